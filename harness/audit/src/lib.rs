@@ -1,0 +1,1 @@
+//! Reads a build folder or log and judges each link target.

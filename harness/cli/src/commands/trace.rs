@@ -1,0 +1,119 @@
+//! `fwdcheck trace`.
+
+use std::io::{self, Write};
+
+use fwdcheck_trace::{FailureKind, Job, Scenario, Trace, Warning};
+use serde::Serialize;
+
+use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
+use crate::output::{self, Format, Outcome};
+
+/// Show every job that a command line leads to
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  fwdcheck trace -- -fsycl -fsycl-targets=intel_gpu_pvc -Xs '-options -DA' a.cpp
+  fwdcheck trace --toolchain icpx --forwarding --format json --scenarios lines.jsonl")]
+pub struct Args {
+    #[command(flatten)]
+    toolchain: ToolchainArgs,
+
+    /// Show only what is about forwarding, as snapshots do
+    #[arg(long)]
+    forwarding: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    #[command(flatten)]
+    input: ScenarioArgs,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    id: &'a str,
+    toolchain: &'a str,
+    steps: &'a [Vec<String>],
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_kind: Option<FailureKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_step: Option<usize>,
+    warnings: &'a [Warning],
+    jobs: &'a [Job],
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let scenarios = args.input.load()?;
+    let toolchain = args.toolchain.start()?;
+    let title = toolchain.title();
+    let mut out = output::stdout();
+    if args.format == Format::Text {
+        writeln!(out, "# {title}")?;
+    }
+    let mut all_ok = true;
+    let trace = |scenario: &Scenario| {
+        let trace = toolchain.trace(scenario)?;
+        Ok(if args.forwarding {
+            trace.forwarding()
+        } else {
+            trace
+        })
+    };
+    for_each_in_order(&scenarios, trace, |scenario, trace| {
+        all_ok &= trace.is_ok();
+        match args.format {
+            Format::Json => output::write_json_line(&mut out, &record(scenario, &title, &trace))?,
+            Format::Text => {
+                if args.input.is_batch() {
+                    writeln!(out, "\n# {}", scenario.id)?;
+                }
+                write_text(&mut out, scenario, &trace)?;
+            }
+        }
+        Ok(())
+    })?;
+    out.flush()?;
+    Ok(Outcome::holds_if(all_ok || args.input.is_batch()))
+}
+
+fn record<'a>(scenario: &'a Scenario, toolchain: &'a str, trace: &'a Trace) -> Record<'a> {
+    let failure = trace.failure.as_ref();
+    Record {
+        id: &scenario.id,
+        toolchain,
+        steps: &scenario.steps,
+        ok: trace.is_ok(),
+        error: failure.map(|failure| failure.message.as_str()),
+        error_kind: failure.map(|failure| failure.kind),
+        error_step: failure.map(|failure| failure.step),
+        warnings: &trace.warnings,
+        jobs: &trace.jobs,
+    }
+}
+
+fn write_text(out: &mut impl Write, scenario: &Scenario, trace: &Trace) -> io::Result<()> {
+    for (index, step) in scenario.steps.iter().enumerate() {
+        writeln!(out, "$ {}", fwdcheck_trace::words::join_shell(step))?;
+        for warning in trace
+            .warnings
+            .iter()
+            .filter(|warning| warning.step == index)
+        {
+            writeln!(out, "warning: {}", warning.message)?;
+        }
+        for job in trace.jobs.iter().filter(|job| job.step == index) {
+            writeln!(out, "{job}")?;
+        }
+        if let Some(failure) = trace
+            .failure
+            .as_ref()
+            .filter(|failure| failure.step == index)
+        {
+            return writeln!(out, "{}", failure.message);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! Flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use fwdcheck_toolchain::{Settings, Toolchain};
+use fwdcheck_trace::{Scenario, input, response_files};
+use rayon::prelude::*;
+
+#[derive(clap::Args)]
+pub struct ToolchainArgs {
+    /// A built-in toolchain (see `fwdcheck toolchains`), or a real compiler by path or name
+    #[arg(long, value_name = "T", default_value = "reference")]
+    pub toolchain: String,
+
+    #[command(flatten)]
+    pub execution: ExecutionArgs,
+}
+
+impl ToolchainArgs {
+    /// Starts the workers and finds the toolchain.
+    pub fn start(&self) -> anyhow::Result<Toolchain> {
+        self.execution.start()?;
+        self.execution.resolve(&self.toolchain)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ExecutionArgs {
+    /// Workers [default: one per core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Seconds after which a real tool is ended, with all its child processes
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub timeout: u64,
+
+    /// Ask a real compiler again, whatever the cache holds
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+impl ExecutionArgs {
+    /// Sizes the global rayon pool. Call it once, before any parallel work.
+    pub fn start(&self) -> anyhow::Result<()> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs.map_or(0, NonZeroUsize::get))
+            .build_global()
+            .context("cannot start the workers")
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
+            timeout: Duration::from_secs(self.timeout),
+            cache: !self.no_cache,
+        }
+    }
+
+    pub fn resolve(&self, toolchain: &str) -> anyhow::Result<Toolchain> {
+        Ok(Toolchain::resolve(toolchain, &self.settings())?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ScenarioArgs {
+    /// JSON Lines of {"id", "steps"}; `-` is standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "command_line")]
+    pub scenarios: Option<PathBuf>,
+
+    /// One compiler command line, without the compiler's name
+    #[arg(last = true, value_name = "FLAGS")]
+    pub command_line: Vec<String>,
+}
+
+impl ScenarioArgs {
+    pub fn is_batch(&self) -> bool {
+        self.scenarios.is_some()
+    }
+
+    /// The scenarios, with their response files read.
+    pub fn load(&self) -> anyhow::Result<Vec<Scenario>> {
+        let scenarios = match &self.scenarios {
+            Some(path) => input::read_json_lines(path)?,
+            None if self.command_line.is_empty() => {
+                bail!("give compiler flags after `--`, or a file with `--scenarios`")
+            }
+            None => vec![Scenario::new(
+                "command-line",
+                vec![self.command_line.clone()],
+            )],
+        };
+        scenarios
+            .iter()
+            .map(|scenario| {
+                response_files::expand_scenario(scenario, Path::new(""))
+                    .with_context(|| format!("scenario `{}`", scenario.id))
+            })
+            .collect()
+    }
+}
+
+/// Works on `items` in parallel and hands over the results in input order, a batch at a time, so
+/// that output starts early and memory stays flat.
+pub fn for_each_in_order<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> anyhow::Result<R> + Sync,
+    mut deliver: impl FnMut(&T, R) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    for batch in items.chunks(64 * rayon::current_num_threads()) {
+        let results: Vec<_> = batch.par_iter().map(&work).collect();
+        for (item, result) in batch.iter().zip(results) {
+            deliver(item, result?)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! Standard output and exit statuses.
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+/// A command's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Outcome(pub u8);
+
+impl Outcome {
+    pub const HOLDS: Self = Self(0);
+    /// A failed case, an error-level finding or a verdict other than `same`.
+    pub const FAILS: Self = Self(1);
+    pub const BAD_INPUT: Self = Self(2);
+    /// What a shell reports for SIGPIPE: output that nobody read must not pass a gate.
+    pub const CLOSED_PIPE: Self = Self(141);
+
+    pub fn holds_if(holds: bool) -> Self {
+        if holds { Self::HOLDS } else { Self::FAILS }
+    }
+}
+
+impl From<Outcome> for ExitCode {
+    fn from(outcome: Outcome) -> Self {
+        Self::from(outcome.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// JSON Lines, in input order
+    Json,
+}
+
+/// Buffered standard output that drops colour unless it is a terminal. Flush it to see errors.
+pub fn stdout() -> impl Write {
+    BufWriter::new(anstream::stdout().lock())
+}
+
+pub fn write_json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
+}

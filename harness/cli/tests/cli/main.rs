@@ -1,0 +1,30 @@
+//! The `fwdcheck` binary as users run it. One test program, so that it is linked once.
+
+mod audit;
+mod check;
+mod diff;
+mod fidelity;
+mod filecheck;
+mod fuzz;
+mod gate;
+mod lit;
+mod ocloc;
+mod real_compiler;
+mod report;
+mod run;
+mod tools;
+mod trace;
+
+use assert_cmd::Command;
+
+fn fwdcheck() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_fwdcheck"))
+}
+
+/// The objects of a `--format json` output.
+fn json_lines(stdout: &[u8]) -> Vec<serde_json::Value> {
+    serde_json::Deserializer::from_slice(stdout)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect()
+}

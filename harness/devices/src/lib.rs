@@ -1,0 +1,1 @@
+//! Intel GPU names, IP versions, PCI ids and SYCL targets, as data.

@@ -1,0 +1,1 @@
+//! A model of the DPC++ driver: flags to jobs.

@@ -1,0 +1,1 @@
+//! Generates and shrinks SYCL command lines.

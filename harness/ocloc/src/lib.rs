@@ -1,0 +1,1 @@
+//! A model of ocloc's command line.

@@ -1,0 +1,1 @@
+//! A model of sycl-post-link: targets, tables and modes.

@@ -1,0 +1,1 @@
+//! Triage, JUnit, GitHub and HTML reports of fwdcheck runs.

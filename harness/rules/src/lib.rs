@@ -1,0 +1,1 @@
+//! Judges a trace by the intent of its flags.

@@ -1,0 +1,1 @@
+//! Runs lit-style cases against a toolchain and its snapshots.

@@ -1,0 +1,101 @@
+//! The Rust driver and wrapper, joined into a toolchain.
+
+use fwdcheck_trace::{Quirk, Quirks, Scenario, Trace, nearest};
+
+use crate::faults::SeededFault;
+use crate::{Release, ToolchainError};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BuiltIn {
+    pub release: Release,
+    pub quirks: Quirks,
+    pub fault: Option<SeededFault>,
+}
+
+impl From<Release> for BuiltIn {
+    fn from(release: Release) -> Self {
+        Self {
+            release,
+            quirks: release.quirks(),
+            fault: None,
+        }
+    }
+}
+
+impl BuiltIn {
+    /// Reads `release`, then any number of `+quirk`, `~quirk` and `+seeded-fault`. Gives nothing if
+    /// the name does not start with a release.
+    pub fn named(name: &str) -> Option<Result<Self, ToolchainError>> {
+        const SIGNS: [char; 2] = ['+', '~'];
+        let mut parts = name.split(SIGNS);
+        let release = Release::named(parts.next()?)?;
+        let mut switches = name.matches(SIGNS).zip(parts);
+        Some(
+            switches.try_fold(release.into(), |built_in: Self, (sign, name)| {
+                built_in.switched(name, sign == "+")
+            }),
+        )
+    }
+
+    fn switched(mut self, name: &str, on: bool) -> Result<Self, ToolchainError> {
+        let faults = || SeededFault::ALL.iter().copied();
+        if let Some(quirk) = Quirk::named(name) {
+            self.quirks = if on {
+                self.quirks.with(quirk)
+            } else {
+                self.quirks.without(quirk)
+            };
+        } else if let Some(fault) = faults().find(|fault| fault.name() == name) {
+            self.fault = on.then_some(fault);
+        } else {
+            let known = Quirk::ALL
+                .iter()
+                .map(|quirk| quirk.name())
+                .chain(faults().map(SeededFault::name));
+            return Err(ToolchainError::UnknownQuirk {
+                name: name.to_owned(),
+                suggestion: nearest(name, known),
+            });
+        }
+        Ok(self)
+    }
+
+    /// The inverse of [`Self::named`].
+    pub fn name(&self) -> String {
+        let mut name = self.release.name().to_owned();
+        let released = self.release.quirks();
+        for quirk in Quirk::ALL
+            .iter()
+            .filter(|quirk| self.quirks.has(**quirk) != released.has(**quirk))
+        {
+            name.extend([
+                if self.quirks.has(*quirk) { "+" } else { "~" },
+                quirk.name(),
+            ]);
+        }
+        name.extend(self.fault.into_iter().flat_map(|fault| ["+", fault.name()]));
+        name
+    }
+
+    /// A smallest set of this toolchain's quirks under which `holds` stays true: the cause of a finding.
+    pub fn quirks_behind(&self, mut holds: impl FnMut(&Self) -> bool) -> Vec<Quirk> {
+        // Conventions go first, since a dialect can force a fault that has a name of its own.
+        let (faults, conventions): (Vec<_>, Vec<_>) =
+            self.quirks.iter().partition(|quirk| quirk.is_fault());
+        let mut needed = *self;
+        for quirk in conventions.into_iter().chain(faults) {
+            let without = Self {
+                quirks: needed.quirks.without(quirk),
+                ..needed
+            };
+            if holds(&without) {
+                needed = without;
+            }
+        }
+        needed.quirks.iter().collect()
+    }
+
+    pub(crate) fn trace(&self, _scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        Ok(Trace::default())
+    }
+}

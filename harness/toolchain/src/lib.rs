@@ -1,0 +1,154 @@
+//! One interface over the built-in and the real compilers: a scenario goes in, a trace comes out.
+
+mod builtin;
+mod release;
+
+pub mod faults;
+pub mod process;
+pub mod real;
+pub mod real_ocloc;
+
+use std::time::Duration;
+
+use fwdcheck_trace::{Scenario, Trace, nearest};
+
+pub use builtin::BuiltIn;
+pub use real::RealCompiler;
+pub use release::Release;
+
+/// How real tools are run.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub timeout: Duration,
+    pub cache: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(120),
+            cache: true,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolchainError {
+    #[error("unknown quirk or seeded fault `{name}`{}", did_you_mean(*suggestion))]
+    UnknownQuirk {
+        name: String,
+        suggestion: Option<&'static str>,
+    },
+    #[error("`{name}` is neither a built-in toolchain nor a program on PATH{}\n`fwdcheck toolchains` lists the built-in ones. {}", did_you_mean(*suggestion), real::INSTALL_HINT)]
+    Unknown {
+        name: String,
+        suggestion: Option<&'static str>,
+    },
+    #[error(transparent)]
+    Real(#[from] real::RealError),
+    #[error(transparent)]
+    ResponseFile(#[from] fwdcheck_trace::response_files::ResponseFileError),
+}
+
+fn did_you_mean(suggestion: Option<&str>) -> String {
+    suggestion
+        .map(|name| format!("; did you mean `{name}`?"))
+        .unwrap_or_default()
+}
+
+#[derive(Debug)]
+pub enum Toolchain {
+    BuiltIn(BuiltIn),
+    Real(Box<RealCompiler>),
+}
+
+impl From<Release> for Toolchain {
+    fn from(release: Release) -> Self {
+        Self::BuiltIn(release.into())
+    }
+}
+
+impl Toolchain {
+    /// Finds a built-in toolchain (`reference`, `reference+quirk`, `oneapi-2025.3~quirk`), or a real
+    /// compiler by its path or its name on PATH.
+    pub fn resolve(name: &str, settings: &Settings) -> Result<Self, ToolchainError> {
+        if let Some(built_in) = BuiltIn::named(name) {
+            return built_in.map(Self::BuiltIn);
+        }
+        if name.contains('/') || which::which(name).is_ok() {
+            return Ok(Self::Real(Box::new(RealCompiler::open(name, settings)?)));
+        }
+        let suggestion = nearest(name, Release::ALL.map(Release::name));
+        Err(ToolchainError::Unknown {
+            name: name.to_owned(),
+            suggestion,
+        })
+    }
+
+    /// What `--toolchain` takes to select it again.
+    pub fn name(&self) -> String {
+        match self {
+            Self::BuiltIn(built_in) => built_in.name(),
+            Self::Real(real) => real.name().to_owned(),
+        }
+    }
+
+    /// The name for a report's heading, which says what was not verified.
+    pub fn title(&self) -> String {
+        match self {
+            Self::BuiltIn(built_in) if built_in.release.is_modelled_from_source() => {
+                format!("{} (modelled from source, not verified)", built_in.name())
+            }
+            Self::BuiltIn(built_in) => built_in.name(),
+            Self::Real(real) => format!("{} ({})", real.name(), real.version()),
+        }
+    }
+
+    /// The built-in release that it is, or that its version says it should equal.
+    pub fn release(&self) -> Option<Release> {
+        match self {
+            Self::BuiltIn(built_in) => Some(built_in.release),
+            Self::Real(real) => real.release(),
+        }
+    }
+
+    /// Its folder under `snapshots/`. A real release shares its model's.
+    pub fn snapshot_folder(&self) -> String {
+        match self {
+            Self::BuiltIn(built_in) => built_in.release.name().to_owned(),
+            Self::Real(real) => real.snapshot_folder(),
+        }
+    }
+
+    /// Runs the steps in order, up to the first that fails.
+    ///
+    /// A compiler's refusal, crash or time-out is a result, in [`Trace::failure`]. An error means
+    /// that the harness itself could not go on.
+    pub fn trace(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        let mut steps = scenario.assumed_steps();
+        let assumed = steps.len();
+        if assumed == 0 {
+            return self.trace_steps(scenario);
+        }
+        steps.extend_from_slice(&scenario.steps);
+        let mut trace = self.trace_steps(&Scenario::new(&scenario.id, steps))?;
+        trace.jobs.retain(|job| job.step >= assumed);
+        trace.warnings.retain(|warning| warning.step >= assumed);
+        let jobs = trace.jobs.iter_mut().map(|job| &mut job.step);
+        let warnings = trace.warnings.iter_mut().map(|warning| &mut warning.step);
+        for step in jobs
+            .chain(warnings)
+            .chain(trace.failure.as_mut().map(|failure| &mut failure.step))
+        {
+            *step = step.saturating_sub(assumed);
+        }
+        Ok(trace)
+    }
+
+    fn trace_steps(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        match self {
+            Self::BuiltIn(built_in) => built_in.trace(scenario),
+            Self::Real(real) => Ok(real.trace(scenario)?),
+        }
+    }
+}

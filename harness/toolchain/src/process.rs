@@ -1,0 +1,1 @@
+//! Running a real tool with a time-out.

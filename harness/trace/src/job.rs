@@ -1,0 +1,159 @@
+//! One run of one tool.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::words;
+
+/// Stands for the whole path of any temporary file.
+pub const TEMP_FILE: &str = "<tmp>";
+/// Stands for the folder that a compiler is installed in.
+pub const INSTALL_DIR: &str = "<install>";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Tool {
+    Cc1,
+    Packager,
+    Bundler,
+    LinkerWrapper,
+    LlvmLink,
+    SyclPostLink,
+    LlvmSpirv,
+    Ocloc,
+    OpenclAot,
+    OffloadWrapper,
+    /// No program: the options that the new model's wrapper embeds in a JIT image, written as
+    /// `clang-offload-wrapper` would be given them (`-compile-opts=`, `-link-opts=`, `-target=`).
+    JitImage,
+    Linker,
+    Other(String),
+}
+
+/// Each tool's name in a trace, then the programs that it stands for.
+const TOOLS: [(Tool, &str, &[&str]); 12] = [
+    (Tool::Cc1, "cc1", &[]),
+    (
+        Tool::Packager,
+        "packager",
+        &["clang-offload-packager", "llvm-offload-binary"],
+    ),
+    (Tool::Bundler, "bundler", &["clang-offload-bundler"]),
+    (
+        Tool::LinkerWrapper,
+        "linker-wrapper",
+        &["clang-linker-wrapper"],
+    ),
+    (Tool::LlvmLink, "llvm-link", &[]),
+    (Tool::SyclPostLink, "sycl-post-link", &[]),
+    (Tool::LlvmSpirv, "llvm-spirv", &[]),
+    (Tool::Ocloc, "ocloc", &[]),
+    (Tool::OpenclAot, "opencl-aot", &[]),
+    (
+        Tool::OffloadWrapper,
+        "offload-wrapper",
+        &["clang-offload-wrapper"],
+    ),
+    (Tool::JitImage, "jit-image", &[]),
+    (
+        Tool::Linker,
+        "ld",
+        &["ld.lld", "ld.bfd", "ld.gold", "link", "lld-link"],
+    ),
+];
+
+impl Tool {
+    /// The tool behind a trace name or a program's path.
+    pub fn of_program(program: &str) -> Self {
+        let file = program.rsplit(['/', '\\']).next().unwrap_or(program);
+        let file = file.strip_suffix(".exe").unwrap_or(file);
+        TOOLS
+            .iter()
+            .find(|(_, name, programs)| *name == file || programs.contains(&file))
+            .map_or_else(|| Self::Other(file.to_owned()), |(tool, ..)| tool.clone())
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Other(name) => name,
+            known => TOOLS
+                .iter()
+                .find(|(tool, ..)| tool == known)
+                .map_or("", |(_, name, _)| name),
+        }
+    }
+
+    /// Whether a target's options end here: in an AOT compiler, or embedded in an image.
+    pub fn is_backend(&self) -> bool {
+        matches!(
+            self,
+            Self::Ocloc | Self::OpenclAot | Self::OffloadWrapper | Self::JitImage
+        )
+    }
+}
+
+impl From<String> for Tool {
+    fn from(name: String) -> Self {
+        Self::of_program(&name)
+    }
+}
+
+impl From<Tool> for String {
+    fn from(tool: Tool) -> Self {
+        tool.name().to_owned()
+    }
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    pub tool: Tool,
+    /// The exact arguments, without the program, and with [`TEMP_FILE`] and [`INSTALL_DIR`] in
+    /// place of the machine's paths.
+    pub args: Vec<String>,
+    /// The index of the scenario's step that led to this job.
+    #[serde(default)]
+    pub step: usize,
+}
+
+impl Job {
+    pub fn new<S: Into<String>>(tool: Tool, args: impl IntoIterator<Item = S>) -> Self {
+        let args = args.into_iter().map(Into::into).collect();
+        Self {
+            tool,
+            args,
+            step: 0,
+        }
+    }
+
+    /// What follows `prefix` in each argument that starts with it.
+    pub fn values<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        self.args
+            .iter()
+            .filter_map(move |arg| arg.strip_prefix(prefix))
+    }
+
+    /// The argument after the first `flag`.
+    pub fn value_after(&self, flag: &str) -> Option<&str> {
+        let position = self.args.iter().position(|arg| arg == flag)?;
+        self.args.get(position + 1).map(String::as_str)
+    }
+}
+
+/// The tool's name, then each argument in double quotes as `clang -###` prints it.
+impl fmt::Display for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = self.tool.name().to_owned();
+        for arg in &self.args {
+            line.push(' ');
+            words::push_printed(&mut line, arg);
+        }
+        f.write_str(&line)
+    }
+}

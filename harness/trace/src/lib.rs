@@ -1,0 +1,34 @@
+//! The words that fwdcheck's crates share: a [`Scenario`] goes in, a [`Trace`] of [`Job`]s comes out.
+//!
+//! A command line is a list of arguments from end to end. All quoting and splitting is in [`words`].
+
+pub mod cl;
+pub mod command_line;
+pub mod input;
+pub mod output;
+pub mod response_files;
+pub mod words;
+
+mod forwarding;
+mod job;
+mod quirk;
+mod scenario;
+mod trace;
+mod triple;
+
+pub use job::{INSTALL_DIR, Job, TEMP_FILE, Tool};
+pub use quirk::{Quirk, Quirks};
+pub use scenario::{ArchiveStep, OffloadModel, Scenario, Step};
+pub use trace::{Chain, Failure, FailureKind, Trace, Warning};
+pub use triple::Triple;
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
+        .filter(|(similarity, _)| *similarity > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}

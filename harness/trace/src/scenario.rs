@@ -1,0 +1,165 @@
+//! Compiler command lines to run in order.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use crate::command_line::{self, Arg, InputKind};
+use crate::{cl, words};
+
+/// The arguments of one compiler run, without the compiler's name; or an [`ArchiveStep`].
+pub type Step = Vec<String>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Scenario {
+    pub id: String,
+    #[serde(deserialize_with = "non_empty_steps")]
+    pub steps: Vec<Step>,
+}
+
+fn non_empty_steps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Step>, D::Error> {
+    let steps = Vec::<Step>::deserialize(deserializer)?;
+    if steps.is_empty() || steps.iter().any(Vec::is_empty) {
+        return Err(de::Error::custom(
+            "a scenario needs at least one step, and each step an argument",
+        ));
+    }
+    Ok(steps)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OffloadModel {
+    /// The driver calls the backends.
+    Old,
+    /// `clang-linker-wrapper` calls them.
+    New,
+}
+
+impl OffloadModel {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Old => "--no-offload-new-driver",
+            Self::New => "--offload-new-driver",
+        }
+    }
+
+    fn of_flag(arg: &str) -> Option<Self> {
+        [Self::Old, Self::New]
+            .into_iter()
+            .find(|model| model.flag() == arg)
+    }
+
+    /// The model that a step asks for: the last flag counts, and the old model is the default.
+    pub fn of_step(step: &[String]) -> Self {
+        step.iter()
+            .rev()
+            .find_map(|arg| Self::of_flag(arg))
+            .unwrap_or(Self::Old)
+    }
+}
+
+/// A step `ar rcs libx.a a.o …`, which collects objects of earlier steps in a static archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArchiveStep<'a> {
+    pub archive: &'a str,
+    pub members: &'a [String],
+}
+
+impl<'a> ArchiveStep<'a> {
+    pub fn of(step: &'a [String]) -> Option<Self> {
+        match step {
+            [tool, _mode, archive, members @ ..] if tool == "ar" => Some(Self { archive, members }),
+            _ => None,
+        }
+    }
+}
+
+impl Scenario {
+    pub fn new(id: impl Into<String>, steps: Vec<Step>) -> Self {
+        Self {
+            id: id.into(),
+            steps,
+        }
+    }
+
+    /// The same scenario with every step in `model`, whichever it asked for.
+    pub fn in_model(&self, model: OffloadModel) -> Self {
+        let convert = |step: &Step| -> Step {
+            let mut step = step.clone();
+            step.retain(|arg| OffloadModel::of_flag(arg).is_none());
+            if model == OffloadModel::New && ArchiveStep::of(&step).is_none() {
+                let after_fsycl = step
+                    .iter()
+                    .position(|arg| arg == "-fsycl")
+                    .map_or(0, |at| at + 1);
+                step.insert(after_fsycl, model.flag().to_owned());
+            }
+            step
+        };
+        Self::new(&self.id, self.steps.iter().map(convert).collect())
+    }
+
+    /// One line for a POSIX shell that runs the steps with `compiler`.
+    pub fn shell_line(&self, compiler: &str) -> String {
+        let command = |step: &Step| match ArchiveStep::of(step) {
+            Some(_) => words::join_shell(step),
+            None => format!("{compiler} {}", words::join_shell(step)),
+        };
+        self.steps
+            .iter()
+            .map(command)
+            .collect::<Vec<_>>()
+            .join(" && ")
+    }
+
+    /// The compile steps that a scenario takes for granted.
+    ///
+    /// A link of nothing but objects that no step builds would hold no device code at all. Its first
+    /// object is taken as compiled for the link's targets, with no backend options.
+    pub fn assumed_steps(&self) -> Vec<Step> {
+        let mut built = HashSet::new();
+        let mut assumed = Vec::new();
+        for step in &self.steps {
+            if let Some(ArchiveStep { archive, .. }) = ArchiveStep::of(step) {
+                built.insert(archive.to_owned());
+                continue;
+            }
+            let gnu = cl::to_gnu(step);
+            let files = command_line::Files::of(&gnu);
+            let is_unknown = |input: &command_line::Input| {
+                input.kind != InputKind::Source && !built.contains(input.path)
+            };
+            let object = files
+                .inputs
+                .iter()
+                .find(|input| input.kind == InputKind::Object);
+            if let Some(object) =
+                object.filter(|_| !files.compile_only && files.inputs.iter().all(is_unknown))
+            {
+                let mut compile: Step = command_line::scan(&gnu).filter_map(target_flag).collect();
+                compile.extend(["-c", "assumed.cpp", "-o", object.path].map(str::to_owned));
+                assumed.push(compile);
+                built.insert(object.path.to_owned());
+            }
+            built.extend(files.outputs());
+        }
+        assumed
+    }
+}
+
+fn target_flag(arg: Arg<'_>) -> Option<String> {
+    let Arg::Flag(flag) = arg else { return None };
+    let selects_targets = flag == "-fsycl"
+        || OffloadModel::of_flag(flag).is_some()
+        || [
+            "-fsycl-targets=",
+            "--offload-arch=",
+            "--no-offload-arch=",
+            "-nogpulib",
+            "-fno-sycl-libspirv",
+        ]
+        .iter()
+        .any(|prefix| flag.starts_with(prefix));
+    selects_targets.then(|| flag.to_owned())
+}

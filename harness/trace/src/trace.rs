@@ -1,0 +1,133 @@
+//! What a toolchain did with a scenario.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Job, Tool, Triple};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trace {
+    /// In the order they run: a linker wrapper's own jobs follow it.
+    pub jobs: Vec<Job>,
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+    /// Set if a step failed; later steps did not run.
+    #[serde(default)]
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    pub step: usize,
+    /// The driver's words, without `icpx: warning: ` before and `[-Wname]` after them.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub step: usize,
+    pub kind: FailureKind,
+    /// The first error line, whole: `icpx: error: SYCL target is invalid: 'nope'`.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FailureKind {
+    /// The driver refused the flags.
+    Refused,
+    /// The driver accepted the flags, and a tool that it ran failed.
+    ToolFailed,
+    /// A tool died or flooded its output.
+    Crashed,
+    TimedOut,
+    /// This installation cannot run the scenario, say for want of CUDA: it says nothing of the flags.
+    Unsupported,
+}
+
+impl Failure {
+    /// The message without the program's name, which differs between compilers.
+    pub fn reason(&self) -> &str {
+        self.message
+            .split_once("error: ")
+            .map_or(&self.message, |(_, reason)| reason)
+    }
+}
+
+/// The jobs that take one target's device code to its backend.
+#[derive(Clone, Copy, Debug)]
+pub struct Chain<'a> {
+    /// `ocloc`, `opencl-aot`, or the job that embeds the options of any other target.
+    pub backend: &'a Job,
+    /// The jobs of the same step since the previous backend: `llvm-link`, `sycl-post-link`, …
+    pub leading: &'a [Job],
+    /// The linker wrapper that ran it, in the new model.
+    pub wrapper: Option<&'a Job>,
+    pub triple: Triple,
+}
+
+impl<'a> Chain<'a> {
+    pub fn job(&self, tool: &Tool) -> Option<&'a Job> {
+        self.leading.iter().rfind(|job| job.tool == *tool)
+    }
+
+    /// The device libraries linked, without folder and extension: `libsycl-native-bfloat16`.
+    ///
+    /// A released wrapper unpacks them to temporary files, so there its own list has to tell.
+    pub fn device_libraries(&self) -> Vec<&'a str> {
+        let links = self.leading.iter().filter(|job| job.tool == Tool::LlvmLink);
+        let linked: Vec<_> = links.flat_map(Job::device_libraries).collect();
+        match self.wrapper {
+            Some(wrapper) if linked.is_empty() => wrapper.device_libraries().collect(),
+            _ => linked,
+        }
+    }
+}
+
+impl Trace {
+    pub fn is_ok(&self) -> bool {
+        self.failure.is_none()
+    }
+
+    pub fn jobs_of<'a>(&'a self, tool: &'a Tool) -> impl Iterator<Item = &'a Job> {
+        self.jobs.iter().filter(move |job| job.tool == *tool)
+    }
+
+    /// One chain per backend call, in order.
+    pub fn chains(&self) -> Vec<Chain<'_>> {
+        let mut chains = Vec::new();
+        let (mut start, mut wrapper) = (0, None);
+        for (index, job) in self.jobs.iter().enumerate() {
+            if self.jobs[start].step != job.step {
+                start = index;
+            }
+            if job.tool == Tool::LinkerWrapper {
+                (start, wrapper) = (index, Some(job));
+            }
+            if let Some(triple) = backend_triple(job) {
+                let leading = &self.jobs[start..index];
+                let wrapper = wrapper.filter(|wrapper| wrapper.step == job.step);
+                chains.push(Chain {
+                    backend: job,
+                    leading,
+                    wrapper,
+                    triple,
+                });
+                start = index;
+            }
+        }
+        chains
+    }
+}
+
+fn backend_triple(job: &Job) -> Option<Triple> {
+    match job.tool {
+        Tool::Ocloc => Some(Triple::Gpu),
+        Tool::OpenclAot => Some(Triple::Cpu),
+        // After an AOT compiler, the offload wrapper only embeds its output.
+        Tool::OffloadWrapper | Tool::JitImage => {
+            let triple = job.values("-target=").next().and_then(Triple::parse)?;
+            (!triple.is_spir_aot()).then_some(triple)
+        }
+        _ => None,
+    }
+}

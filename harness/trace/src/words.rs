@@ -1,0 +1,148 @@
+//! Splitting text into arguments and back, one function per dialect.
+
+use std::borrow::Cow;
+
+/// Splits as LLVM's GNU tokenizer does, for response files and `-Xs` values.
+///
+/// Unlike a shell, a backslash also escapes inside single quotes, an open quote runs to the end,
+/// and an empty word is dropped.
+pub fn split_gnu(text: &str) -> Vec<String> {
+    split_quoted(text, false)
+}
+
+/// Splits a line of `clang -###`, where `""` is an argument.
+pub fn split_printed(line: &str) -> Vec<String> {
+    split_quoted(line, true)
+}
+
+fn split_quoted(text: &str, keep_empty: bool) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut quote = None;
+    let mut was_quoted = false;
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => word.push(chars.next().unwrap_or('\\')),
+            _ if quote == Some(c) => quote = None,
+            _ if quote.is_some() => word.push(c),
+            '"' | '\'' => (quote, was_quoted) = (Some(c), true),
+            ' ' | '\t' | '\r' | '\n' => {
+                if !word.is_empty() || (keep_empty && was_quoted) {
+                    words.push(std::mem::take(&mut word));
+                }
+                was_quoted = false;
+            }
+            _ => word.push(c),
+        }
+    }
+    if !word.is_empty() || (keep_empty && was_quoted) {
+        words.push(word);
+    }
+    words
+}
+
+/// Splits by the rules of the Windows C runtime.
+pub fn split_windows(text: &str) -> Vec<String> {
+    winsplit::split(text)
+}
+
+/// Splits at spaces and nothing else, as the released linker wrappers do.
+pub fn split_spaces(text: &str) -> impl Iterator<Item = &str> {
+    text.split(' ').filter(|word| !word.is_empty())
+}
+
+/// The inverse of [`split_gnu`]; quotes only the words that need it.
+pub fn join_gnu<S: AsRef<str>>(words: &[S]) -> String {
+    let mut text = String::new();
+    for word in words.iter().map(AsRef::as_ref) {
+        if !text.is_empty() {
+            text.push(' ');
+        }
+        if word.contains([' ', '\t', '\r', '\n', '"', '\'', '\\']) {
+            push_quoted(&mut text, word, &['"', '\\']);
+        } else {
+            text.push_str(word);
+        }
+    }
+    text
+}
+
+/// Appends `word` as `clang -###` prints it: always in double quotes.
+pub fn push_printed(text: &mut String, word: &str) {
+    push_quoted(text, word, &['"', '\\', '$']);
+}
+
+fn push_quoted(text: &mut String, word: &str, escaped: &[char]) {
+    text.push('"');
+    if word.contains(escaped) {
+        for c in word.chars() {
+            if escaped.contains(&c) {
+                text.push('\\');
+            }
+            text.push(c);
+        }
+    } else {
+        text.push_str(word);
+    }
+    text.push('"');
+}
+
+/// One word for a POSIX shell, quoted only if it has to be.
+pub fn quote_shell(word: &str) -> Cow<'_, str> {
+    // shlex would also quote `=` and `,`, which are harmless in an argument and in most flags here.
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=,.:/+@%".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return Cow::Borrowed(word);
+    }
+    shlex::Quoter::new()
+        .allow_nul(true)
+        .quote(word)
+        .expect("NUL is the only thing that shlex refuses")
+}
+
+/// A line that a person can paste into a POSIX shell.
+pub fn join_shell<S: AsRef<str>>(words: &[S]) -> String {
+    let quoted: Vec<_> = words
+        .iter()
+        .map(|word| quote_shell(word.as_ref()))
+        .collect();
+    quoted.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("-options '-DA -DB'", &["-options", "-DA -DB"])]
+    #[case("  a\r\n\tb ", &["a", "b"])]
+    #[case(r#"-DX="a b"c"#, &["-DX=a bc"])]
+    #[case(r"'a\'b' c\ d", &["a'b", "c d"])]
+    #[case("a '' b", &["a", "b"])]
+    #[case("a 'b c", &["a", "b c"])]
+    #[case("# a\\", &["#", "a\\"])]
+    fn splits_like_llvm(#[case] text: &str, #[case] expected: &[&str]) {
+        assert_eq!(split_gnu(text), expected);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_quoting_round_trips(words in prop::collection::vec("[a ,='\"\\\\$;*\n]{1,6}", 0..5)) {
+            prop_assert_eq!(&split_gnu(&join_gnu(&words)), &words);
+            prop_assert_eq!(&shlex::split(&join_shell(&words)).unwrap(), &words);
+            let mut printed = String::new();
+            for word in &words {
+                printed.push(' ');
+                push_printed(&mut printed, word);
+            }
+            prop_assert_eq!(&split_printed(&printed), &words);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! A model of clang-linker-wrapper: arguments and images to backend calls.
