@@ -1,1 +1,0 @@
-//! Running a real tool with a time-out.
