@@ -1,6 +1,7 @@
 //! One interface over the built-in and the real compilers: a scenario goes in, a trace comes out.
 
 mod builtin;
+mod causes;
 mod release;
 
 pub mod faults;
