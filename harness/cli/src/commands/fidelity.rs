@@ -1,11 +1,296 @@
 //! `fwdcheck fidelity`.
 
-use crate::output::Outcome;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use fwdcheck_fuzz::fidelity::{Agreement, Disagreement, Recorded, Score, Tally, View};
+use fwdcheck_toolchain::{Release, Toolchain};
+use fwdcheck_trace::{Scenario, input, response_files};
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::fuzz::{SampleArgs, progress};
+use crate::options::{ExecutionArgs, for_each_in_order};
+use crate::output::{self, Format, Outcome};
 
 /// Hold a model against the real tool, and shrink each disagreement
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    group = clap::ArgGroup::new("real").required(true),
+    after_help = "\
+Examples:
+  fwdcheck fidelity --toolchain icpx --seed 7 --cases 200 --min 99
+  fwdcheck fidelity --toolchain build/bin/clang++ --model upstream-tokens --scenarios lines.jsonl
+  fwdcheck fidelity --toolchain icpx --record 2025.3.jsonl --no-shrink
+  fwdcheck fidelity --recording 2025.3.jsonl --model oneapi-2025.3"
+)]
+pub struct Args {
+    /// The compiler that the model should equal
+    #[arg(long, value_name = "T", group = "real")]
+    toolchain: Option<String>,
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+    /// What --record wrote, in place of a compiler
+    #[arg(long, value_name = "FILE", group = "real", conflicts_with_all = ["scenarios", "record", "cases", "seed"])]
+    recording: Option<PathBuf>,
+
+    /// A built-in toolchain [default: the one of the real tool's version]
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+
+    /// JSON Lines of {"id", "steps"} in place of generated ones; `-` is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cases", "seed"])]
+    scenarios: Option<PathBuf>,
+
+    /// Command lines to generate
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    cases: u64,
+
+    #[command(flatten)]
+    sample: SampleArgs,
+
+    /// Fail if fewer than this share of the command lines are equal
+    #[arg(long, value_name = "PERCENT", default_value_t = 100.0, value_parser = percentage)]
+    min: f64,
+
+    /// Write the real compiler's forwarding view of each command line
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+
+    /// Show each kind of disagreement as it was found
+    #[arg(long)]
+    no_shrink: bool,
+
+    /// Kinds of disagreement to shrink, the most frequent first
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    max_shrunk: usize,
+
+    /// Runs of the real tool to spend on shrinking one
+    #[arg(long, value_name = "N", default_value_t = 40)]
+    shrink_runs: usize,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    #[command(flatten)]
+    execution: ExecutionArgs,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or("expected a number from 0 to 100")
+}
+
+struct Comparison {
+    real: String,
+    model: String,
+    /// What a shell line starts with.
+    program: String,
+    score: Score,
+    disagreements: Vec<Disagreement>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    args.execution.start()?;
+    let comparison = match (&args.toolchain, &args.recording) {
+        (Some(toolchain), _) => args.against_compiler(toolchain)?,
+        (_, Some(recording)) => args.against_recording(recording)?,
+        _ => unreachable!("clap requires one of the group"),
+    };
+    let Score {
+        equal, compared, ..
+    } = comparison.score;
+    if compared == 0 {
+        bail!("{} supports none of the command lines", comparison.real);
+    }
+    let mut out = output::stdout();
+    match args.format {
+        Format::Text => write_text(&mut out, &comparison)?,
+        Format::Json => write_json(&mut out, &comparison)?,
+    }
+    out.flush()?;
+    Ok(Outcome::holds_if(percent(equal, compared) >= args.min))
+}
+
+impl Args {
+    fn against_compiler(&self, name: &str) -> anyhow::Result<Comparison> {
+        let real = self.execution.resolve(name)?;
+        let model = self.model_of(&real.title(), real.release())?;
+        let scenarios = self.load_scenarios()?;
+        let (mut tally, mut recording) = (Tally::default(), Vec::new());
+        let bar = progress(scenarios.len() as u64);
+        let compare = |scenario: &Scenario| {
+            let recorded =
+                Recorded::new(scenario.clone(), version_of(&real), &real.trace(scenario)?);
+            let agreement = Agreement::of(&recorded.trace(), &model.trace(scenario)?.forwarding());
+            bar.inc(1);
+            Ok((recorded, agreement))
+        };
+        for_each_in_order(&scenarios, compare, |scenario, (recorded, agreement)| {
+            tally.add(scenario, agreement);
+            if self.record.is_some() {
+                output::write_json_line(&mut recording, &recorded)?;
+            }
+            Ok(())
+        })?;
+        bar.finish_and_clear();
+        if let Some(path) = &self.record {
+            fwdcheck_trace::output::write_atomically(path, recording)?;
+        }
+        let (score, mut disagreements) = tally.finish();
+        self.shrink(&mut disagreements, |found| {
+            Ok(found.shrink(self.shrink_runs, |smaller| {
+                Agreement::on(&real, &model, smaller)
+            })?)
+        })?;
+        Ok(Comparison {
+            real: real.title(),
+            model: model.title(),
+            program: super::fuzz::program_of(&real),
+            score,
+            disagreements,
+        })
+    }
+
+    fn against_recording(&self, path: &Path) -> anyhow::Result<Comparison> {
+        let recording: Vec<Recorded> = input::read_json_lines(path)?;
+        let real = format!("the recording {}", path.display());
+        let release = recording[0]
+            .toolchain
+            .split(' ')
+            .next()
+            .and_then(Release::named);
+        let model = self.model_of(&real, release)?;
+        let mut tally = Tally::default();
+        let compare = |recorded: &Recorded| {
+            let modelled = model.trace(&recorded.scenario)?.forwarding();
+            Ok(Agreement::of(&recorded.trace(), &modelled))
+        };
+        for_each_in_order(&recording, compare, |recorded, agreement| {
+            tally.add(&recorded.scenario, agreement);
+            Ok(())
+        })?;
+        let (score, disagreements) = tally.finish();
+        Ok(Comparison {
+            real,
+            model: model.title(),
+            program: super::fuzz::program_of(&model),
+            score,
+            disagreements,
+        })
+    }
+
+    fn model_of(&self, real: &str, release: Option<Release>) -> anyhow::Result<Toolchain> {
+        match (&self.model, release) {
+            (Some(name), _) => self.execution.resolve(name),
+            (None, Some(release)) => Ok(release.into()),
+            (None, None) => bail!(
+                "no built-in toolchain has the version of {real}: name one with `--model`; \
+                 `fwdcheck identify` finds the nearest"
+            ),
+        }
+    }
+
+    fn load_scenarios(&self) -> anyhow::Result<Vec<Scenario>> {
+        let Some(path) = &self.scenarios else {
+            return Ok(self.sample.sample().scenarios(self.cases).collect());
+        };
+        let expand = |scenario: &Scenario| {
+            response_files::expand_scenario(scenario, Path::new(""))
+                .with_context(|| format!("scenario `{}`", scenario.id))
+        };
+        input::read_json_lines(path)?.iter().map(expand).collect()
+    }
+
+    fn shrink(
+        &self,
+        disagreements: &mut [Disagreement],
+        shrink: impl Fn(&mut Disagreement) -> anyhow::Result<()> + Sync + Send,
+    ) -> anyhow::Result<()> {
+        let count = if self.no_shrink { 0 } else { self.max_shrunk };
+        disagreements
+            .par_iter_mut()
+            .take(count)
+            .try_for_each(shrink)
+    }
+}
+
+/// Names a compiler in a recording: its release first, and nothing of the machine.
+fn version_of(toolchain: &Toolchain) -> String {
+    match (toolchain, toolchain.release()) {
+        (Toolchain::Real(real), Some(release)) => {
+            format!("{} ({})", release.name(), real.version())
+        }
+        (Toolchain::Real(real), None) => real.version().to_owned(),
+        (built_in, _) => built_in.title(),
+    }
+}
+
+fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole as f64
+}
+
+fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
+    let Comparison {
+        real, model, score, ..
+    } = comparison;
+    writeln!(out, "# {model} against {real}")?;
+    if !comparison.disagreements.is_empty() {
+        writeln!(out, "# [-only the real tool-] {{+only the model+}}")?;
+    }
+    for found in &comparison.disagreements {
+        let view = match found.view {
+            View::Arguments => "arguments differ",
+            View::Forwarding => "only the rest differs",
+        };
+        writeln!(
+            out,
+            "\n{}: {view} (like it: {})",
+            found.scenario.id, found.count
+        )?;
+        writeln!(
+            out,
+            "  $ {}",
+            found.scenario.shell_line(&comparison.program)
+        )?;
+        for difference in &found.differences {
+            writeln!(out, "  {difference}")?;
+        }
+    }
+    writeln!(out)?;
+    for (equal, view) in [
+        (score.equal, "the whole forwarding view"),
+        (
+            score.equal_arguments,
+            "packager, wrapper and backend arguments",
+        ),
+    ] {
+        // Rounded down, so that 100% means all.
+        let share = (percent(equal, score.compared) * 10.0).floor() / 10.0;
+        writeln!(
+            out,
+            "{equal} of {} equal ({share:.1}%) in {view}",
+            score.compared
+        )?;
+    }
+    if score.unsupported > 0 {
+        writeln!(
+            out,
+            "{} left out, which the real tool cannot run here",
+            score.unsupported
+        )?;
+    }
+    Ok(())
+}
+
+fn write_json(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
+    for found in &comparison.disagreements {
+        output::write_json_line(out, found)?;
+    }
+    let Comparison {
+        real, model, score, ..
+    } = comparison;
+    output::write_json_line(out, &json!({"real": real, "model": model, "score": score}))
 }

@@ -1,0 +1,80 @@
+//! proptest strategies for `-device` values and whole builds, and a seeded stream of cases.
+
+pub(crate) mod build;
+mod device;
+pub(crate) mod gpus;
+mod odds;
+pub(crate) mod option;
+mod strategy;
+pub(crate) mod target;
+
+use fwdcheck_trace::{OffloadModel, Scenario};
+use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+
+pub use build::Build;
+pub use device::{DeviceList, device_list};
+pub use odds::Scope;
+pub use strategy::build;
+
+/// Names an endless sequence of builds. Each depends on the seed and its own index alone, so any
+/// number of workers draws the same ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sample {
+    pub seed: u64,
+    pub scope: Scope,
+    /// Both models, if none.
+    pub model: Option<OffloadModel>,
+}
+
+impl Sample {
+    /// The first `count` builds, as scenarios named after their seed and index.
+    pub fn scenarios(self, count: u64) -> impl Iterator<Item = Scenario> {
+        let mut drawer = Drawer::new(self);
+        (0..count).map(move |index| drawer.tree(index).current().scenario(self.id(index)))
+    }
+
+    pub(crate) fn id(self, index: u64) -> String {
+        format!("seed-{}-case-{index}", self.seed)
+    }
+}
+
+/// One worker's means to draw from a sample.
+pub(crate) struct Drawer {
+    seed: u64,
+    strategy: BoxedStrategy<Build>,
+    runner: TestRunner,
+}
+
+impl Drawer {
+    pub fn new(sample: Sample) -> Self {
+        let config = Config {
+            failure_persistence: None,
+            ..Config::default()
+        };
+        Self {
+            seed: sample.seed,
+            strategy: build(sample.scope, sample.model).boxed(),
+            runner: TestRunner::new_with_rng(config, rng(sample.seed, 0)),
+        }
+    }
+
+    pub fn tree(&mut self, index: u64) -> Box<dyn ValueTree<Value = Build>> {
+        *self.runner.rng() = rng(self.seed, index);
+        let tree = self.strategy.new_tree(&mut self.runner);
+        tree.expect("the strategy has no filter that could give up")
+    }
+}
+
+fn rng(seed: u64, index: u64) -> TestRng {
+    // SplitMix64, since XorShift draws alike from seeds that are alike.
+    fn mix(state: u64) -> u64 {
+        let z = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let z = (z ^ (z >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        z ^ (z >> 31)
+    }
+    let low = mix(mix(seed) ^ index);
+    let state = u128::from(mix(low)) << 64 | u128::from(low);
+    TestRng::from_seed(RngAlgorithm::XorShift, &state.to_le_bytes())
+}
