@@ -1,37 +1,140 @@
-//! A real compiler.
+//! A real compiler behind the same interface as the models.
+//!
+//! The driver is only ever asked for its jobs (`-###`). Those that carry options onward, the
+//! packager and the linker wrapper above all, are then run in a scratch folder, with stand-ins for
+//! the tools whose arguments are wanted and whose work is not.
 
+mod cache;
+mod compile;
+mod identity;
+mod installation;
+mod made_up;
+mod placeholders;
+mod printed;
+mod relocation;
+mod replay;
+mod sandbox;
+mod support;
+mod wrapper;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use fwdcheck_trace::response_files::{self, ResponseFileError};
 use fwdcheck_trace::{Scenario, Trace};
 
 use crate::{Release, Settings};
+use cache::Cache;
+use compile::Compiled;
+use installation::Installation;
 
-pub const INSTALL_HINT: &str = "`scripts/install-tools` installs DPC++.";
+pub const INSTALL_HINT: &str = "To get a SYCL compiler, install Intel's oneAPI DPC++ (`icpx`) or build intel/llvm; \
+     in fwdcheck's repository, `scripts/install-tools oneapi-2025.3` installs one.";
 
 #[derive(Debug, thiserror::Error)]
 pub enum RealError {
-    #[error("not built yet")]
-    Missing,
+    #[error("cannot run the compiler `{name}`: {reason}\n{INSTALL_HINT}")]
+    Missing { name: String, reason: String },
+    #[error("`{name}` is not a SYCL compiler: {reason}\n{INSTALL_HINT}")]
+    Unsuitable { name: String, reason: String },
+    #[error("cannot work in a scratch folder under {}: {cause}", std::env::temp_dir().display())]
+    Scratch { cause: io::Error },
+    #[error(transparent)]
+    ResponseFile(#[from] ResponseFileError),
+}
+
+impl From<io::Error> for RealError {
+    fn from(cause: io::Error) -> Self {
+        Self::Scratch { cause }
+    }
 }
 
 #[derive(Debug)]
-pub struct RealCompiler {}
+pub struct RealCompiler {
+    name: String,
+    installation: Installation,
+    timeout: Duration,
+    use_cache: bool,
+    /// Opened on first use, as that may hash the whole compiler.
+    cache: std::sync::OnceLock<Option<Cache>>,
+    compiled: Compiled,
+}
 
 impl RealCompiler {
-    pub fn open(_name: &str, _settings: &Settings) -> Result<Self, RealError> {
-        Err(RealError::Missing)
+    /// Finds a compiler by its path or its name on PATH, and makes sure that it compiles SYCL.
+    pub fn open(name: &str, settings: &Settings) -> Result<Self, RealError> {
+        Ok(Self {
+            name: name.to_owned(),
+            installation: Installation::probe(name, settings.timeout)?,
+            timeout: settings.timeout,
+            use_cache: settings.cache,
+            cache: Default::default(),
+            compiled: Compiled::default(),
+        })
     }
+
+    /// As the user gave it.
     pub fn name(&self) -> &str {
-        ""
+        &self.name
     }
+
+    /// The driver's absolute path.
+    pub fn path(&self) -> &Path {
+        &self.installation.driver
+    }
+
+    /// The folder with `clang`, `clang-linker-wrapper` and the other tools.
+    pub fn tools_folder(&self) -> &Path {
+        &self.installation.tools
+    }
+
+    /// The first line of `--version`.
     pub fn version(&self) -> &str {
-        ""
+        &self.installation.version
     }
+
+    /// The built-in release of the same version.
     pub fn release(&self) -> Option<Release> {
-        None
+        Release::named(&self.snapshot_folder())
     }
+
+    /// `oneapi-2025.3`, `intel-llvm` or `clang-22`: a name that outlasts a rebuild or a patch release.
     pub fn snapshot_folder(&self) -> String {
-        String::new()
+        self.installation.family.to_string()
     }
-    pub fn trace(&self, _scenario: &Scenario) -> Result<Trace, RealError> {
-        Err(RealError::Missing)
+
+    /// The flags that configuration files (`icpx.cfg`, `$ICPXCFG`) put before every command line.
+    pub fn default_flags(&self) -> &[String] {
+        &self.installation.default_flags
+    }
+
+    /// Why this compiler cannot express `scenario`, as far as the flags alone tell.
+    ///
+    /// What shows only in a run, such as a missing CUDA installation, comes back from
+    /// [`Self::trace`] as [`fwdcheck_trace::FailureKind::Unsupported`].
+    pub fn unsupported(&self, scenario: &Scenario) -> Option<String> {
+        support::missing_flag(&self.installation, scenario).map(|failure| failure.message)
+    }
+
+    pub fn trace(&self, scenario: &Scenario) -> Result<Trace, RealError> {
+        let expanded = response_files::expand_scenario(scenario, &PathBuf::new())?;
+        if let Some(failure) = support::missing_flag(&self.installation, &expanded) {
+            return Ok(Trace {
+                failure: Some(failure),
+                ..Trace::default()
+            });
+        }
+        let open = || self.use_cache.then(|| Cache::open(&self.installation))?;
+        let cache = self.cache.get_or_init(open).as_ref();
+        let entry = cache.map(|cache| cache.entry(scenario, &expanded));
+        if let Some(trace) = entry.as_ref().and_then(cache::Entry::load) {
+            return Ok(trace);
+        }
+        let trace = replay::trace(self, scenario, &expanded)?;
+        if let Some(entry) = entry {
+            entry.store(&trace);
+        }
+        Ok(trace)
     }
 }

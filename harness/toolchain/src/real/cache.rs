@@ -1,0 +1,93 @@
+//! Traces of a real compiler, kept by the content of all that can change them.
+//!
+//! It only ever saves time: an entry that cannot be read or written is as good as none.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use fwdcheck_trace::command_line::{Files, InputKind};
+use fwdcheck_trace::output::write_atomically;
+use fwdcheck_trace::{FailureKind, Scenario, Trace};
+
+use super::identity;
+use super::installation::Installation;
+
+/// Raise it with any change that gives another trace for the same compiler.
+const ADAPTER_VERSION: u32 = 1;
+
+#[derive(Debug)]
+pub struct Cache {
+    /// This compiler's entries.
+    folder: PathBuf,
+}
+
+impl Cache {
+    pub fn open(installation: &Installation) -> Option<Self> {
+        let root = root()?;
+        let identity = identity::of(installation, &root.join("files"))?;
+        let version = format!("{}-{ADAPTER_VERSION}", env!("CARGO_PKG_VERSION"));
+        let folder = root.join("traces").join(version).join(identity.to_string());
+        Some(Self { folder })
+    }
+
+    /// `expanded` is `typed` with its response files read.
+    pub fn entry(&self, typed: &Scenario, expanded: &Scenario) -> Entry {
+        // The driver looks for a bare word itself, and finds it if it is an absolute path.
+        let inputs = expanded
+            .steps
+            .iter()
+            .flat_map(|step| Files::of(step).inputs);
+        let words = inputs.filter(|input| input.kind == InputKind::Unknown);
+        let found: Vec<_> = words.map(|input| Path::new(input.path).exists()).collect();
+        let key = serde_json::json!([typed.steps, expanded.steps, found]).to_string();
+        Entry(self.folder.join(blake3::hash(key.as_bytes()).to_string()))
+    }
+}
+
+fn root() -> Option<PathBuf> {
+    let folder = |name| {
+        env::var_os(name)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    folder("FWDCHECK_CACHE_DIR").or_else(|| {
+        let shared = folder("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+        Some(shared?.join("fwdcheck"))
+    })
+}
+
+pub struct Entry(PathBuf);
+
+impl Entry {
+    pub fn load(&self) -> Option<Trace> {
+        serde_json::from_slice(&read_checked(&self.0)?).ok()
+    }
+
+    /// A time-out, or a tool killed from outside, may owe more to the machine than to the flags.
+    /// And what is missing from an installation may be there tomorrow.
+    pub fn store(&self, trace: &Trace) {
+        let is_lasting = trace
+            .failure
+            .as_ref()
+            .is_none_or(|failure| match failure.kind {
+                FailureKind::Refused | FailureKind::ToolFailed => {
+                    !failure.message.contains("No space left")
+                }
+                FailureKind::Crashed | FailureKind::TimedOut | FailureKind::Unsupported => false,
+            });
+        if let (true, Ok(json)) = (is_lasting, serde_json::to_vec(trace)) {
+            write_checked(&self.0, &json);
+        }
+    }
+}
+
+/// Writes `content` after its hash, so that damage shows.
+pub fn write_checked(path: &Path, content: &[u8]) {
+    let _ = write_atomically(path, [blake3::hash(content).as_bytes(), content].concat());
+}
+
+pub fn read_checked(path: &Path) -> Option<Vec<u8>> {
+    let bytes = std::fs::read(path).ok()?;
+    let (hash, content) = bytes.split_at_checked(blake3::OUT_LEN)?;
+    (blake3::hash(content) == *hash).then(|| content.to_vec())
+}

@@ -1,0 +1,87 @@
+//! Telling what an installation cannot do from what a compiler does wrong.
+
+use fwdcheck_trace::command_line::{self, Arg};
+use fwdcheck_trace::{ArchiveStep, Failure, FailureKind, OffloadModel, Scenario, cl};
+
+use super::installation::{Family, Installation};
+
+/// Flags of DPC++ that community clang does not have.
+const DPCPP_ONLY: &[&str] = &[
+    "-Xdevice-post-link",
+    "-Xoffload-compiler",
+    "-Xs",
+    "-flink-huge-device-code",
+    "-fno-sycl-",
+    "-foffload-fp32-",
+    "-fsycl-",
+    "-ftarget-",
+];
+const IN_BOTH: &[&str] = &["-fsycl-device-only", "-fsycl-host-only"];
+
+/// Words of the errors that a missing SDK or library causes.
+const MISSING_PARTS: &[&str] = &[
+    "cannot find CUDA installation",
+    "cannot find libdevice",
+    "cannot find ROCm",
+    "cannot find HIP runtime",
+    "provide path to libspirv",
+    "-fno-sycl-libspirv' to build without",
+    "No available targets are compatible",
+    "Unable to find '",
+];
+
+pub fn missing_flag(installation: &Installation, scenario: &Scenario) -> Option<Failure> {
+    let Family::Clang(major) = &installation.family else {
+        return None;
+    };
+    let steps = scenario.steps.iter().enumerate();
+    let mut compiler_steps = steps.filter(|(_, args)| ArchiveStep::of(args).is_none());
+    compiler_steps.find_map(|(step, args)| {
+        let args = cl::to_gnu(args);
+        let flag = command_line::scan(&args).find_map(|arg| match arg {
+            Arg::Flag(name) | Arg::Valued { name, .. } => is_dpcpp_only(name).then_some(name),
+            Arg::Input(_) => None,
+        })?;
+        let name = flag.split_inclusive('=').next().unwrap_or(flag);
+        Some(Failure {
+            step,
+            kind: FailureKind::Unsupported,
+            message: format!("clang {major} does not have DPC++'s `{name}`"),
+        })
+    })
+}
+
+fn is_dpcpp_only(flag: &str) -> bool {
+    flag == OffloadModel::Old.flag()
+        || (DPCPP_ONLY.iter().any(|start| flag.starts_with(start)) && !IN_BOTH.contains(&flag))
+}
+
+/// Makes `failure` unsupported where the installation is its cause, not the flags of `step`.
+pub fn blame(mut failure: Failure, step: &[String]) -> Failure {
+    let lacks_windows_libraries = cl::is_cl(step)
+        && failure.kind == FailureKind::ToolFailed
+        && failure.message.contains("device library");
+    if lacks_windows_libraries {
+        failure.kind = FailureKind::Unsupported;
+        failure.message = format!(
+            "a Linux installation has no device libraries for a Windows link ({})",
+            failure.reason().trim()
+        );
+    } else if MISSING_PARTS
+        .iter()
+        .any(|words| failure.message.contains(words))
+    {
+        failure.kind = FailureKind::Unsupported;
+    }
+    failure
+}
+
+/// Whether a warning says what is installed here, and nothing of the flags.
+pub fn is_about_the_machine(warning: &str) -> bool {
+    [
+        "unable to find a Visual Studio installation",
+        "CUDA version ",
+    ]
+    .iter()
+    .any(|start| warning.starts_with(start))
+}
