@@ -13,7 +13,7 @@ use super::identity;
 use super::installation::Installation;
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 1;
+const ADAPTER_VERSION: u32 = 2;
 
 #[derive(Debug)]
 pub struct Cache {

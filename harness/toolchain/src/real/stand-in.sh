@@ -35,7 +35,7 @@ ld | ld.*)
     # A link fails if the wrapper hands on a flag that was meant for itself.
     verdict=$("$FWDCHECK_LINKER" "$@" --version 2>&1)
     case $verdict in
-    *'unrecognized option'* | *'unknown argument'* | *'unknown option'*) exit 1 ;;
+    *'unrecognized option'* | *'unknown argument'* | *'unknown option'* | *'invalid '*' option'*) exit 1 ;;
     esac
     ;;
 esac

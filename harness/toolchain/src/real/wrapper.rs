@@ -14,8 +14,8 @@ use super::printed::{self, Call};
 use super::sandbox::Sandbox;
 
 const LINKER_PATH: &str = "--linker-path=";
-/// Takes the place of a hidden argument. Wrapper and linker both accept a folder that is not there.
-const HIDDEN: &str = "-L.fwdcheck-hidden-";
+/// Takes the place of a hidden argument. The wrapper hands it on, and it does a linker no harm.
+const HIDDEN: &str = "--undefined=fwdcheck_hidden_";
 /// Starts a stand-in's record: a count, then that many words, each ended by NUL.
 const RECORD: &str = "\0fwdcheck-call\0";
 const STAND_INS: [&str; 6] = [
@@ -77,7 +77,7 @@ impl<'a> Invocation<'a> {
             follows_linker_path
                 && match arg.strip_prefix("-l") {
                     Some(library) => !sandbox.has_archive(library),
-                    None => !sandbox.contains(path),
+                    None => !arg.starts_with("-L") && !sandbox.contains(path),
                 }
         };
         let hidden = (0..call.args.len()).filter(|index| is_hidden(&call.args[*index]));
