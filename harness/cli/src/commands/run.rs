@@ -1,11 +1,197 @@
 //! `fwdcheck run`.
 
-use crate::output::Outcome;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::bail;
+use fwdcheck_runner::{
+    BaselineChoice, Case, CaseResult, RunOptions, Runner, Shard, accept, record_references,
+};
+
+use crate::options::ToolchainArgs;
+use crate::output::{self, Format, Outcome};
+use crate::suite::{SuiteArgs, run_cases};
 
 /// Run cases against their CHECK lines, snapshots and the rules
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  fwdcheck run
+  fwdcheck run cases/routing --filter new --update
+  fwdcheck run --toolchain build/bin/clang++ --write-baseline known.jsonl
+  fwdcheck run --toolchain build/bin/clang++ --baseline known.jsonl --shard 1/4
+  fwdcheck run --toolchain build/bin/clang++ clang/test/Driver/sycl-offload-aot.cpp")]
+pub struct Args {
+    #[command(flatten)]
+    suite: SuiteArgs,
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+    #[command(flatten)]
+    toolchain: ToolchainArgs,
+
+    /// Only part K of N; a case's part follows from its id alone
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+
+    /// Print the ids of the cases and run nothing
+    #[arg(long, conflicts_with_all = ["update", "prune", "write_baseline"])]
+    list: bool,
+
+    /// Accept the command lines as the snapshots; CHECK lines and rules still have to hold
+    #[arg(long)]
+    update: bool,
+
+    /// Remove the snapshots that belong to no case
+    #[arg(long)]
+    prune: bool,
+
+    /// What the toolchain is known to get wrong [default: baseline.jsonl among its snapshots]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["write_baseline", "no_baseline"])]
+    baseline: Option<PathBuf>,
+
+    /// Let known failures fail
+    #[arg(long)]
+    no_baseline: bool,
+
+    /// Record all that fails as known [default: the toolchain's own baseline]
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<Option<PathBuf>>,
+
+    /// A substitution for plain lit tests, such as '%clang_cc1=clang -cc1'
+    #[arg(long = "substitute", value_name = "NAME=VALUE", value_parser = substitution)]
+    substitutions: Vec<(String, String)>,
+
+    /// Show every case, and every failure in full
+    #[arg(short, long)]
+    verbose: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+fn substitution(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, value)) if name.len() > 1 && name.starts_with('%') => {
+            Ok((name.to_owned(), value.to_owned()))
+        }
+        _ => Err("write %NAME=VALUE"),
+    }
+}
+
+impl Args {
+    fn run_options(&self) -> RunOptions {
+        let mut repeat_flags = self.suite.repeat_flags();
+        let substitutions = self.substitutions.iter();
+        repeat_flags.extend(substitutions.map(|(name, to)| format!("--substitute={name}={to}")));
+        let file = self.baseline.iter().chain(self.write_baseline.iter().flatten());
+        repeat_flags.extend(file.map(|path| format!("--baseline={}", path.display())));
+        repeat_flags.extend(self.no_baseline.then(|| "--no-baseline".to_owned()));
+        RunOptions {
+            baseline: match &self.baseline {
+                Some(path) => BaselineChoice::File(path.clone()),
+                None if self.no_baseline || self.write_baseline.is_some() => BaselineChoice::Ignore,
+                None => BaselineChoice::Default,
+            },
+            substitutions: self.substitutions.clone(),
+            timeout: self.toolchain.execution.settings().timeout,
+            shard: self.shard,
+            repeat_flags,
+        }
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let start = Instant::now();
+    let toolchain = args.toolchain.start()?;
+    let suite = args.suite.open()?;
+    let mut cases = args.suite.select(&suite)?;
+    // One shard may well be empty, as long as the selection is not.
+    cases.retain(|case| args.shard.is_none_or(|shard| shard.contains(&case.id)));
+    if args.list {
+        return list(&cases, args.format);
+    }
+    let has_no_store = args.suite.snapshots.is_none() && args.baseline.is_none();
+    if (args.update || args.prune) && suite.is_embedded() && has_no_store {
+        bail!(fwdcheck_runner::Error::BuiltInSuite);
+    }
+    let runner = Runner::new(&suite, &toolchain, args.run_options())?;
+    let mut results = run_cases(&runner, &cases);
+    let notes = keep_up(&args, &runner, &mut results)?;
+
+    // Reports in files are written here, before standard output can turn out to be closed.
+
+    let mut out = output::stdout();
+    let summarize = |out: &mut dyn Write| -> io::Result<()> {
+        let mut out = out;
+        notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
+        fwdcheck_report::write_counts(&mut out, &toolchain.title(), &results)?;
+        writeln!(out, " ({:.2} s)", start.elapsed().as_secs_f64())
+    };
+    match args.format {
+        Format::Text => {
+            fwdcheck_report::write_results(&mut out, &results, args.verbose)?;
+            summarize(&mut out)?;
+            out.flush()?;
+        }
+        Format::Json => {
+            (results.iter()).try_for_each(|result| output::write_json_line(&mut out, result))?;
+            out.flush()?;
+            summarize(&mut anstream::stderr())?;
+        }
+    }
+    let fails = results.iter().any(|result| result.status.fails_the_run());
+    Ok(Outcome::holds_if(!fails))
+}
+
+fn list(cases: &[Case], format: Format) -> anyhow::Result<Outcome> {
+    let mut out = output::stdout();
+    for Case { id, .. } in cases {
+        match format {
+            Format::Text => writeln!(out, "{id}")?,
+            Format::Json => output::write_json_line(&mut out, &serde_json::json!({ "id": id }))?,
+        }
+    }
+    out.flush()?;
+    Ok(Outcome::HOLDS)
+}
+
+/// Writes the snapshots and the baseline as asked, and gives a line on each thing done or stale.
+fn keep_up(
+    args: &Args,
+    runner: &Runner<'_>,
+    results: &mut [CaseResult],
+) -> anyhow::Result<Vec<String>> {
+    let mut notes = Vec::new();
+    if args.update {
+        let count = accept(&mut *results)?;
+        notes.push(format!("snapshots updated: {count}"));
+    }
+    if let Some(path) = &args.write_baseline {
+        let path = runner.write_baseline(path.as_deref(), results)?;
+        notes.push(format!("baseline written: {}", path.display()));
+    }
+    match runner.leave_pending(results) {
+        Ok(0) => {}
+        Ok(count) => notes.push(format!(
+            "snapshots pending for `cargo insta review` or `--update`: {count}"
+        )),
+        // A read-only checkout still gets its verdict.
+        Err(error) => notes.push(format!("no snapshots left pending: {error}")),
+    }
+    if let Some(list) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") {
+        record_references(Path::new(&list), results)?;
+    }
+    let stale = runner.stale();
+    for path in stale.snapshots {
+        if args.prune {
+            fs_err::remove_file(&path)?;
+            notes.push(format!("stale snapshot removed: {}", path.display()));
+        } else {
+            let path = path.display();
+            notes.push(format!("stale snapshot (`--prune` removes it): {path}"));
+        }
+    }
+    let entries = stale.baseline_entries.iter();
+    notes.extend(entries.map(|id| format!("stale baseline entry, of no case: {id}")));
+    Ok(notes)
 }

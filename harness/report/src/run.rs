@@ -1,0 +1,191 @@
+//! A run on the terminal: each failure in full, then the counts.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use fwdcheck_runner::{CaseResult, Failure, Problem, SnapshotPlace, Status};
+
+use crate::run_diff::write_snapshot_diff;
+
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
+const FAINT: Style = Style::new().dimmed();
+
+/// Past this many, a failure gets one line.
+const MAX_DETAILED: usize = 20;
+
+/// Writes the failures, the warnings and the reasons for skips. With `verbose`, every failure is
+/// shown in full, known ones too, and every other case gets a line.
+pub fn write_results(
+    out: &mut impl Write,
+    results: &[CaseResult],
+    verbose: bool,
+) -> io::Result<()> {
+    let mut failing = 0;
+    let mut skips: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for result in results {
+        for warning in &result.warnings {
+            let (file, line) = (result.file.display(), warning.line);
+            writeln!(out, "{NOTABLE}warning{NOTABLE:#}: {file}:{line}: {warning}")?;
+        }
+        let fails = result.status.fails_the_run();
+        failing += usize::from(fails);
+        if (fails && failing <= MAX_DETAILED) || (verbose && (fails || !result.failures.is_empty()))
+        {
+            write_case(out, result, verbose)?;
+        } else if fails || verbose {
+            write_heading(out, result)?;
+            let reason = result.reason.as_ref().map(|reason| format!(": {reason}"));
+            writeln!(out, "{}", reason.unwrap_or_default())?;
+        } else if let (Status::Unsupported, Some(reason)) = (result.status, &result.reason) {
+            skips.entry(reason).or_default().push(&result.id);
+        }
+    }
+    if failing > MAX_DETAILED && !verbose {
+        writeln!(
+            out,
+            "\nThe first {MAX_DETAILED} failures are shown in full. `--verbose` shows all, and \
+             `fwdcheck triage` groups them.\n"
+        )?;
+    }
+    for (reason, ids) in skips {
+        let more = match ids.len() {
+            1 => String::new(),
+            count => format!(" and {} more", count - 1),
+        };
+        writeln!(out, "{FAINT}UNSUPPORTED {}{more}: {reason}{FAINT:#}", ids[0])?;
+    }
+    Ok(())
+}
+
+fn style_of(status: Status) -> Style {
+    match status {
+        Status::Pass => GOOD,
+        Status::Fail | Status::Xpass => BAD,
+        Status::Xfail | Status::Unsupported => NOTABLE,
+    }
+}
+
+fn write_heading(out: &mut impl Write, result: &CaseResult) -> io::Result<()> {
+    let (style, status) = (style_of(result.status), result.status.name());
+    write!(out, "{style}{}{style:#} {}", status.to_uppercase(), result.id)
+}
+
+/// Writes one case in full. Known failures are left out unless `with_known`.
+pub fn write_case(out: &mut impl Write, result: &CaseResult, with_known: bool) -> io::Result<()> {
+    write_heading(out, result)?;
+    writeln!(out, "\n  {}:{}", result.file.display(), result.line)?;
+    if !result.purpose.is_empty() {
+        writeln!(out, "  {FAINT}{}{FAINT:#}", result.purpose)?;
+    }
+    if let Some(scenario) = &result.scenario {
+        let line = scenario.shell_line("clang++");
+        writeln!(out, "  $ {line}")?;
+    }
+    for failure in result.failures.iter().filter(|it| with_known || !it.known) {
+        writeln!(out)?;
+        write_failure(out, result, failure)?;
+    }
+    for entry in &result.fixed {
+        writeln!(out, "\n  {GOOD}fixed{GOOD:#}: {}", entry.fails)?;
+        write_cause(out, &entry.cause, entry.link.as_deref())?;
+    }
+    if !result.fixed.is_empty() {
+        let advice = "The baseline still lists this: write it again with `--write-baseline`.";
+        writeln!(out, "  {advice}")?;
+    } else if let (Status::Xpass, Some(reason)) = (result.status, &result.reason) {
+        writeln!(out, "\n  {reason}")?;
+    }
+    writeln!(out, "\n  repeat: {}\n", result.repeat)
+}
+
+fn write_failure(out: &mut impl Write, result: &CaseResult, failure: &Failure) -> io::Result<()> {
+    let problem = &failure.problem;
+    if let Problem::Check { report, .. } = problem {
+        write_indented(out, "  ", report)?;
+    } else if let Some(line) = problem.line() {
+        writeln!(out, "  {}:{line}: {problem}", result.file.display())?;
+    } else {
+        writeln!(out, "  {problem}")?;
+    }
+    match problem {
+        Problem::Check { run_line, .. } => {
+            writeln!(out, "    in the output of the RUN at line {run_line}")?;
+        }
+        Problem::Command {
+            command, output, ..
+        } => {
+            writeln!(out, "    {command}")?;
+            write_indented(out, "    | ", output)?;
+        }
+        Problem::Finding { finding } => {
+            let labels = finding.way.iter().map(|hop| hop.label.len());
+            let width = labels.max().unwrap_or_default();
+            for hop in &finding.way {
+                let (style, mark) = match hop.first_bad {
+                    true => (BAD, '>'),
+                    false => (Style::new(), ' '),
+                };
+                let (label, text) = (&hop.label, &hop.text);
+                writeln!(out, "  {style}{mark} {label:width$}{style:#}  {text}")?;
+            }
+        }
+        Problem::Verdict { changes, .. } => {
+            for change in changes {
+                writeln!(out, "    {}", change.message)?;
+            }
+        }
+        Problem::Snapshot { expected, actual } => {
+            if let Some(expected) = expected {
+                write_snapshot_diff(out, expected, actual)?;
+            }
+            let advice = match &result.snapshot {
+                Some(SnapshotPlace::File(path) | SnapshotPlace::Baseline(path)) => {
+                    format!("`--update` accepts them into {}", path.display())
+                }
+                Some(SnapshotPlace::BuiltIn) | None => {
+                    "`--write-baseline FILE` records them, for `--baseline FILE`".to_owned()
+                }
+            };
+            writeln!(out, "    If the command lines are right, {advice}")?;
+        }
+        Problem::Invalid(_) | Problem::MissingFinding { .. } | Problem::Aborted { .. } => {}
+    }
+    write_cause(out, &failure.cause, failure.link.as_deref())
+}
+
+fn write_cause(out: &mut impl Write, cause: &[String], link: Option<&str>) -> io::Result<()> {
+    if !cause.is_empty() {
+        writeln!(out, "    cause: {}", cause.join(", "))?;
+    }
+    link.map_or(Ok(()), |link| writeln!(out, "    see: {link}"))
+}
+
+fn write_indented(out: &mut impl Write, indent: &str, text: &str) -> io::Result<()> {
+    (text.lines()).try_for_each(|line| writeln!(out, "{indent}{line}"))
+}
+
+/// `512 cases on reference: 510 passed, 2 failed`, without a line end.
+pub fn write_counts(out: &mut impl Write, title: &str, results: &[CaseResult]) -> io::Result<()> {
+    let plural = if results.len() == 1 { "" } else { "s" };
+    write!(out, "{} case{plural} on {title}", results.len())?;
+    let mut separator = ":";
+    for status in Status::ALL {
+        let count = results.iter().filter(|it| it.status == status).count();
+        let words = match status {
+            Status::Pass => "passed",
+            Status::Xfail => "failed as expected",
+            Status::Unsupported => "unsupported",
+            Status::Xpass => "passed unexpectedly",
+            Status::Fail => "failed",
+        };
+        if count > 0 {
+            let style = style_of(status);
+            write!(out, "{separator} {style}{count} {words}{style:#}")?;
+            separator = ",";
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! The shell's host for our own cases: commands print their part of the trace, and files stay in memory.
+
+use std::borrow::Cow;
+use std::io;
+
+use fwdcheck_toolchain::Toolchain;
+use fwdcheck_trace::{FailureKind, Tool, Trace, input, words};
+
+use super::plan::{Plan, Program, SOURCE};
+use crate::lit::execute::{self, Exit, Host, Output};
+use crate::lit::shell::{Frame, Sink};
+
+const BUILT: &str = "built:";
+const REJECTED: &str = "rejected:";
+
+/// Whether CHECK lines ask what ocloc makes of its arguments. Other cases do not get those lines,
+/// which repeat each option and so would upset a `CHECK-NOT` or `CHECK-NEXT`.
+pub fn mentions_builds(check_text: &str) -> bool {
+    check_text.contains(BUILT) || check_text.contains(REJECTED)
+}
+
+pub struct CaseHost<'a> {
+    pub plan: &'a Plan<'a>,
+    pub toolchain: &'a Toolchain,
+    /// The forwarding views.
+    pub traces: &'a [Trace],
+    pub files: Vec<(String, Vec<u8>)>,
+}
+
+impl CaseHost<'_> {
+    fn step_output(&self, step: usize) -> (Exit, String) {
+        let (mut exit, mut text) = (Exit::Success, String::with_capacity(2048));
+        for trace in self.traces {
+            for warning in trace.warnings.iter().filter(|it| it.step == step) {
+                text.extend(["warning: ", &warning.message, "\n"]);
+            }
+            for job in trace.jobs.iter().filter(|job| job.step == step) {
+                text.push_str(job.tool.name());
+                for arg in &job.args {
+                    text.push(' ');
+                    words::push_printed(&mut text, arg);
+                }
+                text.push('\n');
+                if job.tool == Tool::Ocloc && self.plan.file.checks_builds {
+                    push_builds(&mut text, &job.args);
+                }
+            }
+            if let Some(failure) = trace.failure.as_ref().filter(|it| it.step == step) {
+                text.extend(["error: ", failure.reason(), "\n"]);
+                exit = match failure.kind {
+                    FailureKind::Crashed => Exit::Crash,
+                    _ => Exit::Failure,
+                };
+            }
+        }
+        (exit, text)
+    }
+
+    fn tool_output(&self, _tool: &Tool, _args: &[String]) -> (Exit, String) {
+        (Exit::Abort, self.toolchain.name())
+    }
+}
+
+fn push_builds(text: &mut String, args: &[String]) {
+    BUILDS
+}
+
+impl Host for CaseHost<'_> {
+    type Program = Program;
+
+    fn run(&mut self, program: &Program, frame: &Frame, stdin: &[u8]) -> Output {
+        let (exit, text) = match program {
+            Program::Step(step) => self.step_output(*step),
+            Program::Tool(tool, args) => self.tool_output(tool, args),
+            Program::FileCheck(invocation, Some(options)) => {
+                return execute::file_check(self, invocation, options, stdin);
+            }
+            Program::FileCheck(_, None) | Program::Nothing => return Output::default(),
+        };
+        // `-###` prints to standard error, but a case may leave `2>&1` out.
+        let mut output = Output {
+            exit,
+            ..Output::default()
+        };
+        match frame.stderr {
+            Sink::Log => output.stdout = text.into_bytes(),
+            _ => output.stderr = text.into_bytes(),
+        }
+        output
+    }
+
+    fn read(&self, path: &str) -> io::Result<Cow<'_, [u8]>> {
+        if path == SOURCE {
+            return Ok(self.plan.file.check_text.as_bytes().into());
+        }
+        if let Some((_, content)) = self.files.iter().find(|(name, _)| name == path) {
+            return Ok(content.into());
+        }
+        let text = input::read_text(&(self.plan.setting.folder)()?.join(path));
+        Ok(text.map_err(io::Error::other)?.into_bytes().into())
+    }
+
+    fn write(&mut self, path: &str, content: &[u8], append: bool) -> io::Result<()> {
+        match self.files.iter_mut().find(|(name, _)| name == path) {
+            Some((_, existing)) if append => existing.extend(content),
+            Some((_, existing)) => *existing = content.to_vec(),
+            None => self.files.push((path.to_owned(), content.to_vec())),
+        }
+        Ok(())
+    }
+
+    fn display(&self, path: &str) -> String {
+        match path {
+            SOURCE => self.plan.setting.path.display().to_string(),
+            _ => path.to_owned(),
+        }
+    }
+}

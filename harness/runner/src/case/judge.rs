@@ -1,0 +1,202 @@
+//! Traces a plan, and holds the trace against its CHECK lines, the rules and its verdict.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use fwdcheck_rules::{self as rules, Finding};
+use fwdcheck_toolchain::{BuiltIn, Toolchain};
+use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
+
+use super::host::CaseHost;
+use super::plan::{Plan, Program};
+use crate::lit::execute;
+use crate::{Failure, Problem, Snapshot};
+
+pub enum Judgement {
+    Judged {
+        problems: Vec<Problem>,
+        /// Those that fail nothing.
+        findings: Vec<Finding>,
+        /// There is none if no command runs the compiler.
+        snapshot: Option<Snapshot>,
+    },
+    Unsupported(String),
+    Aborted(String),
+}
+
+/// The scenario without the steps that were refused before, and its trace.
+struct Attempt<'a> {
+    scenario: Cow<'a, Scenario>,
+    trace: Trace,
+}
+
+impl Plan<'_> {
+    pub fn judge(&self, toolchain: &Toolchain) -> Judgement {
+        self.try_judge(toolchain).unwrap_or_else(|early| *early)
+    }
+
+    fn try_judge(&self, toolchain: &Toolchain) -> Result<Judgement, Box<Judgement>> {
+        if self.runs_tools && matches!(toolchain, Toolchain::Real(_)) {
+            let reason = "`%wrapper` and `%post-link` run only on a built-in toolchain";
+            return Ok(Judgement::Unsupported(reason.to_owned()));
+        }
+        let (attempts, views) = self.attempts(toolchain)?;
+        let mut problems = self.run_commands(toolchain, &views);
+        let findings = self.apply_rules(&attempts, &mut problems);
+        if let Some((claim, last)) = self.verdict.zip(attempts.last()) {
+            let in_model = |model| trace(toolchain, &last.scenario.in_model(model));
+            let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
+            let comparison = rules::compare(&old, &new, Default::default());
+            if comparison.verdict != claim.value {
+                problems.push(Problem::Verdict {
+                    line: claim.line,
+                    expected: claim.value,
+                    actual: comparison.verdict,
+                    changes: comparison.changes,
+                });
+            }
+        }
+        let snapshot = (!views.is_empty()).then(|| {
+            let mut snapshot = Snapshot {
+                steps: self.scenario.steps.clone(),
+                traces: Vec::new(),
+            };
+            views.into_iter().for_each(|view| snapshot.push(view));
+            snapshot
+        });
+        Ok(Judgement::Judged {
+            problems,
+            findings,
+            snapshot,
+        })
+    }
+
+    /// A trace ends at the first failure. After one that `not` expects, the rest is traced again
+    /// without that step. Each forwarding view holds only the steps that are new in it.
+    fn attempts(
+        &self,
+        toolchain: &Toolchain,
+    ) -> Result<(Vec<Attempt<'_>>, Vec<Trace>), Box<Judgement>> {
+        let (mut attempts, mut views) = (Vec::new(), Vec::new());
+        let total = self.scenario.steps.len();
+        let mut scenario = Cow::Borrowed(&self.scenario);
+        let mut first_new = 0;
+        while first_new < total {
+            let trace = trace(toolchain, &scenario)?;
+            // Every step that was left out stands before the new ones.
+            let left_out = attempts.len();
+            let mut view = trace.forwarding();
+            let renumber = |step: &mut usize| {
+                *step += left_out;
+                *step >= first_new
+            };
+            view.jobs.retain_mut(|job| renumber(&mut job.step));
+            view.warnings.retain_mut(|it| renumber(&mut it.step));
+            view.failure.take_if(|it| !renumber(&mut it.step));
+            let failed = view.failure.as_ref().map(|failure| failure.step);
+            views.push(view);
+            let refused = failed.filter(|step| self.refusals.contains(step));
+            let rest = refused.map(|step| {
+                let mut rest = Scenario::clone(&scenario);
+                rest.steps.remove(step - left_out);
+                (step + 1, Cow::Owned(rest))
+            });
+            attempts.push(Attempt { scenario, trace });
+            let Some(rest) = rest else { break };
+            (first_new, scenario) = rest;
+        }
+        Ok((attempts, views))
+    }
+
+    fn run_commands(&self, toolchain: &Toolchain, traces: &[Trace]) -> Vec<Problem> {
+        let mut host = CaseHost {
+            plan: self,
+            toolchain,
+            traces,
+            files: Vec::new(),
+        };
+        let last_failure = traces.last().and_then(|trace| trace.failure.as_ref());
+        let stopped_at = (last_failure.map(|it| it.step)).filter(|it| !self.refusals.contains(it));
+        let mut problems = Vec::new();
+        for (number, (line, list)) in (1..).zip(&self.lines) {
+            let Some(problem) = execute::run(&mut host, list, number, *line) else {
+                continue;
+            };
+            problems.push(problem);
+            // The steps after an unexpected failure were never traced.
+            let mut commands = list.pipelines.iter().flat_map(|(_, commands)| commands);
+            if commands.any(|it| matches!(it.program, Program::Step(n) if Some(n) == stopped_at)) {
+                break;
+            }
+        }
+        problems
+    }
+
+    /// Adds the findings that fail the case to `problems`, and gives the others.
+    fn apply_rules(&self, attempts: &[Attempt<'_>], problems: &mut Vec<Problem>) -> Vec<Finding> {
+        let expected = self.findings.map(|claim| claim.value.as_slice());
+        let fails = |finding: &Finding| match expected {
+            Some([]) => true,
+            _ => finding.is_error() && !expected.unwrap_or_default().contains(&finding.rule),
+        };
+        let mut findings: Vec<Finding> = Vec::new();
+        for Attempt { scenario, trace } in attempts {
+            let mut found = rules::findings(scenario, trace, Default::default());
+            // Only a failure is worth the cost of its way, hop by hop.
+            if found.iter().any(fails) {
+                found = rules::check(scenario, trace, Default::default()).findings;
+            }
+            found.retain(|new| !findings.iter().any(|known| known.is_same_fault(new)));
+            findings.append(&mut found);
+        }
+        if let Some(claim) = self.findings {
+            let missing = |rule: &&_| findings.iter().all(|finding| finding.rule != **rule);
+            let line = claim.line;
+            let missing = claim.value.iter().filter(missing);
+            problems.extend(missing.map(|&rule| Problem::MissingFinding { line, rule }));
+        }
+        let failing = findings.extract_if(.., |finding| fails(finding));
+        problems.extend(failing.map(|it| Problem::Finding { finding: it.into() }));
+        findings
+    }
+
+    /// Names the quirks behind each failure that `model` has too.
+    pub fn find_causes<'f>(&self, model: BuiltIn, failures: impl Iterator<Item = &'f mut Failure>) {
+        let mut seen = HashMap::new();
+        for failure in failures {
+            let Some(key) = failure.problem.key() else {
+                continue;
+            };
+            let mut fails_on = |model: &BuiltIn| {
+                let keys = seen.entry(model.quirks).or_insert_with(|| {
+                    match self.judge(&Toolchain::BuiltIn(*model)) {
+                        Judgement::Judged { problems, .. } => {
+                            problems.iter().filter_map(Problem::key).collect()
+                        }
+                        Judgement::Unsupported(_) | Judgement::Aborted(_) => Vec::new(),
+                    }
+                });
+                keys.contains(&key)
+            };
+            if fails_on(&model) {
+                let quirks = model.quirks_behind(fails_on);
+                failure.cause = quirks.iter().map(ToString::to_string).collect();
+            }
+        }
+    }
+}
+
+/// Fails with the judgement if the trace says nothing of the flags.
+fn trace(toolchain: &Toolchain, scenario: &Scenario) -> Result<Trace, Box<Judgement>> {
+    let trace = toolchain.trace(scenario);
+    let trace = trace.map_err(|error| Judgement::Aborted(error.to_string()))?;
+    match &trace.failure {
+        Some(failure) if failure.kind == FailureKind::Unsupported => {
+            Err(Judgement::Unsupported(failure.reason().to_owned()).into())
+        }
+        Some(failure) if failure.kind == FailureKind::TimedOut => {
+            Err(Judgement::Aborted(format!("timed out: {}", failure.reason())).into())
+        }
+        _ => Ok(trace),
+    }
+}

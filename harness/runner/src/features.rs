@@ -1,0 +1,42 @@
+//! The features that conditions may name, and those that a toolchain has.
+
+use std::sync::LazyLock;
+
+use fwdcheck_toolchain::{Release, Toolchain};
+
+const SYSTEM: &str = match std::env::consts::OS.as_bytes() {
+    b"windows" => "system-windows",
+    b"macos" => "system-darwin",
+    _ => "system-linux",
+};
+
+/// Every feature that some toolchain or offload model has.
+pub static DECLARED: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut features: Vec<_> = Release::ALL.into_iter().flat_map(of_release).collect();
+    features.extend(["old", "new", "real", "built-in"]);
+    features.extend(["system-linux", "system-darwin", "system-windows"]);
+    features.sort_unstable();
+    features.dedup();
+    features
+});
+
+/// Its name, its family, and the wrapper options that carry link-time options.
+fn of_release(release: Release) -> Vec<&'static str> {
+    let name = release.name();
+    match name.split_once('-') {
+        Some(("oneapi", _)) => vec![name, "oneapi", "tool-args"],
+        Some((family, _)) => vec![name, family, "device-args"],
+        None => vec![name, "device-args"],
+    }
+}
+
+/// A quirk that is switched on or off changes nothing here: the cases are to catch it.
+pub fn of_toolchain(toolchain: &Toolchain) -> Vec<&'static str> {
+    let mut features = toolchain.release().map(of_release).unwrap_or_default();
+    features.push(SYSTEM);
+    features.push(match toolchain {
+        Toolchain::BuiltIn(_) => "built-in",
+        Toolchain::Real(_) => "real",
+    });
+    features
+}

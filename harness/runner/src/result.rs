@@ -1,0 +1,270 @@
+//! What became of one case: all that a report needs, as data that survives JSON.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use fwdcheck_rules::Finding;
+use fwdcheck_trace::{OffloadModel, Scenario};
+use serde::{Deserialize, Serialize};
+
+use crate::{Mistake, Problem, Shard, Snapshot};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Pass,
+    Fail,
+    /// It fails only as the baseline or its `XFAIL:` says.
+    Xfail,
+    /// Something that was known to fail no longer does.
+    Xpass,
+    Unsupported,
+}
+
+impl Status {
+    pub const ALL: [Self; 5] = [
+        Self::Pass,
+        Self::Xfail,
+        Self::Unsupported,
+        Self::Xpass,
+        Self::Fail,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Xfail => "xfail",
+            Self::Xpass => "xpass",
+            Self::Unsupported => "unsupported",
+        }
+    }
+
+    pub fn fails_the_run(self) -> bool {
+        matches!(self, Self::Fail | Self::Xpass)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// One of the numbered requirements, `R1` to `R22`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Requirement(u8);
+
+impl Requirement {
+    const LAST: u8 = 22;
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (1..=Self::LAST).map(Self)
+    }
+}
+
+impl TryFrom<String> for Requirement {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let number = name.strip_prefix(['R', 'r']).and_then(|it| it.parse().ok());
+        let known = number.filter(|number| (1..=Self::LAST).contains(number));
+        known.map(Self).ok_or_else(|| {
+            format!(
+                "unknown requirement `{name}`: they are R1 to R{}",
+                Self::LAST
+            )
+        })
+    }
+}
+
+impl From<Requirement> for String {
+    fn from(requirement: Requirement) -> Self {
+        requirement.to_string()
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("R{}", self.0))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    #[serde(flatten)]
+    pub problem: Problem,
+    /// The baseline or an `XFAIL:` expects it.
+    #[serde(default)]
+    pub known: bool,
+    /// The quirks behind it, or what the baseline says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cause: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self {
+            problem,
+            known: false,
+            cause: Vec::new(),
+            link: None,
+        }
+    }
+}
+
+/// An entry of a baseline: one thing that a toolchain gets wrong in one case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnownFailure {
+    /// A [`Problem::key`].
+    pub fails: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cause: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+}
+
+/// Where a case's command lines go when they are accepted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SnapshotPlace {
+    /// An insta file.
+    File(PathBuf),
+    /// A baseline, which pins them.
+    Baseline(PathBuf),
+    /// The suite inside the program, which cannot change.
+    BuiltIn,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CaseResult {
+    pub id: String,
+    pub status: Status,
+    /// One line on why it is not a pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// What `--toolchain` takes.
+    pub toolchain: String,
+    /// The toolchain's name for a heading, with its version or what was not verified.
+    pub toolchain_title: String,
+    /// The first folder of the id; empty if it has none.
+    pub topic: String,
+    pub file: PathBuf,
+    /// The line of the first `RUN:`.
+    pub line: usize,
+    /// The sentence on why that the file opens with.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub purpose: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<Requirement>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<OffloadModel>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<Scenario>,
+    /// Known ones too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<Failure>,
+    /// The baseline's entries that no longer fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fixed: Vec<KnownFailure>,
+    /// The `XFAIL:` that applies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub xfail: Option<String>,
+    /// The findings that fail nothing: warnings, and those that the case expects.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// Dead lines of a foreign lit test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Mistake>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<SnapshotPlace>,
+    /// A shell line that runs this case alone.
+    pub repeat: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+}
+
+impl CaseResult {
+    /// The failures that nothing expects.
+    pub fn new_failures(&self) -> impl Iterator<Item = &Failure> {
+        self.failures.iter().filter(|failure| !failure.known)
+    }
+
+    /// The expected and the actual command lines, if they differ.
+    pub fn snapshot_change(&self) -> Option<(Option<&Snapshot>, &Snapshot)> {
+        self.failures
+            .iter()
+            .find_map(|failure| match &failure.problem {
+                Problem::Snapshot { expected, actual } => Some((expected.as_ref(), actual)),
+                _ => None,
+            })
+    }
+
+    pub(crate) fn add(&mut self, problems: impl IntoIterator<Item = Problem>) {
+        (self.failures).extend(problems.into_iter().map(Failure::from));
+    }
+
+    pub(crate) fn skip(&mut self, reason: String) {
+        (self.status, self.reason) = (Status::Unsupported, Some(reason));
+    }
+
+    /// Marks the failures that the `XFAIL:` or a baseline's `entries` expect.
+    pub(crate) fn excuse(&mut self, entries: &[KnownFailure]) {
+        self.fixed = entries.to_vec();
+        for failure in &mut self.failures {
+            let Some(key) = failure.problem.key() else {
+                continue;
+            };
+            self.fixed.retain(|entry| entry.fails != key);
+            let entry = entries.iter().find(|entry| entry.fails == key);
+            failure.known = entry.is_some() || self.xfail.is_some();
+            if let Some(entry) = entry {
+                (failure.cause, failure.link) = (entry.cause.clone(), entry.link.clone());
+            }
+        }
+        // What did not run says nothing of a fix.
+        if self.status == Status::Unsupported || !self.was_judged() {
+            self.fixed.clear();
+        }
+        self.settle();
+    }
+
+    pub(crate) fn was_judged(&self) -> bool {
+        !self.failures.iter().any(|failure| {
+            matches!(
+                failure.problem,
+                Problem::Invalid(_) | Problem::Aborted { .. }
+            )
+        })
+    }
+
+    /// Takes the actual command lines as the expected ones.
+    pub(crate) fn forget_snapshot_change(&mut self) {
+        (self.failures).retain(|failure| !matches!(failure.problem, Problem::Snapshot { .. }));
+        self.settle();
+    }
+
+    /// Derives the status and its reason from the failures.
+    fn settle(&mut self) {
+        let (status, reason) = if self.status == Status::Unsupported {
+            return;
+        } else if let Some(failure) = self.new_failures().next() {
+            (Status::Fail, Some(failure.problem.to_string()))
+        } else if let Some(entry) = self.fixed.first() {
+            let reason = format!("fixed: `{}` no longer happens", entry.fails);
+            (Status::Xpass, Some(reason))
+        } else if let Some(failure) = self.failures.first() {
+            (Status::Xfail, Some(failure.problem.to_string()))
+        } else if let Some(xfail) = &self.xfail {
+            (Status::Xpass, Some(format!("passes in spite of {xfail}")))
+        } else {
+            (Status::Pass, None)
+        };
+        (self.status, self.reason) = (status, reason);
+    }
+}

@@ -1,0 +1,259 @@
+//! Finding and reading test files, and knowing where their snapshots live.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use fwdcheck_trace::input::{self, InputError};
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::case::CaseFile;
+use crate::foreign::LitTest;
+use crate::{EmbeddedSuite, Error};
+
+const CASES: &str = "cases";
+const SNAPSHOTS: &str = "snapshots";
+const LIT_EXTENSIONS: [&str; 4] = ["c", "cpp", "cc", "cxx"];
+
+/// How files are read.
+#[derive(Clone, Debug, Default)]
+pub struct SuiteOptions {
+    /// Holds a folder of snapshots for each toolchain, in place of the one beside the cases.
+    pub snapshots: Option<PathBuf>,
+    /// Read `.test` files as foreign lit tests too.
+    pub all_foreign: bool,
+    /// Features that hold besides the toolchain's own.
+    pub features: Vec<String>,
+}
+
+pub struct Suite {
+    pub(crate) files: Vec<TestFile>,
+    pub(crate) homes: Vec<Home>,
+    pub(crate) embedded: Option<EmbeddedSuite>,
+    pub(crate) features: Vec<String>,
+}
+
+/// Where the snapshots of some files live.
+#[derive(Debug)]
+pub(crate) struct Home {
+    /// None for the embedded ones.
+    pub snapshots: Option<PathBuf>,
+    /// All of its cases were read, so a snapshot that none of them has is stale.
+    pub is_complete: bool,
+}
+
+pub(crate) struct TestFile {
+    pub id: String,
+    pub path: PathBuf,
+    /// The folder that its id starts from.
+    pub root: PathBuf,
+    pub home: usize,
+    pub content: Content,
+}
+
+pub(crate) enum Content {
+    Own(Box<CaseFile>),
+    Foreign(Box<LitTest>),
+    Unreadable(InputError),
+}
+
+/// One expansion of one file.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub id: String,
+    pub(crate) file: usize,
+    pub(crate) index: usize,
+}
+
+impl Suite {
+    /// Reads the files at `paths`, and those in folders among them.
+    pub fn open(paths: &[PathBuf], options: &SuiteOptions) -> Result<Self, Error> {
+        let mut homes: Vec<Home> = Vec::new();
+        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        for given in paths {
+            let absolute = fs_err::canonicalize(given)?;
+            let walk = WalkDir::new(given).follow_links(true).sort_by_file_name();
+            let walk = walk.into_iter();
+            for entry in walk.filter_entry(|entry| entry.depth() == 0 || may_hold_tests(entry)) {
+                let entry = entry.map_err(io::Error::from)?;
+                let (is_named, path) = (entry.depth() == 0, entry.path());
+                let is_test = is_own(path) || has_extension(path, &LIT_EXTENSIONS);
+                if entry.file_type().is_dir() || !(is_named || is_test) {
+                    continue;
+                }
+                let place = Place::of(given, &absolute, path);
+                if !seen.insert(place.root.join(&place.relative)) {
+                    continue;
+                }
+                let snapshots = options.snapshots.clone().or(Some(place.snapshots.clone()));
+                let home = homes.iter().position(|home| home.snapshots == snapshots);
+                let home = home.unwrap_or_else(|| {
+                    let is_complete = false;
+                    homes.push(Home {
+                        snapshots,
+                        is_complete,
+                    });
+                    homes.len() - 1
+                });
+                homes[home].is_complete |= place.root.starts_with(&absolute);
+                found.push((entry.into_path(), place, home, is_named));
+            }
+        }
+        let read = |(path, place, home, is_named): (PathBuf, Place, usize, bool)| {
+            let is_own = is_own(&path) && !options.all_foreign;
+            let content = match input::read_text(&path) {
+                Ok(text) if is_own => Content::Own(CaseFile::parse(&text, &options.features).into()),
+                // A folder of tests may hold sources that are none.
+                Ok(text) if !is_named && !text.contains("RUN") => return None,
+                Ok(text) => Content::Foreign(LitTest::parse(text).into()),
+                Err(error) => Content::Unreadable(error),
+            };
+            let id = match is_own {
+                true => place.relative.with_extension(""),
+                false => place.relative,
+            };
+            Some(TestFile {
+                id: id.to_string_lossy().replace('\\', "/"),
+                path,
+                root: place.root,
+                home,
+                content,
+            })
+        };
+        let files: Vec<_> = found.into_par_iter().filter_map(read).collect();
+        let mut ids = HashMap::new();
+        for file in &files {
+            if let Some(first) = ids.insert(&file.id, &file.path) {
+                return Err(Error::SameId(first.clone(), file.path.clone()));
+            }
+        }
+        Ok(Self {
+            files,
+            homes,
+            embedded: None,
+            features: options.features.clone(),
+        })
+    }
+
+    pub fn embedded(embedded: EmbeddedSuite, options: &SuiteOptions) -> Self {
+        let mut paths: Vec<_> = embedded.cases().collect();
+        // As a walk of the folders has them.
+        paths.sort_by_key(|path| Path::new(*path));
+        let read = |path: &str| TestFile {
+            id: path[CASES.len() + 1..path.len() - ".test".len()].to_owned(),
+            path: path.into(),
+            root: CASES.into(),
+            home: 0,
+            content: Content::Own(
+                CaseFile::parse(embedded.text(path).unwrap_or_default(), &options.features).into(),
+            ),
+        };
+        Self {
+            files: paths.into_par_iter().map(read).collect(),
+            homes: vec![Home {
+                snapshots: options.snapshots.clone(),
+                is_complete: true,
+            }],
+            embedded: Some(embedded),
+            features: options.features.clone(),
+        }
+    }
+
+    /// Every case, in the order of the paths and of each matrix.
+    pub fn cases(&self) -> Vec<Case> {
+        let mut cases = Vec::new();
+        for (file, TestFile { id, content, .. }) in self.files.iter().enumerate() {
+            let case = |index, id| Case { id, file, index };
+            match content {
+                Content::Own(own) => cases.extend((0..own.size()).map(|n| case(n, own.id(id, n)))),
+                Content::Foreign(_) | Content::Unreadable(_) => cases.push(case(0, id.clone())),
+            }
+        }
+        cases
+    }
+
+    /// Whether it is the suite that the program carries.
+    pub fn is_embedded(&self) -> bool {
+        self.embedded.is_some()
+    }
+
+    /// The folder on disk that `%S` stands for.
+    pub(crate) fn folder_of(&self, file: &TestFile) -> io::Result<PathBuf> {
+        let folder = file.path.parent().unwrap_or(Path::new(""));
+        match &self.embedded {
+            Some(embedded) => embedded.on_disk(folder),
+            None => Ok(folder.to_owned()),
+        }
+    }
+
+    /// The path of a file under a home's `snapshots/`, and its text if it exists.
+    pub(crate) fn stored(
+        &self,
+        home: usize,
+        folder: &str,
+        name: &str,
+    ) -> Result<(PathBuf, Option<Cow<'static, str>>), InputError> {
+        let Some(snapshots) = &self.homes[home].snapshots else {
+            let path = [SNAPSHOTS, folder, name].join("/");
+            let text = self.embedded.as_ref().and_then(|it| it.text(&path));
+            return Ok((path.into(), text.map(Cow::Borrowed)));
+        };
+        let path = snapshots.join(folder).join(name);
+        match input::read_text(&path) {
+            Ok(text) => Ok((path, Some(text.into()))),
+            Err(InputError::Unreadable { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {
+                Ok((path, None))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let is_among = |it: &std::ffi::OsStr| extensions.iter().any(|x| it.eq_ignore_ascii_case(x));
+    path.extension().is_some_and(is_among)
+}
+
+fn is_own(path: &Path) -> bool {
+    has_extension(path, &["test"])
+}
+
+fn may_hold_tests(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    !name.starts_with('.') && !["Inputs", "Output", SNAPSHOTS, "target"].contains(&&*name)
+}
+
+/// A file's place in its suite.
+struct Place {
+    /// Absolute: the nearest `cases` folder above it, or else the folder that was given.
+    root: PathBuf,
+    relative: PathBuf,
+    /// Beside a `cases` folder, and inside any other.
+    snapshots: PathBuf,
+}
+
+impl Place {
+    /// `file` was found at or under `given`, which is `absolute`.
+    fn of(given: &Path, absolute: &Path, file: &Path) -> Self {
+        let below = file.strip_prefix(given).unwrap_or(file);
+        let (file, folder) = match below.as_os_str().is_empty() {
+            true => (absolute.to_owned(), absolute.parent().unwrap_or(absolute)),
+            false => (absolute.join(below), absolute),
+        };
+        let cases = file.ancestors().skip(1).find(|it| it.ends_with(CASES));
+        let root = cases.unwrap_or(folder);
+        let snapshots = match cases {
+            Some(cases) => cases.with_file_name(SNAPSHOTS),
+            None => folder.join(SNAPSHOTS),
+        };
+        // Results name snapshots by this path, and shards are merged on other machines.
+        let current = std::env::current_dir().unwrap_or_default();
+        Self {
+            root: root.to_owned(),
+            relative: file.strip_prefix(root).unwrap_or(&file).to_owned(),
+            snapshots: (snapshots.strip_prefix(current).unwrap_or(&snapshots)).to_owned(),
+        }
+    }
+}
