@@ -3,6 +3,7 @@
 mod commands;
 mod options;
 mod output;
+mod suite;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -62,7 +62,7 @@ impl CaseHost<'_> {
 }
 
 fn push_builds(text: &mut String, args: &[String]) {
-    BUILDS
+    let _ = (text, args);
 }
 
 impl Host for CaseHost<'_> {
