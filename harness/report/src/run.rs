@@ -55,7 +55,11 @@ pub fn write_results(
             1 => String::new(),
             count => format!(" and {} more", count - 1),
         };
-        writeln!(out, "{FAINT}UNSUPPORTED {}{more}: {reason}{FAINT:#}", ids[0])?;
+        writeln!(
+            out,
+            "{FAINT}UNSUPPORTED {}{more}: {reason}{FAINT:#}",
+            ids[0]
+        )?;
     }
     Ok(())
 }
@@ -70,7 +74,12 @@ fn style_of(status: Status) -> Style {
 
 fn write_heading(out: &mut impl Write, result: &CaseResult) -> io::Result<()> {
     let (style, status) = (style_of(result.status), result.status.name());
-    write!(out, "{style}{}{style:#} {}", status.to_uppercase(), result.id)
+    write!(
+        out,
+        "{style}{}{style:#} {}",
+        status.to_uppercase(),
+        result.id
+    )
 }
 
 /// Writes one case in full. Known failures are left out unless `with_known`.

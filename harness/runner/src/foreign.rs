@@ -11,6 +11,8 @@ impl LitTest {
     }
 
     pub fn run(&self, _runner: &Runner<'_>, _file: &TestFile, result: &mut CaseResult) {
-        result.add([crate::runner::aborted("foreign lit tests are not built yet")]);
+        result.add([crate::runner::aborted(
+            "foreign lit tests are not built yet",
+        )]);
     }
 }

@@ -104,7 +104,9 @@ impl Suite {
         let read = |(path, place, home, is_named): (PathBuf, Place, usize, bool)| {
             let is_own = is_own(&path) && !options.all_foreign;
             let content = match input::read_text(&path) {
-                Ok(text) if is_own => Content::Own(CaseFile::parse(&text, &options.features).into()),
+                Ok(text) if is_own => {
+                    Content::Own(CaseFile::parse(&text, &options.features).into())
+                }
                 // A folder of tests may hold sources that are none.
                 Ok(text) if !is_named && !text.contains("RUN") => return None,
                 Ok(text) => Content::Foreign(LitTest::parse(text).into()),
@@ -203,7 +205,9 @@ impl Suite {
         let path = snapshots.join(folder).join(name);
         match input::read_text(&path) {
             Ok(text) => Ok((path, Some(text.into()))),
-            Err(InputError::Unreadable { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {
+            Err(InputError::Unreadable { cause, .. })
+                if cause.kind() == io::ErrorKind::NotFound =>
+            {
                 Ok((path, None))
             }
             Err(error) => Err(error),

@@ -1,7 +1,7 @@
 //! What a run leaves on disk: accepted and pending snapshots, baselines, and the stale ones among them.
 
-use std::collections::btree_map::{BTreeMap, Entry};
 use std::collections::HashSet;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 

@@ -83,7 +83,10 @@ impl Args {
         let mut repeat_flags = self.suite.repeat_flags();
         let substitutions = self.substitutions.iter();
         repeat_flags.extend(substitutions.map(|(name, to)| format!("--substitute={name}={to}")));
-        let file = self.baseline.iter().chain(self.write_baseline.iter().flatten());
+        let file = self
+            .baseline
+            .iter()
+            .chain(self.write_baseline.iter().flatten());
         repeat_flags.extend(file.map(|path| format!("--baseline={}", path.display())));
         repeat_flags.extend(self.no_baseline.then(|| "--no-baseline".to_owned()));
         RunOptions {

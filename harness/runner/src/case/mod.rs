@@ -10,7 +10,7 @@ use fwdcheck_rules::{Rule, Verdict};
 use fwdcheck_trace::nearest;
 
 pub use judge::Judgement;
-pub use plan::{Plan, Setting};
+pub use plan::Setting;
 
 use self::matrix::Matrix;
 use self::prefixes::Prefixes;

@@ -133,7 +133,9 @@ fn spelling_of(feature: &str) -> impl Iterator<Item = u8> {
 /// Reads `NEW-PVC` as `new && pvc`.
 fn condition_of(text: &str, features: &[&str], budget: usize) -> Option<Condition> {
     let one = |text: &str| {
-        let spelt = features.iter().filter(|it| spelling_of(it).eq(text.bytes()));
+        let spelt = features
+            .iter()
+            .filter(|it| spelling_of(it).eq(text.bytes()));
         let any: Vec<_> = spelt.map(|&it| Condition::Feature(it.into())).collect();
         (!any.is_empty()).then_some(Condition::Any(any))
     };

@@ -229,7 +229,10 @@ fn word(text: &str) -> Result<(Token, usize), String> {
     loop {
         let is_special = |byte: u8| {
             byte.is_ascii_whitespace()
-                || matches!(byte, b'|' | b'&' | b';' | b'<' | b'>' | b'\'' | b'"' | b'\\')
+                || matches!(
+                    byte,
+                    b'|' | b'&' | b';' | b'<' | b'>' | b'\'' | b'"' | b'\\'
+                )
         };
         let (plain, after) = rest.split_at(rest.bytes().position(is_special).unwrap_or(rest.len()));
         word.is_glob |= plain.bytes().any(|byte| byte == b'*' || byte == b'?');
