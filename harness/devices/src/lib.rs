@@ -1,2 +1,11 @@
 //! Intel GPU names, IP versions, PCI ids and SYCL targets, as data.
+
 pub mod targets;
+
+mod catalogue;
+mod ip_version;
+mod ocloc_release;
+
+pub use catalogue::{Catalogue, Device, Group, GroupKind, PciId, Product, fold_name};
+pub use ip_version::{InvalidIpVersion, IpVersion};
+pub use ocloc_release::{OclocRelease, UnknownOclocRelease};

@@ -1,1 +1,30 @@
-//! A model of ocloc's command line.
+//! A model of ocloc's command line: which devices it builds and with what, or why it refuses.
+//!
+//! It has a parser of its own, and shares only the device catalogue with the driver and wrapper
+//! that it helps to judge.
+//!
+//! ```
+//! use fwdcheck_ocloc::{Release, compile};
+//!
+//! let args = ["-device", "dg1,pvc", "-options", "-DA", "-device_options", "pvc", "-DB"];
+//! let builds = compile(Release::V26_27, &args)?;
+//! assert_eq!(builds[0].options, "-DA");
+//! assert_eq!(builds[1].options, "-DA -DB");
+//! # Ok::<(), fwdcheck_ocloc::Refusal>(())
+//! ```
+
+mod answer;
+mod build;
+mod command;
+mod device;
+mod device_set;
+mod numbers;
+mod options;
+mod refusal;
+
+pub use answer::{Answer, Binary};
+pub use build::{Build, compile, select_devices};
+pub use command::Setting;
+pub use fwdcheck_devices::{IpVersion, OclocRelease as Release};
+pub use options::{Argument, DRIVER_ARGUMENTS, arity, group, known_options};
+pub use refusal::Refusal;

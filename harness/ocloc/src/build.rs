@@ -1,0 +1,194 @@
+//! A whole call of ocloc: one compilation, or one for each device of a fat binary.
+
+use std::mem;
+
+use fwdcheck_devices::IpVersion;
+
+use crate::command::{Command, Setting, append, unusable};
+use crate::options::{DRIVER_ARGUMENTS, arity, group};
+use crate::{Refusal, Release, device, device_set};
+
+/// Lists multiply options, by devices and by keys.
+const MAX_OPTION_BYTES: usize = 64 << 20;
+const TOO_MANY_OPTIONS: Refusal = Refusal::Limit("64 MiB of options over all devices");
+
+/// Devices from this architecture on have no heaps, and so no bindful addressing.
+const FIRST_HEAPLESS_ARCHITECTURE: u32 = 35;
+
+/// Everything that one device is compiled with.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Build {
+    pub ip: IpVersion,
+    /// As the binary records them: `-options`, then the device's `-device_options`.
+    pub options: String,
+    /// Without those that ocloc adds by itself for the device.
+    pub internal_options: String,
+    /// Sorted, each option once, defaults left out.
+    pub settings: Vec<Setting>,
+}
+
+/// What `ocloc ARGS` builds from a SPIR-V file, in the order of the fat binary.
+///
+/// Arguments without a `-file` are taken to follow [`DRIVER_ARGUMENTS`]. No file is read. The list
+/// is empty only after `--help`.
+pub fn compile<S: AsRef<str>>(release: Release, args: &[S]) -> Result<Vec<Build>, Refusal> {
+    let mut words = Vec::with_capacity(DRIVER_ARGUMENTS.len() + args.len() + 1);
+    if !group(release, args).any(|argument| argument.name == "-file" && argument.is_valid) {
+        words.extend(DRIVER_ARGUMENTS);
+    }
+    words.extend(args.iter().map(AsRef::as_ref));
+    // The first -device decides, even where it is the value of another option.
+    match words
+        .windows(2)
+        .find(|pair| pair[0] == "-device")
+        .map(|pair| pair[1])
+    {
+        Some(first) if device_set::is_fat(release, first) => compile_fat(release, words),
+        Some(first) if release == Release::V26_27 => {
+            device_set::unchecked_version(first)?;
+            compile_single(release, &words)
+        }
+        _ => compile_single(release, &words),
+    }
+}
+
+/// The devices that `-device VALUE` builds when it is the only `-device`.
+pub fn select_devices(release: Release, value: &str) -> Result<Vec<IpVersion>, Refusal> {
+    let resolve = |member| device::resolve(release, member, None);
+    if device_set::is_fat(release, value) {
+        device_set::expand(release, value)?
+            .into_iter()
+            .map(resolve)
+            .collect()
+    } else {
+        Ok(vec![resolve(value)?])
+    }
+}
+
+fn compile_single(release: Release, words: &[&str]) -> Result<Vec<Build>, Refusal> {
+    let mut command = Command::parse(release, words, words.len())?;
+    if command.asks_for_help && release == Release::V26_27 {
+        return Ok(Vec::new());
+    }
+    let typed = command.device.map_or("", |(_, value)| value);
+    let options = mem::take(&mut command.options);
+    Ok(vec![build(release, &command, typed, options)?])
+}
+
+fn compile_fat(release: Release, mut words: Vec<&str>) -> Result<Vec<Build>, Refusal> {
+    let scan = FatScan::of(release, &words);
+    let place = scan.device.ok_or(Refusal::NoDeviceForFatBinary)?;
+    let members = device_set::expand(release, words[place])?;
+    let typed = words.len();
+    if scan.reads_spirv && !scan.excludes_ir {
+        // A last option that lacks its value takes this one.
+        words.push("-exclude_ir");
+    }
+    let command = Command::parse(release, &words, typed)?;
+    let mut bytes = 0;
+    let build_member = |member| {
+        let typed = match command.device {
+            Some((parsed, _)) if parsed == place => member,
+            other => other.map_or("", |(_, value)| value),
+        };
+        let build = build(release, &command, typed, command.options.clone())?;
+        bytes += build.options.len() + build.internal_options.len();
+        (bytes <= MAX_OPTION_BYTES)
+            .then_some(build)
+            .ok_or(TOO_MANY_OPTIONS)
+    };
+    members.into_iter().map(build_member).collect()
+}
+
+/// ocloc's first look at a fat build's arguments. It knows only some options, and so may take the
+/// value of another for one of them.
+#[derive(Default)]
+struct FatScan {
+    /// Where the value of the last `-device` stands.
+    device: Option<usize>,
+    reads_spirv: bool,
+    excludes_ir: bool,
+}
+
+impl FatScan {
+    fn of(release: Release, words: &[&str]) -> Self {
+        let mut scan = Self::default();
+        let mut index = 0;
+        while let Some(&word) = words.get(index) {
+            let values = match word {
+                "-device" | "-device_options" | "-file" | "-output" | "-o" | "-out_dir" => {
+                    arity(release, word).filter(|arity| index + arity < words.len())
+                }
+                _ => None,
+            };
+            index += values.unwrap_or(0);
+            if word == "-device" && values.is_some() {
+                scan.device = Some(index);
+            }
+            scan.reads_spirv |= word == "-spirv_input";
+            scan.excludes_ir |= word == "-exclude_ir";
+            index += 1;
+        }
+        scan
+    }
+}
+
+fn build(
+    release: Release,
+    command: &Command,
+    typed: &str,
+    mut options: String,
+) -> Result<Build, Refusal> {
+    if command.asks_for_help {
+        return Err(Refusal::Unusable(
+            "Build failed after the help text".to_owned(),
+        ));
+    }
+    if typed.is_empty() && !command.stops_at_spirv {
+        return Err(Refusal::NoDevice);
+    }
+    let crash = Refusal::Crash("-spv_only with SPIR-V input");
+    if typed.is_empty() {
+        return Err(crash);
+    }
+    let ip = device::resolve(release, typed, command.revision)?;
+    if command.address_mode == "bindful" && ip.architecture() >= FIRST_HEAPLESS_ARCHITECTURE {
+        return Err(unusable(
+            "bindful addressing mode is not supported on this device (heapless platform). Use bindless or default mode.",
+        ));
+    }
+    if command.stops_at_spirv {
+        return Err(crash);
+    }
+    if command.reads_llvm {
+        return Err(Refusal::Backend("Parsing llvm module failed!".to_owned()));
+    }
+    if !command.device_options.is_empty() {
+        append_device_options(release, command, typed, &mut options)?;
+    }
+    Ok(Build {
+        ip,
+        options,
+        internal_options: command.internal_options.clone(),
+        settings: command.settings.clone(),
+    })
+}
+
+fn append_device_options(
+    release: Release,
+    command: &Command,
+    typed: &str,
+    options: &mut String,
+) -> Result<(), Refusal> {
+    for wanted in device::matching_keys(release, typed, command.revision)? {
+        for (keys, more) in &command.device_options {
+            for _ in device_set::items(keys, ',').filter(|key| *key == wanted) {
+                append(options, more);
+                if options.len() > MAX_OPTION_BYTES {
+                    return Err(TOO_MANY_OPTIONS);
+                }
+            }
+        }
+    }
+    Ok(())
+}
