@@ -11,9 +11,11 @@ use fwdcheck_trace::{FailureKind, Scenario, Trace};
 
 use super::identity;
 use super::installation::Installation;
+use crate::process::Ending;
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 2;
+const ADAPTER_VERSION: u32 = 3;
+const KILLED: Ending = Ending::Signalled(9);
 
 #[derive(Debug)]
 pub struct Cache {
@@ -63,19 +65,16 @@ impl Entry {
         serde_json::from_slice(&read_checked(&self.0)?).ok()
     }
 
-    /// A time-out, or a tool killed from outside, may owe more to the machine than to the flags.
-    /// And what is missing from an installation may be there tomorrow.
+    /// A time-out or a `kill -9` may owe more to the machine than to the flags, and what is missing
+    /// from an installation may be there tomorrow.
     pub fn store(&self, trace: &Trace) {
-        let is_lasting = trace
-            .failure
-            .as_ref()
-            .is_none_or(|failure| match failure.kind {
-                FailureKind::Refused | FailureKind::ToolFailed => {
-                    !failure.message.contains("No space left")
-                }
-                FailureKind::Crashed | FailureKind::TimedOut | FailureKind::Unsupported => false,
-            });
-        if let (true, Ok(json)) = (is_lasting, serde_json::to_vec(trace)) {
+        let is_passing = trace.failure.as_ref().is_some_and(|failure| {
+            matches!(
+                failure.kind,
+                FailureKind::TimedOut | FailureKind::Unsupported
+            ) || failure.message.ends_with(&KILLED.to_string())
+        });
+        if let (false, Ok(json)) = (is_passing, serde_json::to_vec(trace)) {
             write_checked(&self.0, &json);
         }
     }

@@ -22,7 +22,8 @@ const KEPT_WITH_VALUE: &[&str] = &["-triple", "-aux-triple", "-x"];
 #[derive(Debug, PartialEq, Eq)]
 pub struct Compile<'a> {
     pub flags: Vec<String>,
-    pub input: Option<&'a str>,
+    /// The input, if it is an earlier job's output (`-save-temps`) and not a source.
+    pub intermediate: Option<&'a str>,
     pub output: &'a str,
 }
 
@@ -38,38 +39,44 @@ impl<'a> Compile<'a> {
                 flags.push(arg.clone());
             }
         }
-        let input = match &call.args[..] {
-            [.., x, _language, input] if x == "-x" => Some(&**input),
+        let intermediate = match &call.args[..] {
+            [.., x, language, input] if x == "-x" && language == "ir" => Some(&**input),
             _ => None,
         };
         Some(Self {
             flags,
-            input,
+            intermediate,
             output: call.output()?,
         })
     }
 
-    /// Whether the flags alone decide the output: all sources are alike, and no image goes in.
-    pub fn is_repeatable(&self) -> bool {
-        let is_source = |language: &String| language == "c++" || language == "c";
-        self.flags.last().is_some_and(is_source) && !self.flags.iter().any(|f| f.starts_with(EMBED))
+    /// Whether the flags and the source alone decide the output.
+    fn is_repeatable(&self) -> bool {
+        self.intermediate.is_none() && !self.flags.iter().any(|flag| flag.starts_with(EMBED))
     }
 }
 
-/// The outputs of repeatable compiles, by their flags.
+/// By flags and source.
+type Outputs = HashMap<(Vec<String>, String), Arc<[u8]>>;
+
+/// The outputs of repeatable compiles.
 #[derive(Debug, Default)]
-pub struct Compiled(Mutex<HashMap<Vec<String>, Arc<[u8]>>>);
+pub struct Compiled(Mutex<Outputs>);
 
 impl Compiled {
-    pub fn get(&self, compile: &Compile<'_>) -> Option<Arc<[u8]>> {
-        self.outputs().get(&compile.flags).cloned()
+    pub fn get(&self, compile: &Compile<'_>, source: &str) -> Option<Arc<[u8]>> {
+        let key = (compile.flags.clone(), source.to_owned());
+        self.outputs().get(&key).cloned()
     }
 
-    pub fn remember(&self, compile: Compile<'_>, output: Vec<u8>) {
-        self.outputs().insert(compile.flags, output.into());
+    pub fn remember(&self, compile: Compile<'_>, source: String, output: Vec<u8>) {
+        if compile.is_repeatable() {
+            self.outputs()
+                .insert((compile.flags, source), output.into());
+        }
     }
 
-    fn outputs(&self) -> MutexGuard<'_, HashMap<Vec<String>, Arc<[u8]>>> {
+    fn outputs(&self) -> MutexGuard<'_, Outputs> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

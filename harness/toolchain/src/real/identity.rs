@@ -100,13 +100,16 @@ fn files(installation: &Installation) -> BTreeSet<PathBuf> {
             .map(PathBuf::from),
     );
     pending.extend(which::which("ld"));
-    // oneAPI has its tools in `bin/compiler`, and its drivers in `bin`.
-    let depth = 1 + usize::from(installation.tools.ends_with("bin/compiler"));
-    for folder in installation.tools.ancestors().take(depth) {
-        pending.extend(files_in(folder, is_tool));
-        pending.extend(files_in(&folder.join("../lib"), is_library));
-        pending.extend(files_in(&folder.join("../lib64"), is_library));
-    }
+    pending.extend(
+        installation
+            .program_folders()
+            .flat_map(|folder| files_in(folder, is_tool)),
+    );
+    pending.extend(
+        installation
+            .library_folders()
+            .flat_map(|folder| files_in(&folder, is_library)),
+    );
     let mut files = BTreeSet::new();
     while let Some(file) = pending.pop() {
         let Ok(file) = file.canonicalize() else {
@@ -120,10 +123,10 @@ fn files(installation: &Installation) -> BTreeSet<PathBuf> {
     files
 }
 
-fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = PathBuf> {
+fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let wanted = entries.filter(move |entry| entry.file_name().to_str().is_some_and(&is_wanted));
-    wanted.map(|entry| entry.path())
+    wanted.map(|entry| entry.path()).collect()
 }
 
 /// The files that a script may run or read: each of its words, as a path or beside the script.

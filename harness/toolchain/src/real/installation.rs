@@ -122,6 +122,17 @@ impl Installation {
         })
     }
 
+    /// The folders with its programs: oneAPI has its tools in `bin/compiler`, and its drivers in `bin`.
+    pub fn program_folders(&self) -> impl Iterator<Item = &Path> {
+        let depth = 1 + usize::from(self.tools.ends_with("bin/compiler"));
+        self.tools.ancestors().take(depth)
+    }
+
+    pub fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let beside = |folder: &Path| ["../lib", "../lib64"].map(|name| folder.join(name));
+        self.program_folders().flat_map(beside)
+    }
+
     /// Its own tool of the same name as `program`. Flags such as `-B` can make a driver name any
     /// program, and those are never run.
     pub fn tool(&self, program: &str) -> Option<PathBuf> {

@@ -4,6 +4,17 @@ use fwdcheck_trace::command_line::InputKind;
 
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 
+/// What is really compiled, whichever source a job names.
+pub const SOURCE_NAME: &str = ".fwdcheck-source.cpp";
+
+/// A source with device code. A wrapper takes an archive's member only if it defines something
+/// new, as any source with a kernel does.
+pub fn exporting_source(step: usize, job: usize) -> String {
+    format!(
+        "[[clang::sycl_external]] __attribute__((sycl_device)) void fwdcheck_{step}_{job}() {{}}\n"
+    )
+}
+
 pub fn content(kind: InputKind) -> Vec<u8> {
     match kind {
         InputKind::Object => host_object(),

@@ -6,8 +6,10 @@
 
 mod cache;
 mod compile;
+mod ending;
 mod identity;
 mod installation;
+mod jobs;
 mod made_up;
 mod placeholders;
 mod printed;
@@ -16,9 +18,11 @@ mod replay;
 mod sandbox;
 mod support;
 mod wrapper;
+mod wrapper_log;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use fwdcheck_trace::response_files::{self, ResponseFileError};
@@ -57,7 +61,7 @@ pub struct RealCompiler {
     timeout: Duration,
     use_cache: bool,
     /// Opened on first use, as that may hash the whole compiler.
-    cache: std::sync::OnceLock<Option<Cache>>,
+    cache: OnceLock<Option<Cache>>,
     compiled: Compiled,
 }
 
@@ -69,7 +73,7 @@ impl RealCompiler {
             installation: Installation::probe(name, settings.timeout)?,
             timeout: settings.timeout,
             use_cache: settings.cache,
-            cache: Default::default(),
+            cache: OnceLock::new(),
             compiled: Compiled::default(),
         })
     }
@@ -118,7 +122,7 @@ impl RealCompiler {
     }
 
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, RealError> {
-        let expanded = response_files::expand_scenario(scenario, &PathBuf::new())?;
+        let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
         if let Some(failure) = support::missing_flag(&self.installation, &expanded) {
             return Ok(Trace {
                 failure: Some(failure),

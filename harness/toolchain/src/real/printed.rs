@@ -24,6 +24,14 @@ impl Call {
         self.args.iter().any(|arg| arg == flag)
     }
 
+    /// What follows `option` in the last argument that starts with it.
+    pub fn value(&self, option: &str) -> Option<&str> {
+        self.args
+            .iter()
+            .rev()
+            .find_map(|arg| arg.strip_prefix(option))
+    }
+
     pub fn tool(&self) -> Tool {
         match self.args.first() {
             Some(first) if first == "-cc1" => Tool::Cc1,

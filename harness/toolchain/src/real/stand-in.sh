@@ -5,36 +5,55 @@
 tool=${0##*/}
 printf '%s\000' '' fwdcheck-call "$(($# + 1))" "$tool" "$@" >&2
 
+really_run=''
 case " $FWDCHECK_REALLY_RUN " in
-*" $tool "*) exec "$FWDCHECK_COMPILER_TOOLS/$tool" "$@" ;;
+*" $tool "*) really_run=$FWDCHECK_COMPILER_TOOLS/$tool ;;
 esac
 
-input='' previous=''
+# A user's option may name an output too, so there can be several, and anywhere.
+take_output() {
+    case ${1#"$FWDCHECK_SCRATCH"/} in
+    *,"$FWDCHECK_SCRATCH"/*) take_output "${1#*,}" ;;
+    /* | *,/* | ../* | *,../* | */../*) outside=$1 ;;
+    *)
+        output=$1
+        [ -n "$really_run" ] || { echo stand-in >"$1"; } 2>/dev/null
+        ;;
+    esac
+}
+
+input='' output='' outside='' previous='' sycl_link=''
 for arg; do
-    case $previous:$arg in
-    -o:* | -output:* | --create:* | --output-file:*) output=$arg ;;
-    *:-o=* | *:-out:*) output=${arg#-o*[=:]} ;;
-    *:--sycl-link) exec "$FWDCHECK_COMPILER_TOOLS/$tool" "$@" ;;
-    *:-r) output='' relocatable=1 ;;
-    *:-*) output='' ;;
-    *) output='' input=${input:-$arg} ;;
+    case $previous in
+    -o | -output | --create | --output-file) take_output "$arg" ;;
+    *)
+        case $tool:$arg in
+        *:-o=*) take_output "${arg#-o=}" ;;
+        clang:--sycl-link) sycl_link=yes really_run=$FWDCHECK_COMPILER_TOOLS/$tool ;;
+        ld*:-r | ld*:--relocatable) really_run=$FWDCHECK_LINKER ;;
+        "$tool":-*) ;;
+        *) input=${input:-$arg} ;;
+        esac
+        ;;
     esac
     previous=$arg
-    # A user's option may name an output too.
-    case ${output#"$FWDCHECK_SCRATCH"/} in
-    '' | /* | ../* | */../*) ;;
-    *) true 2>/dev/null >"$output" && written=$output && echo stand-in >"$output" ;;
-    esac
 done
 
+if [ -n "$really_run" ]; then
+    if [ -n "$outside" ]; then
+        echo "$tool: error: would write to $outside, outside the scratch folder" >&2
+        exit 1
+    fi
+    # This shows the call of clang-sycl-linker, which runs the backends for community clang.
+    [ -z "$sycl_link" ] || "$really_run" '-###' "$@"
+    exec "$really_run" "$@"
+fi
+
 case $tool in
-llvm-link) exec cat "$input" >"$written" ;;
+llvm-link) exec cat "$input" >"$output" ;;
 ld | ld.*)
-    [ -n "$FWDCHECK_LINKER" ] || exit 0
-    [ -z "$relocatable" ] || exec "$FWDCHECK_LINKER" "$@"
     # A link fails if the wrapper hands on a flag that was meant for itself.
-    verdict=$("$FWDCHECK_LINKER" "$@" --version 2>&1)
-    case $verdict in
+    case $("${FWDCHECK_LINKER:-true}" "$@" --version 2>&1) in
     *'unrecognized option'* | *'unknown argument'* | *'unknown option'* | *'invalid '*' option'*) exit 1 ;;
     esac
     ;;

@@ -18,7 +18,7 @@ const DPCPP_ONLY: &[&str] = &[
 ];
 const IN_BOTH: &[&str] = &["-fsycl-device-only", "-fsycl-host-only"];
 
-/// Words of the errors that a missing SDK or library causes.
+/// Words of the errors that a missing SDK or library causes, or the scratch folder's walls.
 const MISSING_PARTS: &[&str] = &[
     "cannot find CUDA installation",
     "cannot find libdevice",
@@ -28,6 +28,9 @@ const MISSING_PARTS: &[&str] = &[
     "-fno-sycl-libspirv' to build without",
     "No available targets are compatible",
     "Unable to find '",
+    "outside the scratch folder",
+    "unable to execute command: Executable",
+    "unable to execute command: posix_spawn failed",
 ];
 
 pub fn missing_flag(installation: &Installation, scenario: &Scenario) -> Option<Failure> {
@@ -56,24 +59,9 @@ fn is_dpcpp_only(flag: &str) -> bool {
         || (DPCPP_ONLY.iter().any(|start| flag.starts_with(start)) && !IN_BOTH.contains(&flag))
 }
 
-/// Makes `failure` unsupported where the installation is its cause, not the flags of `step`.
-pub fn blame(mut failure: Failure, step: &[String]) -> Failure {
-    let lacks_windows_libraries = cl::is_cl(step)
-        && failure.kind == FailureKind::ToolFailed
-        && failure.message.contains("device library");
-    if lacks_windows_libraries {
-        failure.kind = FailureKind::Unsupported;
-        failure.message = format!(
-            "a Linux installation has no device libraries for a Windows link ({})",
-            failure.reason().trim()
-        );
-    } else if MISSING_PARTS
-        .iter()
-        .any(|words| failure.message.contains(words))
-    {
-        failure.kind = FailureKind::Unsupported;
-    }
-    failure
+/// Whether an error's cause is the installation, and not the flags.
+pub fn names_missing_part(error: &str) -> bool {
+    MISSING_PARTS.iter().any(|words| error.contains(words))
 }
 
 /// Whether a warning says what is installed here, and nothing of the flags.

@@ -1,4 +1,4 @@
-//! Running the real `clang-linker-wrapper` with stand-ins for its tools, and reading what it ran.
+//! Running the real `clang-linker-wrapper` with stand-ins for its tools.
 //!
 //! Nothing here depends on how a dialect spells its options: they go to the wrapper as they are.
 
@@ -6,18 +6,24 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use fwdcheck_trace::{Job, Tool, Triple, words};
+use fwdcheck_trace::command_line::InputKind;
+use fwdcheck_trace::{Job, Tool};
 use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::installation::Installation;
-use super::printed::{self, Call};
+use super::made_up;
+use super::printed::Call;
 use super::sandbox::Sandbox;
 
+/// The wrapper's own arguments come before it, the host linker's after.
 const LINKER_PATH: &str = "--linker-path=";
+const LIBRARIES: &str = "-sycl-device-libraries=";
+const LIBRARY_FOLDER: &str = "-sycl-device-library-location=";
 /// Takes the place of a hidden argument. The wrapper hands it on, and it does a linker no harm.
 const HIDDEN: &str = "--undefined=fwdcheck_hidden_";
-/// Starts a stand-in's record: a count, then that many words, each ended by NUL.
-const RECORD: &str = "\0fwdcheck-call\0";
+/// These would give temporary files random names, mix up the log, or run the user's own backend.
+const DROPPED: [&str; 3] = ["--save-temps", "--wrapper-jobs=", "--ocloc-path="];
+const WINDOWS_LIBRARIES: &str = "windows-libraries";
 const STAND_INS: [&str; 6] = [
     "clang",
     "fatbinary",
@@ -27,125 +33,137 @@ const STAND_INS: [&str; 6] = [
     "sycl-post-link",
 ];
 
-/// How much of a step's work has to be done for real.
-#[derive(Clone, Copy, Debug)]
-pub struct Depth {
-    pub output_is_read: bool,
-    /// `llvm-spirv` may refuse them.
-    pub has_translator_options: bool,
+/// How much of the wrapper's work is done for real. The backends never are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Only `sycl-post-link`, whose table decides the backend calls.
+    Shallow,
+    Full,
 }
 
 impl Depth {
     fn real_tools(self) -> &'static str {
-        if self.output_is_read {
-            "sycl-post-link llvm-spirv clang"
-        } else if self.has_translator_options {
-            "sycl-post-link llvm-spirv"
-        } else {
-            "sycl-post-link"
+        match self {
+            Self::Shallow => "sycl-post-link",
+            Self::Full => "sycl-post-link llvm-link llvm-spirv clang",
         }
     }
 }
 
-#[derive(Debug)]
+/// A wrapper job, with what it takes to run it.
+#[derive(Clone, Copy)]
 pub struct Invocation<'a> {
-    call: &'a Call,
-    /// The indexes of the arguments that the wrapper does not get to see.
-    hidden: Vec<usize>,
+    pub call: &'a Call,
+    pub program: &'a Path,
+    pub installation: &'a Installation,
+    pub sandbox: &'a Sandbox,
 }
 
-impl<'a> Invocation<'a> {
-    /// Hides the host's files and libraries. They hold no device code, searching them for it is much
-    /// of a link's time, and the user's own may not be there at all.
-    pub fn new(call: &'a Call, sandbox: &Sandbox) -> Self {
-        let mut is_for_linker = false;
-        let mut is_hidden = |arg: &str| {
-            let follows_linker_path = is_for_linker;
-            is_for_linker |= arg.starts_with(LINKER_PATH);
-            let path = match arg.split_once('=') {
-                Some((option, _))
-                    if ["sycl-", "-device-", "-tool-arg"]
-                        .iter()
-                        .any(|own| option.contains(own)) =>
-                {
-                    return false;
-                }
-                Some(("--wrapper-jobs" | "--ocloc-path", _)) => return true,
-                Some((option, value)) if option.starts_with('-') => value,
-                _ => arg,
-            };
-            follows_linker_path
-                && match arg.strip_prefix("-l") {
-                    Some(library) => !sandbox.has_archive(library),
-                    None => !arg.starts_with("-L") && !sandbox.contains(path),
-                }
-        };
-        let hidden = (0..call.args.len()).filter(|index| is_hidden(&call.args[*index]));
-        Self {
-            hidden: hidden.collect(),
-            call,
-        }
-    }
-
-    pub fn command(
-        &self,
-        wrapper: &Path,
-        installation: &Installation,
-        sandbox: &Sandbox,
-        depth: Depth,
-    ) -> io::Result<Command> {
-        let mut args = self.call.args.clone();
-        for index in &self.hidden {
-            args[*index] = format!("{HIDDEN}{index}");
-        }
-        let stand_ins = sandbox.stand_ins("tools", STAND_INS)?;
-        let mut linker = None;
-        for arg in args.iter_mut().filter(|arg| arg.starts_with(LINKER_PATH)) {
-            let program = &arg[LINKER_PATH.len()..];
-            linker = host_linker(program, installation);
-            let name = linker_name(program);
-            let stand_in = sandbox.stand_ins("linker", [name])?.join(name);
-            *arg = format!("{LINKER_PATH}{}", stand_in.display());
-        }
-
+impl Invocation<'_> {
+    pub fn command(&self, depth: Depth) -> io::Result<Command> {
         // The wrapper looks for tools beside its own executable first. Started through the dynamic
         // loader it finds none there, and takes the stand-ins from PATH.
-        let folders = [&*stand_ins, &*installation.tools];
-        let mut command = match dynamic_loader(wrapper) {
+        let stand_ins = self.sandbox.stand_ins("tools", STAND_INS)?;
+        let folders = [&*stand_ins, &*self.installation.tools];
+        let mut command = match dynamic_loader(self.program) {
             Some(loader) => {
-                let mut command = sandbox.command(loader, &folders);
-                command.arg(fs_err::canonicalize(wrapper)?);
+                let mut command = self.sandbox.command(loader, &folders);
+                command.arg(fs_err::canonicalize(self.program)?);
                 command
             }
-            None => sandbox.command(wrapper, &folders),
+            None => self.sandbox.command(self.program, &folders),
         };
+        let linker = self.call.value(LINKER_PATH);
+        let linker = linker.and_then(|linker| host_linker(linker, self.installation));
         command
             .arg("--wrapper-verbose")
-            .args(args)
-            .env("FWDCHECK_COMPILER_TOOLS", &installation.tools)
+            .args(self.args()?)
+            .env("FWDCHECK_COMPILER_TOOLS", &self.installation.tools)
             .env("FWDCHECK_REALLY_RUN", depth.real_tools())
             .env("FWDCHECK_LINKER", linker.unwrap_or_default());
         Ok(command)
     }
 
-    pub fn read_log(&self, output: &str) -> Log {
-        let mut log = Log::parse(output);
-        for job in &mut log.jobs {
-            if job.tool == Tool::Linker {
-                // `--wrapper-verbose` was not the user's.
-                job.args
-                    .retain(|arg| arg != "--verbose" || self.call.has(arg));
-            }
-            for arg in &mut job.args {
-                let index = arg
-                    .strip_prefix(HIDDEN)
-                    .and_then(|index| index.parse::<usize>().ok());
-                if let Some(original) = index.and_then(|index| self.call.args.get(index)) {
-                    arg.clone_from(original);
-                }
+    fn args(&self) -> io::Result<Vec<String>> {
+        let mut args = Vec::new();
+        let mut is_for_linker = false;
+        for (index, arg) in self.call.args.iter().enumerate() {
+            if let Some(linker) = arg.strip_prefix(LINKER_PATH).map(linker_name) {
+                is_for_linker = true;
+                let stand_in = self.sandbox.stand_ins("linker", [linker])?.join(linker);
+                args.push(format!("{LINKER_PATH}{}", stand_in.display()));
+            } else if arg.starts_with(LIBRARY_FOLDER) && self.call.has("-sycl-is-windows-msvc-env")
+            {
+                args.push(format!(
+                    "{LIBRARY_FOLDER}{}",
+                    self.windows_libraries()?.display()
+                ));
+            } else if is_for_linker && self.is_hosts(arg) {
+                args.push(format!("{HIDDEN}{index}"));
+            } else if !DROPPED.iter().any(|option| arg.starts_with(option)) {
+                args.push(arg.clone());
             }
         }
-        log
+        Ok(args)
+    }
+
+    /// Whether `arg` names a file or library of the host. Those hold no device code, searching them
+    /// for it is much of a link's time, and the user's own may not be there at all.
+    fn is_hosts(&self, arg: &str) -> bool {
+        let is_wrappers = |option: &str| {
+            let parts = ["sycl-", "-device-", "-tool-arg", "-spirv-"];
+            parts.iter().any(|part| option.contains(part))
+        };
+        match (arg.strip_prefix("-l"), arg.split_once('=')) {
+            (_, Some((option, _))) if option.starts_with('-') && is_wrappers(option) => false,
+            (Some(library), _) => !self.sandbox.has_archive(library),
+            _ if arg.starts_with("-L") => false,
+            (_, Some((option, path))) if option.starts_with('-') => !self.sandbox.contains(path),
+            _ => !self.sandbox.contains(arg),
+        }
+    }
+
+    /// A Linux installation has the same device libraries under other names, all but MSVC's own.
+    fn windows_libraries(&self) -> io::Result<PathBuf> {
+        let folder = self.sandbox.root().join(WINDOWS_LIBRARIES);
+        fs_err::create_dir_all(&folder)?;
+        let names = self.call.value(LIBRARIES).unwrap_or_default().split(',');
+        for name in names.filter(|name| !name.contains('/') && !folder.join(name).exists()) {
+            let linux_name = Path::new(name).with_extension("o");
+            let mut installed = self
+                .installation
+                .library_folders()
+                .map(|f| f.join(&linux_name));
+            match installed.find(|library| library.is_file()) {
+                Some(library) => fs_err::os::unix::fs::symlink(library, folder.join(name))?,
+                None => fs_err::write(folder.join(name), made_up::content(InputKind::Object))?,
+            }
+        }
+        Ok(folder)
+    }
+
+    /// Makes a job of the wrapper what it would have been with the driver's own arguments.
+    pub fn restore(&self, job: &mut Job) {
+        if job.tool == Tool::Linker {
+            job.args
+                .retain(|arg| arg != "--verbose" || self.call.has(arg));
+        }
+        let windows_libraries = self.sandbox.root().join(WINDOWS_LIBRARIES);
+        let windows_libraries = windows_libraries.to_string_lossy();
+        for arg in &mut job.args {
+            let index = arg
+                .strip_prefix(HIDDEN)
+                .and_then(|index| index.parse::<usize>().ok());
+            if let Some(original) = index.and_then(|index| self.call.args.get(index)) {
+                arg.clone_from(original);
+            } else if let Some(folder) = self
+                .call
+                .value(LIBRARY_FOLDER)
+                .filter(|_| arg.contains(&*windows_libraries))
+            {
+                *arg = arg.replace(&*windows_libraries, folder);
+            }
+        }
     }
 }
 
@@ -176,131 +194,4 @@ fn dynamic_loader(program: &Path) -> Option<PathBuf> {
             .ok()?
             .into(),
     )
-}
-
-/// What a wrapper ran, from its verbose output with the stand-ins' records in between.
-#[derive(Debug, Default)]
-pub struct Log {
-    pub jobs: Vec<Job>,
-    /// The wrapper's own first error, or else any tool's.
-    pub error: Option<String>,
-    tool_error: Option<String>,
-    /// The last job is only known from the wrapper's line, which loses argument boundaries.
-    last_is_inexact: bool,
-    /// Where the jobs of the image being built start.
-    chain_start: usize,
-}
-
-impl Log {
-    fn parse(output: &str) -> Self {
-        let mut log = Self::default();
-        let mut rest = output;
-        while let Some((lines, record)) = rest.split_once(RECORD) {
-            lines.lines().for_each(|line| log.read_line(line));
-            let (count, record) = record.split_once('\0').unwrap_or_default();
-            let count = count.parse::<u32>().unwrap_or_default() as usize;
-            let mut fields = record.splitn(count + 1, '\0');
-            let words = fields.by_ref().take(count).map(str::to_owned).collect();
-            rest = fields.next().unwrap_or_default();
-            if let Some(call) = Call::of_words(words) {
-                log.add_exact(call.to_job());
-            }
-        }
-        rest.lines().for_each(|line| log.read_line(line));
-        log.error = log.error.or(log.tool_error.take());
-        log
-    }
-
-    fn add_exact(&mut self, job: Job) {
-        if self.last_is_inexact {
-            self.jobs.pop_if(|last| last.tool == job.tool);
-        }
-        self.jobs.push(job);
-        self.last_is_inexact = false;
-    }
-
-    fn read_line(&mut self, line: &str) {
-        if let Some((program, args)) = line.strip_prefix(" \"").and_then(|l| l.split_once('"')) {
-            let args = if args.starts_with(" \"") {
-                words::split_printed(args)
-            } else {
-                words::split_spaces(args).map(str::to_owned).collect()
-            };
-            self.jobs.push(Job::new(Tool::of_program(program), args));
-            self.last_is_inexact = true;
-        } else if let Some(fields) = line.trim_start().strip_prefix("offload-wrapper: ") {
-            if let Some((_, options)) = fields.split_once("compile-opts:") {
-                self.end_chain(options);
-            }
-        } else if let Some(error) = printed::error(line) {
-            let is_own = error.starts_with("clang-linker-wrapper:");
-            let first = if is_own {
-                &mut self.error
-            } else {
-                &mut self.tool_error
-            };
-            first.get_or_insert(error);
-        }
-    }
-
-    /// The wrapper has embedded an image with `options`: ` -g, link-opts: -x`.
-    fn end_chain(&mut self, options: &str) {
-        let chain = &self.jobs[self.chain_start.min(self.jobs.len())..];
-        let (options, named) = match options.rsplit_once(", target: ") {
-            Some((options, target)) => (options, Triple::parse(target)),
-            None => (options, None),
-        };
-        let triple = named.or_else(|| triple_of(chain)).unwrap_or(Triple::Jit);
-        if !triple.is_spir_aot() && !chain.iter().any(|job| job.tool.is_backend()) {
-            let (compile, link) = options.rsplit_once(", link-opts:").unwrap_or((options, ""));
-            let args = [
-                ("compile-opts", compile),
-                ("link-opts", link),
-                ("target", triple.short_name()),
-            ]
-            .into_iter()
-            .map(|(key, value)| (key, value.strip_prefix(' ').unwrap_or(value)))
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(key, value)| format!("-{key}={value}"));
-            self.jobs.push(Job::new(Tool::JitImage, args));
-            self.last_is_inexact = false;
-        }
-        self.chain_start = self.jobs.len();
-    }
-}
-
-/// The wrapper names each image that it unpacks after its triple: `a-spir64-unknown-unknown-….bc`.
-fn triple_of(chain: &[Job]) -> Option<Triple> {
-    let files = chain.iter().flat_map(|job| &job.args);
-    let mut names = files.filter_map(|file| Some(file.rsplit_once('/')?.1));
-    names.find_map(|name| {
-        let is_named = |triple: &Triple| name.contains(&format!("-{}-", triple.full_name()));
-        Triple::ALL.into_iter().find(is_named)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_stand_ins_record_replaces_the_wrappers_line() {
-        let log = Log::parse(concat!(
-            " \"/x/ocloc\" -options -DA -DB\n",
-            "\0fwdcheck-call\x004\0ocloc\0-options\0-DA\n-DB\0\0",
-            " offload-wrapper: compile-opts: ignored, link-opts: \n",
-            " \"/x/llvm-link\" /t/a-spirv64-unknown-unknown-generic.bc\n",
-            " offload-wrapper: output: a, input: b, compile-opts: =-g -x, link-opts: \n",
-            "ld: error: a tool's\n",
-            "/x/clang-linker-wrapper: error: 'ld' failed\n",
-        ));
-        let link = Job::new(Tool::LlvmLink, ["/t/a-spirv64-unknown-unknown-generic.bc"]);
-        let ocloc = Job::new(Tool::Ocloc, ["-options", "-DA\n-DB", ""]);
-        let image = Job::new(Tool::JitImage, ["-compile-opts==-g -x", "-target=spirv64"]);
-        assert_eq!(log.jobs, [ocloc, link, image]);
-        assert_eq!(
-            log.error.unwrap(),
-            "clang-linker-wrapper: error: 'ld' failed"
-        );
-    }
 }

@@ -1,0 +1,191 @@
+//! Running the jobs that a driver printed for one step.
+
+use std::io;
+use std::path::Path;
+
+use fwdcheck_trace::command_line::InputKind;
+use fwdcheck_trace::{FailureKind, Job, Tool};
+
+use super::compile::Compile;
+use super::ending::{Ran, Stop};
+use super::printed::{self, Call};
+use super::sandbox::Sandbox;
+use super::wrapper::{self, Depth, Invocation};
+use super::wrapper_log::Log;
+use super::{RealCompiler, made_up};
+
+pub struct Jobs<'a> {
+    pub compiler: &'a RealCompiler,
+    pub sandbox: &'a Sandbox,
+    pub depth: Depth,
+    /// If the step's objects may go into an archive: a number that no other step's have.
+    pub archived_as: Option<usize>,
+    /// The jobs so far, the wrapper's own included.
+    pub record: Vec<Job>,
+}
+
+impl Jobs<'_> {
+    /// Records all `calls` and runs the first `needed`, up to one that fails.
+    pub fn run(&mut self, calls: &[Call], needed: usize) -> Result<(), Stop> {
+        for (index, call) in calls.iter().enumerate() {
+            self.record.push(call.to_job());
+            if index < needed {
+                self.make_temp_folders(call)?;
+                self.run_job(call, index)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run_job(&mut self, call: &Call, index: usize) -> Result<(), Stop> {
+        match (call.tool(), self.compiler.installation.tool(&call.program)) {
+            (Tool::Linker, _) => self.link(call),
+            (Tool::Cc1, Some(program)) => self.compile(call, &program, index),
+            (Tool::LinkerWrapper, Some(program)) => self.wrap(call, &program),
+            (_, Some(program)) => self.run_tool(&program, self.with_stand_in(call)),
+            (Tool::Cc1 | Tool::Packager | Tool::Bundler | Tool::LinkerWrapper, None) => {
+                let message = format!("{} is not installed", call.program);
+                Err(Stop::Failed(FailureKind::Unsupported, message))
+            }
+            // Another vendor's host compiler or assembler.
+            (_, None) => match call.output().filter(|path| self.sandbox.contains(path)) {
+                Some(output) => Ok(self.write(output, &made_up::content(InputKind::Object))?),
+                None => Ok(()),
+            },
+        }
+    }
+
+    fn compile(&self, call: &Call, program: &Path, index: usize) -> Result<(), Stop> {
+        let Some(compile) =
+            Compile::of(call).filter(|compile| self.sandbox.contains(compile.output))
+        else {
+            return Ok(());
+        };
+        let source = match self.archived_as {
+            Some(step) if call.has("-fsycl-is-device") => made_up::exporting_source(step, index),
+            _ => String::new(),
+        };
+        if let Some(content) = self.compiler.compiled.get(&compile, &source) {
+            return Ok(self.write(compile.output, &content)?);
+        }
+        let input = match compile.intermediate {
+            Some(input) => input,
+            None => {
+                self.write(made_up::SOURCE_NAME, source.as_bytes())?;
+                made_up::SOURCE_NAME
+            }
+        };
+        let mut args = compile.flags.clone();
+        args.extend(["-o", compile.output, input].map(str::to_owned));
+        self.run_tool(program, args)?;
+        if let Ok(content) = std::fs::read(self.sandbox.work.join(compile.output)) {
+            self.compiler.compiled.remember(compile, source, content);
+        }
+        Ok(())
+    }
+
+    fn wrap(&mut self, call: &Call, program: &Path) -> Result<(), Stop> {
+        let invocation = Invocation {
+            call,
+            program,
+            installation: &self.compiler.installation,
+            sandbox: self.sandbox,
+        };
+        let attempt = |depth| -> Result<_, Stop> {
+            let ran = Ran::run(invocation.command(depth)?, program, self.compiler.timeout)?;
+            let log = Log::parse(&ran.output);
+            Ok((log.jobs, ran.check(log.error, FailureKind::ToolFailed)))
+        };
+        let (mut jobs, outcome) = match attempt(self.depth)? {
+            // A failure counts only if it is not the stand-ins' doing.
+            (_, Err(Stop::Failed(FailureKind::ToolFailed | FailureKind::Crashed, _)))
+                if self.depth == Depth::Shallow =>
+            {
+                attempt(Depth::Full)?
+            }
+            attempted => attempted,
+        };
+        jobs.iter_mut().for_each(|job| invocation.restore(job));
+        self.record.extend(jobs);
+        outcome
+    }
+
+    /// Only a partial link (`-r`) keeps device code for a later step.
+    fn link(&self, call: &Call) -> Result<(), Stop> {
+        let linker = wrapper::host_linker(&call.program, &self.compiler.installation);
+        match (linker, call.output()) {
+            (Some(linker), Some(output)) if call.has("-r") => {
+                let is_object = |arg: &&String| {
+                    *arg != output
+                        && InputKind::of(arg) == InputKind::Object
+                        && self.sandbox.contains(arg)
+                };
+                let mut args = ["-r", "-o", output].map(str::to_owned).to_vec();
+                args.extend(call.args.iter().filter(is_object).cloned());
+                self.run_tool(&linker, args)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The call's arguments, with the command behind `llvm-foreach` replaced by one that may run.
+    fn with_stand_in(&self, call: &Call) -> Vec<String> {
+        let mut args = call.args.clone();
+        if let Some(inner) = call.inner_start().and_then(|start| args.get_mut(start)) {
+            let own = match Tool::of_program(inner) {
+                backend @ (Tool::Ocloc | Tool::OpenclAot) => {
+                    Some(self.sandbox.backend(backend.name()))
+                }
+                _ => self.compiler.installation.tool(inner),
+            };
+            let program = own.unwrap_or_else(|| self.sandbox.backend(Tool::Ocloc.name()));
+            *inner = program.display().to_string();
+        }
+        args
+    }
+
+    /// A driver that only prints its jobs removes their temporary folder again.
+    fn make_temp_folders(&self, call: &Call) -> io::Result<()> {
+        let temp = format!("{}/", self.sandbox.temp.display());
+        let folders = call
+            .args
+            .iter()
+            .filter_map(|arg| arg.split_once(&temp)?.1.split_once('/'));
+        for (folder, _) in folders.filter(|(folder, _)| !folder.contains([',', '.'])) {
+            fs_err::create_dir_all(self.sandbox.temp.join(folder))?;
+        }
+        Ok(())
+    }
+
+    fn run_tool(&self, program: &Path, args: Vec<String>) -> Result<(), Stop> {
+        // Options for `sycl-post-link` or `llvm-spirv` can name an output of the user's choice.
+        let mut outputs = args
+            .windows(2)
+            .filter(|pair| pair[0] == "-o")
+            .map(|pair| &pair[1]);
+        if let Some(output) = outputs.find(|output| !self.sandbox.contains(without_target(output)))
+        {
+            let message = format!("a tool would write to {output}, outside the scratch folder");
+            return Err(Stop::Failed(FailureKind::Unsupported, message));
+        }
+        let mut command = self.sandbox.command(program, &[]);
+        command.args(args);
+        let ran = Ran::run(command, program, self.compiler.timeout)?;
+        ran.check(
+            ran.output.lines().find_map(printed::error),
+            FailureKind::ToolFailed,
+        )
+    }
+
+    fn write(&self, path: &str, content: &[u8]) -> io::Result<()> {
+        fs_err::write(self.sandbox.work.join(path), content)
+    }
+}
+
+/// `sycl-post-link` takes a target before its output's path: `intel_gpu_pvc,/x.table`.
+fn without_target(output: &str) -> &str {
+    match output.split_once(',') {
+        Some((target, path)) if !target.contains('/') => path,
+        _ => output,
+    }
+}

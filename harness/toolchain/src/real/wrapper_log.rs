@@ -1,0 +1,149 @@
+//! Reading what a wrapper ran.
+
+use fwdcheck_trace::{Job, Tool, Triple, words};
+
+use super::printed::{self, Call};
+use super::support;
+
+/// Starts a stand-in's record: a count, then that many words, each ended by NUL.
+const RECORD: &str = "\0fwdcheck-call\0";
+
+/// A wrapper's verbose output with the stand-ins' records in between.
+#[derive(Debug, Default)]
+pub struct Log {
+    pub jobs: Vec<Job>,
+    /// The wrapper's own first error, unless a tool's shows that the installation lacks something.
+    pub error: Option<String>,
+    tool_error: Option<String>,
+    /// The last job is only known from the wrapper's line, which loses argument boundaries.
+    last_is_inexact: bool,
+    /// Where the jobs of the image being built start.
+    chain_start: usize,
+}
+
+impl Log {
+    pub fn parse(output: &str) -> Self {
+        let mut log = Self::default();
+        let mut rest = output;
+        while let Some((lines, record)) = rest.split_once(RECORD) {
+            lines.lines().for_each(|line| log.read_line(line));
+            let (count, record) = record.split_once('\0').unwrap_or_default();
+            let count = count.parse::<u32>().unwrap_or_default() as usize;
+            let mut fields = record.splitn(count + 1, '\0');
+            let words = fields.by_ref().take(count).map(str::to_owned).collect();
+            rest = fields.next().unwrap_or_default();
+            if let Some(call) = Call::of_words(words) {
+                log.add_exact(call.to_job());
+            }
+        }
+        rest.lines().for_each(|line| log.read_line(line));
+        log.error = match log.tool_error.take() {
+            Some(cause) if support::names_missing_part(&cause) => Some(cause),
+            tool_error => log.error.or(tool_error),
+        };
+        log
+    }
+
+    fn add_exact(&mut self, job: Job) {
+        if self.last_is_inexact {
+            self.jobs.pop_if(|last| last.tool == job.tool);
+        }
+        self.jobs.push(job);
+        self.last_is_inexact = false;
+    }
+
+    fn read_line(&mut self, line: &str) {
+        if let Some((program, args)) = line.strip_prefix(" \"").and_then(|l| l.split_once('"')) {
+            let args = if args.starts_with(" \"") {
+                words::split_printed(args)
+            } else {
+                words::split_spaces(args).map(str::to_owned).collect()
+            };
+            let job = Job::new(Tool::of_program(program), args);
+            // Community clang prints no line for the image, and embeds no options in it.
+            let chain = &self.jobs[self.chain_start.min(self.jobs.len())..];
+            if (job.tool == Tool::Linker || is_sycl_link(&job)) && chain.iter().any(is_sycl_link) {
+                self.end_chain("");
+            }
+            self.jobs.push(job);
+            self.last_is_inexact = true;
+        } else if let Some(fields) = line.trim_start().strip_prefix("offload-wrapper: ") {
+            if let Some((_, options)) = fields.split_once("compile-opts:") {
+                self.end_chain(options);
+            }
+        } else if let Some(error) = printed::error(line) {
+            let is_own = error.starts_with("clang-linker-wrapper:");
+            let first = if is_own {
+                &mut self.error
+            } else {
+                &mut self.tool_error
+            };
+            first.get_or_insert(error);
+        }
+    }
+
+    /// The wrapper has embedded an image with `options`: ` -g, link-opts: -x`.
+    fn end_chain(&mut self, options: &str) {
+        let chain = &self.jobs[self.chain_start.min(self.jobs.len())..];
+        let (options, named) = match options.rsplit_once(", target: ") {
+            Some((options, target)) => (options, Triple::parse(target)),
+            None => (options, None),
+        };
+        let triple = named.or_else(|| triple_of(chain)).unwrap_or(Triple::Jit);
+        if !triple.is_spir_aot() && !chain.iter().any(|job| job.tool.is_backend()) {
+            let (compile, link) = options.rsplit_once(", link-opts:").unwrap_or((options, ""));
+            let args = [
+                ("compile-opts", compile),
+                ("link-opts", link),
+                ("target", triple.short_name()),
+            ]
+            .into_iter()
+            .map(|(key, value)| (key, value.strip_prefix(' ').unwrap_or(value)))
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(key, value)| format!("-{key}={value}"));
+            self.jobs.push(Job::new(Tool::JitImage, args));
+            self.last_is_inexact = false;
+        }
+        self.chain_start = self.jobs.len();
+    }
+}
+
+fn is_sycl_link(job: &Job) -> bool {
+    job.args.iter().any(|arg| arg == "--sycl-link")
+}
+
+/// The wrapper names each image that it unpacks after its triple: `a-spir64-unknown-unknown-….bc`.
+fn triple_of(chain: &[Job]) -> Option<Triple> {
+    let files = chain.iter().flat_map(|job| &job.args);
+    let mut names = files.filter_map(|file| Some(file.rsplit_once('/')?.1));
+    names.find_map(|name| {
+        let is_named = |triple: &Triple| name.contains(&format!("-{}-", triple.full_name()));
+        Triple::ALL.into_iter().find(is_named)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stand_ins_record_replaces_the_wrappers_line() {
+        let log = Log::parse(concat!(
+            " \"/x/ocloc\" -options -DA -DB\n",
+            "\0fwdcheck-call\x004\0ocloc\0-options\0-DA\n-DB\0\0",
+            " offload-wrapper: compile-opts: ignored, link-opts: \n",
+            " \"/x/llvm-link\" /t/a-spirv64-unknown-unknown-generic.bc\n",
+            " offload-wrapper: output: a, input: b, compile-opts: =-g -x, link-opts: \n",
+            "ld: error: a tool's\n",
+            "/x/clang-linker-wrapper: error: 'ld' failed\n",
+        ));
+        let link = Job::new(Tool::LlvmLink, ["/t/a-spirv64-unknown-unknown-generic.bc"]);
+        let ocloc = Job::new(Tool::Ocloc, ["-options", "-DA\n-DB", ""]);
+        let image = Job::new(Tool::JitImage, ["-compile-opts==-g -x", "-target=spirv64"]);
+        assert_eq!(log.jobs, [ocloc, link, image]);
+        assert_eq!(
+            log.error.unwrap(),
+            "clang-linker-wrapper: error: 'ld' failed"
+        );
+    }
+}
