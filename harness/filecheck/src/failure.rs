@@ -2,18 +2,22 @@
 
 use std::fmt;
 
+use crate::problem::Problem;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Failure {
     pub kind: FailureKind,
     /// One sentence on the first thing that went wrong.
     pub message: String,
     /// The line of the check file to blame, from 1.
     pub line: Option<usize>,
-    /// Every directive in the file's order. Empty if matching never began.
+    /// Every directive in the file's order. If one does not parse, that one alone.
     pub directives: Vec<DirectiveReport>,
     /// The input line that is most like the failing directive, or that it wrongly matched.
     pub nearest: Option<InputLine>,
+    exit_status: u8,
+    /// The character of the nearest line that trimming must keep.
+    pub(crate) focus: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,27 +56,42 @@ pub struct InputLine {
 }
 
 impl Failure {
-    pub(crate) fn invalid(line: Option<usize>, message: impl Into<String>) -> Self {
-        Self {
-            kind: FailureKind::Invalid,
-            message: message.into(),
-            line,
+    pub(crate) fn new(exit_status: u8, message: String) -> Box<Self> {
+        Box::new(Self {
+            kind: if exit_status == 1 {
+                FailureKind::Mismatch
+            } else {
+                FailureKind::Invalid
+            },
+            message,
+            line: None,
             directives: Vec::new(),
             nearest: None,
-        }
+            exit_status,
+            focus: 0,
+        })
     }
 
-    /// What LLVM's FileCheck exits with.
+    pub(crate) fn invalid(message: impl Into<String>) -> Box<Self> {
+        Self::new(2, message.into())
+    }
+
+    /// For a directive that does not parse.
+    pub(crate) fn refusal(problem: &Problem, line: Option<usize>, text: String) -> Box<Self> {
+        let mut failure = Self::new(problem.exit_status(), problem.to_string());
+        failure.kind = FailureKind::Invalid;
+        failure.line = line;
+        failure.directives.push(DirectiveReport {
+            line,
+            text,
+            status: Status::Failed,
+        });
+        failure
+    }
+
+    /// What LLVM's FileCheck exits with: 1 for a mismatch and, with one exception, 2 otherwise.
     pub fn exit_status(&self) -> u8 {
-        match self.kind {
-            FailureKind::Mismatch => 1,
-            FailureKind::Invalid => 2,
-        }
-    }
-
-    /// Several lines of plain text for people, with very long lines trimmed.
-    pub fn render(&self, check_name: &str, _input_name: &str) -> String {
-        format!("{check_name}: {}\n", self.message)
+        self.exit_status
     }
 }
 

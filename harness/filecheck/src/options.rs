@@ -28,6 +28,11 @@ impl Options {
         or_default(&self.check_prefixes, &["CHECK"])
     }
 
+    /// Whether the blanks around a pattern belong to it.
+    pub(crate) fn keeps_outer_blanks(&self) -> bool {
+        self.strict_whitespace && self.match_full_lines
+    }
+
     pub(crate) fn comments(&self) -> impl Iterator<Item = &str> {
         or_default(&self.comment_prefixes, &["COM", "RUN"])
     }
@@ -111,7 +116,7 @@ enum Flag {
 
 #[rustfmt::skip]
 const FLAGS: &[(&str, Flag)] = &[
-    ("check-prefix", Flag::Value(|to, list| extend(&mut to.options.check_prefixes, list.split(',')))),
+    ("check-prefix", Flag::Value(|to, prefix| extend(&mut to.options.check_prefixes, [prefix]))),
     ("check-prefixes", Flag::Value(|to, list| extend(&mut to.options.check_prefixes, list.split(',')))),
     ("comment-prefixes", Flag::Value(|to, list| extend(&mut to.options.comment_prefixes, list.split(',')))),
     ("implicit-check-not", Flag::Value(|to, pattern| extend(&mut to.options.implicit_check_not, [pattern]))),
