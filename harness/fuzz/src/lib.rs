@@ -3,9 +3,20 @@
 pub mod fidelity;
 pub mod generate;
 
+mod campaign;
+mod identify;
+mod investigation;
+mod property;
+mod relation;
 mod shrink;
 
-use fwdcheck_trace::{OffloadModel, Scenario};
+use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
+
+pub use campaign::Campaign;
+pub use identify::{Identity, identify};
+pub use investigation::Failure;
+pub use property::{Symptom, Violation};
+pub use relation::Relation;
 
 /// The model of a scenario's last step.
 fn model_of(scenario: &Scenario) -> OffloadModel {
@@ -21,4 +32,10 @@ fn length_of(scenario: &Scenario) -> usize {
         .flatten()
         .map(|arg| arg.len() + 1)
         .sum()
+}
+
+/// Whether the installation could not run the scenario, which says nothing of the flags.
+fn is_unsupported(trace: &Trace) -> bool {
+    let kind = trace.failure.as_ref().map(|failure| failure.kind);
+    kind == Some(FailureKind::Unsupported)
 }

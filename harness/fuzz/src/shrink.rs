@@ -316,3 +316,60 @@ fn renumbered_marks(steps: &[Step]) -> Vec<Vec<Step>> {
         MARK.replace_all(arg, renumber).into()
     })]
 }
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use rstest::rstest;
+
+    use super::*;
+
+    fn scenario(line: &str) -> Scenario {
+        Scenario::new("", line.split(" && ").map(words::split_gnu).collect())
+    }
+
+    #[rstest]
+    #[case::to_one_step(
+        "-fsycl -g -c b.cpp -o b.o && ar rcs libb.a b.o && -fsycl -O0 -g a.cpp libb.a",
+        &["-O0"],
+        "-fsycl -O0 a.cpp"
+    )]
+    #[case::inside_a_value(
+        r#"-fsycl -Xs "-device dg2,0x0BD5  -internal_options '-DM7 -DM8=1,2' -q" a.cpp"#,
+        &["=1,2"],
+        "-fsycl -Xs '-options -DM1=1,2' a.cpp"
+    )]
+    #[case::a_target_with_its_flags(
+        "-fsycl -fsycl-targets=spir64,intel_gpu_rkl -Xsycl-target-linker=spir64 -DM1 \
+         -Xsycl-target-linker=intel_gpu_rkl -DM5=x a.cpp",
+        &["-fsycl-targets", "=x"],
+        "-fsycl -fsycl-targets=intel_gpu_pvc -Xsycl-target-backend=intel_gpu_pvc -DM1=x a.cpp"
+    )]
+    #[case::a_flag_at_one_step(
+        "-fsycl -g -c a.cpp -o a.o && -fsycl -g -c b.cpp -o b.o && -fsycl -g a.o b.o",
+        &["-g a.o"],
+        "-fsycl -c a.cpp -o a.o && -fsycl -g a.o"
+    )]
+    fn keeps_only_what_the_failure_needs(
+        #[case] line: &str,
+        #[case] needed: &[&str],
+        #[case] expected: &str,
+    ) {
+        let shrunk = shrink_scenario(&scenario(line), 1000, |smaller| {
+            let text = smaller.shell_line("icpx");
+            Ok::<_, Infallible>(needed.iter().all(|part| text.contains(part)))
+        });
+        assert_eq!(shrunk, Ok(scenario(expected)));
+    }
+
+    #[test]
+    fn spends_no_more_than_its_budget() {
+        let (large, mut runs) = (scenario("-fsycl -g -O0 -O1 -O2 -O3 a.cpp"), 0);
+        let shrunk = shrink_scenario(&large, 3, |_| {
+            runs += 1;
+            Ok::<_, Infallible>(false)
+        });
+        assert_eq!((shrunk, runs), (Ok(large), 3));
+    }
+}

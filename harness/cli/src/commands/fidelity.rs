@@ -237,28 +237,7 @@ fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
         real, model, score, ..
     } = comparison;
     writeln!(out, "# {model} against {real}")?;
-    if !comparison.disagreements.is_empty() {
-        writeln!(out, "# [-only the real tool-] {{+only the model+}}")?;
-    }
-    for found in &comparison.disagreements {
-        let view = match found.view {
-            View::Arguments => "arguments differ",
-            View::Forwarding => "only the rest differs",
-        };
-        writeln!(
-            out,
-            "\n{}: {view} (like it: {})",
-            found.scenario.id, found.count
-        )?;
-        writeln!(
-            out,
-            "  $ {}",
-            found.scenario.shell_line(&comparison.program)
-        )?;
-        for difference in &found.differences {
-            writeln!(out, "  {difference}")?;
-        }
-    }
+    write_disagreements(out, &comparison.disagreements, &comparison.program)?;
     writeln!(out)?;
     for (equal, view) in [
         (score.equal, "the whole forwarding view"),
@@ -281,6 +260,33 @@ fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
             "{} left out, which the real tool cannot run here",
             score.unsupported
         )?;
+    }
+    Ok(())
+}
+
+/// Each as a shell line that starts with `program`, and a diff by argument.
+pub fn write_disagreements(
+    out: &mut impl Write,
+    disagreements: &[Disagreement],
+    program: &str,
+) -> io::Result<()> {
+    if !disagreements.is_empty() {
+        writeln!(out, "# [-only the real tool-] {{+only the model+}}")?;
+    }
+    for found in disagreements {
+        let view = match found.view {
+            View::Arguments => "arguments differ",
+            View::Forwarding => "only the rest differs",
+        };
+        writeln!(
+            out,
+            "\n{}: {view} (like it: {})",
+            found.scenario.id, found.count
+        )?;
+        writeln!(out, "  $ {}", found.scenario.shell_line(program))?;
+        for difference in &found.differences {
+            writeln!(out, "  {difference}")?;
+        }
     }
     Ok(())
 }

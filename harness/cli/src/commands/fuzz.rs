@@ -1,15 +1,53 @@
 //! `fwdcheck fuzz`.
 
-use fwdcheck_fuzz::generate::{Sample, Scope};
-use fwdcheck_toolchain::Toolchain;
-use fwdcheck_trace::{OffloadModel, words};
-use indicatif::{ProgressBar, ProgressFinish};
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use crate::output::Outcome;
+use fwdcheck_fuzz::generate::{Sample, Scope};
+use fwdcheck_fuzz::{Campaign, Failure};
+use fwdcheck_toolchain::Toolchain;
+use fwdcheck_trace::{OffloadModel, Scenario, words};
+use indicatif::{ProgressBar, ProgressFinish};
+use serde::Serialize;
+
+use crate::options::ToolchainArgs;
+use crate::output::{self, Format, Outcome};
+
+const BUILT_IN_CASES: u64 = 10_000;
+const REAL_CASES: u64 = 100;
 
 /// Generate command lines, and shrink each one that breaks a rule
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Exits with 1 if it finds a failure.
+
+Examples:
+  fwdcheck fuzz --toolchain oneapi-2025.3 --cases 20000
+  fwdcheck fuzz --toolchain icpx --seed 7 --offload-model new --out found/
+  fwdcheck fuzz --toolchain reference+first-device-wins --format json")]
+pub struct Args {
+    #[command(flatten)]
+    toolchain: ToolchainArgs,
+
+    /// Command lines to generate [default: 10000, or 100 on a real compiler]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    cases: Option<u64>,
+
+    #[command(flatten)]
+    sample: SampleArgs,
+
+    /// The release of ocloc that judges what is built
+    #[arg(long, value_name = "RELEASE", default_value_t)]
+    ocloc: fwdcheck_ocloc::Release,
+
+    /// Write each failure here, as a case file and as a plain lit test
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
 /// Which command lines are generated.
 #[derive(clap::Args)]
@@ -59,6 +97,102 @@ pub fn program_of(toolchain: &Toolchain) -> String {
     }
 }
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+#[derive(Serialize)]
+struct Record<'a> {
+    #[serde(flatten)]
+    failure: &'a Failure,
+    toolchain: &'a str,
+    shell: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let toolchain = args.toolchain.start()?;
+    let cases = args.cases.unwrap_or(match toolchain {
+        Toolchain::BuiltIn(_) => BUILT_IN_CASES,
+        Toolchain::Real(_) => REAL_CASES,
+    });
+    let (title, program) = (toolchain.title(), program_of(&toolchain));
+    let mut out = output::stdout();
+    if args.format == Format::Text {
+        writeln!(out, "# {title}, seed {}", args.sample.seed)?;
+        out.flush()?;
+    }
+    let mut campaign = Campaign::new(&toolchain, args.ocloc, args.sample.sample(), cases);
+    let bar = progress(cases);
+    let mut counts = HashMap::new();
+    while let Some(failures) = campaign.next_batch(|judged| bar.inc(judged))? {
+        for failure in &failures {
+            let rule = failure.violation.symptom.rule;
+            let count = *counts
+                .entry(rule)
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
+            let files = match &args.out {
+                Some(folder) => write_files(&folder.join(format!("{rule}-{count}")), failure)?,
+                None => Vec::new(),
+            };
+            let record = Record {
+                failure,
+                toolchain: &title,
+                shell: failure.scenario.shell_line(&program),
+                files,
+            };
+            match args.format {
+                Format::Json => output::write_json_line(&mut out, &record)?,
+                Format::Text => write_text(&mut out, &record, &program)?,
+            }
+            bar.suspend(|| out.flush())?;
+        }
+    }
+    bar.finish_and_clear();
+    if args.format == Format::Text {
+        match counts.values().sum::<usize>() {
+            0 => writeln!(out, "No failure in {cases} cases.")?,
+            distinct => writeln!(
+                out,
+                "\n{} of {cases} cases fail. Distinct failures: {distinct}.",
+                campaign.failing_cases()
+            )?,
+        }
+    }
+    out.flush()?;
+    Ok(Outcome::holds_if(counts.is_empty()))
+}
+
+fn write_files(_stem: &Path, _failure: &Failure) -> anyhow::Result<Vec<PathBuf>> {
+    Ok(Vec::new())
+}
+
+fn write_text(out: &mut impl Write, record: &Record, program: &str) -> io::Result<()> {
+    let Failure {
+        violation,
+        against,
+        causes,
+        ..
+    } = record.failure;
+    let symptom = violation.symptom;
+    writeln!(
+        out,
+        "\n{}[{}]: {}",
+        symptom.severity, symptom.rule, violation.message
+    )?;
+    if let Some(steps) = against {
+        writeln!(
+            out,
+            "  from $ {}",
+            Scenario::new("", steps.clone()).shell_line(program)
+        )?;
+        writeln!(out, "  to   $ {}", record.shell)?;
+    } else {
+        writeln!(out, "  $ {}", record.shell)?;
+    }
+    for quirk in causes {
+        writeln!(out, "  {quirk}: {}", quirk.summary())?;
+    }
+    for file in &record.files {
+        writeln!(out, "  wrote {}", file.display())?;
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ mod recording;
 use std::collections::BTreeMap;
 
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
-use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
+use fwdcheck_trace::{OffloadModel, Scenario, Trace};
 use serde::Serialize;
 
 pub use difference::{Difference, Side, View};
@@ -27,11 +27,7 @@ pub enum Agreement {
 impl Agreement {
     /// Compares two forwarding views.
     pub fn of(real: &Trace, model: &Trace) -> Self {
-        if real
-            .failure
-            .as_ref()
-            .is_some_and(|failure| failure.kind == FailureKind::Unsupported)
-        {
+        if crate::is_unsupported(real) {
             return Self::Unsupported;
         }
         [View::Arguments, View::Forwarding]

@@ -104,12 +104,14 @@ pub fn device_list() -> impl Strategy<Value = DeviceList> {
 }
 
 impl DeviceList {
-    /// Writes each GPU in another way that ocloc also takes in a list.
+    /// Writes each GPU in another way that names the same stepping.
     pub fn respell(&mut self) {
         for name in &mut self.0 {
             if let DeviceName::Gpu { spelling, .. } = name {
                 *spelling = match spelling {
                     Spelling::Name => Spelling::IpVersion,
+                    Spelling::PciId => Spelling::ShortPciId,
+                    Spelling::ShortPciId => Spelling::PciId,
                     _ => Spelling::Name,
                 };
             }

@@ -8,6 +8,7 @@ pub struct Gpu {
     pub ip_version: &'static str,
     /// What ocloc's `-device` takes.
     pub names: &'static [&'static str],
+    /// ocloc reads an id as the product's earliest stepping, which may be another than this row's.
     pub pci_ids: &'static [u16],
     /// What may follow `intel_gpu_`, besides the IP version. Empty if it is no target.
     pub targets: &'static [&'static str],
@@ -29,7 +30,7 @@ const fn gpu(
 
 /// The first [`FAVOURITES`] are drawn most, since decisions hang on them and faults need a clash.
 #[rustfmt::skip]
-pub(super) const GPUS: &[Gpu] = &[
+pub(crate) const GPUS: &[Gpu] = &[
     gpu("12.60.7", &["pvc", "pvc-xt-c0"], &[0x0BD5, 0x0BD6, 0x0BDA, 0x0BDB], &["pvc"]),
     gpu("12.10.0", &["dg1"], &[0x4905], &["dg1"]),
     gpu("12.55.8", &["acm-g10", "dg2-g10", "ats-m150"], &[0x56A0], &["acm_g10", "dg2_g10"]),
@@ -48,12 +49,12 @@ pub(super) const GPUS: &[Gpu] = &[
     gpu("20.2.0", &["bmg-g31"], &[], &["bmg_g31"]),
     gpu("20.4.4", &["lnl-m"], &[], &["lnl_m"]),
     gpu("30.0.4", &["ptl-h"], &[], &["ptl_h"]),
-    gpu("30.1.1", &["ptl-u"], &[], &["ptl_u"]),
-    gpu("30.3.0", &["wcl"], &[], &["wcl"]),
+    gpu("30.1.0", &["ptl-u"], &[], &["ptl_u"]),
+    gpu("30.3.1", &["wcl"], &[], &["wcl"]),
     gpu("8.0.0", &["bdw"], &[], &["bdw"]),
     gpu("9.0.9", &["skl"], &[], &["skl"]),
     gpu("9.3.0", &["apl", "bxt"], &[], &["apl", "bxt"]),
-    gpu("11.0.0", &["icllp", "icl"], &[], &["icllp", "icl"]),
+    gpu("11.0.0", &["icllp"], &[], &["icllp", "icl"]),
     gpu("12.60.3", &["pvc-xt-a0"], &[], &[]),
     gpu("12.60.1", &["pvc-sdv", "pvc-xl-a0p"], &[], &[]),
     gpu("12.60.0", &["pvc-xl-a0"], &[0x0BD0], &[]),
@@ -73,4 +74,28 @@ pub(super) fn weighted(wanted: impl Fn(&Gpu) -> bool) -> Vec<&'static Gpu> {
         .filter(|(_, gpu)| wanted(gpu))
         .flat_map(|(row, gpu)| std::iter::repeat_n(gpu, weight(row)))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use fwdcheck_ocloc::{Release, select_devices};
+
+    use super::*;
+
+    /// Respelling would prove nothing if a row's names were different devices.
+    #[test]
+    fn every_name_of_a_row_is_the_same_device_to_ocloc() {
+        let mut wrong = Vec::new();
+        for gpu in GPUS {
+            for spelling in gpu.names {
+                let devices = Release::ALL
+                    .iter()
+                    .find_map(|&release| select_devices(release, spelling).ok());
+                if devices != Some(vec![gpu.ip_version.parse().unwrap()]) {
+                    wrong.push((spelling, devices));
+                }
+            }
+        }
+        assert_eq!(wrong, []);
+    }
 }

@@ -1,7 +1,7 @@
 //! proptest strategies for `-device` values and whole builds, and a seeded stream of cases.
 
 pub(crate) mod build;
-mod device;
+pub(crate) mod device;
 pub(crate) mod gpus;
 mod odds;
 pub(crate) mod option;

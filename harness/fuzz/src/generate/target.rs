@@ -106,8 +106,13 @@ impl Target {
             }
             (TargetKind::Plain(triple), _) => text.push_str(triple.short_name()),
             (TargetKind::IntelGpu(gpu), TargetSpelling::Numeric) => {
-                // The driver knows Battlemage by a stepping that ocloc does not.
-                let version = gpu.ip_version.replace("20.1.0", "20.1.4");
+                // The driver knows three GPUs by another stepping than ocloc does.
+                let version = match gpu.ip_version {
+                    "20.1.0" => "20.1.4",
+                    "30.1.0" => "30.1.1",
+                    "30.3.1" => "30.3.0",
+                    version => version,
+                };
                 text.extend(["intel_gpu_", &version.replace('.', "_")]);
             }
             (TargetKind::IntelGpu(_), _) => text.extend(["intel_gpu_", self.architecture()]),

@@ -1,0 +1,129 @@
+//! A fuzzing run: judge many cases, and investigate the few whose failure may be new.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use fwdcheck_ocloc::Release as OclocRelease;
+use fwdcheck_rules::Rule;
+use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use rayon::prelude::*;
+
+use crate::generate::{Drawer, Sample};
+use crate::investigation::{Failure, Investigation, Witness};
+use crate::property::{Judge, Trial};
+use crate::relation::Relation;
+
+/// Batches double from the first size to the last, so that results start early. They do not depend
+/// on the number of workers, and so neither do the results.
+const BATCH_SIZES: Range<u64> = 256..16_384;
+
+/// A relation costs two more traces, so it is tried on one case in so many.
+const CASES_PER_RELATION: u64 = 8;
+
+/// The state of a run. Its size does not grow with the number of cases.
+pub struct Campaign<'a> {
+    judge: Judge<'a>,
+    sample: Sample,
+    remaining: Range<u64>,
+    failing_cases: u64,
+    investigations: BTreeMap<Rule, Investigation<'a>>,
+}
+
+impl<'a> Campaign<'a> {
+    pub fn new(toolchain: &'a Toolchain, ocloc: OclocRelease, sample: Sample, cases: u64) -> Self {
+        Self {
+            judge: Judge { toolchain, ocloc },
+            sample,
+            remaining: 0..cases,
+            failing_cases: 0,
+            investigations: BTreeMap::new(),
+        }
+    }
+
+    /// How many of the cases so far have failed, in new ways or known ones.
+    pub fn failing_cases(&self) -> u64 {
+        self.failing_cases
+    }
+
+    /// Runs some more cases on rayon's workers, and gives the failures that are new, shrunk; or
+    /// nothing once all cases have run. `progress` hears how many cases have just been judged.
+    pub fn next_batch(
+        &mut self,
+        progress: impl Fn(u64) + Sync,
+    ) -> Result<Option<Vec<Failure>>, ToolchainError> {
+        let start = self.remaining.start;
+        let size = start.clamp(BATCH_SIZES.start, BATCH_SIZES.end);
+        let batch = start..self.remaining.end.min(start.saturating_add(size));
+        if batch.is_empty() {
+            return Ok(None);
+        }
+        self.remaining.start = batch.end;
+        let witnesses = self.judge_all(batch, progress)?;
+        self.failing_cases += witnesses.chunk_by(|a, b| a.index == b.index).count() as u64;
+        for witness in witnesses {
+            let start = || Investigation::new(self.judge, self.sample);
+            let rule = witness.symptom.rule;
+            self.investigations
+                .entry(rule)
+                .or_insert_with(start)
+                .note(witness);
+        }
+        let investigations = self.investigations.par_iter_mut();
+        let failures: Vec<_> = investigations
+            .map(|(_, open)| open.pursue())
+            .collect::<Result<_, _>>()?;
+        Ok(Some(failures.concat()))
+    }
+
+    fn judge_all(
+        &self,
+        batch: Range<u64>,
+        progress: impl Fn(u64) + Sync,
+    ) -> Result<Vec<Witness>, ToolchainError> {
+        // A share must outweigh building the strategy, and leave no worker idle for long.
+        let share = match self.judge.toolchain {
+            Toolchain::BuiltIn(_) => 128,
+            Toolchain::Real(_) => 1,
+        };
+        let starts: Vec<_> = batch.clone().step_by(share as usize).collect();
+        let judge_share = |start: u64| {
+            let (mut drawer, mut witnesses) = (Drawer::new(self.sample), Vec::new());
+            let indices = start..batch.end.min(start.saturating_add(share));
+            for index in indices.clone() {
+                self.judge_case(&mut drawer, index, &mut witnesses)?;
+            }
+            progress(indices.end - start);
+            Ok(witnesses)
+        };
+        let shares: Vec<_> = starts
+            .into_par_iter()
+            .map(judge_share)
+            .collect::<Result<_, ToolchainError>>()?;
+        Ok(shares.concat())
+    }
+
+    fn judge_case(
+        &self,
+        drawer: &mut Drawer,
+        index: u64,
+        witnesses: &mut Vec<Witness>,
+    ) -> Result<(), ToolchainError> {
+        let build = drawer.tree(index).current();
+        let mut violations = self.judge.violations(&build.scenario("").into())?;
+        if violations.is_empty() && index.is_multiple_of(CASES_PER_RELATION) {
+            let turn = (index / CASES_PER_RELATION) as usize % Relation::ALL.len();
+            if let Some(trial) = Trial::of(&build, Some(Relation::ALL[turn]), "") {
+                violations = self.judge.violations(&trial)?;
+            }
+        }
+        let mut symptoms: Vec<_> = violations.iter().map(|found| found.symptom).collect();
+        symptoms.sort_unstable();
+        symptoms.dedup();
+        witnesses.extend(
+            symptoms
+                .into_iter()
+                .map(|symptom| Witness { index, symptom }),
+        );
+        Ok(())
+    }
+}

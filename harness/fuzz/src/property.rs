@@ -1,0 +1,215 @@
+//! What must hold of a command line, and how it can fail to.
+
+use fwdcheck_ocloc::Release as OclocRelease;
+use fwdcheck_rules::{
+    Change, ChangeKind, Delivery, Device, Finding, Hop, Rule, Severity, findings,
+};
+use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_trace::{OffloadModel, Scenario, Trace, Triple};
+use serde::Serialize;
+
+use crate::generate::Build;
+use crate::is_unsupported;
+use crate::relation::Relation;
+
+/// A command line to judge by the rules, or against another that should mean the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Trial {
+    pub scenario: Scenario,
+    pub against: Option<(Relation, Scenario)>,
+}
+
+impl Trial {
+    /// Nothing, if `relation` does not apply to `build`.
+    pub fn of(build: &Build, relation: Option<Relation>, id: &str) -> Option<Self> {
+        let scenario = build.scenario(id);
+        Some(match relation {
+            None => scenario.into(),
+            Some(relation) => Self {
+                against: Some((relation, scenario)),
+                scenario: relation.apply(build)?.scenario(id),
+            },
+        })
+    }
+}
+
+impl From<Scenario> for Trial {
+    fn from(scenario: Scenario) -> Self {
+        Self {
+            scenario,
+            against: None,
+        }
+    }
+}
+
+/// A violation without its particulars: what shrinking keeps the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct Symptom {
+    pub rule: Rule,
+    pub severity: Severity,
+    /// Set if no rule objects to either command line, and only their comparison fails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relation: Option<Relation>,
+    pub model: OffloadModel,
+    pub hop: Hop,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backend: Option<Triple>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Violation {
+    #[serde(flatten)]
+    pub symptom: Symptom,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub option: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
+    pub message: String,
+}
+
+impl Violation {
+    /// For a symptom that a real compiler showed once and not again, as when it crashes by chance.
+    pub(crate) fn unrepeatable(symptom: Symptom) -> Self {
+        Self {
+            symptom,
+            option: None,
+            device: None,
+            message: "The compiler failed on this command line, but does not do so every time."
+                .to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'a> {
+    pub toolchain: &'a Toolchain,
+    pub ocloc: OclocRelease,
+}
+
+impl Judge<'_> {
+    pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
+        let scenario = &trial.scenario;
+        let trace = self.toolchain.trace(scenario)?;
+        let broken = self.broken_rules(scenario, &trace);
+        let Some((relation, original)) = &trial.against else {
+            let model = crate::model_of(scenario);
+            return Ok(broken
+                .into_iter()
+                .map(|found| of_finding(found, model))
+                .collect());
+        };
+        // What a rule objects to is reported as that, when such a line is drawn.
+        if !broken.is_empty() {
+            return Ok(Vec::new());
+        }
+        let original_trace = self.toolchain.trace(original)?;
+        let changes = self.changes(*relation, &original_trace, &trace);
+        if changes.is_empty() || !self.broken_rules(original, &original_trace).is_empty() {
+            return Ok(Vec::new());
+        }
+        let model = crate::model_of(scenario);
+        Ok(changes
+            .into_iter()
+            .map(|change| of_change(change, *relation, model))
+            .collect())
+    }
+
+    pub fn find(
+        self,
+        symptom: Symptom,
+        trial: &Trial,
+    ) -> Result<Option<Violation>, ToolchainError> {
+        let violations = self.violations(trial)?;
+        Ok(violations
+            .into_iter()
+            .find(|found| found.symptom == symptom))
+    }
+
+    pub fn shows(self, symptom: Symptom, trial: &Trial) -> Result<bool, ToolchainError> {
+        Ok(self.find(symptom, trial)?.is_some())
+    }
+
+    /// Whether every tool, ocloc included, accepts what it gets.
+    pub fn builds(self, scenario: &Scenario) -> Result<bool, ToolchainError> {
+        Ok(Delivery::of(&self.toolchain.trace(scenario)?, self.ocloc).builds())
+    }
+
+    /// An ineffective flag is the generator's doing, not the toolchain's.
+    fn broken_rules(self, scenario: &Scenario, trace: &Trace) -> Vec<Finding> {
+        let mut found = findings(scenario, trace, self.ocloc);
+        found.retain(|finding| finding.rule != Rule::Ineffective);
+        found
+    }
+
+    fn changes(self, relation: Relation, original: &Trace, changed: &Trace) -> Vec<Change> {
+        let before = Delivery::of(original, self.ocloc);
+        let after = Delivery::of(changed, self.ocloc);
+        let is_comparable = match (before.builds(), after.builds()) {
+            (true, true) => true,
+            (false, false) => false,
+            _ => {
+                !relation.may_change_acceptance()
+                    && !is_unsupported(original)
+                    && !is_unsupported(changed)
+            }
+        };
+        if !is_comparable {
+            return Vec::new();
+        }
+        let mut changes = before.changes_to(&after);
+        if relation == Relation::AddedTarget {
+            let had = |device| before.received.iter().any(|got| got.device == device);
+            changes.retain(|change| change.device.clone().is_some_and(had));
+        }
+        changes
+    }
+}
+
+fn backend_of(device: Option<&Device>) -> Option<Triple> {
+    device.map(|device| Triple::parse(&device.to_string()).unwrap_or(Triple::Gpu))
+}
+
+fn of_finding(finding: Finding, model: OffloadModel) -> Violation {
+    Violation {
+        symptom: Symptom {
+            rule: finding.rule,
+            severity: finding.severity,
+            relation: None,
+            model,
+            hop: finding.hop,
+            backend: backend_of(finding.device.as_ref()),
+        },
+        option: finding.option,
+        device: finding.device,
+        message: finding.message,
+    }
+}
+
+fn of_change(change: Change, relation: Relation, model: OffloadModel) -> Violation {
+    let (rule, hop) = match change.kind {
+        ChangeKind::NewFails | ChangeKind::OldFails => (Rule::Rejected, Hop::Backend),
+        ChangeKind::DeviceLost | ChangeKind::DeviceGained => (Rule::WrongDevice, Hop::Backend),
+        ChangeKind::OptionGained => (Rule::Leaked, Hop::Backend),
+        ChangeKind::Library => (Rule::DeviceDisagreement, Hop::DeviceLink),
+        ChangeKind::PostLinkTarget => (Rule::DeviceDisagreement, Hop::PostLink),
+        _ => (Rule::Lost, Hop::Backend),
+    };
+    let rule = match relation {
+        Relation::Respelt => Rule::Spelling,
+        Relation::OverriddenDevice if rule != Rule::WrongDevice => Rule::DeviceDisagreement,
+        _ => rule,
+    };
+    Violation {
+        symptom: Symptom {
+            rule,
+            severity: Severity::Error,
+            relation: Some(relation),
+            model,
+            hop,
+            backend: backend_of(change.device.as_ref()),
+        },
+        option: change.option,
+        device: change.device,
+        message: format!("{}, {}.", relation.description(), change.message),
+    }
+}
