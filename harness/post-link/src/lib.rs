@@ -1,1 +1,22 @@
-//! A model of sycl-post-link: targets, tables and modes.
+//! Post-link as a library: the driver, the linker wrapper and `fwdcheck post-link` all use it.
+
+mod arguments;
+mod table;
+pub mod tool;
+
+use fwdcheck_trace::{Job, TEMP_FILE, Tool};
+
+pub use arguments::{Settings, SplitMode, triple_arguments};
+pub use table::{TableTarget, output_argument};
+
+/// The name under which a trace shows post-link when it runs inside the wrapper, with no process.
+pub const LIBRARY_CALL: &str = "sycl-module-split";
+
+/// Library mode is told neither targets nor `--sycl-post-link-options`, so it filters nothing.
+pub fn library_call(mode: SplitMode) -> Job {
+    let split = ["-split=", mode.name()].concat();
+    Job::new(
+        Tool::Other(LIBRARY_CALL.to_owned()),
+        [&split, "-o", TEMP_FILE, TEMP_FILE],
+    )
+}

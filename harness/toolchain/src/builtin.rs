@@ -1,6 +1,6 @@
 //! The Rust driver and wrapper, joined into a toolchain.
 
-use fwdcheck_trace::{Quirk, Quirks, Scenario, Trace, nearest};
+use fwdcheck_trace::{Quirk, Quirks, nearest};
 
 use crate::faults::SeededFault;
 use crate::{Release, ToolchainError};
@@ -95,7 +95,12 @@ impl BuiltIn {
         needed.quirks.iter().collect()
     }
 
-    pub(crate) fn trace(&self, _scenario: &Scenario) -> Result<Trace, ToolchainError> {
-        Ok(Trace::default())
+    /// The name that the driver's diagnostics start with.
+    pub fn driver_name(&self) -> &'static str {
+        if self.quirks.has(Quirk::IntelDriver) {
+            "icpx"
+        } else {
+            "clang++"
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod causes;
+mod pipeline;
 mod release;
 
 pub mod faults;

@@ -1,5 +1,6 @@
 //! The built-in releases, each a list of quirks.
 
+use fwdcheck_trace::Quirk::*;
 use fwdcheck_trace::Quirks;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,6 +52,111 @@ impl Release {
     }
 
     pub fn quirks(self) -> Quirks {
-        Quirks::NONE
+        match self {
+            Self::Reference => Quirks::NONE,
+            Self::OneApi2025_1 => ONEAPI_2025_1,
+            Self::OneApi2025_2 => ONEAPI_2025_2,
+            Self::OneApi2025_3 => ONEAPI_2025_3,
+            Self::UpstreamJoined => UPSTREAM_JOINED,
+            Self::UpstreamTokens => UPSTREAM_TOKENS,
+            Self::UpstreamRouted => UPSTREAM_ROUTED,
+        }
     }
 }
+
+/// What every DPC++ so far has.
+const DPCPP: Quirks = Quirks::NONE.with_all(&[
+    AliasTakesDevice,
+    DeviceOptionsRefused,
+    PlainGpuTargetDropped,
+    VendorAliasOptionsDropped,
+    AliasOptionsReachPlainTarget,
+    TranslatorTargetDropped,
+    SanitizerFromFirstDevice,
+    Bfloat16FromText,
+    PvcDefaultToEveryGpu,
+    PvcDefaultFromFirstDevice,
+    ImpliedPerStep,
+    ImageQuotesLost,
+    OptionsArriveTwice,
+    NoRdcIgnored,
+    DeviceLinkOfOneTarget,
+    ChainPerAlias,
+    HostSeesLastTarget,
+    OclocNamesDiffer,
+    PostLinkToldAliasesOnly,
+]);
+
+const ONEAPI: Quirks = DPCPP.with_all(&[
+    IntelDriver,
+    ToolArgDialect,
+    PooledLinkOptions,
+    LinkQuotesLost,
+    LinkImpliedDropped,
+    ImageCutAtComma,
+    FirstImageWins,
+    JitImageOptionsLost,
+    JitOptionsGainEquals,
+    TripleTakenAsWritten,
+    CompressReachesLinker,
+    WrapperTellsPostLinkNothing,
+    OffloadArchUpToLnl,
+]);
+
+const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
+    DeviceBindsArch,
+    TargetsSortedByKind,
+    NoDeviceLibDir,
+    NoDeviceLink,
+    EmptyGenericArch,
+    TargetsUpToPtl,
+    NativeBfloat16UpToPvc,
+    NoPrecisionFlags,
+    NoThreadSanitizer,
+    FpgaTargets,
+]);
+
+const ONEAPI_2025_2: Quirks = ONEAPI.with_all(&[
+    DeviceBindsArch,
+    TargetsSortedByKind,
+    NoDeviceLibDir,
+    NoDeviceLink,
+    GenericFlagsForwarded,
+    OneThreadSanitizer,
+]);
+
+const ONEAPI_2025_3: Quirks = ONEAPI.with_all(&[
+    DeviceBindsBesideAliases,
+    TargetsSortedByName,
+    GenericFlagsForwarded,
+    EarlierTargetsKept,
+    RecentGpusLoseArch,
+]);
+
+const UPSTREAM: Quirks = DPCPP.with_all(&[
+    DeviceBindsBesideAliases,
+    TargetsSortedByName,
+    EarlierTargetsKept,
+    ImagesMustBeIdentical,
+    ImageOptionsSwallowRest,
+]);
+
+/// After intel/llvm #20691 and #21055.
+const UPSTREAM_JOINED: Quirks = UPSTREAM.with_all(&[
+    JoinedDialect,
+    PooledLinkOptions,
+    LinkQuotesLost,
+    ImageLinkOptionsDropped,
+]);
+
+/// After intel/llvm #22645, with the fault that #23202 reports.
+const UPSTREAM_TOKENS: Quirks =
+    UPSTREAM.with_all(&[PooledLinkOptions, LtoReachesBackend, NewestTargets]);
+
+/// The sources that have `SYCLBackendOptions.h`.
+const UPSTREAM_ROUTED: Quirks = UPSTREAM.with_all(&[
+    PrefixedDialect,
+    LinkImpliedDropped,
+    ExportSymbolsAtLink,
+    NewestTargets,
+]);

@@ -4,7 +4,7 @@
 //! host's libraries to the linker. Models leave that out, so snapshots, CHECK lines and fidelity
 //! figures all look at this view, in which a model must equal its compiler.
 
-use crate::{Job, Tool, Trace};
+use crate::{Job, Tool, Trace, Warning};
 
 const WRAPPER_OPTIONS: &[&str] = &[
     "--device-compiler=",
@@ -14,8 +14,6 @@ const WRAPPER_OPTIONS: &[&str] = &[
     "--sycl-backend-compile-options=",
     "--sycl-target-link-options=",
     "--sycl-implied-option=",
-    "--sycl-post-link-options=",
-    "--llvm-spirv-options=",
     "--should-extract=",
     "--sycl-device-link",
 ];
@@ -36,6 +34,7 @@ fn is_translator_default(arg: &str) -> bool {
         "-spirv-debug-info-version=ocl-100",
         "-spirv-allow-extra-diexpressions",
         "-spirv-allow-unknown-intrinsics=llvm.genx.",
+        "-spirv-allow-unknown-intrinsics=llvm.genx.,llvm.fpbuiltin",
         "-o",
         crate::TEMP_FILE,
     ]
@@ -86,8 +85,11 @@ impl Job {
             }
             Tool::LlvmLink => non_empty(libraries.into_iter().map(str::to_owned).collect())?,
             Tool::LlvmSpirv => non_empty(self.translator_options().cloned().collect())?,
+            Tool::Cc1 if self.value_after("-x") == Some("ir") => return None,
             Tool::Cc1 => {
                 let mut args = non_empty(starting_with(&["-D__SYCL_TARGET_"]))?;
+                args.sort_unstable();
+                args.dedup();
                 args.splice(0..0, starting_with(&["-fsycl-is-device", "-fsycl-is-host"]));
                 args
             }
@@ -105,28 +107,46 @@ fn non_empty(args: Vec<String>) -> Option<Vec<String>> {
     (!args.is_empty()).then_some(args)
 }
 
+/// Whether a warning is about targets or forwarded options, rather than the host or the installation.
+fn is_about_forwarding(warning: &Warning) -> bool {
+    [
+        "argument unused during compilation: '-Xs",
+        "SYCL offloading target",
+        "linked binaries do not contain",
+        "using '-ze-",
+        "'-fsycl-fp64-conv-emu'",
+    ]
+    .iter()
+    .any(|start| warning.message.starts_with(start))
+}
+
 impl Trace {
-    /// The trace as snapshots show it. A failed step keeps its error and loses its jobs and
-    /// warnings, since how far a failing compiler gets is not part of its behaviour.
+    /// The trace as snapshots show it.
+    ///
+    /// A failed step keeps its error and loses its jobs and warnings, since how far a failing
+    /// compiler gets is not part of its behaviour. Nor is the order of a step's warnings or of its
+    /// `cc1` jobs: they are sorted, and `cc1` comes first.
     pub fn forwarding(&self) -> Self {
         let completed = |step: usize| {
             self.failure
                 .as_ref()
                 .is_none_or(|failure| step < failure.step)
         };
-        let mut warnings = Vec::new();
-        for warning in self
-            .warnings
-            .iter()
-            .filter(|warning| completed(warning.step))
-        {
-            if !warnings.contains(warning) {
-                warnings.push(warning.clone());
-            }
-        }
+        let kept = |warning: &&Warning| completed(warning.step) && is_about_forwarding(warning);
+        let mut warnings: Vec<_> = self.warnings.iter().filter(kept).cloned().collect();
+        warnings.sort_by(|a, b| (a.step, &a.message).cmp(&(b.step, &b.message)));
+        warnings.dedup();
+
         let jobs = self.jobs.iter().filter(|job| completed(job.step));
+        let mut jobs: Vec<_> = jobs.filter_map(Job::forwarding).collect();
+        fn place(job: &Job) -> (usize, bool, &[String]) {
+            let is_cc1 = job.tool == Tool::Cc1;
+            (job.step, !is_cc1, if is_cc1 { &job.args } else { &[] })
+        }
+        jobs.sort_by(|a, b| place(a).cmp(&place(b)));
+        jobs.dedup_by(|a, b| a.tool == Tool::Cc1 && a == b);
         Self {
-            jobs: jobs.filter_map(Job::forwarding).collect(),
+            jobs,
             warnings,
             failure: self.failure.clone(),
         }

@@ -26,11 +26,133 @@ macro_rules! quirks {
     };
 }
 
+// When a finding has several possible causes, the later row is named.
 quirks! {
+    // Targets
+    Fault EarlierTargetsKept "earlier-targets-kept"
+        "In the new model, the GPUs of an overridden `-fsycl-targets` are built too."
+    Fault RecentGpusLoseArch "recent-gpus-lose-arch"
+        "In the new model, `intel_gpu_ptl_h`, `ptl_u`, `bmg_g31` and `wcl` get no image of their own."
+    Fault TripleTakenAsWritten "triple-taken-as-written"
+        "A triple such as `spir64_gen-unknown-unknown-sycldevice` is kept as written, and the wrapper has no libraries for it."
+    Fault AliasTakesDevice "alias-takes-device"
+        "`-device` for an `intel_gpu_*` target is refused only in the old model, and only at the start of a value."
+    Fault DeviceOptionsRefused "device-options-refused"
+        "In the old model, a value that starts with `-device_options` is refused beside any `intel_gpu_*` target."
+    Fault DeviceBindsBesideAliases "device-binds-beside-aliases"
+        "With any `-Xsycl-target-backend`, the last `-device` adds an image, even if `spir64_gen` is no target."
+    Fault DeviceBindsArch "device-binds-arch"
+        "The last `-device` becomes the image's arch, and the image then lacks the `=spir64_gen` options."
+    Fault PlainGpuTargetDropped "plain-gpu-target-dropped"
+        "In the new model, `spir64_gen` gets no image beside an `intel_gpu_*` target, unless `-device` binds one."
+
+    // Routing
+    Fault VendorAliasOptionsDropped "vendor-alias-options-dropped"
+        "Options for an `nvidia_gpu_*` or `amd_gpu_*` target do not reach it."
+    Fault AliasOptionsReachPlainTarget "alias-options-reach-plain-target"
+        "Options for any `intel_gpu_*` target also reach `spir64_gen`."
+    Fault TranslatorTargetDropped "translator-target-dropped"
+        "In the new model, `-Xspirv-translator=<target>` is dropped."
+    Fault LtoReachesBackend "lto-reaches-backend"
+        "`-flto` reaches the backend as `-flto=full`."
+
+    // Decisions that follow the device
+    Fault SanitizerFromFirstDevice "sanitizer-from-first-device"
+        "The sanitizer library follows the first `-device`, in a few spellings."
+    Fault Bfloat16FromText "bfloat16-from-text"
+        "One bfloat16 library serves all GPUs, chosen by prefixes of the text after the first `-device`."
+    Fault PvcDefaultToEveryGpu "pvc-default-to-every-gpu"
+        "When `spir64_gen` is given PVC, every other GPU target gets PVC's register default too."
+    Fault PvcDefaultFromFirstDevice "pvc-default-from-first-device"
+        "PVC's register default follows the first `-device`, in a few spellings, while ocloc builds the last."
+    Fault ImpliedPerStep "implied-per-step"
+        "The driver spells out implied options at each step, without knowing what the other steps say."
+    Fault LinkImpliedDropped "link-implied-dropped"
+        "In the new model, options implied by the flags of the link step are dropped."
+
+    // Images
+    Fault FirstImageWins "first-image-wins"
+        "Of several objects' images for one target, only the first one's options count."
+    Fault ImagesMustBeIdentical "images-must-be-identical"
+        "Images of one target must have identical options, even one that the link step compiles itself."
+    Fault ImageLinkOptionsDropped "image-link-options-dropped"
+        "An image's `link-opts` do not reach ocloc or opencl-aot."
+    Fault ImageOptionsSwallowRest "image-options-swallow-rest"
+        "Everything after the first `-options` in an image becomes its one value."
+    Fault ImageCutAtComma "image-cut-at-comma"
+        "Commas are not escaped for the packager, which cuts `arch`, `compile-opts` and `link-opts` at the first."
+    Fault ImageQuotesLost "image-quotes-lost"
+        "An image holds its options joined by spaces, so a quoted value falls apart."
+
+    // The wrapper
+    Fault JitOptionsGainEquals "jit-options-gain-equals"
+        "Link-time options of a JIT image are stored with `=` in front."
+    Fault JitImageOptionsLost "jit-image-options-lost"
+        "A linked JIT image loses the options of its compile step, and all implied ones."
+    Fault OptionsArriveTwice "options-arrive-twice"
+        "The options of the image and of the wrapper's command line are both passed on, even if they are the same."
+    Fault LinkQuotesLost "link-quotes-lost"
+        "The wrapper splits link-time options at every space, so a quoted value falls apart."
     Fault PooledLinkOptions "pooled-link-options"
         "Link-time options reach the wrapper per triple, so every GPU gets those of all the others."
+    Fault NoRdcIgnored "no-rdc-ignored"
+        "In the new model, `-fno-sycl-rdc -c` runs no backend."
+    Fault DeviceLinkOfOneTarget "device-link-of-one-target"
+        "In the new model, `-fsycl-link` fails with more than one target."
+    Fault CompressReachesLinker "compress-reaches-linker"
+        "In the new model, `--offload-compress` sends `-compress` to the host linker, which fails."
+
+    // Dialects; the first that is set counts
     Convention ToolArgDialect "tool-arg-dialect"
         "Link-time options travel as one string per tool, in `--gpu-tool-arg=` and its like."
+    Convention JoinedDialect "joined-dialect"
+        "Link-time options travel as one string per triple, in `--device-compiler=` and `--device-linker=`."
+    Convention PrefixedDialect "prefixed-dialect"
+        "Link-time options travel one per argument, behind `--ocloc-options=` and its like."
+
+    // Other conventions
+    Convention IntelDriver "intel-driver"
+        "The driver is `icpx`, which optimises at `-O2` unless it is given `-g`."
+    Convention GenericFlagsForwarded "generic-flags-forwarded"
+        "`-g` and `-O` flags stand on the wrapper's command line, where they have no effect."
+    Convention ExportSymbolsAtLink "export-symbols-at-link"
+        "`-library-compilation` is a link option, with its own `-options`."
+    Convention TargetsSortedByName "targets-sorted-by-name"
+        "Targets are taken in the order of their names as typed, and `--should-extract` names each arch."
+    Convention TargetsSortedByKind "targets-sorted-by-kind"
+        "Images come in the order GPU, CPU, JIT, and a CPU's arch keeps the rest of its `--offload-arch` list."
+    Convention ChainPerAlias "chain-per-alias"
+        "In the old model, two aliases of one GPU are built twice."
+    Convention HostSeesLastTarget "host-sees-last-target"
+        "In the old model, the host compile gets the macro of the last target only."
+    Convention OclocNamesDiffer "ocloc-names-differ"
+        "In the old model, `pvc_vg`, `mtl_u`, `mtl_h` and `arl_h` reach ocloc under other names."
+    Convention PostLinkToldAliasesOnly "post-link-told-aliases-only"
+        "sycl-post-link is not told a GPU that the user names with `-device`."
+    Convention WrapperTellsPostLinkNothing "wrapper-tells-post-link-nothing"
+        "In the new model, sycl-post-link is told no target."
+    Convention NoDeviceLibDir "no-device-lib-dir"
+        "sycl-post-link gets no `--device-lib-dir`."
+    Convention EmptyGenericArch "empty-generic-arch"
+        "An image without an arch says `arch=`, not `arch=generic`."
+    Convention OffloadArchUpToLnl "offload-arch-up-to-lnl"
+        "`--offload-arch` knows no GPU newer than `lnl_m`."
+    Convention TargetsUpToPtl "targets-up-to-ptl"
+        "There is no `intel_gpu_bmg_g31` or `intel_gpu_wcl`."
+    Convention NewestTargets "newest-targets"
+        "There are targets for `nvl_*`, `cri`, and the families `dg2`, `mtl`, `bmg` and `ptl`."
+    Convention NativeBfloat16UpToPvc "native-bfloat16-up-to-pvc"
+        "Only PVC and ATS get the native bfloat16 library."
+    Convention NoPrecisionFlags "no-precision-flags"
+        "There is no `-foffload-fp32-prec-div` or `-foffload-fp32-prec-sqrt`."
+    Convention NoThreadSanitizer "no-thread-sanitizer"
+        "There is no thread sanitizer library."
+    Convention OneThreadSanitizer "one-thread-sanitizer"
+        "One thread sanitizer library serves all devices."
+    Convention NoDeviceLink "no-device-link"
+        "In the new model, `-fsycl-link` is an ordinary link."
+    Convention FpgaTargets "fpga-targets"
+        "FPGA targets are accepted; the model does not follow them."
 }
 
 impl Quirk {
@@ -82,6 +204,15 @@ impl Quirks {
 
     pub const fn without(self, quirk: Quirk) -> Self {
         Self(self.0 & !(1 << quirk as u32))
+    }
+
+    pub const fn with_all(mut self, quirks: &[Quirk]) -> Self {
+        let mut index = 0;
+        while index < quirks.len() {
+            self = self.with(quirks[index]);
+            index += 1;
+        }
+        self
     }
 
     pub fn iter(self) -> impl Iterator<Item = Quirk> {

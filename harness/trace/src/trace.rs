@@ -96,16 +96,23 @@ impl Trace {
     pub fn chains(&self) -> Vec<Chain<'_>> {
         let mut chains = Vec::new();
         let (mut start, mut wrapper) = (0, None);
+        // With `-fsycl-link`, one offload wrapper at the very end serves every target.
+        let mut waiting_for_backend = None;
         for (index, job) in self.jobs.iter().enumerate() {
             if self.jobs[start].step != job.step {
-                start = index;
+                (start, wrapper, waiting_for_backend) = (index, None, None);
             }
-            if job.tool == Tool::LinkerWrapper {
-                (start, wrapper) = (index, Some(job));
+            let so_far = &self.jobs[start..index];
+            match job.tool {
+                Tool::LinkerWrapper => (start, wrapper) = (index, Some(job)),
+                Tool::LlvmLink if so_far.iter().any(|job| job.tool == Tool::LlvmSpirv) => {
+                    (start, waiting_for_backend) = (index, Some(so_far));
+                }
+                _ => {}
             }
             if let Some(triple) = backend_triple(job) {
-                let leading = &self.jobs[start..index];
-                let wrapper = wrapper.filter(|wrapper| wrapper.step == job.step);
+                let waiting = waiting_for_backend.take_if(|_| !triple.is_spir_aot());
+                let leading = waiting.unwrap_or(so_far);
                 chains.push(Chain {
                     backend: job,
                     leading,
@@ -124,10 +131,10 @@ fn backend_triple(job: &Job) -> Option<Triple> {
         Tool::Ocloc => Some(Triple::Gpu),
         Tool::OpenclAot => Some(Triple::Cpu),
         // After an AOT compiler, the offload wrapper only embeds its output.
-        Tool::OffloadWrapper | Tool::JitImage => {
-            let triple = job.values("-target=").next().and_then(Triple::parse)?;
-            (!triple.is_spir_aot()).then_some(triple)
-        }
+        Tool::OffloadWrapper | Tool::JitImage => job
+            .values("-target=")
+            .filter_map(Triple::parse)
+            .find(|triple| !triple.is_spir_aot()),
         _ => None,
     }
 }

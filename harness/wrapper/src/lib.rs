@@ -1,1 +1,118 @@
-//! A model of clang-linker-wrapper: arguments and images to backend calls.
+//! A model of `clang-linker-wrapper`: its arguments and the images in its inputs go in, backend
+//! calls come out. It hears from the driver in no other way.
+
+mod address;
+mod arguments;
+mod backend_options;
+mod chain;
+mod image;
+
+use fwdcheck_trace::{Job, Quirk, Quirks, Tool, Triple};
+
+use arguments::Arguments;
+pub use image::Image;
+
+/// In the real wrapper's words, where it has the error.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WrapperError {
+    #[error("unknown argument '{removed}': it was removed; use '{replacement}'")]
+    RemovedOption {
+        removed: &'static str,
+        replacement: &'static str,
+    },
+    #[error("invalid value '{value}' for '{option}'")]
+    InvalidValue { option: &'static str, value: String },
+    #[error(
+        "-sycl-module-split-mode should be used with the -no-use-sycl-post-link-tool command line option."
+    )]
+    SplitModeInToolMode,
+    #[error(
+        "-use-sycl-post-link-tool and -no-use-sycl-post-link-tool options can't be used together."
+    )]
+    BothPostLinkModes,
+    #[error("'file' and 'triple' are required image arguments")]
+    IncompleteImage,
+    #[error("no SYCL backend for the triple '{0}'")]
+    UnknownTriple(String),
+    #[error(
+        "compile and link options passed to the backend of the target device compiler must be \
+         identical for device images of the same target. Mismatched options:\n{0}"
+    )]
+    ImagesDisagree(String),
+    #[error(" SYCL device library file list cannot be empty.")]
+    NoDeviceLibraries,
+    #[error("Expect single output from the device linker.")]
+    SeveralDeviceOutputs,
+    #[error("'ld' failed")]
+    LinkerFailed,
+}
+
+/// The jobs that ran, and the error that ended the link, if one did.
+#[derive(Clone, Debug, Default)]
+pub struct Link {
+    pub jobs: Vec<Job>,
+    pub error: Option<WrapperError>,
+}
+
+/// The input files on a wrapper's command line, in order.
+pub fn input_files(args: &[String]) -> Vec<&str> {
+    arguments::input_files(args)
+}
+
+/// Links the `images` of all input files, which come in the order of the inputs.
+pub fn link(args: &[String], images: &[&Image], quirks: Quirks) -> Link {
+    let mut jobs = Vec::new();
+    let error = run(args, images, quirks, &mut jobs).err();
+    Link { jobs, error }
+}
+
+fn run(
+    args: &[String],
+    images: &[&Image],
+    quirks: Quirks,
+    jobs: &mut Vec<Job>,
+) -> Result<(), WrapperError> {
+    let arguments = Arguments::parse(args, quirks)?;
+    let groups = by_target(images);
+    for images in &groups {
+        let triple = Triple::parse(&images[0].triple)
+            .ok_or_else(|| WrapperError::UnknownTriple(images[0].triple.clone()))?;
+        if triple.is_spir_aot() || !arguments.finishes_aot_only {
+            chain::run(
+                &chain::Target {
+                    triple,
+                    images,
+                    arguments: &arguments,
+                    quirks,
+                },
+                jobs,
+            )?;
+        }
+    }
+    if arguments.device_link && groups.len() != 1 && quirks.has(Quirk::DeviceLinkOfOneTarget) {
+        return Err(WrapperError::SeveralDeviceOutputs);
+    }
+    if !arguments.device_link && !arguments.finishes_aot_only {
+        jobs.push(Job::new(Tool::Linker, ["-o", arguments.output]));
+        if arguments.has_single_dash_compress && quirks.has(Quirk::CompressReachesLinker) {
+            return Err(WrapperError::LinkerFailed);
+        }
+    }
+    Ok(())
+}
+
+/// Groups images by triple and arch, in the order of their first appearance.
+fn by_target<'a>(images: &[&'a Image]) -> Vec<Vec<&'a Image>> {
+    let mut groups: Vec<Vec<&Image>> = Vec::new();
+    for image in images {
+        match groups
+            .iter_mut()
+            .find(|group| group[0].is_for_same_target(image))
+        {
+            Some(group) => group.push(image),
+            None => groups.push(vec![image]),
+        }
+    }
+    groups
+}

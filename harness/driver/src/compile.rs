@@ -1,0 +1,89 @@
+//! The `cc1` jobs, reduced to their triple and `__SYCL_TARGET_*` macros.
+
+use fwdcheck_devices::targets::Arch;
+use fwdcheck_trace::{Job, TEMP_FILE, Tool, Triple};
+
+use crate::Driver;
+use crate::targets::Target;
+
+fn target_macro(target: &Target<'_>) -> Option<String> {
+    if target.triple == Triple::Cpu {
+        return Some("-D__SYCL_TARGET_INTEL_X86_64__".to_owned());
+    }
+    let name = target.arch_name().filter(|_| !target.triple.is_jit())?;
+    let vendor = match Arch::named(name).filter(|arch| arch.name() == name)? {
+        Arch::IntelGpu(_) => "INTEL_GPU_",
+        Arch::Nvidia(_) => "NVIDIA_GPU_",
+        Arch::Amd(_) => "AMD_GPU_",
+        Arch::IntelCpu(_) => return None,
+    };
+    let mut definition = ["-D__SYCL_TARGET_", vendor, name, "__"].concat();
+    definition.make_ascii_uppercase();
+    Some(definition)
+}
+
+pub(crate) fn device_compile(target: &Target<'_>, source: &str) -> Job {
+    let mut job = Job::new(
+        Tool::Cc1,
+        ["-cc1", "-triple", target.triple_name, "-fsycl-is-device"],
+    );
+    job.args.extend(target_macro(target));
+    job.args
+        .extend(["-o", TEMP_FILE, source].map(str::to_owned));
+    job
+}
+
+impl Driver<'_> {
+    pub(crate) fn host_triple(&self) -> &'static str {
+        if self.options.windows_host {
+            "x86_64-pc-windows-msvc"
+        } else {
+            "x86_64-unknown-linux-gnu"
+        }
+    }
+
+    /// `embeds` says that the packager's output goes into the object.
+    pub(crate) fn host_compile(
+        &self,
+        targets: &[Target<'_>],
+        source: &str,
+        embeds: bool,
+        output: &str,
+    ) -> Job {
+        let mut job = Job::new(Tool::Cc1, ["-cc1", "-triple", self.host_triple()]);
+        job.args
+            .extend(self.options.sycl.then(|| "-fsycl-is-host".to_owned()));
+        job.args.extend(targets.iter().filter_map(target_macro));
+        job.args
+            .extend(embeds.then(|| ["-fembed-offload-object=", TEMP_FILE].concat()));
+        job.args.extend(["-o", output, source].map(str::to_owned));
+        job
+    }
+
+    /// Where the object of `source` goes: to the user's file, or on to the link.
+    pub(crate) fn object_of(&self, source: &str) -> String {
+        let files = &self.options.files;
+        if files.compile_only {
+            files.object_of(source)
+        } else {
+            TEMP_FILE.to_owned()
+        }
+    }
+
+    /// The link's output and inputs, in the order given.
+    pub(crate) fn link_files(&self) -> impl Iterator<Item = String> {
+        use fwdcheck_trace::command_line::InputKind;
+        let files = &self.options.files;
+        let inputs = files.inputs.iter().map(|input| {
+            if input.kind == InputKind::Source {
+                TEMP_FILE
+            } else {
+                input.path
+            }
+        });
+        ["-o", files.output.unwrap_or("a.out")]
+            .into_iter()
+            .chain(inputs)
+            .map(str::to_owned)
+    }
+}

@@ -1,0 +1,325 @@
+//! The old offload model: the driver runs each target's chain of tools itself, at link time.
+
+use std::collections::BTreeSet;
+
+use fwdcheck_backend::embedding_args;
+use fwdcheck_backend::libraries::{self, Flavour, Library};
+use fwdcheck_backend::selection::Selection;
+use fwdcheck_post_link::{TableTarget, output_argument, triple_arguments};
+use fwdcheck_trace::command_line::InputKind;
+use fwdcheck_trace::{Job, Quirk, TEMP_FILE, Tool, Triple};
+
+use crate::compile::device_compile;
+use crate::routing::{Channel, Recipient, UserOptions};
+use crate::targets::{Target, distinct};
+use crate::{Driver, DriverError};
+
+/// Marks a bundle that holds finished AOT code, after `-fno-sycl-rdc -c`.
+const FINISHED: &str = "_image";
+
+/// A target as the bundler names it, without `sycl-`.
+fn bundle_name(target: &Target<'_>) -> String {
+    match target.arch_name() {
+        Some(arch) => [target.triple_name, "-", arch].concat(),
+        None => target.triple_name.to_owned(),
+    }
+}
+
+/// Why a target has a chain.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Requested,
+    /// An input holds JIT code that the link does not ask for. It gets none of the user's options.
+    FoundInObject,
+}
+
+impl<'a> Driver<'a> {
+    pub(crate) fn old_model_jobs(
+        &self,
+        mut targets: Vec<Target<'a>>,
+    ) -> Result<Vec<Job>, DriverError> {
+        if !self.quirks.has(Quirk::ChainPerAlias) {
+            targets = distinct(targets);
+        }
+        self.claim_while_binding(&targets)?;
+        let files = &self.options.files;
+        let mut jobs = Vec::with_capacity(8 * targets.len());
+        for source in files.sources() {
+            self.compile_and_bundle(&targets, source, &mut jobs)?;
+        }
+        if !files.compile_only {
+            self.link(&targets, &mut jobs)?;
+        }
+        Ok(jobs)
+    }
+
+    fn compile_and_bundle(
+        &self,
+        targets: &[Target<'a>],
+        source: &str,
+        jobs: &mut Vec<Job>,
+    ) -> Result<(), DriverError> {
+        jobs.extend(targets.iter().map(|target| device_compile(target, source)));
+        let hidden = if self.quirks.has(Quirk::HostSeesLastTarget) {
+            targets.len().saturating_sub(1)
+        } else {
+            0
+        };
+        let object = self.object_of(source);
+        let bundles = self.options.files.compile_only && !targets.is_empty();
+        jobs.push(self.host_compile(
+            &targets[hidden..],
+            source,
+            false,
+            if bundles { TEMP_FILE } else { &object },
+        ));
+        if !bundles || self.options.no_object {
+            return Ok(());
+        }
+        let mut names = "-targets=".to_owned();
+        for target in targets {
+            let mut name = bundle_name(target);
+            if !self.options.relocatable_device_code && target.triple.is_spir_aot() {
+                let embedding = self.chain(target, Origin::Requested, jobs)?;
+                jobs.push(self.offload_wrapper(embedding));
+                name.insert_str(target.triple.short_name().len(), FINISHED);
+            }
+            names.extend(["sycl-", &name, ","]);
+        }
+        names.extend(["host-", self.host_triple()]);
+        jobs.push(Job::new(
+            Tool::Bundler,
+            ["-type=o".to_owned(), names, ["-output=", &object].concat()],
+        ));
+        Ok(())
+    }
+
+    fn link(&self, targets: &[Target<'a>], jobs: &mut Vec<Job>) -> Result<(), DriverError> {
+        let options = &self.options;
+        let found = self.bundles_in_inputs();
+        self.warn_of_missing_bundles(targets, &found);
+        let jit = Target::of_triple(Triple::Jit);
+        let adds_jit = options.sycl
+            && found.contains(jit.triple_name)
+            && !targets.iter().any(|target| target.triple.is_jit());
+        let requested = targets.iter().map(|target| (target, Origin::Requested));
+        // Without relocatable device code, each input goes through the tools by itself.
+        let runs = if options.relocatable_device_code {
+            1
+        } else {
+            options.files.inputs.len()
+        };
+
+        let mut embeddings = Vec::new();
+        for (target, origin) in requested.chain(adds_jit.then_some((&jit, Origin::FoundInObject))) {
+            let mut embedding = Vec::new();
+            for _ in 0..runs {
+                embedding = self.chain(target, origin, jobs)?;
+            }
+            if options.device_link {
+                // Here the target comes before its options.
+                embedding.rotate_right(1);
+                embeddings.append(&mut embedding);
+            } else {
+                jobs.push(self.offload_wrapper(embedding));
+            }
+        }
+        jobs.push(if options.device_link {
+            self.offload_wrapper(embeddings)
+        } else {
+            Job::new(Tool::Linker, self.link_files())
+        });
+        Ok(())
+    }
+
+    fn bundles_in_inputs(&self) -> BTreeSet<String> {
+        let inputs = self
+            .options
+            .files
+            .inputs
+            .iter()
+            .filter(|input| input.kind != InputKind::Source);
+        let bundles = inputs.flat_map(|input| self.objects.bundles(input.path));
+        bundles
+            .filter_map(|bundle| Some(bundle.strip_prefix("sycl-")?.replacen(FINISHED, "", 1)))
+            .collect()
+    }
+
+    fn warn_of_missing_bundles(&self, targets: &[Target<'a>], found: &BTreeSet<String>) {
+        if found.is_empty() {
+            return;
+        }
+        for expected in targets
+            .iter()
+            .map(bundle_name)
+            .filter(|name| !found.contains(name))
+        {
+            let found = found
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .join(", ");
+            self.warn(format!("linked binaries do not contain expected '{expected}' target; found targets: '{found}'"));
+        }
+    }
+
+    /// Adds one target's jobs up to its backend, and gives what the offload wrapper is told of it.
+    fn chain(
+        &self,
+        target: &Target<'a>,
+        origin: Origin,
+        jobs: &mut Vec<Job>,
+    ) -> Result<Vec<String>, DriverError> {
+        let recipient = Recipient::One(target);
+        let triple = target.triple;
+        let translator = if triple.is_spir() {
+            self.tokens(Channel::Translator, recipient)?
+        } else {
+            Vec::new()
+        };
+        self.refuse_bad_register_mode()?;
+        self.refuse_device_prefix(target)?;
+        let user = match origin {
+            Origin::Requested => self.user_options(recipient)?,
+            Origin::FoundInObject => UserOptions::default(),
+        };
+        let (tokens, linker) = if triple.is_spir_aot() {
+            (user.into_tokens(), Vec::new())
+        } else {
+            (user.backend, user.linker)
+        };
+        let selection = if triple == Triple::Gpu {
+            Selection::of(target.arch_name(), &tokens)
+        } else {
+            Selection::default()
+        };
+
+        jobs.push(libraries::link_job(self.libraries(target, &selection)?));
+        jobs.push(self.post_link(target, &selection)?);
+        if triple.is_spir() {
+            let mut job = Job::new(Tool::LlvmSpirv, ["-o", TEMP_FILE]);
+            job.args
+                .extend(translator.into_iter().chain([TEMP_FILE.to_owned()]));
+            jobs.push(job);
+        }
+        let mut options = self.implied_options(target, &tokens)?;
+        options.extend(tokens);
+        let mut backend = match triple {
+            Triple::Gpu => self.ocloc(target),
+            Triple::Cpu => Job::new(
+                Tool::OpenclAot,
+                [&["-o=", TEMP_FILE].concat(), "--device=cpu", TEMP_FILE],
+            ),
+            _ => {
+                return Ok(embedding_args(
+                    triple,
+                    &options.join(" "),
+                    &linker.join(" "),
+                ));
+            }
+        };
+        backend.args.append(&mut options);
+        jobs.push(backend);
+        Ok(embedding_args(triple, "", ""))
+    }
+
+    fn libraries(
+        &self,
+        target: &Target<'a>,
+        selection: &Selection,
+    ) -> Result<Vec<Library>, DriverError> {
+        let is_native = if target.triple == Triple::Gpu && self.quirks.has(Quirk::Bfloat16FromText)
+        {
+            self.bfloat16_is_native_by_text(target)?
+        } else {
+            selection.has_native_bfloat16(self.quirks)
+        };
+        let flavour = if self.quirks.has(Quirk::SanitizerFromFirstDevice) {
+            self.sanitizer_flavour_from_first_device()
+        } else {
+            Flavour::of(target.triple, selection)
+        };
+        let sanitizer = self
+            .options
+            .sanitizer
+            .and_then(|kind| libraries::sanitizer(kind, target.triple, flavour, self.quirks));
+        Ok(libraries::bfloat16(target.triple, is_native)
+            .into_iter()
+            .chain(sanitizer)
+            .collect())
+    }
+
+    fn post_link(&self, target: &Target<'a>, selection: &Selection) -> Result<Job, DriverError> {
+        let settings = self.options.post_link_settings(self.quirks);
+        let mut args = settings.arguments();
+        args.extend(triple_arguments(
+            target.triple,
+            settings.split.is_none(),
+            self.quirks,
+        ));
+        if self.options.default_spec_consts
+            && !target.triple.is_jit()
+            && target.triple != Triple::NativeCpu
+        {
+            args.push("-generate-device-image-default-spec-consts".to_owned());
+        }
+        args.append(&mut self.tokens(Channel::PostLink, Recipient::One(target))?);
+        let table_targets = match target.intel_gpu() {
+            Some(gpu) => vec![TableTarget::Gpu(gpu)],
+            None if target.triple == Triple::Cpu => vec![TableTarget::Cpu],
+            None if self.quirks.has(Quirk::PostLinkToldAliasesOnly) => Vec::new(),
+            None => selection
+                .targets()
+                .into_iter()
+                .map(TableTarget::Gpu)
+                .collect(),
+        };
+        args.extend([
+            "-o".to_owned(),
+            output_argument(&table_targets),
+            TEMP_FILE.to_owned(),
+        ]);
+        Ok(Job::new(Tool::SyclPostLink, args))
+    }
+
+    fn ocloc(&self, target: &Target<'a>) -> Job {
+        let mut job = Job::new(
+            Tool::Ocloc,
+            [
+                "-output",
+                TEMP_FILE,
+                "-file",
+                TEMP_FILE,
+                "-output_no_suffix",
+                "-spirv_input",
+            ],
+        );
+        if let Some(arch) = target.arch_name() {
+            let device = match arch {
+                _ if !self.quirks.has(Quirk::OclocNamesDiffer) => arch,
+                "pvc_vg" => "pvc_xt_c0_vg",
+                "mtl_u" => "mtl_s",
+                "mtl_h" => "mtl_p",
+                "arl_h" => "xe_lpgplus_b0",
+                _ => arch,
+            };
+            job.args.extend(["-device", device].map(str::to_owned));
+        }
+        job
+    }
+
+    fn offload_wrapper(&self, embedding: Vec<String>) -> Job {
+        let mut job = Job::new(
+            Tool::OffloadWrapper,
+            self.options.compress.then_some("-offload-compress"),
+        );
+        job.args.extend([
+            ["-o=", TEMP_FILE].concat(),
+            ["-host=", self.host_triple()].concat(),
+        ]);
+        job.args.extend(embedding);
+        job.args
+            .extend(["-kind=sycl", "-batch", TEMP_FILE].map(str::to_owned));
+        job
+    }
+}

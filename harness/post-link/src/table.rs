@@ -1,0 +1,39 @@
+//! The targets in `-o TARGET,FILE`, for which post-link drops the modules that cannot run.
+
+use std::fmt;
+
+use fwdcheck_devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
+use fwdcheck_trace::{TEMP_FILE, Triple};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TableTarget {
+    Gpu(&'static IntelGpu),
+    Cpu,
+}
+
+impl TableTarget {
+    pub fn named(name: &str) -> Option<Self> {
+        if name == Triple::Cpu.short_name() {
+            return Some(Self::Cpu);
+        }
+        IntelGpu::of_target(name).map(Self::Gpu)
+    }
+}
+
+impl fmt::Display for TableTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Gpu(gpu) => write!(f, "{INTEL_GPU_PREFIX}{}", gpu.name),
+            Self::Cpu => f.write_str(Triple::Cpu.short_name()),
+        }
+    }
+}
+
+/// The value of `-o`: each target, then the table.
+pub fn output_argument(targets: &[TableTarget]) -> String {
+    let mut value = String::new();
+    for target in targets {
+        value.extend([&target.to_string(), ","]);
+    }
+    value + TEMP_FILE
+}

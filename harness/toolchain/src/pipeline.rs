@@ -1,0 +1,206 @@
+//! Runs the driver's jobs in memory, so that images travel from the packager through objects and
+//! archives to the wrapper as they do on disk.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, VecDeque};
+use std::path::Path;
+
+use fwdcheck_driver::{DriverError, Objects, Plan};
+use fwdcheck_trace::{
+    ArchiveStep, Failure, FailureKind, Job, Scenario, TEMP_FILE, Tool, Trace, Warning,
+    response_files,
+};
+use fwdcheck_wrapper::{Image, Link, WrapperError};
+
+use crate::{BuiltIn, ToolchainError};
+
+pub(crate) const WRAPPER_NAME: &str = "clang-linker-wrapper";
+
+/// The device code in an object or an archive.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DeviceCode {
+    /// The old model's.
+    pub bundles: Vec<String>,
+    /// The new model's.
+    pub images: Vec<Image>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Files(pub HashMap<String, DeviceCode>);
+
+impl Objects for Files {
+    fn bundles(&self, path: &str) -> Vec<&str> {
+        self.0
+            .get(path)
+            .into_iter()
+            .flat_map(|code| &code.bundles)
+            .map(String::as_str)
+            .collect()
+    }
+}
+
+impl BuiltIn {
+    pub(crate) fn trace(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        let mut trace = Trace::default();
+        let mut files = Files::default();
+        for (step, args) in scenario.steps.iter().enumerate() {
+            if let Some(archive) = ArchiveStep::of(args) {
+                files.archive(archive);
+                continue;
+            }
+            let Plan { jobs, warnings } = self.plan(&with_files_read(args)?, &files);
+            trace.warnings.extend(
+                warnings
+                    .into_iter()
+                    .map(|message| Warning { step, message }),
+            );
+            let first_job = trace.jobs.len();
+            let failure = match jobs {
+                Ok(jobs) => self
+                    .execute(jobs, &mut files, &mut trace.jobs)
+                    .err()
+                    .map(|error| {
+                        let first_line = error
+                            .to_string()
+                            .lines()
+                            .next()
+                            .unwrap_or_default()
+                            .to_owned();
+                        (
+                            FailureKind::ToolFailed,
+                            format!("{WRAPPER_NAME}: error: {first_line}"),
+                        )
+                    }),
+                Err(error @ DriverError::FpgaNotModelled) => {
+                    Some((FailureKind::Unsupported, error.to_string()))
+                }
+                Err(error) => Some((
+                    FailureKind::Refused,
+                    format!("{}: error: {error}", self.driver_name()),
+                )),
+            };
+            trace.jobs[first_job..]
+                .iter_mut()
+                .for_each(|job| job.step = step);
+            if let Some((kind, message)) = failure {
+                trace.failure = Some(Failure {
+                    step,
+                    kind,
+                    message,
+                });
+                break;
+            }
+        }
+        Ok(trace)
+    }
+
+    pub(crate) fn plan(&self, args: &[String], objects: &dyn Objects) -> Plan {
+        let mut plan = fwdcheck_driver::plan(args, self.quirks, objects);
+        if let (Some(fault), Ok(jobs)) = (self.fault, &mut plan.jobs) {
+            fault.apply(jobs);
+        }
+        plan
+    }
+
+    pub(crate) fn link(&self, args: &[String], images: &[&Image]) -> Link {
+        let mut link = fwdcheck_wrapper::link(args, images, self.quirks);
+        if let Some(fault) = self.fault {
+            fault.apply(&mut link.jobs);
+        }
+        link
+    }
+
+    /// Carries out one step's jobs on `files`, and adds them and the wrapper's own to `done`.
+    pub(crate) fn execute(
+        &self,
+        jobs: Vec<Job>,
+        files: &mut Files,
+        done: &mut Vec<Job>,
+    ) -> Result<(), WrapperError> {
+        // Temporary files have no names: a package is read by the next job that takes one, and the
+        // objects made of packages are read in the order in which they were made.
+        let mut package = Vec::new();
+        let mut temporary_objects = VecDeque::new();
+        for job in jobs {
+            let mut link = Link::default();
+            match job.tool {
+                Tool::Packager => {
+                    package = job
+                        .values(Image::FLAG)
+                        .map(Image::parse)
+                        .collect::<Result<_, _>>()?
+                }
+                Tool::Cc1 if !job.args.iter().any(|arg| arg == "-fsycl-is-device") => {
+                    let images = std::mem::take(&mut package);
+                    match job.value_after("-o") {
+                        Some(TEMP_FILE) | None => temporary_objects.push_back(images),
+                        Some(object) => files.write(
+                            object,
+                            DeviceCode {
+                                images,
+                                ..DeviceCode::default()
+                            },
+                        ),
+                    }
+                }
+                Tool::Bundler => {
+                    let bundles = job
+                        .values("-targets=")
+                        .flat_map(|list| list.split(','))
+                        .map(str::to_owned)
+                        .collect();
+                    let object = job.values("-output=").next().unwrap_or(TEMP_FILE);
+                    files.write(
+                        object,
+                        DeviceCode {
+                            bundles,
+                            ..DeviceCode::default()
+                        },
+                    );
+                }
+                Tool::LinkerWrapper => {
+                    let mut temporaries = temporary_objects.iter().chain([&package]);
+                    let images_of = |input| match input {
+                        TEMP_FILE => temporaries.next(),
+                        _ => files.0.get(input).map(|code| &code.images),
+                    };
+                    let inputs = fwdcheck_wrapper::input_files(&job.args);
+                    let images: Vec<_> =
+                        inputs.into_iter().filter_map(images_of).flatten().collect();
+                    link = self.link(&job.args, &images);
+                }
+                _ => {}
+            }
+            done.push(job);
+            done.append(&mut link.jobs);
+            link.error.map_or(Ok(()), Err)?;
+        }
+        Ok(())
+    }
+}
+
+impl Files {
+    fn write(&mut self, path: &str, code: DeviceCode) {
+        self.0.insert(path.to_owned(), code);
+    }
+
+    fn archive(&mut self, step: ArchiveStep<'_>) {
+        let mut archive = DeviceCode::default();
+        for member in step.members.iter().filter_map(|member| self.0.get(member)) {
+            archive.bundles.extend_from_slice(&member.bundles);
+            archive.images.extend_from_slice(&member.images);
+        }
+        self.write(step.archive, archive);
+    }
+}
+
+pub(crate) fn with_files_read(args: &[String]) -> Result<Cow<'_, [String]>, ToolchainError> {
+    if args
+        .iter()
+        .any(|arg| arg.starts_with('@') || arg.starts_with("--config"))
+    {
+        Ok(Cow::Owned(response_files::expand(args, Path::new(""))?))
+    } else {
+        Ok(Cow::Borrowed(args))
+    }
+}
