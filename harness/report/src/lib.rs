@@ -1,7 +1,9 @@
 //! Triage, JUnit, GitHub and HTML reports of fwdcheck runs.
 
+mod audit;
 mod run;
 mod run_diff;
 
+pub use audit::write_audit;
 pub use run::{write_case, write_counts, write_results};
 pub use run_diff::{changed_entries, write_snapshot_diff};

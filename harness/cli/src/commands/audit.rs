@@ -1,11 +1,75 @@
 //! `fwdcheck audit`.
 
-use crate::output::Outcome;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use fwdcheck_audit::{Audit, Question};
+
+use crate::options::ExecutionArgs;
+use crate::output::{self, Format, Outcome};
 
 /// Tell what the new offload model does to each link target of a build
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Nothing found in the input is ever run.
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+Examples:
+  fwdcheck audit build/
+  ninja -C build -t commands | fwdcheck audit -
+  fwdcheck audit --format json --toolchain icpx ci.log
+  fwdcheck audit --toolchain oneapi-2025.2 --against oneapi-2025.3 build/")]
+pub struct Args {
+    /// Build folders, build.ninja, link.txt, compile_commands.json or logs; `-` is standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// A built-in toolchain (see `fwdcheck toolchains`), or a real compiler by path or name
+    #[arg(long, value_name = "T", default_value = "oneapi-2025.3")]
+    toolchain: String,
+
+    /// Compare with this toolchain, in the build's own offload model, instead of with the new model
+    #[arg(long, value_name = "T")]
+    against: Option<String>,
+
+    /// The ocloc release that decides what each device gets
+    #[arg(long, value_name = "RELEASE", default_value_t)]
+    ocloc: fwdcheck_ocloc::Release,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    #[command(flatten)]
+    execution: ExecutionArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    args.execution.start()?;
+    let toolchain = args.execution.resolve(&args.toolchain)?;
+    let against = args
+        .against
+        .as_deref()
+        .map(|name| args.execution.resolve(name));
+    let against = against.transpose()?;
+    let question = Question {
+        toolchain: &toolchain,
+        against: against.as_ref(),
+        ocloc: args.ocloc,
+    };
+    let audit = fwdcheck_audit::audit(&args.paths, &question)?;
+
+    let mut out = output::stdout();
+    match args.format {
+        Format::Text => fwdcheck_report::write_audit(&mut out, &audit)?,
+        Format::Json => write_json(&mut out, &audit)?,
+    }
+    out.flush()?;
+    Ok(Outcome::holds_if(audit.holds()))
+}
+
+fn write_json(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
+    for note in &audit.notes {
+        writeln!(io::stderr(), "fwdcheck: note: {note}")?;
+    }
+    let mut targets = audit.targets.iter();
+    targets.try_for_each(|target| output::write_json_line(out, target))
 }

@@ -1,0 +1,198 @@
+//! The commands of a build, reduced to what offloading depends on.
+
+use std::collections::HashMap;
+
+use crate::flags::{Flag, FlagSet, Spelling};
+use crate::{Place, Unresolved};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CommandId(usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FlagSetId(usize);
+
+#[derive(Debug)]
+pub struct Command {
+    pub kind: Kind,
+    pub place: Place,
+    pub flags: FlagSetId,
+    /// Where each flag stands; empty if all stand at `place`.
+    pub flag_places: Vec<Place>,
+    /// Offloading flags that are not judged.
+    pub left_out: Vec<String>,
+    pub unresolved: Vec<Unresolved>,
+    pub purpose: Purpose,
+}
+
+impl Command {
+    pub fn place_of_flag(&self, index: usize) -> &Place {
+        self.flag_places.get(index).unwrap_or(&self.place)
+    }
+}
+
+/// Why a command was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Audited,
+    /// An entry of a compilation database, which never has the links.
+    Listed,
+    /// It lies beside what was asked for, and may make its inputs.
+    Context,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    Compile {
+        object: Option<FileId>,
+    },
+    Link(Box<Link>),
+    /// A static library, or an object that `ld -r` makes of several.
+    Archive(Box<Archive>),
+}
+
+#[derive(Debug)]
+pub struct Link {
+    pub output: Output,
+    pub inputs: Vec<FileId>,
+    pub has_source: bool,
+    /// The names after `-l`.
+    pub libraries: Vec<String>,
+    pub library_folders: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Archive {
+    pub output: Output,
+    pub members: Vec<FileId>,
+    /// It adds to what an earlier command put there.
+    pub appends: bool,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub written: String,
+    pub file: FileId,
+}
+
+#[derive(Debug, Default)]
+pub struct Build {
+    commands: Vec<Command>,
+    files: HashMap<Box<str>, FileId>,
+    flag_sets: Vec<FlagSet>,
+    flag_set_ids: HashMap<(Spelling, String), FlagSetId>,
+    /// Which command writes which file.
+    writes: Vec<(FileId, CommandId)>,
+}
+
+impl Build {
+    /// `key` comes from [`crate::paths::key`].
+    pub fn file(&mut self, key: String) -> FileId {
+        let next = FileId(self.files.len());
+        *self.files.entry(key.into_boxed_str()).or_insert(next)
+    }
+
+    /// Equal flag sets get one id. `text` has to tell sets apart; `flags` is called for a new one only.
+    pub fn flag_set(
+        &mut self,
+        spelling: Spelling,
+        text: String,
+        flags: impl FnOnce() -> Vec<Flag>,
+    ) -> FlagSetId {
+        *self
+            .flag_set_ids
+            .entry((spelling, text))
+            .or_insert_with(|| {
+                let flags = flags();
+                self.flag_sets.push(FlagSet { spelling, flags });
+                FlagSetId(self.flag_sets.len() - 1)
+            })
+    }
+
+    pub fn add(&mut self, command: Command, outputs: impl IntoIterator<Item = FileId>) {
+        let id = CommandId(self.commands.len());
+        self.writes
+            .extend(outputs.into_iter().map(|file| (file, id)));
+        self.commands.push(command);
+    }
+
+    pub fn commands(&self) -> impl ExactSizeIterator<Item = (CommandId, &Command)> {
+        let commands = self.commands.iter().enumerate();
+        commands.map(|(index, command)| (CommandId(index), command))
+    }
+
+    pub fn command(&self, id: CommandId) -> &Command {
+        &self.commands[id.0]
+    }
+
+    pub fn flags(&self, id: FlagSetId) -> &FlagSet {
+        &self.flag_sets[id.0]
+    }
+
+    pub fn flags_of(&self, id: CommandId) -> &FlagSet {
+        self.flags(self.command(id).flags)
+    }
+
+    pub fn index(&self) -> Index<'_> {
+        let mut names = vec![""; self.files.len()];
+        for (name, id) in &self.files {
+            names[id.0] = name;
+        }
+        let mut writes = self.writes.clone();
+        writes.sort_unstable();
+        Index {
+            build: self,
+            names,
+            writes,
+        }
+    }
+}
+
+/// A finished [`Build`], searchable by file.
+pub struct Index<'a> {
+    build: &'a Build,
+    names: Vec<&'a str>,
+    writes: Vec<(FileId, CommandId)>,
+}
+
+impl<'a> Index<'a> {
+    pub fn name(&self, file: FileId) -> &'a str {
+        self.names[file.0]
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.names.len()).map(FileId)
+    }
+
+    pub fn written_file(&self, name: &str) -> Option<FileId> {
+        let file = *self.build.files.get(name)?;
+        self.is_written(file).then_some(file)
+    }
+
+    pub fn is_written(&self, file: FileId) -> bool {
+        self.writes
+            .binary_search_by_key(&file, |(written, _)| *written)
+            .is_ok()
+    }
+
+    pub fn earlier_writer(&self, file: FileId, reader: CommandId) -> Option<CommandId> {
+        let at = self.writes.partition_point(|write| *write < (file, reader));
+        let (written, writer) = *self.writes.get(at.checked_sub(1)?)?;
+        (written == file).then_some(writer)
+    }
+
+    pub fn last_writer(&self, file: FileId) -> Option<CommandId> {
+        self.earlier_writer(file, CommandId(usize::MAX))
+    }
+
+    /// The command whose `file` it is that `reader` reads: the latest before it, as in a log, or
+    /// else the last of all, since build files are in no order.
+    pub fn writer(&self, file: FileId, reader: CommandId) -> Option<CommandId> {
+        let writer = self
+            .earlier_writer(file, reader)
+            .or_else(|| self.last_writer(file));
+        writer.filter(|writer| *writer != reader)
+    }
+}

@@ -1,0 +1,343 @@
+//! Recording what a line of a build does. No command is ever run.
+
+mod arguments;
+mod program;
+mod response_files;
+mod shell;
+
+use std::borrow::Cow;
+
+use arguments::{Action, Arguments, FlagWords};
+pub use program::is_mentioned;
+use response_files::ResponseFiles;
+pub use response_files::Root;
+pub use shell::{Shell, Word};
+
+use crate::build::{Archive, Build, Command, FileId, Kind, Link, Output, Purpose};
+use crate::flags::Spelling;
+use crate::{AuditError, Cause, Place, Unresolved, paths};
+
+/// Where a line stands, and where it ran.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub place: &'a Place,
+    /// The lines and variables that it was put together from, to tell where a flag stands.
+    pub pieces: &'a [(Place, &'a str)],
+    pub directory: &'a str,
+    pub root: &'a Root,
+    pub purpose: Purpose,
+    /// The name and content of a response file that the build tool would write for it.
+    pub response_file: Option<(&'a str, &'a str)>,
+    /// Why the line is known to lack its end.
+    pub cut_off: Option<&'a str>,
+}
+
+impl<'a> Origin<'a> {
+    pub fn new(place: &'a Place, directory: &'a str, root: &'a Root, purpose: Purpose) -> Self {
+        Self {
+            place,
+            pieces: &[],
+            directory,
+            root,
+            purpose,
+            response_file: None,
+            cut_off: None,
+        }
+    }
+}
+
+/// What a line means for those that follow it.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// The line is a lone `cd`.
+    Directory(String),
+    /// `cmake -E cmake_link_script` runs the commands of a file.
+    LinkScript {
+        directory: String,
+        script: String,
+    },
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    pub build: Build,
+    response_files: ResponseFiles,
+}
+
+impl Recorder {
+    pub fn line(&mut self, text: &str, origin: Origin) -> Result<Effect, AuditError> {
+        self.nested_line(text, origin, true)
+    }
+
+    fn nested_line(
+        &mut self,
+        text: &str,
+        origin: Origin,
+        may_nest: bool,
+    ) -> Result<Effect, AuditError> {
+        let line = shell::split(text);
+        let count = line.commands.len();
+        // CMake frames a Ninja link as `: && … && :`.
+        let lacks_frame =
+            text.starts_with(": && ") && count == 2 && !text.trim_end().ends_with("&&");
+        let mut directory = Cow::Borrowed(origin.directory);
+        let mut effect = Effect::None;
+        for (index, words) in line.commands.into_iter().enumerate() {
+            let text = |index: usize| words.get(index).map_or("", |word| &*word.text);
+            let cut_off = match origin.cut_off {
+                _ if index + 1 < count => None,
+                _ if line.ends_in_open_quote => Some("a quote is still open"),
+                None if lacks_frame => Some("it starts with `: &&` and lacks the closing `&& :`"),
+                known => known,
+            };
+            if matches!(text(0), "cd" | "pushd") && words.len() > 1 {
+                directory = paths::join(&directory, text(words.len() - 1)).into();
+                if count == 1 {
+                    effect = Effect::Directory(directory.to_string());
+                }
+                continue;
+            }
+            if (text(1), text(2)) == ("-E", "cmake_link_script") {
+                let (directory, script) = (directory.to_string(), text(3).to_owned());
+                effect = Effect::LinkScript { directory, script };
+                continue;
+            }
+            let moved =
+                ((text(1), text(2)) == ("-E", "chdir")).then(|| paths::join(&directory, text(3)));
+            let origin = Origin {
+                directory: moved.as_deref().unwrap_or(&directory),
+                cut_off,
+                ..origin
+            };
+            if may_nest && text(1) == "-c" && matches!(paths::file_name(text(0)), "sh" | "bash") {
+                self.nested_line(text(2), origin, false)?;
+            } else {
+                self.words(words, origin)?;
+            }
+        }
+        Ok(effect)
+    }
+
+    pub fn words(&mut self, mut words: Vec<Word>, origin: Origin) -> Result<(), AuditError> {
+        let Some((program, at)) = program::find(&words) else {
+            return Ok(());
+        };
+        let name = words
+            .drain(..=at)
+            .next_back()
+            .map(|word| word.text)
+            .unwrap_or_default();
+        let spelling = arguments::spelling(program, &name, &words);
+        let mut unread = Vec::new();
+        let words = self
+            .response_files
+            .expand(words, spelling, origin, &mut unread)?;
+        let mut arguments = Arguments::of(program, spelling, &words);
+        arguments.doubts.extend(
+            unread
+                .into_iter()
+                .map(|message| (Cause::ResponseFile, message)),
+        );
+        let is_elided = |word: &Word| {
+            word.text.ends_with("...")
+                || word.text.ends_with('…')
+                || word.text.contains("truncated]")
+        };
+        let elided = words
+            .last()
+            .is_some_and(is_elided)
+            .then_some("it ends in an ellipsis");
+        if let Some(reason) = origin
+            .cut_off
+            .or(elided)
+            .or_else(|| what_is_missing(&arguments))
+        {
+            arguments
+                .doubts
+                .retain(|(cause, _)| !matches!(cause, Cause::StrayWord | Cause::CutOff));
+            arguments.doubt(Cause::CutOff, format!("the line is cut off: {reason}"));
+        }
+        self.record(arguments, origin);
+        Ok(())
+    }
+
+    fn record(&mut self, mut arguments: Arguments, origin: Origin) {
+        let offloads = arguments
+            .flags
+            .iter()
+            .any(|flag| &flag.written[1..] == "fsycl");
+        let has_files = !arguments.sources.is_empty() || !arguments.inputs.is_empty();
+        // Prose can start with a tool's name.
+        if arguments.action == Action::Nothing
+            || !(offloads || has_files || arguments.output.is_some())
+        {
+            return;
+        }
+        if !offloads {
+            arguments.flags.clear();
+            arguments.left_out.clear();
+            // Its other oddities cannot hide a `-fsycl` or an object.
+            arguments.doubts.retain(|(cause, _)| {
+                matches!(cause, Cause::Variable | Cause::ResponseFile | Cause::CutOff)
+            });
+        }
+        let mut file = |path: &str| self.build.file(paths::key(origin.directory, path));
+        let (kind, outputs): (Kind, Vec<FileId>) = if arguments.action == Action::Compile {
+            let objects: Vec<_> = objects(&arguments)
+                .iter()
+                .map(|object| file(object))
+                .collect();
+            let object = objects.first().copied();
+            (Kind::Compile { object }, objects)
+        } else {
+            let written = link_output(&arguments, origin.place);
+            let output = Output {
+                file: file(&written),
+                written,
+            };
+            let outputs = std::iter::once(output.file)
+                .chain(arguments.import_library.map(&mut file))
+                .collect();
+            let inputs = arguments.inputs.iter().map(|input| file(input)).collect();
+            (
+                linking(&arguments, output, inputs, origin.directory),
+                outputs,
+            )
+        };
+        let mut text = String::with_capacity(128);
+        for flag in &arguments.flags {
+            text.extend([flag.written, "\0", flag.value.unwrap_or_default(), "\0"]);
+        }
+        let flags = || arguments.flags.iter().map(FlagWords::to_flag).collect();
+        let command = Command {
+            kind,
+            place: origin.place.clone(),
+            flags: self.build.flag_set(arguments.spelling, text, flags),
+            flag_places: flag_places(&arguments.flags, origin),
+            left_out: arguments.left_out,
+            unresolved: (arguments.doubts.into_iter())
+                .map(|(cause, message)| Unresolved {
+                    cause,
+                    message,
+                    place: origin.place.clone(),
+                })
+                .collect(),
+            purpose: origin.purpose,
+        };
+        self.build.add(command, outputs);
+    }
+}
+
+/// What a whole command would have had.
+fn what_is_missing(arguments: &Arguments) -> Option<&'static str> {
+    let may_hide_files = |(cause, _): &(Cause, String)| {
+        matches!(cause, Cause::Variable | Cause::ResponseFile | Cause::CutOff)
+    };
+    let is_from_cmake = || {
+        arguments
+            .inputs
+            .iter()
+            .any(|input| paths::cmake_target(input).is_some())
+    };
+    match arguments.action {
+        _ if arguments.doubts.iter().any(may_hide_files) => None,
+        Action::Compile if arguments.sources.is_empty() => Some("it names no source file"),
+        Action::Link
+            if arguments.sources.is_empty()
+                && arguments.inputs.is_empty()
+                && arguments.libraries.is_empty() =>
+        {
+            Some("it names no input file")
+        }
+        Action::Link if arguments.output.is_none() && is_from_cmake() => Some("it names no output"),
+        _ => None,
+    }
+}
+
+fn stem(path: &str) -> &str {
+    let file = paths::file_name(path);
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
+}
+
+fn objects<'a>(arguments: &Arguments<'a>) -> Vec<Cow<'a, str>> {
+    let extension = if arguments.spelling == Spelling::Cl {
+        "obj"
+    } else {
+        "o"
+    };
+    match arguments.output {
+        Some(object) if !object.ends_with(['/', '\\']) => vec![object.into()],
+        folder => (arguments.sources.iter())
+            .map(|source| {
+                format!("{}{}.{extension}", folder.unwrap_or_default(), stem(source)).into()
+            })
+            .collect(),
+    }
+}
+
+fn link_output(arguments: &Arguments, place: &Place) -> String {
+    let is_cut_off = arguments
+        .doubts
+        .iter()
+        .any(|(cause, _)| *cause == Cause::CutOff);
+    match (
+        arguments.output,
+        arguments.sources.first().or(arguments.inputs.first()),
+    ) {
+        (Some(output), _) => output.to_owned(),
+        (None, _) if is_cut_off => place.to_string(),
+        (None, Some(first)) if arguments.spelling == Spelling::Cl => format!("{}.exe", stem(first)),
+        (None, _) => "a.out".to_owned(),
+    }
+}
+
+fn linking(arguments: &Arguments, output: Output, inputs: Vec<FileId>, directory: &str) -> Kind {
+    if arguments.action != Action::Link {
+        return Kind::Archive(Box::new(Archive {
+            output,
+            members: inputs,
+            appends: arguments.action == Action::Append,
+        }));
+    }
+    let folders = arguments.library_folders.iter();
+    Kind::Link(Box::new(Link {
+        output,
+        inputs,
+        has_source: !arguments.sources.is_empty(),
+        libraries: arguments
+            .libraries
+            .iter()
+            .map(|&name| name.to_owned())
+            .collect(),
+        library_folders: folders
+            .map(|folder| paths::join(directory, folder))
+            .collect(),
+    }))
+}
+
+fn flag_places(flags: &[FlagWords], origin: Origin) -> Vec<Place> {
+    /// Past this, the search would cost more than a finer place is worth.
+    const MAX_FLAGS: usize = 100;
+    if origin.pieces.is_empty() || flags.len() > MAX_FLAGS {
+        return Vec::new();
+    }
+    let place_of = |flag: &FlagWords| {
+        let has_name = |text: &str| {
+            text.split([' ', '\t', '"', '\''])
+                .any(|word| word == flag.written)
+        };
+        let mut named = origin
+            .pieces
+            .iter()
+            .filter(|(_, text)| text.contains(flag.written) && has_name(text));
+        let with_value = named
+            .clone()
+            .find(|(_, text)| text.contains(flag.value.unwrap_or_default()));
+        with_value
+            .or(named.next())
+            .map_or(origin.place, |(place, _)| place)
+            .clone()
+    };
+    flags.iter().map(place_of).collect()
+}

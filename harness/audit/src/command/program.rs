@@ -1,0 +1,220 @@
+//! Which tool a command runs, behind its launchers and wrappers.
+
+use super::shell::Word;
+use crate::paths;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Program {
+    Compiler(Compiler),
+    /// `ar` and its like.
+    Archiver,
+    /// Microsoft's `lib` and its like.
+    Librarian,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compiler {
+    /// Offloads when given `-fsycl`. An MPI wrapper or `c++` may well stand for one.
+    Gnu,
+    /// The same, with the spellings of `cl`.
+    Cl,
+    /// `icx`, which has the spellings of `cl` on Windows alone.
+    Icx,
+    /// `dpcpp`, which needs no `-fsycl`.
+    Dpcpp,
+    DpcppCl,
+    /// A compiler or linker that knows no SYCL.
+    Host,
+    HostCl,
+}
+
+impl Program {
+    fn named(path: &str) -> Option<Self> {
+        let file = paths::file_name(path);
+        let stem = [".exe", ".bat"]
+            .iter()
+            .find_map(|suffix| paths::strip_suffix_ignoring_case(file, suffix));
+        match stem {
+            Some(stem) => Self::of_name(&stem.to_ascii_lowercase()),
+            // Only Windows has these, and elsewhere they are ordinary words and folders.
+            None if matches!(file, "lib" | "link") && file != path => None,
+            None => Self::of_name(file),
+        }
+    }
+
+    /// Also reads a name with a version after it (`clang++-22`) or a triple before it.
+    fn of_name(name: &str) -> Option<Self> {
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+        let compiler = match name {
+            "ar" | "xiar" => return Some(Self::Archiver),
+            "lib" | "xilib" | "llvm-lib" => return Some(Self::Librarian),
+            "icpx" | "clang++" | "clang" | "c++" | "cc" | "CC" | "mpicxx" | "mpic++" | "mpiCC"
+            | "mpicc" | "mpiicpx" | "mpiicx" | "mpiicpc" | "mpiicc" | "icx-cc" | "ifx"
+            | "mpiifx" | "mpif" | "mpifort" | "ftn" | "h5c++" | "oshc++" => Compiler::Gnu,
+            "icx-cl" | "clang-cl" => Compiler::Cl,
+            "icx" => Compiler::Icx,
+            "dpcpp" => Compiler::Dpcpp,
+            "dpcpp-cl" => Compiler::DpcppCl,
+            "g++" | "gcc" | "gfortran" | "ifort" | "icc" | "icpc" | "flang" | "nvcc" | "hipcc"
+            | "nasm" | "yasm" | "ispc" | "ld" | "ld.lld" | "ld.gold" | "ld.bfd" => Compiler::Host,
+            "cl" | "link" | "lld-link" | "xilink" | "ml" => Compiler::HostCl,
+            _ => {
+                let (prefix, tool) = name.rsplit_once('-')?;
+                let is_tool_prefix = prefix.starts_with(|c: char| c.is_ascii_alphabetic())
+                    && !prefix.contains('=')
+                    && !matches!(tool, "link" | "lib" | "cl");
+                return is_tool_prefix.then(|| Self::of_name(tool))?;
+            }
+        };
+        Some(Self::Compiler(compiler))
+    }
+}
+
+/// Whether a line that is continued can be the start of a command, and not, say, a quoted macro.
+pub fn is_mentioned(line: &str) -> bool {
+    line.split_whitespace().any(|word| {
+        let word = word.trim_matches('"');
+        Program::named(word).is_some()
+            || word.starts_with(['$', '%'])
+            || matches!(word, "cd" | "-fsycl")
+    })
+}
+
+/// Programs whose arguments may look like a command that they do not run.
+const NOT_LAUNCHERS: &[&str] = &[
+    "--",
+    "alias",
+    "apt",
+    "apt-get",
+    "cat",
+    "checking",
+    "configure",
+    "cp",
+    "echo",
+    "export",
+    "gmake",
+    "grep",
+    "ln",
+    "ls",
+    "make",
+    "meson",
+    "mkdir",
+    "mv",
+    "ninja",
+    "printf",
+    "rem",
+    "rm",
+    "sed",
+    "set",
+    "which",
+];
+
+/// The `cmake -E` tools that go on to run a command.
+const CMAKE_LAUNCHERS: &[&str] = &[
+    "env",
+    "time",
+    "chdir",
+    "vs_link_exe",
+    "vs_link_dll",
+    "__run_co_compile",
+];
+
+/// The build tool that a command runs, and the index of its name.
+///
+/// Whatever comes before that name is taken for a launcher (`ccache`, `VAR=x`, `cmake -E env`, a
+/// site's own script) or for a prefix of the log, so that none has to be known.
+pub fn find(words: &[Word]) -> Option<(Program, usize)> {
+    let text = |index: usize| words.get(index).map_or("", |word| &*word.text);
+    let first = paths::file_name(text(0));
+    let is_cmake_alone = matches!(first, "cmake" | "cmake.exe")
+        && !(text(1) == "-E" && CMAKE_LAUNCHERS.contains(&text(2)));
+    if is_cmake_alone || NOT_LAUNCHERS.contains(&first) {
+        return None;
+    }
+    for index in 0..words.len() {
+        // libtool goes on to print the command that it really runs.
+        if text(index).starts_with("--mode=") {
+            return None;
+        }
+        if text(index) == "-fsycl" {
+            return unknown_compiler(words);
+        }
+        if text(index).starts_with('-') || is_assignment(text(index)) {
+            continue;
+        }
+        let Some(program) = Program::named(text(index)) else {
+            continue;
+        };
+        // `kokkos_launch_compiler icpx icpx …` and `mpicxx icpx …` name two in a row.
+        let is_followed_by_tool =
+            !text(index + 1).starts_with('-') && Program::named(text(index + 1)).is_some();
+        let is_prose = index > 0
+            && !words[index + 1..].iter().any(|word| is_option(&word.text))
+            && program != Program::Archiver;
+        if !is_followed_by_tool && !is_prose {
+            return Some((program, index));
+        }
+    }
+    None
+}
+
+/// `$CXX -fsycl …`, or a wrapper script of any name.
+fn unknown_compiler(words: &[Word]) -> Option<(Program, usize)> {
+    let index = words
+        .iter()
+        .position(|word| word.text.starts_with('-'))?
+        .checked_sub(1)?;
+    let is_prose = words[..=index].iter().any(|word| word.text.ends_with(':')) || index > 2;
+    let has_file = words[index + 1..]
+        .iter()
+        .any(|word| !word.text.starts_with('-') && word.text.contains('.'));
+    let name = words.iter().position(|word| !is_assignment(&word.text))?;
+    (has_file && !is_prose && name <= index).then_some((Program::Compiler(Compiler::Gnu), name))
+}
+
+fn is_option(word: &str) -> bool {
+    word.len() > 1 && word.starts_with(['-', '/', '@'])
+}
+
+fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::command::shell;
+
+    #[rstest]
+    #[case("icpx a.cpp", Some("icpx"))]
+    #[case(
+        "CXX=icpx ccache /opt/bin/clang++-22 -c a.cpp",
+        Some("/opt/bin/clang++-22")
+    )]
+    #[case(
+        "cmake -E env CC=/usr/bin/gcc sccache mpicxx -cxx=icpx a.o",
+        Some("mpicxx")
+    )]
+    #[case(
+        "cmake -E vs_link_exe --intdir=x --manifests -- ICX.EXE /nologo a.obj",
+        Some("ICX.EXE")
+    )]
+    #[case("x86_64-linux-gnu-g++-12 a.o", Some("x86_64-linux-gnu-g++-12"))]
+    #[case("llvm-ar qc libx.a a.o", Some("llvm-ar"))]
+    #[case("$CXX -O2 -fsycl a.cpp", Some("$CXX"))]
+    #[case("echo icpx -fsycl a.cpp", None)]
+    #[case("cmake -DCMAKE_CXX_COMPILER=icpx -fsycl ..", None)]
+    #[case("-- Check for working CXX compiler: /opt/icpx - skipped", None)]
+    #[case("icpx: warning: -fsycl is unused for a.o", None)]
+    #[case("llvm-link a.o -o b.bc", None)]
+    #[case("/bin/sh ./libtool --mode=link icpx -fsycl a.lo", None)]
+    fn finds_the_tool(#[case] line: &str, #[case] expected: Option<&str>) {
+        let words = &shell::split(line).commands[0];
+        assert_eq!(find(words).map(|(_, index)| &*words[index].text), expected);
+    }
+}

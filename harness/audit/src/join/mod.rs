@@ -1,0 +1,313 @@
+//! Joining each link to the compile steps of its device code.
+
+mod contents;
+mod files;
+
+use std::collections::{HashMap, HashSet};
+
+use fwdcheck_trace::command_line::InputKind;
+
+use self::contents::{Collector, Contents};
+use crate::build::{Build, CommandId, FileId, FlagSetId, Kind, Link, Purpose};
+use crate::flags::FlagSet;
+use crate::plan::Plan;
+use crate::{Cause, Place, Unresolved, paths};
+
+/// A link target before it is judged.
+pub struct Joined {
+    pub id: String,
+    pub place: Place,
+    /// Its own device link, and those of the device objects that it takes.
+    pub units: Vec<Unit>,
+    pub unresolved: Vec<Unresolved>,
+    pub notes: Vec<String>,
+}
+
+/// The commands that take some device code from source to its backends.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    compiles: Vec<CommandId>,
+    link: Option<CommandId>,
+    shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Shape {
+    AsWritten,
+    LinkHasSource,
+    /// The objects are taken as compiled for the link's targets, with no other flag.
+    CompileAssumed,
+    /// The link is taken to have the flags of the first compile step.
+    LinkAssumed,
+}
+
+/// Equal for units with equal plans, and cheaper to make.
+#[derive(PartialEq, Eq, Hash)]
+pub struct UnitKey(Vec<FlagSetId>, bool, Shape);
+
+impl Unit {
+    pub fn key(&self, build: &Build) -> UnitKey {
+        let flags = self.commands().map(|command| build.command(command).flags);
+        UnitKey(flags.collect(), self.link.is_some(), self.shape)
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = CommandId> {
+        self.compiles.iter().copied().chain(self.link)
+    }
+
+    /// The command behind a step of the plan's scenario, unless that step is assumed.
+    pub fn command_of_step(&self, step: usize) -> Option<CommandId> {
+        let assumed = usize::from(self.shape == Shape::CompileAssumed);
+        self.commands().nth(step.checked_sub(assumed)?)
+    }
+
+    pub fn plan(&self, build: &Build) -> Plan {
+        let flags = |command: &CommandId| build.flags_of(*command).clone();
+        let mut plan = Plan {
+            compiles: self.compiles.iter().map(flags).collect(),
+            link: self.link.as_ref().map(flags),
+            link_has_source: self.shape == Shape::LinkHasSource,
+        };
+        match self.shape {
+            Shape::CompileAssumed => plan
+                .compiles
+                .extend(plan.link.as_ref().map(FlagSet::targets_only)),
+            Shape::LinkAssumed => plan.link = plan.compiles.first().cloned(),
+            Shape::AsWritten | Shape::LinkHasSource => {}
+        }
+        plan
+    }
+}
+
+/// The link targets in the order of the input, and after them the device code that nothing links.
+pub fn join(build: &Build) -> Vec<Joined> {
+    let mut joiner = Joiner {
+        build,
+        collector: Collector::new(build),
+    };
+    let mut targets = Vec::new();
+    let mut seen = HashSet::new();
+    for (id, command) in build.commands() {
+        let Kind::Link(link) = &command.kind else {
+            continue;
+        };
+        let target = joiner.target(id, link);
+        // A log repeats a link that fails, or that is built twice.
+        let keys: Vec<_> = target.units.iter().map(|unit| unit.key(build)).collect();
+        if command.purpose != Purpose::Context
+            && seen.insert((link.output.file, keys, target.unresolved.len()))
+        {
+            targets.push(target);
+        }
+    }
+    let has_device_link = targets.iter().any(|target| !target.units.is_empty());
+    targets.extend(joiner.unlinked_archives());
+    targets.extend(joiner.unlinked_objects(has_device_link));
+    targets
+}
+
+struct Joiner<'a> {
+    build: &'a Build,
+    collector: Collector<'a>,
+}
+
+impl Joiner<'_> {
+    fn target(&mut self, id: CommandId, link: &Link) -> Joined {
+        let build = self.build;
+        let contents = self.collector.of_link(id, link);
+        let mut target = Joined::new(&link.output.written, &build.command(id).place);
+        for &device_link in &contents.device_links {
+            if let Kind::Link(inner) = &build.command(device_link).kind {
+                let inner_contents = self.collector.of_link(device_link, inner);
+                target.notes.push(format!(
+                    "it takes device code from `{}`, linked at {}",
+                    inner.output.written,
+                    build.command(device_link).place
+                ));
+                target.add_device_link(device_link, inner, inner_contents);
+            }
+        }
+        if build.flags_of(id).offloads() {
+            target.add_device_link(id, link, contents);
+        } else {
+            target.add_host_link(contents, build);
+        }
+        target
+    }
+
+    fn is_last_unused(&self, file: FileId, id: CommandId) -> bool {
+        !self.collector.used.contains(&file)
+            && self.collector.files.index.last_writer(file) == Some(id)
+    }
+
+    fn unlinked_archives(&mut self) -> Vec<Joined> {
+        let mut targets = Vec::new();
+        for (id, command) in self.build.commands() {
+            let Kind::Archive(archive) = &command.kind else {
+                continue;
+            };
+            if !self.is_last_unused(archive.output.file, id) {
+                continue;
+            }
+            let contents = self.collector.of_archive(id, 0);
+            if command.purpose != Purpose::Context
+                && !contents.compiles.is_empty()
+                && contents.device_links.is_empty()
+            {
+                let mut target = Joined::new(&archive.output.written, &command.place);
+                target.add_unlinked(Contents::clone(&contents), self.build);
+                targets.push(target);
+            }
+        }
+        targets
+    }
+
+    /// One target for each CMake target, or else for each set of flags.
+    fn unlinked_objects(&self, has_device_link: bool) -> Vec<Joined> {
+        let build = self.build;
+        let mut groups: Vec<(Joined, Contents)> = Vec::new();
+        let mut positions = HashMap::new();
+        for (id, command) in build.commands() {
+            let Kind::Compile { object } = command.kind else {
+                continue;
+            };
+            let name = object.map(|object| self.collector.files.index.name(object));
+            let is_wanted = command.purpose == Purpose::Audited
+                || (command.purpose == Purpose::Listed && !has_device_link);
+            // A precompiled header is not for linking; a command without an object is cut off.
+            let is_for_linking = name.is_none_or(|name| InputKind::of(name) == InputKind::Object)
+                || !command.unresolved.is_empty();
+            if !(is_wanted
+                && build.flags(command.flags).offloads()
+                && is_for_linking
+                && object.is_none_or(|object| self.is_last_unused(object, id)))
+            {
+                continue;
+            }
+            let cmake_target = name.and_then(paths::cmake_target);
+            let position = *positions
+                .entry(cmake_target.ok_or(command.flags))
+                .or_insert_with(|| {
+                    let id = cmake_target
+                        .or(name.map(paths::file_name))
+                        .map_or_else(|| command.place.to_string(), str::to_owned);
+                    groups.push((Joined::new(&id, &command.place), Contents::default()));
+                    groups.len() - 1
+                });
+            groups[position].1.add_compile(id, build);
+            command
+                .unresolved
+                .iter()
+                .for_each(|doubt| groups[position].1.doubt(doubt));
+        }
+        let finish = |(mut target, contents): (Joined, Contents)| {
+            target.add_unlinked(contents, build);
+            target
+        };
+        groups.into_iter().map(finish).collect()
+    }
+}
+
+impl Joined {
+    fn new(id: &str, place: &Place) -> Self {
+        Self {
+            id: id.to_owned(),
+            place: place.clone(),
+            units: Vec::new(),
+            unresolved: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    fn doubt(&mut self, cause: Cause, message: &str) {
+        self.unresolved.push(Unresolved {
+            cause,
+            message: message.to_owned(),
+            place: self.place.clone(),
+        });
+    }
+
+    fn add_doubts(&mut self, doubts: Vec<Unresolved>) {
+        for doubt in doubts {
+            if self
+                .unresolved
+                .iter()
+                .all(|known| known.message != doubt.message)
+            {
+                self.unresolved.push(doubt);
+            }
+        }
+    }
+
+    fn add_device_link(&mut self, id: CommandId, link: &Link, contents: Contents) {
+        let shape = match (link.has_source, contents.compiles.is_empty()) {
+            (true, _) => Shape::LinkHasSource,
+            (false, false) => Shape::AsWritten,
+            (false, true) if contents.unresolved.is_empty() => return,
+            (false, true) => {
+                self.notes.push("its objects are taken as compiled for the link's targets, with no other offloading flag".to_owned());
+                Shape::CompileAssumed
+            }
+        };
+        self.add_doubts(contents.unresolved);
+        self.units.push(Unit {
+            compiles: contents.compiles,
+            link: Some(id),
+            shape,
+        });
+    }
+
+    /// A link without `-fsycl` takes only the device code that is finished.
+    fn add_host_link(&mut self, mut contents: Contents, build: &Build) {
+        // Whatever a foreign archive holds, the build does nothing to it in either model.
+        contents
+            .unresolved
+            .retain(|doubt| doubt.cause != Cause::ForeignArchive);
+        self.add_doubts(contents.unresolved);
+        let is_finished = |compile: &CommandId| build.flags_of(*compile).finishes_device_code();
+        let (finished, unfinished): (Vec<_>, Vec<_>) =
+            contents.compiles.into_iter().partition(is_finished);
+        // CMake repeats a shared library's archives on the links of its users.
+        let is_linked_elsewhere = !contents.device_links.is_empty()
+            || (contents.has_built_shared_library && !contents.has_device_object);
+        if !unfinished.is_empty() && !is_linked_elsewhere {
+            self.doubt(Cause::MissingLink, "it is linked without -fsycl and without a -fsycl-link object, so nothing links the device code of its objects");
+            self.assume_link(unfinished);
+        }
+        self.add_finished(finished);
+    }
+
+    fn add_unlinked(&mut self, contents: Contents, build: &Build) {
+        self.add_doubts(contents.unresolved);
+        if contents
+            .compiles
+            .iter()
+            .all(|compile| build.flags_of(*compile).finishes_device_code())
+        {
+            return self.add_finished(contents.compiles);
+        }
+        self.doubt(
+            Cause::MissingLink,
+            "no link step in the input takes its device code, and the link's flags decide most",
+        );
+        self.assume_link(contents.compiles);
+    }
+
+    fn add_finished(&mut self, compiles: Vec<CommandId>) {
+        self.units.extend(compiles.into_iter().map(|compile| Unit {
+            compiles: vec![compile],
+            link: None,
+            shape: Shape::AsWritten,
+        }));
+    }
+
+    fn assume_link(&mut self, compiles: Vec<CommandId>) {
+        self.notes
+            .push("it is taken as linked with its compile flags".to_owned());
+        self.units.push(Unit {
+            compiles,
+            link: None,
+            shape: Shape::LinkAssumed,
+        });
+    }
+}

@@ -1,0 +1,78 @@
+//! What terminals, build tools and CI services put around a command.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+    // Colours and cursor movements, titles and links, and Jenkins's hidden notes.
+    Regex::new(
+        r"\x1b\[8mha:[^\x1b]*|\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B",
+    )
+    .expect("the pattern is valid")
+});
+
+static PREFIXES: LazyLock<Regex> = LazyLock::new(|| {
+    let prefixes = [
+        // A time stamp, after the job and step of `gh run view --log` and before GitLab's stream.
+        r"(?:[^\t]+\t[^\t]+\t\x{feff}?)?[0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ][0-9:]{8}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?:?(?:\ [0-9]{2}[OE][\ +]|[\ \t]|$)",
+        r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:[\ \t]|$)",
+        // Progress, Jenkins's time stamps, and tags such as `[build]`.
+        r"\ *\[[^\]]{1,60}\](?:\ |$)",
+        r"(?:\#\#)?\[(?:command|debug)\]",
+        r"\#[0-9]+\ [0-9]+\.[0-9]+\ ",
+        r"\ *[0-9]+>",
+        r"libtool:\ (?:compile|link):\ ",
+        // Prompts, and the echo of `set -x`.
+        r"\ *(?:\++|[$>%])\ ",
+        r"(?:\([0-9A-Za-z_.-]+\)\ )?[0-9A-Za-z_.-]+@[0-9A-Za-z_.-]+:[^\ $\#]*[$\#]\ ",
+        r"(?:PS\ )?[A-Za-z]:\\(?:[^>/\x22]*[^>/\x22\ 12])?>\ ?",
+        r"\x{feff}",
+    ];
+    Regex::new(&format!("(?x)^(?:{})+", prefixes.join("|"))).expect("the pattern is valid")
+});
+
+pub fn without_escapes(line: &str) -> Cow<'_, str> {
+    if line.contains('\x1b') {
+        ESCAPES.replace_all(line, "")
+    } else {
+        Cow::Borrowed(line)
+    }
+}
+
+pub fn without_prefixes(line: &str) -> &str {
+    PREFIXES
+        .find(line)
+        .map_or(line, |prefix| &line[prefix.end()..])
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("")]
+    #[case("[3/10] ")]
+    #[case("[ 45% 3/10 0:01] ")]
+    #[case("2026-01-05T10:11:12.1234567Z [3/10] ")]
+    #[case("2026-01-05T10:11:12.1234567Z \x1b[36;1m")]
+    #[case("2026-01-05T10:11:12.123456Z 01O \x1b[32;1m$ ")]
+    #[case("2026-01-05T10:11:12.1234567Z ##[command]")]
+    #[case("build (linux)\tRun cmake\t2026-01-05T10:11:12.1234567Z ")]
+    #[case("[2026-01-05T10:11:12.123Z] + ")]
+    #[case("10:11:12 ++ ")]
+    #[case("#12 3.456 [build] ")]
+    #[case("\x1b[K\x1b[1m")]
+    #[case("(venv) me@box:~/b$ ")]
+    #[case(r"PS C:\my build> ")]
+    fn leaves_the_command(#[case] prefix: &str) {
+        let line = format!("{prefix}cd b && icpx a.o\x1b[0m");
+        assert_eq!(
+            without_prefixes(&without_escapes(&line)),
+            "cd b && icpx a.o"
+        );
+    }
+}

@@ -1,0 +1,122 @@
+//! Reading a file of any length as text, a line at a time.
+
+use std::borrow::Cow;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::{AuditError, Place};
+
+/// The longest command, with its continuation lines and variables.
+pub const MAX_COMMAND_BYTES: usize = 16 << 20;
+
+pub fn check_length(command: &str, place: &Place) -> Result<(), AuditError> {
+    if command.len() > MAX_COMMAND_BYTES {
+        let message = format!(
+            "the command is longer than the limit of {} MiB",
+            MAX_COMMAND_BYTES >> 20
+        );
+        return Err(AuditError::malformed(place, message));
+    }
+    Ok(())
+}
+
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new("-") {
+        "standard input".to_owned()
+    } else {
+        path.display().to_string()
+    }
+}
+
+pub struct Lines {
+    pub reader: BufReader<Box<dyn Read>>,
+    /// Of the line last read.
+    pub place: Place,
+    line: Vec<u8>,
+}
+
+impl Lines {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: &Path) -> Result<Self, AuditError> {
+        let file: Arc<str> = name_of(path).into();
+        let source: Box<dyn Read> = if path == Path::new("-") {
+            Box::new(io::stdin())
+        } else {
+            Box::new(
+                std::fs::File::open(path).map_err(|cause| AuditError::unreadable(&file, cause))?,
+            )
+        };
+        let decoded = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(source);
+        let mut lines = Self {
+            reader: BufReader::with_capacity(64 << 10, Box::new(decoded)),
+            place: Place { file, line: 0 },
+            line: Vec::new(),
+        };
+        // Later on, a stray byte is only some test's output in the log.
+        if lines.start()?.iter().take(4096).any(|byte| *byte == 0) {
+            return Err(AuditError::Binary(lines.place.file.to_string()));
+        }
+        Ok(lines)
+    }
+
+    /// Some of the text that is yet to be read.
+    pub fn start(&mut self) -> Result<&[u8], AuditError> {
+        self.reader
+            .fill_buf()
+            .map_err(|cause| AuditError::unreadable(&self.place.file, cause))
+    }
+
+    /// The next line without its end, and its place.
+    pub fn next_line(&mut self) -> Result<Option<(Cow<'_, str>, &Place)>, AuditError> {
+        self.line.clear();
+        self.place.line += 1;
+        let mut limited = self.reader.by_ref().take(MAX_COMMAND_BYTES as u64 + 1);
+        let length = limited
+            .read_until(b'\n', &mut self.line)
+            .map_err(|cause| AuditError::unreadable(&self.place.file, cause))?;
+        let text = match std::str::from_utf8(&self.line) {
+            Ok(text) => Cow::Borrowed(text),
+            Err(_) => String::from_utf8_lossy(&self.line),
+        };
+        check_length(&text, &self.place)?;
+        let text = match text {
+            Cow::Borrowed(text) => Cow::Borrowed(text.trim_end_matches(['\r', '\n'])),
+            Cow::Owned(text) => Cow::Owned(text.trim_end_matches(['\r', '\n']).to_owned()),
+        };
+        Ok((length > 0).then_some((text, &self.place)))
+    }
+}
+
+/// A bound on what variables expand to, since a few that double each other would fill any memory.
+pub struct Budget(usize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(256 << 20)
+    }
+}
+
+impl Budget {
+    /// Keeps the bound in step with the size of the input.
+    pub fn earn(&mut self, line: &str) {
+        self.0 += 16 * line.len();
+    }
+
+    pub fn spend(&mut self, bytes: usize, place: &Place) -> Result<(), AuditError> {
+        /// An empty variable takes time too.
+        const PER_REFERENCE: usize = 32;
+        self.0 = self.0.checked_sub(bytes + PER_REFERENCE).ok_or_else(|| {
+            AuditError::malformed(
+                place,
+                "the variables expand past the limit of 256 MiB and 16 times the input",
+            )
+        })?;
+        Ok(())
+    }
+}

@@ -1,0 +1,213 @@
+//! Build logs, pasted commands and CMake's link scripts.
+
+use std::collections::HashMap;
+
+use super::decoration;
+use super::lines::{self, Lines};
+use crate::build::Purpose;
+use crate::command::{self, Effect, Origin, Recorder, Root, Shell};
+use crate::{AuditError, Place, paths};
+
+pub fn read(
+    mut lines: Lines,
+    directory: &str,
+    root: &Root,
+    purpose: Purpose,
+    recorder: &mut Recorder,
+) -> Result<(), AuditError> {
+    let mut log = Log {
+        recorder,
+        root,
+        purpose,
+        directories: Directories {
+            shell: directory.to_owned(),
+            ..Directories::default()
+        },
+        continued: String::new(),
+        continued_lines: Vec::new(),
+    };
+    while let Some((line, place)) = lines.next_line()? {
+        // On a terminal, each progress line overwrites the one before it.
+        for part in decoration::without_escapes(&line).split('\r') {
+            log.physical_line(decoration::without_prefixes(part).trim_end(), place)?;
+        }
+    }
+    log.finish_continued(Some("the input ends after a line continuation"))
+}
+
+struct Log<'a> {
+    recorder: &'a mut Recorder,
+    root: &'a Root,
+    purpose: Purpose,
+    directories: Directories,
+    /// The command so far, and where in it each of its lines starts.
+    continued: String,
+    continued_lines: Vec<(Place, usize)>,
+}
+
+impl Log<'_> {
+    fn physical_line(&mut self, line: &str, place: &Place) -> Result<(), AuditError> {
+        let is_first = self.continued_lines.is_empty();
+        // Diagnostics end in `^` and `\` too.
+        let start =
+            without_continuation(line).filter(|start| !is_first || command::is_mentioned(start));
+        // GitHub titles a step with the first line of its script, and then prints all of it.
+        if let Some(title) = line.strip_prefix("##[group]Run ") {
+            return if start.is_some() {
+                Ok(())
+            } else {
+                self.command(title, place, &[], None)
+            };
+        }
+        if is_first && start.is_none() {
+            return self.command(line, place, &[], None);
+        }
+        self.continued_lines
+            .push((place.clone(), self.continued.len()));
+        self.continued.push_str(start.unwrap_or(line));
+        lines::check_length(&self.continued, place)?;
+        if start.is_none() {
+            self.finish_continued(None)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn finish_continued(&mut self, cut_off: Option<&str>) -> Result<(), AuditError> {
+        let text = std::mem::take(&mut self.continued);
+        let starts = std::mem::take(&mut self.continued_lines);
+        let ends = starts
+            .iter()
+            .skip(1)
+            .map(|(_, start)| *start)
+            .chain([text.len()]);
+        let pieces: Vec<_> = starts
+            .iter()
+            .zip(ends)
+            .map(|((place, start), end)| (place.clone(), &text[*start..end]))
+            .collect();
+        match starts.first() {
+            Some((place, _)) => self.command(&text, place, &pieces, cut_off),
+            None => Ok(()),
+        }
+    }
+
+    fn command(
+        &mut self,
+        text: &str,
+        place: &Place,
+        pieces: &[(Place, &str)],
+        cut_off: Option<&str>,
+    ) -> Result<(), AuditError> {
+        if self.directories.follow_message(text) {
+            return Ok(());
+        }
+        let origin = Origin {
+            pieces,
+            cut_off,
+            ..Origin::new(place, self.directories.of(text), self.root, self.purpose)
+        };
+        let effect = self.recorder.line(text, origin)?;
+        self.directories.follow(effect);
+        Ok(())
+    }
+}
+
+/// The line without the `\` of a POSIX shell, the `^` of cmd.exe or the backtick of PowerShell.
+fn without_continuation(line: &str) -> Option<&str> {
+    let start = line.strip_suffix(['\\', '^', '`'])?;
+    let stands_alone = start.is_empty() || start.ends_with([' ', '\t']);
+    let continues = match &line[start.len()..] {
+        "\\" => stands_alone || (Shell::of(start) == Shell::Posix && !start.ends_with('\\')),
+        "`" => stands_alone,
+        _ => true,
+    };
+    continues.then_some(start)
+}
+
+/// The folder in which a line of the log ran.
+#[derive(Default)]
+struct Directories {
+    shell: String,
+    /// Those that make has entered and not left, or the one that ninja has.
+    entered: Vec<String>,
+    /// CMake prints a link script's commands without the `cd` that came before the script, and
+    /// with `make -j` not even next to it. The names of their objects tell which script they are of.
+    link_scripts: HashMap<String, String>,
+    latest_link_script: Option<String>,
+}
+
+impl Directories {
+    fn current(&self) -> &str {
+        self.entered.last().unwrap_or(&self.shell)
+    }
+
+    fn of(&self, line: &str) -> &str {
+        if self.link_scripts.is_empty()
+            || line.starts_with("cd ")
+            || line.contains(" -c ")
+            || line.contains("cmake_link_script")
+        {
+            return self.current();
+        }
+        let script = paths::cmake_target(line).and_then(|target| self.link_scripts.get(target));
+        script
+            .or(self.latest_link_script.as_ref())
+            .map_or(self.current(), String::as_str)
+    }
+
+    fn follow(&mut self, effect: Effect) {
+        match effect {
+            Effect::None => {}
+            Effect::Directory(directory) => {
+                *self = Self {
+                    shell: directory,
+                    ..Self::default()
+                };
+            }
+            Effect::LinkScript { directory, script } => {
+                if let Some(target) = paths::cmake_target(&script) {
+                    self.link_scripts
+                        .insert(target.to_owned(), directory.clone());
+                }
+                self.latest_link_script = Some(directory);
+            }
+        }
+    }
+
+    /// Whether the line is make's or ninja's word that it changes folders.
+    fn follow_message(&mut self, line: &str) -> bool {
+        /// Deeper than any build recurses: beyond it, the log has lost its "Leaving" lines.
+        const MAX_ENTERED: usize = 256;
+        let Some((tool, message)) = line
+            .ends_with(['\'', '’'])
+            .then(|| line.split_once(": "))
+            .flatten()
+        else {
+            return false;
+        };
+        let folder = |start| {
+            Some(
+                message
+                    .strip_prefix(start)?
+                    .trim_matches(['`', '\'', '‘', '’']),
+            )
+        };
+        if let Some(folder) = folder("Entering directory ") {
+            // Ninja never says that it leaves.
+            if tool == "ninja" || self.entered.len() == MAX_ENTERED {
+                self.entered.clear();
+            }
+            self.entered.push(paths::join(self.current(), folder));
+        } else if let Some(folder) = folder("Leaving directory ") {
+            let folder = paths::join("", folder);
+            if let Some(at) = self.entered.iter().rposition(|entered| *entered == folder) {
+                self.entered.remove(at);
+            }
+            self.latest_link_script = None;
+        } else {
+            return false;
+        }
+        true
+    }
+}

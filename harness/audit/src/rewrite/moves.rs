@@ -1,0 +1,462 @@
+//! The ways to say the same thing with other flags.
+//!
+//! A move need not be right for the flags at hand: each result is run before it is believed.
+
+use fwdcheck_devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
+use fwdcheck_trace::Triple;
+
+use super::calls::{self, Atom, Call};
+use crate::flags::{self, Flag, FlagSet};
+use crate::plan::Plan;
+
+/// What the moves know of the original build on the old side.
+pub struct Original {
+    pub calls: Vec<Call>,
+    pub ocloc: fwdcheck_ocloc::Release,
+}
+
+pub struct Move {
+    pub apply: fn(&mut Plan, &Original),
+    pub advice: &'static str,
+    /// What it changes beyond the devices' options. A rewrite without one is preferred.
+    pub caveat: Option<&'static str>,
+}
+
+const fn plain(apply: fn(&mut Plan, &Original), advice: &'static str) -> Move {
+    Move {
+        apply,
+        advice,
+        caveat: None,
+    }
+}
+
+const fn costly(
+    apply: fn(&mut Plan, &Original),
+    advice: &'static str,
+    caveat: &'static str,
+) -> Move {
+    Move {
+        apply,
+        advice,
+        caveat: Some(caveat),
+    }
+}
+
+/// In the order in which they are combined.
+pub const MOVES: &[Move] = &[
+    plain(short_triples, "spell each target as its short triple"),
+    plain(same_targets, "name the link's targets, once, at every step"),
+    costly(
+        no_compression,
+        "leave out --offload-compress",
+        "the device images are no longer compressed",
+    ),
+    costly(
+        device_link_for_no_rdc,
+        "link the device code in a step of its own, in place of -fno-sycl-rdc",
+        "a link without -fsycl needs device.o as well",
+    ),
+    plain(separate_steps, "compile and link in separate steps"),
+    plain(
+        no_unaddressed_options,
+        "remove the backend options for targets that are not built",
+    ),
+    plain(
+        backend_options_at_link,
+        "give the backend options at the link step only",
+    ),
+    plain(
+        no_tuning_at_compile,
+        "give the -ftarget options at the link step only",
+    ),
+    plain(
+        translator_for_triple,
+        "address the translator's options to spir64_gen",
+    ),
+    costly(
+        debug_implies_no_optimisation,
+        "leave out -O0 beside -g when compiling",
+        "this relies on icpx taking -g without -O as -O0",
+    ),
+    costly(
+        debug_for_host,
+        "give -g and -O0 to the host compiler only",
+        "the device code loses its debug information, and the front end optimises it",
+    ),
+    costly(
+        no_arithmetic_modes_at_compile,
+        "give the floating-point modes at the link step only",
+        "the front end no longer sees these modes",
+    ),
+    plain(
+        implying_flags_at_compile,
+        "repeat at the compile step the link's flags that imply backend options",
+    ),
+    plain(device_at_compile, "name the device at the compile step too"),
+    plain(one_word_each, "give each word an -options of its own"),
+    plain(
+        per_device_options,
+        "give each GPU's own options through -device_options",
+    ),
+    plain(
+        implied_options_spelt_out,
+        "spell out the options that the driver used to imply",
+    ),
+    costly(
+        one_device_list,
+        "build all GPUs as spir64_gen with one -device list, at the link step",
+        "the intel_gpu targets' __SYCL_TARGET_INTEL_GPU macros and kernel filtering are gone",
+    ),
+];
+
+const GENERIC_GPU: &str = "spir64_gen";
+
+fn is_alias(target: &str) -> bool {
+    target.starts_with(INTEL_GPU_PREFIX)
+}
+
+fn is_generic_gpu(target: &str) -> bool {
+    Triple::parse(target) == Some(Triple::Gpu)
+}
+
+fn remove(sets: &mut [FlagSet], unwanted: impl Fn(&Flag) -> bool) {
+    sets.iter_mut()
+        .for_each(|set| set.flags.retain(|flag| !unwanted(flag)));
+}
+
+/// Changes each target that the flags name, in `-fsycl-targets=` and after `-X…=`.
+fn rename_targets(plan: &mut Plan, rename: impl Fn(&str) -> &str) {
+    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+        let Some((stem, list)) = flag
+            .name
+            .split_once('=')
+            .filter(|_| flag.targets().is_some() || flag.addressee().is_some())
+        else {
+            continue;
+        };
+        let mut renamed = Vec::new();
+        for target in list.split(',').map(&rename) {
+            if !renamed.contains(&target) {
+                renamed.push(target);
+            }
+        }
+        let name = format!("{stem}={}", renamed.join(","));
+        if name != flag.name {
+            (flag.name, flag.written) = (name, None);
+        }
+    }
+}
+
+fn short_triples(plan: &mut Plan, _: &Original) {
+    rename_targets(plan, |target| {
+        Triple::parse(target)
+            .filter(|triple| triple.is_spir())
+            .map_or(target, |triple| triple.short_name())
+    });
+}
+
+fn same_targets(plan: &mut Plan, _: &Original) {
+    let last = plan
+        .link
+        .iter()
+        .flat_map(|link| &link.flags)
+        .rfind(|flag| flag.targets().is_some());
+    let Some(last) = last.cloned() else { return };
+    for set in plan.sets_mut() {
+        let at = set
+            .flags
+            .iter()
+            .position(|flag| flag.targets().is_some())
+            .unwrap_or(set.flags.len());
+        set.flags.retain(|flag| flag.targets().is_none());
+        set.flags.insert(at, last.clone());
+    }
+}
+
+fn no_compression(plan: &mut Plan, _: &Original) {
+    plan.sets_mut()
+        .for_each(|set| set.flags.retain(|flag| flag.name != "--offload-compress"));
+}
+
+fn device_link_for_no_rdc(plan: &mut Plan, _: &Original) {
+    let Some(mut link) = plan
+        .compiles
+        .first()
+        .filter(|set| set.finishes_device_code())
+        .cloned()
+    else {
+        return;
+    };
+    if plan.link.is_none() {
+        link.flags.push(Flag::switch("-fsycl-link"));
+    } else if plan.link.as_ref().is_some_and(FlagSet::is_device_link) {
+        return;
+    }
+    plan.link = Some(link);
+    plan.sets_mut()
+        .for_each(|set| set.flags.retain(|flag| !flag.name.ends_with("-rdc")));
+}
+
+fn separate_steps(plan: &mut Plan, _: &Original) {
+    if let Some(mut compile) = plan.link.clone().filter(|_| plan.link_has_source) {
+        compile.flags.retain(|flag| {
+            !flag.name.starts_with("-fsycl-link") && flag.name != "-flink-huge-device-code"
+        });
+        plan.compiles.insert(0, compile);
+        plan.link_has_source = false;
+    }
+}
+
+fn no_unaddressed_options(plan: &mut Plan, _: &Original) {
+    for set in plan.sets_mut() {
+        let built: Vec<_> = set.targets().into_iter().map(str::to_owned).collect();
+        let is_same = |a: &str, b: &str| match (Triple::parse(a), arch(a)) {
+            (Some(triple), _) => Triple::parse(b) == Some(triple),
+            (None, arch_of_a) => a == b || (arch_of_a.is_some() && arch_of_a == arch(b)),
+        };
+        let is_unaddressed = |flag: &Flag| {
+            flag.addressee().is_some_and(|addressee| {
+                !built.is_empty() && !built.iter().any(|target| is_same(addressee, target))
+            })
+        };
+        set.flags.retain(|flag| !is_unaddressed(flag));
+    }
+}
+
+fn backend_options_at_link(plan: &mut Plan, _: &Original) {
+    remove(&mut plan.compiles, Flag::is_for_backend);
+}
+
+fn is_tuning(flag: &Flag) -> bool {
+    flag.name.starts_with("-ftarget-")
+}
+
+fn is_arithmetic_mode(flag: &Flag) -> bool {
+    ["-fsycl-fp", "-foffload-fp"]
+        .iter()
+        .any(|start| flag.name.starts_with(start))
+}
+
+fn is_debugging(flag: &Flag) -> bool {
+    flag.name == "-O0" || (flags::is_debug_level(&flag.name) && flag.name != "-g0")
+}
+
+fn no_tuning_at_compile(plan: &mut Plan, _: &Original) {
+    remove(&mut plan.compiles, is_tuning);
+}
+
+fn no_arithmetic_modes_at_compile(plan: &mut Plan, _: &Original) {
+    remove(&mut plan.compiles, is_arithmetic_mode);
+}
+
+fn translator_for_triple(plan: &mut Plan, _: &Original) {
+    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+        if !flag.is_for_backend() && flag.addressee().is_some_and(is_alias) {
+            (flag.name, flag.written) = (format!("-Xspirv-translator={GENERIC_GPU}"), None);
+        }
+    }
+}
+
+fn debug_implies_no_optimisation(plan: &mut Plan, _: &Original) {
+    for set in &mut plan.compiles {
+        let is_level = |flag: &Flag| flag.name.starts_with("-O");
+        let is_unoptimised = set
+            .flags
+            .iter()
+            .rfind(|flag| is_level(flag))
+            .is_some_and(is_debugging);
+        if is_unoptimised
+            && set
+                .flags
+                .iter()
+                .any(|flag| is_debugging(flag) && !is_level(flag))
+        {
+            set.flags.retain(|flag| !is_level(flag));
+        }
+    }
+}
+
+fn debug_for_host(plan: &mut Plan, _: &Original) {
+    for flag in plan.compiles.iter_mut().flat_map(|set| &mut set.flags) {
+        if is_debugging(flag) {
+            *flag = Flag::valued("-Xarch_host", &flag.name);
+        }
+    }
+}
+
+fn repeat_at_compile(plan: &mut Plan, wanted: impl Iterator<Item = Flag> + Clone) {
+    for set in &mut plan.compiles {
+        let missing: Vec<_> = wanted
+            .clone()
+            .filter(|flag| !set.flags.contains(flag))
+            .collect();
+        set.flags.extend(missing);
+    }
+}
+
+/// Not `-g` or `-O0`, which would change how the host code is compiled.
+fn implying_flags_at_compile(plan: &mut Plan, _: &Original) {
+    let link = plan.link.clone().unwrap_or_default();
+    repeat_at_compile(
+        plan,
+        link.flags
+            .into_iter()
+            .filter(|flag| is_tuning(flag) || is_arithmetic_mode(flag)),
+    );
+}
+
+fn device_at_compile(plan: &mut Plan, _: &Original) {
+    let link = plan.link.clone().unwrap_or_default();
+    let device_only = |flag: Flag| {
+        let device = calls::atoms(&flag.tokens())
+            .into_iter()
+            .rfind(|atom| atom.len() == 2 && atom[0] == "-device")?;
+        Some(Flag {
+            value: Some(calls::value(&[device])),
+            ..flag
+        })
+    };
+    repeat_at_compile(plan, link.flags.into_iter().filter_map(device_only));
+}
+
+fn one_word_each(plan: &mut Plan, _: &Original) {
+    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+        let tokens = flag.tokens();
+        if flag.is_for_backend() && tokens.iter().any(|token| token.contains(' ')) {
+            flag.value = Some(calls::value(&calls::atoms(&tokens)));
+        }
+    }
+}
+
+/// The name under which ocloc knows the device of an `intel_gpu_*` target.
+fn arch(target: &str) -> Option<&'static str> {
+    IntelGpu::of_target(target).map(|gpu| gpu.name)
+}
+
+/// The driver refuses a backend value for an `intel_gpu_*` target that starts with `-device`, even
+/// as part of `-device_options`. The linker option's value goes to the same ocloc call.
+fn flag_for(target: &str, atoms: &[Atom]) -> Flag {
+    let value = calls::value(atoms);
+    let option = if is_alias(target) && value.starts_with("-device") {
+        "linker"
+    } else {
+        "backend"
+    };
+    Flag::valued(format!("-Xsycl-target-{option}={target}"), value)
+}
+
+fn per_device_options(plan: &mut Plan, _: &Original) {
+    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+        let Some((target, device)) = flag
+            .addressee()
+            .filter(|_| flag.is_for_backend())
+            .and_then(|target| Some((target, arch(target)?)))
+        else {
+            continue;
+        };
+        let atoms = calls::atoms(&flag.tokens());
+        if atoms.iter().any(|atom| atom[0] == "-options") {
+            let atoms: Vec<_> = atoms
+                .iter()
+                .map(|atom| calls::for_device(atom, device))
+                .collect();
+            *flag = flag_for(target, &atoms);
+        }
+    }
+}
+
+fn implied_options_spelt_out(plan: &mut Plan, original: &Original) {
+    let Some(link) = &mut plan.link else { return };
+    let tokens: Vec<_> = link
+        .flags
+        .iter()
+        .filter(|flag| flag.is_for_backend())
+        .flat_map(Flag::tokens)
+        .collect();
+    let mut written = calls::atoms(&tokens);
+    let mut implied = Vec::new();
+    for call in &original.calls {
+        for atom in &call.options {
+            let is_moved = |other: &Atom| {
+                other[0] == "-device_options"
+                    && atom[0] == "-options"
+                    && other.last() == atom.last()
+            };
+            if !written.iter().any(|other| other == atom || is_moved(other)) {
+                written.push(atom.clone());
+                implied.push(atom.clone());
+            }
+        }
+    }
+    // On the old side the driver still implies them, and the new one pools them over all GPUs.
+    let targets = link.targets();
+    let target = targets
+        .iter()
+        .find(|target| is_generic_gpu(target))
+        .or(targets.iter().find(|target| is_alias(target)));
+    if let Some(flag) = target
+        .filter(|_| !implied.is_empty())
+        .map(|target| flag_for(target, &implied))
+    {
+        // Implied options come before the user's, which can thus override them.
+        let at = link
+            .flags
+            .iter()
+            .position(Flag::is_for_backend)
+            .unwrap_or(link.flags.len());
+        link.flags.insert(at, flag);
+    }
+}
+
+fn one_device_list(plan: &mut Plan, original: &Original) {
+    let has_alias = plan
+        .link
+        .as_ref()
+        .is_some_and(|link| link.targets().into_iter().any(is_alias));
+    let Some(first) = original.calls.first().filter(|_| has_alias) else {
+        return;
+    };
+    let is_common = |atom: &&Atom| {
+        original
+            .calls
+            .iter()
+            .all(|call| call.options.contains(atom))
+    };
+    let mut devices = Vec::new();
+    let mut options: Vec<Atom> = first.options.iter().filter(is_common).cloned().collect();
+    for call in &original.calls {
+        // Inside a list, ocloc takes only a device's own name or version, and no `bmg_g21`.
+        for ip in fwdcheck_ocloc::select_devices(original.ocloc, &call.device).unwrap_or_default() {
+            let device = ip.name().map_or_else(|| ip.to_string(), str::to_owned);
+            for atom in call
+                .options
+                .iter()
+                .filter(|atom| !is_common(atom))
+                .map(|atom| calls::for_device(atom, &device))
+            {
+                if !options.contains(&atom) {
+                    options.push(atom);
+                }
+            }
+            if !devices.contains(&device) {
+                devices.push(device);
+            }
+        }
+    }
+    options.insert(0, vec!["-device".to_owned(), devices.join(",")]);
+    rename_targets(plan, |target| {
+        if is_alias(target) || is_generic_gpu(target) {
+            GENERIC_GPU
+        } else {
+            target
+        }
+    });
+    for set in plan.sets_mut() {
+        set.flags.retain(|flag| {
+            !flag.is_for_backend() || flag.addressee().is_some_and(|target| target != GENERIC_GPU)
+        });
+    }
+    plan.link
+        .iter_mut()
+        .for_each(|link| link.flags.push(flag_for(GENERIC_GPU, &options)));
+}
