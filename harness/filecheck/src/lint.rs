@@ -135,14 +135,16 @@ impl<'a> Candidate<'a> {
     }
 }
 
-/// Whether `text` goes on as a sentence would, as in "CHECK lines are generated".
+/// Whether `text` may be the rest of a heading or a sentence, as in "PVC (12.60.7) is the default".
 fn is_prose(text: &str) -> bool {
+    let starts_like_pattern = text.trim_start().starts_with(['"', '-', '{', '[']);
     let is_word = |word: &&str| {
         word.trim_end_matches([',', '.', ':'])
             .bytes()
             .all(|byte| byte.is_ascii_alphabetic())
     };
-    text.split_whitespace().take(2).filter(is_word).count() == 2
+    let has_words = text.split_whitespace().filter(is_word).nth(1).is_some();
+    text.trim().is_empty() || (has_words && !starts_like_pattern)
 }
 
 #[derive(Default)]

@@ -45,7 +45,11 @@ Examples:
 #[command(disable_help_flag = true, after_help = HELP)]
 pub struct Args {
     /// The file with the CHECK lines, and FileCheck's flags in any order
-    #[arg(value_name = "FILE|FLAG", trailing_var_arg = true, allow_hyphen_values = true)]
+    #[arg(
+        value_name = "FILE|FLAG",
+        trailing_var_arg = true,
+        allow_hyphen_values = true
+    )]
     args: Vec<String>,
 }
 
@@ -75,9 +79,19 @@ fn print_help() -> io::Result<Outcome> {
 }
 
 fn check(invocation: &Invocation, out: &mut impl Write) -> anyhow::Result<Outcome> {
-    let Invocation { check_file, input_file, options, dump_input, verbose, .. } = invocation;
+    let Invocation {
+        check_file,
+        input_file,
+        options,
+        dump_input,
+        verbose,
+        ..
+    } = invocation;
     let check = input::read_bytes(Path::new(check_file), input::MAX_FILE_BYTES)?;
-    let text = input::read_bytes(Path::new(input_file.as_deref().unwrap_or("-")), MAX_INPUT_BYTES)?;
+    let text = input::read_bytes(
+        Path::new(input_file.as_deref().unwrap_or("-")),
+        MAX_INPUT_BYTES,
+    )?;
     if options.extensions {
         // The file's other prefixes may belong to other runs, so only slips in ours are certain.
         let lints = fwdcheck_filecheck::lint(&String::from_utf8_lossy(&check), [options]);
