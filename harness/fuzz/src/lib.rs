@@ -2,6 +2,7 @@
 
 pub mod fidelity;
 pub mod generate;
+pub mod ocloc_lines;
 
 mod campaign;
 mod identify;

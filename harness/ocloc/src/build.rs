@@ -5,7 +5,7 @@ use std::mem;
 use fwdcheck_devices::IpVersion;
 
 use crate::command::{Command, Setting, append, unusable};
-use crate::options::{DRIVER_ARGUMENTS, arity, group};
+use crate::options::{DRIVER_ARGUMENTS, arity, names_input};
 use crate::{Refusal, Release, device, device_set};
 
 /// Lists multiply options, by devices and by keys.
@@ -33,7 +33,7 @@ pub struct Build {
 /// is empty only after `--help`.
 pub fn compile<S: AsRef<str>>(release: Release, args: &[S]) -> Result<Vec<Build>, Refusal> {
     let mut words = Vec::with_capacity(DRIVER_ARGUMENTS.len() + args.len() + 1);
-    if !group(release, args).any(|argument| argument.name == "-file" && argument.is_valid) {
+    if !names_input(release, args) {
         words.extend(DRIVER_ARGUMENTS);
     }
     words.extend(args.iter().map(AsRef::as_ref));

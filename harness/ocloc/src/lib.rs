@@ -26,5 +26,5 @@ pub use answer::{Answer, Binary};
 pub use build::{Build, compile, select_devices};
 pub use command::Setting;
 pub use fwdcheck_devices::{IpVersion, OclocRelease as Release};
-pub use options::{Argument, DRIVER_ARGUMENTS, arity, group, known_options};
+pub use options::{Argument, DRIVER_ARGUMENTS, arity, group, known_options, names_input};
 pub use refusal::Refusal;

@@ -2,7 +2,7 @@
 
 use crate::Release;
 
-/// What DPC++ puts before the user's options. Arguments without a `-file` are taken to follow these.
+/// What DPC++ puts before the user's options.
 pub const DRIVER_ARGUMENTS: [&str; 6] = [
     "-output",
     "kernel.out",
@@ -74,6 +74,11 @@ pub fn group<S: AsRef<str>>(release: Release, args: &[S]) -> impl Iterator<Item 
             is_valid,
         })
     })
+}
+
+/// Whether a list has a `-file`. If not, it is taken to follow [`DRIVER_ARGUMENTS`].
+pub fn names_input<S: AsRef<str>>(release: Release, args: &[S]) -> bool {
+    group(release, args).any(|argument| argument.name == "-file" && argument.is_valid)
 }
 
 #[cfg(test)]

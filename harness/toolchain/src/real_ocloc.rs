@@ -1,1 +1,256 @@
-//! A real ocloc.
+//! A real ocloc: runs it on an empty kernel, and reads from the binary what it built.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use fwdcheck_ocloc::{Answer, Binary, DRIVER_ARGUMENTS, IpVersion, Release, group, names_input};
+use object::elf::FileHeader64;
+use object::read::archive::ArchiveFile;
+use object::read::elf::{FileHeader, SectionHeader};
+use object::{Endianness, archive, elf};
+
+use crate::process::{self, Ending, Output, Scratch};
+
+const INSTALL_HINT: &str =
+    "Install Intel's compute runtime (Debian: intel-ocloc), or run scripts/install-ocloc.";
+
+const INPUT: &str = "kernel.spv";
+const OUTPUT: &str = "kernel.out";
+
+/// The SPIR-V of `kernel void k() {}`, an instruction a line.
+#[rustfmt::skip]
+const KERNEL: &[u32] = &[
+    0x0723_0203, 0x0001_0000, 0, 5, 0, // version 1.0, ids below 5
+    0x2_0011, 4,                       // OpCapability Addresses
+    0x2_0011, 6,                       // OpCapability Kernel
+    0x3_000E, 2, 2,                    // OpMemoryModel Physical64 OpenCL
+    0x4_000F, 6, 3, b'k' as u32,       // OpEntryPoint Kernel %3 "k"
+    0x2_0013, 1,                       // %1 = OpTypeVoid
+    0x3_0021, 2, 1,                    // %2 = OpTypeFunction %1
+    0x5_0036, 1, 3, 0, 2,              // %3 = OpFunction %1 None %2
+    0x2_00F8, 4,                       // %4 = OpLabel
+    0x1_00FD,                          // OpReturn
+    0x1_0038,                          // OpFunctionEnd
+];
+
+/// The type of the note in `.note.intelgt.compat` that holds the IP version.
+const IP_VERSION_NOTE: u32 = 6;
+
+/// How the lines start that ocloc prints whether or not it fails.
+const CHATTER: [&str; 5] = [
+    "Auto-detected",
+    "Build succeeded",
+    "Compilation from IR",
+    "Warning!",
+    "Command was:",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum OclocError {
+    #[error("there is no program `{}`. {INSTALL_HINT}", .0.display())]
+    NotFound(PathBuf),
+    #[error("`{}` does not answer `query OCL_DRIVER_VERSION` as an ocloc does. {INSTALL_HINT}", .0.display())]
+    NotOcloc(PathBuf),
+    #[error("`{}` cannot build an empty kernel, so the compiler behind it (libigc) may be missing: {reason}", program.display())]
+    CannotBuild { program: PathBuf, reason: String },
+    #[error("cannot run ocloc: {0}")]
+    Io(#[from] io::Error),
+    #[error("cannot read the binary that ocloc built: {0}")]
+    Binary(#[from] object::Error),
+}
+
+#[derive(Debug)]
+pub struct RealOcloc {
+    program: PathBuf,
+    version: String,
+    timeout: Duration,
+}
+
+impl RealOcloc {
+    /// Takes a path, or a name on PATH, and makes sure that it can build.
+    pub fn open(program: impl AsRef<Path>, timeout: Duration) -> Result<Self, OclocError> {
+        let name = program.as_ref();
+        let program = which::which(name).map_err(|_| OclocError::NotFound(name.to_owned()))?;
+        let mut ocloc = Self {
+            program: std::path::absolute(program)?,
+            version: String::new(),
+            timeout,
+        };
+
+        let scratch = Scratch::new()?;
+        ocloc.run(&scratch, &["query", "OCL_DRIVER_VERSION"])?;
+        let version = fs_err::read_to_string(scratch.path().join("OCL_DRIVER_VERSION"))
+            .map_err(|_| OclocError::NotOcloc(name.to_owned()))?;
+        ocloc.version = version.trim_end_matches(['\0', '\n']).to_owned();
+
+        // A broken installation would otherwise look like a refusal of every command line.
+        match ocloc.compile(&["-device", "dg1"])?.error {
+            Some(reason) => Err(OclocError::CannotBuild {
+                program: name.to_owned(),
+                reason,
+            }),
+            None => Ok(ocloc),
+        }
+    }
+
+    /// As it prints it: `26.27.039122`.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// The modelled release that it should equal.
+    pub fn release(&self) -> Option<Release> {
+        self.version.parse().ok()
+    }
+
+    /// What it makes of the arguments that [`fwdcheck_ocloc::compile`] takes. A refusal, a crash or a
+    /// time-out is an answer. The files that they name are neither read nor written.
+    pub fn compile<S: AsRef<str>>(&self, args: &[S]) -> Result<Answer, OclocError> {
+        let scratch = Scratch::new()?;
+        let kernel: Vec<u8> = KERNEL.iter().flat_map(|word| word.to_le_bytes()).collect();
+        fs_err::write(scratch.path().join(INPUT), kernel)?;
+        let output = self.run(
+            &scratch,
+            &with_own_files(self.release().unwrap_or_default(), args),
+        )?;
+        if !output.succeeded() {
+            return Ok(Answer::refused(complaint(&output)));
+        }
+        Ok(Answer::built(read_output(scratch.path())?))
+    }
+
+    fn run(&self, scratch: &Scratch, args: &[&str]) -> io::Result<Output> {
+        let mut command = Command::new(&self.program);
+        command.args(args).current_dir(scratch.path());
+        // -allow_caching would use the user's own cache.
+        command.env("NEO_CACHE_DIR", scratch.path().join("cache"));
+        process::run_merged(command, None, self.timeout)
+    }
+}
+
+/// The arguments with every file and folder in the working folder.
+fn with_own_files<S: AsRef<str>>(release: Release, args: &[S]) -> Vec<&str> {
+    let mut words = Vec::new();
+    if !names_input(release, args) {
+        words.extend(DRIVER_ARGUMENTS);
+    } else if !group(release, args).any(|argument| argument.name == "-spirv_input") {
+        words.push("-spirv_input");
+    } else if args
+        .first()
+        .is_some_and(|first| !first.as_ref().starts_with('-'))
+        && args[0].as_ref() != "compile"
+    {
+        // ocloc would take the word for another of its commands.
+        words.push("compile");
+    }
+    for argument in group(release, args) {
+        words.push(argument.name);
+        words.extend(argument.values.iter().map(|value| match argument.name {
+            "-file" => INPUT,
+            "-output" | "-o" => OUTPUT,
+            "-out_dir" => ".",
+            "-cache_dir" => "cache",
+            "-spec_const" => "/dev/null",
+            _ => value.as_ref(),
+        }));
+    }
+    words
+}
+
+fn complaint(output: &Output) -> String {
+    let text = String::from_utf8_lossy(&output.stdout);
+    let is_complaint =
+        |line: &&str| !line.is_empty() && !CHATTER.iter().any(|start| line.starts_with(start));
+    match (output.ending, text.lines().find(is_complaint)) {
+        (Ending::Exited(_), Some(line)) => line.to_owned(),
+        (ending, Some(line)) => format!("ocloc {ending}: {line}"),
+        (ending, None) => format!("ocloc {ending}"),
+    }
+}
+
+/// The binary's name depends on the release, the device and five options, so it is found by its content.
+fn read_output(folder: &Path) -> Result<Vec<Binary>, OclocError> {
+    for entry in fs_err::read_dir(folder)? {
+        let entry = entry?;
+        if !entry.file_type()?.is_file() {
+            continue;
+        }
+        let bytes = fs_err::read(entry.path())?;
+        if bytes.starts_with(&archive::MAGIC) {
+            return Ok(read_fat_binary(&bytes)?);
+        }
+        if bytes.starts_with(&elf::ELFMAG) {
+            return Ok(vec![read_binary(&bytes)?]);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// Members are named `64.12.60.7`, between padding and a copy of the input.
+fn read_fat_binary(bytes: &[u8]) -> object::Result<Vec<Binary>> {
+    let mut binaries = Vec::new();
+    for member in ArchiveFile::parse(bytes)?.members() {
+        let member = member?;
+        let name = String::from_utf8_lossy(member.name());
+        if let Some(("32" | "64", device)) = name.split_once('.') {
+            let mut binary = read_binary(member.data(bytes)?)?;
+            // 22.43 files a device under 0.0.0 unless it was spelt as listed.
+            let named = device.parse().ok().filter(|ip: &IpVersion| ip.bits() != 0);
+            binary.ip = binary.ip.or(named);
+            binaries.push(binary);
+        }
+    }
+    Ok(binaries)
+}
+
+fn read_binary(bytes: &[u8]) -> object::Result<Binary> {
+    let header = FileHeader64::<Endianness>::parse(bytes)?;
+    let endian = header.endian()?;
+    let sections = header.sections(endian, bytes)?;
+    let section = |name: &str| {
+        sections
+            .section_by_name(endian, name.as_bytes())
+            .map(|(_, section)| section)
+    };
+
+    let options = match section(".misc.buildOptions").or_else(|| section("BuildOptions")) {
+        Some(section) => String::from_utf8_lossy(section.data(endian, bytes)?).into_owned(),
+        None => String::new(),
+    };
+    let mut ip = None;
+    let notes = section(".note.intelgt.compat").map(|section| section.notes(endian, bytes));
+    for note in notes.transpose()?.flatten().into_iter().flatten() {
+        let note = note?;
+        if let (IP_VERSION_NOTE, Ok(bits)) = (note.n_type(endian).0, note.desc().try_into()) {
+            ip = Some(IpVersion::from_bits(u32::from_le_bytes(bits)));
+        }
+    }
+    Ok(Binary { ip, options })
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(
+        "-device pvc",
+        "-output kernel.out -file kernel.spv -output_no_suffix -spirv_input -device pvc"
+    )]
+    #[case(
+        "-file /a.cl -o /b -out_dir /c",
+        "-spirv_input -file kernel.spv -o kernel.out -out_dir ."
+    )]
+    #[case(
+        "disasm -file /a -spirv_input",
+        "compile disasm -file kernel.spv -spirv_input"
+    )]
+    fn the_users_files_are_left_alone(#[case] given: &str, #[case] passed: &str) {
+        let args: Vec<_> = given.split(' ').collect();
+        assert_eq!(with_own_files(Release::V26_27, &args).join(" "), passed);
+    }
+}
