@@ -1,6 +1,7 @@
 //! What the rules have to say about a trace.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -114,6 +115,21 @@ pub struct Waypoint {
     pub text: String,
     /// Set on the one waypoint where things first go wrong.
     pub first_bad: bool,
+    /// The bytes of `text` that are the option itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub focus: Option<Range<usize>>,
+}
+
+impl Waypoint {
+    pub(crate) fn new(hop: Hop, label: &str, text: impl Into<String>) -> Self {
+        Self {
+            hop,
+            label: label.to_owned(),
+            text: text.into(),
+            first_bad: false,
+            focus: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -184,6 +200,8 @@ pub struct Row {
     pub target: Option<String>,
     pub asked: Vec<Device>,
     pub built: Vec<Device>,
+    /// A `wrong-device` finding is about this row.
+    pub wrong_device: bool,
     pub options: Vec<Cell>,
     /// Why ocloc builds nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]

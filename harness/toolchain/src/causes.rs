@@ -1,27 +1,80 @@
-//! Why a toolchain breaks a rule.
+//! The rules on a toolchain, and the quirks that make it break them.
 
-use fwdcheck_rules::{Finding, findings};
-use fwdcheck_trace::{Quirk, Scenario};
+use std::collections::{HashMap, HashSet};
 
-use crate::{BuiltIn, Toolchain};
+use fwdcheck_ocloc::Release;
+use fwdcheck_rules::{Device, Finding, Report, Rule, Severity, findings};
+use fwdcheck_trace::{ArchiveStep, Quirk, Quirks, Scenario, Trace};
+
+use crate::Toolchain;
+
+/// What [`Finding::is_same_fault`] compares.
+type Fault = (Rule, Severity, Option<String>, Option<Device>);
+
+fn fault(finding: Finding) -> Fault {
+    (
+        finding.rule,
+        finding.severity,
+        finding.option,
+        finding.device,
+    )
+}
 
 impl Toolchain {
+    /// [`fwdcheck_rules::check`], with a real compiler's `icpx.cfg` counted among the user's flags.
+    ///
+    /// A finding whose flag stands in that file has no [`Finding::flag`].
+    pub fn check(&self, scenario: &Scenario, trace: &Trace, ocloc: Release) -> Report {
+        let defaults = match self {
+            Self::Real(real) if !real.default_flags().is_empty() => real.default_flags(),
+            _ => return fwdcheck_rules::check(scenario, trace, ocloc),
+        };
+        let mut configured = scenario.clone();
+        for step in &mut configured.steps {
+            if ArchiveStep::of(step).is_none() {
+                step.splice(0..0, defaults.iter().cloned());
+            }
+        }
+        let mut report = fwdcheck_rules::check(&configured, trace, ocloc);
+        for finding in &mut report.findings {
+            finding.flag = finding.flag.and_then(|mut place| {
+                place.index = place.index.checked_sub(defaults.len())?;
+                Some(place)
+            });
+        }
+        report
+    }
+
     /// A smallest set of quirks under which `finding` still appears on `scenario`.
     ///
     /// It is empty on a real compiler, and where the user's flags or a seeded fault are the cause.
     /// It costs one trace per quirk of the toolchain.
-    pub fn causes(&self, scenario: &Scenario, finding: &Finding, ocloc: impl Copy) -> Vec<Quirk> {
-        let Self::BuiltIn(built_in) = self else {
-            return Vec::new();
-        };
-        built_in.quirks_behind(|candidate: &BuiltIn| {
-            Self::BuiltIn(*candidate)
-                .trace(scenario)
-                .is_ok_and(|trace| {
-                    findings(scenario, &trace, ocloc)
-                        .iter()
-                        .any(|other| other.is_same_fault(finding))
+    pub fn causes(&self, scenario: &Scenario, finding: &Finding, ocloc: Release) -> Vec<Quirk> {
+        (self.causes_of_each(scenario, std::slice::from_ref(finding), ocloc)).concat()
+    }
+
+    /// [`Self::causes`] for each finding. Findings with one cause share their traces.
+    pub fn causes_of_each(
+        &self,
+        scenario: &Scenario,
+        all: &[Finding],
+        ocloc: Release,
+    ) -> Vec<Vec<Quirk>> {
+        let mut faults_under: HashMap<Quirks, HashSet<Fault>> = HashMap::new();
+        let causes = |finding: &Finding| match self {
+            Self::BuiltIn(built_in) if finding.rule != Rule::Ineffective => {
+                let wanted = fault(finding.clone());
+                built_in.quirks_behind(|candidate| {
+                    let faults = faults_under.entry(candidate.quirks).or_insert_with(|| {
+                        let trace = Self::BuiltIn(*candidate).trace(scenario).into_iter();
+                        let found = trace.flat_map(|trace| findings(scenario, &trace, ocloc));
+                        found.map(fault).collect()
+                    });
+                    faults.contains(&wanted)
                 })
-        })
+            }
+            _ => Vec::new(),
+        };
+        all.iter().map(causes).collect()
     }
 }

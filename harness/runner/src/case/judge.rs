@@ -46,7 +46,7 @@ impl Plan<'_> {
         if let Some((claim, last)) = self.verdict.zip(attempts.last()) {
             let in_model = |model| trace(toolchain, &last.scenario.in_model(model));
             let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
-            let comparison = rules::compare(&old, &new, ());
+            let comparison = rules::compare(&old, &new, fwdcheck_ocloc::Release::default());
             if comparison.verdict != claim.value {
                 problems.push(Problem::Verdict {
                     line: claim.line,
@@ -141,10 +141,10 @@ impl Plan<'_> {
         };
         let mut findings: Vec<Finding> = Vec::new();
         for Attempt { scenario, trace } in attempts {
-            let mut found = rules::findings(scenario, trace, ());
+            let mut found = rules::findings(scenario, trace, fwdcheck_ocloc::Release::default());
             // Only a failure is worth the cost of its way, hop by hop.
             if found.iter().any(fails) {
-                found = rules::check(scenario, trace, ()).findings;
+                found = rules::check(scenario, trace, fwdcheck_ocloc::Release::default()).findings;
             }
             found.retain(|new| !findings.iter().any(|known| known.is_same_fault(new)));
             findings.append(&mut found);

@@ -1,0 +1,138 @@
+//! The backend calls of a trace, without their plumbing.
+
+use fwdcheck_trace::{Chain, Job, TEMP_FILE, Tool, Trace, Triple};
+
+use crate::intent::request::Channel;
+
+/// What one target's code is built with.
+#[derive(Debug)]
+pub struct Call<'a> {
+    pub chain: Chain<'a>,
+    /// An AOT compiler's arguments, or the words of an image's compile options.
+    pub backend: Vec<&'a str>,
+    image_link: Vec<&'a str>,
+    translator: Vec<&'a str>,
+    pub translator_job: Option<&'a Job>,
+    post_link: Option<&'a Job>,
+}
+
+pub fn calls(trace: &Trace) -> Vec<Call<'_>> {
+    let is_combined = |job: &Job| job.values("-target=").nth(1).is_some();
+    let chains = trace.chains().into_iter();
+    let mut calls: Vec<_> = chains
+        .filter(|chain| chain.triple.is_spir_aot() || !is_combined(chain.backend))
+        .map(|chain| Call::new(chain, &chain.backend.args))
+        .collect();
+    for (index, job) in trace.jobs.iter().enumerate() {
+        if job.tool == Tool::OffloadWrapper && is_combined(job) {
+            calls.extend(combined_images(job, &trace.jobs[..index]));
+        }
+    }
+    calls
+}
+
+/// With `-fsycl-link` one offload wrapper embeds all targets, in the order of their post-link jobs.
+fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item = Call<'a>> {
+    let in_step = earlier.iter().rev().take_while(|e| e.step == job.step);
+    let earlier = &earlier[earlier.len() - in_step.count()..];
+    let mut chains = (earlier.chunk_by(|_, next| next.tool != Tool::SyclPostLink))
+        .filter(|jobs| jobs[0].tool == Tool::SyclPostLink);
+    (job.args.chunk_by(|_, next| !next.starts_with("-target=")))
+        .filter_map(|args| Some((args, Triple::parse(args[0].strip_prefix("-target=")?)?)))
+        .filter_map(move |(args, triple)| {
+            let leading = chains.next().unwrap_or_default();
+            // The next target's libraries are linked before its post-link job.
+            let end = leading.iter().position(|job| job.tool == Tool::LlvmLink);
+            let chain = Chain {
+                backend: job,
+                leading: &leading[..end.unwrap_or(leading.len())],
+                wrapper: None,
+                triple,
+            };
+            (!triple.is_spir_aot()).then(|| Call::new(chain, args))
+        })
+}
+
+impl<'a> Call<'a> {
+    fn new(chain: Chain<'a>, args: &'a [String]) -> Self {
+        let embedded = |prefix: &str| -> Vec<&str> {
+            let values = args.iter().filter_map(|arg| arg.strip_prefix(prefix));
+            values.flat_map(str::split_whitespace).collect()
+        };
+        let (backend, image_link) = if chain.triple.is_spir_aot() {
+            (without_plumbing(args), Vec::new())
+        } else {
+            (embedded("-compile-opts="), embedded("-link-opts="))
+        };
+        let translator_job = (chain.leading.iter().rev())
+            .take_while(|job| job.tool != Tool::SyclPostLink)
+            .find(|job| job.tool == Tool::LlvmSpirv);
+        let translator = translator_job.into_iter().flat_map(Job::translator_options);
+        Self {
+            chain,
+            backend,
+            image_link,
+            translator: translator.map(String::as_str).collect(),
+            translator_job,
+            post_link: chain.job(&Tool::SyclPostLink),
+        }
+    }
+
+    pub fn step(&self) -> usize {
+        self.chain.backend.step
+    }
+
+    pub fn triple(&self) -> Triple {
+        self.chain.triple
+    }
+
+    pub fn tokens(&self, channel: Channel) -> &[&'a str] {
+        match channel {
+            Channel::Backend => &self.backend,
+            Channel::ImageLink => &self.image_link,
+            Channel::Translator => &self.translator,
+        }
+    }
+
+    /// The value of each `-device`, in order.
+    pub fn devices(&self) -> impl Iterator<Item = &'a str> {
+        let options = crate::gpu::options(&self.backend);
+        options.filter_map(|option| match *option {
+            ["-device", value] if self.triple() == Triple::Gpu => Some(value),
+            _ => None,
+        })
+    }
+
+    /// The targets for which `sycl-post-link` filters the kernels.
+    pub fn post_link_targets(&self) -> impl Iterator<Item = &'a str> {
+        let output = self.post_link.and_then(|job| job.value_after("-o"));
+        let targets = output.and_then(|output| output.rsplit_once(','));
+        targets.into_iter().flat_map(|(list, _)| list.split(','))
+    }
+
+    /// The libraries whose choice follows the device.
+    pub fn libraries(&self) -> Vec<&'a str> {
+        let mut libraries = self.chain.device_libraries();
+        let parts = ["-bfloat16", "-asan", "-msan", "-tsan"];
+        libraries.retain(|library| parts.iter().any(|part| library.contains(part)));
+        libraries.sort_unstable();
+        libraries.dedup();
+        libraries
+    }
+}
+
+/// Leaves out the files and the arguments that every call has.
+fn without_plumbing(args: &[String]) -> Vec<&str> {
+    let mut fixed = ["-output_no_suffix", "-spirv_input", "--device=cpu"].map(Some);
+    let mut kept = Vec::with_capacity(args.len());
+    for arg in args {
+        if let Some(first) = fixed.iter_mut().find(|fixed| **fixed == Some(arg)) {
+            *first = None;
+        } else if arg == TEMP_FILE {
+            kept.pop_if(|flag| matches!(*flag, "-output" | "-file" | "-o"));
+        } else if arg.strip_prefix("-o=") != Some(TEMP_FILE) {
+            kept.push(arg.as_str());
+        }
+    }
+    kept
+}

@@ -1,0 +1,86 @@
+//! `crash`, and `rejected` for a tool that fails on flags which the driver accepted.
+
+use fwdcheck_trace::{Failure, FailureKind, OffloadModel};
+
+use super::Context;
+use crate::intent::Link;
+use crate::intent::flags::{Carrier, Flags};
+use crate::{Finding, Hop, Rule, Severity, Waypoint};
+
+pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Option<Finding> {
+    let failure = context.trace.failure.as_ref()?;
+    let own = flags.get(failure.step)?.as_ref()?;
+    let link = links.iter().find(|link| link.flags.step == failure.step);
+    let reason = failure.reason().trim().trim_end_matches('.');
+    let (rule, message) = match failure.kind {
+        FailureKind::Refused | FailureKind::Unsupported => return None,
+        FailureKind::ToolFailed if link.is_some_and(|it| is_users_own(failure, it)) => return None,
+        FailureKind::ToolFailed => (
+            Rule::Rejected,
+            format!("the build fails, though the driver accepts the flags: {reason}"),
+        ),
+        FailureKind::Crashed => (Rule::Crash, format!("a tool dies: {reason}")),
+        FailureKind::TimedOut => (Rule::Crash, format!("a tool hangs: {reason}")),
+    };
+    let in_wrapper = failure.message.contains("linker-wrapper")
+        || (rule == Rule::Rejected && own.model == OffloadModel::New && !own.files.compile_only);
+    let hop = if in_wrapper {
+        Hop::Wrapper
+    } else {
+        Hop::Driver
+    };
+    let waypoint = || Waypoint {
+        first_bad: true,
+        ..Waypoint::new(hop, hop.name(), &failure.message)
+    };
+    Some(Finding {
+        rule,
+        severity: Severity::Error,
+        option: None,
+        device: None,
+        hop,
+        message,
+        way: Vec::from_iter(context.explain.then(waypoint)),
+        flag: None,
+    })
+}
+
+/// Whether the tool objects to something that the user asked for.
+fn is_users_own(failure: &Failure, link: &Link) -> bool {
+    if failure.message.contains("must be identical") {
+        return has_unequal_images(link);
+    }
+    let for_translator = link
+        .flags
+        .givens
+        .iter()
+        .filter(|it| it.carrier == Carrier::Translator);
+    let mut tokens = for_translator.flat_map(|given| &given.tokens);
+    failure.message.contains("cannot find -l")
+        || tokens.any(|token| failure.message.contains(&format!("'{token}'")))
+}
+
+/// Whether two steps compile one target with different options, which no single call can honour.
+fn has_unequal_images(link: &Link) -> bool {
+    link.requests.iter().any(|request| {
+        let options_at = |step: usize| {
+            let mentions = request
+                .mentions
+                .iter()
+                .filter(|it| it.given.place.step == step);
+            let switches = request.switches.iter().filter(|it| it.place.step == step);
+            let steps = link.compiles.iter().chain([&link.flags]);
+            let mode = steps
+                .filter(|it| it.step == step)
+                .find_map(|it| it.implying.register_mode());
+            (
+                mentions
+                    .map(|it| (it.id, it.given.carrier))
+                    .collect::<Vec<_>>(),
+                switches.map(|it| it.feature).collect::<Vec<_>>(),
+                mode.map(|mode| mode.flag),
+            )
+        };
+        (request.compiled_at.windows(2)).any(|pair| options_at(pair[0]) != options_at(pair[1]))
+    })
+}

@@ -1,0 +1,97 @@
+//! The rules for the options that `-g`, `-O0` and their like imply.
+
+use fwdcheck_trace::words;
+
+use super::way::{Draft, Source, Stop, Subject};
+use super::{Case, Findings};
+use crate::call::Call;
+use crate::intent::implied::Switch;
+use crate::tally::Kind;
+use crate::{Finding, Hop, Rule};
+
+impl<'c> Case<'c> {
+    pub(super) fn judge_implied(&self, call: &Call, found: &mut Findings) {
+        let triple = self.request.triple();
+        let holds = |args: &[&str], word: &str| {
+            let words = args.iter().flat_map(|arg| arg.split(' '));
+            words.filter(|it| *it == word).count()
+        };
+        let implied = || {
+            let pieces = self.tally.pieces.iter();
+            pieces.filter(|piece| matches!(piece.kind, Kind::Implied { .. }))
+        };
+        for (index, switch) in self.request.switches.iter().enumerate() {
+            let words = switch.feature.words(triple);
+            let earlier = &self.request.switches[..index];
+            let Some(&word) = words.last() else { continue };
+            if earlier.iter().any(|it| it.feature.words(triple) == words) {
+                continue;
+            }
+            let copies = implied().map(|piece| holds(&call.backend[piece.range.clone()], word));
+            if holds(&call.backend, word) == 0 {
+                found.push(self.implied_lost(switch, holds(&call.backend, words[0]) > 0));
+            } else if copies.sum::<usize>() > 1 {
+                let consequence = format!("reaches {} twice", self.device().in_words());
+                let draft = self.about_switch(Rule::Duplicated, switch, &consequence);
+                found.push(self.finding_at(draft.warning_if(true), Hop::Backend));
+            }
+        }
+        for piece in implied().filter(|piece| piece.kind == Kind::Implied { split: true }) {
+            found.push(self.implied_split(&call.backend[piece.range.start + 1..piece.range.end]));
+        }
+    }
+
+    fn about_switch(&self, rule: Rule, switch: &Switch<'c>, consequence: &str) -> Draft<'c> {
+        let words = switch.feature.words(self.request.triple());
+        let (option, flag) = (words.join(" "), switch.flag);
+        let message = match option == flag {
+            true => format!("`{flag}` {consequence}"),
+            false => format!("`{option}`, which `{flag}` implies, {consequence}"),
+        };
+        let word = words[words.len() - 1];
+        let subject = Subject::Implied { word, flag };
+        Draft::error(rule, Source::Flag(flag, switch.place), subject, message).about(option)
+    }
+
+    fn implied_lost(&self, switch: &Switch<'c>, is_cut: bool) -> Finding {
+        let device = self.device().in_words();
+        let consequence = match is_cut {
+            true => format!("is cut short on its way to {device}"),
+            false => format!("never reaches {device}"),
+        };
+        let draft = self.about_switch(Rule::Lost, switch, &consequence);
+        let subject = draft.subject;
+        self.finding(draft, |stop| {
+            stop.step == switch.place.step && stop.find(subject).is_none()
+        })
+    }
+
+    /// `parts` are the arguments into which the value of one `-options` has fallen.
+    fn implied_split(&self, parts: &[&str]) -> Finding {
+        let option = words::join_shell(&["-options", &parts.join(" ")]);
+        let message = format!(
+            "the implied `{option}` falls apart on its way to {}: each later word becomes an argument of its own",
+            self.device().in_words()
+        );
+        let word = parts[0];
+        let subject = Subject::Implied { word, flag: word };
+        let source = self.source_of_implied(parts[parts.len() - 1]);
+        let is_split = |stop: &Stop| {
+            (stop.tally.pieces.iter()).any(|piece| piece.kind == Kind::Implied { split: true })
+        };
+        self.finding(
+            Draft::error(Rule::Split, source, subject, message).about(option),
+            is_split,
+        )
+    }
+
+    /// The flag that implies `word`, or an option that starts with it.
+    pub(super) fn source_of_implied(&self, word: &str) -> Source<'c> {
+        let implies = |switch: &&Switch| {
+            let words = switch.feature.words(self.request.triple());
+            words.iter().any(|implied| implied.starts_with(word))
+        };
+        let switch = self.request.switches.iter().find(implies);
+        switch.map_or(Source::Target, |it| Source::Flag(it.flag, it.place))
+    }
+}

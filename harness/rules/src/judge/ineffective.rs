@@ -1,0 +1,226 @@
+//! `ineffective`: warnings about the user's own flags.
+
+use std::collections::HashSet;
+
+use fwdcheck_trace::{OffloadModel, Triple, words};
+
+use super::Context;
+use super::way::flag_waypoint;
+use crate::intent::Link;
+use crate::intent::flags::{Addressed, Carrier, Flags, Given};
+use crate::intent::request::{Channel, Mention, Request};
+use crate::{Finding, FlagPlace, Hop, Rule, Severity, Waypoint, gpu};
+
+struct Warnings<'a> {
+    steps: &'a [std::borrow::Cow<'a, [String]>],
+    context: Context<'a>,
+    found: Vec<Finding>,
+}
+
+/// `errors` tell which options have an effect after all, if in the wrong place.
+pub fn judge(
+    steps: &[std::borrow::Cow<[String]>],
+    flags: &[Option<Flags>],
+    links: &[Link],
+    errors: &[Finding],
+    context: Context,
+) -> Vec<Finding> {
+    let mut warnings = Warnings {
+        steps,
+        context,
+        found: Vec::new(),
+    };
+    for own in flags.iter().flatten() {
+        warnings.of_step(own, links);
+    }
+    for link in links {
+        warnings.of_targets(link);
+        for request in link.requests.iter().filter(|it| it.triple() == Triple::Gpu) {
+            warnings.of_overridden(request);
+        }
+        warnings.of_device_options(link);
+    }
+    let leaks = errors.iter().filter(|it| it.rule == Rule::Leaked);
+    let leaking: HashSet<_> = leaks.map(|finding| finding.flag).collect();
+    let is_moot =
+        |it: &Finding| it.message.contains("no requested target") && leaking.contains(&it.flag);
+    warnings.found.retain(|warning| !is_moot(warning));
+    warnings.found
+}
+
+impl Warnings<'_> {
+    fn warn(&mut self, option: String, place: FlagPlace, why: &str, start: impl Fn() -> Waypoint) {
+        let marked = || Waypoint {
+            first_bad: true,
+            ..start()
+        };
+        self.found.push(Finding {
+            rule: Rule::Ineffective,
+            severity: Severity::Warning,
+            message: format!("`{option}` has no effect: {why}"),
+            option: Some(option),
+            device: None,
+            hop: Hop::Flag,
+            way: Vec::from_iter(self.context.explain.then(marked)),
+            flag: Some(place),
+        });
+    }
+
+    fn flag(&mut self, place: FlagPlace, why: &str) {
+        let flag = &self.steps[place.step][place.index];
+        self.warn(flag.clone(), place, why, || {
+            Waypoint::new(Hop::Flag, "flag", flag)
+        });
+    }
+
+    fn given(&mut self, given: &Given, why: &str) {
+        let option = words::join_shell(&given.tokens);
+        self.warn(option, given.place, why, || flag_waypoint(given));
+    }
+
+    fn mention(&mut self, mention: &Mention, why: &str) {
+        let (option, given) = (mention.option.to_string(), mention.given);
+        self.warn(option, given.place, why, || flag_waypoint(given));
+    }
+
+    fn of_step(&mut self, own: &Flags, links: &[Link]) {
+        for &place in &own.replaced_targets {
+            self.flag(place, "a later -fsycl-targets replaces it");
+        }
+        if let [earlier @ .., last] = &own.implying.register_modes[..] {
+            for mode in earlier.iter().filter(|mode| mode.flag != last.flag) {
+                self.flag(mode.place, "a later one replaces it");
+            }
+        }
+
+        // Build systems give the same flags to every step, which does no harm.
+        let later = || links.iter().filter(|link| link.uses(own.step));
+        let mut repeated = None;
+        let mut is_repeated = |given: &Given| {
+            let repeated = repeated.get_or_insert_with(|| -> HashSet<_> {
+                let givens = later().flat_map(|link| &link.flags.givens);
+                givens.flat_map(|given| &given.tokens).collect()
+            });
+            given.tokens.iter().all(|token| repeated.contains(token))
+        };
+        let runs_backends = links.iter().any(|link| link.flags.step == own.step);
+        let stores_options = runs_backends || own.model == OffloadModel::New;
+        for given in own.givens.iter().filter(|given| !given.tokens.is_empty()) {
+            let is_translator = given.carrier == Carrier::Translator;
+            if own
+                .targets
+                .iter()
+                .all(|it| given.addresses(it) == Addressed::No)
+            {
+                let addressee = given.address.unwrap_or("SYCL offloading");
+                self.given(
+                    given,
+                    &format!("it is for {addressee}, which is no requested target"),
+                );
+            } else if !runs_backends && is_translator && !is_repeated(given) {
+                self.given(given, "the translator runs at the link, so give it there");
+            } else if !stores_options && !is_repeated(given) {
+                self.given(given, Self::ONLY_AT_LINK);
+            }
+        }
+        if !stores_options {
+            let implying = &own.implying;
+            for switch in implying
+                .switches
+                .iter()
+                .filter(|it| it.feature.is_for_backend_only())
+            {
+                let mut at_links = later().flat_map(|link| &link.flags.implying.switches);
+                if !at_links.any(|it| it.feature == switch.feature) {
+                    self.flag(switch.place, Self::ONLY_AT_LINK);
+                }
+            }
+            if let Some(mode) = implying.register_mode() {
+                let mut at_links = later().filter_map(|link| link.flags.implying.register_mode());
+                if !at_links.any(|it| it.flag == mode.flag) {
+                    self.flag(mode.place, Self::ONLY_AT_LINK);
+                }
+            }
+        }
+    }
+
+    const ONLY_AT_LINK: &'static str = "the old offload model heeds it only at the link";
+
+    fn of_targets(&mut self, link: &Link) {
+        for request in &link.requests {
+            let (Some(place), spelling) = (request.listed.place, request.listed.spelling) else {
+                continue;
+            };
+            let is_listed = link.flags.lists(request.listed.target);
+            if request.compiled_at.is_empty() && is_listed && !link.has_unknown_inputs {
+                self.target(spelling, place, "no input is compiled for this target");
+            } else if !is_listed
+                && link.flags.model == OffloadModel::Old
+                && !request.triple().is_jit()
+            {
+                self.target(
+                    spelling,
+                    place,
+                    "the link does not list this target, so it is not built",
+                );
+            }
+        }
+    }
+
+    fn target(&mut self, spelling: &str, place: FlagPlace, why: &str) {
+        let flag = &self.steps[place.step][place.index];
+        self.warn(spelling.to_owned(), place, why, || {
+            Waypoint::new(Hop::Flag, "flag", flag)
+        });
+    }
+
+    fn of_overridden(&mut self, request: &Request) {
+        let ocloc = self.context.ocloc;
+        if let Some((_, last)) = request.deciding_device() {
+            for (mention, value) in request.device_mentions() {
+                if mention.required && !gpu::are_same(value, last, ocloc) {
+                    self.mention(mention, &format!("`-device {last}` overrides it"));
+                }
+            }
+        }
+        let mut later: Vec<&Mention> = Vec::new();
+        for mention in request.mentions.iter().rev() {
+            let name = mention.option.name();
+            let keeps_last =
+                gpu::keeps_last(name) || (name == "-options" && !gpu::joins_options(ocloc));
+            if !keeps_last || !mention.required || mention.channel != Channel::Backend {
+                continue;
+            }
+            match later.iter().find(|it| it.option.name() == name) {
+                Some(last) if last.id == mention.id => {}
+                Some(last) => self.mention(mention, &format!("`{}` overrides it", last.option)),
+                None => later.push(mention),
+            }
+        }
+    }
+
+    /// A `-device_options` counts only if some target that it is given to builds its device.
+    fn of_device_options(&mut self, link: &Link) {
+        let (mut idle, mut effective) = (Vec::new(), HashSet::new());
+        for request in &link.requests {
+            for mention in &request.mentions {
+                if let (&["-device_options", addressee, _], Some(device)) =
+                    (mention.option.tokens(), request.device())
+                {
+                    match gpu::device_options_apply(addressee, device, self.context.ocloc) {
+                        Some(false) => idle.push((mention, addressee)),
+                        _ => drop(effective.insert(mention.id)),
+                    }
+                }
+            }
+        }
+        for (mention, addressee) in idle {
+            if mention.required && effective.insert(mention.id) {
+                self.mention(
+                    mention,
+                    &format!("its ocloc call does not build {addressee}"),
+                );
+            }
+        }
+    }
+}

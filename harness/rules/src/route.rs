@@ -1,0 +1,114 @@
+//! Reads the images and wrapper arguments through which options travel to one backend call.
+
+use std::collections::BTreeMap;
+
+use fwdcheck_devices::targets::Arch;
+use fwdcheck_trace::{Job, Triple, words};
+
+use crate::intent::flags::Target;
+use crate::intent::request::{Channel, Request};
+
+/// The keys of one `--image=`, as the packager reads them.
+#[derive(Debug)]
+pub struct Image<'a>(BTreeMap<&'a str, String>);
+
+impl<'a> Image<'a> {
+    /// The packager splits at commas, and rejoins the values of a repeated key.
+    fn parse(text: &'a str) -> Self {
+        let mut keys = BTreeMap::<&str, String>::new();
+        for (key, value) in text.split(',').filter_map(|field| field.split_once('=')) {
+            (keys.entry(key))
+                .and_modify(|stored| stored.extend([",", value]))
+                .or_insert_with(|| value.to_owned());
+        }
+        Self(keys)
+    }
+
+    /// The image in `packager` that holds the code of `request`.
+    ///
+    /// A release may name the image of plain `spir64_gen` after a `-device`, which then is `hint`.
+    pub fn find(packager: &'a Job, request: &Request, hint: Option<&str>) -> Option<Self> {
+        let images = packager.values("--image=").map(Self::parse);
+        let of_triple =
+            images.filter(|it| Triple::parse(it.get("triple")) == Some(request.triple()));
+        let ranked = of_triple.filter_map(|image| {
+            let arch = image.arch();
+            let rank = match request.listed.target {
+                Target::Arch(own) if Arch::named(arch) == Some(own) => 0,
+                Target::Arch(_) if arch == hint.unwrap_or("generic") => 1,
+                Target::Arch(_) => return None,
+                Target::Triple(_) if arch == "generic" => 0,
+                Target::Triple(_) if Some(arch) == hint => 1,
+                Target::Triple(_) if Arch::named(arch).is_none() => 2,
+                Target::Triple(_) => return None,
+            };
+            Some((rank, image))
+        });
+        ranked.min_by_key(|(rank, _)| *rank).map(|(_, image)| image)
+    }
+
+    fn get(&self, key: &str) -> &str {
+        self.0.get(key).map_or("", String::as_str)
+    }
+
+    pub fn arch(&self) -> &str {
+        self.get("arch")
+    }
+
+    pub fn tokens(&self, triple: Triple, channel: Channel) -> Vec<String> {
+        let keys: &[&str] = match channel {
+            Channel::Backend if triple.is_spir_aot() => {
+                &["implied-opts", "compile-opts", "link-opts"]
+            }
+            Channel::Backend => &["implied-opts", "compile-opts"],
+            Channel::ImageLink => &["link-opts"],
+            Channel::Translator => &[],
+        };
+        (keys.iter().flat_map(|key| words::split_gnu(self.get(key)))).collect()
+    }
+}
+
+/// The tokens that the wrapper's command line holds for one target, in any dialect.
+pub fn wrapper_tokens(wrapper: &Job, triple: Triple, arch: &str, channel: Channel) -> Vec<String> {
+    const COMPILER: &str = "--device-compiler=";
+    const LINKER: &str = "--device-linker=";
+    const IMPLIED: &str = "--sycl-implied-option=";
+    let options: &[&str] = match (channel, triple) {
+        (Channel::Backend, Triple::Gpu) => &[IMPLIED, "--gpu-tool-arg=", COMPILER, LINKER],
+        (Channel::Backend, Triple::Cpu) => &[IMPLIED, "--cpu-tool-arg=", COMPILER, LINKER],
+        (Channel::Backend, _) => &[IMPLIED, "--sycl-backend-compile-options=", COMPILER],
+        (Channel::ImageLink, _) => &["--sycl-target-link-options=", LINKER],
+        (Channel::Translator, _) => &["--llvm-spirv-options="],
+    };
+    let mut tokens = Vec::new();
+    for &option in options {
+        let values: Vec<_> = (wrapper.values(option))
+            .filter_map(|value| match value.strip_prefix("sycl:") {
+                Some(keyed) => for_target(keyed, triple, arch),
+                // Without the kind these are clang's own `-O2` and `-g`, which no backend gets.
+                None => (option != COMPILER && option != LINKER).then_some(value),
+            })
+            .collect();
+        // A dialect has either one joined string or one argument per token.
+        match values[..] {
+            [joined] => tokens.extend(words::split_spaces(joined).map(str::to_owned)),
+            _ => tokens.extend(values.into_iter().map(str::to_owned)),
+        }
+    }
+    tokens
+}
+
+/// The value in `TRIPLE[/ARCH]=[--TOOL-options=]VALUE`, if the key covers the target.
+fn for_target<'v>(keyed: &'v str, triple: Triple, arch: &str) -> Option<&'v str> {
+    const TOOLS: [&str; 4] = [
+        "--ocloc-options=",
+        "--opencl-aot-options=",
+        "--jit-compiler-options=",
+        "--jit-linker-options=",
+    ];
+    let (key, value) = keyed.split_once('=')?;
+    let (key_triple, key_arch) = key.split_once('/').unwrap_or((key, arch));
+    let unwrapped = TOOLS.iter().find_map(|tool| value.strip_prefix(tool));
+    (Triple::parse(key_triple) == Some(triple) && key_arch == arch)
+        .then(|| unwrapped.unwrap_or(value))
+}
