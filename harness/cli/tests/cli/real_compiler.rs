@@ -1,1 +1,271 @@
+//! Real compilers from the command line, played by shell scripts.
 
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+use std::{fs, thread};
+
+use assert_cmd::Command;
+use predicates::prelude::*;
+use predicates::str::contains;
+use rstest::rstest;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{fwdcheck, json_lines};
+
+/// A compiler that hands its last argument to ocloc, unless that tells it to misbehave.
+const MOCK: &str = r#"#!/bin/sh
+for last; do :; done
+echo "$last" >>"$MOCK_HOME/calls"
+echo "clang version 99.0.0 (DPC++)" >&2
+echo "InstalledDir: $MOCK_HOME/bin" >&2
+echo "Configuration file: $MOCK_HOME/bin/clang++.cfg" >&2
+touch "$TMPDIR/litter"
+case $last in
+-hang) sleep 600 & echo $! >"$MOCK_HOME/pid.new"; mv "$MOCK_HOME/pid.new" "$MOCK_HOME/pid"; wait ;;
+-crash) kill -SEGV $$ ;;
+-refuse-and-crash) echo "clang++: error: no" >&2; kill -SEGV $$ ;;
+-flood) exec cat /dev/zero ;;
+-fail) exit 3 ;;
+esac
+echo ' "clang" "-cc1" "-fsycl-is-device"' >&2
+echo " \"ocloc\" \"$last\"" >&2
+"#;
+
+struct Mock {
+    home: TempDir,
+}
+
+impl Mock {
+    fn new() -> Self {
+        let home = tempfile::Builder::new().prefix("my tools").tempdir();
+        let mock = Self {
+            home: home.unwrap(),
+        };
+        fs::create_dir(mock.path("temp")).unwrap();
+        mock.write("bin/clang++", MOCK);
+        mock.write("bin/clang++.cfg", "");
+        mock.write("bin/clang-linker-wrapper", "build 1");
+        mock.write("lib/libLLVM.so", "build 1");
+        mock.write(
+            "launcher/cxx",
+            "#!/bin/sh\nexec \"$(dirname \"$0\")/inner\" \"$@\"\n",
+        );
+        mock.write(
+            "launcher/inner",
+            "#!/bin/sh\nexec \"$MOCK_HOME\"/bin/clang++ \"$@\"\n",
+        );
+        mock
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.home.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: &str) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
+    fn command(&self) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_fwdcheck"));
+        command
+            .args(["trace", "--format", "json", "--toolchain", "launcher/cxx"])
+            .current_dir(self.home.path())
+            .env("MOCK_HOME", self.home.path())
+            .env("TMPDIR", self.path("temp"))
+            .env("FWDCHECK_CACHE_DIR", self.path("cache"));
+        command
+    }
+
+    /// Traces one scenario for each flag.
+    fn trace(&self, options: &[&str], flags: &[&str]) -> Vec<Value> {
+        let line = |flag| format!("{}\n", json!({"id": flag, "steps": [["-fsycl", flag]]}));
+        let mut command = Command::from_std(self.command());
+        command.args(options).args(["--scenarios", "-"]);
+        command.write_stdin(flags.iter().map(line).collect::<String>());
+        json_lines(&command.assert().success().get_output().stdout)
+    }
+
+    /// How often the compiler was run with `flag`.
+    fn calls(&self, flag: &str) -> usize {
+        let calls = fs::read_to_string(self.path("calls")).unwrap();
+        calls.lines().filter(|last| *last == flag).count()
+    }
+
+    #[track_caller]
+    fn assert_left_nothing(&self) {
+        assert_eq!(fs::read_dir(self.path("temp")).unwrap().count(), 0);
+        if let Ok(pid) = fs::read_to_string(self.path("pid")) {
+            // A zombie has an empty command line.
+            let command_line = format!("/proc/{}/cmdline", pid.trim());
+            eventually(|| fs::read(&command_line).map_or(true, |line| line.is_empty()));
+        }
+    }
+}
+
+#[track_caller]
+fn eventually(holds: impl Fn() -> bool) {
+    let pauses = (0..1000).take_while(|_| !holds());
+    pauses.for_each(|_| thread::sleep(Duration::from_millis(20)));
+    assert!(holds());
+}
+
+#[rstest]
+#[case("./absent", "there is no such file")]
+#[case("/", "it is a folder")]
+#[case("/bin/true", "is not a SYCL compiler")]
+#[case("/etc/passwd", "cannot run the compiler")]
+#[case("no-such-compiler", "neither a built-in toolchain nor a program")]
+fn says_what_to_install(#[case] compiler: &str, #[case] cause: &str) {
+    fwdcheck()
+        .args(["trace", "--toolchain", compiler, "--", "-fsycl", "a.cpp"])
+        .assert()
+        .code(2)
+        .stderr(contains(cause).and(contains("scripts/install-tools")));
+}
+
+#[test]
+fn a_clang_without_sycl_is_unsuitable() {
+    let mock = Mock::new();
+    let answer = "clang version 14.0.6\nclang: error: unknown argument: '-fsycl'";
+    mock.write(
+        "bin/clang++",
+        &format!("#!/bin/sh\necho \"{answer}\"; exit 1"),
+    );
+    Command::from_std(mock.command())
+        .args(["--", "a.cpp"])
+        .assert()
+        .code(2)
+        .stderr(contains("not a SYCL compiler").and(contains("unknown argument")));
+}
+
+#[rstest]
+#[case("-hang", "timed-out", "cxx: error: cxx timed out after 3s")]
+#[case("-crash", "crashed", "cxx: error: cxx was killed by signal 11")]
+#[case("-refuse-and-crash", "crashed", "clang++: error: no")]
+#[case("-flood", "crashed", "cxx: error: cxx wrote more than 64 MiB")]
+#[case("-fail", "refused", "cxx: error: cxx exited with status 3")]
+fn misbehaviour_fails_one_scenario(#[case] flag: &str, #[case] kind: &str, #[case] error: &str) {
+    let mock = Mock::new();
+    let timeout = if flag == "-hang" { "3" } else { "60" };
+    let traces = mock.trace(&["--timeout", timeout], &[flag, "-fine"]);
+    assert_eq!(
+        [&traces[0]["error_kind"], &traces[0]["error"]],
+        [kind, error]
+    );
+    assert_eq!(traces[1]["jobs"][1]["args"], json!(["-fine"]));
+    mock.assert_left_nothing();
+}
+
+#[rstest]
+fn an_interrupt_leaves_nothing(#[values("-INT", "-TERM")] signal: &str) {
+    let mock = Mock::new();
+    let mut command = mock.command();
+    command.args(["--", "-hang"]).stdout(Stdio::null());
+    let mut child = command.spawn().unwrap();
+    eventually(|| mock.path("pid").exists());
+    let kill = format!("kill {signal} {}", child.id());
+    Command::new("sh").args(["-c", &kill]).assert().success();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    mock.assert_left_nothing();
+    assert!(!mock.path("cache/traces").exists());
+}
+
+#[test]
+fn a_repeat_comes_from_the_cache() {
+    let mock = Mock::new();
+    let first = mock.trace(&["--no-cache"], &["-a"]);
+    assert!(!mock.path("cache").exists());
+    assert_eq!(mock.trace(&[], &["-a"]), first);
+    assert_eq!(mock.trace(&[], &["-a", "-b"])[0], first[0]);
+    assert_eq!((mock.calls("-a"), mock.calls("-b")), (2, 1));
+    mock.trace(&["--no-cache"], &["-a"]);
+    assert_eq!(mock.calls("-a"), 3);
+}
+
+#[rstest]
+fn a_rebuilt_compiler_is_asked_again(
+    #[values(
+        "launcher/cxx",
+        "launcher/inner",
+        "bin/clang++",
+        "bin/clang++.cfg",
+        "bin/clang-linker-wrapper",
+        "lib/libLLVM.so"
+    )]
+    file: &str,
+) {
+    let mock = Mock::new();
+    let content = fs::read_to_string(mock.path(file)).unwrap();
+    // The same size and the same time of modification: only the content tells.
+    for build in ["1", "2", "1"] {
+        mock.write(file, &format!("{content}\n# {build}\n"));
+        let written = fs::File::open(mock.path(file)).unwrap();
+        written.set_modified(std::time::UNIX_EPOCH).unwrap();
+        mock.trace(&[], &["-a"]);
+    }
+    assert_eq!(mock.calls("-a"), 2);
+}
+
+#[test]
+fn the_key_holds_response_files_and_the_environment() {
+    let mock = Mock::new();
+    for (flag, override_options) in [("-a", ""), ("-b", ""), ("-a", "+-g"), ("-a", "")] {
+        mock.write("flags.rsp", flag);
+        Command::from_std(mock.command())
+            .env("CCC_OVERRIDE_OPTIONS", override_options)
+            .args(["--", "@flags.rsp"])
+            .assert()
+            .stdout(contains(format!(r#""args":["{flag}"]"#)));
+    }
+    assert_eq!((mock.calls("-a"), mock.calls("-b")), (2, 1));
+}
+
+#[test]
+fn a_time_out_is_not_cached() {
+    let mock = Mock::new();
+    for _ in 0..2 {
+        mock.trace(&["--timeout", "2"], &["-hang"]);
+    }
+    assert_eq!(mock.calls("-hang"), 2);
+}
+
+#[test]
+fn a_damaged_or_unwritable_cache_changes_no_result() {
+    let mock = Mock::new();
+    let first = mock.trace(&[], &["-a"]);
+    for entry in walkdir::WalkDir::new(mock.path("cache/traces")) {
+        let path = entry.unwrap().into_path();
+        if let Ok(mut bytes) = fs::read(&path) {
+            // Still valid JSON, with another argument.
+            let flag = bytes.windows(4).position(|text| text == b"\"-a\"").unwrap();
+            bytes[flag + 2] = b'z';
+            fs::write(path, bytes).unwrap();
+        }
+    }
+    assert_eq!(mock.trace(&[], &["-a"]), first);
+    fs::remove_dir_all(mock.path("cache")).unwrap();
+    mock.write("cache", "a file where the folder should be");
+    assert_eq!(mock.trace(&[], &["-a"]), first);
+    assert_eq!(mock.calls("-a"), 3);
+}
+
+#[test]
+fn two_runs_share_one_cache() {
+    let mock = Mock::new();
+    let flags = ["-a", "-b", "-c", "-d"];
+    let expected = mock.trace(&["--no-cache"], &flags);
+    thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| assert_eq!(mock.trace(&[], &flags), expected));
+        }
+    });
+    let calls = mock.calls("-a");
+    assert_eq!(mock.trace(&[], &flags), expected);
+    assert_eq!(mock.calls("-a"), calls);
+}

@@ -26,15 +26,20 @@ const JOINED: &[&str] = &[
     "--output=",
     "-MF",
     "-MJ",
-    "-fcrash-diagnostics-dir=",
     "-fproc-stat-report=",
-    "-fsycl-dump-device-code=",
     "-ftime-trace=",
     "-qopt-report-file=",
-    "-save-offload-code=",
     "-o",
 ];
 const JOINED_CL: &[&str] = &["/Fo:", "/Fe:", "/Fo", "/Fe", "-Fo:", "-Fe:", "-Fo", "-Fe"];
+
+/// Options that run on into a folder, which a tool searches or fills.
+const JOINED_FOLDERS: &[&str] = &[
+    "-L",
+    "-fcrash-diagnostics-dir=",
+    "-fsycl-dump-device-code=",
+    "-save-offload-code=",
+];
 
 #[derive(Debug)]
 pub struct Relocation {
@@ -119,12 +124,12 @@ impl Relocation {
                 });
                 continue;
             }
-            let mut joined = JOINED.iter().chain(joined_cl);
+            let is_used = |option: &&&str| arg.starts_with(**option);
             relocated.push(if inputs.contains(&**arg) {
                 self.path(arg)?
-            } else if let Some(folder) = arg.strip_prefix("-L") {
-                format!("-L{}", self.folder(folder)?)
-            } else if let Some(option) = joined.find(|option| arg.starts_with(**option)) {
+            } else if let Some(option) = JOINED_FOLDERS.iter().find(is_used) {
+                format!("{option}{}", self.folder(&arg[option.len()..])?)
+            } else if let Some(option) = JOINED.iter().chain(joined_cl).find(is_used) {
                 format!("{option}{}", self.path(&arg[option.len()..])?)
             } else {
                 arg.clone()
@@ -135,11 +140,15 @@ impl Relocation {
 
     /// As [`Self::path`], for a folder. The slash that this adds goes when it is moved back.
     fn folder(&mut self, typed: &str) -> io::Result<String> {
-        if !escapes(typed) || typed.ends_with('/') {
+        if typed.is_empty() || typed.ends_with('/') {
             return self.path(typed);
         }
         let link = self.path(&format!("{typed}/"))?;
-        Ok(format!("{link}{FOLDER_MARK}"))
+        Ok(if escapes(typed) {
+            link + FOLDER_MARK
+        } else {
+            typed.to_owned()
+        })
     }
 }
 
