@@ -24,19 +24,20 @@ const HIDDEN: &str = "--undefined=fwdcheck_hidden_";
 /// These would give temporary files random names, mix up the log, or run the user's own backend.
 const DROPPED: [&str; 3] = ["--save-temps", "--wrapper-jobs=", "--ocloc-path="];
 const WINDOWS_LIBRARIES: &str = "windows-libraries";
-const STAND_INS: [&str; 6] = [
+const STAND_INS: [&str; 7] = [
     "clang",
     "fatbinary",
     "llvm-link",
     "llvm-spirv",
     "ptxas",
+    "spirv-to-ir-wrapper",
     "sycl-post-link",
 ];
 
 /// How much of the wrapper's work is done for real. The backends never are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
-    /// Only `sycl-post-link`, whose table decides the backend calls.
+    /// Only what `sycl-post-link` needs, as its table decides the backend calls.
     Shallow,
     Full,
 }
@@ -44,8 +45,8 @@ pub enum Depth {
 impl Depth {
     fn real_tools(self) -> &'static str {
         match self {
-            Self::Shallow => "sycl-post-link",
-            Self::Full => "sycl-post-link llvm-link llvm-spirv clang",
+            Self::Shallow => "spirv-to-ir-wrapper sycl-post-link",
+            Self::Full => "spirv-to-ir-wrapper sycl-post-link llvm-link llvm-spirv clang",
         }
     }
 }
