@@ -3,6 +3,8 @@
 //! A [`Suite`] holds the parsed files, a [`Runner`] turns each [`Case`] into a [`CaseResult`], and
 //! reports are made from those alone.
 
+pub mod export;
+
 mod baseline;
 mod case;
 mod embedded;
@@ -15,6 +17,7 @@ mod runner;
 mod selection;
 mod snapshot;
 mod suite;
+mod tools;
 mod upkeep;
 
 use std::path::PathBuf;

@@ -2,6 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use fwdcheck_toolchain::{BuiltIn, Settings, Toolchain};
@@ -9,6 +10,7 @@ use fwdcheck_trace::words::quote_shell;
 
 use crate::baseline::{self, Baseline};
 use crate::case::{CaseFile, Judgement, Setting};
+use crate::foreign::Site;
 use crate::suite::{Content, TestFile};
 use crate::{
     Case, CaseResult, Error, Problem, Shard, Snapshot, SnapshotPlace, Suite, features, snapshot,
@@ -57,6 +59,8 @@ pub struct Runner<'a> {
     pub(crate) features: Vec<&'a str>,
     /// For each home, the baseline, and its path unless it is embedded.
     pub(crate) baselines: Vec<(Baseline, Option<PathBuf>)>,
+    /// Looked up for the first plain lit test.
+    pub(crate) site: OnceLock<Site>,
     name: String,
     title: String,
     repeat_flags: String,
@@ -93,6 +97,7 @@ impl<'a> Runner<'a> {
             baselines: baselines?,
             repeat_flags: flags.map(|it| format!(" {}", quote_shell(it))).collect(),
             title: toolchain.title(),
+            site: OnceLock::new(),
             name,
             options,
         })
@@ -104,7 +109,7 @@ impl<'a> Runner<'a> {
         let mut result = self.blank_result(case, file);
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &file.content {
             Content::Own(own) => self.run_own(case, own, &mut result),
-            Content::Foreign(test) => test.run(self, file, &mut result),
+            Content::Foreign(test) => test.run(self, &file.path, &mut result),
             Content::Unreadable(error) => result.add([aborted(error)]),
         }));
         if let Err(payload) = outcome {

@@ -1,11 +1,69 @@
 //! `fwdcheck export`.
 
-use crate::output::Outcome;
+use std::io::Write;
+use std::path::PathBuf;
 
-/// Write a command line as a plain lit test
+use anyhow::bail;
+use fwdcheck_runner::export;
+use fwdcheck_trace::output::write_atomically;
+use fwdcheck_trace::{Scenario, input};
+
+use crate::options::ScenarioArgs;
+use crate::output::{self, Outcome};
+
+const PURPOSE: &str = "Each backend option reaches the target that it is meant for, whole, and no other.";
+
+/// Write a command line as a plain lit test, which fails where forwarding is wrong
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  fwdcheck export -- -fsycl --offload-new-driver -fsycl-targets=intel_gpu_dg1 -g -O0 a.cpp > sycl-debug.cpp
+  fwdcheck fuzz --toolchain icpx --format json | fwdcheck export --scenarios - --output tests
+  fwdcheck export --case --output cases/mine -- -fsycl -Xs '-DA -DB' a.cpp")]
+pub struct Args {
+    /// Write a case for `fwdcheck run` in place of a plain lit test
+    #[arg(long)]
+    case: bool,
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+    /// The sentence that the test opens with
+    #[arg(long, value_name = "TEXT", default_value = PURPOSE)]
+    purpose: String,
+
+    /// A folder that gets one file a scenario, named after its id [default: standard output]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    input: ScenarioArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let scenarios = args.input.load()?;
+    let text = |scenario: &Scenario| match args.case {
+        true => export::case_file(scenario, &args.purpose),
+        false => export::lit_test(scenario, &args.purpose),
+    };
+    let mut out = output::stdout();
+    match (&args.output, &scenarios[..]) {
+        (None, [scenario]) => out.write_all(text(scenario)?.as_bytes())?,
+        (None, _) => bail!("give `--output DIR` for the {} tests", scenarios.len()),
+        (Some(folder), _) => {
+            let extension = if args.case { "test" } else { "cpp" };
+            for scenario in &scenarios {
+                let text = text(scenario)?;
+                let stem = (scenario.id).replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+                let numbered = (2..).map(|number| format!("{stem}-{number}"));
+                let names = std::iter::once(stem.clone()).chain(numbered);
+                // No other test is replaced, and writing the same one twice changes nothing.
+                let path = names
+                    .map(|name| folder.join(format!("{name}.{extension}")))
+                    .find(|path| !path.exists() || input::read_text(path).is_ok_and(|it| it == text))
+                    .expect("the names never run out");
+                write_atomically(&path, text)?;
+                writeln!(out, "{}", path.display())?;
+            }
+        }
+    }
+    out.flush()?;
+    Ok(Outcome::HOLDS)
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::path::Path;
 
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::{FailureKind, Tool, Trace, input, words};
@@ -9,6 +10,7 @@ use fwdcheck_trace::{FailureKind, Tool, Trace, input, words};
 use super::plan::{Plan, Program, SOURCE};
 use crate::lit::execute::{self, Exit, Host, Output};
 use crate::lit::shell::{Frame, Sink};
+use crate::tools;
 
 const BUILT: &str = "built:";
 const REJECTED: &str = "rejected:";
@@ -28,7 +30,7 @@ pub struct CaseHost<'a> {
 }
 
 impl CaseHost<'_> {
-    fn step_output(&self, step: usize) -> (Exit, String) {
+    fn step_output(&self, step: usize) -> Output {
         let (mut exit, mut text) = (Exit::Success, String::with_capacity(2048));
         for trace in self.traces {
             for warning in trace.warnings.iter().filter(|it| it.step == step) {
@@ -53,38 +55,48 @@ impl CaseHost<'_> {
                 };
             }
         }
-        (exit, text)
-    }
-
-    fn tool_output(&self, _tool: &Tool, _args: &[String]) -> (Exit, String) {
-        (Exit::Abort, self.toolchain.name())
+        let stderr = text.into_bytes();
+        Output { exit, stderr, ..Output::default() }
     }
 }
 
-fn push_builds(text: &mut String, args: &[String]) {
-    let _ = (text, args);
+/// Appends a line for each device that ocloc builds with these arguments, or its refusal.
+pub fn push_builds(text: &mut String, args: &[String]) {
+    let builds = match fwdcheck_ocloc::compile(Default::default(), args) {
+        Ok(builds) => builds,
+        Err(refusal) => return text.push_str(&format!("{REJECTED} {refusal}\n")),
+    };
+    for build in builds {
+        let name = build.ip.name().unwrap_or("unnamed");
+        text.push_str(&format!("{BUILT} {name} {} options ", build.ip));
+        words::push_printed(text, &build.options);
+        if !build.internal_options.is_empty() {
+            text.push_str(" internal ");
+            words::push_printed(text, &build.internal_options);
+        }
+        text.push('\n');
+    }
 }
 
 impl Host for CaseHost<'_> {
     type Program = Program;
 
     fn run(&mut self, program: &Program, frame: &Frame, stdin: &[u8]) -> Output {
-        let (exit, text) = match program {
+        let mut output = match program {
             Program::Step(step) => self.step_output(*step),
-            Program::Tool(tool, args) => self.tool_output(tool, args),
+            Program::Tool(name, args) => match self.toolchain {
+                Toolchain::BuiltIn(built_in) => tools::run(built_in, name, args, Path::new("")),
+                Toolchain::Real(_) => None,
+            }
+            .unwrap_or_else(|| Output::failing(Exit::Abort, format!("cannot run {name}"))),
             Program::FileCheck(invocation, Some(options)) => {
                 return execute::file_check(self, invocation, options, stdin);
             }
             Program::FileCheck(_, None) | Program::Nothing => return Output::default(),
         };
         // `-###` prints to standard error, but a case may leave `2>&1` out.
-        let mut output = Output {
-            exit,
-            ..Output::default()
-        };
-        match frame.stderr {
-            Sink::Log => output.stdout = text.into_bytes(),
-            _ => output.stderr = text.into_bytes(),
+        if frame.stderr == Sink::Log {
+            output.stdout.append(&mut output.stderr);
         }
         output
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use fwdcheck_ocloc::Release;
 use fwdcheck_rules::{self as rules, Finding};
 use fwdcheck_toolchain::{BuiltIn, Toolchain};
 use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
@@ -46,7 +47,7 @@ impl Plan<'_> {
         if let Some((claim, last)) = self.verdict.zip(attempts.last()) {
             let in_model = |model| trace(toolchain, &last.scenario.in_model(model));
             let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
-            let comparison = rules::compare(&old, &new, fwdcheck_ocloc::Release::default());
+            let comparison = rules::compare(&old, &new, Release::default());
             if comparison.verdict != claim.value {
                 problems.push(Problem::Verdict {
                     line: claim.line,
@@ -141,10 +142,10 @@ impl Plan<'_> {
         };
         let mut findings: Vec<Finding> = Vec::new();
         for Attempt { scenario, trace } in attempts {
-            let mut found = rules::findings(scenario, trace, fwdcheck_ocloc::Release::default());
+            let mut found = rules::findings(scenario, trace, Release::default());
             // Only a failure is worth the cost of its way, hop by hop.
             if found.iter().any(fails) {
-                found = rules::check(scenario, trace, fwdcheck_ocloc::Release::default()).findings;
+                found = rules::check(scenario, trace, Release::default()).findings;
             }
             found.retain(|new| !findings.iter().any(|known| known.is_same_fault(new)));
             findings.append(&mut found);

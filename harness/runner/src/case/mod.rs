@@ -9,6 +9,7 @@ mod prefixes;
 use fwdcheck_rules::{Rule, Verdict};
 use fwdcheck_trace::nearest;
 
+pub use host::push_builds;
 pub use judge::Judgement;
 pub use plan::Setting;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fwdcheck_filecheck::{Invocation, Options};
 use fwdcheck_rules::{Rule, Verdict};
-use fwdcheck_trace::{OffloadModel, Scenario, Step, Tool, nearest, response_files, words};
+use fwdcheck_trace::{OffloadModel, Scenario, Step, nearest, response_files, words};
 
 use super::matrix::{self, Row};
 use super::{CaseFile, Claim, applying, checks_nothing, declared};
@@ -45,7 +45,7 @@ pub enum Program {
     /// A step of the scenario.
     Step(usize),
     /// One of our own tools, run directly.
-    Tool(Tool, Vec<String>),
+    Tool(String, Vec<String>),
     /// With the options that apply to this expansion, or none if no directive does.
     FileCheck(Box<Invocation>, Option<Box<Options>>),
     /// `touch` and its like: the files of a case need not exist.
@@ -194,7 +194,7 @@ impl Planner<'_, '_> {
             "clang-linker-wrapper" | "sycl-post-link" => {
                 self.plan.runs_tools = true;
                 let args = self.with_response_files(args)?;
-                Ok(Program::Tool(Tool::of_program(&name), args))
+                Ok(Program::Tool(name, args))
             }
             "FileCheck" => self.file_check(&args),
             "touch" | "mkdir" | "rm" | "true" => Ok(Program::Nothing),

@@ -30,7 +30,9 @@ pub enum Exit {
     Success,
     Failure,
     Crash,
-    /// It could not run or did not end, which no `not` or `||` turns into a success.
+    /// There is no such program, which is not the failure that `not` asks for.
+    NotFound,
+    /// It did not end, or its files could not be had, which no `not` or `||` turns into a success.
     Abort,
 }
 
@@ -114,8 +116,8 @@ pub fn run<H: Host>(
 fn negated(exit: Exit, frame: &Frame) -> Exit {
     let negations = frame.negations.iter().rev();
     negations.fold(exit, |exit, negation| match (negation, exit) {
-        (_, Exit::Abort) => Exit::Abort,
-        (Negation::Not, Exit::Failure) | (_, Exit::Crash) => Exit::Success,
+        (Negation::Not, Exit::Failure) | (Negation::NotCrash, Exit::Crash) => Exit::Success,
+        (_, Exit::Abort | Exit::NotFound | Exit::Crash) => exit,
         _ => Exit::Failure,
     })
 }

@@ -200,7 +200,7 @@ pub fn dead_directive(line: usize, text: &str, keywords: &[&str]) -> Option<Mist
     }
     let keyword = keywords.iter().find(|keyword| {
         keyword.eq_ignore_ascii_case(word)
-            || (has_colon && is_upper && strsim::damerau_levenshtein(word, keyword) == 1)
+            || (has_colon && strsim::damerau_levenshtein(&word.to_uppercase(), keyword) == 1)
     })?;
     let message = format!("this line is never read: `{word}` here is not the directive");
     Some(Mistake::new(line, message).suggesting(Some(format!("{keyword}:"))))

@@ -2,6 +2,7 @@
 //!
 //! Like lit, it has no variables, sub-shells or loops, and it reads `not` and `env` itself.
 
+use std::borrow::Cow;
 use std::iter::Peekable;
 
 /// One `RUN:` line. `P` is what a command runs: its words, or what a host made of them.
@@ -111,6 +112,18 @@ pub fn words(text: &str) -> Result<Vec<String>, String> {
         _ => Err("put a value with `|`, `&`, `;`, `<` or `>` in quotes".to_owned()),
     };
     tokenize(text)?.into_iter().map(word).collect()
+}
+
+/// `text` as one word. lit's quoting is a POSIX shell's, but for what a backslash escapes.
+pub fn quote(text: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=,.:/+@%".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        Cow::Borrowed(text)
+    } else if text.contains('\'') && !text.contains(['"', '\\', '$', '`']) {
+        format!("\"{text}\"").into()
+    } else {
+        format!("'{}'", text.replace('\'', r#"'"'"'"#)).into()
+    }
 }
 
 fn command(
