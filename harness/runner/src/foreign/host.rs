@@ -92,13 +92,12 @@ impl<'a> LitHost<'a> {
         for change in &frame.environment {
             match change {
                 EnvChange::Clear => environment.clear(),
-                EnvChange::Unset(name) => drop(environment.remove(name.as_ref() as &std::ffi::OsStr)),
+                EnvChange::Unset(name) => drop(environment.remove(&OsString::from(name))),
                 EnvChange::Set(name, value) => drop(environment.insert(name.into(), value.into())),
             }
         }
         // LLVM's configuration finds its tools by their full paths, whatever a test does to PATH.
-        let mut paths = [&environment, &self.environment].into_iter();
-        let found = paths.find_map(|variables| {
+        let found = [&environment, &self.environment].iter().find_map(|variables| {
             which::which_in(name, variables.get(&OsString::from("PATH")), &self.folder).ok()
         });
         let Some(program) = found else {
