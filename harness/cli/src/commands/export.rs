@@ -11,7 +11,8 @@ use fwdcheck_trace::{Scenario, input};
 use crate::options::ScenarioArgs;
 use crate::output::{self, Outcome};
 
-const PURPOSE: &str = "Each backend option reaches the target that it is meant for, whole, and no other.";
+const PURPOSE: &str =
+    "Each backend option reaches the target that it is meant for, whole, and no other.";
 
 /// Write a command line as a plain lit test, which fails where forwarding is wrong
 #[derive(clap::Args)]
@@ -57,7 +58,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 // No other test is replaced, and writing the same one twice changes nothing.
                 let path = names
                     .map(|name| folder.join(format!("{name}.{extension}")))
-                    .find(|path| !path.exists() || input::read_text(path).is_ok_and(|it| it == text))
+                    .find(|path| {
+                        !path.exists() || input::read_text(path).is_ok_and(|it| it == text)
+                    })
                     .expect("the names never run out");
                 write_atomically(&path, text)?;
                 writeln!(out, "{}", path.display())?;

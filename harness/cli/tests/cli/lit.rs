@@ -119,12 +119,18 @@ fn flags_give_features_and_substitutions() {
     let run = |flags| project.statuses(&format!("a.test --lit {flags}"));
     assert_eq!(run(""), ["a.test unsupported"]);
     assert_eq!(run("--feature mine"), ["a.test fail"]);
-    assert_eq!(run("--feature mine --substitute %tool=true"), ["a.test pass"]);
+    assert_eq!(
+        run("--feature mine --substitute %tool=true"),
+        ["a.test pass"]
+    );
 }
 
 #[test]
 fn a_program_that_hangs_fails_its_test_alone() {
-    let tests = [("a.cpp", "// RUN: not sleep 600"), ("b.cpp", "// RUN: true")];
+    let tests = [
+        ("a.cpp", "// RUN: not sleep 600"),
+        ("b.cpp", "// RUN: true"),
+    ];
     let statuses = Project::with(&tests).statuses(". --timeout 1");
     assert_eq!(statuses, ["a.cpp fail", "b.cpp pass"]);
 }
@@ -147,7 +153,11 @@ const NEW: &str = "--offload-new-driver";
 fn export(project: &Project, file: &str, model: &str, flags: &[&str]) {
     let mut args = vec!["export"];
     args.extend((Path::new(file).extension().unwrap() == "test").then_some("--case"));
-    args.extend(["--", "-fsycl", model, "/src/my app.cpp"].iter().chain(flags));
+    args.extend(
+        ["--", "-fsycl", model, "/src/my app.cpp"]
+            .iter()
+            .chain(flags),
+    );
     let exported = project.fwdcheck(&args).success();
     project.write(file, str::from_utf8(&exported.get_output().stdout).unwrap());
 }

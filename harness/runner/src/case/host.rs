@@ -56,7 +56,11 @@ impl CaseHost<'_> {
             }
         }
         let stderr = text.into_bytes();
-        Output { exit, stderr, ..Output::default() }
+        Output {
+            exit,
+            stderr,
+            ..Output::default()
+        }
     }
 }
 

@@ -43,7 +43,7 @@ impl Plan<'_> {
         }
         let (attempts, views) = self.attempts(toolchain)?;
         let mut problems = self.run_commands(toolchain, &views);
-        let findings = self.apply_rules(&attempts, &mut problems);
+        let findings = self.apply_rules(toolchain, &attempts, &mut problems);
         if let Some((claim, last)) = self.verdict.zip(attempts.last()) {
             let in_model = |model| trace(toolchain, &last.scenario.in_model(model));
             let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
@@ -134,7 +134,12 @@ impl Plan<'_> {
     }
 
     /// Adds the findings that fail the case to `problems`, and gives the others.
-    fn apply_rules(&self, attempts: &[Attempt<'_>], problems: &mut Vec<Problem>) -> Vec<Finding> {
+    fn apply_rules(
+        &self,
+        toolchain: &Toolchain,
+        attempts: &[Attempt<'_>],
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Finding> {
         let expected = self.findings.map(|claim| claim.value.as_slice());
         let fails = |finding: &Finding| match expected {
             Some([]) => true,
@@ -142,11 +147,14 @@ impl Plan<'_> {
         };
         let mut findings: Vec<Finding> = Vec::new();
         for Attempt { scenario, trace } in attempts {
-            let mut found = rules::findings(scenario, trace, Release::default());
-            // Only a failure is worth the cost of its way, hop by hop.
-            if found.iter().any(fails) {
-                found = rules::check(scenario, trace, Release::default()).findings;
-            }
+            // On a model, only a failure is worth the cost of its way, hop by hop.
+            let quick = matches!(toolchain, Toolchain::BuiltIn(_))
+                .then(|| rules::findings(scenario, trace, Release::default()));
+            let mut found = (quick.filter(|found| !found.iter().any(fails))).unwrap_or_else(|| {
+                toolchain
+                    .check(scenario, trace, Release::default())
+                    .findings
+            });
             found.retain(|new| !findings.iter().any(|known| known.is_same_fault(new)));
             findings.append(&mut found);
         }

@@ -37,7 +37,8 @@ pub fn localized(scenario: &Scenario) -> Scenario {
             }
         }
         for arg in step {
-            let renamed = |option: &str| Some(option.to_owned() + names.get(arg.strip_prefix(option)?)?);
+            let renamed =
+                |option: &str| Some(option.to_owned() + names.get(arg.strip_prefix(option)?)?);
             if let Some(renamed) = JOINED.into_iter().find_map(renamed) {
                 *arg = renamed;
             }

@@ -104,7 +104,8 @@ impl Test {
     /// really run, with stand-ins for the backends.
     fn check_real_calls(&mut self, scenario: &Scenario, inputs: &[String], trace: &Trace) {
         self.text += "// UNSUPPORTED: system-windows\n//\n";
-        self.text += "// Stand-ins for the backends log each call, with the device that it builds.\n";
+        self.text +=
+            "// Stand-ins for the backends log each call, with the device that it builds.\n";
         self.run("rm -rf %t && mkdir -p %t && cd %t && touch calls");
         let script = STAND_IN.map(|line| format!(" \\\n// RUN:   {}", word(line)));
         self.run(&format!("printf '%%s\\n'{} > ocloc", script.concat()));
@@ -145,7 +146,10 @@ impl Test {
         jobs: impl Iterator<Item = &'a Job>,
     ) {
         let images = jobs.filter(|job| matches!(job.tool, Tool::JitImage | Tool::OffloadWrapper));
-        let lists = images.flat_map(|job| job.values("-compile-opts=").chain(job.values("-link-opts=")));
+        let lists = images.flat_map(|job| {
+            job.values("-compile-opts=")
+                .chain(job.values("-link-opts="))
+        });
         let mut lists: Vec<_> = lists.filter(|list| !list.trim().is_empty()).collect();
         // A linker may merge equal strings.
         lists.sort_unstable();
@@ -171,7 +175,9 @@ impl Test {
             all.extend(options);
         }
         self.text += "//\n// There are these calls and no others.\n";
-        self.run("FileCheck %s --check-prefix=CALLS --allow-empty --implicit-check-not='):' < calls");
+        self.run(
+            "FileCheck %s --check-prefix=CALLS --allow-empty --implicit-check-not='):' < calls",
+        );
         for (name, (count, _)) in &calls {
             (0..*count).for_each(|_| self.check("CALLS-DAG", &(pattern(name) + "{{.*}}")));
         }
@@ -188,7 +194,11 @@ impl Test {
                 let prefix = format!("CALL{number}-{kind}");
                 if !options.is_empty() {
                     self.text += "//\n";
-                    self.run(&format!("grep -F {} calls {}", word(name), file_check(&prefix)));
+                    self.run(&format!(
+                        "grep -F {} calls {}",
+                        word(name),
+                        file_check(&prefix)
+                    ));
                 }
                 for option in options {
                     self.check(&format!("{prefix}-{suffix}"), option);

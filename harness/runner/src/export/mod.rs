@@ -93,7 +93,11 @@ fn word(text: &str) -> String {
     // lit replaces `%(line)` before it reads `%%`, so an empty quotation has to split it.
     let parts = text.split_inclusive('%').collect::<Vec<_>>();
     match text.contains("%(") {
-        true => parts.into_iter().map(|it| quote(it)).collect::<Vec<_>>().join("''"),
+        true => parts
+            .into_iter()
+            .map(|it| quote(it))
+            .collect::<Vec<_>>()
+            .join("''"),
         false => quote(text).into_owned(),
     }
     .replace('%', "%%")

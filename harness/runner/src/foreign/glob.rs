@@ -13,7 +13,9 @@ pub fn expand(pattern: &str, folder: &Path) -> Vec<String> {
             paths.iter_mut().for_each(|path| path.push(part));
             continue;
         }
-        let regex = regex::escape(&text).replace(r"\*", ".*").replace(r"\?", ".");
+        let regex = regex::escape(&text)
+            .replace(r"\*", ".*")
+            .replace(r"\?", ".");
         let regex = Regex::new(&format!("^{regex}$"));
         let matches = |name: &str| {
             (text.starts_with('.') || !name.starts_with('.'))

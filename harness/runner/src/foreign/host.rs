@@ -97,9 +97,11 @@ impl<'a> LitHost<'a> {
             }
         }
         // LLVM's configuration finds its tools by their full paths, whatever a test does to PATH.
-        let found = [&environment, &self.environment].iter().find_map(|variables| {
-            which::which_in(name, variables.get(&OsString::from("PATH")), &self.folder).ok()
-        });
+        let found = [&environment, &self.environment]
+            .iter()
+            .find_map(|variables| {
+                which::which_in(name, variables.get(&OsString::from("PATH")), &self.folder).ok()
+            });
         let Some(program) = found else {
             let hint = match name.starts_with('%') {
                 true => "`--substitute` defines a substitution",

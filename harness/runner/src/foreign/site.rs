@@ -78,7 +78,11 @@ impl Compiler {
         };
         let word = |path: &Path| quote(&path.to_string_lossy()).into_owned();
         let is_c_driver = c_name == name && (name.starts_with("clang") || name == "icx");
-        let mode = if is_c_driver { " --driver-mode=g++" } else { "" };
+        let mode = if is_c_driver {
+            " --driver-mode=g++"
+        } else {
+            ""
+        };
         let folders = [real.tools_folder()].into_iter().chain(driver.parent());
         Self {
             c_driver: word(&or_driver(driver.with_file_name(c_name))),
@@ -107,7 +111,10 @@ impl Site {
         let path = path.unwrap_or(inherited);
 
         let includes = format!("{}/include", compiler.resources);
-        let cc1_flags = format!("-cc1 -internal-isystem {} -nostdsysteminc", quote(&includes));
+        let cc1_flags = format!(
+            "-cc1 -internal-isystem {} -nostdsysteminc",
+            quote(&includes)
+        );
         let substitutions = [
             ("%clang", c_driver.clone()),
             ("%clangxx", compiler.cxx_driver.clone()),
