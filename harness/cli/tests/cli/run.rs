@@ -180,7 +180,21 @@ fn every_mistake_of_a_file_shows_at_once() {
         .filter_map(|it| it.split_once(".test:"))
         .collect();
     let mistakes: Vec<_> = mistakes[1..].iter().map(|(_, mistake)| *mistake).collect();
-    insta::assert_snapshot!(mistakes.join("\n"), @"");
+    insta::assert_snapshot!(mistakes.join("\n"), @"
+    2: unknown feature `oneapi-2025.4`; did you mean `oneapi-2025.3`?
+    3: `COVER:` is no directive, and no `RUN:` line has it as a check prefix; did you mean `COVERS:`?
+    4: unknown requirement `R23`: they are R1 to R22
+    5: unknown verdict `chnaged`; did you mean `changed`?
+    7: unknown substitution `%clangx`; did you mean `%clangxx`?
+    7: unknown substitution `%{SPELING}`; did you mean `%{SPELLING}`?
+    8: this line is never read: `RUN` here is not the directive; did you mean `RUN:`?
+    9: a case cannot run `grep`, only %clangxx, %wrapper, %post-link, ar, FileCheck; `--lit` runs a file as a plain lit test
+    10: unknown feature `nwe`
+    11: `CHECK-NXT:` is no directive, and no `RUN:` line has it as a check prefix; did you mean `CHECK-NEXT:`?
+    12: `CHECK` lacks its colon; did you mean `CHECK:`?
+    13: `%{SPELING}` is no variable of the matrix
+    14: `CHECK:` is never read here: a directive must start its line
+    ");
 }
 
 #[test]
