@@ -3,6 +3,7 @@
 mod commands;
 mod options;
 mod output;
+mod program;
 mod suite;
 
 use std::io::{self, Write};

@@ -45,6 +45,11 @@ pub enum DriverError {
     AmbiguousTarget(&'static str),
     #[error("unsupported option '-device' for target 'intel_gpu_{0}'")]
     DeviceForAlias(String),
+    /// icpx reports this without the usual `error: `.
+    #[error(
+        "error #10106: Fatal error in <install>/bin/compiler/clang++, terminated by segmentation violation"
+    )]
+    Crash,
     /// Not the real driver's: it would go on.
     #[error("FPGA targets are not modelled")]
     FpgaNotModelled,

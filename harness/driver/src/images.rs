@@ -23,6 +23,9 @@ impl<'a> Driver<'a> {
                 .iter()
                 .filter(|target| target.triple_name == triple.triple_name);
             let mut arches: Vec<_> = of_triple.cloned().collect();
+            if self.quirks.has(Quirk::VendorArchOnEveryTriple) {
+                add_vendor_arches(&triple, requested, &mut arches);
+            }
             if triple.triple == Triple::Gpu {
                 self.apply_gpu_quirks(&triple, &mut arches)?;
             }
@@ -210,5 +213,27 @@ impl<'a> Driver<'a> {
         for piece in value.split(',') {
             image.extend([",", key, "=", piece]);
         }
+    }
+}
+
+fn add_vendor_arches<'a>(
+    triple: &Target<'a>,
+    requested: &[Target<'a>],
+    arches: &mut Vec<Target<'a>>,
+) {
+    let is_foreign = |arch: &Arch| {
+        ![Triple::Gpu, triple.triple].contains(&arch.triple()) && triple.triple != Triple::Amd
+    };
+    for arch in requested
+        .iter()
+        .filter_map(|target| Arch::of_target(target.typed))
+        .filter(is_foreign)
+    {
+        // A triple that was listed without an arch now has one.
+        arches.retain(|target| Triple::parse(target.typed).is_none());
+        arches.push(Target {
+            typed: "",
+            ..triple.with_arch(Some(BoundArch::Typed(arch.name().into())))
+        });
     }
 }

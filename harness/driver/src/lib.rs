@@ -15,7 +15,7 @@ mod wrapper_line;
 
 use std::cell::RefCell;
 
-use fwdcheck_trace::{Job, OffloadModel, Quirks, cl};
+use fwdcheck_trace::{Job, OffloadModel, Quirk, Quirks, cl, words};
 
 pub use diagnostics::DriverError;
 use options::Options;
@@ -35,7 +35,16 @@ pub struct Plan {
 
 /// Plans one run. Response files must have been expanded.
 pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
-    let args = cl::to_gnu(args);
+    let mut args = cl::to_gnu(args);
+    // icpx drops an empty argument even where it is a value.
+    if quirks.has(Quirk::IntelDriver) && args.iter().any(String::is_empty) {
+        args.to_mut().retain(|arg| !arg.is_empty());
+    }
+    if quirks.has(Quirk::BackslashLost) && args.iter().any(|arg| arg.contains('\\')) {
+        args.to_mut()
+            .iter_mut()
+            .for_each(|arg| *arg = words::unescape(arg));
+    }
     let options = match Options::parse(&args, quirks) {
         Ok(options) => options,
         Err(error) => {

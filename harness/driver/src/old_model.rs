@@ -60,11 +60,12 @@ impl<'a> Driver<'a> {
         jobs: &mut Vec<Job>,
     ) -> Result<(), DriverError> {
         jobs.extend(targets.iter().map(|target| device_compile(target, source)));
-        let hidden = if self.quirks.has(Quirk::HostSeesLastTarget) {
-            targets.len().saturating_sub(1)
-        } else {
-            0
-        };
+        let hidden =
+            if self.quirks.has(Quirk::HostSeesLastTarget) && !self.options.files.compile_only {
+                targets.len().saturating_sub(1)
+            } else {
+                0
+            };
         let object = self.object_of(source);
         let bundles = self.options.files.compile_only && !targets.is_empty();
         jobs.push(self.host_compile(

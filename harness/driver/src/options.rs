@@ -38,6 +38,8 @@ pub(crate) struct Options<'a> {
     pub default_spec_consts: bool,
     pub split: Option<SplitMode>,
     pub optimisation: Option<&'a str>,
+    /// Some flag chose the amount of debug information, if only `-g0`.
+    pub chose_debug_level: bool,
     /// `-g`, `-O` and `-flto` flags, as a driver repeats them to the wrapper.
     pub generic_flags: Vec<&'a str>,
     /// What is meant for the linker wrapper itself: `-Wl,`, `-Xlinker`, `-Xoffload-linker`.
@@ -64,6 +66,7 @@ impl<'a> Options<'a> {
             default_spec_consts: false,
             split: None,
             optimisation: None,
+            chose_debug_level: false,
             generic_flags: Vec::new(),
             wrapper_args: Vec::new(),
         };
@@ -130,6 +133,12 @@ impl<'a> Options<'a> {
             _ if !has_precision_flags && flag.contains("offload-fp32-prec-") => {
                 return Err(DriverError::UnknownArgument(flag.to_owned()));
             }
+            // What is left of a backend value that lost its quotes; clang would take most other words.
+            _ if flag.starts_with("-ze-")
+                || matches!(flag, "-internal_options" | "-revision_id" | "-q") =>
+            {
+                return Err(DriverError::UnknownArgument(flag.to_owned()));
+            }
             _ if flag.starts_with("-O") => self.read_optimisation(flag),
             _ if flag.starts_with("-g") => self.read_debug(flag),
             _ => match Switch::of_flag(flag) {
@@ -192,6 +201,7 @@ impl<'a> Options<'a> {
                 .any(|name| kind.starts_with(name));
         if is_level || is_format {
             self.implied.set(Switch::Debug, kind != "0");
+            self.chose_debug_level = true;
         }
         if !is_level && !kind.starts_with("cc-") {
             self.generic_flags.push(flag);

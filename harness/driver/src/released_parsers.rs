@@ -2,6 +2,7 @@
 //! ocloc's reading; the reference has the one parser in [`fwdcheck_backend::selection`] instead.
 
 use fwdcheck_backend::libraries::Flavour;
+use fwdcheck_trace::command_line::takes_separate_value;
 use fwdcheck_trace::{Quirk, Triple};
 
 use crate::routing::{Channel, Forwarded};
@@ -168,6 +169,30 @@ impl<'a> Driver<'a> {
             ),
         };
         Ok(by_device != Some(false) && listed.all(qualifies))
+    }
+
+    /// `getOffloadArchs` parses each value as a clang option, in search of `--offload-arch`, and uses
+    /// the result without checking that there is one.
+    pub(crate) fn crash_on_option_as_value(
+        &self,
+        targets: &[Target<'a>],
+    ) -> Result<(), DriverError> {
+        let is_parsed = |flag: &Forwarded<'a>| {
+            let named = flag
+                .addressee
+                .map(|name| self.target_named(name).map(|named| named.triple_name));
+            targets.iter().any(|target| {
+                target.triple != Triple::Gpu
+                    && named.is_none_or(|name| name == Some(target.triple_name))
+            })
+        };
+        let mut flags = self.flags(Channel::Backend);
+        if self.quirks.has(Quirk::OptionValueCrashes)
+            && flags.any(|flag| takes_separate_value(flag.value) && is_parsed(flag))
+        {
+            return Err(DriverError::Crash);
+        }
+        Ok(())
     }
 
     /// `getOffloadArchs`: the token after the last `-device`, even one that is another option's value.

@@ -218,6 +218,11 @@ impl<'a> Driver<'a> {
     fn backend_tokens_for(&self, recipient: Recipient<'_, 'a>) -> Result<Vec<String>, DriverError> {
         let mut tokens = self.tokens(Channel::Xs, recipient)?;
         tokens.append(&mut self.tokens(Channel::Backend, recipient)?);
+        if self.quirks.has(Quirk::VendorAliasOptionsDropped) {
+            let first = self.options.listed_targets().next();
+            let amd = first.and_then(|target| target.strip_prefix("amd_gpu_"));
+            tokens.extend(amd.map(|arch| ["--offload-arch=", arch].concat()));
+        }
         Ok(tokens)
     }
 

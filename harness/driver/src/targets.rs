@@ -104,6 +104,7 @@ impl<'a> Driver<'a> {
             (true, true, OffloadModel::New) => self.bind_offload_arches(self.listed_targets()?)?,
             (true, ..) => self.listed_targets()?,
         };
+        self.crash_on_option_as_value(&targets)?;
         self.refuse_ambiguous(Channel::Backend)?;
         targets
             .into_iter()
@@ -179,7 +180,7 @@ impl<'a> Driver<'a> {
             }
             match seen.get(identity(&target)) {
                 None => drop(seen.insert(identity(&target), name)),
-                Some(_) if by_name && self.options.model == OffloadModel::New => {}
+                Some(first) if by_name && self.options.model == OffloadModel::New && *first != name => {}
                 Some(first) => self.warn(format!(
                     "SYCL offloading target '{name}' is similar to target '{first}' already specified; will be ignored"
                 )),

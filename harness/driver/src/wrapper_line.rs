@@ -74,7 +74,7 @@ impl<'a> Driver<'a> {
         let forwards_all = self.quirks.has(Quirk::GenericFlagsForwarded);
         let has_default = self.quirks.has(Quirk::IntelDriver)
             && options.optimisation.is_none()
-            && !options.implied.has(Switch::Debug);
+            && !options.chose_debug_level;
         for flag in has_default
             .then_some("-O2")
             .iter()

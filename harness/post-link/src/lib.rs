@@ -1,13 +1,15 @@
 //! Post-link as a library: the driver, the linker wrapper and `fwdcheck post-link` all use it.
 
 mod arguments;
+mod modules;
 mod table;
-pub mod tool;
+mod tool;
 
 use fwdcheck_trace::{Job, TEMP_FILE, Tool};
 
 pub use arguments::{Settings, SplitMode, triple_arguments};
 pub use table::{TableTarget, output_argument};
+pub use tool::{PostLinkError, Request};
 
 /// The name under which a trace shows post-link when it runs inside the wrapper, with no process.
 pub const LIBRARY_CALL: &str = "sycl-module-split";

@@ -12,11 +12,20 @@ pub enum TableTarget {
 }
 
 impl TableTarget {
+    /// Only a GPU's own name counts here, none of its aliases.
     pub fn named(name: &str) -> Option<Self> {
         if name == Triple::Cpu.short_name() {
             return Some(Self::Cpu);
         }
-        IntelGpu::of_target(name).map(Self::Gpu)
+        let arch = name.strip_prefix(INTEL_GPU_PREFIX)?;
+        IntelGpu::named(arch)
+            .filter(|gpu| gpu.name == arch)
+            .map(Self::Gpu)
+    }
+
+    /// Measured on sycl-post-link 2025.3: the GPUs from Ice Lake to Alchemist have no fp64.
+    pub fn has_fp64(self) -> bool {
+        !matches!(self, Self::Gpu(gpu) if gpu.is_newer_than("cml") && !gpu.is_newer_than("acm_g12"))
     }
 }
 

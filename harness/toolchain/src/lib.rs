@@ -3,6 +3,7 @@
 mod builtin;
 mod causes;
 mod pipeline;
+mod programs;
 mod release;
 
 pub mod faults;
@@ -15,6 +16,7 @@ use std::time::Duration;
 use fwdcheck_trace::{Scenario, Trace, nearest};
 
 pub use builtin::BuiltIn;
+pub use programs::{Program, ProgramOutput, Surroundings};
 pub use real::RealCompiler;
 pub use release::Release;
 

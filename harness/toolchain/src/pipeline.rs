@@ -10,7 +10,7 @@ use fwdcheck_trace::{
     ArchiveStep, Failure, FailureKind, Job, Scenario, TEMP_FILE, Tool, Trace, Warning,
     response_files,
 };
-use fwdcheck_wrapper::{Image, Link, WrapperError};
+use fwdcheck_wrapper::{Image, Input, Link, WrapperError};
 
 use crate::{BuiltIn, ToolchainError};
 
@@ -23,6 +23,17 @@ pub(crate) struct DeviceCode {
     pub bundles: Vec<String>,
     /// The new model's.
     pub images: Vec<Image>,
+    pub is_archive: bool,
+}
+
+impl DeviceCode {
+    pub fn as_input(&self) -> Input<'_> {
+        match (self.bundles.is_empty(), self.is_archive) {
+            (false, _) => Input::Bundled,
+            (true, true) => Input::Archive(&self.images),
+            (true, false) => Input::Object(&self.images),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -48,7 +59,8 @@ impl BuiltIn {
                 files.archive(archive);
                 continue;
             }
-            let Plan { jobs, warnings } = self.plan(&with_files_read(args)?, &files);
+            let args = files.with_libraries_found(with_files_read(args)?);
+            let Plan { jobs, warnings } = self.plan(&args, &files);
             trace.warnings.extend(
                 warnings
                     .into_iter()
@@ -71,6 +83,10 @@ impl BuiltIn {
                             format!("{WRAPPER_NAME}: error: {first_line}"),
                         )
                     }),
+                Err(error @ DriverError::Crash) => Some((
+                    FailureKind::Crashed,
+                    format!("{}: {error}", self.driver_name()),
+                )),
                 Err(error @ DriverError::FpgaNotModelled) => {
                     Some((FailureKind::Unsupported, error.to_string()))
                 }
@@ -102,8 +118,8 @@ impl BuiltIn {
         plan
     }
 
-    pub(crate) fn link(&self, args: &[String], images: &[&Image]) -> Link {
-        let mut link = fwdcheck_wrapper::link(args, images, self.quirks);
+    pub(crate) fn link(&self, args: &[String], inputs: &[Input<'_>]) -> Link {
+        let mut link = fwdcheck_wrapper::link(args, inputs, self.quirks);
         if let Some(fault) = self.fault {
             fault.apply(&mut link.jobs);
         }
@@ -160,14 +176,13 @@ impl BuiltIn {
                 }
                 Tool::LinkerWrapper => {
                     let mut temporaries = temporary_objects.iter().chain([&package]);
-                    let images_of = |input| match input {
-                        TEMP_FILE => temporaries.next(),
-                        _ => files.0.get(input).map(|code| &code.images),
+                    let read = |path| match path {
+                        TEMP_FILE => temporaries.next().map(|images| Input::Object(images)),
+                        _ => files.0.get(path).map(DeviceCode::as_input),
                     };
-                    let inputs = fwdcheck_wrapper::input_files(&job.args);
-                    let images: Vec<_> =
-                        inputs.into_iter().filter_map(images_of).flatten().collect();
-                    link = self.link(&job.args, &images);
+                    let paths = fwdcheck_wrapper::input_files(&job.args);
+                    let inputs: Vec<_> = paths.into_iter().filter_map(read).collect();
+                    link = self.link(&job.args, &inputs);
                 }
                 _ => {}
             }
@@ -184,8 +199,30 @@ impl Files {
         self.0.insert(path.to_owned(), code);
     }
 
+    /// Replaces each `-lx` by the archive `libx.a`, if an earlier step made one.
+    fn with_libraries_found<'a>(&self, mut args: Cow<'a, [String]>) -> Cow<'a, [String]> {
+        for index in 0..args.len() {
+            let Some(name) = args[index].strip_prefix("-l") else {
+                continue;
+            };
+            let file = format!("lib{name}.a");
+            if let Some(archive) = self
+                .0
+                .keys()
+                .filter(|path| Path::new(path).ends_with(&file))
+                .min()
+            {
+                args.to_mut()[index].clone_from(archive);
+            }
+        }
+        args
+    }
+
     fn archive(&mut self, step: ArchiveStep<'_>) {
-        let mut archive = DeviceCode::default();
+        let mut archive = DeviceCode {
+            is_archive: true,
+            ..DeviceCode::default()
+        };
         for member in step.members.iter().filter_map(|member| self.0.get(member)) {
             archive.bundles.extend_from_slice(&member.bundles);
             archive.images.extend_from_slice(&member.images);
@@ -194,7 +231,7 @@ impl Files {
     }
 }
 
-pub(crate) fn with_files_read(args: &[String]) -> Result<Cow<'_, [String]>, ToolchainError> {
+fn with_files_read(args: &[String]) -> Result<Cow<'_, [String]>, ToolchainError> {
     if args
         .iter()
         .any(|arg| arg.starts_with('@') || arg.starts_with("--config"))

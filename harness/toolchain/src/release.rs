@@ -79,6 +79,7 @@ const DPCPP: Quirks = Quirks::NONE.with_all(&[
     ImpliedPerStep,
     ImageQuotesLost,
     OptionsArriveTwice,
+    ArchiveImagesSkipped,
     NoRdcIgnored,
     DeviceLinkOfOneTarget,
     ChainPerAlias,
@@ -114,6 +115,7 @@ const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
     NoPrecisionFlags,
     NoThreadSanitizer,
     FpgaTargets,
+    BackslashLost,
 ]);
 
 const ONEAPI_2025_2: Quirks = ONEAPI.with_all(&[
@@ -131,6 +133,8 @@ const ONEAPI_2025_3: Quirks = ONEAPI.with_all(&[
     GenericFlagsForwarded,
     EarlierTargetsKept,
     RecentGpusLoseArch,
+    VendorArchOnEveryTriple,
+    OptionValueCrashes,
 ]);
 
 const UPSTREAM: Quirks = DPCPP.with_all(&[

@@ -71,9 +71,12 @@ impl Job {
         libraries.sort_unstable();
         libraries.dedup();
         let args = match self.tool {
-            Tool::Ocloc | Tool::OpenclAot | Tool::JitImage | Tool::SyclPostLink => {
-                self.args.clone()
-            }
+            Tool::Ocloc | Tool::OpenclAot | Tool::JitImage => self.args.clone(),
+            Tool::SyclPostLink => self
+                .args
+                .iter()
+                .map(|arg| without_library_folder(arg))
+                .collect(),
             Tool::Packager => starting_with(&["--image="]),
             Tool::OffloadWrapper => starting_with(&["-compile-opts=", "-link-opts=", "-target="]),
             Tool::LinkerWrapper => {
@@ -100,6 +103,16 @@ impl Job {
             args,
             step: self.step,
         })
+    }
+}
+
+/// Where the libraries are depends on how the compiler was installed.
+fn without_library_folder(arg: &str) -> String {
+    const FLAG: &str = "--device-lib-dir=";
+    if arg.starts_with(FLAG) {
+        [FLAG, crate::INSTALL_DIR, "/lib"].concat()
+    } else {
+        arg.to_owned()
     }
 }
 

@@ -28,7 +28,15 @@ macro_rules! quirks {
 
 // When a finding has several possible causes, the later row is named.
 quirks! {
+    // The command line
+    Fault BackslashLost "backslash-lost"
+        "icpx removes one level of backslashes before the driver reads a value."
+    Fault OptionValueCrashes "option-value-crashes"
+        "The driver crashes if a backend value for a CPU or JIT target is a clang option that lacks its own value."
+
     // Targets
+    Fault VendorArchOnEveryTriple "vendor-arch-on-every-triple"
+        "In the new model, an `nvidia_gpu_*` or `amd_gpu_*` target's arch becomes an arch of the other triples too."
     Fault EarlierTargetsKept "earlier-targets-kept"
         "In the new model, the GPUs of an overridden `-fsycl-targets` are built too."
     Fault RecentGpusLoseArch "recent-gpus-lose-arch"
@@ -48,7 +56,7 @@ quirks! {
 
     // Routing
     Fault VendorAliasOptionsDropped "vendor-alias-options-dropped"
-        "Options for an `nvidia_gpu_*` or `amd_gpu_*` target do not reach it."
+        "Options for an `nvidia_gpu_*` or `amd_gpu_*` target do not reach it, and a leading AMD target adds `--offload-arch=` to all."
     Fault AliasOptionsReachPlainTarget "alias-options-reach-plain-target"
         "Options for any `intel_gpu_*` target also reach `spir64_gen`."
     Fault TranslatorTargetDropped "translator-target-dropped"
@@ -71,6 +79,8 @@ quirks! {
         "In the new model, options implied by the flags of the link step are dropped."
 
     // Images
+    Fault ArchiveImagesSkipped "archive-images-skipped"
+        "The images in a static archive are linked only for targets that an object has an image for too."
     Fault FirstImageWins "first-image-wins"
         "Of several objects' images for one target, only the first one's options count."
     Fault ImagesMustBeIdentical "images-must-be-identical"
@@ -124,7 +134,7 @@ quirks! {
     Convention ChainPerAlias "chain-per-alias"
         "In the old model, two aliases of one GPU are built twice."
     Convention HostSeesLastTarget "host-sees-last-target"
-        "In the old model, the host compile gets the macro of the last target only."
+        "In the old model, a step that also links gives the host compile the macro of the last target only."
     Convention OclocNamesDiffer "ocloc-names-differ"
         "In the old model, `pvc_vg`, `mtl_u`, `mtl_h` and `arl_h` reach ocloc under other names."
     Convention PostLinkToldAliasesOnly "post-link-told-aliases-only"

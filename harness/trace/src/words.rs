@@ -52,6 +52,21 @@ pub fn split_spaces(text: &str) -> impl Iterator<Item = &str> {
     text.split(' ').filter(|word| !word.is_empty())
 }
 
+/// Removes one level of backslash escapes, and leaves quotes and spaces as they are.
+pub fn unescape(text: &str) -> String {
+    let mut chars = text.chars();
+    std::iter::from_fn(|| {
+        chars.next().map(|c| {
+            if c == '\\' {
+                chars.next().unwrap_or(c)
+            } else {
+                c
+            }
+        })
+    })
+    .collect()
+}
+
 /// The inverse of [`split_gnu`]; quotes only the words that need it.
 pub fn join_gnu<S: AsRef<str>>(words: &[S]) -> String {
     let mut text = String::new();

@@ -30,6 +30,8 @@ pub(crate) struct Arguments<'a> {
     pub post_link_library: Option<SplitMode>,
     /// The driver's choice of libraries, without extensions.
     pub libraries: Vec<&'a str>,
+    pub arches_to_extract: Vec<&'a str>,
+    pub whole_archives: bool,
     pub windows_host: bool,
     pub device_link: bool,
     pub finishes_aot_only: bool,
@@ -83,6 +85,8 @@ impl<'a> Arguments<'a> {
                 "sycl-device-libraries" => parsed
                     .libraries
                     .extend(value.split(',').filter_map(|file| file.split('.').next())),
+                "should-extract" => parsed.arches_to_extract.push(value),
+                "whole-archive" => parsed.whole_archives = true,
                 "host-triple" => parsed.windows_host = value.contains("windows"),
                 "sycl-device-link" => parsed.device_link = true,
                 "sycl-finish-aot" => parsed.finishes_aot_only = true,

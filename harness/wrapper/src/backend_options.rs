@@ -35,7 +35,7 @@ impl Target<'_> {
     pub fn user_options(&self) -> Result<Options, WrapperError> {
         let mut link_time = self.link_time_options();
         let mut options = self.image_options(&link_time)?;
-        if self.triple.is_jit() && self.quirks.has(Quirk::JitImageOptionsLost) {
+        if !self.triple.is_spir_aot() && self.quirks.has(Quirk::JitImageOptionsLost) {
             options = Options::default();
         }
         if !self.quirks.has(Quirk::OptionsArriveTwice) {
@@ -73,7 +73,14 @@ impl Target<'_> {
                 triple if triple.is_jit() => (strings.jit_compile, strings.jit_link),
                 _ => ("", ""),
             };
-            return self.options(at_spaces(compile), at_spaces(link));
+            // A JIT image's string is embedded as it is.
+            let whole = |text: &str| Vec::from_iter((!text.is_empty()).then(|| text.to_owned()));
+            let split = if self.triple.is_jit() {
+                whole
+            } else {
+                at_spaces
+            };
+            return self.options(split(compile), split(link));
         }
         self.options(
             self.addressed_tokens(&arguments.device_compiler, false),

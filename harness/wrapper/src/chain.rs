@@ -81,7 +81,7 @@ const OCLOC_FILES: &[&str] = &["-output", TEMP_FILE, "-file", TEMP_FILE];
 impl Target<'_> {
     /// The flags of every step count; only here are the devices known that are really built.
     fn implied_options(&self, selection: &Selection) -> Vec<String> {
-        let is_lost = self.triple.is_jit() && self.quirks.has(Quirk::JitImageOptionsLost);
+        let is_lost = !self.triple.is_spir_aot() && self.quirks.has(Quirk::JitImageOptionsLost);
         if is_lost || self.quirks.has(Quirk::ImpliedPerStep) {
             return Vec::new();
         }

@@ -60,21 +60,30 @@ pub fn input_files(args: &[String]) -> Vec<&str> {
     arguments::input_files(args)
 }
 
-/// Links the `images` of all input files, which come in the order of the inputs.
-pub fn link(args: &[String], images: &[&Image], quirks: Quirks) -> Link {
+/// What the wrapper finds in one input file.
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a> {
+    Object(&'a [Image]),
+    Archive(&'a [Image]),
+    /// Device code of the old model, which the wrapper cannot link.
+    Bundled,
+}
+
+/// Links `inputs`, which come in the order of [`input_files`].
+pub fn link(args: &[String], inputs: &[Input<'_>], quirks: Quirks) -> Link {
     let mut jobs = Vec::new();
-    let error = run(args, images, quirks, &mut jobs).err();
+    let error = run(args, inputs, quirks, &mut jobs).err();
     Link { jobs, error }
 }
 
 fn run(
     args: &[String],
-    images: &[&Image],
+    inputs: &[Input<'_>],
     quirks: Quirks,
     jobs: &mut Vec<Job>,
 ) -> Result<(), WrapperError> {
     let arguments = Arguments::parse(args, quirks)?;
-    let groups = by_target(images);
+    let groups = by_target(inputs, &arguments, quirks)?;
     for images in &groups {
         let triple = Triple::parse(&images[0].triple)
             .ok_or_else(|| WrapperError::UnknownTriple(images[0].triple.clone()))?;
@@ -102,17 +111,35 @@ fn run(
     Ok(())
 }
 
-/// Groups images by triple and arch, in the order of their first appearance.
-fn by_target<'a>(images: &[&'a Image]) -> Vec<Vec<&'a Image>> {
+/// Groups images by triple and arch, in the order of their first appearance; archives come last.
+fn by_target<'a>(
+    inputs: &[Input<'a>],
+    arguments: &Arguments<'_>,
+    quirks: Quirks,
+) -> Result<Vec<Vec<&'a Image>>, WrapperError> {
     let mut groups: Vec<Vec<&Image>> = Vec::new();
-    for image in images {
-        match groups
-            .iter_mut()
-            .find(|group| group[0].is_for_same_target(image))
-        {
-            Some(group) => group.push(image),
-            None => groups.push(vec![image]),
+    let (archives, objects): (Vec<Input<'a>>, Vec<_>) = inputs
+        .iter()
+        .partition(|input| matches!(input, Input::Archive(_)));
+    for input in objects.into_iter().chain(archives) {
+        let (images, may_be_skipped) = match input {
+            Input::Object(images) => (images, false),
+            Input::Archive(images) => (
+                images,
+                quirks.has(Quirk::ArchiveImagesSkipped) && !arguments.whole_archives,
+            ),
+            Input::Bundled => return Err(WrapperError::NoDeviceLibraries),
+        };
+        for image in images {
+            match groups
+                .iter_mut()
+                .find(|group| group[0].is_for_same_target(image))
+            {
+                Some(group) => group.push(image),
+                None if may_be_skipped && !arguments.arches_to_extract.contains(&&*image.arch) => {}
+                None => groups.push(vec![image]),
+            }
         }
     }
-    groups
+    Ok(groups)
 }

@@ -1,11 +1,29 @@
 //! `fwdcheck completions`.
 
+use std::io::Write;
+
+use clap::CommandFactory;
+
 use crate::output::Outcome;
 
 /// Print a shell completion script
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Example:
+  fwdcheck completions bash > ~/.local/share/bash-completion/completions/fwdcheck")]
+pub struct Args {
+    shell: clap_complete::Shell,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    // Through a buffer, because the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(
+        args.shell,
+        &mut crate::Cli::command(),
+        "fwdcheck",
+        &mut script,
+    );
+    std::io::stdout().write_all(&script)?;
+    Ok(Outcome::HOLDS)
 }

@@ -1,11 +1,67 @@
 //! `fwdcheck driver`.
 
-use crate::output::Outcome;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use fwdcheck_toolchain::{BuiltIn, Program};
+use fwdcheck_trace::output::write_atomically;
+use fwdcheck_trace::words::join_shell;
+
+use crate::output::{self, Outcome};
+use crate::program::ProgramArgs;
 
 /// The Rust driver, with the flags of icpx
+///
+/// With -### it prints its jobs. Without, it writes objects that hold only their images, and runs
+/// ocloc and opencl-aot from PATH.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  fwdcheck driver -### -fsycl -fsycl-targets=intel_gpu_pvc a.cpp
+  fwdcheck driver --toolchain oneapi-2025.3 -fsycl --offload-new-driver -c a.cpp -o a.o
+  fwdcheck driver --toolchain upstream-tokens --install fake/bin")]
+pub struct Args {
+    /// Write the driver and its sibling tools into DIR as scripts, to stand in for a real compiler
+    #[arg(long, value_name = "DIR")]
+    install: Option<PathBuf>,
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+    /// The sibling tool to run instead, which an installed script passes
+    #[arg(long, hide = true, value_parser = program_named)]
+    program: Option<Program>,
+
+    #[command(flatten)]
+    tool: ProgramArgs,
+}
+
+fn program_named(name: &str) -> Result<Program, &'static str> {
+    Program::named(name).ok_or("no such program")
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    match &args.install {
+        Some(folder) => install(&args.tool.built_in()?, folder),
+        None => args.tool.run(args.program.unwrap_or(Program::Driver)),
+    }
+}
+
+fn install(toolchain: &BuiltIn, folder: &Path) -> anyhow::Result<Outcome> {
+    let folder = std::path::absolute(folder)?;
+    let fwdcheck = std::env::current_exe()?;
+    let mut out = output::stdout();
+    for name in Program::ALL.map(|program| toolchain.program_name(program)) {
+        let command = join_shell(&[
+            &*fwdcheck.to_string_lossy(),
+            "driver",
+            &format!("--toolchain={}", toolchain.name()),
+            &format!("--install-dir={}", folder.display()),
+            &format!("--program={name}"),
+        ]);
+        let script = folder.join(name);
+        write_atomically(&script, format!("#!/bin/sh\nexec {command} -- \"$@\"\n"))?;
+        fs_err::set_permissions(&script, PermissionsExt::from_mode(0o755))?;
+        writeln!(out, "{}", script.display())?;
+    }
+    out.flush()?;
+    Ok(Outcome::HOLDS)
 }

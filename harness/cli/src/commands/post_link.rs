@@ -1,11 +1,22 @@
 //! `fwdcheck post-link`.
 
+use fwdcheck_toolchain::Program;
+
 use crate::output::Outcome;
+use crate::program::ProgramArgs;
 
 /// The Rust post-link tool, with the flags of sycl-post-link
+///
+/// It splits LLVM IR, given as text, and leaves out of a table what its targets cannot run.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Example:
+  fwdcheck post-link -split=kernel -symbols -o intel_gpu_tgllp,intel_gpu_dg1,out.table kernels.ll")]
+pub struct Args {
+    #[command(flatten)]
+    tool: ProgramArgs,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    args.tool.run(Program::PostLink)
 }

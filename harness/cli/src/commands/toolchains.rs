@@ -1,11 +1,87 @@
 //! `fwdcheck toolchains`.
 
-use crate::output::Outcome;
+use std::io::Write;
+
+use fwdcheck_toolchain::{Release, Toolchain};
+use fwdcheck_trace::Quirk;
+use serde::Serialize;
+
+use crate::output::{self, Format, Outcome};
 
 /// List the built-in toolchains and their quirks
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  fwdcheck toolchains
+  fwdcheck toolchains oneapi-2025.3
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+--toolchain switches a quirk on with + and off with ~:
+  fwdcheck check --toolchain reference+pooled-link-options -- FLAGS")]
+pub struct Args {
+    /// Explain the quirks of these
+    #[arg(value_name = "TOOLCHAIN", value_parser = release_named)]
+    releases: Vec<Release>,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+fn release_named(name: &str) -> Result<Release, String> {
+    Release::named(name).ok_or_else(|| {
+        format!(
+            "the built-in toolchains are {}",
+            Release::ALL.map(Release::name).join(", ")
+        )
+    })
+}
+
+#[derive(Serialize)]
+struct Record {
+    id: &'static str,
+    modelled_from_source: bool,
+    faults: Vec<Quirk>,
+    conventions: Vec<Quirk>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let explains = !args.releases.is_empty();
+    let mut out = output::stdout();
+    for release in if explains {
+        &args.releases[..]
+    } else {
+        &Release::ALL
+    } {
+        let (faults, conventions): (Vec<_>, Vec<_>) =
+            release.quirks().iter().partition(|quirk| quirk.is_fault());
+        if args.format == Format::Json {
+            let modelled_from_source = release.is_modelled_from_source();
+            output::write_json_line(
+                &mut out,
+                &Record {
+                    id: release.name(),
+                    modelled_from_source,
+                    faults,
+                    conventions,
+                },
+            )?;
+            continue;
+        }
+        let title = Toolchain::from(*release).title();
+        writeln!(
+            out,
+            "{title}: {} faults, {} conventions",
+            faults.len(),
+            conventions.len()
+        )?;
+        for (kind, quirks) in [("fault", faults), ("convention", conventions)]
+            .into_iter()
+            .filter(|_| explains)
+        {
+            for quirk in quirks {
+                writeln!(out, "  {kind} {quirk}\n      {}", quirk.summary())?;
+            }
+        }
+    }
+    out.flush()?;
+    Ok(Outcome::HOLDS)
 }

@@ -1,0 +1,54 @@
+//! What `driver`, `wrapper` and `post-link` share: running a Rust tool as if it were the real one.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use fwdcheck_toolchain::{BuiltIn, Program, Settings, Surroundings, Toolchain};
+
+use crate::output::Outcome;
+
+#[derive(clap::Args)]
+pub struct ProgramArgs {
+    /// The built-in toolchain to act as; it must come before the tool's own flags
+    #[arg(long, value_name = "T", default_value = "reference")]
+    toolchain: String,
+
+    /// The folder that `driver --install` wrote, whose scripts pass this
+    #[arg(long, value_name = "DIR", hide = true)]
+    install_dir: Option<PathBuf>,
+
+    /// The real tool's flags and files
+    #[arg(
+        value_name = "FLAGS",
+        trailing_var_arg = true,
+        allow_hyphen_values = true
+    )]
+    flags: Vec<String>,
+}
+
+impl ProgramArgs {
+    pub fn built_in(&self) -> anyhow::Result<BuiltIn> {
+        match Toolchain::resolve(&self.toolchain, &Settings::default())? {
+            Toolchain::BuiltIn(built_in) => Ok(built_in),
+            Toolchain::Real(_) => bail!(
+                "`{}` is a real compiler: run its own tools, or name a built-in toolchain",
+                self.toolchain
+            ),
+        }
+    }
+
+    pub fn run(&self, program: Program) -> anyhow::Result<Outcome> {
+        let surroundings = Surroundings {
+            directory: Path::new(""),
+            install_dir: self.install_dir.as_deref(),
+            timeout: Settings::default().timeout,
+        };
+        let output = self
+            .built_in()?
+            .run_program(program, &self.flags, surroundings);
+        io::stdout().write_all(output.stdout.as_bytes())?;
+        io::stderr().write_all(output.stderr.as_bytes())?;
+        Ok(Outcome(output.status))
+    }
+}
