@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
-use fwdcheck_trace::{FailureKind, Quirk, Scenario, Trace, words};
+use fwdcheck_trace::{FailureKind, Quirk, Scenario, Trace, command_line, words};
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -64,7 +64,9 @@ pub(crate) fn write_steps(out: &mut impl Write, scenario: &Scenario) -> io::Resu
     for step in &scenario.steps {
         let mut column = 1;
         write!(out, "{DIM}${DIM:#}")?;
-        for word in step.iter().map(|arg| words::quote_shell(arg)) {
+        // A flag stays on one line with its value.
+        for flag in step.chunk_by(|flag, _| command_line::takes_separate_value(flag)) {
+            let word = words::join_shell(flag);
             let width = word.chars().count() + 1;
             if column > 3 && column + width + 2 > COLUMNS {
                 write!(out, " \\\n   ")?;

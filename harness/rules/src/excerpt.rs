@@ -22,12 +22,12 @@ pub fn quoted(token: &str) -> String {
     words::quote_shell(&shortened(token, LONGEST)).into_owned()
 }
 
-/// The tokens in `focus` and as many neighbours as fit, and where in the text the focus is.
-pub fn excerpt(tokens: &[String], focus: Range<usize>) -> (String, Range<usize>) {
+/// `lead`, the tokens in `focus` and as many neighbours as fit, and where in the text the focus is.
+pub fn excerpt(lead: &str, tokens: &[String], focus: Range<usize>) -> (String, Range<usize>) {
     let shown = |token: &String| quoted(token);
     let middle: Vec<_> = tokens[focus.clone()].iter().map(shown).collect();
     let middle = middle.join(" ");
-    let mut room = WIDTH.saturating_sub(middle.len() + 4);
+    let mut room = WIDTH.saturating_sub(lead.len() + middle.len() + 4);
     let (mut start, mut end) = (focus.start, focus.end);
     let mut fits = |token: Option<&String>| {
         let left = token.and_then(|token| room.checked_sub(shown(token).len() + 1));
@@ -41,7 +41,14 @@ pub fn excerpt(tokens: &[String], focus: Range<usize>) -> (String, Range<usize>)
             break;
         }
     }
-    let mut text = String::from(if start > 0 { "… " } else { "" });
+    // The excerpt starts and ends with whole options.
+    while (1..focus.start).contains(&start) && is_value(tokens, start) {
+        start += 1;
+    }
+    while end > focus.end.max(1) && end < tokens.len() && is_value(tokens, end) {
+        end -= 1;
+    }
+    let mut text = [lead, if start > 0 { "… " } else { "" }].concat();
     for token in &tokens[start..focus.start] {
         text.extend([&shown(token), " "]);
     }
@@ -49,9 +56,13 @@ pub fn excerpt(tokens: &[String], focus: Range<usize>) -> (String, Range<usize>)
     text.push_str(&middle);
     let more = (end < tokens.len()).then(|| "…".to_owned());
     for word in tokens[focus.end..end].iter().map(shown).chain(more) {
-        text.extend([if text.is_empty() { "" } else { " " }, &word]);
+        text.extend([if text.len() == lead.len() { "" } else { " " }, &word]);
     }
     (text, marked)
+}
+
+fn is_value(tokens: &[String], at: usize) -> bool {
+    (1..=at.min(2)).any(|back| crate::gpu::arity(&tokens[at - back]) >= back)
 }
 
 #[cfg(test)]
@@ -61,7 +72,7 @@ mod tests {
     #[test]
     fn a_long_list_is_shown_around_its_focus() {
         let tokens: Vec<_> = (100..200).map(|n| format!("-DOPTION_{n}")).collect();
-        let (text, marked) = excerpt(&tokens, 50..51);
+        let (text, marked) = excerpt("", &tokens, 50..51);
         assert_eq!(
             text,
             "… -DOPTION_148 -DOPTION_149 -DOPTION_150 -DOPTION_151 -DOPTION_152 …"

@@ -68,8 +68,14 @@ impl<'a> Image<'a> {
     }
 }
 
-/// The tokens that the wrapper's command line holds for one target, in any dialect.
-pub fn wrapper_tokens(wrapper: &Job, triple: Triple, arch: &str, channel: Channel) -> Vec<String> {
+/// The tokens that the wrapper's command line holds for one target, in any dialect, and the
+/// first wrapper option that holds any.
+pub fn wrapper_tokens(
+    wrapper: &Job,
+    triple: Triple,
+    arch: &str,
+    channel: Channel,
+) -> (Option<&'static str>, Vec<String>) {
     const COMPILER: &str = "--device-compiler=";
     const LINKER: &str = "--device-linker=";
     const IMPLIED: &str = "--sycl-implied-option=";
@@ -80,7 +86,7 @@ pub fn wrapper_tokens(wrapper: &Job, triple: Triple, arch: &str, channel: Channe
         (Channel::ImageLink, _) => &["--sycl-target-link-options=", LINKER],
         (Channel::Translator, _) => &["--llvm-spirv-options="],
     };
-    let mut tokens = Vec::new();
+    let (mut name, mut tokens) = (None, Vec::new());
     for &option in options {
         let values: Vec<_> = (wrapper.values(option))
             .filter_map(|value| match value.strip_prefix("sycl:") {
@@ -89,13 +95,16 @@ pub fn wrapper_tokens(wrapper: &Job, triple: Triple, arch: &str, channel: Channe
                 None => (option != COMPILER && option != LINKER).then_some(value),
             })
             .collect();
+        if !values.is_empty() && option != IMPLIED {
+            name = name.or(option.strip_suffix('='));
+        }
         // A dialect has either one joined string or one argument per token.
         match values[..] {
             [joined] => tokens.extend(words::split_spaces(joined).map(str::to_owned)),
             _ => tokens.extend(values.into_iter().map(str::to_owned)),
         }
     }
-    tokens
+    (name, tokens)
 }
 
 /// The value in `TRIPLE[/ARCH]=[--TOOL-options=]VALUE`, if the key covers the target.

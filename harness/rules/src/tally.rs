@@ -6,7 +6,7 @@ use std::ops::Range;
 use fwdcheck_trace::Triple;
 
 use crate::gpu;
-use crate::intent::implied::{is_register_option, jit_register_option};
+use crate::intent::implied::{is_register_option, jit_register_option, words_of};
 use crate::intent::options::{Glossary, OptionId};
 use crate::intent::request::{Channel, Request};
 
@@ -205,7 +205,7 @@ impl<'a> Reader<'_, 'a> {
     fn added(self, rest: &[&str], tally: &Tally) -> Option<(usize, Kind)> {
         let implies = |word: &str| self.request.implies(word);
         let whole = Kind::Implied { split: false };
-        if self.request.triple() != Triple::Gpu {
+        if !self.request.triple().is_spir_aot() {
             return match jit_register_option(rest[0]) {
                 Some(_) => Some((1, Kind::RegisterMode)),
                 None => implies(rest[0]).then_some((1, whole)),
@@ -217,7 +217,8 @@ impl<'a> Reader<'_, 'a> {
             ["-device_options", _, option, ..] if is_register_option(option) => {
                 Some((3, Kind::RegisterMode))
             }
-            ["-options", value, ..] if value.split(' ').all(implies) => Some((2, whole)),
+            ["-options", value, ..] if words_of(value).all(implies) => Some((2, whole)),
+            [arg, ..] if arg.starts_with("--bo=") && words_of(arg).all(implies) => Some((1, whole)),
             [word, ..] if follows_implied && implies(word) => {
                 Some((1, Kind::Implied { split: true }))
             }

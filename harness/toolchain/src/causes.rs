@@ -3,17 +3,18 @@
 use std::collections::{HashMap, HashSet};
 
 use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{Device, Finding, Report, Rule, Severity, findings};
+use fwdcheck_rules::{Device, Finding, Hop, Report, Rule, Severity, findings};
 use fwdcheck_trace::{ArchiveStep, Quirk, Quirks, Scenario, Trace};
 
-use crate::Toolchain;
+use crate::{BuiltIn, Toolchain};
 
-/// What [`Finding::is_same_fault`] compares.
-type Fault = (Rule, Severity, Option<String>, Option<Device>);
+/// What [`Finding::is_same_fault`] compares, and the hop.
+type Fault = (Rule, Hop, Severity, Option<String>, Option<Device>);
 
 fn fault(finding: Finding) -> Fault {
     (
         finding.rule,
+        finding.hop,
         finding.severity,
         finding.option,
         finding.device,
@@ -48,7 +49,7 @@ impl Toolchain {
     /// A smallest set of quirks under which `finding` still appears on `scenario`.
     ///
     /// It is empty on a real compiler, and where the user's flags or a seeded fault are the cause.
-    /// It costs one trace per quirk of the toolchain.
+    /// It costs a few dozen traces.
     pub fn causes(&self, scenario: &Scenario, finding: &Finding, ocloc: Release) -> Vec<Quirk> {
         (self.causes_of_each(scenario, std::slice::from_ref(finding), ocloc)).concat()
     }
@@ -60,20 +61,41 @@ impl Toolchain {
         all: &[Finding],
         ocloc: Release,
     ) -> Vec<Vec<Quirk>> {
+        let is_quirky = |finding: &&Finding| finding.rule != Rule::Ineffective;
+        let wanted: Vec<_> = all.iter().filter(is_quirky).cloned().map(fault).collect();
+        let (&Self::BuiltIn(mut suspects), false) = (self, wanted.is_empty()) else {
+            return vec![Vec::new(); all.len()];
+        };
         let mut faults_under: HashMap<Quirks, HashSet<Fault>> = HashMap::new();
-        let causes = |finding: &Finding| match self {
-            Self::BuiltIn(built_in) if finding.rule != Rule::Ineffective => {
-                let wanted = fault(finding.clone());
-                built_in.quirks_behind(|candidate| {
-                    let faults = faults_under.entry(candidate.quirks).or_insert_with(|| {
-                        let trace = Self::BuiltIn(*candidate).trace(scenario).into_iter();
-                        let found = trace.flat_map(|trace| findings(scenario, &trace, ocloc));
-                        found.map(fault).collect()
-                    });
-                    faults.contains(&wanted)
-                })
+        let mut shows = |candidate: &BuiltIn, wanted: &[Fault]| {
+            let faults = faults_under.entry(candidate.quirks).or_insert_with(|| {
+                let trace = Self::BuiltIn(*candidate).trace(scenario).into_iter();
+                let found = trace.flat_map(|trace| findings(scenario, &trace, ocloc));
+                found.map(fault).collect()
+            });
+            wanted.iter().all(|fault| faults.contains(fault))
+        };
+        // Most quirks have no part in any finding, so they are ruled out once, and in batches.
+        for batch in [16, 4, 1] {
+            let (faults, conventions): (Vec<_>, Vec<_>) =
+                suspects.quirks.iter().partition(|quirk| quirk.is_fault());
+            for innocent in [conventions, faults].concat().chunks(batch) {
+                let quirks = innocent
+                    .iter()
+                    .copied()
+                    .fold(suspects.quirks, Quirks::without);
+                let fewer = BuiltIn { quirks, ..suspects };
+                if shows(&fewer, &wanted) {
+                    suspects = fewer;
+                }
             }
-            _ => Vec::new(),
+        }
+        let causes = |finding: &Finding| match is_quirky(&finding) {
+            true => {
+                let wanted = [fault(finding.clone())];
+                suspects.quirks_behind(|candidate| shows(candidate, &wanted))
+            }
+            false => Vec::new(),
         };
         all.iter().map(causes).collect()
     }

@@ -43,7 +43,7 @@ impl Feature {
         })
     }
 
-    /// The words that the backend of `triple` gets for it; for ocloc, inside `-options`.
+    /// The words that the backend of `triple` gets for it: inside ocloc's `-options`, or opencl-aot's `--bo=`.
     pub fn words(self, triple: Triple) -> &'static [&'static str] {
         match (self, triple) {
             (Self::Fp64Emulation, Triple::Gpu) => &["-ze-fp64-gen-conv-emu"],
@@ -56,8 +56,8 @@ impl Feature {
             (Self::PreciseDivide | Self::PreciseSqrt, Triple::Gpu) => {
                 &["-ze-fp32-correctly-rounded-divide-sqrt"]
             }
-            (Self::Debug, Triple::Cpu) => &["--bo=-g"],
-            (Self::NoOptimization, Triple::Cpu) => &["--bo=-cl-opt-disable"],
+            (Self::Debug, Triple::Cpu) => &["-g"],
+            (Self::NoOptimization, Triple::Cpu) => &["-cl-opt-disable"],
             (_, triple) if !triple.is_jit() => &[],
             (Self::Debug, _) => &["-g"],
             (Self::CompileFast, _) => &["-ftarget-compile-fast"],
@@ -97,6 +97,11 @@ impl RegisterMode<'_> {
             known.map(|(_, option)| *option)
         })
     }
+}
+
+/// The words of an argument that may hold implied options.
+pub fn words_of(arg: &str) -> impl Iterator<Item = &str> {
+    arg.strip_prefix("--bo=").unwrap_or(arg).split(' ')
 }
 
 pub fn is_register_option(word: &str) -> bool {

@@ -149,13 +149,16 @@ impl<'a> Request<'a> {
             .or_else(|| self.deciding_device().map(|(_, value)| value))
     }
 
-    /// The ocloc arguments that the user wrote, with no toolchain in between.
-    pub fn as_written(&self) -> Vec<&'a str> {
+    /// The ocloc arguments that the user wrote, with no toolchain in between. Those that merely
+    /// may arrive count if `with_optional`.
+    pub fn as_written(&self, with_optional: bool) -> Vec<&'a str> {
         let deciding_step = self.deciding_device().map(|(m, _)| m.given.place.step);
         let counts = |mention: &&Mention| {
             let is_replaced = mention.option.device().is_some()
                 && deciding_step.is_some_and(|step| step != mention.given.place.step);
-            mention.channel == Channel::Backend && !is_replaced
+            mention.channel == Channel::Backend
+                && !is_replaced
+                && (mention.required || with_optional)
         };
         let mut args = self.named_gpu().map_or(vec![], |gpu| vec!["-device", gpu]);
         for mention in self.mentions.iter().filter(counts) {
@@ -187,8 +190,11 @@ impl<'a> Request<'a> {
 
     /// Whether `word`, or what a comma leaves of it, is an implied option that may arrive.
     pub fn implies(&self, word: &str) -> bool {
+        // An image's text is read with its quotes taken off.
+        let word = word.trim_matches('\'');
         (self.switches.iter().chain(&self.tolerated_switches))
             .flat_map(|switch| switch.feature.words(self.triple()))
-            .any(|implied| *implied == word || implied.split(',').next() == Some(word))
+            .map(|implied| implied.trim_matches('\''))
+            .any(|implied| implied == word || implied.split(',').next() == Some(word))
     }
 }

@@ -16,7 +16,8 @@ use crate::tally::Kind;
 use crate::{Device, Finding, Hop, Rule};
 
 fn in_words(gpus: impl IntoIterator<Item = IpVersion>) -> String {
-    let devices: Vec<_> = gpus.into_iter().map(Device::from).collect();
+    let mut devices: Vec<_> = gpus.into_iter().map(Device::from).collect();
+    devices.dedup();
     Device::list_in_words(&devices)
 }
 
@@ -124,7 +125,7 @@ impl<'c> Case<'c> {
         };
         let message = match (missing, unwanted) {
             (Some(option), None) => format!(
-                "`{}` has no effect: {receiver} is built without `{option}`",
+                "`{}` has no effect: `{option}` never reaches {receiver}",
                 mode.flag
             ),
             (_, other) => format!(
@@ -144,9 +145,8 @@ impl<'c> Case<'c> {
         }
         let carries_it =
             |token: &String| token == mode.flag || missing.is_some_and(|it| token.ends_with(it));
-        Some(self.finding(draft, |it| {
-            it.step == mode.place.step && !it.tokens.iter().any(carries_it)
-        }))
+        let is_carrier = |stop: &Stop| stop.step == mode.place.step;
+        Some(self.dropped(draft, is_carrier, |stop| stop.tokens.iter().any(carries_it)))
     }
 
     fn misplaced_default(&self, args: &[&str], gpus: &[IpVersion]) -> Finding {
@@ -189,7 +189,7 @@ impl<'c> Case<'c> {
                 (Rule::Lost, ", as the device is named only at the link")
             }
             Some((_, value)) if is_passed || !value.split(',').any(|item| item == "pvc") => {
-                (Rule::Spelling, ", which `-device pvc` would get")
+                (Rule::Spelling, ", though it would with `-device pvc`")
             }
             Some((mention, _)) if !mention.given.value.contains("-device pvc") => (
                 Rule::DeviceDisagreement,
@@ -197,7 +197,7 @@ impl<'c> Case<'c> {
             ),
             Some(_) => (Rule::Lost, ""),
         };
-        let message = format!("{receiver} is built without PVC's default `{option}`{reason}");
+        let message = format!("PVC's register default `{option}` never reaches {receiver}{reason}");
         let draft = Draft {
             subject: Subject::RegisterMode,
             ..self.about_device(rule, message).about(option)
@@ -207,6 +207,26 @@ impl<'c> Case<'c> {
         }
         // Images and wrapper arguments need not carry a default: it may be decided last.
         self.finding_at(draft, Hop::Backend)
+    }
+
+    /// The GPUs that any `-device` or `intel_gpu_*` target of the link names.
+    fn named_gpus(&self) -> Vec<IpVersion> {
+        let requests = self
+            .link
+            .requests
+            .iter()
+            .filter(|it| !it.listed.by_offload_arch);
+        let devices = self
+            .link
+            .glossary
+            .entries
+            .iter()
+            .filter_map(|(option, _)| option.device());
+        (requests
+            .filter_map(|request| request.named_gpu())
+            .chain(devices))
+        .flat_map(|value| Selection::of(value, self.context.ocloc).gpus().to_vec())
+        .collect()
     }
 
     fn libraries(&self, call: &Call, gpus: &[IpVersion], found: &mut Findings) {
@@ -231,9 +251,14 @@ impl<'c> Case<'c> {
                     [] => self.device().in_words(),
                     _ => in_words(unsuited),
                 };
-                let message =
-                    format!("{receiver} is linked with {library}, which is for another device");
-                let draft = self.about_device(Rule::DeviceDisagreement, message);
+                let message = format!(
+                    "the code for {receiver} is linked with {library}, which is for other devices"
+                );
+                // With no such device on the line, the toolchain follows none: it misjudges this one.
+                let is_misjudged = library == NATIVE && !self.named_gpus().iter().any(suits);
+                let draft = self
+                    .about_device(Rule::DeviceDisagreement, message)
+                    .warning_if(is_misjudged);
                 found.push(self.finding_at(draft.about(library), Hop::DeviceLink));
             }
         }
@@ -265,8 +290,9 @@ impl<'c> Case<'c> {
                 Rule::DeviceDisagreement
             };
             let receiver = in_words(gpus.iter().copied());
-            let message =
-                format!("{receiver} gets {library}, which works but is slower than {better}");
+            let message = format!(
+                "the code for {receiver} gets the generic {library}, though {better} suits it"
+            );
             let draft = self.about_device(rule, message).about(library);
             found.push(self.finding_at(draft.warning_if(true), Hop::DeviceLink));
         }

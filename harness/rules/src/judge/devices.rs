@@ -2,6 +2,7 @@
 
 use fwdcheck_trace::Triple;
 
+use super::assign::Standing;
 use super::way::{Draft, Source, Stop, Subject};
 use super::{Case, Context};
 use crate::call::Call;
@@ -35,16 +36,18 @@ impl<'c> Case<'c> {
         if !triple.is_spir() || (triple == Triple::Gpu && self.request.device().is_none()) {
             return None;
         }
+        let asked = self.asked_in_words();
         let message = match self.link.flags.files.compile_only {
-            true => "is not built: with -fno-sycl-rdc the object should hold finished code",
-            false => "is never built: no backend is called for it",
+            true => format!(
+                "the object holds no code for {asked}, though -fno-sycl-rdc should finish it"
+            ),
+            false => format!("nothing is built for {asked}: no backend is called"),
         };
-        let message = format!("{} {message}", self.asked_in_words());
         let draft = self.about_device(Rule::WrongDevice, message);
         Some(self.finding(draft, |stop| stop.hop == Hop::Image && stop.arch.is_none()))
     }
 
-    pub(super) fn wrong_device(&self, call: &Call) -> Option<Finding> {
+    pub(super) fn wrong_device(&self, call: &Call, standing: Standing) -> Option<Finding> {
         let ocloc = self.context.ocloc;
         let is_asked = |device: Option<&str>| match (self.request.device(), device) {
             (Some(asked), Some(device)) => gpu::are_same(asked, device, ocloc),
@@ -68,7 +71,10 @@ impl<'c> Case<'c> {
         }
         let asked = self.asked_in_words();
         let message = match built.map(|built| Selection::of(built, ocloc).in_words()) {
-            None => format!("{asked} is never built: its ocloc call names no device"),
+            None => format!("nothing is built for {asked}: the ocloc call names no device"),
+            Some(built) if standing == Standing::Extra => {
+                format!("an extra ocloc call for {asked} builds {built}, which no target asks for")
+            }
             Some(built) if self.request.device().is_none() => {
                 format!("{asked} was given no device, but its ocloc call builds {built}")
             }
@@ -89,7 +95,17 @@ impl<'c> Case<'c> {
                 _ => !is_asked(own) && (own.is_some() || decided_at == Some(stop.step)),
             }
         };
-        Some(self.finding(self.about_device(Rule::WrongDevice, message), is_bad))
+        let draft = self.about_device(Rule::WrongDevice, message);
+        // The flag to blame is the one that names the device built.
+        let mut entries = self.link.glossary.entries.iter();
+        let draft = match entries.find(|(option, _)| built.is_some() && option.device() == built) {
+            Some((option, given)) => Draft {
+                source: Source::Given(given),
+                ..draft.about(option)
+            },
+            None => draft,
+        };
+        Some(self.finding(draft, is_bad))
     }
 
     /// A second call for a target, with the right devices.
@@ -104,11 +120,12 @@ impl<'c> Case<'c> {
             .count()
             > 1
         {
-            let message = format!("{asked} is listed twice, and so is built twice");
+            let message = format!("the target for {asked} is listed twice, and so is built twice");
             self.about_device(Rule::Duplicated, message)
                 .warning_if(true)
         } else {
-            let message = format!("{asked} is built twice: one target gets two backend calls");
+            let message =
+                format!("the one target for {asked} gets two backend calls, and so is built twice");
             self.about_device(Rule::WrongDevice, message)
         };
         Some(self.finding_at(draft, Hop::Backend))
@@ -118,7 +135,9 @@ impl<'c> Case<'c> {
         let Some(Err(refusal)) = &self.outcome else {
             return None;
         };
-        gpu::compile(&self.request.as_written(), self.context.ocloc).ok()?;
+        for with_optional in [false, true] {
+            gpu::compile(&self.request.as_written(with_optional), self.context.ocloc).ok()?;
+        }
         let message = format!(
             "the build fails: ocloc refuses the call for {}, though it accepts the options as written",
             self.asked_in_words()

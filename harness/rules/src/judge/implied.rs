@@ -5,7 +5,7 @@ use fwdcheck_trace::words;
 use super::way::{Draft, Source, Stop, Subject};
 use super::{Case, Findings};
 use crate::call::Call;
-use crate::intent::implied::Switch;
+use crate::intent::implied::{Switch, words_of};
 use crate::tally::Kind;
 use crate::{Finding, Hop, Rule};
 
@@ -13,7 +13,7 @@ impl<'c> Case<'c> {
     pub(super) fn judge_implied(&self, call: &Call, found: &mut Findings) {
         let triple = self.request.triple();
         let holds = |args: &[&str], word: &str| {
-            let words = args.iter().flat_map(|arg| arg.split(' '));
+            let words = args.iter().flat_map(|arg| words_of(arg));
             words.filter(|it| *it == word).count()
         };
         let implied = || {
@@ -37,7 +37,7 @@ impl<'c> Case<'c> {
             }
         }
         for piece in implied().filter(|piece| piece.kind == Kind::Implied { split: true }) {
-            found.push(self.implied_split(&call.backend[piece.range.start + 1..piece.range.end]));
+            found.push(self.implied_split(&call.backend[piece.range.clone()]));
         }
     }
 
@@ -61,19 +61,20 @@ impl<'c> Case<'c> {
         };
         let draft = self.about_switch(Rule::Lost, switch, &consequence);
         let subject = draft.subject;
-        self.finding(draft, |stop| {
-            stop.step == switch.place.step && stop.find(subject).is_none()
-        })
+        let is_carrier = |stop: &Stop| stop.step == switch.place.step;
+        self.dropped(draft, is_carrier, |stop| stop.find(subject).is_some())
     }
 
-    /// `parts` are the arguments into which the value of one `-options` has fallen.
+    /// `parts` are the arguments into which one `-options` or `--bo=` has fallen.
     fn implied_split(&self, parts: &[&str]) -> Finding {
-        let option = words::join_shell(&["-options", &parts.join(" ")]);
+        let (name, value) = parts.split_at(usize::from(parts[0] == "-options"));
+        let whole = value.join(" ");
+        let option = words::join_shell(&[name, &[&whole]].concat());
         let message = format!(
             "the implied `{option}` falls apart on its way to {}: each later word becomes an argument of its own",
             self.device().in_words()
         );
-        let word = parts[0];
+        let word = value[0];
         let subject = Subject::Implied { word, flag: word };
         let source = self.source_of_implied(parts[parts.len() - 1]);
         let is_split = |stop: &Stop| {

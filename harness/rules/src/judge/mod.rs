@@ -160,7 +160,7 @@ impl<'c> Case<'c> {
         match self.call {
             None => found.extend(self.never_built()),
             Some(call) if is_readable => {
-                let wrong_device = self.wrong_device(call);
+                let wrong_device = self.wrong_device(call, standing);
                 let on_target = wrong_device.is_none();
                 found.extend(wrong_device);
                 if standing == Standing::Extra && on_target {

@@ -88,7 +88,13 @@ impl<'a> Arrivals<'a> {
         let (option, _) = self.case.link.glossary.entries[id];
         // The devices built tell whether the `-device` that counts has arrived.
         let is_device = option.device().is_some() && self.call.triple() == Triple::Gpu;
-        if seen.count > 0 && (!wish.addressed || (is_astray && !is_device)) {
+        let is_told = || {
+            found
+                .iter()
+                .take(1)
+                .any(|it| it.rule == Rule::WrongDevice && it.option == Some(option.to_string()))
+        };
+        if seen.count > 0 && (!wish.addressed || (is_astray && !is_device)) && !is_told() {
             found.push(self.leaked(id, is_astray));
         }
         if seen.split.is_some() {
@@ -117,7 +123,7 @@ impl<'a> Arrivals<'a> {
     fn swallower(&self, id: OptionId) -> Option<&'a str> {
         let (option, _) = &self.case.link.glossary.entries[id];
         let backend = self.case.stops(self.channel).last()?;
-        let at = backend.swallowing(option.first_word_of_value())?;
+        let at = backend.swallowing(option)?;
         Some(self.call.tokens(self.channel)[at])
     }
 
@@ -170,7 +176,13 @@ impl<'a> Arrivals<'a> {
         let rest = self.call.tokens(self.channel)[self.tally.range(piece)].join(" ");
         let consequence = format!("is cut at its comma, so {} gets `{rest}`", self.receiver());
         let draft = self.draft(Rule::Lost, id, &consequence);
-        (self.case).finding(draft, |stop| stop.sightings(id).cut.is_some())
+        // A release makes the `-device` an image's arch, where it is cut as well.
+        let cut_device = rest.strip_prefix("-device ");
+        let is_bad = |stop: &Stop| {
+            stop.sightings(id).cut.is_some()
+                || (cut_device.is_some() && stop.arch.as_deref() == cut_device)
+        };
+        self.case.finding(draft, is_bad)
     }
 
     fn lost(&self, id: OptionId) -> Finding {
@@ -183,10 +195,8 @@ impl<'a> Arrivals<'a> {
             None => format!("never reaches {}", self.receiver()),
         };
         let draft = self.draft(Rule::Lost, id, &consequence);
-        let lacks_it = |stop: &Stop| {
-            self.wishes[id].steps.contains(&stop.step) && stop.sightings(id).count == 0
-        };
-        self.case.finding(draft, lacks_it)
+        let is_carrier = |stop: &Stop| self.wishes[id].steps.contains(&stop.step);
+        (self.case).dropped(draft, is_carrier, |stop| stop.sightings(id).count > 0)
     }
 
     fn duplicated(&self, id: OptionId, seen: Sightings) -> Finding {

@@ -46,6 +46,14 @@ impl Case<'_> {
             };
             let arrival = match finding.rule {
                 Rule::Leaked => Arrival::Leaked,
+                Rule::WrongDevice
+                    if self
+                        .request
+                        .device_mentions()
+                        .all(|(it, _)| it.option.to_string() != option) =>
+                {
+                    Arrival::Leaked
+                }
                 Rule::Split => Arrival::Split,
                 Rule::Duplicated => Arrival::Duplicated,
                 Rule::Lost => Arrival::Lost,

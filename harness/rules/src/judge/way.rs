@@ -9,7 +9,7 @@ use super::Case;
 use crate::excerpt::{excerpt, quoted, shortened};
 use crate::intent::flags::{Given, Target};
 use crate::intent::implied::REGISTER_MODE_FLAG;
-use crate::intent::options::OptionId;
+use crate::intent::options::{OptionId, UserOption};
 use crate::intent::request::Channel;
 use crate::route::{Image, wrapper_tokens};
 use crate::tally::{Kind, Sightings, Tally};
@@ -21,6 +21,8 @@ pub struct Stop {
     pub hop: Hop,
     pub step: usize,
     label: String,
+    /// The argument that the tokens are taken from: `--gpu-tool-arg`.
+    argument: Option<&'static str>,
     /// An image's `arch=`. An image that is missing has none.
     pub arch: Option<String>,
     pub tokens: Vec<String>,
@@ -47,9 +49,14 @@ impl Stop {
         self.tally.sightings[id]
     }
 
-    /// The token in which `word` has ended up, merged with others or behind a stray `=`.
-    pub fn swallowing(&self, word: &str) -> Option<usize> {
-        self.unknown_words.get(word).copied()
+    /// The token in which `option` has ended up, merged with others or behind a stray `=`.
+    pub fn swallowing(&self, option: &UserOption) -> Option<usize> {
+        let at = *self.unknown_words.get(option.first_word_of_value())?;
+        let has_stray_sign = |at: &usize| self.tokens[*at].strip_prefix('=') == Some(option.name());
+        let name = at
+            .checked_sub(option.tokens().len() - 1)
+            .filter(has_stray_sign);
+        Some(name.unwrap_or(at))
     }
 
     /// The last `-device`, with its place.
@@ -87,7 +94,11 @@ impl Stop {
     }
 
     fn waypoint(&self, focus: Option<Range<usize>>) -> Waypoint {
-        let (text, marked) = excerpt(&self.tokens, focus.clone().unwrap_or(0..0));
+        let lead = self
+            .argument
+            .map(|name| format!("{name}: "))
+            .unwrap_or_default();
+        let (text, marked) = excerpt(&lead, &self.tokens, focus.clone().unwrap_or(0..0));
         let text = match (self.hop, &self.arch) {
             (Hop::Image, None) => "(none is made for this target)".to_owned(),
             _ if text.is_empty() => "(no options)".to_owned(),
@@ -177,6 +188,7 @@ impl<'c> Case<'c> {
                 hop,
                 step,
                 label,
+                argument: None,
                 arch,
                 tokens,
                 tally,
@@ -221,14 +233,15 @@ impl<'c> Case<'c> {
                 (None, Target::Arch(arch)) => arch.name(),
                 (None, Target::Triple(_)) => "generic",
             };
-            let tokens = wrapper_tokens(wrapper, triple, arch, channel);
-            stops.push(stop(
+            let (argument, tokens) = wrapper_tokens(wrapper, triple, arch, channel);
+            let stop = stop(
                 Hop::Wrapper,
                 self.step(),
                 "wrapper".to_owned(),
                 None,
                 tokens,
-            ));
+            );
+            stops.push(Stop { argument, ..stop });
         }
         if let Some(call) = self.call {
             let (hop, label) = match (channel, triple) {
@@ -258,6 +271,19 @@ impl<'c> Case<'c> {
             .or(stops.last().filter(|_| self.call.is_some()))
             .map_or(Hop::Backend, |stop| stop.hop);
         self.finish(draft, hop, bad.map(|at| stops[at].step))
+    }
+
+    /// Finishes a finding on something that does not arrive. If a stop that should carry it does,
+    /// the tool that reads that stop has dropped it.
+    pub(super) fn dropped(
+        &self,
+        draft: Draft,
+        is_carrier: impl Fn(&Stop) -> bool,
+        carries_it: impl Fn(&Stop) -> bool,
+    ) -> Finding {
+        let mut stops = self.stops(draft.channel).iter();
+        let was_carried = stops.any(|stop| is_carrier(stop) && carries_it(stop));
+        self.finding(draft, |stop| !was_carried && is_carrier(stop))
     }
 
     /// Finishes a finding whose first bad hop is known.
@@ -298,7 +324,7 @@ impl<'c> Case<'c> {
             let swallowed = || match draft.subject {
                 Subject::User(id) => {
                     let (option, _) = &self.link.glossary.entries[id];
-                    let at = stop.swallowing(option.first_word_of_value())?;
+                    let at = stop.swallowing(option)?;
                     Some(at..at + 1)
                 }
                 _ => None,
@@ -320,7 +346,16 @@ impl<'c> Case<'c> {
             .filter(|_| draft.channel == Channel::Backend);
         let no_call = (self.call.is_none())
             .then(|| Waypoint::new(Hop::Backend, "backend", "(not called for this target)"));
-        let ends = [aside, no_call, outcome.map(ocloc_waypoint)];
+        let word = match draft.subject {
+            Subject::User(id) => self.link.glossary.entries[id].0.first_word_of_value(),
+            Subject::Implied { word, .. } => word,
+            Subject::RegisterMode | Subject::Device => "",
+        };
+        let ends = [
+            aside,
+            no_call,
+            outcome.map(|outcome| ocloc_waypoint(outcome, word)),
+        ];
         way.extend(ends.into_iter().flatten().map(|waypoint| Waypoint {
             first_bad: waypoint.hop == bad_hop,
             ..waypoint
@@ -341,20 +376,39 @@ impl<'c> Case<'c> {
     }
 }
 
-fn ocloc_waypoint(outcome: &Result<Vec<gpu::Build>, String>) -> Waypoint {
-    let text = match outcome.as_deref() {
-        Err(refusal) => format!("refuses: {refusal}"),
-        Ok([build]) if !build.options.is_empty() => {
-            let options = shortened(&build.options, 160);
-            format!(
-                "builds {} with {options}",
-                Device::from(build.ip).in_words()
-            )
-        }
-        Ok(builds) => {
-            let devices: Vec<_> = builds.iter().map(|build| build.ip.into()).collect();
-            format!("builds {}", Device::list_in_words(&devices))
-        }
+/// What ocloc builds, and its options around `word`.
+fn ocloc_waypoint(outcome: &Result<Vec<gpu::Build>, String>, word: &str) -> Waypoint {
+    /// Each of a line's findings looks at this many options only.
+    const SEARCHED: usize = 64;
+    let builds = match outcome {
+        Ok(builds) => builds,
+        Err(refusal) => return Waypoint::new(Hop::Ocloc, "ocloc", format!("refuses: {refusal}")),
     };
-    Waypoint::new(Hop::Ocloc, "ocloc", text)
+    let devices: Vec<_> = builds.iter().map(|build| build.ip.into()).collect();
+    let built = format!("builds {}", Device::list_in_words(&devices));
+    let options: Vec<_> = match &builds[..] {
+        [build] => build
+            .options
+            .split_whitespace()
+            .take(SEARCHED + 1)
+            .map(str::to_owned)
+            .collect(),
+        _ => Vec::new(),
+    };
+    if options.is_empty() || options.len() > SEARCHED {
+        return Waypoint::new(Hop::Ocloc, "ocloc", built);
+    }
+    let focus = options
+        .iter()
+        .position(|option| option == word)
+        .map(|at| at..at + 1);
+    let (text, marked) = excerpt(
+        &format!("{built} with "),
+        &options,
+        focus.clone().unwrap_or(0..0),
+    );
+    Waypoint {
+        focus: focus.map(|_| marked),
+        ..Waypoint::new(Hop::Ocloc, "ocloc", text)
+    }
 }
