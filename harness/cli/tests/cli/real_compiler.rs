@@ -227,6 +227,35 @@ fn the_key_holds_response_files_and_the_environment() {
 }
 
 #[test]
+fn a_launchers_log_is_no_part_of_the_compiler() {
+    let mock = Mock::new();
+    let script = format!(
+        "#!/bin/sh\necho run >>'{}'\nexec \"$MOCK_HOME\"/bin/clang++ \"$@\"\n",
+        mock.path("log").display()
+    );
+    mock.write("launcher/cxx", &script);
+    assert_eq!(mock.trace(&[], &["-a"]), mock.trace(&[], &["-a"]));
+    assert_eq!(mock.calls("-a"), 1);
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3"]
+fn a_changed_configuration_file_shows_at_once() {
+    let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
+    let home = tempfile::tempdir().unwrap();
+    fs::write(home.path().join("my.cfg"), "@included.cfg").unwrap();
+    for option in ["-DONE", "-DONE", "-DTWO"] {
+        fs::write(home.path().join("included.cfg"), format!("-Xs {option}")).unwrap();
+        fwdcheck()
+            .env("FWDCHECK_CACHE_DIR", home.path())
+            .env("ICPXCFG", home.path().join("my.cfg"))
+            .args(["trace", "--toolchain", &icpx, "--", "-fsycl", "a.cpp"])
+            .assert()
+            .stdout(contains(format!(" {option}\"")));
+    }
+}
+
+#[test]
 fn a_time_out_is_not_cached() {
     let mock = Mock::new();
     for _ in 0..2 {

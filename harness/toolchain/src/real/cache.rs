@@ -25,11 +25,31 @@ pub struct Cache {
 
 impl Cache {
     pub fn open(installation: &Installation) -> Option<Self> {
-        let root = root()?;
-        let identity = identity::of(installation, &root.join("files"))?;
-        let version = format!("{}-{ADAPTER_VERSION}", env!("CARGO_PKG_VERSION"));
-        let folder = root.join("traces").join(version).join(identity.to_string());
-        Some(Self { folder })
+        let (cache, identity) = Self::identify(installation)?;
+        // What a launcher starts, and with which flags, only a fresh look can tell.
+        if installation.is_started_directly() {
+            let record = serde_json::to_vec(&(identity, installation)).ok()?;
+            write_checked(&record_of(&installation.driver)?, &record);
+        }
+        Some(cache)
+    }
+
+    /// What `driver` said of itself in an earlier run, if nothing in it has changed since. A repeat
+    /// run then starts no program at all.
+    pub fn recall(driver: &Path) -> Option<(Installation, Self)> {
+        let record = read_checked(&record_of(driver)?)?;
+        let (recorded, mut installation): (String, Installation) =
+            serde_json::from_slice(&record).ok()?;
+        installation.read_default_flags().ok()?;
+        let (cache, identity) = Self::identify(&installation)?;
+        (identity == recorded && installation.is_started_directly())
+            .then_some((installation, cache))
+    }
+
+    fn identify(installation: &Installation) -> Option<(Self, String)> {
+        let identity = identity::of(installation, &root()?.join("files"))?.to_string();
+        let folder = versioned_root()?.join(&identity);
+        Some((Self { folder }, identity))
     }
 
     /// `expanded` is `typed` with its response files read.
@@ -44,6 +64,16 @@ impl Cache {
         let key = serde_json::json!([typed.steps, expanded.steps, found]).to_string();
         Entry(self.folder.join(blake3::hash(key.as_bytes()).to_string()))
     }
+}
+
+fn record_of(driver: &Path) -> Option<PathBuf> {
+    let name = blake3::hash(driver.as_os_str().as_encoded_bytes());
+    Some(versioned_root()?.join(format!("driver-{name}")))
+}
+
+fn versioned_root() -> Option<PathBuf> {
+    let version = format!("{}-{ADAPTER_VERSION}", env!("CARGO_PKG_VERSION"));
+    Some(root()?.join("traces").join(version))
 }
 
 fn root() -> Option<PathBuf> {

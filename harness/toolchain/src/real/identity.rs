@@ -1,6 +1,7 @@
 //! A hash of everything in an installation that can change a trace.
 
 use std::collections::BTreeSet;
+use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -129,16 +130,9 @@ fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     wanted.map(|entry| entry.path()).collect()
 }
 
-/// The files that a script may run or read: each of its words, as a path or beside the script.
+/// The code that a script may run: each of its words, as a path or beside the script.
 fn named_by_script(file: &Path) -> Vec<PathBuf> {
-    let is_small = file
-        .metadata()
-        .is_ok_and(|data| data.len() < MAX_SCRIPT_BYTES);
-    let is_program = which::which(file).is_ok();
-    let text = (is_small && is_program)
-        .then(|| fs::read_to_string(file).ok())
-        .flatten();
-    let Some((text, folder)) = text.zip(file.parent()) else {
+    let Some((text, folder)) = script_text(file).zip(file.parent()) else {
         return Vec::new();
     };
     let quoted = text.split(['"', '\'']);
@@ -146,12 +140,22 @@ fn named_by_script(file: &Path) -> Vec<PathBuf> {
     let words = quoted.chain(bare).filter(|word| !word.is_empty());
     let paths =
         words.flat_map(|word| [folder.join(word), folder.join(word.trim_start_matches('/'))]);
-    let is_system_state = |path: &PathBuf| {
-        ["/proc", "/sys", "/dev"]
-            .iter()
-            .any(|top| path.starts_with(top))
-    };
-    paths.filter(|path| !is_system_state(path)).collect()
+    paths.filter(|path| is_code(path)).collect()
+}
+
+/// Tells a script's helpers from its logs, which change with every run.
+fn is_code(file: &Path) -> bool {
+    let extension = file.extension().and_then(|extension| extension.to_str());
+    let is_executable = |data: fs::Metadata| data.is_file() && data.mode() & 0o111 != 0;
+    matches!(extension, Some("sh" | "bash" | "py" | "pl" | "cfg" | "rsp"))
+        || file.metadata().is_ok_and(is_executable)
+}
+
+fn script_text(file: &Path) -> Option<String> {
+    let mut reader = fs::File::open(file).ok()?.take(MAX_SCRIPT_BYTES);
+    let mut start = [0; 2];
+    reader.read_exact(&mut start).ok()?;
+    (start == *b"#!").then(|| io::read_to_string(reader).ok())?
 }
 
 /// Hashes a file once: a change of its content also changes its ctime, which no tool can set back.

@@ -1,12 +1,15 @@
 //! What a compiler says of itself: its version, its tools and its configuration files.
 
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use fwdcheck_trace::{Scenario, response_files};
+use fwdcheck_trace::{ArchiveStep, Scenario, Step, cl, response_files};
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::placeholders::Placeholders;
 use super::sandbox::Sandbox;
@@ -16,7 +19,7 @@ use crate::process::{self, Ending};
 /// Each names a file that replaces the configuration file of one of Intel's drivers.
 pub const CONFIG_VARIABLES: [&str; 3] = ["ICPXCFG", "ICXCFG", "DPCPPCFG"];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Family {
     /// With its year and update: `2025.3`.
     OneApi(String),
@@ -35,7 +38,7 @@ impl fmt::Display for Family {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Installation {
     /// Symbolic links are kept: a driver takes its mode from its name.
     pub driver: PathBuf,
@@ -104,22 +107,52 @@ impl Installation {
                 }
             }
         };
-        let config_files: Vec<_> = field("Configuration file: ").map(PathBuf::from).collect();
-        let as_flag = |file: &PathBuf| format!("--config={}", file.display());
-        let configs: Vec<_> = config_files.iter().map(as_flag).collect();
-        Ok(Self {
+        let placeholders = Placeholders::new(&sandbox, &tools);
+        let sample = plan.calls.iter().flat_map(|call| &call.args);
+        let mut installation = Self {
             version: version.trim().to_owned(),
-            default_flags: response_files::expand(&configs, Path::new(""))?,
-            sample: {
-                let placeholders = Placeholders::new(&sandbox, &tools);
-                let args = plan.calls.iter().flat_map(|call| &call.args);
-                args.map(|arg| placeholders.apply(arg) + "\0").collect()
-            },
+            config_files: field("Configuration file: ").map(PathBuf::from).collect(),
+            default_flags: Vec::new(),
+            sample: sample.map(|arg| placeholders.apply(arg) + "\0").collect(),
             driver,
             tools,
             family,
-            config_files,
-        })
+        };
+        installation.read_default_flags()?;
+        Ok(installation)
+    }
+
+    pub fn read_default_flags(&mut self) -> Result<(), RealError> {
+        let as_flag = |file: &PathBuf| format!("--config={}", file.display());
+        let configs: Vec<_> = self.config_files.iter().map(as_flag).collect();
+        self.default_flags = response_files::expand(&configs, Path::new(""))?;
+        Ok(())
+    }
+
+    /// Whether the driver is one of the compiler's own binaries, not a script or a launcher.
+    pub fn is_started_directly(&self) -> bool {
+        let mut start = [0; 4];
+        let read = File::open(&self.driver).and_then(|mut file| file.read_exact(&mut start));
+        let is_beside = |driver: PathBuf| {
+            let mut folders = self.program_folders().flat_map(Path::canonicalize);
+            folders.any(|folder| driver.parent() == Some(&folder))
+        };
+        read.is_ok()
+            && start == object::elf::ELFMAG
+            && self.driver.canonicalize().is_ok_and(is_beside)
+    }
+
+    /// `icx-cl` and `clang-cl` read every step in the spelling of `cl`, and so must fwdcheck.
+    pub fn with_driver_mode(&self, scenario: &Scenario) -> Scenario {
+        let mut scenario = scenario.clone();
+        if self.driver.to_string_lossy().ends_with("-cl") {
+            let is_unmarked =
+                |step: &&mut Step| ArchiveStep::of(step).is_none() && !cl::is_cl(step);
+            for step in scenario.steps.iter_mut().filter(is_unmarked) {
+                step.insert(0, cl::DRIVER_MODE.to_owned());
+            }
+        }
+        scenario
     }
 
     /// The folders with its programs: oneAPI has its tools in `bin/compiler`, and its drivers in `bin`.
@@ -141,7 +174,7 @@ impl Installation {
     }
 }
 
-fn locate(name: &str) -> Result<PathBuf, String> {
+pub fn locate(name: &str) -> Result<PathBuf, String> {
     let path = Path::new(name);
     if !name.contains('/') {
         which::which(name).map_err(|_| "it is not on PATH".to_owned())

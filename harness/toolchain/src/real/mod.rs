@@ -59,7 +59,6 @@ pub struct RealCompiler {
     name: String,
     installation: Installation,
     timeout: Duration,
-    use_cache: bool,
     /// Opened on first use, as that may hash the whole compiler.
     cache: OnceLock<Option<Cache>>,
     compiled: Compiled,
@@ -68,12 +67,23 @@ pub struct RealCompiler {
 impl RealCompiler {
     /// Finds a compiler by its path or its name on PATH, and makes sure that it compiles SYCL.
     pub fn open(name: &str, settings: &Settings) -> Result<Self, RealError> {
+        let driver = installation::locate(name).ok().filter(|_| settings.cache);
+        let (installation, cache) = match driver.and_then(|driver| Cache::recall(&driver)) {
+            Some((installation, cache)) => (installation, OnceLock::from(Some(cache))),
+            None if settings.cache => (
+                Installation::probe(name, settings.timeout)?,
+                OnceLock::new(),
+            ),
+            None => (
+                Installation::probe(name, settings.timeout)?,
+                OnceLock::from(None),
+            ),
+        };
         Ok(Self {
             name: name.to_owned(),
-            installation: Installation::probe(name, settings.timeout)?,
+            installation,
             timeout: settings.timeout,
-            use_cache: settings.cache,
-            cache: OnceLock::new(),
+            cache,
             compiled: Compiled::default(),
         })
     }
@@ -122,6 +132,7 @@ impl RealCompiler {
     }
 
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, RealError> {
+        let scenario = &self.installation.with_driver_mode(scenario);
         let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
         if let Some(failure) = support::missing_flag(&self.installation, &expanded) {
             return Ok(Trace {
@@ -129,7 +140,7 @@ impl RealCompiler {
                 ..Trace::default()
             });
         }
-        let open = || self.use_cache.then(|| Cache::open(&self.installation))?;
+        let open = || Cache::open(&self.installation);
         let cache = self.cache.get_or_init(open).as_ref();
         let entry = cache.map(|cache| cache.entry(scenario, &expanded));
         if let Some(trace) = entry.as_ref().and_then(cache::Entry::load) {
