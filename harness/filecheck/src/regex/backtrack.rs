@@ -16,11 +16,12 @@ enum Undo {
     },
 }
 
-/// The longest match that starts where `window` does and stays in it.
+/// The longest match that starts where `window` does, and ends at one of the sorted `ends` in it.
 pub(super) fn longest(
     program: &Program,
     haystack: Haystack<'_>,
     window: Range<usize>,
+    ends: &[usize],
     fuel: &mut Fuel,
 ) -> Result<Option<Match>> {
     let bounds = 2 * program.groups + 2;
@@ -49,6 +50,7 @@ pub(super) fn longest(
                 None => break None,
             }
         };
+        let end = end.filter(|end| ends.binary_search(end).is_ok());
         if let Some(end) = end.filter(|&end| best.as_ref().is_none_or(|best| end > best.span.end)) {
             best = Some(Match {
                 span: window.start..end,

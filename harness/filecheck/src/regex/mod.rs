@@ -88,7 +88,10 @@ impl Regex {
             }
             // The simulation took each back-reference for a copy of its group: confirm.
             from = span.start + 1;
-            if let Some(found) = backtrack::longest(&self.program, haystack, span, &mut fuel)? {
+            let ends = simulation.ends(0..self.program.ops.len(), span.clone(), &mut fuel)?;
+            if let Some(found) =
+                backtrack::longest(&self.program, haystack, span, &ends, &mut fuel)?
+            {
                 return Ok(Some(found));
             }
         }

@@ -113,16 +113,7 @@ impl<'a> Simulation<'a> {
         span: Range<usize>,
         fuel: &mut Fuel,
     ) -> Result<usize> {
-        let mut ends = Vec::new();
-        self.restart(span.start, element.end);
-        self.spawn(element.start, span.start);
-        loop {
-            ends.extend(self.arrived.map(|_| self.at));
-            if self.at == span.end || self.live.is_empty() {
-                break;
-            }
-            self.step(None, fuel)?;
-        }
+        let mut ends = self.ends(element.clone(), span.clone(), fuel)?;
         let [first, _, ..] = ends[..] else {
             return Ok(ends.pop().unwrap_or(span.start));
         };
@@ -134,6 +125,26 @@ impl<'a> Simulation<'a> {
             self.step(newcomer, fuel)?;
         }
         Ok(self.arrived.unwrap_or(first))
+    }
+
+    /// Where, in ascending order, `element` can end if it starts where `span` does and stays in it.
+    pub(super) fn ends(
+        &mut self,
+        element: Range<usize>,
+        span: Range<usize>,
+        fuel: &mut Fuel,
+    ) -> Result<Vec<usize>> {
+        let mut ends = Vec::new();
+        self.restart(span.start, element.end);
+        self.spawn(element.start, span.start);
+        loop {
+            ends.extend(self.arrived.map(|_| self.at));
+            if self.at == span.end || self.live.is_empty() {
+                break;
+            }
+            self.step(None, fuel)?;
+        }
+        Ok(ends)
     }
 
     fn restart(&mut self, at: usize, goal: usize) {

@@ -5,14 +5,17 @@
 use std::env;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rstest::rstest;
+use wait_timeout::ChildExt;
 
 use crate::status;
 use crate::strategies::{self, Case};
 
+/// `None` if it crashes or hangs, as it does on some back-references.
 pub fn llvm_status<S: AsRef<str>>(
     check: impl AsRef<[u8]>,
     input: impl AsRef<[u8]>,
@@ -23,15 +26,22 @@ pub fn llvm_status<S: AsRef<str>>(
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("check"), check).unwrap();
     std::fs::write(folder.path().join("input"), input).unwrap();
-    let status = Command::new(Path::new(&bin).join("FileCheck"))
+    let mut child = Command::new(Path::new(&bin).join("FileCheck"))
         .current_dir(&folder)
         .env_remove("FILECHECK_OPTS")
         .args(["check", "--input-file=input", "--dump-input=never"])
         .args(flags.iter().map(AsRef::as_ref))
         .stderr(Stdio::null())
-        .status()
+        .spawn()
         .expect("FileCheck starts");
-    status.code().map(|code| code as u8)
+    if child
+        .wait_timeout(Duration::from_secs(5))
+        .unwrap()
+        .is_none()
+    {
+        child.kill().unwrap();
+    }
+    child.wait().unwrap().code().map(|code| code as u8)
 }
 
 fn runner(default_cases: u32) -> TestRunner {
@@ -59,7 +69,7 @@ fn exits_as_llvm_does(#[case] cases: BoxedStrategy<Case>) {
     let seen = std::cell::Cell::new([0_u32; 3]);
     let outcome = runner(400).run(&cases, |case| {
         let Some(expected) = llvm_status(&case.check, &case.input, &case.flags) else {
-            return Err(TestCaseError::reject("LLVM's FileCheck crashed"));
+            return Err(TestCaseError::reject("LLVM's FileCheck gave no status"));
         };
         prop_assert_eq!(status(&case.check, &case.input, &case.flags), expected);
         let mut counts = seen.get();

@@ -51,15 +51,15 @@ fn case(
 pub fn directives() -> BoxedStrategy<Case> {
     let marker = any_of(
         "CHECK:¦CHECK:¦CHECK:¦CHECK-DAG:¦CHECK-DAG:¦CHECK-DAG:¦CHECK-NOT:¦CHECK-NOT:¦CHECK-NEXT:¦CHECK-SAME:¦\
-         CHECK-LABEL:¦CHECK-COUNT-2:¦CHECK{LITERAL}:¦CHECK-DAG{LITERAL}:¦B:¦B-NOT:¦COM: CHECK:",
+         CHECK-COUNT-2:¦CHECK{LITERAL}:¦CHECK-DAG{LITERAL}:¦B:¦B-NOT:¦COM: CHECK:",
     );
     let word = any_of(
-        "a¦a¦b¦b¦ ¦  ¦A¦1¦a b¦{{.*}}¦{{.*}}¦{{.+}}¦{{^}}¦{{$}}¦{{ ?}}¦{{[^ ]+}}¦{{a|b}}¦{{[[:space:]]+}}¦\
+        "a¦a¦b¦b¦ b¦a  ¦A¦1¦a b¦{{.*}}¦{{.*}}¦{{.+}}¦{{^}}¦{{$}}¦{{ ?}}¦{{[^ ]+}}¦{{a|b}}¦{{[[:space:]]+}}¦\
          [[V:[^ ]+]]¦[[V:.]]¦[[V]]¦[[V]]¦[[$G:[ab]]]¦[[$G]]¦[[#N:]]¦[[#N]]¦[[#N+1]]¦[[#@LINE]]",
     );
     let directive = prop_oneof![
         12 => sequence([any_of("¦// ¦; "), marker, any_of(" ¦ ¦"), joined(word, 1..3), any_of("\n¦\n¦\n¦\r\n¦ \n")]),
-        1 => any_of("CHECK-EMPTY:\n"),
+        2 => any_of("CHECK-EMPTY:\n¦CHECK-LABEL: a\n¦CHECK-LABEL: {{b+}}\n¦CHECK-LABEL: [[#]]\n"),
     ];
     let line = sequence([
         joined(any_of("a¦a¦a ¦b¦b ¦a b¦ ¦\t¦A¦1¦2¦ 1 ¦é"), 0..6),
@@ -72,7 +72,11 @@ pub fn directives() -> BoxedStrategy<Case> {
         3,
     );
     let always = &["-DV=a", "-D$G=b", "-D#N=1", "--allow-unused-prefixes"];
-    case(joined(directive, 1..5), joined(line, 0..9), flags, always)
+    let check = sequence([
+        any_of("¦CHECK: a\n¦CHECK: {{^}}\n"),
+        joined(directive, 1..5),
+    ]);
+    case(check, joined(line, 0..14), flags, always)
 }
 
 fn regex() -> BoxedStrategy<String> {
@@ -137,9 +141,9 @@ pub fn regexes() -> BoxedStrategy<Case> {
         .boxed()
 }
 
-/// Formats, expressions and numeric variables.
+/// Formats, expressions and numeric variables. No result passes our limit of 128 bits.
 pub fn numbers() -> BoxedStrategy<Case> {
-    let operand = any_of("N¦N¦N¦H¦M¦X¦@LINE¦1¦2¦-1¦0¦0xA¦010¦0b11¦18446744073709551615");
+    let operand = any_of("N¦N¦N¦H¦M¦X¦@LINE¦1¦2¦-1¦0¦0xA¦010¦0b11¦2147483648");
     let expression = operand.prop_recursive(2, 4, 2, |inner| {
         prop_oneof![
             sequence([inner.clone(), any_of("+¦-¦ + ¦ - "), inner.clone()]),
@@ -167,8 +171,7 @@ pub fn numbers() -> BoxedStrategy<Case> {
         joined(block, 1..3),
         any_of("\n¦>\n"),
     ]);
-    let number =
-        any_of("0¦1¦2¦3¦4¦8¦10¦-1¦-2¦-02¦02¦03¦a¦A¦b¦0a¦0xa¦0xA¦0x02¦0x2¦36893488147419103230");
+    let number = any_of("0¦1¦2¦3¦4¦8¦10¦-1¦-2¦-02¦02¦03¦a¦A¦b¦0a¦0xa¦0xA¦0x02¦0x2¦4294967296");
     let input = joined(sequence([any_of("<"), number, any_of(">¦>\n")]), 10..50);
     let flags = flags(
         "--enable-var-scope --ignore-case -D#X=N+1 -D#%x,X=H -D#Y=M -DY=1 -D#N=3",
