@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use fwdcheck_toolchain::{Release, Toolchain};
 
+pub const REAL: &str = "real";
 const SYSTEM: &str = match std::env::consts::OS.as_bytes() {
     b"windows" => "system-windows",
     b"macos" => "system-darwin",
@@ -13,7 +14,7 @@ const SYSTEM: &str = match std::env::consts::OS.as_bytes() {
 /// Every feature that some toolchain or offload model has.
 pub static DECLARED: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let mut features: Vec<_> = Release::ALL.into_iter().flat_map(of_release).collect();
-    features.extend(["old", "new", "real", "built-in"]);
+    features.extend(["old", "new", REAL, "built-in"]);
     features.extend(["system-linux", "system-darwin", "system-windows"]);
     features.sort_unstable();
     features.dedup();
@@ -36,7 +37,7 @@ pub fn of_toolchain(toolchain: &Toolchain) -> Vec<&'static str> {
     features.push(SYSTEM);
     features.push(match toolchain {
         Toolchain::BuiltIn(_) => "built-in",
-        Toolchain::Real(_) => "real",
+        Toolchain::Real(_) => REAL,
     });
     features
 }

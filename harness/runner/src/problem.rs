@@ -141,10 +141,13 @@ impl fmt::Display for Problem {
             Self::Command {
                 succeeded: true, ..
             } => f.write_str("the command succeeds, though it stands under `not`"),
-            Self::Command { output, .. } => match output.lines().next_back() {
-                Some(last) => write!(f, "the command fails: {last}"),
-                None => f.write_str("the command fails"),
-            },
+            Self::Command { output, .. } => {
+                let error = output.lines().find(|line| line.contains("error: "));
+                match error.or(output.lines().next_back()) {
+                    Some(line) => write!(f, "the command fails: {line:.300}"),
+                    None => f.write_str("the command fails"),
+                }
+            }
             Self::Finding { finding } => finding.fmt(f),
             Self::MissingFinding { rule, .. } => write!(f, "expected a `{rule}` finding"),
             Self::Verdict {

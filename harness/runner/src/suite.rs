@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use fwdcheck_trace::input::{self, InputError};
 use rayon::prelude::*;
@@ -73,7 +73,7 @@ impl Suite {
         let mut homes: Vec<Home> = Vec::new();
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for given in paths {
-            let absolute = fs_err::canonicalize(given)?;
+            let absolute = absolute(given)?;
             let walk = WalkDir::new(given).follow_links(true).sort_by_file_name();
             let walk = walk.into_iter();
             for entry in walk.filter_entry(|entry| entry.depth() == 0 || may_hold_tests(entry)) {
@@ -212,6 +212,15 @@ impl Suite {
             }
             Err(error) => Err(error),
         }
+    }
+}
+
+/// Keeps symbolic links where it can, since a link may be what is named `cases`.
+fn absolute(path: &Path) -> io::Result<PathBuf> {
+    let resolved = fs_err::canonicalize(path)?;
+    match path.components().any(|part| part == Component::ParentDir) {
+        true => Ok(resolved),
+        false => std::path::absolute(path),
     }
 }
 

@@ -1,14 +1,41 @@
-//! The Rust driver, wrapper and post-link as commands of a `RUN:` line.
+//! The Rust driver, wrapper and their siblings as commands of a `RUN:` line.
 
 use std::path::Path;
+use std::time::Duration;
 
-use fwdcheck_toolchain::BuiltIn;
+use fwdcheck_toolchain::{BuiltIn, Program, Surroundings};
 
 use crate::lit::execute::{Exit, Output};
 
-/// Runs `program` in process, if it is one of the three. Response files are read from `folder`.
-pub fn run(_built_in: &BuiltIn, program: &str, _args: &[String], _folder: &Path) -> Option<Output> {
-    ["clang", "clang++", "clang-linker-wrapper", "sycl-post-link"]
-        .contains(&program)
-        .then(|| Output::failing(Exit::Abort, "the built-in tools are not built yet"))
+/// The built-in program that a bare name stands for.
+pub fn named(name: &str, args: &[String]) -> Option<Program> {
+    match Program::named(name).filter(|_| !name.contains('/'))? {
+        Program::Frontend if args.first().is_none_or(|arg| arg != "-cc1") => Some(Program::Driver),
+        program => Some(program),
+    }
+}
+
+/// Runs `program` in process. `timeout` is for each backend that it starts.
+pub fn run(
+    built_in: &BuiltIn,
+    program: Program,
+    args: &[String],
+    directory: &Path,
+    timeout: Duration,
+) -> Output {
+    let surroundings = Surroundings {
+        directory,
+        install_dir: None,
+        timeout,
+    };
+    let output = built_in.run_program(program, args, surroundings);
+    Output {
+        exit: match output.status {
+            0 => Exit::Success,
+            _ => Exit::Failure,
+        },
+        stdout: output.stdout.into_bytes(),
+        stderr: output.stderr.into_bytes(),
+        check: None,
+    }
 }

@@ -28,7 +28,7 @@ const SHELL_TESTS: &[(&str, &str, &str)] = &[
     ("redirects", "pass", "RUN: echo a > %t\nRUN: sh -c 'echo b >&2' 2>> %t\nRUN: FileCheck %s < %t\nCHECK: a\nCHECK-NEXT: b"),
     ("merged", "pass", "RUN: sh 2>&1 -c 'echo a; echo b >&2' | count 2"),
     ("unmerged", "pass", "RUN: sh -c 'echo a; echo b >&2' | count 1"),
-    ("env", "pass", "RUN: export A=1 B=2\nRUN: env -u A 'C=x y' sh -c 'echo $A-$B-$C' | FileCheck %s\nCHECK: {{^}}-2-x y"),
+    ("env", "pass", "RUN: export A=1 && export B=2\nRUN: env -u A 'C=x y' sh -c 'echo $A-$B-$C' | FileCheck %s\nCHECK: {{^}}-2-x y"),
     ("cd-and-glob", "pass", "RUN: rm -rf %t && mkdir -p %t && cd %t && touch b.o a.o c.x\nRUN: ls *.o | count 2\nRUN: not ls '*.o'"),
     ("define", "pass", "DEFINE: %{a} = 1\nDEFINE: %{b} = %{a} \\\nDEFINE: 2\nREDEFINE: %{a} = 3\nRUN: echo %{b} 4%%s %(line+1) | FileCheck %s\nCHECK: 3 2 4%s 6"),
     ("redefine-first", "fail", "REDEFINE: %{a} = 1\nRUN: true"),
@@ -79,8 +79,8 @@ config.environment['PATH'] = {tools:?} + os.pathsep + os.environ['PATH']
 "
     );
     project.write("tests/lit.cfg", &config);
-    let mut lit = Command::new("python3");
-    lit.arg(tool("FWDCHECK_LIT")).arg(project.path("tests"));
+    let mut lit = Command::new(tool("FWDCHECK_LIT"));
+    lit.arg(project.path("tests"));
     let stdout = String::from_utf8(lit.arg("-j1").output().unwrap().stdout).unwrap();
     let result = |line: &str| {
         let (status, rest) = line.split_once(": suite :: ")?;

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
+use fwdcheck_filecheck as filecheck;
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::{FailureKind, Tool, Trace, input, words};
 
@@ -30,6 +32,15 @@ pub struct CaseHost<'a> {
 }
 
 impl CaseHost<'_> {
+    fn wrapper_output(&self, args: &[String]) -> Output {
+        let Toolchain::BuiltIn(built_in) = self.toolchain else {
+            return Output::failing(Exit::Abort, "`%wrapper` needs a built-in toolchain");
+        };
+        // A dry run starts nothing that could time out.
+        let program = fwdcheck_toolchain::Program::Wrapper;
+        tools::run(built_in, program, args, Path::new(""), Duration::MAX)
+    }
+
     fn step_output(&self, step: usize) -> Output {
         let (mut exit, mut text) = (Exit::Success, String::with_capacity(2048));
         for trace in self.traces {
@@ -88,13 +99,15 @@ impl Host for CaseHost<'_> {
     fn run(&mut self, program: &Program, frame: &Frame, stdin: &[u8]) -> Output {
         let mut output = match program {
             Program::Step(step) => self.step_output(*step),
-            Program::Tool(name, args) => match self.toolchain {
-                Toolchain::BuiltIn(built_in) => tools::run(built_in, name, args, Path::new("")),
-                Toolchain::Real(_) => None,
-            }
-            .unwrap_or_else(|| Output::failing(Exit::Abort, format!("cannot run {name}"))),
+            Program::Wrapper(args) => self.wrapper_output(args),
             Program::FileCheck(invocation, Some(options)) => {
-                return execute::file_check(self, invocation, options, stdin);
+                let mut output = execute::file_check(self, invocation, options, stdin);
+                // Neither `not` nor a baseline may excuse directives that FileCheck cannot read.
+                if matches!(&output.check, Some((_, it)) if it.kind == filecheck::FailureKind::Invalid)
+                {
+                    output.exit = Exit::Abort;
+                }
+                return output;
             }
             Program::FileCheck(_, None) | Program::Nothing => return Output::default(),
         };

@@ -37,8 +37,8 @@ impl Plan<'_> {
     }
 
     fn try_judge(&self, toolchain: &Toolchain) -> Result<Judgement, Box<Judgement>> {
-        if self.runs_tools && matches!(toolchain, Toolchain::Real(_)) {
-            let reason = "`%wrapper` and `%post-link` run only on a built-in toolchain";
+        if self.runs_wrapper && matches!(toolchain, Toolchain::Real(_)) {
+            let reason = "`%wrapper` runs only on a built-in toolchain";
             return Ok(Judgement::Unsupported(reason.to_owned()));
         }
         let (attempts, views) = self.attempts(toolchain)?;

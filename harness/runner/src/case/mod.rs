@@ -15,7 +15,7 @@ pub use plan::Setting;
 
 use self::matrix::Matrix;
 use self::prefixes::Prefixes;
-use crate::lit::condition::Condition;
+use crate::lit::condition::{Condition, Declared};
 use crate::lit::script::{self, Directive, Script};
 use crate::lit::substitution::unknown_features;
 use crate::{Mistake, Requirement, features};
@@ -61,8 +61,7 @@ pub struct CaseFile {
     prefixes: Prefixes,
     verdicts: Vec<Claim<Verdict>>,
     findings: Vec<Claim<Vec<Rule>>>,
-    /// The features that its conditions may name, besides the ones that every file may.
-    own_features: Vec<String>,
+    declared: Declared,
     /// What FileCheck reads: the CHECK lines in their places, and no prose that could pass for one.
     check_text: String,
     /// It looks at what ocloc makes of its arguments.
@@ -80,8 +79,9 @@ impl CaseFile {
         let matrix = Matrix::parse(&lines.directives, &mut mistakes);
 
         let labels = matrix.all_rows().map(|row| &row.label);
-        let own_features: Vec<_> = labels.chain(extra_features).cloned().collect();
-        let declared = declared(&own_features);
+        let own = labels.chain(extra_features).map(|name| name.clone().into());
+        let common = features::DECLARED.iter().map(|&name| name.into());
+        let declared: Declared = common.chain(own).collect();
         for gate in script.gates() {
             mistakes.extend(unknown_features(gate.line, &gate.condition, &declared));
         }
@@ -129,7 +129,7 @@ impl CaseFile {
             prefixes,
             verdicts,
             findings,
-            own_features,
+            declared,
             check_text,
         }
     }
@@ -152,11 +152,6 @@ impl CaseFile {
         }
         id
     }
-}
-
-fn declared(own_features: &[String]) -> Vec<&str> {
-    let own = own_features.iter().map(String::as_str);
-    features::DECLARED.iter().copied().chain(own).collect()
 }
 
 fn checks_nothing(script: &Script) -> Mistake {
@@ -268,7 +263,7 @@ fn list(text: &str) -> impl Iterator<Item = &str> {
 fn claim<T>(
     claims: &mut Vec<Claim<T>>,
     directive: &Directive<'_>,
-    declared: &[&str],
+    declared: &Declared,
     read: fn(usize, &str) -> Result<T, Mistake>,
 ) -> Result<(), Mistake> {
     let Directive { line, body, .. } = *directive;

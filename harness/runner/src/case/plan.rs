@@ -8,20 +8,19 @@ use fwdcheck_rules::{Rule, Verdict};
 use fwdcheck_trace::{OffloadModel, Scenario, Step, nearest, response_files, words};
 
 use super::matrix::{self, Row};
-use super::{CaseFile, Claim, applying, checks_nothing, declared};
-use crate::Mistake;
+use super::{CaseFile, Claim, applying, checks_nothing};
 use crate::lit::shell::{self, Frame, List, Word};
 use crate::lit::substitution::Substitutions;
+use crate::{Mistake, features};
 
 /// What `%s` stands for: a source to the compiler, and the case itself to FileCheck.
 pub const SOURCE: &str = "a.cpp";
 
-const SUBSTITUTIONS: [(&str, &str); 9] = [
+const SUBSTITUTIONS: [(&str, &str); 8] = [
     ("%clangxx", "clang++"),
     ("%clang", "clang"),
     ("%clang_cl", "clang --driver-mode=cl"),
     ("%wrapper", "clang-linker-wrapper"),
-    ("%post-link", "sycl-post-link"),
     ("%s", SOURCE),
     ("%S", "."),
     ("%t", "t"),
@@ -44,8 +43,8 @@ pub struct Setting<'a> {
 pub enum Program {
     /// A step of the scenario.
     Step(usize),
-    /// One of our own tools, run directly.
-    Tool(String, Vec<String>),
+    /// Our own linker wrapper, run directly.
+    Wrapper(Vec<String>),
     /// With the options that apply to this expansion, or none if no directive does.
     FileCheck(Box<Invocation>, Option<Box<Options>>),
     /// `touch` and its like: the files of a case need not exist.
@@ -56,7 +55,7 @@ impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Step(index) => write!(f, "step {}", index + 1),
-            Self::Tool(tool, args) => write!(f, "{tool} {}", words::join_shell(args)),
+            Self::Wrapper(args) => write!(f, "%wrapper {}", words::join_shell(args)),
             Self::FileCheck(..) => f.write_str("FileCheck"),
             Self::Nothing => f.write_str("true"),
         }
@@ -76,7 +75,7 @@ pub struct Plan<'a> {
     pub(super) refusals: Vec<usize>,
     pub(super) verdict: Option<&'a Claim<Verdict>>,
     pub(super) findings: Option<&'a Claim<Vec<Rule>>>,
-    pub(super) runs_tools: bool,
+    pub(super) runs_wrapper: bool,
 }
 
 impl CaseFile {
@@ -96,7 +95,7 @@ impl CaseFile {
         let substitutions = Substitutions {
             table: SUBSTITUTIONS.into_iter().chain(bindings).collect(),
             features: &features,
-            declared: Some(&declared(&self.own_features)),
+            declared: Some(&self.declared),
         };
         let commands = substitutions.apply(&self.script, &mut mistakes);
 
@@ -112,7 +111,7 @@ impl CaseFile {
                 refusals: Vec::new(),
                 verdict: applying(&self.verdicts, &features),
                 findings: applying(&self.findings, &features),
-                runs_tools: false,
+                runs_wrapper: false,
             },
             rows: &rows,
             features: &features,
@@ -131,7 +130,9 @@ impl CaseFile {
         } = planner;
         let has_claims = plan.verdict.is_some() || plan.findings.is_some();
         let judges = checks || (has_claims && !plan.scenario.steps.is_empty());
-        if !judges && mistakes.is_empty() && plan.skip.is_none() {
+        // A real compiler may be of no known release. The snapshot and the rules still judge it.
+        let must_judge = plan.skip.is_none() && !features.contains(&features::REAL);
+        if must_judge && !judges && mistakes.is_empty() {
             mistakes.push(checks_nothing(&self.script));
         }
         if rows.iter().any(|row| row.model.is_some()) {
@@ -191,15 +192,15 @@ impl Planner<'_, '_> {
                 args.insert(0, "ar".to_owned());
                 Ok(self.step(args, frame))
             }
-            "clang-linker-wrapper" | "sycl-post-link" => {
-                self.plan.runs_tools = true;
-                let args = self.with_response_files(args)?;
-                Ok(Program::Tool(name, args))
+            "clang-linker-wrapper" => {
+                self.plan.runs_wrapper = true;
+                args.insert(0, "--dry-run".to_owned());
+                Ok(Program::Wrapper(self.with_response_files(args)?))
             }
             "FileCheck" => self.file_check(&args),
             "touch" | "mkdir" | "rm" | "true" => Ok(Program::Nothing),
             _ => {
-                let known = ["%clangxx", "%wrapper", "%post-link", "ar", "FileCheck"];
+                let known = ["%clangxx", "%wrapper", "ar", "FileCheck"];
                 Err(match nearest(&name, known).filter(|it| *it != name) {
                     Some(meant) => format!("unknown command `{name}`; did you mean `{meant}`?"),
                     None => format!(

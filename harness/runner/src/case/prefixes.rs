@@ -7,7 +7,7 @@ use fwdcheck_trace::nearest;
 use super::KEYWORDS;
 use super::matrix::Matrix;
 use crate::Mistake;
-use crate::lit::condition::Condition;
+use crate::lit::condition::{Condition, Declared};
 use crate::lit::script::{Directive, Script};
 
 pub const SUFFIXES: [&str; 7] = ["NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "ABSENT"];
@@ -35,7 +35,7 @@ impl Prefixes {
         checks: &[Directive<'_>],
         script: &Script,
         matrix: &Matrix,
-        features: &[&str],
+        features: &Declared,
         mistakes: &mut Vec<Mistake>,
     ) -> Self {
         let named = named_prefixes(script, matrix);
@@ -131,12 +131,12 @@ fn spelling_of(feature: &str) -> impl Iterator<Item = u8> {
 }
 
 /// Reads `NEW-PVC` as `new && pvc`.
-fn condition_of(text: &str, features: &[&str], budget: usize) -> Option<Condition> {
+fn condition_of(text: &str, features: &Declared, budget: usize) -> Option<Condition> {
     let one = |text: &str| {
         let spelt = features
             .iter()
             .filter(|it| spelling_of(it).eq(text.bytes()));
-        let any: Vec<_> = spelt.map(|&it| Condition::Feature(it.into())).collect();
+        let any: Vec<_> = spelt.map(|it| Condition::Feature(it.to_string())).collect();
         (!any.is_empty()).then_some(Condition::Any(any))
     };
     let split = |(dash, _)| {
@@ -147,7 +147,7 @@ fn condition_of(text: &str, features: &[&str], budget: usize) -> Option<Conditio
     one(text).or_else(|| text.match_indices('-').find_map(split))
 }
 
-fn unknown(check: &Directive<'_>, named: &[&str], features: &[&str]) -> Mistake {
+fn unknown(check: &Directive<'_>, named: &[&str], features: &Declared) -> Mistake {
     let keyword = check.keyword;
     if prefix_of(keyword) == DEFAULT {
         return Mistake::new(

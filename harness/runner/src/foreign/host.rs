@@ -15,9 +15,9 @@ use fwdcheck_toolchain::process::{self, Ending};
 use fwdcheck_trace::{input, words};
 
 use super::{Site, glob};
-use crate::Runner;
 use crate::lit::execute::{self, Exit, Host, Output};
 use crate::lit::shell::{EnvChange, Frame, Word};
+use crate::{Runner, tools};
 
 /// Variables that change what clang does, which its lit configuration removes too.
 const UPSETTING: [&str; 9] = [
@@ -85,6 +85,16 @@ impl<'a> LitHost<'a> {
             _ => return Output::failing(Exit::Failure, "cd: expected one folder that exists"),
         }
         Output::default()
+    }
+
+    fn export(&mut self, args: &[String]) -> Output {
+        match args.first().and_then(|arg| arg.split_once('=')) {
+            Some((name, value)) if args.len() == 1 => {
+                self.environment.insert(name.into(), value.into());
+                Output::default()
+            }
+            _ => Output::failing(Exit::Failure, "export: expected one NAME=VALUE"),
+        }
     }
 
     fn spawn(&self, name: &str, args: &[String], frame: &Frame, stdin: &[u8]) -> Output {
@@ -159,19 +169,16 @@ impl Host for LitHost<'_> {
         };
         let args: Vec<_> = program.0[1..].iter().flat_map(expand).collect();
         if let Toolchain::BuiltIn(built_in) = self.runner.toolchain
-            && let Some(output) = crate::tools::run(built_in, program.name(), &args, &self.folder)
+            && let Some(tool) = tools::named(program.name(), &args)
         {
-            return output;
+            let timeout = self.runner.options.timeout;
+            return tools::run(built_in, tool, &args, &self.folder, timeout);
         }
         match program.name() {
             ":" | "true" => Output::default(),
             "cd" => self.change_folder(&args),
             "count" => count(&args, stdin),
-            "export" => {
-                let assignments = args.iter().filter_map(|arg| arg.split_once('='));
-                (self.environment).extend(assignments.map(|(name, to)| (name.into(), to.into())));
-                Output::default()
-            }
+            "export" => self.export(&args),
             "FileCheck" => match Invocation::parse(&args) {
                 Ok(call) => execute::file_check(self, &call, &call.options, stdin),
                 Err(error) if error.exit_status() == 0 => Output::default(),

@@ -1,8 +1,14 @@
 //! Boolean conditions over features, as in `REQUIRES:` and `%if`.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
 use regex::Regex;
 
 use super::MAX_NESTING;
+
+/// The features that a strict file may name.
+pub type Declared = BTreeSet<Cow<'static, str>>;
 
 #[derive(Clone, Debug)]
 pub enum Condition {
@@ -37,10 +43,12 @@ impl Condition {
     }
 
     /// The names and patterns in it that match none of the `declared` features.
-    pub fn undeclared(&self, declared: &[&str]) -> Vec<&str> {
+    pub fn undeclared(&self, declared: &Declared) -> Vec<&str> {
         match self {
-            Self::Feature(name) if !self.holds(declared) => vec![name],
-            Self::Pattern(pattern) if !self.holds(declared) => vec![pattern.as_str()],
+            Self::Feature(name) if !declared.contains(name.as_str()) => vec![name],
+            Self::Pattern(pattern) if !declared.iter().any(|name| pattern.is_match(name)) => {
+                vec![pattern.as_str()]
+            }
             Self::True | Self::Feature(_) | Self::Pattern(_) => Vec::new(),
             Self::Not(inner) => inner.undeclared(declared),
             Self::All(parts) | Self::Any(parts) => parts

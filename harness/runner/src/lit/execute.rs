@@ -7,7 +7,7 @@ use std::io;
 use fwdcheck_filecheck::{Failure as CheckFailure, Invocation, Options};
 
 use super::shell::{Command, Connector, Frame, List, Negation, Sink};
-use crate::Problem;
+use crate::{Mistake, Problem};
 
 /// How much of a failing command's output is kept.
 const MAX_SHOWN_BYTES: usize = 8 << 10;
@@ -162,6 +162,9 @@ fn problem<P: Display>(
     line: usize,
 ) -> Problem {
     if let Some((check_file, failure)) = output.check {
+        if output.exit == Exit::Abort {
+            return Problem::Invalid(Mistake::new(failure.line.unwrap_or(line), failure.message));
+        }
         let mut directives = failure.directives.iter();
         let failed = directives.find(|it| it.status == fwdcheck_filecheck::Status::Failed);
         return Problem::Check {

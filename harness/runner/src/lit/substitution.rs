@@ -3,7 +3,7 @@
 use fwdcheck_trace::nearest;
 
 use super::MAX_NESTING;
-use super::condition::Condition;
+use super::condition::{Condition, Declared};
 use super::script::{Script, Statement, StatementKind};
 use crate::Mistake;
 
@@ -23,7 +23,7 @@ pub struct Substitutions<'a> {
     pub table: Vec<(&'a str, &'a str)>,
     pub features: &'a [&'a str],
     /// If given, any other feature is a mistake, and so is an unknown substitution.
-    pub declared: Option<&'a [&'a str]>,
+    pub declared: Option<&'a Declared>,
 }
 
 impl<'a> Substitutions<'a> {
@@ -76,10 +76,10 @@ fn is_definable(name: &str) -> bool {
 }
 
 /// A mistake for each feature of `condition` that is not `declared`.
-pub fn unknown_features(line: usize, condition: &Condition, declared: &[&str]) -> Vec<Mistake> {
+pub fn unknown_features(line: usize, condition: &Condition, declared: &Declared) -> Vec<Mistake> {
     let mistake = |name| {
         Mistake::new(line, format!("unknown feature `{name}`"))
-            .suggesting(nearest(name, declared.iter().copied()))
+            .suggesting(nearest(name, declared.iter().map(AsRef::as_ref)))
     };
     let unknown = condition.undeclared(declared);
     unknown.into_iter().map(mistake).collect()
