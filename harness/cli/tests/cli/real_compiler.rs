@@ -1,4 +1,4 @@
-//! Real compilers from the command line, played by shell scripts.
+//! Real compilers from the command line, played by shell scripts and by our own tools.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
@@ -7,6 +7,8 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use assert_cmd::Command;
+use fwdcheck_toolchain::{Release, Settings, Toolchain};
+use fwdcheck_trace::{Scenario, words};
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
@@ -297,4 +299,57 @@ fn two_runs_share_one_cache() {
     let calls = mock.calls("-a");
     assert_eq!(mock.trace(&[], &flags), expected);
     assert_eq!(mock.calls("-a"), calls);
+}
+
+/// Steps are joined by `&&`. `NEW` and `OLD` select an offload model, and `TWO` two GPUs.
+const FORWARDING: [&str; 9] = [
+    r#"NEW TWO -Xsycl-target-backend=intel_gpu_dg1 "-options '-DA -DB=1,2'" -Xsycl-target-backend=spir64_gen "-device pvc" a.cpp"#,
+    "NEW -fsycl-targets=intel_gpu_pvc,spir64,spir64_x86_64 -O0 -g -Xs -DA -Xsycl-target-linker=spir64 -DL a.cpp",
+    "NEW -Xs -DA -c src/a.cpp -o /out/a.o && NEW -Xs -DB /out/a.o host.o -lm",
+    "NEW --offload-arch=pvc -c a.cpp && ar rcs libx.a a.o && NEW --offload-arch=pvc -Xs -DB b.cpp libx.a",
+    "NEW -fsycl-targets=intel_gpu_pvc -Xs -DA -c a.cpp && NEW -fsycl-targets=intel_gpu_pvc -Xs -DB b.cpp a.o",
+    "NEW -fsycl-targets=spir64,spir64_gen -fsycl-link a.cpp -o b.o",
+    "NEW TWO -Xsycl-target-backend -DA a.cpp",
+    "OLD -Xs -DA -c a.cpp && OLD TWO -Xs -DB a.o",
+    "OLD -fsycl-targets=spir64_x86_64 -Xs -DA a.cpp pvc",
+];
+
+/// The only builds at hand of the later wrapper dialects, and of the packager's new name, are ours.
+#[rstest]
+fn our_own_tools_trace_like_their_model(
+    #[values(
+        Release::Reference,
+        Release::OneApi2025_1,
+        Release::OneApi2025_2,
+        Release::OneApi2025_3,
+        Release::UpstreamJoined,
+        Release::UpstreamTokens,
+        Release::UpstreamRouted
+    )]
+    release: Release,
+) {
+    let home = tempfile::Builder::new()
+        .prefix("my tools")
+        .tempdir()
+        .unwrap();
+    let installed = fwdcheck()
+        .args(["driver", "--toolchain", release.name(), "--install"])
+        .arg(home.path().join("bin"))
+        .assert()
+        .success();
+    let programs = String::from_utf8_lossy(&installed.get_output().stdout);
+    let settings = Settings {
+        cache: false,
+        ..Settings::default()
+    };
+    let real = Toolchain::resolve(programs.lines().next().unwrap(), &settings).unwrap();
+    for line in FORWARDING {
+        let line = line
+            .replace("NEW", "-fsycl --offload-new-driver")
+            .replace("OLD", "-fsycl")
+            .replace("TWO", "-fsycl-targets=intel_gpu_dg1,spir64_gen");
+        let scenario = Scenario::new("", line.split("&&").map(words::split_gnu).collect());
+        let view = |toolchain: &Toolchain| toolchain.trace(&scenario).unwrap().forwarding();
+        assert_eq!(view(&real), view(&release.into()), "{line}");
+    }
 }

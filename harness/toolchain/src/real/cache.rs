@@ -14,7 +14,7 @@ use super::installation::Installation;
 use crate::process::Ending;
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 4;
+const ADAPTER_VERSION: u32 = 5;
 const KILLED: Ending = Ending::Signalled(9);
 
 #[derive(Debug)]

@@ -94,7 +94,13 @@ impl Jobs<'_> {
         let attempt = |depth| -> Result<_, Stop> {
             let ran = Ran::run(invocation.command(depth)?, program, self.compiler.timeout)?;
             let log = Log::parse(&ran.output);
-            Ok((log.jobs, ran.check(log.error, FailureKind::ToolFailed)))
+            let mut outcome = ran.check(log.error, FailureKind::ToolFailed);
+            if outcome.is_ok() && log.has_unreported_image {
+                let message =
+                    "this clang-linker-wrapper does not report the options of a JIT image";
+                outcome = Err(Stop::Failed(FailureKind::Unsupported, message.to_owned()));
+            }
+            Ok((log.jobs, outcome))
         };
         let (mut jobs, outcome) = match attempt(self.depth)? {
             // A failure counts only if it is not the stand-ins' doing.

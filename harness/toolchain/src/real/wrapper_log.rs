@@ -14,6 +14,8 @@ pub struct Log {
     pub jobs: Vec<Job>,
     /// The wrapper's own first error, unless a tool's shows that the installation lacks something.
     pub error: Option<String>,
+    /// It built a JIT image, and did not say with which options.
+    pub has_unreported_image: bool,
     tool_error: Option<String>,
     /// The last job is only known from the wrapper's line, which loses argument boundaries.
     last_is_inexact: bool,
@@ -60,11 +62,7 @@ impl Log {
                 words::split_spaces(args).map(str::to_owned).collect()
             };
             let job = Job::new(Tool::of_program(program), args);
-            // Community clang prints no line for the image, and embeds no options in it.
-            let chain = &self.jobs[self.chain_start.min(self.jobs.len())..];
-            if (job.tool == Tool::Linker || is_sycl_link(&job)) && chain.iter().any(is_sycl_link) {
-                self.end_chain("");
-            }
+            self.end_chain_before(&job);
             self.jobs.push(job);
             self.last_is_inexact = true;
         } else if let Some(fields) = line.trim_start().strip_prefix("offload-wrapper: ") {
@@ -82,9 +80,27 @@ impl Log {
         }
     }
 
+    fn chain(&self) -> &[Job] {
+        &self.jobs[self.chain_start.min(self.jobs.len())..]
+    }
+
+    /// Ends a chain for which the wrapper printed no line of its own, if `next` is past it.
+    fn end_chain_before(&mut self, next: &Job) {
+        let is_past = matches!(next.tool, Tool::Linker | Tool::LlvmLink)
+            || next.tool.name() == "spirv-to-ir-wrapper"
+            || is_sycl_link(next);
+        let has = |is: fn(&Job) -> bool| is_past && self.chain().iter().any(is);
+        // Community clang embeds no options.
+        if has(is_sycl_link) || has(|job| job.tool.is_backend()) {
+            self.end_chain("");
+        } else if has(|job| job.tool == Tool::LlvmSpirv) {
+            self.has_unreported_image = true;
+        }
+    }
+
     /// The wrapper has embedded an image with `options`: ` -g, link-opts: -x`.
     fn end_chain(&mut self, options: &str) {
-        let chain = &self.jobs[self.chain_start.min(self.jobs.len())..];
+        let chain = self.chain();
         let (options, named) = match options.rsplit_once(", target: ") {
             Some((options, target)) => (options, Triple::parse(target)),
             None => (options, None),
@@ -145,5 +161,17 @@ mod tests {
             log.error.unwrap(),
             "clang-linker-wrapper: error: 'ld' failed"
         );
+    }
+
+    #[test]
+    fn an_image_without_a_line_is_noticed() {
+        let jit = " \"llvm-link\" a\n \"llvm-spirv\" b\n";
+        let is_unreported =
+            |between| Log::parse(&format!("{jit}{between} \"ld\" c\n")).has_unreported_image;
+        assert!(is_unreported(""));
+        assert!(!is_unreported(" \"ocloc\" d\n"));
+        assert!(!is_unreported(
+            " offload-wrapper: compile-opts: , link-opts: \n"
+        ));
     }
 }
