@@ -1,6 +1,6 @@
 //! The commands of a build, reduced to what offloading depends on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::flags::{Flag, FlagSet, Spelling};
 use crate::{Place, Unresolved};
@@ -61,6 +61,8 @@ pub struct Link {
     /// The names after `-l`.
     pub libraries: Vec<String>,
     pub library_folders: Vec<String>,
+    /// A `-L` is relative, so that a library which the input does not make may still be the build's.
+    pub searches_build: bool,
 }
 
 #[derive(Debug)]
@@ -85,9 +87,18 @@ pub struct Build {
     flag_set_ids: HashMap<(Spelling, String), FlagSetId>,
     /// Which command writes which file.
     writes: Vec<(FileId, CommandId)>,
+    /// The folders that commands change to, and their ancestors.
+    folders: HashSet<String>,
 }
 
 impl Build {
+    pub fn visit(&mut self, mut folder: &str) {
+        while !self.folders.contains(folder) {
+            self.folders.insert(folder.to_owned());
+            folder = folder.rsplit_once('/').map_or(folder, |(parent, _)| parent);
+        }
+    }
+
     /// `key` comes from [`crate::paths::key`].
     pub fn file(&mut self, key: String) -> FileId {
         let next = FileId(self.files.len());
@@ -169,6 +180,10 @@ impl<'a> Index<'a> {
     pub fn written_file(&self, name: &str) -> Option<FileId> {
         let file = *self.build.files.get(name)?;
         self.is_written(file).then_some(file)
+    }
+
+    pub fn was_visited(&self, folder: &str) -> bool {
+        self.build.folders.contains(folder)
     }
 
     pub fn is_written(&self, file: FileId) -> bool {

@@ -141,8 +141,7 @@ fn is_name_list(text: &str) -> bool {
 
 fn is_inert(name: &str, value: &str) -> bool {
     const FILE_OPTIONS: &[&str] = &[
-        "o", "output", "out_dir", "file", "load", "config", "fuse-ld", "ld-path", "mllvm",
-        "Xclang", "Xlinker",
+        "o", "output", "out_dir", "file", "load", "config", "fuse-ld", "mllvm", "Xclang", "Xlinker",
     ];
     // Quotes hide nothing, as the released wrappers split again at each space and comma.
     let bare = value.replace(['"', '\'', '\\'], "");
@@ -158,6 +157,8 @@ fn is_inert(name: &str, value: &str) -> bool {
             || (is_option
                 && (FILE_OPTIONS.contains(&stem)
                     || stem.contains("plugin")
+                    || stem.ends_with("-path")
+                    || stem == "Wl"
                     || word.starts_with("-B")));
         // Unlike the backends, the translator is really run.
         let misdirects_translator = name.starts_with("-Xspirv")

@@ -34,6 +34,12 @@ impl Question<'_> {
         }
     }
 
+    fn toolchain_of(&self, side: Side) -> &Toolchain {
+        self.against
+            .filter(|_| side == Side::New)
+            .unwrap_or(self.toolchain)
+    }
+
     fn scenario(&self, written: &Scenario, side: Side) -> Scenario {
         match (self.against, side) {
             (Some(_), _) => written.clone(),
@@ -43,11 +49,7 @@ impl Question<'_> {
     }
 
     pub(crate) fn trace(&self, written: &Scenario, side: Side) -> Result<Trace, ToolchainError> {
-        let toolchain = self
-            .against
-            .filter(|_| side == Side::New)
-            .unwrap_or(self.toolchain);
-        toolchain.trace(&self.scenario(written, side))
+        self.toolchain_of(side).trace(&self.scenario(written, side))
     }
 
     pub(crate) fn delivery(
@@ -128,7 +130,10 @@ impl Question<'_> {
     /// The findings on one side, with their flags' positions in the steps as written.
     fn findings(&self, written: &Scenario, trace: &Trace, side: Side) -> Vec<Finding> {
         let run = self.scenario(written, side);
-        let mut findings = fwdcheck_rules::check(&run, trace, self.ocloc).findings;
+        let mut findings = self
+            .toolchain_of(side)
+            .check(&run, trace, self.ocloc)
+            .findings;
         for finding in &mut findings {
             finding.flag = finding
                 .flag

@@ -50,6 +50,15 @@ pub fn join(directory: &str, path: &str) -> String {
     joined
 }
 
+/// The folder after `cd path`.
+pub fn enter(directory: &str, path: &str) -> String {
+    /// No real folder is deeper: a log has not shown the ways back, and the folder is unknown.
+    const MAX_BYTES: usize = 4096;
+    Some(join(directory, path))
+        .filter(|entered| entered.len() <= MAX_BYTES)
+        .unwrap_or_default()
+}
+
 /// The name under which a file is looked up. Windows ignores letter case.
 pub fn key(directory: &str, path: &str) -> String {
     let mut key = join(directory, path);
@@ -62,7 +71,8 @@ pub fn key(directory: &str, path: &str) -> String {
 
 /// `a/b/c`, `b/c`, `c`.
 pub fn tails(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(path.split_once('/')?.1))
+    const MAX_FOLDERS: usize = 64;
+    std::iter::successors(Some(path), |path| Some(path.split_once('/')?.1)).take(MAX_FOLDERS)
 }
 
 /// `app`, if the first CMake folder that `text` names is `CMakeFiles/app.dir`.

@@ -1,6 +1,6 @@
 //! An audit on the terminal: one verdict for each target, worst first.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -76,7 +76,13 @@ fn write_details(
             doubt.place, doubt.message
         )?;
     }
-    for flag in &target.flags {
+    // Several sets of compile flags can take a flag from one variable.
+    let mut shown = HashSet::new();
+    for flag in target
+        .flags
+        .iter()
+        .filter(|flag| shown.insert((&flag.place, flag.stage, &flag.text)))
+    {
         writeln!(
             out,
             "  {FAINT}{}{FAINT:#}  {}: {}",

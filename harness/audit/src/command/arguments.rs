@@ -11,6 +11,11 @@ use crate::Cause;
 use crate::flags::{self, Flag, Relevance, Spelling};
 use crate::paths::{self, strip_prefix_ignoring_case, strip_suffix_ignoring_case};
 
+const MAX_FLAGS: usize = 1000;
+const MAX_FLAG_BYTES: usize = 64 << 10;
+/// More would tell a reader nothing new.
+const MAX_DOUBTS: usize = 20;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Action {
     #[default]
@@ -238,6 +243,11 @@ impl<'a> Arguments<'a> {
                     format!("`{text}` could make a tool read or write files, so it is not run"),
                 );
             }
+            _ if self.flags.len() == MAX_FLAGS
+                || written.len() + value.map_or(0, str::len) > MAX_FLAG_BYTES =>
+            {
+                self.doubt(Cause::NotJudged, format!("the command is past the limit of {MAX_FLAGS} offloading flags of {} KiB each", MAX_FLAG_BYTES >> 10));
+            }
             _ => self.flags.push(flag),
         }
     }
@@ -323,7 +333,9 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn doubt(&mut self, cause: Cause, message: String) {
-        self.doubts.push((cause, message));
+        if self.doubts.len() < MAX_DOUBTS {
+            self.doubts.push((cause, message));
+        }
     }
 }
 

@@ -92,7 +92,8 @@ impl Recorder {
                 known => known,
             };
             if matches!(text(0), "cd" | "pushd") && words.len() > 1 {
-                directory = paths::join(&directory, text(words.len() - 1)).into();
+                directory = paths::enter(&directory, text(words.len() - 1)).into();
+                self.build.visit(&directory);
                 if count == 1 {
                     effect = Effect::Directory(directory.to_string());
                 }
@@ -104,7 +105,7 @@ impl Recorder {
                 continue;
             }
             let moved =
-                ((text(1), text(2)) == ("-E", "chdir")).then(|| paths::join(&directory, text(3)));
+                ((text(1), text(2)) == ("-E", "chdir")).then(|| paths::enter(&directory, text(3)));
             let origin = Origin {
                 directory: moved.as_deref().unwrap_or(&directory),
                 cut_off,
@@ -310,6 +311,7 @@ fn linking(arguments: &Arguments, output: Output, inputs: Vec<FileId>, directory
             .iter()
             .map(|&name| name.to_owned())
             .collect(),
+        searches_build: folders.clone().any(|folder| !paths::is_absolute(folder)),
         library_folders: folders
             .map(|folder| paths::join(directory, folder))
             .collect(),

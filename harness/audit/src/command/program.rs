@@ -1,5 +1,7 @@
 //! Which tool a command runs, behind its launchers and wrappers.
 
+use fwdcheck_trace::command_line::InputKind;
+
 use super::shell::Word;
 use crate::paths;
 
@@ -59,7 +61,7 @@ impl Program {
             | "nasm" | "yasm" | "ispc" | "ld" | "ld.lld" | "ld.gold" | "ld.bfd" => Compiler::Host,
             "cl" | "link" | "lld-link" | "xilink" | "ml" => Compiler::HostCl,
             _ => {
-                let (prefix, tool) = name.rsplit_once('-')?;
+                let (prefix, tool) = name.rsplit_once('-').filter(|_| name.len() < 64)?;
                 let is_tool_prefix = prefix.starts_with(|c: char| c.is_ascii_alphabetic())
                     && !prefix.contains('=')
                     && !matches!(tool, "link" | "lib" | "cl");
@@ -131,6 +133,7 @@ pub fn find(words: &[Word]) -> Option<(Program, usize)> {
     if is_cmake_alone || NOT_LAUNCHERS.contains(&first) {
         return None;
     }
+    let last_option = words.iter().rposition(|word| is_option(&word.text));
     for index in 0..words.len() {
         // libtool goes on to print the command that it really runs.
         if text(index).starts_with("--mode=") {
@@ -149,8 +152,9 @@ pub fn find(words: &[Word]) -> Option<(Program, usize)> {
         let is_followed_by_tool =
             !text(index + 1).starts_with('-') && Program::named(text(index + 1)).is_some();
         let is_prose = index > 0
-            && !words[index + 1..].iter().any(|word| is_option(&word.text))
-            && program != Program::Archiver;
+            && last_option <= Some(index)
+            && program != Program::Archiver
+            && !names_input(text(index + 1));
         if !is_followed_by_tool && !is_prose {
             return Some((program, index));
         }
@@ -170,6 +174,10 @@ fn unknown_compiler(words: &[Word]) -> Option<(Program, usize)> {
         .any(|word| !word.text.starts_with('-') && word.text.contains('.'));
     let name = words.iter().position(|word| !is_assignment(&word.text))?;
     (has_file && !is_prose && name <= index).then_some((Program::Compiler(Compiler::Gnu), name))
+}
+
+fn names_input(word: &str) -> bool {
+    InputKind::of(word) != InputKind::Unknown
 }
 
 fn is_option(word: &str) -> bool {

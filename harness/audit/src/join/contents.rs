@@ -40,6 +40,29 @@ impl Contents {
         }
     }
 
+    fn doubt_files(&mut self, cause: Cause, names: &[impl AsRef<str>], place: &Place) {
+        let shown = names.iter().take(MAX_NAMES);
+        let shown: Vec<_> = shown.map(|name| format!("`{}`", name.as_ref())).collect();
+        let more = match names.len() - shown.len() {
+            _ if names.is_empty() => return,
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let problem = if cause == Cause::MissingCompile {
+            "has no compile step for"
+        } else {
+            "does not make"
+        };
+        self.doubt(&Unresolved {
+            cause,
+            message: format!(
+                "the input {problem} {}{more}, which could hold device code",
+                shown.join(", ")
+            ),
+            place: place.clone(),
+        });
+    }
+
     pub fn add_compile(&mut self, compile: CommandId, build: &Build) {
         let command = build.command(compile);
         if self
@@ -88,10 +111,14 @@ impl<'a> Collector<'a> {
     }
 
     pub fn of_link(&mut self, id: CommandId, link: &Link) -> Contents {
-        let libraries = link
-            .libraries
-            .iter()
-            .filter_map(|name| self.files.library(name, link));
+        let mut unknown = Vec::new();
+        let libraries = link.libraries.iter().filter_map(|name| {
+            let built = self.files.library(name, link);
+            if built.is_none() && link.searches_build && !files::is_system_library(name) {
+                unknown.push(format!("-l{name}"));
+            }
+            built
+        });
         let inputs: Vec<_> = link
             .inputs
             .iter()
@@ -99,7 +126,13 @@ impl<'a> Collector<'a> {
             .chain(libraries)
             .map(|file| (file, id))
             .collect();
-        self.collect(&inputs, id, 0)
+        let mut contents = self.collect(&inputs, id, 0);
+        contents.doubt_files(
+            Cause::ForeignArchive,
+            &unknown,
+            &self.build.command(id).place,
+        );
+        contents
     }
 
     pub fn of_archive(&mut self, id: CommandId, depth: usize) -> Rc<Contents> {
@@ -196,42 +229,8 @@ impl<'a> Collector<'a> {
         contents.device_links.sort_unstable();
         contents.device_links.dedup();
         let place = &build.command(reader).place;
-        for (cause, names, problem) in [
-            (
-                Cause::MissingCompile,
-                objects_missing,
-                "the input has no compile step for",
-            ),
-            (
-                Cause::ForeignArchive,
-                archives_missing,
-                "the input does not make",
-            ),
-        ] {
-            if !names.is_empty() {
-                contents.doubt(&missing(cause, problem, &names, place));
-            }
-        }
+        contents.doubt_files(Cause::MissingCompile, &objects_missing, place);
+        contents.doubt_files(Cause::ForeignArchive, &archives_missing, place);
         contents
-    }
-}
-
-fn missing(cause: Cause, problem: &str, names: &[&str], place: &Place) -> Unresolved {
-    let shown: Vec<_> = names
-        .iter()
-        .take(MAX_NAMES)
-        .map(|name| format!("`{name}`"))
-        .collect();
-    let more = match names.len() - shown.len() {
-        0 => String::new(),
-        count => format!(" and {count} more"),
-    };
-    Unresolved {
-        cause,
-        message: format!(
-            "{problem} {}{more}, which could hold device code",
-            shown.join(", ")
-        ),
-        place: place.clone(),
     }
 }

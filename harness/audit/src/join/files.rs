@@ -105,10 +105,14 @@ fn aliases(index: &Index, written: &[FileId], unwritten: &[FileId]) -> HashMap<F
             continue;
         }
         let is_absolute = paths::is_absolute(name);
-        // `build/a.o` is not the `a.o` of another command that did not say `cd build`.
+        // `/opt/x/a.o` is the build's `a.o` only if the build ran in `/opt/x`.
+        let is_telling = |tail: &&str| {
+            tail.contains('/')
+                || index.was_visited(name[..name.len() - tail.len()].trim_end_matches('/'))
+        };
         let shorter = paths::tails(name)
             .skip(1)
-            .filter(|_| is_absolute)
+            .filter(|tail| is_absolute && is_telling(tail))
             .find_map(|tail| index.written_file(tail));
         if let Some(shorter) = shorter {
             aliases.insert(file, shorter);
@@ -132,10 +136,33 @@ fn aliases(index: &Index, written: &[FileId], unwritten: &[FileId]) -> HashMap<F
     }
     for (names, candidates) in wanted.into_values() {
         if let [only] = candidates[..] {
-            aliases.extend(names.into_iter().map(|name| (name, only)));
+            let is_open = |name: &FileId| {
+                paths::is_absolute(index.name(only)) || index.name(*name).starts_with("../")
+            };
+            aliases.extend(names.into_iter().filter(is_open).map(|name| (name, only)));
         }
     }
     aliases
+}
+
+/// Whether `-lNAME` is known to be none of the build's.
+pub fn is_system_library(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "OpenCL",
+        "atomic",
+        "c",
+        "dl",
+        "gomp",
+        "m",
+        "numa",
+        "omp",
+        "pthread",
+        "rt",
+        "sycl",
+        "util",
+        "ze_loader",
+    ];
+    NAMES.contains(&name) || name.starts_with("mkl_") || is_system_file(&format!("lib{name}.a"))
 }
 
 /// Whether a file that the build does not make is known to hold no device code.

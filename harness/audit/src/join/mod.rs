@@ -84,6 +84,7 @@ pub fn join(build: &Build) -> Vec<Joined> {
     let mut joiner = Joiner {
         build,
         collector: Collector::new(build),
+        device_links: HashMap::new(),
     };
     let mut targets = Vec::new();
     let mut seen = HashSet::new();
@@ -109,6 +110,8 @@ pub fn join(build: &Build) -> Vec<Joined> {
 struct Joiner<'a> {
     build: &'a Build,
     collector: Collector<'a>,
+    /// The contents of device objects, which many targets may share.
+    device_links: HashMap<CommandId, Contents>,
 }
 
 impl Joiner<'_> {
@@ -118,7 +121,11 @@ impl Joiner<'_> {
         let mut target = Joined::new(&link.output.written, &build.command(id).place);
         for &device_link in &contents.device_links {
             if let Kind::Link(inner) = &build.command(device_link).kind {
-                let inner_contents = self.collector.of_link(device_link, inner);
+                let inner_contents = self
+                    .device_links
+                    .entry(device_link)
+                    .or_insert_with(|| self.collector.of_link(device_link, inner))
+                    .clone();
                 target.notes.push(format!(
                     "it takes device code from `{}`, linked at {}",
                     inner.output.written,

@@ -33,6 +33,8 @@ pub fn name_of(path: &Path) -> String {
 
 pub struct Lines {
     pub reader: BufReader<Box<dyn Read>>,
+    /// The first few thousand bytes of the text.
+    pub start: Vec<u8>,
     /// Of the line last read.
     pub place: Place,
     line: Vec<u8>,
@@ -49,27 +51,24 @@ impl Lines {
                 std::fs::File::open(path).map_err(|cause| AuditError::unreadable(&file, cause))?,
             )
         };
-        let decoded = DecodeReaderBytesBuilder::new()
+        let mut decoded = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
             .build(source);
-        let mut lines = Self {
-            reader: BufReader::with_capacity(64 << 10, Box::new(decoded)),
+        let mut start = Vec::new();
+        (decoded.by_ref().take(4096).read_to_end(&mut start))
+            .map_err(|cause| AuditError::unreadable(&file, cause))?;
+        // Later on, a stray byte is only some test's output in the log.
+        if start.contains(&0) {
+            return Err(AuditError::Binary(file.to_string()));
+        }
+        let text = io::Cursor::new(start.clone()).chain(decoded);
+        Ok(Self {
+            reader: BufReader::with_capacity(64 << 10, Box::new(text)),
+            start,
             place: Place { file, line: 0 },
             line: Vec::new(),
-        };
-        // Later on, a stray byte is only some test's output in the log.
-        if lines.start()?.iter().take(4096).any(|byte| *byte == 0) {
-            return Err(AuditError::Binary(lines.place.file.to_string()));
-        }
-        Ok(lines)
-    }
-
-    /// Some of the text that is yet to be read.
-    pub fn start(&mut self) -> Result<&[u8], AuditError> {
-        self.reader
-            .fill_buf()
-            .map_err(|cause| AuditError::unreadable(&self.place.file, cause))
+        })
     }
 
     /// The next line without its end, and its place.

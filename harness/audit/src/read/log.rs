@@ -198,7 +198,7 @@ impl Directories {
             if tool == "ninja" || self.entered.len() == MAX_ENTERED {
                 self.entered.clear();
             }
-            self.entered.push(paths::join(self.current(), folder));
+            self.entered.push(paths::enter(self.current(), folder));
         } else if let Some(folder) = folder("Leaving directory ") {
             let folder = paths::join("", folder);
             if let Some(at) = self.entered.iter().rposition(|entered| *entered == folder) {

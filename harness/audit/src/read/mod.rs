@@ -60,8 +60,8 @@ impl Reader {
         {
             self.ninja(path, Purpose::Audited)
         } else {
-            let mut lines = Lines::open(path)?;
-            if is_named(&[DATABASE]) || database::starts_like_one(lines.start()?) {
+            let lines = Lines::open(path)?;
+            if is_named(&[DATABASE]) || database::starts_like_one(&lines.start) {
                 return self.database(lines, path);
             }
             let root = Root {

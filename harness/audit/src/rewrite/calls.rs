@@ -2,33 +2,56 @@
 
 use fwdcheck_trace::{Tool, Trace, words};
 
-/// One option of ocloc. Where its value is a list of options, it holds one word of it.
-pub type Atom = Vec<String>;
-
 pub struct Call {
     /// The value of the last `-device`.
     pub device: String,
-    pub options: Vec<Atom>,
+    pub options: Vec<OclocOption>,
+}
+
+/// One option of ocloc; or, of one that takes a list of build options, one of those.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OclocOption {
+    /// The name with its values, up to the list.
+    pub head: Vec<String>,
+    /// A build option with its values, such as `-Xfinalizer -enableBCR`.
+    pub listed: Vec<String>,
+}
+
+impl OclocOption {
+    pub fn device(list: String) -> Self {
+        Self {
+            head: vec!["-device".to_owned(), list],
+            listed: Vec::new(),
+        }
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.head[0] == name
+    }
+
+    /// `-options …` as an option of `device` alone. ocloc has no such form for its other options.
+    pub fn for_device(&self, device: &str) -> Self {
+        let mut option = self.clone();
+        if self.is("-options") {
+            option.head = vec!["-device_options".to_owned(), device.to_owned()];
+        }
+        option
+    }
+
+    fn takes_as_value(&self, word: &str) -> bool {
+        !word.starts_with('-') || self.listed == ["-Xfinalizer"]
+    }
 }
 
 pub fn of(trace: &Trace) -> Vec<Call> {
     let call = |args: &[String]| {
-        let (devices, options): (Vec<_>, Vec<_>) = atoms(args)
+        let (devices, mut options): (Vec<_>, Vec<_>) = parse(args)
             .into_iter()
-            .partition(|atom| atom[0] == "-device");
-        let is_plumbing = |atom: &Atom| {
-            matches!(
-                &*atom[0],
-                "-output" | "-file" | "-output_no_suffix" | "-spirv_input"
-            )
-        };
-        Some(Call {
-            device: devices.last()?.get(1)?.clone(),
-            options: options
-                .into_iter()
-                .filter(|atom| !is_plumbing(atom))
-                .collect(),
-        })
+            .partition(|option| option.is("-device"));
+        let plumbing = ["-output", "-file", "-output_no_suffix", "-spirv_input"];
+        options.retain(|option| !plumbing.iter().any(|name| option.is(name)));
+        let device = devices.last()?.head.get(1)?.clone();
+        Some(Call { device, options })
     };
     trace
         .jobs_of(&Tool::Ocloc)
@@ -36,47 +59,54 @@ pub fn of(trace: &Trace) -> Vec<Call> {
         .collect()
 }
 
-/// Splits `-options "-a -b"` into `-options -a` and `-options -b`, which ocloc joins again.
-pub fn atoms(mut tokens: &[String]) -> Vec<Atom> {
-    let mut atoms: Vec<Atom> = Vec::new();
+pub fn parse(mut tokens: &[String]) -> Vec<OclocOption> {
+    let mut options: Vec<OclocOption> = Vec::new();
     while let Some(name) = tokens.first() {
-        let head = match name.as_str() {
-            "-options" | "-internal_options" => 1,
-            "-device_options" => 2,
-            _ => 0,
+        let list_at = match name.as_str() {
+            "-options" | "-internal_options" => Some(1),
+            "-device_options" => Some(2),
+            _ => None,
         };
-        match tokens.get(head).filter(|_| head > 0) {
-            Some(list) => {
-                let with_head = |word: &str| [&tokens[..head], &[word.to_owned()]].concat();
-                atoms.extend(words::split_spaces(list).map(with_head));
-                tokens = &tokens[head + 1..];
-            }
-            None => {
-                let values = tokens[1..]
-                    .iter()
-                    .take_while(|token| !token.starts_with('-'))
-                    .count();
-                atoms.push(tokens[..=values].to_vec());
-                tokens = &tokens[values + 1..];
+        let Some(list_at) = list_at.filter(|at| *at < tokens.len()) else {
+            let values = tokens[1..]
+                .iter()
+                .take_while(|token| !token.starts_with('-'));
+            let (head, rest) = tokens.split_at(1 + values.count());
+            options.push(OclocOption {
+                head: head.to_vec(),
+                listed: Vec::new(),
+            });
+            tokens = rest;
+            continue;
+        };
+        let head = &tokens[..list_at];
+        for word in words::split_spaces(&tokens[list_at]).map(str::to_owned) {
+            match options.last_mut() {
+                Some(last) if last.head == head && last.takes_as_value(&word) => {
+                    last.listed.push(word)
+                }
+                _ => options.push(OclocOption {
+                    head: head.to_vec(),
+                    listed: vec![word],
+                }),
             }
         }
+        tokens = &tokens[list_at + 1..];
     }
-    atoms
+    options
 }
 
-/// The value of a backend flag that hands over `atoms`.
-pub fn value(atoms: &[Atom]) -> String {
-    words::join_gnu(&atoms.concat())
-}
-
-/// `-options WORD` as an option of `device` alone. ocloc has no such form for its other options.
-pub fn for_device(atom: &Atom, device: &str) -> Atom {
-    match &atom[..] {
-        [name, word] if name == "-options" => vec![
-            "-device_options".to_owned(),
-            device.to_owned(),
-            word.clone(),
-        ],
-        _ => atom.clone(),
+/// The value of a backend flag that hands over `options` with no space in any argument: ocloc
+/// joins `-options -a -options -b` again.
+pub fn value(options: &[OclocOption]) -> String {
+    let mut tokens = Vec::new();
+    for option in options {
+        if option.listed.is_empty() {
+            tokens.extend(&option.head);
+        }
+        for word in &option.listed {
+            tokens.extend(option.head.iter().chain([word]));
+        }
     }
+    words::join_gnu(&tokens)
 }

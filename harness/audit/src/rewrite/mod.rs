@@ -1,6 +1,7 @@
 //! The search for the smallest change of flags that keeps their old meaning on both sides.
 
 mod calls;
+mod gpu_options;
 mod moves;
 mod text;
 
@@ -15,8 +16,9 @@ use crate::judge::Side;
 use crate::plan::Plan;
 use crate::{Question, Rewrite};
 
-/// Bounds the search on flags to which nearly every move applies.
-const MAX_CANDIDATES: usize = 4096;
+/// These bound the search on flags to which nearly every move applies, and on huge ones.
+const MAX_CANDIDATES: usize = 2048;
+const MAX_SEARCHED_BYTES: usize = 8 << 20;
 /// How many candidates a real compiler is asked about, at a few seconds each.
 const MAX_REAL_TRIES: usize = 24;
 
@@ -157,8 +159,10 @@ fn candidates(plan: &Plan, original: &Original) -> Vec<Candidate> {
         plan: plan.clone(),
         moves: Vec::new(),
     }];
+    let bytes: usize = plan.flags().map(|(flag, ..)| flag.text().len()).sum();
+    let limit = (MAX_SEARCHED_BYTES / (bytes + 1)).clamp(1, MAX_CANDIDATES);
     for step in MOVES {
-        for index in 0..candidates.len().min(MAX_CANDIDATES / 2) {
+        for index in 0..candidates.len().min(limit) {
             let mut moved = candidates[index].plan.clone();
             (step.apply)(&mut moved, original);
             if moved != candidates[index].plan && seen.insert(moved.clone()) {
@@ -186,7 +190,7 @@ fn distance(from: &Plan, to: &Plan) -> usize {
                 .arguments()
                 .flat_map(|argument| argument.split([' ', ',']))
             {
-                *balance.entry((stage as u8, word)).or_default() += sign;
+                *balance.entry((stage, word)).or_default() += sign;
             }
         }
     }

@@ -5,7 +5,10 @@
 use fwdcheck_devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
 use fwdcheck_trace::Triple;
 
-use super::calls::{self, Atom, Call};
+use super::calls::{self, Call};
+use super::gpu_options::{
+    implied_options_spelt_out, one_device_list, one_word_each, per_device_options,
+};
 use crate::flags::{self, Flag, FlagSet};
 use crate::plan::Plan;
 
@@ -55,6 +58,11 @@ pub const MOVES: &[Move] = &[
         device_link_for_no_rdc,
         "link the device code in a step of its own, in place of -fno-sycl-rdc",
         "a link without -fsycl needs device.o as well",
+    ),
+    costly(
+        no_device_link,
+        "link the device code at the final link, in place of a -fsycl-link step",
+        "the final link has to be run by the SYCL compiler, with these flags",
     ),
     plain(separate_steps, "compile and link in separate steps"),
     plain(
@@ -109,13 +117,13 @@ pub const MOVES: &[Move] = &[
     ),
 ];
 
-const GENERIC_GPU: &str = "spir64_gen";
+pub const GENERIC_GPU: &str = "spir64_gen";
 
-fn is_alias(target: &str) -> bool {
+pub fn is_alias(target: &str) -> bool {
     target.starts_with(INTEL_GPU_PREFIX)
 }
 
-fn is_generic_gpu(target: &str) -> bool {
+pub fn is_generic_gpu(target: &str) -> bool {
     Triple::parse(target) == Some(Triple::Gpu)
 }
 
@@ -125,7 +133,7 @@ fn remove(sets: &mut [FlagSet], unwanted: impl Fn(&Flag) -> bool) {
 }
 
 /// Changes each target that the flags name, in `-fsycl-targets=` and after `-X…=`.
-fn rename_targets(plan: &mut Plan, rename: impl Fn(&str) -> &str) {
+pub fn rename_targets(plan: &mut Plan, rename: impl Fn(&str) -> &str) {
     for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
         let Some((stem, list)) = flag
             .name
@@ -195,6 +203,13 @@ fn device_link_for_no_rdc(plan: &mut Plan, _: &Original) {
     plan.link = Some(link);
     plan.sets_mut()
         .for_each(|set| set.flags.retain(|flag| !flag.name.ends_with("-rdc")));
+}
+
+/// The new model's `-fsycl-link` takes one target only.
+fn no_device_link(plan: &mut Plan, _: &Original) {
+    if let Some(link) = plan.link.as_mut().filter(|link| link.targets().len() > 1) {
+        link.flags.retain(|flag| flag.name != "-fsycl-link");
+    }
 }
 
 fn separate_steps(plan: &mut Plan, _: &Original) {
@@ -308,9 +323,8 @@ fn implying_flags_at_compile(plan: &mut Plan, _: &Original) {
 fn device_at_compile(plan: &mut Plan, _: &Original) {
     let link = plan.link.clone().unwrap_or_default();
     let device_only = |flag: Flag| {
-        let device = calls::atoms(&flag.tokens())
-            .into_iter()
-            .rfind(|atom| atom.len() == 2 && atom[0] == "-device")?;
+        let mut options = calls::parse(&flag.tokens()).into_iter();
+        let device = options.rfind(|option| option.is("-device") && option.head.len() == 2)?;
         Some(Flag {
             value: Some(calls::value(&[device])),
             ..flag
@@ -319,144 +333,7 @@ fn device_at_compile(plan: &mut Plan, _: &Original) {
     repeat_at_compile(plan, link.flags.into_iter().filter_map(device_only));
 }
 
-fn one_word_each(plan: &mut Plan, _: &Original) {
-    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
-        let tokens = flag.tokens();
-        if flag.is_for_backend() && tokens.iter().any(|token| token.contains(' ')) {
-            flag.value = Some(calls::value(&calls::atoms(&tokens)));
-        }
-    }
-}
-
 /// The name under which ocloc knows the device of an `intel_gpu_*` target.
-fn arch(target: &str) -> Option<&'static str> {
+pub fn arch(target: &str) -> Option<&'static str> {
     IntelGpu::of_target(target).map(|gpu| gpu.name)
-}
-
-/// The driver refuses a backend value for an `intel_gpu_*` target that starts with `-device`, even
-/// as part of `-device_options`. The linker option's value goes to the same ocloc call.
-fn flag_for(target: &str, atoms: &[Atom]) -> Flag {
-    let value = calls::value(atoms);
-    let option = if is_alias(target) && value.starts_with("-device") {
-        "linker"
-    } else {
-        "backend"
-    };
-    Flag::valued(format!("-Xsycl-target-{option}={target}"), value)
-}
-
-fn per_device_options(plan: &mut Plan, _: &Original) {
-    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
-        let Some((target, device)) = flag
-            .addressee()
-            .filter(|_| flag.is_for_backend())
-            .and_then(|target| Some((target, arch(target)?)))
-        else {
-            continue;
-        };
-        let atoms = calls::atoms(&flag.tokens());
-        if atoms.iter().any(|atom| atom[0] == "-options") {
-            let atoms: Vec<_> = atoms
-                .iter()
-                .map(|atom| calls::for_device(atom, device))
-                .collect();
-            *flag = flag_for(target, &atoms);
-        }
-    }
-}
-
-fn implied_options_spelt_out(plan: &mut Plan, original: &Original) {
-    let Some(link) = &mut plan.link else { return };
-    let tokens: Vec<_> = link
-        .flags
-        .iter()
-        .filter(|flag| flag.is_for_backend())
-        .flat_map(Flag::tokens)
-        .collect();
-    let mut written = calls::atoms(&tokens);
-    let mut implied = Vec::new();
-    for call in &original.calls {
-        for atom in &call.options {
-            let is_moved = |other: &Atom| {
-                other[0] == "-device_options"
-                    && atom[0] == "-options"
-                    && other.last() == atom.last()
-            };
-            if !written.iter().any(|other| other == atom || is_moved(other)) {
-                written.push(atom.clone());
-                implied.push(atom.clone());
-            }
-        }
-    }
-    // On the old side the driver still implies them, and the new one pools them over all GPUs.
-    let targets = link.targets();
-    let target = targets
-        .iter()
-        .find(|target| is_generic_gpu(target))
-        .or(targets.iter().find(|target| is_alias(target)));
-    if let Some(flag) = target
-        .filter(|_| !implied.is_empty())
-        .map(|target| flag_for(target, &implied))
-    {
-        // Implied options come before the user's, which can thus override them.
-        let at = link
-            .flags
-            .iter()
-            .position(Flag::is_for_backend)
-            .unwrap_or(link.flags.len());
-        link.flags.insert(at, flag);
-    }
-}
-
-fn one_device_list(plan: &mut Plan, original: &Original) {
-    let has_alias = plan
-        .link
-        .as_ref()
-        .is_some_and(|link| link.targets().into_iter().any(is_alias));
-    let Some(first) = original.calls.first().filter(|_| has_alias) else {
-        return;
-    };
-    let is_common = |atom: &&Atom| {
-        original
-            .calls
-            .iter()
-            .all(|call| call.options.contains(atom))
-    };
-    let mut devices = Vec::new();
-    let mut options: Vec<Atom> = first.options.iter().filter(is_common).cloned().collect();
-    for call in &original.calls {
-        // Inside a list, ocloc takes only a device's own name or version, and no `bmg_g21`.
-        for ip in fwdcheck_ocloc::select_devices(original.ocloc, &call.device).unwrap_or_default() {
-            let device = ip.name().map_or_else(|| ip.to_string(), str::to_owned);
-            for atom in call
-                .options
-                .iter()
-                .filter(|atom| !is_common(atom))
-                .map(|atom| calls::for_device(atom, &device))
-            {
-                if !options.contains(&atom) {
-                    options.push(atom);
-                }
-            }
-            if !devices.contains(&device) {
-                devices.push(device);
-            }
-        }
-    }
-    options.insert(0, vec!["-device".to_owned(), devices.join(",")]);
-    rename_targets(plan, |target| {
-        if is_alias(target) || is_generic_gpu(target) {
-            GENERIC_GPU
-        } else {
-            target
-        }
-    });
-    for set in plan.sets_mut() {
-        set.flags.retain(|flag| {
-            !flag.is_for_backend() || flag.addressee().is_some_and(|target| target != GENERIC_GPU)
-        });
-    }
-    plan.link
-        .iter_mut()
-        .for_each(|link| link.flags.push(flag_for(GENERIC_GPU, &options)));
 }

@@ -1,1 +1,99 @@
+//! `fwdcheck audit`.
 
+mod bad_input;
+mod folders;
+mod joining;
+mod logs;
+mod real_tools;
+mod rewrites;
+
+use std::path::Path;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{fwdcheck, json_lines};
+
+const COMPILE: &str = "icpx -fsycl -fsycl-targets=spir64_gen";
+/// Links objects of [`COMPILE`] alike in both models.
+const SAME: &str = r#"icpx -fsycl -fsycl-targets=spir64_gen -Xs "-device dg1""#;
+/// In the new model, PVC loses its register default.
+const CHANGED: &str = r#"icpx -fsycl -fsycl-targets=spir64_gen -Xs "-device pvc""#;
+/// In the new model, the quoted value is split and ocloc refuses it.
+const FAILS: &str = r#"icpx -fsycl -fsycl-targets=spir64_gen -Xs "-device dg1 -options '-DA -DB'""#;
+
+fn folder_with(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempfile::Builder::new()
+        .prefix("my build ")
+        .tempdir()
+        .unwrap();
+    for (name, content) in files {
+        fwdcheck_trace::output::write_atomically(&folder.path().join(name), content.as_bytes())
+            .unwrap();
+    }
+    folder
+}
+
+/// The JSON of an audit that reaches verdicts, whose exit status has to agree with them.
+#[track_caller]
+fn audit(folder: &Path, args: &[&str], input: impl Into<Vec<u8>>) -> Vec<Value> {
+    let mut command = fwdcheck();
+    command
+        .current_dir(folder)
+        .args(["audit", "--format", "json"])
+        .args(args);
+    let output = command.write_stdin(input).output().unwrap();
+    let targets = json_lines(&output.stdout);
+    assert!(
+        !targets.is_empty(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    let holds = |target: &Value| {
+        let findings = target["findings"].as_array().unwrap();
+        target["verdict"] == "same"
+            && findings
+                .iter()
+                .all(|finding| finding["severity"] != "error")
+    };
+    assert_eq!(
+        output.status.code(),
+        Some(i32::from(!targets.iter().all(holds)))
+    );
+    targets
+}
+
+#[track_caller]
+fn audit_log(log: impl Into<Vec<u8>>) -> Vec<Value> {
+    audit(folder_with(&[]).path(), &["-"], log)
+}
+
+/// `id=verdict` for each target, sorted.
+fn verdicts(targets: &[Value]) -> String {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let mut pairs: Vec<_> = targets
+        .iter()
+        .map(|target| format!("{}={}", text(&target["id"]), text(&target["verdict"])))
+        .collect();
+    pairs.sort();
+    pairs.join(" ")
+}
+
+fn strings(list: &Value) -> Vec<&str> {
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|text| text.as_str().unwrap())
+        .collect()
+}
+
+/// A scenario's steps as the lines of a log.
+fn log_of(steps: &Value) -> String {
+    let line = |step| {
+        format!(
+            "icpx {}\n",
+            fwdcheck_trace::words::join_shell(&strings(step))
+        )
+    };
+    steps.as_array().unwrap().iter().map(line).collect()
+}

@@ -1,0 +1,163 @@
+//! The moves that rewrite ocloc's own options.
+
+use super::calls::{self, OclocOption};
+use super::moves::{GENERIC_GPU, Original, arch, is_alias, is_generic_gpu, rename_targets};
+use crate::flags::Flag;
+use crate::plan::Plan;
+
+fn is_gpu(target: &str) -> bool {
+    is_alias(target) || is_generic_gpu(target)
+}
+
+fn may_reach_gpu(flag: &Flag) -> bool {
+    flag.is_for_backend() && flag.addressee().is_none_or(is_gpu)
+}
+
+/// The driver refuses a backend value for an `intel_gpu_*` target that starts with `-device`, even
+/// as part of `-device_options`. The linker option's value goes to the same ocloc call.
+fn flag_for(target: &str, options: &[OclocOption]) -> Flag {
+    let value = calls::value(options);
+    let tool = if is_alias(target) && value.starts_with("-device") {
+        "linker"
+    } else {
+        "backend"
+    };
+    Flag::valued(format!("-Xsycl-target-{tool}={target}"), value)
+}
+
+pub fn one_word_each(plan: &mut Plan, _: &Original) {
+    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+        let tokens = flag.tokens();
+        if may_reach_gpu(flag) && tokens.iter().any(|token| token.contains(' ')) {
+            flag.value = Some(calls::value(&calls::parse(&tokens)));
+        }
+    }
+}
+
+pub fn per_device_options(plan: &mut Plan, _: &Original) {
+    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+        let target = flag.addressee().filter(|_| flag.is_for_backend());
+        let Some((target, device)) = target.zip(target.and_then(arch)) else {
+            continue;
+        };
+        let options = calls::parse(&flag.tokens());
+        if options.iter().any(|option| option.is("-options")) {
+            let options: Vec<_> = options
+                .iter()
+                .map(|option| option.for_device(device))
+                .collect();
+            *flag = flag_for(target, &options);
+        }
+    }
+}
+
+/// On the old side the driver still implies them, and the new one pools them over all GPUs.
+pub fn implied_options_spelt_out(plan: &mut Plan, original: &Original) {
+    let Some(link) = &mut plan.link else { return };
+    let flags = link.flags.iter().filter(|flag| may_reach_gpu(flag));
+    let written = calls::parse(&flags.flat_map(Flag::tokens).collect::<Vec<_>>());
+    let mut implied = Vec::new();
+    for option in original.calls.iter().flat_map(|call| &call.options) {
+        let is_moved = |other: &OclocOption| {
+            other.is("-device_options") && option.is("-options") && other.listed == option.listed
+        };
+        if !written
+            .iter()
+            .chain(&implied)
+            .any(|other| other == option || is_moved(other))
+        {
+            implied.push(option.clone());
+        }
+    }
+    let targets = link.targets();
+    let generic = targets.iter().find(|target| is_generic_gpu(target));
+    let target = generic.or(targets.iter().find(|target| is_alias(target)));
+    let Some(own_flag) = target
+        .filter(|_| !implied.is_empty())
+        .map(|target| flag_for(target, &implied))
+    else {
+        return;
+    };
+    // They go before the user's options, which can thus override them, but after `-device`.
+    let has_one_target = targets.len() == 1;
+    let at = link
+        .flags
+        .iter()
+        .position(may_reach_gpu)
+        .unwrap_or(link.flags.len());
+    let first = link
+        .flags
+        .get_mut(at)
+        .filter(|flag| has_one_target || flag.addressee().is_some_and(is_generic_gpu));
+    if let Some(first) = first {
+        let mut options = calls::parse(&first.tokens());
+        if options
+            .first()
+            .is_some_and(|option| option.is("-device") && option.head.len() == 2)
+        {
+            options.splice(1..1, implied);
+            first.value = Some(calls::value(&options));
+            return;
+        }
+    }
+    link.flags.insert(at, own_flag);
+}
+
+pub fn one_device_list(plan: &mut Plan, original: &Original) {
+    let has_alias = plan
+        .link
+        .as_ref()
+        .is_some_and(|link| link.targets().into_iter().any(is_alias));
+    if !has_alias || original.calls.is_empty() {
+        return;
+    }
+    // Inside a list, ocloc takes only a device's own name or version, and no `bmg_g21`.
+    let names = |typed: &str| -> Vec<String> {
+        let devices = fwdcheck_ocloc::select_devices(original.ocloc, typed).unwrap_or_default();
+        devices
+            .iter()
+            .map(|ip| ip.name().map_or_else(|| ip.to_string(), str::to_owned))
+            .collect()
+    };
+    let is_common = |option| {
+        original
+            .calls
+            .iter()
+            .all(|call| call.options.contains(option))
+    };
+    let (mut devices, mut options) = (Vec::new(), Vec::new());
+    for call in &original.calls {
+        for device in names(&call.device) {
+            for option in &call.options {
+                let mut option = if is_common(option) {
+                    option.clone()
+                } else {
+                    option.for_device(&device)
+                };
+                if option.is("-device_options")
+                    && !option.listed.is_empty()
+                    && let [name] = &names(&option.head[1])[..]
+                {
+                    option.head[1].clone_from(name);
+                }
+                if !options.contains(&option) {
+                    options.push(option);
+                }
+            }
+            if !devices.contains(&device) {
+                devices.push(device);
+            }
+        }
+    }
+    options.insert(0, OclocOption::device(devices.join(",")));
+    rename_targets(
+        plan,
+        |target| if is_gpu(target) { GENERIC_GPU } else { target },
+    );
+    for set in plan.sets_mut() {
+        set.flags.retain(|flag| !may_reach_gpu(flag));
+    }
+    if let Some(link) = &mut plan.link {
+        link.flags.push(flag_for(GENERIC_GPU, &options));
+    }
+}
