@@ -1,39 +1,41 @@
 //! The `cc1` jobs, reduced to their triple and `__SYCL_TARGET_*` macros.
 
 use fwdcheck_devices::targets::Arch;
+use fwdcheck_trace::command_line::InputKind;
 use fwdcheck_trace::{Job, TEMP_FILE, Tool, Triple};
 
 use crate::Driver;
 use crate::targets::Target;
 
-fn target_macro(target: &Target<'_>) -> Option<String> {
+fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<String> {
     if target.triple == Triple::Cpu {
         return Some("-D__SYCL_TARGET_INTEL_X86_64__".to_owned());
     }
     let name = target.arch_name().filter(|_| !target.triple.is_jit())?;
-    let vendor = match Arch::named(name).filter(|arch| arch.name() == name)? {
-        Arch::IntelGpu(_) => "INTEL_GPU_",
-        Arch::Nvidia(_) => "NVIDIA_GPU_",
-        Arch::Amd(_) => "AMD_GPU_",
-        Arch::IntelCpu(_) => return None,
-    };
+    let vendor =
+        match Arch::named(name).filter(|arch| arch.name() == name && driver.knows(*arch))? {
+            Arch::IntelGpu(_) => "INTEL_GPU_",
+            Arch::Nvidia(_) => "NVIDIA_GPU_",
+            Arch::Amd(_) => "AMD_GPU_",
+            Arch::IntelCpu(_) => return None,
+        };
     let mut definition = ["-D__SYCL_TARGET_", vendor, name, "__"].concat();
     definition.make_ascii_uppercase();
     Some(definition)
 }
 
-pub(crate) fn device_compile(target: &Target<'_>, source: &str) -> Job {
-    let mut job = Job::new(
-        Tool::Cc1,
-        ["-cc1", "-triple", target.triple_name, "-fsycl-is-device"],
-    );
-    job.args.extend(target_macro(target));
-    job.args
-        .extend(["-o", TEMP_FILE, source].map(str::to_owned));
-    job
-}
-
 impl Driver<'_> {
+    pub(crate) fn device_compile(&self, target: &Target<'_>, source: &str) -> Job {
+        let mut job = Job::new(
+            Tool::Cc1,
+            ["-cc1", "-triple", target.triple_name, "-fsycl-is-device"],
+        );
+        job.args.extend(target_macro(self, target));
+        job.args
+            .extend(["-o", TEMP_FILE, source].map(str::to_owned));
+        job
+    }
+
     pub(crate) fn host_triple(&self) -> &'static str {
         if self.options.windows_host {
             "x86_64-pc-windows-msvc"
@@ -53,7 +55,11 @@ impl Driver<'_> {
         let mut job = Job::new(Tool::Cc1, ["-cc1", "-triple", self.host_triple()]);
         job.args
             .extend(self.options.sycl.then(|| "-fsycl-is-host".to_owned()));
-        job.args.extend(targets.iter().filter_map(target_macro));
+        job.args.extend(
+            targets
+                .iter()
+                .filter_map(|target| target_macro(self, target)),
+        );
         job.args
             .extend(embeds.then(|| ["-fembed-offload-object=", TEMP_FILE].concat()));
         job.args.extend(["-o", output, source].map(str::to_owned));
@@ -72,7 +78,6 @@ impl Driver<'_> {
 
     /// The link's output and inputs, in the order given.
     pub(crate) fn link_files(&self) -> impl Iterator<Item = String> {
-        use fwdcheck_trace::command_line::InputKind;
         let files = &self.options.files;
         let inputs = files.inputs.iter().map(|input| {
             if input.kind == InputKind::Source {

@@ -2,7 +2,6 @@
 
 use fwdcheck_trace::{Job, Quirk, TEMP_FILE, Tool};
 
-use crate::compile::device_compile;
 use crate::targets::Target;
 use crate::{Driver, DriverError};
 
@@ -12,7 +11,11 @@ impl<'a> Driver<'a> {
         let targets = self.image_targets(requested)?;
         let mut jobs = Vec::with_capacity(8 * targets.len());
         for source in options.files.sources() {
-            jobs.extend(targets.iter().map(|target| device_compile(target, source)));
+            jobs.extend(
+                targets
+                    .iter()
+                    .map(|target| self.device_compile(target, source)),
+            );
             let packs = !targets.is_empty() && !options.no_object;
             if packs {
                 jobs.push(self.packager(&targets)?);

@@ -9,7 +9,6 @@ use fwdcheck_post_link::{TableTarget, output_argument, triple_arguments};
 use fwdcheck_trace::command_line::InputKind;
 use fwdcheck_trace::{Job, Quirk, TEMP_FILE, Tool, Triple};
 
-use crate::compile::device_compile;
 use crate::routing::{Channel, Recipient, UserOptions};
 use crate::targets::{Target, distinct};
 use crate::{Driver, DriverError};
@@ -59,7 +58,15 @@ impl<'a> Driver<'a> {
         source: &str,
         jobs: &mut Vec<Job>,
     ) -> Result<(), DriverError> {
-        jobs.extend(targets.iter().map(|target| device_compile(target, source)));
+        jobs.extend(
+            targets
+                .iter()
+                .map(|target| self.device_compile(target, source)),
+        );
+        // A device link has no use for host code.
+        if self.options.device_link && !self.options.files.compile_only {
+            return Ok(());
+        }
         let hidden =
             if self.quirks.has(Quirk::HostSeesLastTarget) && !self.options.files.compile_only {
                 targets.len().saturating_sub(1)

@@ -40,7 +40,7 @@ pub(crate) struct Options<'a> {
     pub optimisation: Option<&'a str>,
     /// Some flag chose the amount of debug information, if only `-g0`.
     pub chose_debug_level: bool,
-    /// `-g`, `-O` and `-flto` flags, as a driver repeats them to the wrapper.
+    /// `-g`, `-O`, `-flto` and `-v` flags, as a driver repeats them to the wrapper.
     pub generic_flags: Vec<&'a str>,
     /// What is meant for the linker wrapper itself: `-Wl,`, `-Xlinker`, `-Xoffload-linker`.
     pub wrapper_args: Vec<String>,
@@ -126,7 +126,12 @@ impl<'a> Options<'a> {
             "-fsycl-fp32-prec-sqrt" => self
                 .implied
                 .set(Switch::PreciseSquareRoot, has_precision_flags),
-            "-flto" | "-flto=full" => self.generic_flags.push("-flto=full"),
+            "-flto" | "-flto=full" | "-ipo" => self.generic_flags.push("-flto=full"),
+            "-v" => self.generic_flags.push(flag),
+            "-fast" => self.read_optimisation("-Ofast"),
+            "-O" => self.read_optimisation("-O2"),
+            "-gline-tables-only" | "-g1"
+                if self.model == OffloadModel::Old && quirks.has(Quirk::LineTablesForHostOnly) => {}
             "-fintelfpga" | "-fsycl-link=early" | "-fsycl-link=image" => {
                 return Err(refuse_fpga(flag, quirks));
             }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 
-use fwdcheck_backend::implied::PvcNames;
+use fwdcheck_backend::implied::{PvcNames, Switch};
 use fwdcheck_backend::options::last_device;
 use fwdcheck_backend::selection::Selection;
 use fwdcheck_trace::words::split_gnu;
@@ -264,7 +264,7 @@ impl<'a> Driver<'a> {
         };
         let mut implied = self.options.implied.clone();
         if self.quirks.has(Quirk::ExportSymbolsAtLink) && self.options.model == OffloadModel::New {
-            implied.set(fwdcheck_backend::implied::Switch::ExportSymbols, false);
+            implied.set(Switch::ExportSymbols, false);
         }
         Ok(implied.options(target.triple, self.options.windows_host, &pvc))
     }

@@ -112,7 +112,7 @@ impl<'a> Driver<'a> {
             .collect()
     }
 
-    fn knows(&self, arch: Arch) -> bool {
+    pub(crate) fn knows(&self, arch: Arch) -> bool {
         let Arch::IntelGpu(gpu) = arch else {
             return true;
         };

@@ -75,10 +75,10 @@ impl<'a> Driver<'a> {
         let has_default = self.quirks.has(Quirk::IntelDriver)
             && options.optimisation.is_none()
             && !options.chose_debug_level;
-        for flag in has_default
-            .then_some("-O2")
+        for flag in options
+            .generic_flags
             .iter()
-            .chain(&options.generic_flags)
+            .chain(&has_default.then_some("-O2"))
         {
             if forwards_all
                 || (flag.starts_with("-flto") && self.quirks.has(Quirk::LtoReachesBackend))

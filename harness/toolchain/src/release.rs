@@ -135,6 +135,7 @@ const ONEAPI_2025_3: Quirks = ONEAPI.with_all(&[
     RecentGpusLoseArch,
     VendorArchOnEveryTriple,
     OptionValueCrashes,
+    LineTablesForHostOnly,
 ]);
 
 const UPSTREAM: Quirks = DPCPP.with_all(&[

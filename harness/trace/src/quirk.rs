@@ -131,6 +131,8 @@ quirks! {
         "Targets are taken in the order of their names as typed, and `--should-extract` names each arch."
     Convention TargetsSortedByKind "targets-sorted-by-kind"
         "Images come in the order GPU, CPU, JIT, and a CPU's arch keeps the rest of its `--offload-arch` list."
+    Convention LineTablesForHostOnly "line-tables-for-host-only"
+        "In the old model, `-gline-tables-only` and `-g1` are ignored for devices, with a warning."
     Convention ChainPerAlias "chain-per-alias"
         "In the old model, two aliases of one GPU are built twice."
     Convention HostSeesLastTarget "host-sees-last-target"
