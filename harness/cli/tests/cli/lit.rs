@@ -180,6 +180,19 @@ fn an_export_passes_on_reference_and_fails_where_the_fault_is(
 }
 
 #[test]
+fn an_export_accepts_a_releases_name_for_the_same_device() {
+    let project = Project::with(&[]);
+    export(
+        &project,
+        "a.cpp",
+        "-O2",
+        &["-fsycl-targets=intel_gpu_mtl_h"],
+    );
+    project.run("a.cpp").success();
+    project.run("a.cpp --toolchain oneapi-2025.3").success();
+}
+
+#[test]
 #[ignore = "needs lit, LLVM's tools and DPC++ 2025.3"]
 fn exports_run_under_the_real_lit() {
     let project = Project::with(&[]);

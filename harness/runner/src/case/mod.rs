@@ -20,20 +20,12 @@ use crate::lit::script::{self, Directive, Script};
 use crate::lit::substitution::unknown_features;
 use crate::{Mistake, Requirement, features};
 
-const KEYWORDS: [&str; 11] = [
-    "RUN",
-    "DEFINE",
-    "REDEFINE",
-    "REQUIRES",
-    "UNSUPPORTED",
-    "XFAIL",
-    "MATRIX",
-    "ROW",
-    "COVERS",
-    "VERDICT",
-    "FINDINGS",
-];
+const OWN_KEYWORDS: [&str; 5] = ["MATRIX", "ROW", "COVERS", "VERDICT", "FINDINGS"];
 const REMARKS: [&str; 4] = ["COM", "NOTE", "TODO", "FIXME"];
+
+fn keywords() -> impl Iterator<Item = &'static str> {
+    script::KEYWORDS.into_iter().chain(OWN_KEYWORDS)
+}
 
 /// A `VERDICT:` or `FINDINGS:` line.
 #[derive(Debug)]
@@ -186,14 +178,16 @@ impl<'a> Lines<'a> {
         for (line, whole) in (1..).zip(text.lines()) {
             let content = script::without_leader(whole);
             match directive(line, content) {
-                Some(found) if KEYWORDS.contains(&found.keyword) => lines.directives.push(found),
+                Some(found) if keywords().any(|it| it == found.keyword) => {
+                    lines.directives.push(found)
+                }
                 Some(found) if REMARKS.contains(&found.keyword) => {}
                 Some(found) if is_check(found.keyword, text) => {
                     lines.checks.push(found);
                     lines.check_text.push_str(content);
                 }
                 _ => {
-                    let dead = script::dead_directive(line, content, &KEYWORDS);
+                    let dead = script::dead_directive(line, content, keywords());
                     mistakes.extend(dead.or_else(|| buried_directive(line, content)));
                     if in_purpose && !content.is_empty() {
                         let gap = if lines.purpose.is_empty() { "" } else { " " };

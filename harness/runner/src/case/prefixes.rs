@@ -4,7 +4,7 @@
 use fwdcheck_filecheck::Options;
 use fwdcheck_trace::nearest;
 
-use super::KEYWORDS;
+use super::keywords;
 use super::matrix::Matrix;
 use crate::Mistake;
 use crate::lit::condition::{Condition, Declared};
@@ -47,10 +47,13 @@ impl Prefixes {
             }
             let conditional = |base: &&str| {
                 let rest = name.strip_prefix(*base)?.strip_prefix('-')?;
-                Some((*base, condition_of(rest, features, MAX_FEATURES)?)).map(owned)
+                Some((
+                    (*base).to_owned(),
+                    condition_of(rest, features, MAX_FEATURES)?,
+                ))
             };
             let meaning = match named.contains(&name) {
-                true => Some(owned((name, Condition::True))),
+                true => Some((name.to_owned(), Condition::True)),
                 false => named.iter().find_map(conditional),
             };
             match meaning {
@@ -87,10 +90,6 @@ impl Prefixes {
         }
         active
     }
-}
-
-fn owned((base, condition): (&str, Condition)) -> (String, Condition) {
-    (base.to_owned(), condition)
 }
 
 /// The words that a FileCheck command can have as prefixes, in any row and on any toolchain.
@@ -157,7 +156,7 @@ fn unknown(check: &Directive<'_>, named: &[&str], features: &Declared) -> Mistak
     }
     let spelt = (features.iter()).map(|it| spelling_of(it).map(char::from).collect::<String>());
     let endings: Vec<_> = spelt.chain(SUFFIXES.map(String::from)).collect();
-    let mut candidates = Vec::from(KEYWORDS.map(String::from));
+    let mut candidates = keywords().map(String::from).collect::<Vec<_>>();
     for base in named.iter().filter(|it| it.starts_with(char::is_uppercase)) {
         candidates.push((*base).to_owned());
         candidates.extend(endings.iter().map(|ending| format!("{base}-{ending}")));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fwdcheck_toolchain::ToolchainError;
+use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 use fwdcheck_trace::command_line::InputKind;
 use fwdcheck_trace::{FailureKind, Job, OffloadModel, Scenario, Step, Tool, Trace, words};
 
@@ -40,6 +40,7 @@ pub fn lit_test(scenario: &Scenario, purpose: &str) -> Result<String, ToolchainE
     let mut test = Test {
         text: comment(purpose),
         response_files: 0,
+        synonyms: synonyms(&scenario, &trace)?,
     };
     let inputs = files::missing_inputs(&scenario);
     let is_refused = (trace.failure.as_ref()).is_some_and(|it| it.kind == FailureKind::Refused);
@@ -58,6 +59,27 @@ pub fn lit_test(scenario: &Scenario, purpose: &str) -> Result<String, ToolchainE
 struct Test {
     text: String,
     response_files: usize,
+    synonyms: Vec<(String, String)>,
+}
+
+/// Each `-device` of `trace` that the newest release spells otherwise, with that spelling: its old
+/// model says `mtl_p` for `mtl_h`. Either is right.
+fn synonyms(scenario: &Scenario, trace: &Trace) -> Result<Vec<(String, String)>, ToolchainError> {
+    let released = Toolchain::from(Release::OneApi2025_3).trace(scenario)?;
+    let devices = |trace: &Trace| -> Vec<String> {
+        let calls = trace.jobs_of(&Tool::Ocloc);
+        calls
+            .filter_map(|job| Some(job.value_after("-device")?.to_owned()))
+            .collect()
+    };
+    let built = |name: &str| fwdcheck_ocloc::select_devices(Default::default(), name).ok();
+    let (ours, mut theirs) = (devices(trace), devices(&released));
+    theirs.retain(|name| !ours.contains(name) && built(name).is_some());
+    let with_synonym = |name: String| {
+        let synonym = theirs.iter().find(|other| built(other) == built(&name))?;
+        Some((name, synonym.clone()))
+    };
+    Ok(ours.into_iter().filter_map(with_synonym).collect())
 }
 
 impl Test {
@@ -66,6 +88,16 @@ impl Test {
     }
 
     fn check(&mut self, directive: &str, pattern: &str) {
+        let mut pattern = pattern.to_owned();
+        for (name, synonym) in &self.synonyms {
+            let either = format!("{{{{{name}|{synonym}}}}}");
+            for (before, after) in [(r#""-device" ""#, "\""), ("ocloc(", ")")] {
+                pattern = pattern.replace(
+                    &[before, name, after].concat(),
+                    &[before, &either, after].concat(),
+                );
+            }
+        }
         self.text += &format!("// {directive}: {pattern}\n");
     }
 
@@ -190,15 +222,17 @@ impl Test {
             foreign.retain(|option| !own.contains(option));
             foreign.sort_unstable();
             foreign.dedup();
+            let mut grep = format!("grep -F -e {}", word(name));
+            for (device, synonym) in &self.synonyms {
+                if *name == format!("ocloc({device}):") {
+                    grep += &format!(" -e 'ocloc({synonym}):'");
+                }
+            }
             for (kind, suffix, options) in [("HAS", "DAG", own), ("LACKS", "NOT", &foreign)] {
                 let prefix = format!("CALL{number}-{kind}");
                 if !options.is_empty() {
                     self.text += "//\n";
-                    self.run(&format!(
-                        "grep -F {} calls {}",
-                        word(name),
-                        file_check(&prefix)
-                    ));
+                    self.run(&format!("{grep} calls {}", file_check(&prefix)));
                 }
                 for option in options {
                     self.check(&format!("{prefix}-{suffix}"), option);

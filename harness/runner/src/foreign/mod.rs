@@ -38,7 +38,7 @@ impl LitTest {
                 break;
             } else if !script::without_leader(content).starts_with("rUN:") {
                 // `rUN:` is how upstream switches a line off on purpose.
-                dead_lines.extend(script::dead_directive(line, content, &script::KEYWORDS));
+                dead_lines.extend(script::dead_directive(line, content, script::KEYWORDS));
             }
         }
         let mut mistakes = Vec::new();

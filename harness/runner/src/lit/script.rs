@@ -187,7 +187,11 @@ pub fn without_leader(line: &str) -> &str {
 
 /// The slip in a line that looks like one of `keywords`' directives and is none, such as `RUN`
 /// without its colon, `run:` or `REQUIRE:`.
-pub fn dead_directive(line: usize, text: &str, keywords: &[&str]) -> Option<Mistake> {
+pub fn dead_directive(
+    line: usize,
+    text: &str,
+    keywords: impl IntoIterator<Item = &'static str>,
+) -> Option<Mistake> {
     let text = without_leader(text);
     let rest = text.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     let word = &text[..text.len() - rest.len()];
@@ -198,7 +202,7 @@ pub fn dead_directive(line: usize, text: &str, keywords: &[&str]) -> Option<Mist
     if word.len() < 2 || !(is_upper || is_command) {
         return None;
     }
-    let keyword = keywords.iter().find(|keyword| {
+    let keyword = keywords.into_iter().find(|keyword| {
         keyword.eq_ignore_ascii_case(word)
             || (has_colon && strsim::damerau_levenshtein(&word.to_uppercase(), keyword) == 1)
     })?;
