@@ -7,7 +7,7 @@ use super::{Case, Findings};
 use crate::call::Call;
 use crate::intent::implied::{Switch, words_of};
 use crate::tally::Kind;
-use crate::{Finding, Hop, Rule};
+use crate::{Finding, Hop, Rule, gpu};
 
 impl<'c> Case<'c> {
     pub(super) fn judge_implied(&self, call: &Call, found: &mut Findings) {
@@ -34,11 +34,22 @@ impl<'c> Case<'c> {
                 let consequence = format!("reaches {} twice", self.device().in_words());
                 let draft = self.about_switch(Rule::Duplicated, switch, &consequence);
                 found.push(self.finding_at(draft.warning_if(true), Hop::Backend));
+            } else if self.is_replaced(word) {
+                let consequence = "has no effect: this ocloc keeps only the last `-options`";
+                let draft = self.about_switch(Rule::Ineffective, switch, consequence);
+                found.push(self.finding_at(draft.warning_if(true), Hop::Ocloc));
             }
         }
         for piece in implied().filter(|piece| piece.kind == Kind::Implied { split: true }) {
             found.push(self.implied_split(&call.backend[piece.range.clone()]));
         }
+    }
+
+    /// Whether ocloc reads `word`, and then puts a later `-options` in its place.
+    fn is_replaced(&self, word: &str) -> bool {
+        let lacks_it = |build: &gpu::Build| build.options.split(' ').all(|it| it != word);
+        !gpu::joins_options(self.context.ocloc)
+            && matches!(&self.outcome, Some(Ok(builds)) if builds.iter().any(lacks_it))
     }
 
     fn about_switch(&self, rule: Rule, switch: &Switch<'c>, consequence: &str) -> Draft<'c> {
