@@ -7,6 +7,7 @@ use fwdcheck_trace::words;
 
 use super::flags::Given;
 use crate::gpu;
+use crate::settings::is_value_of;
 
 /// An option and its values, of which ocloc takes at most two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,14 +54,22 @@ impl fmt::Display for UserOption<'_> {
 pub fn group<'a>(
     givens: impl Iterator<Item = &'a Given<'a>>,
 ) -> impl Iterator<Item = (UserOption<'a>, &'a Given<'a>)> {
-    let mut rest = givens.flat_map(|given| given.tokens.iter().map(move |token| (token, given)));
+    let rest = givens.flat_map(|given| given.tokens.iter().map(move |token| (token, given)));
+    let mut rest = rest.peekable();
     std::iter::from_fn(move || {
         let (name, given) = rest.next()?;
         let mut option = UserOption {
             tokens: [name, "", ""],
             len: 1,
         };
-        for (value, _) in rest.by_ref().take(gpu::arity(name).min(2)) {
+        // Of an option that ocloc does not know, only the look of the next words tells.
+        let is_value = |len: usize, next: &str| match gpu::arity(name) {
+            0 => is_value_of(if len == 1 { name } else { "" }, next),
+            arity => len <= arity,
+        };
+        while option.len < option.tokens.len()
+            && let Some((value, _)) = rest.next_if(|(next, _)| is_value(option.len, next))
+        {
             option.tokens[option.len] = value;
             option.len += 1;
         }

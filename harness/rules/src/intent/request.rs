@@ -65,6 +65,8 @@ pub struct Request<'a> {
     pub tolerated_switches: Vec<Switch<'a>>,
     /// Several, where the steps leave it open. `None` stands for the default.
     pub register_modes: Vec<Option<RegisterMode<'a>>>,
+    /// The index of the mention whose `-device` counts.
+    deciding: Option<usize>,
 }
 
 impl<'a> Request<'a> {
@@ -77,6 +79,7 @@ impl<'a> Request<'a> {
             switches: Vec::new(),
             tolerated_switches: Vec::new(),
             register_modes: vec![None],
+            deciding: None,
         }
     }
 
@@ -99,6 +102,7 @@ impl<'a> Request<'a> {
                     required: binding && given.addresses(&from.listed) == Addressed::Yes,
                 }));
         }
+        self.decide_device(from.flags.step);
         let implying = &from.flags.implying;
         if from.binding {
             self.switches.extend(&implying.switches);
@@ -111,6 +115,25 @@ impl<'a> Request<'a> {
                     .retain(|earlier| earlier.is_some() && !from.is_final);
             }
             self.register_modes.push(Some(mode));
+        }
+    }
+
+    /// The last `-device` counts, and one that `step` has to pass on replaces those of earlier steps.
+    fn decide_device(&mut self, step: usize) {
+        let is_device =
+            |it: &Mention| it.channel == Channel::Backend && it.option.device().is_some();
+        let binding = self
+            .mentions
+            .iter()
+            .rposition(|it| is_device(it) && it.required);
+        if self.listed.target == Target::Triple(Triple::Gpu) {
+            self.deciding = binding.or_else(|| self.mentions.iter().rposition(is_device));
+        } else if binding.is_some_and(|at| self.mentions[at].given.place.step == step) {
+            let earlier = self
+                .mentions
+                .iter_mut()
+                .filter(|it| it.given.place.step < step);
+            earlier.for_each(|it| it.required &= !is_device(it));
         }
     }
 
@@ -127,7 +150,7 @@ impl<'a> Request<'a> {
     }
 
     /// The user's `-device` options for ocloc, in order, with their values.
-    pub fn device_mentions(&self) -> impl DoubleEndedIterator<Item = (&Mention<'a>, &'a str)> {
+    pub fn device_mentions(&self) -> impl Iterator<Item = (&Mention<'a>, &'a str)> {
         let for_ocloc = |mention: &&Mention| {
             self.triple() == Triple::Gpu && mention.channel == Channel::Backend
         };
@@ -137,10 +160,8 @@ impl<'a> Request<'a> {
 
     /// The user's `-device` that counts.
     pub fn deciding_device(&self) -> Option<(&Mention<'a>, &'a str)> {
-        let mut mentions = self.device_mentions();
-        let last = mentions.rfind(|(mention, _)| mention.required);
-        last.or_else(|| self.device_mentions().next_back())
-            .filter(|_| self.named_gpu().is_none())
+        let mention = &self.mentions[self.deciding?];
+        Some((mention, mention.option.device()?))
     }
 
     /// The `-device` value that ocloc is meant to act on.

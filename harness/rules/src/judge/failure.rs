@@ -50,6 +50,10 @@ fn is_users_own(failure: &Failure, link: &Link) -> bool {
     if failure.message.contains("must be identical") {
         return has_unequal_images(link);
     }
+    // The two models do not read each other's objects.
+    if link.compiles.iter().any(|it| it.model != link.flags.model) {
+        return true;
+    }
     let for_translator = link
         .flags
         .givens

@@ -10,13 +10,12 @@ mod options;
 mod table;
 mod way;
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use fwdcheck_ocloc::Release;
-use fwdcheck_trace::{ArchiveStep, Scenario, Trace, Triple, cl};
+use fwdcheck_trace::{ArchiveStep, Scenario, Trace, Triple, cl, command_line};
 
 use self::assign::{Standing, assign};
 use self::way::Stop;
@@ -25,7 +24,7 @@ use crate::intent::flags::Flags;
 use crate::intent::request::{Channel, Request};
 use crate::intent::{self, Link};
 use crate::tally::{Forms, Reader, Tally};
-use crate::{Device, Finding, FlagPlace, Report, gpu};
+use crate::{Device, Finding, Report, gpu};
 
 /// What holds for a whole scenario.
 #[derive(Clone, Copy)]
@@ -67,22 +66,39 @@ pub fn judge(scenario: &Scenario, context: Context) -> Report {
         (report.findings).retain(|it| seen.insert((it.rule, it.message.clone(), it.flag)));
         (report.findings).sort_by_key(|finding| Reverse(finding.severity));
     }
-    for place in report.findings.iter_mut().filter_map(|it| it.flag.as_mut()) {
-        if let Cow::Owned(gnu) = &steps[place.step] {
-            *place = as_typed(*place, &scenario.steps[place.step], gnu);
+    for (step, typed) in scenario
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| cl::is_cl(it))
+    {
+        let origins = origins_in_cl_step(typed);
+        let places = report.findings.iter_mut().filter_map(|it| it.flag.as_mut());
+        for place in places.filter(|place| place.step == step) {
+            place.index = origins.get(place.index).copied().unwrap_or_default();
         }
     }
     report
 }
 
-/// The place in a `cl` step of a flag of its translation: the first argument that yields it.
-fn as_typed(place: FlagPlace, typed: &[String], gnu: &[String]) -> FlagPlace {
-    let lengths: Vec<_> = (1..=typed.len()).collect();
-    let index = lengths.partition_point(|&len| {
-        let start = [&[cl::DRIVER_MODE.to_owned()], &typed[..len]].concat();
-        cl::to_gnu(&start).len() <= place.index.min(gnu.len())
-    });
-    FlagPlace { index, ..place }
+/// For each argument of a `cl` step's translation, the index of the one that it comes from.
+fn origins_in_cl_step(typed: &[String]) -> Vec<usize> {
+    let translate =
+        |args: &[String]| cl::to_gnu(&[&[cl::DRIVER_MODE.to_owned()], args].concat()).into_owned();
+    let preamble = translate(&[]).len();
+    let mut origins = vec![0; preamble];
+    let mut args = typed.chunks(1).enumerate();
+    while let Some((index, arg)) = args.next() {
+        let gnu = translate(arg);
+        origins.extend(gnu[preamble..].iter().map(|_| index));
+        if gnu
+            .last()
+            .is_some_and(|last| command_line::takes_separate_value(last))
+        {
+            origins.extend(args.next().map(|(value, _)| value));
+        }
+    }
+    origins
 }
 
 fn judge_link(link: &Link, calls: &[Call], context: Context, report: &mut Report) {
@@ -103,8 +119,7 @@ fn judge_link(link: &Link, calls: &[Call], context: Context, report: &mut Report
         }
     }
     for (index, call) in calls.iter().enumerate() {
-        // Device code can come from files that the scenario does not build.
-        if pairs.iter().all(|pair| pair.call != index) && !link.has_unknown_inputs {
+        if pairs.iter().all(|pair| pair.call != index) {
             devices::unrequested(call, context, report);
         }
     }

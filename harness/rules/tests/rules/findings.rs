@@ -229,6 +229,11 @@ fn through_an_archive(#[case] image: &str, #[case] arrived: &str, #[case] expect
     "&& ocloc -device dg1 -q",
     ""
 )]
+#[case::bare_values(
+    "NEW -fsycl-targets=spir64_x86_64 -Xs '-kernel a' -c a.cpp && NEW -fsycl-targets=spir64_x86_64 -Xs '-kernel b' a.o",
+    "&& opencl-aot -kernel a -kernel b",
+    ""
+)]
 #[case::translator(
     "-fsycl-targets=intel_gpu_dg1 -Xspirv-translator -x a.cpp",
     "llvm-spirv -o <tmp>; ocloc -device dg1",
