@@ -17,7 +17,7 @@ pub fn units(mut tokens: &[String]) -> impl Iterator<Item = &[String]> {
         let taken = (1 + arity(tokens.first()?)).min(tokens.len());
         let bare = tokens[taken..]
             .iter()
-            .take_while(|token| !token.starts_with('-'))
+            .take_while(|token| !token.trim_start().starts_with('-'))
             .count();
         tokens.split_off(..taken + bare)
     })

@@ -53,18 +53,21 @@ impl Selection {
         self.all(|device| has_native_bfloat16(device.ip.architecture(), device.ip.release()))
     }
 
-    /// One name for each stepping of PVC that is built.
+    /// The names that reach each build for a stepping of PVC exactly once.
     pub fn pvc_names(&self) -> PvcNames {
-        let mut steppings: Vec<(IpVersion, String)> = Vec::new();
-        for Member { device, key } in self.0.iter().filter(|member| member.device.ip.is_pvc()) {
-            match steppings.iter_mut().find(|(ip, _)| *ip == device.ip) {
-                // Only its IP version reaches a device under each of two spellings.
-                Some((ip, name)) if name != key => *name = ip.to_string(),
-                Some(_) => {}
-                None => steppings.push((device.ip, key.clone())),
+        let steppings = || self.0.iter().filter(|member| member.device.ip.is_pvc());
+        let mut names: Vec<String> = Vec::new();
+        for Member { device, key } in steppings() {
+            // An IP version as the key reaches every other spelling too.
+            let is_version =
+                |other: &&Member| other.device.ip == device.ip && other.key.contains('.');
+            let name = steppings()
+                .find(is_version)
+                .map_or(key, |member| &member.key);
+            if !names.contains(name) {
+                names.push(name.clone());
             }
         }
-        let names: Vec<_> = steppings.into_iter().map(|(_, name)| name).collect();
         PvcNames {
             default: names.clone(),
             chosen: names,
@@ -217,7 +220,8 @@ mod tests {
     #[case("-device 12.60.7,DG1", &["12.60.7"], &["pvc", "dg1"])]
     #[case("-device 0x0BD5", &["pvc"], &["pvc"])]
     #[case("-device 0x0BD0", &["pvc-sdv"], &["pvc"])]
-    #[case("-device pvc,pvc-xt-c0", &["12.60.7"], &["pvc"])]
+    #[case("-device pvc,PVC -revision_id 3", &["pvc", "PVC"], &["pvc"])]
+    #[case("-device pvc,12.60.7", &["12.60.7"], &["pvc"])]
     #[case("-device xe-hpc", &["pvc-sdv", "pvc"], &["pvc"])]
     #[case("-device rkl:tgl", &[], &["tgllp", "rkl"])]
     #[case("-device :rkl", &[], &["tgllp", "rkl"])]

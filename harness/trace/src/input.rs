@@ -37,7 +37,8 @@ fn name_of(path: &Path) -> String {
 
 /// Reads at most `limit` bytes of a file, or of standard input for `-`.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, InputError> {
-    let mut bytes = Vec::new();
+    // Behind `take` there is no size hint, and a small file would cost many reads.
+    let mut bytes = Vec::with_capacity(8 << 10);
     let read = if path == Path::new("-") {
         io::stdin().take(limit + 1).read_to_end(&mut bytes)
     } else {
