@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::generate::{Drawer, Sample};
 use crate::investigation::{Failure, Investigation, Witness};
-use crate::property::{Judge, Trial};
+use crate::property::{Judge, Symptom, Trial};
 use crate::relation::Relation;
 
 /// Batches double from the first size to the last, so that results start early. They do not depend
@@ -90,7 +90,8 @@ impl<'a> Campaign<'a> {
             let (mut drawer, mut witnesses) = (Drawer::new(self.sample), Vec::new());
             let indices = start..batch.end.min(start.saturating_add(share));
             for index in indices.clone() {
-                self.judge_case(&mut drawer, index, &mut witnesses)?;
+                let symptoms = self.judge_case(&mut drawer, index)?.into_iter();
+                witnesses.extend(symptoms.map(|symptom| Witness { index, symptom }));
             }
             progress(indices.end - start);
             Ok(witnesses)
@@ -102,12 +103,7 @@ impl<'a> Campaign<'a> {
         Ok(shares.concat())
     }
 
-    fn judge_case(
-        &self,
-        drawer: &mut Drawer,
-        index: u64,
-        witnesses: &mut Vec<Witness>,
-    ) -> Result<(), ToolchainError> {
+    fn judge_case(&self, drawer: &mut Drawer, index: u64) -> Result<Vec<Symptom>, ToolchainError> {
         let build = drawer.tree(index).current();
         let mut violations = self.judge.violations(&build.scenario("").into())?;
         if violations.is_empty() && index.is_multiple_of(CASES_PER_RELATION) {
@@ -119,11 +115,84 @@ impl<'a> Campaign<'a> {
         let mut symptoms: Vec<_> = violations.iter().map(|found| found.symptom).collect();
         symptoms.sort_unstable();
         symptoms.dedup();
-        witnesses.extend(
-            symptoms
-                .into_iter()
-                .map(|symptom| Witness { index, symptom }),
+        Ok(symptoms)
+    }
+}
+
+/// The proof that the properties can fail. Each search ends at its first catch.
+#[cfg(test)]
+mod tests {
+    use fwdcheck_toolchain::faults::SeededFault;
+    use fwdcheck_toolchain::{BuiltIn, Release};
+    use fwdcheck_trace::{Quirk, Quirks};
+
+    use super::*;
+    use crate::fidelity::Agreement;
+
+    const CASES: u64 = 20_000;
+
+    fn reference_with(quirks: Quirks, fault: Option<SeededFault>) -> BuiltIn {
+        BuiltIn {
+            release: Release::Reference,
+            quirks,
+            fault,
+        }
+    }
+
+    fn names_of_missed(
+        damaged: impl Iterator<Item = BuiltIn>,
+        is_caught: fn(&Toolchain) -> bool,
+    ) -> Vec<String> {
+        let damaged: Vec<_> = damaged.map(Toolchain::BuiltIn).collect();
+        assert!(!damaged.is_empty());
+        let missed = damaged.par_iter().filter(|toolchain| !is_caught(toolchain));
+        missed.map(Toolchain::name).collect()
+    }
+
+    fn is_caught_by_the_fuzzer(damaged: &Toolchain) -> bool {
+        let reference = Release::Reference.into();
+        let mut drawer = Drawer::new(Sample::default());
+        let mut fails = |toolchain, index| {
+            let campaign =
+                Campaign::new(toolchain, OclocRelease::default(), Sample::default(), CASES);
+            !campaign.judge_case(&mut drawer, index).unwrap().is_empty()
+        };
+        (0..CASES).any(|index| fails(damaged, index) && !fails(&reference, index))
+    }
+
+    fn differs_from_the_reference(damaged: &Toolchain) -> bool {
+        let reference = Release::Reference.into();
+        let mut scenarios = Sample::default().scenarios(CASES);
+        scenarios.any(|line| Agreement::on(&reference, damaged, &line).unwrap() != Agreement::Equal)
+    }
+
+    fn each_quirk(is_fault: bool) -> impl Iterator<Item = BuiltIn> {
+        let quirks = Quirk::ALL
+            .iter()
+            .filter(move |quirk| quirk.is_fault() == is_fault);
+        quirks.map(|quirk| reference_with(Quirks::NONE.with(*quirk), None))
+    }
+
+    #[test]
+    fn the_fuzzer_catches_every_seeded_fault() {
+        let faults = SeededFault::ALL.iter();
+        let damaged = faults.map(|fault| reference_with(Quirks::NONE, Some(*fault)));
+        assert_eq!(names_of_missed(damaged, is_caught_by_the_fuzzer), [""; 0]);
+    }
+
+    #[test]
+    fn the_fuzzer_catches_every_quirk_that_is_a_fault() {
+        assert_eq!(
+            names_of_missed(each_quirk(true), is_caught_by_the_fuzzer),
+            [""; 0]
         );
-        Ok(())
+    }
+
+    #[test]
+    fn the_differential_mode_catches_every_convention() {
+        assert_eq!(
+            names_of_missed(each_quirk(false), differs_from_the_reference),
+            [""; 0]
+        );
     }
 }

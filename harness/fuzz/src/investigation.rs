@@ -5,14 +5,15 @@
 //! off, which takes one trace to see. A real release is shrunk on its model, which is a thousand
 //! times as fast, and then asked to confirm. Where no quirk is to blame, the symptom decides.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use fwdcheck_toolchain::{BuiltIn, Release, Toolchain, ToolchainError};
-use fwdcheck_trace::{Quirk, Scenario, Step};
+use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
+use fwdcheck_trace::{Quirk, Quirks, Scenario, Step};
 use serde::Serialize;
 
 use crate::generate::{Drawer, Sample};
-use crate::property::{Judge, Symptom, Trial, Violation};
+use crate::property::{Judge, Mistakes, Symptom, Trial, Violation};
 use crate::shrink::{shrink_scenario, shrink_tree};
 
 /// Runs that shrinking one failure may take, in each of its two stages.
@@ -43,14 +44,23 @@ pub(crate) struct Witness {
     pub symptom: Symptom,
 }
 
+/// The built-in toolchain that tells causes apart: the one under test, or a real release's model.
+#[derive(Clone, Copy)]
+struct Guide {
+    whole: BuiltIn,
+    /// Without the quirks whose failures have been examined.
+    rest: BuiltIn,
+}
+
 /// What is known about the failures of one rule.
 pub(crate) struct Investigation<'a> {
     judge: Judge<'a>,
     sample: Sample,
-    /// The toolchain or its model, and the same without the quirks reported so far.
-    models: Option<(Toolchain, BuiltIn)>,
+    guide: Option<Guide>,
     occurrences: HashMap<Symptom, u64>,
     pending: Vec<Witness>,
+    /// The quirks reported as causes.
+    blamed: HashSet<Quirk>,
     /// The symptoms reported without a cause.
     unexplained: HashSet<Symptom>,
     reported: HashSet<Vec<Step>>,
@@ -65,9 +75,10 @@ impl<'a> Investigation<'a> {
         Self {
             judge,
             sample,
-            models: model.map(|model| (Toolchain::BuiltIn(model), model)),
+            guide: model.map(|whole| Guide { whole, rest: whole }),
             occurrences: HashMap::new(),
             pending: Vec::new(),
+            blamed: HashSet::new(),
             unexplained: HashSet::new(),
             reported: HashSet::new(),
         }
@@ -86,26 +97,30 @@ impl<'a> Investigation<'a> {
         let mut drawer = Drawer::new(self.sample);
         let mut suspects = Vec::new();
         for witness in std::mem::take(&mut self.pending) {
-            let trial = self.trial(&mut drawer, witness);
-            if self.may_be_new(witness.symptom, &trial)? {
-                suspects.push((self.is_sound(&trial)?, witness, trial));
+            let build = drawer.tree(witness.index).current();
+            let trial = Trial::of(&build, witness.symptom.relation, "")
+                .expect("the relation applied when the witness was found");
+            if self.may_be_new(witness.symptom, &trial) {
+                suspects.push((witness, trial));
             }
         }
-        // A line that ought to build is the better example, and so is one that a rule objects to.
-        suspects.sort_by_key(|(is_sound, _, trial)| {
+        // The best example breaks a rule, as an error, with flags that make sense.
+        suspects.sort_by_cached_key(|(Witness { symptom, .. }, trial)| {
+            let length = crate::length_of(&trial.scenario);
             (
-                trial.against.is_some(),
-                !is_sound,
-                crate::length_of(&trial.scenario),
+                symptom.relation,
+                self.mistakes(trial),
+                Reverse(symptom.severity),
+                length,
             )
         });
         let mut failures = Vec::new();
-        for (is_sound, witness, trial) in suspects {
-            if self.may_be_new(witness.symptom, &trial)? {
-                let failure = self.examine(&mut drawer, witness, &trial, is_sound)?;
-                if self.reported.insert(failure.scenario.steps.clone()) {
-                    failures.push(failure);
-                }
+        for (witness, trial) in suspects {
+            if self.may_be_new(witness.symptom, &trial)
+                && let Some(failure) = self.examine(&mut drawer, witness, &trial)?
+                && self.reported.insert(failure.scenario.steps.clone())
+            {
+                failures.push(failure);
             }
         }
         Ok(failures)
@@ -115,94 +130,74 @@ impl<'a> Investigation<'a> {
         matches!(self.judge.toolchain, Toolchain::Real(_))
     }
 
-    fn on<'b>(&self, toolchain: &'b Toolchain) -> Judge<'b> {
-        Judge {
+    fn shows(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> bool {
+        let toolchain = &Toolchain::BuiltIn(model);
+        let found = Judge {
             toolchain,
-            ocloc: self.judge.ocloc,
+            ..self.judge
         }
+        .find(symptom, trial);
+        found.is_ok_and(|violation| violation.is_some())
     }
 
-    fn trial(&self, drawer: &mut Drawer, witness: Witness) -> Trial {
-        let build = drawer.tree(witness.index).current();
-        Trial::of(
-            &build,
-            witness.symptom.relation,
-            &self.sample.id(witness.index),
-        )
-        .expect("the relation applied when the witness was found")
+    fn causes(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> Vec<Quirk> {
+        model.quirks_behind(|fewer| self.shows(*fewer, symptom, trial))
     }
 
-    fn is_sound(&self, trial: &Trial) -> Result<bool, ToolchainError> {
-        self.on(&Release::Reference.into()).builds(&trial.scenario)
+    fn mistakes(&self, trial: &Trial) -> Mistakes {
+        Mistakes::of(&trial.scenario, self.judge.ocloc)
     }
 
-    /// The whole model and what is unreported of it, if the model fails as the toolchain does.
-    fn models_that_show(
-        &self,
-        symptom: Symptom,
-        trial: &Trial,
-    ) -> Result<Option<(&Toolchain, BuiltIn)>, ToolchainError> {
-        Ok(match &self.models {
-            Some((whole, rest)) if !self.is_real() || self.on(whole).shows(symptom, trial)? => {
-                Some((whole, *rest))
-            }
-            _ => None,
-        })
+    /// The guide, if it fails as the toolchain does.
+    fn guide_for(&self, symptom: Symptom, trial: &Trial) -> Option<Guide> {
+        self.guide
+            .filter(|guide| !self.is_real() || self.shows(guide.whole, symptom, trial))
     }
 
-    fn may_be_new(&self, symptom: Symptom, trial: &Trial) -> Result<bool, ToolchainError> {
-        if self.unexplained.contains(&symptom) {
-            return Ok(false);
-        }
-        match self.models_that_show(symptom, trial)? {
-            Some((_, rest)) => self.on(&Toolchain::BuiltIn(rest)).shows(symptom, trial),
-            None => Ok(true),
-        }
+    fn may_be_new(&self, symptom: Symptom, trial: &Trial) -> bool {
+        !self.unexplained.contains(&symptom)
+            && self
+                .guide_for(symptom, trial)
+                .is_none_or(|guide| self.shows(guide.rest, symptom, trial))
     }
 
+    /// Shrinks a case, and gives its failure unless that turns out to be a known one.
     fn examine(
         &mut self,
         drawer: &mut Drawer,
         witness: Witness,
         trial: &Trial,
-        is_sound: bool,
-    ) -> Result<Failure, ToolchainError> {
-        let symptom = witness.symptom;
-        let stays_sound =
-            |smaller: &Trial| Ok::<_, ToolchainError>(!is_sound || self.is_sound(smaller)?);
-        if let Some((whole, rest)) = self.models_that_show(symptom, trial)? {
+    ) -> Result<Option<Failure>, ToolchainError> {
+        let (symptom, mistakes) = (witness.symptom, self.mistakes(trial));
+        if let Some(Guide { whole, rest }) = self.guide_for(symptom, trial) {
             let smallest = self.shrink(drawer, witness, BUILT_IN_RUNS, |smaller| {
-                Ok(self.on(&Toolchain::BuiltIn(rest)).shows(symptom, smaller)?
-                    && self.on(whole).shows(symptom, smaller)?
-                    && stays_sound(smaller)?)
+                Ok(self.shows(rest, symptom, smaller)
+                    && self.mistakes(smaller) <= mistakes
+                    && self.shows(whole, symptom, smaller))
             })?;
-            let causes = rest.quirks_behind(|fewer| {
-                self.on(&Toolchain::BuiltIn(*fewer))
-                    .shows(symptom, &smallest)
-                    .unwrap_or(false)
-            });
             if let Some(violation) = self.judge.find(symptom, &smallest)? {
-                self.mark_reported(symptom, &causes);
-                return Ok(failure(violation, smallest, causes));
+                let causes = self.causes(whole, symptom, &smallest);
+                self.set_aside(symptom, &self.causes(rest, symptom, &smallest));
+                let known = self.blamed.len();
+                self.blamed.extend(culprits(&causes));
+                let is_new = causes.is_empty() || self.blamed.len() > known;
+                return Ok(is_new.then(|| failure(violation, smallest, causes)));
             }
         }
         let smallest = self.shrink(drawer, witness, REAL_RUNS, |smaller| {
-            Ok(stays_sound(smaller)? && self.judge.shows(symptom, smaller)?)
+            Ok(self.mistakes(smaller) <= mistakes && self.judge.find(symptom, smaller)?.is_some())
         })?;
+        self.set_aside(symptom, &[]);
         let violation = self.judge.find(symptom, &smallest)?;
-        self.mark_reported(symptom, &[]);
         let violation = violation.unwrap_or_else(|| Violation::unrepeatable(symptom));
-        Ok(failure(violation, smallest, Vec::new()))
+        Ok(Some(failure(violation, smallest, Vec::new())))
     }
 
-    fn mark_reported(&mut self, symptom: Symptom, causes: &[Quirk]) {
-        let has_fault = causes.iter().any(|quirk| quirk.is_fault());
-        match &mut self.models {
-            // A convention that a fault needs stays on, since other faults need it too.
-            Some((_, rest)) if !causes.is_empty() => {
-                for quirk in causes.iter().filter(|quirk| quirk.is_fault() == has_fault) {
-                    rest.quirks = rest.quirks.without(*quirk);
-                }
+    /// Sees to it that cases with these causes, or without any but with this symptom, are passed over.
+    fn set_aside(&mut self, symptom: Symptom, causes: &[Quirk]) {
+        match &mut self.guide {
+            Some(Guide { rest, .. }) if !causes.is_empty() => {
+                rest.quirks = culprits(causes).fold(rest.quirks, Quirks::without);
             }
             _ => _ = self.unexplained.insert(symptom),
         }
@@ -236,6 +231,15 @@ impl<'a> Investigation<'a> {
         })?
         .into())
     }
+}
+
+/// The faults among `causes`, if there are any: a convention that one needs is not to blame.
+fn culprits(causes: &[Quirk]) -> impl Iterator<Item = Quirk> {
+    let has_fault = causes.iter().any(|quirk| quirk.is_fault());
+    causes
+        .iter()
+        .copied()
+        .filter(move |quirk| quirk.is_fault() == has_fault)
 }
 
 fn failure(violation: Violation, trial: Trial, causes: Vec<Quirk>) -> Failure {

@@ -4,7 +4,7 @@ use fwdcheck_ocloc::Release as OclocRelease;
 use fwdcheck_rules::{
     Change, ChangeKind, Delivery, Device, Finding, Hop, Rule, Severity, findings,
 };
-use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 use fwdcheck_trace::{OffloadModel, Scenario, Trace, Triple};
 use serde::Serialize;
 
@@ -125,19 +125,17 @@ impl Judge<'_> {
             .find(|found| found.symptom == symptom))
     }
 
-    pub fn shows(self, symptom: Symptom, trial: &Trial) -> Result<bool, ToolchainError> {
-        Ok(self.find(symptom, trial)?.is_some())
-    }
-
-    /// Whether every tool, ocloc included, accepts what it gets.
-    pub fn builds(self, scenario: &Scenario) -> Result<bool, ToolchainError> {
-        Ok(Delivery::of(&self.toolchain.trace(scenario)?, self.ocloc).builds())
-    }
-
-    /// An ineffective flag is the generator's doing, not the toolchain's.
     fn broken_rules(self, scenario: &Scenario, trace: &Trace) -> Vec<Finding> {
         let mut found = findings(scenario, trace, self.ocloc);
+        // An ineffective flag is the generator's doing, not the toolchain's.
         found.retain(|finding| finding.rule != Rule::Ineffective);
+        // Beside another error, a refusal is only its consequence.
+        if found
+            .iter()
+            .any(|finding| finding.is_error() && finding.rule != Rule::Rejected)
+        {
+            found.retain(|finding| finding.rule != Rule::Rejected);
+        }
         found
     }
 
@@ -161,7 +159,36 @@ impl Judge<'_> {
             let had = |device| before.received.iter().any(|got| got.device == device);
             changes.retain(|change| change.device.clone().is_some_and(had));
         }
+        if relation == Relation::OtherModel {
+            // As in `diff`: each model may choose its own way to these, as long as the rules agree.
+            changes.retain(|change| {
+                !matches!(
+                    change.kind,
+                    ChangeKind::Library | ChangeKind::PostLinkTarget
+                )
+            });
+        }
         changes
+    }
+}
+
+/// What is wrong with a command line on any toolchain. Less makes a better example.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Mistakes {
+    cannot_build: bool,
+    ineffective_flags: usize,
+}
+
+impl Mistakes {
+    pub fn of(scenario: &Scenario, ocloc: OclocRelease) -> Self {
+        let trace = Toolchain::from(Release::Reference).trace(scenario);
+        trace.map_or_else(
+            |_| Self::default(),
+            |trace| Self {
+                cannot_build: !Delivery::of(&trace, ocloc).builds(),
+                ineffective_flags: findings(scenario, &trace, ocloc).len(),
+            },
+        )
     }
 }
 

@@ -63,11 +63,22 @@ impl Relation {
     }
 }
 
+/// The options of the flags that only ocloc reads: to any other backend `-device` is plain text.
 fn option_lists(build: &mut Build) -> impl Iterator<Item = &mut Vec<BackendOption>> {
-    build.flags.iter_mut().filter_map(|(_, flag)| match flag {
-        Flag::Backend { options, .. } => Some(options),
-        _ => None,
-    })
+    let has_only_gpus = build.targets.iter().all(|target| target.is_intel_gpu())
+        && build.selection != Selection::TargetsAtCompileOnly;
+    build
+        .flags
+        .iter_mut()
+        .filter_map(move |(_, flag)| match flag {
+            Flag::Backend {
+                form: Form::Backend | Form::Linker,
+                options,
+                ..
+            } => Some(options),
+            Flag::Backend { options, .. } if has_only_gpus => Some(options),
+            _ => None,
+        })
 }
 
 fn add_overridden_device(build: &mut Build) {
@@ -142,10 +153,7 @@ fn respell(build: &mut Build) {
         }
     }
     // ocloc matches the key of `-device_options` as text, so there the spelling is the user's affair.
-    let is_keyed = |option: &mut BackendOption| {
-        matches!(option, BackendOption::Marked(["-device_options", ..], _))
-    };
-    if option_lists(build).flatten().any(is_keyed) {
+    if build.scenario("").shell_line("").contains("device_options") {
         return;
     }
     for option in option_lists(build).flatten() {

@@ -4,13 +4,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use fwdcheck_fuzz::fidelity::{Agreement, Disagreement, Recorded, Score, Tally, View};
+use fwdcheck_fuzz::fidelity::{Agreement, Disagreement, OclocCall, Recorded, Score, Tally};
+use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use fwdcheck_toolchain::{Release, Toolchain};
 use fwdcheck_trace::{Scenario, input, response_files};
 use rayon::prelude::*;
+use serde::Serialize;
 use serde_json::json;
 
-use super::fuzz::{SampleArgs, progress};
+use super::fuzz::{SampleArgs, program_of, progress};
 use crate::options::{ExecutionArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome};
 
@@ -23,7 +25,8 @@ Examples:
   fwdcheck fidelity --toolchain icpx --seed 7 --cases 200 --min 99
   fwdcheck fidelity --toolchain build/bin/clang++ --model upstream-tokens --scenarios lines.jsonl
   fwdcheck fidelity --toolchain icpx --record 2025.3.jsonl --no-shrink
-  fwdcheck fidelity --recording 2025.3.jsonl --model oneapi-2025.3"
+  fwdcheck fidelity --recording 2025.3.jsonl --model oneapi-2025.3
+  fwdcheck fidelity --ocloc /usr/bin/ocloc --cases 300"
 )]
 pub struct Args {
     /// The compiler that the model should equal
@@ -34,11 +37,15 @@ pub struct Args {
     #[arg(long, value_name = "FILE", group = "real", conflicts_with_all = ["scenarios", "record", "cases", "seed"])]
     recording: Option<PathBuf>,
 
-    /// A built-in toolchain [default: the one of the real tool's version]
+    /// The ocloc, by path or name, that the ocloc model should equal
+    #[arg(long, value_name = "PATH", group = "real", conflicts_with_all = ["core", "offload_model"])]
+    ocloc: Option<PathBuf>,
+
+    /// A built-in toolchain, or a release of ocloc [default: the one of the real tool's version]
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
 
-    /// JSON Lines of {"id", "steps"} in place of generated ones; `-` is standard input
+    /// JSON Lines of {"id", "steps"}, or {"id", "args"} for ocloc, in place of generated ones; `-` is standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["cases", "seed"])]
     scenarios: Option<PathBuf>,
 
@@ -53,7 +60,7 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT", default_value_t = 100.0, value_parser = percentage)]
     min: f64,
 
-    /// Write the real compiler's forwarding view of each command line
+    /// Write what the real tool did with each command line
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
 
@@ -88,15 +95,18 @@ struct Comparison {
     model: String,
     /// What a shell line starts with.
     program: String,
+    /// Whether the score's two figures can differ.
+    has_two_views: bool,
     score: Score,
     disagreements: Vec<Disagreement>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.execution.start()?;
-    let comparison = match (&args.toolchain, &args.recording) {
-        (Some(toolchain), _) => args.against_compiler(toolchain)?,
-        (_, Some(recording)) => args.against_recording(recording)?,
+    let comparison = match (&args.toolchain, &args.recording, &args.ocloc) {
+        (Some(toolchain), ..) => args.against_compiler(toolchain)?,
+        (_, Some(recording), _) => args.against_recording(recording)?,
+        (.., Some(ocloc)) => args.against_ocloc(ocloc)?,
         _ => unreachable!("clap requires one of the group"),
     };
     let Score {
@@ -119,27 +129,12 @@ impl Args {
         let real = self.execution.resolve(name)?;
         let model = self.model_of(&real.title(), real.release())?;
         let scenarios = self.load_scenarios()?;
-        let (mut tally, mut recording) = (Tally::default(), Vec::new());
-        let bar = progress(scenarios.len() as u64);
-        let compare = |scenario: &Scenario| {
+        let (score, mut disagreements) = self.tally(&scenarios, |scenario| {
             let recorded =
                 Recorded::new(scenario.clone(), version_of(&real), &real.trace(scenario)?);
             let agreement = Agreement::of(&recorded.trace(), &model.trace(scenario)?.forwarding());
-            bar.inc(1);
             Ok((recorded, agreement))
-        };
-        for_each_in_order(&scenarios, compare, |scenario, (recorded, agreement)| {
-            tally.add(scenario, agreement);
-            if self.record.is_some() {
-                output::write_json_line(&mut recording, &recorded)?;
-            }
-            Ok(())
         })?;
-        bar.finish_and_clear();
-        if let Some(path) = &self.record {
-            fwdcheck_trace::output::write_atomically(path, recording)?;
-        }
-        let (score, mut disagreements) = tally.finish();
         self.shrink(&mut disagreements, |found| {
             Ok(found.shrink(self.shrink_runs, |smaller| {
                 Agreement::on(&real, &model, smaller)
@@ -148,7 +143,8 @@ impl Args {
         Ok(Comparison {
             real: real.title(),
             model: model.title(),
-            program: super::fuzz::program_of(&real),
+            program: program_of(&real),
+            has_two_views: true,
             score,
             disagreements,
         })
@@ -176,10 +172,70 @@ impl Args {
         Ok(Comparison {
             real,
             model: model.title(),
-            program: super::fuzz::program_of(&model),
+            program: program_of(&model),
+            has_two_views: true,
             score,
             disagreements,
         })
+    }
+
+    fn against_ocloc(&self, program: &Path) -> anyhow::Result<Comparison> {
+        let real = RealOcloc::open(program, self.execution.settings().timeout)?;
+        let release = match (&self.model, real.release()) {
+            (Some(name), _) => name.parse()?,
+            (None, Some(release)) => release,
+            (None, None) => bail!(
+                "no model has the version of ocloc {}: name one with `--model`",
+                real.version()
+            ),
+        };
+        let calls = match &self.scenarios {
+            Some(path) => input::read_json_lines(path)?,
+            None => OclocCall::generated(release, self.sample.sample(), self.cases),
+        };
+        let scenarios: Vec<_> = calls.iter().map(OclocCall::scenario).collect();
+        let (score, mut disagreements) = self.tally(&scenarios, |Scenario { id, steps }| {
+            let answer = real.compile(&steps[0])?;
+            let agreement = Agreement::of_ocloc(&answer, release, &steps[0]);
+            let mut recorded = serde_json::to_value(answer)?;
+            (recorded["id"], recorded["args"]) = (json!(id), json!(steps[0]));
+            Ok((recorded, agreement))
+        })?;
+        self.shrink(&mut disagreements, |found| {
+            found.shrink_ocloc_call(self.shrink_runs, |args| {
+                Ok(Agreement::of_ocloc(&real.compile(args)?, release, args))
+            })
+        })?;
+        Ok(Comparison {
+            real: format!("ocloc {}", real.version()),
+            model: format!("the model of {release}"),
+            program: "fwdcheck ocloc --".to_owned(),
+            has_two_views: false,
+            score,
+            disagreements,
+        })
+    }
+
+    /// Compares on every command line, and writes the recording if one is asked for.
+    fn tally<R: Serialize + Send>(
+        &self,
+        scenarios: &[Scenario],
+        compare: impl Fn(&Scenario) -> anyhow::Result<(R, Agreement)> + Sync,
+    ) -> anyhow::Result<(Score, Vec<Disagreement>)> {
+        let (mut tally, mut recording) = (Tally::default(), Vec::new());
+        let bar = progress(scenarios.len() as u64);
+        let compare = |scenario: &Scenario| compare(scenario).inspect(|_| bar.inc(1));
+        for_each_in_order(scenarios, compare, |scenario, (recorded, agreement)| {
+            tally.add(scenario, agreement);
+            if self.record.is_some() {
+                output::write_json_line(&mut recording, &recorded)?;
+            }
+            Ok(())
+        })?;
+        if let Some(path) = &self.record {
+            fwdcheck_trace::output::write_atomically(path, recording)?;
+        }
+        Ok(tally.finish())
     }
 
     fn model_of(&self, real: &str, release: Option<Release>) -> anyhow::Result<Toolchain> {
@@ -239,13 +295,17 @@ fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
     writeln!(out, "# {model} against {real}")?;
     write_disagreements(out, &comparison.disagreements, &comparison.program)?;
     writeln!(out)?;
-    for (equal, view) in [
-        (score.equal, "the whole forwarding view"),
-        (
-            score.equal_arguments,
-            "packager, wrapper and backend arguments",
-        ),
-    ] {
+    let figures = match comparison.has_two_views {
+        true => &[
+            (score.equal, "the whole forwarding view"),
+            (
+                score.equal_arguments,
+                "packager, wrapper and backend arguments",
+            ),
+        ][..],
+        false => &[(score.equal, "devices built and their options")],
+    };
+    for &(equal, view) in figures {
         // Rounded down, so that 100% means all.
         let share = (percent(equal, score.compared) * 10.0).floor() / 10.0;
         writeln!(
@@ -274,13 +334,9 @@ pub fn write_disagreements(
         writeln!(out, "# [-only the real tool-] {{+only the model+}}")?;
     }
     for found in disagreements {
-        let view = match found.view {
-            View::Arguments => "arguments differ",
-            View::Forwarding => "only the rest differs",
-        };
         writeln!(
             out,
-            "\n{}: {view} (like it: {})",
+            "\n{} ({} of this kind)",
             found.scenario.id, found.count
         )?;
         writeln!(out, "  $ {}", found.scenario.shell_line(program))?;

@@ -1,1 +1,124 @@
+//! `fwdcheck fidelity` and `fwdcheck identify`. A damaged built-in toolchain stands for the real one.
 
+use predicates::str::contains;
+use rstest::rstest;
+
+use crate::{fwdcheck, json_lines};
+
+const DAMAGED: &str = "reference+internal-options-renamed";
+
+fn fidelity(flags: &str) -> assert_cmd::Command {
+    let mut command = fwdcheck();
+    command.arg("fidelity").args(flags.split(' '));
+    command
+}
+
+#[test]
+fn a_model_equals_itself() {
+    fidelity("--toolchain oneapi-2025.3 --cases 20")
+        .assert()
+        .success()
+        .stdout(contains(
+            "20 of 20 equal (100.0%) in the whole forwarding view",
+        ));
+}
+
+#[test]
+fn a_disagreement_is_shrunk_and_shown_by_argument() {
+    fidelity(&format!(
+        "--toolchain {DAMAGED} --cases 30 --offload-model old --shrink-runs 200"
+    ))
+    .assert()
+    .code(1)
+    .stdout(contains(" '-internal_options -DM1' a.cpp\n"))
+    .stdout(contains(r#"[-"-options"-] {+"-internal_options"+} "-DM1""#));
+}
+
+#[test]
+fn min_sets_the_exit_status() {
+    let flags = format!("--toolchain {DAMAGED} --cases 50 --no-shrink --format json --min");
+    let output = fidelity(&format!("{flags} 0")).assert().success();
+    let score = json_lines(&output.get_output().stdout).pop().unwrap()["score"].take();
+    let percent = score["equal"].as_u64().unwrap() * 2;
+    assert_eq!(score["compared"], 50);
+    fidelity(&format!("{flags} {percent}")).assert().success();
+    fidelity(&format!("{flags} {percent}.5")).assert().code(1);
+}
+
+#[test]
+fn a_recording_stands_in_for_the_compiler() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |flags| fidelity(flags).current_dir(&folder).assert();
+    run("--toolchain oneapi-2025.2 --cases 30 --record r.jsonl").success();
+    run("--recording r.jsonl")
+        .success()
+        .stdout(contains("# oneapi-2025.2 against"));
+    run("--recording r.jsonl --model reference").code(1);
+    run("--toolchain oneapi-2025.2 --scenarios r.jsonl")
+        .success()
+        .stdout(contains("30 of 30"));
+}
+
+#[test]
+fn the_json_of_trace_is_a_recording() {
+    let trace = "trace --toolchain oneapi-2025.3 --forwarding --format json -- \
+                 -fsycl --offload-new-driver -fsycl-targets=intel_gpu_pvc -Xs -q a.cpp";
+    let recording = fwdcheck().args(trace.split(' ')).output().unwrap().stdout;
+    let mut replay = fidelity("--recording -");
+    replay
+        .write_stdin(recording)
+        .assert()
+        .success()
+        .stdout(contains("1 of 1 equal"));
+}
+
+#[rstest]
+#[case("--cases 5", "--toolchain")]
+#[case("--toolchain reference --min 101", "from 0 to 100")]
+#[case("--toolchain reference --cases 0", "--cases")]
+#[case("--recording missing.jsonl", "cannot read missing.jsonl")]
+#[case("--ocloc ./missing", "there is no program")]
+fn bad_usage_names_its_cause(#[case] flags: &str, #[case] cause: &str) {
+    fidelity(flags).assert().code(2).stderr(contains(cause));
+}
+
+#[test]
+#[ignore = "needs ocloc 26.27 in FWDCHECK_OCLOC"]
+fn the_real_ocloc_equals_its_own_model_and_not_the_other() {
+    let against = |flags| {
+        let mut command = fidelity(flags);
+        command
+            .arg("--ocloc")
+            .arg(std::env::var("FWDCHECK_OCLOC").unwrap())
+            .assert()
+    };
+    against("--cases 15").success();
+    against("--cases 15 --model 22.43 --max-shrunk 1")
+        .code(1)
+        .stdout(contains("$ fwdcheck ocloc -- -device"));
+}
+
+fn identify(toolchain: &str) -> (Option<i32>, serde_json::Value) {
+    let output = fwdcheck()
+        .args(["identify", "--format", "json", "--toolchain", toolchain])
+        .output()
+        .unwrap();
+    (output.status.code(), json_lines(&output.stdout).remove(0))
+}
+
+#[test]
+fn identify_says_what_no_quirk_explains() {
+    let (status, identity) = identify(DAMAGED);
+    assert_eq!((status, &identity["model"]), (Some(1), &"reference".into()));
+    assert_eq!(
+        identity["unexplained"][0]["differences"][0]["subject"],
+        "ocloc"
+    );
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
+fn identify_recognises_the_real_compiler() {
+    let (_, identity) = identify(&std::env::var("FWDCHECK_ICPX").unwrap());
+    assert_eq!(identity["model"], "oneapi-2025.3", "{identity}");
+}

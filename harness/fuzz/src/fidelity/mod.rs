@@ -1,6 +1,7 @@
 //! The differential mode: a model and the real tool on the same command lines.
 
 mod difference;
+mod ocloc;
 mod recording;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use fwdcheck_trace::{OffloadModel, Scenario, Trace};
 use serde::Serialize;
 
 pub use difference::{Difference, Side, View};
+pub use ocloc::OclocCall;
 pub use recording::Recorded;
 
 use crate::shrink::shrink_scenario;
@@ -68,19 +70,23 @@ impl Disagreement {
         budget: usize,
         compare: impl Fn(&Scenario) -> Result<Agreement, E>,
     ) -> Result<(), E> {
-        let subject = self.differences[0].subject.clone();
-        self.scenario = shrink_scenario(&self.scenario, budget, |smaller| {
-            Ok(match compare(smaller)? {
-                Agreement::Differs(view, found)
-                    if view == self.view && found[0].subject == subject =>
-                {
-                    self.differences = found;
-                    true
-                }
-                _ => false,
-            })
-        })?;
+        let found = self.scenario.clone();
+        self.scenario =
+            shrink_scenario(&found, budget, |smaller| Ok(self.adopt(compare(smaller)?)))?;
         Ok(())
+    }
+
+    /// Takes over a smaller command line's differences, if they are in the same place.
+    fn adopt(&mut self, smaller: Agreement) -> bool {
+        match smaller {
+            Agreement::Differs(view, found)
+                if view == self.view && found[0].subject == self.differences[0].subject =>
+            {
+                self.differences = found;
+                true
+            }
+            _ => false,
+        }
     }
 }
 

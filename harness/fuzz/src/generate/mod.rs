@@ -30,8 +30,18 @@ pub struct Sample {
 impl Sample {
     /// The first `count` builds, as scenarios named after their seed and index.
     pub fn scenarios(self, count: u64) -> impl Iterator<Item = Scenario> {
-        let mut drawer = Drawer::new(self);
-        (0..count).map(move |index| drawer.tree(index).current().scenario(self.id(index)))
+        let builds = self.draw(build(self.scope, self.model), count);
+        builds.map(|(id, build)| build.scenario(id))
+    }
+
+    /// The first `count` values of any strategy under this seed, each with its name.
+    pub(crate) fn draw<S: Strategy + 'static>(
+        self,
+        strategy: S,
+        count: u64,
+    ) -> impl Iterator<Item = (String, S::Value)> {
+        let mut drawer = Drawer::of(strategy, self.seed);
+        (0..count).map(move |index| (self.id(index), drawer.tree(index).current()))
     }
 
     pub(crate) fn id(self, index: u64) -> String {
@@ -40,26 +50,32 @@ impl Sample {
 }
 
 /// One worker's means to draw from a sample.
-pub(crate) struct Drawer {
+pub(crate) struct Drawer<T = Build> {
     seed: u64,
-    strategy: BoxedStrategy<Build>,
+    strategy: BoxedStrategy<T>,
     runner: TestRunner,
 }
 
 impl Drawer {
     pub fn new(sample: Sample) -> Self {
+        Self::of(build(sample.scope, sample.model), sample.seed)
+    }
+}
+
+impl<T: std::fmt::Debug> Drawer<T> {
+    fn of(strategy: impl Strategy<Value = T> + 'static, seed: u64) -> Self {
         let config = Config {
             failure_persistence: None,
             ..Config::default()
         };
         Self {
-            seed: sample.seed,
-            strategy: build(sample.scope, sample.model).boxed(),
-            runner: TestRunner::new_with_rng(config, rng(sample.seed, 0)),
+            seed,
+            strategy: strategy.boxed(),
+            runner: TestRunner::new_with_rng(config, rng(seed, 0)),
         }
     }
 
-    pub fn tree(&mut self, index: u64) -> Box<dyn ValueTree<Value = Build>> {
+    pub fn tree(&mut self, index: u64) -> Box<dyn ValueTree<Value = T>> {
         *self.runner.rng() = rng(self.seed, index);
         let tree = self.strategy.new_tree(&mut self.runner);
         tree.expect("the strategy has no filter that could give up")

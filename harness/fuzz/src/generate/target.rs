@@ -12,7 +12,7 @@ pub enum TargetKind {
     /// `spir64_gen`, `spir64_x86_64` or `spir64`.
     Plain(Triple),
     IntelGpu(&'static Gpu),
-    /// Another vendor's GPU, or an unknown one: the prefix of its target, and its architecture.
+    /// Another vendor's GPU, or a target that not every release has: the prefix of its target, and its architecture.
     Other(&'static str, &'static str),
 }
 
@@ -45,15 +45,17 @@ const SPELLINGS: Odds<TargetSpelling> = Odds {
 /// `None` stands for the GPU that is drawn beside it.
 const KINDS: Odds<Option<TargetKind>> = Odds {
     core: &[
-        (44, None),
-        (36, Some(TargetKind::Plain(Triple::Gpu))),
-        (12, Some(TargetKind::Plain(Triple::Jit))),
-        (10, Some(TargetKind::Plain(Triple::Cpu))),
-        (1, Some(TargetKind::Other("intel_gpu_", "nope"))),
+        (88, None),
+        (72, Some(TargetKind::Plain(Triple::Gpu))),
+        (24, Some(TargetKind::Plain(Triple::Jit))),
+        (20, Some(TargetKind::Plain(Triple::Cpu))),
+        (2, Some(TargetKind::Other("intel_gpu_", "nope"))),
     ],
     rest: &[
-        (1, Some(TargetKind::Other("nvidia_gpu_", "sm_80"))),
-        (1, Some(TargetKind::Other("amd_gpu_", "gfx90a"))),
+        (2, Some(TargetKind::Other("nvidia_gpu_", "sm_80"))),
+        (2, Some(TargetKind::Other("amd_gpu_", "gfx90a"))),
+        (1, Some(TargetKind::Other("intel_gpu_", "nvl_s"))),
+        (1, Some(TargetKind::Other("spir64_", "fpga"))),
     ],
 };
 
@@ -86,7 +88,7 @@ impl Target {
     }
 
     pub fn is_other_vendors(self) -> bool {
-        matches!(self.kind, TargetKind::Other(..)) && !self.is_intel_gpu()
+        matches!(self.kind, TargetKind::Other("nvidia_gpu_" | "amd_gpu_", _))
     }
 
     pub fn respelt(self) -> Self {

@@ -6,14 +6,14 @@
 use std::collections::BTreeMap;
 
 use fwdcheck_toolchain::{BuiltIn, Release, Toolchain, ToolchainError};
-use fwdcheck_trace::{Quirk, Scenario, Trace};
+use fwdcheck_trace::{Quirk, Scenario, Trace, words};
 use rayon::prelude::*;
 
 use crate::fidelity::{Agreement, Disagreement, Score, Side, Tally, View};
 use crate::generate::Sample;
 
-/// The generated command lines that probes are chosen from.
-const CANDIDATES: u64 = 3000;
+/// Generated command lines stand by for a quirk that hides another on the written ones.
+const GENERATED_CANDIDATES: u64 = 64;
 /// At a second or two for a link in the new model, these take a minute at most.
 const MAX_PROBES: usize = 64;
 /// The distance between a failure and a success: more than a few wrong arguments.
@@ -55,7 +55,9 @@ impl Identity {
 pub fn identify(toolchain: &Toolchain) -> Result<Identity, ToolchainError> {
     let mut search = Search {
         toolchain,
-        candidates: Sample::default().scenarios(CANDIDATES).collect(),
+        candidates: written_probes()
+            .chain(Sample::default().scenarios(GENERATED_CANDIDATES))
+            .collect(),
         answers: BTreeMap::new(),
     };
     let releases = Release::ALL.map(BuiltIn::from);
@@ -79,6 +81,19 @@ pub fn identify(toolchain: &Toolchain) -> Result<Identity, ToolchainError> {
             return Ok(search.conclude(model));
         }
     }
+}
+
+fn written_probes() -> impl Iterator<Item = Scenario> {
+    let step = |flags| words::split_gnu(&format!("-fsycl {flags}"));
+    let lines = include_str!("probes.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
+    lines.zip(1..).map(move |(line, number)| {
+        Scenario::new(
+            format!("probe-{number}"),
+            line.split(" && ").map(step).collect(),
+        )
+    })
 }
 
 fn switched(model: BuiltIn, quirk: Quirk) -> BuiltIn {
@@ -171,7 +186,6 @@ impl Search<'_> {
                 probes.extend(
                     (0..self.candidates.len())
                         .into_par_iter()
-                        .by_exponential_blocks()
                         .find_first(is_useful),
                 );
             }
@@ -265,5 +279,26 @@ impl Search<'_> {
             score,
             unexplained,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A new quirk that fails here needs a line in probes.txt.
+    #[test]
+    fn a_written_probe_shows_each_quirk_on_some_release() {
+        let is_shown = |quirk: Quirk| {
+            Release::ALL.into_iter().map(BuiltIn::from).any(|model| {
+                written_probes()
+                    .any(|probe| predict(model, &probe) != predict(switched(model, quirk), &probe))
+            })
+        };
+        let hidden: Vec<_> = Quirk::ALL
+            .iter()
+            .filter(|quirk| !is_shown(**quirk))
+            .collect();
+        assert!(hidden.is_empty(), "{hidden:?}");
     }
 }

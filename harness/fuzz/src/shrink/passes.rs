@@ -1,85 +1,12 @@
-//! Making a failing scenario small: proptest's shrinking, and a greedy pass over flags and words.
+//! The candidates that the greedy pass tries.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use fwdcheck_trace::command_line::{self, Files, InputKind};
-use fwdcheck_trace::{ArchiveStep, OffloadModel, Scenario, Step, words};
-use proptest::strategy::ValueTree;
+use fwdcheck_trace::{ArchiveStep, OffloadModel, Step, words};
 use regex::{Captures, Regex};
-
-/// Shrinks `tree`, whose value fails, for at most `budget` calls of `fails`.
-pub(crate) fn shrink_tree<T: ValueTree<Value: PartialEq>, E>(
-    mut tree: T,
-    budget: usize,
-    mut fails: impl FnMut(&T::Value) -> Result<bool, E>,
-) -> Result<T::Value, E> {
-    let mut smallest = tree.current();
-    let mut passed = None;
-    let mut calls = 0;
-    let mut moved = tree.simplify();
-    while moved && calls < budget {
-        // Most steps move an integer within one choice's share, and change nothing.
-        let value = tree.current();
-        let still_fails = value == smallest
-            || (passed.as_ref() != Some(&value) && {
-                calls += 1;
-                fails(&value)?
-            });
-        moved = if still_fails {
-            smallest = value;
-            tree.simplify()
-        } else {
-            passed = Some(value);
-            tree.complicate() || tree.simplify()
-        };
-    }
-    Ok(smallest)
-}
-
-/// Drops steps, targets, flags and words for as long as `fails` holds, in at most `budget` calls.
-///
-/// It works on the text, so it also serves scenarios that no strategy made.
-pub fn shrink_scenario<E>(
-    scenario: &Scenario,
-    budget: usize,
-    mut fails: impl FnMut(&Scenario) -> Result<bool, E>,
-) -> Result<Scenario, E> {
-    const PASSES: [fn(&[Step]) -> Vec<Vec<Step>>; 7] = [
-        fewer_steps,
-        fewer_targets,
-        fewer_flags,
-        fewer_flags_in_one_step,
-        fewer_words,
-        plainer_words,
-        renumbered_marks,
-    ];
-    let mut smallest = scenario.clone();
-    let mut tried = HashSet::from([scenario.steps.clone()]);
-    loop {
-        let mut has_shrunk = false;
-        for pass in PASSES {
-            let mut next = 0;
-            let mut candidates = pass(&smallest.steps);
-            while let Some(steps) = candidates.get_mut(next).map(std::mem::take) {
-                if tried.len() > budget {
-                    return Ok(smallest);
-                }
-                let candidate = Scenario::new(&scenario.id, steps);
-                if tried.insert(candidate.steps.clone()) && fails(&candidate)? {
-                    (smallest, has_shrunk) = (candidate, true);
-                    candidates = pass(&smallest.steps);
-                } else {
-                    next += 1;
-                }
-            }
-        }
-        if !has_shrunk {
-            return Ok(smallest);
-        }
-    }
-}
 
 /// The flags of a step, each with its value.
 fn flag_spans(step: &[String]) -> Vec<Range<usize>> {
@@ -113,7 +40,7 @@ fn map_args(steps: &[Step], change: impl Fn(&str) -> String) -> Vec<Step> {
 }
 
 /// One step's flags on a single source; the steps without the last; an archive's member in its place.
-fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
+pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     for (index, step) in steps.iter().enumerate().rev() {
         let others = || [&steps[..index], &steps[index + 1..]].concat();
@@ -150,7 +77,7 @@ fn target_list(arg: &str) -> Option<(&'static str, &str)> {
 }
 
 /// Each target of a list gone, with the flags that name it and without.
-fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
+pub fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     for arg in steps.iter().flatten() {
         let Some((flag, list)) = target_list(arg).filter(|(_, list)| list.contains(',')) else {
@@ -184,7 +111,7 @@ fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
 }
 
 /// Each flag gone from every step that has it.
-fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
+pub fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
     let flags = steps
         .iter()
         .flat_map(|step| flag_spans(step).into_iter().map(|span| &step[span]));
@@ -196,7 +123,7 @@ fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
 }
 
 /// Steps that differ in their model or targets would be another kind of scenario, so those stay.
-fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
+pub fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         for span in flag_spans(step) {
@@ -212,7 +139,7 @@ fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
 }
 
 /// Each backend value with one option, word or list item less.
-fn fewer_words(steps: &[Step]) -> Vec<Vec<Step>> {
+pub fn fewer_words(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     for step in steps {
         for span in flag_spans(step) {
@@ -242,14 +169,7 @@ fn shorter_values(value: &str) -> Vec<String> {
         let end = tokens.len().min(start + 1 + values);
         shorter.push([&tokens[..start], &tokens[end..]].concat());
         let separator = if option == "-device" { "," } else { " " };
-        let parts: Vec<_> = tokens[end - 1].split(separator).collect();
-        for index in (0..parts.len()).filter(|_| parts.len() > 1) {
-            let mut tokens = tokens.clone();
-            tokens[end - 1] = [&parts[..index], &parts[index + 1..]]
-                .concat()
-                .join(separator);
-            shorter.push(tokens);
-        }
+        shorter.extend(with_one_part_less(&tokens, end - 1, separator));
         start = end;
     }
     shorter.retain(|tokens| !tokens.is_empty() && !tokens.contains(&String::new()));
@@ -262,14 +182,15 @@ fn shorter_values(value: &str) -> Vec<String> {
 }
 
 /// Each unusual spelling replaced by the commonest of its kind, wherever it stands.
-fn plainer_words(steps: &[Step]) -> Vec<Vec<Step>> {
+pub fn plainer_words(steps: &[Step]) -> Vec<Vec<Step>> {
+    const PLAIN_GPUS: &[&str] = &["pvc", "dg1", "tgllp"];
     // The first group is what gets replaced. A replacement is never traded for a later one.
     #[rustfmt::skip]
     const PLAINER: &[(&str, &[&str])] = &[
         (r"spir64\w*(-unknown-unknown[\w-]*)", &[""]),
-        (r"intel_gpu_(\w+)", &["pvc", "dg1", "tgllp"]),
-        (r"-device ([^\s,]+)", &["pvc", "dg1", "tgllp"]),
-        (r"-device \S+,([^\s,]+)", &["pvc", "dg1", "tgllp"]),
+        (r"intel_gpu_(\w+)", PLAIN_GPUS),
+        (r"-device ([^\s,]+)", PLAIN_GPUS),
+        (r"-device \S+,([^\s,]+)", PLAIN_GPUS),
         (r"(-internal_options|-device_options \S+) ", &["-options"]),
         (r"-DM\d+(=[\w,:=]+)", &[""]),
         (r"^-Xsycl-target-(linker)", &["backend"]),
@@ -286,6 +207,11 @@ fn plainer_words(steps: &[Step]) -> Vec<Vec<Step>> {
             .flat_map(|arg| pattern.captures_iter(arg))
         {
             for replacement in replacements.iter().take_while(|&&plain| plain != &found[1]) {
+                // Two GPUs that became one would make another, and a confusing, example.
+                let is_taken = steps.iter().flatten().any(|arg| arg.contains(replacement));
+                if is_taken && PLAIN_GPUS.contains(replacement) {
+                    continue;
+                }
                 let replace = |other: &Captures| {
                     let (whole, part) = (other.get_match(), other.get(1).expect("one group"));
                     let mut text = whole.as_str().to_owned();
@@ -304,7 +230,7 @@ fn plainer_words(steps: &[Step]) -> Vec<Vec<Step>> {
     candidates
 }
 
-fn renumbered_marks(steps: &[Step]) -> Vec<Vec<Step>> {
+pub fn renumbered_marks(steps: &[Step]) -> Vec<Vec<Step>> {
     static MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"DM\d+").expect("a valid pattern"));
     let mut numbers = HashMap::new();
     for mark in steps.iter().flatten().flat_map(|arg| MARK.find_iter(arg)) {
@@ -317,59 +243,33 @@ fn renumbered_marks(steps: &[Step]) -> Vec<Vec<Step>> {
     })]
 }
 
-#[cfg(test)]
-mod tests {
-    use std::convert::Infallible;
-
-    use rstest::rstest;
-
-    use super::*;
-
-    fn scenario(line: &str) -> Scenario {
-        Scenario::new("", line.split(" && ").map(words::split_gnu).collect())
+/// One step without an option and its values, or without an item of a list.
+pub fn fewer_arguments(steps: &[Step]) -> Vec<Vec<Step>> {
+    let [args] = steps else { return Vec::new() };
+    let mut candidates = Vec::new();
+    for length in [2, 3, 1].into_iter().filter(|length| *length < args.len()) {
+        let starts =
+            (0..=args.len() - length).filter(|&at| length == 1 || args[at].starts_with('-'));
+        candidates.extend(starts.map(|at| [&args[..at], &args[at + length..]].concat()));
     }
-
-    #[rstest]
-    #[case::to_one_step(
-        "-fsycl -g -c b.cpp -o b.o && ar rcs libb.a b.o && -fsycl -O0 -g a.cpp libb.a",
-        &["-O0"],
-        "-fsycl -O0 a.cpp"
-    )]
-    #[case::inside_a_value(
-        r#"-fsycl -Xs "-device dg2,0x0BD5  -internal_options '-DM7 -DM8=1,2' -q" a.cpp"#,
-        &["=1,2"],
-        "-fsycl -Xs '-options -DM1=1,2' a.cpp"
-    )]
-    #[case::a_target_with_its_flags(
-        "-fsycl -fsycl-targets=spir64,intel_gpu_rkl -Xsycl-target-linker=spir64 -DM1 \
-         -Xsycl-target-linker=intel_gpu_rkl -DM5=x a.cpp",
-        &["-fsycl-targets", "=x"],
-        "-fsycl -fsycl-targets=intel_gpu_pvc -Xsycl-target-backend=intel_gpu_pvc -DM1=x a.cpp"
-    )]
-    #[case::a_flag_at_one_step(
-        "-fsycl -g -c a.cpp -o a.o && -fsycl -g -c b.cpp -o b.o && -fsycl -g a.o b.o",
-        &["-g a.o"],
-        "-fsycl -c a.cpp -o a.o && -fsycl -g a.o"
-    )]
-    fn keeps_only_what_the_failure_needs(
-        #[case] line: &str,
-        #[case] needed: &[&str],
-        #[case] expected: &str,
-    ) {
-        let shrunk = shrink_scenario(&scenario(line), 1000, |smaller| {
-            let text = smaller.shell_line("icpx");
-            Ok::<_, Infallible>(needed.iter().all(|part| text.contains(part)))
-        });
-        assert_eq!(shrunk, Ok(scenario(expected)));
+    for at in 0..args.len() {
+        candidates.extend(with_one_part_less(args, at, ","));
     }
+    candidates.into_iter().map(|args| vec![args]).collect()
+}
 
-    #[test]
-    fn spends_no_more_than_its_budget() {
-        let (large, mut runs) = (scenario("-fsycl -g -O0 -O1 -O2 -O3 a.cpp"), 0);
-        let shrunk = shrink_scenario(&large, 3, |_| {
-            runs += 1;
-            Ok::<_, Infallible>(false)
-        });
-        assert_eq!((shrunk, runs), (Ok(large), 3));
-    }
+/// `words`, with each part of the one at `at` left out in turn.
+fn with_one_part_less(words: &[String], at: usize, separator: &str) -> Vec<Vec<String>> {
+    let parts: Vec<_> = words[at].split(separator).collect();
+    let without = |index: usize| {
+        let mut shorter = words.to_vec();
+        shorter[at] = [&parts[..index], &parts[index + 1..]]
+            .concat()
+            .join(separator);
+        shorter
+    };
+    (0..parts.len())
+        .filter(|_| parts.len() > 1)
+        .map(without)
+        .collect()
 }

@@ -1,0 +1,149 @@
+//! The fuzzer's properties, seeded, and what a run on a faulty release has to give.
+
+use std::collections::BTreeSet;
+
+use fwdcheck_fuzz::generate::{Sample, device_list};
+use fwdcheck_fuzz::{Campaign, Failure, identify};
+use fwdcheck_ocloc::{Release as Ocloc, compile};
+use fwdcheck_rules::{Rule, findings};
+use fwdcheck_toolchain::{Release, Settings, Toolchain};
+use fwdcheck_trace::command_line::{Arg, scan};
+use fwdcheck_trace::{OffloadModel, Scenario, Tool, Trace};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rstest::rstest;
+
+const FAULTS_OF_2025_3: [Rule; 6] = [
+    Rule::Lost,
+    Rule::Leaked,
+    Rule::Split,
+    Rule::Duplicated,
+    Rule::WrongDevice,
+    Rule::DeviceDisagreement,
+];
+
+fn toolchain(name: &str) -> Toolchain {
+    Toolchain::resolve(name, &Settings::default()).unwrap()
+}
+
+fn fuzz(toolchain: &Toolchain, seed: u64, cases: u64) -> Vec<Failure> {
+    let sample = Sample {
+        seed,
+        ..Sample::default()
+    };
+    let mut campaign = Campaign::new(toolchain, Ocloc::default(), sample, cases);
+    let batches = std::iter::from_fn(|| campaign.next_batch(|_| ()).unwrap());
+    batches.flatten().collect()
+}
+
+fn breaks_its_rule(toolchain: &Toolchain, failure: &Failure) -> bool {
+    let trace = toolchain.trace(&failure.scenario).unwrap();
+    let found = findings(&failure.scenario, &trace, Ocloc::default());
+    found
+        .iter()
+        .any(|finding| finding.rule == failure.violation.symptom.rule)
+}
+
+#[test]
+fn every_property_holds_on_the_reference() {
+    assert_eq!(fuzz(&Release::Reference.into(), 1, 4000), []);
+}
+
+#[test]
+fn the_faults_of_2025_3_are_found_and_shrunk() {
+    let release = Release::OneApi2025_3.into();
+    let failures = fuzz(&release, 2, 256);
+    let rules: BTreeSet<_> = failures
+        .iter()
+        .map(|found| found.violation.symptom.rule)
+        .collect();
+    assert!(rules.is_superset(&FAULTS_OF_2025_3.into()), "{rules:?}");
+    for failure in failures.iter().filter(|found| found.against.is_none()) {
+        let flags = |step| {
+            scan(step)
+                .filter(|arg| !matches!(arg, Arg::Input(_)))
+                .count()
+        };
+        let steps = failure.scenario.steps.iter();
+        assert!(
+            steps.map(Vec::as_slice).map(flags).max() <= Some(8),
+            "{failure:?}"
+        );
+        assert!(breaks_its_rule(&release, failure), "{failure:?}");
+        assert!(!failure.causes.is_empty(), "{failure:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
+fn the_shrunk_lines_fail_alike_on_the_real_compiler() {
+    let real = toolchain(&std::env::var("FWDCHECK_ICPX").unwrap());
+    let failures = fuzz(&Release::OneApi2025_3.into(), 2, 256);
+    for rule in FAULTS_OF_2025_3 {
+        let of_rule =
+            |found: &&Failure| found.violation.symptom.rule == rule && found.against.is_none();
+        let failures: Vec<_> = failures.iter().filter(of_rule).take(2).collect();
+        assert!(!failures.is_empty(), "{rule}");
+        for failure in failures {
+            assert!(breaks_its_rule(&real, failure), "{failure:?}");
+        }
+    }
+}
+
+#[test]
+fn the_number_of_workers_changes_nothing() {
+    let damaged = toolchain("reference+first-device-wins");
+    let with_workers = |count| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(count)
+            .build()
+            .unwrap();
+        pool.install(|| fuzz(&damaged, 3, 300))
+    };
+    let alone = with_workers(1);
+    assert!(!alone.is_empty());
+    assert_eq!(alone, with_workers(3));
+}
+
+#[rstest]
+#[case("oneapi-2025.2")]
+#[case("oneapi-2025.3~image-cut-at-comma+newest-targets")]
+fn identify_recovers_a_built_in_toolchain(#[case] name: &str) {
+    let identity = identify(&toolchain(name)).unwrap();
+    assert_eq!(identity.model.name(), name);
+    assert_eq!(identity.unexplained, []);
+}
+
+fn trace_with_devices(value: &str, model: OffloadModel) -> Trace {
+    let step = ["-fsycl", "-fsycl-targets=spir64_gen", "-Xs", value, "a.cpp"];
+    let scenario = Scenario::new("", vec![step.map(str::to_owned).into()]).in_model(model);
+    Toolchain::from(Release::Reference)
+        .trace(&scenario)
+        .unwrap()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// Without the rules: ocloc builds the last `-device`, and what follows the device follows that one.
+    #[test]
+    fn driver_wrapper_and_ocloc_agree_that_the_last_device_wins(
+        first in device_list(),
+        last in device_list(),
+        model in prop::sample::select(&[OffloadModel::Old, OffloadModel::New][..]),
+    ) {
+        let outcome = |value: String| {
+            let trace = trace_with_devices(&value, model).forwarding();
+            let builds = compile(Ocloc::default(), &trace.jobs_of(&Tool::Ocloc).next()?.args).ok()?;
+            let mut jobs = trace.jobs;
+            jobs.retain(|job| [Tool::LlvmLink, Tool::SyclPostLink].contains(&job.tool));
+            Some((builds, jobs))
+        };
+        // The first `-device` decides whether ocloc takes a list at all, so it may refuse the pair.
+        if let (Some(both), Some(alone)) =
+            (outcome(format!("-device {first} -device {last}")), outcome(format!("-device {last}")))
+        {
+            prop_assert_eq!(both, alone);
+        }
+    }
+}
