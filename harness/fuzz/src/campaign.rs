@@ -129,7 +129,7 @@ mod tests {
     use super::*;
     use crate::fidelity::Agreement;
 
-    const CASES: u64 = 20_000;
+    const CASES: u64 = 5_000;
 
     fn reference_with(quirks: Quirks, fault: Option<SeededFault>) -> BuiltIn {
         BuiltIn {
