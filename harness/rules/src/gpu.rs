@@ -41,6 +41,13 @@ pub fn device_options_apply(addressee: &str, device: &str, ocloc: Release) -> Op
     Some(builds.iter().any(|build| !build.options.is_empty()))
 }
 
+/// "DG1 and PVC".
+pub fn in_words(gpus: impl IntoIterator<Item = IpVersion>) -> String {
+    let mut devices: Vec<_> = gpus.into_iter().map(Device::from).collect();
+    devices.dedup();
+    Device::list_in_words(&devices)
+}
+
 pub fn is_dg2(ip: IpVersion) -> bool {
     ip.product() == Some(Product::DG2)
 }

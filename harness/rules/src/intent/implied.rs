@@ -35,7 +35,10 @@ impl Feature {
             "-fno-target-export-symbols" => (Self::ExportSymbols, false),
             "-foffload-fp32-prec-div" => (Self::PreciseDivide, true),
             "-foffload-fp32-prec-sqrt" | "-fsycl-fp32-prec-sqrt" => (Self::PreciseSqrt, true),
-            "-g" | "-g1" | "-g2" | "-g3" | "-gline-tables-only" => (Self::Debug, true),
+            "-g" | "-g1" | "-g2" | "-g3" | "-gmlt" | "-glldb" | "-gsce" | "-gfull" => {
+                (Self::Debug, true)
+            }
+            "-gline-tables-only" | "-gline-directives-only" => (Self::Debug, true),
             _ if flag.starts_with("-ggdb") || flag.starts_with("-gdwarf") => (Self::Debug, true),
             "-g0" => (Self::Debug, false),
             _ if flag.starts_with("-O") => (Self::NoOptimization, flag == "-O0"),

@@ -3,7 +3,8 @@
 use fwdcheck_trace::Triple;
 
 use super::assign::Standing;
-use super::way::{Draft, Source, Stop, Subject};
+use super::stops::{Stop, Subject};
+use super::way::{Draft, Source};
 use super::{Case, Context};
 use crate::call::Call;
 use crate::gpu::{self, Selection};

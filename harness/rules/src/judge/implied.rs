@@ -2,7 +2,8 @@
 
 use fwdcheck_trace::words;
 
-use super::way::{Draft, Source, Stop, Subject};
+use super::stops::{Stop, Subject};
+use super::way::{Draft, Source};
 use super::{Case, Findings};
 use crate::call::Call;
 use crate::intent::implied::{Switch, words_of};
@@ -42,6 +43,29 @@ impl<'c> Case<'c> {
         }
         for piece in implied().filter(|piece| piece.kind == Kind::Implied { split: true }) {
             found.push(self.implied_split(&call.backend[piece.range.clone()]));
+        }
+    }
+
+    /// Build options that nothing accounts for. A compiler may imply more than the rules know of.
+    pub(super) fn judge_unasked(&self, call: &Call, found: &mut Findings) {
+        // An unknown phrase may be the user's options, run together.
+        if self.tally.has_unknown_phrase && !found.is_empty() {
+            return;
+        }
+        let unknown = self
+            .tally
+            .pieces
+            .iter()
+            .filter(|it| it.kind == Kind::Unknown);
+        let mut unknown = unknown.map(|piece| &call.backend[piece.range.clone()]);
+        if let Some(args @ &[_, word]) =
+            unknown.find(|args| matches!(args[0], "-options" | "-internal_options"))
+        {
+            let (option, device) = (words::join_shell(args), self.device().in_words());
+            let message = format!("`{option}` reaches {device}, though no flag asks for it");
+            let subject = Subject::Implied { word, flag: word };
+            let draft = Draft::error(Rule::Leaked, Source::Target, subject, message).about(option);
+            found.push(self.finding(draft.warning_if(true), |stop| stop.find(subject).is_some()));
         }
     }
 

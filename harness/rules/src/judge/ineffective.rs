@@ -1,5 +1,6 @@
 //! `ineffective`: warnings about the user's own flags.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use fwdcheck_trace::{OffloadModel, Triple, words};
@@ -12,14 +13,15 @@ use crate::intent::request::{Channel, Mention, Request};
 use crate::{Finding, FlagPlace, Hop, Rule, Severity, Waypoint, gpu};
 
 struct Warnings<'a> {
-    steps: &'a [std::borrow::Cow<'a, [String]>],
+    steps: &'a [Cow<'a, [String]>],
     context: Context<'a>,
+    /// The flags that have an effect after all, if in the wrong place.
+    leaking: HashSet<FlagPlace>,
     found: Vec<Finding>,
 }
 
-/// `errors` tell which options have an effect after all, if in the wrong place.
 pub fn judge(
-    steps: &[std::borrow::Cow<[String]>],
+    steps: &[Cow<[String]>],
     flags: &[Option<Flags>],
     links: &[Link],
     errors: &[Finding],
@@ -28,6 +30,11 @@ pub fn judge(
     let mut warnings = Warnings {
         steps,
         context,
+        leaking: (errors
+            .iter()
+            .filter(|it| it.rule == Rule::Leaked || it.rule == Rule::WrongDevice))
+        .filter_map(|it| it.flag)
+        .collect(),
         found: Vec::new(),
     };
     for own in flags.iter().flatten() {
@@ -40,11 +47,6 @@ pub fn judge(
         }
         warnings.of_device_options(link);
     }
-    let leaks = errors.iter().filter(|it| it.rule == Rule::Leaked);
-    let leaking: HashSet<_> = leaks.map(|finding| finding.flag).collect();
-    let is_moot =
-        |it: &Finding| it.message.contains("no requested target") && leaking.contains(&it.flag);
-    warnings.found.retain(|warning| !is_moot(warning));
     warnings.found
 }
 
@@ -106,6 +108,9 @@ impl Warnings<'_> {
         let runs_backends = links.iter().any(|link| link.flags.step == own.step);
         let stores_options = runs_backends || own.model == OffloadModel::New;
         for given in own.givens.iter().filter(|given| !given.tokens.is_empty()) {
+            if self.leaking.contains(&given.place) {
+                continue;
+            }
             let is_translator = given.carrier == Carrier::Translator;
             if own
                 .targets

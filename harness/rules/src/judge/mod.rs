@@ -7,6 +7,8 @@ mod failure;
 mod implied;
 mod ineffective;
 mod options;
+mod registers;
+mod stops;
 mod table;
 mod way;
 
@@ -18,7 +20,7 @@ use fwdcheck_ocloc::Release;
 use fwdcheck_trace::{ArchiveStep, Scenario, Trace, Triple, cl, command_line};
 
 use self::assign::{Standing, assign};
-use self::way::Stop;
+use self::stops::Stop;
 use crate::call::{Call, calls};
 use crate::intent::flags::Flags;
 use crate::intent::request::{Channel, Request};
@@ -188,6 +190,9 @@ impl<'c> Case<'c> {
                     self.judge_decisions(call, &mut found);
                 }
                 found.extend(self.rejected());
+                if !found.iter().any(Finding::is_error) {
+                    self.judge_unasked(call, &mut found);
+                }
             }
             Some(_) => {}
         }

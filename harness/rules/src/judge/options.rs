@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use fwdcheck_trace::Triple;
 
-use super::way::{Draft, Source, Stop, Subject};
+use super::stops::{Stop, Subject};
+use super::way::{Draft, Source};
 use super::{Case, Findings};
 use crate::call::Call;
 use crate::excerpt::quoted;
@@ -13,7 +14,7 @@ use crate::intent::options::OptionId;
 use crate::intent::request::{Channel, Mention};
 use crate::settings::{settings, subject};
 use crate::tally::{Kind, Sightings, Tally};
-use crate::{Delivery, Finding, Hop, Received, Rule};
+use crate::{ChangeKind, Delivery, Finding, Hop, Received, Rule};
 
 /// How the user gave one option to one target.
 #[derive(Clone, Copy, Default)]
@@ -254,8 +255,9 @@ impl<'a> Arrivals<'a> {
             })
         };
         match (delivery(&once), delivery(args)) {
-            (Some(once), Some(repeated)) => (once.changes_to(&repeated).iter())
-                .all(|it| it.kind == crate::ChangeKind::Reordered),
+            (Some(once), Some(repeated)) => {
+                (once.changes_to(&repeated).iter()).all(|it| it.kind == ChangeKind::Reordered)
+            }
             (once, _) => once.is_none(),
         }
     }

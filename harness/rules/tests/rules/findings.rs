@@ -100,8 +100,15 @@ fn two_gpus(#[case] jobs: &str, #[case] expected: &str) {
 #[case::key_misses(
     "0x0BD0",
     "ocloc -device_options pvc AUTO -device 0x0BD0",
-    "SPELLING@ocloc"
+    "DEVICE-DISAGREEMENT@ocloc"
 )]
+#[case::key_misspelt("PVC", "ocloc -device_options pvc AUTO -device PVC", "SPELLING@ocloc")]
+#[case::default_for_all(
+    "dg1",
+    "ocloc -device dg1 -options AUTO",
+    "DEVICE-DISAGREEMENT@backend"
+)]
+#[case::from_nowhere("dg1", "ocloc -device dg1 -options -g", "leaked@backend")]
 #[case::first_wins(
     "rkl -device dg1",
     "ocloc -device rkl",
