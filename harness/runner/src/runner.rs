@@ -70,9 +70,17 @@ impl<'a> Runner<'a> {
     pub fn new(
         suite: &'a Suite,
         toolchain: &'a Toolchain,
-        options: RunOptions,
+        mut options: RunOptions,
     ) -> Result<Self, Error> {
         let folder = toolchain.snapshot_folder();
+        // Naming the toolchain's own baseline must not keep `--update` from its snapshots.
+        if let (BaselineChoice::File(named), [home]) = (&options.baseline, &suite.homes[..])
+            && let Some(snapshots) = &home.snapshots
+            && let Ok(own) = snapshots.join(&folder).join(baseline::FILE_NAME).canonicalize()
+            && named.canonicalize().is_ok_and(|named| named == own)
+        {
+            options.baseline = BaselineChoice::Default;
+        }
         let baseline = |home: usize| match &options.baseline {
             BaselineChoice::File(path) => Ok((Baseline::read(path)?, Some(path.clone()))),
             BaselineChoice::Ignore => Ok((Baseline::new(folder.clone()), None)),

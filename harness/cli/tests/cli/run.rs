@@ -89,6 +89,7 @@ fn one_case(text: &str) -> Project {
 #[case::other_leaders(
     "\u{feff}# Why: it says so.\r\nRUN: DG1 \\\r\nRUN: %s | FileCheck %s\r\n# CHECK: ocloc\r\n"
 )]
+#[case::bare_carriage_returns("// Why.\r// RUN: DG1 %s | FileCheck %s\r// CHECK: ocloc\r")]
 #[case::steps(
     "// RUN: DG1 -c %s -o %t.o && ar rcs %t.a %t.o
 // RUN: DG1 -Xs '-options -DA' %t.a 2> %t.log
@@ -342,6 +343,15 @@ fn a_baseline_pins_the_command_lines_of_a_compiler_without_snapshots() {
     assert_eq!(project.statuses(&format!("{gate} --update")), expected);
     assert_eq!(project.statuses(gate), expected);
     assert!(!project.path("snapshots").exists());
+}
+
+#[test]
+fn update_writes_snapshots_when_the_toolchains_own_baseline_is_named() {
+    let project = one_case(QUOTED);
+    project.run("--update --write-baseline").success();
+    project.edit("cases/t/a.test", "-DB", "-DC");
+    project.run("--update --baseline snapshots/reference/baseline.jsonl").success();
+    assert!(project.read("snapshots/reference/t/a@new.snap").contains("-DC"));
 }
 
 #[test]

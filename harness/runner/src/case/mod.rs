@@ -63,6 +63,9 @@ pub struct CaseFile {
 impl CaseFile {
     /// `extra_features` are those that the user declares.
     pub fn parse(text: &str, extra_features: &[String]) -> Self {
+        if !text.contains('\n') && text.contains('\r') {
+            return Self::parse(&text.replace('\r', "\n"), extra_features);
+        }
         let mut mistakes = Vec::new();
         let lines = Lines::read(text, &mut mistakes);
         let mut lit = lines.directives.clone();
