@@ -150,11 +150,16 @@ impl Snapshot {
         Self::parse(body_of(content).ok_or_else(header)?)
     }
 
-    /// A whole insta file for the case `id` of the file `source`.
+    /// A whole insta file for the case `id`.
     pub(crate) fn to_file(&self, id: &str) -> String {
         let mut text = "---\nsource: ".to_owned();
         let file = id.rsplit_once('@').map_or(id, |(file, _)| file);
-        push_quoted(&mut text, &format!("cases/{file}.test"));
+        let source = format!("cases/{file}.test");
+        // As `cargo insta` writes it, so that the two ways of accepting give one file.
+        match file.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c)) {
+            true => text.push_str(&source),
+            false => push_quoted(&mut text, &source),
+        }
         text + "\n---\n" + &self.to_text()
     }
 }
