@@ -76,7 +76,10 @@ impl<'a> Runner<'a> {
         // Naming the toolchain's own baseline must not keep `--update` from its snapshots.
         if let (BaselineChoice::File(named), [home]) = (&options.baseline, &suite.homes[..])
             && let Some(snapshots) = &home.snapshots
-            && let Ok(own) = snapshots.join(&folder).join(baseline::FILE_NAME).canonicalize()
+            && let Ok(own) = snapshots
+                .join(&folder)
+                .join(baseline::FILE_NAME)
+                .canonicalize()
             && named.canonicalize().is_ok_and(|named| named == own)
         {
             options.baseline = BaselineChoice::Default;

@@ -156,7 +156,10 @@ impl Snapshot {
         let file = id.rsplit_once('@').map_or(id, |(file, _)| file);
         let source = format!("cases/{file}.test");
         // As `cargo insta` writes it, so that the two ways of accepting give one file.
-        match file.chars().all(|c| c.is_alphanumeric() || "/-_.".contains(c)) {
+        match file
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/-_.".contains(c))
+        {
             true => text.push_str(&source),
             false => push_quoted(&mut text, &source),
         }

@@ -350,8 +350,14 @@ fn update_writes_snapshots_when_the_toolchains_own_baseline_is_named() {
     let project = one_case(QUOTED);
     project.run("--update --write-baseline").success();
     project.edit("cases/t/a.test", "-DB", "-DC");
-    project.run("--update --baseline snapshots/reference/baseline.jsonl").success();
-    assert!(project.read("snapshots/reference/t/a@new.snap").contains("-DC"));
+    project
+        .run("--update --baseline snapshots/reference/baseline.jsonl")
+        .success();
+    assert!(
+        project
+            .read("snapshots/reference/t/a@new.snap")
+            .contains("-DC")
+    );
 }
 
 #[test]
