@@ -193,6 +193,16 @@ impl Compiler<'_> {
     fn apply(&mut self, Repeat { min, max }: Repeat, start: usize) -> Result<()> {
         let body = self.ops.split_off(start);
         self.reserve((body.len() + 3) * max.unwrap_or(min).max(1))?;
+        if let Some(max) = max.filter(|_| min > 0 && body.len() > 1) {
+            // LLVM divides a match among groups as if `x{2,4}` were written `xx?x?x`.
+            for copy in 1..=max {
+                if (min..max).contains(&copy) {
+                    self.ops.push(Op::Fork(body.len() + 1));
+                }
+                self.ops.extend(&body);
+            }
+            return Ok(());
+        }
         let plain_copies = if max.is_some() {
             min
         } else {

@@ -81,6 +81,7 @@ fn directives(#[case] check: &str, #[case] input: &str, #[case] flags: &str, #[c
 #[case::use_on_the_defining_line_differs("CHECK: [[V:[a-z]+]]=[[V]];\n", "ab=a;", "", 1)]
 #[case::back_reference_past_nine_groups("CHECK: {{(a)(a)(a)(a)(a)(a)(a)(a)(a)}}[[V:b]][[V]]\n", "aaaaaaaaabb", "", 2)]
 #[case::back_reference_repeats_its_anchor("CHECK: [[V:(.|^)]]a[[V]]\n", "ab", "", 1)]
+#[case::optional_copies_come_first("CHECK: [[V:(..a|b){1,3}]]{{.*}}\nCHECK: <[[V]]>\n", "bba\n<bb>", "", 0)]
 #[case::value_is_no_regex("CHECK: [[V]]\n", "ab", "-DV=a.", 1)]
 #[case::lone_empty_variable("CHECK: [[V]]\n", "a", "-DV=", 1)]
 #[case::stray_bracket("CHECK: [[a]b]]\n", "a", "", 1)]
