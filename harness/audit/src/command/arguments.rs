@@ -89,6 +89,10 @@ impl<'a> Arguments<'a> {
         arguments
     }
 
+    pub fn offloads(&self) -> bool {
+        self.flags.iter().any(|flag| flag.name == "-fsycl")
+    }
+
     fn read_archiver(&mut self, words: &'a [Word<'a>]) {
         let is_mode = |text: &str| {
             text.trim_start_matches('-')

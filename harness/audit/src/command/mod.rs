@@ -159,23 +159,24 @@ impl Recorder {
                 .retain(|(cause, _)| !matches!(cause, Cause::StrayWord | Cause::CutOff));
             arguments.doubt(Cause::CutOff, format!("the line is cut off: {reason}"));
         }
-        self.record(arguments, origin);
+        let has_files = arguments.output.is_some()
+            || !arguments.sources.is_empty()
+            || !arguments.inputs.is_empty();
+        let has_options = words.iter().any(|word| word.text.starts_with('-'));
+        // Prose can start with a tool's name, and a quiet Automake build prints `CC a.o`.
+        let is_command = if has_options {
+            has_files || arguments.offloads() || origin.cut_off.is_some()
+        } else {
+            (has_files && name != "CC") || arguments.offloads()
+        };
+        if is_command && arguments.action != Action::Nothing {
+            self.record(arguments, origin);
+        }
         Ok(())
     }
 
     fn record(&mut self, mut arguments: Arguments, origin: Origin) {
-        let offloads = arguments
-            .flags
-            .iter()
-            .any(|flag| &flag.written[1..] == "fsycl");
-        let has_files = !arguments.sources.is_empty() || !arguments.inputs.is_empty();
-        // Prose can start with a tool's name.
-        if arguments.action == Action::Nothing
-            || !(offloads || has_files || arguments.output.is_some())
-        {
-            return;
-        }
-        if !offloads {
+        if !arguments.offloads() {
             arguments.flags.clear();
             arguments.left_out.clear();
             // Its other oddities cannot hide a `-fsycl` or an object.

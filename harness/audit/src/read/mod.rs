@@ -45,6 +45,10 @@ impl Reader {
     fn input(&mut self, path: &Path) -> Result<(), AuditError> {
         let folder = path.parent().unwrap_or(Path::new(""));
         let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
+        let has_extension = |wanted| {
+            path.extension()
+                .is_some_and(|extension| extension == wanted)
+        };
         if path.is_dir() {
             self.part_of_folder(path)
         } else if path.is_file()
@@ -54,14 +58,11 @@ impl Reader {
             self.part_of_folder(folder)
         } else if path.is_file() && is_named(&[CMAKE_CACHE]) {
             self.part_of_folder(folder)
-        } else if path
-            .extension()
-            .is_some_and(|extension| extension == "ninja")
-        {
+        } else if has_extension("ninja") {
             self.ninja(path, Purpose::Audited)
         } else {
             let lines = Lines::open(path)?;
-            if is_named(&[DATABASE]) || database::starts_like_one(&lines.start) {
+            if has_extension("json") || database::starts_like_one(&lines.start) {
                 return self.database(lines, path);
             }
             let root = Root {

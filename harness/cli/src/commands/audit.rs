@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use fwdcheck_audit::{Audit, Question};
+use fwdcheck_audit::{Audit, Cause, Question};
 
 use crate::options::ExecutionArgs;
 use crate::output::{self, Format, Outcome};
@@ -69,6 +69,15 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 fn write_json(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
     for note in &audit.notes {
         writeln!(io::stderr(), "fwdcheck: note: {note}")?;
+    }
+    let doubts = audit.targets.iter().flat_map(|target| &target.unresolved);
+    for doubt in doubts.filter(|doubt| doubt.cause == Cause::CutOff) {
+        writeln!(
+            io::stderr(),
+            "fwdcheck: warning: {}: {}",
+            doubt.place,
+            doubt.message
+        )?;
     }
     let mut targets = audit.targets.iter();
     targets.try_for_each(|target| output::write_json_line(out, target))

@@ -112,6 +112,15 @@ fn what_is_unknown_is_named_and_never_same(
 }
 
 #[test]
+fn a_line_cut_off_before_its_flags_is_named() {
+    let targets = audit_log(expand(
+        "COMPILE -c k.cpp; SAME k.o -o app; : && icpx -O2 -fsy",
+    ));
+    assert_eq!(verdicts(&targets), "app=same standard input:3=unresolved");
+    assert_eq!(targets[1]["unresolved"][0]["cause"], "cut-off");
+}
+
+#[test]
 fn a_doubt_about_a_compile_step_reaches_its_link() {
     let targets = audit_log(expand(
         "COMPILE -c k.cpp; icpx $FLAGS -c h.cpp; ar rcs libh.a h.o; SAME k.o libh.a -o app",
