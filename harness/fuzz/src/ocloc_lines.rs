@@ -20,7 +20,8 @@ const ODD_DEVICES: &[&str] = &[
 const OPTION_STRINGS: &[&str] = &[
     "-DM1", "-DM2 -DM3", "-DM4=a,b", "", " -DM5 ", "-DM6='a b'", "-g", "-g -cl-opt-disable",
     "-ze-intel-enable-auto-large-GRF-mode", "-ze-opt-large-register-file", "-cl-fast-relaxed-math",
-    "-doubleGRF", "-vc-codegen", "-Xfinalizer -enableBCR", "-igc_opts 'PartitionUnit=1,A=2'", "word",
+    "-doubleGRF", "-vc-codegen", "-vc-codegen -vc-disable-indvars-opt",
+    "-Xfinalizer -enableBCR", "-igc_opts 'PartitionUnit=1,A=2'", "word",
 ];
 
 /// Each is split at spaces. Some are refused, and some take the next argument for their value.
@@ -32,7 +33,8 @@ const OTHER_ARGUMENTS: &[&str] = &[
     "-cl-intel-greater-than-4GB-buffer-required", "-internal_options -ze-intel-has-buffer-offset-arg",
     "-revision_id 3", "-revision_id 0x4", "-revision_id 47", "-revision_id -1", "-revision_id b0",
     "--format zebin", "--format patchtokens", "-config 1x4x8", "-config 4x8", "-heapless_mode default",
-    "-heapless_mode on", "-stateful_address_mode bindful", "-stateful_address_mode none",
+    "-heapless_mode on", "-spec_const a.txt", "-allow_caching", "-out_dir out",
+    "-stateful_address_mode bindful", "-stateful_address_mode none",
 ];
 
 /// Arguments for `ocloc compile`, without its input and output files. About half are refused.

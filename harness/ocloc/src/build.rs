@@ -6,7 +6,7 @@ use fwdcheck_devices::IpVersion;
 
 use crate::command::{Command, Setting, append, unusable};
 use crate::options::{DRIVER_ARGUMENTS, arity, names_input};
-use crate::{Refusal, Release, device, device_set};
+use crate::{Refusal, Release, device, device_set, vector_compiler};
 
 /// Lists multiply options, by devices and by keys.
 const MAX_OPTION_BYTES: usize = 64 << 20;
@@ -80,11 +80,17 @@ fn compile_fat(release: Release, mut words: Vec<&str>) -> Result<Vec<Build>, Ref
     let place = scan.device.ok_or(Refusal::NoDeviceForFatBinary)?;
     let members = device_set::expand(release, words[place])?;
     let typed = words.len();
-    if scan.reads_spirv && !scan.excludes_ir {
+    if !scan.excludes_ir {
         // A last option that lacks its value takes this one.
         words.push("-exclude_ir");
     }
     let command = Command::parse(release, &words, typed)?;
+    if !scan.excludes_ir && scan.input != command.input && !command.asks_for_help {
+        // The fat binary gets a copy of the input, by the name that the first look found.
+        return Err(Refusal::Unusable(
+            "Error! Couldn't read input file!".to_owned(),
+        ));
+    }
     let mut bytes = 0;
     let build_member = |member| {
         let typed = match command.device {
@@ -106,7 +112,8 @@ fn compile_fat(release: Release, mut words: Vec<&str>) -> Result<Vec<Build>, Ref
 struct FatScan {
     /// Where the value of the last `-device` stands.
     device: Option<usize>,
-    reads_spirv: bool,
+    /// Likewise for `-file`.
+    input: Option<usize>,
     excludes_ir: bool,
 }
 
@@ -122,10 +129,11 @@ impl FatScan {
                 _ => None,
             };
             index += values.unwrap_or(0);
-            if word == "-device" && values.is_some() {
-                scan.device = Some(index);
+            match (word, values) {
+                ("-device", Some(_)) => scan.device = Some(index),
+                ("-file", Some(_)) => scan.input = Some(index),
+                _ => {}
             }
-            scan.reads_spirv |= word == "-spirv_input";
             scan.excludes_ir |= word == "-exclude_ir";
             index += 1;
         }
@@ -144,12 +152,11 @@ fn build(
             "Build failed after the help text".to_owned(),
         ));
     }
-    if typed.is_empty() && !command.stops_at_spirv {
-        return Err(Refusal::NoDevice);
+    if command.stops_at_spirv {
+        return Err(Refusal::Crash("-spv_only with SPIR-V input"));
     }
-    let crash = Refusal::Crash("-spv_only with SPIR-V input");
     if typed.is_empty() {
-        return Err(crash);
+        return Err(Refusal::NoDevice);
     }
     let ip = device::resolve(release, typed, command.revision)?;
     if command.address_mode == "bindful" && ip.architecture() >= FIRST_HEAPLESS_ARCHITECTURE {
@@ -157,15 +164,13 @@ fn build(
             "bindful addressing mode is not supported on this device (heapless platform). Use bindless or default mode.",
         ));
     }
-    if command.stops_at_spirv {
-        return Err(crash);
-    }
     if command.reads_llvm {
         return Err(Refusal::Backend("Parsing llvm module failed!".to_owned()));
     }
     if !command.device_options.is_empty() {
         append_device_options(release, command, typed, &mut options)?;
     }
+    vector_compiler::check(release, &options)?;
     Ok(Build {
         ip,
         options,

@@ -35,6 +35,8 @@ pub fn append(options: &mut String, more: &str) {
 pub struct Command<'a> {
     /// The last `-device`: where its value stands, and the value.
     pub device: Option<(usize, &'a str)>,
+    /// Where the value of the last `-file` stands.
+    pub input: Option<usize>,
     pub options: String,
     pub internal_options: String,
     /// Each `-device_options`: its keys with their commas, and its options.
@@ -72,6 +74,7 @@ impl<'a> Command<'a> {
         }
         match (argument.name, argument.values) {
             ("-device", &[value]) => self.device = Some((argument.index + 1, value)),
+            ("-file", _) => self.input = Some(argument.index + 1),
             ("-options", &[value]) => {
                 if release == Release::V22_43 {
                     self.options.clear();

@@ -21,6 +21,7 @@ mod device_set;
 mod numbers;
 mod options;
 mod refusal;
+mod vector_compiler;
 
 pub use answer::{Answer, Binary};
 pub use build::{Build, compile, select_devices};

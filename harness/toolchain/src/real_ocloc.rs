@@ -17,6 +17,7 @@ const INSTALL_HINT: &str =
     "Install Intel's compute runtime (Debian: intel-ocloc), or run scripts/install-ocloc.";
 
 const INPUT: &str = "kernel.spv";
+const SPEC_CONSTANTS: &str = "constants.txt";
 const OUTPUT: &str = "kernel.out";
 
 /// The SPIR-V of `kernel void k() {}`, an instruction a line.
@@ -111,6 +112,7 @@ impl RealOcloc {
         let scratch = Scratch::new()?;
         let kernel: Vec<u8> = KERNEL.iter().flat_map(|word| word.to_le_bytes()).collect();
         fs_err::write(scratch.path().join(INPUT), kernel)?;
+        fs_err::write(scratch.path().join(SPEC_CONSTANTS), "0: 0\n")?;
         let output = self.run(
             &scratch,
             &with_own_files(self.release().unwrap_or_default(), args),
@@ -133,17 +135,15 @@ impl RealOcloc {
 /// The arguments with every file and folder in the working folder.
 fn with_own_files<S: AsRef<str>>(release: Release, args: &[S]) -> Vec<&str> {
     let mut words = Vec::new();
+    // ocloc may take a first word that is no option for another of its commands.
+    let starts_with_option = group(release, args)
+        .next()
+        .is_some_and(|first| first.is_valid);
+    let reads_spirv = group(release, args).any(|argument| argument.name == "-spirv_input");
     if !names_input(release, args) {
         words.extend(DRIVER_ARGUMENTS);
-    } else if !group(release, args).any(|argument| argument.name == "-spirv_input") {
+    } else if !(starts_with_option && reads_spirv) {
         words.push("-spirv_input");
-    } else if args
-        .first()
-        .is_some_and(|first| !first.as_ref().starts_with('-'))
-        && args[0].as_ref() != "compile"
-    {
-        // ocloc would take the word for another of its commands.
-        words.push("compile");
     }
     for argument in group(release, args) {
         words.push(argument.name);
@@ -152,7 +152,7 @@ fn with_own_files<S: AsRef<str>>(release: Release, args: &[S]) -> Vec<&str> {
             "-output" | "-o" => OUTPUT,
             "-out_dir" => ".",
             "-cache_dir" => "cache",
-            "-spec_const" => "/dev/null",
+            "-spec_const" => SPEC_CONSTANTS,
             _ => value.as_ref(),
         }));
     }
@@ -247,7 +247,7 @@ mod tests {
     )]
     #[case(
         "disasm -file /a -spirv_input",
-        "compile disasm -file kernel.spv -spirv_input"
+        "-spirv_input disasm -file kernel.spv -spirv_input"
     )]
     fn the_users_files_are_left_alone(#[case] given: &str, #[case] passed: &str) {
         let args: Vec<_> = given.split(' ').collect();

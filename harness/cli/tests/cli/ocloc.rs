@@ -1,1 +1,126 @@
+//! `fwdcheck ocloc`, on the model and on the real releases.
 
+use std::env;
+
+use fwdcheck_fuzz::ocloc_lines::ocloc_args;
+use fwdcheck_ocloc::{Answer, Release};
+use predicates::str::contains;
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::{fwdcheck, json_lines};
+
+fn ocloc(line: &str) -> assert_cmd::Command {
+    let mut command = fwdcheck();
+    command.arg("ocloc").args(line.split_whitespace());
+    command
+}
+
+#[test]
+fn shows_what_each_device_gets() {
+    ocloc("-- -device dg1,pvc -device_options pvc -DB -internal_options -i -32")
+        .assert()
+        .success()
+        .stdout(
+            "\
+# ocloc 26.27 (model)
+dg1         12.10.0   (no options)
+           internal:  -i
+           settings:  -32
+pvc         12.60.7   -DB
+           internal:  -i
+           settings:  -32
+",
+        );
+}
+
+#[test]
+fn one_refusal_fails() {
+    let refused = contains("refused: Could not determine device target: skl.");
+    ocloc("-- -device skl").assert().code(1).stdout(refused);
+    ocloc("--release 22.43 -- -device skl").assert().success();
+}
+
+#[test]
+fn a_batch_reports_refusals_as_results() {
+    let calls = "\u{feff}{\"id\": \"a\", \"args\": [\"-device\", \"pvc\", \"-options\", \"-DA\"]}\r\n\r\n\
+                 {\"id\": \"b\", \"args\": [], \"other\": 1}";
+    let run = ocloc("--format json --scenarios -")
+        .write_stdin(calls)
+        .assert()
+        .success();
+    assert_eq!(
+        json_lines(&run.get_output().stdout),
+        [
+            json!({"id": "a", "release": "26.27", "args": ["-device", "pvc", "-options", "-DA"], "ok": true,
+                   "builds": [{"ip": "12.60.7", "options": "-DA"}]}),
+            json!({"id": "b", "release": "26.27", "args": [], "ok": false,
+                   "error": "Error: Device name missing.", "builds": []}),
+        ]
+    );
+}
+
+#[rstest]
+#[case("", "", "give ocloc's arguments after `--`")]
+#[case("--release 25 -- -q", "", "the releases are 26.27 and 22.43")]
+#[case("--scenarios -", r#"{"id": "a", "steps": []}"#, "missing field `args`")]
+#[case("--scenarios -", r#"{"id": "a", "args": ["#, "cut off")]
+#[case("--real ./absent -- -q", "", "there is no program `./absent`")]
+#[case("--real true -- -q", "", "does not answer")]
+fn bad_input_names_its_cause(#[case] line: &str, #[case] input: &str, #[case] message: &str) {
+    ocloc(line)
+        .write_stdin(input)
+        .assert()
+        .code(2)
+        .stderr(contains(message));
+}
+
+fn answers(selector: &str, value: &str, calls: &[Value]) -> Vec<Value> {
+    let input: String = calls.iter().map(|call| format!("{call}\n")).collect();
+    let mut command = ocloc("--format json --scenarios -");
+    let run = command
+        .args([selector, value])
+        .write_stdin(input)
+        .assert()
+        .success();
+    json_lines(&run.get_output().stdout)
+}
+
+fn number_from(variable: &str, default: u64) -> u64 {
+    env::var(variable).map_or(default, |text| text.parse().expect(variable))
+}
+
+/// `FWDCHECK_SEED` and `FWDCHECK_CASES` choose another sample.
+#[rstest]
+#[case(Release::V26_27, "FWDCHECK_OCLOC")]
+#[case(Release::V22_43, "FWDCHECK_OCLOC_22")]
+#[ignore = "needs ocloc 26.27 and 22.43 (scripts/install-ocloc)"]
+fn the_model_equals_the_real_ocloc(#[case] release: Release, #[case] variable: &str) {
+    let program = env::var(variable).expect(variable);
+    let seed = number_from("FWDCHECK_SEED", 2);
+    let mut runner = TestRunner::new(Config {
+        rng_seed: RngSeed::Fixed(seed),
+        ..Config::default()
+    });
+    let strategy = ocloc_args(release);
+    let calls: Vec<_> = (0..number_from("FWDCHECK_CASES", 120))
+        .map(|index| {
+            let args = strategy.new_tree(&mut runner).unwrap().current();
+            json!({"id": format!("seed-{seed}-{index}"), "args": args})
+        })
+        .collect();
+
+    let real = answers("--real", &program, &calls);
+    let model = answers("--release", release.name(), &calls);
+    assert_eq!(real[0]["release"].as_str().unwrap().parse(), Ok(release));
+    let answer = |record: &Value| serde_json::from_value::<Answer>(record.clone()).unwrap();
+    let built = real.iter().filter(|record| answer(record).ok).count();
+    assert!(built > calls.len() / 5, "only {built} calls build anything");
+    let differences: Vec<_> = (real.iter().zip(&model))
+        .filter(|(real, model)| !answer(real).agrees_with(&answer(model)))
+        .map(|(real, model)| format!("real:  {real}\nmodel: {model}\n"))
+        .collect();
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
