@@ -1,0 +1,149 @@
+"""The measurements. Each group gets an empty folder."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import inputs
+from measure import Command, Cost, Figure, faster, memory, run_once, slower
+
+LIT_TESTS = 100
+# "About ten times as long", with room for caches that a larger input no longer fits.
+LINEAR = 15
+FINDS_FAULTS = (1,)
+
+
+@dataclass(frozen=True)
+class Bench:
+    fwdcheck: Path
+    icpx: Path
+    llvm_bin: Path
+    folder: Path
+
+    def best(
+        self, command: Command, runs: int = 3, statuses: Sequence[int] = (0,), env: Mapping[str, str] | None = None
+    ) -> Cost:
+        environment = {"FWDCHECK_CACHE_DIR": str(self.folder / "cache"), **(env or {})}
+        costs = [run_once(command, self.folder, environment, statuses) for _ in range(runs)]
+        return Cost(min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+    def ours(self, *args: str | Path, runs: int = 3, statuses: Sequence[int] = (0,)) -> Cost:
+        return self.best([self.fwdcheck, *args], runs, statuses)
+
+    def count_cases(self) -> int:
+        return len(subprocess.check_output([self.fwdcheck, "run", "--list"], cwd=self.folder).splitlines())
+
+    def lit_seconds(self) -> float:
+        """Writes tests of one `icpx -### | FileCheck` each into `tests`, and times lit on them."""
+        scenarios = inputs.write_scenarios(self.folder / "lit.jsonl", (inputs.step(n, False) for n in range(LIT_TESTS)))
+        self.ours("export", "--scenarios", scenarios, "--output", "tests", runs=1)
+        inputs.write_lit_config(self.folder / "tests", self.icpx, self.llvm_bin)
+        return self.best([self.llvm_bin / "lit", "-j1", "-q", "tests"]).seconds
+
+
+def suite(bench: Bench) -> Iterator[Figure]:
+    peer = bench.lit_seconds() / LIT_TESTS
+    cost = bench.ours("run", "-j1", runs=10)
+    yield faster(
+        "Built-in suite on one worker, a case; against lit, FileCheck and `icpx -###`",
+        cost.seconds / bench.count_cases(),
+        peer,
+        200,
+    )
+    yield memory("Built-in suite, all workers", bench.ours("run"), 200)
+
+
+def lit(bench: Bench) -> Iterator[Figure]:
+    peer = bench.lit_seconds()
+    ours = bench.ours("run", "-j1", "--no-cache", "--toolchain", bench.icpx, "tests").seconds
+    yield faster(f"{LIT_TESTS} lit tests on the real compiler, uncached; against lit", ours, peer, 1.1)
+
+
+def real(bench: Bench) -> Iterator[Figure]:
+    steps = [inputs.step(number, True) for number in range(20)]
+    scenarios = inputs.write_scenarios(bench.folder / "new.jsonl", steps)
+    (bench.folder / "a.cpp").write_text("int main() {}\n")
+    inputs.write_ocloc_stand_in(bench.folder)
+    script = " && ".join(shlex.join([str(bench.icpx), *step]) for step in steps)
+    peer = bench.best(
+        ["sh", "-c", script], runs=1, env={"PATH": f"{bench.folder}{os.pathsep}{os.environ['PATH']}"}
+    ).seconds
+    trace: Command = ("trace", "-j1", "--toolchain", bench.icpx, "--scenarios", scenarios)
+    uncached = bench.ours(*trace, "--no-cache", runs=2).seconds
+    yield faster(
+        "Real new-model trace, a scenario; against a plain compile and link",
+        uncached / len(steps),
+        peer / len(steps),
+        2,
+    )
+    yield faster("The same traces from the cache; against uncached", bench.ours(*trace, runs=4).seconds, uncached, 20)
+
+
+def fuzz(bench: Bench) -> Iterator[Figure]:
+    cases, cores = 200_000, len(os.sched_getaffinity(0))
+    seconds = {}
+    for toolchain, statuses in (("reference", (0,)), ("oneapi-2025.3", FINDS_FAULTS)):
+        seconds[toolchain] = bench.ours(
+            "fuzz", "-j1", "--toolchain", toolchain, "--cases", str(cases), runs=1, statuses=statuses
+        ).seconds
+        yield Figure(
+            f"`fuzz` on `{toolchain}`, one core",
+            "",
+            "",
+            cases / seconds[toolchain],
+            " cases/s",
+            20_000,
+            is_minimum=True,
+        )
+    parallel = bench.ours("fuzz", f"-j{cores}", "--cases", str(cases), runs=1).seconds
+    yield faster(f"`fuzz -j{cores}`; against `-j1`", parallel, seconds["reference"], 0.75 * cores)
+
+
+def filecheck(bench: Bench) -> Iterator[Figure]:
+    for name, size, runs in (("10 KB", 10_000, 30), ("10 MB", 10_000_000, 3)):
+        text, checks = inputs.write_filecheck_pair(bench.folder, size)
+        peer = bench.best([bench.llvm_bin / "FileCheck", checks, "--input-file", text], runs).seconds
+        yield faster(
+            f"`filecheck` on {name}; against LLVM's",
+            bench.ours("filecheck", checks, "--input-file", text, runs=runs).seconds,
+            peer,
+            1,
+        )
+
+
+def scaling(bench: Bench) -> Iterator[Figure]:
+    bench.ours("init", "one", runs=1)
+    for copy in range(10):
+        for part in ("cases", "snapshots/reference"):
+            shutil.copytree(bench.folder / "one" / part, bench.folder / "ten" / part / f"copy{copy}")
+    small, large = (bench.ours("run", "-j1", f"{name}/cases") for name in ("one", "ten"))
+    yield slower("Ten times the cases", large.seconds, small.seconds, LINEAR)
+    yield memory("Ten times the cases", large, 200)
+
+    def check(steps: Iterator[inputs.Step]) -> float:
+        return bench.ours(
+            "check", "-j1", "--format", "json", "--scenarios", inputs.write_scenarios(bench.folder / "s.jsonl", steps)
+        ).seconds
+
+    many, few = (check(inputs.step(number, True) for number in range(count)) for count in (50_000, 5_000))
+    yield slower("`check` on 50,000 scenarios; against 5,000", many, few, LINEAR)
+    many, few = (check(inputs.step(1, True, options) for _ in range(10)) for options in (10_000, 1_000))
+    yield slower("`check` with 10,000 options a line; against 1,000", many, few, LINEAR)
+
+
+def audit(bench: Bench) -> Iterator[Figure]:
+    logs = [inputs.write_build_log(bench.folder / f"{count}.log", count) for count in (10_000, 100_000)]
+    small, large = (bench.ours("audit", log, statuses=(0, 1)) for log in logs)
+    peer = bench.best(["grep", "-c", "fsycl", logs[1]], runs=5).seconds
+    yield slower("`audit` on a log of 100,000 commands; against `grep -c`", large.seconds, peer, 100)
+    yield slower("The same; against 10,000 commands", large.seconds, small.seconds, LINEAR)
+    yield memory("`audit` on 100,000 commands", large, 300)
+
+
+GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    group.__name__: group for group in (suite, lit, real, fuzz, filecheck, scaling, audit)
+}
