@@ -62,7 +62,8 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, InputError> {
 pub fn read_text(path: &Path) -> Result<String, InputError> {
     let bytes = read_bytes(path, MAX_FILE_BYTES)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+    let replaced = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER));
+    match replaced.flatten().or_else(|| text.find('\0')) {
         Some(offset) => Err(InputError::NotText {
             name: name_of(path),
             line: text[..offset].matches('\n').count() + 1,

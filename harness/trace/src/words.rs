@@ -75,7 +75,7 @@ pub fn join_gnu<S: AsRef<str>>(words: &[S]) -> String {
             text.push(' ');
         }
         if word.contains([' ', '\t', '\r', '\n', '"', '\'', '\\']) {
-            push_quoted(&mut text, word, &['"', '\\']);
+            push_quoted(&mut text, word, b"\"\\");
         } else {
             text.push_str(word);
         }
@@ -85,14 +85,14 @@ pub fn join_gnu<S: AsRef<str>>(words: &[S]) -> String {
 
 /// Appends `word` as `clang -###` prints it: always in double quotes.
 pub fn push_printed(text: &mut String, word: &str) {
-    push_quoted(text, word, &['"', '\\', '$']);
+    push_quoted(text, word, b"\"\\$");
 }
 
-fn push_quoted(text: &mut String, word: &str, escaped: &[char]) {
+fn push_quoted(text: &mut String, word: &str, escaped: &[u8]) {
     text.push('"');
-    if word.contains(escaped) {
+    if escaped.iter().any(|byte| word.as_bytes().contains(byte)) {
         for c in word.chars() {
-            if escaped.contains(&c) {
+            if u8::try_from(c).is_ok_and(|byte| escaped.contains(&byte)) {
                 text.push('\\');
             }
             text.push(c);
