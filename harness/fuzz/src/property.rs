@@ -74,7 +74,7 @@ impl Violation {
             symptom,
             option: None,
             device: None,
-            message: "The compiler failed on this command line, but does not do so every time."
+            message: "the compiler failed on this command line, but does not do so every time"
                 .to_owned(),
         }
     }
@@ -126,7 +126,11 @@ impl Judge<'_> {
     }
 
     fn broken_rules(self, scenario: &Scenario, trace: &Trace) -> Vec<Finding> {
-        let mut found = findings(scenario, trace, self.ocloc);
+        let mut found = match self.toolchain {
+            Toolchain::BuiltIn(_) => findings(scenario, trace, self.ocloc),
+            // Slower, but it knows of a configuration file's flags.
+            real => real.check(scenario, trace, self.ocloc).findings,
+        };
         // An ineffective flag is the generator's doing, not the toolchain's.
         found.retain(|finding| finding.rule != Rule::Ineffective);
         // Beside another error, a refusal is only its consequence.
@@ -237,6 +241,6 @@ fn of_change(change: Change, relation: Relation, model: OffloadModel) -> Violati
         },
         option: change.option,
         device: change.device,
-        message: format!("{}, {}.", relation.description(), change.message),
+        message: format!("{}, {}", relation.description(), change.message),
     }
 }

@@ -33,14 +33,14 @@ impl Relation {
         Self::OtherModel,
     ];
 
-    /// The change, as the start of a sentence.
+    /// The change, as the start of a message.
     pub fn description(self) -> &'static str {
         match self {
-            Self::OverriddenDevice => "With a -device that a later one overrides",
-            Self::AddedTarget => "With an unrelated target added",
-            Self::Respelt => "With devices and targets spelt in another way",
-            Self::Reordered => "With independent flags in another order",
-            Self::OtherModel => "In the other offload model",
+            Self::OverriddenDevice => "with a -device that a later one overrides",
+            Self::AddedTarget => "with an unrelated target added",
+            Self::Respelt => "with devices and targets spelt in another way",
+            Self::Reordered => "with independent flags in another order",
+            Self::OtherModel => "in the other offload model",
         }
     }
 

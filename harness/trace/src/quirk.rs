@@ -53,6 +53,10 @@ quirks! {
         "The last `-device` becomes the image's arch, and the image then lacks the `=spir64_gen` options."
     Fault PlainGpuTargetDropped "plain-gpu-target-dropped"
         "In the new model, `spir64_gen` gets no image beside an `intel_gpu_*` target, unless `-device` binds one."
+    Fault ChainPerAlias "chain-per-alias"
+        "In the old model, two aliases of one GPU are built twice."
+    Fault OclocNamesDiffer "ocloc-names-differ"
+        "In the old model, `pvc_vg`, `mtl_u`, `mtl_h` and `arl_h` reach ocloc under other names."
 
     // Routing
     Fault VendorAliasOptionsDropped "vendor-alias-options-dropped"
@@ -133,12 +137,8 @@ quirks! {
         "Images come in the order GPU, CPU, JIT, and a CPU's arch keeps the rest of its `--offload-arch` list."
     Convention LineTablesForHostOnly "line-tables-for-host-only"
         "In the old model, `-gline-tables-only` and `-g1` are ignored for devices, with a warning."
-    Convention ChainPerAlias "chain-per-alias"
-        "In the old model, two aliases of one GPU are built twice."
     Convention HostSeesLastTarget "host-sees-last-target"
         "In the old model, a step that also links gives the host compile the macro of the last target only."
-    Convention OclocNamesDiffer "ocloc-names-differ"
-        "In the old model, `pvc_vg`, `mtl_u`, `mtl_h` and `arl_h` reach ocloc under other names."
     Convention PostLinkToldAliasesOnly "post-link-told-aliases-only"
         "sycl-post-link is not told a GPU that the user names with `-device`."
     Convention WrapperTellsPostLinkNothing "wrapper-tells-post-link-nothing"

@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use fwdcheck_fuzz::generate::{Sample, Scope};
-use fwdcheck_fuzz::{Campaign, Failure};
+use fwdcheck_fuzz::{Campaign, Failure, Violation};
+use fwdcheck_runner::export;
 use fwdcheck_toolchain::Toolchain;
+use fwdcheck_trace::output::write_atomically;
 use fwdcheck_trace::{OffloadModel, Scenario, words};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde::Serialize;
@@ -161,8 +163,22 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::holds_if(counts.is_empty()))
 }
 
-fn write_files(_stem: &Path, _failure: &Failure) -> anyhow::Result<Vec<PathBuf>> {
-    Ok(Vec::new())
+/// Each passes once the fault is fixed.
+fn write_files(stem: &Path, failure: &Failure) -> anyhow::Result<Vec<PathBuf>> {
+    let Violation {
+        symptom, message, ..
+    } = &failure.violation;
+    let purpose = format!("Found by fuzzing, as `{}`: {message}.", symptom.rule);
+    let files = [
+        ("test", export::case_file(&failure.scenario, &purpose)?),
+        ("cpp", export::lit_test(&failure.scenario, &purpose)?),
+    ];
+    let write = |(extension, text)| {
+        let path = stem.with_extension(extension);
+        write_atomically(&path, text)?;
+        Ok(path)
+    };
+    files.into_iter().map(write).collect()
 }
 
 fn write_text(out: &mut impl Write, record: &Record, program: &str) -> io::Result<()> {

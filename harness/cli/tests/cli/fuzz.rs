@@ -1,1 +1,116 @@
+//! `fwdcheck fuzz`, and the proof that the case suite can fail.
 
+use fwdcheck_runner::{RunOptions, Runner, Suite, SuiteOptions};
+use fwdcheck_toolchain::faults::SeededFault;
+use fwdcheck_toolchain::{Settings, Toolchain};
+use fwdcheck_trace::Quirk;
+use predicates::str::contains;
+use rayon::prelude::*;
+use rstest::rstest;
+
+use crate::{fwdcheck, json_lines};
+
+const DAMAGED: &str = "reference+options-value-split";
+
+fn command(line: &str) -> assert_cmd::Command {
+    let mut command = fwdcheck();
+    command.args(line.split(' '));
+    command
+}
+
+#[test]
+fn the_reference_passes() {
+    command("fuzz --cases 100")
+        .assert()
+        .success()
+        .stdout(contains("No failure in 100 cases."));
+    command("fuzz --cases 100 --format json")
+        .assert()
+        .success()
+        .stdout("");
+}
+
+#[test]
+fn a_failure_is_shown_as_a_small_shell_line_with_its_cause() {
+    command("fuzz --toolchain reference+link-quotes-lost --cases 50 --core")
+        .assert()
+        .code(1)
+        .stdout(contains("error[split]: "))
+        .stdout(contains(r#" '-options "-DM1 -DM2"' a.cpp"#))
+        .stdout(contains("\n  link-quotes-lost: "));
+}
+
+#[test]
+fn check_repeats_each_failure_from_the_json() {
+    let found = command(&format!(
+        "fuzz --toolchain {DAMAGED} --cases 50 --format json"
+    ))
+    .assert()
+    .code(1);
+    let found = &found.get_output().stdout;
+    let mut check = command(&format!(
+        "check --toolchain {DAMAGED} --scenarios - --format json"
+    ));
+    let checked = check.write_stdin(found.clone()).assert().code(1);
+    let (failures, reports) = (json_lines(found), json_lines(&checked.get_output().stdout));
+    assert_eq!(failures.len(), reports.len());
+    for (failure, report) in failures.iter().zip(&reports) {
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        assert!(
+            findings.any(|finding| finding["rule"] == failure["rule"]),
+            "{failure}"
+        );
+    }
+}
+
+#[test]
+fn a_written_case_fails_with_the_fault_and_passes_without() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| command(line).current_dir(&folder).assert();
+    run(&format!(
+        "fuzz --toolchain {DAMAGED} --cases 50 --out found"
+    ))
+    .code(1);
+    run("run found/split-1.test --update").success();
+    run(&format!("run found/split-1.test --toolchain {DAMAGED}")).code(1);
+    assert!(folder.path().join("found/split-1.cpp").is_file());
+}
+
+#[rstest]
+#[case("fuzz --cases 0", "--cases")]
+#[case(
+    "fuzz --toolchain reference+first-device-win",
+    "did you mean `first-device-wins`"
+)]
+#[case(
+    "fuzz --toolchain reference+gpu-built-twice --cases 5 --out Cargo.toml",
+    "cannot write"
+)]
+fn bad_usage_names_its_cause(#[case] line: &str, #[case] cause: &str) {
+    command(line).assert().code(2).stderr(contains(cause));
+}
+
+#[test]
+fn the_case_suite_catches_every_quirk_and_seeded_fault() {
+    let suite = Suite::open(&["cases".into()], &SuiteOptions::default()).unwrap();
+    let cases = suite.cases();
+    let toolchain = |name: &str| Toolchain::resolve(name, &Settings::default()).unwrap();
+    let reference = toolchain("reference");
+    let sound = Runner::new(&suite, &reference, RunOptions::default()).unwrap();
+    let is_missed = |name: &&str| {
+        let damaged = toolchain(&format!("reference+{name}"));
+        let damaged = Runner::new(&suite, &damaged, RunOptions::default()).unwrap();
+        let fails = |runner: &Runner, case| runner.run(case).status.fails_the_run();
+        // Neighbouring cases are alike, so strides reach a catch sooner.
+        let mut strided = (0..16).flat_map(|first| cases.iter().skip(first).step_by(16));
+        !strided.any(|case| fails(&damaged, case) && !fails(&sound, case))
+    };
+    let quirks = Quirk::ALL.iter().map(|quirk| quirk.name());
+    let names: Vec<_> = quirks
+        .chain(SeededFault::ALL.iter().map(|fault| fault.name()))
+        .collect();
+    assert_eq!(
+        names.into_par_iter().filter(is_missed).collect::<Vec<_>>(),
+        [""; 0]
+    );
+}

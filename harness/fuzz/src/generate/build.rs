@@ -25,7 +25,8 @@ pub enum Layout {
     CompileOnly,
     TwoSources,
     TwoObjects,
-    Archive,
+    SourceAndArchive,
+    ArchiveAlone,
     /// The link is `-fsycl-link`, which ends in an object.
     DeviceLink,
 }
@@ -124,6 +125,7 @@ impl Build {
         let step = |kind, files: &[&str]| self.step(kind, files);
         let compile_a = || step(FirstCompile, &["-c", "a.cpp", "-o", "a.o"]);
         let compile_b = |kind| step(kind, &["-c", "b.cpp", "-o", "b.o"]);
+        let archive_b = || ["ar", "rcs", "libb.a", "b.o"].map(str::to_owned).to_vec();
         let steps = match self.layout {
             Layout::OneStep => vec![step(CompileAndLink, &["a.cpp"])],
             Layout::TwoSources => vec![step(CompileAndLink, &["a.cpp", "b.cpp"])],
@@ -141,10 +143,15 @@ impl Build {
                 compile_b(SecondCompile),
                 step(Link, &["a.o", "b.o"]),
             ],
-            Layout::Archive => vec![
+            Layout::SourceAndArchive => vec![
                 compile_b(FirstCompile),
-                ["ar", "rcs", "libb.a", "b.o"].map(str::to_owned).to_vec(),
+                archive_b(),
                 step(Link, &["a.cpp", "libb.a"]),
+            ],
+            Layout::ArchiveAlone => vec![
+                compile_b(FirstCompile),
+                archive_b(),
+                step(Link, &["libb.a"]),
             ],
         };
         Scenario::new(id, steps)

@@ -112,6 +112,8 @@ impl OptionDraft {
         match (reader, self.for_gpu) {
             (Reader::Ocloc, Kind::Marked(words)) => BackendOption::Marked(words, marks),
             (Reader::Ocloc, Kind::Fixed(words)) => BackendOption::Fixed(words),
+            // To clang, which has no business reading it, this is an option that lacks its value.
+            (_, Kind::Fixed(["-q" | "--format", ..])) => BackendOption::Fixed(&["-I"]),
             (Reader::OpenclAot, Kind::Fixed(_)) => BackendOption::Fixed(&["-march=avx2"]),
             _ => BackendOption::Marked(&[], marks),
         }

@@ -23,7 +23,8 @@ const LAYOUTS: Odds<Layout> = Odds {
         (2, Layout::CompileOnly),
         (2, Layout::TwoSources),
         (5, Layout::TwoObjects),
-        (3, Layout::Archive),
+        (2, Layout::SourceAndArchive),
+        (1, Layout::ArchiveAlone),
         (3, Layout::DeviceLink),
     ],
 };
