@@ -48,11 +48,16 @@ impl KnownFault {
     /// The model's findings that this fault's quirk is behind.
     fn own_findings(&self) -> Vec<Finding> {
         let model = Toolchain::from(Release::OneApi2025_3);
+        // Where the release's dialect forces the fault, `causes` may name only the dialect.
+        let alone = Toolchain::resolve(&format!("reference+{}", self.quirk), &Settings::default());
+        let with_quirk_alone = self.findings_on(&alone.unwrap());
         let mut found = self.findings_on(&model);
         found.retain(|finding| {
-            model
-                .causes(&self.scenario, finding, Default::default())
-                .contains(&self.quirk)
+            let causes = model.causes(&self.scenario, finding, Default::default());
+            causes.contains(&self.quirk)
+                || with_quirk_alone
+                    .iter()
+                    .any(|other| other.is_same_fault(finding))
         });
         found
     }
