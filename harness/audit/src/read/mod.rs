@@ -49,14 +49,11 @@ impl Reader {
             path.extension()
                 .is_some_and(|extension| extension == wanted)
         };
+        let is_of_target =
+            is_named(&["link.txt", "build.make", "flags.make"]) && is_target_folder(folder);
         if path.is_dir() {
             self.part_of_folder(path)
-        } else if path.is_file()
-            && is_named(&["link.txt", "build.make", "flags.make"])
-            && is_target_folder(folder)
-        {
-            self.part_of_folder(folder)
-        } else if path.is_file() && is_named(&[CMAKE_CACHE]) {
+        } else if path.is_file() && (is_of_target || is_named(&[CMAKE_CACHE])) {
             self.part_of_folder(folder)
         } else if has_extension("ninja") {
             self.ninja(path, Purpose::Audited)
