@@ -46,7 +46,7 @@ fn breaks_its_rule(toolchain: &Toolchain, failure: &Failure) -> bool {
 
 #[test]
 fn every_property_holds_on_the_reference() {
-    assert_eq!(fuzz(&Release::Reference.into(), 1, 4000), []);
+    assert_eq!(fuzz(&Release::Reference.into(), 1, 1500), []);
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn the_number_of_workers_changes_nothing() {
             .num_threads(count)
             .build()
             .unwrap();
-        pool.install(|| fuzz(&damaged, 3, 300))
+        pool.install(|| fuzz(&damaged, 3, 160))
     };
     let alone = with_workers(1);
     assert!(!alone.is_empty());

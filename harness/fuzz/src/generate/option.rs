@@ -70,7 +70,7 @@ const GPU_OPTIONS: Odds<Kind> = Odds {
         (1, Kind::Marked(&["-device_options", "pvc,dg1"])),
         (2, Kind::Fixed(&["-options", "-ze-opt-large-register-file"])),
         (1, Kind::Fixed(&["-options", "-g"])),
-        (1, Kind::Fixed(&["-q"])),
+        (3, Kind::Fixed(&["-q"])),
         (1, Kind::Fixed(&["--format", "zebin"])),
     ],
 };

@@ -24,7 +24,7 @@ const LAYOUTS: Odds<Layout> = Odds {
         (2, Layout::TwoSources),
         (5, Layout::TwoObjects),
         (2, Layout::SourceAndArchive),
-        (1, Layout::ArchiveAlone),
+        (2, Layout::ArchiveAlone),
         (3, Layout::DeviceLink),
     ],
 };

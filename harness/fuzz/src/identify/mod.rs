@@ -84,7 +84,10 @@ pub fn identify(toolchain: &Toolchain) -> Result<Identity, ToolchainError> {
 }
 
 fn written_probes() -> impl Iterator<Item = Scenario> {
-    let step = |flags| words::split_gnu(&format!("-fsycl {flags}"));
+    let step = |text: &str| match text.starts_with("ar ") {
+        true => words::split_gnu(text),
+        false => words::split_gnu(&format!("-fsycl {text}")),
+    };
     let lines = include_str!("probes.txt")
         .lines()
         .filter(|line| !line.starts_with('#'));

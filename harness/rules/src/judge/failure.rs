@@ -13,6 +13,10 @@ pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Optio
     let link = links.iter().find(|link| link.flags.step == failure.step);
     let reason = failure.reason().trim().trim_end_matches('.');
     let (rule, message) = match failure.kind {
+        FailureKind::Refused if objects_to_absent_device(failure, own) => (
+            Rule::Rejected,
+            format!("the driver refuses a `-device` that was not given: {reason}"),
+        ),
         FailureKind::Refused | FailureKind::Unsupported => return None,
         FailureKind::ToolFailed if link.is_some_and(|it| is_users_own(failure, it)) => return None,
         FailureKind::ToolFailed => (
@@ -43,6 +47,13 @@ pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Optio
         way: Vec::from_iter(context.explain.then(waypoint)),
         flag: None,
     })
+}
+
+/// A driver that looks only at how a value starts takes `-device_options` for `-device`.
+fn objects_to_absent_device(failure: &Failure, flags: &Flags) -> bool {
+    let mut tokens = flags.givens.iter().flat_map(|given| &given.tokens);
+    failure.message.contains("unsupported option '-device'")
+        && !tokens.any(|token| token == "-device" || token.starts_with("-device="))
 }
 
 /// Whether the tool objects to something that the user asked for.
