@@ -61,6 +61,7 @@ impl Feature {
             }
             (Self::Debug, Triple::Cpu) => &["-g"],
             (Self::NoOptimization, Triple::Cpu) => &["-cl-opt-disable"],
+            (Self::Debug, Triple::Nvidia | Triple::Amd) => &["-g"],
             (_, triple) if !triple.is_jit() => &[],
             (Self::Debug, _) => &["-g"],
             (Self::CompileFast, _) => &["-ftarget-compile-fast"],

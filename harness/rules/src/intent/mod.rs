@@ -12,7 +12,7 @@ use fwdcheck_trace::{ArchiveStep, OffloadModel, Trace};
 
 use flags::{Addressed, Flags, Listed};
 use options::{Glossary, group};
-use request::{Contribution, Request};
+use request::{Contribution, Need, Request};
 
 /// A step that is meant to run the backends: a link, or a compile with `-fno-sycl-rdc`.
 #[derive(Debug)]
@@ -100,7 +100,7 @@ fn defer_unbuilt(links: &mut [Link], trace: &Trace) {
         for later in after.iter_mut().filter(|link| link.uses(flags.step)) {
             let excused = if built { later } else { &mut before[early] };
             for request in &mut excused.requests {
-                request.required = false;
+                request.need = request.need.max(Need::Possible);
             }
         }
     }
@@ -164,8 +164,12 @@ impl<'a> Link<'a> {
         };
         let compiled_at: Vec<_> = with_code.iter().filter(has_code).map(|f| f.step).collect();
         let runs_now = !own.files.compile_only || listed.target.triple().is_spir_aot();
-        let required = is_listed && runs_now && !compiled_at.is_empty();
-        let mut request = Request::new(listed, required, compiled_at);
+        let need = match (is_listed, !compiled_at.is_empty(), own.model) {
+            (true, true, _) if runs_now => Need::Required,
+            (true, _, OffloadModel::Old) | (_, true, OffloadModel::New) => Need::Possible,
+            _ => Need::Unlikely,
+        };
+        let mut request = Request::new(listed, need, compiled_at);
 
         for &flags in self
             .compiles

@@ -51,11 +51,20 @@ pub struct Contribution<'a> {
     pub is_final: bool,
 }
 
+/// Whether a target gets a backend call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Required,
+    /// Either the link does not list it, or no input has code for it.
+    Possible,
+    /// It lacks the one of those two that its offload model goes by.
+    Unlikely,
+}
+
 #[derive(Debug)]
 pub struct Request<'a> {
     pub listed: Listed<'a>,
-    /// Whether a backend call has to be there.
-    pub required: bool,
+    pub need: Need,
     /// The steps that compile code for it.
     pub compiled_at: Vec<usize>,
     /// Those of the compile steps first.
@@ -70,10 +79,10 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(listed: Listed<'a>, required: bool, compiled_at: Vec<usize>) -> Self {
+    pub fn new(listed: Listed<'a>, need: Need, compiled_at: Vec<usize>) -> Self {
         Self {
             listed,
-            required,
+            need,
             compiled_at,
             mentions: Vec::new(),
             switches: Vec::new(),

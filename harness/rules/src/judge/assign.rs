@@ -11,7 +11,7 @@ use fwdcheck_trace::Triple;
 
 use crate::call::Call;
 use crate::gpu;
-use crate::intent::request::{Channel, Request};
+use crate::intent::request::{Channel, Need, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -56,7 +56,8 @@ pub fn assign(requests: &[Request], calls: &[Call], ocloc: Release) -> Vec<Pair>
         let called: Vec<_> = calls.iter().map(|it| Profile::of_call(it, ocloc)).collect();
         candidates.sort_by_cached_key(|&(r, c)| {
             let (devices, differences) = requested[r].likeness(&called[c]);
-            (Reverse(devices), !requests[r].required, differences)
+            let is_unlikely = requests[r].need == Need::Unlikely;
+            (is_unlikely, Reverse(devices), differences, requests[r].need)
         });
     }
 
@@ -73,7 +74,9 @@ pub fn assign(requests: &[Request], calls: &[Call], ocloc: Release) -> Vec<Pair>
                 Standing::Own => !served[request] && !taken[call],
                 Standing::Extra => !taken[call],
                 Standing::Shared => {
-                    !served[request] && requests[request].required && builds_its_devices()
+                    !served[request]
+                        && requests[request].need == Need::Required
+                        && builds_its_devices()
                 }
             };
             if fits {

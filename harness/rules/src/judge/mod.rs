@@ -23,7 +23,7 @@ use self::assign::{Standing, assign};
 use self::stops::Stop;
 use crate::call::{Call, calls};
 use crate::intent::flags::Flags;
-use crate::intent::request::{Channel, Request};
+use crate::intent::request::{Channel, Need, Request};
 use crate::intent::{self, Link};
 use crate::tally::{Forms, Reader, Tally};
 use crate::{Device, Finding, Report, gpu};
@@ -113,7 +113,7 @@ fn judge_link(link: &Link, calls: &[Call], context: Context, report: &mut Report
             request,
         };
         let mut own = pairs.iter().filter(|pair| pair.request == index).peekable();
-        if own.peek().is_none() && request.required {
+        if own.peek().is_none() && request.need == Need::Required {
             Case::new(link, reader, None, context).judge(Standing::Own, report);
         }
         for pair in own {

@@ -241,6 +241,16 @@ fn through_an_archive(#[case] image: &str, #[case] arrived: &str, #[case] expect
     "&& opencl-aot -kernel a -kernel b",
     ""
 )]
+#[case::link_lists_another_gpu(
+    "NEW -fsycl-targets=spir64_gen -Xs '-device rkl' -c a.cpp && NEW -fsycl-targets=intel_gpu_rkl -Xs -q a.o",
+    "&& ocloc -device rkl",
+    "ineffective@flag"
+)]
+#[case::vendor_debug(
+    "-fsycl-targets=nvidia_gpu_sm_80 -g -Xb=spir64 -g a.cpp",
+    "offload-wrapper -compile-opts=-g -target=nvptx64",
+    "ineffective@flag"
+)]
 #[case::translator(
     "-fsycl-targets=intel_gpu_dg1 -Xspirv-translator -x a.cpp",
     "llvm-spirv -o <tmp>; ocloc -device dg1",
