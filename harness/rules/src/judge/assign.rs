@@ -4,7 +4,7 @@
 //! tells. The pairs that resemble each other most are made first.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use fwdcheck_ocloc::Release;
 use fwdcheck_trace::Triple;
@@ -55,9 +55,12 @@ pub fn assign(requests: &[Request], calls: &[Call], ocloc: Release) -> Vec<Pair>
             .collect();
         let called: Vec<_> = calls.iter().map(|it| Profile::of_call(it, ocloc)).collect();
         candidates.sort_by_cached_key(|&(r, c)| {
-            let (devices, differences) = requested[r].likeness(&called[c]);
             let is_unlikely = requests[r].need == Need::Unlikely;
-            (is_unlikely, Reverse(devices), differences, requests[r].need)
+            (
+                is_unlikely,
+                requested[r].distance(&called[c]),
+                requests[r].need,
+            )
         });
     }
 
@@ -98,46 +101,69 @@ struct Profile<'a> {
     /// What may stand in the first `-device`, and what does in the last.
     first: Vec<gpu::Selection<'a>>,
     last: Option<gpu::Selection<'a>>,
-    tokens: HashSet<&'a str>,
+    /// Sorted.
+    words: Vec<&'a str>,
+}
+
+fn sorted_words<'a>(tokens: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut words: Vec<_> = tokens.flat_map(str::split_ascii_whitespace).collect();
+    words.sort_unstable();
+    words
 }
 
 impl<'a> Profile<'a> {
     fn of_request(request: &Request<'a>, ocloc: Release) -> Self {
         let select = |value| gpu::Selection::of(value, ocloc);
-        let first = match request.named_gpu() {
+        let binding = request.device_mentions().filter(|(it, _)| it.required);
+        let first: Vec<_> = match request.named_gpu() {
             Some(name) => vec![select(name)],
             // A release puts the last `-device` first too, up to its first comma.
-            None => (request.device_mentions())
-                .flat_map(|(_, value)| [Some(value), value.split_once(',').map(|(cut, _)| cut)])
+            None => binding
+                .flat_map(|(_, value)| [value.split_once(',').map(|(cut, _)| cut), Some(value)])
                 .filter_map(|value| value.map(select))
                 .collect(),
         };
-        let tokens = request.mentions.iter().flat_map(|it| it.option.tokens());
+        // The link's options, and those of the compile steps that it does not restate.
+        let mut step_of = HashMap::new();
+        let due = request.mentions.iter().rev().filter(|it| {
+            let step = it.given.place.step;
+            it.required && *step_of.entry(it.id).or_insert(step) == step
+        });
+        let due = due.filter(|it| it.option.device().is_none() || request.triple() != Triple::Gpu);
         Self {
+            last: first.last().cloned(),
             first,
-            last: request.device().map(select),
-            tokens: tokens.copied().collect(),
+            words: sorted_words(due.flat_map(|it| it.option.tokens()).copied()),
         }
     }
 
     fn of_call(call: &Call<'a>, ocloc: Release) -> Self {
-        let select = |value| gpu::Selection::of(value, ocloc);
-        let tokens = Channel::ALL.iter().flat_map(|&it| call.tokens(it));
+        let mut devices = call.devices().map(|value| gpu::Selection::of(value, ocloc));
+        let first = devices.next();
+        let others = [Channel::ImageLink, Channel::Translator].map(|it| call.tokens(it));
+        let options =
+            gpu::options(&call.backend).filter(|it| it[0] != "-device" || first.is_none());
         Self {
-            first: call.devices().take(1).map(select).collect(),
-            last: call.devices().last().map(select),
-            tokens: tokens.copied().collect(),
+            words: sorted_words(options.chain(others).flatten().copied()),
+            last: devices.last().or_else(|| first.clone()),
+            first: Vec::from_iter(first),
         }
     }
 
-    /// How well the devices of `call` agree, and in how many tokens it differs.
-    fn likeness(&self, call: &Self) -> (u8, usize) {
+    /// How far `call` is from this request: by its devices, then by the words that it lacks. Among
+    /// equals the longest request and the longest call go first, as the shorter would fit them too.
+    fn distance(&self, call: &Self) -> impl Ord + use<> {
         let starts_alike = match call.first.first() {
             Some(first) => self.first.contains(first),
             None => self.first.is_empty(),
         };
-        let devices = 2 * u8::from(starts_alike) + u8::from(self.last == call.last);
-        let common = self.tokens.intersection(&call.tokens).count();
-        (devices, self.tokens.len() + call.tokens.len() - 2 * common)
+        let mut arrived = call.words.iter().peekable();
+        let is_missing = |word: &&&str| {
+            while arrived.next_if(|other| other < word).is_some() {}
+            arrived.next_if_eq(word).is_none()
+        };
+        let missing = self.words.iter().filter(is_missing).count();
+        let lengths = Reverse((self.words.len(), call.words.len()));
+        (!starts_alike, self.last != call.last, missing, lengths)
     }
 }

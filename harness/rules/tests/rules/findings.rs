@@ -251,6 +251,11 @@ fn through_an_archive(#[case] image: &str, #[case] arrived: &str, #[case] expect
     "offload-wrapper -compile-opts=-g -target=nvptx64",
     "ineffective@flag"
 )]
+#[case::one_device_in_two_targets(
+    "-fsycl-targets=intel_gpu_dg1,spir64_gen -g -Xb=intel_gpu_dg1 '-options -g' -Xb=spir64_gen '-device dg1' a.cpp",
+    "ocloc -options -g -device dg1; ocloc -device dg1 -options -g -options -g",
+    ""
+)]
 #[case::translator(
     "-fsycl-targets=intel_gpu_dg1 -Xspirv-translator -x a.cpp",
     "llvm-spirv -o <tmp>; ocloc -device dg1",
