@@ -180,7 +180,7 @@ impl<'a> Link<'a> {
                 let contribution = Contribution {
                     flags,
                     listed,
-                    binding: own.model == OffloadModel::New && flags.builds_per_source.is_none(),
+                    binding: own.model == OffloadModel::New,
                     is_final: false,
                 };
                 request.add(contribution, &mut self.glossary);
