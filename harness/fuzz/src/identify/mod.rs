@@ -14,6 +14,8 @@ use crate::generate::Sample;
 
 /// Generated command lines stand by for a quirk that hides another on the written ones.
 const GENERATED_CANDIDATES: u64 = 64;
+/// So many of them are always asked, since a fault that has no quirk has no written probe either.
+const SPOT_CHECKS: usize = 8;
 /// At a second or two for a link in the new model, these take a minute at most.
 const MAX_PROBES: usize = 64;
 /// The distance between a failure and a success: more than a few wrong arguments.
@@ -60,6 +62,8 @@ pub fn identify(toolchain: &Toolchain) -> Result<Identity, ToolchainError> {
             .collect(),
         answers: BTreeMap::new(),
     };
+    let generated = written_probes().count()..;
+    search.ask(&Vec::from_iter(generated.take(SPOT_CHECKS)))?;
     let releases = Release::ALL.map(BuiltIn::from);
     let mut model = search.nearest(&releases);
     // A few probes first: the nearest release against each of the others, until it stays the nearest.
@@ -193,13 +197,17 @@ impl Search<'_> {
                 );
             }
         }
+        self.ask(&probes[known..])
+    }
+
+    fn ask(&mut self, probes: &[usize]) -> Result<(), ToolchainError> {
         let ask = |&index: &usize| {
             Ok((
                 index,
                 self.toolchain.trace(&self.candidates[index])?.forwarding(),
             ))
         };
-        let answers: Vec<_> = probes[known..]
+        let answers: Vec<_> = probes
             .par_iter()
             .map(ask)
             .collect::<Result<_, ToolchainError>>()?;
