@@ -317,7 +317,7 @@ fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
     if score.unsupported > 0 {
         writeln!(
             out,
-            "{} left out, which the real tool cannot run here",
+            "{} left out, which the installation or the model does not support",
             score.unsupported
         )?;
     }

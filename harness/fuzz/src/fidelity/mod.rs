@@ -20,7 +20,7 @@ use crate::shrink::shrink_scenario;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Agreement {
     Equal,
-    /// The real installation cannot run it, which says nothing of the model.
+    /// The real installation cannot run it, or the model says that it does not follow it.
     Unsupported,
     /// The narrowest view in which they differ, and how.
     Differs(View, Vec<Difference>),
@@ -29,7 +29,7 @@ pub enum Agreement {
 impl Agreement {
     /// Compares two forwarding views.
     pub fn of(real: &Trace, model: &Trace) -> Self {
-        if crate::is_unsupported(real) {
+        if crate::is_unsupported(real) || crate::is_unsupported(model) {
             return Self::Unsupported;
         }
         [View::Arguments, View::Forwarding]

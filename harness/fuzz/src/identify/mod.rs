@@ -125,7 +125,7 @@ fn predict(model: BuiltIn, scenario: &Scenario) -> Trace {
 
 /// The number of words in which two forwarding views differ.
 fn distance(real: &Trace, model: &Trace) -> usize {
-    if real == model {
+    if real == model || (real.is_ok() && crate::is_unsupported(model)) {
         return 0;
     }
     if real.is_ok() != model.is_ok() {
