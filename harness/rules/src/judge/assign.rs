@@ -30,7 +30,7 @@ pub struct Pair {
 }
 
 /// A request or a call that is in no pair has no counterpart.
-pub fn assign(requests: &[Request], calls: &[Call], ocloc: Release) -> Vec<Pair> {
+pub fn assign(requests: &[Request], calls: &[&Call], ocloc: Release) -> Vec<Pair> {
     let mut candidates = Vec::new();
     for (r, request) in requests.iter().enumerate() {
         // Compilers differ in which JIT triple is their default.
@@ -40,7 +40,7 @@ pub fn assign(requests: &[Request], calls: &[Call], ocloc: Release) -> Vec<Pair>
         };
         candidates.extend(
             (0..calls.len())
-                .filter(|&c| serves(&calls[c]))
+                .filter(|&c| serves(calls[c]))
                 .map(|c| (r, c)),
         );
     }

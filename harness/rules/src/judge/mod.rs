@@ -52,7 +52,16 @@ pub fn judge(scenario: &Scenario, context: Context) -> Report {
         if failed_step.is_none_or(|failed| step < failed) {
             let start = calls.partition_point(|call| call.step() < step);
             let end = calls.partition_point(|call| call.step() <= step);
-            judge_link(link, &calls[start..end], context, &mut report);
+            let mut own: Vec<_> = calls[start..end].iter().collect();
+            // Each input then gets the same ocloc call, and one tells all.
+            if link.builds_per_source() {
+                own.dedup_by(|a, b| {
+                    a.triple() == Triple::Gpu
+                        && a.chain.backend == b.chain.backend
+                        && a.translator_job == b.translator_job
+                });
+            }
+            judge_link(link, &own, context, &mut report);
         }
     }
     report
@@ -103,7 +112,7 @@ fn origins_in_cl_step(typed: &[String]) -> Vec<usize> {
     origins
 }
 
-fn judge_link(link: &Link, calls: &[Call], context: Context, report: &mut Report) {
+fn judge_link(link: &Link, calls: &[&Call], context: Context, report: &mut Report) {
     let forms = Forms::of(&link.glossary);
     let pairs = assign(&link.requests, calls, context.ocloc);
     for (index, request) in link.requests.iter().enumerate() {
@@ -117,7 +126,7 @@ fn judge_link(link: &Link, calls: &[Call], context: Context, report: &mut Report
             Case::new(link, reader, None, context).judge(Standing::Own, report);
         }
         for pair in own {
-            Case::new(link, reader, Some(&calls[pair.call]), context).judge(pair.standing, report);
+            Case::new(link, reader, Some(calls[pair.call]), context).judge(pair.standing, report);
         }
     }
     for (index, call) in calls.iter().enumerate() {

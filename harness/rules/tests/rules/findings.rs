@@ -256,6 +256,11 @@ fn through_an_archive(#[case] image: &str, #[case] arrived: &str, #[case] expect
     "ocloc -options -g -device dg1; ocloc -device dg1 -options -g -options -g",
     ""
 )]
+#[case::one_call_per_input(
+    "-fno-sycl-rdc -fsycl-targets=spir64_gen,intel_gpu_dg1 -Xb=spir64_gen '-device dg1 -q' a.cpp b.cpp",
+    "ocloc -device dg1 -q; ocloc -device dg1 -q; ocloc -device dg1; ocloc -device dg1",
+    ""
+)]
 #[case::translator(
     "-fsycl-targets=intel_gpu_dg1 -Xspirv-translator -x a.cpp",
     "llvm-spirv -o <tmp>; ocloc -device dg1",
