@@ -7,6 +7,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
 
 use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
 use fwdcheck_trace::{Quirk, Quirks, Scenario, Step};
@@ -130,14 +131,18 @@ impl<'a> Investigation<'a> {
         matches!(self.judge.toolchain, Toolchain::Real(_))
     }
 
-    fn shows(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> bool {
+    fn find_on(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> Option<Violation> {
         let toolchain = &Toolchain::BuiltIn(model);
-        let found = Judge {
+        Judge {
             toolchain,
             ..self.judge
         }
-        .find(symptom, trial);
-        found.is_ok_and(|violation| violation.is_some())
+        .find(symptom, trial)
+        .ok()?
+    }
+
+    fn shows(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> bool {
+        self.find_on(model, symptom, trial).is_some()
     }
 
     fn causes(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> Vec<Quirk> {
@@ -175,9 +180,11 @@ impl<'a> Investigation<'a> {
                     && self.mistakes(smaller) <= mistakes
                     && self.shows(whole, symptom, smaller))
             })?;
+            let unreported = self.causes(rest, symptom, &smallest);
+            let smallest = self.trim(whole, symptom, smallest);
             if let Some(violation) = self.judge.find(symptom, &smallest)? {
                 let causes = self.causes(whole, symptom, &smallest);
-                self.set_aside(symptom, &self.causes(rest, symptom, &smallest));
+                self.set_aside(symptom, &unreported);
                 let known = self.blamed.len();
                 self.blamed.extend(culprits(&causes));
                 let is_new = causes.is_empty() || self.blamed.len() > known;
@@ -191,6 +198,25 @@ impl<'a> Investigation<'a> {
         let violation = self.judge.find(symptom, &smallest)?;
         let violation = violation.unwrap_or_else(|| Violation::unrepeatable(symptom));
         Ok(Some(failure(violation, smallest, Vec::new())))
+    }
+
+    /// Drops the flags that only a model with quirks switched off needs to fail on this option.
+    fn trim(&self, whole: BuiltIn, symptom: Symptom, trial: Trial) -> Trial {
+        if trial.against.is_some() {
+            return trial;
+        }
+        let option_of = |trial: &Trial| {
+            self.find_on(whole, symptom, trial)
+                .map(|found| found.option)
+        };
+        let (option, mistakes) = (option_of(&trial), self.mistakes(&trial));
+        let Ok(trimmed) = shrink_scenario(&trial.scenario, BUILT_IN_RUNS, |smaller| {
+            let smaller = smaller.clone().into();
+            Ok::<_, Infallible>(
+                option_of(&smaller) == option && self.mistakes(&smaller) <= mistakes,
+            )
+        });
+        trimmed.into()
     }
 
     /// Sees to it that cases with these causes, or without any but with this symptom, are passed over.

@@ -32,9 +32,9 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let toolchain = args.toolchain.start()?;
     let identity = identify(&toolchain)?;
-    if identity.score.compared == 0 {
+    if identity.score.equal == 0 {
         bail!(
-            "{} supports none of the probes: it is no DPC++",
+            "{} answers no probe as any built-in toolchain does, so it is no DPC++",
             toolchain.title()
         );
     }
