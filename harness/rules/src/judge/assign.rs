@@ -101,6 +101,8 @@ struct Profile<'a> {
     /// What may stand in the first `-device`, and what does in the last.
     first: Vec<gpu::Selection<'a>>,
     last: Option<gpu::Selection<'a>>,
+    /// The last `-device` as text, which tells two spellings of the same devices apart.
+    spelling: Option<&'a str>,
     /// Sorted.
     words: Vec<&'a str>,
 }
@@ -132,6 +134,7 @@ impl<'a> Profile<'a> {
         let due = due.filter(|it| it.option.device().is_none() || request.triple() != Triple::Gpu);
         Self {
             last: first.last().cloned(),
+            spelling: request.device().filter(|_| !first.is_empty()),
             first,
             words: sorted_words(due.flat_map(|it| it.option.tokens()).copied()),
         }
@@ -146,6 +149,7 @@ impl<'a> Profile<'a> {
         Self {
             words: sorted_words(options.chain(others).flatten().copied()),
             last: devices.last().or_else(|| first.clone()),
+            spelling: call.devices().last(),
             first: Vec::from_iter(first),
         }
     }
@@ -164,6 +168,11 @@ impl<'a> Profile<'a> {
         };
         let missing = self.words.iter().filter(is_missing).count();
         let lengths = Reverse((self.words.len(), call.words.len()));
-        (!starts_alike, self.last != call.last, missing, lengths)
+        let devices = [
+            !starts_alike,
+            self.last != call.last,
+            self.spelling != call.spelling,
+        ];
+        (devices, missing, lengths)
     }
 }

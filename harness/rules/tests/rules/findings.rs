@@ -261,6 +261,11 @@ fn through_an_archive(#[case] image: &str, #[case] arrived: &str, #[case] expect
     "ocloc -device dg1 -q; ocloc -device dg1 -q; ocloc -device dg1; ocloc -device dg1",
     ""
 )]
+#[case::one_device_in_two_spellings(
+    "-fsycl-targets=intel_gpu_dg1,spir64_gen -Xb=spir64_gen '-device dg1,DG1' a.cpp",
+    "ocloc -device dg1,DG1; ocloc -device dg1",
+    ""
+)]
 #[case::translator(
     "-fsycl-targets=intel_gpu_dg1 -Xspirv-translator -x a.cpp",
     "llvm-spirv -o <tmp>; ocloc -device dg1",
