@@ -7,6 +7,9 @@ use fwdcheck_trace::{OffloadModel, Scenario, Step};
 use super::option::{BackendOption, Marks, Shape};
 use super::target::Target;
 
+/// What lets a compiler build for NVIDIA and AMD where neither's toolkit is installed.
+pub const WITHOUT_VENDOR_LIBRARIES: [&str; 2] = ["-nogpulib", "-fno-sycl-libspirv"];
+
 /// One program's targets and flags, and the steps that build it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Build {
@@ -202,7 +205,7 @@ impl Build {
             _ => step.push(targets_flag(&self.targets)),
         }
         if self.targets.iter().any(|target| target.is_other_vendors()) {
-            step.extend(["-nogpulib", "-fno-sycl-libspirv"].map(str::to_owned));
+            step.extend(WITHOUT_VENDOR_LIBRARIES.map(str::to_owned));
         }
     }
 }

@@ -135,6 +135,11 @@ mod tests {
         &["-g a.o"],
         "-fsycl -c a.cpp -o a.o && -fsycl -g a.o"
     )]
+    #[case::what_a_real_compiler_needs(
+        "-fsycl -fsycl-targets=nvidia_gpu_sm_80 -nogpulib -g a.cpp",
+        &["sm_80"],
+        "-fsycl -fsycl-targets=nvidia_gpu_sm_80 -nogpulib a.cpp"
+    )]
     fn keeps_only_what_the_failure_needs(
         #[case] line: &str,
         #[case] needed: &[&str],

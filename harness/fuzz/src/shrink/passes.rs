@@ -8,6 +8,8 @@ use fwdcheck_trace::command_line::{self, Files, InputKind};
 use fwdcheck_trace::{ArchiveStep, OffloadModel, Step, words};
 use regex::{Captures, Regex};
 
+use crate::generate::build::WITHOUT_VENDOR_LIBRARIES;
+
 /// The flags of a step, each with its value.
 fn flag_spans(step: &[String]) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
@@ -21,6 +23,20 @@ fn flag_spans(step: &[String]) -> Vec<Range<usize>> {
         }
         start = end;
     }
+    spans
+}
+
+/// The flags that may be dropped. No model needs `-nogpulib`, but without CUDA or ROCm a real
+/// compiler does, and a shrunk line has to run there too.
+fn optional_flag_spans(step: &[String]) -> Vec<Range<usize>> {
+    let has_other_vendor = step
+        .iter()
+        .filter_map(|arg| target_list(arg))
+        .any(|(_, list)| list.contains("sm_") || list.contains("gfx"));
+    let mut spans = flag_spans(step);
+    spans.retain(|span| {
+        !(has_other_vendor && WITHOUT_VENDOR_LIBRARIES.contains(&step[span.start].as_str()))
+    });
     spans
 }
 
@@ -112,9 +128,11 @@ pub fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
 
 /// Each flag gone from every step that has it.
 pub fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
-    let flags = steps
-        .iter()
-        .flat_map(|step| flag_spans(step).into_iter().map(|span| &step[span]));
+    let flags = steps.iter().flat_map(|step| {
+        optional_flag_spans(step)
+            .into_iter()
+            .map(|span| &step[span])
+    });
     let without = |flag: &[String]| {
         let step = |step: &Step| without_flags(step, |other| other == flag);
         steps.iter().map(step).collect()
@@ -126,7 +144,7 @@ pub fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
 pub fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     for (index, step) in steps.iter().enumerate() {
-        for span in flag_spans(step) {
+        for span in optional_flag_spans(step) {
             let flag = &step[span.start];
             if flag != OffloadModel::New.flag() && target_list(flag).is_none() {
                 let mut rest = steps.to_vec();
