@@ -29,6 +29,8 @@ pub(crate) struct Options<'a> {
     pub arch_flags: Vec<ArchFlag<'a>>,
     pub forwarded: Vec<Forwarded<'a>>,
     pub implied: Implied,
+    /// The last `-g` flag is one that only the AOT targets ignore.
+    pub debugs_jit_only: bool,
     /// An item of the last register mode flag that is none; an error only where the mode is used.
     pub bad_register_mode: Option<&'a str>,
     pub sanitizer: Option<Sanitizer>,
@@ -58,6 +60,7 @@ impl<'a> Options<'a> {
             arch_flags: Vec::new(),
             forwarded: Vec::new(),
             implied: Implied::default(),
+            debugs_jit_only: false,
             bad_register_mode: None,
             sanitizer: None,
             device_link: false,
@@ -131,7 +134,10 @@ impl<'a> Options<'a> {
             "-fast" => self.read_optimisation("-Ofast"),
             "-O" => self.read_optimisation("-O2"),
             "-gline-tables-only" | "-g1"
-                if self.model == OffloadModel::Old && quirks.has(Quirk::LineTablesForHostOnly) => {}
+                if self.model == OffloadModel::Old && quirks.has(Quirk::LineTablesForHostOnly) =>
+            {
+                self.debugs_jit_only = true;
+            }
             "-fintelfpga" | "-fsycl-link=early" | "-fsycl-link=image" => {
                 return Err(refuse_fpga(flag, quirks));
             }
@@ -206,6 +212,7 @@ impl<'a> Options<'a> {
                 .any(|name| kind.starts_with(name));
         if is_level || is_format {
             self.implied.set(Switch::Debug, kind != "0");
+            self.debugs_jit_only = false;
             self.chose_debug_level = true;
         }
         if !is_level && !kind.starts_with("cc-") {

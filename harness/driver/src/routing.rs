@@ -263,6 +263,9 @@ impl<'a> Driver<'a> {
             PvcNames::default()
         };
         let mut implied = self.options.implied.clone();
+        if self.options.debugs_jit_only && target.triple.is_jit() {
+            implied.set(Switch::Debug, true);
+        }
         if self.quirks.has(Quirk::ExportSymbolsAtLink) && self.options.model == OffloadModel::New {
             implied.set(Switch::ExportSymbols, false);
         }

@@ -79,6 +79,8 @@ quirks! {
         "PVC's register default follows the first `-device`, in a few spellings, while ocloc builds the last."
     Fault ImpliedPerStep "implied-per-step"
         "The driver spells out implied options at each step, without knowing what the other steps say."
+    Fault LineTablesForHostOnly "line-tables-for-host-only"
+        "In the old model, `-gline-tables-only` and `-g1` are ignored for AOT targets, with a warning."
     Fault LinkImpliedDropped "link-implied-dropped"
         "In the new model, options implied by the flags of the link step are dropped."
 
@@ -135,8 +137,6 @@ quirks! {
         "Targets are taken in the order of their names as typed, and `--should-extract` names each arch."
     Convention TargetsSortedByKind "targets-sorted-by-kind"
         "Images come in the order GPU, CPU, JIT, and a CPU's arch keeps the rest of its `--offload-arch` list."
-    Convention LineTablesForHostOnly "line-tables-for-host-only"
-        "In the old model, `-gline-tables-only` and `-g1` are ignored for devices, with a warning."
     Convention HostSeesLastTarget "host-sees-last-target"
         "In the old model, a step that also links gives the host compile the macro of the last target only."
     Convention PostLinkToldAliasesOnly "post-link-told-aliases-only"
