@@ -4,6 +4,7 @@ mod commands;
 mod options;
 mod output;
 mod program;
+mod reports;
 mod suite;
 
 use std::io::{self, Write};

@@ -1,15 +1,26 @@
-//! Triage, JUnit, GitHub and HTML reports of fwdcheck runs.
+//! Reports of runs, checks and audits: terminal, triage, JUnit, GitHub and HTML.
 
 mod audit;
-mod run;
-mod run_diff;
-
-pub use audit::write_audit;
-pub use run::{write_case, write_counts, write_results};
-pub use run_diff::{changed_entries, write_snapshot_diff};
-
 mod check_text;
 mod diff_text;
+mod github;
+mod html;
+mod junit;
+mod overview;
+mod run;
+mod run_diff;
+mod saved;
+mod text;
+mod triage;
 
+pub use audit::write_audit;
 pub use check_text::{Checked, write_check};
 pub use diff_text::write_diff;
+pub use github::{summary, write_annotations};
+pub use html::{audit_page, run_page};
+pub use junit::junit;
+pub use overview::Overview;
+pub use run::{write_case, write_counts, write_results};
+pub use run_diff::{changed_entries, write_snapshot_diff};
+pub use saved::{Merged, RunSize, Saved, merge};
+pub use triage::{AcceptError, Accepted, Group, GroupId, GroupKind, Triage, write_groups};

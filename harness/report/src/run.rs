@@ -13,8 +13,10 @@ const GOOD: Style = AnsiColor::Green.on_default().bold();
 const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
 const FAINT: Style = Style::new().dimmed();
 
-/// Past this many, a failure gets one line.
-const MAX_DETAILED: usize = 20;
+/// Past this many failures, their groups say more than they do one by one.
+const MAX_LISTED: usize = 20;
+/// How many of more than that are shown.
+const SAMPLES: usize = 3;
 
 /// Writes the failures, the warnings and the reasons for skips. With `verbose`, every failure is
 /// shown in full, known ones too, and every other case gets a line.
@@ -23,6 +25,11 @@ pub fn write_results(
     results: &[CaseResult],
     verbose: bool,
 ) -> io::Result<()> {
+    let total = results
+        .iter()
+        .filter(|it| it.status.fails_the_run())
+        .count();
+    let shown = if total > MAX_LISTED { SAMPLES } else { total };
     let mut failing = 0;
     let mut skips: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for result in results {
@@ -32,10 +39,9 @@ pub fn write_results(
         }
         let fails = result.status.fails_the_run();
         failing += usize::from(fails);
-        if (fails && failing <= MAX_DETAILED) || (verbose && (fails || !result.failures.is_empty()))
-        {
+        if (fails && failing <= shown) || (verbose && (fails || !result.failures.is_empty())) {
             write_case(out, result, verbose)?;
-        } else if fails || verbose {
+        } else if verbose {
             write_heading(out, result)?;
             let reason = result.reason.as_ref().map(|reason| format!(": {reason}"));
             writeln!(out, "{}", reason.unwrap_or_default())?;
@@ -43,11 +49,10 @@ pub fn write_results(
             skips.entry(reason).or_default().push(&result.id);
         }
     }
-    if failing > MAX_DETAILED && !verbose {
+    if failing > shown && !verbose {
         writeln!(
             out,
-            "\nThe first {MAX_DETAILED} failures are shown in full. `--verbose` shows all, and \
-             `fwdcheck triage` groups them.\n"
+            "These are the first {shown} of {total} failures: `--verbose` shows all.\n"
         )?;
     }
     for (reason, ids) in skips {

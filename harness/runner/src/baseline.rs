@@ -137,6 +137,15 @@ impl Baseline {
         self.cases.entry(id.to_owned()).or_default().pinned = Some(snapshot.clone());
     }
 
+    /// Adds entries to a case, and removes those whose `fails` is named.
+    pub fn amend(&mut self, id: &str, add: Vec<KnownFailure>, remove: &[String]) {
+        let failures = &mut self.cases.entry(id.to_owned()).or_default().failures;
+        failures.retain(|entry| !remove.contains(&entry.fails));
+        failures.extend(add);
+        failures.sort_by(|a, b| a.fails.cmp(&b.fails));
+        failures.dedup_by(|a, b| a.fails == b.fails);
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.cases.keys().map(String::as_str)
     }

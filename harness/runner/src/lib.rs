@@ -5,6 +5,7 @@
 
 pub mod export;
 
+mod amend;
 mod baseline;
 mod case;
 mod embedded;
@@ -22,6 +23,7 @@ mod upkeep;
 
 use std::path::PathBuf;
 
+pub use amend::{Amendment, amend_baselines};
 pub use embedded::EmbeddedSuite;
 pub use problem::{Mistake, Problem};
 pub use result::{CaseResult, Failure, KnownFailure, Requirement, SnapshotPlace, Status};

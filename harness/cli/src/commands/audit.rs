@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use fwdcheck_audit::{Audit, Cause, Question};
+use fwdcheck_trace::output::write_atomically;
 
 use crate::options::ExecutionArgs;
 use crate::output::{self, Format, Outcome};
@@ -35,6 +36,10 @@ pub struct Args {
     #[arg(long, value_name = "RELEASE", default_value_t)]
     ocloc: fwdcheck_ocloc::Release,
 
+    /// Write the audit as one self-contained page too
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
@@ -56,6 +61,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         ocloc: args.ocloc,
     };
     let audit = fwdcheck_audit::audit(&args.paths, &question)?;
+    if let Some(path) = &args.html {
+        write_atomically(path, fwdcheck_report::audit_page(&audit))?;
+    }
 
     let mut out = output::stdout();
     match args.format {

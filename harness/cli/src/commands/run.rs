@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::bail;
+use fwdcheck_report::{Overview, RunSize, Saved};
 use fwdcheck_runner::{
     BaselineChoice, Case, CaseResult, RunOptions, Runner, Shard, accept, record_references,
 };
 
 use crate::options::ToolchainArgs;
 use crate::output::{self, Format, Outcome};
+use crate::reports::{ReportArgs, write_triage};
 use crate::suite::{SuiteArgs, run_cases};
 
 /// Run cases against their CHECK lines, snapshots and the rules
@@ -21,6 +23,7 @@ Examples:
   fwdcheck run cases/routing --filter new --update
   fwdcheck run --toolchain build/bin/clang++ --write-baseline known.jsonl
   fwdcheck run --toolchain build/bin/clang++ --baseline known.jsonl --shard 1/4
+  fwdcheck run --toolchain oneapi-2025.3 --html report.html --junit junit.xml
   fwdcheck run --toolchain build/bin/clang++ clang/test/Driver/sycl-offload-aot.cpp")]
 pub struct Args {
     #[command(flatten)]
@@ -60,6 +63,9 @@ pub struct Args {
     /// A substitution for plain lit tests, such as '%clang_cc1=clang -cc1'
     #[arg(long = "substitute", value_name = "NAME=VALUE", value_parser = substitution)]
     substitutions: Vec<(String, String)>,
+
+    #[command(flatten)]
+    reports: ReportArgs,
 
     /// Show every case, and every failure in full
     #[arg(short, long)]
@@ -108,6 +114,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let toolchain = args.toolchain.start()?;
     let suite = args.suite.open()?;
     let mut cases = args.suite.select(&suite)?;
+    let selected = cases.len();
     // One shard may well be empty, as long as the selection is not.
     cases.retain(|case| args.shard.is_none_or(|shard| shard.contains(&case.id)));
     if args.list {
@@ -121,7 +128,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut results = run_cases(&runner, &cases);
     let notes = keep_up(&args, &runner, &mut results)?;
 
-    // Reports in files are written here, before standard output can turn out to be closed.
+    let overview = Overview::new(&results, &[]);
+    args.reports.write(&overview, args.format)?;
 
     let mut out = output::stdout();
     let summarize = |out: &mut dyn Write| -> io::Result<()> {
@@ -133,17 +141,21 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     match args.format {
         Format::Text => {
             fwdcheck_report::write_results(&mut out, &results, args.verbose)?;
+            write_triage(&mut out, &overview)?;
             summarize(&mut out)?;
             out.flush()?;
         }
         Format::Json => {
-            (results.iter()).try_for_each(|result| output::write_json_line(&mut out, result))?;
+            let cases = results.len();
+            let run = Some(RunSize { cases, selected });
+            for result in &results {
+                output::write_json_line(&mut out, &Saved { result, run })?;
+            }
             out.flush()?;
             summarize(&mut anstream::stderr())?;
         }
     }
-    let fails = results.iter().any(|result| result.status.fails_the_run());
-    Ok(Outcome::holds_if(!fails))
+    Ok(Outcome::holds_if(overview.holds()))
 }
 
 fn list(cases: &[Case], format: Format) -> anyhow::Result<Outcome> {

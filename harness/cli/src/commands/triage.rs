@@ -1,11 +1,229 @@
 //! `fwdcheck triage`.
 
-use crate::output::Outcome;
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+use fwdcheck_report::{self as report, Accepted, Group, GroupId, GroupKind, Triage};
+use fwdcheck_runner::{BaselineChoice, CaseResult, Problem, RunOptions, Runner, Status};
+use fwdcheck_toolchain::{Toolchain, ToolchainError};
+
+use crate::options::ExecutionArgs;
+use crate::output::{self, Format, Outcome};
+use crate::suite::{SuiteArgs, run_cases};
+
+/// Tells `git bisect run` to skip the commit.
+const UNTESTABLE: Outcome = Outcome(125);
 
 /// Group changes by cause, accept them, or find the toolchain that brought them
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+The exit status is 0 if nothing changed, 1 if something did, and 125 if the compiler cannot be run or tested.
 
-pub fn run(_args: Args) -> anyhow::Result<Outcome> {
-    anyhow::bail!("not built yet")
+Examples:
+  fwdcheck triage --toolchain build/bin/clang++ --baseline known.jsonl
+  fwdcheck triage --toolchain build/bin/clang++ --baseline known.jsonl --accept 3fa2c1
+  fwdcheck triage --results 1.jsonl 2.jsonl --group 3fa2c1
+  fwdcheck triage --toolchain oneapi-2025.1 --toolchain oneapi-2025.2 --toolchain oneapi-2025.3
+  git bisect run fwdcheck triage --toolchain build/bin/clang++ --baseline ../known.jsonl")]
+pub struct Args {
+    #[command(flatten)]
+    suite: SuiteArgs,
+
+    /// A built-in toolchain or a real compiler; repeat it, oldest first, to find where each case changed
+    #[arg(long = "toolchain", value_name = "T", default_value = "reference")]
+    toolchains: Vec<String>,
+
+    /// What to compare with [default: the toolchain's own baseline; of several, the first toolchain]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Read what `fwdcheck run --format json` printed, and run nothing
+    #[arg(long, value_name = "FILE", num_args = 1..,
+        conflicts_with_all = ["paths", "filter", "ids", "toolchains", "baseline", "accept"])]
+    results: Vec<PathBuf>,
+
+    /// Only this group, with all its cases and the first in full; it alone decides the exit status
+    #[arg(long = "group", value_name = "ID", value_delimiter = ',')]
+    groups: Vec<GroupId>,
+
+    /// Take this group's change into the snapshots or the baseline, and nothing else
+    #[arg(
+        long,
+        value_name = "ID",
+        value_delimiter = ',',
+        conflicts_with = "groups"
+    )]
+    accept: Vec<GroupId>,
+
+    /// List all cases of each group
+    #[arg(short, long)]
+    verbose: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    #[command(flatten)]
+    execution: ExecutionArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    if !args.results.is_empty() {
+        let merged = report::merge(&args.results)?;
+        let gaps = merged.gaps.join("\n  ");
+        let outcome = show(&args, &merged.results)?;
+        ensure!(gaps.is_empty(), "the results are incomplete:\n  {gaps}");
+        return Ok(outcome);
+    }
+    if args.toolchains.len() > 1 && !args.accept.is_empty() {
+        bail!("`--accept` takes the change of one toolchain: give just one");
+    }
+    args.execution.start()?;
+    let resolve = |name: &String| Toolchain::resolve(name, &args.execution.settings());
+    let toolchains: Vec<_> = match args.toolchains.iter().map(resolve).collect() {
+        Ok(toolchains) => toolchains,
+        Err(error @ ToolchainError::UnknownQuirk { .. }) => bail!(error),
+        Err(error) => return untestable(format_args!("{:#}", anyhow::Error::from(error))),
+    };
+    let mut results = first_changes(&args, &toolchains)?;
+    if !args.accept.is_empty() {
+        let accepted = Triage::of(&results).accept(&args.accept, args.baseline.as_deref())?;
+        write_accepted(&mut io::stderr(), &accepted)?;
+        results = first_changes(&args, &toolchains)?;
+    }
+    show(&args, &results)
+}
+
+/// Runs each case on one toolchain after the other, up to the first on which it changed.
+fn first_changes(args: &Args, toolchains: &[Toolchain]) -> anyhow::Result<Vec<CaseResult>> {
+    let suite = args.suite.open()?;
+    let mut cases = args.suite.select(&suite)?;
+    let mut repeat_flags = args.suite.repeat_flags();
+    repeat_flags.extend((args.baseline.iter()).map(|it| format!("--baseline={}", it.display())));
+    let runner = |toolchain, baseline| {
+        let options = RunOptions {
+            baseline,
+            timeout: args.execution.settings().timeout,
+            repeat_flags: repeat_flags.clone(),
+            ..RunOptions::default()
+        };
+        Runner::new(&suite, toolchain, options)
+    };
+    let scratch;
+    let (baseline, toolchains) = match (&args.baseline, toolchains) {
+        (Some(path), _) => (BaselineChoice::File(path.clone()), toolchains),
+        (None, [first, later @ ..]) if !later.is_empty() => {
+            scratch = tempfile::tempdir()?;
+            let path = scratch.path().join("first.jsonl");
+            let first = runner(first, BaselineChoice::Ignore)?;
+            first.write_baseline(Some(&path), &mut run_cases(&first, &cases))?;
+            (BaselineChoice::File(path), later)
+        }
+        (None, _) => (BaselineChoice::Default, toolchains),
+    };
+    let (mut changed, mut unchanged) = (Vec::new(), Vec::new());
+    for toolchain in toolchains {
+        let results = run_cases(&runner(toolchain, baseline.clone())?, &cases);
+        unchanged.clear();
+        let mut is_changed = results.iter().map(|result| result.status.fails_the_run());
+        cases.retain(|_| is_changed.next() == Some(false));
+        for result in results {
+            match result.status.fails_the_run() {
+                true => changed.push(result),
+                false => unchanged.push(result),
+            }
+        }
+    }
+    changed.append(&mut unchanged);
+    Ok(changed)
+}
+
+fn show(args: &Args, results: &[CaseResult]) -> anyhow::Result<Outcome> {
+    let mut groups = Triage::of(results).groups().to_vec();
+    groups.retain(|group| args.groups.is_empty() || args.groups.contains(&group.id));
+    let mut out = output::stdout();
+    match args.format {
+        Format::Text => write_text(&mut out, args, &groups, results)?,
+        Format::Json => (groups.iter()).try_for_each(|it| output::write_json_line(&mut out, it))?,
+    }
+    out.flush()?;
+
+    let mut failures = results.iter().flat_map(CaseResult::new_failures);
+    if groups.iter().any(|group| group.kind != GroupKind::Broken) {
+        Ok(Outcome::FAILS)
+    } else if let Some(it) = failures.find(|it| matches!(it.problem, Problem::Aborted { .. })) {
+        untestable(&it.problem)
+    } else if results.iter().all(|it| it.status == Status::Unsupported) {
+        untestable("it supports none of the cases")
+    } else {
+        Ok(Outcome::holds_if(groups.is_empty()))
+    }
+}
+
+fn untestable(why: impl std::fmt::Display) -> anyhow::Result<Outcome> {
+    writeln!(
+        io::stderr(),
+        "fwdcheck: error: the compiler cannot be tested: {why}"
+    )?;
+    Ok(UNTESTABLE)
+}
+
+fn write_text(
+    out: &mut impl Write,
+    args: &Args,
+    groups: &[Group<'_>],
+    results: &[CaseResult],
+) -> io::Result<()> {
+    let is_chosen = !args.groups.is_empty();
+    for group in groups.iter().filter(|_| is_chosen) {
+        report::write_case(out, group.cases[0], false)?;
+    }
+    let mut seen = HashSet::new();
+    let mut changed: Vec<_> = groups.iter().flat_map(|group| &group.cases).collect();
+    changed.retain(|case| seen.insert((&case.toolchain, &case.id)));
+    let is_history = args.toolchains.len() > 1;
+    if is_history && !changed.is_empty() {
+        changed.sort_by_key(|case| &case.id);
+        for case in &changed {
+            writeln!(out, "{}: first changed in {}", case.id, case.toolchain)?;
+        }
+        writeln!(out)?;
+    }
+    let has_several = results
+        .iter()
+        .any(|it| it.toolchain != results[0].toolchain);
+    report::write_groups(
+        out,
+        groups,
+        is_history || has_several,
+        args.verbose || is_chosen,
+    )?;
+    write!(out, "{} of {} cases changed", changed.len(), results.len())?;
+    match results.first() {
+        Some(only) if !is_history && !has_several => writeln!(out, " on {}", only.toolchain_title),
+        _ => writeln!(out),
+    }
+}
+
+fn write_accepted(out: &mut impl Write, accepted: &Accepted) -> io::Result<()> {
+    writeln!(
+        out,
+        "cases with new command lines: {}",
+        accepted.command_lines
+    )?;
+    writeln!(
+        out,
+        "cases with other known failures: {}",
+        accepted.baseline_entries
+    )?;
+    for (groups, cases) in &accepted.held_back {
+        let groups: Vec<_> = groups.iter().map(ToString::to_string).collect();
+        let (groups, cases) = (groups.join(","), cases.join(" "));
+        writeln!(
+            out,
+            "held back, until accepted together with {groups}: {cases}"
+        )?;
+    }
+    Ok(())
 }

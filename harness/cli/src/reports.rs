@@ -1,0 +1,69 @@
+//! The flags that ask for reports of a run, and writing those reports.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use fwdcheck_report::{self as report, Overview};
+use fwdcheck_trace::output::write_atomically;
+
+use crate::output::Format;
+
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Write the results as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Write a summary in Markdown
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+
+    /// Print annotations for GitHub Actions, and add the summary to $GITHUB_STEP_SUMMARY
+    #[arg(long)]
+    github: bool,
+}
+
+impl ReportArgs {
+    /// Call it before any other output, which may turn out to have no reader.
+    pub fn write(&self, overview: &Overview<'_>, format: Format) -> io::Result<()> {
+        if let Some(path) = &self.junit {
+            write_atomically(path, report::junit(overview)?)?;
+        }
+        if let Some(path) = &self.html {
+            write_atomically(path, report::run_page(overview))?;
+        }
+        if let Some(path) = &self.summary {
+            write_atomically(path, report::summary(overview))?;
+        }
+        if !self.github {
+            return Ok(());
+        }
+        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|it| !it.is_empty()) {
+            let mut options = fs_err::OpenOptions::new();
+            let mut file = options.create(true).append(true).open(path)?;
+            file.write_all(report::summary(overview).as_bytes())?;
+        }
+        // GitHub reads workflow commands from both streams.
+        match format {
+            Format::Text => report::write_annotations(&mut io::stdout().lock(), overview),
+            Format::Json => report::write_annotations(&mut io::stderr().lock(), overview),
+        }
+    }
+}
+
+/// Ends a red run with its groups.
+pub fn write_triage(out: &mut impl Write, overview: &Overview<'_>) -> io::Result<()> {
+    let groups = overview.triage.groups();
+    if groups.is_empty() {
+        return Ok(());
+    }
+    report::write_groups(out, groups, overview.toolchains().len() > 1, false)?;
+    writeln!(
+        out,
+        "`fwdcheck triage` shows a group with `--group ID`, and takes it with `--accept ID`."
+    )
+}

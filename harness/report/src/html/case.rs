@@ -1,0 +1,115 @@
+//! One result in full.
+
+use fwdcheck_rules::Change;
+use fwdcheck_runner::{CaseResult, Entry, Failure, Problem, Snapshot};
+use fwdcheck_trace::Quirk;
+use fwdcheck_trace::words::{join_shell, quote_shell};
+use maud::{Markup, html};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::finding::finding;
+use super::{link, prose};
+use crate::changed_entries;
+use crate::triage::delivery;
+
+pub fn case(result: &CaseResult) -> Markup {
+    let is_explained = !result.failures.is_empty() || !result.fixed.is_empty();
+    html! {
+        @if let Some(scenario) = &result.scenario {
+            pre {
+                @for step in &scenario.steps {
+                    "$ " @if step.first().is_none_or(|it| it != "ar") { "clang++ " }
+                    (join_shell(step)) "\n"
+                }
+            }
+        }
+        @if let (false, Some(reason)) = (is_explained, &result.reason) { p { (prose(reason)) } }
+        @for known in [false, true] {
+            @for it in result.failures.iter().filter(|it| it.known == known) { (failure(it)) }
+        }
+        @for entry in &result.fixed {
+            div.problem.xpass {
+                p { span.badge.xpass { "fixed" } " " code { (entry.fails) } " no longer happens" }
+                (cause(&entry.cause, entry.link.as_deref()))
+            }
+        }
+        @for it in &result.findings { div.problem.unsupported { (finding(it)) } }
+        @for it in &result.warnings { p { "line " (it.line) ": " (prose(&it.to_string())) } }
+        @if result.status.fails_the_run() { p.faint { "Repeat: " code { (result.repeat) } } }
+    }
+}
+
+fn failure(failure: &Failure) -> Markup {
+    let problem = &failure.problem;
+    html! {
+        div.problem.xfail[failure.known].fail[!failure.known] {
+            @if let Problem::Finding { finding: it } = problem { (finding(it)) } @else {
+                p {
+                    @if let Some(line) = problem.line() { "line " (line) ": " }
+                    (prose(&problem.to_string()))
+                }
+            }
+            @match problem {
+                Problem::Check { report, .. } => {
+                    details { summary { "Each directive" } pre.wide { (report) } }
+                }
+                Problem::Command { command, output, .. } => { pre { (command) "\n" (output) } }
+                Problem::Verdict { changes: all, .. } => { (changes(all)) }
+                Problem::Snapshot { expected: Some(old), actual } => { (snapshot_diff(old, actual)) }
+                Problem::Snapshot { expected: None, actual } => { pre { (actual.to_text()) } }
+                _ => {}
+            }
+            @if failure.known && failure.cause.is_empty() { p.faint { "An expected failure." } }
+            (cause(&failure.cause, failure.link.as_deref()))
+        }
+    }
+}
+
+fn cause(causes: &[String], address: Option<&str>) -> Markup {
+    html! {
+        @for cause in causes {
+            p.faint {
+                "Cause: " b { (cause) }
+                @if let Some(quirk) = Quirk::named(cause) { ". " (prose(quirk.summary())) }
+            }
+        }
+        @if let Some(address) = address { p.faint { "See " (link(address)) } }
+    }
+}
+
+pub fn changes(changes: &[Change]) -> Markup {
+    html! { ul { @for change in changes { li { (prose(&change.message)) } } } }
+}
+
+fn snapshot_diff(old: &Snapshot, new: &Snapshot) -> Markup {
+    let effects = delivery::changes(old, new);
+    html! {
+        @if effects.is_empty() { p.faint { "Each device gets the same." } } @else { (changes(&effects)) }
+        dl.diff { @for (old, new) in changed_entries(old, new) { (entry_diff(old, new)) } }
+    }
+}
+
+fn entry_diff(old: Option<Entry<'_>>, new: Option<Entry<'_>>) -> Markup {
+    let head = old.or(new).map_or("", |entry| entry.head);
+    let [before, after] = [old, new].map(|entry| entry.map_or(&[][..], |entry| entry.args));
+    html! {
+        dt {
+            @if new.is_none() { del { (head) } } @else if old.is_none() { ins { (head) } } @else { (head) }
+        }
+        dd {
+            @for run in capture_diff_slices(Algorithm::Myers, before, after) {
+                @if run.tag() == DiffTag::Equal { (unchanged(&before[run.old_range()])) " " } @else {
+                    @for arg in &before[run.old_range()] { del { (quote_shell(arg)) } " " }
+                    @for arg in &after[run.new_range()] { ins { (quote_shell(arg)) } " " }
+                }
+            }
+        }
+    }
+}
+
+fn unchanged(args: &[String]) -> String {
+    match args {
+        [a, b, _, _, _, .., y, z] => format!("{} … {}", join_shell(&[a, b]), join_shell(&[y, z])),
+        _ => join_shell(args),
+    }
+}

@@ -1,0 +1,72 @@
+//! Self-contained pages. All of the user's text goes through maud's escaping, and none into a script.
+
+mod audit;
+mod case;
+mod finding;
+mod run;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+pub use audit::audit_page;
+pub use run::run_page;
+
+use crate::text::{is_web_address, printable, spans};
+
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+fn page(title: &str, subtitle: &str, holds: bool, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                title { "fwdcheck: " (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body {
+                header.pass[holds].fail[!holds] {
+                    h1 { (title) }
+                    p { "fwdcheck · " (subtitle) }
+                }
+                main { (body) }
+                script { (PreEscaped(include_str!("page.js"))) }
+            }
+        }
+    };
+    printable(&page.into_string())
+}
+
+/// The filter over the elements of class `item`, which it searches by their text and `data-tags`.
+fn filter_bar(placeholder: &str, shortcuts: Markup) -> Markup {
+    html! {
+        div #bar {
+            input #filter type="search" placeholder=(placeholder) aria-label="Filter";
+            button type="button" data-filter="" { "all" }
+            (shortcuts)
+            output #shown {}
+        }
+    }
+}
+
+/// One word that the filter matches whole: `topic:routing`.
+fn tag(key: &str, value: impl ToString) -> String {
+    let value = value.to_string().replace(char::is_whitespace, "_");
+    format!("{key}:{value}")
+}
+
+/// A sentence whose backticks mark code.
+fn prose(message: &str) -> Markup {
+    html! {
+        @for (text, is_code) in spans(message) {
+            @if is_code { code { (text) } } @else { (text) }
+        }
+    }
+}
+
+fn link(address: &str) -> Markup {
+    html! {
+        @if is_web_address(address) { a href=(address) { (address) } } @else { (address) }
+    }
+}

@@ -1,0 +1,139 @@
+//! Taking the changes of some groups as expected, and no others.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use fwdcheck_runner::{Amendment, CaseResult, Problem, Snapshot};
+
+use super::{Group, GroupId, Part, Triage, delivery, edits};
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum AcceptError {
+    #[error("this run has no group {0}: nothing was accepted")]
+    NoSuchGroup(GroupId),
+    #[error("group {0} cannot be accepted, as no snapshot or baseline can hold it: mend its cases")]
+    Unacceptable(GroupId),
+    #[error(transparent)]
+    Store(#[from] fwdcheck_runner::Error),
+}
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Accepted {
+    /// How many cases now expect other command lines.
+    pub command_lines: usize,
+    /// How many cases have other known failures.
+    pub baseline_entries: usize,
+    /// The ids of the cases whose change cannot be parted from that of other groups, by those groups.
+    pub held_back: BTreeMap<Vec<GroupId>, Vec<String>>,
+}
+
+impl Triage<'_> {
+    /// Changes the snapshots and the baseline by what these groups cover. `baseline` is the file
+    /// that the run was given, if any.
+    pub fn accept(
+        &self,
+        ids: &[GroupId],
+        baseline: Option<&Path>,
+    ) -> Result<Accepted, AcceptError> {
+        for &id in ids {
+            let group = self.groups.iter().find(|group| group.id == id);
+            let parts = &group.ok_or(AcceptError::NoSuchGroup(id))?.parts;
+            if parts.iter().any(|(_, part)| *part == Part::Nothing) {
+                return Err(AcceptError::Unacceptable(id));
+            }
+        }
+        let mut by_case: BTreeMap<usize, Vec<(&Group<'_>, &Part)>> = BTreeMap::new();
+        for group in &self.groups {
+            for (index, part) in &group.parts {
+                by_case.entry(*index).or_default().push((group, part));
+            }
+        }
+        let (mut accepted, mut edited, mut amendments) = (Accepted::default(), vec![], vec![]);
+        for (index, parts) in by_case {
+            let result = &self.results[index];
+            let (taken, left): (Vec<_>, Vec<_>) =
+                (parts.into_iter()).partition(|(group, _)| ids.contains(&group.id));
+            let (mut add, mut remove) = (Vec::new(), Vec::new());
+            for (_, part) in &taken {
+                match part {
+                    Part::Failure(entry) => add.push(entry.clone()),
+                    Part::Fixed(fails) => remove.push(fails.clone()),
+                    Part::Edit | Part::OtherEdits | Part::Nothing => {}
+                }
+            }
+            if !add.is_empty() || !remove.is_empty() {
+                amendments.push(Amendment {
+                    result,
+                    add,
+                    remove,
+                });
+            }
+            let (taken, left) = (Edits::among(&taken), Edits::among(&left));
+            match taken.applied(result, &left) {
+                _ if taken.groups.is_empty() => {}
+                Some(snapshot) => edited.push(with_actual(result, snapshot)),
+                None => {
+                    (accepted.held_back.entry(left.groups).or_default()).push(result.id.clone())
+                }
+            }
+        }
+        accepted.baseline_entries = amendments.len();
+        fwdcheck_runner::amend_baselines(amendments, baseline)?;
+        accepted.command_lines = fwdcheck_runner::accept(&mut edited)?;
+        Ok(accepted)
+    }
+}
+
+/// What some groups cover of one case's command lines.
+#[derive(Default)]
+struct Edits<'g> {
+    groups: Vec<GroupId>,
+    titles: Vec<&'g str>,
+    has_others: bool,
+}
+
+impl<'g> Edits<'g> {
+    fn among(parts: &[(&'g Group<'_>, &Part)]) -> Self {
+        let mut edits = Self::default();
+        for (group, part) in parts {
+            match part {
+                Part::Edit => edits.titles.push(&group.title),
+                Part::OtherEdits => edits.has_others = true,
+                Part::Failure(_) | Part::Fixed(_) | Part::Nothing => continue,
+            }
+            edits.groups.push(group.id);
+        }
+        edits.groups.dedup();
+        edits
+    }
+
+    /// The expected command lines with these edits and without those `left`. There are none if
+    /// they would give a device what it gets on neither side.
+    fn applied(&self, result: &CaseResult, left: &Self) -> Option<Snapshot> {
+        let (old, new) = result.snapshot_change()?;
+        if left.groups.is_empty() {
+            return Some(new.clone());
+        }
+        let old = old?;
+        let takes_others = self.has_others && !left.has_others;
+        let is_chosen = |title: &str| match takes_others {
+            true => !left.titles.contains(&title),
+            false => self.titles.contains(&title),
+        };
+        let edited = edits::apply(old, new, is_chosen)?;
+        let like = if takes_others { new } else { old };
+        (edited != *old && delivery::changes(like, &edited).is_empty()).then_some(edited)
+    }
+}
+
+fn with_actual(result: &CaseResult, snapshot: Snapshot) -> CaseResult {
+    let mut result = result.clone();
+    let problem = Problem::Snapshot {
+        expected: None,
+        actual: snapshot,
+    };
+    result.failures = vec![problem.into()];
+    result
+}

@@ -1,0 +1,280 @@
+//! The independent edits that turn one snapshot into another.
+
+use std::collections::BTreeSet;
+
+use fwdcheck_ocloc::Release;
+use fwdcheck_runner::{Entry, Snapshot};
+use fwdcheck_trace::words::join_shell;
+use fwdcheck_trace::{Tool, nearest};
+
+use super::pairing::Pairing;
+use super::shape;
+
+/// One kind of change to the command lines.
+pub struct Edit {
+    /// Free of values, so that it is the same in every case that has this change.
+    pub title: String,
+    /// The same with this case's values.
+    pub example: String,
+}
+
+/// An option with its separate values.
+type Unit<'a> = &'a [String];
+type Take<'t> = &'t mut dyn FnMut(Edit) -> bool;
+
+/// The edits between two snapshots of the same steps, each title once.
+pub fn list(old: &Snapshot, new: &Snapshot) -> Vec<Edit> {
+    let mut edits: Vec<Edit> = Vec::new();
+    walk(old, new, &mut |edit| {
+        if edits.iter().all(|known| known.title != edit.title) {
+            edits.push(edit);
+        }
+        false
+    });
+    edits
+}
+
+/// `old` with just the edits whose titles are chosen.
+pub fn apply(old: &Snapshot, new: &Snapshot, is_chosen: impl Fn(&str) -> bool) -> Option<Snapshot> {
+    Snapshot::parse(&walk(old, new, &mut |edit| is_chosen(&edit.title)).join("\n")).ok()
+}
+
+/// Offers each edit to `take`, and gives the lines of `old` with those that it took.
+fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (step, args) in old.steps.iter().enumerate() {
+        lines.push(Entry { head: "$", args }.to_string());
+        let old: Vec<_> = old.entries_of(step).collect();
+        let new: Vec<_> = new.entries_of(step).collect();
+        let pairing = Pairing::new(&old, &new, likeness);
+        let in_new_order = pairing.is_reordered() && take(reordering("the targets or jobs"));
+        for slot in pairing.slots(in_new_order) {
+            lines.extend(match slot {
+                (Some(i), Some(j)) => Some(walk_job(old[i], new[j], take)),
+                (Some(i), None) => (!take(whole(old[i], "no longer"))).then(|| old[i].to_string()),
+                (None, Some(j)) => take(whole(new[j], "now")).then(|| new[j].to_string()),
+                (None, None) => None,
+            });
+        }
+    }
+    lines
+}
+
+fn is_job(entry: &Entry<'_>) -> bool {
+    !matches!(Tool::of_program(entry.head), Tool::Other(_))
+}
+
+fn likeness(old: &Entry<'_>, new: &Entry<'_>) -> Option<usize> {
+    let shared = || old.args.iter().filter(|it| new.args.contains(it)).count();
+    match old == new {
+        true => Some(usize::MAX),
+        false => (old.head == new.head && is_job(old)).then(shared),
+    }
+}
+
+fn reordering(what: &str) -> Edit {
+    Edit {
+        title: format!("{what} come in another order"),
+        example: String::new(),
+    }
+}
+
+/// An entry that only one side has: `when` is "now" or "no longer".
+fn whole(entry: Entry<'_>, when: &str) -> Edit {
+    let title = match entry.head {
+        "warning" => {
+            let message = shape::of_message(&entry.args.concat());
+            format!("the driver {when} warns: {message}")
+        }
+        tool if is_job(&entry) => format!("a {tool} job is {when} run"),
+        _ => "the build fails in other words".to_owned(),
+    };
+    let example = format!("{when} `{} {}`", entry.head, join_shell(entry.args));
+    Edit { title, example }
+}
+
+fn units(job: Entry<'_>) -> Vec<Unit<'_>> {
+    let (mut units, mut rest) = (Vec::new(), job.args);
+    while let Some(first) = rest.first() {
+        let values = match Tool::of_program(job.head) {
+            Tool::Ocloc => fwdcheck_ocloc::arity(Release::default(), first).unwrap_or(0),
+            _ => usize::from(first == "-o"),
+        };
+        let (unit, tail) = rest.split_at(rest.len().min(1 + values));
+        units.push(unit);
+        rest = tail;
+    }
+    units
+}
+
+fn walk_job(old: Entry<'_>, new: Entry<'_>, take: Take<'_>) -> String {
+    let (head, old, new) = (old.head, units(old), units(new));
+    let pairing = Pairing::new(&old, &new, |a, b| (a == b).then_some(0));
+    let in_new_order =
+        pairing.is_reordered() && take(reordering(&format!("{head}: the arguments")));
+    let (mut dropped, mut inserted) = (Vec::new(), Vec::new());
+    let mut rest = Hunk {
+        removed: pairing.removed(),
+        added: pairing.added(),
+    };
+    while let Some(hunk) = rest.split_off(&old, &new) {
+        if take(hunk.describe(head, &old, &new)) {
+            dropped.extend(hunk.removed);
+            inserted.extend(hunk.added);
+        }
+    }
+    let unit_of = |slot| match slot {
+        (Some(i), _) => (!dropped.contains(&i)).then(|| old[i]),
+        (None, j) => Option::filter(j, |j| inserted.contains(j)).map(|j: usize| new[j]),
+    };
+    let slots = pairing.slots(in_new_order).into_iter();
+    let args = &slots.filter_map(unit_of).collect::<Vec<_>>().concat();
+    Entry { head, args }.to_string()
+}
+
+fn name(unit: Unit<'_>) -> String {
+    shape::of_argument(&unit[0])
+}
+
+/// Whether the value of one turns up in the other, whole or as one of its words.
+fn carries_on(old: Unit<'_>, new: Unit<'_>) -> bool {
+    let (old, new) = (old.join(" "), new.join(" "));
+    let value = old.split_once('=').map_or("", |(_, value)| value);
+    let ends_in = |part: &str| !part.is_empty() && new.ends_with(&format!("={part}"));
+    ends_in(value) || value.split(' ').any(ends_in)
+}
+
+/// Indices of the units that only one side has.
+struct Hunk {
+    removed: Vec<usize>,
+    added: Vec<usize>,
+}
+
+impl Hunk {
+    /// Takes out the units of one name on either side that belong together.
+    fn split_off(&mut self, old: &[Unit<'_>], new: &[Unit<'_>]) -> Option<Self> {
+        let pairs = || {
+            let with_each = |&i: &usize| self.added.iter().map(move |&j| (old[i], new[j]));
+            self.removed.iter().flat_map(with_each)
+        };
+        let is_gone = |unit| new.iter().all(|it| name(it) != name(unit));
+        let is_alike = |a, b| nearest(&name(a), [name(b).as_str()]).is_some();
+        let pair = (pairs().find(|&(a, b)| is_gone(a) && carries_on(a, b)))
+            .or_else(|| pairs().find(|&(a, b)| name(a) == name(b)))
+            .or_else(|| pairs().find(|&(a, b)| is_gone(a) && is_alike(a, b)));
+        let (from, to) = match (pair, self.removed.first()) {
+            (Some((a, b)), _) => (Some(name(a)), Some(name(b))),
+            (None, Some(&i)) => (Some(name(old[i])), None),
+            (None, None) => (None, Some(name(new[*self.added.first()?]))),
+        };
+        let extract = |indices: &mut Vec<usize>, units: &[Unit<'_>], wanted: Option<String>| {
+            let is_wanted = |i: &mut usize| Some(name(units[*i])) == wanted;
+            indices.extract_if(.., is_wanted).collect()
+        };
+        Some(Self {
+            removed: extract(&mut self.removed, old, from),
+            added: extract(&mut self.added, new, to),
+        })
+    }
+
+    fn describe(&self, tool: &str, old: &[Unit<'_>], new: &[Unit<'_>]) -> Edit {
+        let removed: Vec<_> = self.removed.iter().map(|&i| old[i]).collect();
+        let added: Vec<_> = self.added.iter().map(|&j| new[j]).collect();
+        let (before, after) = (join_shell(&removed.concat()), join_shell(&added.concat()));
+        let (from, to) = (removed.first(), added.first());
+        let what = match (from.map(|it| name(it)), to.map(|it| name(it))) {
+            (Some(from), Some(to)) if from != to => format!("`{from}` became `{to}`"),
+            (Some(image), Some(_)) if image == "--image=" => image_change(&removed, &added),
+            (Some(name), Some(_)) => format!("`{name}` has another value"),
+            (Some(name), None) if removed.iter().all(|it| new.contains(it)) => {
+                format!("`{name}` is no longer repeated")
+            }
+            (None, Some(name)) if added.iter().all(|it| old.contains(it)) => {
+                format!("`{name}` is now repeated")
+            }
+            (Some(name), None) => format!("`{name}` is gone"),
+            (None, name) => format!("`{}` is new", name.unwrap_or_default()),
+        };
+        let example = match (from, to) {
+            (Some(_), Some(_)) => format!("`{before}` became `{after}`"),
+            (Some(_), None) => format!("no longer `{before}`"),
+            (None, _) => format!("now `{after}`"),
+        };
+        let title = format!("{tool}: {what}");
+        Edit { title, example }
+    }
+}
+
+fn image_change<'a>(removed: &[Unit<'a>], added: &[Unit<'a>]) -> String {
+    let fields = |images: &[Unit<'a>]| -> BTreeSet<_> {
+        let of_image = |image: &Unit<'a>| shape::image_fields(&image[0]);
+        images.iter().flat_map(of_image).collect()
+    };
+    let (old, new) = (fields(removed), fields(added));
+    let differing = old.symmetric_difference(&new);
+    let mut keys: Vec<_> = differing.map(|(key, _)| format!("`{key}=`")).collect();
+    keys.dedup();
+    match removed.len() == added.len() && !keys.is_empty() {
+        true => format!("an image has another {}", keys.join(" and ")),
+        false => "the images are divided differently".to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn snapshot(jobs: &[(&str, Vec<&str>)]) -> Snapshot {
+        let mut text = "$ \"a.cpp\"".to_owned();
+        for (tool, args) in jobs {
+            text.extend(["\n", tool]);
+            text.extend(args.iter().map(|arg| format!(" {arg:?}")));
+        }
+        Snapshot::parse(&text).unwrap()
+    }
+
+    #[test]
+    fn independent_edits_are_named_without_their_values() {
+        let old = snapshot(&[
+            ("packager", vec!["--image=file=<tmp>,arch=a,b,kind=sycl"]),
+            ("linker-wrapper", vec!["--gpu-tool-arg=-device pvc"]),
+            ("ocloc", vec!["-device", "pvc", "-device", "pvc"]),
+        ]);
+        let tokens = vec!["--device-compiler=T=-device", "--device-compiler=T=pvc"];
+        let new = snapshot(&[
+            ("packager", vec!["--image=file=<tmp>,arch=c,kind=sycl"]),
+            ("linker-wrapper", tokens),
+            ("ocloc", vec!["-device", "pvc"]),
+        ]);
+        let titles: Vec<_> = list(&old, &new).into_iter().map(|it| it.title).collect();
+        let expected = [
+            "packager: an image has another `arch=`",
+            "linker-wrapper: `--gpu-tool-arg=` became `--device-compiler=`",
+            "ocloc: `-device` is no longer repeated",
+        ];
+        assert_eq!(titles, expected);
+        let partly = apply(&old, &new, |title| title == expected[1]).unwrap();
+        let left: Vec<_> = list(&partly, &new).into_iter().map(|it| it.title).collect();
+        assert_eq!(left, [expected[0], expected[2]]);
+    }
+
+    fn snapshots() -> impl Strategy<Value = Snapshot> {
+        let tool = prop::sample::select(&["ocloc", "sycl-post-link", "packager"][..]);
+        let words = &["-device", "-o", "pvc", "-DA", "-DB", "--a=1", "--b=1", ""][..];
+        let args = prop::collection::vec(prop::sample::select(words), 0..6);
+        prop::collection::vec((tool, args), 0..4).prop_map(|jobs| snapshot(&jobs))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_edits_are_the_whole_difference(old in snapshots(), new in snapshots()) {
+            prop_assert_eq!(&apply(&old, &new, |_| false).unwrap(), &old);
+            prop_assert_eq!(&apply(&old, &new, |_| true).unwrap(), &new);
+        }
+    }
+}
