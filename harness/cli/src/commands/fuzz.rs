@@ -125,18 +125,20 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let bar = progress(cases);
     let mut counts = HashMap::new();
     while let Some(failures) = campaign.next_batch(|judged| bar.inc(judged))? {
-        for failure in &failures {
+        for mut failure in failures {
             let rule = failure.violation.symptom.rule;
             let count = *counts
                 .entry(rule)
                 .and_modify(|count| *count += 1)
                 .or_insert(1);
+            // One case can fail in several ways, so its own name would not be unique.
+            failure.scenario.id = format!("{rule}-{count}");
             let files = match &args.out {
-                Some(folder) => write_files(&folder.join(format!("{rule}-{count}")), failure)?,
+                Some(folder) => write_files(&folder.join(&failure.scenario.id), &failure)?,
                 None => Vec::new(),
             };
             let record = Record {
-                failure,
+                failure: &failure,
                 toolchain: &title,
                 shell: failure.scenario.shell_line(&program),
                 files,
