@@ -1,5 +1,6 @@
 //! The independent edits that turn one snapshot into another.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use fwdcheck_ocloc::Release;
@@ -17,6 +18,15 @@ pub struct Edit {
     /// The same with this case's values.
     pub example: String,
 }
+
+const GAINED: &str = "now";
+const LOST: &str = "no longer";
+
+// A target brings its image and a whole chain of jobs, which make one change together.
+const MORE_JOBS: &str = "the same devices take more images or jobs";
+const FEWER_JOBS: &str = "the same devices take fewer images or jobs";
+/// Snapshots keep nothing else of a `cc1` job.
+const TARGET_MACROS: &str = "cc1: other `__SYCL_TARGET_…` macros are defined";
 
 /// An option with its separate values.
 type Unit<'a> = &'a [String];
@@ -47,12 +57,12 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
         let old: Vec<_> = old.entries_of(step).collect();
         let new: Vec<_> = new.entries_of(step).collect();
         let pairing = Pairing::new(&old, &new, likeness);
-        let in_new_order = pairing.is_reordered() && take(reordering("the targets or jobs"));
+        let in_new_order = pairing.is_reordered() && take(reordering("jobs"));
         for slot in pairing.slots(in_new_order) {
             lines.extend(match slot {
                 (Some(i), Some(j)) => Some(walk_job(old[i], new[j], take)),
-                (Some(i), None) => (!take(whole(old[i], "no longer"))).then(|| old[i].to_string()),
-                (None, Some(j)) => take(whole(new[j], "now")).then(|| new[j].to_string()),
+                (Some(i), None) => (!take(whole(old[i], LOST))).then(|| old[i].to_string()),
+                (None, Some(j)) => take(whole(new[j], GAINED)).then(|| new[j].to_string()),
                 (None, None) => None,
             });
         }
@@ -74,19 +84,21 @@ fn likeness(old: &Entry<'_>, new: &Entry<'_>) -> Option<usize> {
 
 fn reordering(what: &str) -> Edit {
     Edit {
-        title: format!("{what} come in another order"),
-        example: String::new(),
+        title: "jobs or arguments come in another order".to_owned(),
+        example: format!("the {what}"),
     }
 }
 
-/// An entry that only one side has: `when` is "now" or "no longer".
+/// An entry that only one side has: `when` is [`GAINED`] or [`LOST`].
 fn whole(entry: Entry<'_>, when: &str) -> Edit {
     let title = match entry.head {
         "warning" => {
             let message = shape::of_message(&entry.args.concat());
             format!("the driver {when} warns: {message}")
         }
-        tool if is_job(&entry) => format!("a {tool} job is {when} run"),
+        "cc1" => TARGET_MACROS.to_owned(),
+        _ if is_job(&entry) && when == GAINED => MORE_JOBS.to_owned(),
+        _ if is_job(&entry) => FEWER_JOBS.to_owned(),
         _ => "the build fails in other words".to_owned(),
     };
     let example = format!("{when} `{} {}`", entry.head, join_shell(entry.args));
@@ -110,8 +122,7 @@ fn units(job: Entry<'_>) -> Vec<Unit<'_>> {
 fn walk_job(old: Entry<'_>, new: Entry<'_>, take: Take<'_>) -> String {
     let (head, old, new) = (old.head, units(old), units(new));
     let pairing = Pairing::new(&old, &new, |a, b| (a == b).then_some(0));
-    let in_new_order =
-        pairing.is_reordered() && take(reordering(&format!("{head}: the arguments")));
+    let in_new_order = pairing.is_reordered() && take(reordering(&format!("arguments of {head}")));
     let (mut dropped, mut inserted) = (Vec::new(), Vec::new());
     let mut rest = Hunk {
         removed: pairing.removed(),
@@ -182,9 +193,21 @@ impl Hunk {
         let added: Vec<_> = self.added.iter().map(|&j| new[j]).collect();
         let (before, after) = (join_shell(&removed.concat()), join_shell(&added.concat()));
         let (from, to) = (removed.first(), added.first());
+        let example = match (from, to) {
+            (Some(_), Some(_)) => format!("`{before}` became `{after}`"),
+            (Some(_), None) => format!("{LOST} `{before}`"),
+            (None, _) => format!("{GAINED} `{after}`"),
+        };
+        match Tool::of_program(tool) {
+            Tool::Packager => return image_edit(&removed, &added, example),
+            Tool::Cc1 => {
+                let title = TARGET_MACROS.to_owned();
+                return Edit { title, example };
+            }
+            _ => {}
+        }
         let what = match (from.map(|it| name(it)), to.map(|it| name(it))) {
             (Some(from), Some(to)) if from != to => format!("`{from}` became `{to}`"),
-            (Some(image), Some(_)) if image == "--image=" => image_change(&removed, &added),
             (Some(name), Some(_)) => format!("`{name}` has another value"),
             (Some(name), None) if removed.iter().all(|it| new.contains(it)) => {
                 format!("`{name}` is no longer repeated")
@@ -195,17 +218,12 @@ impl Hunk {
             (Some(name), None) => format!("`{name}` is gone"),
             (None, name) => format!("`{}` is new", name.unwrap_or_default()),
         };
-        let example = match (from, to) {
-            (Some(_), Some(_)) => format!("`{before}` became `{after}`"),
-            (Some(_), None) => format!("no longer `{before}`"),
-            (None, _) => format!("now `{after}`"),
-        };
         let title = format!("{tool}: {what}");
         Edit { title, example }
     }
 }
 
-fn image_change<'a>(removed: &[Unit<'a>], added: &[Unit<'a>]) -> String {
+fn image_edit<'a>(removed: &[Unit<'a>], added: &[Unit<'a>], example: String) -> Edit {
     let fields = |images: &[Unit<'a>]| -> BTreeSet<_> {
         let of_image = |image: &Unit<'a>| shape::image_fields(&image[0]);
         images.iter().flat_map(of_image).collect()
@@ -214,10 +232,22 @@ fn image_change<'a>(removed: &[Unit<'a>], added: &[Unit<'a>]) -> String {
     let differing = old.symmetric_difference(&new);
     let mut keys: Vec<_> = differing.map(|(key, _)| format!("`{key}=`")).collect();
     keys.dedup();
-    match removed.len() == added.len() && !keys.is_empty() {
-        true => format!("an image has another {}", keys.join(" and ")),
-        false => "the images are divided differently".to_owned(),
-    }
+    let title = match removed.len().cmp(&added.len()) {
+        Ordering::Less => MORE_JOBS.to_owned(),
+        Ordering::Greater => FEWER_JOBS.to_owned(),
+        Ordering::Equal if keys.is_empty() => "packager: the images are spelt otherwise".to_owned(),
+        Ordering::Equal => {
+            let only_in = |own: &BTreeSet<(&'a str, String)>, other| {
+                let fields = own.difference(other).map(|(key, it)| format!("{key}={it}"));
+                fields.collect::<Vec<_>>().join(",")
+            };
+            return Edit {
+                title: format!("packager: an image has another {}", keys.join(" and ")),
+                example: format!("`{}` became `{}`", only_in(&old, &new), only_in(&new, &old)),
+            };
+        }
+    };
+    Edit { title, example }
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ use std::str::FromStr;
 
 use fwdcheck_rules::Rule;
 use fwdcheck_runner::{CaseResult, KnownFailure, Problem, Snapshot, Status};
+use fwdcheck_trace::Quirk;
 use serde::{Serialize, Serializer};
 
 pub use accept::{AcceptError, Accepted};
@@ -230,7 +231,10 @@ impl<'a> Triage<'a> {
         let result = &self.results[index];
         let mut entries = Vec::new();
         for failure in result.new_failures() {
-            let example = failure.problem.to_string();
+            let example = match &failure.problem {
+                Problem::Finding { finding } => finding.message.clone(),
+                problem => problem.to_string(),
+            };
             let title = match (failure.problem.key(), &failure.problem) {
                 (Some(fails), _) => {
                     let (cause, link) = (failure.cause.clone(), failure.link.clone());
@@ -313,9 +317,15 @@ fn leading<'e>(
     }
 }
 
+/// Names a mere convention, such as a dialect, only where no fault is to blame.
 fn because(entry: &KnownFailure) -> String {
-    match entry.cause[..] {
+    let is_fault = |cause: &&str| Quirk::named(cause).is_none_or(Quirk::is_fault);
+    let mut causes: Vec<_> = entry.cause.iter().map(String::as_str).collect();
+    if causes.iter().any(is_fault) {
+        causes.retain(is_fault);
+    }
+    match causes[..] {
         [] => String::new(),
-        _ => format!(", cause: {}", entry.cause.join(", ")),
+        _ => format!(", cause: {}", causes.join(", ")),
     }
 }
