@@ -37,7 +37,8 @@ pub struct Plan {
 pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
     let mut args = cl::to_gnu(args);
     // icpx drops an empty argument even where it is a value.
-    if quirks.has(Quirk::IntelDriver) && args.iter().any(String::is_empty) {
+    let drops_a_value = quirks.has(Quirk::IntelDriver) && args.iter().any(String::is_empty);
+    if drops_a_value {
         args.to_mut().retain(|arg| !arg.is_empty());
     }
     if quirks.has(Quirk::BackslashLost) && args.iter().any(|arg| arg.contains('\\')) {
@@ -60,7 +61,14 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
         objects,
         warnings: RefCell::default(),
     };
-    let jobs = driver.jobs();
+    let jobs = match driver.jobs() {
+        // The only input has become a flag's value, after icpx made sure that there is one.
+        Err(DriverError::NoInput) if drops_a_value => {
+            (driver.flags(routing::Channel::Backend)).for_each(|flag| flag.claim());
+            Ok(Vec::new())
+        }
+        jobs => jobs,
+    };
     if jobs.is_ok() {
         driver.warn_of_unused_flags();
     }

@@ -198,9 +198,15 @@ impl<'a> Driver<'a> {
                 .addressee
                 .is_none_or(|addressee| self.addresses(addressee, recipient))
             {
-                // Upstream warns from the second look at a GPU's flag on.
+                // Upstream warns from the second look at a GPU's flag on. In the new model, the
+                // search for PVC has had the first at backend flags that name no target.
+                let was_searched = self.options.model == OffloadModel::New
+                    && flag.addressee.is_none()
+                    && matches!(channel, Channel::Xs | Channel::Backend);
                 match recipient {
-                    Recipient::One(target) if target.triple != Triple::Gpu || flag.is_claimed() => {
+                    Recipient::One(target)
+                        if target.triple != Triple::Gpu || was_searched || flag.is_claimed() =>
+                    {
                         self.warn_of_raw_register_flag(flag.value, target.arch_name());
                     }
                     Recipient::WholeTriple(_) if flag.is_claimed() => {

@@ -40,6 +40,13 @@ fn is_translator_default(arg: &str) -> bool {
     ]
     .contains(&arg)
         || arg.starts_with("-spirv-ext=-all,+SPV_EXT_shader_atomic_float_add")
+        || is_split_module(arg)
+}
+
+/// Post-link as a library writes its modules to `_0.bc`, `_1.bc`, … instead of temporary files.
+fn is_split_module(arg: &str) -> bool {
+    let number = arg.strip_prefix('_').and_then(|it| it.strip_suffix(".bc"));
+    number.is_some_and(|number| number.parse::<usize>().is_ok())
 }
 
 impl Job {
