@@ -11,6 +11,7 @@ mod lit;
 mod ocloc;
 mod real_compiler;
 mod report;
+mod requirements;
 mod run;
 mod tools;
 mod trace;
