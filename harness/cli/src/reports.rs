@@ -61,6 +61,7 @@ pub fn write_triage(out: &mut impl Write, overview: &Overview<'_>) -> io::Result
     if groups.is_empty() {
         return Ok(());
     }
+    writeln!(out)?;
     report::write_groups(out, groups, overview.toolchains().len() > 1, false)?;
     writeln!(
         out,

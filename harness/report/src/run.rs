@@ -52,7 +52,7 @@ pub fn write_results(
     if failing > shown && !verbose {
         writeln!(
             out,
-            "These are the first {shown} of {total} failures: `--verbose` shows all.\n"
+            "These are the first {shown} of {total} failures: `--verbose` shows all."
         )?;
     }
     for (reason, ids) in skips {

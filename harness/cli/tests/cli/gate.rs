@@ -1,1 +1,277 @@
+//! The gate as a team uses it: the manual's walk-through, triage, and bisecting.
 
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use fwdcheck_toolchain::{Release, Toolchain};
+use fwdcheck_trace::{FailureKind, Scenario, Trace};
+use predicates::prelude::*;
+use predicates::str::contains;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::json_lines;
+use crate::run::Project;
+
+const MANUAL: &str = include_str!("../../../../docs/gate.md");
+
+fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
+}
+
+fn stdout(run: &assert_cmd::assert::Assert) -> String {
+    String::from_utf8(run.get_output().stdout.clone()).unwrap()
+}
+
+/// Each command of the manual's console blocks, with the lines shown for it.
+fn walk_through() -> Vec<(&'static str, Vec<&'static str>)> {
+    let mut commands: Vec<(_, Vec<_>)> = Vec::new();
+    for block in MANUAL.split("```console\n").skip(1) {
+        for line in block.lines().take_while(|line| *line != "```") {
+            match line.strip_prefix("$ ") {
+                Some(command) => commands.push((command, Vec::new())),
+                None if line.is_empty() || line.trim() == "…" => {}
+                None => commands.last_mut().unwrap().1.push(line),
+            }
+        }
+    }
+    commands
+}
+
+/// The lines must come in order, whatever their counts: the suite may grow.
+#[track_caller]
+fn assert_shows(output: &str, shown: &[&str]) {
+    let counts = Regex::new(r"\b\d+ (cases?|passed|failed|unsupported|of)\b|\(\S+ s\)").unwrap();
+    let loose = |line: &str| counts.replace_all(line, "N").trim_end().to_owned();
+    // Groups of one kind are sorted by size, so only headings and commands keep their order.
+    let (mut lines, mut section) = (output.lines().map(loose), Vec::new());
+    for line in shown {
+        if line.starts_with(' ') {
+            assert!(section.contains(&loose(line)), "no `{line}` in:\n{output}");
+        } else {
+            assert!(
+                lines.any(|it| it == loose(line)),
+                "no `{line}` in:\n{output}"
+            );
+            section = lines.clone().take_while(|it| it.starts_with(' ')).collect();
+        }
+    }
+}
+
+#[test]
+fn the_manuals_walk_through_reports_exactly_what_changed() {
+    let (project, commands) = (Project::with(&[]), walk_through());
+    assert!(commands.len() >= 4);
+    let mut status = None;
+    for (index, (command, shown)) in commands.into_iter().enumerate() {
+        if command == "echo $?" {
+            assert_eq!(status, shown[0].parse().ok());
+            continue;
+        }
+        let run = project.fwdcheck(&words(command.strip_prefix("fwdcheck ").unwrap()));
+        status = run.get_output().status.code();
+        assert_shows(&stdout(&run), &shown);
+        if index == 0 {
+            assert_gate_agrees_with_the_traces(&project);
+        }
+    }
+}
+
+fn forwarded(release: Release, scenario: &Scenario) -> Trace {
+    let mut trace = Toolchain::from(release)
+        .trace(scenario)
+        .unwrap()
+        .forwarding();
+    if let Some(failure) = &mut trace.failure {
+        let has_reason = failure.kind != FailureKind::Crashed;
+        failure.message = if has_reason {
+            failure.reason().to_owned()
+        } else {
+            String::new()
+        };
+    }
+    trace
+}
+
+fn assert_gate_agrees_with_the_traces(project: &Project) {
+    let gate = project.run("--toolchain oneapi-2025.3 --baseline known.jsonl --format json");
+    project.write("gate.jsonl", &stdout(&gate));
+    let groups = groups(project, "--results gate.jsonl");
+    let cases_of = |kinds: &[&str]| -> BTreeSet<_> {
+        let groups = groups
+            .iter()
+            .filter(|it| kinds.iter().any(|kind| it["kind"] == *kind));
+        let cases = groups.flat_map(|group| group["cases"].as_array().unwrap());
+        cases.map(|id| id.as_str().unwrap()).collect()
+    };
+    let (changed, unrecorded) = (
+        cases_of(&["delivery", "spelling"]),
+        cases_of(&["unrecorded"]),
+    );
+    let mut compared = 0;
+    for result in json_lines(&gate.get_output().stdout) {
+        let id = result["id"].as_str().unwrap();
+        let scenario = serde_json::from_value::<Scenario>(result["scenario"].clone());
+        let is_judged = result["status"] != "unsupported" && !unrecorded.contains(id);
+        let Some(scenario) = scenario.ok().filter(|_| is_judged) else {
+            continue;
+        };
+        let old = forwarded(Release::OneApi2025_2, &scenario);
+        let new = forwarded(Release::OneApi2025_3, &scenario);
+        // A case goes on after a refusal that it expects, and a trace does not.
+        let stops_early = old
+            .failure
+            .as_ref()
+            .is_some_and(|it| it.step + 1 < scenario.steps.len());
+        if old != new || !stops_early {
+            assert_eq!(changed.contains(id), old != new, "{id}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 300 && changed.len() > 20);
+    assert!(groups.len() * 2 < changed.len(), "{groups:#?}");
+}
+
+fn groups(project: &Project, flags: &str) -> Vec<Value> {
+    let run = project.fwdcheck(&words(&format!("triage --format json {flags}")));
+    json_lines(&run.get_output().stdout)
+}
+
+fn titles(groups: &[Value]) -> Vec<&str> {
+    groups
+        .iter()
+        .map(|it| it["title"].as_str().unwrap())
+        .collect()
+}
+
+const DEVICES: &str = r#"// Each device gets its own options.
+// MATRIX: DEVICE = dg1 tgllp
+// RUN: %clangxx -fsycl --offload-new-driver -fsycl-targets=spir64,intel_gpu_%{DEVICE} \
+// RUN:   -Xsycl-target-backend=intel_gpu_%{DEVICE} "-options '-DA -DB'" %s | FileCheck %s
+// CHECK: ocloc
+"#;
+
+/// Two cases with snapshots of `reference`.
+pub fn recorded() -> Project {
+    let project = Project::with(&[("cases/t/a.test", DEVICES)]);
+    project.run("--update").success();
+    project
+}
+
+#[test]
+fn accepting_a_group_leaves_the_other_changes_of_its_cases() {
+    let project = recorded();
+    let files = ["dg1", "tgllp"].map(|it| format!("snapshots/reference/t/a@{it}.snap"));
+    let right = project.read(&files[0]);
+    let other_library = |text: &str| text.replace("\"-symbols\"", "\"-symbols\" \"-old-flag=1\"");
+    for file in &files {
+        let text = project
+            .read(file)
+            .replace("--device-compiler=", "--gpu-tool-arg=");
+        project.write(file, &other_library(&text));
+    }
+    let before = groups(&project, "");
+    let renamed = "linker-wrapper: `--gpu-tool-arg=` became `--device-compiler=`";
+    let gone = "sycl-post-link: `-old-flag=` is gone";
+    assert_eq!(titles(&before), [renamed, gone]);
+    assert_eq!(
+        before[0]["cases"],
+        serde_json::json!(["t/a@dg1", "t/a@tgllp"])
+    );
+
+    let id = before[0]["id"].as_str().unwrap();
+    assert_eq!(titles(&groups(&project, &format!("--accept {id}"))), [gone]);
+    assert_eq!(project.read(&files[0]), other_library(&right));
+    let again = project.fwdcheck(&["triage", "--accept", id]);
+    again.code(2).stderr(contains("no group"));
+    let id = before[1]["id"].as_str().unwrap();
+    project.fwdcheck(&["triage", "--accept", id]).success();
+    assert_eq!(project.read(&files[0]), right);
+}
+
+#[test]
+fn accepting_findings_and_fixes_changes_only_their_entries() {
+    let project = recorded();
+    project.run("--write-baseline known.jsonl").success();
+    for (toolchain, kind) in [("oneapi-2025.3", "finding"), ("reference", "fixed")] {
+        let flags = format!("--toolchain {toolchain} --baseline known.jsonl");
+        let mut left = groups(&project, &flags);
+        assert_eq!(left[0]["kind"], "delivery");
+        let chosen = left.remove(left.iter().position(|it| it["kind"] == kind).unwrap());
+        let id = chosen["id"].as_str().unwrap();
+        let after = groups(&project, &format!("{flags} --accept {id}"));
+        assert_eq!(titles(&after), titles(&left));
+
+        let ids: Vec<_> = left.iter().map(|it| it["id"].as_str().unwrap()).collect();
+        assert!(groups(&project, &format!("{flags} --accept {}", ids.join(","))).is_empty());
+        project.run(&flags).success();
+    }
+    assert!(!project.read("known.jsonl").contains("\"fails\""));
+    project.run("").success();
+}
+
+#[test]
+fn several_toolchains_name_the_first_that_changed_a_case() {
+    let jit = "// RUN: %clangxx -fsycl %s | FileCheck %s\n// CHECK: sycl-post-link\n";
+    let project = Project::with(&[("cases/jit.test", jit)]);
+    let line = "triage --toolchain oneapi-2025.2 --toolchain oneapi-2025.2 \
+                --toolchain oneapi-2025.3 --toolchain reference";
+    let first = contains("jit: first changed in oneapi-2025.3").and(contains("reference").not());
+    project.fwdcheck(&words(line)).code(1).stdout(first);
+}
+
+#[test]
+fn git_bisect_finds_the_commit_and_skips_a_broken_one() {
+    let project = recorded();
+    let git = |args: &[&str]| {
+        let mut git = Command::new("git");
+        git.current_dir(project.path(""))
+            .env("GIT_CONFIG_GLOBAL", "/dev/null");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        let output = git.args(args).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    project.run("--write-baseline known.jsonl").success();
+    git(&["init"]);
+    let (good, broken, bad) = ("reference", "./does-not-build", "oneapi-2025.3");
+    for (number, compiler) in [good, good, broken, broken, good, bad, bad]
+        .iter()
+        .enumerate()
+    {
+        project.write("compiler", compiler);
+        git(&["add", "compiler"]);
+        git(&["commit", "--allow-empty", "-m", &format!("commit {number}")]);
+    }
+    git(&["bisect", "start", "HEAD", "HEAD~6"]);
+    let script = r#""$0" triage --toolchain "$(cat compiler)" --baseline known.jsonl"#;
+    git(&[
+        "bisect",
+        "run",
+        "sh",
+        "-c",
+        script,
+        env!("CARGO_BIN_EXE_fwdcheck"),
+    ]);
+    assert_eq!(
+        git(&["log", "-1", "--format=%s", "refs/bisect/bad"]),
+        "commit 5\n"
+    );
+    assert!(git(&["bisect", "log"]).contains("git bisect skip"));
+}
+
+#[test]
+fn a_compiler_that_supports_no_case_cannot_be_tested() {
+    let project = Project::with(&[("cases/a.test", &format!("// REQUIRES: real\n{DEVICES}"))]);
+    project.fwdcheck(&["triage"]).code(125);
+}
+
+#[test]
+fn a_red_run_ends_with_its_groups_and_does_not_flood() {
+    let rows: Vec<_> = (0..30).map(|row| row.to_string()).collect();
+    let case = "// RUN: %clangxx -fsycl -DA=%{N} %s | FileCheck %s\n// CHECK: sycl-post-link\n";
+    let case = format!("// MATRIX: N = {}\n{case}", rows.join(" "));
+    let output = stdout(&Project::with(&[("cases/a.test", &case)]).run("").code(1));
+    assert_eq!(output.matches("FAIL ").count(), 3);
+    assert!(output.contains("30 cases: there is no snapshot yet"));
+}

@@ -105,10 +105,8 @@ fn rewrite(heading: &str, rewrite: &Rewrite) -> Markup {
         h3 { (heading) }
         div.problem.pass {
             ul { @for advice in &rewrite.advice { li { (prose(advice)) } } }
-            div.sides {
-                div { span.faint { "Shell" } pre { (rewrite.shell) } }
-                div { span.faint { "CMake" } pre { (rewrite.cmake) } }
-            }
+            span.faint { "Shell" } pre.wide { (rewrite.shell) }
+            span.faint { "CMake" } pre.wide { (rewrite.cmake) }
             @for caveat in &rewrite.caveats { p { "But: " (prose(caveat)) } }
         }
     }

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::finding::finding;
-use super::{link, prose};
+use super::{link, prose, whole_words};
 use crate::changed_entries;
 use crate::triage::delivery;
 
@@ -19,7 +19,7 @@ pub fn case(result: &CaseResult) -> Markup {
             pre {
                 @for step in &scenario.steps {
                     "$ " @if step.first().is_none_or(|it| it != "ar") { "clang++ " }
-                    (join_shell(step)) "\n"
+                    (whole_words(&join_shell(step))) "\n"
                 }
             }
         }
@@ -53,7 +53,9 @@ fn failure(failure: &Failure) -> Markup {
                 Problem::Check { report, .. } => {
                     details { summary { "Each directive" } pre.wide { (report) } }
                 }
-                Problem::Command { command, output, .. } => { pre { (command) "\n" (output) } }
+                Problem::Command { command, output, .. } => {
+                    details { summary { "Its output" } pre { (command) "\n" (output) } }
+                }
                 Problem::Verdict { changes: all, .. } => { (changes(all)) }
                 Problem::Snapshot { expected: Some(old), actual } => { (snapshot_diff(old, actual)) }
                 Problem::Snapshot { expected: None, actual } => { pre { (actual.to_text()) } }
@@ -90,18 +92,23 @@ fn snapshot_diff(old: &Snapshot, new: &Snapshot) -> Markup {
 }
 
 fn entry_diff(old: Option<Entry<'_>>, new: Option<Entry<'_>>) -> Markup {
-    let head = old.or(new).map_or("", |entry| entry.head);
-    let [before, after] = [old, new].map(|entry| entry.map_or(&[][..], |entry| entry.args));
+    match (old, new) {
+        (Some(old), Some(new)) => html! {
+            dt { (old.head) }
+            dd { (argument_diff(old.args, new.args)) }
+        },
+        (Some(old), None) => html! { dt { del { (old.head) } } dd { (join_shell(old.args)) } },
+        (None, Some(new)) => html! { dt { ins { (new.head) } } dd { (join_shell(new.args)) } },
+        (None, None) => html! {},
+    }
+}
+
+fn argument_diff(old: &[String], new: &[String]) -> Markup {
     html! {
-        dt {
-            @if new.is_none() { del { (head) } } @else if old.is_none() { ins { (head) } } @else { (head) }
-        }
-        dd {
-            @for run in capture_diff_slices(Algorithm::Myers, before, after) {
-                @if run.tag() == DiffTag::Equal { (unchanged(&before[run.old_range()])) " " } @else {
-                    @for arg in &before[run.old_range()] { del { (quote_shell(arg)) } " " }
-                    @for arg in &after[run.new_range()] { ins { (quote_shell(arg)) } " " }
-                }
+        @for run in capture_diff_slices(Algorithm::Myers, old, new) {
+            @if run.tag() == DiffTag::Equal { (unchanged(&old[run.old_range()])) " " } @else {
+                @for arg in &old[run.old_range()] { del { (quote_shell(arg)) } " " }
+                @for arg in &new[run.new_range()] { ins { (quote_shell(arg)) } " " }
             }
         }
     }

@@ -3,7 +3,7 @@
 use fwdcheck_rules::{Finding, Waypoint};
 use maud::{Markup, html};
 
-use super::prose;
+use super::{prose, whole_words};
 
 pub fn finding(finding: &Finding) -> Markup {
     html! {
@@ -34,7 +34,9 @@ fn with_focus(hop: &Waypoint) -> Markup {
         ))
     });
     match parts {
-        Some((before, option, after)) => html! { (before) mark { (option) } (after) },
-        None => html! { (text) },
+        Some((before, option, after)) => {
+            html! { (whole_words(before)) mark { (whole_words(option)) } (whole_words(after)) }
+        }
+        None => whole_words(text),
     }
 }

@@ -65,6 +65,16 @@ fn prose(message: &str) -> Markup {
     }
 }
 
+/// Keeps a browser from breaking a line after an option's hyphen, where it would read as two words.
+fn whole_words(line: &str) -> Markup {
+    html! {
+        @for (index, word) in line.split(' ').enumerate() {
+            @if index > 0 { " " }
+            @if word.contains('-') { span { (word) } } @else { (word) }
+        }
+    }
+}
+
 fn link(address: &str) -> Markup {
     html! {
         @if is_web_address(address) { a href=(address) { (address) } } @else { (address) }
