@@ -103,7 +103,8 @@ pub fn summary(overview: &Overview<'_>) -> String {
 
     let groups = overview.triage.groups();
     for section in groups.chunk_by(|a, b| (a.toolchain, a.kind) == (b.toolchain, b.kind)) {
-        let (heading, toolchain) = (section[0].kind.heading(), cell(section[0].toolchain));
+        let heading = section[0].kind.heading();
+        let toolchain = cell(&section[0].cases[0].toolchain_title);
         page += &format!("### {heading} on {toolchain}\n");
         let rows = section.iter().map(|group| {
             vec![

@@ -14,6 +14,9 @@ use crate::triage::delivery;
 
 pub fn case(result: &CaseResult) -> Markup {
     let is_explained = !result.failures.is_empty() || !result.fixed.is_empty();
+    // What is new comes first, and of that the findings, which explain the rest.
+    let mut failures: Vec<_> = result.failures.iter().collect();
+    failures.sort_by_key(|it| (it.known, !matches!(it.problem, Problem::Finding { .. })));
     html! {
         @if let Some(scenario) = &result.scenario {
             pre {
@@ -24,9 +27,7 @@ pub fn case(result: &CaseResult) -> Markup {
             }
         }
         @if let (false, Some(reason)) = (is_explained, &result.reason) { p { (prose(reason)) } }
-        @for known in [false, true] {
-            @for it in result.failures.iter().filter(|it| it.known == known) { (failure(it)) }
-        }
+        @for it in failures { (failure(it)) }
         @for entry in &result.fixed {
             div.problem.xpass {
                 p { span.badge.xpass { "fixed" } " " code { (entry.fails) } " no longer happens" }
@@ -97,8 +98,12 @@ fn entry_diff(old: Option<Entry<'_>>, new: Option<Entry<'_>>) -> Markup {
             dt { (old.head) }
             dd { (argument_diff(old.args, new.args)) }
         },
-        (Some(old), None) => html! { dt { del { (old.head) } } dd { (join_shell(old.args)) } },
-        (None, Some(new)) => html! { dt { ins { (new.head) } } dd { (join_shell(new.args)) } },
+        (Some(old), None) => {
+            html! { dt { del { (old.head) } } dd { (whole_words(&join_shell(old.args))) } }
+        }
+        (None, Some(new)) => {
+            html! { dt { ins { (new.head) } } dd { (whole_words(&join_shell(new.args))) } }
+        }
         (None, None) => html! {},
     }
 }

@@ -89,7 +89,7 @@ fn groups(overview: &Overview<'_>, with_toolchain: bool) -> Markup {
     let groups = overview.triage.groups();
     html! {
         @for section in groups.chunk_by(|a, b| (a.toolchain, a.kind) == (b.toolchain, b.kind)) {
-            h2 { (section[0].kind.heading()) @if with_toolchain { " on " (section[0].toolchain) } }
+            h2 { (section[0].kind.heading()) @if with_toolchain { " on " (section[0].cases[0].toolchain_title) } }
             table.list { @for group in section { tr {
                 td {
                     button type="button" data-filter={ (tag("group", group.id)) " " (tag("toolchain", group.toolchain)) } {
@@ -197,7 +197,7 @@ fn row(stem: &str, sides: &[&CaseResult], tags: &[String], with_toolchain: bool)
     html! {
         details.item data-tags=(tags.join(" ")) {
             summary {
-                span.name { (stem) @if with_toolchain { " " span.faint { (first.toolchain) } } }
+                span.name { (stem) @if with_toolchain { " " span.faint { (first.toolchain_title) } } }
                 @for (model, name) in MODELS {
                     span.side { @for side in sides.iter().filter(|it| model_of(it).0 == model) {
                         @if side.model.is_some() { span.faint { (name) } " " } (badge(side.status))
