@@ -366,7 +366,7 @@ fn results_survive_json() {
     for result in project.results("--toolchain oneapi-2025.3 --shard 1/1") {
         let typed: fwdcheck_report::Saved<fwdcheck_runner::CaseResult> =
             serde_json::from_value(result.clone()).unwrap();
-        assert!(typed.snapshot_change().is_some());
+        assert!(typed.result.snapshot_change().is_some());
         assert_eq!(serde_json::to_value(typed).unwrap(), result);
     }
 }
