@@ -3,7 +3,7 @@
 
 use fwdcheck_backend::libraries::Flavour;
 use fwdcheck_trace::command_line::takes_separate_value;
-use fwdcheck_trace::{Quirk, Triple};
+use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 
 use crate::routing::{Channel, Forwarded};
 use crate::targets::Target;
@@ -187,7 +187,11 @@ impl<'a> Driver<'a> {
             })
         };
         let mut flags = self.flags(Channel::Backend);
+        // The releases that sort targets by kind search for arches in the new model only.
+        let is_searched =
+            self.options.model == OffloadModel::New || !self.quirks.has(Quirk::TargetsSortedByKind);
         if self.quirks.has(Quirk::OptionValueCrashes)
+            && is_searched
             && flags.any(|flag| takes_separate_value(flag.value) && is_parsed(flag))
         {
             return Err(DriverError::Crash);

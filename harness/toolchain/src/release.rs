@@ -100,6 +100,7 @@ const ONEAPI: Quirks = DPCPP.with_all(&[
     JitOptionsGainEquals,
     TripleTakenAsWritten,
     CompressReachesLinker,
+    OptionValueCrashes,
     WrapperTellsPostLinkNothing,
     OffloadArchUpToLnl,
 ]);
@@ -134,7 +135,6 @@ const ONEAPI_2025_3: Quirks = ONEAPI.with_all(&[
     EarlierTargetsKept,
     RecentGpusLoseArch,
     VendorArchOnEveryTriple,
-    OptionValueCrashes,
     LineTablesForHostOnly,
 ]);
 
