@@ -64,7 +64,9 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
     let jobs = match driver.jobs() {
         // The only input has become a flag's value, after icpx made sure that there is one.
         Err(DriverError::NoInput) if drops_a_value => {
-            (driver.flags(routing::Channel::Backend)).for_each(|flag| flag.claim());
+            if quirks.has(Quirk::DeviceBindsBesideAliases) {
+                (driver.flags(routing::Channel::Backend)).for_each(|flag| flag.claim());
+            }
             Ok(Vec::new())
         }
         jobs => jobs,
