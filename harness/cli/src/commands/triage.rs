@@ -8,6 +8,7 @@ use anyhow::{bail, ensure};
 use fwdcheck_report::{self as report, Accepted, Group, GroupId, GroupKind, Triage};
 use fwdcheck_runner::{BaselineChoice, CaseResult, Problem, RunOptions, Runner, Status};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_trace::words::quote_shell;
 
 use crate::options::ExecutionArgs;
 use crate::output::{self, Format, Outcome};
@@ -133,6 +134,16 @@ fn first_changes(args: &Args, toolchains: &[Toolchain]) -> anyhow::Result<Vec<Ca
                 true => changed.push(result),
                 false => unchanged.push(result),
             }
+        }
+    }
+    if args.baseline.is_none() && args.toolchains.len() > 1 {
+        // Their baseline is gone with this process, so only a triage can show them again.
+        let triage = format!(
+            "fwdcheck triage --toolchain {}",
+            quote_shell(&args.toolchains[0])
+        );
+        for result in &mut changed {
+            result.repeat = result.repeat.replacen("fwdcheck run", &triage, 1);
         }
     }
     changed.append(&mut unchanged);

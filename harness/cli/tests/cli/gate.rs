@@ -218,6 +218,12 @@ fn several_toolchains_name_the_first_that_changed_a_case() {
                 --toolchain oneapi-2025.3 --toolchain reference";
     let first = contains("jit: first changed in oneapi-2025.3").and(contains("reference").not());
     project.fwdcheck(&words(line)).code(1).stdout(first);
+
+    let shown = project.fwdcheck(&words(&format!("{line} --group 5023fc")));
+    let shown = stdout(&shown);
+    let (_, repeat) = shown.split_once("repeat: fwdcheck ").unwrap();
+    let again = project.fwdcheck(&words(repeat.lines().next().unwrap()));
+    again.code(1).stdout(contains("5023fc"));
 }
 
 #[test]
