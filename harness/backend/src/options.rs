@@ -1,6 +1,6 @@
 //! Backend options as units of a flag and its values, so that two steps' options can be merged.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// How many values follow a flag even if they start with a dash.
 fn arity(flag: &str) -> usize {
@@ -32,10 +32,10 @@ pub fn last_device(tokens: &[String]) -> Option<&str> {
 /// What the image says beyond the link step: options that the link repeats are left out, and so is
 /// the image's `-device` if the link has one.
 pub fn not_restated(image: &[String], link: &[String]) -> Vec<String> {
-    if image == link {
+    if image.is_empty() || image == link {
         return Vec::new();
     }
-    let mut restated: HashMap<&[String], usize> = HashMap::new();
+    let mut restated: HashMap<&[String], usize> = HashMap::default();
     for unit in units(link) {
         *restated.entry(unit).or_default() += 1;
     }

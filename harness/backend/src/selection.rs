@@ -3,6 +3,9 @@
 //! It never refuses or rewrites a value, since judging it is ocloc's job. A value that it cannot
 //! read selects nothing, and every decision then takes its safe default.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 use fwdcheck_devices::targets::{INTEL_GPUS, IntelGpu, has_native_bfloat16};
 use fwdcheck_devices::{Catalogue, Device, IpVersion, OclocRelease, PciId, Product, fold_name};
 use fwdcheck_trace::{Quirk, Quirks};
@@ -91,11 +94,14 @@ impl Selection {
 
 /// A target stands for every stepping of its chip.
 fn target_of(ip: IpVersion) -> Option<&'static IntelGpu> {
-    let chip = format!("{}_{}_", ip.architecture(), ip.release());
-    INTEL_GPUS.iter().find(|gpu| {
-        gpu.numeric
-            .is_some_and(|numeric| numeric.starts_with(&chip))
-    })
+    static BY_CHIP: LazyLock<HashMap<IpVersion, &IntelGpu>> = LazyLock::new(|| {
+        let chip = |gpu: &IntelGpu| gpu.numeric?.replace('_', ".").parse::<IpVersion>().ok();
+        INTEL_GPUS
+            .iter()
+            .filter_map(|gpu| Some((chip(gpu)?.with_revision(0), gpu)))
+            .collect()
+    });
+    BY_CHIP.get(&ip.with_revision(0)).copied()
 }
 
 fn members(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {

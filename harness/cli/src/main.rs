@@ -14,6 +14,10 @@ use clap::Parser;
 
 use crate::output::Outcome;
 
+/// A trace is hundreds of short strings, so the system allocator would take a third of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Checks that DPC++ forwards each SYCL backend option to the right device, whole and once.
 #[derive(Parser)]
 #[command(name = "fwdcheck", version)]

@@ -1,11 +1,11 @@
 //! The devices that one release of ocloc knows, read from `data/`.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 
 use crate::IpVersion;
+use foldhash::HashMap;
 
 /// A chip with all its variants and steppings, by ocloc's short name: `dg2`, `pvc`, `mtl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

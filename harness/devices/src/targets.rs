@@ -3,7 +3,9 @@
 //! Measured on oneAPI 2025.3; the rows from `nvl_s` on are read from intel/llvm's `resolveGenDevice`.
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use fwdcheck_trace::Triple;
 
 pub const INTEL_GPU_PREFIX: &str = "intel_gpu_";
@@ -81,6 +83,12 @@ pub static INTEL_GPUS: &[IntelGpu] = &[
     family("ptl"),
 ];
 
+static ROW_OF_SPELLING: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
+    let rows = INTEL_GPUS.iter().enumerate();
+    rows.flat_map(|(row, gpu)| gpu.spellings().map(move |spelling| (spelling, row)))
+        .collect()
+});
+
 pub static INTEL_CPUS: &[&str] = &[
     "skylake-avx512",
     "core-avx2",
@@ -117,15 +125,16 @@ pub static AMD_GPUS: &[&str] = &[
 impl IntelGpu {
     /// By name or alias, as `--offload-arch` takes it.
     pub fn named(name: &str) -> Option<&'static Self> {
-        INTEL_GPUS
-            .iter()
-            .find(|gpu| gpu.name == name || gpu.aliases.contains(&name))
+        Self::spelt(name).filter(|gpu| gpu.numeric != Some(name))
     }
 
     /// By a whole target: `intel_gpu_pvc`, `intel_gpu_12_60_7`.
     pub fn of_target(target: &str) -> Option<&'static Self> {
-        let name = target.strip_prefix(INTEL_GPU_PREFIX)?;
-        Self::named(name).or_else(|| INTEL_GPUS.iter().find(|gpu| gpu.numeric == Some(name)))
+        Self::spelt(target.strip_prefix(INTEL_GPU_PREFIX)?)
+    }
+
+    fn spelt(spelling: &str) -> Option<&'static Self> {
+        Some(&INTEL_GPUS[*ROW_OF_SPELLING.get(spelling)?])
     }
 
     /// Everything that may follow `intel_gpu_`.
@@ -138,11 +147,7 @@ impl IntelGpu {
 
     /// Whether it was introduced after the GPU called `name`.
     pub fn is_newer_than(&self, name: &str) -> bool {
-        INTEL_GPUS
-            .iter()
-            .skip_while(|gpu| gpu.name != name)
-            .skip(1)
-            .any(|gpu| gpu.name == self.name)
+        ROW_OF_SPELLING.get(self.name) > ROW_OF_SPELLING.get(name)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The targets that `-fsycl-targets` and `--offload-arch` ask for.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use fwdcheck_devices::targets::{Arch, IntelGpu};
 use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 
@@ -169,7 +169,7 @@ impl<'a> Driver<'a> {
                 target.triple_name
             }
         };
-        let mut seen = HashMap::new();
+        let mut seen = HashMap::default();
         for name in names {
             let target = self
                 .target_named(name)

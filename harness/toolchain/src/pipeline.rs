@@ -2,9 +2,10 @@
 //! archives to the wrapper as they do on disk.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::path::Path;
 
+use foldhash::HashMap;
 use fwdcheck_driver::{DriverError, Objects, Plan};
 use fwdcheck_trace::{
     ArchiveStep, Failure, FailureKind, Job, Scenario, TEMP_FILE, Tool, Trace, Warning,

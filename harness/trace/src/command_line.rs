@@ -2,6 +2,10 @@
 //!
 //! It knows no flag's meaning, so the driver and the rules can share it and stay independent.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 /// Options whose value is the next argument.
 #[rustfmt::skip]
 const SEPARATE: &[&str] = &[
@@ -84,11 +88,13 @@ impl InputKind {
 
 /// Whether the argument after `option` is its value.
 pub fn takes_separate_value(option: &str) -> bool {
-    SEPARATE.binary_search(&option).is_ok()
-        || (option.starts_with("-X")
-            && SEPARATE_WITH_SUFFIX
-                .iter()
-                .any(|name| option.starts_with(name)))
+    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| SEPARATE.iter().copied().collect());
+    let has_suffix = || {
+        SEPARATE_WITH_SUFFIX
+            .iter()
+            .any(|name| option.starts_with(name))
+    };
+    (option.starts_with("-X") && has_suffix()) || NAMES.contains(option)
 }
 
 /// Reads a command line in GNU spelling; see [`crate::cl::to_gnu`] for the other.
@@ -184,11 +190,6 @@ impl<'a> Files<'a> {
 mod tests {
     use super::*;
     use crate::words::split_gnu;
-
-    #[test]
-    fn the_table_is_sorted_for_its_binary_search() {
-        assert!(SEPARATE.is_sorted());
-    }
 
     #[test]
     fn values_are_not_inputs() {

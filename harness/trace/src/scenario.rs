@@ -1,7 +1,6 @@
 //! Compiler command lines to run in order.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::command_line::{self, Arg, InputKind};
@@ -118,7 +117,12 @@ impl Scenario {
     /// A link of nothing but objects that no step builds would hold no device code at all. Its first
     /// object is taken as compiled for the link's targets, with no backend options.
     pub fn assumed_steps(&self) -> Vec<Step> {
-        let mut built = HashSet::new();
+        let is_object =
+            |arg: &String| !arg.starts_with('-') && InputKind::of(arg) == InputKind::Object;
+        if !self.steps.iter().flatten().any(is_object) {
+            return Vec::new();
+        }
+        let mut built = HashSet::default();
         let mut assumed = Vec::new();
         for step in &self.steps {
             if let Some(ArchiveStep { archive, .. }) = ArchiveStep::of(step) {

@@ -35,16 +35,23 @@ impl Triple {
 
     /// Reads a short or a long triple, whatever its vendor, system and environment.
     pub fn parse(text: &str) -> Option<Self> {
-        let architecture = text.split('-').next()?;
-        Self::ALL
-            .into_iter()
-            .find(|triple| triple.short_name() == architecture)
+        Self::ALL.into_iter().find(|triple| {
+            let rest = text.strip_prefix(triple.short_name());
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        })
     }
 
     pub fn short_name(self) -> &'static str {
-        let full = self.full_name();
-        full.split_once('-')
-            .map_or(full, |(architecture, _)| architecture)
+        match self {
+            Self::Jit => "spir64",
+            Self::Jit32 => "spir",
+            Self::Spirv => "spirv64",
+            Self::Gpu => "spir64_gen",
+            Self::Cpu => "spir64_x86_64",
+            Self::Nvidia => "nvptx64",
+            Self::Amd => "amdgcn",
+            Self::NativeCpu => "native_cpu",
+        }
     }
 
     pub fn full_name(self) -> &'static str {

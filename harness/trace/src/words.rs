@@ -7,6 +7,13 @@ use std::borrow::Cow;
 /// Unlike a shell, a backslash also escapes inside single quotes, an open quote runs to the end,
 /// and an empty word is dropped.
 pub fn split_gnu(text: &str) -> Vec<String> {
+    // Most values quote nothing. A form feed is white space to Rust, but not to LLVM.
+    if !text
+        .bytes()
+        .any(|byte| matches!(byte, b'"' | b'\'' | b'\\' | b'\x0C'))
+    {
+        return text.split_ascii_whitespace().map(str::to_owned).collect();
+    }
     split_quoted(text, false)
 }
 
