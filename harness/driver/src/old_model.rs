@@ -42,6 +42,14 @@ impl<'a> Driver<'a> {
         }
         self.claim_while_binding(&targets)?;
         let files = &self.options.files;
+        if self.repeats_first_gpu() {
+            let mut gpus = targets
+                .iter_mut()
+                .filter(|target| target.triple == Triple::Gpu);
+            if let Some(first) = gpus.next() {
+                gpus.for_each(|other| other.clone_from(first));
+            }
+        }
         let mut jobs = Vec::with_capacity(8 * targets.len());
         for source in files.sources() {
             self.compile_and_bundle(&targets, source, &mut jobs)?;
@@ -50,6 +58,12 @@ impl<'a> Driver<'a> {
             self.link(&targets, &mut jobs)?;
         }
         Ok(jobs)
+    }
+
+    fn repeats_first_gpu(&self) -> bool {
+        self.options.device_link
+            && !self.options.files.compile_only
+            && self.quirks.has(Quirk::DeviceLinkRepeatsFirstGpu)
     }
 
     fn compile_and_bundle(

@@ -1,7 +1,8 @@
 //! One trace against another, by what each device gets.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use fwdcheck_ocloc::Release;
 use fwdcheck_trace::{Tool, Trace, Triple};
 use serde::{Deserialize, Serialize};
@@ -132,7 +133,7 @@ impl Delivery {
         for (device, [before, after]) in by_device {
             changes.extend(device_changes(device, &before, &after));
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         changes.retain(|change| seen.insert(change.clone()));
         changes.sort_by_key(|change| change.kind);
         changes

@@ -1,7 +1,6 @@
 //! What each device really gets.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use fwdcheck_ocloc::Release;
 use fwdcheck_trace::{Trace, Triple};
 use serde::{Deserialize, Serialize};
@@ -94,7 +93,7 @@ impl Received {
 
 fn without_repeats(mut options: Vec<String>) -> Vec<String> {
     if options.len() > 1 {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut is_last: Vec<_> = options.iter().rev().map(|it| seen.insert(it)).collect();
         options.retain(|_| is_last.pop() == Some(true));
     }

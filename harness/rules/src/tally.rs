@@ -1,8 +1,8 @@
 //! Recognises the user's options, whole or damaged, in a list of arguments.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::{HashMap, HashMapExt};
 use fwdcheck_trace::Triple;
 
 use crate::gpu;

@@ -110,6 +110,7 @@ const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
     TargetsSortedByKind,
     NoDeviceLibDir,
     NoDeviceLink,
+    DeviceLinkRepeatsFirstGpu,
     EmptyGenericArch,
     TargetsUpToPtl,
     NativeBfloat16UpToPvc,
@@ -124,6 +125,7 @@ const ONEAPI_2025_2: Quirks = ONEAPI.with_all(&[
     TargetsSortedByKind,
     NoDeviceLibDir,
     NoDeviceLink,
+    DeviceLinkRepeatsFirstGpu,
     GenericFlagsForwarded,
     OneThreadSanitizer,
 ]);

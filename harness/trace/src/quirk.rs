@@ -113,6 +113,8 @@ quirks! {
         "Link-time options reach the wrapper per triple, so every GPU gets those of all the others."
     Fault NoRdcIgnored "no-rdc-ignored"
         "In the new model, `-fno-sycl-rdc -c` runs no backend."
+    Fault DeviceLinkRepeatsFirstGpu "device-link-repeats-first-gpu"
+        "In the old model, `-fsycl-link` builds the first GPU target in place of every other."
     Fault DeviceLinkOfOneTarget "device-link-of-one-target"
         "In the new model, `-fsycl-link` fails with more than one target."
     Fault CompressReachesLinker "compress-reaches-linker"
@@ -128,7 +130,7 @@ quirks! {
 
     // Other conventions
     Convention IntelDriver "intel-driver"
-        "The driver is `icpx`, which optimises at `-O2` unless it is given `-g`."
+        "The driver is `icpx`, which optimises at `-O2` unless it is given `-g`, and drops an empty argument even where it is a value."
     Convention GenericFlagsForwarded "generic-flags-forwarded"
         "`-g` and `-O` flags stand on the wrapper's command line, where they have no effect."
     Convention ExportSymbolsAtLink "export-symbols-at-link"

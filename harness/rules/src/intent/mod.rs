@@ -5,8 +5,7 @@ pub mod implied;
 pub mod options;
 pub mod request;
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use fwdcheck_trace::command_line::{Input, InputKind};
 use fwdcheck_trace::{ArchiveStep, OffloadModel, Trace};
 
@@ -44,7 +43,7 @@ pub fn links<'a>(
     flags: &'a [Option<Flags<'a>>],
     trace: &Trace,
 ) -> Vec<Link<'a>> {
-    let mut files: HashMap<String, Vec<Origin>> = HashMap::new();
+    let mut files: HashMap<String, Vec<Origin>> = HashMap::default();
     let mut links = Vec::new();
     let origins_of = |files: &HashMap<String, Vec<Origin>>, path: &str| {
         files.get(path).cloned().unwrap_or_default()

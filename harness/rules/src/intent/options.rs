@@ -1,8 +1,8 @@
 //! The user's options, each with its values.
 
-use std::collections::HashMap;
 use std::fmt;
 
+use foldhash::HashMap;
 use fwdcheck_trace::words;
 
 use super::flags::Given;

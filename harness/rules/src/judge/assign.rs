@@ -4,8 +4,8 @@
 //! tells. The pairs that resemble each other most are made first.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use fwdcheck_ocloc::Release;
 use fwdcheck_trace::Triple;
 
@@ -126,7 +126,7 @@ impl<'a> Profile<'a> {
                 .collect(),
         };
         // The link's options, and those of the compile steps that it does not restate.
-        let mut step_of = HashMap::new();
+        let mut step_of = HashMap::default();
         let due = request.mentions.iter().rev().filter(|it| {
             let step = it.given.place.step;
             it.required && *step_of.entry(it.id).or_insert(step) == step

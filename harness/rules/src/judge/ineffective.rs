@@ -1,8 +1,8 @@
 //! `ineffective`: warnings about the user's own flags.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
+use foldhash::HashSet;
 use fwdcheck_trace::{OffloadModel, Triple, words};
 
 use super::Context;
@@ -206,7 +206,7 @@ impl Warnings<'_> {
 
     /// A `-device_options` counts only if some target that it is given to builds its device.
     fn of_device_options(&mut self, link: &Link) {
-        let (mut idle, mut effective) = (Vec::new(), HashSet::new());
+        let (mut idle, mut effective) = (Vec::new(), HashSet::default());
         for request in &link.requests {
             for mention in &request.mentions {
                 if let (&["-device_options", addressee, _], Some(device)) =

@@ -14,8 +14,8 @@ mod way;
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
+use foldhash::HashSet;
 use fwdcheck_ocloc::Release;
 use fwdcheck_trace::{ArchiveStep, Scenario, Trace, Triple, cl, command_line};
 
@@ -73,7 +73,7 @@ pub fn judge(scenario: &Scenario, context: Context) -> Report {
     }
 
     if report.findings.len() > 1 {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         (report.findings).retain(|it| seen.insert((it.rule, it.message.clone(), it.flag)));
         (report.findings).sort_by_key(|finding| Reverse(finding.severity));
     }

@@ -1,8 +1,8 @@
 //! The lists of arguments that an option passes through on its way to one backend call.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use fwdcheck_trace::{Tool, Triple};
 
 use super::Case;

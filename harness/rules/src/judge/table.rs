@@ -1,7 +1,6 @@
 //! The table of device against options.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use fwdcheck_trace::Triple;
 
 use super::Case;
@@ -38,7 +37,7 @@ impl Case<'_> {
     }
 
     fn cells(&self, found: &[Finding]) -> Vec<Cell> {
-        let mut fates = HashMap::new();
+        let mut fates = HashMap::default();
         let mut leaked = Vec::new();
         for finding in found {
             let Some(option) = finding.option.as_deref() else {
@@ -74,7 +73,7 @@ impl Case<'_> {
                 mention.channel == Channel::Backend && self.tally.sightings[mention.id].count > 0;
             mention.required || has_arrived
         });
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         (mentions.map(|mention| (mention.option.to_string(), false)))
             .chain(
                 self.implied_options()
