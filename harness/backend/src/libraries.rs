@@ -73,6 +73,7 @@ pub fn sanitizer(
         (Address, Pvc) => "libsycl-asan-pvc",
         (Address, Dg2) => "libsycl-asan-dg2",
         (Address, _) => "libsycl-asan",
+        (Memory, _) if quirks.has(Quirk::OneMemorySanitizer) => "libsycl-msan",
         (Memory, Cpu) => "libsycl-msan-cpu",
         (Memory, Pvc) => "libsycl-msan-pvc",
         (Memory, _) => "libsycl-msan",

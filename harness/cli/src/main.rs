@@ -20,7 +20,20 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Checks that DPC++ forwards each SYCL backend option to the right device, whole and once.
 #[derive(Parser)]
-#[command(name = "fwdcheck", version)]
+#[command(
+    name = "fwdcheck",
+    version,
+    after_help = "\
+Examples:
+  fwdcheck run                       the suite on the reference toolchain
+  fwdcheck run --toolchain icpx      the same on a real compiler
+  fwdcheck audit build/              will this build survive the new offload model?
+  fwdcheck check --toolchain oneapi-2025.3 -- -fsycl --offload-new-driver \\
+      -fsycl-targets=intel_gpu_pvc -g -O0 a.cpp
+
+Exit status: 0 if all holds; 1 for a failed case, an error-level finding or a verdict other than
+`same`; 2 for bad usage or input."
+)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

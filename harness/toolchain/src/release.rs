@@ -116,6 +116,7 @@ const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
     NativeBfloat16UpToPvc,
     NoPrecisionFlags,
     NoThreadSanitizer,
+    OneMemorySanitizer,
     FpgaTargets,
     BackslashLost,
 ]);

@@ -161,6 +161,8 @@ quirks! {
         "There is no `-foffload-fp32-prec-div` or `-foffload-fp32-prec-sqrt`."
     Convention NoThreadSanitizer "no-thread-sanitizer"
         "There is no thread sanitizer library."
+    Convention OneMemorySanitizer "one-memory-sanitizer"
+        "One memory sanitizer library serves all devices."
     Convention OneThreadSanitizer "one-thread-sanitizer"
         "One thread sanitizer library serves all devices."
     Convention NoDeviceLink "no-device-link"

@@ -46,6 +46,10 @@ impl<'a> Addressed<'a> {
         parsed
     }
 
+    pub fn has_kind(&self) -> bool {
+        self.kind.is_some()
+    }
+
     pub fn has_address(&self) -> bool {
         self.kind.is_some() || self.triple.is_some()
     }

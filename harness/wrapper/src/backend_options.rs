@@ -98,6 +98,9 @@ impl Target<'_> {
         let applying = arguments
             .iter()
             .filter(|argument| argument.applies_to(self.images[0]));
+        // A driver that repeats `-g` and `-O` here gives them no kind.
+        let applying =
+            applying.filter(|argument| argument.has_kind() || !has(Quirk::GenericFlagsForwarded));
         let values = applying.filter_map(|argument| argument.value.strip_prefix(prefix));
         if has(Quirk::LinkQuotesLost) || has(Quirk::JoinedDialect) {
             values.flat_map(at_spaces).collect()
