@@ -37,7 +37,21 @@ impl<'a> Driver<'a> {
         &self,
         mut targets: Vec<Target<'a>>,
     ) -> Result<Vec<Job>, DriverError> {
-        if !self.quirks.has(Quirk::ChainPerAlias) {
+        if self.quirks.has(Quirk::ChainPerAlias) {
+            // A repeated name is dropped from the targets but not from their arches, which shift.
+            let is_alias = |target: &Target<'a>| target.intel_gpu().is_some();
+            let listed = self
+                .options
+                .listed_targets()
+                .filter_map(|name| self.target_named(name));
+            for (target, shifted) in targets
+                .iter_mut()
+                .filter(|target| is_alias(target))
+                .zip(listed.filter(is_alias))
+            {
+                *target = shifted;
+            }
+        } else {
             targets = distinct(targets);
         }
         self.claim_while_binding(&targets)?;

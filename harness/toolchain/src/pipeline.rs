@@ -51,6 +51,13 @@ impl Objects for Files {
     }
 }
 
+/// What ends a scenario early.
+enum Stop {
+    Driver(DriverError),
+    Wrapper(WrapperError),
+    DuplicateBundle,
+}
+
 impl BuiltIn {
     pub(crate) fn trace(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
         let mut trace = Trace::default();
@@ -68,47 +75,46 @@ impl BuiltIn {
                     .map(|message| Warning { step, message }),
             );
             let first_job = trace.jobs.len();
-            let failure = match jobs {
-                Ok(jobs) => self
-                    .execute(jobs, &mut files, &mut trace.jobs)
-                    .err()
-                    .map(|error| {
-                        let first_line = error
-                            .to_string()
-                            .lines()
-                            .next()
-                            .unwrap_or_default()
-                            .to_owned();
-                        (
-                            FailureKind::ToolFailed,
-                            format!("{WRAPPER_NAME}: error: {first_line}"),
-                        )
-                    }),
-                Err(error @ DriverError::Crash) => Some((
-                    FailureKind::Crashed,
-                    format!("{}: {error}", self.driver_name()),
-                )),
-                Err(error @ DriverError::FpgaNotModelled) => {
-                    Some((FailureKind::Unsupported, error.to_string()))
-                }
-                Err(error) => Some((
-                    FailureKind::Refused,
-                    format!("{}: error: {error}", self.driver_name()),
-                )),
+            let stop = match jobs {
+                Ok(jobs) => self.execute(jobs, &mut files, &mut trace.jobs).err(),
+                Err(error) => Some(Stop::Driver(error)),
             };
             trace.jobs[first_job..]
                 .iter_mut()
                 .for_each(|job| job.step = step);
-            if let Some((kind, message)) = failure {
-                trace.failure = Some(Failure {
-                    step,
-                    kind,
-                    message,
-                });
+            if let Some(stop) = stop {
+                trace.failure = Some(self.failure(step, &stop));
                 break;
             }
         }
         Ok(trace)
+    }
+
+    fn failure(&self, step: usize, stop: &Stop) -> Failure {
+        let driver = self.driver_name();
+        let (kind, message) = match stop {
+            Stop::Driver(error @ DriverError::Crash) => {
+                (FailureKind::Crashed, format!("{driver}: {error}"))
+            }
+            Stop::Driver(error @ DriverError::FpgaNotModelled) => {
+                (FailureKind::Unsupported, error.to_string())
+            }
+            Stop::Driver(error) => (FailureKind::Refused, format!("{driver}: error: {error}")),
+            Stop::Wrapper(error) => (
+                FailureKind::ToolFailed,
+                format!("{WRAPPER_NAME}: error: {error}"),
+            ),
+            Stop::DuplicateBundle => (
+                FailureKind::ToolFailed,
+                "clang-offload-bundler: error: Duplicate targets are not allowed".to_owned(),
+            ),
+        };
+        let message = message.lines().next().unwrap_or_default().to_owned();
+        Failure {
+            step,
+            kind,
+            message,
+        }
     }
 
     pub(crate) fn plan(&self, args: &[String], objects: &dyn Objects) -> Plan {
@@ -128,12 +134,7 @@ impl BuiltIn {
     }
 
     /// Carries out one step's jobs on `files`, and adds them and the wrapper's own to `done`.
-    pub(crate) fn execute(
-        &self,
-        jobs: Vec<Job>,
-        files: &mut Files,
-        done: &mut Vec<Job>,
-    ) -> Result<(), WrapperError> {
+    fn execute(&self, jobs: Vec<Job>, files: &mut Files, done: &mut Vec<Job>) -> Result<(), Stop> {
         // Temporary files have no names: a package is read by the next job that takes one, and the
         // objects made of packages are read in the order in which they were made.
         let mut package = Vec::new();
@@ -145,7 +146,8 @@ impl BuiltIn {
                     package = job
                         .values(Image::FLAG)
                         .map(Image::parse)
-                        .collect::<Result<_, _>>()?
+                        .collect::<Result<_, _>>()
+                        .map_err(Stop::Wrapper)?
                 }
                 Tool::Cc1 if !job.args.iter().any(|arg| arg == "-fsycl-is-device") => {
                     let images = std::mem::take(&mut package);
@@ -161,11 +163,14 @@ impl BuiltIn {
                     }
                 }
                 Tool::Bundler => {
-                    let bundles = job
+                    let bundles: Vec<_> = job
                         .values("-targets=")
                         .flat_map(|list| list.split(','))
                         .map(str::to_owned)
                         .collect();
+                    if (1..bundles.len()).any(|index| bundles[..index].contains(&bundles[index])) {
+                        return Err(Stop::DuplicateBundle);
+                    }
                     let object = job.values("-output=").next().unwrap_or(TEMP_FILE);
                     files.write(
                         object,
@@ -189,7 +194,9 @@ impl BuiltIn {
             }
             done.push(job);
             done.append(&mut link.jobs);
-            link.error.map_or(Ok(()), Err)?;
+            if let Some(error) = link.error {
+                return Err(Stop::Wrapper(error));
+            }
         }
         Ok(())
     }

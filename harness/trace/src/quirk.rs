@@ -54,7 +54,7 @@ quirks! {
     Fault PlainGpuTargetDropped "plain-gpu-target-dropped"
         "In the new model, `spir64_gen` gets no image beside an `intel_gpu_*` target, unless `-device` binds one."
     Fault ChainPerAlias "chain-per-alias"
-        "In the old model, two aliases of one GPU are built twice."
+        "In the old model, a GPU that is listed twice is built twice."
     Fault OclocNamesDiffer "ocloc-names-differ"
         "In the old model, `pvc_vg`, `mtl_u`, `mtl_h` and `arl_h` reach ocloc under other names."
 

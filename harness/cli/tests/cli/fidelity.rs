@@ -122,3 +122,15 @@ fn identify_recognises_the_real_compiler() {
     let (_, identity) = identify(&std::env::var("FWDCHECK_ICPX").unwrap());
     assert_eq!(identity["model"], "oneapi-2025.3", "{identity}");
 }
+
+#[rstest]
+fn each_model_equals_the_recording_of_its_compiler(
+    #[values("2025.1", "2025.2", "2025.3")] release: &str,
+) {
+    let recording = format!("harness/toolchain/recordings/oneapi-{release}.jsonl");
+    let output = fidelity(&format!("--recording {recording} --min 99 --format json")).unwrap();
+    let summary = json_lines(&output.stdout).pop().unwrap();
+    assert_eq!(summary["model"], format!("oneapi-{release}"));
+    assert_eq!(summary["score"]["compared"], 300);
+    assert_eq!(summary["score"]["equal_arguments"], 300);
+}
