@@ -39,7 +39,9 @@ class Bench:
 
     def lit_seconds(self) -> float:
         """Writes tests of one `icpx -### | FileCheck` each into `tests`, and times lit on them."""
-        scenarios = inputs.write_scenarios(self.folder / "lit.jsonl", (inputs.step(n, False) for n in range(LIT_TESTS)))
+        # One GPU each: with two, the release picks the wrong bfloat16 library and the test fails.
+        steps = (inputs.step(2 * number, False) for number in range(LIT_TESTS))
+        scenarios = inputs.write_scenarios(self.folder / "lit.jsonl", steps)
         self.ours("export", "--scenarios", scenarios, "--output", "tests", runs=1)
         inputs.write_lit_config(self.folder / "tests", self.icpx, self.llvm_bin)
         return self.best([self.llvm_bin / "lit", "-j1", "-q", "tests"]).seconds

@@ -1,5 +1,6 @@
 //! Changes to a build that must leave each device with what it had.
 
+use fwdcheck_devices::IpVersion;
 use fwdcheck_trace::{OffloadModel, Triple};
 use serde::Serialize;
 
@@ -106,7 +107,13 @@ fn add_target(build: &mut Build) {
         .iter()
         .find(|gpu| gpu.targets == ["adl_p"])
         .filter(|gpu| {
-            ![gpu.ip_version, "adl", "12_3_0", "gen12", ":", "*"]
+            let packed = gpu
+                .ip_version
+                .parse()
+                .map(IpVersion::bits)
+                .unwrap_or_default()
+                .to_string();
+            ![gpu.ip_version, &packed, "adl", "12_3_0", "gen12", ":", "*"]
                 .iter()
                 .any(|name| text.contains(name))
         });
@@ -115,8 +122,9 @@ fn add_target(build: &mut Build) {
     else {
         return;
     };
-    // A flag that names no target would become ambiguous.
-    for (_, flag) in &mut build.flags {
+    // A flag that names no target would become ambiguous, except beside `--offload-arch`.
+    let is_listed = build.selection == Selection::Targets;
+    for (_, flag) in build.flags.iter_mut().filter(|_| is_listed) {
         match flag {
             Flag::Backend {
                 form: form @ Form::BareBackend,
@@ -194,8 +202,16 @@ fn reorder(build: &mut Build) {
 fn switch_model(build: &mut Build) {
     let is_one_step = matches!(build.layout, Layout::OneStep | Layout::TwoSources);
     let reaches_link = |(stage, _): &(Stage, Flag)| matches!(stage, Stage::Both | Stage::Link);
+    // Only in the old model does the link take back what the compile step implied.
+    let takes_back = |flag: &(Stage, Flag)| {
+        matches!(
+            flag,
+            (Stage::Link, Flag::Driver(["-O1" | "-O2" | "-O3" | "-g0"]))
+        )
+    };
     let link_has_all = is_one_step
         || (build.flags.iter().all(reaches_link)
+            && !build.flags.iter().any(takes_back)
             && build.layout != Layout::CompileOnly
             && !matches!(
                 build.selection,

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use fwdcheck_fuzz::generate::{Sample, device_list};
 use fwdcheck_fuzz::{Campaign, Failure, identify};
 use fwdcheck_ocloc::{Release as Ocloc, compile};
-use fwdcheck_rules::{Rule, findings};
+use fwdcheck_rules::{Delivery, Rule, findings};
 use fwdcheck_toolchain::{Release, Settings, Toolchain};
 use fwdcheck_trace::command_line::{Arg, scan};
+use fwdcheck_trace::words::split_gnu;
 use fwdcheck_trace::{OffloadModel, Scenario, Tool, Trace};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -146,4 +147,41 @@ proptest! {
             prop_assert_eq!(both, alone);
         }
     }
+}
+
+fn scenario(steps: &[&str]) -> Scenario {
+    Scenario::new("", steps.iter().map(|step| split_gnu(step)).collect())
+}
+
+#[test]
+fn two_targets_for_one_gpu_are_told_apart_by_how_often_an_option_is_given() {
+    let flags = "-fsycl --offload-new-driver -fsycl-targets=spir64_gen,intel_gpu_dg1";
+    let line = scenario(&[
+        &format!(
+            "{flags} -Xsycl-target-backend=intel_gpu_dg1 '-revision_id 3 -revision_id 3' -c a.cpp"
+        ),
+        &format!("{flags} -Xsycl-target-backend=spir64_gen '-device dg1' -Xs '-revision_id 3' a.o"),
+    ]);
+    let trace = toolchain("reference").trace(&line).unwrap();
+    assert_eq!(findings(&line, &trace, Ocloc::default()), []);
+}
+
+#[test]
+fn a_jit_image_keeps_its_libraries_in_a_device_link_of_several_targets() {
+    let line = scenario(&[
+        "-fsycl -fsycl-targets=spir64,intel_gpu_pvc -fsanitize=address -fsycl-link a.cpp",
+    ]);
+    let delivery = Delivery::of(
+        &toolchain("reference").trace(&line).unwrap(),
+        Ocloc::default(),
+    );
+    let libraries: BTreeSet<_> = delivery
+        .received
+        .iter()
+        .map(|it| it.libraries.join(" "))
+        .collect();
+    assert_eq!(
+        Vec::from_iter(libraries),
+        ["libsycl-asan", "libsycl-asan-pvc libsycl-native-bfloat16"]
+    );
 }

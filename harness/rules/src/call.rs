@@ -34,18 +34,21 @@ pub fn calls(trace: &Trace) -> Vec<Call<'_>> {
 /// With `-fsycl-link` one offload wrapper embeds all targets, in the order of their post-link jobs.
 fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item = Call<'a>> {
     let in_step = earlier.iter().rev().take_while(|e| e.step == job.step);
-    let earlier = &earlier[earlier.len() - in_step.count()..];
-    let mut chains = (earlier.chunk_by(|_, next| next.tool != Tool::SyclPostLink))
-        .filter(|jobs| jobs[0].tool == Tool::SyclPostLink);
+    let mut rest = &earlier[earlier.len() - in_step.count()..];
+    // A target's jobs start with the link of its libraries, before its post-link job.
+    let mut chains = std::iter::from_fn(move || {
+        let after_post_link = 1 + rest.iter().position(|job| job.tool == Tool::SyclPostLink)?;
+        let is_own = |job: &&Job| !matches!(job.tool, Tool::LlvmLink | Tool::SyclPostLink);
+        rest.split_off(
+            ..after_post_link + rest[after_post_link..].iter().take_while(is_own).count(),
+        )
+    });
     (job.args.chunk_by(|_, next| !next.starts_with("-target=")))
         .filter_map(|args| Some((args, Triple::parse(args[0].strip_prefix("-target=")?)?)))
         .filter_map(move |(args, triple)| {
-            let leading = chains.next().unwrap_or_default();
-            // The next target's libraries are linked before its post-link job.
-            let end = leading.iter().position(|job| job.tool == Tool::LlvmLink);
             let chain = Chain {
                 backend: job,
-                leading: &leading[..end.unwrap_or(leading.len())],
+                leading: chains.next().unwrap_or_default(),
                 wrapper: None,
                 triple,
             };

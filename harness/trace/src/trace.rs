@@ -96,26 +96,23 @@ impl Trace {
     pub fn chains(&self) -> Vec<Chain<'_>> {
         let mut chains = Vec::new();
         let (mut start, mut wrapper) = (0, None);
-        // With `-fsycl-link`, one offload wrapper at the very end serves every target.
-        let mut waiting_for_backend = None;
         for (index, job) in self.jobs.iter().enumerate() {
             if self.jobs[start].step != job.step {
-                (start, wrapper, waiting_for_backend) = (index, None, None);
+                (start, wrapper) = (index, None);
             }
             let so_far = &self.jobs[start..index];
             match job.tool {
                 Tool::LinkerWrapper => (start, wrapper) = (index, Some(job)),
+                // With `-fsycl-link`, a JIT target's jobs are followed by no backend of their own.
                 Tool::LlvmLink if so_far.iter().any(|job| job.tool == Tool::LlvmSpirv) => {
-                    (start, waiting_for_backend) = (index, Some(so_far));
+                    start = index
                 }
                 _ => {}
             }
             if let Some(triple) = backend_triple(job) {
-                let waiting = waiting_for_backend.take_if(|_| !triple.is_spir_aot());
-                let leading = waiting.unwrap_or(so_far);
                 chains.push(Chain {
                     backend: job,
-                    leading,
+                    leading: so_far,
                     wrapper,
                     triple,
                 });

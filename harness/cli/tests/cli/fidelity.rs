@@ -134,3 +134,11 @@ fn each_model_equals_the_recording_of_its_compiler(
     assert_eq!(summary["score"]["compared"], 300);
     assert_eq!(summary["score"]["equal_arguments"], 300);
 }
+
+#[test]
+fn the_model_follows_most_unusual_flags() {
+    let recording = "harness/toolchain/recordings/unusual-flags-oneapi-2025.3.jsonl";
+    let output = fidelity(&format!("--recording {recording} --min 0 --format json")).unwrap();
+    let score = &json_lines(&output.stdout).pop().unwrap()["score"];
+    assert!(score["equal_arguments"].as_u64().unwrap() >= 71, "{score}");
+}

@@ -8,6 +8,7 @@ mod filecheck;
 mod fuzz;
 mod gate;
 mod lit;
+mod manual;
 mod ocloc;
 mod real_compiler;
 mod report;

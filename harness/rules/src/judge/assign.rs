@@ -125,12 +125,20 @@ impl<'a> Profile<'a> {
                 .filter_map(|value| value.map(select))
                 .collect(),
         };
-        // The link's options, and those of the compile steps that it does not restate.
-        let mut step_of = HashMap::default();
-        let due = request.mentions.iter().rev().filter(|it| {
-            let step = it.given.place.step;
-            it.required && *step_of.entry(it.id).or_insert(step) == step
-        });
+        // Each option as often as the step that gives it most often.
+        let (mut given, mut most) = (HashMap::default(), HashMap::default());
+        let due = request
+            .mentions
+            .iter()
+            .filter(|it| it.required)
+            .filter(|it| {
+                let in_step = given.entry((it.id, it.given.place.step)).or_insert(0);
+                *in_step += 1;
+                let so_far = most.entry(it.id).or_insert(0);
+                let is_one_more = *in_step > *so_far;
+                *so_far += usize::from(is_one_more);
+                is_one_more
+            });
         let due = due.filter(|it| it.option.device().is_none() || request.triple() != Triple::Gpu);
         Self {
             last: first.last().cloned(),
