@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use fwdcheck_devices::targets::{INTEL_GPUS, IntelGpu, has_native_bfloat16};
 use fwdcheck_devices::{Catalogue, Device, IpVersion, OclocRelease, PciId, Product, fold_name};
 use fwdcheck_trace::{Quirk, Quirks};
@@ -109,7 +109,11 @@ fn members(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
         return range(catalogue, if value == "*" { ":" } else { value });
     }
     let mut members = Vec::new();
-    for item in value.split(',').filter(|item| !item.is_empty()) {
+    let mut seen = HashSet::default();
+    for item in value
+        .split(',')
+        .filter(|item| !item.is_empty() && seen.insert(*item))
+    {
         match catalogue.group(&fold_name(item)) {
             Some(group) => members.extend(sold(catalogue.members(group))),
             None => members.push(single(catalogue, item)?),

@@ -25,6 +25,10 @@ pub enum InputError {
     },
     #[error("{name} is empty: it should hold one JSON object a line")]
     Empty { name: String },
+    #[error(
+        "{name}:{line}: a JSON array, where there should be one JSON object a line, as `jq -c '.[]'` writes"
+    )]
+    Array { name: String, line: usize },
 }
 
 fn name_of(path: &Path) -> String {
@@ -75,7 +79,15 @@ pub fn read_text(path: &Path) -> Result<String, InputError> {
 /// Reads a sequence of JSON objects, at least one, with any white space between them.
 pub fn read_json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, InputError> {
     let name = name_of(path);
-    let values: Vec<T> = serde_json::Deserializer::from_str(&read_text(path)?)
+    let text = read_text(path)?;
+    if text.trim_start().starts_with('[') {
+        let line = 1 + text
+            .lines()
+            .take_while(|line| line.trim().is_empty())
+            .count();
+        return Err(InputError::Array { name, line });
+    }
+    let values: Vec<T> = serde_json::Deserializer::from_str(&text)
         .into_iter()
         .collect::<Result<_, _>>()
         .map_err(|error| json_error(&name, &error))?;

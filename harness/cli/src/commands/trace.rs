@@ -95,16 +95,14 @@ fn record<'a>(scenario: &'a Scenario, toolchain: &'a str, trace: &'a Trace) -> R
 }
 
 fn write_text(out: &mut impl Write, scenario: &Scenario, trace: &Trace) -> io::Result<()> {
+    let mut warnings = trace.warnings.iter().peekable();
+    let mut jobs = trace.jobs.iter().peekable();
     for (index, step) in scenario.steps.iter().enumerate() {
         writeln!(out, "$ {}", fwdcheck_trace::words::join_shell(step))?;
-        for warning in trace
-            .warnings
-            .iter()
-            .filter(|warning| warning.step == index)
-        {
+        while let Some(warning) = warnings.next_if(|warning| warning.step == index) {
             writeln!(out, "warning: {}", warning.message)?;
         }
-        for job in trace.jobs.iter().filter(|job| job.step == index) {
+        while let Some(job) = jobs.next_if(|job| job.step == index) {
             writeln!(out, "{job}")?;
         }
         if let Some(failure) = trace

@@ -127,6 +127,7 @@ fn scenarios_read_the_same_however_they_were_saved(#[case] bytes: Vec<u8>) {
 #[case::no_steps(r#"{"id": "x"}"#.into(), "standard input:1:11: missing field `steps`")]
 #[case::empty_step(r#"{"id": "x", "steps": [[]]}"#.into(), "each step an argument")]
 #[case::deep(format!(r#"{{"id": "x", "steps": {}"#, "[".repeat(100_000)), "standard input:1:")]
+#[case::array(format!("[{SCENARIO}]"), "standard input:1: a JSON array")]
 #[case::binary("\0\0".into(), "standard input:1: not text")]
 #[case::nothing("\n".into(), "standard input is empty")]
 fn bad_scenarios_are_refused_with_their_place(#[case] text: String, #[case] message: &str) {
