@@ -120,8 +120,8 @@ def filecheck(bench: Bench) -> Iterator[Figure]:
 def scaling(bench: Bench) -> Iterator[Figure]:
     bench.ours("init", "one", runs=1)
     for copy in range(10):
-        for part in ("cases", "snapshots/reference"):
-            shutil.copytree(bench.folder / "one" / part, bench.folder / "ten" / part / f"copy{copy}")
+        shutil.copytree(bench.folder / "one/cases", bench.folder / f"ten/cases/copy{copy}")
+    bench.ours("run", "--update", "ten/cases", runs=1)
     small, large = (bench.ours("run", "-j1", f"{name}/cases") for name in ("one", "ten"))
     yield slower("Ten times the cases", large.seconds, small.seconds, LINEAR)
     yield memory("Ten times the cases", large, 200)
