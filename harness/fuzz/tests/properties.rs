@@ -185,3 +185,15 @@ fn a_jit_image_keeps_its_libraries_in_a_device_link_of_several_targets() {
         ["libsycl-asan", "libsycl-asan-pvc libsycl-native-bfloat16"]
     );
 }
+
+#[test]
+fn an_amd_arch_in_a_jit_image_is_a_leak() {
+    let line = scenario(&["-fsycl -fsycl-targets=amd_gpu_gfx90a,spir64 a.cpp"]);
+    let trace = toolchain("oneapi-2025.3").trace(&line).unwrap();
+    let found = findings(&line, &trace, Ocloc::default());
+    let found: Vec<_> = found
+        .iter()
+        .map(|it| (it.rule, it.option.as_deref()))
+        .collect();
+    assert_eq!(found, [(Rule::Leaked, Some("--offload-arch=gfx90a"))]);
+}

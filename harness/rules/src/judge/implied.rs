@@ -58,9 +58,13 @@ impl<'c> Case<'c> {
             .iter()
             .filter(|it| it.kind == Kind::Unknown);
         let mut unknown = unknown.map(|piece| &call.backend[piece.range.clone()]);
-        if let Some(args @ &[_, word]) =
-            unknown.find(|args| matches!(args[0], "-options" | "-internal_options"))
-        {
+        let is_unasked = |args: &&[&str]| match **args {
+            ["-options" | "-internal_options", _] => true,
+            // It selects an AMD or NVIDIA GPU.
+            [word] => word.starts_with("--offload-arch=") && self.request.triple().is_spir(),
+            _ => false,
+        };
+        if let Some(args @ &[.., word]) = unknown.find(is_unasked) {
             let (option, device) = (words::join_shell(args), self.device().in_words());
             let message = format!("`{option}` reaches {device}, though no flag asks for it");
             let subject = Subject::Implied { word, flag: word };
