@@ -1,7 +1,7 @@
 //! The driver's errors and warnings, in the real driver's words.
 
 use fwdcheck_backend::implied::{RegisterMode, Switch};
-use fwdcheck_trace::Triple;
+use fwdcheck_trace::{Quirk, Triple};
 
 use crate::Driver;
 use crate::targets::Target;
@@ -75,7 +75,10 @@ impl Driver<'_> {
     }
 
     pub(crate) fn warn_of_ignored_emulation(&self, targets: &[Target<'_>]) {
-        let has_gpu = targets.iter().any(|target| target.triple == Triple::Gpu);
+        // A release that sorts targets by name looks for a GPU in `-fsycl-targets` alone.
+        let sees_targets =
+            !self.quirks.has(Quirk::TargetsSortedByName) || !self.options.target_lists.is_empty();
+        let has_gpu = sees_targets && targets.iter().any(|target| target.triple == Triple::Gpu);
         if self.options.implied.has(Switch::Fp64Emulation) && !targets.is_empty() && !has_gpu {
             self.warn(
                 "'-fsycl-fp64-conv-emu' option is supported only for AOT compilation of Intel GPUs. \

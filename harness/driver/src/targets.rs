@@ -169,7 +169,7 @@ impl<'a> Driver<'a> {
                 target.triple_name
             }
         };
-        let mut seen = HashMap::default();
+        let (mut seen, mut first_of_triple) = (HashMap::default(), HashMap::default());
         for name in names {
             let target = self
                 .target_named(name)
@@ -178,9 +178,11 @@ impl<'a> Driver<'a> {
                 // These releases look for `-device` right here, before they see the next target.
                 self.backend_tokens(&target)?;
             }
+            // A release that sorts by name sees, in the new model, only the first name of each triple.
+            let is_first_name = *first_of_triple.entry(target.triple_name).or_insert(name) == name;
             match seen.get(identity(&target)) {
                 None => drop(seen.insert(identity(&target), name)),
-                Some(first) if by_name && self.options.model == OffloadModel::New && *first != name => {}
+                Some(_) if by_name && self.options.model == OffloadModel::New && !is_first_name => {}
                 Some(first) => self.warn(format!(
                     "SYCL offloading target '{name}' is similar to target '{first}' already specified; will be ignored"
                 )),
