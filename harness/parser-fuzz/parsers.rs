@@ -1,4 +1,4 @@
-//! Feeds text to the parser that `FWDCHECK_PARSER` names. Any result will do but a panic, a hang or
+//! Feeds input to the parser that `FWDCHECK_PARSER` names. Any result will do but a panic, a hang or
 //! runaway memory.
 
 #![no_main]
@@ -13,20 +13,23 @@ use fwdcheck_toolchain::{Release, Toolchain};
 use fwdcheck_trace::words::split_gnu;
 use fwdcheck_trace::{OffloadModel, Quirks, Scenario};
 
-static PARSER: LazyLock<fn(&str)> =
-    LazyLock::new(|| match std::env::var("FWDCHECK_PARSER").as_deref() {
-        Ok("flags") => flags,
-        Ok("ocloc") => ocloc,
-        Ok("filecheck") => filecheck,
-        Ok("case") => case,
-        Ok("snapshot") => |text| drop(Snapshot::parse_file(text)),
-        Ok("log") => |text| audit("build.log", text),
-        Ok("ninja") => |text| audit("build.ninja", text),
-        Ok("post-link") => post_link,
-        other => panic!("FWDCHECK_PARSER is {other:?}"),
-    });
+static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("FWDCHECK_PARSER").unwrap());
 
-libfuzzer_sys::fuzz_target!(|text: &str| PARSER(text));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = || String::from_utf8_lossy(bytes);
+    match PARSER.as_str() {
+        "flags" => flags(&text()),
+        "ocloc" => ocloc(&text()),
+        "filecheck" => filecheck(&text()),
+        "case" => case(&text()),
+        "snapshot" => drop(Snapshot::parse_file(&text())),
+        "log" => audit("build.log", &text()),
+        "ninja" => audit("build.ninja", &text()),
+        "post-link" => post_link(&text()),
+        "binary" => binary(bytes),
+        other => panic!("FWDCHECK_PARSER is {other:?}"),
+    }
+});
 
 /// A line is a step. It goes through the driver, the wrapper and the rules.
 fn flags(text: &str) {
@@ -59,7 +62,7 @@ fn filecheck(text: &str) {
     drop(fwdcheck_filecheck::run(text, text, &options));
 }
 
-fn written(name: &str, text: &str) -> [PathBuf; 1] {
+fn written(name: &str, text: impl AsRef<[u8]>) -> [PathBuf; 1] {
     let path = std::env::temp_dir().join(name);
     std::fs::write(&path, text).unwrap();
     [path]
@@ -96,4 +99,13 @@ fn post_link(text: &str) {
             .unwrap()
             .run(text),
     );
+}
+
+/// Through a file, as only that way leads into a wheel.
+fn binary(bytes: &[u8]) {
+    let expected = fwdcheck_inspect::Expected::parse_list("pvc,dg1,sm_80").unwrap();
+    let inspection = fwdcheck_inspect::Inspection::of(&written("fuzz.bin", bytes), &expected);
+    inspection.against(&inspection);
+    let detail = fwdcheck_report::Detail::All;
+    fwdcheck_report::write_inspection(&mut std::io::sink(), &inspection, detail).unwrap();
 }

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import inputs
-from measure import Command, Cost, Figure, faster, memory, run_once, slower
+from measure import Command, Cost, Figure, faster, larger, memory, run_once, slower
 
 LIT_TESTS = 100
 # "About ten times as long", with room for caches that a larger input no longer fits.
@@ -146,6 +146,22 @@ def audit(bench: Bench) -> Iterator[Figure]:
     yield memory("`audit` on 100,000 commands", large, 300)
 
 
+def inspect(bench: Bench) -> Iterator[Figure]:
+    def measure(images: int, image_bytes: int, compressed: bool) -> tuple[Cost, Cost, str]:
+        library = inputs.write_library(bench.folder, images, image_bytes, compressed)
+        name = f"a library of {library.stat().st_size / 1e6:.0f} MB with {images:,} {'compressed ' * compressed}images"
+        costs = bench.ours("inspect", library, "--expect-device", "pvc"), bench.best(["strings", library])
+        library.unlink()
+        return *costs, name
+
+    large, peer, name = measure(10_000, 19_000, False)
+    yield slower(f"`inspect` on {name}; against `strings`", large.seconds, peer.seconds, 1)
+    packed, peer, name = measure(10_000, 170_000, True)
+    yield slower(f"`inspect` on {name}; against `strings`", packed.seconds, peer.seconds, 1)
+    small, large = (measure(20, size, False)[0] for size in (100_000, 10_000_000))
+    yield larger("Memory of `inspect` with images of 10 MB; against 100 kB", large, small, 1.2)
+
+
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (suite, lit, real, fuzz, filecheck, scaling, audit)
+    group.__name__: group for group in (suite, lit, real, fuzz, filecheck, scaling, audit, inspect)
 }

@@ -1,6 +1,9 @@
 """Generated inputs of a given size."""
 
 import json
+import random
+import struct
+import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -79,3 +82,43 @@ def write_build_log(path: Path, commands: int) -> Path:
                 f" -o lib{library}/lib{library}.so {' '.join(objects)} && :\n"
             )
     return path
+
+
+def write_library(folder: Path, images: int, image_bytes: int, compressed: bool) -> Path:
+    """A shared library as DPC++ links one: each image a zebin for PVC with three kernels, and a descriptor."""
+    kernels = [f"_ZTSN6kernel4GemmILi{number}EfEE" for number in range(3)]
+    # Bytes of a small alphabet pack about as well as GPU code does.
+    alphabet = bytes(range(0, 256, 32)) * 2 + bytes(240)
+    (folder / "isa").write_bytes(random.Random(1).randbytes(image_bytes // 3).translate(alphabet[:64] * 4))
+    zebin = '.section .ze_info\n.byte 0\n.section .misc.buildOptions\n.ascii "-DA"\n'
+    zebin += '.section .note.intelgt.compat,"",@note\n.balign 4\n.long 8,4,6\n.asciz "IntelGT"\n.long 51314695\n'
+    zebin += "".join(f'.section .text.{kernel}\n.incbin "isa"\n' for kernel in kernels)
+    (folder / "zebin.s").write_text(zebin)
+    subprocess.check_call(["cc", "-c", "zebin.s"], cwd=folder)
+    template = bytearray((folder / "zebin.o").read_bytes())
+    struct.pack_into("<H", template, 18, 205)
+
+    with (folder / "library.s").open("w") as source:
+        source.write('.section .note.GNU-stack,"",@progbits\n.section .rodata\n')
+        source.write('target: .asciz "spir64_gen"\nnone: .byte 0\n')
+        for n in range(images):
+            namespace = f"k{n:05}"
+            (folder / f"{n}.image").write_bytes(template.replace(b"kernel", namespace.encode()))
+            names = [kernel.replace("kernel", namespace) for kernel in kernels]
+            source.write(
+                ".section .rodata\n"
+                + "".join(f'{name}: .asciz "{name}"\n' for name in names)
+                + f'.section __CLANG_OFFLOAD_BUNDLE__sycl-spir64_gen,"a"\n'
+                f'code{n}: .incbin "{n}.image{".zst" * compressed}"\nend{n}:\n'
+                f'.section .tgtimg,"aw"\n.quad code{n},end{n}-code{n}\n'
+                f'.section .data.rel.ro,"aw"\nentries{n}:\n'
+                + "".join(f".quad 0,{name},0,0\n" for name in names)
+                + f"image{n}: .quad 0x40003,target,none,none,code{n},end{n},entries{n},image{n},0,0\n"
+            )
+    if compressed:
+        subprocess.check_call(["zstd", "-q", "-f", "--rm", *(f"{n}.image" for n in range(images))], cwd=folder)
+    library = folder / f"lib{images}x{image_bytes}{'z' * compressed}.so"
+    subprocess.check_call(["cc", "-shared", "-s", "library.s", "-o", library], cwd=folder)
+    for image in folder.glob("*.image*"):
+        image.unlink()
+    return library

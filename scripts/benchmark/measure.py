@@ -69,3 +69,8 @@ def slower(name: str, ours: float, peer: float, target: float) -> Figure:
 
 def memory(name: str, cost: Cost, target: float) -> Figure:
     return Figure(name, "", "", cost.megabytes, " MB", target, is_minimum=False)
+
+
+def larger(name: str, ours: Cost, peer: Cost, target: float) -> Figure:
+    sizes = (f"{ours.megabytes:.0f} MB", f"{peer.megabytes:.0f} MB")
+    return Figure(name, *sizes, ours.megabytes / peer.megabytes, "× as much", target, is_minimum=False)

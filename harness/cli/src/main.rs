@@ -28,6 +28,7 @@ Examples:
   fwdcheck run                       the suite on the reference toolchain
   fwdcheck run --toolchain icpx      the same on a real compiler
   fwdcheck audit build/              will this build survive the new offload model?
+  fwdcheck inspect app               which GPUs does this program have code for?
   fwdcheck check --toolchain oneapi-2025.3 -- -fsycl --offload-new-driver \\
       -fsycl-targets=intel_gpu_pvc -g -O0 a.cpp
 

@@ -34,7 +34,8 @@ fn known_faults() -> Vec<KnownFault> {
             ),
         }
     };
-    page.split("\n### ").skip(1).map(parse).collect()
+    let (modelled, _) = page.split_once("\n## In the linked program").unwrap();
+    modelled.split("\n### ").skip(1).map(parse).collect()
 }
 
 impl KnownFault {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use fwdcheck_rules::{ChangeKind, Comparison, Verdict};
+use fwdcheck_rules::{Change, ChangeKind, Comparison, Verdict};
 use fwdcheck_trace::Scenario;
 
 use crate::check_text::{ERROR, GOOD, WARNING, write_folded, write_steps};
@@ -14,15 +14,23 @@ pub fn write_diff(
     comparison: &Comparison,
 ) -> io::Result<()> {
     write_steps(out, scenario)?;
-    let (style, meaning) = match comparison.verdict {
+    write_verdict(out, comparison.verdict, &comparison.changes)
+}
+
+pub(crate) fn write_verdict<'a>(
+    out: &mut impl Write,
+    verdict: Verdict,
+    changes: impl IntoIterator<Item = &'a Change>,
+) -> io::Result<()> {
+    let (style, meaning) = match verdict {
         Verdict::Same => (GOOD, "every device gets what it got before"),
         Verdict::Changed => (WARNING, "both build, with other devices or options"),
         Verdict::Fails => (ERROR, "only the old one builds"),
         Verdict::OldFails => (WARNING, "only the new one builds"),
         Verdict::BothFail => (ERROR, "neither builds"),
     };
-    writeln!(out, "{style}{}:{style:#} {meaning}", comparison.verdict)?;
-    for change in &comparison.changes {
+    writeln!(out, "{style}{verdict}:{style:#} {meaning}")?;
+    for change in changes {
         let (style, sign) = match change.kind {
             ChangeKind::NewFails | ChangeKind::OldFails => (ERROR, '✗'),
             ChangeKind::DeviceLost | ChangeKind::OptionLost => (ERROR, '-'),

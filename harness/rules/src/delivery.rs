@@ -60,6 +60,20 @@ impl Delivery {
 }
 
 impl Received {
+    /// What a linked image or a GPU's binary records for `device`.
+    pub fn of_image(device: Device, options: &str, link_options: &str) -> Self {
+        Self {
+            step: 0,
+            device,
+            options: without_repeats(settings(options)),
+            internal_options: Vec::new(),
+            link_options: without_repeats(settings(link_options)),
+            translator_options: Vec::new(),
+            libraries: Vec::new(),
+            post_link_targets: Vec::new(),
+        }
+    }
+
     /// What `call` delivers if its backend gets `args`, or ocloc's refusal.
     pub(crate) fn by_call(call: &Call, args: &[&str], ocloc: Release) -> Result<Vec<Self>, String> {
         let owned = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();

@@ -27,6 +27,7 @@ pub use compare::{Change, ChangeKind, Comparison, Verdict, compare};
 pub use delivery::{Delivery, Received};
 pub use device::Device;
 pub use finding::{Arrival, Cell, Finding, FlagPlace, Hop, Report, Row, Rule, Severity, Waypoint};
+pub use settings::settings;
 
 /// Applies every rule to the full trace of `scenario`, whose response files are expanded.
 pub fn check(scenario: &Scenario, trace: &Trace, ocloc: Release) -> Report {

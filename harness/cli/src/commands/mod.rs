@@ -11,6 +11,7 @@ mod filecheck;
 mod fuzz;
 mod identify;
 mod init;
+mod inspect;
 mod man;
 mod merge;
 mod ocloc;
@@ -32,6 +33,7 @@ pub enum Command {
     Diff(diff::Args),
     Fuzz(fuzz::Args),
     Audit(audit::Args),
+    Inspect(inspect::Args),
     Triage(triage::Args),
     Merge(merge::Args),
     Export(export::Args),
@@ -58,6 +60,7 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Fuzz(args) => fuzz::run(args),
             Self::Audit(args) => audit::run(args),
+            Self::Inspect(args) => inspect::run(args),
             Self::Triage(args) => triage::run(args),
             Self::Merge(args) => merge::run(args),
             Self::Export(args) => export::run(args),

@@ -7,6 +7,7 @@ mod fidelity;
 mod filecheck;
 mod fuzz;
 mod gate;
+mod inspect;
 mod lit;
 mod manual;
 mod ocloc;

@@ -1,0 +1,45 @@
+//! Reads the SYCL device images of programs, libraries, objects and wheels.
+//!
+//! It needs no model of a compiler: the formats are those that the SYCL runtime and the linker read.
+//! Nothing is loaded or run, and no image is held in memory.
+//!
+//! A file is taken apart from the outside in. `walk` finds files in folders and wheels, `container`
+//! opens archives, `host` finds the images of one program or object, and `code` reads an image.
+
+mod archive;
+mod bitcode;
+mod bundle;
+mod code;
+mod container;
+mod descriptor;
+mod error;
+mod gpu;
+mod host;
+mod image;
+mod kernel;
+mod magic;
+mod memory;
+mod offload;
+mod spirv;
+mod vendor;
+mod walk;
+mod window;
+
+use std::path::Path;
+
+pub use error::Error;
+pub use image::{ArchName, Aspect, Binary, Build, Format, Image, Needs, Target};
+pub use kernel::Kernel;
+pub use walk::{Found, Survey, survey};
+
+use window::Window;
+
+/// Reads a program, library, object, static archive or bare device image.
+pub fn read(path: &Path) -> Result<Binary, Error> {
+    container::read(&Window::open(path)?, path.parent())
+}
+
+/// [`read`] for a file that is already in memory.
+pub fn read_bytes(bytes: impl Into<Vec<u8>>) -> Result<Binary, Error> {
+    container::read(&Window::of_bytes(bytes.into()), None)
+}

@@ -1,0 +1,261 @@
+//! `fwdcheck inspect`.
+
+mod bad_input;
+mod findings;
+mod fixture;
+mod real_tools;
+
+use std::io::Write;
+
+use assert_cmd::assert::Assert;
+use predicates::str::contains;
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::{fwdcheck, json_lines};
+use fixture::{DG1, Folder, Image, PVC, compressed, jit};
+
+fn inspect(folder: &Folder, args: &str) -> Assert {
+    let mut command = fwdcheck();
+    command.current_dir(folder.path()).arg("inspect");
+    command.args(args.split(' ')).assert()
+}
+
+fn records(folder: &Folder, args: &str) -> Vec<Value> {
+    let assert = inspect(folder, &format!("{args} --format json"));
+    json_lines(&assert.get_output().stdout)
+}
+
+/// `error[rule] subject` for each finding of all records.
+fn findings(folder: &Folder, args: &str) -> Vec<String> {
+    let records = records(folder, args);
+    assert!(!records.is_empty());
+    let findings = records
+        .iter()
+        .flat_map(|it| it["findings"].as_array().unwrap());
+    let line = |it: &Value| {
+        let [severity, rule, subject] =
+            ["severity", "rule", "subject"].map(|key| it[key].as_str().unwrap());
+        format!("{severity}[{rule}] {subject}").trim().to_owned()
+    };
+    findings.map(line).collect()
+}
+
+fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in members {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        zip.write_all(content).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[rstest]
+fn every_kind_of_link_gives_the_same_images(
+    #[values(&["-shared", "-s"], &["-pie"], &["-no-pie", "-s"], &["-c"], &["-r"])] flags: &[&str],
+    #[values(2, 3)] version: u16,
+) {
+    let folder = Folder::new();
+    let fat = folder.aot(&[(PVC, "-DA -DB"), ([99, 1, 2], "-DA")], &["A", "B"]);
+    let images = [compressed(fat), compressed(jit("-DJ", &["A", "B"]))];
+    folder.link(
+        "app",
+        flags,
+        &images.map(|image| Image { version, ..image }),
+    );
+
+    let [record] = &records(&folder, "app")[..] else {
+        panic!()
+    };
+    let kernels = json!(["_ZTS1A", "_ZTS1B"]);
+    let builds = json!([
+        {"ip": "12.60.7", "device": "pvc", "options": "-DA -DB"},
+        {"ip": "99.1.2", "device": "99.1.2", "options": "-DA"},
+    ]);
+    let fields = |image: &Value| {
+        json!(
+            [
+                "target",
+                "compile_options",
+                "link_options",
+                "kernels",
+                "builds"
+            ]
+            .map(|key| &image[key])
+        )
+    };
+    assert_eq!(
+        Vec::from_iter(record["images"].as_array().unwrap().iter().map(fields)),
+        [
+            json!(["spir64_gen", "", "", kernels, builds]),
+            json!(["spir64", "-DJ", "", kernels, []])
+        ]
+    );
+    assert_eq!(
+        (&record["id"], &record["findings"]),
+        (&json!("app"), &json!([]))
+    );
+}
+
+#[test]
+fn the_screen_tells_what_is_ready_and_what_falls_back() {
+    let folder = Folder::new();
+    let needing_fp64 = |image| Image {
+        needs_fp64: true,
+        ..image
+    };
+    let images = [
+        folder.aot(
+            &[(DG1, "-DA"), (PVC, "-DA"), ([20, 1, 4], "-DB")],
+            &["Float"],
+        ),
+        needing_fp64(folder.aot(&[(PVC, "-DA"), ([20, 1, 4], "-DB")], &["Double"])),
+        jit("-DJ", &["Float"]),
+    ];
+    folder.library("libk.so", &images);
+    inspect(&folder, "libk.so").success().stdout(
+        "\
+libk.so
+2 kernels in 3 images; built by Intel(R) oneAPI DPC++/C++ Compiler 2099.1
+  code      device   kernels  options
+  ready     dg1            1  -DA (1 left out for want of fp64)
+  ready     pvc            2  -DA
+  ready     bmg-g21        2  -DB
+  JIT       spir64         1  -DJ
+Any other Intel GPU falls back to JIT for 1 of the 2 kernels, and fails to run the rest.
+
+no findings
+",
+    );
+    inspect(&folder, "libk.so --details").stdout(contains(
+        "image 2: spir64_gen, fat-archive, needs fp64
+    built for pvc (12.60.7) -DA
+    built for bmg-g21 (20.1.4) -DB
+    kernel Double\n",
+    ));
+}
+
+#[test]
+fn many_files_and_option_sets_fit_one_screen() {
+    let folder = Folder::new();
+    for file in 0..6 {
+        let image = |n| {
+            jit(
+                format!("=-DF{file} -DN{n}").leak(),
+                &[format!("K{n}").leak()],
+            )
+        };
+        folder.library(
+            &format!("lib/{file}.so"),
+            &Vec::from_iter((0..40).map(image)),
+        );
+    }
+    let output = inspect(&folder, "lib").code(1).get_output().stdout.clone();
+    let text = String::from_utf8(output).unwrap();
+    assert!(text.lines().count() <= 60, "{text}");
+    assert!(text.contains("… and 3 files with other devices") && text.contains("6 errors"));
+}
+
+#[test]
+fn a_folder_and_a_wheel_give_each_file_with_kernels_once() {
+    let folder = Folder::new();
+    let library = folder.library("d/libk.so.1", &[jit("", &["A"])]);
+    let host_only = folder.library("d/libhost.so", &[]);
+    folder.link("d/k.o", &["-c"], &[jit("", &["A"])]);
+    folder.write("d/MZ.txt", "MZ is how this text starts. ".repeat(9));
+    std::os::unix::fs::symlink("libk.so.1", folder.path().join("d/libk.so")).unwrap();
+    let members = [
+        ("p/k.pyd", &library[..]),
+        ("p/h.so", &host_only),
+        ("p/a.py", b"pass"),
+    ];
+    folder.write("d/p.whl", zip(&members));
+
+    let ids = |args| Vec::from_iter(records(&folder, args).iter().map(|it| it["id"].clone()));
+    assert_eq!(ids("d"), ["d/libk.so.1", "d/p.whl/p/k.pyd"]);
+    assert_eq!(ids("d/p.whl"), ["d/p.whl/p/k.pyd"]);
+    inspect(&folder, "d")
+        .success()
+        .stdout(contains("2 other files without kernels; 1 object left out"));
+}
+
+#[rstest]
+fn a_static_library_names_its_members(#[values("rcs", "rcsT")] mode: &str) {
+    let folder = Folder::new();
+    folder.link("a.o", &["-c"], &[folder.aot(&[(PVC, "")], &["A"])]);
+    folder.link("host.o", &["-c"], &[]);
+    folder.run("ar", &[mode, "libk.a", "a.o", "host.o"]);
+    let image = &records(&folder, "libk.a")[0]["images"][0];
+    assert_eq!(
+        (&image["member"], &image["builds"][0]["device"]),
+        (&json!("a.o"), &json!("pvc"))
+    );
+}
+
+#[test]
+fn two_builds_are_compared_by_kernel_and_device() {
+    let folder = Folder::new();
+    let both = folder.aot(&[(DG1, "-DA"), (PVC, "-DA -DB")], &["A", "B"]);
+    folder.library("old", &[both, jit("-DJ", &["A", "B"])]);
+    let split = ["B", "A"]
+        .map(|kernel| compressed(folder.aot(&[(PVC, "-DB -DA -DA"), (DG1, "-DA")], &[kernel])));
+    folder.library(
+        "respelt",
+        &[&split[..], &[jit(" -DJ", &["B", "A"])]].concat(),
+    );
+    let images = [
+        folder.aot(&[(DG1, "-DA -DB")], &["A"]),
+        folder.aot(&[(PVC, "-DA -DB")], &["A", "B"]),
+    ];
+    folder.library("new", &images);
+
+    inspect(&folder, "old --against respelt")
+        .success()
+        .stdout(contains("same:"));
+    inspect(&folder, "old --against new").code(1).stdout(
+        "\
+# old → new
+changed: both build, with other devices or options
+  - DG1 is no longer built for the kernel `B`
+  - the JIT image is no longer built
+  + DG1 gains `-DB` for the kernel `A`
+",
+    );
+    let record = &records(&folder, "old --against new")[0];
+    assert_eq!(
+        (&record["id"], &record["verdict"]),
+        (&json!("old"), &json!("changed"))
+    );
+    let change = ["kind", "device", "option", "kernels"].map(|key| &record["changes"][2][key]);
+    assert_eq!(
+        json!(change),
+        json!(["option-gained", "dg1", "-DB", ["_ZTS1A"]])
+    );
+}
+
+#[test]
+fn a_namesake_does_not_hide_what_one_file_of_a_package_loses() {
+    let folder = Folder::new();
+    let ready = [folder.aot(&[(PVC, "")], &["A"])];
+    for name in ["old/a.so", "old/b.so", "new/a.so"] {
+        folder.library(name, &ready);
+    }
+    folder.library("new/b.so", &[]);
+    inspect(&folder, "old --against new")
+        .code(1)
+        .stdout(contains("# old/b.so\nchanged"));
+}
+
+#[test]
+fn what_cannot_be_compared_is_not_the_same() {
+    let folder = Folder::new();
+    folder.library("host", &[]);
+    folder.library("unnamed", &[folder.aot(&[([0, 0, 0], "")], &["A"])]);
+    for args in ["host --against host", "unnamed --against unnamed"] {
+        inspect(&folder, args)
+            .code(1)
+            .stdout(contains("not judged"));
+        assert_eq!(records(&folder, args)[0]["verdict"], "not-judged");
+    }
+}

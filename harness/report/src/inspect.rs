@@ -1,0 +1,435 @@
+//! The device code of binaries, for a terminal.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use fwdcheck_binary::{Binary, Image};
+use fwdcheck_inspect::{
+    Comparison, Coverage, Finding, Inspected, Inspection, Receiver, Row, Stage,
+};
+
+use crate::check_text::{BOLD, DIM, ERROR, GOOD, WARNING, write_folded};
+use crate::diff_text::write_verdict;
+use crate::text::{clipped, counted, printable};
+
+/// How much is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// About one screen, however many files and images there are.
+    Screen,
+    /// Every file, image, kernel and finding.
+    All,
+}
+
+impl Detail {
+    fn limit(self, on_screen: usize) -> usize {
+        match self {
+            Self::Screen => on_screen,
+            Self::All => usize::MAX,
+        }
+    }
+
+    /// A binary's text, made safe for a terminal.
+    fn shown(self, text: &str) -> String {
+        printable(&clipped(text, self.limit(300))).replace('\n', "\\n")
+    }
+}
+
+/// Writes what each device has, then the findings, with ANSI colours.
+pub fn write_inspection(
+    out: &mut impl Write,
+    inspection: &Inspection,
+    detail: Detail,
+) -> io::Result<()> {
+    let groups = groups(inspection, detail);
+    let shown = groups.len().min(detail.limit(3));
+    for files in &groups[..shown] {
+        write_group(out, files, detail.limit(12 / shown), detail)?;
+    }
+    let hidden: usize = groups[shown..].iter().map(Vec::len).sum();
+    if hidden > 0 {
+        writeln!(
+            out,
+            "{DIM}… and {} with other devices or options{DIM:#}\n",
+            counted(hidden, "file")
+        )?;
+    }
+    write_findings(out, inspection, detail)?;
+    write_closing(out, inspection)
+}
+
+/// Files that differ only in their kernels are shown as one, and those with most kernels first.
+fn groups(inspection: &Inspection, detail: Detail) -> Vec<Vec<&Inspected>> {
+    let files = inspection
+        .files
+        .iter()
+        .filter(|file| !file.binary.images.is_empty());
+    if detail == Detail::All {
+        return files.map(|file| vec![file]).collect();
+    }
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for file in files {
+        let rows = Coverage::of(&file.binary.images).rows.into_iter();
+        let rows = rows.map(|row| (row.stage, row.receiver, row.options, row.link_options));
+        let key = (origin(&file.binary), rows.collect::<Vec<_>>());
+        groups.entry(key).or_default().push(file);
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_by_cached_key(|files| {
+        std::cmp::Reverse(images(files).map(|it| it.kernels.len()).sum::<usize>())
+    });
+    groups
+}
+
+fn images<'a>(files: &[&'a Inspected]) -> impl Iterator<Item = &'a Image> {
+    files.iter().flat_map(|file| &file.binary.images)
+}
+
+fn origin(binary: &Binary) -> String {
+    let release = |runtime: &str| match runtime.trim_matches(|c: char| !c.is_ascii_digit()) {
+        "6" => ", the runtime of oneAPI 2023",
+        "7" => ", the runtime of oneAPI 2024",
+        "8" => ", the runtime of oneAPI 2025",
+        "9" => ", the runtime of oneAPI 2026",
+        _ => "",
+    };
+    match (&binary.compilers[..], &binary.runtime) {
+        ([], None) => "the file does not name its compiler".to_owned(),
+        ([], Some(runtime)) => format!(
+            "the file does not name its compiler; it needs {runtime}{}",
+            release(runtime)
+        ),
+        (compilers, _) => format!("built by {}", compilers.join(" and ")),
+    }
+}
+
+fn write_group(
+    out: &mut impl Write,
+    files: &[&Inspected],
+    most_lines: usize,
+    detail: Detail,
+) -> io::Result<()> {
+    let coverage = Coverage::of(images(files));
+    let others = match files.len() - 1 {
+        0 => String::new(),
+        count => format!(" and {} like it", counted(count, "file")),
+    };
+    let compressed = match images(files).filter(|image| image.compressed).count() {
+        0 => String::new(),
+        count if count == images(files).count() => ", compressed".to_owned(),
+        count => format!(", {count} of them compressed"),
+    };
+    writeln!(
+        out,
+        "{BOLD}{}{BOLD:#}{others}\n{} in {}{compressed}; {}",
+        detail.shown(&files[0].id),
+        counted(coverage.kernel_count(), "kernel"),
+        counted(images(files).count(), "image"),
+        detail.shown(&origin(&files[0].binary))
+    )?;
+    write_table(out, &coverage, most_lines, detail)?;
+    write_folded(out, [0, 2], &fallback(&coverage), None)?;
+    if detail == Detail::All {
+        images(files)
+            .enumerate()
+            .try_for_each(|(index, image)| write_image(out, index, image))?;
+    }
+    writeln!(out)
+}
+
+/// One line of the table: the devices that have the same kernels with the same options.
+struct Line {
+    stage: Stage,
+    devices: Vec<String>,
+    kernels: usize,
+    options: String,
+}
+
+fn lines(coverage: &Coverage<'_>, detail: Detail) -> Vec<Line> {
+    let mut lines = BTreeMap::<_, (usize, Vec<String>)>::new();
+    for (index, row) in coverage.rows.iter().enumerate() {
+        let key = (
+            row.stage,
+            row.kernels.len(),
+            options_cell(coverage, row, detail),
+        );
+        let (_, devices) = lines.entry(key).or_insert((index, Vec::new()));
+        devices.push(detail.shown(&row.receiver.to_string()));
+    }
+    let mut lines = Vec::from_iter(lines);
+    lines.sort_by_key(|(_, (first_row, _))| *first_row);
+    let line = |((stage, kernels, options), (_, devices))| Line {
+        stage,
+        devices,
+        kernels,
+        options,
+    };
+    lines.into_iter().map(line).collect()
+}
+
+fn options_cell(coverage: &Coverage<'_>, row: &Row<'_>, detail: Detail) -> String {
+    let mut parts = vec![detail.shown(row.options)];
+    if !row.link_options.is_empty() {
+        parts.push(format!("(link: {})", detail.shown(row.link_options)));
+    }
+    match row.receiver {
+        Receiver::Gpu(gpu) if row.kernels.len() < coverage.kernel_count() => {
+            let lacks = coverage.left_out_on_purpose(gpu).into_iter();
+            parts.extend(
+                lacks.map(|(lack, count)| format!("({count} left out for want of {lack})")),
+            );
+        }
+        Receiver::Other(..) if row.stage == Stage::Ready => parts.push("(not recorded)".to_owned()),
+        _ => {}
+    }
+    parts.join(" ").trim().to_owned()
+}
+
+fn write_table(
+    out: &mut impl Write,
+    coverage: &Coverage<'_>,
+    most_lines: usize,
+    detail: Detail,
+) -> io::Result<()> {
+    const DEVICES_WIDTH: usize = 44;
+    let lines = lines(coverage, detail);
+    let (shown, hidden) = lines.split_at(lines.len().min(most_lines));
+    let folded = |line: &Line| {
+        let mut folded = Vec::<String>::new();
+        for device in &line.devices {
+            match folded.last_mut() {
+                Some(last) if last.len() + device.len() + 2 <= DEVICES_WIDTH => {
+                    last.extend([", ", device])
+                }
+                _ => folded.push(device.clone()),
+            }
+        }
+        folded
+    };
+    let width = shown
+        .iter()
+        .flat_map(folded)
+        .map(|it| it.chars().count())
+        .fold(6, usize::max);
+    if !shown.is_empty() {
+        writeln!(
+            out,
+            "{DIM}  {:8}  {:width$}  kernels  options{DIM:#}",
+            "code", "device"
+        )?;
+    }
+    for line in shown {
+        let stage = match line.stage {
+            Stage::Ready => "ready",
+            Stage::Jit => "JIT",
+            Stage::Unlinked => "unlinked",
+        };
+        let devices = folded(line);
+        write!(
+            out,
+            "  {stage:8}  {BOLD}{:width$}{BOLD:#}  {:7}",
+            devices[0], line.kernels
+        )?;
+        match &*line.options {
+            "" => writeln!(out)?,
+            options => {
+                write!(out, "  ")?;
+                write_folded(out, [width + 23, width + 25], options, None)?;
+            }
+        }
+        for more in &devices[1..] {
+            writeln!(out, "  {:8}  {BOLD}{more}{BOLD:#}", "")?;
+        }
+    }
+    if !hidden.is_empty() {
+        writeln!(
+            out,
+            "{DIM}  … and {}{DIM:#}",
+            counted(hidden.len(), "more line")
+        )?;
+    }
+    Ok(())
+}
+
+/// What an Intel GPU gets that the table does not name.
+fn fallback(coverage: &Coverage<'_>) -> String {
+    let count = |stage| coverage.kernels_where(|row| row.stage == stage).len();
+    let is_gpu = |row: &Row<'_>| !matches!(row.receiver, Receiver::Other(..));
+    let whom = match coverage.rows.iter().any(is_gpu) {
+        true => "Any other Intel GPU",
+        false => "No Intel GPU has ready code: each",
+    };
+    let all = coverage.kernel_count();
+    match (count(Stage::Jit), count(Stage::Unlinked)) {
+        (0, 0) if all == 0 => "There is nothing to run.".to_owned(),
+        (0, 0) => format!("{whom} fails to run the kernels, as there is no JIT image."),
+        (_, 1..) => "Unlinked code gets its GPUs and options when a program is linked.".to_owned(),
+        (jit, 0) if jit == all => format!("{whom} falls back to JIT."),
+        (jit, 0) => format!(
+            "{whom} falls back to JIT for {jit} of the {all} kernels, and fails to run the rest."
+        ),
+    }
+}
+
+fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<()> {
+    let shown = |text: &str| Detail::All.shown(text);
+    let mut facts = vec![image.target.to_string(), image.format.to_string()];
+    facts.extend(image.arch.iter().map(|arch| format!("for {arch}")));
+    facts.extend(image.member.iter().map(|member| format!("in {member}")));
+    facts.extend(image.needs.aspects.iter().map(|it| format!("needs {it}")));
+    facts.extend(
+        image
+            .needs
+            .sub_group_size
+            .map(|it| format!("needs sub-groups of {it}")),
+    );
+    writeln!(
+        out,
+        "\n  {BOLD}image {}{BOLD:#}: {}",
+        index + 1,
+        shown(&facts.join(", "))
+    )?;
+    for (label, options) in [
+        ("compile options", &image.compile_options),
+        ("link options", &image.link_options),
+    ] {
+        if !options.is_empty() {
+            writeln!(out, "    {DIM}{label}{DIM:#} {}", shown(options))?;
+        }
+    }
+    for build in &image.builds {
+        let gpu = Receiver::of_gpu(build.ip);
+        let ip = build.ip.map(|ip| format!(" ({ip})")).unwrap_or_default();
+        let line = format!("{gpu}{ip} {}", shown(&build.options));
+        writeln!(out, "    {DIM}built for{DIM:#} {}", line.trim_end())?;
+    }
+    let mut kernels = image.kernels.iter();
+    kernels.try_for_each(|it| writeln!(out, "    {DIM}kernel{DIM:#} {}", shown(&it.to_string())))
+}
+
+/// A finding that several files have is written once.
+fn write_findings(out: &mut impl Write, inspection: &Inspection, detail: Detail) -> io::Result<()> {
+    let mut alike = BTreeMap::<_, Vec<(&Inspected, &Finding)>>::new();
+    for (index, file) in inspection.files.iter().enumerate() {
+        for finding in file.findings.iter().filter(|it| !it.accepted) {
+            let apart = (detail == Detail::All).then_some(index);
+            let key = (!finding.is_error(), finding.rule, &finding.subject, apart);
+            alike.entry(key).or_default().push((file, finding));
+        }
+    }
+    let most = detail.limit(5);
+    for found in alike.values().take(most) {
+        let (file, finding) = found[0];
+        let style = if finding.is_error() { ERROR } else { WARNING };
+        let head = format!("{}[{}]:", finding.severity, finding.rule);
+        write!(out, "{style}{head}{style:#} ")?;
+        write_folded(
+            out,
+            [head.len() + 1, 2],
+            &Detail::All.shown(&finding.message),
+            None,
+        )?;
+        if inspection.files.len() > 1 || file.binary.images.is_empty() {
+            let others = match found.len() - 1 {
+                0 => String::new(),
+                count => format!(" and {}", counted(count, "more file")),
+            };
+            writeln!(out, "  {DIM}in{DIM:#}   {}{others}", detail.shown(&file.id))?;
+        }
+        write!(out, "  {DIM}fix{DIM:#}  ")?;
+        write_folded(out, [7, 7], &detail.shown(&finding.fix), None)?;
+        for kernel in finding.kernels.iter().filter(|_| detail == Detail::All) {
+            writeln!(
+                out,
+                "  {DIM}kernel{DIM:#} {}",
+                detail.shown(&kernel.to_string())
+            )?;
+        }
+    }
+    if alike.len() > most {
+        writeln!(
+            out,
+            "{DIM}… and {}{DIM:#}",
+            counted(alike.len() - most, "more finding")
+        )?;
+    }
+    if !alike.is_empty() {
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn write_closing(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
+    let findings = || inspection.files.iter().flat_map(|file| &file.findings);
+    let open = |is_error| {
+        findings()
+            .filter(|it| !it.accepted && it.is_error() == is_error)
+            .count()
+    };
+    let (errors, warnings) = (open(true), open(false));
+    let (style, verdict) = match (errors, warnings) {
+        _ if inspection.files.is_empty() => (ERROR, "nothing is judged".to_owned()),
+        (0, 0) => (GOOD, "no findings".to_owned()),
+        (0, _) => (
+            WARNING,
+            format!("no errors, {}", counted(warnings, "warning")),
+        ),
+        _ => (
+            ERROR,
+            format!(
+                "{}, {}",
+                counted(errors, "error"),
+                counted(warnings, "warning")
+            ),
+        ),
+    };
+    write!(out, "{style}{verdict}{style:#}")?;
+    for (count, noun, what) in [
+        (inspection.unreadable.len(), "file", "not judged"),
+        (
+            findings().filter(|it| it.accepted).count(),
+            "finding",
+            "accepted by the baseline",
+        ),
+        (
+            inspection.mended.len(),
+            "accepted finding",
+            "no longer found",
+        ),
+        (inspection.without_code, "other file", "without kernels"),
+        (inspection.objects_left_out, "object", "left out"),
+    ] {
+        if count > 0 {
+            write!(out, "; {} {what}", counted(count, noun))?;
+        }
+    }
+    writeln!(out)
+}
+
+/// Writes the verdict of two builds' binaries, and each change.
+pub fn write_binary_diff(
+    out: &mut impl Write,
+    comparison: &Comparison,
+    detail: Detail,
+) -> io::Result<()> {
+    let shown = comparison.changes.len().min(detail.limit(30));
+    let changes = comparison.changes[..shown].iter().map(|it| {
+        let mut change = it.change.clone();
+        change.message = detail.shown(&change.message);
+        if detail == Detail::All {
+            let kernels = it
+                .kernels
+                .iter()
+                .map(|kernel| detail.shown(&kernel.to_string()));
+            change
+                .message
+                .extend(kernels.map(|kernel| format!("\n      {kernel}")));
+        }
+        change
+    });
+    write_verdict(out, comparison.verdict, &changes.collect::<Vec<_>>())?;
+    match comparison.changes.len() - shown {
+        0 => Ok(()),
+        more => writeln!(out, "{DIM}  … and {}{DIM:#}", counted(more, "more change")),
+    }
+}
