@@ -77,6 +77,11 @@ impl BuiltIn {
         name
     }
 
+    /// Whether a quirk is switched or a fault seeded, so that it is no longer its release.
+    pub fn is_altered(&self) -> bool {
+        *self != self.release.into()
+    }
+
     /// A smallest set of this toolchain's quirks under which `holds` stays true: the cause of a finding.
     pub fn quirks_behind(&self, mut holds: impl FnMut(&Self) -> bool) -> Vec<Quirk> {
         // Conventions go first, since a dialect can force a fault that has a name of its own.

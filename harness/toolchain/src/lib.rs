@@ -13,7 +13,7 @@ pub mod real_ocloc;
 
 use std::time::Duration;
 
-use fwdcheck_trace::{Scenario, Trace, nearest};
+use fwdcheck_trace::{Failure, FailureKind, OffloadModel, Scenario, Trace, nearest};
 
 pub use builtin::BuiltIn;
 pub use programs::{Program, ProgramOutput, Surroundings};
@@ -145,6 +145,27 @@ impl Toolchain {
             .chain(trace.failure.as_mut().map(|failure| &mut failure.step))
         {
             *step = step.saturating_sub(assumed);
+        }
+        Ok(trace)
+    }
+
+    /// Traces [`Scenario::forced_into`] `model`. A compiler that takes the other model all the same
+    /// gives [`FailureKind::Unsupported`], since a comparison would hold a model against itself.
+    pub fn trace_in(
+        &self,
+        scenario: &Scenario,
+        model: OffloadModel,
+    ) -> Result<Trace, ToolchainError> {
+        let mut trace = self.trace(&scenario.forced_into(model))?;
+        let mut taken = (0..scenario.steps.len()).map(|it| (it, trace.model_of_step(it)));
+        let other = taken.find_map(|(step, it)| Some((step, it.filter(|it| *it != model)?)));
+        if let Some((step, other)) = other {
+            let (other, flag) = (other.name(), model.flag());
+            trace.failure = Some(Failure {
+                step,
+                kind: FailureKind::Unsupported,
+                message: format!("the compiler takes the {other} offload model in spite of `{flag}`"),
+            });
         }
         Ok(trace)
     }

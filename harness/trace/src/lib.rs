@@ -11,12 +11,14 @@ pub mod words;
 
 mod forwarding;
 mod job;
+mod not_judged;
 mod quirk;
 mod scenario;
 mod trace;
 mod triple;
 
 pub use job::{INSTALL_DIR, Job, TEMP_FILE, Tool};
+pub use not_judged::{NotJudged, Obstacle};
 pub use quirk::{Quirk, Quirks};
 pub use scenario::{ArchiveStep, OffloadModel, Scenario, Step};
 pub use trace::{Chain, Failure, FailureKind, Trace, Warning};

@@ -1,33 +1,147 @@
-//! Writing files so that no reader ever sees half of one.
+//! Writing files so that no reader ever sees half of one, and no writer undoes another.
 
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::input::MAX_FILE_BYTES;
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// Replaces `path` in one step, creating its folder. A kill or a full disk leaves the old content.
+/// A symbolic link stays, and its target is written.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
-    replace(path, content.as_ref()).map_err(|error| {
-        io::Error::new(
-            error.kind(),
-            format!("cannot write {}: {error}", path.display()),
-        )
-    })
+    replace(path, content.as_ref()).map_err(|error| cannot_write(path, error))
+}
+
+/// [`write_atomically`] for a file that fwdcheck reads again, and so must not outgrow its limit.
+pub fn write_readable(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    if content.as_ref().len() as u64 > MAX_FILE_BYTES {
+        let limit = MAX_FILE_BYTES >> 20;
+        let why = format!("it would be larger than the {limit} MiB that can be read back");
+        return Err(cannot_write(path, io::Error::other(why)));
+    }
+    write_atomically(path, content)
+}
+
+/// Keeps other runs from a file between reading and replacing it, until it is dropped.
+#[must_use]
+pub struct WriteLock {
+    _folder: File,
+}
+
+impl WriteLock {
+    /// Waits for it. The lock is on the folder, since each write puts another file in place.
+    pub fn on(path: &Path) -> io::Result<Self> {
+        let lock = || {
+            let folder = File::open(made_folder_of(&link_target(path)?)?)?;
+            folder.lock()?;
+            Ok(Self { _folder: folder })
+        };
+        lock().map_err(|error| cannot_write(path, error))
+    }
+}
+
+/// For `#[serde(serialize_with)]`: JSON has no place for a name that is not UTF-8.
+pub fn lossy_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+fn cannot_write(path: &Path, error: io::Error) -> io::Error {
+    let message = format!("cannot write {}: {error}", path.display());
+    io::Error::new(error.kind(), message)
 }
 
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    // Renaming over /dev/stdout or a named pipe would destroy it.
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, content);
+    let existing = path.metadata().ok();
+    if let Some(existing) = &existing {
+        // Renaming over a device or a named pipe would destroy it.
+        if !existing.is_file() {
+            return fs::write(path, content);
+        }
+        if let Some(mut stream) = path.is_symlink().then(|| own_stream(existing)).flatten() {
+            return stream.write_all(content);
+        }
     }
-    let folder = path
-        .parent()
-        .filter(|parent| !parent.as_os_str().is_empty());
-    let folder = folder.unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder)?;
+    let target = link_target(path)?;
     // `File::create_new` gives the usual permissions, where tempfile's own would be private.
     let mut file = tempfile::Builder::new()
         .prefix(".fwdcheck-")
-        .make_in(folder, |name| std::fs::File::create_new(name))?;
+        .make_in(made_folder_of(&target)?, |name| File::create_new(name))?;
     file.write_all(content)?;
-    file.persist(path)?;
+    if let Some(existing) = existing {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    file.persist(target)?;
     Ok(())
+}
+
+/// Standard output or error, if it goes to `file`: `/dev/stdout` must add to what is printed there.
+fn own_stream(file: &fs::Metadata) -> Option<File> {
+    let streams = [
+        io::stdout().as_fd().try_clone_to_owned(),
+        io::stderr().as_fd().try_clone_to_owned(),
+    ];
+    let is_same = |other: fs::Metadata| (other.dev(), other.ino()) == (file.dev(), file.ino());
+    let mut streams = streams.into_iter().flatten().map(File::from);
+    streams.find(|stream| stream.metadata().is_ok_and(is_same))
+}
+
+/// The end of a chain of links, which need not exist yet.
+fn link_target(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = path.with_file_name("").join(target),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
+
+fn made_folder_of(path: &Path) -> io::Result<&Path> {
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    Ok(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn a_chain_of_links_stays_and_its_end_is_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        symlink("second", path("first")).unwrap();
+        symlink("not yet/file", path("second")).unwrap();
+        write_atomically(&path("first"), "new").unwrap();
+        fs::set_permissions(path("first"), PermissionsExt::from_mode(0o640)).unwrap();
+        write_atomically(&path("first"), "newer").unwrap();
+        assert!(path("first").is_symlink() && path("second").is_symlink());
+        assert_eq!(fs::read_to_string(path("not yet/file")).unwrap(), "newer");
+        assert_eq!(path("first").metadata().unwrap().mode() & 0o777, 0o640);
+    }
+
+    #[test]
+    fn a_link_to_itself_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("loop");
+        symlink("loop", &path).unwrap();
+        assert!(write_atomically(&path, "").is_err() && path.is_symlink());
+    }
+
+    #[test]
+    fn what_could_not_be_read_back_is_not_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("large");
+        let error = write_readable(&path, vec![0; MAX_FILE_BYTES as usize + 1]).unwrap_err();
+        assert!(error.to_string().contains("64 MiB") && !path.exists());
+    }
 }

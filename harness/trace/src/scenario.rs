@@ -43,6 +43,14 @@ impl OffloadModel {
         }
     }
 
+    /// `old` or `new`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Old => "old",
+            Self::New => "new",
+        }
+    }
+
     fn of_flag(arg: &str) -> Option<Self> {
         [Self::Old, Self::New]
             .into_iter()
@@ -82,12 +90,21 @@ impl Scenario {
         }
     }
 
-    /// The same scenario with every step in `model`, whichever it asked for.
+    /// The same scenario as users write it for `model`: the old one, as the default, has no flag.
     pub fn in_model(&self, model: OffloadModel) -> Self {
+        self.with_model_flag(Some(model).filter(|model| *model == OffloadModel::New))
+    }
+
+    /// The same scenario with every step asking for `model`, whatever the compiler's default is.
+    pub fn forced_into(&self, model: OffloadModel) -> Self {
+        self.with_model_flag(Some(model))
+    }
+
+    fn with_model_flag(&self, model: Option<OffloadModel>) -> Self {
         let convert = |step: &Step| -> Step {
             let mut step = step.clone();
             step.retain(|arg| OffloadModel::of_flag(arg).is_none());
-            if model == OffloadModel::New && ArchiveStep::of(&step).is_none() {
+            if let (Some(model), None) = (model, ArchiveStep::of(&step)) {
                 let after_fsycl = step
                     .iter()
                     .position(|arg| arg == "-fsycl")

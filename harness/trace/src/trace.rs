@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Job, Tool, Triple};
+use crate::{Job, OffloadModel, Tool, Triple};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
@@ -90,6 +90,20 @@ impl Trace {
 
     pub fn jobs_of<'a>(&'a self, tool: &'a Tool) -> impl Iterator<Item = &'a Job> {
         self.jobs.iter().filter(move |job| job.tool == *tool)
+    }
+
+    /// The offload model that a step's jobs belong to, if any of them tells.
+    pub fn model_of_step(&self, step: usize) -> Option<OffloadModel> {
+        let jobs = self.jobs.iter().filter(|job| job.step == step);
+        let model = |job: &Job| match job.tool {
+            Tool::Packager | Tool::LinkerWrapper => Some(OffloadModel::New),
+            Tool::Bundler | Tool::OffloadWrapper | Tool::Ocloc | Tool::OpenclAot => {
+                Some(OffloadModel::Old)
+            }
+            _ => None,
+        };
+        // A linker wrapper runs the old model's tools too.
+        jobs.filter_map(model).max()
     }
 
     /// One chain per backend call, in order.

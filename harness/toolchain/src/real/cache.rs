@@ -7,15 +7,14 @@ use std::path::{Path, PathBuf};
 
 use fwdcheck_trace::command_line::{Files, InputKind};
 use fwdcheck_trace::output::write_atomically;
-use fwdcheck_trace::{FailureKind, Scenario, Trace};
+use fwdcheck_trace::{Failure, FailureKind, Scenario, Trace};
 
 use super::identity;
 use super::installation::Installation;
-use crate::process::Ending;
+use crate::{BuiltIn, Release};
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 5;
-const KILLED: Ending = Ending::Signalled(9);
+const ADAPTER_VERSION: u32 = 6;
 
 #[derive(Debug)]
 pub struct Cache {
@@ -47,7 +46,7 @@ impl Cache {
     }
 
     fn identify(installation: &Installation) -> Option<(Self, String)> {
-        let identity = identity::of(installation, &root()?.join("files"))?.to_string();
+        let identity = identity::of(installation, &file_hashes()?)?.to_string();
         let folder = versioned_root()?.join(&identity);
         Some((Self { folder }, identity))
     }
@@ -64,6 +63,11 @@ impl Cache {
         let key = serde_json::json!([typed.steps, expanded.steps, found]).to_string();
         Entry(self.folder.join(blake3::hash(key.as_bytes()).to_string()))
     }
+}
+
+/// Where the hashes of files are kept between runs.
+pub fn file_hashes() -> Option<PathBuf> {
+    Some(root()?.join("files"))
 }
 
 fn record_of(driver: &Path) -> Option<PathBuf> {
@@ -95,19 +99,27 @@ impl Entry {
         serde_json::from_slice(&read_checked(&self.0)?).ok()
     }
 
-    /// A time-out or a `kill -9` may owe more to the machine than to the flags, and what is missing
-    /// from an installation may be there tomorrow.
-    pub fn store(&self, trace: &Trace) {
-        let is_passing = trace.failure.as_ref().is_some_and(|failure| {
-            matches!(
-                failure.kind,
-                FailureKind::TimedOut | FailureKind::Unsupported
-            ) || failure.message.ends_with(&KILLED.to_string())
-        });
-        if let (false, Ok(json)) = (is_passing, serde_json::to_vec(trace)) {
+    /// `trace` is of `scenario`, whose response files are read.
+    pub fn store(&self, trace: &Trace, scenario: &Scenario) {
+        let is_lasting = (trace.failure.as_ref()).is_none_or(|it| is_due_to_flags(it, scenario));
+        if let (true, Ok(json)) = (is_lasting, serde_json::to_vec(trace)) {
             write_checked(&self.0, &json);
         }
     }
+}
+
+/// A machine can make any tool fail in any words, and only for today. So a failure is put down to
+/// the flags only if a model, which needs no machine, fails on them in the same words.
+fn is_due_to_flags(failure: &Failure, scenario: &Scenario) -> bool {
+    let is_same = |other: Failure| {
+        (other.step, other.kind, other.reason()) == (failure.step, failure.kind, failure.reason())
+    };
+    let fails_alike = |release| {
+        let modelled = BuiltIn::from(release).trace(scenario);
+        modelled.is_ok_and(|trace| trace.failure.is_some_and(is_same))
+    };
+    matches!(failure.kind, FailureKind::Refused | FailureKind::ToolFailed)
+        && Release::ALL.into_iter().any(fails_alike)
 }
 
 /// Writes `content` after its hash, so that damage shows.

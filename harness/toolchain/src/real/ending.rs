@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use fwdcheck_trace::FailureKind;
+use rustix::process::Signal;
 
 use super::{RealError, printed};
 use crate::process::{self, Ending};
@@ -53,9 +54,8 @@ impl Ran {
             Ending::Flooded => String::new(),
             _ => String::from_utf8_lossy(&output.stdout).into_owned(),
         };
-        // That says nothing of the flags, and must not be cached as if it did.
-        if !output.succeeded() && text.contains("No space left on device") {
-            return Err(io::Error::from(ErrorKind::StorageFull).into());
+        if let Some(shortage) = shortage(output.ending, &text) {
+            return Err(io::Error::other(format!("{name}: {shortage}")).into());
         }
         Ok(Self {
             name,
@@ -80,5 +80,31 @@ impl Ran {
             }
         };
         Err(Stop::Failed(kind, message))
+    }
+}
+
+/// What the machine ran out of, if that ended a tool. It says nothing of the flags or the compiler.
+fn shortage(ending: Ending, output: &str) -> Option<&'static str> {
+    const FILE_SIZE: &str = "File size limit exceeded";
+    const CPU_TIME: &str = "CPU time limit exceeded";
+    const SHORTAGES: [&str; 8] = [
+        FILE_SIZE,
+        CPU_TIME,
+        "No space left on device",
+        "Disk quota exceeded",
+        "File too large",
+        "Too many open files",
+        "Cannot allocate memory",
+        "Resource temporarily unavailable",
+    ];
+    // A launcher script reports its compiler's signal as a status above 128.
+    let died_of = |signal: Signal| {
+        [Ending::Signalled(signal.as_raw()), Ending::Exited(128 + signal.as_raw())].contains(&ending)
+    };
+    match ending {
+        Ending::Exited(0) => None,
+        _ if died_of(Signal::XFSZ) => Some(FILE_SIZE),
+        _ if died_of(Signal::XCPU) => Some(CPU_TIME),
+        _ => SHORTAGES.into_iter().find(|words| output.contains(words)),
     }
 }

@@ -1,7 +1,6 @@
 //! A hash of everything in an installation that can change a trace.
 
 use std::collections::BTreeSet;
-use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -9,6 +8,7 @@ use std::{env, fs};
 
 use super::cache::{read_checked, write_checked};
 use super::installation::{CONFIG_VARIABLES, Installation};
+use super::script::Script;
 
 /// The programs that a trace may run.
 const TOOLS: &[&str] = &[
@@ -54,12 +54,22 @@ const VARIABLES: &[&str] = &[
 ];
 const VARIABLE_PREFIXES: &[&str] = &["SYCL_", "__INTEL_", "INTEL_"];
 
-/// A launcher script is far smaller.
-const MAX_SCRIPT_BYTES: u64 = 1 << 20;
+/// The scratch folder sets these anew.
+const OVERRIDDEN: &[&str] = &["OLDPWD", "PWD", "TEMP", "TMP", "TMPDIR"];
+/// Where a machine keeps the programs that a launcher script helps itself to.
+const SYSTEM_FOLDERS: &[&str] = &["/bin", "/etc", "/proc", "/sbin", "/sys", "/usr/bin", "/usr/sbin"];
 
-/// Nothing if a file cannot be read, since a change in it would go unseen. `memory` keeps the
-/// hashes of files between runs.
+/// Nothing if a file cannot be found or read, since a change in it would go unseen. `memory` keeps
+/// the hashes of files between runs.
 pub fn of(installation: &Installation, memory: &Path) -> Option<blake3::Hash> {
+    let mut roots = programs_and_libraries(installation);
+    roots.extend(CONFIG_VARIABLES.iter().filter_map(env::var_os).map(PathBuf::from));
+    roots.extend(installation.config_files.iter().cloned());
+    roots.extend(which::which("ld"));
+    let inputs = Inputs::from(roots);
+    if !inputs.is_complete {
+        return None;
+    }
     let mut hasher = blake3::Hasher::new();
     let mut add = |bytes: &[u8]| {
         hasher.update(&bytes.len().to_le_bytes()).update(bytes);
@@ -68,14 +78,31 @@ pub fn of(installation: &Installation, memory: &Path) -> Option<blake3::Hash> {
     add(installation.version.as_bytes());
     add(installation.sample.as_bytes());
     add(installation.default_flags.join("\0").as_bytes());
-    let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_relevant));
+    let steers = |name: &str| {
+        is_relevant(name) || (inputs.variables.contains(name) && !OVERRIDDEN.contains(&name))
+    };
+    let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(steers));
     for (name, value) in variables.collect::<BTreeSet<_>>() {
         add(name.as_encoded_bytes());
         add(value.as_encoded_bytes());
     }
-    for file in files(installation) {
+    for file in &inputs.files {
         add(file.file_name()?.as_encoded_bytes());
-        add(&content_hash(&file, memory)?);
+        add(&content_hash(file, Some(memory))?);
+    }
+    Some(hasher.finalize())
+}
+
+/// As [`of`], without what belongs to the machine: paths, variables and the system's programs.
+pub fn of_build(installation: &Installation, memory: Option<&Path>) -> Option<blake3::Hash> {
+    let is_systems = |file: &PathBuf| SYSTEM_FOLDERS.iter().any(|it| file.starts_with(it));
+    let files = Inputs::from(programs_and_libraries(installation)).files;
+    let own = files.iter().filter(|file| !is_systems(file));
+    let hashes: BTreeSet<_> = own.map(|it| content_hash(it, memory)).collect::<Option<_>>()?;
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(installation.default_flags.join("\0").as_bytes());
+    for hash in hashes {
+        hasher.update(&hash);
     }
     Some(hasher.finalize())
 }
@@ -88,40 +115,51 @@ fn is_relevant(variable: &str) -> bool {
             .any(|start| variable.starts_with(start))
 }
 
-fn files(installation: &Installation) -> BTreeSet<PathBuf> {
+fn programs_and_libraries(installation: &Installation) -> Vec<PathBuf> {
     let is_tool = |name: &str| TOOLS.contains(&name) || name.ends_with(".cfg");
     let is_library =
         |name: &str| LIBRARIES.iter().any(|start| name.starts_with(start)) && !name.ends_with(".a");
-    let mut pending = vec![installation.driver.clone()];
-    pending.extend(installation.config_files.iter().cloned());
-    pending.extend(
-        CONFIG_VARIABLES
-            .iter()
-            .filter_map(env::var_os)
-            .map(PathBuf::from),
-    );
-    pending.extend(which::which("ld"));
-    pending.extend(
-        installation
-            .program_folders()
-            .flat_map(|folder| files_in(folder, is_tool)),
-    );
-    pending.extend(
-        installation
-            .library_folders()
-            .flat_map(|folder| files_in(&folder, is_library)),
-    );
-    let mut files = BTreeSet::new();
-    while let Some(file) = pending.pop() {
-        let Ok(file) = file.canonicalize() else {
-            continue;
-        };
-        if file.is_file() && !files.contains(&file) {
-            pending.extend(named_by_script(&file));
-            files.insert(file);
+    let tools = installation.program_folders().flat_map(|it| files_in(it, is_tool));
+    let libraries = installation.library_folders().flat_map(|it| files_in(&it, is_library));
+    tools.chain(libraries).chain([installation.driver.clone()]).collect()
+}
+
+/// Some files, and all that the scripts among them read.
+struct Inputs {
+    files: BTreeSet<PathBuf>,
+    variables: BTreeSet<String>,
+    /// No script sources a file that cannot be found.
+    is_complete: bool,
+}
+
+impl From<Vec<PathBuf>> for Inputs {
+    fn from(roots: Vec<PathBuf>) -> Self {
+        let (mut seen, mut variables, mut is_complete) = (BTreeSet::new(), BTreeSet::new(), true);
+        let mut pending: Vec<_> = roots.into_iter().map(|file| (file, false)).collect();
+        while let Some((file, is_sourced)) = pending.pop() {
+            let Some(file) = file.canonicalize().ok().filter(|file| file.is_file()) else {
+                continue;
+            };
+            if !seen.insert((file.clone(), is_sourced)) {
+                continue;
+            }
+            let script = match is_sourced {
+                true => Script::sourced_from(&file).ok(),
+                false => Script::at(&file),
+            };
+            let Some(script) = script else { continue };
+            let sourced = script.sourced_files();
+            is_complete &= sourced.is_some();
+            variables.extend(script.variables());
+            pending.extend(script.named_files().into_iter().map(|file| (file, false)));
+            pending.extend(sourced.into_iter().flatten().map(|file| (file, true)));
+        }
+        Self {
+            files: seen.into_iter().map(|(file, _)| file).collect(),
+            variables,
+            is_complete,
         }
     }
-    files
 }
 
 fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
@@ -130,36 +168,8 @@ fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     wanted.map(|entry| entry.path()).collect()
 }
 
-/// The code that a script may run: each of its words, as a path or beside the script.
-fn named_by_script(file: &Path) -> Vec<PathBuf> {
-    let Some((text, folder)) = script_text(file).zip(file.parent()) else {
-        return Vec::new();
-    };
-    let quoted = text.split(['"', '\'']);
-    let bare = text.split(|c: char| c.is_whitespace() || "\"'`=;(){}<>|&".contains(c));
-    let words = quoted.chain(bare).filter(|word| !word.is_empty());
-    let paths =
-        words.flat_map(|word| [folder.join(word), folder.join(word.trim_start_matches('/'))]);
-    paths.filter(|path| is_code(path)).collect()
-}
-
-/// Tells a script's helpers from its logs, which change with every run.
-fn is_code(file: &Path) -> bool {
-    let extension = file.extension().and_then(|extension| extension.to_str());
-    let is_executable = |data: fs::Metadata| data.is_file() && data.mode() & 0o111 != 0;
-    matches!(extension, Some("sh" | "bash" | "py" | "pl" | "cfg" | "rsp"))
-        || file.metadata().is_ok_and(is_executable)
-}
-
-fn script_text(file: &Path) -> Option<String> {
-    let mut reader = fs::File::open(file).ok()?.take(MAX_SCRIPT_BYTES);
-    let mut start = [0; 2];
-    reader.read_exact(&mut start).ok()?;
-    (start == *b"#!").then(|| io::read_to_string(reader).ok())?
-}
-
 /// Hashes a file once: a change of its content also changes its ctime, which no tool can set back.
-fn content_hash(file: &Path, memory: &Path) -> Option<Vec<u8>> {
+fn content_hash(file: &Path, memory: Option<&Path>) -> Option<Vec<u8>> {
     let data = file.metadata().ok()?;
     let stamp = format!(
         "{}-{}-{}-{}.{}-{}.{}",
@@ -171,8 +181,8 @@ fn content_hash(file: &Path, memory: &Path) -> Option<Vec<u8>> {
         data.ctime(),
         data.ctime_nsec()
     );
-    let remembered = memory.join(stamp);
-    if let Some(hash) = read_checked(&remembered) {
+    let remembered = memory.map(|memory| memory.join(stamp));
+    if let Some(hash) = remembered.as_deref().and_then(read_checked) {
         return Some(hash);
     }
     // A second write within one tick of the file system's clock would leave the stamp as it is.
@@ -183,7 +193,7 @@ fn content_hash(file: &Path, memory: &Path) -> Option<Vec<u8>> {
         .update_reader(fs::File::open(file).ok()?)
         .ok()?
         .finalize();
-    if is_settled {
+    if let (true, Some(remembered)) = (is_settled, remembered) {
         write_checked(&remembered, hash.as_bytes());
     }
     Some(hash.as_bytes().to_vec())

@@ -97,15 +97,18 @@ impl Installation {
         };
         let tools = field("InstalledDir: ").next().map(Path::new);
         let tools = tools.or(driver.parent()).unwrap_or(&driver).to_owned();
-        let family = match number_after("oneAPI DPC\\+\\+/C\\+\\+ Compiler", r"\d+\.\d+", version) {
-            Some(release) => Family::OneApi(release),
-            None => {
-                let answer = ask(&sandbox, &["-###", "-fsycl", "-Xs", "-g", "a.cpp"])?;
-                match number_after("clang version", r"\d+", version) {
-                    Some(major) if answer.contains("unknown argument") => Family::Clang(major),
-                    _ => Family::IntelLlvm,
-                }
+        let oneapi = number_after("oneAPI DPC\\+\\+/C\\+\\+ Compiler", r"\d+\.\d+", version);
+        let takes_xs = || {
+            let answer = ask(&sandbox, &["-###", "-fsycl", "-Xs", "-g", "a.cpp"])?;
+            let plan = printed::Plan::parse(&answer);
+            Ok::<_, RealError>(plan.error.is_none() && !plan.calls.is_empty())
+        };
+        let family = match (oneapi, number_after("clang version", r"\d+", version)) {
+            (Some(release), _) => Family::OneApi(release),
+            (None, Some(major)) if !has_mark_of_dpcpp(&banner, &plan, &tools) && !takes_xs()? => {
+                Family::Clang(major)
             }
+            (None, _) => Family::IntelLlvm,
         };
         let placeholders = Placeholders::new(&sandbox, &tools);
         let sample = plan.calls.iter().flat_map(|call| &call.args);
@@ -172,6 +175,15 @@ impl Installation {
         let path = self.tools.join(Path::new(program).file_name()?);
         path.is_file().then_some(path)
     }
+}
+
+/// Any one mark is enough, and none is about forwarding: a DPC++ that stops taking its own flags
+/// must fail its cases, not be excused from them as community clang.
+fn has_mark_of_dpcpp(banner: &str, sample: &printed::Plan, tools: &Path) -> bool {
+    let mut headings = banner.lines().filter(|line| !line.starts_with(' ') && !line.contains(": /"));
+    headings.any(|line| line.contains("DPC++") || line.contains("intel/llvm"))
+        || (sample.calls.iter()).any(|call| call.value("-fsycl-int-header=").is_some())
+        || tools.join("sycl-post-link").is_file()
 }
 
 pub fn locate(name: &str) -> Result<PathBuf, String> {

@@ -8,6 +8,7 @@ use fwdcheck_trace::{FailureKind, Job, Tool};
 
 use super::compile::Compile;
 use super::ending::{Ran, Stop};
+use super::outside::OutsidePaths;
 use super::printed::{self, Call};
 use super::sandbox::Sandbox;
 use super::wrapper::{self, Depth, Invocation};
@@ -17,6 +18,7 @@ use super::{RealCompiler, made_up};
 pub struct Jobs<'a> {
     pub compiler: &'a RealCompiler,
     pub sandbox: &'a Sandbox,
+    pub outside: OutsidePaths<'a>,
     pub depth: Depth,
     /// If the step's objects may go into an archive: a number that no other step's have.
     pub archived_as: Option<usize>,
@@ -42,7 +44,12 @@ impl Jobs<'_> {
             (Tool::Linker, _) => self.link(call),
             (Tool::Cc1, Some(program)) => self.compile(call, &program, index),
             (Tool::LinkerWrapper, Some(program)) => self.wrap(call, &program),
-            (_, Some(program)) => self.run_tool(&program, self.with_stand_in(call)),
+            (_, Some(program)) => {
+                if !only_carries_options(&call.to_job().tool) {
+                    self.outside.keep_from(&call.args)?;
+                }
+                self.run_tool(&program, self.with_stand_in(call))
+            }
             (Tool::Cc1 | Tool::Packager | Tool::Bundler | Tool::LinkerWrapper, None) => {
                 let message = format!("{} is not installed", call.program);
                 Err(Stop::Failed(FailureKind::Unsupported, message))
@@ -91,6 +98,7 @@ impl Jobs<'_> {
             installation: &self.compiler.installation,
             sandbox: self.sandbox,
         };
+        self.outside.keep_from(&invocation.args_for_real_tools()?)?;
         let attempt = |depth| -> Result<_, Stop> {
             let ran = Ran::run(invocation.command(depth)?, program, self.compiler.timeout)?;
             let log = Log::parse(&ran.output);
@@ -164,16 +172,6 @@ impl Jobs<'_> {
     }
 
     fn run_tool(&self, program: &Path, args: Vec<String>) -> Result<(), Stop> {
-        // Options for `sycl-post-link` or `llvm-spirv` can name an output of the user's choice.
-        let mut outputs = args
-            .windows(2)
-            .filter(|pair| pair[0] == "-o")
-            .map(|pair| &pair[1]);
-        if let Some(output) = outputs.find(|output| !self.sandbox.contains(without_target(output)))
-        {
-            let message = format!("a tool would write to {output}, outside the scratch folder");
-            return Err(Stop::Failed(FailureKind::Unsupported, message));
-        }
         let mut command = self.sandbox.command(program, &[]);
         command.args(args);
         let ran = Ran::run(command, program, self.compiler.timeout)?;
@@ -188,10 +186,10 @@ impl Jobs<'_> {
     }
 }
 
-/// `sycl-post-link` takes a target before its output's path: `intel_gpu_pvc,/x.table`.
-fn without_target(output: &str) -> &str {
-    match output.split_once(',') {
-        Some((target, path)) if !target.contains('/') => path,
-        _ => output,
-    }
+/// Whether the user's options are mere text to `tool`, or to the stand-in that takes its place.
+fn only_carries_options(tool: &Tool) -> bool {
+    matches!(
+        tool,
+        Tool::Packager | Tool::OffloadWrapper | Tool::Ocloc | Tool::OpenclAot
+    )
 }

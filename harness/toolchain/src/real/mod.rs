@@ -11,11 +11,13 @@ mod identity;
 mod installation;
 mod jobs;
 mod made_up;
+mod outside;
 mod placeholders;
 mod printed;
 mod relocation;
 mod replay;
 mod sandbox;
+mod script;
 mod support;
 mod wrapper;
 mod wrapper_log;
@@ -59,6 +61,7 @@ pub struct RealCompiler {
     name: String,
     installation: Installation,
     timeout: Duration,
+    may_cache: bool,
     /// Opened on first use, as that may hash the whole compiler.
     cache: OnceLock<Option<Cache>>,
     compiled: Compiled,
@@ -83,6 +86,7 @@ impl RealCompiler {
             name: name.to_owned(),
             installation,
             timeout: settings.timeout,
+            may_cache: settings.cache,
             cache,
             compiled: Compiled::default(),
         })
@@ -118,6 +122,14 @@ impl RealCompiler {
         self.installation.family.to_string()
     }
 
+    /// A hash of its programs and libraries. It tells two builds of one version apart, and is the
+    /// same on every machine. Nothing if one of them cannot be read.
+    pub fn fingerprint(&self) -> Option<String> {
+        let memory = cache::file_hashes().filter(|_| self.may_cache);
+        let hash = identity::of_build(&self.installation, memory.as_deref())?;
+        Some(format!("{:.16}", hash.to_hex()))
+    }
+
     /// The flags that configuration files (`icpx.cfg`, `$ICPXCFG`) put before every command line.
     pub fn default_flags(&self) -> &[String] {
         &self.installation.default_flags
@@ -148,7 +160,7 @@ impl RealCompiler {
         }
         let trace = replay::trace(self, scenario, &expanded)?;
         if let Some(entry) = entry {
-            entry.store(&trace);
+            entry.store(&trace, &expanded);
         }
         Ok(trace)
     }

@@ -7,6 +7,7 @@ use fwdcheck_trace::{ArchiveStep, Failure, FailureKind, Scenario, Step, Tool, Tr
 
 use super::ending::{Ran, Stop};
 use super::jobs::Jobs;
+use super::outside::OutsidePaths;
 use super::placeholders::Placeholders;
 use super::printed::{Call, Plan};
 use super::sandbox::Sandbox;
@@ -32,7 +33,8 @@ pub fn trace(
             Ok(()) => {}
             Err(Stop::Harness(error)) => return Err(error),
             Err(Stop::Failed(mut kind, message)) => {
-                if support::names_missing_part(&message) {
+                let flags = expanded.steps.iter().flatten();
+                if support::is_installations_fault(&message, flags.chain(compiler.default_flags())) {
                     kind = FailureKind::Unsupported;
                 }
                 replay.trace.failure = Some(Failure {
@@ -75,6 +77,7 @@ impl Replay<'_> {
         let mut jobs = Jobs {
             compiler: self.compiler,
             sandbox: &self.sandbox,
+            outside: OutsidePaths::among(step.iter().chain(self.compiler.default_flags())),
             depth: if output_is_read || has_translator_options {
                 Depth::Full
             } else {

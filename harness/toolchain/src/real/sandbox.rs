@@ -17,6 +17,13 @@ use crate::process::Scratch;
 const STAND_IN: &str = include_str!("stand-in.sh");
 /// Stand-ins that the driver sees, so that it need not find the real ones.
 const BACKENDS: [&str; 2] = ["ocloc", "opencl-aot"];
+const BAD_NAME: [io::ErrorKind; 5] = [
+    io::ErrorKind::InvalidFilename,
+    io::ErrorKind::InvalidInput,
+    io::ErrorKind::IsADirectory,
+    io::ErrorKind::NotADirectory,
+    io::ErrorKind::NotFound,
+];
 
 #[derive(Debug)]
 pub struct Sandbox {
@@ -125,8 +132,8 @@ impl Sandbox {
         for step in &scenario.steps {
             for input in relocation::inputs_of(&cl::to_gnu(step)) {
                 match std::fs::write(self.place_of(input.path)?, made_up::content(input.kind)) {
-                    Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(error),
-                    // No file can have that name, and the driver will say so.
+                    // If no file can have that name, the driver will say so.
+                    Err(error) if !BAD_NAME.contains(&error.kind()) => return Err(error),
                     _ => {}
                 }
             }

@@ -1,7 +1,10 @@
 //! Telling what an installation cannot do from what a compiler does wrong.
 
+use std::sync::LazyLock;
+
 use fwdcheck_trace::command_line::{self, Arg};
 use fwdcheck_trace::{ArchiveStep, Failure, FailureKind, OffloadModel, Scenario, cl};
+use regex::Regex;
 
 use super::installation::{Family, Installation};
 
@@ -18,8 +21,8 @@ const DPCPP_ONLY: &[&str] = &[
 ];
 const IN_BOTH: &[&str] = &["-fsycl-device-only", "-fsycl-host-only"];
 
-/// Words of the errors that a missing SDK or library causes, or the scratch folder's walls.
-const MISSING_PARTS: &[&str] = &[
+/// Words of the errors that a missing CUDA or ROCm installation causes.
+const MISSING_SDK: &[&str] = &[
     "cannot find CUDA installation",
     "cannot find libdevice",
     "cannot find ROCm",
@@ -27,6 +30,10 @@ const MISSING_PARTS: &[&str] = &[
     "provide path to libspirv",
     "-fno-sycl-libspirv' to build without",
     "No available targets are compatible",
+];
+
+/// Words of the errors that a missing program causes, or the scratch folder's walls.
+const MISSING_PROGRAM: &[&str] = &[
     "Unable to find '",
     "outside the scratch folder",
     "unable to execute command: Executable",
@@ -59,9 +66,21 @@ fn is_dpcpp_only(flag: &str) -> bool {
         || (DPCPP_ONLY.iter().any(|start| flag.starts_with(start)) && !IN_BOTH.contains(&flag))
 }
 
-/// Whether an error's cause is the installation, and not the flags.
+/// Whether an error says that the installation lacks something.
 pub fn names_missing_part(error: &str) -> bool {
-    MISSING_PARTS.iter().any(|words| error.contains(words))
+    (MISSING_SDK.iter().chain(MISSING_PROGRAM)).any(|words| error.contains(words))
+}
+
+/// Whether an error's cause is the installation, and not the compiler. To ask for another vendor's
+/// SDK is the compiler's fault unless one of `flags` names that vendor's target.
+pub fn is_installations_fault<'a>(error: &str, mut flags: impl Iterator<Item = &'a String>) -> bool {
+    static NEEDS_SDK: LazyLock<Regex> = LazyLock::new(|| {
+        let targets = "nvptx|nvidia|amd|sm_[0-9]|gfx[0-9]|native";
+        Regex::new(&format!(r"^[-/].*(targets?|arch)=(.*,)?({targets})|^(-x)?(cuda|hip)$|\.(cu|hip)$"))
+            .expect("the pattern is fixed")
+    });
+    let says = |all: &[&str]| all.iter().any(|words| error.contains(words));
+    says(MISSING_PROGRAM) || (says(MISSING_SDK) && flags.any(|flag| NEEDS_SDK.is_match(flag)))
 }
 
 /// Whether a warning says what is installed here, and nothing of the flags.

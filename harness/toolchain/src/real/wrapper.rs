@@ -1,6 +1,6 @@
 //! Running the real `clang-linker-wrapper` with stand-ins for its tools.
 //!
-//! Nothing here depends on how a dialect spells its options: they go to the wrapper as they are.
+//! Its options go to it as they are, however a dialect spells them.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use fwdcheck_trace::command_line::InputKind;
 use fwdcheck_trace::{Job, Tool};
 use object::read::elf::{FileHeader, ProgramHeader};
 
-use super::installation::Installation;
+use super::installation::{Family, Installation};
 use super::made_up;
 use super::printed::Call;
 use super::sandbox::Sandbox;
@@ -23,6 +23,15 @@ const LIBRARY_FOLDER: &str = "-sycl-device-library-location=";
 const HIDDEN: &str = "--undefined=fwdcheck_hidden_";
 /// These would give temporary files random names, mix up the log, or run the user's own backend.
 const DROPPED: [&str; 3] = ["--save-temps", "--wrapper-jobs=", "--ocloc-path="];
+const FOR_BACKENDS: [&str; 7] = [
+    "--cpu-tool-arg=",
+    "--device-compiler=",
+    "--device-linker=",
+    "--gpu-tool-arg=",
+    "--sycl-backend-compile-options=",
+    "--sycl-implied-option=",
+    "--sycl-target-link-options=",
+];
 const WINDOWS_LIBRARIES: &str = "windows-libraries";
 const STAND_INS: [&str; 7] = [
     "clang",
@@ -83,6 +92,16 @@ impl Invocation<'_> {
             .env("FWDCHECK_REALLY_RUN", depth.real_tools())
             .env("FWDCHECK_LINKER", linker.unwrap_or_default());
         Ok(command)
+    }
+
+    /// The arguments that the wrapper acts on itself, or hands to a tool that is no stand-in.
+    pub fn args_for_real_tools(&self) -> io::Result<Vec<String>> {
+        let mut args = self.args()?;
+        // Community clang has `clang-sycl-linker` read them.
+        if !matches!(self.installation.family, Family::Clang(_)) {
+            args.retain(|arg| !FOR_BACKENDS.iter().any(|option| arg.starts_with(option)));
+        }
+        Ok(args)
     }
 
     fn args(&self) -> io::Result<Vec<String>> {
