@@ -2,7 +2,7 @@
 
 use fwdcheck_rules::{Delivery, Finding, FlagPlace, Rule};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
-use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
+use fwdcheck_trace::{OffloadModel, Scenario, Trace};
 
 use crate::plan::Plan;
 use crate::{Judgement, Verdict, rewrite};
@@ -40,16 +40,23 @@ impl Question<'_> {
             .unwrap_or(self.toolchain)
     }
 
+    /// Two toolchains are compared in the build's own model.
+    fn model_of(&self, side: Side) -> Option<OffloadModel> {
+        self.against.is_none().then_some(match side {
+            Side::Old => OffloadModel::Old,
+            Side::New => OffloadModel::New,
+        })
+    }
+
     fn scenario(&self, written: &Scenario, side: Side) -> Scenario {
-        match (self.against, side) {
-            (Some(_), _) => written.clone(),
-            (None, Side::Old) => written.in_model(OffloadModel::Old),
-            (None, Side::New) => written.in_model(OffloadModel::New),
-        }
+        (self.model_of(side)).map_or_else(|| written.clone(), |model| written.forced_into(model))
     }
 
     pub(crate) fn trace(&self, written: &Scenario, side: Side) -> Result<Trace, ToolchainError> {
-        self.toolchain_of(side).trace(&self.scenario(written, side))
+        match self.model_of(side) {
+            Some(model) => self.toolchain.trace_in(written, model),
+            None => self.toolchain_of(side).trace(written),
+        }
     }
 
     pub(crate) fn delivery(
@@ -86,21 +93,9 @@ impl Question<'_> {
             steps: written.steps.clone(),
             ..self.nothing_to_judge()
         };
-        let mut failures = old.failure.iter().chain(&new.failure);
-        if let Some(failure) = failures.find(|failure| {
-            matches!(
-                failure.kind,
-                FailureKind::Unsupported | FailureKind::TimedOut
-            )
-        }) {
+        if let Some(why) = old.inconclusive().or_else(|| new.inconclusive()) {
             judgement.verdict = Verdict::Unresolved;
-            return Ok((
-                judgement,
-                Some(format!(
-                    "the toolchain cannot run its flags: {}",
-                    failure.reason()
-                )),
-            ));
+            return Ok((judgement, Some(why.to_string())));
         }
         let comparison = fwdcheck_rules::compare(&old, &new, self.ocloc);
         (judgement.verdict, judgement.changes) = (comparison.verdict.into(), comparison.changes);

@@ -173,7 +173,23 @@ fn unknown_compiler(words: &[Word]) -> Option<(Program, usize)> {
         .iter()
         .any(|word| !word.text.starts_with('-') && word.text.contains('.'));
     let name = words.iter().position(|word| !is_assignment(&word.text))?;
-    (has_file && !is_prose && name <= index).then_some((Program::Compiler(Compiler::Gnu), name))
+    if has_file && !is_prose && name <= index {
+        return Some((Program::Compiler(Compiler::Gnu), name));
+    }
+    let compiler = glued_compiler(&words[..=index]).filter(|_| has_file)?;
+    Some((compiler, index))
+}
+
+/// `make -j` may print a command into the middle of another job's line: `Building x.oicpx -fsycl`.
+fn glued_compiler(words: &[Word]) -> Option<Program> {
+    const PROGRESS: [&str; 5] = ["Building", "Built", "Generating", "Linking", "Scanning"];
+    const LONGEST_NAME: usize = 16;
+    let last = &words.last()?.text;
+    let starts = last.char_indices().rev().take(LONGEST_NAME);
+    let named = starts.filter_map(|(start, _)| Program::of_name(&last[start..]));
+    let offloads = |it: &Program| matches!(it, Program::Compiler(it) if !matches!(it, Compiler::Host | Compiler::HostCl));
+    let follows_progress = PROGRESS.contains(&&*words[0].text);
+    (named.filter(offloads).last()).or(follows_progress.then_some(Program::Compiler(Compiler::Gnu)))
 }
 
 fn names_input(word: &str) -> bool {
@@ -215,6 +231,10 @@ mod tests {
     #[case("x86_64-linux-gnu-g++-12 a.o", Some("x86_64-linux-gnu-g++-12"))]
     #[case("llvm-ar qc libx.a a.o", Some("llvm-ar"))]
     #[case("$CXX -O2 -fsycl a.cpp", Some("$CXX"))]
+    #[case("Building CXX object x.oicpx -fsycl a.cpp", Some("x.oicpx"))]
+    #[case("Linking CXX executable amy-cxx -fsycl a.o", Some("amy-cxx"))]
+    #[case("make[2]: Leaving directory '/b'mpicxx -fsycl a.o", Some("/bmpicxx"))]
+    #[case("you may have to add -fsycl for a.cpp", None)]
     #[case("echo icpx -fsycl a.cpp", None)]
     #[case("cmake -DCMAKE_CXX_COMPILER=icpx -fsycl ..", None)]
     #[case("-- Check for working CXX compiler: /opt/icpx - skipped", None)]

@@ -214,7 +214,11 @@ impl<'a> Collector<'a> {
                     }
                 }
                 Kind::Archive(_) if depth < MAX_DEPTH => archives.push(writer),
-                Kind::Archive(_) => archives_missing.push(name),
+                Kind::Archive(_) => contents.doubt(&Unresolved {
+                    cause: Cause::NotJudged,
+                    message: format!("`{name}` lies deeper than the limit of {MAX_DEPTH} archives within each other"),
+                    place: command.place.clone(),
+                }),
                 Kind::Link(_) if build.flags(command.flags).is_device_link() => {
                     contents.device_links.push(writer)
                 }

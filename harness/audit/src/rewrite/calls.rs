@@ -9,7 +9,7 @@ pub struct Call {
 }
 
 /// One option of ocloc; or, of one that takes a list of build options, one of those.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct OclocOption {
     /// The name with its values, up to the list.
     pub head: Vec<String>,

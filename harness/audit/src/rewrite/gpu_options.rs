@@ -1,5 +1,7 @@
 //! The moves that rewrite ocloc's own options.
 
+use std::collections::HashSet;
+
 use super::calls::{self, OclocOption};
 use super::moves::{GENERIC_GPU, Original, arch, is_alias, is_generic_gpu, rename_targets};
 use crate::flags::Flag;
@@ -56,16 +58,15 @@ pub fn implied_options_spelt_out(plan: &mut Plan, original: &Original) {
     let Some(link) = &mut plan.link else { return };
     let flags = link.flags.iter().filter(|flag| may_reach_gpu(flag));
     let written = calls::parse(&flags.flat_map(Flag::tokens).collect::<Vec<_>>());
-    let mut implied = Vec::new();
-    for option in original.calls.iter().flat_map(|call| &call.options) {
-        let is_moved = |other: &OclocOption| {
-            other.is("-device_options") && option.is("-options") && other.listed == option.listed
-        };
-        if !written
-            .iter()
-            .chain(&implied)
-            .any(|other| other == option || is_moved(other))
-        {
+    let (mut implied, mut known, mut per_device) = (Vec::new(), HashSet::new(), HashSet::new());
+    let given = written.iter().map(|option| (option, true));
+    let received = original.calls.iter().flat_map(|call| &call.options);
+    for (option, is_written) in given.chain(received.map(|option| (option, false))) {
+        let is_moved = option.is("-options") && per_device.contains(&option.listed);
+        if option.is("-device_options") {
+            per_device.insert(&option.listed);
+        }
+        if known.insert(option) && !is_moved && !is_written {
             implied.push(option.clone());
         }
     }
@@ -119,12 +120,13 @@ pub fn one_device_list(plan: &mut Plan, original: &Original) {
             .map(|ip| ip.name().map_or_else(|| ip.to_string(), str::to_owned))
             .collect()
     };
-    let is_common = |option| {
-        original
-            .calls
-            .iter()
-            .all(|call| call.options.contains(option))
-    };
+    let of_calls = original
+        .calls
+        .iter()
+        .map(|call| call.options.iter().collect());
+    let of_calls: Vec<HashSet<_>> = of_calls.collect();
+    let is_common = |option| of_calls.iter().all(|options| options.contains(option));
+    let mut seen = HashSet::new();
     let (mut devices, mut options) = (Vec::new(), Vec::new());
     for call in &original.calls {
         for device in names(&call.device) {
@@ -140,7 +142,7 @@ pub fn one_device_list(plan: &mut Plan, original: &Original) {
                 {
                     option.head[1].clone_from(name);
                 }
-                if !options.contains(&option) {
+                if seen.insert(option.clone()) {
                     options.push(option);
                 }
             }

@@ -6,6 +6,10 @@ use crate::Stage;
 use crate::flags::{Flag, Spelling};
 use crate::plan::Plan;
 
+/// CMake hands a link option's `$` to the shell or to make, however it is escaped. A bracket can
+/// join the items of a list, and a line break ends a command. Such flags go in a response file.
+const UNQUOTABLE: [char; 5] = ['$', '[', ']', '\n', '\r'];
+
 pub fn shell(plan: &Plan) -> String {
     let steps = plan.scenario().steps;
     let lines = plan
@@ -31,18 +35,31 @@ pub fn cmake(plan: &Plan) -> String {
         .map(|set| (Stage::Compile, set))
         .chain(plan.link.iter().map(|set| (Stage::Link, set)));
     for (index, (stage, set)) in sets.enumerate() {
-        let options: Vec<_> = set.flags.iter().map(cmake_option).collect();
-        lines.push(match stage {
-            Stage::Compile if has_several_sets => format!("target_compile_options(${{target_{}}} PRIVATE {})", index + 1, options.join(" ")),
-            Stage::Compile => format!("target_compile_options(${{target}} PRIVATE {})", options.join(" ")),
-            Stage::Link if set.is_device_link() => {
-                let arguments: Vec<_> = set.flags.iter().flat_map(Flag::arguments).map(cmake_argument).collect();
-                format!(
-                    "add_custom_command(OUTPUT device.o\n  COMMAND ${{CMAKE_CXX_COMPILER}} {} $<TARGET_OBJECTS:${{target}}> -o device.o\n  DEPENDS ${{target}} $<TARGET_OBJECTS:${{target}}> COMMAND_EXPAND_LISTS VERBATIM)",
-                    arguments.join(" ")
-                )
-            }
-            Stage::Link => format!("target_link_options(${{target}} PRIVATE {})", options.join(" ")),
+        let target = match stage {
+            Stage::Compile if has_several_sets => format!("${{target_{}}}", index + 1),
+            _ => "${target}".to_owned(),
+        };
+        let arguments: Vec<_> = set.flags.iter().flat_map(Flag::arguments).collect();
+        let is_device_link = stage == Stage::Link && set.is_device_link();
+        let options: Vec<_> = if arguments.iter().any(|it| it.contains(UNQUOTABLE)) {
+            let file = format!(
+                "${{CMAKE_CURRENT_BINARY_DIR}}/{target}-{stage}-{}.rsp",
+                index + 1
+            );
+            let content = escaped(&words::join_gnu(&arguments));
+            lines.push(format!("file(WRITE \"{file}\" \"{content}\")"));
+            vec![format!("\"@{file}\"")]
+        } else if is_device_link {
+            arguments.into_iter().map(cmake_argument).collect()
+        } else {
+            set.flags.iter().map(cmake_option).collect()
+        };
+        let options = options.join(" ");
+        lines.push(match is_device_link {
+            true => format!(
+                "add_custom_command(OUTPUT device.o\n  COMMAND ${{CMAKE_CXX_COMPILER}} {options} $<TARGET_OBJECTS:{target}> -o device.o\n  DEPENDS {target} $<TARGET_OBJECTS:{target}> COMMAND_EXPAND_LISTS VERBATIM)"
+            ),
+            false => format!("target_{stage}_options({target} PRIVATE {options})"),
         });
     }
     lines.join("\n")
@@ -62,13 +79,17 @@ fn cmake_argument(text: &str) -> String {
     if !text.is_empty() && text.chars().all(is_plain) {
         return text.to_owned();
     }
-    let escaped = text
+    format!("\"{}\"", escaped(text).replace(';', "\\;"))
+}
+
+/// `text` for the inside of a quoted argument.
+fn escaped(text: &str) -> String {
+    (text
         .replace('\\', "\\\\")
         .replace('"', "\\\"")
-        .replace(';', "\\;")
-        .replace('$', "\\$");
-    // A generator expression would be evaluated, however its `$` was escaped.
-    format!("\"{}\"", escaped.replace("\\$<", "$<1:$><"))
+        .replace('$', "\\$"))
+    .replace('\n', "\\n")
+    .replace('\r', "\\r")
 }
 
 #[cfg(test)]
@@ -82,8 +103,8 @@ mod tests {
     #[case(Flag::switch("-Xsfoo"), "SHELL:-Xsfoo")]
     #[case(Flag::valued("-Xs", "-device pvc"), r#""SHELL:-Xs \"-device pvc\"""#)]
     #[case(
-        Flag::valued("-Xs", r#"-DA="${x};""#),
-        r#""SHELL:-Xs \"-DA=\\\"\${x}\;\\\"\"""#
+        Flag::valued("-Xs", r#"-DA="x;""#),
+        r#""SHELL:-Xs \"-DA=\\\"x\;\\\"\"""#
     )]
     fn quotes_for_cmake(#[case] flag: Flag, #[case] expected: &str) {
         assert_eq!(cmake_option(&flag), expected);
