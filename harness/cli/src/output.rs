@@ -1,9 +1,15 @@
 //! Standard output and exit statuses.
 
+mod inert;
+mod unjudged;
+
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use serde::Serialize;
+
+use self::inert::Inert;
+pub use self::unjudged::Unjudged;
 
 /// A command's exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +46,24 @@ pub enum Format {
 /// Buffered standard output that drops colour unless it is a terminal. Flush it to see errors.
 pub fn stdout() -> impl Write {
     BufWriter::new(anstream::stdout().lock())
+}
+
+/// [`stdout`] for a report that repeats the user's text. In the log of GitHub Actions, that text
+/// must not pass for a workflow command.
+pub fn report_stdout(format: Format, for_github: bool) -> impl Write {
+    Inert::new(
+        stdout(),
+        format == Format::Text && is_read_by_github(for_github),
+    )
+}
+
+/// As [`report_stdout`], for the text that goes beside JSON.
+pub fn report_stderr(for_github: bool) -> impl Write {
+    Inert::new(anstream::stderr(), is_read_by_github(for_github))
+}
+
+fn is_read_by_github(for_github: bool) -> bool {
+    for_github || std::env::var_os("GITHUB_ACTIONS").is_some()
 }
 
 pub fn write_json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {

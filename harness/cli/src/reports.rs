@@ -24,7 +24,7 @@ pub struct ReportArgs {
 
     /// Print annotations for GitHub Actions, and add the summary to $GITHUB_STEP_SUMMARY
     #[arg(long)]
-    github: bool,
+    pub github: bool,
 }
 
 impl ReportArgs {
@@ -53,6 +53,14 @@ impl ReportArgs {
             Format::Json => report::write_annotations(&mut io::stderr().lock(), overview),
         }
     }
+}
+
+/// Says of each toolchain without a judged case that it fails the run.
+pub fn write_blind_spots(out: &mut impl Write, overview: &Overview<'_>) -> io::Result<()> {
+    let sentences = overview.blind_spots();
+    sentences
+        .iter()
+        .try_for_each(|it| writeln!(out, "FAIL: {it}"))
 }
 
 /// Ends a red run with its groups.

@@ -70,14 +70,23 @@ impl SuiteArgs {
                 None => bail!("no case has the id `{id}`; `--list` shows the ids"),
             }
         }
-        cases.retain(|Case { id, .. }| {
-            (self.ids.is_empty() || self.ids.contains(id))
-                && (self.filter.is_empty() || self.filter.iter().any(|it| it.matches(id)))
-        });
+        cases.retain(|case| self.chooses(&case.id));
         if cases.is_empty() {
             bail!("no case of the {total} matches the filter; `--list` shows the ids");
         }
         Ok(cases)
+    }
+
+    fn chooses(&self, id: &String) -> bool {
+        (self.ids.is_empty() || self.ids.contains(id))
+            && (self.filter.is_empty() || self.filter.iter().any(|it| it.matches(id)))
+    }
+
+    /// The results of the chosen cases that only the baseline still has.
+    pub fn gone(&self, runner: &Runner<'_>) -> Vec<CaseResult> {
+        let mut gone = runner.gone();
+        gone.retain(|result| self.chooses(&result.id));
+        gone
     }
 
     /// The flags that a command needs to read one of the cases in the same way.

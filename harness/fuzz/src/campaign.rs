@@ -8,6 +8,7 @@ use fwdcheck_rules::Rule;
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use rayon::prelude::*;
 
+use crate::coverage::Coverage;
 use crate::generate::{Drawer, Sample};
 use crate::investigation::{Failure, Investigation, Witness};
 use crate::property::{Judge, Symptom, Trial};
@@ -26,6 +27,7 @@ pub struct Campaign<'a> {
     sample: Sample,
     remaining: Range<u64>,
     failing_cases: u64,
+    coverage: Coverage,
     investigations: BTreeMap<Rule, Investigation<'a>>,
 }
 
@@ -36,6 +38,7 @@ impl<'a> Campaign<'a> {
             sample,
             remaining: 0..cases,
             failing_cases: 0,
+            coverage: Coverage::default(),
             investigations: BTreeMap::new(),
         }
     }
@@ -43,6 +46,11 @@ impl<'a> Campaign<'a> {
     /// How many of the cases so far have failed, in new ways or known ones.
     pub fn failing_cases(&self) -> u64 {
         self.failing_cases
+    }
+
+    /// How many of the cases so far were judged, and why the others were not.
+    pub fn coverage(&self) -> &Coverage {
+        &self.coverage
     }
 
     /// Runs some more cases on rayon's workers, and gives the failures that are new, shrunk; or
@@ -76,7 +84,7 @@ impl<'a> Campaign<'a> {
     }
 
     fn judge_all(
-        &self,
+        &mut self,
         batch: Range<u64>,
         progress: impl Fn(u64) + Sync,
     ) -> Result<Vec<Witness>, ToolchainError> {
@@ -88,24 +96,39 @@ impl<'a> Campaign<'a> {
         let starts: Vec<_> = batch.clone().step_by(share as usize).collect();
         let judge_share = |start: u64| {
             let (mut drawer, mut witnesses) = (Drawer::new(self.sample), Vec::new());
+            let mut coverage = Coverage::default();
             let indices = start..batch.end.min(start.saturating_add(share));
             for index in indices.clone() {
-                let symptoms = self.judge_case(&mut drawer, index)?.into_iter();
+                let symptoms = self
+                    .judge_case(&mut drawer, index, &mut coverage)?
+                    .into_iter();
                 witnesses.extend(symptoms.map(|symptom| Witness { index, symptom }));
             }
             progress(indices.end - start);
-            Ok(witnesses)
+            Ok((witnesses, coverage))
         };
         let shares: Vec<_> = starts
             .into_par_iter()
             .map(judge_share)
             .collect::<Result<_, ToolchainError>>()?;
-        Ok(shares.concat())
+        let mut all = Vec::new();
+        for (witnesses, coverage) in shares {
+            all.extend(witnesses);
+            self.coverage.append(coverage);
+        }
+        Ok(all)
     }
 
-    fn judge_case(&self, drawer: &mut Drawer, index: u64) -> Result<Vec<Symptom>, ToolchainError> {
+    fn judge_case(
+        &self,
+        drawer: &mut Drawer,
+        index: u64,
+        coverage: &mut Coverage,
+    ) -> Result<Vec<Symptom>, ToolchainError> {
         let build = drawer.tree(index).current();
-        let mut violations = self.judge.violations(&build.scenario("").into())?;
+        let scenario = build.scenario("");
+        let (mut violations, sight) = self.judge.by_the_rules(&scenario)?;
+        coverage.note(crate::model_of(&scenario), sight);
         if violations.is_empty() && index.is_multiple_of(CASES_PER_RELATION) {
             let turn = (index / CASES_PER_RELATION) as usize % Relation::ALL.len();
             if let Some(trial) = Trial::of(&build, Some(Relation::ALL[turn]), "") {
@@ -155,7 +178,10 @@ mod tests {
         let mut fails = |toolchain, index| {
             let campaign =
                 Campaign::new(toolchain, OclocRelease::default(), Sample::default(), CASES);
-            !campaign.judge_case(&mut drawer, index).unwrap().is_empty()
+            !campaign
+                .judge_case(&mut drawer, index, &mut Coverage::default())
+                .unwrap()
+                .is_empty()
         };
         (0..CASES).any(|index| fails(damaged, index) && !fails(&reference, index))
     }

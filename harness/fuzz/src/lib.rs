@@ -5,6 +5,7 @@ pub mod generate;
 pub mod ocloc_lines;
 
 mod campaign;
+mod coverage;
 mod identify;
 mod investigation;
 mod property;
@@ -14,6 +15,7 @@ mod shrink;
 use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
 
 pub use campaign::Campaign;
+pub use coverage::Coverage;
 pub use identify::{Identity, identify};
 pub use investigation::Failure;
 pub use property::{Symptom, Violation};

@@ -8,6 +8,7 @@ use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 use fwdcheck_trace::{OffloadModel, Scenario, Trace, Triple};
 use serde::Serialize;
 
+use crate::coverage::Sight;
 use crate::generate::Build;
 use crate::is_unsupported;
 use crate::relation::Relation;
@@ -87,17 +88,32 @@ pub(crate) struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
-        let scenario = &trial.scenario;
+    /// The broken rules, and how far the options were seen to travel.
+    pub fn by_the_rules(
+        self,
+        scenario: &Scenario,
+    ) -> Result<(Vec<Violation>, Sight), ToolchainError> {
         let trace = self.toolchain.trace(scenario)?;
         let broken = self.broken_rules(scenario, &trace);
-        let Some((relation, original)) = &trial.against else {
-            let model = crate::model_of(scenario);
-            return Ok(broken
-                .into_iter()
-                .map(|found| of_finding(found, model))
-                .collect());
+        let sight = match broken.is_empty().then(|| trace.not_judged()).flatten() {
+            None => Sight::Whole,
+            Some(why) if Toolchain::is_due_to_flags(scenario, why.obstacle)? => Sight::RightStop,
+            Some(why) => Sight::None(why),
         };
+        let model = crate::model_of(scenario);
+        Ok((
+            broken.into_iter().map(|it| of_finding(it, model)).collect(),
+            sight,
+        ))
+    }
+
+    pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
+        let scenario = &trial.scenario;
+        let Some((relation, original)) = &trial.against else {
+            return Ok(self.by_the_rules(scenario)?.0);
+        };
+        let trace = self.toolchain.trace(scenario)?;
+        let broken = self.broken_rules(scenario, &trace);
         // What a rule objects to is reported as that, when such a line is drawn.
         if !broken.is_empty() {
             return Ok(Vec::new());

@@ -146,9 +146,17 @@ fn write_counts(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
         (count > 0).then(|| format!("{count} {verdict}"))
     });
     let plural = if audit.targets.len() == 1 { "" } else { "s" };
+    let unjudged = audit
+        .targets
+        .iter()
+        .filter(|it| it.judgement.verdict == Verdict::Unresolved);
+    let unjudged = match unjudged.count() {
+        0 => String::new(),
+        count => format!("; {count} not judged at all"),
+    };
     writeln!(
         out,
-        "\n{} target{plural}: {}",
+        "\n{} target{plural}: {}{unjudged}",
         audit.targets.len(),
         counts.collect::<Vec<_>>().join(", ")
     )

@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
-use fwdcheck_trace::{FailureKind, Quirk, Scenario, Trace, command_line, words};
+use fwdcheck_trace::{
+    FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, command_line, words,
+};
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -33,6 +35,22 @@ pub struct Checked<'a> {
 ///
 /// The text has ANSI colours; an `anstream` writer drops them where they do not belong.
 pub fn write_check(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
+    let why = checked.trace.not_judged();
+    checked.write(
+        out,
+        why.filter(|it| it.obstacle != Obstacle::Refused).as_ref(),
+    )
+}
+
+impl Checked<'_> {
+    /// [`write_check`], for a caller that knows whether a refusal is the right answer.
+    pub fn write(self, out: &mut impl Write, not_judged: Option<&NotJudged>) -> io::Result<()> {
+        write_findings(out, self)?;
+        write_summary(out, self, not_judged)
+    }
+}
+
+fn write_findings(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
     write_steps(out, checked.scenario)?;
     write_table(out, &checked.report.table)?;
     let mut explained = HashSet::new();
@@ -56,8 +74,7 @@ pub fn write_check(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()>
             }
         }
     }
-    writeln!(out)?;
-    write_summary(out, checked)
+    writeln!(out)
 }
 
 pub(crate) fn write_steps(out: &mut impl Write, scenario: &Scenario) -> io::Result<()> {
@@ -225,7 +242,11 @@ fn write_labelled(
 }
 
 /// Why the build stops where no finding says so, and then the count of findings.
-fn write_summary(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
+fn write_summary(
+    out: &mut impl Write,
+    checked: Checked<'_>,
+    not_judged: Option<&NotJudged>,
+) -> io::Result<()> {
     let Checked { trace, report, .. } = checked;
     let count = |severity| {
         report
@@ -236,10 +257,13 @@ fn write_summary(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
     };
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     let mut notes = Vec::new();
-    if let Some(failure) = &trace.failure {
+    if let Some(failure) = trace
+        .failure
+        .as_ref()
+        .filter(|it| it.kind != FailureKind::Unsupported)
+    {
         let what = match failure.kind {
             FailureKind::Refused => "the driver refuses",
-            FailureKind::Unsupported => "this compiler cannot run",
             _ => "the build fails at",
         };
         notes.push(format!(
@@ -261,13 +285,11 @@ fn write_summary(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
     let counted =
         |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let (style, summary) = match (errors, warnings) {
+        (0, _) if let Some(why) = not_judged => (WARNING, why.to_string()),
         (0, 0) if !notes.is_empty() => (
             BOLD,
             "no forwarding error: the flags themselves are the cause".to_owned(),
         ),
-        (0, 0) if report.table.is_empty() => {
-            (BOLD, "nothing to judge: no step runs a backend".to_owned())
-        }
         (0, 0) => (
             GOOD,
             "every option reaches its device, whole and once".to_owned(),
@@ -285,8 +307,5 @@ fn write_summary(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
             ),
         ),
     };
-    match &trace.failure {
-        Some(failure) if failure.kind == FailureKind::Unsupported && errors == 0 => Ok(()),
-        _ => writeln!(out, "{style}{summary}{style:#}"),
-    }
+    writeln!(out, "{style}{summary}{style:#}")
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use fwdcheck_runner::{CaseResult, Status};
 
 use crate::Overview;
-use crate::overview::in_words;
+use crate::overview::{Unjudged, in_words};
 use crate::text::{clipped, counted, is_web_address, printable, spans};
 
 /// Past this many, single cases get no annotation: GitHub would drop it.
@@ -20,6 +20,9 @@ const MAX_ROWS: usize = 100;
 pub fn write_annotations(out: &mut impl Write, overview: &Overview<'_>) -> io::Result<()> {
     for gap in overview.gaps {
         writeln!(out, "::error title=Incomplete results::{}", data(gap))?;
+    }
+    for blind_spot in overview.blind_spots() {
+        writeln!(out, "::error title=Nothing judged::{}", data(&blind_spot))?;
     }
     let mut annotated = HashSet::new();
     for group in overview.triage.groups() {
@@ -47,6 +50,18 @@ pub fn write_annotations(out: &mut impl Write, overview: &Overview<'_>) -> io::R
     for (case, warning) in warned.take(MAX_ANNOTATIONS) {
         let (place, text) = (place(case, warning.line), data(&warning.to_string()));
         writeln!(out, "::warning {place}::{text}")?;
+    }
+    let mut skips = Unjudged::among(overview.results);
+    skips.retain(|it| !it.fails_the_run);
+    if let count @ 1.. = skips.iter().map(|it| it.cases.len()).sum() {
+        let line =
+            |it: &Unjudged<'_>| format!("{} on {}: {}", it.cases.len(), it.toolchain, it.reason);
+        let lines: Vec<_> = skips.iter().map(line).collect();
+        let (count, text) = (
+            counted(count, "case"),
+            data(&clipped(&lines.join("\n"), 1000)),
+        );
+        writeln!(out, "::notice title={count} not judged::{text}")?;
     }
     Ok(())
 }
@@ -84,7 +99,8 @@ fn property(text: &str) -> String {
 pub fn summary(overview: &Overview<'_>) -> String {
     let mark = if overview.holds() { "✅" } else { "❌" };
     let mut page = format!("## {mark} fwdcheck: {}\n\n", overview.headline());
-    page.extend(overview.gaps.iter().map(|gap| format!("- {}\n", cell(gap))));
+    let objections = [overview.gaps, &overview.blind_spots()].concat();
+    page.extend(objections.iter().map(|it| format!("- {}\n", cell(it))));
 
     let mut header = vec!["toolchain"];
     header.extend(Status::ALL.map(in_words));
@@ -126,6 +142,17 @@ pub fn summary(overview: &Overview<'_>) -> String {
         &["case", "toolchain", "why"],
         failing.collect(),
     );
+    let unjudged = Unjudged::among(overview.results).into_iter().map(|it| {
+        vec![
+            cell(it.toolchain),
+            it.cases.len().to_string(),
+            cell(&it.reason),
+            cell(&it.cases[0].id),
+            if it.fails_the_run { "yes" } else { "no" }.to_owned(),
+        ]
+    });
+    let header = ["toolchain", "cases", "why", "example", "fails the run"];
+    page += &folded("Not judged, by reason", &header, unjudged.collect());
     let known = overview.known_causes().into_iter().map(|known| {
         let words = format!("{} {}", cell(known.explanation()), link(known.link));
         vec![

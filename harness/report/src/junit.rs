@@ -2,7 +2,7 @@
 
 use std::io;
 
-use fwdcheck_runner::{CaseResult, Problem, Status};
+use fwdcheck_runner::{CaseResult, Status};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::text::printable;
@@ -17,23 +17,26 @@ pub fn junit(overview: &Overview<'_>) -> io::Result<String> {
         }
         report.add_test_suite(suite);
     }
-    if !overview.gaps.is_empty() {
-        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-        status.set_message(printable(&overview.gaps.join("; ")));
-        let mut suite = TestSuite::new("merge");
-        suite.add_test_case(TestCase::new("the results are complete", status));
-        report.add_test_suite(suite);
+    for (suite, claim, objections) in [
+        ("merge", "the results are complete", overview.gaps),
+        ("run", "a case is judged", &overview.blind_spots()),
+    ] {
+        if !objections.is_empty() {
+            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+            status.set_message(printable(&objections.join("; ")));
+            let mut suite = TestSuite::new(suite);
+            suite.add_test_case(TestCase::new(claim, status));
+            report.add_test_suite(suite);
+        }
     }
     report.to_string().map_err(io::Error::other)
 }
 
 fn test_case(result: &CaseResult) -> io::Result<TestCase> {
-    let is_broken = (result.new_failures())
-        .any(|it| matches!(it.problem, Problem::Invalid(_) | Problem::Aborted { .. }));
     let mut status = match result.status {
         Status::Pass => TestCaseStatus::success(),
         Status::Xfail | Status::Unsupported => TestCaseStatus::skipped(),
-        Status::Fail if is_broken => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Status::Fail if !result.is_judged() => TestCaseStatus::non_success(NonSuccessKind::Error),
         Status::Fail | Status::Xpass => TestCaseStatus::non_success(NonSuccessKind::Failure),
     };
     status.set_type(result.status.name());
@@ -56,6 +59,9 @@ fn test_case(result: &CaseResult) -> io::Result<TestCase> {
 
 fn message(result: &CaseResult) -> String {
     let reason = result.reason.as_deref().unwrap_or_default();
+    if result.status == Status::Unsupported {
+        return format!("not judged: {reason}");
+    }
     let (Status::Xfail, Some(failure)) = (result.status, result.failures.first()) else {
         return reason.to_owned();
     };

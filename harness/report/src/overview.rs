@@ -24,6 +24,39 @@ pub(crate) struct KnownCause<'a> {
     pub cases: usize,
 }
 
+/// The cases of one toolchain that are not judged for one reason.
+pub(crate) struct Unjudged<'a> {
+    pub toolchain: &'a str,
+    pub reason: String,
+    pub fails_the_run: bool,
+    /// At least one.
+    pub cases: Vec<&'a CaseResult>,
+}
+
+impl<'a> Unjudged<'a> {
+    /// Those that fail the run first.
+    pub fn among(results: &'a [CaseResult]) -> Vec<Self> {
+        let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for result in results {
+            if let Some(why) = result.why_not_judged() {
+                let key = (
+                    !result.status.fails_the_run(),
+                    result.toolchain.as_str(),
+                    why.reason,
+                );
+                by_reason.entry(key).or_default().push(result);
+            }
+        }
+        let group = |((is_expected, toolchain, reason), cases): ((bool, _, _), _)| Self {
+            toolchain,
+            reason,
+            fails_the_run: !is_expected,
+            cases,
+        };
+        by_reason.into_iter().map(group).collect()
+    }
+}
+
 impl KnownCause<'_> {
     pub fn explanation(&self) -> &'static str {
         Quirk::named(self.cause).map_or("", Quirk::summary)
@@ -54,19 +87,34 @@ impl<'a> Overview<'a> {
         (self.results.iter()).filter(|result| result.status.fails_the_run())
     }
 
-    /// Whether the results are complete and none fails the run.
+    /// A sentence on each toolchain that has results, and no judged one.
+    pub fn blind_spots(&self) -> Vec<String> {
+        let mut toolchains = self.toolchains();
+        toolchains.retain(|it| !self.results_of(&it.toolchain).any(CaseResult::is_judged));
+        let sentence = |it: &CaseResult| format!("no case was judged on {}", it.toolchain_title);
+        toolchains.into_iter().map(sentence).collect()
+    }
+
+    /// Whether the results are complete, each toolchain was judged, and no case fails the run.
     pub fn holds(&self) -> bool {
-        self.gaps.is_empty() && self.failing().next().is_none()
+        self.gaps.is_empty() && self.failing().next().is_none() && self.blind_spots().is_empty()
     }
 
     pub(crate) fn headline(&self) -> String {
         let all = counted(self.results.len(), "case");
+        let judged = self.results.iter().filter(|it| it.is_judged()).count();
+        let unjudged = match self.results.len() - judged {
+            0 => String::new(),
+            count => format!("; {count} not judged"),
+        };
         match self.failing().count() {
             _ if !self.gaps.is_empty() => "The results are incomplete".to_owned(),
-            0 => format!("Nothing new in {all}"),
+            0 if !self.holds() && judged == 0 => format!("None of {all} was judged"),
+            0 if !self.holds() => "A toolchain was not judged".to_owned(),
+            0 => format!("Nothing new in {}{unjudged}", counted(judged, "case")),
             failing => {
                 let groups = counted(self.triage.groups().len(), "group");
-                format!("{failing} of {all} changed, in {groups}")
+                format!("{failing} of {all} changed, in {groups}{unjudged}")
             }
         }
     }
@@ -106,7 +154,7 @@ pub(crate) fn in_words(status: Status) -> &'static str {
     match status {
         Status::Pass => "passed",
         Status::Xfail => "known",
-        Status::Unsupported => "skipped",
+        Status::Unsupported => "not judged",
         Status::Xpass => "fixed",
         Status::Fail => "failed",
     }

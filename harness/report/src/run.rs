@@ -1,11 +1,11 @@
 //! A run on the terminal: each failure in full, then the counts.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use fwdcheck_runner::{CaseResult, Failure, Problem, SnapshotPlace, Status};
 
+use crate::overview::Unjudged;
 use crate::run_diff::write_snapshot_diff;
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -18,7 +18,7 @@ const MAX_LISTED: usize = 20;
 /// How many of more than that are shown.
 const SAMPLES: usize = 3;
 
-/// Writes the failures, the warnings and the reasons for skips. With `verbose`, every failure is
+/// Writes the failures, the warnings and why cases are not judged. With `verbose`, every failure is
 /// shown in full, known ones too, and every other case gets a line.
 pub fn write_results(
     out: &mut impl Write,
@@ -31,7 +31,6 @@ pub fn write_results(
         .count();
     let shown = if total > MAX_LISTED { SAMPLES } else { total };
     let mut failing = 0;
-    let mut skips: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for result in results {
         for warning in &result.warnings {
             let (file, line) = (result.file.display(), warning.line);
@@ -45,8 +44,6 @@ pub fn write_results(
             write_heading(out, result)?;
             let reason = result.reason.as_ref().map(|reason| format!(": {reason}"));
             writeln!(out, "{}", reason.unwrap_or_default())?;
-        } else if let (Status::Unsupported, Some(reason)) = (result.status, &result.reason) {
-            skips.entry(reason).or_default().push(&result.id);
         }
     }
     if failing > shown && !verbose {
@@ -55,16 +52,14 @@ pub fn write_results(
             "These are the first {shown} of {total} failures: `--verbose` shows all."
         )?;
     }
-    for (reason, ids) in skips {
-        let more = match ids.len() {
+    let skips = Unjudged::among(results).into_iter();
+    for Unjudged { reason, cases, .. } in skips.filter(|it| !it.fails_the_run && !verbose) {
+        let more = match cases.len() {
             1 => String::new(),
             count => format!(" and {} more", count - 1),
         };
-        writeln!(
-            out,
-            "{FAINT}UNSUPPORTED {}{more}: {reason}{FAINT:#}",
-            ids[0]
-        )?;
+        let first = &cases[0].id;
+        writeln!(out, "{FAINT}NOT JUDGED {first}{more}: {reason}{FAINT:#}")?;
     }
     Ok(())
 }
@@ -78,7 +73,11 @@ fn style_of(status: Status) -> Style {
 }
 
 fn write_heading(out: &mut impl Write, result: &CaseResult) -> io::Result<()> {
-    let (style, status) = (style_of(result.status), result.status.name());
+    let style = style_of(result.status);
+    let status = match result.status {
+        Status::Unsupported => "not judged",
+        status => status.name(),
+    };
     write!(
         out,
         "{style}{}{style:#} {}",
@@ -191,7 +190,7 @@ pub fn write_counts(out: &mut impl Write, title: &str, results: &[CaseResult]) -
         let words = match status {
             Status::Pass => "passed",
             Status::Xfail => "failed as expected",
-            Status::Unsupported => "unsupported",
+            Status::Unsupported => "not judged",
             Status::Xpass => "passed unexpectedly",
             Status::Fail => "failed",
         };
@@ -200,6 +199,12 @@ pub fn write_counts(out: &mut impl Write, title: &str, results: &[CaseResult]) -
             write!(out, "{separator} {style}{count} {words}{style:#}")?;
             separator = ",";
         }
+    }
+    let unjudged = results
+        .iter()
+        .filter(|it| it.status == Status::Fail && !it.is_judged());
+    if let count @ 1.. = unjudged.count() {
+        write!(out, ", {count} of them not judged")?;
     }
     Ok(())
 }

@@ -32,7 +32,7 @@ pub struct RunSize {
 pub struct Merged {
     /// By toolchain in the order of the files, then by id.
     pub results: Vec<CaseResult>,
-    /// A sentence on each shard that is missing, repeated or cut off.
+    /// A sentence on each shard that is missing, repeated, cut off or of another compiler.
     pub gaps: Vec<String>,
 }
 
@@ -49,6 +49,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Merged, InputError> {
         }
     }
     let mut gaps = shortfalls(&lines, &empty);
+    gaps.extend(mixed_compilers(&lines));
     let mut toolchains: Vec<String> = Vec::new();
     let (mut results, mut repeats) = (BTreeMap::new(), BTreeMap::new());
     for (path, Saved { result, .. }) in lines {
@@ -72,6 +73,32 @@ pub fn merge(paths: &[PathBuf]) -> Result<Merged, InputError> {
     }));
     let results = results.into_values().map(|(_, result)| result).collect();
     Ok(Merged { results, gaps })
+}
+
+/// Results are matched by what `--toolchain` was given, and one path can hold two compilers.
+fn mixed_compilers(lines: &[Line<'_>]) -> BTreeSet<String> {
+    let (mut titles, mut builds, mut gaps) = (BTreeMap::new(), BTreeMap::new(), BTreeSet::new());
+    for (path, Saved { result, .. }) in lines {
+        let (name, title, path) = (&result.toolchain, &result.toolchain_title, path.display());
+        let (first, first_title) = titles
+            .entry(name)
+            .or_insert_with(|| (path.to_string(), title));
+        if *first_title != title {
+            gaps.insert(format!(
+                "{first} is of {first_title}, and {path} of {title}"
+            ));
+        } else if let Some(build) = &result.fingerprint {
+            let (first, first_build) = builds
+                .entry(name)
+                .or_insert_with(|| (path.to_string(), build));
+            if *first_build != build {
+                gaps.insert(format!(
+                    "{first} and {path} are of different builds of {title}"
+                ));
+            }
+        }
+    }
+    gaps
 }
 
 /// What the lines promise and the files do not hold.

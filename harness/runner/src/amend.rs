@@ -1,7 +1,9 @@
 //! Changing single entries of a baseline.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use fwdcheck_trace::Obstacle;
 
 use crate::baseline::{self, Baseline};
 use crate::{CaseResult, Error, KnownFailure, SnapshotPlace};
@@ -17,24 +19,51 @@ pub struct Amendment<'a> {
 
 /// Amends `file`, or else the baseline that each case ran with. All other entries stay.
 pub fn amend_baselines(amendments: Vec<Amendment<'_>>, file: Option<&Path>) -> Result<(), Error> {
-    let mut baselines = BTreeMap::new();
-    for Amendment {
-        result,
-        add,
-        remove,
-    } in amendments
-    {
-        let path = file.map(Path::to_owned).or_else(|| own_baseline(result));
-        let baseline = match baselines.entry(path.ok_or(Error::BuiltInSuite)?) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let baseline = read_or_start(entry.key())?;
-                entry.insert(baseline)
-            }
-        };
+    let changes = amendments
+        .into_iter()
+        .map(|it| (it.result, (it.add, it.remove)));
+    change_baselines(changes, file, |baseline, result, (add, remove)| {
         baseline.amend(&result.id, add, &remove);
+    })
+}
+
+/// Takes it as expected that these cases are not judged, or are gone. `file` is as for
+/// [`amend_baselines`].
+pub fn accept_not_judged(results: &[&CaseResult], file: Option<&Path>) -> Result<(), Error> {
+    let changes = results
+        .iter()
+        .filter_map(|it| Some((*it, it.why_not_judged()?)));
+    change_baselines(changes, file, |baseline, result, why| match why.obstacle {
+        Obstacle::Gone => baseline.remove(&result.id),
+        _ => baseline.expect_not_judged(&result.id, why.reason),
+    })
+}
+
+/// Makes each change in `file`, or else in the baseline that its case ran with.
+pub(crate) fn change_baselines<'a, T>(
+    changes: impl IntoIterator<Item = (&'a CaseResult, T)>,
+    file: Option<&Path>,
+    make: impl Fn(&mut Baseline, &CaseResult, T),
+) -> Result<(), Error> {
+    let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (result, change) in changes {
+        result.ensure_writable()?;
+        let path = file.map(Path::to_owned).or_else(|| own_baseline(result));
+        by_file
+            .entry(path.ok_or(Error::BuiltInSuite)?)
+            .or_default()
+            .push((result, change));
     }
-    (baselines.iter()).try_for_each(|(path, baseline)| baseline.write(path))
+    for (path, changes) in by_file {
+        let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+        Baseline::update(&path, &folder.to_string_lossy(), |baseline| {
+            for (result, change) in changes {
+                make(baseline, result, change);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(())
 }
 
 fn own_baseline(result: &CaseResult) -> Option<PathBuf> {
@@ -45,12 +74,5 @@ fn own_baseline(result: &CaseResult) -> Option<PathBuf> {
             Some(folder.join(baseline::FILE_NAME))
         }
         SnapshotPlace::BuiltIn => None,
-    }
-}
-
-fn read_or_start(path: &Path) -> Result<Baseline, Error> {
-    match path.parent().and_then(Path::file_name) {
-        Some(folder) if !path.exists() => Ok(Baseline::new(folder.to_string_lossy().into())),
-        _ => Baseline::read(path),
     }
 }

@@ -8,6 +8,7 @@ pub mod export;
 mod amend;
 mod baseline;
 mod case;
+mod coverage;
 mod embedded;
 mod features;
 mod foreign;
@@ -23,7 +24,7 @@ mod upkeep;
 
 use std::path::PathBuf;
 
-pub use amend::{Amendment, amend_baselines};
+pub use amend::{Amendment, accept_not_judged, amend_baselines};
 pub use embedded::EmbeddedSuite;
 pub use problem::{Mistake, Problem};
 pub use result::{CaseResult, Failure, KnownFailure, Requirement, SnapshotPlace, Status};
@@ -54,6 +55,11 @@ pub enum Error {
          your compiler's results in a file with `--write-baseline FILE`"
     )]
     BuiltInSuite,
+    #[error(
+        "{0} is not the release whose snapshots and baseline it is held against: nothing was \
+         written. Give it a baseline file, or a folder with `--snapshots`"
+    )]
+    AlteredToolchain(String),
     #[error("the cases have several snapshot folders: give `--write-baseline` a file")]
     SeveralSuites,
     #[error("{} was taken against the snapshots of {snapshots}: rewrite it with a run of all cases", path.display())]

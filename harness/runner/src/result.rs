@@ -4,10 +4,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use fwdcheck_rules::Finding;
-use fwdcheck_trace::{OffloadModel, Scenario};
+use fwdcheck_trace::output::lossy_path;
+use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Scenario};
 use serde::{Deserialize, Serialize};
 
-use crate::{Mistake, Problem, Shard, Snapshot};
+use crate::baseline::Base;
+use crate::{Error, Mistake, Problem, Shard, Snapshot};
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
@@ -21,6 +23,7 @@ pub enum Status {
     Xfail,
     /// Something that was known to fail no longer does.
     Xpass,
+    /// It is not judged, and nothing says that it ever was.
     Unsupported,
 }
 
@@ -135,9 +138,9 @@ pub struct KnownFailure {
 #[serde(rename_all = "kebab-case")]
 pub enum SnapshotPlace {
     /// An insta file.
-    File(PathBuf),
+    File(#[serde(serialize_with = "lossy_path")] PathBuf),
     /// A baseline, which pins them.
-    Baseline(PathBuf),
+    Baseline(#[serde(serialize_with = "lossy_path")] PathBuf),
     /// The suite inside the program, which cannot change.
     BuiltIn,
 }
@@ -150,12 +153,19 @@ pub struct CaseResult {
     /// One line on why it is not a pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Set if it is not judged. Its status is then `unsupported`, or `fail` if it had to be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_judged: Option<NotJudged>,
     /// What `--toolchain` takes.
     pub toolchain: String,
     /// The toolchain's name for a heading, with its version or what was not verified.
     pub toolchain_title: String,
+    /// In a shard on a real compiler: a hash of its programs and libraries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
     /// The first folder of the id; empty if it has none.
     pub topic: String,
+    #[serde(serialize_with = "lossy_path")]
     pub file: PathBuf,
     /// The line of the first `RUN:`.
     pub line: usize,
@@ -189,6 +199,12 @@ pub struct CaseResult {
     pub repeat: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// Set if the command lines changed, so that a baseline can hold just the difference.
+    #[serde(skip)]
+    pub(crate) base: Option<Box<Base>>,
+    /// The toolchain is an altered model, and the snapshots and the baseline are its release's.
+    #[serde(skip)]
+    pub(crate) is_read_only: bool,
 }
 
 impl CaseResult {
@@ -207,12 +223,62 @@ impl CaseResult {
             })
     }
 
+    /// [`Self::not_judged`](#structfield.not_judged), also for results saved before it existed.
+    pub fn why_not_judged(&self) -> Option<NotJudged> {
+        let broken = |failure: &Failure| match &failure.problem {
+            problem @ Problem::Invalid(_) => Some((Obstacle::Invalid, problem.to_string())),
+            Problem::Aborted { message } => Some((Obstacle::Aborted, message.clone())),
+            _ => None,
+        };
+        let skipped = || {
+            let reason = self.reason.clone().unwrap_or_default();
+            (self.status == Status::Unsupported).then_some((Obstacle::Unsupported, reason))
+        };
+        self.not_judged.clone().or_else(|| {
+            let (obstacle, reason) = self.failures.iter().find_map(broken).or_else(skipped)?;
+            Some(NotJudged { obstacle, reason })
+        })
+    }
+
+    pub fn is_judged(&self) -> bool {
+        self.why_not_judged().is_none()
+    }
+
+    /// Whether it fails for having been judged before, and not now.
+    pub fn is_no_longer_judged(&self) -> bool {
+        self.status == Status::Fail && !self.is_judged() && !self.is_broken()
+    }
+
+    /// Whether no baseline can hold it: it is invalid, or did not run to its end.
+    pub(crate) fn is_broken(&self) -> bool {
+        let obstacle = self.why_not_judged().map(|it| it.obstacle);
+        matches!(obstacle, Some(Obstacle::Invalid | Obstacle::Aborted))
+    }
+
+    pub(crate) fn ensure_writable(&self) -> Result<(), Error> {
+        match self.is_read_only {
+            true => Err(Error::AlteredToolchain(self.toolchain.clone())),
+            false => Ok(()),
+        }
+    }
+
     pub(crate) fn add(&mut self, problems: impl IntoIterator<Item = Problem>) {
         (self.failures).extend(problems.into_iter().map(Failure::from));
     }
 
-    pub(crate) fn skip(&mut self, reason: String) {
-        (self.status, self.reason) = (Status::Unsupported, Some(reason));
+    pub(crate) fn skip(&mut self, not_judged: NotJudged) {
+        self.failures.clear();
+        (self.status, self.reason) = (Status::Unsupported, Some(not_judged.reason.clone()));
+        self.not_judged = Some(not_judged);
+    }
+
+    /// Turns a skip into a failure.
+    pub(crate) fn fail_as_no_longer_judged(&mut self) {
+        let reason = self.reason.as_deref().unwrap_or_default();
+        let message = format!("no longer judged: {reason}");
+        self.add([Problem::Aborted { message }]);
+        self.status = Status::Fail;
+        self.settle();
     }
 
     /// Marks the failures that the `XFAIL:` or a baseline's `entries` expect.
@@ -230,19 +296,11 @@ impl CaseResult {
             }
         }
         // What did not run says nothing of a fix.
-        if self.status == Status::Unsupported || !self.was_judged() {
+        self.not_judged = self.why_not_judged();
+        if self.not_judged.is_some() {
             self.fixed.clear();
         }
         self.settle();
-    }
-
-    pub(crate) fn was_judged(&self) -> bool {
-        !self.failures.iter().any(|failure| {
-            matches!(
-                failure.problem,
-                Problem::Invalid(_) | Problem::Aborted { .. }
-            )
-        })
     }
 
     /// Takes the actual command lines as the expected ones.

@@ -1,15 +1,16 @@
 //! Runs one case on one toolchain: plan, judge, compare with the snapshot, excuse by the baseline.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use fwdcheck_toolchain::{BuiltIn, Settings, Toolchain};
 use fwdcheck_trace::words::quote_shell;
+use fwdcheck_trace::{NotJudged, Obstacle};
 
-use crate::baseline::{self, Baseline};
-use crate::case::{CaseFile, Judgement, Setting};
+use crate::baseline::{self, Base, Baseline};
+use crate::case::{CaseFile, Judgement, Plan, Setting};
 use crate::foreign::Site;
 use crate::suite::{Content, TestFile};
 use crate::{
@@ -61,7 +62,10 @@ pub struct Runner<'a> {
     pub(crate) baselines: Vec<(Baseline, Option<PathBuf>)>,
     /// Looked up for the first plain lit test.
     pub(crate) site: OnceLock<Site>,
+    /// What a baseline that this run writes takes in place of snapshots.
+    pub(crate) nearest_model: Option<BuiltIn>,
     name: String,
+    fingerprint: Option<String>,
     title: String,
     repeat_flags: String,
 }
@@ -109,18 +113,37 @@ impl<'a> Runner<'a> {
             repeat_flags: flags.map(|it| format!(" {}", quote_shell(it))).collect(),
             title: toolchain.title(),
             site: OnceLock::new(),
+            nearest_model: None,
+            fingerprint: match (toolchain, options.shard) {
+                (Toolchain::Real(real), Some(_)) => real.fingerprint(),
+                _ => None,
+            },
             name,
             options,
         })
     }
 
+    /// For a compiler of no known release: the built-in toolchain that is most like it. Its quirks
+    /// are the causes of failures, and [`Self::write_baseline`] stores only what differs from it.
+    pub fn with_nearest_model(self, model: Option<BuiltIn>) -> Self {
+        Self {
+            nearest_model: model,
+            ..self
+        }
+    }
+
     /// Runs a case. It writes no snapshot: see [`crate::accept`] and [`Self::leave_pending`].
     pub fn run(&self, case: &Case) -> CaseResult {
         let file = &self.suite.files[case.file];
-        let mut result = self.blank_result(case, file);
+        let mut result = self.blank_result(&case.id, file);
+        let known = self.baselines[file.home].0.failures_of(&case.id);
+        let may_be_known = |key: &str| {
+            matches!(self.options.baseline, BaselineChoice::Ignore)
+                || known.iter().any(|entry| entry.fails == key)
+        };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &file.content {
             Content::Own(own) => self.run_own(case, own, &mut result),
-            Content::Foreign(test) => test.run(self, &file.path, &mut result),
+            Content::Foreign(test) => test.run(self, &file.path, &may_be_known, &mut result),
             Content::Unreadable(error) => result.add([aborted(error)]),
         }));
         if let Err(payload) = outcome {
@@ -129,7 +152,14 @@ impl<'a> Runner<'a> {
             let message = message.unwrap_or("no message");
             result.add([aborted(format!("fwdcheck itself panicked: {message}"))]);
         }
-        result.excuse(self.baselines[file.home].0.failures_of(&case.id));
+        result.excuse(known);
+        if self.had_to_be_judged(file.home, &result) {
+            result.snapshot = self.baselines[file.home]
+                .1
+                .clone()
+                .map(SnapshotPlace::Baseline);
+            result.fail_as_no_longer_judged();
+        }
         result
     }
 
@@ -141,26 +171,42 @@ impl<'a> Runner<'a> {
         self.in_setting(case, |setting| own.plan(setting).ok()?.skip)
     }
 
-    fn blank_result(&self, case: &Case, file: &TestFile) -> CaseResult {
+    fn blank_result(&self, id: &str, file: &TestFile) -> CaseResult {
+        // Outside a `cases` folder, ids and snapshots follow the folder that is given.
+        let has_own_id = file.root.ends_with("cases") || !file.id.contains('/');
+        let given = if has_own_id { &file.path } else { &file.root };
+        CaseResult {
+            file: file.path.clone(),
+            ..self.unplaced_result(id, given, file.home)
+        }
+    }
+
+    /// A result without its file. `given` is the path that repeats it.
+    pub(crate) fn unplaced_result(&self, id: &str, given: &Path, home: usize) -> CaseResult {
         let mut repeat = "fwdcheck run".to_owned();
         if !self.suite.is_embedded() {
-            // Outside a `cases` folder, ids and snapshots follow the folder that is given.
-            let has_own_id = file.root.ends_with("cases") || !file.id.contains('/');
-            let path = if has_own_id { &file.path } else { &file.root };
-            repeat.extend([" ", &quote_shell(&path.to_string_lossy())]);
+            repeat.extend([" ", &quote_shell(&given.to_string_lossy())]);
         }
-        repeat.extend([" --case ", &quote_shell(&case.id), &self.repeat_flags]);
+        repeat.extend([" --case ", &quote_shell(id), &self.repeat_flags]);
+        let has_own_file = matches!(self.options.baseline, BaselineChoice::File(_));
         CaseResult {
-            id: case.id.clone(),
+            id: id.to_owned(),
             toolchain: self.name.clone(),
             toolchain_title: self.title.clone(),
-            topic: file.id.split_once('/').unwrap_or_default().0.to_owned(),
-            file: file.path.clone(),
+            fingerprint: self.fingerprint.clone(),
+            topic: id.split_once('/').unwrap_or_default().0.to_owned(),
             line: 1,
             repeat,
             shard: self.options.shard,
+            is_read_only: !has_own_file && self.borrows_snapshots(home),
             ..CaseResult::default()
         }
+    }
+
+    /// Whether the toolchain is an altered model, in the snapshot folder of its release.
+    pub(crate) fn borrows_snapshots(&self, home: usize) -> bool {
+        matches!(self.toolchain, Toolchain::BuiltIn(it) if it.is_altered())
+            && !self.suite.homes[home].is_named
     }
 
     fn in_setting<T>(&self, case: &Case, work: impl FnOnce(&Setting<'_>) -> T) -> T {
@@ -184,10 +230,15 @@ impl<'a> Runner<'a> {
                 Err(mistakes) => return result.add(mistakes.into_iter().map(Problem::Invalid)),
             };
             (result.model, result.xfail) = (Some(plan.model), plan.xfail.take());
-            let skipped = plan.skip.take().map(Judgement::Unsupported);
+            let skipped = plan.skip.take();
+            let skipped =
+                skipped.map(|it| Judgement::NotJudged(NotJudged::new(Obstacle::Condition, it)));
+            let home = self.suite.files[case.file].home;
             match skipped.unwrap_or_else(|| plan.judge(self.toolchain)) {
-                Judgement::Unsupported(reason) => result.skip(reason),
-                Judgement::Aborted(message) => result.add([aborted(message)]),
+                Judgement::NotJudged(it) if it.obstacle == Obstacle::Aborted => {
+                    result.add([aborted(it.reason)])
+                }
+                Judgement::NotJudged(it) => result.skip(it),
                 Judgement::Judged {
                     problems,
                     findings,
@@ -195,13 +246,12 @@ impl<'a> Runner<'a> {
                 } => {
                     result.findings = findings;
                     result.add(problems);
-                    let home = self.suite.files[case.file].home;
-                    if let Some(model) = self.model() {
+                    if let Some(model) = self.model(home) {
                         result.excuse(self.baselines[home].0.failures_of(&case.id));
                         let new = result.failures.iter_mut().filter(|it| !it.known);
                         plan.find_causes(model, new);
                     }
-                    let change = snapshot.map(|actual| self.compare(home, actual, result));
+                    let change = snapshot.map(|actual| self.compare(home, &plan, actual, result));
                     result.add(change.and_then(|it| it.unwrap_or_else(|it| Some(aborted(it)))));
                 }
             }
@@ -210,10 +260,12 @@ impl<'a> Runner<'a> {
     }
 
     /// The built-in toolchain whose quirks explain this one's failures.
-    fn model(&self) -> Option<BuiltIn> {
+    fn model(&self, home: usize) -> Option<BuiltIn> {
         match self.toolchain {
             Toolchain::BuiltIn(built_in) => Some(*built_in),
-            Toolchain::Real(_) => self.toolchain.release().map(BuiltIn::from),
+            Toolchain::Real(_) => (self.toolchain.release().map(BuiltIn::from))
+                .or(self.nearest_model)
+                .or(self.baselines[home].0.model),
         }
     }
 
@@ -221,29 +273,46 @@ impl<'a> Runner<'a> {
     fn compare(
         &self,
         home: usize,
+        plan: &Plan<'_>,
         actual: Snapshot,
         result: &mut CaseResult,
     ) -> Result<Option<Problem>, Error> {
         let (baseline, baseline_path) = &self.baselines[home];
         let name = snapshot::file_name(&result.id);
         let (path, stored) = self.suite.stored(home, &baseline.snapshots, &name)?;
-        let pinned = baseline.pinned(&result.id);
+        let has_pin = baseline.has_pin(&result.id);
         // A baseline that was asked for may name the snapshots of another compiler.
-        let pins = pinned.is_some() || matches!(self.options.baseline, BaselineChoice::File(_));
+        let is_asked_for = matches!(self.options.baseline, BaselineChoice::File(_));
+        let pins = has_pin || is_asked_for;
         result.snapshot = Some(match (baseline_path, &self.suite.homes[home].snapshots) {
             (Some(baseline), _) if pins => SnapshotPlace::Baseline(baseline.clone()),
             (_, Some(_)) => SnapshotPlace::File(path.clone()),
             (_, None) => SnapshotPlace::BuiltIn,
         });
         let text = actual.to_text();
-        let expected = match (pinned, stored) {
-            (Some(pinned), _) => Some(pinned.clone()),
-            (None, Some(stored)) if snapshot::body_of(&stored) == Some(&text) => return Ok(None),
-            // A damaged snapshot is as good as none, and `--update` mends it.
-            (None, stored) => stored.and_then(|it| Snapshot::parse_file(&it).ok()),
+        if !has_pin && stored.as_deref().and_then(snapshot::body_of) == Some(&text) {
+            return Ok(None);
+        }
+        // A damaged snapshot is as good as none, and `--update` mends it.
+        let stored = stored.and_then(|it| Snapshot::parse_file(&it).ok());
+        let model = baseline.model.or(self.nearest_model);
+        let base = match model {
+            Some(model) => plan.snapshot_on(model),
+            None => stored.clone(),
         };
-        let is_same = expected.as_ref().is_some_and(|it| it.to_text() == text);
-        Ok((!is_same).then_some(Problem::Snapshot { expected, actual }))
+        let is_hidden_by_snapshot = model.is_some() && stored.is_some();
+        let expected = baseline.expected(&result.id, stored, base.as_ref());
+        if expected.as_ref().is_some_and(|it| it.to_text() == text) {
+            return Ok(None);
+        }
+        result.base = base.map(|snapshot| {
+            Box::new(Base {
+                snapshot,
+                model,
+                is_hidden_by_snapshot,
+            })
+        });
+        Ok(Some(Problem::Snapshot { expected, actual }))
     }
 }
 

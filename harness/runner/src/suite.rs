@@ -42,6 +42,23 @@ pub(crate) struct Home {
     pub snapshots: Option<PathBuf>,
     /// All of its cases were read, so a snapshot that none of them has is stale.
     pub is_complete: bool,
+    /// The user chose the folder of the snapshots.
+    pub is_named: bool,
+    pub scopes: Vec<Scope>,
+}
+
+/// A path that was given, as a part of the ids.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Scope {
+    pub given: PathBuf,
+    /// What the ids of its files start with.
+    start: PathBuf,
+}
+
+impl Scope {
+    pub fn holds(&self, file_id: &str) -> bool {
+        Path::new(file_id).starts_with(&self.start)
+    }
 }
 
 pub(crate) struct TestFile {
@@ -77,10 +94,15 @@ impl Suite {
             let walk = WalkDir::new(given).follow_links(true).sort_by_file_name();
             let walk = walk.into_iter();
             for entry in walk.filter_entry(|entry| entry.depth() == 0 || may_hold_tests(entry)) {
-                let entry = entry.map_err(io::Error::from)?;
+                let entry = match entry {
+                    // A link that leads nowhere, such as an editor's lock.
+                    Err(error) if error.depth() > 0 && error.path().is_some_and(is_stray_link) => {
+                        continue;
+                    }
+                    entry => entry.map_err(io::Error::from)?,
+                };
                 let (is_named, path) = (entry.depth() == 0, entry.path());
-                let is_test = is_own(path) || has_extension(path, &LIT_EXTENSIONS);
-                if entry.file_type().is_dir() || !(is_named || is_test) {
+                if entry.file_type().is_dir() || !(is_named || is_test(path)) {
                     continue;
                 }
                 let place = Place::of(given, &absolute, path);
@@ -90,14 +112,26 @@ impl Suite {
                 let snapshots = options.snapshots.clone().or(Some(place.snapshots.clone()));
                 let home = homes.iter().position(|home| home.snapshots == snapshots);
                 let home = home.unwrap_or_else(|| {
-                    let is_complete = false;
                     homes.push(Home {
                         snapshots,
-                        is_complete,
+                        is_complete: false,
+                        is_named: options.snapshots.is_some(),
+                        scopes: Vec::new(),
                     });
                     homes.len() - 1
                 });
                 homes[home].is_complete |= place.root.starts_with(&absolute);
+                let start = absolute.strip_prefix(&place.root).unwrap_or(Path::new(""));
+                let scope = Scope {
+                    given: given.clone(),
+                    start: match is_named && is_own(path) && !options.all_foreign {
+                        true => start.with_extension(""),
+                        false => start.to_owned(),
+                    },
+                };
+                if !homes[home].scopes.contains(&scope) {
+                    homes[home].scopes.push(scope);
+                }
                 found.push((entry.into_path(), place, home, is_named));
             }
         }
@@ -157,6 +191,11 @@ impl Suite {
             homes: vec![Home {
                 snapshots: options.snapshots.clone(),
                 is_complete: true,
+                is_named: options.snapshots.is_some(),
+                scopes: vec![Scope {
+                    given: CASES.into(),
+                    start: PathBuf::new(),
+                }],
             }],
             embedded: Some(embedded),
             features: options.features.clone(),
@@ -174,6 +213,11 @@ impl Suite {
             }
         }
         cases
+    }
+
+    /// Whether a case is more than a plain lit test, and so has command lines to store.
+    pub fn has_own_cases(&self) -> bool {
+        (self.files.iter()).any(|file| matches!(file.content, Content::Own(_)))
     }
 
     /// Whether it is the suite that the program carries.
@@ -233,9 +277,26 @@ fn is_own(path: &Path) -> bool {
     has_extension(path, &["test"])
 }
 
+fn is_test(path: &Path) -> bool {
+    is_own(path) || has_extension(path, &LIT_EXTENSIONS)
+}
+
+fn is_hidden(path: &Path) -> bool {
+    (path.file_name()).is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// One without an extension may stand for a folder of cases, which must not go missing in silence.
+fn is_stray_link(path: &Path) -> bool {
+    is_hidden(path) || (path.is_symlink() && path.extension().is_some() && !is_test(path))
+}
+
+/// `Inputs` and `Output` are lit's. A build tool's folder says itself that it is one.
 fn may_hold_tests(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    !name.starts_with('.') && !["Inputs", "Output", SNAPSHOTS, "target"].contains(&&*name)
+    let path = entry.path();
+    let is_skipped_folder = || {
+        path.ends_with("Inputs") || path.ends_with("Output") || path.join("CACHEDIR.TAG").exists()
+    };
+    !(is_hidden(path) || (entry.file_type().is_dir() && is_skipped_folder()))
 }
 
 /// A file's place in its suite.

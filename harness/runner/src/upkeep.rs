@@ -1,13 +1,14 @@
 //! What a run leaves on disk: accepted and pending snapshots, baselines, and the stale ones among them.
 
 use std::collections::HashSet;
-use std::collections::btree_map::{BTreeMap, Entry};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_trace::output::write_atomically;
+use fwdcheck_toolchain::Toolchain;
+use fwdcheck_trace::output::{write_atomically, write_readable};
 use walkdir::WalkDir;
 
+use crate::amend::change_baselines;
 use crate::baseline::{self, Baseline};
 use crate::suite::Content;
 use crate::{CaseResult, Error, Runner, SnapshotPlace, snapshot};
@@ -15,31 +16,27 @@ use crate::{CaseResult, Error, Runner, SnapshotPlace, snapshot};
 /// Takes the actual command lines of these results as the expected ones, and gives the number of
 /// cases that changed. Failed CHECK lines and findings stay failures.
 pub fn accept<'a>(results: impl IntoIterator<Item = &'a mut CaseResult>) -> Result<usize, Error> {
-    let mut baselines = BTreeMap::new();
-    let mut accepted = 0;
-    for result in results {
-        let Some((_, actual)) = result.snapshot_change() else {
-            continue;
-        };
-        match &result.snapshot {
-            Some(SnapshotPlace::File(path)) => {
-                write_atomically(path, actual.to_file(&result.id))?;
+    let changed = results
+        .into_iter()
+        .filter(|it| it.snapshot_change().is_some());
+    let mut changed: Vec<_> = changed.collect();
+    let mut pins = Vec::new();
+    for result in &changed {
+        result.ensure_writable()?;
+        match (&result.snapshot, result.snapshot_change()) {
+            (Some(SnapshotPlace::File(path)), Some((_, actual))) => {
+                write_readable(path, actual.to_file(&result.id))?;
                 remove_pending(path);
             }
-            Some(SnapshotPlace::Baseline(path)) => match baselines.entry(path.clone()) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(Baseline::read(path)?),
-            }
-            .pin(&result.id, actual),
-            Some(SnapshotPlace::BuiltIn) | None => return Err(Error::BuiltInSuite),
+            (Some(SnapshotPlace::Baseline(_)), _) => pins.push((&**result, ())),
+            _ => return Err(Error::BuiltInSuite),
         }
-        result.forget_snapshot_change();
-        accepted += 1;
     }
-    for (path, baseline) in baselines {
-        baseline.write(&path)?;
-    }
-    Ok(accepted)
+    change_baselines(pins, None, |baseline, result, ()| baseline.pin(result))?;
+    changed
+        .iter_mut()
+        .for_each(|it| it.forget_snapshot_change());
+    Ok(changed.len())
 }
 
 fn pending(snapshot: &Path) -> PathBuf {
@@ -64,8 +61,7 @@ impl Runner<'_> {
     /// the one beside a snapshot that no longer does. Gives the number written.
     pub fn leave_pending(&self, results: &[CaseResult]) -> Result<usize, Error> {
         // What a switched quirk or a seeded fault does is no proposal for the release's snapshots.
-        if matches!(self.toolchain, fwdcheck_toolchain::Toolchain::BuiltIn(it) if *it != it.release.into())
-        {
+        if matches!(self.toolchain, Toolchain::BuiltIn(it) if it.is_altered()) {
             return Ok(0);
         }
         let mut written = 0;
@@ -92,32 +88,38 @@ impl Runner<'_> {
         let folder = self.toolchain.snapshot_folder();
         let path = match (path, &self.suite.homes[..]) {
             (Some(path), _) => path.to_owned(),
+            (None, [_]) if self.borrows_snapshots(0) => {
+                return Err(Error::AlteredToolchain(self.toolchain.name()));
+            }
             (None, [home]) => (home.snapshots.as_ref().ok_or(Error::BuiltInSuite)?)
                 .join(&folder)
                 .join(baseline::FILE_NAME),
             (None, _) => return Err(Error::SeveralSuites),
         };
-        let mut baseline = match path.metadata() {
-            Ok(existing) if existing.len() > 0 => Baseline::read(&path)?,
-            _ => Baseline::new(folder.clone()),
-        };
         let ran: HashSet<_> = results.iter().map(|result| result.id.as_str()).collect();
         let is_whole = self.suite.homes.iter().all(|home| home.is_complete)
             && self.suite.cases().len() == results.len();
-        if is_whole && results.iter().all(CaseResult::was_judged) {
-            let gone = baseline.ids().filter(|id| !ran.contains(id));
-            for id in gone.map(str::to_owned).collect::<Vec<_>>() {
-                baseline.remove(&id);
+        let baseline = Baseline::update(&path, &folder, |baseline| {
+            if is_whole && !results.iter().any(CaseResult::is_broken) {
+                let gone = baseline.ids().filter(|id| !ran.contains(id));
+                for id in gone.map(str::to_owned).collect::<Vec<_>>() {
+                    baseline.remove(&id);
+                }
+            } else if !is_whole && baseline.snapshots != folder {
+                return Err(Error::OtherSnapshots {
+                    path: path.clone(),
+                    snapshots: baseline.snapshots.clone(),
+                });
             }
-        } else if !is_whole && baseline.snapshots != folder {
-            return Err(Error::OtherSnapshots {
-                path,
-                snapshots: baseline.snapshots,
-            });
-        }
-        baseline.snapshots = folder;
-        results.iter().for_each(|result| baseline.record(result));
-        baseline.write(&path)?;
+            // The edits of the cases that did not run apply to the model that it has.
+            if is_whole || baseline.ids().all(|id| ran.contains(id)) {
+                baseline.model = self.nearest_model;
+            }
+            baseline.snapshots.clone_from(&folder);
+            baseline.is_of_real_compiler = Some(matches!(self.toolchain, Toolchain::Real(_)));
+            results.iter().for_each(|result| baseline.record(result));
+            Ok(())
+        })?;
         for result in results {
             result.forget_snapshot_change();
             result.excuse(baseline.failures_of(&result.id));
@@ -138,10 +140,11 @@ impl Runner<'_> {
         if self.suite.files.iter().any(|it| is_broken(&it.content)) {
             return stale;
         }
+        stale
+            .baseline_entries
+            .extend(self.gone().into_iter().map(|result| result.id));
         let homes = self.suite.homes.iter().zip(&self.baselines);
         for (home, (baseline, _)) in homes.filter(|(home, _)| home.is_complete) {
-            let gone = baseline.ids().filter(|id| !ids.contains(id));
-            stale.baseline_entries.extend(gone.map(str::to_owned));
             let Some(snapshots) = &home.snapshots else {
                 continue;
             };

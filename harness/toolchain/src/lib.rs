@@ -13,7 +13,7 @@ pub mod real_ocloc;
 
 use std::time::Duration;
 
-use fwdcheck_trace::{Failure, FailureKind, OffloadModel, Scenario, Trace, nearest};
+use fwdcheck_trace::{Failure, FailureKind, Obstacle, OffloadModel, Scenario, Trace, nearest};
 
 pub use builtin::BuiltIn;
 pub use programs::{Program, ProgramOutput, Surroundings};
@@ -164,10 +164,25 @@ impl Toolchain {
             trace.failure = Some(Failure {
                 step,
                 kind: FailureKind::Unsupported,
-                message: format!("the compiler takes the {other} offload model in spite of `{flag}`"),
+                message: format!(
+                    "the compiler takes the {other} offload model in spite of `{flag}`"
+                ),
             });
         }
         Ok(trace)
+    }
+
+    /// Whether the reference meets `obstacle` on `scenario` too, so that the flags are its cause and
+    /// a compiler is right to stop there.
+    pub fn is_due_to_flags(
+        scenario: &Scenario,
+        obstacle: Obstacle,
+    ) -> Result<bool, ToolchainError> {
+        if !matches!(obstacle, Obstacle::Refused | Obstacle::NoBackend) {
+            return Ok(false);
+        }
+        let sound = Self::from(Release::Reference).trace(scenario)?;
+        Ok(sound.not_judged().is_some_and(|it| it.obstacle == obstacle))
     }
 
     fn trace_steps(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {

@@ -65,7 +65,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         write_atomically(path, fwdcheck_report::audit_page(&audit))?;
     }
 
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, false);
     match args.format {
         Format::Text => fwdcheck_report::write_audit(&mut out, &audit)?,
         Format::Json => write_json(&mut out, &audit)?,

@@ -2,21 +2,22 @@
 
 use std::io::Write;
 
-use anyhow::bail;
+use anyhow::ensure;
 use fwdcheck_ocloc::Release;
-use fwdcheck_report::{Checked, write_check};
-use fwdcheck_rules::{Finding, Row};
-use fwdcheck_trace::{FailureKind, Quirk, Scenario};
+use fwdcheck_report::Checked;
+use fwdcheck_rules::{Finding, Report, Row};
+use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace};
 use serde::Serialize;
 
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
-use crate::output::{self, Format, Outcome};
+use crate::output::{self, Format, Outcome, Unjudged};
 
 /// Apply the forwarding rules, and show where each option goes wrong
 #[derive(clap::Args)]
 #[command(after_help = "\
-The exit status is 1 if a finding is an error. Flags that the driver or ocloc refuses as written
-are shown as such, and are no finding.
+The exit status is 1 if a finding is an error, and 2 if nothing was judged. Flags that ocloc or the
+reference refuses as written are shown as such, and are no finding.
 
 Examples:
   fwdcheck check --toolchain oneapi-2025.3 -- -fsycl --offload-new-driver \\
@@ -48,6 +49,8 @@ struct Record<'a> {
     error: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error_kind: Option<FailureKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_judged: Option<NotJudged>,
 }
 
 #[derive(Serialize)]
@@ -62,38 +65,44 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load()?;
     let toolchain = args.toolchain.start()?;
     let title = toolchain.title();
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
         writeln!(out, "# {title}, ocloc {}", args.ocloc)?;
     }
-    let (mut faulty, mut unsupported) = (0, 0);
+    let (mut faulty, mut unjudged) = (0, Unjudged::default());
+    let mut is_any_seen = false;
     let judge = |scenario: &Scenario| {
         let trace = toolchain.trace(scenario)?;
         let report = toolchain.check(scenario, &trace, args.ocloc);
         let causes = toolchain.causes_of_each(scenario, &report.findings, args.ocloc);
-        Ok((trace, report, causes))
+        let why = not_judged(scenario, &trace, &report)?;
+        Ok((trace, report, causes, why))
     };
-    for_each_in_order(&scenarios, judge, |scenario, (trace, report, causes)| {
-        faulty += usize::from(report.has_errors());
-        let kind = trace.failure.as_ref().map(|failure| failure.kind);
-        unsupported += usize::from(kind == Some(FailureKind::Unsupported));
-        let checked = Checked {
-            scenario,
-            trace: &trace,
-            report: &report,
-            causes: &causes,
-        };
-        match args.format {
-            Format::Json => output::write_json_line(&mut out, &record(checked, &title))?,
-            Format::Text => {
-                if args.input.is_batch() {
-                    writeln!(out, "\n# {}", scenario.id)?;
+    for_each_in_order(
+        &scenarios,
+        judge,
+        |scenario, (trace, report, causes, why)| {
+            faulty += usize::from(report.has_errors());
+            let checked = Checked {
+                scenario,
+                trace: &trace,
+                report: &report,
+                causes: &causes,
+            };
+            unjudged.note(scenario, why.as_ref());
+            is_any_seen |= report.has_errors() || trace.not_judged().is_none();
+            match args.format {
+                Format::Json => output::write_json_line(&mut out, &record(checked, &title, why))?,
+                Format::Text => {
+                    if args.input.is_batch() {
+                        writeln!(out, "\n# {}", scenario.id)?;
+                    }
+                    checked.write(&mut out, why.as_ref())?;
                 }
-                write_check(&mut out, checked)?;
             }
-        }
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     if args.format == Format::Text && args.input.is_batch() {
         writeln!(
             out,
@@ -101,14 +110,36 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             scenarios.len()
         )?;
     }
-    out.flush()?;
-    if unsupported > 0 && unsupported == scenarios.len() {
-        bail!("nothing was judged: {title} cannot run these flags here");
+    if args.input.is_batch() {
+        unjudged.write(&mut out, args.format, scenarios.len())?;
     }
+    out.flush()?;
+    ensure!(
+        is_any_seen || unjudged.count() == 0,
+        "nothing was judged on {title}"
+    );
     Ok(Outcome::holds_if(faulty == 0))
 }
 
-fn record<'a>(checked: Checked<'a>, toolchain: &'a str) -> Record<'a> {
+/// An error is an answer, however little else was seen. So is the refusal of flags that are wrong.
+fn not_judged(
+    scenario: &Scenario,
+    trace: &Trace,
+    report: &Report,
+) -> Result<Option<NotJudged>, ToolchainError> {
+    let Some(why) = trace.not_judged().filter(|_| !report.has_errors()) else {
+        return Ok(None);
+    };
+    let is_rightly_refused =
+        why.obstacle == Obstacle::Refused && Toolchain::is_due_to_flags(scenario, why.obstacle)?;
+    Ok((!is_rightly_refused).then_some(why))
+}
+
+fn record<'a>(
+    checked: Checked<'a>,
+    toolchain: &'a str,
+    not_judged: Option<NotJudged>,
+) -> Record<'a> {
     let findings = checked.report.findings.iter().zip(checked.causes);
     let failure = checked.trace.failure.as_ref();
     Record {
@@ -120,5 +151,6 @@ fn record<'a>(checked: Checked<'a>, toolchain: &'a str) -> Record<'a> {
         table: &checked.report.table,
         error: failure.map(|failure| failure.message.as_str()),
         error_kind: failure.map(|failure| failure.kind),
+        not_judged,
     }
 }

@@ -5,18 +5,18 @@ use std::io::Write;
 
 use fwdcheck_ocloc::Release;
 use fwdcheck_report::write_diff;
-use fwdcheck_rules::{Comparison, Verdict, compare};
-use fwdcheck_trace::{OffloadModel, Scenario};
+use fwdcheck_rules::{Change, Comparison, Verdict, compare};
+use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Scenario, Trace};
 use serde::Serialize;
 
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
-use crate::output::{self, Format, Outcome};
+use crate::output::{self, Format, Outcome, Unjudged};
 
 /// Compare what each device gets: old offload model against new, or two toolchains
 #[derive(clap::Args)]
 #[command(after_help = "\
-The verdict is same, changed, fails (only the old one builds), old-fails or both-fail. The exit
-status is 1 unless every verdict is same.
+The verdict is same, changed, fails (only the old one builds), old-fails, both-fail or not-judged.
+The exit status is 1 unless every verdict is same; a batch may also hold lines that run no backend.
 
 Examples:
   fwdcheck diff --toolchain oneapi-2025.3 -- -fsycl -fsycl-targets=intel_gpu_pvc -O0 -g a.cpp
@@ -43,8 +43,10 @@ pub struct Args {
 #[derive(Serialize)]
 struct Record<'a> {
     id: &'a str,
-    #[serde(flatten)]
-    comparison: &'a Comparison,
+    verdict: &'a str,
+    changes: &'a [Change],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_judged: Option<&'a NotJudged>,
     old: &'a str,
     new: &'a str,
 }
@@ -58,7 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Some(other) => [toolchain.title(), other.title()],
         None => ["old", "new"].map(|model| format!("{}, {model} model", toolchain.title())),
     };
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
         writeln!(out, "# {old} → {new} (ocloc {})", args.ocloc)?;
     }
@@ -66,42 +68,72 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         let (before, after) = match &against {
             Some(other) => (toolchain.trace(scenario)?, other.trace(scenario)?),
             None => (
-                toolchain.trace(&scenario.in_model(OffloadModel::Old))?,
-                toolchain.trace(&scenario.in_model(OffloadModel::New))?,
+                toolchain.trace_in(scenario, OffloadModel::Old)?,
+                toolchain.trace_in(scenario, OffloadModel::New)?,
             ),
         };
-        Ok(compare(&before, &after, args.ocloc))
+        Ok(compare_if_seen(&before, &after, args.ocloc))
     };
-    let mut counts = BTreeMap::<Verdict, usize>::new();
-    for_each_in_order(&scenarios, judge, |scenario, comparison| {
-        *counts.entry(comparison.verdict).or_default() += 1;
-        match args.format {
-            Format::Json => {
+    let (mut counts, mut unjudged) = (BTreeMap::<Verdict, usize>::new(), Unjudged::default());
+    let mut holds = true;
+    for_each_in_order(&scenarios, judge, |scenario, outcome| {
+        unjudged.note(scenario, outcome.as_ref().err());
+        holds &= match &outcome {
+            Ok(comparison) => {
+                *counts.entry(comparison.verdict).or_default() += 1;
+                comparison.verdict == Verdict::Same
+            }
+            Err(why) => why.obstacle == Obstacle::NoBackend,
+        };
+        if args.format == Format::Text && args.input.is_batch() {
+            writeln!(out, "\n# {}", scenario.id)?;
+        }
+        match (args.format, &outcome) {
+            (Format::Json, outcome) => {
+                let comparison = outcome.as_ref().ok();
                 let record = Record {
                     id: &scenario.id,
-                    comparison: &comparison,
+                    verdict: comparison.map_or("not-judged", |it| it.verdict.name()),
+                    changes: comparison.map_or(&[], |it| &it.changes),
+                    not_judged: outcome.as_ref().err(),
                     old: &old,
                     new: &new,
                 };
                 output::write_json_line(&mut out, &record)?;
             }
-            Format::Text => {
-                if args.input.is_batch() {
-                    writeln!(out, "\n# {}", scenario.id)?;
+            (Format::Text, Ok(comparison)) => write_diff(&mut out, scenario, comparison)?,
+            (Format::Text, Err(why)) => {
+                for step in &scenario.steps {
+                    writeln!(out, "$ {}", fwdcheck_trace::words::join_shell(step))?;
                 }
-                write_diff(&mut out, scenario, &comparison)?;
+                writeln!(out, "{why}")?;
             }
         }
         Ok(())
     })?;
-    if args.format == Format::Text && args.input.is_batch() {
+    if args.format == Format::Text && args.input.is_batch() && !counts.is_empty() {
         let counted = counts
             .iter()
             .map(|(verdict, count)| format!("{count} {verdict}"));
         writeln!(out, "\n# {}", counted.collect::<Vec<_>>().join(", "))?;
     }
+    if args.input.is_batch() {
+        unjudged.write(&mut out, args.format, scenarios.len())?;
+    }
     out.flush()?;
-    Ok(Outcome::holds_if(
-        counts.keys().all(|verdict| *verdict == Verdict::Same),
-    ))
+    Ok(Outcome::holds_if(holds && !counts.is_empty()))
+}
+
+/// Two builds in which no device gets anything are not `same`: their options are yet to travel.
+fn compare_if_seen(old: &Trace, new: &Trace, ocloc: Release) -> Result<Comparison, NotJudged> {
+    let idle = |trace: &Trace| {
+        trace
+            .not_judged()
+            .filter(|it| it.obstacle == Obstacle::NoBackend)
+    };
+    let unseen = old.inconclusive().or_else(|| new.inconclusive());
+    match unseen.or_else(|| idle(old).and(idle(new))) {
+        Some(why) => Err(why),
+        None => Ok(compare(old, new, ocloc)),
+    }
 }

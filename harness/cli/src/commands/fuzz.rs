@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use anyhow::bail;
 use fwdcheck_fuzz::generate::{Sample, Scope};
-use fwdcheck_fuzz::{Campaign, Failure, Violation};
+use fwdcheck_fuzz::{Campaign, Coverage, Failure, Violation};
 use fwdcheck_runner::export;
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::output::write_atomically;
@@ -22,7 +23,7 @@ const REAL_CASES: u64 = 100;
 /// Generate command lines, and shrink each one that breaks a rule
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits with 1 if it finds a failure.
+Exits with 1 if it finds a failure, and with 2 if it cannot judge an offload model at all.
 
 Examples:
   fwdcheck fuzz --toolchain oneapi-2025.3 --cases 20000
@@ -106,7 +107,7 @@ struct Record<'a> {
     toolchain: &'a str,
     shell: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    files: Vec<PathBuf>,
+    files: Vec<String>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
@@ -116,7 +117,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Toolchain::Real(_) => REAL_CASES,
     });
     let (title, program) = (toolchain.title(), program_of(&toolchain));
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
         writeln!(out, "# {title}, seed {}", args.sample.seed)?;
         out.flush()?;
@@ -151,22 +152,47 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }
     }
     bar.finish_and_clear();
-    if args.format == Format::Text {
-        match counts.values().sum::<usize>() {
-            0 => writeln!(out, "No failure in {cases} cases.")?,
-            distinct => writeln!(
-                out,
-                "\n{} of {cases} cases fail. Distinct failures: {distinct}.",
-                campaign.failing_cases()
-            )?,
+    let coverage = campaign.coverage();
+    let judged = coverage.judged();
+    match args.format {
+        Format::Json => write_not_judged(&mut output::report_stderr(false), coverage, cases)?,
+        Format::Text => {
+            match counts.values().sum::<usize>() {
+                0 if coverage.unseen_model().is_some() => {}
+                0 => writeln!(out, "No failure in {judged} cases.")?,
+                distinct => writeln!(
+                    out,
+                    "\n{} of {judged} cases fail. Distinct failures: {distinct}.",
+                    campaign.failing_cases()
+                )?,
+            }
+            write_not_judged(&mut out, coverage, cases)?;
         }
     }
     out.flush()?;
+    if let Some(model) = coverage.unseen_model().filter(|_| counts.is_empty()) {
+        let model = model.name();
+        bail!("no forwarding was judged in the {model} offload model on {title}");
+    }
     Ok(Outcome::holds_if(counts.is_empty()))
 }
 
+fn write_not_judged(out: &mut impl Write, coverage: &Coverage, cases: u64) -> io::Result<()> {
+    if let count @ 1.. = cases - coverage.judged() {
+        writeln!(out, "{count} of {cases} cases are not judged:")?;
+    }
+    coverage.not_judged().try_for_each(|(model, count, first)| {
+        writeln!(
+            out,
+            "  {count} in the {} model, such as: {}",
+            model.name(),
+            first.reason
+        )
+    })
+}
+
 /// Each passes once the fault is fixed.
-fn write_files(stem: &Path, failure: &Failure) -> anyhow::Result<Vec<PathBuf>> {
+fn write_files(stem: &Path, failure: &Failure) -> anyhow::Result<Vec<String>> {
     let Violation {
         symptom, message, ..
     } = &failure.violation;
@@ -178,7 +204,7 @@ fn write_files(stem: &Path, failure: &Failure) -> anyhow::Result<Vec<PathBuf>> {
     let write = |(extension, text)| {
         let path = stem.with_extension(extension);
         write_atomically(&path, text)?;
-        Ok(path)
+        Ok(path.display().to_string())
     };
     files.into_iter().map(write).collect()
 }
@@ -210,7 +236,7 @@ fn write_text(out: &mut impl Write, record: &Record, program: &str) -> io::Resul
         writeln!(out, "  {quirk}: {}", quirk.summary())?;
     }
     for file in &record.files {
-        writeln!(out, "  wrote {}", file.display())?;
+        writeln!(out, "  wrote {file}")?;
     }
     Ok(())
 }

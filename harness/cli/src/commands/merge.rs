@@ -8,12 +8,13 @@ use fwdcheck_report::{self as report, Overview, RunSize, Saved};
 use fwdcheck_runner::CaseResult;
 
 use crate::output::{self, Format, Outcome};
-use crate::reports::{ReportArgs, write_triage};
+use crate::reports::{ReportArgs, write_blind_spots, write_triage};
 
 /// Merge the results of shards or toolchains into one report
 #[derive(clap::Args)]
 #[command(after_help = "\
-The exit status is that of the whole run, or 2 if a shard is missing, repeated or cut off.
+The exit status is that of the whole run, or 2 if a shard is missing, repeated, cut off or of
+another compiler.
 
 Examples:
   fwdcheck run --shard 1/2 --format json > 1.jsonl
@@ -41,18 +42,22 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.reports.write(&overview, args.format)?;
 
     let toolchains: Vec<_> = (merged.results.chunk_by(|a, b| a.toolchain == b.toolchain)).collect();
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, args.reports.github);
     match args.format {
         Format::Text => {
             report::write_results(&mut out, &merged.results, args.verbose)?;
             write_triage(&mut out, &overview)?;
-            write_counts(&mut out, &toolchains)?;
+            write_counts(&mut out, &overview, &toolchains)?;
         }
         Format::Json => {
             for results in &toolchains {
                 write_json(&mut out, results, merged.gaps.is_empty())?;
             }
-            write_counts(&mut anstream::stderr(), &toolchains)?;
+            write_counts(
+                &mut output::report_stderr(args.reports.github),
+                &overview,
+                &toolchains,
+            )?;
         }
     }
     out.flush()?;
@@ -61,7 +66,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::holds_if(overview.holds()))
 }
 
-fn write_counts(out: &mut impl Write, toolchains: &[&[CaseResult]]) -> io::Result<()> {
+fn write_counts(
+    out: &mut impl Write,
+    overview: &Overview<'_>,
+    toolchains: &[&[CaseResult]],
+) -> io::Result<()> {
+    write_blind_spots(out, overview)?;
     toolchains.iter().try_for_each(|results| {
         report::write_counts(out, &results[0].toolchain_title, results)?;
         writeln!(out)

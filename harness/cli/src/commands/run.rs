@@ -7,12 +7,13 @@ use std::time::Instant;
 use anyhow::bail;
 use fwdcheck_report::{Overview, RunSize, Saved};
 use fwdcheck_runner::{
-    BaselineChoice, Case, CaseResult, RunOptions, Runner, Shard, accept, record_references,
+    BaselineChoice, Case, CaseResult, RunOptions, Runner, Shard, Suite, accept, record_references,
 };
+use fwdcheck_toolchain::{BuiltIn, Toolchain};
 
 use crate::options::ToolchainArgs;
 use crate::output::{self, Format, Outcome};
-use crate::reports::{ReportArgs, write_triage};
+use crate::reports::{ReportArgs, write_blind_spots, write_triage};
 use crate::suite::{SuiteArgs, run_cases};
 
 /// Run cases against their CHECK lines, snapshots and the rules
@@ -114,9 +115,10 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let toolchain = args.toolchain.start()?;
     let suite = args.suite.open()?;
     let mut cases = args.suite.select(&suite)?;
-    let selected = cases.len();
+    let mut selected = cases.len();
+    let is_in_shard = |id: &str| args.shard.is_none_or(|shard| shard.contains(id));
     // One shard may well be empty, as long as the selection is not.
-    cases.retain(|case| args.shard.is_none_or(|shard| shard.contains(&case.id)));
+    cases.retain(|case| is_in_shard(&case.id));
     if args.list {
         return list(&cases, args.format);
     }
@@ -125,16 +127,24 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         bail!(fwdcheck_runner::Error::BuiltInSuite);
     }
     let runner = Runner::new(&suite, &toolchain, args.run_options())?;
+    let runner = match args.write_baseline {
+        Some(_) => runner.with_nearest_model(nearest_model(&toolchain, &suite)?),
+        None => runner,
+    };
     let mut results = run_cases(&runner, &cases);
     let notes = keep_up(&args, &runner, &mut results)?;
+    let gone = args.suite.gone(&runner);
+    selected += gone.len();
+    results.extend(gone.into_iter().filter(|it| is_in_shard(&it.id)));
 
     let overview = Overview::new(&results, &[]);
     args.reports.write(&overview, args.format)?;
 
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, args.reports.github);
     let summarize = |out: &mut dyn Write| -> io::Result<()> {
         let mut out = out;
         notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
+        write_blind_spots(&mut out, &overview)?;
         fwdcheck_report::write_counts(&mut out, &toolchain.title(), &results)?;
         writeln!(out, " ({:.2} s)", start.elapsed().as_secs_f64())
     };
@@ -152,10 +162,20 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 output::write_json_line(&mut out, &Saved { result, run })?;
             }
             out.flush()?;
-            summarize(&mut anstream::stderr())?;
+            summarize(&mut output::report_stderr(args.reports.github))?;
         }
     }
     Ok(Outcome::holds_if(overview.holds()))
+}
+
+/// For a DPC++ of no known release: the built-in toolchain that is most like it.
+fn nearest_model(toolchain: &Toolchain, suite: &Suite) -> anyhow::Result<Option<BuiltIn>> {
+    let is_unknown =
+        matches!(toolchain, Toolchain::Real(it) if it.is_dpcpp() && it.release().is_none());
+    if !is_unknown || !suite.has_own_cases() {
+        return Ok(None);
+    }
+    Ok(Some(fwdcheck_fuzz::identify(toolchain)?.model))
 }
 
 fn list(cases: &[Case], format: Format) -> anyhow::Result<Outcome> {
@@ -181,7 +201,11 @@ fn keep_up(
         let count = accept(&mut *results)?;
         notes.push(format!("snapshots updated: {count}"));
     }
-    if let Some(path) = &args.write_baseline {
+    // A shard's skips are part of a baseline in which other shards judge.
+    let is_blind = args.shard.is_none() && !results.iter().any(CaseResult::is_judged);
+    if args.write_baseline.is_some() && is_blind {
+        notes.push("no baseline written".to_owned());
+    } else if let Some(path) = &args.write_baseline {
         let path = runner.write_baseline(path.as_deref(), results)?;
         notes.push(format!("baseline written: {}", path.display()));
     }
@@ -196,8 +220,7 @@ fn keep_up(
     if let Some(list) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") {
         record_references(Path::new(&list), results)?;
     }
-    let stale = runner.stale();
-    for path in stale.snapshots {
+    for path in runner.stale().snapshots {
         if args.prune {
             fs_err::remove_file(&path)?;
             notes.push(format!("stale snapshot removed: {}", path.display()));
@@ -206,7 +229,5 @@ fn keep_up(
             notes.push(format!("stale snapshot (`--prune` removes it): {path}"));
         }
     }
-    let entries = stale.baseline_entries.iter();
-    notes.extend(entries.map(|id| format!("stale baseline entry, of no case: {id}")));
     Ok(notes)
 }

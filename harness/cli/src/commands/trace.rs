@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use fwdcheck_trace::{FailureKind, Job, Scenario, Trace, Warning};
+use anyhow::ensure;
+use fwdcheck_trace::{FailureKind, Job, NotJudged, Obstacle, Scenario, Trace, Warning};
 use serde::Serialize;
 
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
-use crate::output::{self, Format, Outcome};
+use crate::output::{self, Format, Outcome, Unjudged};
 
 /// Show every job that a command line leads to
 #[derive(clap::Args)]
@@ -41,6 +42,8 @@ struct Record<'a> {
     error_kind: Option<FailureKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error_step: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_judged: Option<NotJudged>,
     warnings: &'a [Warning],
     jobs: &'a [Job],
 }
@@ -49,11 +52,11 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load()?;
     let toolchain = args.toolchain.start()?;
     let title = toolchain.title();
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
         writeln!(out, "# {title}")?;
     }
-    let mut all_ok = true;
+    let (mut all_ok, mut unjudged) = (true, Unjudged::default());
     let trace = |scenario: &Scenario| {
         let trace = toolchain.trace(scenario)?;
         Ok(if args.forwarding {
@@ -64,6 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     };
     for_each_in_order(&scenarios, trace, |scenario, trace| {
         all_ok &= trace.is_ok();
+        unjudged.note(scenario, not_traced(&trace).as_ref());
         match args.format {
             Format::Json => output::write_json_line(&mut out, &record(scenario, &title, &trace))?,
             Format::Text => {
@@ -75,8 +79,20 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }
         Ok(())
     })?;
+    if args.input.is_batch() {
+        unjudged.write(&mut out, args.format, scenarios.len())?;
+    }
     out.flush()?;
+    let is_blind = args.input.is_batch() && unjudged.count() == scenarios.len();
+    ensure!(!is_blind, "nothing was traced on {title}");
     Ok(Outcome::holds_if(all_ok || args.input.is_batch()))
+}
+
+/// A refusal, a crash and a hang are what the compiler does, and so are part of a trace.
+fn not_traced(trace: &Trace) -> Option<NotJudged> {
+    trace
+        .inconclusive()
+        .filter(|it| it.obstacle == Obstacle::Unsupported)
 }
 
 fn record<'a>(scenario: &'a Scenario, toolchain: &'a str, trace: &'a Trace) -> Record<'a> {
@@ -89,6 +105,7 @@ fn record<'a>(scenario: &'a Scenario, toolchain: &'a str, trace: &'a Trace) -> R
         error: failure.map(|failure| failure.message.as_str()),
         error_kind: failure.map(|failure| failure.kind),
         error_step: failure.map(|failure| failure.step),
+        not_judged: not_traced(trace),
         warnings: &trace.warnings,
         jobs: &trace.jobs,
     }
@@ -110,7 +127,10 @@ fn write_text(out: &mut impl Write, scenario: &Scenario, trace: &Trace) -> io::R
             .as_ref()
             .filter(|failure| failure.step == index)
         {
-            return writeln!(out, "{}", failure.message);
+            return match not_traced(trace) {
+                Some(why) => writeln!(out, "{why}"),
+                None => writeln!(out, "{}", failure.message),
+            };
         }
     }
     Ok(())

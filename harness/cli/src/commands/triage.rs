@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
-use fwdcheck_report::{self as report, Accepted, Group, GroupId, GroupKind, Triage};
-use fwdcheck_runner::{BaselineChoice, CaseResult, Problem, RunOptions, Runner, Status};
+use fwdcheck_report::{self as report, Accepted, Group, GroupId, GroupKind, Overview, Triage};
+use fwdcheck_runner::{BaselineChoice, CaseResult, RunOptions, Runner};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_trace::Obstacle;
 use fwdcheck_trace::words::quote_shell;
 
 use crate::options::ExecutionArgs;
@@ -124,8 +125,12 @@ fn first_changes(args: &Args, toolchains: &[Toolchain]) -> anyhow::Result<Vec<Ca
         (None, _) => (BaselineChoice::Default, toolchains),
     };
     let (mut changed, mut unchanged) = (Vec::new(), Vec::new());
-    for toolchain in toolchains {
-        let results = run_cases(&runner(toolchain, baseline.clone())?, &cases);
+    for (index, toolchain) in toolchains.iter().enumerate() {
+        let runner = runner(toolchain, baseline.clone())?;
+        let mut results = run_cases(&runner, &cases);
+        if index == 0 {
+            results.extend(args.suite.gone(&runner));
+        }
         unchanged.clear();
         let mut is_changed = results.iter().map(|result| result.status.fails_the_run());
         cases.retain(|_| is_changed.next() == Some(false));
@@ -151,22 +156,31 @@ fn first_changes(args: &Args, toolchains: &[Toolchain]) -> anyhow::Result<Vec<Ca
 }
 
 fn show(args: &Args, results: &[CaseResult]) -> anyhow::Result<Outcome> {
-    let mut groups = Triage::of(results).groups().to_vec();
+    let overview = Overview::new(results, &[]);
+    let triage = &overview.triage;
+    let mut groups = triage.groups().to_vec();
     groups.retain(|group| args.groups.is_empty() || args.groups.contains(&group.id));
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, false);
     match args.format {
         Format::Text => write_text(&mut out, args, &groups, results)?,
         Format::Json => (groups.iter()).try_for_each(|it| output::write_json_line(&mut out, it))?,
     }
     out.flush()?;
 
-    let mut failures = results.iter().flat_map(CaseResult::new_failures);
+    let mut broken = results.iter().filter_map(CaseResult::why_not_judged);
+    let is_lost = |group: &&Group<'_>| group.kind == GroupKind::NotJudged;
+    let is_hidden = !args.groups.is_empty() && groups.is_empty();
     if groups.iter().any(|group| group.kind != GroupKind::Broken) {
         Ok(Outcome::FAILS)
-    } else if let Some(it) = failures.find(|it| matches!(it.problem, Problem::Aborted { .. })) {
-        untestable(&it.problem)
-    } else if results.iter().all(|it| it.status == Status::Unsupported) {
-        untestable("it supports none of the cases")
+    } else if let Some(it) = broken.find(|it| it.obstacle == Obstacle::Aborted) {
+        untestable(it.reason)
+    } else if let Some(lost) = triage.groups().iter().find(is_lost).filter(|_| is_hidden) {
+        untestable(format_args!(
+            "the group may be among cases that are no longer judged: {}",
+            lost.title
+        ))
+    } else if let Some(it) = overview.blind_spots().first().filter(|_| groups.is_empty()) {
+        untestable(it)
     } else {
         Ok(Outcome::holds_if(groups.is_empty()))
     }
@@ -211,9 +225,12 @@ fn write_text(
         args.verbose || is_chosen,
     )?;
     write!(out, "{} of {} cases changed", changed.len(), results.len())?;
-    match results.first() {
-        Some(only) if !is_history && !has_several => writeln!(out, " on {}", only.toolchain_title),
-        _ => writeln!(out),
+    if let Some(only) = results.first().filter(|_| !is_history && !has_several) {
+        write!(out, " on {}", only.toolchain_title)?;
+    }
+    match results.iter().filter(|it| !it.is_judged()).count() {
+        0 => writeln!(out),
+        count => writeln!(out, "; {count} not judged"),
     }
 }
 

@@ -1,6 +1,6 @@
 //! `fwdcheck fuzz`, and the proof that the case suite can fail.
 
-use fwdcheck_runner::{RunOptions, Runner, Status, Suite, SuiteOptions};
+use fwdcheck_runner::{RunOptions, Runner, Suite, SuiteOptions};
 use fwdcheck_toolchain::faults::SeededFault;
 use fwdcheck_toolchain::{Settings, Toolchain};
 use fwdcheck_trace::Quirk;
@@ -100,12 +100,13 @@ fn the_case_suite_catches_every_quirk_and_seeded_fault() {
     let is_missed = |name: &&str| {
         let damaged = toolchain(&format!("reference+{name}"));
         let damaged = Runner::new(&suite, &damaged, RunOptions::default()).unwrap();
-        let is_caught = |case| match damaged.run(case).status {
-            // With FPGA targets accepted, the model declines the cases that expect a refusal.
-            Status::Unsupported => {
-                *name == Quirk::FpgaTargets.name() && sound.run(case).status == Status::Pass
-            }
-            status => status.fails_the_run() && !sound.run(case).status.fails_the_run(),
+        let is_seeded = Quirk::named(name).is_none();
+        let is_caught = |case| {
+            let result = damaged.run(case);
+            // A snapshot differs at any change. A fault has to break a check or a rule as well.
+            let is_explained =
+                !is_seeded || result.new_failures().any(|it| it.problem.key().is_some());
+            result.status.fails_the_run() && is_explained && !sound.run(case).status.fails_the_run()
         };
         // Neighbouring cases are alike, so strides reach a catch sooner.
         let mut strided = (0..16).flat_map(|first| cases.iter().skip(first).step_by(16));

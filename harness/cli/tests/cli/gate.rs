@@ -1,5 +1,10 @@
 //! The gate as a team uses it: the manual's walk-through, triage, and bisecting.
 
+mod baselines;
+mod compiler;
+mod files;
+mod not_judged;
+
 use std::collections::BTreeSet;
 use std::process::Command;
 
@@ -41,7 +46,7 @@ fn walk_through() -> Vec<(&'static str, Vec<&'static str>)> {
 /// The lines must come in order, whatever their counts: the suite may grow.
 #[track_caller]
 fn assert_shows(output: &str, shown: &[&str]) {
-    let counts = Regex::new(r"\b\d+ (cases?|passed|failed|unsupported|of)\b|\(\S+ s\)").unwrap();
+    let counts = Regex::new(r"\b\d+ (cases?|passed|failed|not judged|of)\b|\(\S+ s\)").unwrap();
     let loose = |line: &str| counts.replace_all(line, "N").trim_end().to_owned();
     // Groups of one kind are sorted by size, so only headings and commands keep their order.
     let (mut lines, mut section) = (output.lines().map(loose), Vec::new());
@@ -112,7 +117,7 @@ fn assert_gate_agrees_with_the_traces(project: &Project) {
     for result in json_lines(&gate.get_output().stdout) {
         let id = result["id"].as_str().unwrap();
         let scenario = serde_json::from_value::<Scenario>(result["scenario"].clone());
-        let is_judged = result["status"] != "unsupported" && !unrecorded.contains(id);
+        let is_judged = result["not_judged"].is_null() && !unrecorded.contains(id);
         let Some(scenario) = scenario.ok().filter(|_| is_judged) else {
             continue;
         };

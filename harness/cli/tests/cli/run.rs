@@ -44,7 +44,7 @@ impl Project {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
-    fn edit(&self, path: &str, from: &str, to: &str) {
+    pub fn edit(&self, path: &str, from: &str, to: &str) {
         assert!(self.read(path).contains(from), "{path} lacks {from}");
         self.write(path, &self.read(path).replace(from, to));
     }
@@ -52,6 +52,7 @@ impl Project {
     pub fn fwdcheck(&self, args: &[&str]) -> Assert {
         let mut command = fwdcheck();
         command.env_remove("INSTA_SNAPSHOT_REFERENCES_FILE");
+        command.env("FWDCHECK_CACHE_DIR", self.path(".cache"));
         command.current_dir(&self.0).args(args).assert()
     }
 

@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use super::case::case;
 use super::{filter_bar, link, page, prose, tag};
 use crate::Overview;
-use crate::overview::in_words;
+use crate::overview::{Unjudged, in_words};
 use crate::text::{clipped, counted};
 
 const MODELS: [(OffloadModel, &str); 2] = [(OffloadModel::Old, "old"), (OffloadModel::New, "new")];
@@ -20,10 +20,12 @@ pub fn run_page(overview: &Overview<'_>) -> String {
     let titles: Vec<_> = toolchains.iter().map(|it| &*it.toolchain_title).collect();
     let body = html! {
         @for gap in overview.gaps { p.problem.fail { (gap) } }
+        @for blind_spot in overview.blind_spots() { p.problem.fail { (blind_spot) } }
         div.overview.beside[toolchains.len() == 1] {
             section { h2 { "Topics" } (matrix(overview, &toolchains)) }
             @if !overview.triage.groups().is_empty() { section { (groups(overview, toolchains.len() > 1)) } }
         }
+        (not_judged(overview))
         (known_causes(overview))
         h2 #items { "Cases" }
         (filter_bar("id, flag, rule or cause", html! {
@@ -107,6 +109,30 @@ fn groups(overview: &Overview<'_>, with_toolchain: bool) -> Markup {
     }
 }
 
+fn not_judged(overview: &Overview<'_>) -> Markup {
+    let reasons = Unjudged::among(overview.results);
+    html! {
+        @if !reasons.is_empty() {
+            details.causes open[!overview.blind_spots().is_empty()] {
+                summary { "Not judged, by reason" }
+                table.list { @for it in &reasons { tr {
+                    td {
+                        button.fail[it.fails_the_run] type="button" data-filter={ (reason_tag(&it.reason)) " " (tag("toolchain", it.toolchain)) } {
+                            (counted(it.cases.len(), "case"))
+                        }
+                    }
+                    td { (prose(&clipped(&it.reason, 400))) }
+                    td.faint { (it.toolchain) }
+                } } }
+            }
+        }
+    }
+}
+
+fn reason_tag(reason: &str) -> String {
+    tag("reason", &blake3::hash(reason.as_bytes()).to_hex()[..6])
+}
+
 fn known_causes(overview: &Overview<'_>) -> Markup {
     let causes = overview.known_causes();
     html! {
@@ -185,6 +211,9 @@ fn tags_of(result: &CaseResult) -> Vec<String> {
         tag("status", result.status),
         tag(model_of(result).1, result.status),
     ];
+    if let Some(why) = result.why_not_judged() {
+        tags.extend([tag("judged", "no"), reason_tag(&why.reason)]);
+    }
     for failure in result.failures.iter().filter(|failure| failure.known) {
         tags.extend(failure.cause.iter().map(|cause| tag("cause", cause)));
         tags.extend(failure.cause.is_empty().then(|| tag("cause", "")));

@@ -23,7 +23,7 @@ pub enum AcceptError {
 pub struct Accepted {
     /// How many cases now expect other command lines.
     pub command_lines: usize,
-    /// How many cases have other known failures.
+    /// How many cases have other known failures, or are now known not to be judged.
     pub baseline_entries: usize,
     /// The ids of the cases whose change cannot be parted from that of other groups, by those groups.
     pub held_back: BTreeMap<Vec<GroupId>, Vec<String>>,
@@ -51,6 +51,7 @@ impl Triage<'_> {
             }
         }
         let (mut accepted, mut edited, mut amendments) = (Accepted::default(), vec![], vec![]);
+        let mut unjudged = Vec::new();
         for (index, parts) in by_case {
             let result = &self.results[index];
             let (taken, left): (Vec<_>, Vec<_>) =
@@ -60,6 +61,7 @@ impl Triage<'_> {
                 match part {
                     Part::Failure(entry) => add.push(entry.clone()),
                     Part::Fixed(fails) => remove.push(fails.clone()),
+                    Part::NotJudged => unjudged.push(result),
                     Part::Edit | Part::OtherEdits | Part::Nothing => {}
                 }
             }
@@ -79,7 +81,8 @@ impl Triage<'_> {
                 }
             }
         }
-        accepted.baseline_entries = amendments.len();
+        accepted.baseline_entries = amendments.len() + unjudged.len();
+        fwdcheck_runner::accept_not_judged(&unjudged, baseline)?;
         fwdcheck_runner::amend_baselines(amendments, baseline)?;
         accepted.command_lines = fwdcheck_runner::accept(&mut edited)?;
         Ok(accepted)
@@ -101,7 +104,7 @@ impl<'g> Edits<'g> {
             match part {
                 Part::Edit => edits.titles.push(&group.title),
                 Part::OtherEdits => edits.has_others = true,
-                Part::Failure(_) | Part::Fixed(_) | Part::Nothing => continue,
+                Part::Failure(_) | Part::Fixed(_) | Part::NotJudged | Part::Nothing => continue,
             }
             edits.groups.push(group.id);
         }

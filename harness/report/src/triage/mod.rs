@@ -25,6 +25,7 @@ pub use terminal::write_groups;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum GroupKind {
+    NotJudged,
     Delivery,
     Finding,
     Check,
@@ -37,6 +38,7 @@ pub enum GroupKind {
 impl GroupKind {
     pub fn heading(self) -> &'static str {
         match self {
+            Self::NotJudged => "No longer judged",
             Self::Delivery => "Changes in what a device gets",
             Self::Finding => "New findings",
             Self::Check => "Failed checks",
@@ -112,6 +114,8 @@ enum Part {
     OtherEdits,
     Failure(KnownFailure),
     Fixed(String),
+    /// That the case is skipped or gone.
+    NotJudged,
     /// Only a change to the case can help.
     Nothing,
 }
@@ -133,6 +137,24 @@ impl<'a> Triage<'a> {
         let mut with_effect = Vec::new();
         for (index, result) in results.iter().enumerate() {
             if !result.status.fails_the_run() {
+                continue;
+            }
+            if let Some(why) = result
+                .why_not_judged()
+                .filter(|_| result.is_no_longer_judged())
+            {
+                let (title, example) = (shape::of_message(&why.reason), why.reason);
+                let example = if example == title {
+                    String::new()
+                } else {
+                    example
+                };
+                triage.add(
+                    GroupKind::NotJudged,
+                    Edit { title, example },
+                    index,
+                    Part::NotJudged,
+                );
                 continue;
             }
             triage.add_failures(index);

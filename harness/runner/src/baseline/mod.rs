@@ -1,149 +1,147 @@
-//! What a toolchain is known to get wrong: a sorted file of JSON lines.
+//! What a toolchain was seen to do: which cases were judged, what fails, and which command lines
+//! are not those of the snapshots.
+
+mod edit;
+mod file;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fwdcheck_trace::{input, output};
-use serde::{Deserialize, Serialize};
+use fwdcheck_toolchain::BuiltIn;
+use fwdcheck_trace::input;
+use fwdcheck_trace::output::{WriteLock, write_readable};
 
-use crate::{CaseResult, Error, KnownFailure, Snapshot, Status};
+use self::edit::Edit;
+use crate::{CaseResult, Error, KnownFailure, Snapshot};
 
 /// Its name in a toolchain's snapshot folder.
 pub const FILE_NAME: &str = "baseline.jsonl";
-const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
-struct Header {
-    #[serde(rename = "fwdcheck-baseline")]
-    version: u32,
-    snapshots: String,
+/// Whether a case was judged when the baseline was taken.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    Judged,
+    NotJudged { because: String },
 }
 
-/// Either a known failure, or the command lines that stand in for the case's snapshot.
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Line {
-    case: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fails: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    cause: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    link: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    commands: Option<Vec<String>>,
+/// Command lines that stand in for a case's snapshot.
+#[derive(Debug)]
+enum Pin {
+    Whole(Snapshot),
+    /// Of the model's if the baseline has one, or else of the snapshot.
+    Edits(Vec<Edit>),
 }
 
 #[derive(Debug, Default)]
 struct Expectation {
+    /// Version 1 did not say.
+    coverage: Option<Coverage>,
     failures: Vec<KnownFailure>,
-    pinned: Option<Snapshot>,
+    pin: Option<Pin>,
 }
 
 #[derive(Debug)]
 pub struct Baseline {
     /// The folder of the snapshots that it was taken against.
     pub snapshots: String,
+    /// Whether a real compiler was asked. Version 1 did not say.
+    pub is_of_real_compiler: Option<bool>,
+    /// For a compiler without snapshots: the built-in toolchain whose command lines take their place.
+    pub model: Option<BuiltIn>,
     cases: BTreeMap<String, Expectation>,
 }
 
 impl Baseline {
     pub fn new(snapshots: String) -> Self {
-        let cases = BTreeMap::new();
-        Self { snapshots, cases }
+        Self {
+            snapshots,
+            is_of_real_compiler: None,
+            model: None,
+            cases: BTreeMap::new(),
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
         Self::parse(path, &input::read_text(path)?)
     }
 
-    pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        let bad = |line, message| Error::Baseline {
-            path: path.to_owned(),
-            line,
-            message,
+    /// Reads, changes and writes the file while no other run does. One that is missing or empty
+    /// starts out for `snapshots`.
+    pub fn update(
+        path: &Path,
+        snapshots: &str,
+        change: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let _lock = WriteLock::on(path)?;
+        let mut baseline = match path.metadata() {
+            Ok(existing) if existing.len() > 0 => Self::read(path)?,
+            _ => Self::new(snapshots.to_owned()),
         };
-        let json = |line, error: serde_json::Error| {
-            let message = error.to_string();
-            bad(line, message.replace(" at line 1 column ", " at column "))
-        };
-        let mut lines = (1..).zip(text.lines());
-        let mut lines = std::iter::from_fn(|| lines.find(|(_, line)| !line.trim().is_empty()));
-        let (number, first) = lines.next().unwrap_or((1, ""));
-        let Ok(Header { version, snapshots }) = serde_json::from_str(first) else {
-            let message = "not a baseline: `fwdcheck run --write-baseline FILE` writes one";
-            return Err(bad(number, message.to_owned()));
-        };
-        if version > VERSION {
-            let message = format!("a baseline of version {version} needs a newer fwdcheck");
-            return Err(bad(number, message));
-        }
-        let mut baseline = Self::new(snapshots);
-        for (number, text) in lines {
-            let line: Line = serde_json::from_str(text).map_err(|error| json(number, error))?;
-            let case = baseline.cases.entry(line.case).or_default();
-            match (line.fails, line.commands) {
-                (Some(fails), None) => case.failures.push(KnownFailure {
-                    fails,
-                    cause: line.cause,
-                    link: line.link,
-                }),
-                (None, Some(commands)) => {
-                    let pinned = Snapshot::parse(&commands.join("\n"));
-                    case.pinned = Some(pinned.map_err(|error| bad(number, error.to_string()))?);
-                }
-                _ => return Err(bad(number, "give either `fails` or `commands`".to_owned())),
-            }
-        }
+        change(&mut baseline)?;
+        write_readable(path, baseline.to_text())?;
         Ok(baseline)
-    }
-
-    pub fn write(&self, path: &Path) -> Result<(), Error> {
-        let header = Header {
-            version: VERSION,
-            snapshots: self.snapshots.clone(),
-        };
-        let mut text = serde_json::to_string(&header).map_err(std::io::Error::from)? + "\n";
-        for (case, expectation) in &self.cases {
-            let line = |known: Option<&KnownFailure>, commands| Line {
-                case: case.clone(),
-                fails: known.map(|known| known.fails.clone()),
-                cause: known.map(|known| known.cause.clone()).unwrap_or_default(),
-                link: known.and_then(|known| known.link.clone()),
-                commands,
-            };
-            let failures = expectation.failures.iter().map(|it| line(Some(it), None));
-            let pinned = expectation.pinned.iter().map(|snapshot| {
-                let entries = snapshot.entries().map(|entry| entry.to_string());
-                line(None, Some(entries.collect()))
-            });
-            for line in failures.chain(pinned) {
-                text += &serde_json::to_string(&line).map_err(std::io::Error::from)?;
-                text.push('\n');
-            }
-        }
-        Ok(output::write_atomically(path, text)?)
     }
 
     pub fn failures_of(&self, id: &str) -> &[KnownFailure] {
         self.cases.get(id).map_or(&[], |case| &case.failures)
     }
 
-    pub fn pinned(&self, id: &str) -> Option<&Snapshot> {
-        self.cases.get(id)?.pinned.as_ref()
+    /// Nothing if the baseline does not know the case. Any entry shows that it was judged.
+    pub fn was_judged(&self, id: &str) -> Option<bool> {
+        let case = self.cases.get(id)?;
+        Some(!matches!(case.coverage, Some(Coverage::NotJudged { .. })))
     }
 
-    pub fn pin(&mut self, id: &str, snapshot: &Snapshot) {
-        self.cases.entry(id.to_owned()).or_default().pinned = Some(snapshot.clone());
+    pub fn has_pin(&self, id: &str) -> bool {
+        self.cases.get(id).is_some_and(|case| case.pin.is_some())
+    }
+
+    /// The command lines that a case should have. `stored` is its snapshot, and `base` is
+    /// what edits apply to.
+    pub fn expected(
+        &self,
+        id: &str,
+        stored: Option<Snapshot>,
+        base: Option<&Snapshot>,
+    ) -> Option<Snapshot> {
+        match self.cases.get(id).and_then(|case| case.pin.as_ref()) {
+            Some(Pin::Whole(snapshot)) => Some(snapshot.clone()),
+            Some(Pin::Edits(edits)) => edit::apply(base?, edits),
+            None => stored.or_else(|| base.filter(|_| self.was_judged(id) == Some(true)).cloned()),
+        }
+    }
+
+    /// Takes the actual command lines of `result` as the expected ones.
+    pub fn pin(&mut self, result: &CaseResult) {
+        let Some((_, actual)) = result.snapshot_change() else {
+            return;
+        };
+        let base = result.base.as_ref().filter(|it| it.model == self.model);
+        let base = base.filter(|base| base.snapshot.steps == actual.steps);
+        let case = self.cases.entry(result.id.clone()).or_default();
+        case.coverage = Some(Coverage::Judged);
+        case.pin = match base.and_then(|base| Some((base, edit::between(&base.snapshot, actual)?)))
+        {
+            Some((_, edits)) if !edits.is_empty() => Some(Pin::Edits(edits)),
+            Some((base, _)) if !base.is_hidden_by_snapshot => None,
+            _ => Some(Pin::Whole(actual.clone())),
+        };
     }
 
     /// Adds entries to a case, and removes those whose `fails` is named.
     pub fn amend(&mut self, id: &str, add: Vec<KnownFailure>, remove: &[String]) {
-        let failures = &mut self.cases.entry(id.to_owned()).or_default().failures;
-        failures.retain(|entry| !remove.contains(&entry.fails));
-        failures.extend(add);
-        failures.sort_by(|a, b| a.fails.cmp(&b.fails));
-        failures.dedup_by(|a, b| a.fails == b.fails);
+        let case = self.cases.entry(id.to_owned()).or_default();
+        case.coverage = Some(Coverage::Judged);
+        case.failures.retain(|entry| !remove.contains(&entry.fails));
+        case.failures.extend(add);
+        case.failures.sort_by(|a, b| a.fails.cmp(&b.fails));
+        case.failures.dedup_by(|a, b| a.fails == b.fails);
+    }
+
+    /// Its other entries stay, for a machine that can judge the case.
+    pub fn expect_not_judged(&mut self, id: &str, because: String) {
+        let case = self.cases.entry(id.to_owned()).or_default();
+        case.coverage = Some(Coverage::NotJudged { because });
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
@@ -154,11 +152,13 @@ impl Baseline {
         self.cases.remove(id);
     }
 
-    /// Replaces a case's entries by what fails in `result`. Links stay, and so do causes for which
-    /// no quirk is found. A case that could not be judged keeps its entries.
+    /// Replaces a case's entries by what `result` shows. Links stay, and so do causes for which no
+    /// quirk is found. A broken case keeps its entries.
     pub fn record(&mut self, result: &CaseResult) {
-        if !result.was_judged() || result.status == Status::Unsupported {
+        if result.is_broken() {
             return;
+        } else if let Some(not_judged) = &result.not_judged {
+            return self.expect_not_judged(&result.id, not_judged.reason.clone());
         }
         let earlier = self.cases.remove(&result.id).unwrap_or_default().failures;
         let mut failures = Vec::new();
@@ -178,12 +178,17 @@ impl Baseline {
             }
             failures.push(entry);
         }
-        failures.sort_by(|a, b| a.fails.cmp(&b.fails));
-        failures.dedup_by(|a, b| a.fails == b.fails);
-        let pinned = result.snapshot_change().map(|(_, actual)| actual.clone());
-        if !failures.is_empty() || pinned.is_some() {
-            let expectation = Expectation { failures, pinned };
-            self.cases.insert(result.id.clone(), expectation);
-        }
+        self.amend(&result.id, failures, &[]);
+        self.pin(result);
     }
+}
+
+/// The command lines that a baseline's edits of one case apply to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Base {
+    pub snapshot: Snapshot,
+    /// What they come from, unless that is the case's snapshot.
+    pub model: Option<BuiltIn>,
+    /// They are a model's, and without a pin the case's snapshot would count instead.
+    pub is_hidden_by_snapshot: bool,
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use fwdcheck_ocloc::Release;
 use fwdcheck_rules::{self as rules, Finding};
-use fwdcheck_toolchain::{BuiltIn, Toolchain};
-use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
+use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
+use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Scenario, Trace};
 
 use super::host::CaseHost;
 use super::plan::{Plan, Program};
@@ -21,8 +21,7 @@ pub enum Judgement {
         /// There is none if no command runs the compiler.
         snapshot: Option<Snapshot>,
     },
-    Unsupported(String),
-    Aborted(String),
+    NotJudged(NotJudged),
 }
 
 /// The scenario without the steps that were refused before, and its trace.
@@ -39,13 +38,16 @@ impl Plan<'_> {
     fn try_judge(&self, toolchain: &Toolchain) -> Result<Judgement, Box<Judgement>> {
         if self.runs_wrapper && matches!(toolchain, Toolchain::Real(_)) {
             let reason = "`%wrapper` runs only on a built-in toolchain";
-            return Ok(Judgement::Unsupported(reason.to_owned()));
+            return Ok(Judgement::NotJudged(NotJudged::new(
+                Obstacle::ModelOnly,
+                reason,
+            )));
         }
         let (attempts, views) = self.attempts(toolchain)?;
         let mut problems = self.run_commands(toolchain, &views);
         let findings = self.apply_rules(toolchain, &attempts, &mut problems);
         if let Some((claim, last)) = self.verdict.zip(attempts.last()) {
-            let in_model = |model| trace(toolchain, &last.scenario.in_model(model));
+            let in_model = |model| conclusive(toolchain.trace_in(&last.scenario, model));
             let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
             let comparison = rules::compare(&old, &new, Release::default());
             if comparison.verdict != claim.value {
@@ -83,7 +85,7 @@ impl Plan<'_> {
         let mut scenario = Cow::Borrowed(&self.scenario);
         let mut first_new = 0;
         while first_new < total {
-            let trace = trace(toolchain, &scenario)?;
+            let trace = conclusive(toolchain.trace(&scenario))?;
             // Every step that was left out stands before the new ones.
             let left_out = attempts.len();
             let mut view = trace.forwarding();
@@ -169,6 +171,14 @@ impl Plan<'_> {
         findings
     }
 
+    /// The command lines that `model` gives the case.
+    pub fn snapshot_on(&self, model: BuiltIn) -> Option<Snapshot> {
+        match self.judge(&Toolchain::BuiltIn(model)) {
+            Judgement::Judged { snapshot, .. } => snapshot,
+            Judgement::NotJudged(_) => None,
+        }
+    }
+
     /// Names the quirks behind each failure that `model` has too.
     pub fn find_causes<'f>(&self, model: BuiltIn, failures: impl Iterator<Item = &'f mut Failure>) {
         let mut seen = HashMap::new();
@@ -182,7 +192,7 @@ impl Plan<'_> {
                         Judgement::Judged { problems, .. } => {
                             problems.iter().filter_map(Problem::key).collect()
                         }
-                        Judgement::Unsupported(_) | Judgement::Aborted(_) => Vec::new(),
+                        Judgement::NotJudged(_) => Vec::new(),
                     }
                 });
                 keys.contains(&key)
@@ -196,16 +206,13 @@ impl Plan<'_> {
 }
 
 /// Fails with the judgement if the trace says nothing of the flags.
-fn trace(toolchain: &Toolchain, scenario: &Scenario) -> Result<Trace, Box<Judgement>> {
-    let trace = toolchain.trace(scenario);
-    let trace = trace.map_err(|error| Judgement::Aborted(error.to_string()))?;
-    match &trace.failure {
-        Some(failure) if failure.kind == FailureKind::Unsupported => {
-            Err(Judgement::Unsupported(failure.reason().to_owned()).into())
-        }
-        Some(failure) if failure.kind == FailureKind::TimedOut => {
-            Err(Judgement::Aborted(format!("timed out: {}", failure.reason())).into())
-        }
-        _ => Ok(trace),
-    }
+fn conclusive(traced: Result<Trace, ToolchainError>) -> Result<Trace, Box<Judgement>> {
+    let not_judged = match traced {
+        Err(error) => NotJudged::new(Obstacle::Aborted, error.to_string()),
+        Ok(trace) => match trace.inconclusive() {
+            Some(not_judged) => not_judged,
+            None => return Ok(trace),
+        },
+    };
+    Err(Judgement::NotJudged(not_judged).into())
 }

@@ -11,7 +11,7 @@ use fwdcheck_trace::nearest;
 
 pub use host::push_builds;
 pub use judge::Judgement;
-pub use plan::Setting;
+pub use plan::{Plan, Setting};
 
 use self::matrix::Matrix;
 use self::prefixes::Prefixes;

@@ -9,6 +9,7 @@ use std::path::{self, Path};
 
 use fwdcheck_filecheck::{Invocation, Options};
 use fwdcheck_toolchain::process::Scratch;
+use fwdcheck_trace::{NotJudged, Obstacle};
 
 pub use site::Site;
 
@@ -51,7 +52,15 @@ impl LitTest {
         }
     }
 
-    pub fn run(&self, runner: &Runner<'_>, path: &Path, result: &mut CaseResult) {
+    /// lit stops at the first failure. This goes on past one that `may_be_known`, which would
+    /// otherwise hide every later line from the gate.
+    pub fn run(
+        &self,
+        runner: &Runner<'_>,
+        path: &Path,
+        may_be_known: &dyn Fn(&str) -> bool,
+        result: &mut CaseResult,
+    ) {
         result.line = self.script.first_line();
         result.warnings.clone_from(&self.dead_lines);
         if !self.mistakes.is_empty() {
@@ -61,10 +70,10 @@ impl LitTest {
         let features = site.features.iter().map(String::as_str);
         let features: Vec<_> = features.chain(runner.features.iter().copied()).collect();
         if let Some(reason) = self.script.reason_to_skip(&features) {
-            return result.skip(reason);
+            return result.skip(NotJudged::new(Obstacle::Condition, reason));
         }
         result.xfail = self.script.expected_failure(&features);
-        if let Err(error) = self.execute(runner, site, &features, path, result) {
+        if let Err(error) = self.execute(runner, site, &features, path, may_be_known, result) {
             result.add([aborted(error)]);
         }
     }
@@ -75,6 +84,7 @@ impl LitTest {
         site: &Site,
         features: &[&str],
         path: &Path,
+        may_be_known: &dyn Fn(&str) -> bool,
         result: &mut CaseResult,
     ) -> std::io::Result<()> {
         let scratch = Scratch::new()?;
@@ -107,8 +117,26 @@ impl LitTest {
         result.warnings.sort();
         result.warnings.dedup_by_key(|warning| warning.line);
 
-        let mut numbered = (1..).zip(&lines);
-        result.add(numbered.find_map(|(n, (line, list))| execute::run(&mut host, list, n, *line)));
+        for (number, (line, list)) in (1..).zip(&lines) {
+            let Some(mut problem) = execute::run(&mut host, list, number, *line) else {
+                continue;
+            };
+            let key = problem.key();
+            let is_repeat = result.failures.iter().any(|it| it.problem.key() == key);
+            if let (true, Problem::Check { directive, .. }) = (is_repeat, &mut problem) {
+                *directive = key.map(|key| format!("{key} (RUN {number})"));
+            }
+            // The later lines would run in another folder than they were written for.
+            let is_lost =
+                matches!(&problem, Problem::Command { command, .. } if command.starts_with("cd "));
+            let goes_on = result.xfail.is_none()
+                && !is_lost
+                && problem.key().is_some_and(|key| may_be_known(&key));
+            result.add([problem]);
+            if !goes_on {
+                break;
+            }
+        }
         Ok(())
     }
 

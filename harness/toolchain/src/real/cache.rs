@@ -101,7 +101,7 @@ impl Entry {
 
     /// `trace` is of `scenario`, whose response files are read.
     pub fn store(&self, trace: &Trace, scenario: &Scenario) {
-        let is_lasting = (trace.failure.as_ref()).is_none_or(|it| is_due_to_flags(it, scenario));
+        let is_lasting = (trace.failure.as_ref()).is_none_or(|it| is_modelled(it, scenario));
         if let (true, Ok(json)) = (is_lasting, serde_json::to_vec(trace)) {
             write_checked(&self.0, &json);
         }
@@ -110,7 +110,7 @@ impl Entry {
 
 /// A machine can make any tool fail in any words, and only for today. So a failure is put down to
 /// the flags only if a model, which needs no machine, fails on them in the same words.
-fn is_due_to_flags(failure: &Failure, scenario: &Scenario) -> bool {
+fn is_modelled(failure: &Failure, scenario: &Scenario) -> bool {
     let is_same = |other: Failure| {
         (other.step, other.kind, other.reason()) == (failure.step, failure.kind, failure.reason())
     };

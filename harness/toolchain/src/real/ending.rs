@@ -99,7 +99,11 @@ fn shortage(ending: Ending, output: &str) -> Option<&'static str> {
     ];
     // A launcher script reports its compiler's signal as a status above 128.
     let died_of = |signal: Signal| {
-        [Ending::Signalled(signal.as_raw()), Ending::Exited(128 + signal.as_raw())].contains(&ending)
+        [
+            Ending::Signalled(signal.as_raw()),
+            Ending::Exited(128 + signal.as_raw()),
+        ]
+        .contains(&ending)
     };
     match ending {
         Ending::Exited(0) => None,

@@ -57,13 +57,26 @@ const VARIABLE_PREFIXES: &[&str] = &["SYCL_", "__INTEL_", "INTEL_"];
 /// The scratch folder sets these anew.
 const OVERRIDDEN: &[&str] = &["OLDPWD", "PWD", "TEMP", "TMP", "TMPDIR"];
 /// Where a machine keeps the programs that a launcher script helps itself to.
-const SYSTEM_FOLDERS: &[&str] = &["/bin", "/etc", "/proc", "/sbin", "/sys", "/usr/bin", "/usr/sbin"];
+const SYSTEM_FOLDERS: &[&str] = &[
+    "/bin",
+    "/etc",
+    "/proc",
+    "/sbin",
+    "/sys",
+    "/usr/bin",
+    "/usr/sbin",
+];
 
 /// Nothing if a file cannot be found or read, since a change in it would go unseen. `memory` keeps
 /// the hashes of files between runs.
 pub fn of(installation: &Installation, memory: &Path) -> Option<blake3::Hash> {
     let mut roots = programs_and_libraries(installation);
-    roots.extend(CONFIG_VARIABLES.iter().filter_map(env::var_os).map(PathBuf::from));
+    roots.extend(
+        CONFIG_VARIABLES
+            .iter()
+            .filter_map(env::var_os)
+            .map(PathBuf::from),
+    );
     roots.extend(installation.config_files.iter().cloned());
     roots.extend(which::which("ld"));
     let inputs = Inputs::from(roots);
@@ -98,7 +111,9 @@ pub fn of_build(installation: &Installation, memory: Option<&Path>) -> Option<bl
     let is_systems = |file: &PathBuf| SYSTEM_FOLDERS.iter().any(|it| file.starts_with(it));
     let files = Inputs::from(programs_and_libraries(installation)).files;
     let own = files.iter().filter(|file| !is_systems(file));
-    let hashes: BTreeSet<_> = own.map(|it| content_hash(it, memory)).collect::<Option<_>>()?;
+    let hashes: BTreeSet<_> = own
+        .map(|it| content_hash(it, memory))
+        .collect::<Option<_>>()?;
     let mut hasher = blake3::Hasher::new();
     hasher.update(installation.default_flags.join("\0").as_bytes());
     for hash in hashes {
@@ -119,9 +134,16 @@ fn programs_and_libraries(installation: &Installation) -> Vec<PathBuf> {
     let is_tool = |name: &str| TOOLS.contains(&name) || name.ends_with(".cfg");
     let is_library =
         |name: &str| LIBRARIES.iter().any(|start| name.starts_with(start)) && !name.ends_with(".a");
-    let tools = installation.program_folders().flat_map(|it| files_in(it, is_tool));
-    let libraries = installation.library_folders().flat_map(|it| files_in(&it, is_library));
-    tools.chain(libraries).chain([installation.driver.clone()]).collect()
+    let tools = installation
+        .program_folders()
+        .flat_map(|it| files_in(it, is_tool));
+    let libraries = installation
+        .library_folders()
+        .flat_map(|it| files_in(&it, is_library));
+    tools
+        .chain(libraries)
+        .chain([installation.driver.clone()])
+        .collect()
 }
 
 /// Some files, and all that the scripts among them read.

@@ -180,7 +180,9 @@ impl Installation {
 /// Any one mark is enough, and none is about forwarding: a DPC++ that stops taking its own flags
 /// must fail its cases, not be excused from them as community clang.
 fn has_mark_of_dpcpp(banner: &str, sample: &printed::Plan, tools: &Path) -> bool {
-    let mut headings = banner.lines().filter(|line| !line.starts_with(' ') && !line.contains(": /"));
+    let mut headings = banner
+        .lines()
+        .filter(|line| !line.starts_with(' ') && !line.contains(": /"));
     headings.any(|line| line.contains("DPC++") || line.contains("intel/llvm"))
         || (sample.calls.iter()).any(|call| call.value("-fsycl-int-header=").is_some())
         || tools.join("sycl-post-link").is_file()

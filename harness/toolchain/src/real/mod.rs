@@ -33,7 +33,7 @@ use fwdcheck_trace::{Scenario, Trace};
 use crate::{Release, Settings};
 use cache::Cache;
 use compile::Compiled;
-use installation::Installation;
+use installation::{Family, Installation};
 
 pub const INSTALL_HINT: &str = "To get a SYCL compiler, install Intel's oneAPI DPC++ (`icpx`) or build intel/llvm; \
      in fwdcheck's repository, `scripts/install-tools oneapi-2025.3` installs one.";
@@ -120,6 +120,11 @@ impl RealCompiler {
     /// `oneapi-2025.3`, `intel-llvm` or `clang-22`: a name that outlasts a rebuild or a patch release.
     pub fn snapshot_folder(&self) -> String {
         self.installation.family.to_string()
+    }
+
+    /// Whether it is oneAPI's compiler or a build of intel/llvm, and not community clang.
+    pub fn is_dpcpp(&self) -> bool {
+        !matches!(self.installation.family, Family::Clang(_))
     }
 
     /// A hash of its programs and libraries. It tells two builds of one version apart, and is the

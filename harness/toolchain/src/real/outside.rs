@@ -19,13 +19,21 @@ pub struct OutsidePaths<'a>(HashSet<&'a str>);
 
 impl<'a> OutsidePaths<'a> {
     pub fn among(flags: impl Iterator<Item = &'a String>) -> Self {
-        Self(flags.flat_map(|flag| pieces(flag)).filter(|piece| escapes(piece)).collect())
+        Self(
+            flags
+                .flat_map(|flag| pieces(flag))
+                .filter(|piece| escapes(piece))
+                .collect(),
+        )
     }
 
     /// Stops the scenario if one of a tool's arguments holds such a path.
     pub fn keep_from<'t>(&self, args: impl IntoIterator<Item = &'t String>) -> Result<(), Stop> {
         let may_be_written = |arg: &&String| !SEARCHED.iter().any(|it| arg.starts_with(it));
-        let mut paths = args.into_iter().filter(may_be_written).flat_map(|arg| pieces(arg));
+        let mut paths = args
+            .into_iter()
+            .filter(may_be_written)
+            .flat_map(|arg| pieces(arg));
         match paths.find(|path| self.0.contains(path)) {
             Some(path) => Err(Stop::Failed(
                 FailureKind::Unsupported,

@@ -34,7 +34,8 @@ pub fn trace(
             Err(Stop::Harness(error)) => return Err(error),
             Err(Stop::Failed(mut kind, message)) => {
                 let flags = expanded.steps.iter().flatten();
-                if support::is_installations_fault(&message, flags.chain(compiler.default_flags())) {
+                if support::is_installations_fault(&message, flags.chain(compiler.default_flags()))
+                {
                     kind = FailureKind::Unsupported;
                 }
                 replay.trace.failure = Some(Failure {

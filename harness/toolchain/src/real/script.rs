@@ -38,9 +38,13 @@ impl Script {
 
     pub fn sourced_from(file: &Path) -> io::Result<Self> {
         let mut bytes = Vec::new();
-        fs::File::open(file)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
+        fs::File::open(file)?
+            .take(MAX_BYTES)
+            .read_to_end(&mut bytes)?;
         Ok(Self {
-            text: WRITTEN.replace_all(&String::from_utf8_lossy(&bytes), " ").into_owned(),
+            text: WRITTEN
+                .replace_all(&String::from_utf8_lossy(&bytes), " ")
+                .into_owned(),
             folder: file.with_file_name(""),
         })
     }

@@ -73,11 +73,16 @@ pub fn names_missing_part(error: &str) -> bool {
 
 /// Whether an error's cause is the installation, and not the compiler. To ask for another vendor's
 /// SDK is the compiler's fault unless one of `flags` names that vendor's target.
-pub fn is_installations_fault<'a>(error: &str, mut flags: impl Iterator<Item = &'a String>) -> bool {
+pub fn is_installations_fault<'a>(
+    error: &str,
+    mut flags: impl Iterator<Item = &'a String>,
+) -> bool {
     static NEEDS_SDK: LazyLock<Regex> = LazyLock::new(|| {
         let targets = "nvptx|nvidia|amd|sm_[0-9]|gfx[0-9]|native";
-        Regex::new(&format!(r"^[-/].*(targets?|arch)=(.*,)?({targets})|^(-x)?(cuda|hip)$|\.(cu|hip)$"))
-            .expect("the pattern is fixed")
+        Regex::new(&format!(
+            r"^[-/].*(targets?|arch)=(.*,)?({targets})|^(-x)?(cuda|hip)$|\.(cu|hip)$"
+        ))
+        .expect("the pattern is fixed")
     });
     let says = |all: &[&str]| all.iter().any(|words| error.contains(words));
     says(MISSING_PROGRAM) || (says(MISSING_SDK) && flags.any(|flag| NEEDS_SDK.is_match(flag)))

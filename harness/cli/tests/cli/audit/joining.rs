@@ -150,3 +150,14 @@ fn equal_flag_sets_are_one_step() {
     assert_eq!(verdicts(&targets), "a.out=same");
     assert_eq!(targets[0]["steps"].as_array().unwrap().len(), 3);
 }
+
+#[test]
+fn archives_too_deep_within_each_other_name_the_limit() {
+    let nested = (1..=40).map(|depth| format!("ar qcT l{depth}.a l{}.a\n", depth - 1));
+    let nested: String = nested.collect();
+    let log = format!("{COMPILE} -c a.cpp\nar qc l0.a a.o\n{nested}{SAME} l40.a -o app");
+    let targets = audit_log(log);
+    let app = targets.iter().find(|it| it["id"] == "app").unwrap();
+    assert_eq!(app["unresolved"][0]["cause"], "not-judged");
+    assert!(app["summary"].as_str().unwrap().contains("limit of 32"));
+}

@@ -190,3 +190,9 @@ fn against_compares_two_toolchains_in_the_model_of_the_build() {
         "new=fails old=same"
     );
 }
+
+#[test]
+fn a_command_glued_to_a_progress_line_is_judged() {
+    let log = format!("{SAME} a.cpp -o one\n[ 9%] Building CXX object x.o{FAILS} a.cpp -o two");
+    assert_eq!(verdicts(&audit_log(log)), "one=same two=fails");
+}

@@ -1,5 +1,6 @@
 //! Audits of what the real CMake makes of the real `icpx`, and rewrites on the real tools.
 
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use fwdcheck_toolchain::Settings;
@@ -163,3 +164,41 @@ fn rewrites_hold_on_the_real_compiler_and_ocloc() {
         }
     }
 }
+
+#[rstest]
+#[ignore = "needs CMake, ninja and make"]
+fn a_cmake_rewrite_hands_the_compiler_its_text(
+    #[values("Ninja", "Unix Makefiles")] generator: &str,
+    #[values("-DA=$(echo)$HOME", "-DA=x[")] option: &str,
+) {
+    let log = format!("{COMPILE} -c k.cpp\n{COMPILE} -Xs '-device pvc -options {option}' k.o");
+    let rewrite = audit_log(log)[0]["rewrite"].clone();
+    let lists = format!(
+        "{HEAD}set(target app)\nadd_executable(app a.cpp)\n{}\n",
+        rewrite["cmake"].as_str().unwrap()
+    );
+    let project = folder_with(&[
+        ("CMakeLists.txt", &lists),
+        ("a.cpp", ""),
+        ("cxx", ARGUMENT_LOGGER),
+    ]);
+    let compiler = project.path().join("cxx");
+    std::fs::set_permissions(&compiler, PermissionsExt::from_mode(0o755)).unwrap();
+    let cmake =
+        |args: &[&str]| output_of(Command::new("cmake").current_dir(project.path()).args(args));
+    let compiler = format!("-DCMAKE_CXX_COMPILER={}", compiler.display());
+    let unprobed = [
+        "-DCMAKE_CXX_COMPILER_FORCED=ON",
+        "-DCMAKE_CXX_COMPILER_ID_RUN=ON",
+    ];
+    cmake(&[&["-B", "build", "-G", generator, &compiler], &unprobed[..]].concat());
+    cmake(&["--build", "build"]);
+    let last_call = std::fs::read_to_string(project.path().join("build/arguments")).unwrap();
+    let last_call: Vec<_> = last_call.lines().map(str::to_owned).collect();
+    let received = fwdcheck_trace::response_files::expand(&last_call, project.path()).unwrap();
+    let link = strings(&rewrite["steps"][1]);
+    let value = link.iter().find(|arg| arg.contains(option)).unwrap();
+    assert!(received.iter().any(|arg| arg == value), "{received:?}");
+}
+
+const ARGUMENT_LOGGER: &str = "#!/bin/sh\nprintf '%s\\n' \"$@\" >arguments\n";

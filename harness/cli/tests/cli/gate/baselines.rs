@@ -1,0 +1,127 @@
+//! What is written to a baseline, and what must not be.
+
+use std::thread;
+
+use assert_cmd::assert::Assert;
+use predicates::str::contains;
+use rstest::rstest;
+
+use super::compiler::{CASE, GATE};
+use super::{groups, recorded, words};
+use crate::run::Project;
+
+#[track_caller]
+fn accept_all(project: &Project, flags: &str) -> Assert {
+    let groups = groups(project, flags);
+    let ids: Vec<_> = groups.iter().map(|it| it["id"].as_str().unwrap()).collect();
+    assert!(!ids.is_empty());
+    project.fwdcheck(&words(&format!(
+        "triage {flags} --accept {}",
+        ids.join(",")
+    )))
+}
+
+#[test]
+fn a_compiler_of_no_release_is_recorded_as_its_difference_from_a_model() {
+    let project = Project::with_compiler("upstream-tokens");
+    let debug = "// RUN: %clangxx -fsycl --offload-new-driver -fsycl-targets=intel_gpu_pvc,intel_gpu_dg1 \\
+// RUN:   -Xsycl-target-backend=intel_gpu_pvc \"-options -DA\" %s\n// FINDINGS: none\n";
+    project.write("cases/t/b.test", debug);
+    project.reword("cxx", r#"s/"-symbols"/& "-novel"/"#);
+    project
+        .run("--toolchain ./cxx --write-baseline known.jsonl")
+        .success();
+    let baseline = project.read("known.jsonl");
+    let lines = crate::json_lines(baseline.as_bytes());
+    assert!(
+        lines[0]["model"]
+            .as_str()
+            .unwrap()
+            .starts_with("upstream-tokens")
+    );
+    assert_eq!(baseline.matches("-novel").count(), 1, "{baseline}");
+    assert!(baseline.lines().all(|line| line.len() < 200), "{baseline}");
+    let failures: Vec<_> = lines.iter().filter(|it| it["fails"].is_string()).collect();
+    assert!(
+        !failures.is_empty() && failures.iter().all(|it| it["cause"].is_array()),
+        "{baseline}"
+    );
+    project.run(GATE).success();
+
+    project.edit("cxx", "-novel", "-other");
+    accept_all(&project, GATE).success();
+    let accepted = project.read("known.jsonl");
+    assert!(!accepted.contains("-novel") && accepted.matches("-other").count() == 1);
+
+    project.write("cases/t/new.test", CASE);
+    project
+        .run(GATE)
+        .code(1)
+        .stdout(contains("4 cases: there is no snapshot yet"));
+}
+
+#[test]
+fn shards_that_write_at_once_lose_nothing() {
+    let rows = "// MATRIX: N = 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16\n";
+    let project = Project::with(&[("cases/a.test", &format!("{rows}{CASE}"))]);
+    project.run("--write-baseline whole.jsonl").success();
+    for round in 0..3 {
+        thread::scope(|scope| {
+            for shard in 1..=8 {
+                let (project, flags) = (
+                    &project,
+                    format!("--shard {shard}/8 --write-baseline {round}.jsonl"),
+                );
+                scope.spawn(move || project.run(&flags).success());
+            }
+        });
+        assert_eq!(
+            project.read(&format!("{round}.jsonl")),
+            project.read("whole.jsonl")
+        );
+    }
+}
+
+#[rstest]
+fn an_altered_model_leaves_its_releases_records_alone(
+    #[values("reference+gpu-built-twice", "reference+link-quotes-lost")] altered: &str,
+    #[values("--update", "--write-baseline")] flag: &str,
+) {
+    let project = recorded();
+    let snapshot = project.read("snapshots/reference/t/a@dg1.snap");
+    let run = project.run(&format!("--toolchain {altered} {flag}"));
+    run.code(2).stderr(contains("nothing was written"));
+    accept_all(&project, &format!("--toolchain {altered}")).code(2);
+    assert_eq!(project.read("snapshots/reference/t/a@dg1.snap"), snapshot);
+    assert!(!project.path("snapshots/reference/baseline.jsonl").exists());
+    project
+        .run(&format!(
+            "--toolchain {altered} --write-baseline known.jsonl"
+        ))
+        .success();
+}
+
+#[rstest]
+#[case(
+    r#"{"case":"a","edits":["12345678"],"judged":true}"#,
+    "known.jsonl:2: no line above has the edit"
+)]
+#[case(
+    r#"{"edit":"1","line":"ocloc","from":[]}"#,
+    "known.jsonl:2: an edit has"
+)]
+#[case(
+    r#"{"case":"a","judged":true,"fails":"x"}"#,
+    "known.jsonl:2: give one of"
+)]
+fn a_damaged_line_is_named(#[case] line: &str, #[case] said: &str) {
+    let project = recorded();
+    project.write(
+        "known.jsonl",
+        &format!("{{\"fwdcheck-baseline\":2,\"snapshots\":\"reference\"}}\n{line}"),
+    );
+    project
+        .run("--baseline known.jsonl")
+        .code(2)
+        .stderr(contains(said));
+}

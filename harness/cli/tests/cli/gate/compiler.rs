@@ -1,0 +1,293 @@
+//! Compilers that change under the gate, played by our own tools behind a script.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use predicates::prelude::*;
+use predicates::str::contains;
+use rstest::rstest;
+
+use super::{stdout, words};
+use crate::json_lines;
+use crate::run::Project;
+
+pub const CASE: &str = "// MATRIX: TARGET = intel_gpu_dg1 spir64
+// MATRIX: model = old new
+// RUN: %clangxx -fsycl -fsycl-targets=%{TARGET} -Xs \"-options -DA\" %s | FileCheck %s
+// CHECK: -DA
+";
+pub const GATE: &str = "--toolchain ./cxx --baseline known.jsonl";
+const REFUSES_XS: &str =
+    r#"case " $* " in *" -Xs"*) echo "clang++: error: unknown argument: '-Xs'" >&2; exit 1;; esac"#;
+const WANTS_LIBDEVICE: &str = r#"case "$*" in *intel_gpu*|*nvidia*) echo "clang++: error: cannot find libdevice for sm_50" >&2; exit 1;; esac"#;
+
+impl Project {
+    /// [`CASE`], and `release` as the compiler `./cxx`.
+    pub fn with_compiler(release: &str) -> Self {
+        let project = Self::with(&[("cases/t/a.test", CASE)]);
+        let install = ["driver", "--toolchain", release, "--install", "bin"];
+        project.fwdcheck(&install).success();
+        project.launch_with("");
+        project
+    }
+
+    pub fn script(&self, path: &str, text: &str) {
+        self.write(path, &format!("#!/bin/bash\nset -o pipefail\n{text}\n"));
+        fs::set_permissions(self.path(path), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
+    /// Has `./cxx` run `prelude` before the driver.
+    pub fn launch_with(&self, prelude: &str) {
+        let driver = self.path("bin/clang++");
+        self.script("cxx", &format!("{prelude}\n'{}' \"$@\"", driver.display()));
+    }
+
+    /// Sends all that a program prints through `sed`.
+    pub fn reword(&self, program: &str, expression: &str) {
+        let inner = self.path(&format!("{program}.inner"));
+        fs::rename(self.path(program), &inner).unwrap();
+        let call = format!("'{}' \"$@\" 2>&1 | sed '{expression}' >&2", inner.display());
+        self.script(program, &call);
+    }
+
+    fn batch(&self, command: &str, lines: &[&str]) -> assert_cmd::assert::Assert {
+        let line = |it: &&str| format!("{}\n", serde_json::json!({"id": it, "steps": [words(it)]}));
+        self.write("batch.jsonl", &lines.iter().map(line).collect::<String>());
+        self.fwdcheck(&words(&format!(
+            "{command} --toolchain ./cxx --scenarios batch.jsonl"
+        )))
+    }
+}
+
+fn gated() -> Project {
+    let project = Project::with_compiler("reference");
+    project
+        .run("--toolchain ./cxx --write-baseline known.jsonl")
+        .success();
+    project.run(GATE).success();
+    project
+}
+
+#[rstest]
+#[case::refuses_xs(|it: &Project| it.launch_with(REFUSES_XS), "unknown argument")]
+#[case::wants_libdevice(|it: &Project| it.launch_with(WANTS_LIBDEVICE), "the command fails")]
+#[case::loses_its_wrapper(
+    |it: &Project| fs::remove_file(it.path("bin/clang-linker-wrapper")).unwrap(),
+    "no longer judged: "
+)]
+#[case::rewords_its_log(
+    |it: &Project| it.reword("bin/clang-linker-wrapper", "s/offload-wrapper:/wrapping:/"),
+    "no longer judged: this clang-linker-wrapper does not report"
+)]
+fn a_compiler_that_hides_is_red(#[case] change: fn(&Project), #[case] said: &str) {
+    let project = gated();
+    change(&project);
+    project.run(GATE).code(1).stdout(contains(said));
+    project.fwdcheck(&words(&format!("triage {GATE}"))).code(1);
+}
+
+#[test]
+fn a_dpcpp_that_refuses_xs_is_not_taken_for_community_clang() {
+    let project = Project::with_compiler("reference");
+    project.launch_with(REFUSES_XS);
+    project.reword("cxx", "s/.*clang version.*/clang version 22.0.0git/");
+    let results = project.results("--toolchain ./cxx");
+    assert_eq!(results.len(), 4);
+    for result in results {
+        assert_eq!(result["failures"][0]["kind"], "command", "{result}");
+    }
+}
+
+#[test]
+fn a_missing_sdk_excuses_only_its_vendors_targets() {
+    let project = Project::with_compiler("reference");
+    project.launch_with(WANTS_LIBDEVICE);
+    let lines = [
+        "-fsycl -fsycl-targets=intel_gpu_dg1 a.cpp",
+        "-fsycl -fsycl-targets=spir64,nvidia_gpu_sm_80 a.cpp",
+    ];
+    let run = project.batch("trace --format json", &lines).success();
+    let traces = json_lines(&run.get_output().stdout);
+    assert_eq!(
+        [&traces[0]["error_kind"], &traces[1]["error_kind"]],
+        ["refused", "unsupported"]
+    );
+    run.stderr(contains("1 of 2 scenarios not judged"));
+}
+
+#[rstest]
+#[case("check", 2)]
+#[case("trace", 2)]
+#[case("diff", 1)]
+fn a_batch_that_judges_nothing_fails(#[case] command: &str, #[case] status: i32) {
+    let project = Project::with_compiler("reference");
+    let lines = ["-fsycl --offload-new-driver a.cpp"];
+    project.batch(command, &lines).success();
+    fs::remove_file(project.path("bin/clang-linker-wrapper")).unwrap();
+    let run = project
+        .batch(&format!("{command} --format json"), &lines)
+        .code(status);
+    let record = &json_lines(&run.get_output().stdout)[0];
+    assert_eq!(record["not_judged"]["obstacle"], "unsupported");
+    let counted = contains("1 of 1 scenarios not judged").and(contains("is not installed"));
+    project.batch(command, &lines).code(status).stdout(counted);
+}
+
+#[test]
+fn check_does_not_blame_sound_flags_for_a_refusal() {
+    let project = Project::with_compiler("reference");
+    project.launch_with(REFUSES_XS);
+    let lines = [
+        "-fsycl -Xs -DA a.cpp",
+        "-fsycl -fsycl-targets=nope a.cpp",
+        "-fsycl a.cpp",
+    ];
+    project.batch("check", &lines[..2]).code(2);
+    let counted =
+        contains("1 of 3 scenarios not judged").and(contains("not judged: the driver refuses"));
+    project.batch("check", &lines).success().stdout(counted);
+}
+
+#[rstest]
+#[case("check", 2)]
+#[case("diff", 1)]
+fn a_line_that_runs_no_backend_is_not_judged(#[case] command: &str, #[case] status: i32) {
+    let run = Project::with(&[]).fwdcheck(&[command, "--", "-fsycl", "-Xs", "-DA", "-c", "a.cpp"]);
+    run.code(status)
+        .stdout(contains("not judged: no step runs a backend"));
+}
+
+#[test]
+fn fuzzing_fails_if_it_cannot_see_an_offload_model() {
+    let project = Project::with_compiler("reference");
+    fs::remove_file(project.path("bin/clang-linker-wrapper")).unwrap();
+    let fuzz = |flags| {
+        project.fwdcheck(&words(&format!(
+            "fuzz --toolchain ./cxx --core --cases 12 {flags}"
+        )))
+    };
+    let said = contains("cases are not judged").and(contains("No failure").not());
+    fuzz("")
+        .code(2)
+        .stdout(said)
+        .stderr(contains("new offload model"));
+    fuzz("--offload-model old").success();
+}
+
+const SPLIT_WHEN_NEW: &str = "-fsycl -fsycl-targets=intel_gpu_dg1 -g -O0 a.cpp";
+
+#[rstest]
+#[case::by_default(r#"set -- --offload-new-driver "$@""#, "fails", "fails")]
+#[case::whatever_is_asked(r#"set -- "$@" --offload-new-driver"#, "not-judged", "unresolved")]
+fn the_new_model_is_never_compared_with_itself(
+    #[case] prelude: &str,
+    #[case] by_diff: &str,
+    #[case] by_audit: &str,
+) {
+    let project = Project::with_compiler("oneapi-2025.3");
+    let driver = project.path("bin/icpx");
+    project.script("cxx", &format!("{prelude}\n'{}' \"$@\"", driver.display()));
+    let verdict = |run: assert_cmd::assert::Assert| {
+        json_lines(stdout(&run.code(1)).as_bytes())[0]["verdict"].clone()
+    };
+    assert_eq!(
+        verdict(project.batch("diff --format json", &[SPLIT_WHEN_NEW])),
+        by_diff
+    );
+    project.write("build.log", &format!("icpx {SPLIT_WHEN_NEW}"));
+    let audit = project.fwdcheck(&words("audit --format json --toolchain ./cxx build.log"));
+    assert_eq!(verdict(audit), by_audit);
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3"]
+fn diff_overrides_the_model_of_a_configuration_file() {
+    let project = Project::with(&[("new.cfg", "--offload-new-driver")]);
+    let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
+    crate::fwdcheck()
+        .env("ICPXCFG", project.path("new.cfg"))
+        .args(["diff", "--no-cache", "--toolchain", &icpx, "--"])
+        .args(words(SPLIT_WHEN_NEW))
+        .assert()
+        .code(1)
+        .stdout(contains("only the old one builds"));
+}
+
+#[rstest]
+#[case::another_version(|it: &Project| it.reword("cxx", "s/clang version/clang version 1/"), "1.jsonl is of")]
+#[case::another_build(|it: &Project| it.launch_with("# rebuilt"), "different builds")]
+fn shards_of_two_compilers_do_not_merge(#[case] change: fn(&Project), #[case] said: &str) {
+    let project = Project::with_compiler("reference");
+    project.edit(
+        "cases/t/a.test",
+        "// CHECK",
+        "// MATRIX: N = 1 2 3\n// CHECK",
+    );
+    let save = |shard| {
+        let run = project.run(&format!(
+            "--toolchain ./cxx --update --shard {shard}/2 --format json"
+        ));
+        project.write(&format!("{shard}.jsonl"), &stdout(&run.success()));
+    };
+    let merge = || project.fwdcheck(&["merge", "1.jsonl", "2.jsonl"]);
+    save(1);
+    save(2);
+    merge().success();
+    change(&project);
+    save(2);
+    merge().code(2).stderr(contains(said));
+}
+
+#[rstest]
+#[case::sourced(". HOME/site")]
+#[case::sourced_through_another("source HOME/outer")]
+#[case::sourced_by_a_computed_name("NAME=si; . HOME/\"${NAME}te\"")]
+#[case::read("eval \"$(cat HOME/site)\"")]
+fn a_file_that_a_launcher_reads_is_part_of_the_compiler(#[case] reading: &str) {
+    let project = Project::with_compiler("reference");
+    let home = project.path("").display().to_string();
+    project.write("outer", &format!(". {home}/site"));
+    let only_links = r#"case " $* " in *" -c "*) ;; *) set -- "$@" -Xs "$OPTION";; esac"#;
+    project.launch_with(&format!("{}\n{only_links}", reading.replace("HOME", &home)));
+    for option in ["-DONE", "-DTWO"] {
+        project.write("site", &format!("OPTION={option}"));
+        project
+            .batch("trace", &["-fsycl a.cpp"])
+            .stdout(contains(option));
+    }
+}
+
+#[rstest]
+#[case::killed("kill -SEGV $$")]
+#[case::in_a_drivers_words("echo 'clang++: error: unable to make temporary file' >&2; exit 1")]
+#[case::at_a_limit("kill -XFSZ $$")]
+fn a_failure_of_the_machine_is_not_cached(#[case] failure: &str) {
+    let project = Project::with_compiler("reference");
+    // A folder is no part of the cache's key.
+    let outage = project.path("outage");
+    let condition = format!("[[ -d '{}' && $* == *-DA* ]]", outage.display());
+    project.launch_with(&format!("if {condition}; then {failure}; fi"));
+    let trace = || project.fwdcheck(&words("trace --toolchain ./cxx -- -fsycl -DA a.cpp"));
+    fs::create_dir(&outage).unwrap();
+    trace().failure();
+    fs::remove_dir(&outage).unwrap();
+    trace().success();
+}
+
+#[rstest]
+#[case("-Xdevice-post-link --out-dir=OUT")]
+#[case("-Xlinker -sycl-dump-device-code=OUT")]
+#[case("-Xspirv-translator -o=OUT/x")]
+#[ignore = "needs DPC++ 2025.3"]
+fn no_tool_gets_a_path_outside_the_scratch_folder(#[case] flags: &str) {
+    let project = Project::with(&[]);
+    let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
+    let flags = flags.replace("OUT", project.path("").to_str().unwrap());
+    let line =
+        format!("check --no-cache --toolchain {icpx} -- -fsycl --offload-new-driver a.cpp {flags}");
+    project
+        .fwdcheck(&words(&line))
+        .code(2)
+        .stdout(contains("outside the scratch folder"));
+    assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 0);
+}

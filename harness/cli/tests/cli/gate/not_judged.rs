@@ -1,0 +1,182 @@
+//! Cases that are not judged, in runs and their reports.
+
+use std::fs;
+
+use predicates::prelude::*;
+use predicates::str::contains;
+use rstest::rstest;
+
+use super::compiler::{CASE, GATE};
+use super::{groups, recorded, stdout, words};
+use crate::run::Project;
+
+const REPORTS: &str = "--junit j.xml --summary s.md --html r.html --github";
+
+fn skipped() -> String {
+    format!("// REQUIRES: real\n{CASE}")
+}
+
+#[test]
+fn every_report_counts_and_explains_them() {
+    let project = recorded();
+    project.write("cases/u/b.test", &skipped());
+    let said =
+        contains("2 passed, 4 not judged").and(contains("::notice title=4 cases not judged::"));
+    project.run(REPORTS).success().stdout(said);
+    assert!(
+        project
+            .read("j.xml")
+            .contains("not judged: requires `real`")
+    );
+    for report in ["s.md", "r.html"].map(|file| project.read(file)) {
+        assert!(report.contains("Nothing new in 2 cases; 4 not judged"));
+        assert!(report.contains("Not judged, by reason") && report.contains("<code>real</code>"));
+    }
+    assert_eq!(
+        project.results("")[2]["not_judged"]["obstacle"],
+        "condition"
+    );
+    project
+        .fwdcheck(&["triage"])
+        .success()
+        .stdout(contains("; 4 not judged"));
+}
+
+#[test]
+fn judging_nothing_fails_in_every_report() {
+    let project = Project::with(&[("cases/a.test", &skipped())]);
+    project.write(
+        "saved.jsonl",
+        &stdout(&project.run("--format json").code(1)),
+    );
+    for command in ["run", "merge saved.jsonl"] {
+        let run = project.fwdcheck(&words(&format!("{command} {REPORTS}")));
+        run.code(1)
+            .stdout(contains("::error title=Nothing judged::"));
+        assert!(project.read("j.xml").contains("errors=\"1\""));
+        assert!(
+            project
+                .read("s.md")
+                .starts_with("## ❌ fwdcheck: None of 4 cases was judged")
+        );
+        assert!(
+            project
+                .read("r.html")
+                .contains("no case was judged on reference")
+        );
+    }
+    project.run("--write-baseline known.jsonl").code(1);
+    assert!(!project.path("known.jsonl").exists());
+}
+
+#[test]
+fn a_judged_toolchain_does_not_cover_for_another() {
+    let project = recorded();
+    project.write("judged.jsonl", &stdout(&project.run("--format json")));
+    project.write("cases/t/a.test", &skipped());
+    project.write(
+        "blind.jsonl",
+        &stdout(&project.run("--format json --toolchain oneapi-2025.3")),
+    );
+    let merged = project.fwdcheck(&["merge", "judged.jsonl", "blind.jsonl"]);
+    merged
+        .code(1)
+        .stdout(contains("no case was judged on oneapi-2025.3"));
+}
+
+#[rstest]
+#[case::skipped(|it: &Project| it.write("cases/t/b.test", &skipped()), "condition")]
+#[case::deleted(|it: &Project| fs::remove_file(it.path("cases/t/b.test")).unwrap(), "gone")]
+fn a_case_that_passed_for_the_baseline_has_to_be_judged(
+    #[case] change: fn(&Project),
+    #[case] obstacle: &str,
+    #[values("known.jsonl", "snapshots/reference/baseline.jsonl")] baseline: &str,
+) {
+    let project = Project::with(&[("cases/t/a.test", CASE), ("cases/t/b.test", CASE)]);
+    project
+        .run(&format!("--update --write-baseline {baseline}"))
+        .success();
+    change(&project);
+    let gate = format!("--baseline {baseline}");
+    let counted = contains("4 passed, 4 failed, 4 of them not judged");
+    project
+        .run(&format!("{gate} cases/t --update"))
+        .code(1)
+        .stdout(counted);
+    assert_eq!(
+        project.results(&gate)[4]["not_judged"]["obstacle"],
+        obstacle
+    );
+    project.run(&format!("{gate} cases/t/a.test")).success();
+    project.run(&format!("{gate} --filter t/a")).success();
+
+    for shard in ["1", "2"] {
+        project.write(
+            shard,
+            &stdout(&project.run(&format!("{gate} --shard {shard}/2 --format json"))),
+        );
+    }
+    project
+        .fwdcheck(&["merge", "1", "2"])
+        .code(1)
+        .stdout(contains("8 cases on"));
+
+    // Another group could be hidden among these cases.
+    project
+        .fwdcheck(&words(&format!("triage {gate} --group abcdef")))
+        .code(125);
+    let [group] = &groups(&project, &gate)[..] else {
+        panic!("one group")
+    };
+    assert_eq!(group["kind"], "not-judged");
+    let id = group["id"].as_str().unwrap();
+    project
+        .fwdcheck(&words(&format!("triage {gate} --accept {id}")))
+        .success();
+    project.run(&gate).success();
+}
+
+#[test]
+fn a_baseline_does_not_pass_on_another_suite() {
+    let project = recorded();
+    project.run("--write-baseline known.jsonl").success();
+    project.write("other/trivial.c", "// RUN: :");
+    project
+        .run("other --baseline known.jsonl")
+        .code(1)
+        .stdout(contains("the suite has not"));
+}
+
+#[rstest]
+#[case::by_its_snapshots("--update", "")]
+#[case::by_the_commands_of_version_1(
+    "--write-baseline known.jsonl",
+    r#"{"case":"t/a@spir64,new","commands":["$ \"a.cpp\""]}"#
+)]
+fn older_records_show_what_was_judged(#[case] recording: &str, #[case] entry: &str) {
+    let project = Project::with_compiler("reference");
+    let chosen = "--case t/a@spir64,new";
+    project
+        .run(&format!("--toolchain ./cxx {chosen} {recording}"))
+        .success();
+    let header = r#"{"fwdcheck-baseline":1,"snapshots":"intel-llvm"}"#;
+    project.write("known.jsonl", &format!("{header}\n{entry}"));
+    fs::remove_file(project.path("bin/clang-linker-wrapper")).unwrap();
+    let statuses = project.statuses(&format!("{GATE} --filter new"));
+    assert_eq!(
+        statuses,
+        ["t/a@intel_gpu_dg1,new unsupported", "t/a@spir64,new fail"]
+    );
+}
+
+#[test]
+fn a_known_failure_of_a_lit_test_hides_no_later_line() {
+    let test = "// RUN: echo a | FileCheck %s\n// RUN: cat %S/later | FileCheck %s\n// CHECK: b\n";
+    let project = Project::with(&[("t/a.cpp", test), ("t/later", "b")]);
+    project.run("t --write-baseline known.jsonl").success();
+    project.run("t --baseline known.jsonl").success();
+    project.write("t/later", "c");
+    project.run("t --baseline known.jsonl").code(1);
+    fs::remove_file(project.path("t/later")).unwrap();
+    project.run("t --baseline known.jsonl").code(1);
+}
