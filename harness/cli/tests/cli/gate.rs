@@ -4,6 +4,7 @@ mod baselines;
 mod compiler;
 mod files;
 mod not_judged;
+mod released;
 
 use std::collections::BTreeSet;
 use std::process::Command;
