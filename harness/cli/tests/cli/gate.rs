@@ -1,6 +1,7 @@
 //! The gate as a team uses it: the manual's walk-through, triage, and bisecting.
 
 mod baselines;
+mod cmake;
 mod compiler;
 mod files;
 mod not_judged;
