@@ -1,11 +1,11 @@
-//! The `cc1` jobs, reduced to their triple and `__SYCL_TARGET_*` macros.
+//! The `cc1` jobs, reduced to their triple, their `__SYCL_TARGET_*` macros and the user's options for them.
 
 use fwdcheck_devices::targets::Arch;
 use fwdcheck_trace::command_line::InputKind;
 use fwdcheck_trace::{Job, TEMP_FILE, Tool, Triple};
 
-use crate::Driver;
 use crate::targets::Target;
+use crate::{Driver, DriverError};
 
 fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<String> {
     if target.triple == Triple::Cpu {
@@ -24,16 +24,21 @@ fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<String> {
     Some(definition)
 }
 
-impl Driver<'_> {
-    pub(crate) fn device_compile(&self, target: &Target<'_>, source: &str) -> Job {
+impl<'a> Driver<'a> {
+    pub(crate) fn device_compile(
+        &self,
+        target: &Target<'a>,
+        source: &str,
+    ) -> Result<Job, DriverError> {
         let mut job = Job::new(
             Tool::Cc1,
             ["-cc1", "-triple", target.triple_name, "-fsycl-is-device"],
         );
         job.args.extend(target_macro(self, target));
+        job.args.append(&mut self.frontend_arguments(target)?);
         job.args
             .extend(["-o", TEMP_FILE, source].map(str::to_owned));
-        job
+        Ok(job)
     }
 
     pub(crate) fn host_triple(&self) -> &'static str {

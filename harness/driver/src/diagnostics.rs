@@ -4,6 +4,7 @@ use fwdcheck_backend::implied::{RegisterMode, Switch};
 use fwdcheck_trace::{Quirk, Triple};
 
 use crate::Driver;
+use crate::routing::{Channel, Forwarded};
 use crate::targets::Target;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -68,10 +69,15 @@ impl Driver<'_> {
             .options
             .forwarded
             .iter()
-            .filter(|flag| !flag.is_claimed())
+            .filter(|flag| !flag.is_claimed() && !self.is_taken_silently(flag))
         {
             self.warn(format!("argument unused during compilation: '{flag}'"));
         }
+    }
+
+    /// The driver reads a frontend flag for each triple, even if it compiles nothing.
+    fn is_taken_silently(&self, flag: &Forwarded<'_>) -> bool {
+        flag.channel == Channel::Frontend && self.options.files.sources().next().is_none()
     }
 
     pub(crate) fn warn_of_ignored_emulation(&self, targets: &[Target<'_>]) {

@@ -11,11 +11,9 @@ impl<'a> Driver<'a> {
         let targets = self.image_targets(requested)?;
         let mut jobs = Vec::with_capacity(8 * targets.len());
         for source in options.files.sources() {
-            jobs.extend(
-                targets
-                    .iter()
-                    .map(|target| self.device_compile(target, source)),
-            );
+            for target in &targets {
+                jobs.push(self.device_compile(target, source)?);
+            }
             let packs = !targets.is_empty() && !options.no_object;
             if packs {
                 jobs.push(self.packager(&targets)?);

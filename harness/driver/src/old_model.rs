@@ -86,11 +86,9 @@ impl<'a> Driver<'a> {
         source: &str,
         jobs: &mut Vec<Job>,
     ) -> Result<(), DriverError> {
-        jobs.extend(
-            targets
-                .iter()
-                .map(|target| self.device_compile(target, source)),
-        );
+        for target in targets {
+            jobs.push(self.device_compile(target, source)?);
+        }
         // A device link has no use for host code.
         if self.options.device_link && !self.options.files.compile_only {
             return Ok(());

@@ -21,6 +21,7 @@ pub(crate) enum Channel {
     Linker,
     Translator,
     PostLink,
+    Frontend,
 }
 
 impl Channel {
@@ -31,6 +32,7 @@ impl Channel {
             Self::Linker => "-Xsycl-target-linker",
             Self::Translator => "-Xspirv-translator",
             Self::PostLink => "-Xdevice-post-link",
+            Self::Frontend => "-Xsycl-target-frontend",
         }
     }
 }
@@ -59,6 +61,7 @@ impl<'a> Forwarded<'a> {
             Channel::Linker,
             Channel::Translator,
             Channel::PostLink,
+            Channel::Frontend,
         ];
         let channel = channels
             .into_iter()
@@ -219,6 +222,51 @@ impl<'a> Driver<'a> {
             }
         }
         Ok(tokens)
+    }
+
+    /// The user's arguments for the device compile of `target`. A value is one driver option, never
+    /// split; all but `-D` and `-U` are passed on as typed, where the driver would translate them.
+    pub(crate) fn frontend_arguments(
+        &self,
+        target: &Target<'a>,
+    ) -> Result<Vec<String>, DriverError> {
+        self.refuse_ambiguous(Channel::Frontend)?;
+        let is_per_triple = self.quirks.has(Quirk::FrontendOptionsPerTriple);
+        let mut args = Vec::new();
+        for flag in self.flags(Channel::Frontend) {
+            let named = flag.addressee.map(|addressee| self.target_named(addressee));
+            let is_addressed = match named {
+                None => true,
+                Some(None) => false,
+                Some(Some(named)) if named.arch.is_none() => named.triple == target.triple,
+                Some(Some(_)) if is_per_triple => continue,
+                Some(Some(named)) => {
+                    (named.triple, named.arch_name()) == (target.triple, target.arch_name())
+                }
+            };
+            flag.claim();
+            match flag.value.split_at_checked(2) {
+                _ if !is_addressed => {}
+                Some((option @ ("-D" | "-U"), name)) => {
+                    args.extend([option, name].map(str::to_owned))
+                }
+                _ => args.push(flag.value.to_owned()),
+            }
+        }
+        Ok(args)
+    }
+
+    /// The tokens of the flags of `channel` that name `target`.
+    pub(crate) fn addressed_tokens(&self, channel: Channel, target: &Target<'a>) -> Vec<String> {
+        let names_it = |flag: &&Forwarded<'a>| {
+            (flag.addressee)
+                .is_some_and(|addressee| self.addresses(addressee, Recipient::One(target)))
+        };
+        let flags = self
+            .flags(channel)
+            .filter(names_it)
+            .inspect(|flag| flag.claim());
+        flags.flat_map(Forwarded::tokens).collect()
     }
 
     fn backend_tokens_for(&self, recipient: Recipient<'_, 'a>) -> Result<Vec<String>, DriverError> {

@@ -127,6 +127,16 @@ impl<'a> Driver<'a> {
         let mut post_link = self.options.post_link_settings(self.quirks).arguments();
         post_link.extend(untargeted(Channel::PostLink).map(str::to_owned));
         args.push(["--sycl-post-link-options=", &post_link.join(" ")].concat());
+        for target in images
+            .iter()
+            .filter(|_| !self.quirks.has(Quirk::PostLinkTargetDropped))
+        {
+            let address = address(Recipient::One(target));
+            let tokens = self.addressed_tokens(Channel::PostLink, target).into_iter();
+            args.extend(
+                tokens.map(|token| ["--sycl-post-link-options=", &address, &token].concat()),
+            );
+        }
 
         if self.quirks.has(Quirk::TranslatorTargetDropped) {
             let values: Vec<_> = untargeted(Channel::Translator).collect();

@@ -188,7 +188,7 @@ fn reorder(build: &mut Build) {
     });
     let targets = &build.targets;
     build.flags.sort_by_key(|(_, flag)| match flag {
-        Flag::Driver(_) | Flag::Translator(..) => 0,
+        Flag::Driver(_) | Flag::ForTool(..) => 0,
         Flag::Backend { form, .. } if form.addresses_all() || has_bare_flag => 1,
         Flag::Backend { target, .. } => {
             2 + targets

@@ -72,6 +72,8 @@ const DPCPP: Quirks = Quirks::NONE.with_all(&[
     VendorAliasOptionsDropped,
     AliasOptionsReachPlainTarget,
     TranslatorTargetDropped,
+    PostLinkTargetDropped,
+    FrontendOptionsPerTriple,
     SanitizerFromFirstDevice,
     Bfloat16FromText,
     PvcDefaultToEveryGpu,

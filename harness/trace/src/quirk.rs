@@ -65,6 +65,10 @@ quirks! {
         "Options for any `intel_gpu_*` target also reach `spir64_gen`."
     Fault TranslatorTargetDropped "translator-target-dropped"
         "In the new model, `-Xspirv-translator=<target>` is dropped."
+    Fault PostLinkTargetDropped "post-link-target-dropped"
+        "In the new model, `-Xdevice-post-link=<target>` is dropped."
+    Fault FrontendOptionsPerTriple "frontend-options-per-triple"
+        "`-Xsycl-target-frontend=` knows only triples, so an option for an `intel_gpu_*` or other named GPU is dropped."
     Fault LtoReachesBackend "lto-reaches-backend"
         "`-flto` reaches the backend as `-flto=full`."
 

@@ -25,7 +25,7 @@ pub(crate) struct Arguments<'a> {
     pub implying_flags: Vec<&'a str>,
     pub sanitizer: Option<Sanitizer>,
     pub translator: Vec<Addressed<'a>>,
-    pub post_link: Vec<&'a str>,
+    pub post_link: Vec<Addressed<'a>>,
     /// Set if post-link runs as a library, with no process.
     pub post_link_library: Option<SplitMode>,
     /// The driver's choice of libraries, without extensions.
@@ -80,7 +80,7 @@ impl<'a> Arguments<'a> {
                 "device-compiler" => parsed.device_compiler.push(Addressed::parse(value)),
                 "device-linker" => parsed.device_linker.push(Addressed::parse(value)),
                 "llvm-spirv-options" => parsed.translator.push(Addressed::parse(value)),
-                "sycl-post-link-options" => parsed.post_link.push(value),
+                "sycl-post-link-options" => parsed.post_link.push(Addressed::parse(value)),
                 "sycl-implied-option" => parsed.read_implying_flag(value)?,
                 "sycl-device-libraries" => parsed
                     .libraries

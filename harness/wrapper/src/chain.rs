@@ -9,6 +9,7 @@ use fwdcheck_post_link::{TableTarget, output_argument, triple_arguments};
 use fwdcheck_trace::words::split_spaces;
 use fwdcheck_trace::{Job, Quirk, Quirks, TEMP_FILE, Tool, Triple};
 
+use crate::address::Addressed;
 use crate::arguments::Arguments;
 use crate::{Image, WrapperError};
 
@@ -128,18 +129,14 @@ impl Target<'_> {
         if let Some(mode) = self.arguments.post_link_library {
             return fwdcheck_post_link::library_call(mode);
         }
-        let given = self
-            .arguments
-            .post_link
-            .iter()
-            .flat_map(|options| split_spaces(options));
+        let given = self.own_tokens(&self.arguments.post_link);
         let table = output_argument(&self.table_targets(selection, tokens));
         let mut args: Vec<_> = triple_arguments(self.triple, true, self.quirks).collect();
         // The wrapper's order differs from the driver's in this one place.
         if let Some(properties) = args.iter().position(|arg| arg == "-properties") {
             args.swap(properties, properties + 1);
         }
-        args.extend(given.map(str::to_owned));
+        args.extend(given.into_iter().map(str::to_owned));
         args.extend(["-o".to_owned(), table, TEMP_FILE.to_owned()]);
         Job::new(Tool::SyclPostLink, args)
     }
@@ -165,20 +162,21 @@ impl Target<'_> {
         gpus.into_iter().map(TableTarget::Gpu).collect()
     }
 
-    fn translate(&self) -> Job {
-        let mut args = Vec::new();
-        for option in self
-            .arguments
-            .translator
-            .iter()
-            .filter(|option| option.applies_to(self.images[0]))
-        {
+    /// An option with an address is one token; one without is split at its spaces.
+    fn own_tokens<'o>(&self, options: &[Addressed<'o>]) -> Vec<&'o str> {
+        let mut tokens = Vec::new();
+        for option in options.iter().filter(|it| it.applies_to(self.images[0])) {
             if option.has_address() {
-                args.push(option.value);
+                tokens.push(option.value);
             } else {
-                args.extend(split_spaces(option.value));
+                tokens.extend(split_spaces(option.value));
             }
         }
+        tokens
+    }
+
+    fn translate(&self) -> Job {
+        let args = self.own_tokens(&self.arguments.translator);
         Job::new(
             Tool::LlvmSpirv,
             args.into_iter().chain(["-o", TEMP_FILE, TEMP_FILE]),

@@ -80,7 +80,8 @@ pub enum Flag {
         options: Vec<BackendOption>,
         spacing: Spacing,
     },
-    Translator(Option<Target>, &'static str),
+    /// A flag such as `-Xspirv-translator`, its target and its value.
+    ForTool(&'static str, Option<Target>, &'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -234,11 +235,8 @@ impl Flag {
     fn push_to(&self, step: &mut Step) {
         match self {
             Self::Driver(args) => step.extend(args.iter().map(|&arg| arg.to_owned())),
-            Self::Translator(target, value) => {
-                step.extend([
-                    addressed("-Xspirv-translator", *target),
-                    (*value).to_owned(),
-                ]);
+            Self::ForTool(flag, target, value) => {
+                step.extend([addressed(flag, *target), (*value).to_owned()]);
             }
             Self::Backend {
                 form,

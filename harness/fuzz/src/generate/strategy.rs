@@ -88,10 +88,19 @@ enum Extra {
     Nothing,
     Driver(&'static [&'static str]),
     /// For the first target, or with no target named.
-    Translator {
+    ForTool {
+        /// The flag and its value.
+        option: [&'static str; 2],
         is_bare: bool,
     },
 }
+
+const TRANSLATOR: [&str; 2] = ["-Xspirv-translator", "-spirv-ext=+SPV_INTEL_split_barrier"];
+const FRONTEND: [&str; 2] = ["-Xsycl-target-frontend", "-DFRONTEND"];
+const POST_LINK: [&str; 2] = [
+    "-Xdevice-post-link",
+    "-generate-device-image-default-spec-consts",
+];
 
 #[rustfmt::skip]
 const EXTRAS: Odds<Extra> = Odds {
@@ -126,8 +135,10 @@ const EXTRAS: Odds<Extra> = Odds {
         (1, Extra::Driver(&["-flto"])),
         (2, Extra::Driver(&["-fno-sycl-rdc"])),
         (1, Extra::Driver(&["--offload-compress"])),
-        (2, Extra::Translator { is_bare: false }),
-        (1, Extra::Translator { is_bare: true }),
+        (2, Extra::ForTool { option: TRANSLATOR, is_bare: false }),
+        (1, Extra::ForTool { option: TRANSLATOR, is_bare: true }),
+        (1, Extra::ForTool { option: FRONTEND, is_bare: false }),
+        (1, Extra::ForTool { option: POST_LINK, is_bare: false }),
     ],
 };
 
@@ -294,10 +305,13 @@ impl Draft {
             let flag = match extra {
                 Extra::Nothing => continue,
                 Extra::Driver(args) => Flag::Driver(args),
-                Extra::Translator { is_bare } => {
+                Extra::ForTool {
+                    option: [flag, value],
+                    is_bare,
+                } => {
                     let is_bare = is_bare && (targets.len() == 1 || self.is_careless);
                     let target = (!is_bare).then_some(targets[0]);
-                    Flag::Translator(target, "-spirv-ext=+SPV_INTEL_split_barrier")
+                    Flag::ForTool(flag, target, value)
                 }
             };
             flags.push((self.habit.unwrap_or(stage), flag));

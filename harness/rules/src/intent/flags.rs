@@ -47,6 +47,9 @@ pub enum Carrier {
     Backend,
     Linker,
     Translator,
+    /// These two never reach a backend.
+    Frontend,
+    PostLink,
 }
 
 /// Whether a flag is meant for a target.
@@ -84,6 +87,8 @@ impl<'a> Given<'a> {
             "-Xsycl-target-backend" => Carrier::Backend,
             "-Xsycl-target-linker" => Carrier::Linker,
             "-Xspirv-translator" => Carrier::Translator,
+            "-Xsycl-target-frontend" => Carrier::Frontend,
+            "-Xdevice-post-link" => Carrier::PostLink,
             _ => return None,
         };
         Some(Self {
@@ -132,6 +137,10 @@ pub struct Flags<'a> {
     pub replaced_targets: Vec<FlagPlace>,
     /// In the order of their carriers.
     pub givens: Vec<Given<'a>>,
+    /// Those for the device compile and for sycl-post-link.
+    pub tool_givens: Vec<Given<'a>>,
+    /// What `-D` and `-U` name for every compile, if there are such flags for some.
+    pub definitions: Vec<&'a str>,
     pub implying: Implying<'a>,
     pub files: Files<'a>,
     /// `-c`, as against the other flags that stop before linking.
@@ -149,6 +158,8 @@ impl<'a> Flags<'a> {
             targets: Vec::new(),
             replaced_targets: Vec::new(),
             givens: Vec::new(),
+            tool_givens: Vec::new(),
+            definitions: Vec::new(),
             implying: Implying::default(),
             files: Files::of(args),
             makes_objects: false,
@@ -190,6 +201,13 @@ impl<'a> Flags<'a> {
             }
         }
         flags.givens.sort_by_key(|given| given.carrier);
+        let for_backends = flags
+            .givens
+            .partition_point(|given| given.carrier < Carrier::Frontend);
+        flags.tool_givens = flags.givens.split_off(for_backends);
+        if !flags.tool_givens.is_empty() {
+            flags.definitions = command_line::scan(args).filter_map(defined_name).collect();
+        }
         let last = lists.pop();
         lists.retain(|(list, _)| last.is_some_and(|(last, _)| last != *list));
         flags.replaced_targets = lists.into_iter().map(|(_, place)| place).collect();
@@ -201,6 +219,17 @@ impl<'a> Flags<'a> {
 
     pub fn lists(&self, target: Target) -> bool {
         self.targets.iter().any(|listed| listed.target == target)
+    }
+}
+
+fn defined_name(arg: Arg<'_>) -> Option<&str> {
+    match arg {
+        Arg::Valued {
+            name: "-D" | "-U",
+            value,
+        } => value,
+        Arg::Flag(flag) => flag.strip_prefix("-D").or(flag.strip_prefix("-U")),
+        _ => None,
     }
 }
 

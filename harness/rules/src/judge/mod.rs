@@ -10,6 +10,7 @@ mod options;
 mod registers;
 mod stops;
 mod table;
+mod tool_options;
 mod way;
 
 use std::cell::OnceCell;
@@ -63,6 +64,10 @@ pub fn judge(scenario: &Scenario, context: Context) -> Report {
             }
             judge_link(link, &own, context, &mut report);
         }
+    }
+    let completed = |it: &&Flags| failed_step.is_none_or(|failed| it.step < failed);
+    for flags in flags.iter().flatten().filter(completed) {
+        (report.findings).extend(tool_options::judge(flags, context.trace, &calls));
     }
     report
         .findings
