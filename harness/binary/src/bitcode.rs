@@ -141,7 +141,7 @@ impl Block<'_> {
         loop {
             match self.bits.fixed(self.width)? {
                 END_BLOCK => return Ok(records),
-                ENTER_BLOCK => drop(self.bits.enter_block()?),
+                ENTER_BLOCK => _ = self.bits.enter_block()?,
                 DEFINE_ABBREVIATION => abbreviations.push(self.abbreviation()?),
                 PLAIN_RECORD => records.push(self.record(&PLAIN)?),
                 id => match abbreviations.get(id as usize - 4) {

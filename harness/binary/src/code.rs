@@ -17,7 +17,8 @@ pub fn read(image: &mut Image, bytes: &Window) -> Result<()> {
         Kind::Zstd => {
             image.compressed = true;
             // Most images of a library are SPIR-V, and the rest of that would tell nothing new.
-            if !lacks_kernels && Kind::of_head(&bytes.head_without_zstd(HEAD)?) == Kind::Spirv {
+            let is_known = !lacks_kernels && !bytes.keeps_contents;
+            if is_known && Kind::of_head(&bytes.head_without_zstd(HEAD)?) == Kind::Spirv {
                 Format::Spirv
             } else {
                 return read(image, &bytes.without_zstd()?);
@@ -25,7 +26,7 @@ pub fn read(image: &mut Image, bytes: &Window) -> Result<()> {
         }
         Kind::Spirv => {
             if lacks_kernels {
-                image.kernels = spirv::kernels(bytes)?;
+                image.kernels = spirv::read(bytes)?.kernels;
             }
             Format::Spirv
         }
@@ -56,6 +57,9 @@ pub fn read(image: &mut Image, bytes: &Window) -> Result<()> {
         _ if is_for_vendor => Format::VendorBinary,
         _ => Format::Unknown,
     };
+    if bytes.keeps_contents {
+        image.contents.get_or_insert_default().code = bytes.bytes(0, bytes.len())?;
+    }
     Ok(())
 }
 

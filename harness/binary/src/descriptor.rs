@@ -8,13 +8,14 @@ use std::ops::Range;
 use fwdcheck_devices::targets::INTEL_GPU_PREFIX;
 
 use crate::error::{Placed, Result};
-use crate::image::{ArchName, Aspect, Image, Target};
+use crate::image::{ArchName, Aspect, Image, Property, Target};
 use crate::memory::Memory;
 use crate::{Kernel, code};
 
 const SYCL_OFFLOAD_KIND: u8 = 4;
 /// Earlier versions have two more pointers, to a manifest, before those to the code.
 const FIRST_VERSION_WITHOUT_MANIFEST: u8 = 3;
+const NUMBER_PROPERTY: u32 = 1;
 const SCANNED_AT_ONCE: u64 = 256 << 10;
 
 /// Every image, with the offset of its code in the file.
@@ -110,7 +111,19 @@ fn read_properties(memory: &Memory, sets: Range<u64>, image: &mut Image) -> Resu
     let mut exported = foldhash::HashSet::default();
     for set in sets.step_by(24) {
         let properties = memory.span(set + 8)?.step_by(32);
-        match &*memory.text(set)? {
+        let set = memory.text(set)?;
+        if memory.file().keeps_contents {
+            let kept = &mut image.contents.get_or_insert_default().properties;
+            for property in properties.clone() {
+                let is_number = memory.file().u32(property + 16)? == NUMBER_PROPERTY;
+                kept.push(Property {
+                    set: set.clone(),
+                    name: memory.text(property)?,
+                    number: Some(memory.file().u64(property + 24)?).filter(|_| is_number),
+                });
+            }
+        }
+        match &*set {
             "SYCL/device requirements" | "SYCL/misc properties" => {
                 for property in properties {
                     read_property(memory, property, image)?;

@@ -47,6 +47,28 @@ pub struct Image {
     /// The member of a static archive that holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub member: Option<String>,
+    /// Only [`crate::read_with_contents`] keeps them.
+    #[serde(skip)]
+    pub contents: Option<Box<Contents>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Contents {
+    /// Without any compression.
+    pub code: Vec<u8>,
+    pub properties: Vec<Property>,
+}
+
+/// Something that an image tells the runtime.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Property {
+    /// Such as `SYCL/misc properties`.
+    pub set: String,
+    pub name: String,
+    /// Its value, if that is a number.
+    pub number: Option<u64>,
 }
 
 impl Image {
@@ -66,6 +88,7 @@ impl Image {
             has_default_constants: false,
             exports_functions: false,
             member: None,
+            contents: None,
         }
     }
 

@@ -28,8 +28,11 @@ mod window;
 use std::path::Path;
 
 pub use error::Error;
-pub use image::{ArchName, Aspect, Binary, Build, Format, Image, Needs, Target};
+pub use image::{
+    ArchName, Aspect, Binary, Build, Contents, Format, Image, Needs, Property, Target,
+};
 pub use kernel::Kernel;
+pub use spirv::SpirvModule;
 pub use walk::{Found, Survey, survey};
 
 use window::Window;
@@ -42,4 +45,15 @@ pub fn read(path: &Path) -> Result<Binary, Error> {
 /// [`read`] for a file that is already in memory.
 pub fn read_bytes(bytes: impl Into<Vec<u8>>) -> Result<Binary, Error> {
     container::read(&Window::of_bytes(bytes.into()), None)
+}
+
+/// [`read`], with [`Image::contents`]. Memory then grows with the images.
+pub fn read_with_contents(path: &Path) -> Result<Binary, Error> {
+    container::read(&Window::open(path)?.keeping_contents(), path.parent())
+}
+
+/// Nothing unless `code` is SPIR-V.
+pub fn read_spirv(code: &[u8]) -> Option<SpirvModule> {
+    let is_spirv = magic::Kind::of_head(code) == magic::Kind::Spirv;
+    is_spirv.then(|| spirv::read(&Window::of_bytes(code.to_vec())).ok())?
 }

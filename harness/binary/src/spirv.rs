@@ -1,28 +1,46 @@
-//! The kernels of a SPIR-V module.
+//! What a SPIR-V module declares before its functions.
 
 use crate::Kernel;
 use crate::error::{Result, damaged};
 use crate::window::Window;
 
 const HEADER_BYTES: u64 = 20;
+const OP_EXTENSION: u16 = 10;
+const OP_EXT_INST_IMPORT: u16 = 11;
 const OP_ENTRY_POINT: u16 = 15;
-/// The entry points stand before all functions.
 const OP_FUNCTION: u16 = 54;
 
-pub fn kernels(module: &Window) -> Result<Vec<Kernel>> {
-    module.check(0, HEADER_BYTES)?;
-    let mut kernels = Vec::new();
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SpirvModule {
+    pub kernels: Vec<Kernel>,
+    /// Its version, and the extensions and instruction sets that it uses, such as that of debug
+    /// information: `spirv=1.4`, `uses=OpenCL.std`. Sorted.
+    pub declarations: Vec<String>,
+}
+
+pub fn read(bytes: &Window) -> Result<SpirvModule> {
+    bytes.check(0, HEADER_BYTES)?;
+    let [_, minor, major, _] = bytes.array(4)?;
+    let (mut kernels, mut declarations) = (Vec::new(), vec![format!("spirv={major}.{minor}")]);
     let mut offset = HEADER_BYTES;
-    while offset < module.len() {
-        let len = 4 * u64::from(module.u16(offset + 2)?);
-        match module.u16(offset)? {
+    while offset < bytes.len() {
+        let len = 4 * u64::from(bytes.u16(offset + 2)?);
+        let text_at = |start| bytes.part(offset, len)?.text(start);
+        match bytes.u16(offset)? {
             _ if len == 0 => return Err(damaged("a SPIR-V instruction has no length")),
+            OP_EXTENSION => declarations.push(format!("uses={}", text_at(4)?)),
+            OP_EXT_INST_IMPORT => declarations.push(format!("uses={}", text_at(8)?)),
             // The name follows the execution model and the function.
-            OP_ENTRY_POINT => kernels.push(Kernel::new(module.part(offset, len)?.text(12)?)),
+            OP_ENTRY_POINT => kernels.push(Kernel::new(text_at(12)?)),
             OP_FUNCTION => break,
             _ => {}
         }
         offset += len;
     }
-    Ok(kernels)
+    declarations.sort_unstable();
+    Ok(SpirvModule {
+        kernels,
+        declarations,
+    })
 }

@@ -111,6 +111,8 @@ pub struct Window {
     start: u64,
     len: u64,
     depth: u8,
+    /// Whether the images in it are to keep their bytes.
+    pub keeps_contents: bool,
 }
 
 impl Window {
@@ -132,8 +134,14 @@ impl Window {
             start: 0,
             len: store.len(),
             depth: 0,
+            keeps_contents: false,
             store: Rc::new(store),
         }
+    }
+
+    pub fn keeping_contents(mut self) -> Self {
+        self.keeps_contents = true;
+        self
     }
 
     pub fn len(&self) -> u64 {

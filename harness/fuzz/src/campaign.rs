@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
+use fwdcheck_accepted::{Baseline, Entry};
 use fwdcheck_ocloc::Release as OclocRelease;
 use fwdcheck_rules::Rule;
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use rayon::prelude::*;
 
-use crate::coverage::Coverage;
+use crate::coverage::{Coverage, Sight};
 use crate::generate::{Drawer, Sample};
 use crate::investigation::{Failure, Investigation, Witness};
+use crate::known::{self, Known};
 use crate::property::{Judge, Symptom, Trial};
 use crate::relation::Relation;
 
@@ -21,26 +24,57 @@ const BATCH_SIZES: Range<u64> = 256..16_384;
 /// A relation costs two more traces, so it is tried on one case in so many.
 const CASES_PER_RELATION: u64 = 8;
 
-/// The state of a run. Its size does not grow with the number of cases.
+/// The state of a run. Its size does not grow with the number of cases, but for the failures that
+/// a baseline lacks.
 pub struct Campaign<'a> {
     judge: Judge<'a>,
     sample: Sample,
     remaining: Range<u64>,
     failing_cases: u64,
     coverage: Coverage,
+    /// With [`Self::beyond`]: what a baseline would have to list.
+    unknown: Mutex<BTreeMap<u64, Vec<Entry>>>,
     investigations: BTreeMap<Rule, Investigation<'a>>,
 }
 
 impl<'a> Campaign<'a> {
     pub fn new(toolchain: &'a Toolchain, ocloc: OclocRelease, sample: Sample, cases: u64) -> Self {
         Self {
-            judge: Judge { toolchain, ocloc },
+            judge: Judge {
+                toolchain,
+                ocloc,
+                known: None,
+            },
+            unknown: Mutex::default(),
             sample,
             remaining: 0..cases,
             failing_cases: 0,
             coverage: Coverage::default(),
             investigations: BTreeMap::new(),
         }
+    }
+
+    /// Reports only what is not `known`.
+    pub fn beyond(mut self, known: &'a Known) -> Self {
+        self.judge.known = Some(known);
+        self
+    }
+
+    /// Runs all cases without shrinking any, and gives a baseline under which none of them fails.
+    pub fn to_baseline(
+        mut self,
+        progress: impl Fn(u64) + Sync,
+    ) -> Result<(Baseline, Coverage), ToolchainError> {
+        self.judge_all(self.remaining.clone(), progress)?;
+        let unknown = self
+            .unknown
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        let known = self.judge.known.cloned().unwrap_or_default();
+        Ok((
+            known.to_baseline(unknown.into_values().flatten()),
+            self.coverage,
+        ))
     }
 
     /// How many of the cases so far have failed, in new ways or known ones.
@@ -128,12 +162,29 @@ impl<'a> Campaign<'a> {
         let build = drawer.tree(index).current();
         let scenario = build.scenario("");
         let (mut violations, sight) = self.judge.by_the_rules(&scenario)?;
+        let mut entries = match &sight {
+            Sight::None(why) if !violations.is_empty() => {
+                Vec::from_iter(known::entry_of_obstacle(why))
+            }
+            _ => Vec::new(),
+        };
+        let is_sound = violations.is_empty();
         coverage.note(crate::model_of(&scenario), sight);
-        if violations.is_empty() && index.is_multiple_of(CASES_PER_RELATION) {
+        let is_listed = self.judge.known.is_some();
+        if is_listed && entries.is_empty() {
+            entries.extend(violations.iter().map(|it| known::entry_of(it, &scenario)));
+        }
+        if (is_sound || is_listed) && index.is_multiple_of(CASES_PER_RELATION) {
             let turn = (index / CASES_PER_RELATION) as usize % Relation::ALL.len();
             if let Some(trial) = Trial::of(&build, Some(Relation::ALL[turn]), "") {
-                violations = self.judge.violations(&trial)?;
+                let broken = self.judge.violations(&trial)?;
+                let listed = broken.iter().filter(|_| is_listed);
+                entries.extend(listed.map(|it| known::entry_of(it, &trial.scenario)));
+                violations.extend(broken);
             }
+        }
+        if !entries.is_empty() {
+            (self.unknown.lock().unwrap_or_else(PoisonError::into_inner)).insert(index, entries);
         }
         let mut symptoms: Vec<_> = violations.iter().map(|found| found.symptom).collect();
         symptoms.sort_unstable();

@@ -8,6 +8,7 @@ mod campaign;
 mod coverage;
 mod identify;
 mod investigation;
+mod known;
 mod property;
 mod relation;
 mod shrink;
@@ -18,6 +19,7 @@ pub use campaign::Campaign;
 pub use coverage::Coverage;
 pub use identify::{Identity, identify};
 pub use investigation::Failure;
+pub use known::Known;
 pub use property::{Symptom, Violation};
 pub use relation::Relation;
 

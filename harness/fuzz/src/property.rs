@@ -5,12 +5,13 @@ use fwdcheck_rules::{
     Change, ChangeKind, Delivery, Device, Finding, Hop, Rule, Severity, findings,
 };
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
-use fwdcheck_trace::{OffloadModel, Scenario, Trace, Triple};
+use fwdcheck_trace::{NotJudged, OffloadModel, Scenario, Trace, Triple};
 use serde::Serialize;
 
 use crate::coverage::Sight;
 use crate::generate::Build;
 use crate::is_unsupported;
+use crate::known::{self, Known};
 use crate::relation::Relation;
 
 /// A command line to judge by the rules, or against another that should mean the same.
@@ -69,6 +70,28 @@ pub struct Violation {
 }
 
 impl Violation {
+    fn is_same_fault(&self, other: &Self) -> bool {
+        let [a, b] =
+            [self, other].map(|it| (it.symptom.rule, it.symptom.severity, &it.option, &it.device));
+        a == b
+    }
+
+    fn not_judged(why: &NotJudged, model: OffloadModel) -> Self {
+        Self {
+            symptom: Symptom {
+                rule: Rule::Rejected,
+                severity: Severity::Error,
+                relation: None,
+                model,
+                hop: Hop::Driver,
+                backend: None,
+            },
+            option: None,
+            device: None,
+            message: format!("this command line is no longer judged: {}", why.reason),
+        }
+    }
+
     /// For a symptom that a real compiler showed once and not again, as when it crashes by chance.
     pub(crate) fn unrepeatable(symptom: Symptom) -> Self {
         Self {
@@ -85,11 +108,75 @@ impl Violation {
 pub(crate) struct Judge<'a> {
     pub toolchain: &'a Toolchain,
     pub ocloc: OclocRelease,
+    /// Violations that it does not report.
+    pub known: Option<&'a Known>,
 }
 
 impl Judge<'_> {
-    /// The broken rules, and how far the options were seen to travel.
+    /// The broken rules that are not known, and how far the options were seen to travel. With a
+    /// baseline, it is a violation too that a line is not judged which its model judges.
     pub fn by_the_rules(
+        self,
+        scenario: &Scenario,
+    ) -> Result<(Vec<Violation>, Sight), ToolchainError> {
+        let (mut violations, sight) = self.all_broken_rules(scenario)?;
+        let Some(known) = self.known else {
+            return Ok((violations, sight));
+        };
+        let model = known.model.map(Toolchain::BuiltIn);
+        let on_model = model.as_ref().map(|toolchain| Judge { toolchain, ..self });
+        let modelled = on_model
+            .map(|it| it.all_broken_rules(scenario))
+            .transpose()?;
+        if let Sight::None(why) = &sight
+            && !matches!(modelled, Some((_, Sight::None(_))))
+            && !known::entry_of_obstacle(why).is_some_and(|it| known.lists(&it))
+        {
+            violations.push(Violation::not_judged(why, crate::model_of(scenario)));
+        }
+        let modelled = modelled
+            .map(|(violations, _)| violations)
+            .unwrap_or_default();
+        Ok((self.unknown(violations, &modelled, scenario), sight))
+    }
+
+    fn unknown(
+        self,
+        mut found: Vec<Violation>,
+        modelled: &[Violation],
+        scenario: &Scenario,
+    ) -> Vec<Violation> {
+        found.retain(|it| {
+            let is_listed = |known: &Known| known.lists(&known::entry_of(it, scenario));
+            !modelled.iter().any(|other| other.is_same_fault(it))
+                && !self.known.is_some_and(is_listed)
+        });
+        found
+    }
+
+    pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
+        let Some((relation, original)) = &trial.against else {
+            return Ok(self.by_the_rules(&trial.scenario)?.0);
+        };
+        let broken_on =
+            |judge: Judge<'_>| judge.broken_relation(*relation, original, &trial.scenario);
+        let found = broken_on(self)?;
+        let model = self
+            .known
+            .and_then(|known| known.model)
+            .filter(|_| !found.is_empty());
+        let model = model.map(Toolchain::BuiltIn);
+        let modelled = model
+            .as_ref()
+            .map(|toolchain| broken_on(Judge { toolchain, ..self }));
+        Ok(self.unknown(
+            found,
+            &modelled.transpose()?.unwrap_or_default(),
+            &trial.scenario,
+        ))
+    }
+
+    fn all_broken_rules(
         self,
         scenario: &Scenario,
     ) -> Result<(Vec<Violation>, Sight), ToolchainError> {
@@ -107,11 +194,12 @@ impl Judge<'_> {
         ))
     }
 
-    pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
-        let scenario = &trial.scenario;
-        let Some((relation, original)) = &trial.against else {
-            return Ok(self.by_the_rules(scenario)?.0);
-        };
+    fn broken_relation(
+        self,
+        relation: Relation,
+        original: &Scenario,
+        scenario: &Scenario,
+    ) -> Result<Vec<Violation>, ToolchainError> {
         let trace = self.toolchain.trace(scenario)?;
         let broken = self.broken_rules(scenario, &trace);
         // What a rule objects to is reported as that, when such a line is drawn.
@@ -119,14 +207,14 @@ impl Judge<'_> {
             return Ok(Vec::new());
         }
         let original_trace = self.toolchain.trace(original)?;
-        let changes = self.changes(*relation, &original_trace, &trace);
+        let changes = self.changes(relation, &original_trace, &trace);
         if changes.is_empty() || !self.broken_rules(original, &original_trace).is_empty() {
             return Ok(Vec::new());
         }
         let model = crate::model_of(scenario);
         Ok(changes
             .into_iter()
-            .map(|change| of_change(change, *relation, model))
+            .map(|change| of_change(change, relation, model))
             .collect())
     }
 

@@ -16,6 +16,7 @@ mod finding;
 mod gpu;
 mod intent;
 mod judge;
+mod program;
 mod route;
 mod settings;
 mod tally;
@@ -27,6 +28,7 @@ pub use compare::{Change, ChangeKind, Comparison, Verdict, compare};
 pub use delivery::{Delivery, Received};
 pub use device::Device;
 pub use finding::{Arrival, Cell, Finding, FlagPlace, Hop, Report, Row, Rule, Severity, Waypoint};
+pub use program::check_program;
 pub use settings::settings;
 
 /// Applies every rule to the full trace of `scenario`, whose response files are expanded.

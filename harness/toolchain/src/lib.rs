@@ -13,7 +13,9 @@ pub mod real_ocloc;
 
 use std::time::Duration;
 
-use fwdcheck_trace::{Failure, FailureKind, Obstacle, OffloadModel, Scenario, Trace, nearest};
+use fwdcheck_trace::{
+    Failure, FailureKind, Obstacle, OffloadModel, Scenario, Trace, Witness, nearest,
+};
 
 pub use builtin::BuiltIn;
 pub use programs::{Program, ProgramOutput, Surroundings};
@@ -147,6 +149,41 @@ impl Toolchain {
             *step = step.saturating_sub(assumed);
         }
         Ok(trace)
+    }
+
+    /// Really builds the steps that `trace` gets through. Nothing on a model, which builds nothing.
+    pub fn witness(
+        &self,
+        scenario: &Scenario,
+        trace: &Trace,
+    ) -> Result<Option<Witness>, ToolchainError> {
+        let completed = trace
+            .failure
+            .as_ref()
+            .map_or(scenario.steps.len(), |it| it.step);
+        let (Self::Real(real), 1..) = (self, completed) else {
+            return Ok(None);
+        };
+        let mut steps = scenario.assumed_steps();
+        let assumed = steps.len();
+        steps.extend_from_slice(&scenario.steps[..completed]);
+        let mut witness = real.witness(&Scenario::new(&scenario.id, steps))?;
+        let renumber = |step: &mut usize| {
+            let is_own = *step >= assumed;
+            *step = step.saturating_sub(assumed);
+            is_own
+        };
+        witness.ran.retain_mut(|job| renumber(&mut job.step));
+        witness
+            .only_printed
+            .retain_mut(|job| renumber(&mut job.step));
+        witness
+            .programs
+            .retain_mut(|program| renumber(&mut program.step));
+        if let Some(failure) = &mut witness.failure {
+            renumber(&mut failure.step);
+        }
+        Ok(Some(witness))
     }
 
     /// Traces [`Scenario::forced_into`] `model`. A compiler that takes the other model all the same

@@ -5,11 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use fwdcheck_ocloc::{Answer, Binary, DRIVER_ARGUMENTS, IpVersion, Release, group, names_input};
-use object::elf::FileHeader64;
-use object::read::archive::ArchiveFile;
-use object::read::elf::{FileHeader, SectionHeader};
-use object::{Endianness, archive, elf};
+use fwdcheck_ocloc::{Answer, Binary, DRIVER_ARGUMENTS, Release, group, names_input};
 
 use crate::process::{self, Ending, Output, Scratch};
 
@@ -35,9 +31,6 @@ const KERNEL: &[u32] = &[
     0x1_00FD,                          // OpReturn
     0x1_0038,                          // OpFunctionEnd
 ];
-
-/// The type of the note in `.note.intelgt.compat` that holds the IP version.
-const IP_VERSION_NOTE: u32 = 6;
 
 /// How the lines start that ocloc prints whether or not it fails.
 const CHATTER: [&str; 5] = [
@@ -177,57 +170,22 @@ fn read_output(folder: &Path) -> Result<Vec<Binary>, OclocError> {
         if !entry.file_type()?.is_file() {
             continue;
         }
-        let bytes = fs_err::read(entry.path())?;
-        if bytes.starts_with(&archive::MAGIC) {
-            return Ok(read_fat_binary(&bytes)?);
-        }
-        if bytes.starts_with(&elf::ELFMAG) {
-            return Ok(vec![read_binary(&bytes)?]);
+        let image = match fwdcheck_binary::read(&entry.path()) {
+            Err(fwdcheck_binary::Error::NotBinary) => continue,
+            read => read.map_err(io::Error::other)?.images.pop(),
+        };
+        let builds = image.into_iter().flat_map(|image| image.builds);
+        let binaries: Vec<_> = builds
+            .map(|it| Binary {
+                ip: it.ip,
+                options: it.options,
+            })
+            .collect();
+        if !binaries.is_empty() {
+            return Ok(binaries);
         }
     }
     Ok(Vec::new())
-}
-
-/// Members are named `64.12.60.7`, between padding and a copy of the input.
-fn read_fat_binary(bytes: &[u8]) -> object::Result<Vec<Binary>> {
-    let mut binaries = Vec::new();
-    for member in ArchiveFile::parse(bytes)?.members() {
-        let member = member?;
-        let name = String::from_utf8_lossy(member.name());
-        if let Some(("32" | "64", device)) = name.split_once('.') {
-            let mut binary = read_binary(member.data(bytes)?)?;
-            // 22.43 files a device under 0.0.0 unless it was spelt as listed.
-            let named = device.parse().ok().filter(|ip: &IpVersion| ip.bits() != 0);
-            binary.ip = binary.ip.or(named);
-            binaries.push(binary);
-        }
-    }
-    Ok(binaries)
-}
-
-fn read_binary(bytes: &[u8]) -> object::Result<Binary> {
-    let header = FileHeader64::<Endianness>::parse(bytes)?;
-    let endian = header.endian()?;
-    let sections = header.sections(endian, bytes)?;
-    let section = |name: &str| {
-        sections
-            .section_by_name(endian, name.as_bytes())
-            .map(|(_, section)| section)
-    };
-
-    let options = match section(".misc.buildOptions").or_else(|| section("BuildOptions")) {
-        Some(section) => String::from_utf8_lossy(section.data(endian, bytes)?).into_owned(),
-        None => String::new(),
-    };
-    let mut ip = None;
-    let notes = section(".note.intelgt.compat").map(|section| section.notes(endian, bytes));
-    for note in notes.transpose()?.flatten().into_iter().flatten() {
-        let note = note?;
-        if let (IP_VERSION_NOTE, Ok(bits)) = (note.n_type(endian).0, note.desc().try_into()) {
-            ip = Some(IpVersion::from_bits(u32::from_le_bytes(bits)));
-        }
-    }
-    Ok(Binary { ip, options })
 }
 
 #[cfg(test)]

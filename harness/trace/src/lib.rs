@@ -16,13 +16,15 @@ mod quirk;
 mod scenario;
 mod trace;
 mod triple;
+mod witness;
 
 pub use job::{INSTALL_DIR, Job, TEMP_FILE, Tool};
 pub use not_judged::{NotJudged, Obstacle};
 pub use quirk::{Quirk, Quirks};
-pub use scenario::{ArchiveStep, OffloadModel, Scenario, Step};
+pub use scenario::{ArchiveStep, OffloadModel, Scenario, Step, target_flags};
 pub use trace::{Chain, Failure, FailureKind, Trace, Warning};
 pub use triple::Triple;
+pub use witness::{BuildLine, LinkedFile, LinkedImage, Mark, Witness};
 
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -158,7 +158,7 @@ impl Scenario {
             if let Some(object) =
                 object.filter(|_| !files.compile_only && files.inputs.iter().all(is_unknown))
             {
-                let mut compile: Step = command_line::scan(&gnu).filter_map(target_flag).collect();
+                let mut compile = target_flags(&gnu);
                 compile.extend(["-c", "assumed.cpp", "-o", object.path].map(str::to_owned));
                 assumed.push(compile);
                 built.insert(object.path.to_owned());
@@ -167,6 +167,11 @@ impl Scenario {
         }
         assumed
     }
+}
+
+/// The flags of a step in GNU spelling that choose its offload model and its targets.
+pub fn target_flags(step: &[String]) -> Step {
+    command_line::scan(step).filter_map(target_flag).collect()
 }
 
 fn target_flag(arg: Arg<'_>) -> Option<String> {

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
+use fwdcheck_accepted::{Baseline, Command};
 use fwdcheck_fuzz::generate::{Sample, Scope};
-use fwdcheck_fuzz::{Campaign, Coverage, Failure, Violation};
+use fwdcheck_fuzz::{Campaign, Coverage, Failure, Known, Violation};
 use fwdcheck_runner::export;
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::output::write_atomically;
@@ -28,6 +29,7 @@ Exits with 1 if it finds a failure, and with 2 if it cannot judge an offload mod
 Examples:
   fwdcheck fuzz --toolchain oneapi-2025.3 --cases 20000
   fwdcheck fuzz --toolchain icpx --seed 7 --offload-model new --out found/
+  fwdcheck fuzz --toolchain build/bin/clang++ --baseline fuzz.jsonl
   fwdcheck fuzz --toolchain reference+first-device-wins --format json")]
 pub struct Args {
     #[command(flatten)]
@@ -43,6 +45,14 @@ pub struct Args {
     /// The release of ocloc that judges what is built
     #[arg(long, value_name = "RELEASE", default_value_t)]
     ocloc: fwdcheck_ocloc::Release,
+
+    /// Report only the failures that this file does not know, under any seed
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Record the compiler's failures as known, and report none
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "out"])]
+    write_baseline: Option<PathBuf>,
 
     /// Write each failure here, as a case file and as a plain lit test
     #[arg(long, value_name = "DIR")]
@@ -123,6 +133,17 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         out.flush()?;
     }
     let mut campaign = Campaign::new(&toolchain, args.ocloc, args.sample.sample(), cases);
+    if let Some(path) = &args.write_baseline {
+        return write_baseline(path, campaign, &toolchain, cases);
+    }
+    let baseline = args
+        .baseline
+        .as_ref()
+        .map(|path| Baseline::read(path, Command::Fuzz));
+    let known = baseline.transpose()?.map(Known::of_baseline).transpose()?;
+    if let Some(known) = &known {
+        campaign = campaign.beyond(known);
+    }
     let bar = progress(cases);
     let mut counts = HashMap::new();
     while let Some(failures) = campaign.next_batch(|judged| bar.inc(judged))? {
@@ -159,6 +180,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Format::Text => {
             match counts.values().sum::<usize>() {
                 0 if coverage.unseen_model().is_some() => {}
+                0 if known.is_some() => writeln!(out, "No new failure in {judged} cases.")?,
                 0 => writeln!(out, "No failure in {judged} cases.")?,
                 distinct => writeln!(
                     out,
@@ -175,6 +197,38 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         bail!("no forwarding was judged in the {model} offload model on {title}");
     }
     Ok(Outcome::holds_if(counts.is_empty()))
+}
+
+fn write_baseline(
+    path: &Path,
+    campaign: Campaign<'_>,
+    toolchain: &Toolchain,
+    cases: u64,
+) -> anyhow::Result<Outcome> {
+    let model = match toolchain {
+        Toolchain::BuiltIn(built_in) => Some(*built_in),
+        Toolchain::Real(real) if !real.is_dpcpp() => None,
+        Toolchain::Real(real) => Some(match real.release() {
+            Some(release) => release.into(),
+            None => fwdcheck_fuzz::identify(toolchain)?.model,
+        }),
+    };
+    let (known, bar) = (Known::of_model(model), progress(cases));
+    let (baseline, coverage) = campaign
+        .beyond(&known)
+        .to_baseline(|judged| bar.inc(judged))?;
+    bar.finish_and_clear();
+    if let Some(model) = coverage.unseen_model() {
+        bail!(
+            "no baseline written: nothing was judged in the {} offload model",
+            model.name()
+        );
+    }
+    baseline.write(path, Command::Fuzz)?;
+    let mut err = io::stderr();
+    write_not_judged(&mut err, &coverage, cases)?;
+    writeln!(err, "baseline written: {}", path.display())?;
+    Ok(Outcome::HOLDS)
 }
 
 fn write_not_judged(out: &mut impl Write, coverage: &Coverage, cases: u64) -> io::Result<()> {

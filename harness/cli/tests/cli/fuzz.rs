@@ -121,3 +121,29 @@ fn the_case_suite_catches_every_quirk_and_seeded_fault() {
         [""; 0]
     );
 }
+
+#[test]
+fn a_baseline_knows_old_faults_under_any_seed_and_hides_no_new_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let fuzz = |toolchain: &str, flags: &str| {
+        let mut command = fwdcheck();
+        command
+            .current_dir(&folder)
+            .args(["fuzz", "--cases", "200", "--toolchain", toolchain]);
+        command.args(flags.split(' ')).assert()
+    };
+    fuzz("oneapi-2025.3", "--seed 1").code(1);
+    fuzz("oneapi-2025.3", "--seed 1 --write-baseline known").success();
+    let no_failure = predicates::str::contains("No new failure");
+    fuzz("oneapi-2025.3", "--seed 2 --baseline known")
+        .success()
+        .stdout(no_failure);
+    fuzz("oneapi-2025.3~pooled-link-options", "--baseline known").success();
+    // The release already loses and leaks options in this offload model.
+    fuzz(
+        "oneapi-2025.3+image-options-swallow-rest",
+        "--offload-model new --baseline known",
+    )
+    .code(1);
+    fuzz("oneapi-2025.3+arch-options-swapped", "--baseline known").code(1);
+}

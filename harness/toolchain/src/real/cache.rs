@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use fwdcheck_trace::command_line::{Files, InputKind};
 use fwdcheck_trace::output::write_atomically;
 use fwdcheck_trace::{Failure, FailureKind, Scenario, Trace};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::identity;
 use super::installation::Installation;
 use crate::{BuiltIn, Release};
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 6;
+const ADAPTER_VERSION: u32 = 7;
 
 #[derive(Debug)]
 pub struct Cache {
@@ -95,15 +97,26 @@ fn root() -> Option<PathBuf> {
 pub struct Entry(PathBuf);
 
 impl Entry {
-    pub fn load(&self) -> Option<Trace> {
+    /// The entry for the real build of the same scenario.
+    pub fn of_witness(self) -> Self {
+        Self(self.0.with_extension("built"))
+    }
+
+    pub fn keep(&self, content: &impl Serialize) {
+        if let Ok(json) = serde_json::to_vec(content) {
+            write_checked(&self.0, &json);
+        }
+    }
+
+    pub fn load<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_slice(&read_checked(&self.0)?).ok()
     }
 
     /// `trace` is of `scenario`, whose response files are read.
     pub fn store(&self, trace: &Trace, scenario: &Scenario) {
         let is_lasting = (trace.failure.as_ref()).is_none_or(|it| is_modelled(it, scenario));
-        if let (true, Ok(json)) = (is_lasting, serde_json::to_vec(trace)) {
-            write_checked(&self.0, &json);
+        if is_lasting {
+            self.keep(trace);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! A real compiler behind the same interface as the models.
 //!
-//! The driver is only ever asked for its jobs (`-###`). Those that carry options onward, the
+//! For a trace, the driver is only asked for its jobs (`-###`). Those that carry options onward, the
 //! packager and the linker wrapper above all, are then run in a scratch folder, with stand-ins for
-//! the tools whose arguments are wanted and whose work is not.
+//! the tools whose arguments are wanted and whose work is not. For a witness, it really builds.
 
 mod cache;
 mod compile;
@@ -19,6 +19,7 @@ mod replay;
 mod sandbox;
 mod script;
 mod support;
+mod witness;
 mod wrapper;
 mod wrapper_log;
 
@@ -28,7 +29,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use fwdcheck_trace::response_files::{self, ResponseFileError};
-use fwdcheck_trace::{Scenario, Trace};
+use fwdcheck_trace::{Failure, FailureKind, Scenario, Trace, Witness};
 
 use crate::{Release, Settings};
 use cache::Cache;
@@ -157,9 +158,7 @@ impl RealCompiler {
                 ..Trace::default()
             });
         }
-        let open = || Cache::open(&self.installation);
-        let cache = self.cache.get_or_init(open).as_ref();
-        let entry = cache.map(|cache| cache.entry(scenario, &expanded));
+        let entry = self.cache().map(|cache| cache.entry(scenario, &expanded));
         if let Some(trace) = entry.as_ref().and_then(cache::Entry::load) {
             return Ok(trace);
         }
@@ -168,5 +167,38 @@ impl RealCompiler {
             entry.store(&trace, &expanded);
         }
         Ok(trace)
+    }
+
+    /// Really builds the steps, up to the first that fails or cannot be built here.
+    pub fn witness(&self, scenario: &Scenario) -> Result<Witness, RealError> {
+        if !self.is_dpcpp() {
+            let failure = Some(Failure {
+                step: 0,
+                kind: FailureKind::Unsupported,
+                message: "community clang is not really built with".to_owned(),
+            });
+            return Ok(Witness {
+                failure,
+                ..Witness::default()
+            });
+        }
+        let scenario = &self.installation.with_driver_mode(scenario);
+        let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
+        let entry = self
+            .cache()
+            .map(|cache| cache.entry(scenario, &expanded).of_witness());
+        if let Some(witness) = entry.as_ref().and_then(cache::Entry::load) {
+            return Ok(witness);
+        }
+        let witness = witness::build(self, &expanded)?;
+        if let Some(entry) = entry.filter(|_| witness.failure.is_none()) {
+            entry.keep(&witness);
+        }
+        Ok(witness)
+    }
+
+    fn cache(&self) -> Option<&Cache> {
+        let open = || Cache::open(&self.installation);
+        self.cache.get_or_init(open).as_ref()
     }
 }

@@ -66,7 +66,7 @@ fn install_folder(tools: &Path) -> (String, String) {
 
 /// A temporary file is named after a source and an arch, which may hold commas and spaces. So its
 /// name ends at the first separator after the random part: `/a-pvc,dg1-3fa91c.bc,triple=…`.
-fn end_of_temp_name(text: &str) -> usize {
+pub fn end_of_temp_name(text: &str) -> usize {
     let is_random_part = |part: &[u8]| {
         part[0] == b'-' && part[1..7].iter().all(u8::is_ascii_hexdigit) && b"._".contains(&part[7])
     };

@@ -32,6 +32,12 @@ impl Call {
             .find_map(|arg| arg.strip_prefix(option))
     }
 
+    /// The argument after the first `flag`.
+    pub fn value_after(&self, flag: &str) -> Option<&str> {
+        let pair = self.args.windows(2).find(|pair| pair[0] == flag)?;
+        Some(&pair[1])
+    }
+
     pub fn tool(&self) -> Tool {
         match self.args.first() {
             Some(first) if first == "-cc1" => Tool::Cc1,
@@ -92,6 +98,20 @@ impl Plan {
         }
         plan
     }
+}
+
+/// Reads a count and that many words, each ended by NUL, as stand-ins and the recorder write them.
+/// It gives what follows too.
+pub fn counted_words(bytes: &[u8]) -> Option<(Vec<String>, &[u8])> {
+    let mut rest = bytes;
+    let mut word = || {
+        let end = rest.iter().position(|byte| *byte == 0)?;
+        let word = &rest.split_off(..=end)?[..end];
+        Some(String::from_utf8_lossy(word).into_owned())
+    };
+    let count: usize = word()?.parse().ok()?;
+    let words = (0..count).map(|_| word()).collect::<Option<_>>()?;
+    Some((words, rest))
 }
 
 /// The first line end outside quotes: an argument may hold one too.

@@ -39,6 +39,23 @@ for arg; do
     previous=$arg
 done
 
+# The object that embeds an image is kept, as it holds the image's options. After an AOT compiler
+# they are known already.
+built_ahead=$FWDCHECK_SCRATCH/built-ahead
+case $tool:$input in
+ocloc:* | opencl-aot:*) echo yes >"$built_ahead" ;;
+clang:*wrapper*.bc)
+    if [ -s "$built_ahead" ]; then
+        : >"$built_ahead"
+    elif [ -z "$outside" ]; then
+        "$FWDCHECK_COMPILER_TOOLS/$tool" "$@" || exit
+        ln "$output" "$FWDCHECK_SCRATCH/embedded-$$.o" &&
+            printf '%s\000' '' fwdcheck-call 2 embedded "$FWDCHECK_SCRATCH/embedded-$$.o" >&2
+        exit 0
+    fi
+    ;;
+esac
+
 if [ -n "$really_run" ]; then
     if [ -n "$outside" ]; then
         echo "$tool: error: would write to $outside, outside the scratch folder" >&2

@@ -1,12 +1,16 @@
 //! Reading what a wrapper ran.
 
+use std::path::Path;
+
 use fwdcheck_trace::{Job, Tool, Triple, words};
 
 use super::printed::{self, Call};
-use super::support;
+use super::{support, witness};
 
 /// Starts a stand-in's record: a count, then that many words, each ended by NUL.
 const RECORD: &str = "\0fwdcheck-call\0";
+/// In place of a tool's name: the record names an object in which the wrapper has embedded images.
+const EMBEDDED: &str = "embedded";
 
 /// A wrapper's verbose output with the stand-ins' records in between.
 #[derive(Debug, Default)]
@@ -21,6 +25,8 @@ pub struct Log {
     last_is_inexact: bool,
     /// Where the jobs of the image being built start.
     chain_start: usize,
+    /// The images before this job are known from objects.
+    embedded_up_to: usize,
 }
 
 impl Log {
@@ -29,13 +35,12 @@ impl Log {
         let mut rest = output;
         while let Some((lines, record)) = rest.split_once(RECORD) {
             lines.lines().for_each(|line| log.read_line(line));
-            let (count, record) = record.split_once('\0').unwrap_or_default();
-            let count = count.parse::<u32>().unwrap_or_default() as usize;
-            let mut fields = record.splitn(count + 1, '\0');
-            let words = fields.by_ref().take(count).map(str::to_owned).collect();
-            rest = fields.next().unwrap_or_default();
-            if let Some(call) = Call::of_words(words) {
-                log.add_exact(call.to_job());
+            let (words, after) = printed::counted_words(record.as_bytes()).unwrap_or_default();
+            rest = &record[record.len() - after.len()..];
+            match Call::of_words(words) {
+                Some(call) if call.program == EMBEDDED => log.add_embedded(&call.args.concat()),
+                Some(call) => log.add_exact(call.to_job()),
+                None => {}
             }
         }
         rest.lines().for_each(|line| log.read_line(line));
@@ -51,6 +56,34 @@ impl Log {
             self.jobs.pop_if(|last| last.tool == job.tool);
         }
         self.jobs.push(job);
+        self.last_is_inexact = false;
+    }
+
+    /// The object's own images outrank what the wrapper has said of them.
+    fn add_embedded(&mut self, object: &str) {
+        let Ok(binary) = fwdcheck_binary::read(Path::new(object)) else {
+            return;
+        };
+        let said = self
+            .jobs
+            .iter()
+            .rev()
+            .take(3)
+            .position(|job| job.tool == Tool::JitImage);
+        if let Some(back) = said.filter(|back| self.jobs.len() - back > self.embedded_up_to) {
+            self.jobs.remove(self.jobs.len() - 1 - back);
+        }
+        let stored = |image: &fwdcheck_binary::Image| {
+            let triple = image
+                .target
+                .triple()
+                .filter(|triple| !triple.is_spir_aot())?;
+            Some(witness::stored_options(image, triple))
+        };
+        let mut images: Vec<_> = binary.images.iter().filter_map(stored).collect();
+        images.dedup();
+        self.jobs.append(&mut images);
+        (self.chain_start, self.embedded_up_to) = (self.jobs.len(), self.jobs.len());
         self.last_is_inexact = false;
     }
 

@@ -1,0 +1,132 @@
+//! What a real build of a scenario ran and made, as against what the compiler says that it would.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Failure, Job, Tool, Triple};
+
+/// Starts the name of each tool in [`Witness::lines`], so that none passes for a job of a trace.
+const LINE_MARK: &str = "build:";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Witness {
+    /// Each distinct run of a compiler's tool, with every argument that can change device code. A
+    /// temporary file is named after the tool that made it, and after whose code it holds.
+    pub ran: Vec<Job>,
+    /// The jobs that `-###` prints and that did not run as printed, written likewise.
+    pub only_printed: Vec<Job>,
+    /// What each step wrote, as far as it holds finished device code.
+    pub programs: Vec<LinkedFile>,
+    /// Why the build ended early. If its kind is `Unsupported`, it is no fault of the compiler.
+    pub failure: Option<Failure>,
+}
+
+/// A program, a library, or an object of `-fsycl-link` or `-fno-sycl-rdc`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LinkedFile {
+    pub step: usize,
+    /// The sources whose kernels each of its targets must have: those that went into it, not by way
+    /// of an archive, and were compiled for the same targets.
+    pub sources: Vec<String>,
+    pub images: Vec<LinkedImage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LinkedImage {
+    pub triple: Triple,
+    /// The call that made its code, or the options that it stores for the runtime. Nothing if an AOT
+    /// image holds anything but a backend's output.
+    pub backend: Option<Job>,
+    /// The kernels that it offers to the runtime, sorted.
+    pub listed: Vec<Mark>,
+    /// The kernels that its code has, sorted.
+    pub kernels: Vec<Mark>,
+    /// What else shapes how it runs: its properties, and what its SPIR-V declares.
+    pub traits: Vec<String>,
+}
+
+/// What the name of a marked kernel tells of the compile that made it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Mark {
+    pub source: String,
+    pub triple: Triple,
+    /// Its `__SYCL_TARGET_…` macro as a target: `intel_gpu_pvc`.
+    pub target: Option<String>,
+    /// Each source has a second kernel, which a GPU without fp64 is meant to go without.
+    pub needs_fp64: bool,
+}
+
+impl fmt::Display for Mark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let target = self.target.as_deref().unwrap_or(self.triple.short_name());
+        let kind = if self.needs_fp64 { "+fp64" } else { "" };
+        write!(f, "{}@{target}{kind}", self.source)
+    }
+}
+
+/// The kinds of [`Witness::lines`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BuildLine {
+    Ran(Tool),
+    OnlyPrinted(Tool),
+    Image,
+    /// The step was not built, or its build failed.
+    Stop,
+}
+
+impl BuildLine {
+    /// Nothing for the first word of a trace's line.
+    pub fn of_head(head: &str) -> Option<Self> {
+        Some(match head.strip_prefix(LINE_MARK)? {
+            "image" => Self::Image,
+            "stop" => Self::Stop,
+            tool => match tool.strip_prefix("printed:") {
+                Some(tool) => Self::OnlyPrinted(Tool::of_program(tool)),
+                None => Self::Ran(Tool::of_program(tool)),
+            },
+        })
+    }
+
+    fn job(&self, step: usize, args: Vec<String>) -> Job {
+        let tool = Tool::Other(match self {
+            Self::Ran(tool) => format!("{LINE_MARK}{tool}"),
+            Self::OnlyPrinted(tool) => format!("{LINE_MARK}printed:{tool}"),
+            Self::Image => format!("{LINE_MARK}image"),
+            Self::Stop => format!("{LINE_MARK}stop"),
+        });
+        Job { tool, args, step }
+    }
+}
+
+impl Witness {
+    /// All that a baseline holds a later build to, as jobs. Each stands once and they are sorted, as
+    /// the order of independent jobs changes nothing.
+    pub fn lines(&self) -> Vec<Job> {
+        let line = |kind: fn(Tool) -> BuildLine, job: &Job| {
+            kind(job.tool.clone()).job(job.step, job.args.clone())
+        };
+        let mut lines: Vec<_> = self.ran.iter().map(|it| line(BuildLine::Ran, it)).collect();
+        lines.extend(
+            self.only_printed
+                .iter()
+                .map(|it| line(BuildLine::OnlyPrinted, it)),
+        );
+        for program in &self.programs {
+            for image in &program.images {
+                let mut args = vec![image.triple.short_name().to_owned()];
+                args.extend(image.kernels.iter().map(|mark| format!("kernel={mark}")));
+                args.extend_from_slice(&image.traits);
+                lines.push(BuildLine::Image.job(program.step, args));
+            }
+        }
+        let failure = self.failure.iter();
+        lines.extend(failure.map(|it| BuildLine::Stop.job(it.step, vec![it.reason().to_owned()])));
+        fn order(job: &Job) -> (usize, &str, &[String]) {
+            (job.step, job.tool.name(), &job.args)
+        }
+        lines.sort_by(|a, b| order(a).cmp(&order(b)));
+        lines.dedup();
+        lines
+    }
+}
