@@ -123,10 +123,16 @@ pub fn summary(overview: &Overview<'_>) -> String {
         let toolchain = cell(&section[0].cases[0].toolchain_title);
         page += &format!("### {heading} on {toolchain}\n");
         let rows = section.iter().map(|group| {
+            let also = group.also.iter();
+            let also: String = also.map(|it| format!("<br>{}", cell(&it.title))).collect();
             vec![
                 format!("`{}`", group.id),
                 group.cases.len().to_string(),
-                format!("{} {}", cell(&group.title), link(group.link.as_deref())),
+                format!(
+                    "{} {}{also}",
+                    cell(&group.title),
+                    link(group.link.as_deref())
+                ),
                 format!("{}<br>{}", cell(&group.cases[0].id), cell(&group.example)),
             ]
         });

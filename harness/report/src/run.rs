@@ -1,5 +1,6 @@
 //! A run on the terminal: each failure in full, then the counts.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -7,6 +8,7 @@ use fwdcheck_runner::{CaseResult, Failure, Problem, SnapshotPlace, Status};
 
 use crate::overview::Unjudged;
 use crate::run_diff::write_snapshot_diff;
+use crate::text::counted;
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -178,6 +180,34 @@ fn write_cause(out: &mut impl Write, cause: &[String], link: Option<&str>) -> io
 
 fn write_indented(out: &mut impl Write, indent: &str, text: &str) -> io::Result<()> {
     (text.lines()).try_for_each(|line| writeln!(out, "{indent}{line}"))
+}
+
+/// Says how many cases a real compiler has really built, and why it could not build others.
+pub fn write_builds(out: &mut impl Write, results: &[CaseResult]) -> io::Result<()> {
+    let (mut built, mut images, mut obstacles) = (0, 0, BTreeMap::<_, usize>::new());
+    for build in results.iter().filter_map(|result| result.build.as_ref()) {
+        match &build.not_built {
+            Some(reason) => *obstacles.entry(reason).or_default() += 1,
+            None => built += 1,
+        }
+        images += build.images;
+    }
+    for (reason, count) in obstacles {
+        writeln!(
+            out,
+            "{FAINT}NOT BUILT {}: {reason}{FAINT:#}",
+            counted(count, "case")
+        )?;
+    }
+    match built {
+        0 => Ok(()),
+        _ => writeln!(
+            out,
+            "really built: {}, with {}",
+            counted(built, "case"),
+            counted(images, "image")
+        ),
+    }
 }
 
 /// `512 cases on reference: 510 passed, 2 failed`, without a line end.

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::{NotJudged, Obstacle};
 
-use crate::suite::Content;
+use crate::suite::{Content, TestFile};
 use crate::{BaselineChoice, CaseResult, Runner, SnapshotPlace, snapshot};
 
 impl Runner<'_> {
     /// Whether `result` is a skip of a case that the baseline or a snapshot shows as judged.
-    pub(crate) fn had_to_be_judged(&self, home: usize, result: &CaseResult) -> bool {
+    pub(crate) fn had_to_be_judged(&self, file: &TestFile, result: &CaseResult) -> bool {
+        let home = file.home;
         let (baseline, _) = &self.baselines[home];
         let Some(NotJudged { obstacle, .. }) = result.not_judged else {
             return false;
@@ -25,6 +26,7 @@ impl Runner<'_> {
         };
         match (obstacle, baseline.was_judged(&result.id)) {
             _ if matches!(self.options.baseline, BaselineChoice::Ignore) => false,
+            (_, None) if self.is_newer_than_baseline(file, result) => false,
             (Obstacle::Condition, was_judged) if is_same_release => {
                 was_judged == Some(true) && baseline.is_of_real_compiler == Some(is_real)
             }
@@ -33,6 +35,16 @@ impl Runner<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether a case came with a later edition of the suite than the baseline's, which so cannot know
+    /// how it fails.
+    pub(crate) fn is_newer_than_baseline(&self, file: &TestFile, result: &CaseResult) -> bool {
+        let (baseline, _) = &self.baselines[file.home];
+        matches!(self.options.baseline, BaselineChoice::File(_))
+            && matches!(&file.content, Content::Own(own) if own.edition > baseline.edition)
+            && baseline.was_judged(&result.id).is_none()
+            && !result.is_broken()
     }
 
     /// A failing result for each case that the baseline has as judged, and the suite has no more.

@@ -13,6 +13,7 @@ mod embedded;
 mod features;
 mod foreign;
 mod lit;
+mod paths;
 mod problem;
 mod result;
 mod runner;
@@ -26,8 +27,9 @@ use std::path::PathBuf;
 
 pub use amend::{Amendment, accept_not_judged, amend_baselines};
 pub use embedded::EmbeddedSuite;
+pub use paths::Builds;
 pub use problem::{Mistake, Problem};
-pub use result::{CaseResult, Failure, KnownFailure, Requirement, SnapshotPlace, Status};
+pub use result::{Build, CaseResult, Failure, KnownFailure, Requirement, SnapshotPlace, Status};
 pub use runner::{BaselineChoice, RunOptions, Runner};
 pub use selection::{Filter, Shard};
 pub use snapshot::{Entry, Snapshot, SnapshotError};

@@ -119,6 +119,15 @@ impl Problem {
         }
     }
 
+    /// Whether the compiler refuses or dies where the case expects a build.
+    pub(crate) fn ends_the_build(&self) -> bool {
+        match self {
+            Self::Command { succeeded, .. } => !succeeded,
+            Self::Finding { finding } => matches!(finding.rule, Rule::Rejected | Rule::Crash),
+            _ => false,
+        }
+    }
+
     /// The line of the file to blame, if one stands out.
     pub fn line(&self) -> Option<usize> {
         match self {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use fwdcheck_rules::Finding;
 use fwdcheck_trace::output::lossy_path;
-use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Scenario};
+use fwdcheck_trace::{Job, NotJudged, Obstacle, OffloadModel, Scenario};
 use serde::{Deserialize, Serialize};
 
 use crate::baseline::Base;
@@ -133,6 +133,19 @@ pub struct KnownFailure {
     pub link: Option<String>,
 }
 
+/// What became of a case's real build.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Build {
+    /// How many device images the rules have judged.
+    pub images: usize,
+    /// Why it cannot be built here, through no fault of the compiler.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_built: Option<String>,
+    /// Its tools' arguments and its images are held against the baseline's.
+    pub compared: bool,
+}
+
 /// Where a case's command lines go when they are accepted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -199,6 +212,12 @@ pub struct CaseResult {
     pub repeat: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// Set if a real compiler was asked to really build it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<Build>,
+    /// What a baseline keeps of that build.
+    #[serde(skip)]
+    pub(crate) build_lines: Option<Vec<Job>>,
     /// Set if the command lines changed, so that a baseline can hold just the difference.
     #[serde(skip)]
     pub(crate) base: Option<Box<Base>>,
@@ -295,9 +314,9 @@ impl CaseResult {
                 (failure.cause, failure.link) = (entry.cause.clone(), entry.link.clone());
             }
         }
-        // What did not run says nothing of a fix.
+        // What did not run, or died on the way, says nothing of a fix.
         self.not_judged = self.why_not_judged();
-        if self.not_judged.is_some() {
+        if self.not_judged.is_some() || self.failures.iter().any(|it| it.problem.ends_the_build()) {
             self.fixed.clear();
         }
         self.settle();

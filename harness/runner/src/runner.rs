@@ -1,5 +1,6 @@
 //! Runs one case on one toolchain: plan, judge, compare with the snapshot, excuse by the baseline.
 
+use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -7,14 +8,16 @@ use std::time::Duration;
 
 use fwdcheck_toolchain::{BuiltIn, Settings, Toolchain};
 use fwdcheck_trace::words::quote_shell;
-use fwdcheck_trace::{NotJudged, Obstacle};
+use fwdcheck_trace::{Job, NotJudged, Obstacle};
 
 use crate::baseline::{self, Base, Baseline};
 use crate::case::{CaseFile, Judgement, Plan, Setting};
 use crate::foreign::Site;
+use crate::paths::Paths;
 use crate::suite::{Content, TestFile};
 use crate::{
-    Case, CaseResult, Error, Problem, Shard, Snapshot, SnapshotPlace, Suite, features, snapshot,
+    Build, Builds, Case, CaseResult, Error, Problem, Shard, Snapshot, SnapshotPlace, Suite,
+    features, snapshot,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -64,6 +67,9 @@ pub struct Runner<'a> {
     pub(crate) site: OnceLock<Site>,
     /// What a baseline that this run writes takes in place of snapshots.
     pub(crate) nearest_model: Option<BuiltIn>,
+    /// The ids of the cases that are really built for their paths, once they are chosen.
+    on_new_paths: OnceLock<HashSet<String>>,
+    builds: Builds,
     name: String,
     fingerprint: Option<String>,
     title: String,
@@ -114,6 +120,8 @@ impl<'a> Runner<'a> {
             title: toolchain.title(),
             site: OnceLock::new(),
             nearest_model: None,
+            on_new_paths: OnceLock::new(),
+            builds: Builds::default(),
             fingerprint: match (toolchain, options.shard) {
                 (Toolchain::Real(real), Some(_)) => real.fingerprint(),
                 _ => None,
@@ -130,6 +138,52 @@ impl<'a> Runner<'a> {
             nearest_model: model,
             ..self
         }
+    }
+
+    /// Says which of `cases` a real compiler really builds. By default they are chosen from the whole
+    /// suite. Give each shard all the cases of its run.
+    pub fn with_builds(self, builds: Builds, cases: &[Case]) -> Self {
+        if matches!(self.toolchain, Toolchain::Real(_)) {
+            self.on_new_paths
+                .get_or_init(|| self.first_on_each_path(cases));
+        }
+        Self { builds, ..self }
+    }
+
+    fn first_on_each_path(&self, cases: &[Case]) -> HashSet<String> {
+        let mut paths = Paths::default();
+        let takes_new_path = |case: &&Case| {
+            let Content::Own(own) = &self.suite.files[case.file].content else {
+                return false;
+            };
+            self.in_setting(case, |setting| {
+                (own.plan(setting))
+                    .is_ok_and(|plan| plan.skip.is_none() && paths.add(&plan.scenario))
+            })
+        };
+        cases
+            .iter()
+            .filter(takes_new_path)
+            .map(|case| case.id.clone())
+            .collect()
+    }
+
+    fn is_really_built(&self, case: &Case, home: usize) -> bool {
+        let on_new_paths = || self.first_on_each_path(&self.suite.cases());
+        matches!(self.toolchain, Toolchain::Real(_))
+            && (self.builds == Builds::All
+                || self.baselines[home].0.build_of(&case.id).is_some()
+                || self
+                    .on_new_paths
+                    .get_or_init(on_new_paths)
+                    .contains(&case.id))
+    }
+
+    /// Whether the baseline says what this compiler's real builds have to be like.
+    pub fn compares_builds(&self) -> bool {
+        self.baselines
+            .iter()
+            .any(|(baseline, _)| baseline.has_builds())
     }
 
     /// Runs a case. It writes no snapshot: see [`crate::accept`] and [`Self::leave_pending`].
@@ -153,7 +207,10 @@ impl<'a> Runner<'a> {
             result.add([aborted(format!("fwdcheck itself panicked: {message}"))]);
         }
         result.excuse(known);
-        if self.had_to_be_judged(file.home, &result) {
+        if result.status.fails_the_run() && self.is_newer_than_baseline(file, &result) {
+            let reason = "it is newer than the baseline, and fails: write the baseline again";
+            result.skip(NotJudged::new(Obstacle::NewerThanBaseline, reason));
+        } else if self.had_to_be_judged(file, &result) {
             result.snapshot = self.baselines[file.home]
                 .1
                 .clone()
@@ -234,7 +291,11 @@ impl<'a> Runner<'a> {
             let skipped =
                 skipped.map(|it| Judgement::NotJudged(NotJudged::new(Obstacle::Condition, it)));
             let home = self.suite.files[case.file].home;
-            match skipped.unwrap_or_else(|| plan.judge(self.toolchain)) {
+            let judged = || match self.is_really_built(case, home) {
+                true => plan.build_and_judge(self.toolchain),
+                false => plan.judge(self.toolchain),
+            };
+            match skipped.unwrap_or_else(judged) {
                 Judgement::NotJudged(it) if it.obstacle == Obstacle::Aborted => {
                     result.add([aborted(it.reason)])
                 }
@@ -243,7 +304,14 @@ impl<'a> Runner<'a> {
                     problems,
                     findings,
                     snapshot,
+                    witness,
                 } => {
+                    result.build_lines = witness.as_ref().map(|witness| witness.lines());
+                    result.build = witness.map(|witness| Build {
+                        images: witness.image_count(),
+                        not_built: witness.not_built().map(str::to_owned),
+                        compared: self.baselines[home].0.build_of(&case.id).is_some(),
+                    });
                     result.findings = findings;
                     result.add(problems);
                     if let Some(model) = self.model(home) {
@@ -290,7 +358,15 @@ impl<'a> Runner<'a> {
             (_, None) => SnapshotPlace::BuiltIn,
         });
         let text = actual.to_text();
-        if !has_pin && stored.as_deref().and_then(snapshot::body_of) == Some(&text) {
+        // Where the compiler now refuses every step, nothing is built, and the refusal is the change.
+        let builds = baseline
+            .build_of(&result.id)
+            .zip(result.build_lines.clone());
+        let builds: Option<(&[Job], _)> = builds.filter(|(expected, actual)| expected != actual);
+        if !has_pin
+            && builds.is_none()
+            && stored.as_deref().and_then(snapshot::body_of) == Some(&text)
+        {
             return Ok(None);
         }
         // A damaged snapshot is as good as none, and `--update` mends it.
@@ -302,7 +378,7 @@ impl<'a> Runner<'a> {
         };
         let is_hidden_by_snapshot = model.is_some() && stored.is_some();
         let expected = baseline.expected(&result.id, stored, base.as_ref());
-        if expected.as_ref().is_some_and(|it| it.to_text() == text) {
+        if builds.is_none() && expected.as_ref().is_some_and(|it| it.to_text() == text) {
             return Ok(None);
         }
         result.base = base.map(|snapshot| {
@@ -312,7 +388,13 @@ impl<'a> Runner<'a> {
                 is_hidden_by_snapshot,
             })
         });
-        Ok(Some(Problem::Snapshot { expected, actual }))
+        Ok(Some(match builds {
+            Some((before, now)) => Problem::Snapshot {
+                expected: expected.map(|it| it.with_build(before)),
+                actual: actual.with_build(&now),
+            },
+            None => Problem::Snapshot { expected, actual },
+        }))
     }
 }
 

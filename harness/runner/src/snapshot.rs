@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fwdcheck_trace::{Failure, FailureKind, Job, Step, Tool, Trace, Warning};
+use fwdcheck_trace::{BuildLine, Failure, FailureKind, Job, Step, Tool, Trace, Warning};
 use serde::{Deserialize, Serialize};
 
 const STEP: &str = "$";
@@ -46,6 +46,27 @@ impl Snapshot {
             };
         }
         self.traces.push(trace);
+    }
+
+    /// The lines of a real build among its jobs. Only a baseline stores those, never a snapshot's file.
+    pub(crate) fn build(&self) -> Vec<Job> {
+        let jobs = self.traces.iter().flat_map(|trace| &trace.jobs);
+        jobs.filter(|job| is_of_build(job)).cloned().collect()
+    }
+
+    pub(crate) fn with_build(mut self, lines: &[Job]) -> Self {
+        if let Some(last) = self.traces.last_mut() {
+            last.jobs.extend_from_slice(lines);
+        }
+        self
+    }
+
+    pub fn without_build(&self) -> Self {
+        let mut snapshot = self.clone();
+        for trace in &mut snapshot.traces {
+            trace.jobs.retain(|job| !is_of_build(job));
+        }
+        snapshot
     }
 
     /// The entries of one step, in order, without the step itself.
@@ -163,7 +184,7 @@ impl Snapshot {
             true => text.push_str(&source),
             false => push_quoted(&mut text, &source),
         }
-        text + "\n---\n" + &self.to_text()
+        text + "\n---\n" + &self.without_build().to_text()
     }
 }
 
@@ -177,6 +198,10 @@ impl fmt::Display for Entry<'_> {
         }
         f.write_str(&line)
     }
+}
+
+fn is_of_build(job: &Job) -> bool {
+    BuildLine::of_head(job.tool.name()).is_some()
 }
 
 fn name_of(kind: FailureKind) -> &'static str {

@@ -215,6 +215,14 @@ impl Suite {
         cases
     }
 
+    pub(crate) fn edition(&self) -> u32 {
+        let of_file = |file: &TestFile| match &file.content {
+            Content::Own(own) => own.edition,
+            Content::Foreign(_) | Content::Unreadable(_) => 1,
+        };
+        self.files.iter().map(of_file).max().unwrap_or(1)
+    }
+
     /// Whether a case is more than a plain lit test, and so has command lines to store.
     pub fn has_own_cases(&self) -> bool {
         (self.files.iter()).any(|file| matches!(file.content, Content::Own(_)))

@@ -20,19 +20,23 @@ pub fn accept<'a>(results: impl IntoIterator<Item = &'a mut CaseResult>) -> Resu
         .into_iter()
         .filter(|it| it.snapshot_change().is_some());
     let mut changed: Vec<_> = changed.collect();
-    let mut pins = Vec::new();
+    let (mut pins, mut builds) = (Vec::new(), Vec::new());
     for result in &changed {
         result.ensure_writable()?;
         match (&result.snapshot, result.snapshot_change()) {
             (Some(SnapshotPlace::File(path)), Some((_, actual))) => {
                 write_readable(path, actual.to_file(&result.id))?;
                 remove_pending(path);
+                builds.extend((!actual.build().is_empty()).then_some((&**result, ())));
             }
             (Some(SnapshotPlace::Baseline(_)), _) => pins.push((&**result, ())),
             _ => return Err(Error::BuiltInSuite),
         }
     }
     change_baselines(pins, None, |baseline, result, ()| baseline.pin(result))?;
+    change_baselines(builds, None, |baseline, result, ()| {
+        baseline.pin_build(result)
+    })?;
     changed
         .iter_mut()
         .for_each(|it| it.forget_snapshot_change());
@@ -116,6 +120,7 @@ impl Runner<'_> {
                 baseline.model = self.nearest_model;
             }
             baseline.snapshots.clone_from(&folder);
+            baseline.edition = baseline.edition.max(self.suite.edition());
             baseline.is_of_real_compiler = Some(matches!(self.toolchain, Toolchain::Real(_)));
             results.iter().for_each(|result| baseline.record(result));
             Ok(())

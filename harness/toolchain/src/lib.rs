@@ -168,21 +168,7 @@ impl Toolchain {
         let assumed = steps.len();
         steps.extend_from_slice(&scenario.steps[..completed]);
         let mut witness = real.witness(&Scenario::new(&scenario.id, steps))?;
-        let renumber = |step: &mut usize| {
-            let is_own = *step >= assumed;
-            *step = step.saturating_sub(assumed);
-            is_own
-        };
-        witness.ran.retain_mut(|job| renumber(&mut job.step));
-        witness
-            .only_printed
-            .retain_mut(|job| renumber(&mut job.step));
-        witness
-            .programs
-            .retain_mut(|program| renumber(&mut program.step));
-        if let Some(failure) = &mut witness.failure {
-            renumber(&mut failure.step);
-        }
+        witness.renumber(|step| step.checked_sub(assumed));
         Ok(Some(witness))
     }
 

@@ -34,6 +34,8 @@ pub enum Obstacle {
     Aborted,
     /// The baseline has the case, and the suite has not.
     Gone,
+    /// The case fails, and came with a later edition of the suite than the baseline's.
+    NewerThanBaseline,
 }
 
 impl NotJudged {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, Job, Tool, Triple};
+use crate::{Failure, FailureKind, Job, Tool, Triple};
 
 /// Starts the name of each tool in [`Witness::lines`], so that none passes for a job of a trace.
 const LINE_MARK: &str = "build:";
@@ -100,9 +100,34 @@ impl BuildLine {
 }
 
 impl Witness {
-    /// All that a baseline holds a later build to, as jobs. Each stands once and they are sorted, as
-    /// the order of independent jobs changes nothing.
-    pub fn lines(&self) -> Vec<Job> {
+    /// Gives each step another number. What belongs to a step without one is dropped, but for its
+    /// failure, which becomes the first step's.
+    pub fn renumber(&mut self, number_of: impl Fn(usize) -> Option<usize>) {
+        let renumber = |step: &mut usize| number_of(*step).map(|number| *step = number).is_some();
+        self.ran.retain_mut(|job| renumber(&mut job.step));
+        self.only_printed.retain_mut(|job| renumber(&mut job.step));
+        self.programs
+            .retain_mut(|program| renumber(&mut program.step));
+        if let Some(failure) = &mut self.failure {
+            failure.step = number_of(failure.step).unwrap_or_default();
+        }
+    }
+
+    /// Why it could not be built here, through no fault of the compiler.
+    pub fn not_built(&self) -> Option<&str> {
+        let failure = self.failure.as_ref();
+        (failure.filter(|it| it.kind == FailureKind::Unsupported)).map(Failure::reason)
+    }
+
+    pub fn image_count(&self) -> usize {
+        self.programs
+            .iter()
+            .map(|program| program.images.len())
+            .sum()
+    }
+
+    /// Step by step: the tools as they ran, then what was only printed, the images and any failure.
+    pub fn in_order(&self) -> Vec<Job> {
         let line = |kind: fn(Tool) -> BuildLine, job: &Job| {
             kind(job.tool.clone()).job(job.step, job.args.clone())
         };
@@ -122,6 +147,14 @@ impl Witness {
         }
         let failure = self.failure.iter();
         lines.extend(failure.map(|it| BuildLine::Stop.job(it.step, vec![it.reason().to_owned()])));
+        lines.sort_by_key(|job| job.step);
+        lines
+    }
+
+    /// All that a baseline holds a later build to. Each line stands once and they are sorted, as the
+    /// order of independent jobs changes nothing.
+    pub fn lines(&self) -> Vec<Job> {
+        let mut lines = self.in_order();
         fn order(job: &Job) -> (usize, &str, &[String]) {
             (job.step, job.tool.name(), &job.args)
         }

@@ -5,9 +5,9 @@ use std::io::Write;
 use anyhow::ensure;
 use fwdcheck_ocloc::Release;
 use fwdcheck_report::Checked;
-use fwdcheck_rules::{Finding, Report, Row};
+use fwdcheck_rules::{Finding, Report, Row, check_program};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
-use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace};
+use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, Witness};
 use serde::Serialize;
 
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
@@ -31,6 +31,10 @@ pub struct Args {
     #[arg(long, value_name = "RELEASE", default_value_t)]
     ocloc: Release,
 
+    /// On a real compiler, judge only what it says, which is four times as fast
+    #[arg(long)]
+    no_build: bool,
+
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
@@ -51,6 +55,11 @@ struct Record<'a> {
     error_kind: Option<FailureKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
     not_judged: Option<NotJudged>,
+    /// How many images of a real build were judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    images: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_built: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -73,15 +82,23 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut is_any_seen = false;
     let judge = |scenario: &Scenario| {
         let trace = toolchain.trace(scenario)?;
-        let report = toolchain.check(scenario, &trace, args.ocloc);
+        let mut report = toolchain.check(scenario, &trace, args.ocloc);
+        let witness = match args.no_build {
+            true => None,
+            false => toolchain.witness(scenario, &trace)?,
+        };
+        if let Some(witness) = &witness {
+            let found = check_program(&trace, &report.findings, witness, args.ocloc);
+            report.findings.splice(0..0, found);
+        }
         let causes = toolchain.causes_of_each(scenario, &report.findings, args.ocloc);
         let why = not_judged(scenario, &trace, &report)?;
-        Ok((trace, report, causes, why))
+        Ok((trace, report, causes, why, witness))
     };
     for_each_in_order(
         &scenarios,
         judge,
-        |scenario, (trace, report, causes, why)| {
+        |scenario, (trace, report, causes, why, witness)| {
             faulty += usize::from(report.has_errors());
             let checked = Checked {
                 scenario,
@@ -92,12 +109,18 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             unjudged.note(scenario, why.as_ref());
             is_any_seen |= report.has_errors() || trace.not_judged().is_none();
             match args.format {
-                Format::Json => output::write_json_line(&mut out, &record(checked, &title, why))?,
+                Format::Json => output::write_json_line(
+                    &mut out,
+                    &record(checked, &title, why, witness.as_ref()),
+                )?,
                 Format::Text => {
                     if args.input.is_batch() {
                         writeln!(out, "\n# {}", scenario.id)?;
                     }
                     checked.write(&mut out, why.as_ref())?;
+                    if let Some(reason) = witness.as_ref().and_then(Witness::not_built) {
+                        writeln!(out, "the linked program is not judged: {reason}")?;
+                    }
                 }
             }
             Ok(())
@@ -139,6 +162,7 @@ fn record<'a>(
     checked: Checked<'a>,
     toolchain: &'a str,
     not_judged: Option<NotJudged>,
+    witness: Option<&'a Witness>,
 ) -> Record<'a> {
     let findings = checked.report.findings.iter().zip(checked.causes);
     let failure = checked.trace.failure.as_ref();
@@ -152,5 +176,7 @@ fn record<'a>(
         error: failure.map(|failure| failure.message.as_str()),
         error_kind: failure.map(|failure| failure.kind),
         not_judged,
+        images: witness.map(Witness::image_count),
+        not_built: witness.and_then(Witness::not_built),
     }
 }

@@ -105,7 +105,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         inspection.hold_against(baseline);
     }
 
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, false);
     match args.format {
         Format::Text => write_inspection(&mut out, &inspection, args.detail())?,
         Format::Json => {
@@ -150,7 +150,7 @@ fn compare(args: &Args, new: &Path) -> anyhow::Result<Outcome> {
         return Ok(Outcome::BAD_INPUT);
     }
     let pairs = sides[0].against(&sides[1]);
-    let mut out = output::stdout();
+    let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
         writeln!(out, "# {} → {}", old.display(), new.display())?;
     }

@@ -7,7 +7,8 @@ use std::time::Instant;
 use anyhow::bail;
 use fwdcheck_report::{Overview, RunSize, Saved};
 use fwdcheck_runner::{
-    BaselineChoice, Case, CaseResult, RunOptions, Runner, Shard, Suite, accept, record_references,
+    BaselineChoice, Builds, Case, CaseResult, RunOptions, Runner, Shard, Suite, accept,
+    record_references,
 };
 use fwdcheck_toolchain::{BuiltIn, Toolchain};
 
@@ -60,6 +61,10 @@ pub struct Args {
     /// Record all that fails as known [default: the toolchain's own baseline]
     #[arg(long, value_name = "FILE")]
     write_baseline: Option<Option<PathBuf>>,
+
+    /// On a real compiler, really build every case, and not just enough to take each path
+    #[arg(long)]
+    build_all: bool,
 
     /// A substitution for plain lit tests, such as '%clang_cc1=clang -cc1'
     #[arg(long = "substitute", value_name = "NAME=VALUE", value_parser = substitution)]
@@ -117,22 +122,39 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut cases = args.suite.select(&suite)?;
     let mut selected = cases.len();
     let is_in_shard = |id: &str| args.shard.is_none_or(|shard| shard.contains(id));
-    // One shard may well be empty, as long as the selection is not.
-    cases.retain(|case| is_in_shard(&case.id));
     if args.list {
+        cases.retain(|case| is_in_shard(&case.id));
         return list(&cases, args.format);
     }
     let has_no_store = args.suite.snapshots.is_none() && args.baseline.is_none();
     if (args.update || args.prune) && suite.is_embedded() && has_no_store {
         bail!(fwdcheck_runner::Error::BuiltInSuite);
     }
-    let runner = Runner::new(&suite, &toolchain, args.run_options())?;
+    let builds = if args.build_all {
+        Builds::All
+    } else {
+        Builds::EachPath
+    };
+    let runner = Runner::new(&suite, &toolchain, args.run_options())?.with_builds(builds, &cases);
+    // One shard may well be empty, as long as the selection is not.
+    cases.retain(|case| is_in_shard(&case.id));
     let runner = match args.write_baseline {
         Some(_) => runner.with_nearest_model(nearest_model(&toolchain, &suite)?),
         None => runner,
     };
     let mut results = run_cases(&runner, &cases);
-    let notes = keep_up(&args, &runner, &mut results)?;
+    let mut notes = keep_up(&args, &runner, &mut results)?;
+    let is_uncompared = args.baseline.is_some() && !runner.compares_builds();
+    if is_uncompared
+        && results
+            .iter()
+            .any(|it| it.build.as_ref().is_some_and(|it| it.images > 0))
+    {
+        notes.push(
+            "NOT JUDGED: changes in the tools' arguments, as the baseline has no real builds; write it again"
+                .to_owned(),
+        );
+    }
     let gone = args.suite.gone(&runner);
     selected += gone.len();
     results.extend(gone.into_iter().filter(|it| is_in_shard(&it.id)));
@@ -144,6 +166,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let summarize = |out: &mut dyn Write| -> io::Result<()> {
         let mut out = out;
         notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
+        fwdcheck_report::write_builds(&mut out, &results)?;
         write_blind_spots(&mut out, &overview)?;
         fwdcheck_report::write_counts(&mut out, &toolchain.title(), &results)?;
         writeln!(out, " ({:.2} s)", start.elapsed().as_secs_f64())

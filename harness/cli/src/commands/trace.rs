@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::ensure;
-use fwdcheck_trace::{FailureKind, Job, NotJudged, Obstacle, Scenario, Trace, Warning};
+use fwdcheck_trace::{FailureKind, Job, NotJudged, Obstacle, Scenario, Trace, Warning, Witness};
 use serde::Serialize;
 
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
@@ -22,6 +22,10 @@ pub struct Args {
     /// Show only what is about forwarding, as snapshots do
     #[arg(long)]
     forwarding: bool,
+
+    /// Really build it on a real compiler, and show what ran, the flow of files, and the images
+    #[arg(long, conflicts_with = "forwarding")]
+    build: bool,
 
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -46,12 +50,19 @@ struct Record<'a> {
     not_judged: Option<NotJudged>,
     warnings: &'a [Warning],
     jobs: &'a [Job],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build: Option<&'a Witness>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load()?;
     let toolchain = args.toolchain.start()?;
     let title = toolchain.title();
+    let is_real = matches!(toolchain, fwdcheck_toolchain::Toolchain::Real(_));
+    ensure!(
+        is_real || !args.build,
+        "--build needs a real compiler, and {title} is a model"
+    );
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
         writeln!(out, "# {title}")?;
@@ -59,20 +70,42 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let (mut all_ok, mut unjudged) = (true, Unjudged::default());
     let trace = |scenario: &Scenario| {
         let trace = toolchain.trace(scenario)?;
-        Ok(if args.forwarding {
-            trace.forwarding()
+        let witness = if args.build {
+            toolchain.witness(scenario, &trace)?
         } else {
-            trace
-        })
+            None
+        };
+        Ok((
+            if args.forwarding {
+                trace.forwarding()
+            } else {
+                trace
+            },
+            witness,
+        ))
     };
-    for_each_in_order(&scenarios, trace, |scenario, trace| {
+    for_each_in_order(&scenarios, trace, |scenario, (mut trace, witness)| {
+        let failure = witness.as_ref().and_then(|it| it.failure.as_ref());
+        all_ok &= failure.is_none();
         all_ok &= trace.is_ok();
         unjudged.note(scenario, not_traced(&trace).as_ref());
         match args.format {
-            Format::Json => output::write_json_line(&mut out, &record(scenario, &title, &trace))?,
+            Format::Json => {
+                let build = witness.as_ref();
+                output::write_json_line(
+                    &mut out,
+                    &Record {
+                        build,
+                        ..record(scenario, &title, &trace)
+                    },
+                )?;
+            }
             Format::Text => {
                 if args.input.is_batch() {
                     writeln!(out, "\n# {}", scenario.id)?;
+                }
+                if let Some(witness) = &witness {
+                    trace.jobs = witness.in_order();
                 }
                 write_text(&mut out, scenario, &trace)?;
             }
@@ -108,6 +141,7 @@ fn record<'a>(scenario: &'a Scenario, toolchain: &'a str, trace: &'a Trace) -> R
         not_judged: not_traced(trace),
         warnings: &trace.warnings,
         jobs: &trace.jobs,
+        build: None,
     }
 }
 

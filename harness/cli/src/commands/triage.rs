@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 use fwdcheck_report::{self as report, Accepted, Group, GroupId, GroupKind, Overview, Triage};
-use fwdcheck_runner::{BaselineChoice, CaseResult, RunOptions, Runner};
+use fwdcheck_runner::{BaselineChoice, Builds, CaseResult, RunOptions, Runner};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use fwdcheck_trace::Obstacle;
 use fwdcheck_trace::words::quote_shell;
@@ -103,6 +103,7 @@ fn first_changes(args: &Args, toolchains: &[Toolchain]) -> anyhow::Result<Vec<Ca
     let mut cases = args.suite.select(&suite)?;
     let mut repeat_flags = args.suite.repeat_flags();
     repeat_flags.extend((args.baseline.iter()).map(|it| format!("--baseline={}", it.display())));
+    let selected = cases.clone();
     let runner = |toolchain, baseline| {
         let options = RunOptions {
             baseline,
@@ -111,6 +112,7 @@ fn first_changes(args: &Args, toolchains: &[Toolchain]) -> anyhow::Result<Vec<Ca
             ..RunOptions::default()
         };
         Runner::new(&suite, toolchain, options)
+            .map(|it| it.with_builds(Builds::EachPath, &selected))
     };
     let scratch;
     let (baseline, toolchains) = match (&args.baseline, toolchains) {
@@ -159,7 +161,7 @@ fn show(args: &Args, results: &[CaseResult]) -> anyhow::Result<Outcome> {
     let overview = Overview::new(results, &[]);
     let triage = &overview.triage;
     let mut groups = triage.groups().to_vec();
-    groups.retain(|group| args.groups.is_empty() || args.groups.contains(&group.id));
+    groups.retain(|group| args.groups.is_empty() || args.groups.iter().any(|id| group.has_id(*id)));
     let mut out = output::report_stdout(args.format, false);
     match args.format {
         Format::Text => write_text(&mut out, args, &groups, results)?,

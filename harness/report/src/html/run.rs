@@ -102,6 +102,9 @@ fn groups(overview: &Overview<'_>, with_toolchain: bool) -> Markup {
                     (prose(&group.title))
                     @if let Some(address) = &group.link { " " (link(address)) }
                     div.faint.example { (prose(&clipped(&group.example, 400))) }
+                    @for aspect in &group.also {
+                        div.faint.example { (counted(aspect.cases, "case")) ": " (prose(&aspect.title)) }
+                    }
                 }
                 td.faint { code { (group.id) } }
             } } }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use fwdcheck_runner::{Amendment, CaseResult, Problem, Snapshot};
 
-use super::{Group, GroupId, Part, Triage, delivery, edits};
+use super::symptom::{Part, Symptom};
+use super::{GroupId, GroupKind, Triage, delivery, edits};
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -37,28 +38,40 @@ impl Triage<'_> {
         ids: &[GroupId],
         baseline: Option<&Path>,
     ) -> Result<Accepted, AcceptError> {
-        for &id in ids {
-            let group = self.groups.iter().find(|group| group.id == id);
-            let parts = &group.ok_or(AcceptError::NoSuchGroup(id))?.parts;
-            if parts.iter().any(|(_, part)| *part == Part::Nothing) {
-                return Err(AcceptError::Unacceptable(id));
-            }
+        let mut by_case: BTreeMap<usize, Vec<Choice<'_>>> = BTreeMap::new();
+        if let Some(id) = ids
+            .iter()
+            .find(|id| !self.groups.iter().any(|it| it.has_id(**id)))
+        {
+            return Err(AcceptError::NoSuchGroup(*id));
         }
-        let mut by_case: BTreeMap<usize, Vec<(&Group<'_>, &Part)>> = BTreeMap::new();
         for group in &self.groups {
-            for (index, part) in &group.parts {
-                by_case.entry(*index).or_default().push((group, part));
+            for symptom in &group.symptoms {
+                // Unclassified changes are independent, so each can be taken alone.
+                let is_own = |id: &&GroupId| match group.kind {
+                    GroupKind::Unclassified => [group.id, GroupId::of(&symptom.title)].contains(id),
+                    _ => group.has_id(**id),
+                };
+                let chosen = ids.iter().find(is_own);
+                if let Some(id) = chosen.filter(|_| symptom.part == Part::Nothing) {
+                    return Err(AcceptError::Unacceptable(*id));
+                }
+                let (group, is_taken) = (group.id, chosen.is_some());
+                (by_case.entry(symptom.case).or_default()).push(Choice {
+                    group,
+                    symptom,
+                    is_taken,
+                });
             }
         }
         let (mut accepted, mut edited, mut amendments) = (Accepted::default(), vec![], vec![]);
         let mut unjudged = Vec::new();
         for (index, parts) in by_case {
             let result = &self.results[index];
-            let (taken, left): (Vec<_>, Vec<_>) =
-                (parts.into_iter()).partition(|(group, _)| ids.contains(&group.id));
+            let (taken, left): (Vec<_>, Vec<_>) = parts.into_iter().partition(|it| it.is_taken);
             let (mut add, mut remove) = (Vec::new(), Vec::new());
-            for (_, part) in &taken {
-                match part {
+            for choice in &taken {
+                match &choice.symptom.part {
                     Part::Failure(entry) => add.push(entry.clone()),
                     Part::Fixed(fails) => remove.push(fails.clone()),
                     Part::NotJudged => unjudged.push(result),
@@ -89,6 +102,12 @@ impl Triage<'_> {
     }
 }
 
+struct Choice<'g> {
+    group: GroupId,
+    symptom: &'g Symptom,
+    is_taken: bool,
+}
+
 /// What some groups cover of one case's command lines.
 #[derive(Default)]
 struct Edits<'g> {
@@ -98,15 +117,15 @@ struct Edits<'g> {
 }
 
 impl<'g> Edits<'g> {
-    fn among(parts: &[(&'g Group<'_>, &Part)]) -> Self {
+    fn among(choices: &[Choice<'g>]) -> Self {
         let mut edits = Self::default();
-        for (group, part) in parts {
-            match part {
-                Part::Edit => edits.titles.push(&group.title),
+        for Choice { group, symptom, .. } in choices {
+            match symptom.part {
+                Part::Edit => edits.titles.push(&symptom.edit_title),
                 Part::OtherEdits => edits.has_others = true,
                 Part::Failure(_) | Part::Fixed(_) | Part::NotJudged | Part::Nothing => continue,
             }
-            edits.groups.push(group.id);
+            edits.groups.push(*group);
         }
         edits.groups.dedup();
         edits

@@ -4,10 +4,9 @@ use fwdcheck_ocloc::Release;
 use fwdcheck_rules::{Change, ChangeKind, Delivery};
 use fwdcheck_runner::Snapshot;
 
-use super::edits::Edit;
 use super::shape;
 
-/// Worst first; empty if only the spelling differs.
+/// Worst first; empty if each device gets the same options, libraries and post-link target.
 pub fn changes(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
     let delivery = |snapshot: &Snapshot, index: usize| {
         let trace = snapshot.traces.get(index);
@@ -21,20 +20,55 @@ pub fn changes(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
     if changes.iter().any(|it| it.kind <= ChangeKind::OldFails) {
         changes.retain(|it| it.kind <= ChangeKind::OldFails);
     }
+    join_replacements(&mut changes);
     changes
 }
 
-/// The change in words that fit every device and value.
-pub fn generalise(change: Change) -> Edit {
+/// A library or a post-link target that gives way to another is one change, with both names.
+fn join_replacements(changes: &mut Vec<Change>) {
+    changes.dedup_by(|gained, lost| {
+        let is_pair = gained.kind >= ChangeKind::Library
+            && (gained.kind, &gained.device) == (lost.kind, &lost.device)
+            && lost.message.contains(" is no longer ")
+            && gained.message.contains(" is now ");
+        if is_pair {
+            let before = lost.option.as_deref().unwrap_or_default();
+            lost.message = format!("{} in place of {before}", gained.message);
+        }
+        is_pair
+    });
+}
+
+fn is_crash(change: &Change) -> bool {
+    change.kind == ChangeKind::NewFails && reason_of(change).is_empty()
+}
+
+fn reason_of(change: &Change) -> &str {
+    change.message.split_once(": ").unwrap_or_default().1
+}
+
+/// The lowest is the worst.
+pub fn rank(change: &Change) -> u8 {
+    match change.kind {
+        _ if is_crash(change) => 0,
+        ChangeKind::OldFails => u8::MAX,
+        kind => 1 + kind as u8,
+    }
+}
+
+/// The change in words that fit every device and value, and in its own.
+pub fn generalise(change: &Change) -> (String, String) {
     let option = shape::of_argument(change.option.as_deref().unwrap_or_default());
     let option = match option.as_str() {
         "…" => "a bare word".to_owned(),
         _ => format!("`{option}`"),
     };
-    let reason = change.message.split_once(": ").unwrap_or_default().1;
     let title = match change.kind {
-        ChangeKind::NewFails if reason.is_empty() => "the compiler now crashes".to_owned(),
-        ChangeKind::NewFails => format!("the build now fails: {}", shape::of_message(reason)),
+        ChangeKind::NewFails if is_crash(change) => "the compiler now crashes".to_owned(),
+        ChangeKind::NewFails => format!(
+            "the build now fails: {}",
+            shape::of_message(reason_of(change))
+        ),
         ChangeKind::OldFails => "a build that failed now succeeds".to_owned(),
         ChangeKind::DeviceLost => "a device is no longer built".to_owned(),
         ChangeKind::DeviceGained => "another device is built too".to_owned(),
@@ -45,5 +79,5 @@ pub fn generalise(change: Change) -> Edit {
         ChangeKind::PostLinkTarget => "sycl-post-link filters for other targets".to_owned(),
     };
     let example = change.message.trim_end_matches([':', ' ']).to_owned();
-    Edit { title, example }
+    (title, example)
 }

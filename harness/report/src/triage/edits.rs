@@ -1,15 +1,17 @@
 //! The independent edits that turn one snapshot into another.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use fwdcheck_ocloc::Release;
 use fwdcheck_runner::{Entry, Snapshot};
 use fwdcheck_trace::words::join_shell;
-use fwdcheck_trace::{Tool, nearest};
+use fwdcheck_trace::{BuildLine, Tool, nearest};
 
+use super::harmless::{self, Line, Sight};
 use super::pairing::Pairing;
 use super::shape;
+use super::symptom::Symptom;
 
 /// One kind of change to the command lines.
 pub struct Edit {
@@ -17,27 +19,46 @@ pub struct Edit {
     pub title: String,
     /// The same with this case's values.
     pub example: String,
+    /// All that it can do shows in what the devices get. If they get the same, it is harmless.
+    pub is_known: bool,
+    /// See [`Symptom::is_on_the_way`].
+    pub is_on_the_way: bool,
+}
+
+impl Edit {
+    fn of(line: &Line, title: String, example: String, is_known: bool) -> Self {
+        let is_on_the_way = line.is_on_the_way();
+        Self {
+            title,
+            example,
+            is_known,
+            is_on_the_way,
+        }
+    }
 }
 
 const GAINED: &str = "now";
 const LOST: &str = "no longer";
 
 // A target brings its image and a whole chain of jobs, which make one change together.
-const MORE_JOBS: &str = "the same devices take more images or jobs";
-const FEWER_JOBS: &str = "the same devices take fewer images or jobs";
-/// Snapshots keep nothing else of a `cc1` job.
+const MORE_JOBS: &str = "there are more images or jobs";
+const FEWER_JOBS: &str = "there are fewer images or jobs";
 const TARGET_MACROS: &str = "cc1: other `__SYCL_TARGET_…` macros are defined";
+const OTHER_ORDER: &str = "jobs or arguments come in another order";
+const IS_GONE: &str = " is gone";
 
 /// An option with its separate values.
-type Unit<'a> = &'a [String];
+pub type Unit<'a> = &'a [String];
 type Take<'t> = &'t mut dyn FnMut(Edit) -> bool;
 
 /// The edits between two snapshots of the same steps, each title once.
 pub fn list(old: &Snapshot, new: &Snapshot) -> Vec<Edit> {
     let mut edits: Vec<Edit> = Vec::new();
     walk(old, new, &mut |edit| {
-        if edits.iter().all(|known| known.title != edit.title) {
-            edits.push(edit);
+        match edits.iter_mut().find(|known| known.title == edit.title) {
+            Some(known) if known.is_known && !edit.is_known => *known = edit,
+            Some(_) => {}
+            None => edits.push(edit),
         }
         false
     });
@@ -54,15 +75,26 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
     let mut lines = Vec::new();
     for (step, args) in old.steps.iter().enumerate() {
         lines.push(Entry { head: "$", args }.to_string());
+        let sight = Sight::of(old, new, step);
         let old: Vec<_> = old.entries_of(step).collect();
         let new: Vec<_> = new.entries_of(step).collect();
         let pairing = Pairing::new(&old, &new, likeness);
-        let in_new_order = pairing.is_reordered() && take(reordering("jobs"));
+        // The lines of a real build are sorted, so their order tells nothing.
+        let of_trace = (old.iter().zip(&pairing.of_old))
+            .filter(|(it, _)| BuildLine::of_head(it.head).is_none());
+        let is_reordered = !of_trace.filter_map(|(_, partner)| *partner).is_sorted();
+        let reordering = || Edit {
+            title: OTHER_ORDER.to_owned(),
+            example: "the jobs".to_owned(),
+            is_known: true,
+            is_on_the_way: false,
+        };
+        let in_new_order = is_reordered && take(reordering());
         for slot in pairing.slots(in_new_order) {
             lines.extend(match slot {
-                (Some(i), Some(j)) => Some(walk_job(old[i], new[j], take)),
-                (Some(i), None) => (!take(whole(old[i], LOST))).then(|| old[i].to_string()),
-                (None, Some(j)) => take(whole(new[j], GAINED)).then(|| new[j].to_string()),
+                (Some(i), Some(j)) => Some(walk_job(old[i], new[j], sight, take)),
+                (Some(i), None) => (!take(whole(old[i], LOST, &new))).then(|| old[i].to_string()),
+                (None, Some(j)) => take(whole(new[j], GAINED, &old)).then(|| new[j].to_string()),
                 (None, None) => None,
             });
         }
@@ -70,46 +102,53 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
     lines
 }
 
-fn is_job(entry: &Entry<'_>) -> bool {
-    !matches!(Tool::of_program(entry.head), Tool::Other(_))
-}
-
 fn likeness(old: &Entry<'_>, new: &Entry<'_>) -> Option<usize> {
     let shared = || old.args.iter().filter(|it| new.args.contains(it)).count();
+    let [before, after] = [old, new].map(|entry| Line::of(*entry));
     match old == new {
         true => Some(usize::MAX),
-        false => (old.head == new.head && is_job(old)).then(shared),
+        false => (old.head == new.head && before == after && !before.is_message()).then(shared),
     }
 }
 
-fn reordering(what: &str) -> Edit {
-    Edit {
-        title: "jobs or arguments come in another order".to_owned(),
-        example: format!("the {what}"),
-    }
-}
-
-/// An entry that only one side has: `when` is [`GAINED`] or [`LOST`].
-fn whole(entry: Entry<'_>, when: &str) -> Edit {
-    let title = match entry.head {
-        "warning" => {
-            let message = shape::of_message(&entry.args.concat());
-            format!("the driver {when} warns: {message}")
+/// An entry that only one side has: `when` is [`GAINED`] or [`LOST`], and `others` is the other side.
+fn whole(entry: Entry<'_>, when: &str, others: &[Entry<'_>]) -> Edit {
+    let line = Line::of(entry);
+    let message = || shape::of_message(&entry.args.concat());
+    let is_reworded = line == Line::Failure && others.iter().any(|other| other.head == entry.head);
+    let title = match &line {
+        Line::Warning => format!("the driver {when} warns: {}", message()),
+        Line::Failure if is_reworded => "the build fails in other words".to_owned(),
+        Line::Failure => "the build ends otherwise".to_owned(),
+        Line::Stop => format!("the real build {when} stops: {}", message()),
+        Line::Job(Tool::Cc1) if entry.head == Tool::Cc1.name() => TARGET_MACROS.to_owned(),
+        _ if matches!(
+            BuildLine::of_head(entry.head),
+            Some(BuildLine::OnlyPrinted(_))
+        ) =>
+        {
+            format!("the driver {when} prints a job that it does not run so: {line}")
         }
-        "cc1" => TARGET_MACROS.to_owned(),
-        _ if is_job(&entry) && when == GAINED => MORE_JOBS.to_owned(),
-        _ if is_job(&entry) => FEWER_JOBS.to_owned(),
-        _ => "the build fails in other words".to_owned(),
+        _ if when == GAINED => MORE_JOBS.to_owned(),
+        _ => FEWER_JOBS.to_owned(),
     };
-    let example = format!("{when} `{} {}`", entry.head, join_shell(entry.args));
-    Edit { title, example }
+    let example = format!("{when} `{line} {}`", join_shell(entry.args));
+    Edit::of(&line, title, example, is_reworded)
 }
 
-fn units(job: Entry<'_>) -> Vec<Unit<'_>> {
+fn units<'a>(job: Entry<'a>, line: &Line) -> Vec<Unit<'a>> {
     let (mut units, mut rest) = (Vec::new(), job.args);
-    while let Some(first) = rest.first() {
-        let values = match Tool::of_program(job.head) {
-            Tool::Ocloc => fwdcheck_ocloc::arity(Release::default(), first).unwrap_or(0),
+    while let [first, after @ ..] = rest {
+        let has_value = || {
+            after
+                .first()
+                .is_some_and(|next| !next.starts_with(['-', '<']))
+        };
+        let values = match line {
+            Line::Job(Tool::Ocloc) => fwdcheck_ocloc::arity(Release::default(), first).unwrap_or(0),
+            Line::Job(Tool::Cc1) if first.starts_with('-') && !first.contains('=') => {
+                usize::from(first == "-mllvm" || first == "-o" || has_value())
+            }
             _ => usize::from(first == "-o"),
         };
         let (unit, tail) = rest.split_at(rest.len().min(1 + values));
@@ -119,17 +158,32 @@ fn units(job: Entry<'_>) -> Vec<Unit<'_>> {
     units
 }
 
-fn walk_job(old: Entry<'_>, new: Entry<'_>, take: Take<'_>) -> String {
-    let (head, old, new) = (old.head, units(old), units(new));
+fn walk_job(old: Entry<'_>, new: Entry<'_>, sight: Sight, take: Take<'_>) -> String {
+    let (head, line) = (old.head, Line::of(old));
+    let (old, new) = (units(old, &line), units(new, &line));
     let pairing = Pairing::new(&old, &new, |a, b| (a == b).then_some(0));
-    let in_new_order = pairing.is_reordered() && take(reordering(&format!("arguments of {head}")));
+    let reordering = || match harmless::may_reorder(&line, &new, sight) {
+        true => Edit::of(
+            &line,
+            OTHER_ORDER.to_owned(),
+            format!("the arguments of {line}"),
+            true,
+        ),
+        false => Edit::of(
+            &line,
+            format!("{line}: its arguments come in another order"),
+            String::new(),
+            false,
+        ),
+    };
+    let in_new_order = pairing.is_reordered() && take(reordering());
     let (mut dropped, mut inserted) = (Vec::new(), Vec::new());
     let mut rest = Hunk {
         removed: pairing.removed(),
         added: pairing.added(),
     };
     while let Some(hunk) = rest.split_off(&old, &new) {
-        if take(hunk.describe(head, &old, &new)) {
+        if take(hunk.describe(&line, &old, &new, sight)) {
             dropped.extend(hunk.removed);
             inserted.extend(hunk.added);
         }
@@ -141,6 +195,22 @@ fn walk_job(old: Entry<'_>, new: Entry<'_>, take: Take<'_>) -> String {
     let slots = pairing.slots(in_new_order).into_iter();
     let args = &slots.filter_map(unit_of).collect::<Vec<_>>().concat();
     Entry { head, args }.to_string()
+}
+
+/// A snapshot shows only the wrapper's known options, so there a renamed one is simply gone. A real
+/// build shows its new name, for all cases.
+pub fn join_renames(symptoms: &mut [Symptom]) {
+    let renames = symptoms.iter().filter_map(|it| {
+        let (start, _) = it.title.split_once(" became ")?;
+        Some((format!("{start}{IS_GONE}"), it.title.clone()))
+    });
+    let renames: HashMap<_, _> = renames.collect();
+    for symptom in symptoms {
+        if let Some(title) = renames.get(&symptom.title) {
+            symptom.edit_title = std::mem::replace(&mut symptom.title, title.clone());
+            symptom.rank = 1;
+        }
+    }
 }
 
 fn name(unit: Unit<'_>) -> String {
@@ -188,7 +258,7 @@ impl Hunk {
         })
     }
 
-    fn describe(&self, tool: &str, old: &[Unit<'_>], new: &[Unit<'_>]) -> Edit {
+    fn describe(&self, line: &Line, old: &[Unit<'_>], new: &[Unit<'_>], sight: Sight) -> Edit {
         let removed: Vec<_> = self.removed.iter().map(|&i| old[i]).collect();
         let added: Vec<_> = self.added.iter().map(|&j| new[j]).collect();
         let (before, after) = (join_shell(&removed.concat()), join_shell(&added.concat()));
@@ -198,32 +268,39 @@ impl Hunk {
             (Some(_), None) => format!("{LOST} `{before}`"),
             (None, _) => format!("{GAINED} `{after}`"),
         };
-        match Tool::of_program(tool) {
-            Tool::Packager => return image_edit(&removed, &added, example),
-            Tool::Cc1 => {
-                let title = TARGET_MACROS.to_owned();
-                return Edit { title, example };
-            }
-            _ => {}
+        let is_repeat = from.is_none() && added.iter().all(|it| old.contains(it));
+        let is_known = !is_repeat && harmless::is_known(line, &removed, &added, sight);
+        let is_image = |unit: &Unit<'_>| unit[0].starts_with("--image=");
+        let is_macro = |unit: &Unit<'_>| unit[0].starts_with("-D__SYCL_TARGET_");
+        if *line == Line::Job(Tool::Packager) && removed.iter().chain(&added).all(is_image) {
+            return image_edit(&removed, &added, example, is_known);
+        } else if removed.iter().chain(&added).all(is_macro) {
+            return Edit::of(line, TARGET_MACROS.to_owned(), example, false);
         }
         let what = match (from.map(|it| name(it)), to.map(|it| name(it))) {
             (Some(from), Some(to)) if from != to => format!("`{from}` became `{to}`"),
+            (Some(name), Some(_)) if name == shape::FILE => "it gets another file".to_owned(),
             (Some(name), Some(_)) => format!("`{name}` has another value"),
             (Some(name), None) if removed.iter().all(|it| new.contains(it)) => {
                 format!("`{name}` is no longer repeated")
             }
-            (None, Some(name)) if added.iter().all(|it| old.contains(it)) => {
+            (None, Some(name)) if is_repeat => {
                 format!("`{name}` is now repeated")
             }
-            (Some(name), None) => format!("`{name}` is gone"),
+            (Some(name), None) => format!("`{name}`{IS_GONE}"),
             (None, name) => format!("`{}` is new", name.unwrap_or_default()),
         };
-        let title = format!("{tool}: {what}");
-        Edit { title, example }
+        Edit::of(line, format!("{line}: {what}"), example, is_known)
     }
 }
 
-fn image_edit<'a>(removed: &[Unit<'a>], added: &[Unit<'a>], example: String) -> Edit {
+fn image_edit<'a>(
+    removed: &[Unit<'a>],
+    added: &[Unit<'a>],
+    example: String,
+    is_known: bool,
+) -> Edit {
+    let line = &Line::Job(Tool::Packager);
     let fields = |images: &[Unit<'a>]| -> BTreeSet<_> {
         let of_image = |image: &Unit<'a>| shape::image_fields(&image[0]);
         images.iter().flat_map(of_image).collect()
@@ -232,6 +309,9 @@ fn image_edit<'a>(removed: &[Unit<'a>], added: &[Unit<'a>], example: String) -> 
     let differing = old.symmetric_difference(&new);
     let mut keys: Vec<_> = differing.map(|(key, _)| format!("`{key}=`")).collect();
     keys.dedup();
+    // Nothing but the program shows whose code an image holds.
+    let is_known =
+        is_known && removed.len() == added.len() && !keys.iter().any(|key| key == "`file=`");
     let title = match removed.len().cmp(&added.len()) {
         Ordering::Less => MORE_JOBS.to_owned(),
         Ordering::Greater => FEWER_JOBS.to_owned(),
@@ -241,13 +321,12 @@ fn image_edit<'a>(removed: &[Unit<'a>], added: &[Unit<'a>], example: String) -> 
                 let fields = own.difference(other).map(|(key, it)| format!("{key}={it}"));
                 fields.collect::<Vec<_>>().join(",")
             };
-            return Edit {
-                title: format!("packager: an image has another {}", keys.join(" and ")),
-                example: format!("`{}` became `{}`", only_in(&old, &new), only_in(&new, &old)),
-            };
+            let title = format!("packager: an image has another {}", keys.join(" and "));
+            let example = format!("`{}` became `{}`", only_in(&old, &new), only_in(&new, &old));
+            return Edit::of(line, title, example, is_known);
         }
     };
-    Edit { title, example }
+    Edit::of(line, title, example, is_known)
 }
 
 #[cfg(test)]

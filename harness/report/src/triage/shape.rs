@@ -1,8 +1,9 @@
 //! Arguments and messages without their particular values, triples and devices.
 
-use fwdcheck_trace::TEMP_FILE;
-
 use crate::text::clipped;
+
+/// The shape of any temporary file.
+pub const FILE: &str = "<file>";
 
 /// `--gpu-tool-arg=-device pvc` is `--gpu-tool-arg=`, and `-DA=1` is `-D…`.
 pub fn of_argument(arg: &str) -> String {
@@ -10,7 +11,22 @@ pub fn of_argument(arg: &str) -> String {
     if let Some(prefix) = ["-D", "-I", "-U"].iter().find(|it| arg.starts_with(**it)) {
         return format!("{prefix}…");
     }
-    if !arg.starts_with('-') && !arg.starts_with("libsycl-") && arg != TEMP_FILE {
+    let arg = arg
+        .strip_prefix('<')
+        .filter(|it| it.starts_with("lib"))
+        .unwrap_or(arg);
+    if arg.starts_with('<') {
+        return FILE.to_owned();
+    } else if let Some(library) = arg
+        .split('.')
+        .next()
+        .filter(|it| it.starts_with("libsycl-"))
+    {
+        return library.to_owned();
+    }
+    // An image's line has words such as `optLevel=2`.
+    let is_key = |key: &str| !key.is_empty() && key.bytes().all(|it| it.is_ascii_alphabetic());
+    if !arg.starts_with('-') && !arg.split_once('=').is_some_and(|(key, _)| is_key(key)) {
         return "…".to_owned();
     }
     let word = arg.split(' ').next().unwrap_or(arg);

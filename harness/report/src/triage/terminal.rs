@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::Group;
+use super::{Aspect, Group, GroupKind};
 use crate::text::{clipped, counted, printable};
 
+const ASPECTS_SHOWN: usize = 5;
 const BOLD: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 const ID: Style = AnsiColor::Yellow.on_default();
@@ -36,6 +37,26 @@ pub fn write_groups(
                 "" => group.cases[0].id.clone(),
                 example => format!("{}: {}", group.cases[0].id, clipped(example, 200)),
             }];
+            // The rest of a regression only says again what its first lines say.
+            let most = match all_cases || group.kind == GroupKind::Unclassified {
+                true => usize::MAX,
+                false => ASPECTS_SHOWN,
+            };
+            for Aspect {
+                id,
+                title,
+                example,
+                cases,
+            } in group.also.iter().take(most)
+            {
+                details.push(format!("{id}  {}: {title}", counted(*cases, "case")));
+                if group.kind == GroupKind::Unclassified && !example.is_empty() {
+                    details.push(format!("        {}", clipped(example, 200)));
+                }
+            }
+            if let Some(more @ 1..) = group.also.len().checked_sub(most) {
+                details.push(format!("and {more} more, which `--group {id}` shows"));
+            }
             if all_cases {
                 details.extend(group.cases[1..].iter().map(|case| case.id.clone()));
             }

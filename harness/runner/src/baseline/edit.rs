@@ -26,11 +26,7 @@ pub struct Edit {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
 enum Action {
-    /// The first run of the arguments `from` becomes `to`.
-    Replace {
-        from: Vec<String>,
-        to: Vec<String>,
-    },
+    Replace(Replacement),
     /// These lines follow.
     Append {
         then: Vec<String>,
@@ -38,6 +34,24 @@ enum Action {
     Remove {
         gone: bool,
     },
+}
+
+/// The first run of the arguments `from` becomes `to`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Replacement {
+    pub from: Vec<String>,
+    pub to: Vec<String>,
+}
+
+/// A replacement that fits nowhere does nothing.
+pub fn replaced(args: &[String], replacements: &[Replacement]) -> Vec<String> {
+    let mut args = args.to_vec();
+    for Replacement { from, to } in replacements {
+        if let Some(start) = find(&args, from) {
+            args.splice(start..start + from.len(), to.iter().cloned());
+        }
+    }
+    args
 }
 
 impl Edit {
@@ -58,11 +72,7 @@ pub fn apply(base: &Snapshot, edits: &[Edit]) -> Option<Snapshot> {
         let fits = |edit: &&Edit| edit.line == *head && edit.nth.is_none_or(|it| it == nth);
         for edit in edits.iter().filter(fits) {
             match &edit.action {
-                Action::Replace { from, to } => {
-                    if let Some(start) = find(&args, from) {
-                        args.splice(start..start + from.len(), to.iter().cloned());
-                    }
-                }
+                Action::Replace(it) => args = replaced(&args, std::slice::from_ref(it)),
                 Action::Append { then } => following.extend_from_slice(then),
                 Action::Remove { gone } => is_kept &= !gone,
             }
@@ -109,7 +119,11 @@ fn placed_edits(base: &Snapshot, actual: &Snapshot) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
     for &(i, j) in &pairs {
         let replacements = replacements(old[i].args, new[j].args);
-        edits.extend(replacements.into_iter().map(|action| edit(i, action)));
+        edits.extend(
+            replacements
+                .into_iter()
+                .map(|it| edit(i, Action::Replace(it))),
+        );
     }
     for (removed, added) in gaps(&pairs, old.len(), new.len()) {
         if !added.is_empty() {
@@ -122,12 +136,12 @@ fn placed_edits(base: &Snapshot, actual: &Snapshot) -> Option<Vec<Edit>> {
 }
 
 /// From the last to the first, so that none disturbs the arguments by which the next is found.
-fn replacements(old: &[String], new: &[String]) -> Vec<Action> {
+pub fn replacements(old: &[String], new: &[String]) -> Vec<Replacement> {
     let pairs = align(old, new, |a, b| u32::from(a == b));
     let replace = |(removed, added): (Range<usize>, Range<usize>)| {
         let is_found = |start: &usize| find(old, &old[*start..removed.end]) == Some(*start);
         let start = (0..=removed.start).rev().find(is_found).unwrap_or(0);
-        Action::Replace {
+        Replacement {
             from: old[start..removed.end].to_vec(),
             to: [&old[start..removed.start], &new[added]].concat(),
         }

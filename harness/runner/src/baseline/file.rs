@@ -6,6 +6,7 @@ use std::path::Path;
 use fwdcheck_toolchain::BuiltIn;
 use serde::{Deserialize, Serialize};
 
+use super::builds::{self, Table};
 use super::edit::Edit;
 use super::{Baseline, Coverage, Expectation, Pin};
 use crate::{Error, KnownFailure, Snapshot};
@@ -23,6 +24,7 @@ struct Header {
     real: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     model: Option<String>,
+    edition: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +34,7 @@ struct EditLine {
     content: Edit,
 }
 
-/// It has one of `fails`, `commands` and `judged`.
+/// It has one of `fails`, `commands`, `judged` and `built`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct CaseLine {
@@ -54,6 +56,8 @@ struct CaseLine {
     link: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     commands: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    built: Option<String>,
 }
 
 impl Baseline {
@@ -71,6 +75,7 @@ impl Baseline {
             baseline: of_header(first).map_err(|message| bad(number, message))?,
             edits: BTreeMap::new(),
             commands: BTreeMap::new(),
+            jobs: Table::default(),
         };
         for (number, text) in lines {
             reader
@@ -91,6 +96,7 @@ impl Baseline {
             snapshots: self.snapshots.clone(),
             real: self.is_of_real_compiler,
             model: self.model.as_ref().map(BuiltIn::name),
+            edition: Some(self.edition),
         });
         let mut edits: Vec<_> = self.cases.values().flat_map(edits_of).collect();
         edits.sort_unstable();
@@ -105,6 +111,19 @@ impl Baseline {
             let lines = coverage_lines(of_file).into_iter().chain(entries);
             text.extend(lines.map(|line| json_line(&line)));
         }
+        // Last, as a reviewer has least use for them.
+        let built = cases
+            .iter()
+            .filter_map(|(id, case)| Some((id, case.build.as_ref()?)));
+        let jobs = builds::lines(built.clone().flat_map(|(_, build)| build));
+        text.extend(jobs.iter().map(json_line));
+        text.extend(built.map(|(id, build)| {
+            json_line(&CaseLine {
+                case: id.to_string(),
+                built: Some(builds::ids(build)),
+                ..CaseLine::default()
+            })
+        }));
         text
     }
 }
@@ -125,6 +144,7 @@ fn of_header(text: &str) -> Result<Baseline, String> {
     Ok(Baseline {
         is_of_real_compiler: header.real,
         model: header.model.map(model).transpose()?,
+        edition: header.edition.unwrap_or(1),
         ..Baseline::new(header.snapshots)
     })
 }
@@ -134,6 +154,7 @@ struct Reader {
     edits: BTreeMap<String, Edit>,
     /// Each case's, with the number of their first line.
     commands: BTreeMap<String, (usize, Vec<String>)>,
+    jobs: Table,
 }
 
 impl Reader {
@@ -149,6 +170,9 @@ impl Reader {
                 .map_err(|_| "an edit has `line`, and either `from` and `to`, `then` or `gone`")?;
             self.edits.insert(line.edit, line.content);
             return Ok(());
+        }
+        if text.contains(r#""job":"#) {
+            return self.jobs.add(serde_json::from_str(text).map_err(placed)?);
         }
         let line: CaseLine = serde_json::from_str(text).map_err(placed)?;
         let edit =
@@ -175,7 +199,10 @@ impl Reader {
                     let because = line.because.clone().unwrap_or_default();
                     case.coverage = Some(Coverage::NotJudged { because });
                 }
-                _ => return Err("give one of `fails`, `commands` and `judged`".to_owned()),
+                (None, None, None) if let Some(ids) = &line.built => {
+                    case.build = Some(self.jobs.build(ids)?);
+                }
+                _ => return Err("give one of `fails`, `commands`, `judged` and `built`".to_owned()),
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! What a toolchain was seen to do: which cases were judged, what fails, and which command lines
 //! are not those of the snapshots.
 
+mod builds;
 mod edit;
 mod file;
 
@@ -8,8 +9,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use fwdcheck_toolchain::BuiltIn;
-use fwdcheck_trace::input;
 use fwdcheck_trace::output::{WriteLock, write_readable};
+use fwdcheck_trace::{Job, input};
 
 use self::edit::Edit;
 use crate::{CaseResult, Error, KnownFailure, Snapshot};
@@ -38,6 +39,8 @@ struct Expectation {
     coverage: Option<Coverage>,
     failures: Vec<KnownFailure>,
     pin: Option<Pin>,
+    /// The [`fwdcheck_trace::Witness::lines`] of its real build.
+    build: Option<Vec<Job>>,
 }
 
 #[derive(Debug)]
@@ -48,6 +51,8 @@ pub struct Baseline {
     pub is_of_real_compiler: Option<bool>,
     /// For a compiler without snapshots: the built-in toolchain whose command lines take their place.
     pub model: Option<BuiltIn>,
+    /// It knows no case of a later `EDITION:`.
+    pub edition: u32,
     cases: BTreeMap<String, Expectation>,
 }
 
@@ -57,6 +62,7 @@ impl Baseline {
             snapshots,
             is_of_real_compiler: None,
             model: None,
+            edition: 1,
             cases: BTreeMap::new(),
         }
     }
@@ -92,6 +98,22 @@ impl Baseline {
         Some(!matches!(case.coverage, Some(Coverage::NotJudged { .. })))
     }
 
+    pub fn build_of(&self, id: &str) -> Option<&[Job]> {
+        self.cases.get(id)?.build.as_deref()
+    }
+
+    pub fn has_builds(&self) -> bool {
+        self.cases.values().any(|case| case.build.is_some())
+    }
+
+    /// Takes the real build among the actual command lines of `result` as the expected one.
+    pub fn pin_build(&mut self, result: &CaseResult) {
+        let build = result.snapshot_change().map(|(_, actual)| actual.build());
+        if let Some(build) = build.filter(|build| !build.is_empty()) {
+            self.cases.entry(result.id.clone()).or_default().build = Some(build);
+        }
+    }
+
     pub fn has_pin(&self, id: &str) -> bool {
         self.cases.get(id).is_some_and(|case| case.pin.is_some())
     }
@@ -116,6 +138,8 @@ impl Baseline {
         let Some((_, actual)) = result.snapshot_change() else {
             return;
         };
+        self.pin_build(result);
+        let actual = &actual.without_build();
         let base = result.base.as_ref().filter(|it| it.model == self.model);
         let base = base.filter(|base| base.snapshot.steps == actual.steps);
         let case = self.cases.entry(result.id.clone()).or_default();
@@ -180,6 +204,7 @@ impl Baseline {
         }
         self.amend(&result.id, failures, &[]);
         self.pin(result);
+        (self.cases.entry(result.id.clone()).or_default().build).clone_from(&result.build_lines);
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use fwdcheck_ocloc::Release;
 use fwdcheck_rules::{self as rules, Finding};
 use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
-use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Scenario, Trace};
+use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, OffloadModel, Scenario, Trace, Witness};
 
 use super::host::CaseHost;
 use super::plan::{Plan, Program};
@@ -20,6 +20,8 @@ pub enum Judgement {
         findings: Vec<Finding>,
         /// There is none if no command runs the compiler.
         snapshot: Option<Snapshot>,
+        /// With the case's own step numbers.
+        witness: Option<Box<Witness>>,
     },
     NotJudged(NotJudged),
 }
@@ -32,10 +34,17 @@ struct Attempt<'a> {
 
 impl Plan<'_> {
     pub fn judge(&self, toolchain: &Toolchain) -> Judgement {
-        self.try_judge(toolchain).unwrap_or_else(|early| *early)
+        self.try_judge(toolchain, false)
+            .unwrap_or_else(|early| *early)
     }
 
-    fn try_judge(&self, toolchain: &Toolchain) -> Result<Judgement, Box<Judgement>> {
+    /// [`Self::judge`], and on a real compiler the linked program too.
+    pub fn build_and_judge(&self, toolchain: &Toolchain) -> Judgement {
+        self.try_judge(toolchain, true)
+            .unwrap_or_else(|early| *early)
+    }
+
+    fn try_judge(&self, toolchain: &Toolchain, builds: bool) -> Result<Judgement, Box<Judgement>> {
         if self.runs_wrapper && matches!(toolchain, Toolchain::Real(_)) {
             let reason = "`%wrapper` runs only on a built-in toolchain";
             return Ok(Judgement::NotJudged(NotJudged::new(
@@ -45,7 +54,18 @@ impl Plan<'_> {
         }
         let (attempts, views) = self.attempts(toolchain)?;
         let mut problems = self.run_commands(toolchain, &views);
-        let findings = self.apply_rules(toolchain, &attempts, &mut problems);
+        let mut witness = match attempts.last().filter(|_| builds) {
+            Some(last) => really_built(toolchain, last)?,
+            None => None,
+        };
+        let findings = self.apply_rules(toolchain, &attempts, witness.as_deref(), &mut problems);
+        if let Some(witness) = &mut witness {
+            let refused = views.iter().rev().skip(1).flat_map(|view| &view.failure);
+            let refused: Vec<_> = refused.map(|failure| failure.step).collect();
+            let built = (0..self.scenario.steps.len()).filter(|step| !refused.contains(step));
+            let built: Vec<_> = built.collect();
+            witness.renumber(|step| built.get(step).copied());
+        }
         if let Some((claim, last)) = self.verdict.zip(attempts.last()) {
             let in_model = |model| conclusive(toolchain.trace_in(&last.scenario, model));
             let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
@@ -71,6 +91,7 @@ impl Plan<'_> {
             problems,
             findings,
             snapshot,
+            witness,
         })
     }
 
@@ -140,6 +161,7 @@ impl Plan<'_> {
         &self,
         toolchain: &Toolchain,
         attempts: &[Attempt<'_>],
+        witness: Option<&Witness>,
         problems: &mut Vec<Problem>,
     ) -> Vec<Finding> {
         let expected = self.findings.map(|claim| claim.value.as_slice());
@@ -159,6 +181,10 @@ impl Plan<'_> {
             });
             found.retain(|new| !findings.iter().any(|known| known.is_same_fault(new)));
             findings.append(&mut found);
+        }
+        if let Some((witness, last)) = witness.zip(attempts.last()) {
+            let found = rules::check_program(&last.trace, &findings, witness, Release::default());
+            findings.extend(found);
         }
         if let Some(claim) = self.findings {
             let missing = |rule: &&_| findings.iter().all(|finding| finding.rule != **rule);
@@ -202,6 +228,21 @@ impl Plan<'_> {
                 failure.cause = quirks.iter().map(ToString::to_string).collect();
             }
         }
+    }
+}
+
+fn really_built(
+    toolchain: &Toolchain,
+    attempt: &Attempt<'_>,
+) -> Result<Option<Box<Witness>>, Box<Judgement>> {
+    let aborted = |reason: String| Judgement::NotJudged(NotJudged::new(Obstacle::Aborted, reason));
+    let witness = toolchain.witness(&attempt.scenario, &attempt.trace);
+    let witness = witness.map_err(|error| aborted(error.to_string()))?;
+    match witness.as_ref().and_then(|it| it.failure.as_ref()) {
+        Some(failure) if failure.kind == FailureKind::TimedOut => {
+            Err(aborted(format!("timed out: {}", failure.reason())).into())
+        }
+        _ => Ok(witness.map(Box::new)),
     }
 }
 

@@ -20,7 +20,7 @@ use crate::lit::script::{self, Directive, Script};
 use crate::lit::substitution::unknown_features;
 use crate::{Mistake, Requirement, features};
 
-const OWN_KEYWORDS: [&str; 5] = ["MATRIX", "ROW", "COVERS", "VERDICT", "FINDINGS"];
+const OWN_KEYWORDS: [&str; 6] = ["MATRIX", "ROW", "COVERS", "VERDICT", "FINDINGS", "EDITION"];
 const REMARKS: [&str; 4] = ["COM", "NOTE", "TODO", "FIXME"];
 
 fn keywords() -> impl Iterator<Item = &'static str> {
@@ -46,6 +46,8 @@ fn applying<'a, T>(claims: &'a [Claim<T>], features: &[&str]) -> Option<&'a Clai
 pub struct CaseFile {
     pub purpose: String,
     pub requirements: Vec<Requirement>,
+    /// The edition of the suite that brought it.
+    pub edition: u32,
     pub script: Script,
     /// If there are any, the file is one case, which fails.
     pub mistakes: Vec<Mistake>,
@@ -88,6 +90,7 @@ impl CaseFile {
         }
 
         let (mut requirements, mut verdicts, mut findings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut edition = 1;
         for directive in &lines.directives {
             let outcome = match directive.keyword {
                 "COVERS" => list(directive.body).try_for_each(|name| {
@@ -95,6 +98,8 @@ impl CaseFile {
                     requirements.push(requirement.map_err(|it| Mistake::new(directive.line, it))?);
                     Ok(())
                 }),
+                "EDITION" => (directive.body.trim().parse().map(|number| edition = number))
+                    .map_err(|_| Mistake::new(directive.line, "an edition is a whole number")),
                 "VERDICT" => claim(&mut verdicts, directive, &declared, verdict),
                 "FINDINGS" => claim(&mut findings, directive, &declared, rules),
                 _ => Ok(()),
@@ -118,6 +123,7 @@ impl CaseFile {
             purpose: lines.purpose,
             checks_builds: host::mentions_builds(&check_text),
             requirements,
+            edition,
             script,
             mistakes,
             matrix,

@@ -69,9 +69,14 @@ impl Flow {
                     _ => None,
                 })
         };
-        let mut outputs: Vec<_> = paths(true)
-            .filter(|it| !self.files.contains_key(*it))
-            .collect();
+        // `llvm-foreach` makes nothing itself.
+        let maker = call.to_job().tool;
+        let is_own = |path: &&str| {
+            self.files
+                .get(*path)
+                .is_none_or(|it| it.maker == maker.name())
+        };
+        let mut outputs: Vec<_> = paths(true).filter(is_own).collect();
         outputs.dedup();
         let inputs = paths(false).filter_map(|path| self.file(path));
         let mut origins: BTreeSet<_> = inputs.flat_map(|it| it.origins.clone()).collect();
@@ -79,8 +84,6 @@ impl Flow {
         if starts_flow {
             origins = own_origins(call, &self.temp);
         }
-        // `llvm-foreach` makes nothing itself.
-        let maker = call.to_job().tool;
         let shows_origins = decides_on_devices(&maker);
         let written = |piece: &Piece<'_>| match piece {
             Piece::Text(text) => relevant::without_folders(text),

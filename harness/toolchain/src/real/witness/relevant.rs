@@ -68,6 +68,7 @@ pub fn arguments(call: &Call, temp: &str) -> Vec<String> {
         let is_hosts = host_part.is_some_and(|start| index >= start);
         let is_wanted = !is_hosts
             || arg.contains(temp)
+            || index > 0 && call.args[index - 1] == "-o"
             || users_file(arg).is_some()
             || arg.starts_with('-')
                 && !arg.starts_with("-L")

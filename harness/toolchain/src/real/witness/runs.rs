@@ -49,8 +49,12 @@ pub fn read(mut record: &[u8], planned: &[Call], flow: &Flow, backends: &str) ->
             };
             call.program = tool.to_owned();
         }
-        // The driver itself, and the looks that it takes at its inputs, name no temporary file.
-        if flow.names_temp_file(&call) || planned.iter().any(|it| it.args == call.args) {
+        // The driver itself, and the looks that it takes at its inputs, name no temporary file, but
+        // for the one in which `icpx` hands it the flags.
+        let is_driver = call.args.iter().all(|arg| arg.starts_with('@'));
+        if flow.names_temp_file(&call) && !is_driver
+            || planned.iter().any(|it| it.args == call.args)
+        {
             calls.push(call);
         }
     }
