@@ -5,7 +5,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import inputs
@@ -20,6 +20,8 @@ FINDS_FAULTS = (1,)
 @dataclass(frozen=True)
 class Bench:
     fwdcheck: Path
+    # The last release that really builds no case.
+    without_witness: Path
     icpx: Path
     llvm_bin: Path
     folder: Path
@@ -83,6 +85,14 @@ def real(bench: Bench) -> Iterator[Figure]:
         2,
     )
     yield faster("The same traces from the cache; against uncached", bench.ours(*trace, runs=4).seconds, uncached, 20)
+
+
+def gate(bench: Bench) -> Iterator[Figure]:
+    def per_case(side: Bench) -> float:
+        return side.ours("run", "--no-cache", "--toolchain", bench.icpx, runs=1).seconds / side.count_cases()
+
+    ours, peer = per_case(bench), per_case(replace(bench, fwdcheck=bench.without_witness))
+    yield slower("Uncached gate on the real compiler, a case; against the gate with no real builds", ours, peer, 2)
 
 
 def fuzz(bench: Bench) -> Iterator[Figure]:
@@ -163,5 +173,5 @@ def inspect(bench: Bench) -> Iterator[Figure]:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    group.__name__: group for group in (suite, lit, real, fuzz, filecheck, scaling, audit, inspect)
+    group.__name__: group for group in (suite, lit, real, gate, fuzz, filecheck, scaling, audit, inspect)
 }

@@ -46,7 +46,9 @@ pub fn check_program(
     let failure = witness
         .failure
         .iter()
-        .filter(|it| it.kind != FailureKind::Unsupported);
+        .filter(|it| it.kind != FailureKind::Unsupported)
+        // With no job announced, the words have already said that nothing is built.
+        .filter(|it| trace.jobs.iter().any(|job| job.step == it.step));
     findings.extend(failure.map(|failure| {
         let rule = if failure.kind == FailureKind::Crashed {
             Rule::Crash

@@ -133,7 +133,11 @@ fn whole(entry: Entry<'_>, when: &str, others: &[Entry<'_>]) -> Edit {
         _ => FEWER_JOBS.to_owned(),
     };
     let example = format!("{when} `{line} {}`", join_shell(entry.args));
-    Edit::of(&line, title, example, is_reworded)
+    Edit {
+        // Unrelated regressions have these titles in common.
+        is_on_the_way: false,
+        ..Edit::of(&line, title, example, is_reworded)
+    }
 }
 
 fn units<'a>(job: Entry<'a>, line: &Line) -> Vec<Unit<'a>> {

@@ -1,0 +1,168 @@
+//! The gate against DPC++ 2025.3 with a script around one of its tools.
+//!
+//! `FWDCHECK_MUTANTS` is `all`, a seed for a sample, or a part of the names of those to try.
+
+use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use fwdcheck_trace::OffloadModel;
+use tempfile::TempDir;
+
+use super::{stdout, words};
+use crate::run::Project;
+
+const AROUND: &str = include_str!("mutants/around.bash");
+const BROKEN: &str = include_str!("mutants/broken.txt");
+const HARMLESS: &str = include_str!("mutants/harmless.txt");
+
+/// A few of the cases that the whole gate really builds, so that it stops whatever these stop.
+const CASES: [&str; 7] = [
+    "routing/gpu-cpu-and-jit@gpu_first,MODEL",
+    "routing/linker-options-per-alias@MODEL",
+    "inputs/archive-beside-source@MODEL",
+    "quoting/option-after-options-value@MODEL",
+    "tools/frontend-options-reach-one-compile@triple,MODEL",
+    "cpu-jit/jit-options-at-link@MODEL",
+    "cpu-jit/xs-reaches-cpu-and-jit@MODEL",
+];
+
+struct Mutant {
+    name: &'static str,
+    model: OffloadModel,
+    tools: Vec<&'static str>,
+    script: &'static str,
+}
+
+fn mutants(table: &'static str) -> Vec<Mutant> {
+    let mutant = |line: &'static str| {
+        let fields: Vec<_> = line.splitn(4, " | ").collect();
+        let models = [OffloadModel::Old, OffloadModel::New];
+        Mutant {
+            name: fields[0],
+            model: *models.iter().find(|it| it.name() == fields[1]).unwrap(),
+            tools: words(fields[2]),
+            script: fields[3],
+        }
+    };
+    let is_row = |line: &&str| !line.is_empty() && !line.starts_with('#');
+    table.lines().filter(is_row).map(mutant).collect()
+}
+
+fn chosen(table: &'static str, sample_size: usize) -> Vec<Mutant> {
+    let mut mutants = mutants(table);
+    let choice = std::env::var("FWDCHECK_MUTANTS").unwrap_or("0".to_owned());
+    if choice.parse::<u64>().is_ok() {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        mutants.sort_by_key(|it| hasher.hash_one((&choice, it.name)));
+        mutants.truncate(sample_size);
+    } else if choice != "all" {
+        mutants.retain(|it| choice.split(',').any(|part| it.name.contains(part)));
+    }
+    mutants
+}
+
+/// A copy of the installation, and a baseline of it for each model.
+struct Bench {
+    copy: TempDir,
+    project: Project,
+}
+
+impl Bench {
+    fn new() -> Self {
+        let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
+        let root = Path::new(&icpx).ancestors().nth(2).unwrap();
+        // Tools find each other by their resolved paths, so the copy needs hard links.
+        let copy = TempDir::with_prefix_in(".mutant", root.parent().unwrap()).unwrap();
+        let mut link = Command::new("cp");
+        link.arg("-al").arg(root.join(".")).arg(copy.path());
+        link.assert().success();
+        // The driver prefers a linker that is beside it.
+        symlink("/usr/bin/ld", copy.path().join("bin/compiler/ld")).unwrap();
+        let project = Project::with(&[]);
+        let bench = Self { copy, project };
+        for model in [OffloadModel::Old, OffloadModel::New] {
+            bench.fwdcheck("run", "--write-baseline", model).success();
+        }
+        bench
+    }
+
+    fn tool(&self, name: &str) -> PathBuf {
+        let places = ["bin/compiler", "bin"].map(|it| self.copy.path().join(it).join(name));
+        places.into_iter().find(|it| it.exists()).expect(name)
+    }
+
+    fn fwdcheck(
+        &self,
+        command: &str,
+        flag: &str,
+        model: OffloadModel,
+    ) -> assert_cmd::assert::Assert {
+        let mut args = vec![
+            command.to_owned(),
+            format!("--toolchain={}", self.tool("icpx").display()),
+            format!("{flag}={}.jsonl", model.name()),
+        ];
+        args.extend(CASES.map(|it| format!("--case={}", it.replace("MODEL", model.name()))));
+        args.extend((command == "triage").then(|| "--format=json".to_owned()));
+        self.project
+            .fwdcheck(&Vec::from_iter(args.iter().map(String::as_str)))
+    }
+
+    /// The kind and title of each group that triage gives.
+    fn groups(&self, mutant: &Mutant) -> Vec<(String, String)> {
+        let paths = mutant.tools.iter().map(|name| self.tool(name));
+        let paths: Vec<_> = paths.map(|it| (it.with_extension("real"), it)).collect();
+        for (real, tool) in &paths {
+            fs::rename(tool, real).unwrap();
+            fs::write(
+                tool,
+                format!("#!/bin/bash\n{AROUND}\n{}\nrun\n", mutant.script),
+            )
+            .unwrap();
+            fs::set_permissions(tool, PermissionsExt::from_mode(0o755)).unwrap();
+        }
+        let run = self.fwdcheck("triage", "--baseline", mutant.model);
+        for (real, tool) in &paths {
+            fs::rename(real, tool).unwrap();
+        }
+        let text = |it: &serde_json::Value| it.as_str().unwrap().to_owned();
+        let groups = crate::json_lines(stdout(&run).as_bytes());
+        let groups: Vec<_> = groups
+            .iter()
+            .map(|it| (text(&it["kind"]), text(&it["title"])))
+            .collect();
+        run.code(i32::from(!groups.is_empty()));
+        println!("{}: {groups:?}", mutant.name);
+        groups
+    }
+}
+
+#[test]
+fn there_are_enough_mutants() {
+    assert!(mutants(BROKEN).len() >= 40);
+    assert!(mutants(HARMLESS).len() >= 8);
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3"]
+fn the_gate_stops_broken_compilers_and_no_others() {
+    let bench = Bench::new();
+    let is_stopped = |mutant: &Mutant| {
+        let groups = bench.groups(mutant);
+        groups
+            .iter()
+            .any(|(kind, _)| !matches!(&**kind, "spelling" | "fixed"))
+    };
+    let (broken, harmless) = (chosen(BROKEN, 10), chosen(HARMLESS, 2));
+    assert!(
+        broken.len() + harmless.len() > 0,
+        "FWDCHECK_MUTANTS names none"
+    );
+    let missed = broken.iter().filter(|it| !is_stopped(it));
+    let wronged = harmless.iter().filter(|it| is_stopped(it));
+    let wrong: Vec<_> = missed.chain(wronged).map(|it| it.name).collect();
+    assert!(wrong.is_empty(), "the gate is wrong about {wrong:?}");
+}
