@@ -33,7 +33,7 @@ Examples:
       -fsycl-targets=intel_gpu_pvc -g -O0 a.cpp
 
 Exit status: 0 if all holds; 1 for a failed case, an error-level finding or a verdict other than
-`same`; 2 for bad usage or input."
+`same`; 2 for bad usage or input. A run that judges nothing fails."
 )]
 struct Cli {
     #[command(subcommand)]

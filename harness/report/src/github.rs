@@ -28,12 +28,9 @@ pub fn write_annotations(out: &mut impl Write, overview: &Overview<'_>) -> io::R
     for group in overview.triage.groups() {
         let (case, count) = (group.cases[0], counted(group.cases.len(), "case"));
         let title = format!("{count}: {}", group.title);
-        let text = format!(
-            "{}, group {}\n{}",
-            group.kind.heading(),
-            group.id,
-            group.example
-        );
+        let (heading, id) = (group.kind.heading(), group.id);
+        let mut text = format!("{heading}, group {id}\n{}", group.example);
+        text.extend((group.also.iter()).map(|it| format!("\n{}: {}", it.title, it.example)));
         annotate(out, case, &title, text.trim_end())?;
         annotated.insert((&case.toolchain, &case.id));
     }

@@ -316,7 +316,13 @@ impl CaseResult {
         }
         // What did not run, or died on the way, says nothing of a fix.
         self.not_judged = self.why_not_judged();
-        if self.not_judged.is_some() || self.failures.iter().any(|it| it.problem.ends_the_build()) {
+        // A backend that has long refused one call still shows all that it is given.
+        let hides_the_rest = |it: &Failure| {
+            let is_of_one_call =
+                matches!(&it.problem, Problem::Finding { finding } if finding.device.is_some());
+            it.problem.ends_the_build() && !(it.known && is_of_one_call)
+        };
+        if self.not_judged.is_some() || self.failures.iter().any(hides_the_rest) {
             self.fixed.clear();
         }
         self.settle();

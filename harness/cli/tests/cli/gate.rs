@@ -113,7 +113,7 @@ fn assert_gate_agrees_with_the_traces(project: &Project) {
         cases.map(|id| id.as_str().unwrap()).collect()
     };
     let (changed, unrecorded) = (
-        cases_of(&["delivery", "spelling"]),
+        cases_of(&["delivery", "finding", "check", "unclassified", "spelling"]),
         cases_of(&["unrecorded"]),
     );
     let mut compared = 0;
@@ -137,7 +137,8 @@ fn assert_gate_agrees_with_the_traces(project: &Project) {
         }
     }
     assert!(compared > 300 && changed.len() > 20);
-    assert!(groups.len() * 2 < changed.len(), "{groups:#?}");
+    let to_read = groups.iter().filter(|it| it["kind"] != "spelling");
+    assert!(to_read.count() <= 10, "{groups:#?}");
 }
 
 fn groups(project: &Project, flags: &str) -> Vec<Value> {
@@ -181,40 +182,45 @@ fn accepting_a_group_leaves_the_other_changes_of_its_cases() {
     let before = groups(&project, "");
     let renamed = "linker-wrapper: `--gpu-tool-arg=` became `--device-compiler=`";
     let gone = "sycl-post-link: `-old-flag=` is gone";
-    assert_eq!(titles(&before), [renamed, gone]);
+    assert_eq!(titles(&before), [gone, renamed]);
     assert_eq!(
-        before[0]["cases"],
+        [&before[0]["kind"], &before[1]["kind"]],
+        ["unclassified", "spelling"]
+    );
+    assert_eq!(
+        before[1]["cases"],
         serde_json::json!(["t/a@dg1", "t/a@tgllp"])
     );
 
-    let id = before[0]["id"].as_str().unwrap();
+    let id = before[1]["id"].as_str().unwrap();
     assert_eq!(titles(&groups(&project, &format!("--accept {id}"))), [gone]);
     assert_eq!(project.read(&files[0]), other_library(&right));
     let again = project.fwdcheck(&["triage", "--accept", id]);
     again.code(2).stderr(contains("no group"));
-    let id = before[1]["id"].as_str().unwrap();
+    let id = before[0]["id"].as_str().unwrap();
     project.fwdcheck(&["triage", "--accept", id]).success();
     assert_eq!(project.read(&files[0]), right);
 }
 
 #[test]
-fn accepting_findings_and_fixes_changes_only_their_entries() {
+fn accepting_one_regression_leaves_the_other() {
     let project = recorded();
     project.run("--write-baseline known.jsonl").success();
-    for (toolchain, kind) in [("oneapi-2025.3", "finding"), ("reference", "fixed")] {
+    let fails = || project.read("known.jsonl").matches("\"fails\"").count();
+    for (toolchain, kind) in [("oneapi-2025.3", "delivery"), ("reference", "fixed")] {
         let flags = format!("--toolchain {toolchain} --baseline known.jsonl");
-        let mut left = groups(&project, &flags);
-        assert_eq!(left[0]["kind"], "delivery");
+        let (mut left, before) = (groups(&project, &flags), fails());
         let chosen = left.remove(left.iter().position(|it| it["kind"] == kind).unwrap());
         let id = chosen["id"].as_str().unwrap();
         let after = groups(&project, &format!("{flags} --accept {id}"));
-        assert_eq!(titles(&after), titles(&left));
+        assert_ne!(fails(), before);
+        assert!(!after.is_empty(), "{left:#?}");
 
-        let ids: Vec<_> = left.iter().map(|it| it["id"].as_str().unwrap()).collect();
+        let ids: Vec<_> = after.iter().map(|it| it["id"].as_str().unwrap()).collect();
         assert!(groups(&project, &format!("{flags} --accept {}", ids.join(","))).is_empty());
         project.run(&flags).success();
     }
-    assert!(!project.read("known.jsonl").contains("\"fails\""));
+    assert_eq!(fails(), 0);
     project.run("").success();
 }
 

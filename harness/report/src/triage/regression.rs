@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::GroupKind;
-use super::symptom::Symptom;
+use super::symptom::{Part, Symptom};
 
 /// The symptoms of one regression.
 #[derive(Default)]
@@ -53,6 +53,12 @@ pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<u
         regressions.push(next);
     }
 
+    let breaks_something = |number: &usize| {
+        let mut failures = symptoms
+            .iter()
+            .filter(|it| matches!(it.part, Part::Failure(_)));
+        failures.any(|it| regressions[*number].cases.contains(&it.case))
+    };
     let number = |symptom: &Symptom| {
         let by_title = || {
             regressions
@@ -70,8 +76,8 @@ pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<u
         };
         match symptom.kind {
             _ if symptom.is_effect() => by_title().or_else(by_case),
-            // A failure also goes away with its device, or with its option.
-            GroupKind::Fixed => by_case(),
+            // A failure also goes away with its device or its option, which is no fix.
+            GroupKind::Fixed => by_case().filter(breaks_something),
             GroupKind::Unclassified | GroupKind::Spelling => {
                 by_title().or_else(|| by_case().filter(|_| !is_elsewhere_too()))
             }

@@ -39,8 +39,9 @@ fn a_compiler_of_no_release_is_recorded_as_its_difference_from_a_model() {
             .unwrap()
             .starts_with("upstream-tokens")
     );
-    assert_eq!(baseline.matches("-novel").count(), 1, "{baseline}");
-    assert!(baseline.lines().all(|line| line.len() < 200), "{baseline}");
+    // Once for the traces, and once for the builds.
+    assert_eq!(baseline.matches("-novel").count(), 2, "{baseline}");
+    assert!(baseline.lines().all(|line| line.len() < 700), "{baseline}");
     let failures: Vec<_> = lines.iter().filter(|it| it["fails"].is_string()).collect();
     assert!(
         !failures.is_empty() && failures.iter().all(|it| it["cause"].is_array()),
@@ -51,7 +52,7 @@ fn a_compiler_of_no_release_is_recorded_as_its_difference_from_a_model() {
     project.edit("cxx", "-novel", "-other");
     accept_all(&project, GATE).success();
     let accepted = project.read("known.jsonl");
-    assert!(!accepted.contains("-novel") && accepted.matches("-other").count() == 1);
+    assert!(!accepted.contains("-novel") && accepted.matches("-other").count() == 2);
 
     project.write("cases/t/new.test", CASE);
     project
@@ -124,4 +125,21 @@ fn a_damaged_line_is_named(#[case] line: &str, #[case] said: &str) {
         .run("--baseline known.jsonl")
         .code(2)
         .stderr(contains(said));
+}
+
+#[test]
+fn a_failing_case_of_a_later_edition_is_not_judged_until_the_baseline_is_written_again() {
+    let project = super::recorded();
+    project.run("--write-baseline known.jsonl").success();
+    let later = "// EDITION: 2\n// RUN: %clangxx -fsycl %s | FileCheck %s\n// CHECK: never\n";
+    project.write("cases/later.test", later);
+    let gate = "--baseline known.jsonl";
+    project.run(gate).success();
+    let result = &project.results(gate)[0];
+    assert_eq!(result["not_judged"]["obstacle"], "newer-than-baseline");
+
+    project.run("--write-baseline known.jsonl").success();
+    assert_eq!(project.statuses(gate)[0], "later xfail");
+    project.edit("cases/later.test", "never", "nor this");
+    project.run(gate).code(1);
 }

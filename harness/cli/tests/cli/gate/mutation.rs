@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
 use fwdcheck_trace::OffloadModel;
+use predicates::str::contains;
+use rstest::rstest;
 use tempfile::TempDir;
 
 use super::{stdout, words};
@@ -64,7 +66,7 @@ fn chosen(table: &'static str, sample_size: usize) -> Vec<Mutant> {
     mutants
 }
 
-/// A copy of the installation, and a baseline of it for each model.
+/// A copy of the installation, whose tools can be changed.
 struct Bench {
     copy: TempDir,
     project: Project,
@@ -82,11 +84,7 @@ impl Bench {
         // The driver prefers a linker that is beside it.
         symlink("/usr/bin/ld", copy.path().join("bin/compiler/ld")).unwrap();
         let project = Project::with(&[]);
-        let bench = Self { copy, project };
-        for model in [OffloadModel::Old, OffloadModel::New] {
-            bench.fwdcheck("run", "--write-baseline", model).success();
-        }
-        bench
+        Self { copy, project }
     }
 
     fn tool(&self, name: &str) -> PathBuf {
@@ -111,8 +109,7 @@ impl Bench {
             .fwdcheck(&Vec::from_iter(args.iter().map(String::as_str)))
     }
 
-    /// The kind and title of each group that triage gives.
-    fn groups(&self, mutant: &Mutant) -> Vec<(String, String)> {
+    fn while_changed<T>(&self, mutant: &Mutant, run: impl FnOnce() -> T) -> T {
         let paths = mutant.tools.iter().map(|name| self.tool(name));
         let paths: Vec<_> = paths.map(|it| (it.with_extension("real"), it)).collect();
         for (real, tool) in &paths {
@@ -124,10 +121,18 @@ impl Bench {
             .unwrap();
             fs::set_permissions(tool, PermissionsExt::from_mode(0o755)).unwrap();
         }
-        let run = self.fwdcheck("triage", "--baseline", mutant.model);
+        let result = run();
         for (real, tool) in &paths {
             fs::rename(real, tool).unwrap();
         }
+        result
+    }
+
+    /// The kind and title of each group that triage gives.
+    fn groups(&self, mutant: &Mutant) -> Vec<(String, String)> {
+        let run = self.while_changed(mutant, || {
+            self.fwdcheck("triage", "--baseline", mutant.model)
+        });
         let text = |it: &serde_json::Value| it.as_str().unwrap().to_owned();
         let groups = crate::json_lines(stdout(&run).as_bytes());
         let groups: Vec<_> = groups
@@ -150,6 +155,9 @@ fn there_are_enough_mutants() {
 #[ignore = "needs DPC++ 2025.3"]
 fn the_gate_stops_broken_compilers_and_no_others() {
     let bench = Bench::new();
+    for model in [OffloadModel::Old, OffloadModel::New] {
+        bench.fwdcheck("run", "--write-baseline", model).success();
+    }
     let is_stopped = |mutant: &Mutant| {
         let groups = bench.groups(mutant);
         groups
@@ -165,4 +173,34 @@ fn the_gate_stops_broken_compilers_and_no_others() {
     let wronged = harmless.iter().filter(|it| is_stopped(it));
     let wrong: Vec<_> = missed.chain(wronged).map(|it| it.name).collect();
     assert!(wrong.is_empty(), "the gate is wrong about {wrong:?}");
+}
+
+#[rstest]
+#[case(
+    "packager-swaps-two-gpus",
+    "DG1 gets the code that was compiled for intel_gpu_rkl"
+)]
+#[case(
+    "foreach-drops-options",
+    "in the linked program, against the compiler's own words, DG1 loses `-DA`"
+)]
+#[case("link-drops-an-input", "in the linked program, a kernel of a.cpp")]
+#[ignore = "needs DPC++ 2025.3"]
+fn the_rules_need_no_baseline_to_judge_the_program(#[case] name: &str, #[case] said: &str) {
+    let bench = Bench::new();
+    let mutant = mutants(BROKEN)
+        .into_iter()
+        .find(|it| it.name == name)
+        .unwrap();
+    let toolchain = format!("--toolchain={}", bench.tool("icpx").display());
+    let mut args = vec!["check", &toolchain, "--", "-fsycl", "a.cpp", "b.cpp"];
+    args.extend([
+        "-fsycl-targets=intel_gpu_dg1,intel_gpu_rkl",
+        "-Xs",
+        "-options -DA",
+    ]);
+    args.extend((mutant.model == OffloadModel::New).then_some("--offload-new-driver"));
+    bench.project.fwdcheck(&args).success();
+    let run = bench.while_changed(&mutant, || bench.project.fwdcheck(&args));
+    run.code(1).stdout(contains(said));
 }

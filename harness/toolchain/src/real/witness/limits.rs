@@ -76,6 +76,10 @@ pub fn in_jobs(calls: &[Call], installation: &Installation) -> Option<String> {
     if calls.iter().any(is_for_windows) {
         return Some("the host is Windows".to_owned());
     }
+    let links = calls.iter().any(|call| call.tool() == Tool::LinkerWrapper);
+    if links && installation.tool("llvm-link").is_none() {
+        return Some("it needs llvm-link, which is not the compiler's".to_owned());
+    }
     let is_known =
         |call: &&Call| call.tool() == Tool::Linker || installation.tool(&call.program).is_some();
     let other = calls.iter().find(|call| !is_known(call))?;
