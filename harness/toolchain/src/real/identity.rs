@@ -10,7 +10,7 @@ use super::cache::{read_checked, write_checked};
 use super::installation::{CONFIG_VARIABLES, Installation};
 use super::script::Script;
 
-/// The programs that a trace may run.
+/// The programs that a trace or a build may run.
 const TOOLS: &[&str] = &[
     "append-file",
     "clang",
@@ -25,6 +25,9 @@ const TOOLS: &[&str] = &[
     "file-table-tform",
     "icpx",
     "icx",
+    "ld",
+    "ld.bfd",
+    "ld.gold",
     "ld.lld",
     "llc",
     "lld",

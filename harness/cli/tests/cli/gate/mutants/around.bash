@@ -21,10 +21,6 @@ drop() {
     while first "$1"; do args=("${args[@]:0:at}" "${args[@]:at+1+${2:-0}}"); done
 }
 
-drop_first() {
-    first "$1" && args=("${args[@]:0:at}" "${args[@]:at+1}")
-}
-
 # Repeats the first argument that matches, with as many after it as $2 says.
 double() {
     first "$1" && args=("${args[@]:0:at}" "${args[@]:at:1+${2:-0}}" "${args[@]:at}")
