@@ -21,8 +21,6 @@ pub struct Command {
     pub flags: FlagSetId,
     /// Where each flag stands; empty if all stand at `place`.
     pub flag_places: Vec<Place>,
-    /// Offloading flags that are not judged.
-    pub left_out: Vec<String>,
     pub unresolved: Vec<Unresolved>,
     pub purpose: Purpose,
 }

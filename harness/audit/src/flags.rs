@@ -1,147 +1,69 @@
-//! The flags that have a part in offloading.
-//!
-//! This is a list of what is allowed, not of what is forbidden: only these flags ever reach a real
-//! compiler, and none of them can make it load code, run a program or write elsewhere.
+//! The flags of a build that have a part in offloading.
 
+use fwdcheck_flags::{Carrier, Flag as Parsed, Logged, Meaning, Setting, Syntax};
 use fwdcheck_trace::{cl, words};
-
-/// Options whose value goes to a backend or to the SPIR-V translator.
-const FORWARDERS: &[&str] = &[
-    "-Xsycl-target-backend",
-    "-Xsycl-target-linker",
-    "-Xspirv-translator",
-];
-
-const SWITCHES: &[&str] = &[
-    "--no-offload-new-driver",
-    "--offload-compress",
-    "--offload-new-driver",
-    "-fgpu-rdc",
-    "-flink-huge-device-code",
-    "-fno-gpu-rdc",
-    "-fno-offload-fp32-prec-div",
-    "-fno-offload-fp32-prec-sqrt",
-    "-fno-sycl",
-    "-fno-sycl-libspirv",
-    "-fno-sycl-rdc",
-    "-fno-target-export-symbols",
-    "-foffload-fp32-prec-div",
-    "-foffload-fp32-prec-sqrt",
-    "-fintelfpga",
-    "-fsycl",
-    "-fsycl-add-default-spec-consts-image",
-    "-fsycl-device-code-split",
-    "-fsycl-fp32-prec-sqrt",
-    "-fsycl-fp64-conv-emu",
-    "-fsycl-link",
-    "-fsycl-rdc",
-    "-ftarget-compile-fast",
-    "-ftarget-export-symbols",
-    "-nogpulib",
-];
-
-/// Options with a value after `=` that is a list of names.
-const SETTINGS: &[&str] = &[
-    "--no-offload-arch",
-    "--offload-arch",
-    "-ffp-model",
-    "-fno-sanitize",
-    "-fp-model",
-    "-fsanitize",
-    "-fsycl-device-code-split",
-    "-fsycl-force-target",
-    "-fsycl-link",
-    "-fsycl-targets",
-    "-ftarget-register-alloc-mode",
-];
-
-/// Offloading flags that could matter, but that are not safe to run or are not modelled.
-const NOT_JUDGED: &[&str] = &[
-    "-Xdevice-post-link",
-    "-Xoffload-",
-    "-Xopenmp-target",
-    "-Xsycl-target-frontend",
-    "-fopenmp-targets",
-    "-fsycl-host-compiler=",
-    "-fsyclbin",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relevance {
     Judged,
-    /// Left out, and the report says so.
+    /// It could matter, and is not modelled.
     NotJudged,
     /// Meant for a backend, but it could make a tool read, write or load a file.
     Withheld,
     Unrelated,
 }
 
-/// What becomes of an option in GNU spelling, with its separate value if it takes one.
-pub fn relevance(name: &str, value: Option<&str>) -> Relevance {
-    let judged_if = |holds| {
-        if holds {
-            Relevance::Judged
-        } else {
-            Relevance::Unrelated
+/// What becomes of a flag. Only what its row and its value both allow ever reaches a real compiler.
+pub fn relevance(flag: &Parsed) -> Relevance {
+    let inner = || Parsed::alone(flag.value()).map_or(Relevance::Unrelated, |it| relevance(&it));
+    let is_plain = !flag.joined.contains(['/', '\\']);
+    let is_safe = match (flag.meaning(), flag.row.logged) {
+        (Meaning::Unmodelled | Meaning::Unknown | Meaning::Configuration, _) => {
+            return Relevance::NotJudged;
         }
+        (_, Logged::Dropped) => return Relevance::Unrelated,
+        (_, Logged::Withheld) => false,
+        // These files are not the build's, so such a flag must not name any.
+        (
+            Meaning::Output
+            | Meaning::Library
+            | Meaning::LibraryFolder
+            | Meaning::Language
+            | Meaning::Stop(_),
+            _,
+        ) => {
+            return Relevance::Unrelated;
+        }
+        (Meaning::Forward(Carrier::Frontend), _) if flag.value().starts_with("-D") => is_plain,
+        (
+            Meaning::ForDevices
+            | Meaning::ForHost
+            | Meaning::ForOneArch
+            | Meaning::Forward(Carrier::Frontend),
+            _,
+        ) => match inner() {
+            Relevance::Judged => is_plain,
+            other => return other,
+        },
+        (Meaning::Forward(carrier), _) => match flag.separate {
+            Some(value) => is_plain && is_inert(carrier, value),
+            None => is_inert(carrier, &["-", flag.joined].concat()),
+        },
+        // The host compiler is named in a job, and never run.
+        (Meaning::HostCompiler, _) => true,
+        _ => is_plain,
     };
-    let forwarded = |value| {
-        if is_inert(name, value) {
-            Relevance::Judged
-        } else {
-            Relevance::Withheld
-        }
-    };
-    let (stem, setting) = name
-        .split_once('=')
-        .map_or((name, None), |(stem, rest)| (stem, Some(rest)));
-    match (name.as_bytes().get(1), value) {
-        (Some(b'O'), None) => judged_if(matches!(
-            &name[2..],
-            "" | "0" | "1" | "2" | "3" | "s" | "z" | "g" | "fast"
-        )),
-        (Some(b'g'), None) => judged_if(is_debug_level(name)),
-        (Some(b'X' | b'f'), _) if NOT_JUDGED.iter().any(|start| name.starts_with(start)) => {
-            Relevance::NotJudged
-        }
-        (Some(b'X'), Some(value)) if matches!(name, "-Xarch_device" | "-Xarch_host") => {
-            relevance(value, None)
-        }
-        (Some(b'X'), Some(value))
-            if name == "-Xs"
-                || (FORWARDERS.contains(&stem) && setting.is_none_or(is_name_list)) =>
-        {
-            forwarded(value)
-        }
-        (Some(b'X'), None) if name.starts_with("-Xs") => forwarded(&format!("-{}", &name[3..])),
-        (Some(b'f' | b'-' | b'n'), None) => judged_if(match setting {
-            Some(setting) => SETTINGS.contains(&stem) && is_name_list(setting),
-            None => SWITCHES.contains(&name),
-        }),
-        _ => Relevance::Unrelated,
+    if is_safe {
+        Relevance::Judged
+    } else {
+        Relevance::Withheld
     }
 }
 
-pub fn is_debug_level(name: &str) -> bool {
-    let level = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    matches!(
-        level,
-        "-g" | "-ggdb"
-            | "-gdwarf"
-            | "-gdwarf-"
-            | "-gline-tables-only"
-            | "-gline-directives-only"
-            | "-gmlt"
-    )
-}
-
-fn is_name_list(text: &str) -> bool {
-    !text.contains(['/', '\\'])
-}
-
-fn is_inert(name: &str, value: &str) -> bool {
+fn is_inert(carrier: Carrier, value: &str) -> bool {
     const FILE_OPTIONS: &[&str] = &[
-        "o", "output", "out_dir", "file", "load", "config", "fuse-ld", "mllvm", "Xclang", "Xlinker",
+        "o", "output", "out_dir", "out-dir", "file", "load", "config", "fuse-ld", "mllvm",
+        "Xclang", "Xlinker",
     ];
     // Quotes hide nothing, as the released wrappers split again at each space and comma.
     let bare = value.replace(['"', '\'', '\\'], "");
@@ -160,14 +82,17 @@ fn is_inert(name: &str, value: &str) -> bool {
                     || stem.ends_with("-path")
                     || stem == "Wl"
                     || word.starts_with("-B")));
-        // Unlike the backends, the translator is really run.
-        let misdirects_translator = name.starts_with("-Xspirv")
-            && (word.contains('/')
-                || (is_option
-                    && !stem.starts_with("spirv-")
-                    && !stem.starts_with("SPV_")
-                    && stem != "all"));
-        !names_file && !misdirects_translator
+        // Unlike the backends, the translator and sycl-post-link are really run.
+        let misdirects_tool = match carrier {
+            Carrier::Translator => {
+                let is_its_own =
+                    stem.starts_with("spirv-") || stem.starts_with("SPV_") || stem == "all";
+                word.contains('/') || (is_option && !is_its_own)
+            }
+            Carrier::PostLink => word.contains(['/', '.']),
+            _ => false,
+        };
+        !names_file && !misdirects_tool
     })
 }
 
@@ -182,6 +107,13 @@ pub enum Spelling {
 }
 
 impl Spelling {
+    pub fn syntax(self) -> Syntax {
+        match self {
+            Self::Gnu | Self::GnuOnWindows => Syntax::Gnu,
+            Self::Cl => Syntax::Cl,
+        }
+    }
+
     /// The argument that makes a scenario's step mean what the build's command meant.
     pub fn marker(self) -> Option<&'static str> {
         match self {
@@ -228,29 +160,41 @@ impl Flag {
         words::join_shell(&self.arguments().collect::<Vec<_>>())
     }
 
+    pub fn parsed(&self) -> Parsed<'_> {
+        (Syntax::Gnu.flag(&self.name, self.value.as_deref())).expect("a name starts with a dash")
+    }
+
+    pub fn meaning(&self) -> Meaning {
+        self.parsed().meaning()
+    }
+
+    pub fn sets(&self, setting: Setting) -> bool {
+        matches!(self.meaning(), Meaning::Set(it, _) if it == setting)
+    }
+
     /// The targets of `-fsycl-targets=`.
     pub fn targets(&self) -> Option<impl Iterator<Item = &str>> {
-        Some(self.name.strip_prefix("-fsycl-targets=")?.split(','))
+        let parsed = self.parsed();
+        (parsed.meaning() == Meaning::Targets).then(|| parsed.items())
     }
 
     /// Whether its value is for ocloc, opencl-aot or a JIT image.
     pub fn is_for_backend(&self) -> bool {
-        self.name.starts_with("-Xs") && !self.name.starts_with("-Xspirv-translator")
+        matches!(self.meaning(), Meaning::Forward(carrier) if carrier <= Carrier::Linker)
     }
 
     /// The target after `=` in `-Xsycl-target-backend=T` and its like.
     pub fn addressee(&self) -> Option<&str> {
-        let (stem, target) = self.name.split_once('=')?;
-        FORWARDERS.contains(&stem).then_some(target)
+        self.parsed().addressee()
     }
 
-    /// The arguments that it hands to a backend or the translator.
+    /// The arguments that it hands to a later tool.
     pub fn tokens(&self) -> Vec<String> {
-        match (&self.value, self.name.strip_prefix("-Xs")) {
-            (Some(value), Some(_)) => words::split_gnu(value),
-            (None, Some(joined)) => vec![format!("-{joined}")],
-            (_, None) => Vec::new(),
-        }
+        self.parsed()
+            .tokens()
+            .into_iter()
+            .map(String::from)
+            .collect()
     }
 }
 
@@ -262,22 +206,20 @@ pub struct FlagSet {
 }
 
 impl FlagSet {
-    fn last_of(&self, on: &[&str], off: &[&str]) -> bool {
-        let names = self.flags.iter().rev().map(|flag| flag.name.as_str());
-        let mut deciding = names.filter(|name| on.contains(name) || off.contains(name));
-        deciding.next().is_some_and(|name| on.contains(&name))
+    fn setting(&self, setting: Setting) -> Option<bool> {
+        let last = self.flags.iter().rfind(|flag| flag.sets(setting))?;
+        Some(last.meaning() == Meaning::Set(setting, true))
     }
 
     pub fn offloads(&self) -> bool {
-        self.last_of(&["-fsycl"], &["-fno-sycl"])
+        [Setting::Sycl, Setting::Syclbin]
+            .into_iter()
+            .any(|it| self.setting(it) == Some(true))
     }
 
     /// Whether `-c` finishes the device code, so that any linker can take the object.
     pub fn finishes_device_code(&self) -> bool {
-        self.last_of(
-            &["-fno-sycl-rdc", "-fno-gpu-rdc"],
-            &["-fsycl-rdc", "-fgpu-rdc"],
-        )
+        self.setting(Setting::RelocatableDeviceCode) == Some(false)
     }
 
     /// The targets of the last `-fsycl-targets=`.
@@ -288,13 +230,7 @@ impl FlagSet {
 
     /// The flags that say what to compile for, and no others.
     pub fn targets_only(&self) -> Self {
-        let selects_targets = |flag: &&Flag| {
-            matches!(&*flag.name, "-fsycl" | "-nogpulib" | "-fno-sycl-libspirv")
-                || flag.targets().is_some()
-                || ["offload-arch=", "offload-new-driver"]
-                    .iter()
-                    .any(|part| flag.name.contains(part))
-        };
+        let selects_targets = |flag: &&Flag| flag.meaning().selects_targets();
         Self {
             spelling: self.spelling,
             flags: self.flags.iter().filter(selects_targets).cloned().collect(),
@@ -302,9 +238,7 @@ impl FlagSet {
     }
 
     pub fn is_device_link(&self) -> bool {
-        self.flags
-            .iter()
-            .any(|flag| flag.name.starts_with("-fsycl-link"))
+        self.setting(Setting::DeviceLink).is_some()
     }
 }
 
@@ -332,7 +266,13 @@ mod tests {
     #[case("-Xclang", Some("-load"), Unrelated)]
     #[case("-gcc-toolchain", None, Unrelated)]
     #[case("-fsycl-dump-device-code=/tmp", None, Unrelated)]
-    #[case("-fsycl-host-compiler=g++", None, NotJudged)]
+    #[case("-fsycl-host-compiler=/usr/bin/g++", None, Judged)]
+    #[case("-fsycl-host-compiler-options=-fplugin=x.so", None, Unrelated)]
+    #[case("-fopenmp-targets=spir64", None, NotJudged)]
+    #[case("-Xsycl-target-frontend", Some("-fplugin=x.so"), Unrelated)]
+    #[case("-Xarch_device", Some("-o/tmp/x"), Unrelated)]
+    #[case("-Xdevice-post-link", Some("--out-dir=x"), Withheld)]
+    #[case("-Xoffload-linker", Some("-DA"), Withheld)]
     #[case("-Xs", Some("-output /tmp/x"), Withheld)]
     #[case("-Xs", Some("-out'put' x"), Withheld)]
     #[case("-Xsycl-target-linker", Some("--load-pass-plugin=x.so"), Withheld)]
@@ -342,6 +282,6 @@ mod tests {
         #[case] value: Option<&str>,
         #[case] expected: Relevance,
     ) {
-        assert_eq!(relevance(name, value), expected);
+        assert_eq!(relevance(&Syntax::Gnu.flag(name, value).unwrap()), expected);
     }
 }

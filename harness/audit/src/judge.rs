@@ -93,7 +93,15 @@ impl Question<'_> {
             steps: written.steps.clone(),
             ..self.nothing_to_judge()
         };
-        if let Some(why) = old.inconclusive().or_else(|| new.inconclusive()) {
+        let unmodelled = |side, trace| {
+            self.toolchain_of(side)
+                .unmodelled(&self.scenario(&written, side), trace)
+        };
+        let unmodelled = unmodelled(Side::Old, &old).or_else(|| unmodelled(Side::New, &new));
+        if let Some(why) = unmodelled
+            .or_else(|| old.inconclusive())
+            .or_else(|| new.inconclusive())
+        {
             judgement.verdict = Verdict::Unresolved;
             return Ok((judgement, Some(why.to_string())));
         }

@@ -19,6 +19,7 @@ mod verdicts;
 
 use std::path::PathBuf;
 
+pub use command::steps_of_pasted;
 pub use error::AuditError;
 pub use judge::Question;
 pub use result::{

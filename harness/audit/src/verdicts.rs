@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use fwdcheck_flags::{Meaning, OffloadModel, Setting};
 use fwdcheck_rules::{Change, ChangeKind, FlagPlace, Rule};
 use fwdcheck_toolchain::ToolchainError;
 use rayon::prelude::*;
@@ -83,7 +84,7 @@ impl Judged {
             id,
             place,
             unresolved,
-            mut notes,
+            notes,
             ..
         } = joined;
         let placed = |(text, stage, index, position): &(String, Stage, usize, FlagPlace)| {
@@ -95,17 +96,6 @@ impl Judged {
                 position: *position,
             })
         };
-        for command in unit
-            .into_iter()
-            .flat_map(Unit::commands)
-            .map(|id| build.command(id))
-        {
-            notes.extend(
-                command.left_out.iter().map(|flag| {
-                    format!("`{flag}` at {} is left out of the verdict", command.place)
-                }),
-            );
-        }
         let (verdict, summary) = match (unresolved.first(), self.judgement.verdict) {
             (None, verdict) => (verdict, self.summary.clone()),
             (Some(first), Verdict::Same | Verdict::Unresolved) => {
@@ -175,18 +165,27 @@ fn responsible(plan: &Plan, judgement: &Judgement) -> Vec<(String, Stage, usize,
             .flags()
             .any(|(flag, .., position)| is_named(position, false) || holds_change(flag));
     let is_suspect = |flag: &Flag| {
-        flag.targets().is_some()
-            || flag.is_for_backend()
-            || ["--offload-", "-fsycl-link", "-fno-sycl-rdc"]
-                .iter()
-                .any(|start| flag.name.starts_with(start))
+        use Meaning::{AddArches, DeviceLto, HostCompiler, Model, Set, Targets};
+        use Setting::{Compression, DeviceLink, RelocatableDeviceCode};
+        flag.is_for_backend()
+            || matches!(
+                flag.meaning(),
+                Targets
+                    | AddArches
+                    | Model(OffloadModel::New)
+                    | HostCompiler
+                    | DeviceLto(true)
+                    | Set(Compression | DeviceLink, true)
+                    | Set(RelocatableDeviceCode, false)
+            )
     };
     let has_suspect = plan.flags().any(|(flag, ..)| is_suspect(flag));
     plan.flags()
         .filter(|(flag, .., position)| {
             is_named(*position, true)
                 || holds_change(flag)
-                || (!is_explained && (is_suspect(flag) || (!has_suspect && flag.name == "-fsycl")))
+                || (!is_explained
+                    && (is_suspect(flag) || (!has_suspect && flag.sets(Setting::Sycl))))
         })
         .map(|(flag, stage, index, position)| (flag.text(), stage, index, position))
         .collect()

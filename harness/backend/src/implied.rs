@@ -1,5 +1,6 @@
 //! Driver flags that imply backend options, and the options that they imply.
 
+pub use fwdcheck_flags::Switch;
 use fwdcheck_trace::Triple;
 
 pub const REGISTER_MODE_FLAG: &str = "-ftarget-register-alloc-mode=";
@@ -43,20 +44,9 @@ impl RegisterMode {
     }
 }
 
-/// A driver flag that implies an option by its presence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Switch {
-    Fp64Emulation,
-    Debug,
-    NoOptimisation,
-    CompileFast,
-    ExportSymbols,
-    PreciseDivision,
-    PreciseSquareRoot,
-}
-
 struct Row {
     switch: Switch,
+    /// What stands for it on the way to the wrapper, and in a JIT image.
     flag: &'static str,
     gpu: &'static str,
     /// Whether the CPU backend gets the GPU's option too.
@@ -78,14 +68,6 @@ const ROWS: [Row; 7] = [
     Row { switch: Switch::PreciseDivision, flag: "-foffload-fp32-prec-div", gpu: CORRECT_ROUNDING, cpu: false, jit: true },
     Row { switch: Switch::PreciseSquareRoot, flag: "-foffload-fp32-prec-sqrt", gpu: CORRECT_ROUNDING, cpu: false, jit: true },
 ];
-
-impl Switch {
-    pub fn of_flag(flag: &str) -> Option<Self> {
-        ROWS.iter()
-            .find(|row| row.flag == flag)
-            .map(|row| row.switch)
-    }
-}
 
 /// The flags of one or more steps that imply options.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -8,9 +8,8 @@ pub mod options;
 pub mod selection;
 
 use fwdcheck_trace::Triple;
-
-/// The arch of an image that is bound to none.
-pub const GENERIC_ARCH: &str = "generic";
+pub use fwdcheck_trace::address::GENERIC_ARCH;
+use fwdcheck_trace::dialect::Dialect;
 
 /// How `clang-offload-wrapper` is told one image's target and the options to embed in it.
 pub fn embedding_args(triple: Triple, compile: &str, link: &str) -> Vec<String> {
@@ -26,11 +25,5 @@ pub fn embedding_args(triple: Triple, compile: &str, link: &str) -> Vec<String> 
 
 /// What the prefixed dialect puts before each token for this backend.
 pub fn tool_prefix(triple: Triple, is_link_option: bool) -> &'static str {
-    match triple {
-        Triple::Gpu => "--ocloc-options=",
-        Triple::Cpu => "--opencl-aot-options=",
-        _ if triple.is_jit() && is_link_option => "--jit-linker-options=",
-        _ if triple.is_jit() => "--jit-compiler-options=",
-        _ => "",
-    }
+    (Dialect::PREFIXED.slots)(triple)[usize::from(is_link_option)].map_or("", |slot| slot.prefix)
 }

@@ -13,9 +13,12 @@ pub enum Sanitizer {
 
 impl Sanitizer {
     pub fn of_flag(flag: &str) -> Option<Self> {
-        [Self::Address, Self::Memory, Self::Thread]
-            .into_iter()
-            .find(|sanitizer| sanitizer.flag() == flag)
+        Self::named(flag.strip_prefix("-fsanitize=")?)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let mut all = [Self::Address, Self::Memory, Self::Thread].into_iter();
+        all.find(|it| it.flag().strip_prefix("-fsanitize=") == Some(name))
     }
 
     pub fn flag(self) -> &'static str {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use fwdcheck_audit::steps_of_pasted;
 use fwdcheck_toolchain::{Settings, Toolchain};
 use fwdcheck_trace::{Scenario, input, response_files};
 use rayon::prelude::*;
@@ -69,7 +70,7 @@ pub struct ScenarioArgs {
     #[arg(long, value_name = "FILE", conflicts_with = "command_line")]
     pub scenarios: Option<PathBuf>,
 
-    /// One compiler command line, without the compiler's name
+    /// One compiler command line, with or without the compiler's name
     #[arg(last = true, value_name = "FLAGS")]
     pub command_line: Vec<String>,
 }
@@ -94,8 +95,12 @@ impl ScenarioArgs {
         scenarios
             .iter()
             .map(|scenario| {
-                response_files::expand_scenario(scenario, Path::new(""))
-                    .with_context(|| format!("scenario `{}`", scenario.id))
+                let steps = scenario.steps.iter().flat_map(|it| steps_of_pasted(it));
+                response_files::expand_scenario(
+                    &Scenario::new(&scenario.id, steps.collect()),
+                    Path::new(""),
+                )
+                .with_context(|| format!("scenario `{}`", scenario.id))
             })
             .collect()
     }

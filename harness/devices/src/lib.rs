@@ -8,4 +8,4 @@ mod ocloc_release;
 
 pub use catalogue::{Catalogue, Device, Group, GroupKind, PciId, Product, fold_name};
 pub use ip_version::{InvalidIpVersion, IpVersion};
-pub use ocloc_release::{OclocRelease, UnknownOclocRelease};
+pub use ocloc_release::{OclocQuirk, OclocRelease, UnknownOclocRelease};

@@ -1,4 +1,4 @@
-//! The releases of ocloc whose devices are known.
+//! The releases of ocloc that are modelled, as data.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,41 +8,85 @@ use serde::{Deserialize, Serialize};
 
 use crate::Catalogue;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum OclocRelease {
+/// A way in which a release differs from the newest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OclocQuirk {
+    /// Repeated `-options` do not add up.
+    LastOptionsWin,
+    /// It lacks `-device_options`, `-o` and some rarer options.
+    FewerOptions,
+    /// A PCI id is read as typed: `0X0BD5` is none.
+    IdsAsTyped,
+    /// `-revision_id` picks no stepping.
+    RevisionIgnored,
+    /// An IP version cannot be one integer.
+    DottedVersionsOnly,
+    /// It hands no device to an older ocloc, so it checks each name and version itself.
+    NoOlderOcloc,
+    /// A range that selects nothing is an empty selection, not an unknown range.
+    EmptyRangesPass,
+    /// It compiles in spite of `--help`.
+    HelpCompiles,
+    /// zebin is one format of several.
+    OtherFormats,
+    LlvmInputIgnored,
+    /// An unknown device is reported as a lack of "HW Info".
+    AsksForHardwareInfo,
+}
+
+/// Each release has the files `data/ocloc-NAME.txt` and `data/vector-options-NAME.txt`.
+macro_rules! releases {
+    ($($(#[$default:meta])? $variant:ident $name:literal [$($quirk:ident),*])*) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum OclocRelease {
+            $($(#[$default])? #[serde(rename = $name)] $variant,)*
+        }
+
+        impl OclocRelease {
+            /// Newest first.
+            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+
+            pub fn has(self, quirk: OclocQuirk) -> bool {
+                match self {
+                    $(Self::$variant => [$(OclocQuirk::$quirk),*].contains(&quirk),)*
+                }
+            }
+
+            pub fn catalogue(self) -> &'static Catalogue {
+                match self {
+                    $(Self::$variant => {
+                        const DATA: &str = include_str!(concat!("../data/ocloc-", $name, ".txt"));
+                        static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::parse(DATA));
+                        &CATALOGUE
+                    })*
+                }
+            }
+
+            /// The options that its vector compiler takes, as their file lists them.
+            pub fn vector_options(self) -> &'static str {
+                [$(include_str!(concat!("../data/vector-options-", $name, ".txt"))),*][self as usize]
+            }
+        }
+    };
+}
+
+releases! {
     #[default]
-    #[serde(rename = "26.27")]
-    V26_27,
-    #[serde(rename = "22.43")]
-    V22_43,
+    V26_27 "26.27" []
+    V22_43 "22.43" [
+        LastOptionsWin, FewerOptions, IdsAsTyped, RevisionIgnored, DottedVersionsOnly, NoOlderOcloc,
+        EmptyRangesPass, HelpCompiles, OtherFormats, LlvmInputIgnored, AsksForHardwareInfo
+    ]
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("ocloc `{0}` is not modelled; the releases are {known}", known = OclocRelease::ALL.map(OclocRelease::name).join(" and "))]
 pub struct UnknownOclocRelease(String);
-
-impl OclocRelease {
-    /// Newest first.
-    pub const ALL: [Self; 2] = [Self::V26_27, Self::V22_43];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::V26_27 => "26.27",
-            Self::V22_43 => "22.43",
-        }
-    }
-
-    pub fn catalogue(self) -> &'static Catalogue {
-        static V26_27: LazyLock<Catalogue> =
-            LazyLock::new(|| Catalogue::parse(include_str!("../data/ocloc-26.27.txt")));
-        static V22_43: LazyLock<Catalogue> =
-            LazyLock::new(|| Catalogue::parse(include_str!("../data/ocloc-22.43.txt")));
-        match self {
-            Self::V26_27 => &V26_27,
-            Self::V22_43 => &V22_43,
-        }
-    }
-}
 
 impl fmt::Display for OclocRelease {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -20,68 +20,78 @@ pub struct IntelGpu {
     pub numeric: Option<&'static str>,
 }
 
-const fn gpu(
-    name: &'static str,
-    aliases: &'static [&'static str],
-    numeric: &'static str,
-) -> IntelGpu {
-    IntelGpu {
-        name,
-        aliases,
-        numeric: Some(numeric),
-    }
+/// When the driver gained a target. A release knows the waves up to its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Wave {
+    UpToLnl,
+    /// oneAPI 2025.1 has these, though not for `--offload-arch`.
+    Ptl,
+    /// oneAPI 2025.2 has these.
+    Wcl,
+    /// No modelled oneAPI release has these.
+    Newest,
 }
 
-const fn family(name: &'static str) -> IntelGpu {
-    IntelGpu {
-        name,
-        aliases: &[],
-        numeric: None,
-    }
+/// What is known of a GPU besides its names.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct GpuFacts {
+    pub wave: Wave,
+    /// Measured on sycl-post-link 2025.3.
+    pub has_fp64: bool,
+    /// What the releases' old model tells ocloc, if that is not its name.
+    pub other_ocloc_name: Option<&'static str>,
 }
 
-/// In order of introduction: each release knows the rows up to some point.
-pub static INTEL_GPUS: &[IntelGpu] = &[
-    gpu("bdw", &[], "8_0_0"),
-    gpu("skl", &[], "9_0_9"),
-    gpu("kbl", &[], "9_1_9"),
-    gpu("cfl", &[], "9_2_9"),
-    gpu("apl", &["bxt"], "9_3_0"),
-    gpu("glk", &[], "9_4_0"),
-    gpu("whl", &[], "9_5_0"),
-    gpu("aml", &[], "9_6_0"),
-    gpu("cml", &[], "9_7_0"),
-    gpu("icllp", &["icl"], "11_0_0"),
-    gpu("ehl", &["jsl"], "11_2_0"),
-    gpu("tgllp", &["tgl"], "12_0_0"),
-    gpu("rkl", &[], "12_1_0"),
-    gpu("adl_s", &["rpl_s"], "12_2_0"),
-    gpu("adl_p", &[], "12_3_0"),
-    gpu("adl_n", &[], "12_4_0"),
-    gpu("dg1", &[], "12_10_0"),
-    gpu("acm_g10", &["dg2_g10"], "12_55_8"),
-    gpu("acm_g11", &["dg2_g11"], "12_56_5"),
-    gpu("acm_g12", &["dg2_g12"], "12_57_0"),
-    gpu("pvc", &[], "12_60_7"),
-    gpu("pvc_vg", &[], "12_61_7"),
-    gpu("mtl_u", &["mtl_s", "arl_u", "arl_s"], "12_70_4"),
-    gpu("mtl_h", &[], "12_71_4"),
-    gpu("arl_h", &[], "12_74_4"),
-    gpu("bmg_g21", &[], "20_1_4"),
-    gpu("lnl_m", &[], "20_4_4"),
-    gpu("ptl_h", &[], "30_0_4"),
-    gpu("ptl_u", &[], "30_1_1"),
-    gpu("bmg_g31", &[], "20_2_0"),
-    gpu("wcl", &[], "30_3_0"),
-    gpu("nvl_s", &["nvl_hx", "nvl_ul"], "30_4_0"),
-    gpu("nvl_u", &["nvl_h"], "30_5_0"),
-    gpu("nvl_p", &[], "35_10_0"),
-    gpu("cri", &[], "35_11_0"),
-    family("dg2"),
-    family("mtl"),
-    family("bmg"),
-    family("ptl"),
-];
+macro_rules! gpus {
+    ($($name:literal, $aliases:expr, $numeric:expr, $wave:ident, $has_fp64:literal, $other:expr;)*) => {
+        pub static INTEL_GPUS: &[IntelGpu] = &[$(IntelGpu { name: $name, aliases: &$aliases, numeric: $numeric }),*];
+        static FACTS: &[GpuFacts] = &[$(GpuFacts { wave: Wave::$wave, has_fp64: $has_fp64, other_ocloc_name: $other }),*];
+    };
+}
+
+// Name, aliases, IP version, wave, fp64, other name for ocloc. The order of the rows means nothing.
+gpus! {
+    "bdw",     [],                           Some("8_0_0"),   UpToLnl, true,  None;
+    "skl",     [],                           Some("9_0_9"),   UpToLnl, true,  None;
+    "kbl",     [],                           Some("9_1_9"),   UpToLnl, true,  None;
+    "cfl",     [],                           Some("9_2_9"),   UpToLnl, true,  None;
+    "apl",     ["bxt"],                      Some("9_3_0"),   UpToLnl, true,  None;
+    "glk",     [],                           Some("9_4_0"),   UpToLnl, true,  None;
+    "whl",     [],                           Some("9_5_0"),   UpToLnl, true,  None;
+    "aml",     [],                           Some("9_6_0"),   UpToLnl, true,  None;
+    "cml",     [],                           Some("9_7_0"),   UpToLnl, true,  None;
+    "icllp",   ["icl"],                      Some("11_0_0"),  UpToLnl, false, None;
+    "ehl",     ["jsl"],                      Some("11_2_0"),  UpToLnl, false, None;
+    "tgllp",   ["tgl"],                      Some("12_0_0"),  UpToLnl, false, None;
+    "rkl",     [],                           Some("12_1_0"),  UpToLnl, false, None;
+    "adl_s",   ["rpl_s"],                    Some("12_2_0"),  UpToLnl, false, None;
+    "adl_p",   [],                           Some("12_3_0"),  UpToLnl, false, None;
+    "adl_n",   [],                           Some("12_4_0"),  UpToLnl, false, None;
+    "dg1",     [],                           Some("12_10_0"), UpToLnl, false, None;
+    "acm_g10", ["dg2_g10"],                  Some("12_55_8"), UpToLnl, false, None;
+    "acm_g11", ["dg2_g11"],                  Some("12_56_5"), UpToLnl, false, None;
+    "acm_g12", ["dg2_g12"],                  Some("12_57_0"), UpToLnl, false, None;
+    "pvc",     [],                           Some("12_60_7"), UpToLnl, true,  None;
+    "pvc_vg",  [],                           Some("12_61_7"), UpToLnl, true,  Some("pvc_xt_c0_vg");
+    "mtl_u",   ["mtl_s", "arl_u", "arl_s"],  Some("12_70_4"), UpToLnl, true,  Some("mtl_s");
+    "mtl_h",   [],                           Some("12_71_4"), UpToLnl, true,  Some("mtl_p");
+    "arl_h",   [],                           Some("12_74_4"), UpToLnl, true,  Some("xe_lpgplus_b0");
+    "bmg_g21", [],                           Some("20_1_4"),  UpToLnl, true,  None;
+    "lnl_m",   [],                           Some("20_4_4"),  UpToLnl, true,  None;
+    "ptl_h",   [],                           Some("30_0_4"),  Ptl,     true,  None;
+    "ptl_u",   [],                           Some("30_1_1"),  Ptl,     true,  None;
+    "bmg_g31", [],                           Some("20_2_0"),  Wcl,     true,  None;
+    "wcl",     [],                           Some("30_3_0"),  Wcl,     true,  None;
+    "nvl_s",   ["nvl_hx", "nvl_ul"],         Some("30_4_0"),  Newest,  true,  None;
+    "nvl_u",   ["nvl_h"],                    Some("30_5_0"),  Newest,  true,  None;
+    "nvl_p",   [],                           Some("35_10_0"), Newest,  true,  None;
+    "cri",     [],                           Some("35_11_0"), Newest,  true,  None;
+    "dg2",     [],                           None,            Newest,  true,  None;
+    "mtl",     [],                           None,            Newest,  true,  None;
+    "bmg",     [],                           None,            Newest,  true,  None;
+    "ptl",     [],                           None,            Newest,  true,  None;
+}
 
 static ROW_OF_SPELLING: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
     let rows = INTEL_GPUS.iter().enumerate();
@@ -145,7 +155,11 @@ impl IntelGpu {
             .chain(self.numeric)
     }
 
-    /// Whether it was introduced after the GPU called `name`.
+    pub fn facts(&self) -> &'static GpuFacts {
+        &FACTS[ROW_OF_SPELLING[self.name]]
+    }
+
+    /// Whether its row stands after that of the GPU called `name`. [`GpuFacts::wave`] says which releases know it.
     pub fn is_newer_than(&self, name: &str) -> bool {
         ROW_OF_SPELLING.get(self.name) > ROW_OF_SPELLING.get(name)
     }

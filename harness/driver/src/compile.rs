@@ -1,7 +1,7 @@
 //! The `cc1` jobs, reduced to their triple, their `__SYCL_TARGET_*` macros and the user's options for them.
 
 use fwdcheck_devices::targets::Arch;
-use fwdcheck_trace::command_line::InputKind;
+use fwdcheck_flags::{InputKind, Setting};
 use fwdcheck_trace::{Job, TEMP_FILE, Tool, Triple};
 
 use crate::targets::Target;
@@ -35,6 +35,11 @@ impl<'a> Driver<'a> {
             ["-cc1", "-triple", target.triple_name, "-fsycl-is-device"],
         );
         job.args.extend(target_macro(self, target));
+        job.args.extend(
+            self.options
+                .device_lto
+                .map(|(_, lto)| lto.flag().to_owned()),
+        );
         job.args.append(&mut self.frontend_arguments(target)?);
         job.args
             .extend(["-o", TEMP_FILE, source].map(str::to_owned));
@@ -42,7 +47,7 @@ impl<'a> Driver<'a> {
     }
 
     pub(crate) fn host_triple(&self) -> &'static str {
-        if self.options.windows_host {
+        if self.line.windows_host {
             "x86_64-pc-windows-msvc"
         } else {
             "x86_64-unknown-linux-gnu"
@@ -57,9 +62,15 @@ impl<'a> Driver<'a> {
         embeds: bool,
         output: &str,
     ) -> Job {
+        if let Some(program) = self.options.host_compiler {
+            return Job::new(
+                Tool::Other(program.to_owned()),
+                [source, "-c", "-o", output],
+            );
+        }
         let mut job = Job::new(Tool::Cc1, ["-cc1", "-triple", self.host_triple()]);
         job.args
-            .extend(self.options.sycl.then(|| "-fsycl-is-host".to_owned()));
+            .extend(self.line.offloads().then(|| "-fsycl-is-host".to_owned()));
         job.args.extend(
             targets
                 .iter()
@@ -71,9 +82,45 @@ impl<'a> Driver<'a> {
         job
     }
 
+    /// Puts the packager's output into an object that another compiler made.
+    pub(crate) fn embedding(&self, output: &str) -> Job {
+        let embed = ["-fembed-offload-object=", TEMP_FILE].concat();
+        Job::new(
+            Tool::Cc1,
+            [
+                "-cc1",
+                "-triple",
+                self.host_triple(),
+                &embed,
+                "-o",
+                output,
+                "-x",
+                "ir",
+                TEMP_FILE,
+            ],
+        )
+    }
+
+    /// What sycl-post-link is told for any target.
+    pub(crate) fn post_link_arguments(&self) -> Vec<String> {
+        let mut args = self.options.post_link_settings(self.quirks).arguments();
+        if self.line.disables(Setting::EsimdStatelessMemory) {
+            args.push("-lower-esimd-force-stateless-mem=false".to_owned());
+        }
+        if self.line.enables(Setting::ImageDependencies) {
+            args.push("-allow-device-image-dependencies".to_owned());
+        }
+        args
+    }
+
+    /// What llvm-spirv is told for any target.
+    pub(crate) fn translator_argument(&self) -> Option<&'static str> {
+        (self.line.enables(Setting::NonSemanticMetadata)).then_some("--spirv-preserve-auxdata")
+    }
+
     /// Where the object of `source` goes: to the user's file, or on to the link.
     pub(crate) fn object_of(&self, source: &str) -> String {
-        let files = &self.options.files;
+        let files = &self.line.files;
         if files.compile_only {
             files.object_of(source)
         } else {
@@ -83,7 +130,7 @@ impl<'a> Driver<'a> {
 
     /// The link's output and inputs, in the order given.
     pub(crate) fn link_files(&self) -> impl Iterator<Item = String> {
-        let files = &self.options.files;
+        let files = &self.line.files;
         let inputs = files.inputs.iter().map(|input| {
             if input.kind == InputKind::Source {
                 TEMP_FILE

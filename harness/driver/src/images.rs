@@ -1,12 +1,13 @@
 //! The new model's images: which there are, in what order, and what each one says.
 
 use fwdcheck_backend::GENERIC_ARCH;
-use fwdcheck_devices::targets::Arch;
+use fwdcheck_devices::targets::{Arch, Wave};
+use fwdcheck_flags::Carrier;
 use fwdcheck_trace::words::join_gnu;
 use fwdcheck_trace::{Quirk, TEMP_FILE, Triple};
 
 use crate::options::list_items;
-use crate::routing::{Channel, Recipient};
+use crate::routing::Recipient;
 use crate::targets::{BoundArch, Target, distinct};
 use crate::{Driver, DriverError};
 
@@ -92,7 +93,7 @@ impl<'a> Driver<'a> {
 
     fn binds_device(&self, has_plain_target: bool) -> bool {
         if self.quirks.has(Quirk::DeviceBindsBesideAliases) {
-            self.flags(Channel::Backend).next().is_some()
+            self.flags(Carrier::Backend).next().is_some()
         } else {
             has_plain_target && self.quirks.has(Quirk::DeviceBindsArch)
         }
@@ -107,7 +108,7 @@ impl<'a> Driver<'a> {
             self.device_to_bind(gpu)?;
         }
         if self.quirks.has(Quirk::DeviceBindsBesideAliases) {
-            for flag in self.flags(Channel::Backend) {
+            for flag in self.flags(Carrier::Backend) {
                 let named = flag
                     .addressee
                     .and_then(|name| self.target_named(name))
@@ -146,9 +147,9 @@ impl<'a> Driver<'a> {
         }
         if self.quirks.has(Quirk::RecentGpusLoseArch) {
             arches.retain(|target| {
-                !target
+                target
                     .intel_gpu()
-                    .is_some_and(|gpu| gpu.is_newer_than("lnl_m"))
+                    .is_none_or(|gpu| gpu.facts().wave == Wave::UpToLnl)
             });
         }
         if self.binds_device(has_plain_target)
@@ -175,8 +176,8 @@ impl<'a> Driver<'a> {
         let mut user = self.user_options(Recipient::One(target))?;
         let mut implying_flags = Vec::new();
         if self.quirks.has(Quirk::ImpliedPerStep) {
-            let implied = self.implied_options(target, &user.backend)?;
-            user.backend.splice(0..0, implied);
+            let implied = self.implied_options(target, &user.compile)?;
+            user.compile.splice(0..0, implied);
         } else {
             implying_flags = self.options.implied.flags();
         }
@@ -189,8 +190,8 @@ impl<'a> Driver<'a> {
         self.push_field(&mut image, "arch", target.arch_name().unwrap_or(no_arch));
         image.push_str(",kind=sycl");
         for (key, tokens) in [
-            ("compile-opts", user.backend),
-            ("link-opts", user.linker),
+            ("compile-opts", user.compile),
+            ("link-opts", user.link),
             ("implied-opts", implying_flags),
         ] {
             if !tokens.is_empty() {

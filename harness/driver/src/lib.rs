@@ -4,6 +4,7 @@
 
 mod compile;
 mod diagnostics;
+mod error;
 mod images;
 mod new_model;
 mod old_model;
@@ -13,12 +14,15 @@ mod routing;
 mod targets;
 mod wrapper_line;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
-use fwdcheck_trace::{Job, OffloadModel, Quirk, Quirks, cl, words};
+use fwdcheck_flags::{Carrier, Invocation, Setting, Stop};
+use fwdcheck_trace::{Job, OffloadModel, Quirk, Quirks, words};
 
-pub use diagnostics::DriverError;
+pub use error::DriverError;
 use options::Options;
+use routing::Forwarded;
 
 /// What the driver can learn about its input files.
 pub trait Objects {
@@ -35,9 +39,8 @@ pub struct Plan {
 
 /// Plans one run. Response files must have been expanded.
 pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
-    let mut args = cl::to_gnu(args);
-    // icpx drops an empty argument even where it is a value.
-    let drops_a_value = quirks.has(Quirk::IntelDriver) && args.iter().any(String::is_empty);
+    let mut args = Cow::Borrowed(args);
+    let drops_a_value = quirks.has(Quirk::EmptyValuesDropped) && args.iter().any(String::is_empty);
     if drops_a_value {
         args.to_mut().retain(|arg| !arg.is_empty());
     }
@@ -46,7 +49,8 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
             .iter_mut()
             .for_each(|arg| *arg = words::unescape(arg));
     }
-    let options = match Options::parse(&args, quirks) {
+    let line = Invocation::parse(&args);
+    let options = match Options::of(&line, quirks) {
         Ok(options) => options,
         Err(error) => {
             return Plan {
@@ -56,6 +60,8 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
         }
     };
     let driver = Driver {
+        line: &line,
+        forwarded: line.forwarded.iter().map(Forwarded::new).collect(),
         options,
         quirks,
         objects,
@@ -65,7 +71,7 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
         // The only input has become a flag's value, after icpx made sure that there is one.
         Err(DriverError::NoInput) if drops_a_value => {
             if quirks.has(Quirk::DeviceBindsBesideAliases) {
-                (driver.flags(routing::Channel::Backend)).for_each(|flag| flag.claim());
+                (driver.flags(Carrier::Backend)).for_each(|flag| flag.claim());
             }
             Ok(Vec::new())
         }
@@ -82,6 +88,8 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
 
 /// One run of the driver. Each module adds the methods of its stage.
 struct Driver<'a> {
+    line: &'a Invocation<'a>,
+    forwarded: Vec<Forwarded<'a>>,
     options: Options<'a>,
     quirks: Quirks,
     objects: &'a dyn Objects,
@@ -89,11 +97,24 @@ struct Driver<'a> {
 }
 
 impl Driver<'_> {
+    fn is_device_link(&self) -> bool {
+        self.line.enables(Setting::DeviceLink)
+    }
+
+    fn has_relocatable_device_code(&self) -> bool {
+        !self.line.disables(Setting::RelocatableDeviceCode)
+    }
+
+    /// Whether the step goes far enough to have something to put device code in.
+    fn makes_code(&self) -> bool {
+        self.line.stop != Some(Stop::BeforeCode)
+    }
+
     fn jobs(&self) -> Result<Vec<Job>, DriverError> {
         let targets = self.requested_targets()?;
-        self.options.check_files()?;
+        options::check_files(self.line)?;
         self.warn_of_ignored_emulation(&targets);
-        match self.options.model {
+        match self.line.model {
             OffloadModel::Old => self.old_model_jobs(targets),
             OffloadModel::New => self.new_model_jobs(&targets),
         }

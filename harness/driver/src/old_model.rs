@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use fwdcheck_backend::embedding_args;
 use fwdcheck_backend::libraries::{self, Flavour, Library};
 use fwdcheck_backend::selection::Selection;
+use fwdcheck_flags::{Carrier, InputKind, Setting};
 use fwdcheck_post_link::{TableTarget, output_argument, triple_arguments};
-use fwdcheck_trace::command_line::InputKind;
+use fwdcheck_trace::dialect::TargetOptions;
 use fwdcheck_trace::{Job, Quirk, TEMP_FILE, Tool, Triple};
 
-use crate::routing::{Channel, Recipient, UserOptions};
+use crate::routing::Recipient;
 use crate::targets::{Target, distinct};
 use crate::{Driver, DriverError};
 
@@ -17,7 +18,7 @@ use crate::{Driver, DriverError};
 const FINISHED: &str = "_image";
 
 /// A target as the bundler names it, without `sycl-`.
-fn bundle_name(target: &Target<'_>) -> String {
+pub(crate) fn bundle_name(target: &Target<'_>) -> String {
     match target.arch_name() {
         Some(arch) => [target.triple_name, "-", arch].concat(),
         None => target.triple_name.to_owned(),
@@ -55,7 +56,7 @@ impl<'a> Driver<'a> {
             targets = distinct(targets);
         }
         self.claim_while_binding(&targets)?;
-        let files = &self.options.files;
+        let files = &self.line.files;
         if self.repeats_first_gpu() {
             let mut gpus = targets
                 .iter_mut()
@@ -75,8 +76,8 @@ impl<'a> Driver<'a> {
     }
 
     fn repeats_first_gpu(&self) -> bool {
-        self.options.device_link
-            && !self.options.files.compile_only
+        self.is_device_link()
+            && !self.line.files.compile_only
             && self.quirks.has(Quirk::DeviceLinkRepeatsFirstGpu)
     }
 
@@ -86,62 +87,83 @@ impl<'a> Driver<'a> {
         source: &str,
         jobs: &mut Vec<Job>,
     ) -> Result<(), DriverError> {
+        if let Some((flag, _)) = self.options.device_lto {
+            // A step that links compiles for its last target first.
+            let mut spir = targets.iter().filter(|it| it.triple.is_spir());
+            if let Some(target) = if self.line.files.compile_only {
+                spir.next()
+            } else {
+                spir.next_back()
+            } {
+                return Err(DriverError::UnsupportedForTarget {
+                    option: flag.gnu().into_owned(),
+                    triple: target.triple_name.to_owned(),
+                });
+            }
+        }
         for target in targets {
             jobs.push(self.device_compile(target, source)?);
         }
         // A device link has no use for host code.
-        if self.options.device_link && !self.options.files.compile_only {
+        if self.is_device_link() && !self.line.files.compile_only {
             return Ok(());
         }
-        let hidden =
-            if self.quirks.has(Quirk::HostSeesLastTarget) && !self.options.files.compile_only {
-                targets.len().saturating_sub(1)
-            } else {
-                0
-            };
+        let hidden = if self.quirks.has(Quirk::HostSeesLastTarget) && !self.line.files.compile_only
+        {
+            targets.len().saturating_sub(1)
+        } else {
+            0
+        };
         let object = self.object_of(source);
-        let bundles = self.options.files.compile_only && !targets.is_empty();
+        let bundles = self.line.files.compile_only && !targets.is_empty();
         jobs.push(self.host_compile(
             &targets[hidden..],
             source,
             false,
             if bundles { TEMP_FILE } else { &object },
         ));
-        if !bundles || self.options.no_object {
+        if !bundles || !self.makes_code() {
             return Ok(());
         }
-        let mut names = "-targets=".to_owned();
+        let mut names = Vec::new();
         for target in targets {
             let mut name = bundle_name(target);
-            if !self.options.relocatable_device_code && target.triple.is_spir_aot() {
+            if !self.has_relocatable_device_code() && target.triple.is_spir_aot() {
                 let embedding = self.chain(target, Origin::Requested, jobs)?;
                 jobs.push(self.offload_wrapper(embedding));
                 name.insert_str(target.triple.short_name().len(), FINISHED);
             }
-            names.extend(["sycl-", &name, ","]);
+            names.push(name);
         }
-        names.extend(["host-", self.host_triple()]);
-        jobs.push(Job::new(
-            Tool::Bundler,
-            ["-type=o".to_owned(), names, ["-output=", &object].concat()],
-        ));
+        jobs.push(self.bundler(names, &object));
         Ok(())
     }
 
+    pub(crate) fn bundler(&self, names: impl IntoIterator<Item = String>, object: &str) -> Job {
+        let mut targets = "-targets=".to_owned();
+        for name in names {
+            targets.extend(["sycl-", &name, ","]);
+        }
+        targets.extend(["host-", self.host_triple()]);
+        Job::new(
+            Tool::Bundler,
+            ["-type=o".to_owned(), targets, ["-output=", object].concat()],
+        )
+    }
+
     fn link(&self, targets: &[Target<'a>], jobs: &mut Vec<Job>) -> Result<(), DriverError> {
-        let options = &self.options;
         let found = self.bundles_in_inputs();
         self.warn_of_missing_bundles(targets, &found);
         let jit = Target::of_triple(Triple::Jit);
-        let adds_jit = options.sycl
+        let adds_jit = self.line.offloads()
             && found.contains(jit.triple_name)
             && !targets.iter().any(|target| target.triple.is_jit());
         let requested = targets.iter().map(|target| (target, Origin::Requested));
         // Without relocatable device code, each input goes through the tools by itself.
-        let runs = if options.relocatable_device_code {
+        let runs = if self.has_relocatable_device_code() {
             1
         } else {
-            options.files.inputs.len()
+            self.line.files.inputs.len()
         };
 
         let mut embeddings = Vec::new();
@@ -150,7 +172,7 @@ impl<'a> Driver<'a> {
             for _ in 0..runs {
                 embedding = self.chain(target, origin, jobs)?;
             }
-            if options.device_link {
+            if self.is_device_link() {
                 // Here the target comes before its options.
                 embedding.rotate_right(1);
                 embeddings.append(&mut embedding);
@@ -158,7 +180,7 @@ impl<'a> Driver<'a> {
                 jobs.push(self.offload_wrapper(embedding));
             }
         }
-        jobs.push(if options.device_link {
+        jobs.push(if self.is_device_link() {
             self.offload_wrapper(embeddings)
         } else {
             Job::new(Tool::Linker, self.link_files())
@@ -168,7 +190,7 @@ impl<'a> Driver<'a> {
 
     fn bundles_in_inputs(&self) -> BTreeSet<String> {
         let inputs = self
-            .options
+            .line
             .files
             .inputs
             .iter()
@@ -207,7 +229,7 @@ impl<'a> Driver<'a> {
         let recipient = Recipient::One(target);
         let triple = target.triple;
         let translator = if triple.is_spir() {
-            self.tokens(Channel::Translator, recipient)?
+            self.tokens(Carrier::Translator, recipient)?
         } else {
             Vec::new()
         };
@@ -215,13 +237,12 @@ impl<'a> Driver<'a> {
         self.refuse_device_prefix(target)?;
         let user = match origin {
             Origin::Requested => self.user_options(recipient)?,
-            Origin::FoundInObject => UserOptions::default(),
+            Origin::FoundInObject => TargetOptions::default(),
         };
-        let (tokens, linker) = if triple.is_spir_aot() {
-            (user.into_tokens(), Vec::new())
-        } else {
-            (user.backend, user.linker)
-        };
+        let TargetOptions {
+            compile: tokens,
+            link: linker,
+        } = user.for_backend_of(triple);
         let selection = if triple == Triple::Gpu {
             Selection::of(target.arch_name(), &tokens)
         } else {
@@ -232,6 +253,8 @@ impl<'a> Driver<'a> {
         jobs.push(self.post_link(target, &selection)?);
         if triple.is_spir() {
             let mut job = Job::new(Tool::LlvmSpirv, ["-o", TEMP_FILE]);
+            job.args
+                .extend(self.translator_argument().map(str::to_owned));
             job.args
                 .extend(translator.into_iter().chain([TEMP_FILE.to_owned()]));
             jobs.push(job);
@@ -278,26 +301,32 @@ impl<'a> Driver<'a> {
             .sanitizer
             .and_then(|kind| libraries::sanitizer(kind, target.triple, flavour, self.quirks));
         Ok(libraries::bfloat16(target.triple, is_native)
+            .filter(|_| !self.line.disables(Setting::DeviceLibraries))
             .into_iter()
             .chain(sanitizer)
             .collect())
     }
 
     fn post_link(&self, target: &Target<'a>, selection: &Selection) -> Result<Job, DriverError> {
-        let settings = self.options.post_link_settings(self.quirks);
-        let mut args = settings.arguments();
-        args.extend(triple_arguments(
-            target.triple,
-            settings.split.is_none(),
-            self.quirks,
-        ));
-        if self.options.default_spec_consts
+        let mut args = self.post_link_arguments();
+        let keeps_functions = self.line.disables(Setting::UnusedFunctionRemoval)
+            || self.line.enables(Setting::ImageDependencies);
+        let is_wanted = |arg: &String| match &**arg {
+            "-emit-only-kernels-as-entry-points" => !keeps_functions,
+            "-split-esimd" => !self.line.disables(Setting::EsimdSplit),
+            _ => true,
+        };
+        args.extend(
+            triple_arguments(target.triple, self.options.split.is_none(), self.quirks)
+                .filter(is_wanted),
+        );
+        if self.line.enables(Setting::DefaultSpecConstants)
             && !target.triple.is_jit()
             && target.triple != Triple::NativeCpu
         {
             args.push("-generate-device-image-default-spec-consts".to_owned());
         }
-        args.append(&mut self.tokens(Channel::PostLink, Recipient::One(target))?);
+        args.append(&mut self.tokens(Carrier::PostLink, Recipient::One(target))?);
         let table_targets = match target.intel_gpu() {
             Some(gpu) => vec![TableTarget::Gpu(gpu)],
             None if target.triple == Triple::Cpu => vec![TableTarget::Cpu],
@@ -329,14 +358,12 @@ impl<'a> Driver<'a> {
             ],
         );
         if let Some(arch) = target.arch_name() {
-            let device = match arch {
-                _ if !self.quirks.has(Quirk::OclocNamesDiffer) => arch,
-                "pvc_vg" => "pvc_xt_c0_vg",
-                "mtl_u" => "mtl_s",
-                "mtl_h" => "mtl_p",
-                "arl_h" => "xe_lpgplus_b0",
-                _ => arch,
-            };
+            let other = target
+                .intel_gpu()
+                .and_then(|gpu| gpu.facts().other_ocloc_name);
+            let device = other
+                .filter(|_| self.quirks.has(Quirk::OclocNamesDiffer))
+                .unwrap_or(arch);
             job.args.extend(["-device", device].map(str::to_owned));
         }
         job
@@ -345,7 +372,9 @@ impl<'a> Driver<'a> {
     fn offload_wrapper(&self, embedding: Vec<String>) -> Job {
         let mut job = Job::new(
             Tool::OffloadWrapper,
-            self.options.compress.then_some("-offload-compress"),
+            self.line
+                .enables(Setting::Compression)
+                .then_some("-offload-compress"),
         );
         job.args.extend([
             ["-o=", TEMP_FILE].concat(),

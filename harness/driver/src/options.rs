@@ -1,240 +1,248 @@
 //! The command line, sorted into what the driver acts on.
 
-use fwdcheck_backend::implied::{Implied, REGISTER_MODE_FLAG, RegisterMode, Switch};
+use std::borrow::Cow;
+
+use fwdcheck_backend::implied::{Implied, RegisterMode};
 use fwdcheck_backend::libraries::Sanitizer;
+use fwdcheck_flags::{
+    Carrier, DebugLevel, Flag, InputKind, Invocation, Meaning, OffloadModel, Setting, Switch,
+};
 use fwdcheck_post_link::{Settings, SplitMode};
-use fwdcheck_trace::command_line::{self, Arg, Files, InputKind};
-use fwdcheck_trace::{OffloadModel, Quirk, Quirks};
+use fwdcheck_trace::{Quirk, Quirks};
 
-use crate::DriverError;
-use crate::routing::Forwarded;
+use crate::error::DriverError;
 
-/// One `--offload-arch=` or `--no-offload-arch=`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct ArchFlag<'a> {
-    pub list: &'a str,
-    pub removes: bool,
-}
-
-#[derive(Debug)]
+/// What the driver makes of the flags, beyond what the invocation settles.
+#[derive(Debug, Default)]
 pub(crate) struct Options<'a> {
-    pub sycl: bool,
-    pub model: OffloadModel,
-    pub windows_host: bool,
-    pub files: Files<'a>,
-    /// The step stops before there is an object to put device code in.
-    pub no_object: bool,
     /// The value of each `-fsycl-targets=`.
     pub target_lists: Vec<&'a str>,
-    pub arch_flags: Vec<ArchFlag<'a>>,
-    pub forwarded: Vec<Forwarded<'a>>,
     pub implied: Implied,
     /// The last `-g` flag is one that only the AOT targets ignore.
     pub debugs_jit_only: bool,
     /// An item of the last register mode flag that is none; an error only where the mode is used.
     pub bad_register_mode: Option<&'a str>,
     pub sanitizer: Option<Sanitizer>,
-    pub device_link: bool,
-    pub relocatable_device_code: bool,
-    pub compress: bool,
-    pub default_spec_consts: bool,
     pub split: Option<SplitMode>,
-    pub optimisation: Option<&'a str>,
-    /// Some flag chose the amount of debug information, if only `-g0`.
-    pub chose_debug_level: bool,
-    /// `-g`, `-O`, `-flto` and `-v` flags, as a driver repeats them to the wrapper.
-    pub generic_flags: Vec<&'a str>,
+    pub host_compiler: Option<&'a str>,
+    pub device_lto: Option<(Flag<'a>, Lto)>,
+    /// The host's level.
+    optimisation: Option<Cow<'a, str>>,
+    /// Some flag chose the host's amount of debug information, if only `-g0`.
+    chose_debug_level: bool,
+    /// `-g`, `-O`, `-flto` and their like, as a driver repeats them to the wrapper.
+    pub generic_flags: Vec<Cow<'a, str>>,
     /// What is meant for the linker wrapper itself: `-Wl,`, `-Xlinker`, `-Xoffload-linker`.
     pub wrapper_args: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lto {
+    Full,
+    Thin,
+}
+
+impl Lto {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Full => "-flto=full",
+            Self::Thin => "-flto=thin",
+        }
+    }
+}
+
+/// What `-debug` takes.
+#[rustfmt::skip]
+const DEBUG_KEYWORDS: [&str; 11] = [
+    "all", "emit-column", "expr-source-pos", "extended", "full", "inline-debug-info", "minimal", "none",
+    "parallel", "semantic-stepping", "variable-locations",
+];
+
 impl<'a> Options<'a> {
-    pub fn parse(args: &'a [String], quirks: Quirks) -> Result<Self, DriverError> {
-        let mut options = Self {
-            sycl: false,
-            model: OffloadModel::of_step(args),
-            windows_host: false,
-            files: Files::of(args),
-            no_object: false,
-            target_lists: Vec::new(),
-            arch_flags: Vec::new(),
-            forwarded: Vec::new(),
-            implied: Implied::default(),
-            debugs_jit_only: false,
-            bad_register_mode: None,
-            sanitizer: None,
-            device_link: false,
-            relocatable_device_code: true,
-            compress: false,
-            default_spec_consts: false,
-            split: None,
-            optimisation: None,
-            chose_debug_level: false,
-            generic_flags: Vec::new(),
-            wrapper_args: Vec::new(),
-        };
-        for arg in command_line::scan(args) {
-            match arg {
-                Arg::Flag(flag) => options.read_flag(flag, quirks)?,
-                Arg::Valued {
-                    name,
-                    value: Some(value),
-                } => options.read_valued(name, value, quirks)?,
-                Arg::Valued { name, value: None } => {
-                    return Err(DriverError::MissingValue(name.to_owned()));
-                }
-                Arg::Input(_) => {}
+    pub fn of(line: &Invocation<'a>, quirks: Quirks) -> Result<Self, DriverError> {
+        if let Some(flag) = line.cut_off {
+            return Err(DriverError::MissingValue(flag.gnu().into_owned()));
+        }
+        let mut options = Self::default();
+        for forwarded in &line.forwarded {
+            if forwarded.carrier == Carrier::Frontend {
+                options.sanitizer =
+                    Sanitizer::of_flag(forwarded.flag.value()).or(options.sanitizer);
             }
         }
+        for flag in &line.flags {
+            options.read(flag, quirks)?;
+        }
+        if let Some(flag) = line.unmodelled() {
+            return Err(DriverError::Unmodelled(flag.why_unmodelled()));
+        }
+        for (switch, flag) in line.switches() {
+            options.switch_on(switch, flag, line, quirks);
+        }
+        if options.has_default_level() && quirks.has(Quirk::IntelDriver) {
+            options.generic_flags.push("-O2".into());
+        }
+        options
+            .generic_flags
+            .extend(options.device_lto.map(|(_, lto)| lto.flag().into()));
         Ok(options)
     }
 
-    fn read_valued(
-        &mut self,
-        name: &'a str,
-        value: &'a str,
-        quirks: Quirks,
-    ) -> Result<(), DriverError> {
-        match name {
-            "-Xarch_device" if value.starts_with("-fsanitize=") => self.read_flag(value, quirks)?,
-            "-Xlinker" => self.wrapper_args.push(value.to_owned()),
-            "-target" => self.windows_host = value.contains("windows"),
-            "-debug" => self.implied.set(Switch::Debug, value != "none"),
-            _ => match name.strip_prefix("-Xoffload-linker") {
-                Some("") => self.wrapper_args.push(format!("--device-linker={value}")),
-                Some(triple) => {
-                    let triple = triple.trim_start_matches('-');
-                    self.wrapper_args
-                        .push(format!("--device-linker={triple}={value}"));
+    fn read(&mut self, flag: &Flag<'a>, quirks: Quirks) -> Result<(), DriverError> {
+        let (value, is_for_host) = (flag.value(), !flag.is_for_devices_only);
+        let unknown = || DriverError::UnknownArgument(flag.gnu().into_owned());
+        let unsupported = |option| DriverError::UnsupportedValue {
+            option,
+            value: value.to_owned(),
+        };
+        if quirks.has(Quirk::NoPrecisionFlags) && flag.name.contains("offload-fp32-prec-") {
+            return Err(unknown());
+        }
+        match flag.meaning() {
+            Meaning::Targets => self.target_lists.push(value),
+            Meaning::RegisterMode => {
+                let items = || value.split(',');
+                self.implied.register_modes = items().filter_map(RegisterMode::parse).collect();
+                self.bad_register_mode = items().find(|item| RegisterMode::parse(item).is_none());
+            }
+            Meaning::Optimisation => {
+                self.generic_flags.push(flag.gnu());
+                if is_for_host {
+                    self.optimisation = Some(flag.gnu());
                 }
-                None => self.forwarded.extend(Forwarded::separate(name, value)),
+            }
+            Meaning::DebugKind => {
+                self.generic_flags.push(flag.gnu());
+                self.chose_debug_level |= is_for_host;
+            }
+            Meaning::IntelDebug if !value.is_empty() && !DEBUG_KEYWORDS.contains(&value) => {
+                return Err(unsupported("-debug="));
+            }
+            Meaning::DebugLevel(_) | Meaning::IntelDebug => self.chose_debug_level |= is_for_host,
+            Meaning::CodeGeneration => self.generic_flags.extend(
+                [flag.gnu()]
+                    .into_iter()
+                    .chain(flag.separate.map(Cow::Borrowed)),
+            ),
+            Meaning::Sanitize(true) => {
+                self.sanitizer = flag
+                    .items()
+                    .filter_map(Sanitizer::named)
+                    .last()
+                    .or(self.sanitizer);
+            }
+            Meaning::Sanitize(false) => {
+                let names = |kind| {
+                    flag.items()
+                        .any(|it| it == "all" || Sanitizer::named(it) == Some(kind))
+                };
+                self.sanitizer.take_if(|kind| names(*kind));
+            }
+            Meaning::CodeSplit => self.split = Some(split_mode(flag)?),
+            Meaning::HostCompiler => self.host_compiler = Some(value),
+            Meaning::DeviceLto(on) => {
+                let lto = match value {
+                    "" | "full" => Lto::Full,
+                    "thin" => Lto::Thin,
+                    _ => return Err(unsupported("-foffload-lto=")),
+                };
+                self.device_lto = on.then_some((*flag, lto));
+            }
+            Meaning::ForLinker => match flag.separate {
+                Some(arg) => self.wrapper_args.push(arg.to_owned()),
+                None => self.wrapper_args.extend(flag.items().map(str::to_owned)),
             },
+            Meaning::ForDeviceLinker => self.wrapper_args.push(match flag.joined {
+                "" => format!("--device-linker={value}"),
+                triple => format!("--device-linker={}={value}", triple.trim_start_matches('-')),
+            }),
+            Meaning::Fpga => return Err(refuse_fpga(flag.name, quirks)),
+            Meaning::Set(Setting::Syclbin, _) if quirks.has(Quirk::NoSyclbin) => {
+                return Err(unknown());
+            }
+            // clang would take most other words of a backend's value.
+            Meaning::BackendOption => return Err(unknown()),
+            Meaning::Configuration => return Err(DriverError::NoConfiguration(value.to_owned())),
+            // To the driver, whatever starts with `-Xs` is a backend option.
+            Meaning::Unknown if !flag.name.starts_with("-Xs") => {
+                if let Some(known) = flag.suggestion(1) {
+                    let typed = flag.gnu().into_owned();
+                    return Err(DriverError::Misspelt { typed, known });
+                }
+            }
+            // These are asked of the invocation.
+            Meaning::Set(..)
+            | Meaning::Model(_)
+            | Meaning::AddArches
+            | Meaning::RemoveArches
+            | Meaning::HostTarget
+            | Meaning::Stop(_)
+            | Meaning::Output
+            | Meaning::Language
+            | Meaning::Forward(_)
+            | Meaning::ForDevices
+            | Meaning::ForOneArch
+            | Meaning::ForLlvm
+            | Meaning::ForSpirvReader
+            | Meaning::Switch(..)
+            | Meaning::SampleProfile
+            | Meaning::Unmodelled
+            | Meaning::Unknown => {}
+            Meaning::WithoutVendorLibraries
+            | Meaning::Library
+            | Meaning::LibraryFolder
+            | Meaning::Macro
+            | Meaning::ForHost
+            | Meaning::NoEffect
+            | Meaning::Unrelated => {}
         }
         Ok(())
     }
 
-    fn read_flag(&mut self, flag: &'a str, quirks: Quirks) -> Result<(), DriverError> {
-        let has_precision_flags = !quirks.has(Quirk::NoPrecisionFlags);
-        match flag {
-            "-fsycl" => self.sycl = true,
-            "-fno-sycl" => self.sycl = false,
-            "-E" | "-M" | "-MM" | "-fsyntax-only" | "-fsycl-device-only" => self.no_object = true,
-            "-fsycl-link" => self.device_link = true,
-            "-fsycl-rdc" | "-fgpu-rdc" => self.relocatable_device_code = true,
-            "-fno-sycl-rdc" | "-fno-gpu-rdc" => self.relocatable_device_code = false,
-            "--offload-compress" => self.compress = true,
-            "-fsycl-add-default-spec-consts-image" => self.default_spec_consts = true,
-            "-fsycl-device-code-split" => self.split = Some(SplitMode::Auto),
-            "-fno-target-export-symbols" => self.implied.set(Switch::ExportSymbols, false),
-            "-fsycl-fp32-prec-sqrt" => self
-                .implied
-                .set(Switch::PreciseSquareRoot, has_precision_flags),
-            "-flto" | "-flto=full" | "-ipo" => self.generic_flags.push("-flto=full"),
-            "-v" => self.generic_flags.push(flag),
-            "-fast" => self.read_optimisation("-Ofast"),
-            "-O" => self.read_optimisation("-O2"),
-            "-gline-tables-only" | "-g1"
-                if self.model == OffloadModel::Old && quirks.has(Quirk::LineTablesForHostOnly) =>
+    fn switch_on(
+        &mut self,
+        switch: Switch,
+        flag: &Flag<'a>,
+        line: &Invocation<'a>,
+        quirks: Quirks,
+    ) {
+        let is_line_tables =
+            |it: &Flag| it.meaning() == Meaning::DebugLevel(DebugLevel::LineTables);
+        let mut is_on = true;
+        match (switch, flag.meaning()) {
+            (_, Meaning::IntelDebug) => self.generic_flags.push("-g".into()),
+            (_, Meaning::SampleProfile) => {
+                self.generic_flags.push("-O0".into());
+                self.optimisation = Some("-O0".into());
+            }
+            (Switch::PreciseSquareRoot, _) => is_on = !quirks.has(Quirk::NoPrecisionFlags),
+            (Switch::NoOptimisation, _) => {
+                is_on =
+                    !(self.has_default_level() && quirks.has(Quirk::DefaultLevelOverridesDevice));
+            }
+            _ if is_line_tables(flag)
+                && line.model == OffloadModel::Old
+                && quirks.has(Quirk::LineTablesForHostOnly) =>
             {
-                self.debugs_jit_only = true;
+                // The flag before it counts again.
+                let others = line
+                    .flags
+                    .iter()
+                    .filter(|it| !is_line_tables(it) && it.meaning() != Meaning::IntelDebug);
+                is_on = (others
+                    .filter_map(Flag::switch)
+                    .rfind(|(it, _)| *it == switch))
+                .is_some_and(|(_, on)| on);
+                self.debugs_jit_only = !is_on;
             }
-            "-fintelfpga" | "-fsycl-link=early" | "-fsycl-link=image" => {
-                return Err(refuse_fpga(flag, quirks));
-            }
-            _ if !has_precision_flags && flag.contains("offload-fp32-prec-") => {
-                return Err(DriverError::UnknownArgument(flag.to_owned()));
-            }
-            // What is left of a backend value that lost its quotes; clang would take most other words.
-            _ if flag.starts_with("-ze-")
-                || matches!(flag, "-internal_options" | "-revision_id" | "-q") =>
-            {
-                return Err(DriverError::UnknownArgument(flag.to_owned()));
-            }
-            _ if flag.starts_with("-O") => self.read_optimisation(flag),
-            _ if flag.starts_with("-g") => self.read_debug(flag),
-            _ => match Switch::of_flag(flag) {
-                Some(switch) => self.implied.set(switch, true),
-                None => return self.read_joined(flag),
-            },
+            _ => {}
         }
-        Ok(())
+        self.implied.set(switch, is_on);
     }
 
-    fn read_joined(&mut self, flag: &'a str) -> Result<(), DriverError> {
-        if let Some(list) = flag.strip_prefix("-fsycl-targets=") {
-            self.target_lists.push(list);
-        } else if let Some(list) = flag.strip_prefix("--offload-arch=") {
-            self.arch_flags.push(ArchFlag {
-                list,
-                removes: false,
-            });
-        } else if let Some(list) = flag.strip_prefix("--no-offload-arch=") {
-            self.arch_flags.push(ArchFlag {
-                list,
-                removes: true,
-            });
-        } else if let Some(items) = flag.strip_prefix(REGISTER_MODE_FLAG) {
-            self.implied.register_modes =
-                items.split(',').filter_map(RegisterMode::parse).collect();
-            self.bad_register_mode = items
-                .split(',')
-                .find(|item| RegisterMode::parse(item).is_none());
-        } else if let Some(mode) = flag.strip_prefix("-fsycl-device-code-split=") {
-            self.split = Some(split_mode(mode)?);
-        } else if let Some(host) = flag.strip_prefix("--target=") {
-            self.windows_host = host.contains("windows");
-        } else if let Some(args) = flag.strip_prefix("-Wl,") {
-            self.wrapper_args.extend(args.split(',').map(str::to_owned));
-        } else if flag.starts_with("-fsanitize=") {
-            self.sanitizer = Sanitizer::of_flag(flag).or(self.sanitizer);
-        } else {
-            self.forwarded.extend(Forwarded::joined(flag));
-        }
-        Ok(())
-    }
-
-    fn read_optimisation(&mut self, flag: &'a str) {
-        self.implied.set(Switch::NoOptimisation, flag == "-O0");
-        self.optimisation = Some(flag);
-        self.generic_flags.push(flag);
-    }
-
-    /// Only a flag that sets the amount or the format of debug information turns it on.
-    fn read_debug(&mut self, flag: &'a str) {
-        let kind = &flag["-g".len()..];
-        let is_level = matches!(
-            kind,
-            "0" | "1" | "2" | "3" | "line-tables-only" | "line-directives-only" | "mlt"
-        );
-        let is_format = kind.is_empty()
-            || ["gdb", "lldb", "dwarf", "sce", "full"]
-                .iter()
-                .any(|name| kind.starts_with(name));
-        if is_level || is_format {
-            self.implied.set(Switch::Debug, kind != "0");
-            self.debugs_jit_only = false;
-            self.chose_debug_level = true;
-        }
-        if !is_level && !kind.starts_with("cc-") {
-            self.generic_flags.push(flag);
-        }
-    }
-
-    pub fn check_files(&self) -> Result<(), DriverError> {
-        let files = &self.files;
-        if let Some(word) = files
-            .inputs
-            .iter()
-            .find(|input| input.kind == InputKind::Unknown)
-        {
-            Err(DriverError::NoSuchFile(word.path.to_owned()))
-        } else if files.inputs.is_empty() {
-            Err(DriverError::NoInput)
-        } else if files.compile_only && files.output.is_some() && files.sources().count() > 1 {
-            Err(DriverError::OutputOfSeveral)
-        } else {
-            Ok(())
-        }
+    /// Whether icpx would add its `-O2`.
+    fn has_default_level(&self) -> bool {
+        self.optimisation.is_none() && !self.chose_debug_level
     }
 
     /// The items of the `-fsycl-targets=` that counts: the last.
@@ -246,9 +254,10 @@ impl<'a> Options<'a> {
             .flat_map(list_items)
     }
 
-    pub fn post_link_settings(&self, quirks: Quirks) -> Settings<'a> {
-        let optimisation = match self.optimisation {
-            None if quirks.has(Quirk::IntelDriver) && self.implied.has(Switch::Debug) => "-O0",
+    pub fn post_link_settings(&self, quirks: Quirks) -> Settings<'_> {
+        let debugs = self.chose_debug_level && self.implied.has(Switch::Debug);
+        let optimisation = match self.optimisation.as_deref() {
+            None if debugs && quirks.has(Quirk::IntelDriver) => "-O0",
             Some("-Og") => "-O1",
             Some("-Ofast") => "-O3",
             Some(level @ ("-O1" | "-O3" | "-Os" | "-Oz")) => level,
@@ -258,6 +267,23 @@ impl<'a> Options<'a> {
             split: self.split,
             optimisation,
         }
+    }
+}
+
+pub(crate) fn check_files(line: &Invocation<'_>) -> Result<(), DriverError> {
+    let files = &line.files;
+    if let Some(word) = files
+        .inputs
+        .iter()
+        .find(|input| input.kind == InputKind::Unknown)
+    {
+        Err(DriverError::NoSuchFile(word.path.to_owned()))
+    } else if files.inputs.is_empty() {
+        Err(DriverError::NoInput)
+    } else if files.compile_only && files.output.is_some() && files.sources().count() > 1 {
+        Err(DriverError::OutputOfSeveral)
+    } else {
+        Ok(())
     }
 }
 
@@ -274,13 +300,14 @@ pub(crate) fn refuse_fpga(flag: &str, quirks: Quirks) -> DriverError {
     }
 }
 
-fn split_mode(name: &str) -> Result<SplitMode, DriverError> {
-    match name {
+fn split_mode(flag: &Flag<'_>) -> Result<SplitMode, DriverError> {
+    match flag.joined {
+        "" if !flag.name.ends_with('=') => Ok(SplitMode::Auto),
         "auto" => Ok(SplitMode::Auto),
         "per_kernel" => Ok(SplitMode::Kernel),
         "per_source" => Ok(SplitMode::Source),
         "off" => Ok(SplitMode::None),
-        _ => Err(DriverError::InvalidValue {
+        name => Err(DriverError::InvalidValue {
             option: "-fsycl-device-code-split=",
             value: name.to_owned(),
         }),

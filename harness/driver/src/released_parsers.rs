@@ -2,10 +2,10 @@
 //! ocloc's reading; the reference has the one parser in [`fwdcheck_backend::selection`] instead.
 
 use fwdcheck_backend::libraries::Flavour;
-use fwdcheck_trace::command_line::takes_separate_value;
+use fwdcheck_flags::{Carrier, Flag};
 use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 
-use crate::routing::{Channel, Forwarded};
+use crate::routing::Forwarded;
 use crate::targets::Target;
 use crate::{Driver, DriverError};
 
@@ -44,7 +44,7 @@ fn c_integer(text: &str) -> Option<u32> {
 impl<'a> Driver<'a> {
     /// The values that name no target: `-Xs` first. Looking at them claims them.
     fn untargeted_values(&self) -> impl Iterator<Item = &'a str> {
-        let flags = || self.flags(Channel::Xs).chain(self.flags(Channel::Backend));
+        let flags = || self.flags(Carrier::Xs).chain(self.flags(Carrier::Backend));
         let is_bare = |flag: &&Forwarded<'a>| flag.addressee.is_none();
         flags().filter(is_bare).for_each(Forwarded::claim);
         flags().filter(is_bare).map(|flag| flag.value)
@@ -52,7 +52,7 @@ impl<'a> Driver<'a> {
 
     fn values_for(&self, is_meant: impl Fn(&'a str) -> bool) -> impl Iterator<Item = &'a str> {
         let targeted = self
-            .flags(Channel::Backend)
+            .flags(Carrier::Backend)
             .filter(move |flag| flag.addressee.is_some_and(&is_meant));
         self.untargeted_values()
             .chain(targeted.map(|flag| flag.value))
@@ -101,9 +101,9 @@ impl<'a> Driver<'a> {
         } else if only.starts_with("intel_gpu_dg2") {
             Flavour::Dg2
         } else if only.starts_with("spir64_gen") {
-            self.flags(Channel::Backend).for_each(Forwarded::claim);
+            self.flags(Carrier::Backend).for_each(Forwarded::claim);
             let last = self
-                .flags(Channel::Backend)
+                .flags(Carrier::Backend)
                 .filter_map(|flag| Some((flag.addressee?, flag.value)))
                 .last();
             let last = last.filter(|(addressee, _)| addressee.starts_with("spir64_gen"));
@@ -186,13 +186,14 @@ impl<'a> Driver<'a> {
                     && named.is_none_or(|name| name == Some(target.triple_name))
             })
         };
-        let mut flags = self.flags(Channel::Backend);
-        // The releases that sort targets by kind search for arches in the new model only.
+        let mut flags = self.flags(Carrier::Backend);
         let is_searched =
-            self.options.model == OffloadModel::New || !self.quirks.has(Quirk::TargetsSortedByKind);
+            self.line.model == OffloadModel::New || !self.quirks.has(Quirk::OldModelSeeksNoArch);
         if self.quirks.has(Quirk::OptionValueCrashes)
             && is_searched
-            && flags.any(|flag| takes_separate_value(flag.value) && is_parsed(flag))
+            && flags.any(|flag| {
+                Flag::alone(flag.value).is_some_and(|it| it.lacks_value()) && is_parsed(flag)
+            })
         {
             return Err(DriverError::Crash);
         }

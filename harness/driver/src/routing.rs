@@ -1,89 +1,42 @@
 //! Which of the user's `-X…` flags reach which target.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
 
 use fwdcheck_backend::implied::{PvcNames, Switch};
 use fwdcheck_backend::options::last_device;
 use fwdcheck_backend::selection::Selection;
-use fwdcheck_trace::words::split_gnu;
+use fwdcheck_flags::{Carrier, Flag};
+use fwdcheck_trace::dialect::TargetOptions;
 use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 
 use crate::targets::Target;
 use crate::{Driver, DriverError};
 
-/// The flag that carries a value, which says the tool that it is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Channel {
-    /// The backend of every target.
-    Xs,
-    Backend,
-    Linker,
-    Translator,
-    PostLink,
-    Frontend,
-}
-
-impl Channel {
-    fn flag(self) -> &'static str {
-        match self {
-            Self::Xs => "-Xs",
-            Self::Backend => "-Xsycl-target-backend",
-            Self::Linker => "-Xsycl-target-linker",
-            Self::Translator => "-Xspirv-translator",
-            Self::PostLink => "-Xdevice-post-link",
-            Self::Frontend => "-Xsycl-target-frontend",
-        }
-    }
-}
-
 /// One flag whose value the driver forwards.
 #[derive(Debug)]
 pub(crate) struct Forwarded<'a> {
-    pub channel: Channel,
+    pub carrier: Carrier,
     /// What follows `=` in the flag.
     pub addressee: Option<&'a str>,
     pub value: &'a str,
-    /// `-Xsfoo`, which stands for the one token `-foo`.
-    is_joined: bool,
+    pub flag: &'a Flag<'a>,
+    tokens: &'a [Cow<'a, str>],
     /// Some job has looked at it, so it draws no "argument unused".
     claimed: Cell<bool>,
 }
 
 impl<'a> Forwarded<'a> {
-    pub fn separate(name: &'a str, value: &'a str) -> Option<Self> {
-        let (flag, addressee) = name
-            .split_once('=')
-            .map_or((name, None), |(flag, target)| (flag, Some(target)));
-        let channels = [
-            Channel::Xs,
-            Channel::Backend,
-            Channel::Linker,
-            Channel::Translator,
-            Channel::PostLink,
-            Channel::Frontend,
-        ];
-        let channel = channels
-            .into_iter()
-            .find(|channel| channel.flag() == flag)?;
-        Some(Self {
-            channel,
-            addressee,
-            value,
-            is_joined: false,
+    pub fn new(parsed: &'a fwdcheck_flags::Forwarded<'a>) -> Self {
+        Self {
+            carrier: parsed.carrier,
+            addressee: parsed.flag.addressee(),
+            value: parsed.flag.value(),
+            flag: &parsed.flag,
+            tokens: &parsed.tokens,
             claimed: Cell::new(false),
-        })
-    }
-
-    pub fn joined(flag: &'a str) -> Option<Self> {
-        let value = flag.strip_prefix(Channel::Xs.flag())?;
-        Some(Self {
-            channel: Channel::Xs,
-            addressee: None,
-            value,
-            is_joined: true,
-            claimed: Cell::new(false),
-        })
+        }
     }
 
     pub fn claim(&self) {
@@ -94,22 +47,15 @@ impl<'a> Forwarded<'a> {
         self.claimed.get()
     }
 
-    fn tokens(&self) -> Vec<String> {
-        if self.is_joined {
-            vec![["-", self.value].concat()]
-        } else {
-            split_gnu(self.value)
-        }
+    fn tokens(&self) -> impl Iterator<Item = String> + use<'a> {
+        self.tokens.iter().map(|token| String::from(&**token))
     }
 }
 
 impl fmt::Display for Forwarded<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.channel.flag())?;
-        if let Some(addressee) = self.addressee {
-            write!(f, "={addressee}")?;
-        }
-        write!(f, "{}{}", if self.is_joined { "" } else { " " }, self.value)
+        f.write_str(&self.flag.gnu())?;
+        (self.flag.separate).map_or(Ok(()), |value| write!(f, " {value}"))
     }
 }
 
@@ -121,21 +67,6 @@ pub(crate) enum Recipient<'t, 'a> {
     WholeTriple(&'t Target<'a>),
 }
 
-/// The user's tokens for one backend.
-#[derive(Debug, Default)]
-pub(crate) struct UserOptions {
-    pub backend: Vec<String>,
-    pub linker: Vec<String>,
-}
-
-impl UserOptions {
-    /// An AOT compiler takes both kinds on its one command line.
-    pub fn into_tokens(mut self) -> Vec<String> {
-        self.backend.append(&mut self.linker);
-        self.backend
-    }
-}
-
 /// LLVM compares triples by the parts that it knows, and of those only the system can differ here.
 fn system_of(triple: &str) -> Option<&str> {
     triple
@@ -145,21 +76,19 @@ fn system_of(triple: &str) -> Option<&str> {
 }
 
 impl<'a> Driver<'a> {
-    pub(crate) fn flags(&self, channel: Channel) -> impl Iterator<Item = &Forwarded<'a>> {
-        self.options
-            .forwarded
+    pub(crate) fn flags(&self, carrier: Carrier) -> impl Iterator<Item = &Forwarded<'a>> {
+        self.forwarded
             .iter()
-            .filter(move |flag| flag.channel == channel)
+            .filter(move |flag| flag.carrier == carrier)
     }
 
     /// A flag that names no target needs a line with just one.
-    pub(crate) fn refuse_ambiguous(&self, channel: Channel) -> Result<(), DriverError> {
-        let is_bare = |flag: &Forwarded<'_>| flag.addressee.is_none();
-        if channel != Channel::Xs
-            && self.flags(channel).any(is_bare)
+    pub(crate) fn refuse_ambiguous(&self, carrier: Carrier) -> Result<(), DriverError> {
+        if carrier != Carrier::Xs
+            && let Some(bare) = self.flags(carrier).find(|it| it.addressee.is_none())
             && self.options.listed_targets().count() > 1
         {
-            return Err(DriverError::AmbiguousTarget(channel.flag()));
+            return Err(DriverError::AmbiguousTarget(bare.flag.name));
         }
         Ok(())
     }
@@ -185,27 +114,34 @@ impl<'a> Driver<'a> {
             {
                 false
             }
+            // A GPU image goes by the name of its arch, whichever vendor has that.
+            (arch, Triple::Gpu) => arch == target.arch_name(),
             (arch, _) => named.triple == target.triple && (is_pool || arch == target.arch_name()),
         }
     }
 
     pub(crate) fn tokens(
         &self,
-        channel: Channel,
+        carrier: Carrier,
         recipient: Recipient<'_, 'a>,
     ) -> Result<Vec<String>, DriverError> {
-        self.refuse_ambiguous(channel)?;
+        self.refuse_ambiguous(carrier)?;
         let mut tokens = Vec::new();
-        for flag in self.flags(channel) {
+        for flag in self.flags(carrier) {
             if flag
                 .addressee
                 .is_none_or(|addressee| self.addresses(addressee, recipient))
             {
                 // Upstream warns from the second look at a GPU's flag on. In the new model, the
-                // search for PVC has had the first at backend flags that name no target.
-                let was_searched = self.options.model == OffloadModel::New
-                    && flag.addressee.is_none()
-                    && matches!(channel, Channel::Xs | Channel::Backend);
+                // search for PVC has had the first at backend flags that name no target; in the
+                // old one, the choice of the bfloat16 library at those that name one.
+                let was_searched = match (self.line.model, flag.addressee) {
+                    (OffloadModel::New, None) => matches!(carrier, Carrier::Xs | Carrier::Backend),
+                    (OffloadModel::Old, Some(_)) => {
+                        carrier == Carrier::Backend && self.quirks.has(Quirk::Bfloat16FromText)
+                    }
+                    _ => false,
+                };
                 match recipient {
                     Recipient::One(target)
                         if target.triple != Triple::Gpu || was_searched || flag.is_claimed() =>
@@ -218,7 +154,7 @@ impl<'a> Driver<'a> {
                     _ => {}
                 }
                 flag.claim();
-                tokens.append(&mut flag.tokens());
+                tokens.extend(flag.tokens());
             }
         }
         Ok(tokens)
@@ -230,10 +166,10 @@ impl<'a> Driver<'a> {
         &self,
         target: &Target<'a>,
     ) -> Result<Vec<String>, DriverError> {
-        self.refuse_ambiguous(Channel::Frontend)?;
+        self.refuse_ambiguous(Carrier::Frontend)?;
         let is_per_triple = self.quirks.has(Quirk::FrontendOptionsPerTriple);
         let mut args = Vec::new();
-        for flag in self.flags(Channel::Frontend) {
+        for flag in self.flags(Carrier::Frontend) {
             let named = flag.addressee.map(|addressee| self.target_named(addressee));
             let is_addressed = match named {
                 None => true,
@@ -256,23 +192,23 @@ impl<'a> Driver<'a> {
         Ok(args)
     }
 
-    /// The tokens of the flags of `channel` that name `target`.
-    pub(crate) fn addressed_tokens(&self, channel: Channel, target: &Target<'a>) -> Vec<String> {
+    /// The tokens of the flags of `carrier` that name `target`.
+    pub(crate) fn addressed_tokens(&self, carrier: Carrier, target: &Target<'a>) -> Vec<String> {
         let names_it = |flag: &&Forwarded<'a>| {
             (flag.addressee)
                 .is_some_and(|addressee| self.addresses(addressee, Recipient::One(target)))
         };
         let flags = self
-            .flags(channel)
+            .flags(carrier)
             .filter(names_it)
             .inspect(|flag| flag.claim());
         flags.flat_map(Forwarded::tokens).collect()
     }
 
     fn backend_tokens_for(&self, recipient: Recipient<'_, 'a>) -> Result<Vec<String>, DriverError> {
-        let mut tokens = self.tokens(Channel::Xs, recipient)?;
-        tokens.append(&mut self.tokens(Channel::Backend, recipient)?);
-        if self.quirks.has(Quirk::VendorAliasOptionsDropped) {
+        let mut tokens = self.tokens(Carrier::Xs, recipient)?;
+        tokens.append(&mut self.tokens(Carrier::Backend, recipient)?);
+        if self.quirks.has(Quirk::AmdArchToEveryTarget) {
             let first = self.options.listed_targets().next();
             let amd = first.and_then(|target| target.strip_prefix("amd_gpu_"));
             tokens.extend(amd.map(|arch| ["--offload-arch=", arch].concat()));
@@ -287,16 +223,16 @@ impl<'a> Driver<'a> {
     pub(crate) fn user_options(
         &self,
         recipient: Recipient<'_, 'a>,
-    ) -> Result<UserOptions, DriverError> {
-        let options = UserOptions {
-            backend: self.backend_tokens_for(recipient)?,
-            linker: self.tokens(Channel::Linker, recipient)?,
+    ) -> Result<TargetOptions, DriverError> {
+        let options = TargetOptions {
+            compile: self.backend_tokens_for(recipient)?,
+            link: self.tokens(Carrier::Linker, recipient)?,
         };
         if let Recipient::One(target) = recipient
             && let Some(gpu) = target.intel_gpu()
             && !self.quirks.has(Quirk::AliasTakesDevice)
-            && last_device(&options.backend)
-                .or(last_device(&options.linker))
+            && last_device(&options.compile)
+                .or(last_device(&options.link))
                 .is_some()
         {
             return Err(DriverError::DeviceForAlias(gpu.name.to_owned()));
@@ -317,13 +253,13 @@ impl<'a> Driver<'a> {
             PvcNames::default()
         };
         let mut implied = self.options.implied.clone();
-        if self.options.debugs_jit_only && target.triple.is_jit() {
+        if self.options.debugs_jit_only && !target.triple.is_spir_aot() {
             implied.set(Switch::Debug, true);
         }
-        if self.quirks.has(Quirk::ExportSymbolsAtLink) && self.options.model == OffloadModel::New {
+        if self.quirks.has(Quirk::ExportSymbolsAtLink) && self.line.model == OffloadModel::New {
             implied.set(Switch::ExportSymbols, false);
         }
-        Ok(implied.options(target.triple, self.options.windows_host, &pvc))
+        Ok(implied.options(target.triple, self.line.windows_host, &pvc))
     }
 
     pub(crate) fn refuse_bad_register_mode(&self) -> Result<(), DriverError> {

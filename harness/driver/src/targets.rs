@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use fwdcheck_devices::targets::{Arch, IntelGpu};
+use fwdcheck_devices::targets::{Arch, IntelGpu, Wave};
+use fwdcheck_flags::{Carrier, Meaning};
 use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 
 use crate::options::{list_items, refuse_fpga};
-use crate::routing::Channel;
 use crate::{Driver, DriverError};
 
 /// What a job or an image is for.
@@ -89,15 +89,15 @@ impl<'a> Driver<'a> {
     pub(crate) fn requested_targets(&self) -> Result<Vec<Target<'a>>, DriverError> {
         let options = &self.options;
         let is_listed = !options.target_lists.is_empty();
-        if !options.sycl {
-            return match (is_listed, options.device_link) {
+        if !self.line.offloads() {
+            return match (is_listed, self.is_device_link()) {
                 (true, _) => Err(DriverError::NeedsSycl("-fsycl-targets")),
                 (_, true) => Err(DriverError::NeedsSycl("-fsycl-link")),
                 _ => Ok(Vec::new()),
             };
         }
-        let has_arches = options.arch_flags.iter().any(|flag| !flag.removes);
-        let targets = match (is_listed, has_arches, options.model) {
+        let has_arches = self.line.with_meaning(Meaning::AddArches).next().is_some();
+        let targets = match (is_listed, has_arches, self.line.model) {
             (false, false, _) => vec![Target::of_triple(Triple::Jit)],
             (false, true, OffloadModel::Old) => return Err(DriverError::OffloadArchInOldModel),
             (false, true, OffloadModel::New) => self.offload_arch_targets()?,
@@ -105,7 +105,7 @@ impl<'a> Driver<'a> {
             (true, ..) => self.listed_targets()?,
         };
         self.crash_on_option_as_value(&targets)?;
-        self.refuse_ambiguous(Channel::Backend)?;
+        self.refuse_ambiguous(Carrier::Backend)?;
         targets
             .into_iter()
             .map(|target| self.with_vendor_arch(target))
@@ -116,10 +116,10 @@ impl<'a> Driver<'a> {
         let Arch::IntelGpu(gpu) = arch else {
             return true;
         };
-        if self.quirks.has(Quirk::TargetsUpToPtl) {
-            !gpu.is_newer_than("ptl_u")
-        } else {
-            self.quirks.has(Quirk::NewestTargets) || !gpu.is_newer_than("wcl")
+        match gpu.facts().wave {
+            Wave::UpToLnl | Wave::Ptl => true,
+            Wave::Wcl => !self.quirks.has(Quirk::TargetsUpToPtl),
+            Wave::Newest => self.quirks.has(Quirk::NewestTargets),
         }
     }
 
@@ -147,7 +147,7 @@ impl<'a> Driver<'a> {
     pub(crate) fn arch_named(&self, name: &str) -> Option<Arch> {
         let is_too_new = |arch: Arch| {
             self.quirks.has(Quirk::OffloadArchUpToLnl)
-                && matches!(arch, Arch::IntelGpu(gpu) if gpu.is_newer_than("lnl_m"))
+                && matches!(arch, Arch::IntelGpu(gpu) if gpu.facts().wave > Wave::UpToLnl)
         };
         Arch::named(name).filter(|arch| self.knows(*arch) && !is_too_new(*arch))
     }
@@ -158,8 +158,9 @@ impl<'a> Driver<'a> {
         if let Some(fpga) = names.iter().find(|name| name.starts_with("spir64_fpga")) {
             return Err(refuse_fpga(&format!("-fsycl-targets={fpga}"), self.quirks));
         }
-        let by_name = self.quirks.has(Quirk::TargetsSortedByName);
-        if by_name {
+        let sees_first_names = self.quirks.has(Quirk::SimilarTargetsUnreported)
+            && self.line.model == OffloadModel::New;
+        if self.quirks.has(Quirk::TargetsSortedByName) {
             names.sort_unstable();
         }
         let identity = |target: &Target<'a>| {
@@ -174,15 +175,14 @@ impl<'a> Driver<'a> {
             let target = self
                 .target_named(name)
                 .ok_or_else(|| DriverError::InvalidTarget(name.to_owned()))?;
-            if target.is_plain_gpu() && self.quirks.has(Quirk::TargetsSortedByKind) {
-                // These releases look for `-device` right here, before they see the next target.
+            if target.is_plain_gpu() && self.quirks.has(Quirk::DeviceBindsArch) {
+                // It looks for `-device` right here, before it sees the next target.
                 self.backend_tokens(&target)?;
             }
-            // A release that sorts by name sees, in the new model, only the first name of each triple.
             let is_first_name = *first_of_triple.entry(target.triple_name).or_insert(name) == name;
             match seen.get(identity(&target)) {
                 None => drop(seen.insert(identity(&target), name)),
-                Some(_) if by_name && self.options.model == OffloadModel::New && !is_first_name => {}
+                Some(_) if sees_first_names && !is_first_name => {}
                 Some(first) => self.warn(format!(
                     "SYCL offloading target '{name}' is similar to target '{first}' already specified; will be ignored"
                 )),
@@ -200,10 +200,15 @@ impl<'a> Driver<'a> {
     /// Each name that `--offload-arch` adds and `--no-offload-arch` leaves, with the rest of its list.
     fn offload_arch_names(&self) -> Result<Vec<(&'a str, &'a str)>, DriverError> {
         let mut names: Vec<(&str, &str)> = Vec::new();
-        for flag in &self.options.arch_flags {
-            let mut rest = flag.list;
-            for name in flag.list.split(',') {
-                match (flag.removes, name) {
+        for flag in &self.line.flags {
+            let removes = match flag.meaning() {
+                Meaning::AddArches => false,
+                Meaning::RemoveArches => true,
+                _ => continue,
+            };
+            let mut rest = flag.joined;
+            for name in flag.joined.split(',') {
+                match (removes, name) {
                     (false, "" | "native") => return Err(DriverError::NoExplicitArch),
                     (false, _) if names.iter().any(|(added, _)| *added == name) => {}
                     (false, _) => names.push((name, rest)),
@@ -220,13 +225,13 @@ impl<'a> Driver<'a> {
 
     fn offload_arch_targets(&self) -> Result<Vec<Target<'a>>, DriverError> {
         let mut names = self.offload_arch_names()?;
-        let by_kind = self.quirks.has(Quirk::TargetsSortedByKind);
-        if by_kind {
+        let keeps_list = self.quirks.has(Quirk::CpuArchKeepsList);
+        if self.quirks.has(Quirk::TargetsSortedByKind) {
             // The real order is a hash set's; it shows only in which of two bad names is reported.
             names.sort_unstable();
         }
         let target = |(name, rest_of_list): (&'a str, &'a str)| match self.arch_named(name) {
-            Some(Arch::IntelCpu(_)) if by_kind => Ok(Target::of_triple(Triple::Cpu)
+            Some(Arch::IntelCpu(_)) if keeps_list => Ok(Target::of_triple(Triple::Cpu)
                 .with_arch(Some(BoundArch::Typed(rest_of_list.into())))),
             Some(arch) => Ok(Target::of_arch(name, arch)),
             None => Err(DriverError::InvalidTarget(name.to_owned())),

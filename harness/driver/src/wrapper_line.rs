@@ -1,26 +1,23 @@
-//! The linker wrapper's command line, in each dialect.
+//! The linker wrapper's command line.
 
 use fwdcheck_backend::implied::{LIBRARY_COMPILATION, Switch};
-use fwdcheck_backend::{GENERIC_ARCH, libraries, tool_prefix};
+use fwdcheck_backend::{GENERIC_ARCH, libraries};
+use fwdcheck_flags::{Carrier, Flag, Meaning, Setting};
+use fwdcheck_trace::dialect::{self, Dialect, TargetOptions};
 use fwdcheck_trace::{Job, Quirk, Tool, Triple};
 
-use crate::options::list_items;
-use crate::routing::{Channel, Recipient, UserOptions};
+use crate::options::Lto;
+use crate::routing::Recipient;
 use crate::targets::Target;
 use crate::{Driver, DriverError};
 
-/// Whom a wrapper argument is for: `sycl:TRIPLE=`, or `sycl:TRIPLE/ARCH=` for one target.
-fn address(recipient: Recipient<'_, '_>) -> String {
-    match recipient {
-        Recipient::One(target) => [
-            "sycl:",
-            target.triple_name,
-            "/",
-            target.arch_name().unwrap_or(GENERIC_ARCH),
-            "=",
-        ]
-        .concat(),
-        Recipient::WholeTriple(target) => ["sycl:", target.triple_name, "="].concat(),
+fn on_the_line<'t>(recipient: Recipient<'t, '_>) -> dialect::Recipient<'t> {
+    let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
+    let is_one = matches!(recipient, Recipient::One(_));
+    dialect::Recipient {
+        triple: target.triple,
+        triple_name: target.triple_name,
+        arch: is_one.then(|| target.arch_name().unwrap_or(GENERIC_ARCH)),
     }
 }
 
@@ -40,15 +37,35 @@ impl<'a> Driver<'a> {
         self.push_libraries(triples, &mut args)?;
         self.push_tool_options(images, &mut args)?;
         self.push_implying_flags(&mut args)?;
-        if options.device_link && !self.quirks.has(Quirk::NoDeviceLink) {
+        if self.is_device_link() && !self.quirks.has(Quirk::NoDeviceLink) {
             args.push("--sycl-device-link".to_owned());
         }
+        if let Some((flag, _)) = self.line.set_by(Setting::Syclbin) {
+            let state = Some(flag.joined).filter(|it| !it.is_empty());
+            args.push(["--syclbin=", state.unwrap_or("executable")].concat());
+        }
+        if let Some((_, Lto::Thin)) = options.device_lto {
+            args.push("-sycl-thin-lto".to_owned());
+        }
+        if self
+            .line
+            .with_meaning(Meaning::Set(Setting::ImageDependencies, true))
+            .any(|it| it.name.contains("-image-"))
+        {
+            args.push("-sycl-allow-device-image-dependencies".to_owned());
+        }
         for recipient in self.recipients(triples, images) {
-            self.push_backend_options(recipient, &mut args)?;
+            let options = self.link_time_options(recipient)?;
+            Dialect::of(self.quirks).encode(
+                on_the_line(recipient),
+                options,
+                self.quirks,
+                &mut args,
+            );
         }
         args.push("--linker-path=ld".to_owned());
         args.extend_from_slice(&options.wrapper_args);
-        if options.compress {
+        if self.line.enables(Setting::Compression) {
             args.push(
                 if self.quirks.has(Quirk::CompressReachesLinker) {
                     "-compress"
@@ -63,28 +80,38 @@ impl<'a> Driver<'a> {
 
     fn push_generic_flags(&self, triple: &Target<'a>, args: &mut Vec<String>) {
         let options = &self.options;
-        if self.quirks.has(Quirk::TargetsSortedByName) {
-            let added = options.arch_flags.iter().filter(|flag| !flag.removes);
-            args.extend(
-                added
-                    .flat_map(|flag| list_items(flag.list))
-                    .map(|arch| ["--should-extract=", arch].concat()),
-            );
+        if self.quirks.has(Quirk::ArchesNamedForExtraction) {
+            let added = self
+                .line
+                .with_meaning(Meaning::AddArches)
+                .flat_map(Flag::items);
+            args.extend(added.map(|arch| ["--should-extract=", arch].concat()));
         }
         let forwards_all = self.quirks.has(Quirk::GenericFlagsForwarded);
-        let has_default = self.quirks.has(Quirk::IntelDriver)
-            && options.optimisation.is_none()
-            && !options.chose_debug_level;
-        for flag in options
+        let is_tuned = triple.triple == Triple::Amd && self.quirks.has(Quirk::AmdFlagsRepeated);
+        let again = options
             .generic_flags
             .iter()
-            .chain(&has_default.then_some("-O2"))
-        {
+            .filter(|_| is_tuned)
+            .map(|it| &**it);
+        let flags = options.generic_flags.iter().map(|it| &**it).chain(again);
+        for flag in flags.chain(is_tuned.then_some("-flto-partitions=8")) {
             if forwards_all
+                || is_tuned
                 || (flag.starts_with("-flto") && self.quirks.has(Quirk::LtoReachesBackend))
             {
                 args.push(["--device-compiler=", triple.triple_name, "=", flag].concat());
             }
+        }
+        for flag in self
+            .line
+            .with_meaning(Meaning::ForLlvm)
+            .filter(|_| forwards_all)
+        {
+            let repeated = [flag.name.trim_end_matches('='), flag.value()];
+            args.extend(
+                repeated.map(|arg| ["--device-linker=", triple.triple_name, "=", arg].concat()),
+            );
         }
     }
 
@@ -96,7 +123,9 @@ impl<'a> Driver<'a> {
     ) -> Result<(), DriverError> {
         let mut files = Vec::new();
         for target in triples {
-            if self.quirks.has(Quirk::Bfloat16FromText) {
+            if self.quirks.has(Quirk::Bfloat16FromText)
+                && !self.line.disables(Setting::DeviceLibraries)
+            {
                 let is_native =
                     target.triple == Triple::Gpu && self.bfloat16_is_native_by_text(target)?;
                 files.extend(libraries::bfloat16(target.triple, is_native));
@@ -120,26 +149,30 @@ impl<'a> Driver<'a> {
         images: &[Target<'a>],
         args: &mut Vec<String>,
     ) -> Result<(), DriverError> {
-        let untargeted = |channel| {
-            let flags = self.flags(channel).filter(|flag| flag.addressee.is_none());
+        let untargeted = |carrier| {
+            let flags = self.flags(carrier).filter(|flag| flag.addressee.is_none());
             flags.inspect(|flag| flag.claim()).map(|flag| flag.value)
         };
-        let mut post_link = self.options.post_link_settings(self.quirks).arguments();
-        post_link.extend(untargeted(Channel::PostLink).map(str::to_owned));
+        let mut post_link = self.post_link_arguments();
+        post_link.extend(untargeted(Carrier::PostLink).map(str::to_owned));
         args.push(["--sycl-post-link-options=", &post_link.join(" ")].concat());
         for target in images
             .iter()
             .filter(|_| !self.quirks.has(Quirk::PostLinkTargetDropped))
         {
-            let address = address(Recipient::One(target));
-            let tokens = self.addressed_tokens(Channel::PostLink, target).into_iter();
+            let address = on_the_line(Recipient::One(target)).address();
+            let tokens = self.addressed_tokens(Carrier::PostLink, target).into_iter();
             args.extend(
                 tokens.map(|token| ["--sycl-post-link-options=", &address, &token].concat()),
             );
         }
 
+        args.extend(
+            self.translator_argument()
+                .map(|arg| ["--llvm-spirv-options=", arg].concat()),
+        );
         if self.quirks.has(Quirk::TranslatorTargetDropped) {
-            let values: Vec<_> = untargeted(Channel::Translator).collect();
+            let values: Vec<_> = untargeted(Carrier::Translator).collect();
             args.extend(
                 (!values.is_empty()).then(|| ["--llvm-spirv-options=", &values.join(" ")].concat()),
             );
@@ -150,12 +183,15 @@ impl<'a> Driver<'a> {
             .filter(|target| target.triple.is_spir())
             .map(Recipient::One)
         {
-            let tokens = self.tokens(Channel::Translator, recipient)?;
-            args.extend(
-                tokens
-                    .iter()
-                    .map(|token| ["--llvm-spirv-options=", &address(recipient), token].concat()),
-            );
+            let tokens = self.tokens(Carrier::Translator, recipient)?;
+            args.extend(tokens.iter().map(|token| {
+                [
+                    "--llvm-spirv-options=",
+                    &on_the_line(recipient).address(),
+                    token,
+                ]
+                .concat()
+            }));
         }
         Ok(())
     }
@@ -182,20 +218,18 @@ impl<'a> Driver<'a> {
         triples: &'t [Target<'a>],
         images: &'t [Target<'a>],
     ) -> Vec<Recipient<'t, 'a>> {
-        let has = |quirk| self.quirks.has(quirk);
-        let is_pooled = has(Quirk::PooledLinkOptions)
-            || has(Quirk::ToolArgDialect)
-            || has(Quirk::JoinedDialect);
+        let dialect = Dialect::of(self.quirks);
         let mut recipients = Vec::new();
-        for triple in triples {
+        for triple in triples.iter().filter(|it| dialect.carries(it.triple)) {
             let arches = || {
                 images
                     .iter()
                     .filter(|image| image.triple_name == triple.triple_name)
             };
-            let needs_no_arch = has(Quirk::PrefixedDialect)
-                && (triple.triple != Triple::Gpu || arches().count() < 2);
-            if is_pooled || needs_no_arch {
+            let has_named_gpu = arches().any(|it| it.intel_gpu().is_some());
+            if self.quirks.has(Quirk::PooledLinkOptions)
+                || !dialect.names_arch(triple.triple, arches().count(), has_named_gpu)
+            {
                 recipients.push(Recipient::WholeTriple(triple));
             } else {
                 recipients.extend(arches().map(Recipient::One));
@@ -204,73 +238,23 @@ impl<'a> Driver<'a> {
         recipients
     }
 
-    fn link_time_options(&self, recipient: Recipient<'_, 'a>) -> Result<UserOptions, DriverError> {
+    fn link_time_options(
+        &self,
+        recipient: Recipient<'_, 'a>,
+    ) -> Result<TargetOptions, DriverError> {
         let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
         let mut user = self.user_options(recipient)?;
         if self.quirks.has(Quirk::ImpliedPerStep) && !self.quirks.has(Quirk::LinkImpliedDropped) {
-            let implied = self.implied_options(target, &user.backend)?;
-            user.backend.splice(0..0, implied);
+            let implied = self.implied_options(target, &user.compile)?;
+            user.compile.splice(0..0, implied);
         }
         if self.quirks.has(Quirk::ExportSymbolsAtLink)
             && target.triple == Triple::Gpu
             && self.options.implied.has(Switch::ExportSymbols)
         {
-            user.linker
+            user.link
                 .splice(0..0, ["-options", LIBRARY_COMPILATION].map(str::to_owned));
         }
         Ok(user)
-    }
-
-    fn push_backend_options(
-        &self,
-        recipient: Recipient<'_, 'a>,
-        args: &mut Vec<String>,
-    ) -> Result<(), DriverError> {
-        let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
-        let triple = target.triple;
-        if self.quirks.has(Quirk::ToolArgDialect) && !triple.is_spir() {
-            return Ok(());
-        }
-        let user = self.link_time_options(recipient)?;
-        let mut push_joined = |flag: &str, tokens: Vec<String>| {
-            args.extend((!tokens.is_empty()).then(|| [flag, &tokens.join(" ")].concat()));
-        };
-        if self.quirks.has(Quirk::ToolArgDialect) {
-            match triple {
-                Triple::Gpu => push_joined("--gpu-tool-arg=", user.into_tokens()),
-                Triple::Cpu => push_joined("--cpu-tool-arg=", user.into_tokens()),
-                _ => {
-                    push_joined("--sycl-backend-compile-options=", user.backend);
-                    push_joined("--sycl-target-link-options=", user.linker);
-                }
-            }
-            return Ok(());
-        }
-        let address = address(recipient);
-        if self.quirks.has(Quirk::JoinedDialect) {
-            push_joined(&["--device-compiler=", &address].concat(), user.backend);
-            push_joined(&["--device-linker=", &address].concat(), user.linker);
-            return Ok(());
-        }
-        let is_prefixed = self.quirks.has(Quirk::PrefixedDialect);
-        for (tokens, is_link_option) in [(user.backend, false), (user.linker, true)] {
-            let for_linker = is_link_option || (is_prefixed && triple.is_spir_aot());
-            let flag = if for_linker {
-                "--device-linker="
-            } else {
-                "--device-compiler="
-            };
-            let prefix = if is_prefixed {
-                tool_prefix(triple, is_link_option)
-            } else {
-                ""
-            };
-            args.extend(
-                tokens
-                    .iter()
-                    .map(|token| [flag, &address, prefix, token].concat()),
-            );
-        }
-        Ok(())
     }
 }

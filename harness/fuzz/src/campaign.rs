@@ -239,14 +239,14 @@ mod tests {
 
     fn differs_from_the_reference(damaged: &Toolchain) -> bool {
         let reference = Release::Reference.into();
-        let mut scenarios = Sample::default().scenarios(CASES);
+        let mut scenarios = crate::written_probes().chain(Sample::default().scenarios(CASES));
         scenarios.any(|line| Agreement::on(&reference, damaged, &line).unwrap() != Agreement::Equal)
     }
 
     fn each_quirk(is_fault: bool) -> impl Iterator<Item = BuiltIn> {
         let quirks = Quirk::ALL
             .iter()
-            .filter(move |quirk| quirk.is_fault() == is_fault);
+            .filter(move |quirk| quirk.is_fault() == is_fault && quirk.narrows().is_none());
         quirks.map(|quirk| reference_with(Quirks::NONE.with(*quirk), None))
     }
 

@@ -17,7 +17,7 @@ use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
 
 pub use campaign::Campaign;
 pub use coverage::Coverage;
-pub use identify::{Identity, identify};
+pub use identify::{Identity, identify, written_probes};
 pub use investigation::Failure;
 pub use known::Known;
 pub use property::{Symptom, Violation};

@@ -43,8 +43,7 @@ const OTHER_ARGUMENTS: &[&str] = &[
 pub fn ocloc_args(release: Release) -> impl Strategy<Value = Vec<String>> {
     let device = || device_value(release).prop_map(|value| vec!["-device".to_owned(), value]);
     let options = || select(OPTION_STRINGS).prop_map(str::to_owned);
-    // 22.43 refuses every -device_options.
-    let device_options_weight = if release == Release::V22_43 { 1 } else { 10 };
+    let device_options_weight = fwdcheck_ocloc::arity(release, "-device_options").map_or(1, |_| 10);
     let key = prop_oneof![3 => Just(None), 1 => item(release).prop_map(Some)];
     let others = prop_oneof![
         5 => device().prop_map(Argument::Words),

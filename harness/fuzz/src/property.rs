@@ -182,7 +182,12 @@ impl Judge<'_> {
     ) -> Result<(Vec<Violation>, Sight), ToolchainError> {
         let trace = self.toolchain.trace(scenario)?;
         let broken = self.broken_rules(scenario, &trace);
-        let sight = match broken.is_empty().then(|| trace.not_judged()).flatten() {
+        let unseen = || {
+            self.toolchain
+                .unmodelled(scenario, &trace)
+                .or_else(|| trace.not_judged())
+        };
+        let sight = match broken.is_empty().then(unseen).flatten() {
             None => Sight::Whole,
             Some(why) if Toolchain::is_due_to_flags(scenario, why.obstacle)? => Sight::RightStop,
             Some(why) => Sight::None(why),

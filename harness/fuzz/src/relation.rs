@@ -1,6 +1,7 @@
 //! Changes to a build that must leave each device with what it had.
 
 use fwdcheck_devices::IpVersion;
+use fwdcheck_flags::{Meaning, Setting};
 use fwdcheck_trace::{OffloadModel, Triple};
 use serde::Serialize;
 
@@ -203,11 +204,17 @@ fn switch_model(build: &mut Build) {
     let is_one_step = matches!(build.layout, Layout::OneStep | Layout::TwoSources);
     let reaches_link = |(stage, _): &(Stage, Flag)| matches!(stage, Stage::Both | Stage::Link);
     // Only in the old model does the link take back what the compile step implied.
-    let takes_back = |flag: &(Stage, Flag)| {
-        matches!(
-            flag,
-            (Stage::Link, Flag::Driver(["-O1" | "-O2" | "-O3" | "-g0"]))
-        )
+    let takes_back = |(stage, flag): &(Stage, Flag)| {
+        let mut switches = flag.parsed().filter_map(|it| it.switch());
+        *stage == Stage::Link && switches.any(|(_, on)| !on)
+    };
+    let needs_new_model = |(_, flag): &(Stage, Flag)| {
+        flag.parsed().any(|it| {
+            matches!(
+                it.meaning(),
+                Meaning::DeviceLto(true) | Meaning::Set(Setting::Syclbin, _)
+            )
+        })
     };
     let link_has_all = is_one_step
         || (build.flags.iter().all(reaches_link)
@@ -217,7 +224,10 @@ fn switch_model(build: &mut Build) {
                 build.selection,
                 Selection::TargetsAtCompileOnly | Selection::MoreTargetsAtLink
             ));
-    if link_has_all && !build.selection.is_offload_arch() {
+    if link_has_all
+        && !build.selection.is_offload_arch()
+        && !build.flags.iter().any(needs_new_model)
+    {
         build.model = match build.model {
             OffloadModel::Old => OffloadModel::New,
             OffloadModel::New => OffloadModel::Old,

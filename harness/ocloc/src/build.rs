@@ -3,6 +3,7 @@
 use std::mem;
 
 use fwdcheck_devices::IpVersion;
+use fwdcheck_devices::OclocQuirk;
 
 use crate::command::{Command, Setting, append, unusable};
 use crate::options::{DRIVER_ARGUMENTS, arity, names_input};
@@ -44,7 +45,7 @@ pub fn compile<S: AsRef<str>>(release: Release, args: &[S]) -> Result<Vec<Build>
         .map(|pair| pair[1])
     {
         Some(first) if device_set::is_fat(release, first) => compile_fat(release, words),
-        Some(first) if release == Release::V26_27 => {
+        Some(first) if !release.has(OclocQuirk::NoOlderOcloc) => {
             device_set::unchecked_version(first)?;
             compile_single(release, &words)
         }
@@ -67,7 +68,7 @@ pub fn select_devices(release: Release, value: &str) -> Result<Vec<IpVersion>, R
 
 fn compile_single(release: Release, words: &[&str]) -> Result<Vec<Build>, Refusal> {
     let mut command = Command::parse(release, words, words.len())?;
-    if command.asks_for_help && release == Release::V26_27 {
+    if command.asks_for_help && !release.has(OclocQuirk::HelpCompiles) {
         return Ok(Vec::new());
     }
     let typed = command.device.map_or("", |(_, value)| value);

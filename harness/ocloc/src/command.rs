@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use fwdcheck_devices::OclocQuirk;
+
 use crate::options::{Argument, group};
 use crate::{Refusal, Release, device, device_set, numbers};
 
@@ -76,7 +78,7 @@ impl<'a> Command<'a> {
             ("-device", &[value]) => self.device = Some((argument.index + 1, value)),
             ("-file", _) => self.input = Some(argument.index + 1),
             ("-options", &[value]) => {
-                if release == Release::V22_43 {
+                if release.has(OclocQuirk::LastOptionsWin) {
                     self.options.clear();
                 }
                 append(&mut self.options, value);
@@ -104,8 +106,9 @@ impl<'a> Command<'a> {
             }
             ("-config", &[value]) => self.set("-config", Some(hardware_config(value)?)),
             ("--format", &[value]) => {
-                // 26.27 has only zebin; 22.43 ignores a format that it does not know.
-                let is_zebin = release == Release::V22_43 && value.eq_ignore_ascii_case("zebin");
+                // A format that it does not know is ignored.
+                let is_zebin =
+                    release.has(OclocQuirk::OtherFormats) && value.eq_ignore_ascii_case("zebin");
                 self.choose("--format", is_zebin.then_some("zebin"));
             }
             ("-stateful_address_mode", &[mode]) => {
@@ -122,7 +125,7 @@ impl<'a> Command<'a> {
             ("-exclude_ir", _) => self.set("-exclude_ir", None),
             ("-force_stos_opt", _) => self.set("-force_stos_opt", None),
             ("-spirv_input", _) => self.reads_llvm = false,
-            ("-llvm_input", _) => self.reads_llvm = release == Release::V26_27,
+            ("-llvm_input", _) => self.reads_llvm = !release.has(OclocQuirk::LlvmInputIgnored),
             ("-spv_only", _) => self.stops_at_spirv = true,
             ("--help" | "-h", _) => self.asks_for_help = true,
             // The rest decides only which files are written, and what is printed.
@@ -179,13 +182,13 @@ fn unless_default(mode: &str) -> Option<&str> {
 }
 
 fn invalid(release: Release, argument: &Argument<'_, &str>) -> Refusal {
-    match (release, argument.name) {
+    match argument.name {
         // These two read past the end of the list.
-        (_, "--format") => Refusal::Crash("--format without a value"),
-        (Release::V26_27, "-stateful_address_mode") => {
+        "--format" => Refusal::Crash("--format without a value"),
+        name @ "-stateful_address_mode" if crate::arity(release, name).is_some() => {
             Refusal::Crash("-stateful_address_mode without a value")
         }
-        (_, word) => Refusal::InvalidOption {
+        word => Refusal::InvalidOption {
             position: argument.index + 1,
             word: word.to_owned(),
         },

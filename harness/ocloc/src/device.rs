@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use fwdcheck_devices::{Catalogue, Device, IpVersion, Product, fold_name};
+use fwdcheck_devices::{Catalogue, Device, IpVersion, OclocQuirk, Product, fold_name};
 
 use crate::{Refusal, Release, numbers};
 
@@ -10,34 +10,33 @@ use crate::{Refusal, Release, numbers};
 pub fn resolve(release: Release, typed: &str, revision: Option<i32>) -> Result<IpVersion, Refusal> {
     let catalogue = release.catalogue();
     let name = fold_name(typed);
-    let device = match release {
-        Release::V26_27 => match numbers::pci_id(&name)? {
-            Some(id) => catalogue.by_pci_id(id),
-            // With -revision_id, only an id or a product's name will do.
-            None if revision.is_some() => None,
-            None => by_name_or_version(release, &name)?,
-        },
-        Release::V22_43 => match numbers::pci_id(typed)? {
-            Some(id) => catalogue.by_pci_id(id),
-            None => by_name_or_version(release, &name)?,
-        },
+    let revision = revision.filter(|_| !release.has(OclocQuirk::RevisionIgnored));
+    let id = if release.has(OclocQuirk::IdsAsTyped) {
+        typed
+    } else {
+        &name
+    };
+    let device = match numbers::pci_id(id)? {
+        Some(id) => catalogue.by_pci_id(id),
+        // With -revision_id, only an id or a product's name will do.
+        None if revision.is_some() => None,
+        None => by_name_or_version(release, &name)?,
     };
     let device = device.or_else(|| catalogue.by_product_name(typed));
     let device = device.ok_or_else(|| Refusal::UnknownDevice {
         release,
         device: typed.to_owned(),
     })?;
-    Ok(match (release, revision) {
-        (Release::V26_27, Some(revision)) => stepping(catalogue, device, revision).ip,
-        _ => device.ip,
-    })
+    Ok(revision
+        .map_or(device, |it| stepping(catalogue, device, it))
+        .ip)
 }
 
 /// The version that folded text spells, whether or not a device has it.
 pub fn version(release: Release, name: &str) -> Result<Option<IpVersion>, Refusal> {
-    match release {
-        Release::V26_27 => numbers::any_version(name),
-        Release::V22_43 => numbers::dotted_version(name),
+    match release.has(OclocQuirk::DottedVersionsOnly) {
+        false => numbers::any_version(name),
+        true => numbers::dotted_version(name),
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! ocloc turns such a value into spellings of single devices, and then compiles once for each.
 
-use fwdcheck_devices::{Catalogue, Device, GroupKind, IpVersion, fold_name};
+use fwdcheck_devices::{Catalogue, Device, GroupKind, IpVersion, OclocQuirk, fold_name};
 
 use crate::{Refusal, Release, device, numbers};
 
@@ -44,7 +44,7 @@ fn list(release: Release, value: &str) -> Result<Vec<&str>, Refusal> {
         };
         if let Some(group) = catalogue.group(&name) {
             sold(catalogue.members(group)).for_each(add_once);
-        } else if release == Release::V22_43 {
+        } else if release.has(OclocQuirk::NoOlderOcloc) {
             device::by_name_or_version(release, &name)?
                 .ok_or_else(|| Refusal::UnknownListItem(item.to_owned()))?;
             members.push(item);
@@ -83,12 +83,10 @@ fn range(release: Release, value: &str, first_item: &str) -> Result<Vec<&'static
         (None, ..) => (closed_range(release, "", "")?, ":".to_owned()),
         _ => return Err(Refusal::MalformedRange(first_item.to_owned())),
     };
-    match (release, members) {
-        (Release::V26_27, Some(members)) if members.is_empty() => {
-            Err(Refusal::UnknownRange(written))
-        }
+    match (release.has(OclocQuirk::EmptyRangesPass), members) {
+        (false, Some(members)) if members.is_empty() => Err(Refusal::UnknownRange(written)),
         (_, Some(members)) => Ok(members),
-        (Release::V22_43, None) if !written.contains(':') => Ok(Vec::new()),
+        (true, None) if !written.contains(':') => Ok(Vec::new()),
         (_, None) => Err(Refusal::UnknownRange(written)),
     }
 }
@@ -141,10 +139,10 @@ fn range_end(release: Release, name: &str) -> Result<Option<IpVersion>, Refusal>
     if let Some(device) = release.catalogue().by_name(name) {
         return Ok(Some(device.ip));
     }
-    match release {
-        Release::V26_27 => unchecked_version(name),
+    match release.has(OclocQuirk::NoOlderOcloc) {
+        false => unchecked_version(name),
         // 22.43 accepts a known version here, but then looks it up as a name and finds zero.
-        Release::V22_43 => Ok(device::by_name_or_version(release, name)?.map(|_| OLDEST)),
+        true => Ok(device::by_name_or_version(release, name)?.map(|_| OLDEST)),
     }
 }
 

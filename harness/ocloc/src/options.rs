@@ -1,5 +1,7 @@
 //! The options that ocloc knows, and how many values each takes.
 
+use fwdcheck_devices::OclocQuirk;
+
 use crate::Release;
 
 /// What DPC++ puts before the user's options.
@@ -14,11 +16,11 @@ pub const DRIVER_ARGUMENTS: [&str; 6] = [
 
 /// Defines [`arity`] as one `match`, and the list of the same names.
 macro_rules! option_table {
-    ($($release:pat => $arity:literal: $($name:literal)+;)+) => {
+    ($($has_all:pat => $arity:literal: $($name:literal)+;)+) => {
         /// The number of values that `option` takes, if this release knows it.
         pub fn arity(release: Release, option: &str) -> Option<usize> {
-            match (release, option) {
-                $(($release, $($name)|+) => Some($arity),)+
+            match (!release.has(OclocQuirk::FewerOptions), option) {
+                $(($has_all, $($name)|+) => Some($arity),)+
                 _ => None,
             }
         }
@@ -27,6 +29,7 @@ macro_rules! option_table {
     };
 }
 
+// The rows for `true` are those that `FewerOptions` takes away.
 option_table! {
     _ => 1: "-device" "-options" "-internal_options" "-file" "-output" "-out_dir" "-cache_dir"
         "-revision_id" "--format" "-config";
@@ -34,9 +37,9 @@ option_table! {
         "-32" "-m32" "-64" "-m64" "-cl-intel-greater-than-4GB-buffer-required" "-force_stos_opt"
         "-cpp_file" "-gen_file" "-options_name" "-spv_only" "-exclude_ir" "-allow_caching" "-q"
         "--help";
-    Release::V26_27 => 2: "-device_options";
-    Release::V26_27 => 1: "-o" "-stateful_address_mode" "-heapless_mode" "-spec_const";
-    Release::V26_27 => 0: "-qq" "-v" "-h";
+    true => 2: "-device_options";
+    true => 1: "-o" "-stateful_address_mode" "-heapless_mode" "-spec_const";
+    true => 0: "-qq" "-v" "-h";
 }
 
 /// Every option of `ocloc compile` in a release, and the word `compile`, which may stand anywhere.

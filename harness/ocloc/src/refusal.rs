@@ -1,5 +1,7 @@
 //! Why ocloc builds nothing, in its own words where it has any.
 
+use fwdcheck_devices::OclocQuirk;
+
 use crate::Release;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,8 +43,8 @@ pub enum Refusal {
 }
 
 fn unknown_device(release: Release, device: &str) -> String {
-    match release {
-        Release::V26_27 => format!("Could not determine device target: {device}."),
-        Release::V22_43 => format!("Error: Cannot get HW Info for device {device}."),
+    match release.has(OclocQuirk::AsksForHardwareInfo) {
+        false => format!("Could not determine device target: {device}."),
+        true => format!("Error: Cannot get HW Info for device {device}."),
     }
 }

@@ -46,14 +46,9 @@ struct Table {
 
 impl Table {
     fn of(release: Release) -> &'static Self {
-        static V26_27: LazyLock<Table> =
-            LazyLock::new(|| Table::parse(include_str!("../data/vector-options-26.27.txt")));
-        static V22_43: LazyLock<Table> =
-            LazyLock::new(|| Table::parse(include_str!("../data/vector-options-22.43.txt")));
-        match release {
-            Release::V26_27 => &V26_27,
-            Release::V22_43 => &V22_43,
-        }
+        static TABLES: LazyLock<[Table; Release::ALL.len()]> =
+            LazyLock::new(|| Release::ALL.map(|it| Table::parse(it.vector_options())));
+        &TABLES[release as usize]
     }
 
     fn parse(data: &str) -> Self {

@@ -46,6 +46,10 @@ impl Settings<'_> {
     }
 }
 
+pub fn library_folder_argument() -> String {
+    ["--device-lib-dir=", INSTALL_DIR, "/lib"].concat()
+}
+
 /// The arguments that follow from the triple, in the driver's order.
 pub fn triple_arguments(
     triple: Triple,
@@ -54,7 +58,7 @@ pub fn triple_arguments(
 ) -> impl Iterator<Item = String> {
     let is_vendor_gpu = matches!(triple, Triple::Nvidia | Triple::Amd);
     let has_library_dir = triple.is_jit() && !quirks.has(Quirk::NoDeviceLibDir);
-    let library_dir = has_library_dir.then(|| ["--device-lib-dir=", INSTALL_DIR, "/lib"].concat());
+    let library_dir = has_library_dir.then(library_folder_argument);
     let rows = [
         ("-properties", true),
         ("-spec-const=native", triple.is_jit()),

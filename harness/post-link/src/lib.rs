@@ -7,7 +7,7 @@ mod tool;
 
 use fwdcheck_trace::{Job, TEMP_FILE, Tool};
 
-pub use arguments::{Settings, SplitMode, triple_arguments};
+pub use arguments::{Settings, SplitMode, library_folder_argument, triple_arguments};
 pub use table::{TableTarget, output_argument};
 pub use tool::{PostLinkError, Request};
 

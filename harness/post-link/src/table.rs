@@ -23,9 +23,8 @@ impl TableTarget {
             .map(Self::Gpu)
     }
 
-    /// Measured on sycl-post-link 2025.3: the GPUs from Ice Lake to Alchemist have no fp64.
     pub fn has_fp64(self) -> bool {
-        !matches!(self, Self::Gpu(gpu) if gpu.is_newer_than("cml") && !gpu.is_newer_than("acm_g12"))
+        !matches!(self, Self::Gpu(gpu) if !gpu.facts().has_fp64)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The ocloc model, in the terms of the rules.
 
 use fwdcheck_devices::targets::has_native_bfloat16;
-use fwdcheck_devices::{IpVersion, Product};
+use fwdcheck_devices::{IpVersion, OclocQuirk, Product};
 use fwdcheck_ocloc::{Release, select_devices};
 
 pub use fwdcheck_ocloc::Build;
@@ -26,7 +26,7 @@ pub fn keeps_last(option: &str) -> bool {
 
 /// Whether repeated `-options` add up.
 pub fn joins_options(ocloc: Release) -> bool {
-    ocloc != Release::V22_43
+    !ocloc.has(OclocQuirk::LastOptionsWin)
 }
 
 /// What ocloc builds, or its refusal.

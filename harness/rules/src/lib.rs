@@ -1,6 +1,6 @@
 //! Judges a trace by the intent of its flags, and one trace against another.
 //!
-//! The rules read what the user wants from the flags alone. They share the lexing of a command line
+//! The rules read what the user wants from the flags alone. They share the table of flags
 //! and the device tables with the driver and the wrapper, and none of their routing.
 //!
 //! [`check`] goes in four steps: `intent` says what each target should get, `call` finds the backend
@@ -22,7 +22,7 @@ mod settings;
 mod tally;
 
 use fwdcheck_ocloc::Release;
-use fwdcheck_trace::{Scenario, Trace};
+use fwdcheck_trace::{NotJudged, Obstacle, Scenario, Trace};
 
 pub use compare::{Change, ChangeKind, Comparison, Verdict, compare};
 pub use delivery::{Delivery, Received};
@@ -31,7 +31,16 @@ pub use finding::{Arrival, Cell, Finding, FlagPlace, Hop, Report, Row, Rule, Sev
 pub use program::check_program;
 pub use settings::settings;
 
-/// Applies every rule to the full trace of `scenario`, whose response files are expanded.
+/// Why the rules say nothing of `scenario`, whatever a compiler does with it: one of its flags could
+/// bear on forwarding in a way that they do not follow.
+pub fn not_judged(scenario: &Scenario) -> Option<NotJudged> {
+    let flags = intent::read(&scenario.steps);
+    let flag = flags.iter().flatten().find_map(|it| it.unmodelled)?;
+    Some(NotJudged::new(Obstacle::Unmodelled, flag.why_unmodelled()))
+}
+
+/// Applies every rule to the full trace of `scenario`, whose response files are expanded. The report
+/// is empty if the scenario is [`not_judged`].
 pub fn check(scenario: &Scenario, trace: &Trace, ocloc: Release) -> Report {
     let context = judge::Context {
         trace,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use fwdcheck_devices::targets::Arch;
+use fwdcheck_trace::dialect::{Dialect, Slot};
 use fwdcheck_trace::{Job, Triple, words};
 
 use crate::intent::flags::Target;
@@ -79,15 +80,23 @@ pub fn wrapper_tokens(
     const COMPILER: &str = "--device-compiler=";
     const LINKER: &str = "--device-linker=";
     const IMPLIED: &str = "--sycl-implied-option=";
-    let options: &[&str] = match (channel, triple) {
-        (Channel::Backend, Triple::Gpu) => &[IMPLIED, "--gpu-tool-arg=", COMPILER, LINKER],
-        (Channel::Backend, Triple::Cpu) => &[IMPLIED, "--cpu-tool-arg=", COMPILER, LINKER],
-        (Channel::Backend, _) => &[IMPLIED, "--sycl-backend-compile-options=", COMPILER],
-        (Channel::ImageLink, _) => &["--sycl-target-link-options=", LINKER],
-        (Channel::Translator, _) => &["--llvm-spirv-options="],
+    let kinds = match channel {
+        Channel::Backend => 0..1 + usize::from(triple.is_spir_aot()),
+        Channel::ImageLink => 1..2,
+        Channel::Translator => 0..0,
     };
+    let mut options = match channel {
+        Channel::Backend => vec![IMPLIED],
+        Channel::ImageLink => Vec::new(),
+        Channel::Translator => vec!["--llvm-spirv-options="],
+    };
+    for slot in kinds.flat_map(|kind| slots(triple, kind)) {
+        if !options.contains(&slot.option) {
+            options.push(slot.option);
+        }
+    }
     let (mut name, mut tokens) = (None, Vec::new());
-    for &option in options {
+    for option in options {
         let values: Vec<_> = (wrapper.values(option))
             .filter_map(|value| match value.strip_prefix("sycl:") {
                 Some(keyed) => for_target(keyed, triple, arch),
@@ -107,17 +116,20 @@ pub fn wrapper_tokens(
     (name, tokens)
 }
 
+/// Where any dialect puts a triple's compile options (0) or its link options (1).
+fn slots(triple: Triple, kind: usize) -> impl Iterator<Item = Slot> {
+    Dialect::ALL
+        .iter()
+        .filter_map(move |it| (it.slots)(triple)[kind])
+}
+
 /// The value in `TRIPLE[/ARCH]=[--TOOL-options=]VALUE`, if the key covers the target.
 fn for_target<'v>(keyed: &'v str, triple: Triple, arch: &str) -> Option<&'v str> {
-    const TOOLS: [&str; 4] = [
-        "--ocloc-options=",
-        "--opencl-aot-options=",
-        "--jit-compiler-options=",
-        "--jit-linker-options=",
-    ];
     let (key, value) = keyed.split_once('=')?;
     let (key_triple, key_arch) = key.split_once('/').unwrap_or((key, arch));
-    let unwrapped = TOOLS.iter().find_map(|tool| value.strip_prefix(tool));
+    let unwrapped = ((0..2).flat_map(|kind| slots(triple, kind)))
+        .filter(|slot| !slot.prefix.is_empty())
+        .find_map(|slot| value.strip_prefix(slot.prefix));
     (Triple::parse(key_triple) == Some(triple) && key_arch == arch)
         .then(|| unwrapped.unwrap_or(value))
 }

@@ -1,10 +1,11 @@
 //! The rules on a toolchain, and the quirks that make it break them.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use fwdcheck_ocloc::Release;
 use fwdcheck_rules::{Device, Finding, Hop, Report, Rule, Severity, findings};
-use fwdcheck_trace::{ArchiveStep, Quirk, Quirks, Scenario, Trace};
+use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, Quirk, Quirks, Scenario, Trace};
 
 use crate::{BuiltIn, Toolchain};
 
@@ -22,21 +23,43 @@ fn fault(finding: Finding) -> Fault {
 }
 
 impl Toolchain {
+    fn default_flags(&self) -> &[String] {
+        match self {
+            Self::Real(real) => real.default_flags(),
+            Self::BuiltIn(_) => &[],
+        }
+    }
+
+    /// The scenario as the driver reads it, after its own configuration files.
+    fn configured<'s>(&self, scenario: &'s Scenario) -> Cow<'s, Scenario> {
+        let mut configured = Cow::Borrowed(scenario);
+        if let defaults @ [_, ..] = self.default_flags() {
+            let steps = configured.to_mut().steps.iter_mut();
+            for step in steps.filter(|step| ArchiveStep::of(step).is_none()) {
+                step.splice(0..0, defaults.iter().cloned());
+            }
+        }
+        configured
+    }
+
+    /// [`fwdcheck_rules::not_judged`], with the flags of a real compiler's `icpx.cfg`. A refusal is an
+    /// answer all the same if the reference gives it too, as for a misspelt flag.
+    pub fn unmodelled(&self, scenario: &Scenario, trace: &Trace) -> Option<NotJudged> {
+        let why = fwdcheck_rules::not_judged(&self.configured(scenario))?;
+        let is_refused = trace
+            .not_judged()
+            .is_some_and(|it| it.obstacle == Obstacle::Refused);
+        let is_answered =
+            is_refused && matches!(Self::is_due_to_flags(scenario, Obstacle::Refused), Ok(true));
+        (!is_answered).then_some(why)
+    }
+
     /// [`fwdcheck_rules::check`], with a real compiler's `icpx.cfg` counted among the user's flags.
     ///
     /// A finding whose flag stands in that file has no [`Finding::flag`].
     pub fn check(&self, scenario: &Scenario, trace: &Trace, ocloc: Release) -> Report {
-        let defaults = match self {
-            Self::Real(real) if !real.default_flags().is_empty() => real.default_flags(),
-            _ => return fwdcheck_rules::check(scenario, trace, ocloc),
-        };
-        let mut configured = scenario.clone();
-        for step in &mut configured.steps {
-            if ArchiveStep::of(step).is_none() {
-                step.splice(0..0, defaults.iter().cloned());
-            }
-        }
-        let mut report = fwdcheck_rules::check(&configured, trace, ocloc);
+        let defaults = self.default_flags();
+        let mut report = fwdcheck_rules::check(&self.configured(scenario), trace, ocloc);
         for finding in &mut report.findings {
             finding.flag = finding.flag.and_then(|mut place| {
                 place.index = place.index.checked_sub(defaults.len())?;

@@ -2,13 +2,12 @@
 //! archives to the wrapper as they do on disk.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
 use std::path::Path;
 
 use foldhash::HashMap;
 use fwdcheck_driver::{DriverError, Objects, Plan};
 use fwdcheck_trace::{
-    ArchiveStep, Failure, FailureKind, Job, Scenario, TEMP_FILE, Tool, Trace, Warning,
+    ArchiveStep, Failure, FailureKind, Job, Quirk, Scenario, TEMP_FILE, Tool, Trace, Warning,
     response_files,
 };
 use fwdcheck_wrapper::{Image, Input, Link, WrapperError};
@@ -28,11 +27,20 @@ pub(crate) struct DeviceCode {
 }
 
 impl DeviceCode {
+    /// Adds the bundles that a bundler's `-targets=` lists.
+    pub fn add_bundles(&mut self, list: &str) {
+        self.images
+            .extend(list.split(',').filter_map(Image::of_bundle));
+        self.bundles.extend(list.split(',').map(str::to_owned));
+    }
+
     pub fn as_input(&self) -> Input<'_> {
-        match (self.bundles.is_empty(), self.is_archive) {
-            (false, _) => Input::Bundled,
-            (true, true) => Input::Archive(&self.images),
-            (true, false) => Input::Object(&self.images),
+        let is_unreadable =
+            |name: &String| name.starts_with("sycl-") && Image::of_bundle(name).is_none();
+        match (self.bundles.iter().any(is_unreadable), self.is_archive) {
+            (true, _) => Input::Bundled,
+            (false, true) => Input::Archive(&self.images),
+            (false, false) => Input::Object(&self.images),
         }
     }
 }
@@ -96,7 +104,7 @@ impl BuiltIn {
             Stop::Driver(error @ DriverError::Crash) => {
                 (FailureKind::Crashed, format!("{driver}: {error}"))
             }
-            Stop::Driver(error @ DriverError::FpgaNotModelled) => {
+            Stop::Driver(error @ (DriverError::FpgaNotModelled | DriverError::Unmodelled(_))) => {
                 (FailureKind::Unsupported, error.to_string())
             }
             Stop::Driver(error) => (FailureKind::Refused, format!("{driver}: error: {error}")),
@@ -137,53 +145,46 @@ impl BuiltIn {
     fn execute(&self, jobs: Vec<Job>, files: &mut Files, done: &mut Vec<Job>) -> Result<(), Stop> {
         // Temporary files have no names: a package is read by the next job that takes one, and the
         // objects made of packages are read in the order in which they were made.
-        let mut package = Vec::new();
-        let mut temporary_objects = VecDeque::new();
+        let mut package = DeviceCode::default();
+        let mut temporary_objects = Vec::new();
+        let mut is_for_full_lto = false;
         for job in jobs {
             let mut link = Link::default();
+            let has = |flag| job.args.iter().any(|arg| arg == flag);
+            let mut write = |path: Option<&str>, code| match path {
+                Some(TEMP_FILE) | None => temporary_objects.push(code),
+                Some(path) => files.write(path, code),
+            };
             match job.tool {
                 Tool::Packager => {
-                    package = job
-                        .values(Image::FLAG)
-                        .map(Image::parse)
-                        .collect::<Result<_, _>>()
-                        .map_err(Stop::Wrapper)?
-                }
-                Tool::Cc1 if !job.args.iter().any(|arg| arg == "-fsycl-is-device") => {
-                    let images = std::mem::take(&mut package);
-                    match job.value_after("-o") {
-                        Some(TEMP_FILE) | None => temporary_objects.push_back(images),
-                        Some(object) => files.write(
-                            object,
-                            DeviceCode {
-                                images,
-                                ..DeviceCode::default()
-                            },
-                        ),
+                    let images = job.values(Image::FLAG).map(Image::parse);
+                    package.images = images.collect::<Result<_, _>>().map_err(Stop::Wrapper)?;
+                    if is_for_full_lto {
+                        package.images.iter_mut().for_each(Image::mark_for_full_lto);
                     }
                 }
+                Tool::Cc1 if has("-fsycl-is-device") => is_for_full_lto = has("-flto=full"),
+                Tool::Cc1 => write(job.value_after("-o"), std::mem::take(&mut package)),
+                // Another host compiler knows of no package.
+                Tool::Other(_) if has("-c") && self.quirks.has(Quirk::HostCompilerDropsImages) => {
+                    package.images.clear();
+                    write(job.value_after("-o"), DeviceCode::default());
+                }
                 Tool::Bundler => {
-                    let bundles: Vec<_> = job
-                        .values("-targets=")
-                        .flat_map(|list| list.split(','))
-                        .map(str::to_owned)
-                        .collect();
+                    let mut code = DeviceCode::default();
+                    job.values("-targets=")
+                        .for_each(|list| code.add_bundles(list));
+                    let bundles = &code.bundles;
                     if (1..bundles.len()).any(|index| bundles[..index].contains(&bundles[index])) {
                         return Err(Stop::DuplicateBundle);
                     }
-                    let object = job.values("-output=").next().unwrap_or(TEMP_FILE);
-                    files.write(
-                        object,
-                        DeviceCode {
-                            bundles,
-                            ..DeviceCode::default()
-                        },
-                    );
+                    write(job.values("-output=").next(), code);
                 }
                 Tool::LinkerWrapper => {
+                    // A link reads the objects, and a step that has none its package.
                     let mut temporaries = temporary_objects.iter().chain([&package]);
                     let read = |path| match path {
-                        TEMP_FILE => temporaries.next().map(|images| Input::Object(images)),
+                        TEMP_FILE => temporaries.next().map(DeviceCode::as_input),
                         _ => files.0.get(path).map(DeviceCode::as_input),
                     };
                     let paths = fwdcheck_wrapper::input_files(&job.args);

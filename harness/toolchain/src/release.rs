@@ -70,6 +70,7 @@ const DPCPP: Quirks = Quirks::NONE.with_all(&[
     DeviceOptionsRefused,
     PlainGpuTargetDropped,
     VendorAliasOptionsDropped,
+    AmdArchToEveryTarget,
     AliasOptionsReachPlainTarget,
     TranslatorTargetDropped,
     PostLinkTargetDropped,
@@ -83,7 +84,6 @@ const DPCPP: Quirks = Quirks::NONE.with_all(&[
     OptionsArriveTwice,
     ArchiveImagesSkipped,
     NoRdcIgnored,
-    DeviceLinkOfOneTarget,
     ChainPerAlias,
     HostSeesLastTarget,
     OclocNamesDiffer,
@@ -92,6 +92,7 @@ const DPCPP: Quirks = Quirks::NONE.with_all(&[
 
 const ONEAPI: Quirks = DPCPP.with_all(&[
     IntelDriver,
+    EmptyValuesDropped,
     ToolArgDialect,
     PooledLinkOptions,
     LinkQuotesLost,
@@ -105,14 +106,20 @@ const ONEAPI: Quirks = DPCPP.with_all(&[
     OptionValueCrashes,
     WrapperTellsPostLinkNothing,
     OffloadArchUpToLnl,
+    DefaultLevelOverridesDevice,
+    DeviceLtoFails,
 ]);
 
 const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
     DeviceBindsArch,
     TargetsSortedByKind,
+    CpuArchKeepsList,
+    OldModelSeeksNoArch,
     NoDeviceLibDir,
     NoDeviceLink,
     DeviceLinkRepeatsFirstGpu,
+    HostCompilerDropsImages,
+    NoSyclbin,
     EmptyGenericArch,
     TargetsUpToPtl,
     NativeBfloat16UpToPvc,
@@ -126,26 +133,41 @@ const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
 const ONEAPI_2025_2: Quirks = ONEAPI.with_all(&[
     DeviceBindsArch,
     TargetsSortedByKind,
+    CpuArchKeepsList,
+    OldModelSeeksNoArch,
     NoDeviceLibDir,
     NoDeviceLink,
     DeviceLinkRepeatsFirstGpu,
+    HostCompilerDropsImages,
+    NoSyclbin,
     GenericFlagsForwarded,
     OneThreadSanitizer,
 ]);
 
 const ONEAPI_2025_3: Quirks = ONEAPI.with_all(&[
     DeviceBindsBesideAliases,
+    DeviceLinkOfOneTarget,
     TargetsSortedByName,
+    ArchesNamedForExtraction,
+    SimilarTargetsUnreported,
+    EmulationWarningIgnoresArches,
     GenericFlagsForwarded,
     EarlierTargetsKept,
     RecentGpusLoseArch,
     VendorArchOnEveryTriple,
     LineTablesForHostOnly,
+    HostCompilerBundles,
+    AmdFlagsRepeated,
+    LibDirForOtherVendors,
 ]);
 
 const UPSTREAM: Quirks = DPCPP.with_all(&[
     DeviceBindsBesideAliases,
+    DeviceLinkOfOneTarget,
     TargetsSortedByName,
+    ArchesNamedForExtraction,
+    SimilarTargetsUnreported,
+    EmulationWarningIgnoresArches,
     EarlierTargetsKept,
     ImagesMustBeIdentical,
     ImageOptionsSwallowRest,

@@ -4,15 +4,11 @@
 //! host's libraries to the linker. Models leave that out, so snapshots, CHECK lines and fidelity
 //! figures all look at this view, in which a model must equal its compiler.
 
+use crate::dialect::Dialect;
 use crate::{Job, Tool, Trace, Warning};
 
+/// Besides those of the dialects.
 const WRAPPER_OPTIONS: &[&str] = &[
-    "--device-compiler=",
-    "--device-linker=",
-    "--gpu-tool-arg=",
-    "--cpu-tool-arg=",
-    "--sycl-backend-compile-options=",
-    "--sycl-target-link-options=",
     "--sycl-implied-option=",
     "--should-extract=",
     "--sycl-device-link",
@@ -87,7 +83,7 @@ impl Job {
             Tool::Packager => starting_with(&["--image="]),
             Tool::OffloadWrapper => starting_with(&["-compile-opts=", "-link-opts=", "-target="]),
             Tool::LinkerWrapper => {
-                let mut args = starting_with(WRAPPER_OPTIONS);
+                let mut args = starting_with(&[Dialect::options(), WRAPPER_OPTIONS].concat());
                 if !libraries.is_empty() {
                     args.push(format!("-sycl-device-libraries={}", libraries.join(",")));
                 }

@@ -2,12 +2,13 @@
 //!
 //! A command line is a list of arguments from end to end. All quoting and splitting is in [`words`].
 
+pub mod address;
 pub mod cl;
 pub mod command_line;
+pub mod dialect;
 pub mod input;
 pub mod output;
 pub mod response_files;
-pub mod words;
 
 mod forwarding;
 mod job;
@@ -18,10 +19,11 @@ mod trace;
 mod triple;
 mod witness;
 
+pub use fwdcheck_flags::{OffloadModel, words};
 pub use job::{INSTALL_DIR, Job, TEMP_FILE, Tool};
 pub use not_judged::{NotJudged, Obstacle};
 pub use quirk::{Quirk, Quirks};
-pub use scenario::{ArchiveStep, OffloadModel, Scenario, Step, target_flags};
+pub use scenario::{ArchiveStep, Scenario, Step, target_flags};
 pub use trace::{Chain, Failure, FailureKind, Trace, Warning};
 pub use triple::Triple;
 pub use witness::{BuildLine, LinkedFile, LinkedImage, Mark, Witness};

@@ -24,6 +24,8 @@ pub enum Obstacle {
     ModelOnly,
     /// The installation cannot run the flags, or does not show what it did with them.
     Unsupported,
+    /// A flag could bear on forwarding in a way that fwdcheck does not follow.
+    Unmodelled,
     /// The driver refuses the flags, so no option travels.
     Refused,
     /// No step runs a backend.

@@ -34,6 +34,9 @@ quirks! {
     Fault OptionValueCrashes "option-value-crashes"
         "The driver crashes if a backend value for a CPU or JIT target is a clang option that lacks its own value."
 
+    Fault DefaultLevelOverridesDevice "default-level-overrides-device"
+        "Without an `-O` or `-g` flag for the host, the default `-O2` overrides `-Xarch_device -O0`."
+
     // Targets
     Fault VendorArchOnEveryTriple "vendor-arch-on-every-triple"
         "In the new model, an `nvidia_gpu_*` or `amd_gpu_*` target's arch becomes an arch of the other triples too."
@@ -60,7 +63,9 @@ quirks! {
 
     // Routing
     Fault VendorAliasOptionsDropped "vendor-alias-options-dropped"
-        "Options for an `nvidia_gpu_*` or `amd_gpu_*` target do not reach it, and a leading AMD target adds `--offload-arch=` to all."
+        "Options for an `nvidia_gpu_*` or `amd_gpu_*` target do not reach it."
+    Fault AmdArchToEveryTarget "amd-arch-to-every-target"
+        "A leading `amd_gpu_*` target adds its `--offload-arch=` to the options of every target."
     Fault AliasOptionsReachPlainTarget "alias-options-reach-plain-target"
         "Options for any `intel_gpu_*` target also reach `spir64_gen`."
     Fault TranslatorTargetDropped "translator-target-dropped"
@@ -103,6 +108,10 @@ quirks! {
         "Commas are not escaped for the packager, which cuts `arch`, `compile-opts` and `link-opts` at the first."
     Fault ImageQuotesLost "image-quotes-lost"
         "An image holds its options joined by spaces, so a quoted value falls apart."
+    Fault HostCompilerDropsImages "host-compiler-drops-images"
+        "In the new model, the images are not put into an object that `-fsycl-host-compiler` makes."
+    Fault HostCompilerBundles "host-compiler-bundles"
+        "In the new model, `-fsycl-host-compiler` gives an object of the old model, which has no room for options."
 
     // The wrapper
     Fault JitOptionsGainEquals "jit-options-gain-equals"
@@ -123,6 +132,8 @@ quirks! {
         "In the new model, `-fsycl-link` fails with more than one target."
     Fault CompressReachesLinker "compress-reaches-linker"
         "In the new model, `--offload-compress` sends `-compress` to the host linker, which fails."
+    Fault DeviceLtoFails "device-lto-fails"
+        "In the new model, the link fails with `-foffload-lto`."
 
     // Dialects; the first that is set counts
     Convention ToolArgDialect "tool-arg-dialect"
@@ -134,15 +145,29 @@ quirks! {
 
     // Other conventions
     Convention IntelDriver "intel-driver"
-        "The driver is `icpx`, which optimises at `-O2` unless it is given `-g`, and drops an empty argument even where it is a value."
+        "The driver is `icpx`, which optimises at `-O2` unless it is given `-g`."
+    Convention EmptyValuesDropped "empty-values-dropped"
+        "An empty argument is dropped even where it is a value, so its flag takes the next one."
     Convention GenericFlagsForwarded "generic-flags-forwarded"
         "`-g` and `-O` flags stand on the wrapper's command line, where they have no effect."
+    Convention AmdFlagsRepeated "amd-flags-repeated"
+        "For an AMD target, the wrapper gets the `-g` and `-O` flags twice, and `-flto-partitions=8`."
     Convention ExportSymbolsAtLink "export-symbols-at-link"
         "`-library-compilation` is a link option, with its own `-options`."
     Convention TargetsSortedByName "targets-sorted-by-name"
-        "Targets are taken in the order of their names as typed, and `--should-extract` names each arch."
+        "Targets are taken in the order of their names as typed."
+    Convention ArchesNamedForExtraction "arches-named-for-extraction"
+        "The wrapper gets `--should-extract` for each name in `--offload-arch`."
+    Convention SimilarTargetsUnreported "similar-targets-unreported"
+        "In the new model, a target that repeats another is reported only if it is the first name of its triple."
+    Convention EmulationWarningIgnoresArches "emulation-warning-ignores-arches"
+        "`-fsycl-fp64-conv-emu` is said to be ignored if only `--offload-arch` names a GPU."
     Convention TargetsSortedByKind "targets-sorted-by-kind"
-        "Images come in the order GPU, CPU, JIT, and a CPU's arch keeps the rest of its `--offload-arch` list."
+        "Images come in the order GPU, CPU, JIT."
+    Convention CpuArchKeepsList "cpu-arch-keeps-list"
+        "A CPU's arch keeps the rest of its `--offload-arch` list."
+    Convention OldModelSeeksNoArch "old-model-seeks-no-arch"
+        "Only the new model looks for `--offload-arch` in backend values."
     Convention HostSeesLastTarget "host-sees-last-target"
         "In the old model, a step that also links gives the host compile the macro of the last target only."
     Convention PostLinkToldAliasesOnly "post-link-told-aliases-only"
@@ -151,6 +176,8 @@ quirks! {
         "In the new model, sycl-post-link is told no target."
     Convention NoDeviceLibDir "no-device-lib-dir"
         "sycl-post-link gets no `--device-lib-dir`."
+    Convention LibDirForOtherVendors "lib-dir-for-other-vendors"
+        "In the new model, sycl-post-link gets `--device-lib-dir` for NVIDIA and AMD targets too."
     Convention EmptyGenericArch "empty-generic-arch"
         "An image without an arch says `arch=`, not `arch=generic`."
     Convention OffloadArchUpToLnl "offload-arch-up-to-lnl"
@@ -163,6 +190,8 @@ quirks! {
         "Only PVC and ATS get the native bfloat16 library."
     Convention NoPrecisionFlags "no-precision-flags"
         "There is no `-foffload-fp32-prec-div` or `-foffload-fp32-prec-sqrt`."
+    Convention NoSyclbin "no-syclbin"
+        "There is no `-fsyclbin`."
     Convention NoThreadSanitizer "no-thread-sanitizer"
         "There is no thread sanitizer library."
     Convention OneMemorySanitizer "one-memory-sanitizer"
@@ -188,6 +217,11 @@ impl Quirk {
     /// Whether it breaks a rule. The others are conventions, which only snapshots show.
     pub fn is_fault(self) -> bool {
         ROWS[self as usize].0 == Effect::Fault
+    }
+
+    /// The quirk that it only sets a limit to, so that alone it shows nothing.
+    pub fn narrows(self) -> Option<Self> {
+        (self == Self::OldModelSeeksNoArch).then_some(Self::OptionValueCrashes)
     }
 
     pub fn named(name: &str) -> Option<Self> {

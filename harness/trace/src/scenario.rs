@@ -1,10 +1,10 @@
 //! Compiler command lines to run in order.
 
 use foldhash::HashSet;
+use fwdcheck_flags::{Files, Input, InputKind, OffloadModel, Syntax, Token, lex, words};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::command_line::{self, Arg, InputKind};
-use crate::{cl, words};
+use crate::cl;
 
 /// The arguments of one compiler run, without the compiler's name; or an [`ArchiveStep`].
 pub type Step = Vec<String>;
@@ -24,46 +24,6 @@ fn non_empty_steps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Ste
         ));
     }
     Ok(steps)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum OffloadModel {
-    /// The driver calls the backends.
-    Old,
-    /// `clang-linker-wrapper` calls them.
-    New,
-}
-
-impl OffloadModel {
-    pub fn flag(self) -> &'static str {
-        match self {
-            Self::Old => "--no-offload-new-driver",
-            Self::New => "--offload-new-driver",
-        }
-    }
-
-    /// `old` or `new`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Old => "old",
-            Self::New => "new",
-        }
-    }
-
-    fn of_flag(arg: &str) -> Option<Self> {
-        [Self::Old, Self::New]
-            .into_iter()
-            .find(|model| model.flag() == arg)
-    }
-
-    /// The model that a step asks for: the last flag counts, and the old model is the default.
-    pub fn of_step(step: &[String]) -> Self {
-        step.iter()
-            .rev()
-            .find_map(|arg| Self::of_flag(arg))
-            .unwrap_or(Self::Old)
-    }
 }
 
 /// A step `ar rcs libx.a a.o …`, which collects objects of earlier steps in a static archive.
@@ -147,10 +107,9 @@ impl Scenario {
                 continue;
             }
             let gnu = cl::to_gnu(step);
-            let files = command_line::Files::of(&gnu);
-            let is_unknown = |input: &command_line::Input| {
-                input.kind != InputKind::Source && !built.contains(input.path)
-            };
+            let files = Files::of(&gnu);
+            let is_unknown =
+                |input: &Input| input.kind != InputKind::Source && !built.contains(input.path);
             let object = files
                 .inputs
                 .iter()
@@ -171,21 +130,9 @@ impl Scenario {
 
 /// The flags of a step in GNU spelling that choose its offload model and its targets.
 pub fn target_flags(step: &[String]) -> Step {
-    command_line::scan(step).filter_map(target_flag).collect()
-}
-
-fn target_flag(arg: Arg<'_>) -> Option<String> {
-    let Arg::Flag(flag) = arg else { return None };
-    let selects_targets = flag == "-fsycl"
-        || OffloadModel::of_flag(flag).is_some()
-        || [
-            "-fsycl-targets=",
-            "--offload-arch=",
-            "--no-offload-arch=",
-            "-nogpulib",
-            "-fno-sycl-libspirv",
-        ]
-        .iter()
-        .any(|prefix| flag.starts_with(prefix));
-    selects_targets.then(|| flag.to_owned())
+    let selecting = |token| match token {
+        Token::Flag(flag) if flag.meaning().selects_targets() => Some(flag.typed.to_owned()),
+        _ => None,
+    };
+    lex(step, Syntax::Gnu).filter_map(selecting).collect()
 }

@@ -3,25 +3,16 @@
 use fwdcheck_backend::implied::Implied;
 use fwdcheck_backend::libraries::Sanitizer;
 use fwdcheck_post_link::SplitMode;
-use fwdcheck_trace::{Quirk, Quirks};
+use fwdcheck_trace::Quirks;
+use fwdcheck_trace::address::Addressed;
+use fwdcheck_trace::dialect::Dialect;
 
 use crate::WrapperError;
-use crate::address::Addressed;
-
-/// The strings of the tool-argument dialect. The last of each counts.
-#[derive(Debug, Default)]
-pub(crate) struct ToolArgs<'a> {
-    pub gpu: &'a str,
-    pub cpu: &'a str,
-    pub jit_compile: &'a str,
-    pub jit_link: &'a str,
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Arguments<'a> {
-    pub device_compiler: Vec<Addressed<'a>>,
-    pub device_linker: Vec<Addressed<'a>>,
-    pub tool_args: ToolArgs<'a>,
+    /// For the dialect to read.
+    pub all: &'a [String],
     pub implying_flags: Vec<&'a str>,
     pub sanitizer: Option<Sanitizer>,
     pub translator: Vec<Addressed<'a>>,
@@ -35,6 +26,9 @@ pub(crate) struct Arguments<'a> {
     pub windows_host: bool,
     pub device_link: bool,
     pub finishes_aot_only: bool,
+    pub makes_syclbin: bool,
+    pub has_thin_lto: bool,
+    pub allows_image_dependencies: bool,
     pub has_single_dash_compress: bool,
     pub output: &'a str,
 }
@@ -64,6 +58,7 @@ pub(crate) fn input_files(args: &[String]) -> Vec<&str> {
 impl<'a> Arguments<'a> {
     pub fn parse(args: &'a [String], quirks: Quirks) -> Result<Self, WrapperError> {
         let mut parsed = Self {
+            all: args,
             output: "a.out",
             ..Self::default()
         };
@@ -77,8 +72,6 @@ impl<'a> Arguments<'a> {
             let (name, value) = option.split_once('=').unwrap_or((option, ""));
             match name {
                 "o" => parsed.output = args.next().map_or(parsed.output, String::as_str),
-                "device-compiler" => parsed.device_compiler.push(Addressed::parse(value)),
-                "device-linker" => parsed.device_linker.push(Addressed::parse(value)),
                 "llvm-spirv-options" => parsed.translator.push(Addressed::parse(value)),
                 "sycl-post-link-options" => parsed.post_link.push(Addressed::parse(value)),
                 "sycl-implied-option" => parsed.read_implying_flag(value)?,
@@ -90,6 +83,9 @@ impl<'a> Arguments<'a> {
                 "host-triple" => parsed.windows_host = value.contains("windows"),
                 "sycl-device-link" => parsed.device_link = true,
                 "sycl-finish-aot" => parsed.finishes_aot_only = true,
+                "syclbin" => parsed.makes_syclbin = true,
+                "sycl-thin-lto" => parsed.has_thin_lto = true,
+                "sycl-allow-device-image-dependencies" => parsed.allows_image_dependencies = true,
                 "compress" => parsed.has_single_dash_compress |= !arg.starts_with("--"),
                 "use-sycl-post-link-tool" => as_tool = true,
                 "no-use-sycl-post-link-tool" => as_library = true,
@@ -100,7 +96,14 @@ impl<'a> Arguments<'a> {
                     };
                     split_mode = Some(SplitMode::named(value).ok_or_else(invalid)?);
                 }
-                _ => parsed.read_tool_arg(name, value, quirks)?,
+                _ => {
+                    if let Some((removed, replacement)) = Dialect::of(quirks).retired(arg) {
+                        return Err(WrapperError::RemovedOption {
+                            removed,
+                            replacement,
+                        });
+                    }
+                }
             }
         }
         if as_tool && as_library {
@@ -124,46 +127,6 @@ impl<'a> Arguments<'a> {
                 value: flag.to_owned(),
             });
         }
-        Ok(())
-    }
-
-    fn read_tool_arg(
-        &mut self,
-        name: &str,
-        value: &'a str,
-        quirks: Quirks,
-    ) -> Result<(), WrapperError> {
-        let args = &mut self.tool_args;
-        let (slot, removed, replacement) = match name {
-            "gpu-tool-arg" => (
-                &mut args.gpu,
-                "--gpu-tool-arg=",
-                "--device-compiler=sycl:spir64_gen-unknown-unknown=",
-            ),
-            "cpu-tool-arg" => (
-                &mut args.cpu,
-                "--cpu-tool-arg=",
-                "--device-compiler=sycl:spir64_x86_64-unknown-unknown=",
-            ),
-            "sycl-backend-compile-options" => (
-                &mut args.jit_compile,
-                "--sycl-backend-compile-options=",
-                "--device-compiler=sycl:spir64-unknown-unknown=",
-            ),
-            "sycl-target-link-options" => (
-                &mut args.jit_link,
-                "--sycl-target-link-options=",
-                "--device-linker=sycl:spir64-unknown-unknown=",
-            ),
-            _ => return Ok(()),
-        };
-        if !quirks.has(Quirk::ToolArgDialect) {
-            return Err(WrapperError::RemovedOption {
-                removed,
-                replacement,
-            });
-        }
-        *slot = value;
         Ok(())
     }
 }

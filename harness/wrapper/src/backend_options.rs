@@ -1,20 +1,12 @@
 //! The user's options for one target: from its images, from the command line, and both merged.
 
 use fwdcheck_backend::options::not_restated;
-use fwdcheck_backend::tool_prefix;
+use fwdcheck_trace::dialect::{Dialect, Recipient, TargetOptions};
 use fwdcheck_trace::words::{split_gnu, split_spaces};
 use fwdcheck_trace::{Quirk, Triple};
 
-use crate::address::Addressed;
 use crate::chain::Target;
 use crate::{Image, WrapperError};
-
-/// For an AOT compiler, which has one command line, all tokens are in `compile`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Options {
-    pub compile: Vec<String>,
-    pub link: Vec<String>,
-}
 
 fn at_spaces(text: &str) -> Vec<String> {
     split_spaces(text).map(str::to_owned).collect()
@@ -32,17 +24,17 @@ fn up_to_first_options(text: &str) -> Vec<String> {
 
 impl Target<'_> {
     /// The image's options first, those of the command line last.
-    pub fn user_options(&self) -> Result<Options, WrapperError> {
+    pub fn user_options(&self) -> Result<TargetOptions, WrapperError> {
         let mut link_time = self.link_time_options();
         let mut options = self.image_options(&link_time)?;
         if !self.triple.is_spir_aot() && self.quirks.has(Quirk::JitImageOptionsLost) {
-            options = Options::default();
+            options = TargetOptions::default();
         }
         if !self.quirks.has(Quirk::OptionsArriveTwice) {
             options.compile = not_restated(&options.compile, &link_time.compile);
             options.link = not_restated(&options.link, &link_time.link);
         }
-        if self.triple.is_jit() && self.quirks.has(Quirk::JitOptionsGainEquals) {
+        if !self.triple.is_spir_aot() && self.quirks.has(Quirk::JitOptionsGainEquals) {
             // The real options are declared without their `=`, so it stays in the value.
             for first in [link_time.compile.first_mut(), link_time.link.first_mut()]
                 .into_iter()
@@ -56,60 +48,21 @@ impl Target<'_> {
         Ok(options)
     }
 
-    fn options(&self, mut compile: Vec<String>, mut link: Vec<String>) -> Options {
-        if self.triple.is_spir_aot() {
-            compile.append(&mut link);
-        }
-        Options { compile, link }
+    fn options(&self, compile: Vec<String>, link: Vec<String>) -> TargetOptions {
+        TargetOptions { compile, link }.for_backend_of(self.triple)
     }
 
-    fn link_time_options(&self) -> Options {
-        let arguments = self.arguments;
-        if self.quirks.has(Quirk::ToolArgDialect) {
-            let strings = &arguments.tool_args;
-            let (compile, link) = match self.triple {
-                Triple::Gpu => (strings.gpu, ""),
-                Triple::Cpu => (strings.cpu, ""),
-                triple if triple.is_jit() => (strings.jit_compile, strings.jit_link),
-                _ => ("", ""),
-            };
-            // A JIT image's string is embedded as it is.
-            let whole = |text: &str| Vec::from_iter((!text.is_empty()).then(|| text.to_owned()));
-            let split = if self.triple.is_jit() {
-                whole
-            } else {
-                at_spaces
-            };
-            return self.options(split(compile), split(link));
-        }
-        self.options(
-            self.addressed_tokens(&arguments.device_compiler, false),
-            self.addressed_tokens(&arguments.device_linker, true),
-        )
-    }
-
-    fn addressed_tokens(&self, arguments: &[Addressed<'_>], is_link_option: bool) -> Vec<String> {
-        let has = |quirk| self.quirks.has(quirk);
-        let prefix = if has(Quirk::PrefixedDialect) && !has(Quirk::JoinedDialect) {
-            tool_prefix(self.triple, is_link_option)
-        } else {
-            ""
+    fn link_time_options(&self) -> TargetOptions {
+        let image = Recipient {
+            triple: self.triple,
+            triple_name: &self.images[0].triple,
+            arch: Some(self.images[0].arch()),
         };
-        let applying = arguments
-            .iter()
-            .filter(|argument| argument.applies_to(self.images[0]));
-        // A driver that repeats `-g` and `-O` here gives them no kind.
-        let applying =
-            applying.filter(|argument| argument.has_kind() || !has(Quirk::GenericFlagsForwarded));
-        let values = applying.filter_map(|argument| argument.value.strip_prefix(prefix));
-        if has(Quirk::LinkQuotesLost) || has(Quirk::JoinedDialect) {
-            values.flat_map(at_spaces).collect()
-        } else {
-            values.map(str::to_owned).collect()
-        }
+        let options = Dialect::of(self.quirks).decode(self.arguments.all, image, self.quirks);
+        options.for_backend_of(self.triple)
     }
 
-    fn decode(&self, image: &Image) -> Options {
+    fn decode(&self, image: &Image) -> TargetOptions {
         let drops_link_options =
             self.triple.is_spir_aot() && self.quirks.has(Quirk::ImageLinkOptionsDropped);
         let (compile, link) = (
@@ -135,7 +88,7 @@ impl Target<'_> {
     ///
     /// An image has no say if it has no options, or just those of the command line, as one does that
     /// the link step compiled itself: `a.cpp b.o` must link.
-    fn image_options(&self, link_time: &Options) -> Result<Options, WrapperError> {
+    fn image_options(&self, link_time: &TargetOptions) -> Result<TargetOptions, WrapperError> {
         let is_strict = self.quirks.has(Quirk::ImagesMustBeIdentical);
         let decoded = self
             .images
@@ -146,10 +99,10 @@ impl Target<'_> {
             return Ok(self.decode(self.images[0]));
         }
         let mut with_a_say = decoded.filter(|(_, options)| {
-            is_strict || (options != link_time && *options != Options::default())
+            is_strict || (options != link_time && *options != TargetOptions::default())
         });
         let Some((first, options)) = with_a_say.next() else {
-            return Ok(Options::default());
+            return Ok(TargetOptions::default());
         };
         match with_a_say.find(|(_, other)| *other != options) {
             None => Ok(options),

@@ -6,10 +6,10 @@ use fwdcheck_backend::libraries::{self, Flavour};
 use fwdcheck_backend::selection::Selection;
 use fwdcheck_devices::targets::IntelGpu;
 use fwdcheck_post_link::{TableTarget, output_argument, triple_arguments};
+use fwdcheck_trace::address::Addressed;
 use fwdcheck_trace::words::split_spaces;
 use fwdcheck_trace::{Job, Quirk, Quirks, TEMP_FILE, Tool, Triple};
 
-use crate::address::Addressed;
 use crate::arguments::Arguments;
 use crate::{Image, WrapperError};
 
@@ -30,6 +30,10 @@ pub(crate) fn run(target: &Target<'_>, jobs: &mut Vec<Job>) -> Result<(), Wrappe
         && target.quirks.has(Quirk::TripleTakenAsWritten)
     {
         return Err(WrapperError::NoDeviceLibraries);
+    }
+    if target.quirks.has(Quirk::DeviceLtoFails) && target.images.iter().any(|it| it.is_for_full_lto)
+    {
+        return Err(WrapperError::DeviceLinkFailed);
     }
     let arch = target.images[0].bound_arch();
     let selection = if triple == Triple::Gpu {
@@ -60,6 +64,7 @@ pub(crate) fn run(target: &Target<'_>, jobs: &mut Vec<Job>) -> Result<(), Wrappe
             &["--device=cpu"],
             &["-o", TEMP_FILE, TEMP_FILE],
         ),
+        _ if target.arguments.makes_syclbin => return Ok(()),
         _ => {
             jobs.push(Job::new(
                 Tool::JitImage,
@@ -136,6 +141,17 @@ impl Target<'_> {
         if let Some(properties) = args.iter().position(|arg| arg == "-properties") {
             args.swap(properties, properties + 1);
         }
+        if !self.triple.is_spir() && self.quirks.has(Quirk::LibDirForOtherVendors) {
+            args.insert(0, fwdcheck_post_link::library_folder_argument());
+        }
+        if self.arguments.allows_image_dependencies {
+            args.retain(|arg| arg != "-emit-only-kernels-as-entry-points");
+        }
+        if self.arguments.makes_syclbin
+            && let Some(symbols) = args.iter().position(|arg| arg == "-symbols")
+        {
+            args.insert(symbols + 1, "-emit-kernel-names".to_owned());
+        }
         args.extend(given.into_iter().map(str::to_owned));
         args.extend(["-o".to_owned(), table, TEMP_FILE.to_owned()]);
         Job::new(Tool::SyclPostLink, args)
@@ -165,7 +181,10 @@ impl Target<'_> {
     /// An option with an address is one token; one without is split at its spaces.
     fn own_tokens<'o>(&self, options: &[Addressed<'o>]) -> Vec<&'o str> {
         let mut tokens = Vec::new();
-        for option in options.iter().filter(|it| it.applies_to(self.images[0])) {
+        for option in options
+            .iter()
+            .filter(|it| it.applies_to(&self.images[0].triple, self.images[0].arch()))
+        {
             if option.has_address() {
                 tokens.push(option.value);
             } else {

@@ -1,6 +1,7 @@
 //! Device images, as the packager stores them.
 
 use fwdcheck_backend::GENERIC_ARCH;
+use fwdcheck_trace::Triple;
 
 use crate::WrapperError;
 
@@ -11,6 +12,7 @@ pub struct Image {
     pub(crate) compile_options: String,
     pub(crate) link_options: String,
     pub(crate) implying_flags: String,
+    pub(crate) is_for_full_lto: bool,
 }
 
 impl Image {
@@ -50,11 +52,30 @@ impl Image {
             compile_options,
             link_options,
             implying_flags,
+            is_for_full_lto: false,
         })
+    }
+
+    /// What the wrapper makes of a bundle of the old model, which names a triple and has no options.
+    pub fn of_bundle(name: &str) -> Option<Self> {
+        let triple = name.strip_prefix("sycl-")?;
+        (Triple::parse(triple)?.full_name() == triple).then(|| Self {
+            triple: triple.to_owned(),
+            ..Self::default()
+        })
+    }
+
+    /// Says that its code was compiled with `-flto=full`.
+    pub fn mark_for_full_lto(&mut self) {
+        self.is_for_full_lto = true;
     }
 
     pub(crate) fn bound_arch(&self) -> Option<&str> {
         Some(self.arch.as_str()).filter(|arch| !matches!(*arch, "" | GENERIC_ARCH))
+    }
+
+    pub(crate) fn arch(&self) -> &str {
+        self.bound_arch().unwrap_or(GENERIC_ARCH)
     }
 
     pub(crate) fn is_for_same_target(&self, other: &Self) -> bool {

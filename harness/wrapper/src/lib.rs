@@ -1,7 +1,6 @@
 //! A model of `clang-linker-wrapper`: its arguments and the images in its inputs go in, backend
 //! calls come out. It hears from the driver in no other way.
 
-mod address;
 mod arguments;
 mod backend_options;
 mod chain;
@@ -44,6 +43,10 @@ pub enum WrapperError {
     NoDeviceLibraries,
     #[error("Expect single output from the device linker.")]
     SeveralDeviceOutputs,
+    #[error("invalid SYCL Table file.")]
+    InvalidTable,
+    #[error("'llvm-link' failed")]
+    DeviceLinkFailed,
     #[error("'ld' failed")]
     LinkerFailed,
 }
@@ -84,6 +87,9 @@ fn run(
 ) -> Result<(), WrapperError> {
     let arguments = Arguments::parse(args, quirks)?;
     let groups = by_target(inputs, &arguments, quirks)?;
+    if arguments.has_thin_lto && !groups.is_empty() && quirks.has(Quirk::DeviceLtoFails) {
+        return Err(WrapperError::InvalidTable);
+    }
     for images in &groups {
         let triple = Triple::parse(&images[0].triple)
             .ok_or_else(|| WrapperError::UnknownTriple(images[0].triple.clone()))?;
@@ -102,7 +108,7 @@ fn run(
     if arguments.device_link && groups.len() != 1 && quirks.has(Quirk::DeviceLinkOfOneTarget) {
         return Err(WrapperError::SeveralDeviceOutputs);
     }
-    if !arguments.device_link && !arguments.finishes_aot_only {
+    if !arguments.device_link && !arguments.finishes_aot_only && !arguments.makes_syclbin {
         jobs.push(Job::new(Tool::Linker, ["-o", arguments.output]));
         if arguments.has_single_dash_compress && quirks.has(Quirk::CompressReachesLinker) {
             return Err(WrapperError::LinkerFailed);

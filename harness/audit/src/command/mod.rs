@@ -1,6 +1,7 @@
 //! Recording what a line of a build does. No command is ever run.
 
 mod arguments;
+mod pasted;
 mod program;
 mod response_files;
 mod shell;
@@ -8,6 +9,7 @@ mod shell;
 use std::borrow::Cow;
 
 use arguments::{Action, Arguments, FlagWords};
+pub use pasted::steps_of_pasted;
 pub use program::is_mentioned;
 use response_files::ResponseFiles;
 pub use response_files::Root;
@@ -178,7 +180,6 @@ impl Recorder {
     fn record(&mut self, mut arguments: Arguments, origin: Origin) {
         if !arguments.offloads() {
             arguments.flags.clear();
-            arguments.left_out.clear();
             // Its other oddities cannot hide a `-fsycl` or an object.
             arguments.doubts.retain(|(cause, _)| {
                 matches!(cause, Cause::Variable | Cause::ResponseFile | Cause::CutOff)
@@ -209,7 +210,12 @@ impl Recorder {
         };
         let mut text = String::with_capacity(128);
         for flag in &arguments.flags {
-            text.extend([flag.written, "\0", flag.value.unwrap_or_default(), "\0"]);
+            text.extend([
+                flag.written,
+                "\0",
+                flag.parsed.separate.unwrap_or_default(),
+                "\0",
+            ]);
         }
         let flags = || arguments.flags.iter().map(FlagWords::to_flag).collect();
         let command = Command {
@@ -217,7 +223,6 @@ impl Recorder {
             place: origin.place.clone(),
             flags: self.build.flag_set(arguments.spelling, text, flags),
             flag_places: flag_places(&arguments.flags, origin),
-            left_out: arguments.left_out,
             unresolved: (arguments.doubts.into_iter())
                 .map(|(cause, message)| Unresolved {
                     cause,
@@ -336,7 +341,7 @@ fn flag_places(flags: &[FlagWords], origin: Origin) -> Vec<Place> {
             .filter(|(_, text)| text.contains(flag.written) && has_name(text));
         let with_value = named
             .clone()
-            .find(|(_, text)| text.contains(flag.value.unwrap_or_default()));
+            .find(|(_, text)| text.contains(flag.parsed.separate.unwrap_or_default()));
         with_value
             .or(named.next())
             .map_or(origin.place, |(place, _)| place)

@@ -1,6 +1,6 @@
 //! Which tool a command runs, behind its launchers and wrappers.
 
-use fwdcheck_trace::command_line::InputKind;
+use fwdcheck_flags::InputKind;
 
 use super::shell::Word;
 use crate::paths;

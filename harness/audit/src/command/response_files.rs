@@ -70,6 +70,11 @@ impl ResponseFiles {
                     continue;
                 }
             };
+            // The compiler looks for such a one in its own folders.
+            if sign != "@" && !name.contains(['/', '\\']) {
+                expanded.push(Word::literal([sign, &name].concat()));
+                continue;
+            }
             let content = match origin.response_file {
                 Some((written, content)) if written == name => match Shell::of(content) {
                     Shell::Posix => Ok(Some(words::split_gnu(content))),
@@ -144,7 +149,7 @@ impl ResponseFiles {
             &[format!("{sign}{}", absolute.display()), quoting.to_owned()],
             folder,
         )?;
-        content.pop();
+        content.retain(|arg| arg != quoting);
         self.bytes += size(&content);
         if self.bytes <= response_files::MAX_BYTES {
             self.read.insert(path, content.clone());

@@ -3,13 +3,14 @@
 //! A move need not be right for the flags at hand: each result is run before it is believed.
 
 use fwdcheck_devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
+use fwdcheck_flags::{Carrier, Meaning, Setting, Switch};
 use fwdcheck_trace::Triple;
 
 use super::calls::{self, Call};
 use super::gpu_options::{
     implied_options_spelt_out, one_device_list, one_word_each, per_device_options,
 };
-use crate::flags::{self, Flag, FlagSet};
+use crate::flags::{Flag, FlagSet};
 use crate::plan::Plan;
 
 /// What the moves know of the original build on the old side.
@@ -183,7 +184,7 @@ fn same_targets(plan: &mut Plan, _: &Original) {
 
 fn no_compression(plan: &mut Plan, _: &Original) {
     plan.sets_mut()
-        .for_each(|set| set.flags.retain(|flag| flag.name != "--offload-compress"));
+        .for_each(|set| set.flags.retain(|flag| !flag.sets(Setting::Compression)));
 }
 
 fn device_link_for_no_rdc(plan: &mut Plan, _: &Original) {
@@ -201,21 +202,23 @@ fn device_link_for_no_rdc(plan: &mut Plan, _: &Original) {
         return;
     }
     plan.link = Some(link);
-    plan.sets_mut()
-        .for_each(|set| set.flags.retain(|flag| !flag.name.ends_with("-rdc")));
+    plan.sets_mut().for_each(|set| {
+        set.flags
+            .retain(|flag| !flag.sets(Setting::RelocatableDeviceCode))
+    });
 }
 
 /// The new model's `-fsycl-link` takes one target only.
 fn no_device_link(plan: &mut Plan, _: &Original) {
     if let Some(link) = plan.link.as_mut().filter(|link| link.targets().len() > 1) {
-        link.flags.retain(|flag| flag.name != "-fsycl-link");
+        link.flags.retain(|flag| !flag.sets(Setting::DeviceLink));
     }
 }
 
 fn separate_steps(plan: &mut Plan, _: &Original) {
     if let Some(mut compile) = plan.link.clone().filter(|_| plan.link_has_source) {
         compile.flags.retain(|flag| {
-            !flag.name.starts_with("-fsycl-link") && flag.name != "-flink-huge-device-code"
+            !flag.sets(Setting::DeviceLink) && flag.name != "-flink-huge-device-code"
         });
         plan.compiles.insert(0, compile);
         plan.link_has_source = false;
@@ -243,17 +246,22 @@ fn backend_options_at_link(plan: &mut Plan, _: &Original) {
 }
 
 fn is_tuning(flag: &Flag) -> bool {
-    flag.name.starts_with("-ftarget-")
+    matches!(
+        flag.meaning(),
+        Meaning::RegisterMode | Meaning::Switch(Switch::CompileFast | Switch::ExportSymbols, _)
+    )
 }
 
 fn is_arithmetic_mode(flag: &Flag) -> bool {
-    ["-fsycl-fp", "-foffload-fp"]
-        .iter()
-        .any(|start| flag.name.starts_with(start))
+    matches!(flag.meaning(), Meaning::Switch(..)) && !is_tuning(flag)
 }
 
 fn is_debugging(flag: &Flag) -> bool {
-    flag.name == "-O0" || (flags::is_debug_level(&flag.name) && flag.name != "-g0")
+    let switch = flag
+        .parsed()
+        .switch()
+        .filter(|_| flag.meaning() != Meaning::SampleProfile);
+    matches!(switch, Some((Switch::Debug | Switch::NoOptimisation, true)))
 }
 
 fn no_tuning_at_compile(plan: &mut Plan, _: &Original) {
@@ -266,7 +274,9 @@ fn no_arithmetic_modes_at_compile(plan: &mut Plan, _: &Original) {
 
 fn translator_for_triple(plan: &mut Plan, _: &Original) {
     for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
-        if !flag.is_for_backend() && flag.addressee().is_some_and(is_alias) {
+        if flag.meaning() == Meaning::Forward(Carrier::Translator)
+            && flag.addressee().is_some_and(is_alias)
+        {
             (flag.name, flag.written) = (format!("-Xspirv-translator={GENERIC_GPU}"), None);
         }
     }
@@ -274,7 +284,7 @@ fn translator_for_triple(plan: &mut Plan, _: &Original) {
 
 fn debug_implies_no_optimisation(plan: &mut Plan, _: &Original) {
     for set in &mut plan.compiles {
-        let is_level = |flag: &Flag| flag.name.starts_with("-O");
+        let is_level = |flag: &Flag| flag.meaning() == Meaning::Optimisation;
         let is_unoptimised = set
             .flags
             .iter()
@@ -294,7 +304,13 @@ fn debug_implies_no_optimisation(plan: &mut Plan, _: &Original) {
 fn debug_for_host(plan: &mut Plan, _: &Original) {
     for flag in plan.compiles.iter_mut().flat_map(|set| &mut set.flags) {
         if is_debugging(flag) {
-            *flag = Flag::valued("-Xarch_host", &flag.name);
+            // `-Xarch_host` takes one argument.
+            let name = if flag.meaning() == Meaning::IntelDebug {
+                "-g"
+            } else {
+                &flag.name
+            };
+            *flag = Flag::valued("-Xarch_host", name);
         }
     }
 }

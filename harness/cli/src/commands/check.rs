@@ -83,7 +83,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let judge = |scenario: &Scenario| {
         let trace = toolchain.trace(scenario)?;
         let mut report = toolchain.check(scenario, &trace, args.ocloc);
-        let witness = match args.no_build {
+        let unmodelled = toolchain.unmodelled(scenario, &trace);
+        let witness = match args.no_build || unmodelled.is_some() {
             true => None,
             false => toolchain.witness(scenario, &trace)?,
         };
@@ -92,7 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             report.findings.splice(0..0, found);
         }
         let causes = toolchain.causes_of_each(scenario, &report.findings, args.ocloc);
-        let why = not_judged(scenario, &trace, &report)?;
+        let why = unmodelled.or(not_judged(scenario, &trace, &report)?);
         Ok((trace, report, causes, why, witness))
     };
     for_each_in_order(
@@ -107,7 +108,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 causes: &causes,
             };
             unjudged.note(scenario, why.as_ref());
-            is_any_seen |= report.has_errors() || trace.not_judged().is_none();
+            is_any_seen |= report.has_errors() || (why.is_none() && trace.not_judged().is_none());
             match args.format {
                 Format::Json => output::write_json_line(
                     &mut out,

@@ -72,6 +72,15 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 toolchain.trace_in(scenario, OffloadModel::New)?,
             ),
         };
+        let unmodelled = match &against {
+            Some(other) => toolchain
+                .unmodelled(scenario, &before)
+                .or_else(|| other.unmodelled(scenario, &after)),
+            None => toolchain.unmodelled(&scenario.forced_into(OffloadModel::New), &after),
+        };
+        if let Some(why) = unmodelled {
+            return Ok(Err(why));
+        }
         Ok(compare_if_seen(&before, &after, args.ocloc))
     };
     let (mut counts, mut unjudged) = (BTreeMap::<Verdict, usize>::new(), Unjudged::default());

@@ -40,6 +40,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load()?;
+    for scenario in &scenarios {
+        if let Some(why) = export::obstacle(scenario)? {
+            bail!("cannot export `{}`: {}", scenario.id, why.reason);
+        }
+    }
     let text = |scenario: &Scenario| match args.case {
         true => export::case_file(scenario, &args.purpose),
         false => export::lit_test(scenario, &args.purpose),

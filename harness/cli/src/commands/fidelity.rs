@@ -3,8 +3,10 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
-use fwdcheck_fuzz::fidelity::{Agreement, Disagreement, OclocCall, Recorded, Score, Tally};
+use anyhow::{Context, bail, ensure};
+use fwdcheck_fuzz::fidelity::{
+    Agreement, Disagreement, OclocCall, Recorded, Score, Sweep, Tally, sweep,
+};
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use fwdcheck_toolchain::{Release, Toolchain};
 use fwdcheck_trace::{Scenario, input, response_files};
@@ -25,6 +27,7 @@ Examples:
   fwdcheck fidelity --toolchain icpx --seed 7 --cases 200 --min 99
   fwdcheck fidelity --toolchain build/bin/clang++ --model upstream-tokens --scenarios lines.jsonl
   fwdcheck fidelity --toolchain icpx --record 2025.3.jsonl --no-shrink
+  fwdcheck fidelity --toolchain icpx --sweep --min 98
   fwdcheck fidelity --recording 2025.3.jsonl --model oneapi-2025.3
   fwdcheck fidelity --ocloc /usr/bin/ocloc --cases 300"
 )]
@@ -48,6 +51,10 @@ pub struct Args {
     /// JSON Lines of {"id", "steps"}, or {"id", "args"} for ocloc, in place of generated ones; `-` is standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["cases", "seed"])]
     scenarios: Option<PathBuf>,
+
+    /// Try each flag that the compiler names, and compare on those that change the forwarding; fail if the table of flags lacks one
+    #[arg(long, requires = "toolchain", conflicts_with_all = ["scenarios", "cases", "seed", "core", "offload_model", "recording", "ocloc"])]
+    sweep: bool,
 
     /// Command lines to generate
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
@@ -99,6 +106,7 @@ struct Comparison {
     has_two_views: bool,
     score: Score,
     disagreements: Vec<Disagreement>,
+    sweep: Option<Sweep>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
@@ -121,14 +129,21 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Format::Json => write_json(&mut out, &comparison)?,
     }
     out.flush()?;
-    Ok(Outcome::holds_if(percent(equal, compared) >= args.min))
+    let lacks_flags = comparison.sweep.is_some_and(|it| !it.missing.is_empty());
+    Ok(Outcome::holds_if(
+        percent(equal, compared) >= args.min && !lacks_flags,
+    ))
 }
 
 impl Args {
     fn against_compiler(&self, name: &str) -> anyhow::Result<Comparison> {
         let real = self.execution.resolve(name)?;
         let model = self.model_of(&real.title(), real.release())?;
-        let scenarios = self.load_scenarios()?;
+        let sweep = self.sweep.then(|| sweep_of(&real)).transpose()?;
+        let scenarios = match &sweep {
+            Some(sweep) => sweep.scenarios.clone(),
+            None => self.load_scenarios()?,
+        };
         let (score, mut disagreements) = self.tally(&scenarios, |scenario| {
             let recorded =
                 Recorded::new(scenario.clone(), version_of(&real), &real.trace(scenario)?);
@@ -147,6 +162,7 @@ impl Args {
             has_two_views: true,
             score,
             disagreements,
+            sweep,
         })
     }
 
@@ -176,6 +192,7 @@ impl Args {
             has_two_views: true,
             score,
             disagreements,
+            sweep: None,
         })
     }
 
@@ -213,6 +230,7 @@ impl Args {
             has_two_views: false,
             score,
             disagreements,
+            sweep: None,
         })
     }
 
@@ -273,6 +291,21 @@ impl Args {
     }
 }
 
+fn sweep_of(toolchain: &Toolchain) -> anyhow::Result<Sweep> {
+    let Toolchain::Real(real) = toolchain else {
+        bail!("`--sweep` needs a real compiler, as a model has no flags but the table's");
+    };
+    let bar =
+        indicatif::ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
+    let sweep = sweep(real, || bar.inc(1))?;
+    ensure!(
+        !sweep.scenarios.is_empty(),
+        "{} names no flag that changes the forwarding",
+        toolchain.title()
+    );
+    Ok(sweep)
+}
+
 /// Names a compiler in a recording: its release first, and nothing of the machine.
 fn version_of(toolchain: &Toolchain) -> String {
     match (toolchain, toolchain.release()) {
@@ -295,6 +328,21 @@ fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
     writeln!(out, "# {model} against {real}")?;
     write_disagreements(out, &comparison.disagreements, &comparison.program)?;
     writeln!(out)?;
+    if let Some(Sweep {
+        flags,
+        scenarios,
+        missing,
+    }) = &comparison.sweep
+    {
+        for flag in missing {
+            writeln!(out, "not in the table of flags: {flag}")?;
+        }
+        let (lines, missing) = (scenarios.len(), missing.len());
+        writeln!(
+            out,
+            "{flags} flags tried; {lines} lines change the forwarding, and the table lacks {missing} of their flags"
+        )?;
+    }
     let figures = match comparison.has_two_views {
         true => &[
             (score.equal, "the whole forwarding view"),
@@ -354,5 +402,9 @@ fn write_json(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
     let Comparison {
         real, model, score, ..
     } = comparison;
-    output::write_json_line(out, &json!({"real": real, "model": model, "score": score}))
+    let mut summary = json!({"real": real, "model": model, "score": score});
+    if let Some(sweep) = &comparison.sweep {
+        summary["sweep"] = json!({"flags": sweep.flags, "missing": sweep.missing});
+    }
+    output::write_json_line(out, &summary)
 }

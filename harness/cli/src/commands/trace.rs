@@ -75,6 +75,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         } else {
             None
         };
+        // What a real compiler does with such a flag is shown all the same.
+        let unmodelled = toolchain.unmodelled(scenario, &trace);
         Ok((
             if args.forwarding {
                 trace.forwarding()
@@ -82,36 +84,45 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 trace
             },
             witness,
+            unmodelled,
         ))
     };
-    for_each_in_order(&scenarios, trace, |scenario, (mut trace, witness)| {
-        let failure = witness.as_ref().and_then(|it| it.failure.as_ref());
-        all_ok &= failure.is_none();
-        all_ok &= trace.is_ok();
-        unjudged.note(scenario, not_traced(&trace).as_ref());
-        match args.format {
-            Format::Json => {
-                let build = witness.as_ref();
-                output::write_json_line(
-                    &mut out,
-                    &Record {
-                        build,
-                        ..record(scenario, &title, &trace)
-                    },
-                )?;
-            }
-            Format::Text => {
-                if args.input.is_batch() {
-                    writeln!(out, "\n# {}", scenario.id)?;
+    for_each_in_order(
+        &scenarios,
+        trace,
+        |scenario, (mut trace, witness, unmodelled)| {
+            let failure = witness.as_ref().and_then(|it| it.failure.as_ref());
+            all_ok &= failure.is_none();
+            all_ok &= trace.is_ok();
+            unjudged.note(scenario, not_traced(&trace).as_ref());
+            match args.format {
+                Format::Json => {
+                    let build = witness.as_ref();
+                    output::write_json_line(
+                        &mut out,
+                        &Record {
+                            build,
+                            not_judged: unmodelled.or_else(|| not_traced(&trace)),
+                            ..record(scenario, &title, &trace)
+                        },
+                    )?;
                 }
-                if let Some(witness) = &witness {
-                    trace.jobs = witness.in_order();
+                Format::Text => {
+                    if args.input.is_batch() {
+                        writeln!(out, "\n# {}", scenario.id)?;
+                    }
+                    if let Some(witness) = &witness {
+                        trace.jobs = witness.in_order();
+                    }
+                    write_text(&mut out, scenario, &trace)?;
+                    if let Some(why) = unmodelled.filter(|_| not_traced(&trace).is_none()) {
+                        writeln!(out, "{why}")?;
+                    }
                 }
-                write_text(&mut out, scenario, &trace)?;
             }
-        }
-        Ok(())
-    })?;
+            Ok(())
+        },
+    )?;
     if args.input.is_batch() {
         unjudged.write(&mut out, args.format, scenarios.len())?;
     }
@@ -138,7 +149,7 @@ fn record<'a>(scenario: &'a Scenario, toolchain: &'a str, trace: &'a Trace) -> R
         error: failure.map(|failure| failure.message.as_str()),
         error_kind: failure.map(|failure| failure.kind),
         error_step: failure.map(|failure| failure.step),
-        not_judged: not_traced(trace),
+        not_judged: None,
         warnings: &trace.warnings,
         jobs: &trace.jobs,
         build: None,

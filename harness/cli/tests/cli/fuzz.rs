@@ -112,7 +112,11 @@ fn the_case_suite_catches_every_quirk_and_seeded_fault() {
         let mut strided = (0..16).flat_map(|first| cases.iter().skip(first).step_by(16));
         !strided.any(is_caught)
     };
-    let quirks = Quirk::ALL.iter().map(|quirk| quirk.name());
+    let acts_alone = |quirk: &&Quirk| quirk.narrows().is_none();
+    let quirks = Quirk::ALL
+        .iter()
+        .filter(acts_alone)
+        .map(|quirk| quirk.name());
     let names: Vec<_> = quirks
         .chain(SeededFault::ALL.iter().map(|fault| fault.name()))
         .collect();
@@ -138,7 +142,7 @@ fn a_baseline_knows_old_faults_under_any_seed_and_hides_no_new_one() {
     fuzz("oneapi-2025.3", "--seed 2 --baseline known")
         .success()
         .stdout(no_failure);
-    fuzz("oneapi-2025.3~pooled-link-options", "--baseline known").success();
+    fuzz("oneapi-2025.3~pvc-default-to-every-gpu", "--baseline known").success();
     // The release already loses and leaks options in this offload model.
     fuzz(
         "oneapi-2025.3+image-options-swallow-rest",

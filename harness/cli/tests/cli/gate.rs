@@ -138,7 +138,7 @@ fn assert_gate_agrees_with_the_traces(project: &Project) {
     }
     assert!(compared > 300 && changed.len() > 20);
     let to_read = groups.iter().filter(|it| it["kind"] != "spelling");
-    assert!(to_read.count() <= 10, "{groups:#?}");
+    assert!(to_read.count() <= 13, "{groups:#?}");
 }
 
 fn groups(project: &Project, flags: &str) -> Vec<Value> {

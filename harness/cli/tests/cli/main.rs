@@ -5,6 +5,7 @@ mod check;
 mod diff;
 mod fidelity;
 mod filecheck;
+mod flags;
 mod fuzz;
 mod gate;
 mod inspect;

@@ -154,7 +154,7 @@ fn an_unknown_toolchain_gets_a_suggestion(#[case] name: &str, #[case] message: &
 
 #[rstest]
 #[case::nested(&[("a", "-fsycl @b"), ("b", "\u{feff}-fsycl-targets=intel_gpu_dg1\r\n-Xs \"-DA\"\r\n")], "@a")]
-#[case::config(&[("a", "# comment\n-fsycl \\\n -fsycl-targets=intel_gpu_dg1\n-Xs -DA")], "--config=a")]
+#[case::config(&[("a", "# comment\n-fsycl \\\n -fsycl-targets=intel_gpu_dg1\n-Xs -DA")], "--config=./a")]
 fn flags_come_from_response_and_config_files(#[case] files: &[(&str, &str)], #[case] flag: &str) {
     let folder = tempdir().unwrap();
     for (name, text) in files {

@@ -3,6 +3,7 @@
 mod difference;
 mod ocloc;
 mod recording;
+mod sweep;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +14,7 @@ use serde::Serialize;
 pub use difference::{Difference, Side, View};
 pub use ocloc::OclocCall;
 pub use recording::Recorded;
+pub use sweep::{Sweep, sweep};
 
 use crate::shrink::shrink_scenario;
 

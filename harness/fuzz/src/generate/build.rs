@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 
+use fwdcheck_flags::Syntax;
 use fwdcheck_trace::{OffloadModel, Scenario, Step};
 
 use super::option::{BackendOption, Marks, Shape};
 use super::target::Target;
 
 /// What lets a compiler build for NVIDIA and AMD where neither's toolkit is installed.
-pub const WITHOUT_VENDOR_LIBRARIES: [&str; 2] = ["-nogpulib", "-fno-sycl-libspirv"];
+const WITHOUT_VENDOR_LIBRARIES: [&str; 2] = ["-nogpulib", "-fno-sycl-libspirv"];
 
 /// One program's targets and flags, and the steps that build it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -232,6 +233,19 @@ fn addressed(name: &str, target: Option<Target>) -> String {
 }
 
 impl Flag {
+    /// A driver flag as the table knows it, and the one that may be its value.
+    pub fn parsed(&self) -> impl Iterator<Item = fwdcheck_flags::Flag<'static>> + use<> {
+        let args = if let Self::Driver(args) = self {
+            *args
+        } else {
+            &[]
+        };
+        let nexts = args.iter().skip(1).map(|it| Some(*it)).chain([None]);
+        args.iter()
+            .zip(nexts)
+            .filter_map(|(arg, next)| Syntax::Gnu.flag(arg, next))
+    }
+
     fn push_to(&self, step: &mut Step) {
         match self {
             Self::Driver(args) => step.extend(args.iter().map(|&arg| arg.to_owned())),

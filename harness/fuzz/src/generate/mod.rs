@@ -5,6 +5,7 @@ pub(crate) mod device;
 pub(crate) mod gpus;
 mod odds;
 pub(crate) mod option;
+mod rows;
 mod strategy;
 pub(crate) mod target;
 

@@ -3,6 +3,7 @@
 //! Each target is drawn together with its own flags, so that shrinking drops them together.
 //! [`Draft::finish`] then makes most builds sensible, and leaves a few mistakes in.
 
+use fwdcheck_flags::{Meaning, Setting};
 use fwdcheck_trace::{OffloadModel, Triple};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -11,6 +12,7 @@ use super::build::{Build, Flag, Form, Layout, Selection, Spacing, Stage};
 use super::device::{DeviceList, device_list};
 use super::odds::{Odds, Scope, one_in};
 use super::option::{BackendOption, OptionDraft, Reader, option_draft};
+use super::rows;
 use super::target::{Target, TargetKind, target};
 
 const LAYOUTS: Odds<Layout> = Odds {
@@ -87,6 +89,7 @@ const SPACINGS: Odds<Spacing> = Odds {
 enum Extra {
     Nothing,
     Driver(&'static [&'static str]),
+    AnyRow,
     /// For the first target, or with no target named.
     ForTool {
         /// The flag and its value.
@@ -119,26 +122,22 @@ const EXTRAS: Odds<Extra> = Odds {
         (3, Extra::Driver(&["-fsycl-fp64-conv-emu"])),
     ],
     rest: &[
-        (1, Extra::Driver(&["-g0"])),
-        (1, Extra::Driver(&["-gline-tables-only"])),
-        (1, Extra::Driver(&["-O2"])),
-        (1, Extra::Driver(&["-Ofast"])),
-        (1, Extra::Driver(&["-foffload-fp32-prec-div"])),
-        (1, Extra::Driver(&["-foffload-fp32-prec-sqrt"])),
-        (1, Extra::Driver(&["-ftarget-register-alloc-mode=pvc:small,pvc:large"])),
+        (19, Extra::AnyRow),
         (3, Extra::Driver(&["-Xarch_device", "-fsanitize=address"])),
         (1, Extra::Driver(&["-Xarch_device", "-fsanitize=memory"])),
         (1, Extra::Driver(&["-Xarch_device", "-fsanitize=thread"])),
-        (1, Extra::Driver(&["-fsycl-device-code-split=per_kernel"])),
-        (1, Extra::Driver(&["-fsycl-max-parallel-link-jobs=2"])),
-        (1, Extra::Driver(&["-flink-huge-device-code"])),
+        // Some release has a fault in each of these.
+        (1, Extra::Driver(&["-gline-tables-only"])),
+        (1, Extra::Driver(&["-Xarch_device", "-O0"])),
         (1, Extra::Driver(&["-flto"])),
         (2, Extra::Driver(&["-fno-sycl-rdc"])),
         (1, Extra::Driver(&["--offload-compress"])),
         (2, Extra::ForTool { option: TRANSLATOR, is_bare: false }),
         (1, Extra::ForTool { option: TRANSLATOR, is_bare: true }),
         (1, Extra::ForTool { option: FRONTEND, is_bare: false }),
+        (1, Extra::ForTool { option: FRONTEND, is_bare: true }),
         (1, Extra::ForTool { option: POST_LINK, is_bare: false }),
+        (1, Extra::ForTool { option: POST_LINK, is_bare: true }),
     ],
 };
 
@@ -187,6 +186,13 @@ struct Draft {
     targets: Vec<TargetDraft>,
     devices: DeviceDraft,
     extras: Vec<(Extra, Stage)>,
+}
+
+fn extra(scope: Scope) -> impl Strategy<Value = Extra> {
+    (EXTRAS.strategy(scope), any::<u32>()).prop_map(|(extra, drawn)| match extra {
+        Extra::AnyRow => Extra::Driver(rows::example(drawn)),
+        extra => extra,
+    })
 }
 
 fn manner(scope: Scope) -> impl Strategy<Value = Manner> {
@@ -244,7 +250,7 @@ pub fn build(scope: Scope, model: Option<OffloadModel>) -> impl Strategy<Value =
     });
     (
         vec(one_target, 1..=3),
-        vec((EXTRAS.strategy(scope), STAGES.strategy(scope)), 0..=3),
+        vec((extra(scope), STAGES.strategy(scope)), 0..=3),
         LAYOUTS.strategy(scope),
         SELECTIONS.strategy(scope),
         proptest::sample::select(models),
@@ -303,7 +309,7 @@ impl Draft {
         }
         for &(extra, stage) in &self.extras {
             let flag = match extra {
-                Extra::Nothing => continue,
+                Extra::Nothing | Extra::AnyRow => continue,
                 Extra::Driver(args) => Flag::Driver(args),
                 Extra::ForTool {
                     option: [flag, value],
@@ -314,7 +320,18 @@ impl Draft {
                     Flag::ForTool(flag, target, value)
                 }
             };
-            flags.push((self.habit.unwrap_or(stage), flag));
+            // A compile step would then give a SYCLBIN file in place of its object.
+            let is_for_link = flag
+                .parsed()
+                .any(|it| it.meaning() == Meaning::Set(Setting::Syclbin, true));
+            flags.push((
+                if is_for_link {
+                    Stage::Link
+                } else {
+                    self.habit.unwrap_or(stage)
+                },
+                flag,
+            ));
         }
         if self.is_careless && self.targets.len() == 3 && self.devices.count == 2 {
             // The last target's flags stay, and address nothing.

@@ -87,10 +87,11 @@ pub fn identify(toolchain: &Toolchain) -> Result<Identity, ToolchainError> {
     }
 }
 
-fn written_probes() -> impl Iterator<Item = Scenario> {
+/// Command lines that between them show every quirk.
+pub fn written_probes() -> impl Iterator<Item = Scenario> {
     let step = |text: &str| match text.starts_with("ar ") {
-        true => words::split_gnu(text),
-        false => words::split_gnu(&format!("-fsycl {text}")),
+        true => words::split_printed(text),
+        false => words::split_printed(&format!("-fsycl {text}")),
     };
     let lines = include_str!("probes.txt")
         .lines()

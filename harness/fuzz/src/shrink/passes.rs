@@ -4,50 +4,56 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use fwdcheck_trace::command_line::{self, Files, InputKind};
-use fwdcheck_trace::{ArchiveStep, OffloadModel, Step, words};
+use fwdcheck_flags::{Carrier, Files, Flag, InputKind, Meaning, Setting, Stop, Syntax, Token, lex};
+use fwdcheck_trace::{ArchiveStep, Step, words};
 use regex::{Captures, Regex};
 
-use crate::generate::build::WITHOUT_VENDOR_LIBRARIES;
-
-/// The flags of a step, each with its value.
-fn flag_spans(step: &[String]) -> Vec<Range<usize>> {
-    let mut spans = Vec::new();
-    let mut start = 0;
-    while ArchiveStep::of(step).is_none() && start < step.len() {
-        let length = 1 + usize::from(command_line::takes_separate_value(&step[start]));
-        let end = step.len().min(start + length);
-        let is_essential = ["-fsycl", "-c", "-o"].contains(&step[start].as_str());
-        if step[start].starts_with('-') && !is_essential {
-            spans.push(start..end);
-        }
-        start = end;
-    }
-    spans
+/// The flags of a step that it is a build without, each with the place of its arguments.
+fn flags(step: &[String]) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
+    let step = if ArchiveStep::of(step).is_some() {
+        &[]
+    } else {
+        step
+    };
+    lex(step, Syntax::of(step)).filter_map(|token| {
+        let Token::Flag(flag) = token else {
+            return None;
+        };
+        let is_essential = flag.typed == fwdcheck_flags::CL_MODE
+            || matches!(
+                flag.meaning(),
+                Meaning::Set(Setting::Sycl, true) | Meaning::Stop(Stop::Object) | Meaning::Output
+            );
+        let end = flag.index + 1 + usize::from(flag.separate.is_some());
+        (!is_essential).then_some((flag, flag.index..end))
+    })
 }
 
 /// The flags that may be dropped. No model needs `-nogpulib`, but without CUDA or ROCm a real
 /// compiler does, and a shrunk line has to run there too.
-fn optional_flag_spans(step: &[String]) -> Vec<Range<usize>> {
-    let has_other_vendor = step
-        .iter()
-        .filter_map(|arg| target_list(arg))
-        .any(|(_, list)| list.contains("sm_") || list.contains("gfx"));
-    let mut spans = flag_spans(step);
-    spans.retain(|span| {
-        !(has_other_vendor && WITHOUT_VENDOR_LIBRARIES.contains(&step[span.start].as_str()))
-    });
-    spans
+fn optional_flags(step: &[String]) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
+    let mut lists = flags(step).filter(|(flag, _)| is_target_list(flag));
+    let has_other_vendor =
+        lists.any(|(it, _)| it.joined.contains("sm_") || it.joined.contains("gfx"));
+    flags(step).filter(move |(it, _)| {
+        !(has_other_vendor && it.meaning() == Meaning::WithoutVendorLibraries)
+    })
 }
 
-fn without_flags(step: &[String], unwanted: impl Fn(&[String]) -> bool) -> Step {
-    let mut rest = step.to_vec();
-    for span in flag_spans(step).into_iter().rev() {
-        if unwanted(&step[span.clone()]) {
+fn is_target_list(flag: &Flag) -> bool {
+    matches!(flag.meaning(), Meaning::Targets | Meaning::AddArches)
+}
+
+fn without_flags(steps: &[Step], unwanted: impl Fn(&Flag) -> bool) -> Vec<Step> {
+    let without = |step: &Step| {
+        let spans: Vec<_> = flags(step).filter(|(flag, _)| unwanted(flag)).collect();
+        let mut rest = step.clone();
+        for (_, span) in spans.into_iter().rev() {
             rest.drain(span);
         }
-    }
-    rest
+        rest
+    };
+    steps.iter().map(without).collect()
 }
 
 fn map_args(steps: &[Step], change: impl Fn(&str) -> String) -> Vec<Step> {
@@ -68,7 +74,7 @@ pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
             candidates.push(map_args(&others(), unpacked));
             continue;
         }
-        let flags = flag_spans(step).into_iter().flat_map(|span| &step[span]);
+        let flags = flags(step).flat_map(|(_, span)| &step[span]);
         let alone = ["-fsycl"].into_iter().chain(flags.map(String::as_str));
         candidates.push(vec![alone.chain(["a.cpp"]).map(str::to_owned).collect()]);
         let inputs = Files::of(step).inputs;
@@ -85,41 +91,21 @@ pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
     candidates
 }
 
-const TARGET_LISTS: [&str; 2] = ["-fsycl-targets=", "--offload-arch="];
-
-fn target_list(arg: &str) -> Option<(&'static str, &str)> {
-    let of_flag = |flag| Some((flag, arg.strip_prefix(flag)?));
-    TARGET_LISTS.into_iter().find_map(of_flag)
-}
-
 /// Each target of a list gone, with the flags that name it and without.
 pub fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
-    for arg in steps.iter().flatten() {
-        let Some((flag, list)) = target_list(arg).filter(|(_, list)| list.contains(',')) else {
-            continue;
-        };
-        let targets: Vec<_> = list.split(',').collect();
+    let all = steps.iter().flat_map(|step| flags(step));
+    for (list, _) in all.filter(|(it, _)| is_target_list(it) && it.joined.contains(',')) {
+        let targets: Vec<_> = list.joined.split(',').collect();
         for (index, target) in targets.iter().enumerate() {
             let rest = [&targets[..index], &targets[index + 1..]]
                 .concat()
                 .join(",");
-            let shorter = map_args(steps, |other| match other == arg {
-                true => format!("{flag}{rest}"),
+            let shorter = map_args(steps, |other| match other == list.typed {
+                true => [list.name, &rest].concat(),
                 false => other.to_owned(),
             });
-            let names_it = |flag: &[String]| {
-                flag.len() == 2
-                    && flag[0]
-                        .split_once('=')
-                        .is_some_and(|(_, name)| name == *target)
-            };
-            candidates.push(
-                shorter
-                    .iter()
-                    .map(|step| without_flags(step, names_it))
-                    .collect(),
-            );
+            candidates.push(without_flags(&shorter, |it| it.addressee() == Some(target)));
             candidates.push(shorter);
         }
     }
@@ -128,25 +114,24 @@ pub fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
 
 /// Each flag gone from every step that has it.
 pub fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
-    let flags = steps.iter().flat_map(|step| {
-        optional_flag_spans(step)
-            .into_iter()
-            .map(|span| &step[span])
-    });
-    let without = |flag: &[String]| {
-        let step = |step: &Step| without_flags(step, |other| other == flag);
-        steps.iter().map(step).collect()
+    let without = |(flag, _): (Flag, _)| {
+        without_flags(steps, |it| {
+            (it.typed, it.separate) == (flag.typed, flag.separate)
+        })
     };
-    flags.map(without).collect()
+    steps
+        .iter()
+        .flat_map(|step| optional_flags(step))
+        .map(without)
+        .collect()
 }
 
 /// Steps that differ in their model or targets would be another kind of scenario, so those stay.
 pub fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     for (index, step) in steps.iter().enumerate() {
-        for span in optional_flag_spans(step) {
-            let flag = &step[span.start];
-            if flag != OffloadModel::New.flag() && target_list(flag).is_none() {
+        for (flag, span) in optional_flags(step) {
+            if !matches!(flag.meaning(), Meaning::Model(_)) && !is_target_list(&flag) {
                 let mut rest = steps.to_vec();
                 rest[index].drain(span);
                 candidates.push(rest);
@@ -159,16 +144,15 @@ pub fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
 /// Each backend value with one option, word or list item less.
 pub fn fewer_words(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
-    for step in steps {
-        for span in flag_spans(step) {
-            let [name, value] = &step[span] else { continue };
-            if name == "-Xs" || name.starts_with("-Xsycl-target-") {
-                candidates.extend(shorter_values(value).into_iter().map(|shorter| {
-                    map_args(steps, |arg| {
-                        if arg == value { &shorter } else { arg }.to_owned()
-                    })
-                }));
-            }
+    for (flag, _) in steps.iter().flat_map(|step| flags(step)) {
+        if let (Meaning::Forward(carrier), Some(value)) = (flag.meaning(), flag.separate)
+            && carrier <= Carrier::Linker
+        {
+            candidates.extend(shorter_values(value).into_iter().map(|shorter| {
+                map_args(steps, |arg| {
+                    if arg == value { &shorter } else { arg }.to_owned()
+                })
+            }));
         }
     }
     candidates
@@ -179,11 +163,7 @@ fn shorter_values(value: &str) -> Vec<String> {
     let mut shorter = Vec::new();
     let mut start = 0;
     while let Some(option) = tokens.get(start) {
-        let values = match option.as_str() {
-            "-device_options" => 2,
-            "-device" | "-options" | "-internal_options" | "-revision_id" | "--format" => 1,
-            _ => 0,
-        };
+        let values = fwdcheck_ocloc::arity(Default::default(), option).unwrap_or(0);
         let end = tokens.len().min(start + 1 + values);
         shorter.push([&tokens[..start], &tokens[end..]].concat());
         let separator = if option == "-device" { "," } else { " " };

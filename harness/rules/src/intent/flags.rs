@@ -1,10 +1,13 @@
 //! What one command line says about offloading.
 
-use fwdcheck_devices::targets::Arch;
-use fwdcheck_trace::command_line::{self, Arg, Files};
-use fwdcheck_trace::{OffloadModel, Triple, words};
+use std::borrow::Cow;
 
-use super::implied::Implying;
+use fwdcheck_devices::targets::Arch;
+pub use fwdcheck_flags::Carrier;
+use fwdcheck_flags::{Files, Flag, Forwarded, Invocation, Meaning, Setting, Stop};
+use fwdcheck_trace::{OffloadModel, Triple};
+
+use super::implied::{Implying, RegisterMode, Switched};
 use crate::FlagPlace;
 
 /// A target in any of its spellings.
@@ -40,18 +43,6 @@ pub struct Listed<'a> {
     pub by_offload_arch: bool,
 }
 
-/// The flags that carry options, in the order in which their options reach a backend.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Carrier {
-    Xs,
-    Backend,
-    Linker,
-    Translator,
-    /// These two never reach a backend.
-    Frontend,
-    PostLink,
-}
-
 /// Whether a flag is meant for a target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Addressed {
@@ -73,39 +64,30 @@ pub struct Given<'a> {
     addressee: Option<Target>,
     /// The value as typed.
     pub value: &'a str,
-    pub tokens: Vec<String>,
+    pub tokens: Vec<Cow<'a, str>>,
 }
 
 impl<'a> Given<'a> {
-    fn read(flag: &'a str, value: &'a str, place: FlagPlace) -> Option<Self> {
-        let (name, address) = match flag.split_once('=') {
-            Some((name, address)) => (name, Some(address)),
-            None => (flag, None),
-        };
-        let carrier = match name {
-            "-Xs" => Carrier::Xs,
-            "-Xsycl-target-backend" => Carrier::Backend,
-            "-Xsycl-target-linker" => Carrier::Linker,
-            "-Xspirv-translator" => Carrier::Translator,
-            "-Xsycl-target-frontend" => Carrier::Frontend,
-            "-Xdevice-post-link" => Carrier::PostLink,
-            _ => return None,
-        };
-        Some(Self {
+    fn new(step: usize, forwarded: Forwarded<'a>) -> Self {
+        let Forwarded {
             carrier,
-            place,
             flag,
+            tokens,
+        } = forwarded;
+        let address = flag.addressee();
+        Self {
+            carrier,
+            place: place_of(step, &flag),
+            flag: if address.is_some() {
+                flag.typed
+            } else {
+                flag.name
+            },
             address,
             addressee: address.and_then(Target::parse),
-            value,
-            tokens: words::split_gnu(value),
-        })
-    }
-
-    /// `-Xsfoo`, which gives the one token `-foo`.
-    fn joined(name: &'a str, place: FlagPlace) -> Option<Self> {
-        let tokens = vec![format!("-{name}")];
-        Self::read("-Xs", name, place).map(|given| Self { tokens, ..given })
+            value: flag.value(),
+            tokens,
+        }
     }
 
     pub fn addresses(&self, listed: &Listed) -> Addressed {
@@ -139,7 +121,7 @@ pub struct Flags<'a> {
     pub givens: Vec<Given<'a>>,
     /// Those for the device compile and for sycl-post-link.
     pub tool_givens: Vec<Given<'a>>,
-    /// What `-D` and `-U` name for every compile, if there are such flags for some.
+    /// What `-D` and `-U` name for every compile.
     pub definitions: Vec<&'a str>,
     pub implying: Implying<'a>,
     pub files: Files<'a>,
@@ -147,74 +129,120 @@ pub struct Flags<'a> {
     pub makes_objects: bool,
     /// `-fno-sycl-rdc`: each source goes to the backends on its own.
     pub builds_per_source: Option<FlagPlace>,
+    pub makes_syclbin: bool,
+    /// The first flag that keeps the rules from saying anything.
+    pub unmodelled: Option<Flag<'a>>,
 }
 
 impl<'a> Flags<'a> {
-    /// Reads a step in GNU spelling.
     pub fn read(step: usize, args: &'a [String]) -> Self {
-        let mut flags = Self {
-            step,
-            model: OffloadModel::of_step(args),
-            targets: Vec::new(),
-            replaced_targets: Vec::new(),
-            givens: Vec::new(),
-            tool_givens: Vec::new(),
-            definitions: Vec::new(),
-            implying: Implying::default(),
-            files: Files::of(args),
-            makes_objects: false,
-            builds_per_source: None,
-        };
-        let (mut sycl, mut lists, mut arches) = (false, Vec::new(), Vec::new());
-        let mut index = 0;
-        for arg in command_line::scan(args) {
-            // The scanner skips empty arguments.
-            index += args[index..].iter().take_while(|a| a.is_empty()).count();
-            let place = FlagPlace { step, index };
-            index += 1;
-            match arg {
-                Arg::Valued { name, value } => {
-                    index += usize::from(value.is_some());
-                    let value = value.unwrap_or_default();
-                    flags.givens.extend(Given::read(name, value, place));
-                    if name == "-target" {
-                        flags.implying.set_host(value);
-                    }
+        let mut invocation = Invocation::parse(args);
+        let (mut lists, mut arches) = (Vec::new(), Vec::new());
+        let (mut register_modes, mut definitions) = (Vec::new(), Vec::new());
+        for flag in &invocation.flags {
+            let place = place_of(step, flag);
+            match flag.meaning() {
+                Meaning::Targets => lists.push((flag.joined, place)),
+                Meaning::AddArches | Meaning::RemoveArches => {
+                    select_arches(flag, place, &mut arches)
                 }
-                Arg::Flag("-fsycl") => sycl = true,
-                Arg::Flag("-fno-sycl") => sycl = false,
-                Arg::Flag("-c") => flags.makes_objects = true,
-                Arg::Flag("-fsycl-rdc" | "-fgpu-rdc") => flags.builds_per_source = None,
-                Arg::Flag("-fno-sycl-rdc" | "-fno-gpu-rdc") => {
-                    flags.builds_per_source = Some(place);
-                }
-                Arg::Flag(flag) => {
-                    if let Some(list) = flag.strip_prefix("-fsycl-targets=") {
-                        lists.push((list, place));
-                    } else if let Some(name) = flag.strip_prefix("-Xs") {
-                        flags.givens.extend(Given::joined(name, place));
-                    } else if !select_arches(flag, place, &mut arches) {
-                        flags.implying.read(flag, place);
-                    }
-                }
-                Arg::Input(_) => {}
+                Meaning::RegisterMode => register_modes.push(RegisterMode {
+                    flag: flag.typed,
+                    items: flag.joined,
+                    place,
+                }),
+                Meaning::Macro => definitions.push(flag.value()),
+                // The invocation has settled these.
+                Meaning::Set(..)
+                | Meaning::Model(_)
+                | Meaning::HostTarget
+                | Meaning::Stop(_)
+                | Meaning::Output
+                | Meaning::Language
+                | Meaning::Forward(_)
+                | Meaning::ForDevices
+                | Meaning::ForOneArch
+                | Meaning::Switch(..)
+                | Meaning::DebugLevel(_)
+                | Meaning::DebugKind
+                | Meaning::IntelDebug
+                | Meaning::Optimisation
+                | Meaning::SampleProfile
+                | Meaning::Configuration
+                | Meaning::Unmodelled
+                | Meaning::Unknown => {}
+                // These ask nothing of a backend.
+                Meaning::WithoutVendorLibraries
+                | Meaning::Fpga
+                | Meaning::HostCompiler
+                | Meaning::ForHost
+                | Meaning::Library
+                | Meaning::LibraryFolder
+                | Meaning::ForLinker
+                | Meaning::ForDeviceLinker
+                | Meaning::ForLlvm
+                | Meaning::ForSpirvReader
+                | Meaning::Sanitize(_)
+                | Meaning::CodeSplit
+                | Meaning::DeviceLto(_)
+                | Meaning::CodeGeneration
+                | Meaning::NoEffect
+                | Meaning::Unrelated
+                | Meaning::BackendOption => {}
             }
         }
-        flags.givens.sort_by_key(|given| given.carrier);
-        let for_backends = flags
-            .givens
-            .partition_point(|given| given.carrier < Carrier::Frontend);
-        flags.tool_givens = flags.givens.split_off(for_backends);
-        if !flags.tool_givens.is_empty() {
-            flags.definitions = command_line::scan(args).filter_map(defined_name).collect();
-        }
+        let forwarded = std::mem::take(&mut invocation.forwarded).into_iter();
+        let mut givens: Vec<_> = forwarded.map(|it| Given::new(step, it)).collect();
+        givens.sort_by_key(|given| given.carrier);
+        let for_backends = givens.partition_point(|given| given.carrier < Carrier::Frontend);
         let last = lists.pop();
         lists.retain(|(list, _)| last.is_some_and(|(last, _)| last != *list));
-        flags.replaced_targets = lists.into_iter().map(|(_, place)| place).collect();
-        if sycl {
-            flags.targets = targets(last, arches);
+        let targets = match invocation.offloads() {
+            true => targets(last, arches),
+            false => Vec::new(),
+        };
+        let switched = |(switch, flag): (_, &Flag<'a>)| Switched {
+            switch,
+            flag: if flag.joined.is_empty() {
+                flag.name
+            } else {
+                flag.typed
+            },
+            place: place_of(step, flag),
+        };
+        let makes_syclbin = invocation.makes_syclbin();
+        // No tool says which options a SYCLBIN file keeps for the runtime.
+        let hides_options =
+            makes_syclbin && targets.iter().any(|it| !it.target.triple().is_spir_aot());
+        let syclbin = invocation
+            .set_by(Setting::Syclbin)
+            .filter(|_| hides_options);
+        // Which tool counts as the device linker differs from one release to the next.
+        let for_device_linker = invocation.with_meaning(Meaning::ForDeviceLinker).next();
+        Self {
+            step,
+            model: invocation.model,
+            targets,
+            replaced_targets: lists.into_iter().map(|(_, place)| place).collect(),
+            tool_givens: givens.split_off(for_backends),
+            givens,
+            definitions,
+            implying: Implying {
+                switches: invocation.switches().into_iter().map(switched).collect(),
+                register_modes,
+                windows_host: invocation.windows_host,
+            },
+            makes_objects: invocation.stop == Some(Stop::Object),
+            builds_per_source: (invocation.set_by(Setting::RelocatableDeviceCode))
+                .and_then(|(flag, on)| (!on).then(|| place_of(step, flag))),
+            makes_syclbin,
+            unmodelled: invocation
+                .unmodelled()
+                .or(syclbin.map(|(flag, _)| flag))
+                .or(for_device_linker)
+                .copied(),
+            files: invocation.files,
         }
-        flags
     }
 
     pub fn lists(&self, target: Target) -> bool {
@@ -222,25 +250,15 @@ impl<'a> Flags<'a> {
     }
 }
 
-fn defined_name(arg: Arg<'_>) -> Option<&str> {
-    match arg {
-        Arg::Valued {
-            name: "-D" | "-U",
-            value,
-        } => value,
-        Arg::Flag(flag) => flag.strip_prefix("-D").or(flag.strip_prefix("-U")),
-        _ => None,
-    }
+fn place_of(step: usize, flag: &Flag<'_>) -> FlagPlace {
+    let index = flag.index;
+    FlagPlace { step, index }
 }
 
-/// Applies `--offload-arch` or `--no-offload-arch`, if `flag` is one of them.
-fn select_arches<'a>(flag: &'a str, place: FlagPlace, arches: &mut Vec<Listed<'a>>) -> bool {
-    let (names, add) = match flag.split_once('=') {
-        Some(("--offload-arch", names)) => (names, true),
-        Some(("--no-offload-arch", names)) => (names, false),
-        _ => return false,
-    };
-    for spelling in names.split(',') {
+/// Applies `--offload-arch` or `--no-offload-arch`.
+fn select_arches<'a>(flag: &Flag<'a>, place: FlagPlace, arches: &mut Vec<Listed<'a>>) {
+    let add = flag.meaning() == Meaning::AddArches;
+    for spelling in flag.items() {
         let target = Arch::named(spelling).map(Target::Arch);
         arches.retain(|listed| Some(listed.target) != target && spelling != "all");
         arches.extend(target.filter(|_| add).map(|target| Listed {
@@ -250,7 +268,6 @@ fn select_arches<'a>(flag: &'a str, place: FlagPlace, arches: &mut Vec<Listed<'a
             by_offload_arch: true,
         }));
     }
-    true
 }
 
 fn targets<'a>(list: Option<(&'a str, FlagPlace)>, mut arches: Vec<Listed<'a>>) -> Vec<Listed<'a>> {

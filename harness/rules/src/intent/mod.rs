@@ -37,7 +37,14 @@ enum Origin {
     },
 }
 
-/// Follows the objects from step to step. `flags` has nothing for a step that makes an archive.
+/// What each step says, or nothing for one that makes an archive.
+pub fn read(steps: &[Vec<String>]) -> Vec<Option<Flags<'_>>> {
+    (steps.iter().enumerate())
+        .map(|(step, args)| (ArchiveStep::of(args).is_none()).then(|| Flags::read(step, args)))
+        .collect()
+}
+
+/// Follows the objects from step to step.
 pub fn links<'a>(
     steps: &'a [Vec<String>],
     flags: &'a [Option<Flags<'a>>],
@@ -214,5 +221,6 @@ impl<'a> Link<'a> {
     /// Whether a target may get one backend call per input.
     pub fn builds_per_source(&self) -> bool {
         (self.compiles.iter().chain([&self.flags])).any(|flags| flags.builds_per_source.is_some())
+            || self.flags.makes_syclbin
     }
 }

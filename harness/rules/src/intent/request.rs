@@ -4,7 +4,7 @@ use fwdcheck_devices::targets::Arch;
 use fwdcheck_trace::Triple;
 
 use super::flags::{Addressed, Carrier, Flags, Given, Listed, Target};
-use super::implied::{RegisterMode, Switch};
+use super::implied::{RegisterMode, Switched};
 use super::options::{Glossary, OptionId, UserOption, group};
 
 /// The lists in which options reach a target.
@@ -69,9 +69,9 @@ pub struct Request<'a> {
     pub compiled_at: Vec<usize>,
     /// Those of the compile steps first.
     pub mentions: Vec<Mention<'a>>,
-    pub switches: Vec<Switch<'a>>,
+    pub switches: Vec<Switched<'a>>,
     /// Switches whose options may arrive, but need not.
-    pub tolerated_switches: Vec<Switch<'a>>,
+    pub tolerated_switches: Vec<Switched<'a>>,
     /// Several, where the steps leave it open. `None` stands for the default.
     pub register_modes: Vec<Option<RegisterMode<'a>>>,
     /// The index of the mention whose `-device` counts.
@@ -223,7 +223,7 @@ impl<'a> Request<'a> {
         // An image's text is read with its quotes taken off.
         let word = word.trim_matches('\'');
         (self.switches.iter().chain(&self.tolerated_switches))
-            .flat_map(|switch| switch.feature.words(self.triple()))
+            .flat_map(|switch| switch.words(self.triple()))
             .map(|implied| implied.trim_matches('\''))
             .any(|implied| implied == word || implied.split(',').next() == Some(word))
     }

@@ -92,7 +92,7 @@ fn has_unequal_images(link: &Link) -> bool {
                 mentions
                     .map(|it| (it.id, it.given.carrier))
                     .collect::<Vec<_>>(),
-                switches.map(|it| it.feature).collect::<Vec<_>>(),
+                switches.map(|it| it.switch).collect::<Vec<_>>(),
                 mode.map(|mode| mode.flag),
             )
         };

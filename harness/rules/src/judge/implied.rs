@@ -6,7 +6,7 @@ use super::stops::{Stop, Subject};
 use super::way::{Draft, Source};
 use super::{Case, Findings};
 use crate::call::Call;
-use crate::intent::implied::{Switch, words_of};
+use crate::intent::implied::{Switched, words_of};
 use crate::tally::Kind;
 use crate::{Finding, Hop, Rule, gpu};
 
@@ -22,10 +22,10 @@ impl<'c> Case<'c> {
             pieces.filter(|piece| matches!(piece.kind, Kind::Implied { .. }))
         };
         for (index, switch) in self.request.switches.iter().enumerate() {
-            let words = switch.feature.words(triple);
+            let words = switch.words(triple);
             let earlier = &self.request.switches[..index];
             let Some(&word) = words.last() else { continue };
-            if earlier.iter().any(|it| it.feature.words(triple) == words) {
+            if earlier.iter().any(|it| it.words(triple) == words) {
                 continue;
             }
             let copies = implied().map(|piece| holds(&call.backend[piece.range.clone()], word));
@@ -80,8 +80,8 @@ impl<'c> Case<'c> {
             && matches!(&self.outcome, Some(Ok(builds)) if builds.iter().any(lacks_it))
     }
 
-    fn about_switch(&self, rule: Rule, switch: &Switch<'c>, consequence: &str) -> Draft<'c> {
-        let words = switch.feature.words(self.request.triple());
+    fn about_switch(&self, rule: Rule, switch: &Switched<'c>, consequence: &str) -> Draft<'c> {
+        let words = switch.words(self.request.triple());
         let (option, flag) = (words.join(" "), switch.flag);
         let message = match option == flag {
             true => format!("`{flag}` {consequence}"),
@@ -92,7 +92,7 @@ impl<'c> Case<'c> {
         Draft::error(rule, Source::Flag(flag, switch.place), subject, message).about(option)
     }
 
-    fn implied_lost(&self, switch: &Switch<'c>, is_cut: bool) -> Finding {
+    fn implied_lost(&self, switch: &Switched<'c>, is_cut: bool) -> Finding {
         let device = self.device().in_words();
         let consequence = match is_cut {
             true => format!("is cut short on its way to {device}"),
@@ -127,8 +127,8 @@ impl<'c> Case<'c> {
 
     /// The flag that implies `word`, or an option that starts with it.
     pub(super) fn source_of_implied(&self, word: &str) -> Source<'c> {
-        let implies = |switch: &&Switch| {
-            let words = switch.feature.words(self.request.triple());
+        let implies = |switch: &&Switched| {
+            let words = switch.words(self.request.triple());
             words.iter().any(|implied| implied.starts_with(word))
         };
         let switch = self.request.switches.iter().find(implies);

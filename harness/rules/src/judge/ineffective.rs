@@ -1,9 +1,7 @@
 //! `ineffective`: warnings about the user's own flags.
 
-use std::borrow::Cow;
-
 use foldhash::HashSet;
-use fwdcheck_trace::{OffloadModel, Triple, words};
+use fwdcheck_trace::{OffloadModel, Step, Triple, words};
 
 use super::Context;
 use super::way::flag_waypoint;
@@ -13,7 +11,7 @@ use crate::intent::request::{Channel, Mention, Request};
 use crate::{Finding, FlagPlace, Hop, Rule, Severity, Waypoint, gpu};
 
 struct Warnings<'a> {
-    steps: &'a [Cow<'a, [String]>],
+    steps: &'a [Step],
     context: Context<'a>,
     /// The flags that have an effect after all, if in the wrong place.
     leaking: HashSet<FlagPlace>,
@@ -21,7 +19,7 @@ struct Warnings<'a> {
 }
 
 pub fn judge(
-    steps: &[Cow<[String]>],
+    steps: &[Step],
     flags: &[Option<Flags>],
     links: &[Link],
     errors: &[Finding],
@@ -90,7 +88,7 @@ impl Warnings<'_> {
             self.flag(place, "a later -fsycl-targets replaces it");
         }
         if let [earlier @ .., last] = &own.implying.register_modes[..] {
-            for mode in earlier.iter().filter(|mode| mode.flag != last.flag) {
+            for mode in earlier.iter().filter(|mode| mode.items != last.items) {
                 self.flag(mode.place, "a later one replaces it");
             }
         }
@@ -133,16 +131,16 @@ impl Warnings<'_> {
             for switch in implying
                 .switches
                 .iter()
-                .filter(|it| it.feature.is_for_backend_only())
+                .filter(|it| it.is_for_backend_only())
             {
                 let mut at_links = later().flat_map(|link| &link.flags.implying.switches);
-                if !at_links.any(|it| it.feature == switch.feature) {
+                if !at_links.any(|it| it.switch == switch.switch) {
                     self.flag(switch.place, Self::ONLY_AT_LINK);
                 }
             }
             if let Some(mode) = implying.register_mode() {
                 let mut at_links = later().filter_map(|link| link.flags.implying.register_mode());
-                if !at_links.any(|it| it.flag == mode.flag) {
+                if !at_links.any(|it| it.items == mode.items) {
                     self.flag(mode.place, Self::ONLY_AT_LINK);
                 }
             }

@@ -18,7 +18,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashSet;
 use fwdcheck_ocloc::Release;
-use fwdcheck_trace::{ArchiveStep, Scenario, Trace, Triple, cl, command_line};
+use fwdcheck_trace::{Scenario, Trace, Triple};
 
 use self::assign::{Standing, assign};
 use self::stops::Stop;
@@ -39,10 +39,10 @@ pub struct Context<'a> {
 }
 
 pub fn judge(scenario: &Scenario, context: Context) -> Report {
-    let steps: Vec<_> = scenario.steps.iter().map(|step| cl::to_gnu(step)).collect();
-    let flags: Vec<_> = (steps.iter().enumerate())
-        .map(|(step, args)| (ArchiveStep::of(args).is_none()).then(|| Flags::read(step, args)))
-        .collect();
+    let flags = intent::read(&scenario.steps);
+    if flags.iter().flatten().any(|it| it.unmodelled.is_some()) {
+        return Report::default();
+    }
     let links = intent::links(&scenario.steps, &flags, context.trace);
     let calls = calls(context.trace);
     let failed_step = context.trace.failure.as_ref().map(|failure| failure.step);
@@ -73,7 +73,8 @@ pub fn judge(scenario: &Scenario, context: Context) -> Report {
         .findings
         .extend(failure::judge(&flags, &links, context));
     if failed_step.is_none() {
-        let warnings = ineffective::judge(&steps, &flags, &links, &report.findings, context);
+        let warnings =
+            ineffective::judge(&scenario.steps, &flags, &links, &report.findings, context);
         report.findings.extend(warnings);
     }
 
@@ -82,39 +83,7 @@ pub fn judge(scenario: &Scenario, context: Context) -> Report {
         (report.findings).retain(|it| seen.insert((it.rule, it.message.clone(), it.flag)));
         (report.findings).sort_by_key(|finding| Reverse(finding.severity));
     }
-    for (step, typed) in scenario
-        .steps
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| cl::is_cl(it))
-    {
-        let origins = origins_in_cl_step(typed);
-        let places = report.findings.iter_mut().filter_map(|it| it.flag.as_mut());
-        for place in places.filter(|place| place.step == step) {
-            place.index = origins.get(place.index).copied().unwrap_or_default();
-        }
-    }
     report
-}
-
-/// For each argument of a `cl` step's translation, the index of the one that it comes from.
-fn origins_in_cl_step(typed: &[String]) -> Vec<usize> {
-    let translate =
-        |args: &[String]| cl::to_gnu(&[&[cl::DRIVER_MODE.to_owned()], args].concat()).into_owned();
-    let preamble = translate(&[]).len();
-    let mut origins = vec![0; preamble];
-    let mut args = typed.chunks(1).enumerate();
-    while let Some((index, arg)) = args.next() {
-        let gnu = translate(arg);
-        origins.extend(gnu[preamble..].iter().map(|_| index));
-        if gnu
-            .last()
-            .is_some_and(|last| command_line::takes_separate_value(last))
-        {
-            origins.extend(args.next().map(|(value, _)| value));
-        }
-    }
-    origins
 }
 
 fn judge_link(link: &Link, calls: &[&Call], context: Context, report: &mut Report) {

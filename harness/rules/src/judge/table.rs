@@ -98,9 +98,7 @@ impl Case<'_> {
     fn implied_options(&self) -> Vec<String> {
         let triple = self.request.triple();
         let switches = self.request.switches.iter();
-        let mut options: Vec<_> = switches
-            .map(|it| it.feature.words(triple).join(" "))
-            .collect();
+        let mut options: Vec<_> = switches.map(|it| it.words(triple).join(" ")).collect();
         let builds_pvc = self.request.device().is_some_and(|value| {
             let selection = Selection::of(value, self.context.ocloc);
             selection.gpus().iter().any(|ip| ip.is_pvc())

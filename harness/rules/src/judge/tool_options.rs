@@ -19,7 +19,10 @@ pub fn judge(flags: &Flags<'_>, trace: &Trace, calls: &[Call<'_>]) -> Vec<Findin
     let mut findings = Vec::new();
     for given in &flags.tool_givens {
         let (runs, option) = match (given.carrier, definition(given.value)) {
-            (Carrier::PostLink, _) => (post_links(flags, calls), given.tokens.clone()),
+            (Carrier::PostLink, _) => (
+                post_links(flags, calls),
+                given.tokens.iter().map(ToString::to_string).collect(),
+            ),
             (_, Some(option)) => (compiles(flags, trace), option),
             // The driver translates any other option, and only the driver knows into what.
             (_, None) => continue,

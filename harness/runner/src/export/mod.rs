@@ -6,7 +6,7 @@ mod files;
 mod lit_test;
 
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
-use fwdcheck_trace::{ArchiveStep, Scenario, Step, Tool, Trace};
+use fwdcheck_trace::{ArchiveStep, NotJudged, Scenario, Step, Tool, Trace};
 
 pub use lit_test::lit_test;
 
@@ -19,6 +19,16 @@ const WIDTH: usize = 100;
 fn expected(scenario: &Scenario) -> Result<Trace, ToolchainError> {
     let trace = Toolchain::from(Release::Reference).trace(scenario)?;
     Ok(trace.forwarding())
+}
+
+/// Why a test of `scenario` would demand what `reference` merely fails to know.
+pub fn obstacle(scenario: &Scenario) -> Result<Option<NotJudged>, ToolchainError> {
+    let trace = expected(scenario)?;
+    // To the reference, the value of a flag that it does not know is a file.
+    let is_unknown = |why: &NotJudged| why.reason.contains("no such file or directory");
+    Ok(fwdcheck_rules::not_judged(scenario)
+        .or_else(|| trace.inconclusive())
+        .or_else(|| trace.not_judged().filter(is_unknown)))
 }
 
 /// A `.test` file for `cases/`. `purpose` is its sentence on why.

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use fwdcheck_trace::command_line::{self, InputKind};
-use fwdcheck_trace::{INSTALL_DIR, Job, TEMP_FILE, Tool, cl, words};
+use fwdcheck_flags::InputKind;
+use fwdcheck_trace::{INSTALL_DIR, Job, TEMP_FILE, Tool, words};
 
 use super::{Fatal, Program, Run};
 use crate::pipeline::Files;
@@ -20,8 +20,7 @@ impl Run<'_> {
         if only_prints {
             self.output.stderr = self.version();
         }
-        let gnu = cl::to_gnu(args);
-        let named = command_line::Files::of(&gnu);
+        let named = fwdcheck_flags::Files::of(args);
         let mut files = Files::default();
         for input in named
             .inputs

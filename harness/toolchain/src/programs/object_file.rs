@@ -34,11 +34,7 @@ impl Run<'_> {
                 code.images
                     .push(Image::parse(&serde_json::from_str::<String>(image)?)?);
             } else if let Some(list) = line.strip_prefix(BUNDLES) {
-                code.bundles.extend(
-                    serde_json::from_str::<String>(list)?
-                        .split(',')
-                        .map(str::to_owned),
-                );
+                code.add_bundles(&serde_json::from_str::<String>(list)?);
             }
         }
         Ok(code)

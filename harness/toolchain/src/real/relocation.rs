@@ -106,8 +106,7 @@ impl Relocation {
 
     /// The step with its inputs, its outputs and its library folders relocated.
     pub fn step(&mut self, step: &[String]) -> io::Result<Step> {
-        let gnu = cl::to_gnu(step);
-        let inputs = inputs_of(&gnu);
+        let inputs = inputs_of(step);
         let inputs: std::collections::HashSet<_> = inputs.iter().map(|input| input.path).collect();
         let joined_cl = if cl::is_cl(step) { JOINED_CL } else { &[] };
         let mut relocated = Vec::with_capacity(step.len());
@@ -159,7 +158,7 @@ pub fn escapes(path: &str) -> bool {
     path.starts_with('/') || path.split('/').any(|part| part == "..")
 }
 
-/// The sources, objects and libraries that a step in GNU spelling reads.
+/// The sources, objects and libraries that a step reads.
 pub fn inputs_of(step: &[String]) -> Vec<command_line::Input<'_>> {
     let mut inputs = match ArchiveStep::of(step) {
         Some(archive) => command_line::Files::of(archive.members).inputs,

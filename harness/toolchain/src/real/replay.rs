@@ -1,15 +1,19 @@
 //! One scenario on a real compiler: ask the driver for each step's jobs, and run those that matter.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-use fwdcheck_trace::command_line::{Files, InputKind};
-use fwdcheck_trace::{ArchiveStep, Failure, FailureKind, Scenario, Step, Tool, Trace, Warning, cl};
+use fwdcheck_flags::{Carrier, Files, InputKind, Invocation, Meaning};
+use fwdcheck_trace::{
+    ArchiveStep, Failure, FailureKind, Job, Scenario, Step, TEMP_FILE, Tool, Trace, Warning,
+};
+use regex::Regex;
 
 use super::ending::{Ran, Stop};
 use super::jobs::Jobs;
 use super::outside::OutsidePaths;
 use super::placeholders::Placeholders;
-use super::printed::{Call, Plan};
+use super::printed::{self, Call, Plan};
 use super::sandbox::Sandbox;
 use super::wrapper::Depth;
 use super::{RealCompiler, RealError, relocation, support};
@@ -25,6 +29,10 @@ pub fn trace(
         sandbox: Sandbox::new()?,
         trace: Trace::default(),
         step: 0,
+        has_device_lto: expanded.steps.iter().any(|step| {
+            (Invocation::parse(step).flags.iter())
+                .any(|it| it.meaning() == Meaning::DeviceLto(true))
+        }),
     };
     replay.sandbox.make_up_inputs(expanded)?;
     for (step, args) in typed.steps.iter().enumerate() {
@@ -47,7 +55,75 @@ pub fn trace(
             }
         }
     }
-    Ok(replay.finish())
+    let mut trace = replay.finish();
+    for job in &mut trace.jobs {
+        hide_kept_files(job, &expanded.steps[job.step]);
+    }
+    Ok(trace)
+}
+
+/// `-save-temps` leaves the files between the jobs in the current folder, some under random names.
+fn hide_kept_files(job: &mut Job, step: &[String]) {
+    static KEPT_FILE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\w.+/][\w.+/-]*-sycl-(spir|nvptx|amdgcn)[\w-]*\.\w+")
+            .expect("the pattern is fixed")
+    });
+    if step.iter().any(|arg| arg.contains("-save-temps")) {
+        for arg in &mut job.args {
+            *arg = KEPT_FILE.replace_all(arg, TEMP_FILE).into_owned();
+        }
+    }
+}
+
+impl RealCompiler {
+    /// What the driver alone makes of one step, in a tenth of the time of a trace: its jobs, or each
+    /// of its errors. Nothing else is run.
+    pub fn driver_jobs(&self, step: &[String]) -> Result<Result<Vec<Job>, Vec<String>>, RealError> {
+        let mut sandbox = Sandbox::new()?;
+        sandbox.make_up_inputs(&Scenario::new("", vec![step.to_vec()]))?;
+        let driver = &self.installation.driver;
+        let mut command = sandbox.command(driver, &[]);
+        command.arg("-###").args(step);
+        let ran = match Ran::run(command, driver, self.timeout) {
+            Ok(ran) => ran,
+            Err(Stop::Failed(_, message)) => return Ok(Err(vec![message])),
+            Err(Stop::Harness(error)) => return Err(error),
+        };
+        let plan = Plan::parse(&ran.output);
+        if ran.check(plan.error, FailureKind::Refused).is_err() {
+            return Ok(Err(ran.output.lines().filter_map(printed::error).collect()));
+        }
+        let placeholders = Placeholders::new(&sandbox, &self.installation.tools);
+        let mut jobs: Vec<_> = plan.calls.iter().map(Call::to_job).collect();
+        for job in &mut jobs {
+            job.args
+                .iter_mut()
+                .for_each(|arg| *arg = placeholders.apply(arg));
+            hide_kept_files(job, step);
+        }
+        Ok(Ok(jobs))
+    }
+
+    /// What the driver offers a shell to complete `start` with: its flags, or one flag's values.
+    pub fn completions(&self, start: &str) -> Result<Vec<String>, RealError> {
+        let (sandbox, driver) = (Sandbox::new()?, &self.installation.driver);
+        let mut command = sandbox.command(driver, &[]);
+        command.arg(format!("--autocomplete={start}"));
+        let output = match Ran::run(command, driver, self.timeout) {
+            Ok(ran) => ran.output,
+            Err(Stop::Failed(..)) => String::new(),
+            Err(Stop::Harness(error)) => return Err(error),
+        };
+        // A tab starts a flag's help, which may run over several lines.
+        let offered = output
+            .lines()
+            .filter_map(|line| line.split('\t').next())
+            .map(str::trim);
+        Ok(offered
+            .filter(|it| !it.is_empty() && !it.contains(' '))
+            .map(str::to_owned)
+            .collect())
+    }
 }
 
 struct Replay<'a> {
@@ -55,6 +131,8 @@ struct Replay<'a> {
     sandbox: Sandbox,
     trace: Trace,
     step: usize,
+    /// Only the real `llvm-link` can refuse such code.
+    has_device_lto: bool,
 }
 
 impl Replay<'_> {
@@ -74,12 +152,13 @@ impl Replay<'_> {
             last => last.map_or(0, |last| last + 1),
         };
         // Only the real `llvm-spirv` can refuse the user's options for it.
-        let has_translator_options = step.iter().any(|arg| arg.contains("Xspirv-translator"));
+        let forwarded = Invocation::parse(step).forwarded;
+        let has_translator_options = forwarded.iter().any(|it| it.carrier == Carrier::Translator);
         let mut jobs = Jobs {
             compiler: self.compiler,
             sandbox: &self.sandbox,
             outside: OutsidePaths::among(step.iter().chain(self.compiler.default_flags())),
-            depth: if output_is_read || has_translator_options {
+            depth: if output_is_read || has_translator_options || self.has_device_lto {
                 Depth::Full
             } else {
                 Depth::Shallow
@@ -136,8 +215,7 @@ impl Replay<'_> {
 /// Whether one of `later` may read what `step` writes. Folders are ignored, to err on the safe side.
 fn is_read_by(step: &[String], later: &[Step]) -> bool {
     let stem = |path: &str| Path::new(path).file_stem().map(ToOwned::to_owned);
-    let step = cl::to_gnu(step);
-    let files = Files::of(&step);
+    let files = Files::of(step);
     let mut written: Vec<_> = files.outputs().iter().map(|path| stem(path)).collect();
     if files
         .output
@@ -146,7 +224,7 @@ fn is_read_by(step: &[String], later: &[Step]) -> bool {
         written.extend(files.sources().map(stem));
     }
     later.iter().any(|later| {
-        relocation::inputs_of(&cl::to_gnu(later))
+        relocation::inputs_of(later)
             .iter()
             .any(|input| input.kind != InputKind::Source && written.contains(&stem(input.path)))
     })

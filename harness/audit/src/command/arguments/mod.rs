@@ -2,11 +2,8 @@
 
 mod windows;
 
-use std::borrow::Cow;
+use fwdcheck_flags::{Flag as Parsed, InputKind, Meaning, Setting, Stop};
 
-use fwdcheck_trace::command_line::{InputKind, takes_separate_value};
-
-use self::windows::is_slash_option;
 pub use self::windows::spelling;
 use super::program::{Compiler, Program};
 use super::shell::Word;
@@ -35,16 +32,16 @@ pub enum Action {
 #[derive(Debug)]
 pub struct FlagWords<'a> {
     pub written: &'a str,
-    name: Cow<'a, str>,
-    pub value: Option<&'a str>,
+    pub parsed: Parsed<'a>,
 }
 
 impl FlagWords<'_> {
     pub fn to_flag(&self) -> Flag {
+        let name = self.parsed.gnu().into_owned();
         Flag {
-            name: self.name.to_string(),
-            value: self.value.map(str::to_owned),
-            written: (self.name != self.written).then(|| self.written.to_owned()),
+            written: (name != self.written).then(|| self.written.to_owned()),
+            value: self.parsed.separate.map(str::to_owned),
+            name,
         }
     }
 }
@@ -54,7 +51,6 @@ pub struct Arguments<'a> {
     pub action: Action,
     pub spelling: Spelling,
     pub flags: Vec<FlagWords<'a>>,
-    pub left_out: Vec<String>,
     pub output: Option<&'a str>,
     pub import_library: Option<&'a str>,
     pub sources: Vec<&'a str>,
@@ -81,7 +77,8 @@ impl<'a> Arguments<'a> {
             }
             Program::Compiler(compiler) => {
                 if matches!(compiler, Compiler::Dpcpp | Compiler::DpcppCl) {
-                    arguments.read_flag("-fsycl", "-fsycl".into(), None, false);
+                    let parsed = Parsed::alone("-fsycl").expect("it is a flag");
+                    arguments.read_flag(parsed.typed, parsed, false);
                 }
                 arguments.read_compiler(words);
                 if matches!(compiler, Compiler::Host | Compiler::HostCl) {
@@ -93,7 +90,8 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn offloads(&self) -> bool {
-        self.flags.iter().any(|flag| flag.name == "-fsycl")
+        let mut meanings = self.flags.iter().map(|flag| flag.parsed.meaning());
+        meanings.any(|it| matches!(it, Meaning::Set(Setting::Sycl | Setting::Syclbin, true)))
     }
 
     fn read_archiver(&mut self, words: &'a [Word<'a>]) {
@@ -128,12 +126,12 @@ impl<'a> Arguments<'a> {
     }
 
     fn read_compiler(&mut self, mut words: &'a [Word<'a>]) {
-        let is_cl = self.spelling == Spelling::Cl;
+        let syntax = self.spelling.syntax();
         let (mut forces_language, mut follows_forwarder) = (false, false);
         while let Some(word) = words.split_off_first() {
             let text = &*word.text;
             let follows_value = std::mem::take(&mut follows_forwarder);
-            if !(text.starts_with('-') || (is_cl && is_slash_option(text))) {
+            if text != "-" && !syntax.is_option(text) {
                 if forces_language && InputKind::of(text) == InputKind::Unknown && !word.unexpanded
                 {
                     self.sources.push(text);
@@ -142,67 +140,51 @@ impl<'a> Arguments<'a> {
                 }
                 continue;
             }
-            if is_cl && text[1..].eq_ignore_ascii_case("link") {
-                return words.iter().for_each(|word| self.read_windows_linker(word));
-            }
-            let name = if is_cl {
-                self.read_cl_option(word)
-            } else {
-                Some(text.into())
-            };
-            let Some(name) = name else { continue };
             // Most of a command is such, and this is the path that has to be fast.
-            if name.len() > 2 && matches!(name.as_bytes()[1], b'D' | b'I' | b'U') {
+            if text.len() > 2 && matches!(text.as_bytes()[1], b'D' | b'I' | b'U') {
                 continue;
             }
-            let value = if has_separate_value(&name) {
-                let Some(value) = words.split_off_first() else {
-                    return self.doubt(
-                        Cause::CutOff,
-                        format!("the line is cut off: `{text}` lacks its value"),
-                    );
-                };
-                Some(value)
-            } else {
-                None
+            if syntax.ends_compiler_options(text) {
+                return words.iter().for_each(|word| self.read_windows_linker(word));
+            }
+            self.sources.extend(syntax.forced_source(text));
+            let Some(flag) = syntax.flag(text, words.first().map(|next| &*next.text)) else {
+                self.read_windows_linker_option(&text[1..]);
+                continue;
             };
-            let value_text = value.map(|value| &*value.text);
-            match (&*name, value_text) {
-                ("-x", Some(language)) => forces_language = language != "none",
-                ("-xc++" | "-xc", _) => forces_language = true,
-                _ if self.read_file_option(text, &name, value_text) => {}
-                _ => {
-                    follows_forwarder = name.starts_with("-Xs");
-                    let unexpanded = word.unexpanded || value.is_some_and(|value| value.unexpanded);
-                    self.read_flag(text, name, value_text, unexpanded);
-                }
+            if flag.lacks_value() {
+                return self.doubt(
+                    Cause::CutOff,
+                    format!("the line is cut off: `{text}` lacks its value"),
+                );
+            }
+            let value = flag.separate.and_then(|_| words.split_off_first());
+            if flag.meaning() == Meaning::Language {
+                forces_language = flag.value() != "none";
+            } else if !self.read_file_option(&flag) {
+                follows_forwarder = matches!(flag.meaning(), Meaning::Forward(_));
+                let unexpanded = word.unexpanded || value.is_some_and(|value| value.unexpanded);
+                self.read_flag(text, flag, unexpanded);
             }
         }
     }
 
     /// Reads an option that says what is made, or from what.
-    fn read_file_option(&mut self, text: &'a str, name: &str, value: Option<&'a str>) -> bool {
-        let operand = || value.or(text.get(2..)).unwrap_or_default();
-        match name {
-            "-c" => self.action = self.action.max(Action::Compile),
-            "-r" => self.action = self.action.max(Action::Collect),
-            "-E" | "-S" | "-M" | "-MM" | "-###" | "-cc1" | "--version" | "--help"
-            | "--precompile" | "-fsyntax-only" | "-fsycl-device-only" => {
+    fn read_file_option(&mut self, flag: &Parsed<'a>) -> bool {
+        match (flag.meaning(), flag.typed) {
+            (Meaning::Stop(Stop::Object), _) => self.action = self.action.max(Action::Compile),
+            (_, "-r") => self.action = self.action.max(Action::Collect),
+            (Meaning::Stop(_), _) | (_, "-###" | "-cc1" | "--version" | "--help") => {
                 self.action = Action::Nothing
             }
-            "-Xlinker" => self.read_linker_argument(operand()),
-            _ if text.starts_with("-Wl,") => text
-                .split(',')
+            (Meaning::ForLinker, _) => flag
+                .items()
                 .for_each(|part| self.read_linker_argument(part)),
-            _ if name.starts_with("-o") && !name.starts_with("-obj") => {
-                self.output = Some(operand())
-            }
-            _ if name.starts_with("-l") => self.libraries.push(operand()),
-            _ if name.starts_with("-L") => self.library_folders.push(operand()),
-            _ => match text.strip_prefix("-foffload-static-lib=") {
-                Some(archive) => self.inputs.push(archive),
-                None => return false,
-            },
+            (Meaning::Output, _) => self.output = Some(flag.value()),
+            (Meaning::Library, _) => self.libraries.push(flag.value()),
+            (Meaning::LibraryFolder, _) => self.library_folders.push(flag.value()),
+            _ if flag.name.ends_with("-static-lib=") => self.inputs.push(flag.value()),
+            _ => return false,
         }
         true
     }
@@ -220,28 +202,19 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    fn read_flag(
-        &mut self,
-        written: &'a str,
-        name: Cow<'a, str>,
-        value: Option<&'a str>,
-        unexpanded: bool,
-    ) {
-        let relevance = flags::relevance(&name, value);
-        let flag = FlagWords {
-            written,
-            name,
-            value,
-        };
-        match relevance {
-            Relevance::Unrelated if !(unexpanded && could_offload(&flag.name)) => {}
-            Relevance::NotJudged => self.left_out.push(flag.to_flag().text()),
-            _ if unexpanded => self.doubt_variable(
-                &[written]
-                    .into_iter()
-                    .chain(value)
-                    .collect::<Vec<_>>()
-                    .join(" "),
+    fn read_flag(&mut self, written: &'a str, parsed: Parsed<'a>, unexpanded: bool) {
+        let (flag, value) = (FlagWords { written, parsed }, parsed.separate);
+        // A variable, as in `-g$LEVEL`, may make an offloading flag of it.
+        let could_offload = written.starts_with("-$") || written.starts_with("-g");
+        match flags::relevance(&parsed) {
+            Relevance::Unrelated if !(unexpanded && could_offload) => {}
+            _ if unexpanded => {
+                let words: Vec<_> = [written].into_iter().chain(value).collect();
+                self.doubt_variable(&words.join(" "));
+            }
+            Relevance::NotJudged => self.doubt(
+                Cause::NotJudged,
+                format!("not judged: {}", parsed.why_unmodelled()),
             ),
             Relevance::Withheld => {
                 let text = flag.to_flag().text();
@@ -323,27 +296,4 @@ fn has_extension(path: &str, extensions: &[&str]) -> bool {
     extensions
         .iter()
         .any(|extension| strip_suffix_ignoring_case(path, extension).is_some())
-}
-
-fn has_separate_value(option: &str) -> bool {
-    takes_separate_value(option)
-        || matches!(
-            option,
-            "-fp-model" | "-framework" | "-gcc-toolchain" | "-module" | "-soname" | "-J" | "-m"
-        )
-}
-
-/// Whether an option with a variable in it, such as `-O$LEVEL`, may become an offloading flag.
-fn could_offload(name: &str) -> bool {
-    [
-        "-$",
-        "-O",
-        "-g",
-        "-fsycl-targets",
-        "-ftarget-",
-        "-Xs",
-        "--offload",
-    ]
-    .iter()
-    .any(|start| name.starts_with(start))
 }

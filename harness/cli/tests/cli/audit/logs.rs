@@ -141,10 +141,12 @@ fn response_files_are_found_beside_the_log() {
 #[test]
 fn only_offloading_flags_are_run_and_nothing_of_the_log() {
     let folder = folder_with(&[]);
-    let log = "touch ran && icpx -fsycl -O2 -Wall -DA -fplugin=x.so -B /tmp -fuse-ld=x -fsycl-host-compiler=g++ -I$(touch ran) x.cpp; touch ran";
+    let log = "touch ran && icpx -fsycl -O2 -Wall -DA -fplugin=x.so -B /tmp -fuse-ld=x -fsycl-host-compiler=g++ -fsycl-host-compiler-options=-Bx -I$(touch ran) x.cpp; touch ran";
     let targets = audit(folder.path(), &["-"], log);
-    assert_eq!(strings(&targets[0]["steps"][0]), ["-fsycl", "-O2", "a.cpp"]);
-    assert!(strings(&targets[0]["notes"])[0].contains("-fsycl-host-compiler"));
+    assert_eq!(
+        strings(&targets[0]["steps"][0]),
+        ["-fsycl", "-O2", "-fsycl-host-compiler=g++", "a.cpp"]
+    );
     assert!(!folder.path().join("ran").exists());
 }
 

@@ -7,14 +7,23 @@ use std::borrow::Cow;
 /// Unlike a shell, a backslash also escapes inside single quotes, an open quote runs to the end,
 /// and an empty word is dropped.
 pub fn split_gnu(text: &str) -> Vec<String> {
+    let words = split_gnu_borrowed(text).into_iter();
+    words.map(Cow::into_owned).collect()
+}
+
+/// [`split_gnu`], without a copy of the words if nothing is quoted.
+pub fn split_gnu_borrowed(text: &str) -> Vec<Cow<'_, str>> {
     // Most values quote nothing. A form feed is white space to Rust, but not to LLVM.
     if !text
         .bytes()
         .any(|byte| matches!(byte, b'"' | b'\'' | b'\\' | b'\x0C'))
     {
-        return text.split_ascii_whitespace().map(str::to_owned).collect();
+        return text.split_ascii_whitespace().map(Cow::Borrowed).collect();
     }
     split_quoted(text, false)
+        .into_iter()
+        .map(Cow::Owned)
+        .collect()
 }
 
 /// Splits a line of `clang -###`, where `""` is an argument.

@@ -1,9 +1,9 @@
 //! `[kind:][triple[/arch]=]value`: whom a wrapper argument is for.
 
-use fwdcheck_backend::GENERIC_ARCH;
-use fwdcheck_trace::Triple;
+use crate::Triple;
 
-use crate::Image;
+/// The arch of an image that is bound to none.
+pub const GENERIC_ARCH: &str = "generic";
 
 const OFFLOAD_KINDS: [&str; 4] = ["openmp", "cuda", "hip", "sycl"];
 /// Architectures that make a triple, although no SYCL image has them.
@@ -13,7 +13,7 @@ const OTHER_ARCHITECTURES: [&str; 8] = [
 
 /// An omitted part matches everything.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Addressed<'a> {
+pub struct Addressed<'a> {
     kind: Option<&'a str>,
     triple: Option<&'a str>,
     arch: Option<&'a str>,
@@ -54,15 +54,14 @@ impl<'a> Addressed<'a> {
         self.kind.is_some() || self.triple.is_some()
     }
 
-    pub fn applies_to(&self, image: &Image) -> bool {
+    /// Whether it is for the image of `own_triple` and `own_arch`.
+    pub fn applies_to(&self, own_triple: &str, own_arch: &str) -> bool {
         let is_its_triple =
-            |triple: &str| triple == image.triple || image.triple.split('-').next() == Some(triple);
+            |triple: &str| triple == own_triple || own_triple.split('-').next() == Some(triple);
         !self.value.is_empty()
             && self.kind.is_none_or(|kind| kind == "sycl")
             && self.triple.is_none_or(is_its_triple)
-            && self
-                .arch
-                .is_none_or(|arch| arch == image.bound_arch().unwrap_or(GENERIC_ARCH))
+            && self.arch.is_none_or(|arch| arch == own_arch)
     }
 }
 
@@ -89,8 +88,12 @@ mod tests {
         #[case] text: &str,
         #[case] value: Option<&str>,
     ) {
-        let pvc = Image::parse("triple=spir64_gen-unknown-unknown,arch=pvc").unwrap();
         let parsed = Addressed::parse(text);
-        assert_eq!(parsed.applies_to(&pvc).then_some(parsed.value), value);
+        assert_eq!(
+            parsed
+                .applies_to(Triple::Gpu.full_name(), "pvc")
+                .then_some(parsed.value),
+            value
+        );
     }
 }

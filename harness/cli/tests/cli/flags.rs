@@ -1,0 +1,278 @@
+//! Every command reads a flag alike, and none guesses at one that it does not know.
+
+use std::path::Path;
+
+use fwdcheck_trace::{Scenario, input, words};
+use predicates::prelude::*;
+use predicates::str::contains;
+use rstest::rstest;
+use serde_json::Value;
+
+use crate::{fwdcheck, json_lines};
+
+const RELEASE: &str = "oneapi-2025.3";
+const SWEEP: &str = "harness/toolchain/recordings/sweep-oneapi-2025.3.jsonl";
+const OPENMP: &str = "-fiopenmp -fopenmp-targets=spir64_gen -Xs '-device pvc'";
+
+fn command(name: &str, toolchain: &str, flags: &str) -> assert_cmd::Command {
+    let mut command = fwdcheck();
+    command.args([name, "--toolchain", toolchain, "--format", "json", "--"]);
+    command.args(words::split_gnu(flags));
+    command
+}
+
+#[track_caller]
+fn json(command: &mut assert_cmd::Command) -> Value {
+    let output = command.output().unwrap();
+    let first = json_lines(&output.stdout).into_iter().next();
+    first.unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+}
+
+fn audit(toolchain: &str, log: String) -> assert_cmd::Command {
+    let mut command = fwdcheck();
+    command.args(["audit", "--toolchain", toolchain, "--format", "json", "-"]);
+    command.write_stdin(log);
+    command
+}
+
+fn ocloc_args(trace: &Value) -> Vec<&str> {
+    let jobs = trace["jobs"].as_array().unwrap().iter();
+    let calls = jobs.filter(|job| job["tool"] == "ocloc");
+    calls
+        .flat_map(|job| job["args"].as_array().unwrap())
+        .flat_map(Value::as_str)
+        .collect()
+}
+
+#[rstest]
+#[case("-debug all -O0", "fails")]
+#[case("-glldb -O0", "fails")]
+#[case("-gfull -O0", "fails")]
+#[case("-O0 -g -fast", "same")]
+#[case("-fsycl-host-compiler=g++", "fails")]
+#[case("-foffload-lto", "both-fail")]
+#[case("-fsyclbin=input", "same")]
+fn audit_and_diff_agree(#[case] flags: &str, #[case] verdict: &str) {
+    let line = format!("-fsycl -fsycl-targets=intel_gpu_pvc {flags} a.cpp");
+    assert_eq!(
+        json(&mut command("diff", RELEASE, &line))["verdict"],
+        verdict
+    );
+    assert_eq!(
+        json(&mut audit(RELEASE, format!("icpx {line}")))["verdict"],
+        verdict
+    );
+}
+
+#[rstest]
+#[case("-O0 -fast", None)]
+#[case("-g -debug none", Some("-g"))]
+#[case("-gdbx", Some("-g"))]
+#[case("-gmodules", Some("-g"))]
+#[case("-gused", Some("-g"))]
+#[case("-debug", Some("-g"))]
+#[case("-fprofile-sample-generate=max-fidelity", Some("-cl-opt-disable"))]
+#[case("-Xarch_device -O0", Some("-cl-opt-disable"))]
+fn implied_options_arrive(#[case] flags: &str, #[case] option: Option<&str>) {
+    let line = format!("-fsycl -fsycl-targets=intel_gpu_dg1 {flags} a.cpp");
+    let trace = json(&mut command("trace", "reference", &line));
+    let args = ocloc_args(&trace);
+    assert_eq!(
+        args.windows(2)
+            .find(|it| it[0] == "-options")
+            .map(|it| it[1]),
+        option
+    );
+    let checked = json(&mut command("check", "reference", &line));
+    assert_eq!(
+        (&checked["findings"], &checked["not_judged"]),
+        (&serde_json::json!([]), &Value::Null)
+    );
+}
+
+#[test]
+fn syclbin_needs_no_fsycl() {
+    let line = "--offload-new-driver -fsyclbin=input -fsycl-targets=intel_gpu_pvc a.cpp";
+    assert!(ocloc_args(&json(&mut command("trace", RELEASE, line))).contains(&"pvc"));
+    command("check", RELEASE, line).assert().success();
+}
+
+#[track_caller]
+fn assert_not_judged(toolchain: &str, flags: &str, named: &str) {
+    let line = format!("-fsycl {flags} a.cpp");
+    for (name, code) in [("check", 2), ("diff", 1)] {
+        let output = command(name, toolchain, &line).assert().code(code);
+        let record = &json_lines(&output.get_output().stdout)[0];
+        assert_eq!(record["not_judged"]["obstacle"], "unmodelled", "{name}");
+        assert!(
+            record["not_judged"]["reason"]
+                .as_str()
+                .unwrap()
+                .contains(named),
+            "{record}"
+        );
+        assert!(
+            record["findings"].as_array().is_none_or(Vec::is_empty),
+            "{record}"
+        );
+    }
+    let audited = audit(toolchain, format!("icpx {line}")).assert().code(1);
+    audited.stdout(contains(r#""verdict":"unresolved""#).and(contains(named)));
+}
+
+#[rstest]
+#[case(OPENMP, "-fopenmp-targets=spir64_gen")]
+#[case("-Xopenmp-target-backend -DA", "-Xopenmp-target-backend")]
+#[case("--offload-new-driver -qopenmp --offload-arch=pvc", "OpenMP")]
+#[case("-fsycl-something-new", "-fsycl-something-new")]
+#[case("-Xsycl-target-backen -DA", "did you mean `-Xsycl-target-backend`?")]
+#[case("-fsycl-targets=intel_gpu_pvc -Xarch_pvc -g", "-Xarch_pvc")]
+#[case("-fsyclbin", "JIT image")]
+fn what_is_not_modelled_is_not_judged(#[case] flags: &str, #[case] named: &str) {
+    if !flags.contains("--offload-arch") {
+        let mut export = fwdcheck();
+        export.args(["export", "--", "-fsycl", "--offload-new-driver", "a.cpp"]);
+        export
+            .args(words::split_gnu(flags))
+            .assert()
+            .code(2)
+            .stdout("")
+            .stderr(contains(named));
+    }
+    assert_not_judged(RELEASE, &format!("--offload-new-driver {flags}"), named);
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
+fn a_real_compiler_shows_what_it_does_and_gets_no_verdict() {
+    let icpx = std::env::var("FWDCHECK_ICPX").unwrap();
+    assert_not_judged(&icpx, OPENMP, "-fopenmp-targets=spir64_gen");
+    let trace = json(&mut command("trace", &icpx, &format!("{OPENMP} a.cpp")));
+    assert!(ocloc_args(&trace).contains(&"pvc"));
+    assert_eq!(trace["not_judged"]["obstacle"], "unmodelled");
+}
+
+#[test]
+fn a_misspelt_flag_is_refused_with_a_suggestion() {
+    let checked = json(&mut command(
+        "check",
+        RELEASE,
+        "-fsycl -fsycl-target=intel_gpu_pvc a.cpp",
+    ));
+    assert_eq!(
+        checked["error"],
+        "icpx: error: unknown argument '-fsycl-target=intel_gpu_pvc'; did you mean '-fsycl-targets=intel_gpu_pvc'?"
+    );
+}
+
+#[rstest]
+#[case("icpx -fsycl -g a.cpp", &[&["-fsycl", "-g", "a.cpp"][..]])]
+#[case("CCACHE_DIR=x ccache '/opt/my tools/icpx' -fsycl -Xs '-DA -DB' a.cpp", &[&["-fsycl", "-Xs", "-DA -DB", "a.cpp"][..]])]
+#[case("dpcpp a.cpp", &[&["-fsycl", "a.cpp"][..]])]
+#[case("icx-cl -fsycl /Od a.cpp", &[&["--driver-mode=cl", "-fsycl", "/Od", "a.cpp"][..]])]
+#[case("'icpx -fsycl -c a.cpp && icpx -fsycl a.o'", &[&["-fsycl", "-c", "a.cpp"][..], &["-fsycl", "a.o"]])]
+#[case("a.cpp -fsycl b.cpp", &[&["a.cpp", "-fsycl", "b.cpp"][..]])]
+fn a_pasted_line_is_read_as_it_is_meant(#[case] pasted: &str, #[case] steps: &[&[&str]]) {
+    let trace = json(&mut command("trace", RELEASE, pasted));
+    assert_eq!(
+        (&trace["steps"], &trace["ok"]),
+        (&serde_json::json!(steps), &Value::Bool(true))
+    );
+}
+
+/// What each says was measured on icpx 2025.3.
+#[rstest]
+#[case::nested("--config=inner/b.cfg", "a.cpp", Ok("-DINNER"))]
+#[case::own_folder("--config=<CFGDIR>/inner/b.cfg", "a.cpp", Ok("-DINNER"))]
+#[case::comment("\u{feff}# no \\\r\n-Xs \\\r\n-DA\r\n", "a.cpp", Ok("-DA"))]
+#[case::for_the_link("$-lm $-g -Xs -DA", "a.cpp", Ok("-DA"))]
+#[case::unused("-Xs -DA -Xsycl-target-backend=spir64 -DB", "-c a.cpp", Ok(""))]
+#[case::no_folder(
+    "--config=a.cfg",
+    "a.cpp",
+    Err("configuration file 'a.cfg' cannot be found")
+)]
+#[case::not_the_current_folder(
+    "",
+    "--config=top.cfg a.cpp",
+    Err("configuration file 'top.cfg' cannot be found")
+)]
+#[case::searched("", "--config-user-dir=site --config=top.cfg a.cpp", Ok("-DSITE"))]
+fn configuration_files_are_read_as_icpx_reads_them(
+    #[case] content: &str,
+    #[case] rest: &str,
+    #[case] expected: Result<&str, &str>,
+) {
+    let folder = tempfile::Builder::new().prefix("site").tempdir().unwrap();
+    for (name, text) in [
+        ("site/a.cfg", content),
+        ("site/inner/b.cfg", "-Xs -DINNER"),
+        ("top.cfg", "-g"),
+        ("site/top.cfg", "-Xs -DSITE"),
+    ] {
+        fwdcheck_trace::output::write_atomically(&folder.path().join(name), text).unwrap();
+    }
+    let line = format!("-fsycl -fsycl-targets=intel_gpu_dg1 --config=site/a.cfg {rest}");
+    let trace = json(command("trace", RELEASE, &line).current_dir(&folder));
+    assert_eq!(trace["warnings"], serde_json::json!([]));
+    let options = ocloc_args(&trace)
+        .into_iter()
+        .skip_while(|it| *it != "dg1")
+        .skip(1);
+    let options = options.collect::<Vec<_>>().join(" ");
+    let error = trace["error"]
+        .as_str()
+        .map(|it| it.trim_start_matches("icpx: error: "));
+    assert_eq!(error.map_or(Ok(&*options), Err), expected);
+}
+
+fn on_the_sweep(args: &str) -> assert_cmd::Command {
+    let mut command = fwdcheck();
+    command
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .args(args.split(' '))
+        .arg(SWEEP);
+    command
+}
+
+#[test]
+fn on_the_sweep_the_model_equals_the_compiler() {
+    on_the_sweep("fidelity --min 98 --recording")
+        .assert()
+        .success();
+}
+
+#[test]
+fn on_the_sweep_the_reference_breaks_no_rule() {
+    on_the_sweep("check --scenarios")
+        .assert()
+        .success()
+        .stdout(contains("# errors in 0 of"));
+}
+
+#[test]
+fn on_the_sweep_audit_and_diff_agree() {
+    let lines: Vec<Scenario> =
+        input::read_json_lines(&Path::new(env!("CARGO_MANIFEST_DIR")).join(SWEEP)).unwrap();
+    let diffs = on_the_sweep("diff --toolchain oneapi-2025.3 --format json --scenarios")
+        .output()
+        .unwrap();
+    let log = (lines.iter().enumerate())
+        .map(|(index, it)| format!("{} -o p{index}\n", it.shell_line("icpx")));
+    let audited = json_lines(&audit(RELEASE, log.collect()).output().unwrap().stdout);
+    let diffs = json_lines(&diffs.stdout);
+    let disagrees = |index: &usize| {
+        let target = audited.iter().find(|it| it["id"] == format!("p{index}"));
+        let expected = diffs[*index]["verdict"]
+            .as_str()
+            .unwrap()
+            .replace("not-judged", "unresolved");
+        // A line that does not offload is none of audit's business.
+        target.map_or(expected != "unresolved", |it| it["verdict"] != expected)
+    };
+    let wrong: Vec<_> = (0..lines.len())
+        .filter(disagrees)
+        .map(|it| &lines[it].id)
+        .collect();
+    assert!(lines.len() > 100 && wrong.is_empty(), "{wrong:#?}");
+}

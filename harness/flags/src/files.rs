@@ -1,0 +1,76 @@
+//! The files that a step reads and writes.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Input<'a> {
+    pub path: &'a str,
+    pub kind: InputKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputKind {
+    Source,
+    Object,
+    Archive,
+    SharedLibrary,
+    /// Any other bare word: usually what is left of a value that lost its quotes.
+    Unknown,
+}
+
+impl InputKind {
+    pub fn of(path: &str) -> Self {
+        let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let is = |names: &[&str]| {
+            names
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(extension))
+        };
+        if is(&["cpp", "cc", "cxx", "c", "c++", "cp", "ii"]) {
+            Self::Source
+        } else if is(&["o", "obj"]) {
+            Self::Object
+        } else if is(&["a", "lib"]) {
+            Self::Archive
+        } else if is(&["so", "dll", "dylib"]) || path.contains(".so.") {
+            Self::SharedLibrary
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Files<'a> {
+    pub inputs: Vec<Input<'a>>,
+    /// The value of the last `-o`.
+    pub output: Option<&'a str>,
+    /// The step stops before linking: `-c`, `-S`, `-E`, …
+    pub compile_only: bool,
+}
+
+impl<'a> Files<'a> {
+    pub fn sources(&self) -> impl Iterator<Item = &'a str> {
+        let sources = self
+            .inputs
+            .iter()
+            .filter(|input| input.kind == InputKind::Source);
+        sources.map(|input| input.path)
+    }
+
+    /// The object that `-c` makes of `source`.
+    pub fn object_of(&self, source: &str) -> String {
+        let file = source.rsplit('/').next().unwrap_or(source);
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        self.output
+            .map_or_else(|| format!("{stem}.o"), str::to_owned)
+    }
+
+    pub fn outputs(&self) -> Vec<String> {
+        if self.compile_only {
+            self.sources()
+                .map(|source| self.object_of(source))
+                .collect()
+        } else {
+            vec![self.output.unwrap_or("a.out").to_owned()]
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! What each of the compiler's flags is: its spellings, its values and its meaning.
+//!
+//! [`TABLE`] holds the facts, [`lex`] looks each argument up in it, and an [`Invocation`] settles
+//! which flags count. Where an option should *go* is not said here: the driver and the rules each
+//! decide that on their own.
+
+pub mod words;
+
+mod files;
+mod flag;
+mod invocation;
+mod lexer;
+mod meaning;
+mod row;
+mod table;
+
+pub use files::{Files, Input, InputKind};
+pub use flag::Flag;
+pub use invocation::{Forwarded, Invocation};
+pub use lexer::{CL_MODE, Syntax, Token, lex};
+pub use meaning::{Carrier, DebugLevel, Meaning, OffloadModel, Setting, Stop, Switch};
+pub use row::{Arity, Logged, Row};
+pub use table::TABLE;
