@@ -27,7 +27,8 @@ pub struct Edit {
 
 impl Edit {
     fn of(line: &Line, title: String, example: String, is_known: bool) -> Self {
-        let is_on_the_way = line.is_on_the_way();
+        // Unrelated regressions have these titles in common.
+        let is_on_the_way = line.is_on_the_way() && ![MORE_JOBS, FEWER_JOBS].contains(&&*title);
         Self {
             title,
             example,
@@ -134,7 +135,7 @@ fn whole(entry: Entry<'_>, when: &str, others: &[Entry<'_>]) -> Edit {
     };
     let example = format!("{when} `{line} {}`", join_shell(entry.args));
     Edit {
-        // Unrelated regressions have these titles in common.
+        // A whole line comes or goes as an effect, and tells nothing of the cause.
         is_on_the_way: false,
         ..Edit::of(&line, title, example, is_reworded)
     }

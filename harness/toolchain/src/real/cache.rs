@@ -16,7 +16,7 @@ use super::installation::Installation;
 use crate::{BuiltIn, Release};
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 8;
+const ADAPTER_VERSION: u32 = 9;
 
 #[derive(Debug)]
 pub struct Cache {
