@@ -80,6 +80,13 @@ impl<'a> Driver<'a> {
 
     fn push_generic_flags(&self, triple: &Target<'a>, args: &mut Vec<String>) {
         let options = &self.options;
+        let repeats = triple.triple == Triple::Amd && self.quirks.has(Quirk::AmdFlagsRepeated);
+        let repeat_from = |start: usize, args: &mut Vec<String>| {
+            if repeats {
+                args.extend_from_within(start..);
+            }
+        };
+        let start = args.len();
         if self.quirks.has(Quirk::ArchesNamedForExtraction) {
             let added = self
                 .line
@@ -87,22 +94,25 @@ impl<'a> Driver<'a> {
                 .flat_map(Flag::items);
             args.extend(added.map(|arch| ["--should-extract=", arch].concat()));
         }
+        repeat_from(start, args);
+        let start = args.len();
         let forwards_all = self.quirks.has(Quirk::GenericFlagsForwarded);
-        let is_tuned = triple.triple == Triple::Amd && self.quirks.has(Quirk::AmdFlagsRepeated);
-        let again = options
-            .generic_flags
-            .iter()
-            .filter(|_| is_tuned)
-            .map(|it| &**it);
-        let flags = options.generic_flags.iter().map(|it| &**it).chain(again);
-        for flag in flags.chain(is_tuned.then_some("-flto-partitions=8")) {
+        for flag in &options.generic_flags {
             if forwards_all
-                || is_tuned
                 || (flag.starts_with("-flto") && self.quirks.has(Quirk::LtoReachesBackend))
             {
                 args.push(["--device-compiler=", triple.triple_name, "=", flag].concat());
             }
         }
+        repeat_from(start, args);
+        args.extend(repeats.then(|| {
+            [
+                "--device-compiler=",
+                triple.triple_name,
+                "=-flto-partitions=8",
+            ]
+            .concat()
+        }));
         for flag in self
             .line
             .with_meaning(Meaning::ForLlvm)

@@ -13,8 +13,9 @@ pub mod real_ocloc;
 
 use std::time::Duration;
 
+use fwdcheck_flags::Invocation;
 use fwdcheck_trace::{
-    Failure, FailureKind, Obstacle, OffloadModel, Scenario, Trace, Witness, nearest,
+    Failure, FailureKind, Obstacle, OffloadModel, Scenario, Step, Trace, Witness, nearest,
 };
 
 pub use builtin::BuiltIn;
@@ -164,6 +165,18 @@ impl Toolchain {
         let (Self::Real(real), 1..) = (self, completed) else {
             return Ok(None);
         };
+        let makes_syclbin = |step: &Step| Invocation::parse(step).makes_syclbin();
+        if let Some(step) = scenario.steps[..completed].iter().position(makes_syclbin) {
+            let failure = Failure {
+                step,
+                kind: FailureKind::Unsupported,
+                message: "the images of a SYCLBIN file are not read".to_owned(),
+            };
+            return Ok(Some(Witness {
+                failure: Some(failure),
+                ..Witness::default()
+            }));
+        }
         let mut steps = scenario.assumed_steps();
         let assumed = steps.len();
         steps.extend_from_slice(&scenario.steps[..completed]);

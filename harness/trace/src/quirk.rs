@@ -151,7 +151,7 @@ quirks! {
     Convention GenericFlagsForwarded "generic-flags-forwarded"
         "`-g` and `-O` flags stand on the wrapper's command line, where they have no effect."
     Convention AmdFlagsRepeated "amd-flags-repeated"
-        "For an AMD target, the wrapper gets the `-g` and `-O` flags twice, and `-flto-partitions=8`."
+        "For an AMD target, the wrapper gets `--should-extract` and the `-g` and `-O` flags twice, and `-flto-partitions=8`."
     Convention ExportSymbolsAtLink "export-symbols-at-link"
         "`-library-compilation` is a link option, with its own `-options`."
     Convention TargetsSortedByName "targets-sorted-by-name"

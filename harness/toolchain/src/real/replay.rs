@@ -65,7 +65,7 @@ pub fn trace(
 /// `-save-temps` leaves the files between the jobs in the current folder, some under random names.
 fn hide_kept_files(job: &mut Job, step: &[String]) {
     static KEPT_FILE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\w.+/][\w.+/-]*-sycl-(spir|nvptx|amdgcn)[\w-]*\.\w+")
+        Regex::new(r"[\w.+/][\w.+/-]*-sycl-(spir|nvptx|amdgcn)[\w.-]*\.\w+")
             .expect("the pattern is fixed")
     });
     if step.iter().any(|arg| arg.contains("-save-temps")) {
