@@ -116,6 +116,26 @@ pub fn wrapper_tokens(
     (name, tokens)
 }
 
+/// A wrapper option that no dialect has, told by its value: all of that `arrived` at the backend.
+pub fn renamed_carrier<'a>(wrapper: &'a Job, arrived: &[&str]) -> Option<(&'a str, Vec<String>)> {
+    let is_known = |arg: &str| {
+        let triples = [Triple::Gpu, Triple::Cpu, Triple::Jit].into_iter();
+        let mut all = triples.flat_map(|it| slots(it, 0).chain(slots(it, 1)));
+        all.any(|slot| arg.starts_with(slot.option))
+    };
+    let unknown = wrapper
+        .args
+        .iter()
+        .filter(|it| it.starts_with("--") && !is_known(it));
+    unknown
+        .filter_map(|arg| arg.split_once('='))
+        .find_map(|(name, value)| {
+            let tokens: Vec<_> = words::split_spaces(value).collect();
+            let is_carried = value.starts_with('-') && tokens.iter().all(|it| arrived.contains(it));
+            is_carried.then(|| (name, tokens.into_iter().map(str::to_owned).collect()))
+        })
+}
+
 /// Where any dialect puts a triple's compile options (0) or its link options (1).
 fn slots(triple: Triple, kind: usize) -> impl Iterator<Item = Slot> {
     Dialect::ALL

@@ -11,7 +11,7 @@ use crate::intent::flags::Target;
 use crate::intent::implied::REGISTER_MODE_FLAG;
 use crate::intent::options::{OptionId, UserOption};
 use crate::intent::request::Channel;
-use crate::route::{Image, wrapper_tokens};
+use crate::route::{Image, renamed_carrier, wrapper_tokens};
 use crate::tally::{Kind, Sightings, Tally};
 use crate::{Hop, Waypoint};
 
@@ -22,7 +22,7 @@ pub struct Stop {
     pub step: usize,
     label: String,
     /// The argument that the tokens are taken from: `--gpu-tool-arg`.
-    argument: Option<&'static str>,
+    argument: Option<String>,
     /// An image's `arch=`. An image that is missing has none.
     pub arch: Option<String>,
     pub tokens: Vec<String>,
@@ -96,6 +96,7 @@ impl Stop {
     pub fn waypoint(&self, focus: Option<Range<usize>>) -> Waypoint {
         let lead = self
             .argument
+            .as_ref()
             .map(|name| format!("{name}: "))
             .unwrap_or_default();
         let (text, marked) = excerpt(&lead, &self.tokens, focus.clone().unwrap_or(0..0));
@@ -179,6 +180,10 @@ impl Case<'_> {
                 (None, Target::Triple(_)) => "generic",
             };
             let (argument, tokens) = wrapper_tokens(wrapper, triple, arch, channel);
+            let arrived = self.call.filter(|_| argument.is_none());
+            let renamed = arrived.and_then(|call| renamed_carrier(wrapper, call.tokens(channel)));
+            let (argument, tokens) = renamed.map_or((argument, tokens), |(a, b)| (Some(a), b));
+            let argument = argument.map(str::to_owned);
             let stop = stop(
                 Hop::Wrapper,
                 self.step(),

@@ -291,3 +291,25 @@ fn no_tool_gets_a_path_outside_the_scratch_folder(#[case] flags: &str) {
         .stdout(contains("outside the scratch folder"));
     assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 0);
 }
+
+#[test]
+fn check_follows_options_through_a_renamed_wrapper_option() {
+    let project = Project::with_compiler("oneapi-2025.3");
+    project.reword("bin/icpx", "s/--gpu-tool-arg=/--ocloc-arg=/");
+    project.script("cxx", "exec \"${0%/*}/bin/icpx\" \"$@\"");
+    let wrapper = "bin/clang-linker-wrapper";
+    let inner = project.path("inner/clang-linker-wrapper");
+    fs::create_dir(inner.parent().unwrap()).unwrap();
+    fs::rename(project.path(wrapper), &inner).unwrap();
+    let call = format!(
+        "'{}' \"${{@/--ocloc-arg=/--gpu-tool-arg=}}\"",
+        inner.display()
+    );
+    project.script(wrapper, &call);
+    let flags = "-fsycl --offload-new-driver -fsycl-targets=intel_gpu_dg1,intel_gpu_rkl a.o";
+    let mut args = words("check --toolchain ./cxx --");
+    args.extend(words(flags));
+    args.extend(["-Xsycl-target-backend=intel_gpu_rkl", "-options -DRKL"]);
+    let way = contains("--ocloc-arg: -options -DRKL");
+    project.fwdcheck(&args).code(1).stdout(way);
+}
