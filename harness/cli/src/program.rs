@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::Context;
 use fwdcheck_toolchain::{BuiltIn, Program, Settings, Surroundings, Toolchain};
 
 use crate::output::Outcome;
@@ -29,13 +29,13 @@ pub struct ProgramArgs {
 
 impl ProgramArgs {
     pub fn built_in(&self) -> anyhow::Result<BuiltIn> {
-        match Toolchain::resolve(&self.toolchain, &Settings::default())? {
-            Toolchain::BuiltIn(built_in) => Ok(built_in),
-            Toolchain::Real(_) => bail!(
+        let toolchain = Toolchain::resolve(&self.toolchain, &Settings::default())?;
+        toolchain.built_in().with_context(|| {
+            format!(
                 "`{}` is a real compiler: run its own tools, or name a built-in toolchain",
                 self.toolchain
-            ),
-        }
+            )
+        })
     }
 
     pub fn run(&self, program: Program) -> anyhow::Result<Outcome> {

@@ -3,6 +3,7 @@
 use fwdcheck_backend::implied::{LIBRARY_COMPILATION, Switch};
 use fwdcheck_backend::{GENERIC_ARCH, libraries};
 use fwdcheck_flags::{Carrier, Flag, Meaning, Setting};
+use fwdcheck_trace::dialect::IMPLIED_OPTION;
 use fwdcheck_trace::dialect::{self, Dialect, TargetOptions};
 use fwdcheck_trace::{Job, Quirk, Tool, Triple};
 
@@ -215,11 +216,7 @@ impl<'a> Driver<'a> {
         if !self.quirks.has(Quirk::SanitizerFromFirstDevice) {
             flags.extend(self.options.sanitizer.map(|kind| kind.flag().to_owned()));
         }
-        args.extend(
-            flags
-                .iter()
-                .map(|flag| ["--sycl-implied-option=", flag].concat()),
-        );
+        args.extend(flags.iter().map(|flag| [IMPLIED_OPTION, flag].concat()));
         Ok(())
     }
 

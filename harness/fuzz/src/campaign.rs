@@ -123,9 +123,10 @@ impl<'a> Campaign<'a> {
         progress: impl Fn(u64) + Sync,
     ) -> Result<Vec<Witness>, ToolchainError> {
         // A share must outweigh building the strategy, and leave no worker idle for long.
-        let share = match self.judge.toolchain {
-            Toolchain::BuiltIn(_) => 128,
-            Toolchain::Real(_) => 1,
+        let share = if self.judge.toolchain.is_real() {
+            1
+        } else {
+            128
         };
         let starts: Vec<_> = batch.clone().step_by(share as usize).collect();
         let judge_share = |start: u64| {

@@ -69,10 +69,7 @@ pub(crate) struct Investigation<'a> {
 
 impl<'a> Investigation<'a> {
     pub fn new(judge: Judge<'a>, sample: Sample) -> Self {
-        let model = match judge.toolchain {
-            Toolchain::BuiltIn(built_in) => Some(*built_in),
-            real => real.release().map(BuiltIn::from),
-        };
+        let model = judge.toolchain.model();
         Self {
             judge,
             sample,
@@ -128,7 +125,7 @@ impl<'a> Investigation<'a> {
     }
 
     fn is_real(&self) -> bool {
-        matches!(self.judge.toolchain, Toolchain::Real(_))
+        self.judge.toolchain.is_real()
     }
 
     fn find_on(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> Option<Violation> {

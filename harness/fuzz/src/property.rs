@@ -235,11 +235,7 @@ impl Judge<'_> {
     }
 
     fn broken_rules(self, scenario: &Scenario, trace: &Trace) -> Vec<Finding> {
-        let mut found = match self.toolchain {
-            Toolchain::BuiltIn(_) => findings(scenario, trace, self.ocloc),
-            // Slower, but it knows of a configuration file's flags.
-            real => real.check(scenario, trace, self.ocloc).findings,
-        };
+        let mut found = self.toolchain.findings(scenario, trace, self.ocloc);
         // An ineffective flag is the generator's doing, not the toolchain's.
         found.retain(|finding| finding.rule != Rule::Ineffective);
         // Beside another error, a refusal is only its consequence.

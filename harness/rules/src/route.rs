@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use fwdcheck_devices::targets::Arch;
+use fwdcheck_trace::dialect::IMPLIED_OPTION;
 use fwdcheck_trace::dialect::{Dialect, Slot};
 use fwdcheck_trace::{Job, Triple, words};
 
@@ -79,14 +80,13 @@ pub fn wrapper_tokens(
 ) -> (Option<&'static str>, Vec<String>) {
     const COMPILER: &str = "--device-compiler=";
     const LINKER: &str = "--device-linker=";
-    const IMPLIED: &str = "--sycl-implied-option=";
     let kinds = match channel {
         Channel::Backend => 0..1 + usize::from(triple.is_spir_aot()),
         Channel::ImageLink => 1..2,
         Channel::Translator => 0..0,
     };
     let mut options = match channel {
-        Channel::Backend => vec![IMPLIED],
+        Channel::Backend => vec![IMPLIED_OPTION],
         Channel::ImageLink => Vec::new(),
         Channel::Translator => vec!["--llvm-spirv-options="],
     };
@@ -104,7 +104,7 @@ pub fn wrapper_tokens(
                 None => (option != COMPILER && option != LINKER).then_some(value),
             })
             .collect();
-        if !values.is_empty() && option != IMPLIED {
+        if !values.is_empty() && option != IMPLIED_OPTION {
             name = name.or(option.strip_suffix('='));
         }
         // A dialect has either one joined string or one argument per token.

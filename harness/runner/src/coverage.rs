@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::{NotJudged, Obstacle};
 
 use crate::suite::{Content, TestFile};
@@ -17,7 +16,7 @@ impl Runner<'_> {
             return false;
         };
         // A release and its model share a folder, though a case may be written for one of them.
-        let is_real = matches!(self.toolchain, Toolchain::Real(_));
+        let is_real = self.toolchain.is_real();
         let is_same_release = baseline.snapshots == self.toolchain.snapshot_folder();
         let has_snapshot = || {
             let name = snapshot::file_name(&result.id);

@@ -35,9 +35,10 @@ fn of_release(release: Release) -> Vec<&'static str> {
 pub fn of_toolchain(toolchain: &Toolchain) -> Vec<&'static str> {
     let mut features = toolchain.release().map(of_release).unwrap_or_default();
     features.push(SYSTEM);
-    features.push(match toolchain {
-        Toolchain::BuiltIn(_) => "built-in",
-        Toolchain::Real(_) => REAL,
+    features.push(if toolchain.is_real() {
+        REAL
+    } else {
+        "built-in"
     });
     features
 }

@@ -122,10 +122,7 @@ impl<'a> Runner<'a> {
             nearest_model: None,
             on_new_paths: OnceLock::new(),
             builds: Builds::default(),
-            fingerprint: match (toolchain, options.shard) {
-                (Toolchain::Real(real), Some(_)) => real.fingerprint(),
-                _ => None,
-            },
+            fingerprint: options.shard.and_then(|_| toolchain.real()?.fingerprint()),
             name,
             options,
         })
@@ -143,7 +140,7 @@ impl<'a> Runner<'a> {
     /// Says which of `cases` a real compiler really builds. By default they are chosen from the whole
     /// suite. Give each shard all the cases of its run.
     pub fn with_builds(self, builds: Builds, cases: &[Case]) -> Self {
-        if matches!(self.toolchain, Toolchain::Real(_)) {
+        if self.toolchain.is_real() {
             self.on_new_paths
                 .get_or_init(|| self.first_on_each_path(cases));
         }
@@ -170,7 +167,7 @@ impl<'a> Runner<'a> {
 
     fn is_really_built(&self, case: &Case, home: usize) -> bool {
         let on_new_paths = || self.first_on_each_path(&self.suite.cases());
-        matches!(self.toolchain, Toolchain::Real(_))
+        self.toolchain.is_real()
             && (self.builds == Builds::All
                 || self.baselines[home].0.build_of(&case.id).is_some()
                 || self
@@ -262,7 +259,7 @@ impl<'a> Runner<'a> {
 
     /// Whether the toolchain is an altered model, in the snapshot folder of its release.
     pub(crate) fn borrows_snapshots(&self, home: usize) -> bool {
-        matches!(self.toolchain, Toolchain::BuiltIn(it) if it.is_altered())
+        self.toolchain.built_in().is_some_and(|it| it.is_altered())
             && !self.suite.homes[home].is_named
     }
 
@@ -329,12 +326,9 @@ impl<'a> Runner<'a> {
 
     /// The built-in toolchain whose quirks explain this one's failures.
     fn model(&self, home: usize) -> Option<BuiltIn> {
-        match self.toolchain {
-            Toolchain::BuiltIn(built_in) => Some(*built_in),
-            Toolchain::Real(_) => (self.toolchain.release().map(BuiltIn::from))
-                .or(self.nearest_model)
-                .or(self.baselines[home].0.model),
-        }
+        (self.toolchain.model())
+            .or(self.nearest_model)
+            .or(self.baselines[home].0.model)
     }
 
     /// Holds `actual` against the baseline's pin or else the snapshot, and notes where it belongs.

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::output::{write_atomically, write_readable};
 use walkdir::WalkDir;
 
@@ -65,7 +64,7 @@ impl Runner<'_> {
     /// the one beside a snapshot that no longer does. Gives the number written.
     pub fn leave_pending(&self, results: &[CaseResult]) -> Result<usize, Error> {
         // What a switched quirk or a seeded fault does is no proposal for the release's snapshots.
-        if matches!(self.toolchain, Toolchain::BuiltIn(it) if it.is_altered()) {
+        if self.toolchain.built_in().is_some_and(|it| it.is_altered()) {
             return Ok(0);
         }
         let mut written = 0;
@@ -121,7 +120,7 @@ impl Runner<'_> {
             }
             baseline.snapshots.clone_from(&folder);
             baseline.edition = baseline.edition.max(self.suite.edition());
-            baseline.is_of_real_compiler = Some(matches!(self.toolchain, Toolchain::Real(_)));
+            baseline.is_of_real_compiler = Some(self.toolchain.is_real());
             results.iter().for_each(|result| baseline.record(result));
             Ok(())
         })?;

@@ -69,6 +69,14 @@ impl Toolchain {
         report
     }
 
+    /// The findings of [`Self::check`] without their ways, for callers that judge many scenarios.
+    pub fn findings(&self, scenario: &Scenario, trace: &Trace, ocloc: Release) -> Vec<Finding> {
+        match self.default_flags() {
+            [] => findings(scenario, trace, ocloc),
+            _ => self.check(scenario, trace, ocloc).findings,
+        }
+    }
+
     /// A smallest set of quirks under which `finding` still appears on `scenario`.
     ///
     /// It is empty on a real compiler, and where the user's flags or a seeded fault are the cause.

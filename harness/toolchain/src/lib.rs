@@ -92,6 +92,37 @@ impl Toolchain {
         })
     }
 
+    /// The built-in toolchain, if it is one.
+    pub fn built_in(&self) -> Option<BuiltIn> {
+        match self {
+            Self::BuiltIn(built_in) => Some(*built_in),
+            Self::Real(_) => None,
+        }
+    }
+
+    /// The real compiler, if it is one.
+    pub fn real(&self) -> Option<&RealCompiler> {
+        match self {
+            Self::BuiltIn(_) => None,
+            Self::Real(real) => Some(real),
+        }
+    }
+
+    pub fn is_real(&self) -> bool {
+        self.real().is_some()
+    }
+
+    /// Whether it is oneAPI's compiler, intel/llvm or a model of them, and not community clang.
+    pub fn is_dpcpp(&self) -> bool {
+        self.real().is_none_or(RealCompiler::is_dpcpp)
+    }
+
+    /// Itself, or the model of a real compiler's release.
+    pub fn model(&self) -> Option<BuiltIn> {
+        self.built_in()
+            .or_else(|| self.release().map(BuiltIn::from))
+    }
+
     /// What `--toolchain` takes to select it again.
     pub fn name(&self) -> String {
         match self {

@@ -7,6 +7,9 @@ use fwdcheck_flags::words::{join_gnu, split_gnu, split_spaces};
 use crate::address::Addressed;
 use crate::{Quirk, Quirks, Triple};
 
+/// Repeats a flag of the link that implies a backend option, in the reference's dialect.
+pub const IMPLIED_OPTION: &str = "--sycl-implied-option=";
+
 const COMPILER: &str = "--device-compiler=";
 const LINKER: &str = "--device-linker=";
 

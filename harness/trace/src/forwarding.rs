@@ -9,7 +9,7 @@ use crate::{Job, Tool, Trace, Warning};
 
 /// Besides those of the dialects.
 const WRAPPER_OPTIONS: &[&str] = &[
-    "--sycl-implied-option=",
+    crate::dialect::IMPLIED_OPTION,
     "--should-extract=",
     "--sycl-device-link",
 ];

@@ -6,6 +6,7 @@ use fwdcheck_post_link::SplitMode;
 use fwdcheck_trace::Quirks;
 use fwdcheck_trace::address::Addressed;
 use fwdcheck_trace::dialect::Dialect;
+use fwdcheck_trace::dialect::IMPLIED_OPTION;
 
 use crate::WrapperError;
 
@@ -123,7 +124,7 @@ impl<'a> Arguments<'a> {
             self.implying_flags.push(flag);
         } else {
             return Err(WrapperError::InvalidValue {
-                option: "--sycl-implied-option=",
+                option: IMPLIED_OPTION,
                 value: flag.to_owned(),
             });
         }

@@ -45,8 +45,7 @@ pub fn search(question: &Question, plan: &Plan, old: &Trace) -> Result<Found, To
         delivery: Delivery::of(old, question.ocloc),
     };
     // A real release's model sifts the candidates first, in a thousandth of the time.
-    let is_real = |toolchain: &Toolchain| matches!(toolchain, Toolchain::Real(_));
-    let has_real = is_real(question.toolchain) || question.against.is_some_and(is_real);
+    let has_real = question.toolchain.is_real() || question.against.is_some_and(Toolchain::is_real);
     let model_of = |toolchain: &Toolchain| toolchain.release().map(Toolchain::from);
     let (model, against_model) = (
         model_of(question.toolchain),

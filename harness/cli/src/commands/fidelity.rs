@@ -292,7 +292,7 @@ impl Args {
 }
 
 fn sweep_of(toolchain: &Toolchain) -> anyhow::Result<Sweep> {
-    let Toolchain::Real(real) = toolchain else {
+    let Some(real) = toolchain.real() else {
         bail!("`--sweep` needs a real compiler, as a model has no flags but the table's");
     };
     let bar =
@@ -308,12 +308,10 @@ fn sweep_of(toolchain: &Toolchain) -> anyhow::Result<Sweep> {
 
 /// Names a compiler in a recording: its release first, and nothing of the machine.
 fn version_of(toolchain: &Toolchain) -> String {
-    match (toolchain, toolchain.release()) {
-        (Toolchain::Real(real), Some(release)) => {
-            format!("{} ({})", release.name(), real.version())
-        }
-        (Toolchain::Real(real), None) => real.version().to_owned(),
-        (built_in, _) => built_in.title(),
+    match (toolchain.real(), toolchain.release()) {
+        (Some(real), Some(release)) => format!("{} ({})", release.name(), real.version()),
+        (Some(real), None) => real.version().to_owned(),
+        (None, _) => toolchain.title(),
     }
 }
 

@@ -104,10 +104,7 @@ pub fn progress(length: u64) -> ProgressBar {
 
 /// What a shell line for `toolchain` starts with.
 pub fn program_of(toolchain: &Toolchain) -> String {
-    match toolchain {
-        Toolchain::Real(real) => words::quote_shell(real.name()).into_owned(),
-        Toolchain::BuiltIn(_) => "icpx".to_owned(),
-    }
+    words::quote_shell(toolchain.real().map_or("icpx", |real| real.name())).into_owned()
 }
 
 #[derive(Serialize)]
@@ -122,9 +119,9 @@ struct Record<'a> {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let toolchain = args.toolchain.start()?;
-    let cases = args.cases.unwrap_or(match toolchain {
-        Toolchain::BuiltIn(_) => BUILT_IN_CASES,
-        Toolchain::Real(_) => REAL_CASES,
+    let cases = args.cases.unwrap_or(match toolchain.is_real() {
+        true => REAL_CASES,
+        false => BUILT_IN_CASES,
     });
     let (title, program) = (toolchain.title(), program_of(&toolchain));
     let mut out = output::report_stdout(args.format, false);
@@ -205,13 +202,9 @@ fn write_baseline(
     toolchain: &Toolchain,
     cases: u64,
 ) -> anyhow::Result<Outcome> {
-    let model = match toolchain {
-        Toolchain::BuiltIn(built_in) => Some(*built_in),
-        Toolchain::Real(real) if !real.is_dpcpp() => None,
-        Toolchain::Real(real) => Some(match real.release() {
-            Some(release) => release.into(),
-            None => fwdcheck_fuzz::identify(toolchain)?.model,
-        }),
+    let model = match toolchain.model() {
+        None if toolchain.is_dpcpp() => Some(fwdcheck_fuzz::identify(toolchain)?.model),
+        model => model,
     };
     let (known, bar) = (Known::of_model(model), progress(cases));
     let (baseline, coverage) = campaign

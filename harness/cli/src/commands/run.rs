@@ -193,8 +193,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 
 /// For a DPC++ of no known release: the built-in toolchain that is most like it.
 fn nearest_model(toolchain: &Toolchain, suite: &Suite) -> anyhow::Result<Option<BuiltIn>> {
-    let is_unknown =
-        matches!(toolchain, Toolchain::Real(it) if it.is_dpcpp() && it.release().is_none());
+    let is_unknown = toolchain.is_dpcpp() && toolchain.model().is_none();
     if !is_unknown || !suite.has_own_cases() {
         return Ok(None);
     }

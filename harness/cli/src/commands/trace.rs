@@ -58,7 +58,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load()?;
     let toolchain = args.toolchain.start()?;
     let title = toolchain.title();
-    let is_real = matches!(toolchain, fwdcheck_toolchain::Toolchain::Real(_));
+    let is_real = toolchain.is_real();
     ensure!(
         is_real || !args.build,
         "--build needs a real compiler, and {title} is a model"

@@ -276,3 +276,34 @@ fn on_the_sweep_audit_and_diff_agree() {
         .collect();
     assert!(lines.len() > 100 && wrong.is_empty(), "{wrong:#?}");
 }
+
+fn case_with_openmp(toolchain: &str, check: &str) -> Value {
+    let folder = tempfile::tempdir().unwrap();
+    let case = format!("// RUN: %clangxx -fsycl {OPENMP} %s | FileCheck %s\n// CHECK: {check}\n");
+    std::fs::write(folder.path().join("openmp.test"), case).unwrap();
+    let mut run = fwdcheck();
+    run.current_dir(&folder).args([
+        "run",
+        "--format",
+        "json",
+        "--toolchain",
+        toolchain,
+        "openmp.test",
+    ]);
+    json_lines(&run.assert().code(1).get_output().stdout).remove(0)
+}
+
+#[test]
+fn a_case_with_an_unmodelled_flag_is_not_judged() {
+    let result = case_with_openmp(RELEASE, "ocloc");
+    assert_eq!(result["not_judged"]["obstacle"], "unmodelled");
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
+fn on_a_real_compiler_such_a_case_can_fail_and_cannot_pass() {
+    let icpx = std::env::var("FWDCHECK_ICPX").unwrap();
+    let holds = case_with_openmp(&icpx, "ocloc");
+    assert_eq!(holds["not_judged"]["obstacle"], "unmodelled", "{holds}");
+    assert_eq!(case_with_openmp(&icpx, "no-such-tool")["status"], "fail");
+}

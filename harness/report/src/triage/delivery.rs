@@ -47,11 +47,14 @@ fn reason_of(change: &Change) -> &str {
     change.message.split_once(": ").unwrap_or_default().1
 }
 
+/// The rank of a build that failed and now succeeds.
+pub const BUILDS_AGAIN: u8 = u8::MAX;
+
 /// The lowest is the worst.
 pub fn rank(change: &Change) -> u8 {
     match change.kind {
         _ if is_crash(change) => 0,
-        ChangeKind::OldFails => u8::MAX,
+        ChangeKind::OldFails => BUILDS_AGAIN,
         kind => 1 + kind as u8,
     }
 }

@@ -8,6 +8,7 @@ use std::fmt;
 use fwdcheck_ocloc::Release;
 use fwdcheck_rules::Delivery;
 use fwdcheck_runner::{Entry, Snapshot};
+use fwdcheck_trace::dialect::IMPLIED_OPTION;
 use fwdcheck_trace::{BuildLine, Tool};
 
 use super::shape;
@@ -21,7 +22,7 @@ const CARRIERS: [&str; 9] = [
     "--gpu-tool-arg=",
     "--should-extract=",
     "--sycl-backend-compile-options=",
-    "--sycl-implied-option=",
+    IMPLIED_OPTION,
     "--sycl-target-link-options=",
     "--sycl-device-link",
 ];

@@ -77,7 +77,11 @@ pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<u
         match symptom.kind {
             _ if symptom.is_effect() => by_title().or_else(by_case),
             // A failure also goes away with its device or its option, which is no fix.
-            GroupKind::Fixed => by_case().filter(breaks_something),
+            GroupKind::Fixed => by_case().filter(breaks_something).or_else(|| {
+                let is_mended = |it: &&Symptom| it.case == symptom.case && it.builds_again();
+                let mended = symptoms.iter().find(is_mended)?;
+                (regressions.iter()).position(|it| it.titles.contains(&*mended.title))
+            }),
             GroupKind::Unclassified | GroupKind::Spelling => {
                 by_title().or_else(|| by_case().filter(|_| !is_elsewhere_too()))
             }

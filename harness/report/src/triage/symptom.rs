@@ -62,6 +62,11 @@ impl Symptom {
         }
     }
 
+    /// Whether it says that a build which failed now succeeds.
+    pub fn builds_again(&self) -> bool {
+        self.kind == GroupKind::Delivery && self.rank == delivery::BUILDS_AGAIN
+    }
+
     /// Whether it shows that a build does something else, and not only that a command line differs.
     pub fn is_effect(&self) -> bool {
         matches!(

@@ -33,7 +33,7 @@ pub struct CaseHost<'a> {
 
 impl CaseHost<'_> {
     fn wrapper_output(&self, args: &[String]) -> Output {
-        let Toolchain::BuiltIn(built_in) = self.toolchain else {
+        let Some(built_in) = &self.toolchain.built_in() else {
             return Output::failing(Exit::Abort, "`%wrapper` needs a built-in toolchain");
         };
         // A dry run starts nothing that could time out.

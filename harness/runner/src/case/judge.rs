@@ -45,7 +45,7 @@ impl Plan<'_> {
     }
 
     fn try_judge(&self, toolchain: &Toolchain, builds: bool) -> Result<Judgement, Box<Judgement>> {
-        if self.runs_wrapper && matches!(toolchain, Toolchain::Real(_)) {
+        if self.runs_wrapper && toolchain.is_real() {
             let reason = "`%wrapper` runs only on a built-in toolchain";
             return Ok(Judgement::NotJudged(NotJudged::new(
                 Obstacle::ModelOnly,
@@ -54,6 +54,20 @@ impl Plan<'_> {
         }
         let (attempts, views) = self.attempts(toolchain)?;
         let mut problems = self.run_commands(toolchain, &views);
+        // A model has stopped at such a flag. A real compiler goes on, and can still fail a CHECK line.
+        let unmodelled = (attempts.iter().filter(|_| toolchain.is_real()))
+            .find_map(|it| toolchain.unmodelled(&it.scenario, &it.trace));
+        if let Some(why) = unmodelled {
+            return Ok(match problems.is_empty() {
+                true => Judgement::NotJudged(why),
+                false => Judgement::Judged {
+                    problems,
+                    findings: Vec::new(),
+                    snapshot: self.snapshot_of(views),
+                    witness: None,
+                },
+            });
+        }
         let mut witness = match attempts.last().filter(|_| builds) {
             Some(last) => really_built(toolchain, last)?,
             None => None,
@@ -67,7 +81,8 @@ impl Plan<'_> {
             witness.renumber(|step| built.get(step).copied());
         }
         if let Some((claim, last)) = self.verdict.zip(attempts.last()) {
-            let in_model = |model| conclusive(toolchain.trace_in(&last.scenario, model));
+            let scenario = &last.scenario;
+            let in_model = |it| conclusive(toolchain, scenario, toolchain.trace_in(scenario, it));
             let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
             let comparison = rules::compare(&old, &new, Release::default());
             if comparison.verdict != claim.value {
@@ -79,19 +94,22 @@ impl Plan<'_> {
                 });
             }
         }
-        let snapshot = (!views.is_empty()).then(|| {
+        Ok(Judgement::Judged {
+            problems,
+            findings,
+            snapshot: self.snapshot_of(views),
+            witness,
+        })
+    }
+
+    fn snapshot_of(&self, views: Vec<Trace>) -> Option<Snapshot> {
+        (!views.is_empty()).then(|| {
             let mut snapshot = Snapshot {
                 steps: self.scenario.steps.clone(),
                 traces: Vec::new(),
             };
             views.into_iter().for_each(|view| snapshot.push(view));
             snapshot
-        });
-        Ok(Judgement::Judged {
-            problems,
-            findings,
-            snapshot,
-            witness,
         })
     }
 
@@ -106,7 +124,7 @@ impl Plan<'_> {
         let mut scenario = Cow::Borrowed(&self.scenario);
         let mut first_new = 0;
         while first_new < total {
-            let trace = conclusive(toolchain.trace(&scenario))?;
+            let trace = conclusive(toolchain, &scenario, toolchain.trace(&scenario))?;
             // Every step that was left out stands before the new ones.
             let left_out = attempts.len();
             let mut view = trace.forwarding();
@@ -172,7 +190,7 @@ impl Plan<'_> {
         let mut findings: Vec<Finding> = Vec::new();
         for Attempt { scenario, trace } in attempts {
             // On a model, only a failure is worth the cost of its way, hop by hop.
-            let quick = matches!(toolchain, Toolchain::BuiltIn(_))
+            let quick = (!toolchain.is_real())
                 .then(|| rules::findings(scenario, trace, Release::default()));
             let mut found = (quick.filter(|found| !found.iter().any(fails))).unwrap_or_else(|| {
                 toolchain
@@ -247,11 +265,16 @@ fn really_built(
 }
 
 /// Fails with the judgement if the trace says nothing of the flags.
-fn conclusive(traced: Result<Trace, ToolchainError>) -> Result<Trace, Box<Judgement>> {
+fn conclusive(
+    toolchain: &Toolchain,
+    scenario: &Scenario,
+    traced: Result<Trace, ToolchainError>,
+) -> Result<Trace, Box<Judgement>> {
     let not_judged = match traced {
         Err(error) => NotJudged::new(Obstacle::Aborted, error.to_string()),
         Ok(trace) => match trace.inconclusive() {
-            Some(not_judged) => not_judged,
+            Some(why) if why.obstacle == Obstacle::Aborted => why,
+            Some(why) => toolchain.unmodelled(scenario, &trace).unwrap_or(why),
             None => return Ok(trace),
         },
     };

@@ -10,7 +10,6 @@ use std::process::Command;
 use std::{env, fmt};
 
 use fwdcheck_filecheck::Invocation;
-use fwdcheck_toolchain::Toolchain;
 use fwdcheck_toolchain::process::{self, Ending};
 use fwdcheck_trace::{input, words};
 
@@ -168,7 +167,7 @@ impl Host for LitHost<'_> {
             false => vec![word.text.clone()],
         };
         let args: Vec<_> = program.0[1..].iter().flat_map(expand).collect();
-        if let Toolchain::BuiltIn(built_in) = self.runner.toolchain
+        if let Some(built_in) = &self.runner.toolchain.built_in()
             && let Some(tool) = tools::named(program.name(), &args)
         {
             let timeout = self.runner.options.timeout;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use fwdcheck_toolchain::{RealCompiler, Toolchain, process};
+use fwdcheck_toolchain::{RealCompiler, process};
 
 use crate::Runner;
 use crate::lit::shell::quote;
@@ -98,10 +98,8 @@ impl Compiler {
 
 impl Site {
     pub fn of(runner: &Runner<'_>) -> Self {
-        let compiler = match runner.toolchain {
-            Toolchain::BuiltIn(_) => Compiler::built_in(),
-            Toolchain::Real(real) => Compiler::real(real, runner),
-        };
+        let real = runner.toolchain.real();
+        let compiler = real.map_or_else(Compiler::built_in, |real| Compiler::real(real, runner));
         let Compiler {
             c_driver, triple, ..
         } = &compiler;

@@ -3,6 +3,7 @@
 // `Damage` gives every function the same signature.
 #![allow(clippy::ptr_arg)]
 
+use fwdcheck_trace::dialect::IMPLIED_OPTION;
 use fwdcheck_trace::{Job, TEMP_FILE, Tool};
 
 use super::replace_in_each;
@@ -54,7 +55,7 @@ pub fn drop_architecture(args: &mut Vec<String>) {
 }
 
 pub fn drop_implied_options(args: &mut Vec<String>) {
-    args.retain(|arg| !arg.starts_with("--sycl-implied-option="));
+    args.retain(|arg| !arg.starts_with(IMPLIED_OPTION));
 }
 
 pub fn link_native_bfloat16(args: &mut Vec<String>) {

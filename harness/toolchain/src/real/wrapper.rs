@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use fwdcheck_trace::command_line::InputKind;
+use fwdcheck_trace::dialect::{Dialect, IMPLIED_OPTION};
 use fwdcheck_trace::{Job, Tool};
 use object::read::elf::{FileHeader, ProgramHeader};
 
@@ -23,15 +24,6 @@ const LIBRARY_FOLDER: &str = "-sycl-device-library-location=";
 const HIDDEN: &str = "--undefined=fwdcheck_hidden_";
 /// These would give temporary files random names, mix up the log, or run the user's own backend.
 const DROPPED: [&str; 3] = ["--save-temps", "--wrapper-jobs=", "--ocloc-path="];
-const FOR_BACKENDS: [&str; 7] = [
-    "--cpu-tool-arg=",
-    "--device-compiler=",
-    "--device-linker=",
-    "--gpu-tool-arg=",
-    "--sycl-backend-compile-options=",
-    "--sycl-implied-option=",
-    "--sycl-target-link-options=",
-];
 const WINDOWS_LIBRARIES: &str = "windows-libraries";
 const STAND_INS: [&str; 7] = [
     "clang",
@@ -99,7 +91,8 @@ impl Invocation<'_> {
         let mut args = self.args()?;
         // Community clang has `clang-sycl-linker` read them.
         if !matches!(self.installation.family, Family::Clang(_)) {
-            args.retain(|arg| !FOR_BACKENDS.iter().any(|option| arg.starts_with(option)));
+            let for_backends = || Dialect::options().iter().chain([&IMPLIED_OPTION]);
+            args.retain(|arg| !for_backends().any(|option| arg.starts_with(option)));
         }
         Ok(args)
     }
