@@ -1,72 +1,14 @@
 //! Running one set of flags on both sides of the comparison.
 
-use fwdcheck_rules::{Delivery, Finding, FlagPlace, Rule};
+use fwdcheck_rules::{Finding, FlagPlace, Rule};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
-use fwdcheck_trace::{OffloadModel, Scenario, Trace};
+use fwdcheck_trace::{Scenario, Trace};
 
-use crate::plan::Plan;
+use crate::plan::Recipe;
+use crate::question::{Question, Side};
 use crate::{Judgement, Verdict, rewrite};
 
-/// What a build is audited for.
-#[derive(Clone, Copy, Debug)]
-pub struct Question<'a> {
-    pub toolchain: &'a Toolchain,
-    /// The toolchain that would replace `toolchain`. Without it, the new offload model replaces the old.
-    pub against: Option<&'a Toolchain>,
-    pub ocloc: fwdcheck_ocloc::Release,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Side {
-    Old,
-    New,
-}
-
 impl Question<'_> {
-    pub(crate) fn subject(&self) -> String {
-        match self.against {
-            None => format!("old and new offload model on {}", self.toolchain.title()),
-            Some(against) => format!(
-                "{} (old) and {} (new)",
-                self.toolchain.title(),
-                against.title()
-            ),
-        }
-    }
-
-    fn toolchain_of(&self, side: Side) -> &Toolchain {
-        self.against
-            .filter(|_| side == Side::New)
-            .unwrap_or(self.toolchain)
-    }
-
-    /// Two toolchains are compared in the build's own model.
-    fn model_of(&self, side: Side) -> Option<OffloadModel> {
-        self.against.is_none().then_some(match side {
-            Side::Old => OffloadModel::Old,
-            Side::New => OffloadModel::New,
-        })
-    }
-
-    fn scenario(&self, written: &Scenario, side: Side) -> Scenario {
-        (self.model_of(side)).map_or_else(|| written.clone(), |model| written.forced_into(model))
-    }
-
-    pub(crate) fn trace(&self, written: &Scenario, side: Side) -> Result<Trace, ToolchainError> {
-        match self.model_of(side) {
-            Some(model) => self.toolchain.trace_in(written, model),
-            None => self.toolchain_of(side).trace(written),
-        }
-    }
-
-    pub(crate) fn delivery(
-        &self,
-        written: &Scenario,
-        side: Side,
-    ) -> Result<Delivery, ToolchainError> {
-        Ok(Delivery::of(&self.trace(written, side)?, self.ocloc))
-    }
-
     /// The judgement of a target without device code.
     pub(crate) fn nothing_to_judge(&self) -> Judgement {
         Judgement {
@@ -83,7 +25,10 @@ impl Question<'_> {
     }
 
     /// Also gives the reason, if the toolchain cannot run the flags.
-    pub(crate) fn judge(&self, plan: &Plan) -> Result<(Judgement, Option<String>), ToolchainError> {
+    pub(crate) fn judge(
+        &self,
+        plan: &Recipe,
+    ) -> Result<(Judgement, Option<String>), ToolchainError> {
         let written = plan.scenario();
         let (old, new) = (
             self.trace(&written, Side::Old)?,

@@ -12,6 +12,7 @@ mod join;
 mod judge;
 mod paths;
 mod plan;
+mod question;
 mod read;
 mod result;
 mod rewrite;
@@ -21,7 +22,7 @@ use std::path::PathBuf;
 
 pub use command::steps_of_pasted;
 pub use error::AuditError;
-pub use judge::Question;
+pub use question::Question;
 pub use result::{
     Audit, Cause, Judgement, Place, PlacedFlag, Rewrite, Stage, Target, Unresolved, Verdict,
 };

@@ -7,7 +7,7 @@ use crate::Stage;
 use crate::flags::{Flag, FlagSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Plan {
+pub struct Recipe {
     /// One for each distinct set of flags, in the order of the link's inputs.
     pub compiles: Vec<FlagSet>,
     /// Absent where `-fno-sycl-rdc -c` finishes the device code.
@@ -16,7 +16,7 @@ pub struct Plan {
     pub link_has_source: bool,
 }
 
-impl Plan {
+impl Recipe {
     pub fn stages(&self) -> impl Iterator<Item = (Stage, &FlagSet)> {
         let compiles = self.compiles.iter().map(|set| (Stage::Compile, set));
         compiles.chain(self.link.iter().map(|set| (Stage::Link, set)))

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::build::Build;
 use crate::flags::Flag;
 use crate::join::{Joined, Unit};
-use crate::plan::Plan;
+use crate::plan::Recipe;
 use crate::{Cause, Judgement, PlacedFlag, Question, Stage, Target, Unresolved, Verdict};
 
 /// All that targets with equal flags have in common.
@@ -69,7 +69,7 @@ pub fn targets(
 }
 
 impl Judged {
-    fn of(plan: &Plan, question: &Question) -> Result<Self, ToolchainError> {
+    fn of(plan: &Recipe, question: &Question) -> Result<Self, ToolchainError> {
         let (judgement, cannot_run) = question.judge(plan)?;
         Ok(Self {
             summary: summary(&judgement, question),
@@ -141,7 +141,7 @@ fn summary(judgement: &Judgement, question: &Question) -> String {
 }
 
 /// The flags that the findings name or that hold a changed option; failing that, those that could.
-fn responsible(plan: &Plan, judgement: &Judgement) -> Vec<(String, Stage, usize, FlagPlace)> {
+fn responsible(plan: &Recipe, judgement: &Judgement) -> Vec<(String, Stage, usize, FlagPlace)> {
     let is_named = |position, by_ineffective: bool| {
         let mut findings = judgement.findings.iter();
         findings.any(|finding| {

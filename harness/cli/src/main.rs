@@ -10,9 +10,12 @@ mod suite;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use fwdcheck_toolchain::process;
 
 use crate::output::Outcome;
+
+const INTERRUPTED: i32 = 130;
 
 /// A trace is hundreds of short strings, so the system allocator would take a third of the time.
 #[global_allocator]
@@ -41,14 +44,19 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let outcome = Cli::parse().command.run().unwrap_or_else(|error| {
-        if is_closed_pipe(&error) {
-            return Outcome::CLOSED_PIPE;
-        }
-        // Nothing more can be said if standard error is gone too.
-        let _ = writeln!(io::stderr(), "fwdcheck: error: {error:#}");
-        Outcome::BAD_INPUT
-    });
+    // Without it, an interrupt would only leave tools and scratch folders behind.
+    let _ = ctrlc::set_handler(|| process::end_all(|| std::process::exit(INTERRUPTED)));
+    let outcome = Cli::parse()
+        .command
+        .run(Cli::command)
+        .unwrap_or_else(|error| {
+            if is_closed_pipe(&error) {
+                return Outcome::CLOSED_PIPE;
+            }
+            // Nothing more can be said if standard error is gone too.
+            let _ = writeln!(io::stderr(), "fwdcheck: error: {error:#}");
+            Outcome::BAD_INPUT
+        });
     outcome.into()
 }
 

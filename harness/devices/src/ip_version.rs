@@ -2,12 +2,8 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-
-use crate::targets::{INTEL_GPUS, IntelGpu};
-use crate::{Device, OclocRelease, Product, fold_name};
 
 /// `architecture.release.revision`, such as `12.60.7`, ordered from old to new.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -50,37 +46,6 @@ impl IpVersion {
         Self::new(self.architecture(), self.release(), revision)
     }
 
-    /// Its entry in the newest catalogue that has one.
-    pub fn device(self) -> Option<&'static Device> {
-        OclocRelease::ALL
-            .into_iter()
-            .find_map(|release| release.catalogue().by_ip(self))
-    }
-
-    /// The name to show: `pvc` or `pvc-xt-a0`.
-    pub fn name(self) -> Option<&'static str> {
-        self.device()?.name()
-    }
-
-    /// The version that ocloc builds for this GPU's name. For a few GPUs the driver, and with it
-    /// older ocloc releases, know another: `bmg_g21` is 20.1.4 there, and 20.1.0 here.
-    pub fn usual(self) -> Self {
-        static OTHERWISE_KNOWN: LazyLock<Vec<(IpVersion, IpVersion)>> = LazyLock::new(|| {
-            let both = |gpu: &IntelGpu| {
-                let in_driver = gpu.numeric?.replace('_', ".").parse().ok()?;
-                let in_ocloc = OclocRelease::default()
-                    .catalogue()
-                    .by_name(&fold_name(gpu.name));
-                Some((in_driver, in_ocloc?.ip))
-            };
-            INTEL_GPUS.iter().filter_map(both).collect()
-        });
-        let mut pairs = OTHERWISE_KNOWN.iter();
-        pairs
-            .find(|pair| pair.0 == self)
-            .map_or(self, |pair| pair.1)
-    }
-
     /// Measured on sycl-post-link 2025.3: the GPUs from Ice Lake to Alchemist have no fp64.
     pub const fn has_fp64(self) -> bool {
         !matches!((self.architecture(), self.release()), (11, _) | (12, ..60))
@@ -95,11 +60,7 @@ impl IpVersion {
         matches!(size, 16 | 32) || size == 8 && !is_wide
     }
 
-    pub fn product(self) -> Option<Product> {
-        Some(self.device()?.product)
-    }
-
-    /// Whether it is a stepping of PVC. `pvc-vg` (12.61.7) is not, though its [`Product`] is PVC.
+    /// Whether it is a stepping of PVC. `pvc-vg` (12.61.7) is not, though its [`crate::Product`] is PVC.
     pub const fn is_pvc(self) -> bool {
         self.architecture() == 12 && self.release() == 60
     }

@@ -4,6 +4,7 @@ pub mod targets;
 
 mod catalogue;
 mod ip_version;
+mod lookup;
 mod ocloc_release;
 
 pub use catalogue::{Catalogue, Device, Group, GroupKind, PciId, Product, fold_name};

@@ -5,7 +5,7 @@ use fwdcheck_flags::{Carrier, Meaning, OffloadModel, Setting};
 use fwdcheck_trace::{Quirk, Triple};
 
 use crate::Driver;
-use crate::routing::Forwarded;
+use crate::forwarded::Forwarded;
 use crate::targets::Target;
 
 impl Driver<'_> {

@@ -4,7 +4,9 @@
 
 mod compile;
 mod diagnostics;
+mod driver;
 mod error;
+mod forwarded;
 mod images;
 mod new_model;
 mod old_model;
@@ -17,18 +19,14 @@ mod wrapper_line;
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use fwdcheck_flags::{Carrier, Invocation, Setting, Stop};
+use fwdcheck_flags::{Carrier, Invocation};
 use fwdcheck_trace::{Job, OffloadModel, Quirk, Quirks, words};
 
+use driver::Driver;
+pub use driver::Objects;
 pub use error::DriverError;
+use forwarded::Forwarded;
 use options::Options;
-use routing::Forwarded;
-
-/// What the driver can learn about its input files.
-pub trait Objects {
-    /// The old model's bundles in an object or archive, as the bundler's `-targets=` named them.
-    fn bundles(&self, path: &str) -> Vec<&str>;
-}
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -86,30 +84,7 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
     }
 }
 
-/// One run of the driver. Each module adds the methods of its stage.
-struct Driver<'a> {
-    line: &'a Invocation<'a>,
-    forwarded: Vec<Forwarded<'a>>,
-    options: Options<'a>,
-    quirks: Quirks,
-    objects: &'a dyn Objects,
-    warnings: RefCell<Vec<String>>,
-}
-
 impl Driver<'_> {
-    fn is_device_link(&self) -> bool {
-        self.line.enables(Setting::DeviceLink)
-    }
-
-    fn has_relocatable_device_code(&self) -> bool {
-        !self.line.disables(Setting::RelocatableDeviceCode)
-    }
-
-    /// Whether the step goes far enough to have something to put device code in.
-    fn makes_code(&self) -> bool {
-        self.line.stop != Some(Stop::BeforeCode)
-    }
-
     fn jobs(&self) -> Result<Vec<Job>, DriverError> {
         let targets = self.requested_targets()?;
         options::check_files(self.line)?;

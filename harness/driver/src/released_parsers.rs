@@ -5,7 +5,7 @@ use fwdcheck_backend::libraries::Flavour;
 use fwdcheck_flags::{Carrier, Flag};
 use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 
-use crate::routing::Forwarded;
+use crate::forwarded::Forwarded;
 use crate::targets::Target;
 use crate::{Driver, DriverError};
 

@@ -12,6 +12,7 @@
 //! assert_eq!((failure.line, failure.exit_status()), (Some(2), 1));
 //! ```
 
+mod definition;
 mod diagnose;
 mod failure;
 mod lint;

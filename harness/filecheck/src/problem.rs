@@ -57,3 +57,7 @@ impl Fuel {
         Ok(())
     }
 }
+
+pub(crate) fn too_large() -> Problem {
+    Problem::Limit("a number is beyond the limit of 128 bits".to_owned())
+}

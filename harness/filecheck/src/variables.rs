@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::numeric::{Block, Format};
+use crate::numeric::Format;
 use crate::problem::{Problem, Result, syntax};
 use crate::text::{Cursor, is_name_byte, show};
 
@@ -110,33 +110,6 @@ pub(crate) struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    /// Applies what follows a `-D`.
-    pub(crate) fn define(
-        &mut self,
-        definition: &'a str,
-        declarations: &mut Declarations<'a>,
-    ) -> Result<()> {
-        let Some((target, value)) = definition.split_once('=') else {
-            return syntax("`=` is missing");
-        };
-        if let Some(target) = target.strip_prefix('#') {
-            let block = Block::parse_definition(target.as_bytes(), value.as_bytes(), declarations)?;
-            let (Some(name), Some(expression)) = (block.defines, block.expression) else {
-                return syntax("the value is missing");
-            };
-            self.set_number(name, Some(expression.evaluate(self)?));
-        } else {
-            let name = Name::assignable(target.as_bytes())?;
-            declarations.define_string(name)?;
-            // Of two definitions, the first counts.
-            self.scope_mut(name)
-                .strings
-                .entry(name)
-                .or_insert_with(|| value.into());
-        }
-        Ok(())
-    }
-
     pub(crate) fn string(&self, name: Name<'a>) -> Result<&[u8]> {
         let value = self.scope(name).strings.get(&name);
         value.map(Vec::as_slice).ok_or_else(|| undefined(name))
@@ -152,7 +125,7 @@ impl<'a> Values<'a> {
         let value = self.scope(name).numbers.get(&name);
         value
             .ok_or_else(|| undefined(name))?
-            .ok_or_else(crate::numeric::too_large)
+            .ok_or_else(crate::problem::too_large)
     }
 
     pub(crate) fn set_string(&mut self, name: Name<'a>, value: &[u8]) {

@@ -14,8 +14,9 @@ use crate::coverage::{Coverage, Sight};
 use crate::generate::{Drawer, Sample};
 use crate::investigation::{Failure, Investigation, Witness};
 use crate::known::{self, Known};
-use crate::property::{Judge, Symptom, Trial};
+use crate::property::{Judge, Trial};
 use crate::relation::Relation;
+use crate::violation::Symptom;
 
 /// Batches double from the first size to the last, so that results start early. They do not depend
 /// on the number of workers, and so neither do the results.

@@ -14,8 +14,9 @@ use fwdcheck_trace::{Quirk, Quirks, Scenario, Step};
 use serde::Serialize;
 
 use crate::generate::{Drawer, Sample};
-use crate::property::{Judge, Mistakes, Symptom, Trial, Violation};
+use crate::property::{Judge, Mistakes, Trial};
 use crate::shrink::{shrink_scenario, shrink_tree};
+use crate::violation::{Symptom, Violation};
 
 /// Runs that shrinking one failure may take, in each of its two stages.
 const BUILT_IN_RUNS: usize = 1000;

@@ -8,7 +8,7 @@ use fwdcheck_accepted::{Baseline, Entry, Key};
 use fwdcheck_toolchain::{BuiltIn, ToolchainError};
 use fwdcheck_trace::{NotJudged, Obstacle, Scenario};
 
-use crate::property::Violation;
+use crate::violation::Violation;
 
 const MODEL: &str = "model";
 

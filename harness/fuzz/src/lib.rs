@@ -12,6 +12,7 @@ mod known;
 mod property;
 mod relation;
 mod shrink;
+mod violation;
 
 use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
 
@@ -20,8 +21,8 @@ pub use coverage::Coverage;
 pub use identify::{Identity, identify, written_probes};
 pub use investigation::Failure;
 pub use known::Known;
-pub use property::{Symptom, Violation};
 pub use relation::Relation;
+pub use violation::{Symptom, Violation};
 
 /// The model of a scenario's last step.
 fn model_of(scenario: &Scenario) -> OffloadModel {

@@ -1,18 +1,16 @@
-//! What must hold of a command line, and how it can fail to.
+//! What must hold of a command line.
 
 use fwdcheck_ocloc::Release as OclocRelease;
-use fwdcheck_rules::{
-    Change, ChangeKind, Delivery, Device, Finding, Hop, Rule, Severity, findings,
-};
+use fwdcheck_rules::{Change, ChangeKind, Delivery, Finding, Rule, findings};
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
-use fwdcheck_trace::{NotJudged, OffloadModel, Scenario, Trace, Triple};
-use serde::Serialize;
+use fwdcheck_trace::{Scenario, Trace};
 
 use crate::coverage::Sight;
 use crate::generate::Build;
 use crate::is_unsupported;
 use crate::known::{self, Known};
 use crate::relation::Relation;
+use crate::violation::{Symptom, Violation, of_change, of_finding};
 
 /// A command line to judge by the rules, or against another that should mean the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,66 +38,6 @@ impl From<Scenario> for Trial {
         Self {
             scenario,
             against: None,
-        }
-    }
-}
-
-/// A violation without its particulars: what shrinking keeps the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct Symptom {
-    pub rule: Rule,
-    pub severity: Severity,
-    /// Set if no rule objects to either command line, and only their comparison fails.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub relation: Option<Relation>,
-    pub model: OffloadModel,
-    pub hop: Hop,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub backend: Option<Triple>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Violation {
-    #[serde(flatten)]
-    pub symptom: Symptom,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub option: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub device: Option<Device>,
-    pub message: String,
-}
-
-impl Violation {
-    fn is_same_fault(&self, other: &Self) -> bool {
-        let [a, b] =
-            [self, other].map(|it| (it.symptom.rule, it.symptom.severity, &it.option, &it.device));
-        a == b
-    }
-
-    fn not_judged(why: &NotJudged, model: OffloadModel) -> Self {
-        Self {
-            symptom: Symptom {
-                rule: Rule::Rejected,
-                severity: Severity::Error,
-                relation: None,
-                model,
-                hop: Hop::Driver,
-                backend: None,
-            },
-            option: None,
-            device: None,
-            message: format!("this command line is no longer judged: {}", why.reason),
-        }
-    }
-
-    /// For a symptom that a real compiler showed once and not again, as when it crashes by chance.
-    pub(crate) fn unrepeatable(symptom: Symptom) -> Self {
-        Self {
-            symptom,
-            option: None,
-            device: None,
-            message: "the compiler failed on this command line, but does not do so every time"
-                .to_owned(),
         }
     }
 }
@@ -298,54 +236,5 @@ impl Mistakes {
                 ineffective_flags: findings(scenario, &trace, ocloc).len(),
             },
         )
-    }
-}
-
-fn backend_of(device: Option<&Device>) -> Option<Triple> {
-    device.map(|device| Triple::parse(&device.to_string()).unwrap_or(Triple::Gpu))
-}
-
-fn of_finding(finding: Finding, model: OffloadModel) -> Violation {
-    Violation {
-        symptom: Symptom {
-            rule: finding.rule,
-            severity: finding.severity,
-            relation: None,
-            model,
-            hop: finding.hop,
-            backend: backend_of(finding.device.as_ref()),
-        },
-        option: finding.option,
-        device: finding.device,
-        message: finding.message,
-    }
-}
-
-fn of_change(change: Change, relation: Relation, model: OffloadModel) -> Violation {
-    let (rule, hop) = match change.kind {
-        ChangeKind::NewFails | ChangeKind::OldFails => (Rule::Rejected, Hop::Backend),
-        ChangeKind::DeviceLost | ChangeKind::DeviceGained => (Rule::WrongDevice, Hop::Backend),
-        ChangeKind::OptionGained => (Rule::Leaked, Hop::Backend),
-        ChangeKind::Library => (Rule::DeviceDisagreement, Hop::DeviceLink),
-        ChangeKind::PostLinkTarget => (Rule::DeviceDisagreement, Hop::PostLink),
-        _ => (Rule::Lost, Hop::Backend),
-    };
-    let rule = match relation {
-        Relation::Respelt => Rule::Spelling,
-        Relation::OverriddenDevice if rule != Rule::WrongDevice => Rule::DeviceDisagreement,
-        _ => rule,
-    };
-    Violation {
-        symptom: Symptom {
-            rule,
-            severity: Severity::Error,
-            relation: Some(relation),
-            model,
-            hop,
-            backend: backend_of(change.device.as_ref()),
-        },
-        option: change.option,
-        device: change.device,
-        message: format!("{}, {}", relation.description(), change.message),
     }
 }

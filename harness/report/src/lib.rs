@@ -1,9 +1,10 @@
-//! Reports of runs, checks and audits: terminal, triage, JUnit, GitHub and HTML.
+//! Reports of runs, checks and audits: terminal, JUnit, GitHub and HTML.
 
 mod audit;
 mod check_text;
 mod diff_text;
 mod github;
+mod groups;
 mod html;
 mod inspect;
 mod junit;
@@ -13,12 +14,13 @@ mod run;
 mod run_diff;
 mod saved;
 mod text;
-mod triage;
 
 pub use audit::write_audit;
 pub use check_text::{Checked, write_check};
 pub use diff_text::write_diff;
+pub use fwdcheck_triage::{AcceptError, Accepted, Aspect, Group, GroupId, GroupKind, Triage};
 pub use github::{summary, write_annotations};
+pub use groups::write_groups;
 pub use html::{audit_page, run_page};
 pub use inspect::{Detail, write_binary_diff, write_inspection};
 pub use junit::junit;
@@ -28,4 +30,3 @@ pub use run::{write_builds, write_case, write_counts, write_results};
 pub use run_diff::{changed_entries, write_snapshot_diff};
 pub use saved::{Merged, RunSize, Saved, merge};
 pub use text::printable;
-pub use triage::{AcceptError, Accepted, Aspect, Group, GroupId, GroupKind, Triage, write_groups};

@@ -6,7 +6,7 @@ use fwdcheck_runner::{CaseResult, Status};
 use fwdcheck_trace::Quirk;
 
 use crate::text::counted;
-use crate::triage::{self, Triage};
+use fwdcheck_triage::{self as triage, Triage};
 
 /// The results of one or several toolchains, with their triage.
 pub struct Overview<'a> {

@@ -1,18 +1,10 @@
 //! Small things that all reports do to text.
 
-use std::borrow::Cow;
+pub use fwdcheck_triage::clipped;
 
 /// `1 case`, `2 cases`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// At most `limit` characters and an ellipsis.
-pub fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
-        None => text.into(),
-    }
 }
 
 /// Spells out what XML forbids and nobody can see, as `\u{1b}`. Line feeds stay.

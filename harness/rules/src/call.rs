@@ -6,7 +6,7 @@ use crate::intent::request::Channel;
 
 /// What one target's code is built with.
 #[derive(Debug)]
-pub struct Call<'a> {
+pub struct BackendCall<'a> {
     pub chain: Chain<'a>,
     /// An AOT compiler's arguments, or the words of an image's compile options.
     pub backend: Vec<&'a str>,
@@ -16,12 +16,12 @@ pub struct Call<'a> {
     post_link: Option<&'a Job>,
 }
 
-pub fn calls(trace: &Trace) -> Vec<Call<'_>> {
+pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
     let is_combined = |job: &Job| job.values("-target=").nth(1).is_some();
     let chains = trace.chains().into_iter();
     let mut calls: Vec<_> = chains
         .filter(|chain| chain.triple.is_spir_aot() || !is_combined(chain.backend))
-        .map(|chain| Call::new(chain, &chain.backend.args))
+        .map(|chain| BackendCall::new(chain, &chain.backend.args))
         .collect();
     for (index, job) in trace.jobs.iter().enumerate() {
         if job.tool == Tool::OffloadWrapper && is_combined(job) {
@@ -32,7 +32,7 @@ pub fn calls(trace: &Trace) -> Vec<Call<'_>> {
 }
 
 /// With `-fsycl-link` one offload wrapper embeds all targets, in the order of their post-link jobs.
-fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item = Call<'a>> {
+fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item = BackendCall<'a>> {
     let in_step = earlier.iter().rev().take_while(|e| e.step == job.step);
     let mut rest = &earlier[earlier.len() - in_step.count()..];
     // A target's jobs start with the link of its libraries, before its post-link job.
@@ -52,11 +52,11 @@ fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item =
                 wrapper: None,
                 triple,
             };
-            (!triple.is_spir_aot()).then(|| Call::new(chain, args))
+            (!triple.is_spir_aot()).then(|| BackendCall::new(chain, args))
         })
 }
 
-impl<'a> Call<'a> {
+impl<'a> BackendCall<'a> {
     fn new(chain: Chain<'a>, args: &'a [String]) -> Self {
         let embedded = |prefix: &str| -> Vec<&str> {
             let values = args.iter().filter_map(|arg| arg.strip_prefix(prefix));

@@ -5,7 +5,7 @@ use fwdcheck_ocloc::Release;
 use fwdcheck_trace::{Trace, Triple};
 use serde::{Deserialize, Serialize};
 
-use crate::call::{Call, calls};
+use crate::call::{BackendCall, calls};
 use crate::intent::request::Channel;
 use crate::settings::settings;
 use crate::{Device, gpu};
@@ -75,7 +75,11 @@ impl Received {
     }
 
     /// What `call` delivers if its backend gets `args`, or ocloc's refusal.
-    pub(crate) fn by_call(call: &Call, args: &[&str], ocloc: Release) -> Result<Vec<Self>, String> {
+    pub(crate) fn by_call(
+        call: &BackendCall,
+        args: &[&str],
+        ocloc: Release,
+    ) -> Result<Vec<Self>, String> {
         let owned = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();
         let of_words = |words: &[&str]| without_repeats(settings(&words.join(" ")));
         let received = |device, options, internal_options| Self {

@@ -7,37 +7,54 @@ use fwdcheck_devices::IpVersion;
 use fwdcheck_trace::Triple;
 use serde::{Deserialize, Serialize};
 
-use crate::excerpt::shortened;
-
 /// An Intel GPU, in whatever spelling it was named, or the one receiver of any other triple.
 ///
 /// In JSON it is its name: `pvc`, `acm-g10`, `spir64_x86_64`, `spir64`. A finding on a call for
 /// several GPUs, or for one that ocloc does not know, names the `-device` value as typed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Device(Cow<'static, str>);
+#[serde(from = "String", into = "String")]
+pub struct Device {
+    name: Cow<'static, str>,
+    triple: Triple,
+}
+
+impl From<String> for Device {
+    fn from(name: String) -> Self {
+        let triple = Triple::parse(&name).unwrap_or(Triple::Gpu);
+        let name = name.into();
+        Self { name, triple }
+    }
+}
+
+impl From<Device> for String {
+    fn from(device: Device) -> Self {
+        device.name.into_owned()
+    }
+}
 
 impl From<IpVersion> for Device {
     fn from(ip: IpVersion) -> Self {
-        Self(
-            ip.name()
-                .map_or_else(|| ip.to_string().into(), Cow::Borrowed),
-        )
+        let name = (ip.name()).map_or_else(|| ip.to_string().into(), Cow::Borrowed);
+        let triple = Triple::Gpu;
+        Self { name, triple }
     }
 }
 
 impl From<Triple> for Device {
     fn from(triple: Triple) -> Self {
-        Self(triple.short_name().into())
+        let name = triple.short_name().into();
+        Self { name, triple }
     }
 }
 
 impl Device {
     pub(crate) fn as_typed(value: &str) -> Self {
-        Self(value.to_owned().into())
+        let (name, triple) = (value.to_owned().into(), Triple::Gpu);
+        Self { name, triple }
     }
 
-    pub(crate) fn triple(&self) -> Triple {
-        Triple::parse(&self.0).unwrap_or(Triple::Gpu)
+    pub fn triple(&self) -> Triple {
+        self.triple
     }
 
     /// Its name in a sentence: "DG1", "the JIT image".
@@ -45,13 +62,13 @@ impl Device {
         let is_name = |name: &str| {
             name.starts_with(char::is_alphabetic) && !name.contains(['_', ',', ':', ' '])
         };
-        match Triple::parse(&self.0) {
-            Some(Triple::Gpu) => self.to_string(),
-            Some(Triple::Cpu) => "the CPU backend".to_owned(),
-            Some(triple) if triple.is_jit() => "the JIT image".to_owned(),
-            Some(triple) => format!("the {} image", triple.short_name()),
-            None if is_name(&self.0) => shortened(&self.0, 40).to_uppercase(),
-            None => format!("`{}`", shortened(&self.0, 40)),
+        match self.triple {
+            Triple::Gpu if self.name == Triple::Gpu.short_name() => self.to_string(),
+            Triple::Gpu if is_name(&self.name) => shortened(&self.name, 40).to_uppercase(),
+            Triple::Gpu => format!("`{}`", shortened(&self.name, 40)),
+            Triple::Cpu => "the CPU backend".to_owned(),
+            triple if triple.is_jit() => "the JIT image".to_owned(),
+            triple => format!("the {} image", triple.short_name()),
         }
     }
 
@@ -72,6 +89,14 @@ impl Device {
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+        f.pad(&self.name)
+    }
+}
+
+/// `text`, or its start.
+pub fn shortened(text: &str, width: usize) -> String {
+    match text.char_indices().nth(width) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
     }
 }

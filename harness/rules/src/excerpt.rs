@@ -2,20 +2,13 @@
 
 use std::ops::Range;
 
+pub use crate::device::shortened;
 use fwdcheck_trace::words;
 
 /// Columns that a waypoint's text should fit in.
 const WIDTH: usize = 76;
 /// Past this many characters even the option itself is shortened.
 const LONGEST: usize = 240;
-
-/// `text`, or its start.
-pub fn shortened(text: &str, width: usize) -> String {
-    match text.char_indices().nth(width) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
 
 /// A token as a shell would take it.
 pub fn quoted(token: &str) -> String {

@@ -11,7 +11,7 @@ use fwdcheck_trace::{
     FailureKind, Job, LinkedFile, LinkedImage, Mark, Trace, Triple, Witness, words,
 };
 
-use crate::call::{Call, calls};
+use crate::call::{BackendCall, calls};
 use crate::intent::request::Channel;
 use crate::{ChangeKind, Delivery, Device, Finding, Hop, Received, Rule, Severity, Waypoint, gpu};
 
@@ -87,10 +87,10 @@ fn finding(rule: Rule, device: Option<Device>, message: String) -> Finding {
 }
 
 /// An image, and the call that made it.
-type Made<'a> = (&'a LinkedImage, Option<Call<'a>>);
+type Made<'a> = (&'a LinkedImage, Option<BackendCall<'a>>);
 
 /// All that a backend is given. `-q` only makes ocloc quiet.
-fn given<'a>(call: &Call<'a>) -> (Triple, Vec<&'a str>, Vec<&'a str>) {
+fn given<'a>(call: &BackendCall<'a>) -> (Triple, Vec<&'a str>, Vec<&'a str>) {
     let mut args = call.backend.clone();
     args.retain(|arg| call.triple() != Triple::Gpu || !matches!(*arg, "-q" | "-qq"));
     (
@@ -107,7 +107,7 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn received(&self, call: &Call<'_>) -> Vec<Received> {
+    fn received(&self, call: &BackendCall<'_>) -> Vec<Received> {
         let mut received = Received::by_call(call, &call.backend, self.ocloc).unwrap_or_default();
         for one in &mut received {
             one.step = 0;
@@ -119,7 +119,7 @@ impl Judge<'_> {
         received
     }
 
-    fn device(&self, call: &Call<'_>) -> Device {
+    fn device(&self, call: &BackendCall<'_>) -> Device {
         let value = call.devices().last();
         value.map_or(call.triple().into(), |it| {
             gpu::Selection::of(it, self.ocloc).as_one_device(it)
@@ -127,13 +127,13 @@ impl Judge<'_> {
     }
 
     /// Each call of this step must have an image, and each image a call of this step or an earlier one.
-    fn options(&mut self, announced: &[Call<'_>], images: &[Made<'_>]) {
+    fn options(&mut self, announced: &[BackendCall<'_>], images: &[Made<'_>]) {
         let step = self.program.step;
         let made = || images.iter().filter_map(|(_, call)| call.as_ref());
         let missing: Vec<_> = (announced.iter().filter(|call| call.step() == step))
             .filter(|call| made().all(|other| given(other) != given(call)))
             .collect();
-        let is_announced = |call: &&Call<'_>| {
+        let is_announced = |call: &&BackendCall<'_>| {
             (announced.iter()).any(|other| other.step() <= step && given(other) == given(call))
         };
         let unannounced: Vec<_> = made().filter(|call| !is_announced(call)).collect();
@@ -141,8 +141,8 @@ impl Judge<'_> {
             received: calls.iter().flat_map(|call| self.received(call)).collect(),
             failures: Vec::new(),
         });
-        let waypoints = |calls: &[&Call<'_>], label, first_bad| -> Vec<_> {
-            let waypoint = |call: &&Call<'_>| Waypoint {
+        let waypoints = |calls: &[&BackendCall<'_>], label, first_bad| -> Vec<_> {
+            let waypoint = |call: &&BackendCall<'_>| Waypoint {
                 first_bad,
                 ..Waypoint::new(Hop::Backend, label, as_text(call.chain.backend))
             };
@@ -176,7 +176,8 @@ impl Judge<'_> {
             .next()
             .filter(|_| found.is_empty())
         {
-            let count = |calls: &[&Call<'_>]| calls.first().map_or(0, |call| given(call).1.len());
+            let count =
+                |calls: &[&BackendCall<'_>]| calls.first().map_or(0, |call| given(call).1.len());
             let rule = if count(&unannounced) > count(&missing) {
                 Rule::Duplicated
             } else {
@@ -196,7 +197,7 @@ impl Judge<'_> {
     }
 
     /// One image must hold what it lists, and code that was compiled for its own device.
-    fn image(&mut self, image: &LinkedImage, call: Option<&Call<'_>>, judges_gpus: bool) {
+    fn image(&mut self, image: &LinkedImage, call: Option<&BackendCall<'_>>, judges_gpus: bool) {
         let device = call.map_or(image.triple.into(), |call| self.device(call));
         let mut report = |rule, what: String| {
             let message = format!("in the linked program, {what}");
@@ -236,8 +237,9 @@ impl Judge<'_> {
                 && !built.is_empty()
                 && meant.is_some_and(|it| !it.gpus().is_empty() && !it.gpus().iter().any(is_built))
         };
-        let is_astray = |mark: &&Mark| mark.triple != image.triple || is_for_another_gpu(mark);
-        if let Some(mark) = image.kernels.iter().find(is_astray) {
+        let is_in_wrong_image =
+            |mark: &&Mark| mark.triple != image.triple || is_for_another_gpu(mark);
+        if let Some(mark) = image.kernels.iter().find(is_in_wrong_image) {
             let target = mark.target.as_deref().unwrap_or(mark.triple.short_name());
             let what = format!(
                 "{} gets the code that was compiled for {target}",
@@ -248,8 +250,8 @@ impl Judge<'_> {
     }
 
     /// Each call of this step must get each source's kernels, and no more often than it is announced.
-    fn kernels(&mut self, announced: &[Call<'_>], images: &[Made<'_>]) {
-        let mut alike = BTreeMap::<_, Vec<&Call<'_>>>::new();
+    fn kernels(&mut self, announced: &[BackendCall<'_>], images: &[Made<'_>]) {
+        let mut alike = BTreeMap::<_, Vec<&BackendCall<'_>>>::new();
         for call in announced
             .iter()
             .filter(|call| call.step() == self.program.step)

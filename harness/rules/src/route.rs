@@ -7,7 +7,7 @@ use fwdcheck_trace::dialect::IMPLIED_OPTION;
 use fwdcheck_trace::dialect::{Dialect, Slot};
 use fwdcheck_trace::{Job, Triple, words};
 
-use crate::intent::flags::Target;
+use crate::intent::flags::TargetName;
 use crate::intent::request::{Channel, Request};
 
 /// The keys of one `--image=`, as the packager reads them.
@@ -36,13 +36,13 @@ impl<'a> Image<'a> {
         let ranked = of_triple.filter_map(|image| {
             let arch = image.arch();
             let rank = match request.listed.target {
-                Target::Arch(own) if Arch::named(arch) == Some(own) => 0,
-                Target::Arch(_) if arch == hint.unwrap_or("generic") => 1,
-                Target::Arch(_) => return None,
-                Target::Triple(_) if arch == "generic" => 0,
-                Target::Triple(_) if Some(arch) == hint => 1,
-                Target::Triple(_) if Arch::named(arch).is_none() => 2,
-                Target::Triple(_) => return None,
+                TargetName::Arch(own) if Arch::named(arch) == Some(own) => 0,
+                TargetName::Arch(_) if arch == hint.unwrap_or("generic") => 1,
+                TargetName::Arch(_) => return None,
+                TargetName::Triple(_) if arch == "generic" => 0,
+                TargetName::Triple(_) if Some(arch) == hint => 1,
+                TargetName::Triple(_) if Arch::named(arch).is_none() => 2,
+                TargetName::Triple(_) => return None,
             };
             Some((rank, image))
         });

@@ -167,3 +167,8 @@ impl fmt::Display for Problem {
         }
     }
 }
+
+pub(crate) fn aborted(message: impl ToString) -> Problem {
+    let message = message.to_string();
+    Problem::Aborted { message }
+}

@@ -8,8 +8,8 @@ use fwdcheck_trace::output::lossy_path;
 use fwdcheck_trace::{Job, NotJudged, Obstacle, OffloadModel, Scenario};
 use serde::{Deserialize, Serialize};
 
-use crate::baseline::Base;
 use crate::{Error, Mistake, Problem, Shard, Snapshot};
+use fwdcheck_toolchain::BuiltIn;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
@@ -352,4 +352,14 @@ impl CaseResult {
         };
         (self.status, self.reason) = (status, reason);
     }
+}
+
+/// The command lines that a baseline's edits of one case apply to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Base {
+    pub snapshot: Snapshot,
+    /// What they come from, unless that is the case's snapshot.
+    pub model: Option<BuiltIn>,
+    /// They are a model's, and without a pin the case's snapshot would count instead.
+    pub is_hidden_by_snapshot: bool,
 }

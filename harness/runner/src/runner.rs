@@ -11,9 +11,10 @@ use fwdcheck_trace::words::quote_shell;
 use fwdcheck_trace::{Job, NotJudged, Obstacle};
 
 use crate::baseline::{self, Base, Baseline};
-use crate::case::{CaseFile, Judgement, Plan, Setting};
-use crate::foreign::Site;
+use crate::case::{CaseFile, CasePlan, Judgement, Setting};
+use crate::foreign::{Setup, Site};
 use crate::paths::Paths;
+use crate::problem::aborted;
 use crate::suite::{Content, TestFile};
 use crate::{
     Build, Builds, Case, CaseResult, Error, Problem, Shard, Snapshot, SnapshotPlace, Suite,
@@ -64,7 +65,7 @@ pub struct Runner<'a> {
     /// For each home, the baseline, and its path unless it is embedded.
     pub(crate) baselines: Vec<(Baseline, Option<PathBuf>)>,
     /// Looked up for the first plain lit test.
-    pub(crate) site: OnceLock<Site>,
+    site: OnceLock<Site>,
     /// What a baseline that this run writes takes in place of snapshots.
     pub(crate) nearest_model: Option<BuiltIn>,
     /// The ids of the cases that are really built for their paths, once they are chosen.
@@ -194,7 +195,16 @@ impl<'a> Runner<'a> {
         };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &file.content {
             Content::Own(own) => self.run_own(case, own, &mut result),
-            Content::Foreign(test) => test.run(self, &file.path, &may_be_known, &mut result),
+            Content::Foreign(test) => {
+                let setup = Setup {
+                    toolchain: self.toolchain,
+                    features: &self.features,
+                    substitutions: &self.options.substitutions,
+                    timeout: self.options.timeout,
+                };
+                let site = self.site.get_or_init(|| Site::of(setup));
+                test.run(setup, site, &file.path, &may_be_known, &mut result);
+            }
             Content::Unreadable(error) => result.add([aborted(error)]),
         }));
         if let Err(payload) = outcome {
@@ -335,7 +345,7 @@ impl<'a> Runner<'a> {
     fn compare(
         &self,
         home: usize,
-        plan: &Plan<'_>,
+        plan: &CasePlan<'_>,
         actual: Snapshot,
         result: &mut CaseResult,
     ) -> Result<Option<Problem>, Error> {
@@ -390,9 +400,4 @@ impl<'a> Runner<'a> {
             None => Problem::Snapshot { expected, actual },
         }))
     }
-}
-
-pub(crate) fn aborted(message: impl ToString) -> Problem {
-    let message = message.to_string();
-    Problem::Aborted { message }
 }

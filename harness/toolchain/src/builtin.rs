@@ -1,9 +1,11 @@
-//! The Rust driver and wrapper, joined into a toolchain.
+//! A built-in toolchain by its name: a release, with quirks switched or a fault seeded.
 
+use fwdcheck_pipeline::faults::SeededFault;
+use fwdcheck_pipeline::{Pipeline, Program, ProgramOutput, Surroundings};
+use fwdcheck_quirks::Release;
 use fwdcheck_trace::{Quirk, Quirks, nearest};
 
-use crate::faults::SeededFault;
-use crate::{Release, ToolchainError};
+use crate::ToolchainError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BuiltIn {
@@ -100,12 +102,32 @@ impl BuiltIn {
         needed.quirks.iter().collect()
     }
 
+    pub(crate) fn pipeline(&self) -> Pipeline {
+        let Self { quirks, fault, .. } = *self;
+        Pipeline { quirks, fault }
+    }
+
     /// The name that the driver's diagnostics start with.
     pub fn driver_name(&self) -> &'static str {
-        if self.quirks.has(Quirk::IntelDriver) {
-            "icpx"
-        } else {
-            "clang++"
+        self.pipeline().driver_name()
+    }
+
+    /// The program's file name in this release.
+    pub fn program_name(&self, program: Program) -> &'static str {
+        self.pipeline().program_name(program)
+    }
+
+    pub fn run_program(
+        &self,
+        program: Program,
+        args: &[String],
+        surroundings: Surroundings<'_>,
+    ) -> ProgramOutput {
+        let mut title = self.name();
+        if self.release.is_modelled_from_source() {
+            title += "; modelled from source, not verified";
         }
+        self.pipeline()
+            .run_program(&title, program, args, surroundings)
     }
 }

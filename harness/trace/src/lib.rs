@@ -6,25 +6,25 @@ pub mod address;
 pub mod cl;
 pub mod command_line;
 pub mod dialect;
-pub mod input;
-pub mod output;
 pub mod response_files;
 
+mod failure;
 mod forwarding;
 mod job;
 mod not_judged;
-mod quirk;
 mod scenario;
 mod trace;
 mod triple;
 mod witness;
 
+pub use failure::{Complaint, Failure, FailureKind};
+pub use fwdcheck_files::{input, output};
 pub use fwdcheck_flags::{OffloadModel, words};
+pub use fwdcheck_quirks::{Quirk, Quirks};
 pub use job::{INSTALL_DIR, Job, TEMP_FILE, Tool};
 pub use not_judged::{NotJudged, Obstacle};
-pub use quirk::{Quirk, Quirks};
 pub use scenario::{ArchiveStep, Scenario, Step, target_flags};
-pub use trace::{Chain, Failure, FailureKind, Trace, Warning};
+pub use trace::{Chain, Trace, Warning};
 pub use triple::Triple;
 pub use witness::{BuildLine, LinkedFile, LinkedImage, Mark, Witness};
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Failure;
 use crate::{Job, OffloadModel, Tool, Triple};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,37 +21,6 @@ pub struct Warning {
     pub step: usize,
     /// The driver's words, without `icpx: warning: ` before and `[-Wname]` after them.
     pub message: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
-    pub step: usize,
-    pub kind: FailureKind,
-    /// The first error line, whole: `icpx: error: SYCL target is invalid: 'nope'`.
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FailureKind {
-    /// The driver refused the flags.
-    Refused,
-    /// The driver accepted the flags, and a tool that it ran failed.
-    ToolFailed,
-    /// A tool died or flooded its output.
-    Crashed,
-    TimedOut,
-    /// This installation cannot run the scenario, say for want of CUDA: it says nothing of the flags.
-    Unsupported,
-}
-
-impl Failure {
-    /// The message without the program's name, which differs between compilers.
-    pub fn reason(&self) -> &str {
-        self.message
-            .split_once("error: ")
-            .map_or(&self.message, |(_, reason)| reason)
-    }
 }
 
 /// The jobs that take one target's device code to its backend.

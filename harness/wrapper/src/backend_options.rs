@@ -5,7 +5,7 @@ use fwdcheck_trace::dialect::{Dialect, Recipient, TargetOptions};
 use fwdcheck_trace::words::{split_gnu, split_spaces};
 use fwdcheck_trace::{Quirk, Triple};
 
-use crate::chain::Target;
+use crate::chain::LinkTarget;
 use crate::{Image, WrapperError};
 
 fn at_spaces(text: &str) -> Vec<String> {
@@ -22,7 +22,7 @@ fn up_to_first_options(text: &str) -> Vec<String> {
     tokens
 }
 
-impl Target<'_> {
+impl LinkTarget<'_> {
     /// The image's options first, those of the command line last.
     pub fn user_options(&self) -> Result<TargetOptions, WrapperError> {
         let mut link_time = self.link_time_options();

@@ -14,7 +14,7 @@ use crate::arguments::Arguments;
 use crate::{Image, WrapperError};
 
 /// One (triple, arch) of a link.
-pub(crate) struct Target<'a> {
+pub(crate) struct LinkTarget<'a> {
     pub triple: Triple,
     /// At least one.
     pub images: &'a [&'a Image],
@@ -22,7 +22,7 @@ pub(crate) struct Target<'a> {
     pub quirks: Quirks,
 }
 
-pub(crate) fn run(target: &Target<'_>, jobs: &mut Vec<Job>) -> Result<(), WrapperError> {
+pub(crate) fn run(target: &LinkTarget<'_>, jobs: &mut Vec<Job>) -> Result<(), WrapperError> {
     let triple = target.triple;
     let mut user = target.user_options()?;
     if triple.is_spir()
@@ -84,7 +84,7 @@ pub(crate) fn run(target: &Target<'_>, jobs: &mut Vec<Job>) -> Result<(), Wrappe
 
 const OCLOC_FILES: &[&str] = &["-output", TEMP_FILE, "-file", TEMP_FILE];
 
-impl Target<'_> {
+impl LinkTarget<'_> {
     /// The flags of every step count; only here are the devices known that are really built.
     fn implied_options(&self, selection: &Selection) -> Vec<String> {
         let is_lost = !self.triple.is_spir_aot() && self.quirks.has(Quirk::JitImageOptionsLost);

@@ -1,6 +1,7 @@
 //! Recording what a line of a build does. No command is ever run.
 
 mod arguments;
+mod origin;
 mod pasted;
 mod program;
 mod response_files;
@@ -9,44 +10,16 @@ mod shell;
 use std::borrow::Cow;
 
 use arguments::{Action, Arguments, FlagWords};
+pub use origin::Root;
 pub use pasted::steps_of_pasted;
 pub use program::is_mentioned;
 use response_files::ResponseFiles;
-pub use response_files::Root;
 pub use shell::{Shell, Word};
 
-use crate::build::{Archive, Build, Command, FileId, Kind, Link, Output, Purpose};
+pub use self::origin::Origin;
+use crate::build::{Archive, Build, Command, FileId, Kind, Link, Output};
 use crate::flags::Spelling;
 use crate::{AuditError, Cause, Place, Unresolved, paths};
-
-/// Where a line stands, and where it ran.
-#[derive(Clone, Copy)]
-pub struct Origin<'a> {
-    pub place: &'a Place,
-    /// The lines and variables that it was put together from, to tell where a flag stands.
-    pub pieces: &'a [(Place, &'a str)],
-    pub directory: &'a str,
-    pub root: &'a Root,
-    pub purpose: Purpose,
-    /// The name and content of a response file that the build tool would write for it.
-    pub response_file: Option<(&'a str, &'a str)>,
-    /// Why the line is known to lack its end.
-    pub cut_off: Option<&'a str>,
-}
-
-impl<'a> Origin<'a> {
-    pub fn new(place: &'a Place, directory: &'a str, root: &'a Root, purpose: Purpose) -> Self {
-        Self {
-            place,
-            pieces: &[],
-            directory,
-            root,
-            purpose,
-            response_file: None,
-            cut_off: None,
-        }
-    }
-}
 
 /// What a line means for those that follow it.
 #[derive(Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use fwdcheck_flags::{InputKind, Syntax, words};
 use fwdcheck_trace::Step;
 
-use super::program::{self, Compiler, Program};
+use super::program::{self, Compiler, Executable};
 use super::{arguments, shell};
 
 /// The steps that `args` mean. Without a compiler's name in front, they are one step as they are.
@@ -30,9 +30,9 @@ fn step_of(words: &[shell::Word]) -> Option<Step> {
     let (program, at) = program::find(words)?;
     let (name, rest) = (&words[at].text, &words[at + 1..]);
     let before = match program {
-        Program::Archiver => [Some("ar"), None],
-        Program::Librarian => return None,
-        Program::Compiler(compiler) => [
+        Executable::Archiver => [Some("ar"), None],
+        Executable::Librarian => return None,
+        Executable::Compiler(compiler) => [
             arguments::spelling(program, name, rest).marker(),
             matches!(compiler, Compiler::Dpcpp | Compiler::DpcppCl).then_some("-fsycl"),
         ],

@@ -6,7 +6,7 @@ use super::shell::Word;
 use crate::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Program {
+pub enum Executable {
     Compiler(Compiler),
     /// `ar` and its like.
     Archiver,
@@ -30,7 +30,7 @@ pub enum Compiler {
     HostCl,
 }
 
-impl Program {
+impl Executable {
     fn named(path: &str) -> Option<Self> {
         let file = paths::file_name(path);
         let stem = [".exe", ".bat"]
@@ -76,7 +76,7 @@ impl Program {
 pub fn is_mentioned(line: &str) -> bool {
     line.split_whitespace().any(|word| {
         let word = word.trim_matches('"');
-        Program::named(word).is_some()
+        Executable::named(word).is_some()
             || word.starts_with(['$', '%'])
             || matches!(word, "cd" | "-fsycl")
     })
@@ -125,7 +125,7 @@ const CMAKE_LAUNCHERS: &[&str] = &[
 ///
 /// Whatever comes before that name is taken for a launcher (`ccache`, `VAR=x`, `cmake -E env`, a
 /// site's own script) or for a prefix of the log, so that none has to be known.
-pub fn find(words: &[Word]) -> Option<(Program, usize)> {
+pub fn find(words: &[Word]) -> Option<(Executable, usize)> {
     let text = |index: usize| words.get(index).map_or("", |word| &*word.text);
     let first = paths::file_name(text(0));
     let is_cmake_alone = matches!(first, "cmake" | "cmake.exe")
@@ -145,15 +145,15 @@ pub fn find(words: &[Word]) -> Option<(Program, usize)> {
         if text(index).starts_with('-') || is_assignment(text(index)) {
             continue;
         }
-        let Some(program) = Program::named(text(index)) else {
+        let Some(program) = Executable::named(text(index)) else {
             continue;
         };
         // `kokkos_launch_compiler icpx icpx …` and `mpicxx icpx …` name two in a row.
         let is_followed_by_tool =
-            !text(index + 1).starts_with('-') && Program::named(text(index + 1)).is_some();
+            !text(index + 1).starts_with('-') && Executable::named(text(index + 1)).is_some();
         let is_prose = index > 0
             && last_option <= Some(index)
-            && program != Program::Archiver
+            && program != Executable::Archiver
             && !names_input(text(index + 1));
         if !is_followed_by_tool && !is_prose {
             return Some((program, index));
@@ -163,7 +163,7 @@ pub fn find(words: &[Word]) -> Option<(Program, usize)> {
 }
 
 /// `$CXX -fsycl …`, or a wrapper script of any name.
-fn unknown_compiler(words: &[Word]) -> Option<(Program, usize)> {
+fn unknown_compiler(words: &[Word]) -> Option<(Executable, usize)> {
     let index = words
         .iter()
         .position(|word| word.text.starts_with('-'))?
@@ -174,22 +174,23 @@ fn unknown_compiler(words: &[Word]) -> Option<(Program, usize)> {
         .any(|word| !word.text.starts_with('-') && word.text.contains('.'));
     let name = words.iter().position(|word| !is_assignment(&word.text))?;
     if has_file && !is_prose && name <= index {
-        return Some((Program::Compiler(Compiler::Gnu), name));
+        return Some((Executable::Compiler(Compiler::Gnu), name));
     }
     let compiler = glued_compiler(&words[..=index]).filter(|_| has_file)?;
     Some((compiler, index))
 }
 
 /// `make -j` may print a command into the middle of another job's line: `Building x.oicpx -fsycl`.
-fn glued_compiler(words: &[Word]) -> Option<Program> {
+fn glued_compiler(words: &[Word]) -> Option<Executable> {
     const PROGRESS: [&str; 5] = ["Building", "Built", "Generating", "Linking", "Scanning"];
     const LONGEST_NAME: usize = 16;
     let last = &words.last()?.text;
     let starts = last.char_indices().rev().take(LONGEST_NAME);
-    let named = starts.filter_map(|(start, _)| Program::of_name(&last[start..]));
-    let offloads = |it: &Program| matches!(it, Program::Compiler(it) if !matches!(it, Compiler::Host | Compiler::HostCl));
+    let named = starts.filter_map(|(start, _)| Executable::of_name(&last[start..]));
+    let offloads = |it: &Executable| matches!(it, Executable::Compiler(it) if !matches!(it, Compiler::Host | Compiler::HostCl));
     let follows_progress = PROGRESS.contains(&&*words[0].text);
-    (named.filter(offloads).last()).or(follows_progress.then_some(Program::Compiler(Compiler::Gnu)))
+    (named.filter(offloads).last())
+        .or(follows_progress.then_some(Executable::Compiler(Compiler::Gnu)))
 }
 
 fn names_input(word: &str) -> bool {

@@ -11,22 +11,6 @@ use super::{Origin, Shell, Word};
 use crate::flags::Spelling;
 use crate::{AuditError, paths};
 
-/// A build's top folder: under the name that its commands know, and where it is now.
-#[derive(Clone, Debug, Default)]
-pub struct Root {
-    /// Empty if the input does not tell.
-    pub recorded: String,
-    pub actual: PathBuf,
-}
-
-impl Root {
-    /// Where to find a path of the build today.
-    pub fn locate(&self, path: &str) -> PathBuf {
-        let inside = Path::new(path).strip_prefix(&self.recorded);
-        self.actual.join(inside.unwrap_or(Path::new(path)))
-    }
-}
-
 /// Reads each file once, as thousands of commands may share it.
 #[derive(Default)]
 pub struct ResponseFiles {

@@ -10,7 +10,7 @@ use fwdcheck_trace::command_line::InputKind;
 use self::contents::{Collector, Contents};
 use crate::build::{Build, CommandId, FileId, FlagSetId, Kind, Link, Purpose};
 use crate::flags::FlagSet;
-use crate::plan::Plan;
+use crate::plan::Recipe;
 use crate::{Cause, Place, Unresolved, paths};
 
 /// A link target before it is judged.
@@ -61,9 +61,9 @@ impl Unit {
         self.commands().nth(step.checked_sub(assumed)?)
     }
 
-    pub fn plan(&self, build: &Build) -> Plan {
+    pub fn plan(&self, build: &Build) -> Recipe {
         let flags = |command: &CommandId| build.flags_of(*command).clone();
-        let mut plan = Plan {
+        let mut plan = Recipe {
             compiles: self.compiles.iter().map(flags).collect(),
             link: self.link.as_ref().map(flags),
             link_has_source: self.shape == Shape::LinkHasSource,

@@ -12,6 +12,8 @@ use crate::build::Purpose;
 use crate::command::{Origin, Recorder, Root, Word};
 use crate::{AuditError, Place, paths};
 
+pub const DATABASE: &str = "compile_commands.json";
+
 /// Whether a text starts as a database does, and not as `[1/9] …`.
 pub fn starts_like_one(start: &[u8]) -> bool {
     let mut marks = start.iter().filter(|byte| !byte.is_ascii_whitespace());

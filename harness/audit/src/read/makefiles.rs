@@ -34,7 +34,9 @@ pub fn read_target(
     let inside = folder.strip_prefix(&root.actual).unwrap_or(folder);
     let inside = inside.ancestors().nth(2).unwrap_or(Path::new(""));
     let directory = paths::join(&makefile.root.recorded, &inside.to_string_lossy());
-    if !folder.join("build.make").is_file() && !root.actual.join(super::DATABASE).is_file() {
+    if !folder.join("build.make").is_file()
+        && !root.actual.join(super::database::DATABASE).is_file()
+    {
         makefile.compile_by_flags(&script, &directory, purpose, recorder)?;
     }
     log::read(

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use fwdcheck_trace::input;
 use walkdir::WalkDir;
 
+use self::database::DATABASE;
 use self::lines::Lines;
 pub use self::lines::name_of;
 use crate::build::{Build, Kind, Purpose};
@@ -20,7 +21,6 @@ use crate::command::{Recorder, Root};
 use crate::{AuditError, paths};
 
 const NINJA_FILE: &str = "build.ninja";
-const DATABASE: &str = "compile_commands.json";
 const CMAKE_CACHE: &str = "CMakeCache.txt";
 
 /// The commands of all inputs as one build, and remarks on the inputs.

@@ -2,7 +2,7 @@
 
 use fwdcheck_trace::{Tool, Trace, words};
 
-pub struct Call {
+pub struct GpuCall {
     /// The value of the last `-device`.
     pub device: String,
     pub options: Vec<OclocOption>,
@@ -43,7 +43,7 @@ impl OclocOption {
     }
 }
 
-pub fn of(trace: &Trace) -> Vec<Call> {
+pub fn of(trace: &Trace) -> Vec<GpuCall> {
     let call = |args: &[String]| {
         let (devices, mut options): (Vec<_>, Vec<_>) = parse(args)
             .into_iter()
@@ -51,7 +51,7 @@ pub fn of(trace: &Trace) -> Vec<Call> {
         let plumbing = ["-output", "-file", "-output_no_suffix", "-spirv_input"];
         options.retain(|option| !plumbing.iter().any(|name| option.is(name)));
         let device = devices.last()?.head.get(1)?.clone();
-        Some(Call { device, options })
+        Some(GpuCall { device, options })
     };
     trace
         .jobs_of(&Tool::Ocloc)
@@ -109,4 +109,10 @@ pub fn value(options: &[OclocOption]) -> String {
         }
     }
     words::join_gnu(&tokens)
+}
+
+/// What the moves know of the original build on the old side.
+pub struct Original {
+    pub calls: Vec<GpuCall>,
+    pub ocloc: fwdcheck_ocloc::Release,
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::calls::Original;
 use super::calls::{self, OclocOption};
-use super::moves::{GENERIC_GPU, Original, arch, is_alias, is_generic_gpu, rename_targets};
+use super::targets::{GENERIC_GPU, arch, is_alias, is_generic_gpu, rename_targets};
 use crate::flags::Flag;
-use crate::plan::Plan;
+use crate::plan::Recipe;
 
 fn is_gpu(target: &str) -> bool {
     is_alias(target) || is_generic_gpu(target)
@@ -27,7 +28,7 @@ fn flag_for(target: &str, options: &[OclocOption]) -> Flag {
     Flag::valued(format!("-Xsycl-target-{tool}={target}"), value)
 }
 
-pub fn one_word_each(plan: &mut Plan, _: &Original) {
+pub fn one_word_each(plan: &mut Recipe, _: &Original) {
     for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
         let tokens = flag.tokens();
         if may_reach_gpu(flag) && tokens.iter().any(|token| token.contains(' ')) {
@@ -36,7 +37,7 @@ pub fn one_word_each(plan: &mut Plan, _: &Original) {
     }
 }
 
-pub fn per_device_options(plan: &mut Plan, _: &Original) {
+pub fn per_device_options(plan: &mut Recipe, _: &Original) {
     for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
         let target = flag.addressee().filter(|_| flag.is_for_backend());
         let Some((target, device)) = target.zip(target.and_then(arch)) else {
@@ -54,7 +55,7 @@ pub fn per_device_options(plan: &mut Plan, _: &Original) {
 }
 
 /// On the old side the driver still implies them, and the new one pools them over all GPUs.
-pub fn implied_options_spelt_out(plan: &mut Plan, original: &Original) {
+pub fn implied_options_spelt_out(plan: &mut Recipe, original: &Original) {
     let Some(link) = &mut plan.link else { return };
     let flags = link.flags.iter().filter(|flag| may_reach_gpu(flag));
     let written = calls::parse(&flags.flat_map(Flag::tokens).collect::<Vec<_>>());
@@ -104,7 +105,7 @@ pub fn implied_options_spelt_out(plan: &mut Plan, original: &Original) {
     link.flags.insert(at, own_flag);
 }
 
-pub fn one_device_list(plan: &mut Plan, original: &Original) {
+pub fn one_device_list(plan: &mut Recipe, original: &Original) {
     let has_alias = plan
         .link
         .as_ref()

@@ -3,6 +3,7 @@
 mod calls;
 mod gpu_options;
 mod moves;
+mod targets;
 mod text;
 
 use std::collections::{HashMap, HashSet};
@@ -11,9 +12,10 @@ use fwdcheck_rules::{Change, ChangeKind, Delivery};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use fwdcheck_trace::{Trace, Triple};
 
-use self::moves::{MOVES, Move, Original};
-use crate::judge::Side;
-use crate::plan::Plan;
+use self::calls::Original;
+use self::moves::{MOVES, Move};
+use crate::plan::Recipe;
+use crate::question::Side;
 use crate::{Question, Rewrite};
 
 /// These bound the search on flags to which nearly every move applies, and on huge ones.
@@ -31,11 +33,11 @@ pub enum Found {
 }
 
 struct Candidate {
-    plan: Plan,
+    plan: Recipe,
     moves: Vec<&'static Move>,
 }
 
-pub fn search(question: &Question, plan: &Plan, old: &Trace) -> Result<Found, ToolchainError> {
+pub fn search(question: &Question, plan: &Recipe, old: &Trace) -> Result<Found, ToolchainError> {
     let original = Original {
         calls: calls::of(old),
         ocloc: question.ocloc,
@@ -111,13 +113,13 @@ struct Goal<'a> {
 }
 
 impl<'a> Goal<'a> {
-    fn of(original: &Plan, question: Question<'a>) -> Result<Self, ToolchainError> {
+    fn of(original: &Recipe, question: Question<'a>) -> Result<Self, ToolchainError> {
         let delivery = question.delivery(&original.scenario(), Side::Old)?;
         Ok(Self { question, delivery })
     }
 
     /// What still changes for JIT images on the new side, if `plan` meets the goal in all else.
-    fn jit_changes_left(&self, plan: &Plan) -> Result<Option<Vec<Change>>, ToolchainError> {
+    fn jit_changes_left(&self, plan: &Recipe) -> Result<Option<Vec<Change>>, ToolchainError> {
         let scenario = plan.scenario();
         let changes = |side| -> Result<_, ToolchainError> {
             let delivery = self.question.delivery(&scenario, side)?;
@@ -132,10 +134,7 @@ impl<'a> Goal<'a> {
             Ok(delivery.builds().then_some(changes))
         };
         let is_of_jit = |change: &Change| {
-            let triple = change
-                .device
-                .as_ref()
-                .and_then(|device| Triple::parse(&device.to_string()));
+            let triple = change.device.as_ref().map(|device| device.triple());
             triple.is_some_and(Triple::is_jit)
                 && !matches!(
                     change.kind,
@@ -152,7 +151,7 @@ impl<'a> Goal<'a> {
 }
 
 /// The plan itself, and then each distinct combination of moves, the smallest change first.
-fn candidates(plan: &Plan, original: &Original) -> Vec<Candidate> {
+fn candidates(plan: &Recipe, original: &Original) -> Vec<Candidate> {
     let mut seen = HashSet::from([plan.clone()]);
     let mut candidates = vec![Candidate {
         plan: plan.clone(),
@@ -181,7 +180,7 @@ fn candidates(plan: &Plan, original: &Original) -> Vec<Candidate> {
 }
 
 /// How many words one has to add or remove.
-fn distance(from: &Plan, to: &Plan) -> usize {
+fn distance(from: &Recipe, to: &Recipe) -> usize {
     let mut balance: HashMap<_, isize> = HashMap::new();
     for (plan, sign) in [(from, 1), (to, -1)] {
         for (flag, stage, ..) in plan.flags() {

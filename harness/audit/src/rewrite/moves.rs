@@ -2,31 +2,26 @@
 //!
 //! A move need not be right for the flags at hand: each result is run before it is believed.
 
-use fwdcheck_devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
 use fwdcheck_flags::{Carrier, Meaning, Setting, Switch};
 use fwdcheck_trace::Triple;
 
-use super::calls::{self, Call};
+use super::calls::Original;
+use super::calls::{self};
 use super::gpu_options::{
     implied_options_spelt_out, one_device_list, one_word_each, per_device_options,
 };
+use super::targets::{GENERIC_GPU, arch, is_alias, rename_targets};
 use crate::flags::{Flag, FlagSet};
-use crate::plan::Plan;
-
-/// What the moves know of the original build on the old side.
-pub struct Original {
-    pub calls: Vec<Call>,
-    pub ocloc: fwdcheck_ocloc::Release,
-}
+use crate::plan::Recipe;
 
 pub struct Move {
-    pub apply: fn(&mut Plan, &Original),
+    pub apply: fn(&mut Recipe, &Original),
     pub advice: &'static str,
     /// What it changes beyond the devices' options. A rewrite without one is preferred.
     pub caveat: Option<&'static str>,
 }
 
-const fn plain(apply: fn(&mut Plan, &Original), advice: &'static str) -> Move {
+const fn plain(apply: fn(&mut Recipe, &Original), advice: &'static str) -> Move {
     Move {
         apply,
         advice,
@@ -35,7 +30,7 @@ const fn plain(apply: fn(&mut Plan, &Original), advice: &'static str) -> Move {
 }
 
 const fn costly(
-    apply: fn(&mut Plan, &Original),
+    apply: fn(&mut Recipe, &Original),
     advice: &'static str,
     caveat: &'static str,
 ) -> Move {
@@ -118,45 +113,12 @@ pub const MOVES: &[Move] = &[
     ),
 ];
 
-pub const GENERIC_GPU: &str = "spir64_gen";
-
-pub fn is_alias(target: &str) -> bool {
-    target.starts_with(INTEL_GPU_PREFIX)
-}
-
-pub fn is_generic_gpu(target: &str) -> bool {
-    Triple::parse(target) == Some(Triple::Gpu)
-}
-
 fn remove(sets: &mut [FlagSet], unwanted: impl Fn(&Flag) -> bool) {
     sets.iter_mut()
         .for_each(|set| set.flags.retain(|flag| !unwanted(flag)));
 }
 
-/// Changes each target that the flags name, in `-fsycl-targets=` and after `-X…=`.
-pub fn rename_targets(plan: &mut Plan, rename: impl Fn(&str) -> &str) {
-    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
-        let Some((stem, list)) = flag
-            .name
-            .split_once('=')
-            .filter(|_| flag.targets().is_some() || flag.addressee().is_some())
-        else {
-            continue;
-        };
-        let mut renamed = Vec::new();
-        for target in list.split(',').map(&rename) {
-            if !renamed.contains(&target) {
-                renamed.push(target);
-            }
-        }
-        let name = format!("{stem}={}", renamed.join(","));
-        if name != flag.name {
-            (flag.name, flag.written) = (name, None);
-        }
-    }
-}
-
-fn short_triples(plan: &mut Plan, _: &Original) {
+fn short_triples(plan: &mut Recipe, _: &Original) {
     rename_targets(plan, |target| {
         Triple::parse(target)
             .filter(|triple| triple.is_spir())
@@ -164,7 +126,7 @@ fn short_triples(plan: &mut Plan, _: &Original) {
     });
 }
 
-fn same_targets(plan: &mut Plan, _: &Original) {
+fn same_targets(plan: &mut Recipe, _: &Original) {
     let last = plan
         .link
         .iter()
@@ -182,12 +144,12 @@ fn same_targets(plan: &mut Plan, _: &Original) {
     }
 }
 
-fn no_compression(plan: &mut Plan, _: &Original) {
+fn no_compression(plan: &mut Recipe, _: &Original) {
     plan.sets_mut()
         .for_each(|set| set.flags.retain(|flag| !flag.sets(Setting::Compression)));
 }
 
-fn device_link_for_no_rdc(plan: &mut Plan, _: &Original) {
+fn device_link_for_no_rdc(plan: &mut Recipe, _: &Original) {
     let Some(mut link) = plan
         .compiles
         .first()
@@ -209,13 +171,13 @@ fn device_link_for_no_rdc(plan: &mut Plan, _: &Original) {
 }
 
 /// The new model's `-fsycl-link` takes one target only.
-fn no_device_link(plan: &mut Plan, _: &Original) {
+fn no_device_link(plan: &mut Recipe, _: &Original) {
     if let Some(link) = plan.link.as_mut().filter(|link| link.targets().len() > 1) {
         link.flags.retain(|flag| !flag.sets(Setting::DeviceLink));
     }
 }
 
-fn separate_steps(plan: &mut Plan, _: &Original) {
+fn separate_steps(plan: &mut Recipe, _: &Original) {
     if let Some(mut compile) = plan.link.clone().filter(|_| plan.link_has_source) {
         compile.flags.retain(|flag| {
             !flag.sets(Setting::DeviceLink) && flag.name != "-flink-huge-device-code"
@@ -225,7 +187,7 @@ fn separate_steps(plan: &mut Plan, _: &Original) {
     }
 }
 
-fn no_unaddressed_options(plan: &mut Plan, _: &Original) {
+fn no_unaddressed_options(plan: &mut Recipe, _: &Original) {
     for set in plan.sets_mut() {
         let built: Vec<_> = set.targets().into_iter().map(str::to_owned).collect();
         let is_same = |a: &str, b: &str| match (Triple::parse(a), arch(a)) {
@@ -241,7 +203,7 @@ fn no_unaddressed_options(plan: &mut Plan, _: &Original) {
     }
 }
 
-fn backend_options_at_link(plan: &mut Plan, _: &Original) {
+fn backend_options_at_link(plan: &mut Recipe, _: &Original) {
     remove(&mut plan.compiles, Flag::is_for_backend);
 }
 
@@ -264,15 +226,15 @@ fn is_debugging(flag: &Flag) -> bool {
     matches!(switch, Some((Switch::Debug | Switch::NoOptimisation, true)))
 }
 
-fn no_tuning_at_compile(plan: &mut Plan, _: &Original) {
+fn no_tuning_at_compile(plan: &mut Recipe, _: &Original) {
     remove(&mut plan.compiles, is_tuning);
 }
 
-fn no_arithmetic_modes_at_compile(plan: &mut Plan, _: &Original) {
+fn no_arithmetic_modes_at_compile(plan: &mut Recipe, _: &Original) {
     remove(&mut plan.compiles, is_arithmetic_mode);
 }
 
-fn translator_for_triple(plan: &mut Plan, _: &Original) {
+fn translator_for_triple(plan: &mut Recipe, _: &Original) {
     for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
         if flag.meaning() == Meaning::Forward(Carrier::Translator)
             && flag.addressee().is_some_and(is_alias)
@@ -282,7 +244,7 @@ fn translator_for_triple(plan: &mut Plan, _: &Original) {
     }
 }
 
-fn debug_implies_no_optimisation(plan: &mut Plan, _: &Original) {
+fn debug_implies_no_optimisation(plan: &mut Recipe, _: &Original) {
     for set in &mut plan.compiles {
         let is_level = |flag: &Flag| flag.meaning() == Meaning::Optimisation;
         let is_unoptimised = set
@@ -301,7 +263,7 @@ fn debug_implies_no_optimisation(plan: &mut Plan, _: &Original) {
     }
 }
 
-fn debug_for_host(plan: &mut Plan, _: &Original) {
+fn debug_for_host(plan: &mut Recipe, _: &Original) {
     for flag in plan.compiles.iter_mut().flat_map(|set| &mut set.flags) {
         if is_debugging(flag) {
             // `-Xarch_host` takes one argument.
@@ -315,7 +277,7 @@ fn debug_for_host(plan: &mut Plan, _: &Original) {
     }
 }
 
-fn repeat_at_compile(plan: &mut Plan, wanted: impl Iterator<Item = Flag> + Clone) {
+fn repeat_at_compile(plan: &mut Recipe, wanted: impl Iterator<Item = Flag> + Clone) {
     for set in &mut plan.compiles {
         let missing: Vec<_> = wanted
             .clone()
@@ -326,7 +288,7 @@ fn repeat_at_compile(plan: &mut Plan, wanted: impl Iterator<Item = Flag> + Clone
 }
 
 /// Not `-g` or `-O0`, which would change how the host code is compiled.
-fn implying_flags_at_compile(plan: &mut Plan, _: &Original) {
+fn implying_flags_at_compile(plan: &mut Recipe, _: &Original) {
     let link = plan.link.clone().unwrap_or_default();
     repeat_at_compile(
         plan,
@@ -336,7 +298,7 @@ fn implying_flags_at_compile(plan: &mut Plan, _: &Original) {
     );
 }
 
-fn device_at_compile(plan: &mut Plan, _: &Original) {
+fn device_at_compile(plan: &mut Recipe, _: &Original) {
     let link = plan.link.clone().unwrap_or_default();
     let device_only = |flag: Flag| {
         let mut options = calls::parse(&flag.tokens()).into_iter();
@@ -347,9 +309,4 @@ fn device_at_compile(plan: &mut Plan, _: &Original) {
         })
     };
     repeat_at_compile(plan, link.flags.into_iter().filter_map(device_only));
-}
-
-/// The name under which ocloc knows the device of an `intel_gpu_*` target.
-pub fn arch(target: &str) -> Option<&'static str> {
-    IntelGpu::of_target(target).map(|gpu| gpu.name)
 }

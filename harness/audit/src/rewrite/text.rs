@@ -4,13 +4,13 @@ use fwdcheck_trace::words;
 
 use crate::Stage;
 use crate::flags::{Flag, Spelling};
-use crate::plan::Plan;
+use crate::plan::Recipe;
 
 /// CMake hands a link option's `$` to the shell or to make, however it is escaped. A bracket can
 /// join the items of a list, and a line break ends a command. Such flags go in a response file.
 const UNQUOTABLE: [char; 5] = ['$', '[', ']', '\n', '\r'];
 
-pub fn shell(plan: &Plan) -> String {
+pub fn shell(plan: &Recipe) -> String {
     let steps = plan.scenario().steps;
     let lines = plan
         .stages()
@@ -24,7 +24,7 @@ pub fn shell(plan: &Plan) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-pub fn cmake(plan: &Plan) -> String {
+pub fn cmake(plan: &Recipe) -> String {
     let mut lines = Vec::new();
     let compiles = plan
         .compiles

@@ -2,8 +2,6 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
-
 use crate::output::Outcome;
 
 /// Print a shell completion script
@@ -15,15 +13,10 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args, mut command: clap::Command) -> anyhow::Result<Outcome> {
     // Through a buffer, because the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(
-        args.shell,
-        &mut crate::Cli::command(),
-        "fwdcheck",
-        &mut script,
-    );
+    clap_complete::generate(args.shell, &mut command, "fwdcheck", &mut script);
     std::io::stdout().write_all(&script)?;
     Ok(Outcome::HOLDS)
 }

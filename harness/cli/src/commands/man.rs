@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use clap::CommandFactory;
 
 use crate::output::Outcome;
 
@@ -19,8 +18,7 @@ pub struct Args {
     out: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let command = crate::Cli::command();
+pub fn run(args: Args, command: clap::Command) -> anyhow::Result<Outcome> {
     match &args.out {
         Some(folder) => {
             fs_err::create_dir_all(folder)?;

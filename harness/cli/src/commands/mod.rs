@@ -52,7 +52,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<Outcome> {
+    /// `whole` describes the program, for the commands that document it.
+    pub fn run(self, whole: fn() -> clap::Command) -> anyhow::Result<Outcome> {
         match self {
             Self::Run(args) => run::run(args),
             Self::Trace(args) => trace::run(args),
@@ -74,8 +75,8 @@ impl Command {
             Self::Driver(args) => driver::run(args),
             Self::Wrapper(args) => wrapper::run(args),
             Self::PostLink(args) => post_link::run(args),
-            Self::Completions(args) => completions::run(args),
-            Self::Man(args) => man::run(args),
+            Self::Completions(args) => completions::run(args, whole()),
+            Self::Man(args) => man::run(args, whole()),
         }
     }
 }

@@ -44,7 +44,7 @@ pub struct Args {
 }
 
 #[derive(Deserialize)]
-struct Call {
+struct OclocLine {
     id: String,
     args: Vec<String>,
 }
@@ -84,7 +84,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         None if args.args.is_empty() => {
             bail!("give ocloc's arguments after `--`, or a file with `--scenarios`")
         }
-        None => vec![Call {
+        None => vec![OclocLine {
             id: "command-line".to_owned(),
             args: args.args,
         }],
@@ -104,14 +104,14 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         let kind = if real.is_some() { "real" } else { "model" };
         writeln!(out, "# ocloc {release} ({kind})")?;
     }
-    let ask = |call: &Call| {
+    let ask = |call: &OclocLine| {
         Ok(match &real {
             Some(real) => observed(real.compile(&call.args)?),
             None => modelled(args.release, &call.args),
         })
     };
     let mut all_ok = true;
-    for_each_in_order(&calls, ask, |Call { id, args: words }, result| {
+    for_each_in_order(&calls, ask, |OclocLine { id, args: words }, result| {
         let record = Record {
             id,
             release,

@@ -143,7 +143,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         None => runner,
     };
     let mut results = run_cases(&runner, &cases);
-    let mut notes = keep_up(&args, &runner, &mut results)?;
+    let mut notes = update_stored_files(&args, &runner, &mut results)?;
     let is_uncompared = args.baseline.is_some() && !runner.compares_builds();
     if is_uncompared
         && results
@@ -213,7 +213,7 @@ fn list(cases: &[Case], format: Format) -> anyhow::Result<Outcome> {
 }
 
 /// Writes the snapshots and the baseline as asked, and gives a line on each thing done or stale.
-fn keep_up(
+fn update_stored_files(
     args: &Args,
     runner: &Runner<'_>,
     results: &mut [CaseResult],

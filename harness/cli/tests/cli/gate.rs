@@ -138,7 +138,13 @@ fn assert_gate_agrees_with_the_traces(project: &Project) {
     }
     assert!(compared > 300 && changed.len() > 20);
     let to_read = groups.iter().filter(|it| it["kind"] != "spelling");
-    assert!(to_read.count() <= 13, "{groups:#?}");
+    let (of_one_flag, others): (Vec<_>, Vec<_>) = to_read.partition(|group| {
+        let cases = group["cases"].as_array().unwrap();
+        matches!(&cases[..], [only] if only.as_str().unwrap().starts_with("flags/"))
+    });
+    assert!(others.len() <= 10, "{others:#?}");
+    // `-fsycl-host-compiler` and `-fsyclbin`, which each change by themselves.
+    assert_eq!(of_one_flag.len(), 2, "{of_one_flag:#?}");
 }
 
 fn groups(project: &Project, flags: &str) -> Vec<Value> {

@@ -1,5 +1,6 @@
 //! The `fwdcheck` binary as users run it. One test program, so that it is linked once.
 
+mod architecture;
 mod audit;
 mod check;
 mod diff;

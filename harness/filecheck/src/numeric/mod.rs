@@ -6,14 +6,10 @@ mod format;
 pub(crate) use expression::Expression;
 pub(crate) use format::Format;
 
-use crate::problem::{Problem, Result, syntax};
+use crate::problem::{Result, syntax};
 use crate::text::Cursor;
 use crate::variables::{Declarations, Name};
 use format::Specifier;
-
-pub(crate) fn too_large() -> Problem {
-    Problem::Limit("a number is beyond the limit of 128 bits".to_owned())
-}
 
 pub(crate) struct Block<'a> {
     pub(crate) format: Format,

@@ -2,18 +2,19 @@
 
 mod arguments;
 mod command;
+mod context;
 mod needle;
 mod template;
 
 use std::ops::Range;
 
+pub(crate) use self::context::Context;
 use crate::Options;
 use crate::problem::{Result, syntax};
 use crate::scan::{Kind, Marker};
-use crate::text::{Cursor, Haystack};
+use crate::text::Cursor;
 use crate::variables::{Declarations, Values};
 use arguments::Arguments;
-use command::Command;
 use template::Template;
 
 pub(crate) struct Pattern<'a> {
@@ -27,26 +28,6 @@ enum Body<'a> {
     Arguments(Arguments<'a>),
     /// The line end before an empty line.
     EmptyLine(Template<'a>),
-}
-
-/// The input, and the state that matching changes.
-pub(crate) struct Context<'a> {
-    pub(crate) input: Haystack<'a>,
-    pub(crate) values: Values<'a>,
-    ignore_case: bool,
-    /// The last line that was split into arguments: the next directive often wants it again.
-    command: Option<Command<'a>>,
-}
-
-impl<'a> Context<'a> {
-    pub(crate) fn new(input: Haystack<'a>, values: Values<'a>, options: &Options) -> Self {
-        Self {
-            input,
-            values,
-            ignore_case: options.ignore_case,
-            command: None,
-        }
-    }
 }
 
 impl<'a> Pattern<'a> {

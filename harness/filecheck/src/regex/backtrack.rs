@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Match;
-use super::program::{Op, Program};
+use super::program::{Automaton, Op};
 use crate::problem::{Fuel, Result};
 use crate::text::Haystack;
 
@@ -18,7 +18,7 @@ enum Undo {
 
 /// The longest match that starts where `window` does, and ends at one of the sorted `ends` in it.
 pub(super) fn longest(
-    program: &Program,
+    program: &Automaton,
     haystack: Haystack<'_>,
     window: Range<usize>,
     ends: &[usize],

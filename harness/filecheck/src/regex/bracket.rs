@@ -1,7 +1,7 @@
 //! Bracket expressions, such as `[^a-z[:digit:]]`. A backslash is an ordinary byte in them.
 
-use super::compile::invalid;
 use crate::problem::Result;
+use crate::problem::syntax;
 use crate::text::{Cursor, is_blank};
 
 #[derive(Clone, Copy)]
@@ -114,4 +114,8 @@ fn class(name: &[u8]) -> Option<fn(&u8) -> bool> {
         b"xdigit" => u8::is_ascii_hexdigit,
         _ => return None,
     })
+}
+
+pub(super) fn invalid<T>(reason: &str) -> Result<T> {
+    syntax(format!("invalid regex: {reason}"))
 }

@@ -1,19 +1,15 @@
 //! From a regex's source to its instructions, refusing what LLVM refuses.
 
-use super::bracket::{self, ByteSet};
-use super::program::{Anchor, Op, Program};
-use crate::problem::{Problem, Result, check_nesting, syntax};
+use super::bracket::{self, ByteSet, invalid};
+use super::program::{Anchor, Automaton, Op};
+use crate::problem::{Problem, Result, check_nesting};
 use crate::text::Cursor;
 
 /// POSIX's `RE_DUP_MAX`.
 const MAX_COUNT: usize = 255;
 const MAX_OPS: usize = 1 << 20;
 
-pub(super) fn invalid<T>(reason: &str) -> Result<T> {
-    syntax(format!("invalid regex: {reason}"))
-}
-
-pub(super) fn compile(source: &[u8], ignore_case: bool) -> Result<Program> {
+pub(super) fn compile(source: &[u8], ignore_case: bool) -> Result<Automaton> {
     let mut compiler = Compiler {
         rest: Cursor(source),
         ignore_case,
@@ -25,7 +21,7 @@ pub(super) fn compile(source: &[u8], ignore_case: bool) -> Result<Program> {
     if !compiler.rest.is_empty() {
         return invalid("`)` without `(`");
     }
-    Ok(Program {
+    Ok(Automaton {
         ops: compiler.ops,
         groups: compiler.groups,
         has_back_references: compiler.has_back_references,

@@ -10,40 +10,20 @@ mod compile;
 mod program;
 mod simulate;
 
-use std::ops::Range;
-
 use memchr::{memmem, memrchr};
 
+pub(crate) use self::program::Match;
 use crate::problem::{Fuel, Result};
 use crate::text::Haystack;
 use bracket::ByteSet;
-use program::{Program, RequiredText};
+use program::{Automaton, RequiredText};
 use simulate::Simulation;
 
 pub(crate) struct Regex {
-    program: Program,
+    program: Automaton,
     required: Option<RequiredText>,
     first_bytes: Option<ByteSet>,
     spans_lines: bool,
-}
-
-pub(crate) struct Match {
-    pub(crate) span: Range<usize>,
-    /// Where group `n` opens is at `2 * n`, and where it closes after that.
-    bounds: Vec<Option<usize>>,
-}
-
-impl Match {
-    pub(crate) fn without_groups(span: Range<usize>) -> Self {
-        Self {
-            span,
-            bounds: Vec::new(),
-        }
-    }
-
-    pub(crate) fn group(&self, number: usize) -> Option<Range<usize>> {
-        Some((*self.bounds.get(2 * number)?)?..(*self.bounds.get(2 * number + 1)?)?)
-    }
 }
 
 /// Checks the syntax of `source`, and counts its groups.

@@ -2,6 +2,7 @@
 
 use super::bracket::ByteSet;
 use crate::text::is_name_byte;
+use std::ops::Range;
 
 /// One instruction. Distances are relative, so that a run of instructions can be copied.
 #[derive(Clone, Copy)]
@@ -69,7 +70,7 @@ pub(super) fn element_end(ops: &[Op], start: usize) -> usize {
     end
 }
 
-pub(super) struct Program {
+pub(super) struct Automaton {
     pub(super) ops: Vec<Op>,
     pub(super) groups: usize,
     pub(super) has_back_references: bool,
@@ -82,7 +83,7 @@ pub(super) struct RequiredText {
     pub(super) is_prefix: bool,
 }
 
-impl Program {
+impl Automaton {
     pub(super) fn required_text(&self) -> Option<RequiredText> {
         let mut longest: Option<RequiredText> = None;
         let mut pc = 0;
@@ -126,5 +127,24 @@ impl Program {
 
     pub(super) fn spans_lines(&self) -> bool {
         self.ops.iter().any(|op| op.consumes(b'\n'))
+    }
+}
+
+pub(crate) struct Match {
+    pub(crate) span: Range<usize>,
+    /// Where group `n` opens is at `2 * n`, and where it closes after that.
+    pub(super) bounds: Vec<Option<usize>>,
+}
+
+impl Match {
+    pub(crate) fn without_groups(span: Range<usize>) -> Self {
+        Self {
+            span,
+            bounds: Vec::new(),
+        }
+    }
+
+    pub(crate) fn group(&self, number: usize) -> Option<Range<usize>> {
+        Some((*self.bounds.get(2 * number)?)?..(*self.bounds.get(2 * number + 1)?)?)
     }
 }

@@ -143,7 +143,7 @@ const EXTRAS: Odds<Extra> = Odds {
 
 /// What any flag needs, whatever it says.
 #[derive(Clone, Copy, Debug)]
-struct Manner {
+struct FlagStyle {
     form: Form,
     stage: Stage,
     spacing: Spacing,
@@ -154,7 +154,7 @@ struct Manner {
 #[derive(Clone, Debug)]
 struct TargetDraft {
     target: Target,
-    flags: Vec<(Manner, Vec<OptionDraft>)>,
+    flags: Vec<(FlagStyle, Vec<OptionDraft>)>,
 }
 
 /// The `-device` options of a build: how many, and whether the last ends its flag's value.
@@ -162,7 +162,7 @@ struct TargetDraft {
 struct DeviceDraft {
     lists: [DeviceList; 2],
     count: usize,
-    manner: Manner,
+    style: FlagStyle,
     place: DevicePlace,
 }
 
@@ -195,7 +195,7 @@ fn extra(scope: Scope) -> impl Strategy<Value = Extra> {
     })
 }
 
-fn manner(scope: Scope) -> impl Strategy<Value = Manner> {
+fn style(scope: Scope) -> impl Strategy<Value = FlagStyle> {
     let forms = FORMS.strategy(scope);
     (
         forms,
@@ -203,7 +203,7 @@ fn manner(scope: Scope) -> impl Strategy<Value = Manner> {
         SPACINGS.strategy(scope),
         one_in(12),
     )
-        .prop_map(|(form, stage, spacing, respells)| Manner {
+        .prop_map(|(form, stage, spacing, respells)| FlagStyle {
             form,
             stage,
             spacing,
@@ -229,20 +229,20 @@ fn device_draft(scope: Scope) -> impl Strategy<Value = DeviceDraft> {
     (
         COUNTS.strategy(scope),
         PLACES.strategy(scope),
-        manner(scope),
+        style(scope),
         lists,
     )
-        .prop_map(|(count, place, manner, lists)| DeviceDraft {
+        .prop_map(|(count, place, style, lists)| DeviceDraft {
             lists,
             count,
-            manner,
+            style,
             place,
         })
 }
 
 /// Whole builds, in `model` or in either.
 pub fn build(scope: Scope, model: Option<OffloadModel>) -> impl Strategy<Value = Build> {
-    let flags = vec((manner(scope), vec(option_draft(scope), 1..=2)), 0..=2);
+    let flags = vec((style(scope), vec(option_draft(scope), 1..=2)), 0..=2);
     let one_target =
         (target(scope), flags).prop_map(|(target, flags)| TargetDraft { target, flags });
     let models = model.map_or(vec![OffloadModel::Old, OffloadModel::New], |only| {
@@ -289,22 +289,19 @@ impl Draft {
                 TargetKind::Plain(Triple::Cpu) => Reader::OpenclAot,
                 _ => Reader::Runtime,
             };
-            let mut own: Vec<(Manner, Vec<BackendOption>)> = Vec::new();
-            for (manner, options) in &draft.flags {
+            let mut own: Vec<(FlagStyle, Vec<BackendOption>)> = Vec::new();
+            for (style, options) in &draft.flags {
                 let numbered = options.iter().zip(&mut marks);
                 let options = numbered.map(|(option, mark)| option.written_for(reader, mark));
-                let stage = self.habit.unwrap_or(manner.stage);
-                own.push((Manner { stage, ..*manner }, options.collect()));
+                let stage = self.habit.unwrap_or(style.stage);
+                own.push((FlagStyle { stage, ..*style }, options.collect()));
             }
             let is_misplaced = self.is_careless && index == 0 && reader == Reader::Ocloc;
             if device_owner == Some(index) || is_misplaced {
                 self.add_devices(&mut own);
             }
-            flags.extend(own.into_iter().map(|(manner, options)| {
-                (
-                    manner.stage,
-                    self.backend_flag(draft.target, manner, options),
-                )
+            flags.extend(own.into_iter().map(|(style, options)| {
+                (style.stage, self.backend_flag(draft.target, style, options))
             }));
         }
         for &(extra, stage) in &self.extras {
@@ -374,31 +371,31 @@ impl Draft {
         });
     }
 
-    fn add_devices(&self, flags: &mut Vec<(Manner, Vec<BackendOption>)>) {
+    fn add_devices(&self, flags: &mut Vec<(FlagStyle, Vec<BackendOption>)>) {
         let DeviceDraft {
             lists,
             count,
-            manner,
+            style,
             place,
         } = &self.devices;
         let devices = lists[..*count].iter().cloned().map(BackendOption::Device);
-        let form = match manner.form {
+        let form = match style.form {
             Form::Linker | Form::BareLinker if !self.is_careless => Form::Backend,
             form => form,
         };
         let own_flag = |(device, stage)| {
             (
-                Manner {
+                FlagStyle {
                     form,
                     stage,
-                    ..*manner
+                    ..*style
                 },
                 vec![device],
             )
         };
         let shared = flags
             .iter_mut()
-            .find(|(manner, _)| !matches!(manner.form, Form::Linker | Form::BareLinker));
+            .find(|(style, _)| !matches!(style.form, Form::Linker | Form::BareLinker));
         match (place, shared) {
             (DevicePlace::BeforeOptions, Some((_, options))) => drop(options.splice(..0, devices)),
             (DevicePlace::AfterOptions, Some((_, options))) => options.extend(devices),
@@ -406,13 +403,13 @@ impl Draft {
                 flags.extend(devices.zip([Stage::Compile, Stage::Link]).map(own_flag));
             }
             _ => {
-                let stages = std::iter::repeat(self.habit.unwrap_or(manner.stage));
+                let stages = std::iter::repeat(self.habit.unwrap_or(style.stage));
                 flags.splice(..0, devices.zip(stages).map(own_flag));
             }
         }
     }
 
-    fn backend_flag(&self, target: Target, manner: Manner, options: Vec<BackendOption>) -> Flag {
+    fn backend_flag(&self, target: Target, style: FlagStyle, options: Vec<BackendOption>) -> Flag {
         let is_alone = self.targets.len() == 1;
         let names_device = options
             .iter()
@@ -422,7 +419,7 @@ impl Draft {
             TargetKind::IntelGpu(_) if names_device => false,
             _ => target.is_intel_gpu() || !other.target.is_intel_gpu(),
         };
-        let form = match manner.form {
+        let form = match style.form {
             form if is_alone || self.is_careless => form,
             Form::BareBackend => Form::Backend,
             Form::BareLinker => Form::Linker,
@@ -431,13 +428,13 @@ impl Draft {
         };
         Flag::Backend {
             form,
-            target: if manner.respells {
+            target: if style.respells {
                 target.respelt()
             } else {
                 target
             },
             options,
-            spacing: manner.spacing,
+            spacing: style.spacing,
         }
     }
 }

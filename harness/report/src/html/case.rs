@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::finding::finding;
 use super::{link, prose, whole_words};
 use crate::changed_entries;
-use crate::triage::delivery;
+use fwdcheck_triage::delivery;
 
 pub fn case(result: &CaseResult) -> Markup {
     let is_explained = !result.failures.is_empty() || !result.fixed.is_empty();

@@ -12,12 +12,12 @@ use crate::FlagPlace;
 
 /// A target in any of its spellings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum TargetName {
     Triple(Triple),
     Arch(Arch),
 }
 
-impl Target {
+impl TargetName {
     fn parse(text: &str) -> Option<Self> {
         // The driver takes `x86_64` for `spir64_x86_64`.
         let triple = Triple::parse(text).or((text == "x86_64").then_some(Triple::Cpu));
@@ -35,7 +35,7 @@ impl Target {
 /// A target that a command line asks for.
 #[derive(Clone, Copy, Debug)]
 pub struct Listed<'a> {
-    pub target: Target,
+    pub target: TargetName,
     pub spelling: &'a str,
     /// The flag that lists it; the default target has none.
     pub place: Option<FlagPlace>,
@@ -61,7 +61,7 @@ pub struct Given<'a> {
     pub flag: &'a str,
     /// What follows its `=`. Without one it is for every target.
     pub address: Option<&'a str>,
-    addressee: Option<Target>,
+    addressee: Option<TargetName>,
     /// The value as typed.
     pub value: &'a str,
     pub tokens: Vec<Cow<'a, str>>,
@@ -84,7 +84,7 @@ impl<'a> Given<'a> {
                 flag.name
             },
             address,
-            addressee: address.and_then(Target::parse),
+            addressee: address.and_then(TargetName::parse),
             value: flag.value(),
             tokens,
         }
@@ -99,7 +99,7 @@ impl<'a> Given<'a> {
             _ if self.address.is_none() => Addressed::Yes,
             Some(target) if target == listed.target => Addressed::Yes,
             // `spir64_gen` is a target of its own beside `intel_gpu_*`; no other triple is.
-            Some(Target::Triple(named)) if named == triple => match triple {
+            Some(TargetName::Triple(named)) if named == triple => match triple {
                 Triple::Gpu if listed.by_offload_arch => Addressed::Perhaps,
                 Triple::Gpu => Addressed::No,
                 _ => Addressed::Yes,
@@ -245,7 +245,7 @@ impl<'a> Flags<'a> {
         }
     }
 
-    pub fn lists(&self, target: Target) -> bool {
+    pub fn lists(&self, target: TargetName) -> bool {
         self.targets.iter().any(|listed| listed.target == target)
     }
 }
@@ -259,7 +259,7 @@ fn place_of(step: usize, flag: &Flag<'_>) -> FlagPlace {
 fn select_arches<'a>(flag: &Flag<'a>, place: FlagPlace, arches: &mut Vec<Listed<'a>>) {
     let add = flag.meaning() == Meaning::AddArches;
     for spelling in flag.items() {
-        let target = Arch::named(spelling).map(Target::Arch);
+        let target = Arch::named(spelling).map(TargetName::Arch);
         arches.retain(|listed| Some(listed.target) != target && spelling != "all");
         arches.extend(target.filter(|_| add).map(|target| Listed {
             target,
@@ -272,7 +272,7 @@ fn select_arches<'a>(flag: &Flag<'a>, place: FlagPlace, arches: &mut Vec<Listed<
 
 fn targets<'a>(list: Option<(&'a str, FlagPlace)>, mut arches: Vec<Listed<'a>>) -> Vec<Listed<'a>> {
     let listed = |spelling, place| {
-        Target::parse(spelling).map(|target| Listed {
+        TargetName::parse(spelling).map(|target| Listed {
             target,
             spelling,
             place,
@@ -295,7 +295,7 @@ fn targets<'a>(list: Option<(&'a str, FlagPlace)>, mut arches: Vec<Listed<'a>>) 
         });
     }
     targets.retain(|listed| {
-        let narrows = |arch: &Listed| listed.target == Target::Triple(arch.target.triple());
+        let narrows = |arch: &Listed| listed.target == TargetName::Triple(arch.target.triple());
         !arches.iter().any(narrows)
     });
     targets.extend(arches);

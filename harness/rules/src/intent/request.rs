@@ -3,7 +3,7 @@
 use fwdcheck_devices::targets::Arch;
 use fwdcheck_trace::Triple;
 
-use super::flags::{Addressed, Carrier, Flags, Given, Listed, Target};
+use super::flags::{Addressed, Carrier, Flags, Given, Listed, TargetName};
 use super::implied::{RegisterMode, Switched};
 use super::options::{Glossary, OptionId, UserOption, group};
 
@@ -135,7 +135,7 @@ impl<'a> Request<'a> {
             .mentions
             .iter()
             .rposition(|it| is_device(it) && it.required);
-        if self.listed.target == Target::Triple(Triple::Gpu) {
+        if self.listed.target == TargetName::Triple(Triple::Gpu) {
             self.deciding = binding.or_else(|| self.mentions.iter().rposition(is_device));
         } else if binding.is_some_and(|at| self.mentions[at].given.place.step == step) {
             let earlier = self
@@ -153,7 +153,7 @@ impl<'a> Request<'a> {
     /// The device that the target itself names.
     pub fn named_gpu(&self) -> Option<&'static str> {
         match self.listed.target {
-            Target::Arch(Arch::IntelGpu(gpu)) => Some(gpu.name),
+            TargetName::Arch(Arch::IntelGpu(gpu)) => Some(gpu.name),
             _ => None,
         }
     }

@@ -9,12 +9,12 @@ use foldhash::HashMap;
 use fwdcheck_ocloc::Release;
 use fwdcheck_trace::Triple;
 
-use crate::call::Call;
+use crate::call::BackendCall;
 use crate::gpu;
 use crate::intent::request::{Channel, Need, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum Pairing {
     Own,
     /// The target has a call already.
     Extra,
@@ -26,15 +26,15 @@ pub enum Standing {
 pub struct Pair {
     pub request: usize,
     pub call: usize,
-    pub standing: Standing,
+    pub pairing: Pairing,
 }
 
 /// A request or a call that is in no pair has no counterpart.
-pub fn assign(requests: &[Request], calls: &[&Call], ocloc: Release) -> Vec<Pair> {
+pub fn assign(requests: &[Request], calls: &[&BackendCall], ocloc: Release) -> Vec<Pair> {
     let mut candidates = Vec::new();
     for (r, request) in requests.iter().enumerate() {
         // Compilers differ in which JIT triple is their default.
-        let serves = |call: &Call| match request.listed.place {
+        let serves = |call: &BackendCall| match request.listed.place {
             Some(_) => call.triple() == request.triple(),
             None => call.triple().is_jit(),
         };
@@ -66,17 +66,17 @@ pub fn assign(requests: &[Request], calls: &[&Call], ocloc: Release) -> Vec<Pair
 
     let mut pairs = Vec::with_capacity(calls.len());
     let (mut served, mut taken) = (vec![false; requests.len()], vec![false; calls.len()]);
-    for standing in [Standing::Own, Standing::Extra, Standing::Shared] {
+    for pairing in [Pairing::Own, Pairing::Extra, Pairing::Shared] {
         for &(request, call) in &candidates {
             let builds_its_devices =
                 || match (requests[request].device(), calls[call].devices().last()) {
                     (Some(asked), Some(built)) => gpu::are_same(asked, built, ocloc),
                     _ => false,
                 };
-            let fits = match standing {
-                Standing::Own => !served[request] && !taken[call],
-                Standing::Extra => !taken[call],
-                Standing::Shared => {
+            let fits = match pairing {
+                Pairing::Own => !served[request] && !taken[call],
+                Pairing::Extra => !taken[call],
+                Pairing::Shared => {
                     !served[request]
                         && requests[request].need == Need::Required
                         && builds_its_devices()
@@ -87,7 +87,7 @@ pub fn assign(requests: &[Request], calls: &[&Call], ocloc: Release) -> Vec<Pair
                 pairs.push(Pair {
                     request,
                     call,
-                    standing,
+                    pairing,
                 });
             }
         }
@@ -148,7 +148,7 @@ impl<'a> Profile<'a> {
         }
     }
 
-    fn of_call(call: &Call<'a>, ocloc: Release) -> Self {
+    fn of_call(call: &BackendCall<'a>, ocloc: Release) -> Self {
         let mut devices = call.devices().map(|value| gpu::Selection::of(value, ocloc));
         let first = devices.next();
         let others = [Channel::ImageLink, Channel::Translator].map(|it| call.tokens(it));

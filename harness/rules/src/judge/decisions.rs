@@ -5,12 +5,12 @@ use fwdcheck_devices::targets::IntelGpu;
 use fwdcheck_trace::Triple;
 
 use super::{Case, Findings};
-use crate::call::Call;
+use crate::call::BackendCall;
 use crate::gpu::{self, Selection, in_words};
 use crate::{Finding, Hop, Rule};
 
 impl<'c> Case<'c> {
-    pub(super) fn judge_decisions(&self, call: &Call, found: &mut Findings) {
+    pub(super) fn judge_decisions(&self, call: &BackendCall, found: &mut Findings) {
         let gpus: Vec<_> = match (&self.outcome, call.devices().last()) {
             (Some(Ok(builds)), _) => builds.iter().map(|build| build.ip).collect(),
             (_, Some(value)) => Selection::of(value, self.context.ocloc).gpus().to_vec(),
@@ -50,7 +50,7 @@ impl<'c> Case<'c> {
         .collect()
     }
 
-    fn libraries(&self, call: &Call, gpus: &[IpVersion], found: &mut Findings) {
+    fn libraries(&self, call: &BackendCall, gpus: &[IpVersion], found: &mut Findings) {
         const NATIVE: &str = "libsycl-native-bfloat16";
         const FALLBACK: &str = "libsycl-fallback-bfloat16";
         let libraries = call.libraries();
@@ -120,7 +120,7 @@ impl<'c> Case<'c> {
     }
 
     /// Post-link drops the kernels that its targets cannot run. Without a target it drops nothing.
-    fn post_link_targets(&self, call: &Call, gpus: &[IpVersion]) -> Option<Finding> {
+    fn post_link_targets(&self, call: &BackendCall, gpus: &[IpVersion]) -> Option<Finding> {
         let (mut filtered, mut agrees) = (Vec::new(), true);
         for target in call.post_link_targets() {
             match IntelGpu::of_target(target) {

@@ -2,11 +2,11 @@
 
 use fwdcheck_trace::Triple;
 
-use super::assign::Standing;
-use super::stops::{Stop, Subject};
+use super::assign::Pairing;
+use super::stop::{Stop, Subject};
 use super::way::{Draft, Source};
 use super::{Case, Context};
-use crate::call::Call;
+use crate::call::BackendCall;
 use crate::gpu::{self, Selection};
 use crate::tally::Kind;
 use crate::{Device, Finding, Hop, Report, Row, Rule, Severity};
@@ -19,7 +19,7 @@ impl<'c> Case<'c> {
                 let source = Source::Given(mention.given);
                 Draft::error(rule, source, Subject::Device, message).about(mention.option)
             }
-            None => Draft::error(rule, Source::Target, Subject::Device, message),
+            None => Draft::error(rule, Source::TargetName, Subject::Device, message),
         }
     }
 
@@ -48,7 +48,7 @@ impl<'c> Case<'c> {
         Some(self.finding(draft, |stop| stop.hop == Hop::Image && stop.arch.is_none()))
     }
 
-    pub(super) fn wrong_device(&self, call: &Call, standing: Standing) -> Option<Finding> {
+    pub(super) fn wrong_device(&self, call: &BackendCall, pairing: Pairing) -> Option<Finding> {
         let ocloc = self.context.ocloc;
         let is_asked = |device: Option<&str>| match (self.request.device(), device) {
             (Some(asked), Some(device)) => gpu::are_same(asked, device, ocloc),
@@ -73,7 +73,7 @@ impl<'c> Case<'c> {
         let asked = self.asked_in_words();
         let message = match built.map(|built| Selection::of(built, ocloc).in_words()) {
             None => format!("nothing is built for {asked}: the ocloc call names no device"),
-            Some(built) if standing == Standing::Extra => {
+            Some(built) if pairing == Pairing::Extra => {
                 format!("an extra ocloc call for {asked} builds {built}, which no target asks for")
             }
             Some(built) if self.request.device().is_none() => {
@@ -169,7 +169,7 @@ impl<'c> Case<'c> {
 }
 
 /// A backend call of a triple that nothing asks for.
-pub fn unrequested(call: &Call, context: Context, report: &mut Report) {
+pub fn unrequested(call: &BackendCall, context: Context, report: &mut Report) {
     let (device, built) = match call.devices().last() {
         Some(value) => {
             let selection = Selection::of(value, context.ocloc);

@@ -1,6 +1,6 @@
 //! `crash`, and `rejected` for a tool that fails on flags which the driver accepted.
 
-use fwdcheck_trace::{Failure, FailureKind, OffloadModel};
+use fwdcheck_trace::{Complaint, Failure, FailureKind, OffloadModel};
 
 use super::Context;
 use crate::intent::Link;
@@ -26,7 +26,7 @@ pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Optio
         FailureKind::Crashed => (Rule::Crash, format!("a tool dies: {reason}")),
         FailureKind::TimedOut => (Rule::Crash, format!("a tool hangs: {reason}")),
     };
-    let in_wrapper = failure.message.contains("linker-wrapper")
+    let in_wrapper = failure.is_from_wrapper()
         || (rule == Rule::Rejected && own.model == OffloadModel::New && !own.files.compile_only);
     let hop = if in_wrapper {
         Hop::Wrapper
@@ -52,13 +52,13 @@ pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Optio
 /// A driver that looks only at how a value starts takes `-device_options` for `-device`.
 fn objects_to_absent_device(failure: &Failure, flags: &Flags) -> bool {
     let mut tokens = flags.givens.iter().flat_map(|given| &given.tokens);
-    failure.message.contains("unsupported option '-device'")
+    failure.complaint() == Some(Complaint::DeviceBesideGpuTarget)
         && !tokens.any(|token| token == "-device" || token.starts_with("-device="))
 }
 
 /// Whether the tool objects to something that the user asked for.
 fn is_users_own(failure: &Failure, link: &Link) -> bool {
-    if failure.message.contains("must be identical") {
+    if failure.complaint() == Some(Complaint::UnequalImages) {
         return has_unequal_images(link);
     }
     // The two models do not read each other's objects.
@@ -71,8 +71,8 @@ fn is_users_own(failure: &Failure, link: &Link) -> bool {
         .iter()
         .filter(|it| it.carrier == Carrier::Translator);
     let mut tokens = for_translator.flat_map(|given| &given.tokens);
-    failure.message.contains("cannot find -l")
-        || tokens.any(|token| failure.message.contains(&format!("'{token}'")))
+    failure.complaint() == Some(Complaint::MissingLibrary)
+        || tokens.any(|token| failure.quotes(token))
 }
 
 /// Whether two steps compile one target with different options, which no single call can honour.

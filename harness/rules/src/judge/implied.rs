@@ -2,16 +2,16 @@
 
 use fwdcheck_trace::words;
 
-use super::stops::{Stop, Subject};
+use super::stop::{Stop, Subject};
 use super::way::{Draft, Source};
 use super::{Case, Findings};
-use crate::call::Call;
+use crate::call::BackendCall;
 use crate::intent::implied::{Switched, words_of};
 use crate::tally::Kind;
 use crate::{Finding, Hop, Rule, gpu};
 
 impl<'c> Case<'c> {
-    pub(super) fn judge_implied(&self, call: &Call, found: &mut Findings) {
+    pub(super) fn judge_implied(&self, call: &BackendCall, found: &mut Findings) {
         let triple = self.request.triple();
         let holds = |args: &[&str], word: &str| {
             let words = args.iter().flat_map(|arg| words_of(arg));
@@ -47,7 +47,7 @@ impl<'c> Case<'c> {
     }
 
     /// Build options that nothing accounts for. A compiler may imply more than the rules know of.
-    pub(super) fn judge_unasked(&self, call: &Call, found: &mut Findings) {
+    pub(super) fn judge_unasked(&self, call: &BackendCall, found: &mut Findings) {
         // An unknown phrase may be the user's options, run together.
         if self.tally.has_unknown_phrase && !found.is_empty() {
             return;
@@ -68,7 +68,8 @@ impl<'c> Case<'c> {
             let (option, device) = (words::join_shell(args), self.device().in_words());
             let message = format!("`{option}` reaches {device}, though no flag asks for it");
             let subject = Subject::Implied { word, flag: word };
-            let draft = Draft::error(Rule::Leaked, Source::Target, subject, message).about(option);
+            let draft =
+                Draft::error(Rule::Leaked, Source::TargetName, subject, message).about(option);
             found.push(self.finding(draft.warning_if(true), |stop| stop.find(subject).is_some()));
         }
     }
@@ -132,6 +133,6 @@ impl<'c> Case<'c> {
             words.iter().any(|implied| implied.starts_with(word))
         };
         let switch = self.request.switches.iter().find(implies);
-        switch.map_or(Source::Target, |it| Source::Flag(it.flag, it.place))
+        switch.map_or(Source::TargetName, |it| Source::Flag(it.flag, it.place))
     }
 }

@@ -1,6 +1,7 @@
 //! Holds a trace against the intent of its flags.
 
 mod assign;
+mod case;
 mod decisions;
 mod devices;
 mod failure;
@@ -8,35 +9,26 @@ mod implied;
 mod ineffective;
 mod options;
 mod registers;
+mod stop;
 mod stops;
 mod table;
 mod tool_options;
 mod way;
 
-use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
-use fwdcheck_ocloc::Release;
-use fwdcheck_trace::{Scenario, Trace, Triple};
+use fwdcheck_trace::{Scenario, Triple};
 
-use self::assign::{Standing, assign};
-use self::stops::Stop;
-use crate::call::{Call, calls};
+use self::assign::{Pairing, assign};
+pub use self::case::Context;
+use self::case::{Case, Findings};
+use crate::call::{BackendCall, calls};
 use crate::intent::flags::Flags;
-use crate::intent::request::{Channel, Need, Request};
+use crate::intent::request::{Channel, Need};
 use crate::intent::{self, Link};
-use crate::tally::{Forms, Reader, Tally};
-use crate::{Device, Finding, Report, gpu};
-
-/// What holds for a whole scenario.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub trace: &'a Trace,
-    pub ocloc: Release,
-    /// Whether ways and the table are wanted.
-    pub explain: bool,
-}
+use crate::tally::{Forms, Reader};
+use crate::{Finding, Report};
 
 pub fn judge(scenario: &Scenario, context: Context) -> Report {
     let flags = intent::read(&scenario.steps);
@@ -86,7 +78,7 @@ pub fn judge(scenario: &Scenario, context: Context) -> Report {
     report
 }
 
-fn judge_link(link: &Link, calls: &[&Call], context: Context, report: &mut Report) {
+fn judge_link(link: &Link, calls: &[&BackendCall], context: Context, report: &mut Report) {
     let forms = Forms::of(&link.glossary);
     let pairs = assign(&link.requests, calls, context.ocloc);
     for (index, request) in link.requests.iter().enumerate() {
@@ -97,10 +89,10 @@ fn judge_link(link: &Link, calls: &[&Call], context: Context, report: &mut Repor
         };
         let mut own = pairs.iter().filter(|pair| pair.request == index).peekable();
         if own.peek().is_none() && request.need == Need::Required {
-            Case::new(link, reader, None, context).judge(Standing::Own, report);
+            Case::new(link, reader, None, context).judge(Pairing::Own, report);
         }
         for pair in own {
-            Case::new(link, reader, Some(calls[pair.call]), context).judge(pair.standing, report);
+            Case::new(link, reader, Some(calls[pair.call]), context).judge(pair.pairing, report);
         }
     }
     for (index, call) in calls.iter().enumerate() {
@@ -110,48 +102,8 @@ fn judge_link(link: &Link, calls: &[&Call], context: Context, report: &mut Repor
     }
 }
 
-/// One target, and the backend call that serves it if there is one.
-struct Case<'c> {
-    link: &'c Link<'c>,
-    request: &'c Request<'c>,
-    reader: Reader<'c, 'c>,
-    call: Option<&'c Call<'c>>,
-    context: Context<'c>,
-    /// What ocloc makes of a GPU call.
-    outcome: Option<Result<Vec<gpu::Build>, String>>,
-    /// Of the backend's own arguments.
-    tally: Tally,
-    /// By channel. Only a finding needs them.
-    stops: [OnceCell<Vec<Stop>>; 3],
-}
-
 impl<'c> Case<'c> {
-    fn new(
-        link: &'c Link<'c>,
-        reader: Reader<'c, 'c>,
-        call: Option<&'c Call<'c>>,
-        context: Context<'c>,
-    ) -> Self {
-        let request = reader.request;
-        let is_target = |device: &&str| {
-            (request.named_gpu()).is_some_and(|name| gpu::are_same(name, device, context.ocloc))
-        };
-        let target_device = call.and_then(|call| call.devices().find(is_target));
-        let args = call.map_or(&[][..], |call| &call.backend);
-        Self {
-            link,
-            request,
-            reader,
-            call,
-            context,
-            outcome: (call.filter(|call| call.triple() == Triple::Gpu))
-                .map(|call| gpu::compile(&call.backend, context.ocloc)),
-            tally: reader.tally(args, Channel::Backend, target_device),
-            stops: Default::default(),
-        }
-    }
-
-    fn judge(&self, standing: Standing, report: &mut Report) {
+    fn judge(&self, pairing: Pairing, report: &mut Report) {
         let mut found = Vec::new();
         // With a value missing, each later argument changes its meaning.
         let is_readable = self.request.triple() != Triple::Gpu
@@ -160,14 +112,14 @@ impl<'c> Case<'c> {
         match self.call {
             None => found.extend(self.never_built()),
             Some(call) if is_readable => {
-                let wrong_device = self.wrong_device(call, standing);
+                let wrong_device = self.wrong_device(call, pairing);
                 let on_target = wrong_device.is_none();
                 found.extend(wrong_device);
-                if standing == Standing::Extra && on_target {
+                if pairing == Pairing::Extra && on_target {
                     found.extend(self.built_again());
                 }
-                let is_astray = standing == Standing::Extra && !on_target;
-                self.judge_options(call, is_astray, &mut found);
+                let is_unrequested_call = pairing == Pairing::Extra && !on_target;
+                self.judge_options(call, is_unrequested_call, &mut found);
                 self.judge_implied(call, &mut found);
                 if on_target {
                     self.judge_decisions(call, &mut found);
@@ -184,18 +136,4 @@ impl<'c> Case<'c> {
         }
         report.findings.append(&mut found);
     }
-
-    /// The device that findings name: a list of several stays as the user wrote it.
-    fn device(&self) -> Device {
-        match self.request.device() {
-            Some(value) => gpu::Selection::of(value, self.context.ocloc).as_one_device(value),
-            None => self.request.triple().into(),
-        }
-    }
-
-    fn step(&self) -> usize {
-        self.link.flags.step
-    }
 }
-
-type Findings = Vec<Finding>;

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use fwdcheck_trace::Triple;
 
-use super::stops::{Stop, Subject};
+use super::stop::{Stop, Subject};
 use super::way::{Draft, Source};
 use super::{Case, Findings};
-use crate::call::Call;
+use crate::call::BackendCall;
 use crate::excerpt::quoted;
 use crate::intent::options::OptionId;
 use crate::intent::request::{Channel, Mention};
@@ -18,7 +18,7 @@ use crate::{ChangeKind, Delivery, Finding, Hop, Received, Rule};
 
 /// How the user gave one option to one target.
 #[derive(Clone, Copy, Default)]
-struct Wish<'w> {
+struct Asked<'w> {
     /// The first mention that binds, or else any.
     mention: Option<&'w Mention<'w>>,
     /// The steps that mention it first and last.
@@ -30,36 +30,41 @@ struct Wish<'w> {
 /// One channel of one call.
 struct Arrivals<'a> {
     case: &'a Case<'a>,
-    call: &'a Call<'a>,
+    call: &'a BackendCall<'a>,
     channel: Channel,
     tally: &'a Tally,
-    wishes: Vec<Wish<'a>>,
+    asked: Vec<Asked<'a>>,
     repeats_are_harmless: OnceCell<bool>,
 }
 
 impl<'c> Case<'c> {
-    /// A call `is_astray` if it is one too many, and for a device that nobody asked for.
-    pub(super) fn judge_options(&self, call: &Call, is_astray: bool, found: &mut Findings) {
+    /// A call `is_unrequested_call` if it is one too many, and for a device that nobody asked for.
+    pub(super) fn judge_options(
+        &self,
+        call: &BackendCall,
+        is_unrequested_call: bool,
+        found: &mut Findings,
+    ) {
         for channel in Channel::ALL {
             let mentions = &self.request.mentions;
             let tokens = call.tokens(channel);
             if tokens.is_empty() && mentions.iter().all(|it| it.channel != channel) {
                 continue;
             }
-            let mut wishes = vec![Wish::default(); self.link.glossary.entries.len()];
+            let mut asked = vec![Asked::default(); self.link.glossary.entries.len()];
             for mention in mentions {
-                let (wish, step) = (&mut wishes[mention.id], mention.given.place.step);
-                wish.addressed = true;
+                let (given, step) = (&mut asked[mention.id], mention.given.place.step);
+                given.addressed = true;
                 if mention.channel == channel {
-                    wish.steps = [
-                        if wish.mention.is_some() {
-                            wish.steps[0]
+                    given.steps = [
+                        if given.mention.is_some() {
+                            given.steps[0]
                         } else {
                             step
                         },
                         step,
                     ];
-                    wish.mention = wish.mention.filter(|it| it.required).or(Some(mention));
+                    given.mention = given.mention.filter(|it| it.required).or(Some(mention));
                 }
             }
             let other =
@@ -69,12 +74,12 @@ impl<'c> Case<'c> {
                 call,
                 channel,
                 tally: other.as_ref().unwrap_or(&self.tally),
-                wishes,
+                asked,
                 repeats_are_harmless: OnceCell::new(),
             };
             let before = found.len();
-            for id in 0..arrivals.wishes.len() {
-                arrivals.judge(id, is_astray, found);
+            for id in 0..arrivals.asked.len() {
+                arrivals.judge(id, is_unrequested_call, found);
             }
             if !found[before..].iter().any(Finding::is_error) {
                 arrivals.judge_order(found);
@@ -84,8 +89,8 @@ impl<'c> Case<'c> {
 }
 
 impl<'a> Arrivals<'a> {
-    fn judge(&self, id: OptionId, is_astray: bool, found: &mut Findings) {
-        let (wish, seen) = (self.wishes[id], self.tally.sightings[id]);
+    fn judge(&self, id: OptionId, is_unrequested_call: bool, found: &mut Findings) {
+        let (given, seen) = (self.asked[id], self.tally.sightings[id]);
         let (option, _) = self.case.link.glossary.entries[id];
         // The devices built tell whether the `-device` that counts has arrived.
         let is_device = option.device().is_some() && self.call.triple() == Triple::Gpu;
@@ -95,13 +100,14 @@ impl<'a> Arrivals<'a> {
                 .take(1)
                 .any(|it| it.rule == Rule::WrongDevice && it.option == Some(option.to_string()))
         };
-        if seen.count > 0 && (!wish.addressed || (is_astray && !is_device)) && !is_told() {
-            found.push(self.leaked(id, is_astray));
+        if seen.count > 0 && (!given.addressed || (is_unrequested_call && !is_device)) && !is_told()
+        {
+            found.push(self.leaked(id, is_unrequested_call));
         }
         if seen.split.is_some() {
             found.push(self.split(id));
         }
-        let Some(mention) = wish.mention else { return };
+        let Some(mention) = given.mention else { return };
         if let Some(piece) = seen.cut {
             found.push(self.cut(id, piece));
         } else if seen.count == 0 && mention.required && !is_device && !self.is_default(mention) {
@@ -134,7 +140,7 @@ impl<'a> Arrivals<'a> {
 
     fn draft(&self, rule: Rule, id: OptionId, consequence: &str) -> Draft<'a> {
         let (option, first) = self.case.link.glossary.entries[id];
-        let given = self.wishes[id].mention.map_or(first, |it| it.given);
+        let given = self.asked[id].mention.map_or(first, |it| it.given);
         let message = format!("`{option}` {consequence}");
         Draft {
             channel: self.channel,
@@ -150,10 +156,10 @@ impl<'a> Arrivals<'a> {
         }
     }
 
-    fn leaked(&self, id: OptionId, is_astray: bool) -> Finding {
+    fn leaked(&self, id: OptionId, is_unrequested_call: bool) -> Finding {
         let (_, given) = self.case.link.glossary.entries[id];
         let consequence = match given.address {
-            _ if is_astray => "reaches a backend call that no target asks for".to_owned(),
+            _ if is_unrequested_call => "reaches a backend call that no target asks for".to_owned(),
             Some(address) => format!("is meant for {address}, but reaches {}", self.receiver()),
             None => format!(
                 "is meant for other targets, but reaches {}",
@@ -161,7 +167,9 @@ impl<'a> Arrivals<'a> {
             ),
         };
         let draft = self.draft(Rule::Leaked, id, &consequence);
-        (self.case).finding(draft, |stop| !is_astray && stop.sightings(id).count > 0)
+        (self.case).finding(draft, |stop| {
+            !is_unrequested_call && stop.sightings(id).count > 0
+        })
     }
 
     fn split(&self, id: OptionId) -> Finding {
@@ -196,7 +204,7 @@ impl<'a> Arrivals<'a> {
             None => format!("never reaches {}", self.receiver()),
         };
         let draft = self.draft(Rule::Lost, id, &consequence);
-        let is_carrier = |stop: &Stop| self.wishes[id].steps.contains(&stop.step);
+        let is_carrier = |stop: &Stop| self.asked[id].steps.contains(&stop.step);
         (self.case).dropped(draft, is_carrier, |stop| stop.sightings(id).count > 0)
     }
 
@@ -234,7 +242,7 @@ impl<'a> Arrivals<'a> {
                 id,
                 damage,
                 surplus,
-            } => !(surplus && damage.is_none() && self.wishes[id].addressed),
+            } => !(surplus && damage.is_none() && self.asked[id].addressed),
             Kind::Unknown => !args[piece.range.clone()]
                 .iter()
                 .any(|arg| arg.contains(" -options ")),
@@ -287,7 +295,7 @@ impl<'a> Arrivals<'a> {
                 continue;
             };
             // Of an option that two steps give, either copy may be the one that is kept.
-            let [first_step, last_step] = self.wishes[meant].steps;
+            let [first_step, last_step] = self.asked[meant].steps;
             if meant != actual && first_step == last_step {
                 let (winner, _) = self.case.link.glossary.entries[actual];
                 let consequence = format!(

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use fwdcheck_devices::IpVersion;
 
 use super::Case;
-use super::stops::{Stop, Subject};
+use super::stop::{Stop, Subject};
 use super::way::{Draft, Source};
-use crate::call::Call;
+use crate::call::BackendCall;
 use crate::gpu::{self, Build, Selection, in_words};
 use crate::intent::implied::{
     AUTO_REGISTERS, RegisterMode, is_register_option, jit_register_option,
@@ -32,7 +32,7 @@ impl<'c> Case<'c> {
     }
 
     /// The builds, or if ocloc refuses the call, those that it would make but for the other options.
-    fn builds(&self, call: &Call) -> Cow<'_, [Build]> {
+    fn builds(&self, call: &BackendCall) -> Cow<'_, [Build]> {
         if let Some(Ok(builds)) = &self.outcome {
             return Cow::Borrowed(builds);
         }
@@ -45,7 +45,7 @@ impl<'c> Case<'c> {
         Cow::Owned(gpu::compile(&args, self.context.ocloc).unwrap_or_default())
     }
 
-    pub(super) fn register_mode(&self, call: &Call, gpus: &[IpVersion]) -> Option<Finding> {
+    pub(super) fn register_mode(&self, call: &BackendCall, gpus: &[IpVersion]) -> Option<Finding> {
         let is_jit = call.triple().is_jit();
         let added = self
             .tally
@@ -136,7 +136,7 @@ impl<'c> Case<'c> {
     }
 
     /// A register option that the user did not give takes effect on a GPU other than PVC.
-    pub(super) fn spread_register_mode(&self, call: &Call) -> Option<Finding> {
+    pub(super) fn spread_register_mode(&self, call: &BackendCall) -> Option<Finding> {
         let builds = self.outcome.as_ref()?.as_ref().ok()?;
         let (build, option) =
             (builds.iter().filter(|build| !build.ip.is_pvc())).find_map(|build| {

@@ -4,8 +4,8 @@ use fwdcheck_devices::targets::Arch;
 use fwdcheck_trace::{Job, Tool, Trace, Triple, words};
 
 use super::way::flag_waypoint;
-use crate::call::Call;
-use crate::intent::flags::{Addressed, Carrier, Flags, Given, Listed, Target};
+use crate::call::BackendCall;
+use crate::intent::flags::{Addressed, Carrier, Flags, Given, Listed, TargetName};
 use crate::{Device, Finding, Hop, Rule, Severity, Waypoint};
 
 /// One job that a flag may be for.
@@ -15,7 +15,7 @@ struct Run<'a> {
     target: Option<&'a Listed<'a>>,
 }
 
-pub fn judge(flags: &Flags<'_>, trace: &Trace, calls: &[Call<'_>]) -> Vec<Finding> {
+pub fn judge(flags: &Flags<'_>, trace: &Trace, calls: &[BackendCall<'_>]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for given in &flags.tool_givens {
         let (runs, option) = match (given.carrier, definition(given.value)) {
@@ -65,8 +65,8 @@ fn listed_for<'a>(
         .iter()
         .filter(|it| it.target.triple() == triple);
     let named =
-        (targets.clone()).find(|it| matches!(it.target, Target::Arch(arch) if is_named(arch)));
-    named.or_else(|| targets.find(|it| it.target == Target::Triple(triple)))
+        (targets.clone()).find(|it| matches!(it.target, TargetName::Arch(arch) if is_named(arch)));
+    named.or_else(|| targets.find(|it| it.target == TargetName::Triple(triple)))
 }
 
 fn compiles<'a>(flags: &'a Flags<'a>, trace: &'a Trace) -> Vec<Run<'a>> {
@@ -92,13 +92,13 @@ fn compiles<'a>(flags: &'a Flags<'a>, trace: &'a Trace) -> Vec<Run<'a>> {
         .collect()
 }
 
-fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [Call<'a>]) -> Vec<Run<'a>> {
-    let run = |call: &'a Call<'a>| {
+fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [BackendCall<'a>]) -> Vec<Run<'a>> {
+    let run = |call: &'a BackendCall<'a>| {
         let job = call.chain.job(&Tool::SyclPostLink)?;
         let target = listed_for(flags, call.triple(), |arch| builds(call, arch))?;
         // A GPU that is both a target and `spir64_gen`'s device has calls that look alike.
-        let is_ambiguous = matches!(target.target, Target::Arch(Arch::IntelGpu(_)))
-            && flags.lists(Target::Triple(Triple::Gpu))
+        let is_ambiguous = matches!(target.target, TargetName::Arch(Arch::IntelGpu(_)))
+            && flags.lists(TargetName::Triple(Triple::Gpu))
             && calls
                 .iter()
                 .all(|other| other.triple() != Triple::Gpu || is_for_a_named_gpu(flags, other));
@@ -112,19 +112,19 @@ fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [Call<'a>]) -> Vec<Run<'a>> {
         .collect()
 }
 
-fn is_for_a_named_gpu(flags: &Flags<'_>, call: &Call<'_>) -> bool {
+fn is_for_a_named_gpu(flags: &Flags<'_>, call: &BackendCall<'_>) -> bool {
     let mut named = flags
         .targets
         .iter()
         .filter_map(|listed| match listed.target {
-            Target::Arch(arch) => Some(arch),
-            Target::Triple(_) => None,
+            TargetName::Arch(arch) => Some(arch),
+            TargetName::Triple(_) => None,
         });
     named.any(|arch| builds(call, arch))
 }
 
 /// The first `-device` is the target's own.
-fn builds(call: &Call<'_>, arch: Arch) -> bool {
+fn builds(call: &BackendCall<'_>, arch: Arch) -> bool {
     let is_same = |device| crate::gpu::are_same(arch.name(), device, Default::default());
     call.triple() != Triple::Gpu || call.devices().next().is_some_and(is_same)
 }
@@ -191,7 +191,7 @@ impl Run<'_> {
             severity: Severity::Error,
             option: Some(option),
             device: self.target.map(|listed| match listed.target {
-                Target::Arch(Arch::IntelGpu(gpu)) => {
+                TargetName::Arch(Arch::IntelGpu(gpu)) => {
                     crate::gpu::Selection::of(gpu.name, Default::default()).as_one_device(gpu.name)
                 }
                 target => Device::from(target.triple()),

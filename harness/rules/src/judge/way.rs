@@ -1,7 +1,7 @@
 //! Finishes a finding: its first bad hop, and the option's way from its flag to the backend.
 
 use super::Case;
-use super::stops::{Stop, Subject};
+use super::stop::{Stop, Subject};
 use crate::excerpt::{excerpt, quoted};
 use crate::intent::flags::Given;
 use crate::intent::request::Channel;
@@ -13,7 +13,7 @@ pub enum Source<'s> {
     Given(&'s Given<'s>),
     Flag(&'s str, FlagPlace),
     /// Nothing but the choice of the target.
-    Target,
+    TargetName,
 }
 
 /// A finding that still lacks its hop and its way.
@@ -107,7 +107,7 @@ impl<'c> Case<'c> {
             flag: match draft.source {
                 Source::Given(given) => Some(given.place),
                 Source::Flag(_, place) => Some(place),
-                Source::Target => self.request.listed.place,
+                Source::TargetName => self.request.listed.place,
             },
         }
     }
@@ -116,7 +116,7 @@ impl<'c> Case<'c> {
         let mut way = vec![match draft.source {
             Source::Given(given) => flag_waypoint(given),
             Source::Flag(flag, _) => Waypoint::new(Hop::Flag, "flag", quoted(flag)),
-            Source::Target => Waypoint::new(Hop::Flag, "target", self.request.listed.spelling),
+            Source::TargetName => Waypoint::new(Hop::Flag, "target", self.request.listed.spelling),
         }];
         let is_bad = |hop, step| hop == bad_hop && bad_step.is_none_or(|bad| bad == step);
         let aside = self.aside(bad_hop);

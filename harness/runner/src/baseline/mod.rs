@@ -13,6 +13,7 @@ use fwdcheck_trace::output::{WriteLock, write_readable};
 use fwdcheck_trace::{Job, input};
 
 use self::edit::Edit;
+pub use crate::result::Base;
 use crate::{CaseResult, Error, KnownFailure, Snapshot};
 
 /// Its name in a toolchain's snapshot folder.
@@ -206,14 +207,4 @@ impl Baseline {
         self.pin(result);
         (self.cases.entry(result.id.clone()).or_default().build).clone_from(&result.build_lines);
     }
-}
-
-/// The command lines that a baseline's edits of one case apply to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Base {
-    pub snapshot: Snapshot,
-    /// What they come from, unless that is the case's snapshot.
-    pub model: Option<BuiltIn>,
-    /// They are a model's, and without a pin the case's snapshot would count instead.
-    pub is_hidden_by_snapshot: bool,
 }

@@ -9,22 +9,14 @@ use fwdcheck_filecheck as filecheck;
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::{FailureKind, Tool, Trace, input, words};
 
-use super::plan::{Plan, Program, SOURCE};
+use super::keywords::{BUILT, REJECTED};
+use super::plan::{CaseCommand, CasePlan, SOURCE};
 use crate::lit::execute::{self, Exit, Host, Output};
 use crate::lit::shell::{Frame, Sink};
 use crate::tools;
 
-const BUILT: &str = "built:";
-const REJECTED: &str = "rejected:";
-
-/// Whether CHECK lines ask what ocloc makes of its arguments. Other cases do not get those lines,
-/// which repeat each option and so would upset a `CHECK-NOT` or `CHECK-NEXT`.
-pub fn mentions_builds(check_text: &str) -> bool {
-    check_text.contains(BUILT) || check_text.contains(REJECTED)
-}
-
 pub struct CaseHost<'a> {
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a CasePlan<'a>,
     pub toolchain: &'a Toolchain,
     /// The forwarding views.
     pub traces: &'a [Trace],
@@ -94,13 +86,13 @@ pub fn push_builds(text: &mut String, args: &[String]) {
 }
 
 impl Host for CaseHost<'_> {
-    type Program = Program;
+    type Program = CaseCommand;
 
-    fn run(&mut self, program: &Program, frame: &Frame, stdin: &[u8]) -> Output {
+    fn run(&mut self, program: &CaseCommand, frame: &Frame, stdin: &[u8]) -> Output {
         let mut output = match program {
-            Program::Step(step) => self.step_output(*step),
-            Program::Wrapper(args) => self.wrapper_output(args),
-            Program::FileCheck(invocation, Some(options)) => {
+            CaseCommand::Step(step) => self.step_output(*step),
+            CaseCommand::Wrapper(args) => self.wrapper_output(args),
+            CaseCommand::FileCheck(invocation, Some(options)) => {
                 let mut output = execute::file_check(self, invocation, options, stdin);
                 // Neither `not` nor a baseline may excuse directives that FileCheck cannot read.
                 if matches!(&output.check, Some((_, it)) if it.kind == filecheck::FailureKind::Invalid)
@@ -109,7 +101,7 @@ impl Host for CaseHost<'_> {
                 }
                 return output;
             }
-            Program::FileCheck(_, None) | Program::Nothing => return Output::default(),
+            CaseCommand::FileCheck(_, None) | CaseCommand::Nothing => return Output::default(),
         };
         // `-###` prints to standard error, but a case may leave `2>&1` out.
         if frame.stderr == Sink::Log {

@@ -9,7 +9,7 @@ use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
 use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, OffloadModel, Scenario, Trace, Witness};
 
 use super::host::CaseHost;
-use super::plan::{Plan, Program};
+use super::plan::{CaseCommand, CasePlan};
 use crate::lit::execute;
 use crate::{Failure, Problem, Snapshot};
 
@@ -32,7 +32,7 @@ struct Attempt<'a> {
     trace: Trace,
 }
 
-impl Plan<'_> {
+impl CasePlan<'_> {
     pub fn judge(&self, toolchain: &Toolchain) -> Judgement {
         self.try_judge(toolchain, false)
             .unwrap_or_else(|early| *early)
@@ -167,7 +167,9 @@ impl Plan<'_> {
             problems.push(problem);
             // The steps after an unexpected failure were never traced.
             let mut commands = list.pipelines.iter().flat_map(|(_, commands)| commands);
-            if commands.any(|it| matches!(it.program, Program::Step(n) if Some(n) == stopped_at)) {
+            if commands
+                .any(|it| matches!(it.program, CaseCommand::Step(n) if Some(n) == stopped_at))
+            {
                 break;
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use fwdcheck_trace::OffloadModel;
 
-use super::prefixes::SUFFIXES;
+use super::keywords::SUFFIXES;
 use crate::lit::script::Directive;
 use crate::lit::shell;
 use crate::{Mistake, features};

@@ -7,8 +7,8 @@ use fwdcheck_filecheck::{Invocation, Options};
 use fwdcheck_rules::{Rule, Verdict};
 use fwdcheck_trace::{OffloadModel, Scenario, Step, nearest, response_files, words};
 
+use super::file::{CaseFile, Claim, applying, checks_nothing};
 use super::matrix::{self, Row};
-use super::{CaseFile, Claim, applying, checks_nothing};
 use crate::lit::shell::{self, Frame, List, Word};
 use crate::lit::substitution::Substitutions;
 use crate::{Mistake, features};
@@ -40,7 +40,7 @@ pub struct Setting<'a> {
 }
 
 #[derive(Debug)]
-pub enum Program {
+pub enum CaseCommand {
     /// A step of the scenario.
     Step(usize),
     /// Our own linker wrapper, run directly.
@@ -51,7 +51,7 @@ pub enum Program {
     Nothing,
 }
 
-impl fmt::Display for Program {
+impl fmt::Display for CaseCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Step(index) => write!(f, "step {}", index + 1),
@@ -62,7 +62,7 @@ impl fmt::Display for Program {
     }
 }
 
-pub struct Plan<'a> {
+pub struct CasePlan<'a> {
     pub scenario: Scenario,
     pub model: OffloadModel,
     pub skip: Option<String>,
@@ -70,7 +70,7 @@ pub struct Plan<'a> {
     pub(super) file: &'a CaseFile,
     pub(super) setting: &'a Setting<'a>,
     /// Each `RUN:` with its line.
-    pub(super) lines: Vec<(usize, List<Program>)>,
+    pub(super) lines: Vec<(usize, List<CaseCommand>)>,
     /// The steps that stand under `not`.
     pub(super) refusals: Vec<usize>,
     pub(super) verdict: Option<&'a Claim<Verdict>>,
@@ -80,7 +80,7 @@ pub struct Plan<'a> {
 
 impl CaseFile {
     /// Fails with all that is wrong in the file and in this expansion.
-    pub fn plan<'a>(&'a self, setting: &'a Setting<'a>) -> Result<Plan<'a>, Vec<Mistake>> {
+    pub fn plan<'a>(&'a self, setting: &'a Setting<'a>) -> Result<CasePlan<'a>, Vec<Mistake>> {
         let rows = self.matrix.rows(setting.index);
         let mut mistakes = self.mistakes.clone();
         let model = self.model(&rows, &mut mistakes);
@@ -100,7 +100,7 @@ impl CaseFile {
         let commands = substitutions.apply(&self.script, &mut mistakes);
 
         let mut planner = Planner {
-            plan: Plan {
+            plan: CasePlan {
                 scenario: Scenario::new(setting.id, Vec::new()),
                 model,
                 skip: self.script.reason_to_skip(&features),
@@ -165,7 +165,7 @@ impl CaseFile {
 }
 
 struct Planner<'a, 'b> {
-    plan: Plan<'a>,
+    plan: CasePlan<'a>,
     rows: &'b [&'a Row],
     features: &'b [&'b str],
     /// Some directive applies to some command.
@@ -173,7 +173,7 @@ struct Planner<'a, 'b> {
 }
 
 impl Planner<'_, '_> {
-    fn program(&mut self, words: Vec<Word>, frame: &Frame) -> Result<Program, String> {
+    fn program(&mut self, words: Vec<Word>, frame: &Frame) -> Result<CaseCommand, String> {
         let mut args: Vec<_> = words.into_iter().map(|word| word.text).collect();
         let name = args.remove(0);
         if !frame.environment.is_empty() {
@@ -195,10 +195,10 @@ impl Planner<'_, '_> {
             "clang-linker-wrapper" => {
                 self.plan.runs_wrapper = true;
                 args.insert(0, "--dry-run".to_owned());
-                Ok(Program::Wrapper(self.with_response_files(args)?))
+                Ok(CaseCommand::Wrapper(self.with_response_files(args)?))
             }
             "FileCheck" => self.file_check(&args),
-            "touch" | "mkdir" | "rm" | "true" => Ok(Program::Nothing),
+            "touch" | "mkdir" | "rm" | "true" => Ok(CaseCommand::Nothing),
             _ => {
                 let known = ["%clangxx", "%wrapper", "ar", "FileCheck"];
                 Err(match nearest(&name, known).filter(|it| *it != name) {
@@ -212,13 +212,13 @@ impl Planner<'_, '_> {
         }
     }
 
-    fn step(&mut self, step: Step, frame: &Frame) -> Program {
+    fn step(&mut self, step: Step, frame: &Frame) -> CaseCommand {
         let index = self.plan.scenario.steps.len();
         if frame.expects_failure() {
             self.plan.refusals.push(index);
         }
         self.plan.scenario.steps.push(step);
-        Program::Step(index)
+        CaseCommand::Step(index)
     }
 
     fn with_response_files(&self, args: Step) -> Result<Step, String> {
@@ -229,7 +229,7 @@ impl Planner<'_, '_> {
         response_files::expand(&args, &folder).map_err(|error| error.to_string())
     }
 
-    fn file_check(&mut self, args: &[String]) -> Result<Program, String> {
+    fn file_check(&mut self, args: &[String]) -> Result<CaseCommand, String> {
         let invocation = Invocation::parse(args).map_err(|error| format!("FileCheck: {error}"))?;
         let mut options = invocation.options.clone();
         options.extensions = true;
@@ -245,6 +245,6 @@ impl Planner<'_, '_> {
         options.definitions.splice(0..0, definitions);
         self.checks |= applies;
         let options = applies.then(|| Box::new(options));
-        Ok(Program::FileCheck(Box::new(invocation), options))
+        Ok(CaseCommand::FileCheck(Box::new(invocation), options))
     }
 }

@@ -4,13 +4,12 @@
 use fwdcheck_filecheck::Options;
 use fwdcheck_trace::nearest;
 
-use super::keywords;
+use super::keywords::{SUFFIXES, is_keyword_char, keywords};
 use super::matrix::Matrix;
 use crate::Mistake;
 use crate::lit::condition::{Condition, Declared};
 use crate::lit::script::{Directive, Script};
 
-pub const SUFFIXES: [&str; 7] = ["NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "ABSENT"];
 const DEFAULT: &str = "CHECK";
 /// How many features one prefix may join.
 const MAX_FEATURES: usize = 4;
@@ -99,7 +98,7 @@ fn named_prefixes<'a>(script: &'a Script, matrix: &'a Matrix) -> Vec<&'a str> {
     let mut named = Vec::new();
     if statements().any(|text| text.contains("check-prefix")) {
         let texts = statements().chain(values.map(|(_, value)| value.as_str()));
-        let words = texts.flat_map(|text| text.split(|c| !super::is_keyword_char(c)));
+        let words = texts.flat_map(|text| text.split(|c| !is_keyword_char(c)));
         named.extend(words.filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic())));
     }
     let mut calls = statements().flat_map(|text| text.split("FileCheck").skip(1));

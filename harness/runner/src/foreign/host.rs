@@ -13,10 +13,11 @@ use fwdcheck_filecheck::Invocation;
 use fwdcheck_toolchain::process::{self, Ending};
 use fwdcheck_trace::{input, words};
 
+use super::setup::Setup;
 use super::{Site, glob};
 use crate::lit::execute::{self, Exit, Host, Output};
 use crate::lit::shell::{EnvChange, Frame, Word};
-use crate::{Runner, tools};
+use crate::tools;
 
 /// Variables that change what clang does, which its lit configuration removes too.
 const UPSETTING: [&str; 9] = [
@@ -51,20 +52,20 @@ impl fmt::Display for Words {
 }
 
 pub struct LitHost<'a> {
-    runner: &'a Runner<'a>,
+    setup: Setup<'a>,
     scratch: &'a Path,
     folder: PathBuf,
     environment: BTreeMap<OsString, OsString>,
 }
 
 impl<'a> LitHost<'a> {
-    pub fn new(runner: &'a Runner<'a>, site: &Site, scratch: &'a Path) -> io::Result<Self> {
+    pub fn new(setup: Setup<'a>, site: &Site, scratch: &'a Path) -> io::Result<Self> {
         let mut environment: BTreeMap<_, _> = env::vars_os().collect();
         environment.retain(|name, _| !UPSETTING.iter().any(|upsetting| name == upsetting));
         environment.insert("PATH".into(), site.path.clone());
         environment.insert("TMPDIR".into(), scratch.into());
         let host = Self {
-            runner,
+            setup,
             scratch,
             folder: scratch.to_owned(),
             environment,
@@ -126,7 +127,7 @@ impl<'a> LitHost<'a> {
             false => process::run,
         };
         let stdin = Some(stdin).filter(|bytes| !bytes.is_empty());
-        let mut output = match run(command, stdin, self.runner.options.timeout) {
+        let mut output = match run(command, stdin, self.setup.timeout) {
             Ok(output) => output,
             Err(error) => return Output::failing(Exit::NotFound, format!("{name}: {error}")),
         };
@@ -167,10 +168,10 @@ impl Host for LitHost<'_> {
             false => vec![word.text.clone()],
         };
         let args: Vec<_> = program.0[1..].iter().flat_map(expand).collect();
-        if let Some(built_in) = &self.runner.toolchain.built_in()
+        if let Some(built_in) = &self.setup.toolchain.built_in()
             && let Some(tool) = tools::named(program.name(), &args)
         {
-            let timeout = self.runner.options.timeout;
+            let timeout = self.setup.timeout;
             return tools::run(built_in, tool, &args, &self.folder, timeout);
         }
         match program.name() {

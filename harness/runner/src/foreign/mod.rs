@@ -3,6 +3,7 @@
 
 mod glob;
 mod host;
+mod setup;
 mod site;
 
 use std::path::{self, Path};
@@ -14,12 +15,13 @@ use fwdcheck_trace::{NotJudged, Obstacle};
 pub use site::Site;
 
 use self::host::{LitHost, Words};
+pub use self::setup::Setup;
 use crate::lit::execute;
 use crate::lit::script::{self, Directive, Script};
 use crate::lit::shell::{self, List};
 use crate::lit::substitution::Substitutions;
-use crate::runner::aborted;
-use crate::{CaseResult, Mistake, Problem, Runner};
+use crate::problem::aborted;
+use crate::{CaseResult, Mistake, Problem};
 
 pub struct LitTest {
     text: String,
@@ -56,7 +58,8 @@ impl LitTest {
     /// otherwise hide every later line from the gate.
     pub fn run(
         &self,
-        runner: &Runner<'_>,
+        setup: Setup<'_>,
+        site: &Site,
         path: &Path,
         may_be_known: &dyn Fn(&str) -> bool,
         result: &mut CaseResult,
@@ -66,21 +69,20 @@ impl LitTest {
         if !self.mistakes.is_empty() {
             return result.add(self.mistakes.iter().cloned().map(Problem::Invalid));
         }
-        let site = runner.site.get_or_init(|| Site::of(runner));
         let features = site.features.iter().map(String::as_str);
-        let features: Vec<_> = features.chain(runner.features.iter().copied()).collect();
+        let features: Vec<_> = features.chain(setup.features.iter().copied()).collect();
         if let Some(reason) = self.script.reason_to_skip(&features) {
             return result.skip(NotJudged::new(Obstacle::Condition, reason));
         }
         result.xfail = self.script.expected_failure(&features);
-        if let Err(error) = self.execute(runner, site, &features, path, may_be_known, result) {
+        if let Err(error) = self.execute(setup, site, &features, path, may_be_known, result) {
             result.add([aborted(error)]);
         }
     }
 
     fn execute(
         &self,
-        runner: &Runner<'_>,
+        setup: Setup<'_>,
         site: &Site,
         features: &[&str],
         path: &Path,
@@ -89,10 +91,10 @@ impl LitTest {
     ) -> std::io::Result<()> {
         let scratch = Scratch::new()?;
         let source = path::absolute(path)?;
-        let mut host = LitHost::new(runner, site, scratch.path())?;
+        let mut host = LitHost::new(setup, site, scratch.path())?;
         let paths = site::path_substitutions(&source, &host.output_folder());
         // Of two substitutions with one name, the later counts.
-        let table = [&paths, &site.substitutions, &runner.options.substitutions];
+        let table = [&paths[..], &site.substitutions, setup.substitutions];
         let table = table.into_iter().flatten();
         let substitutions = Substitutions {
             table: table.map(|(name, value)| (&**name, &**value)).collect(),

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use fwdcheck_toolchain::{RealCompiler, process};
 
-use crate::Runner;
+use super::setup::Setup;
 use crate::lit::shell::quote;
 
 /// The host that the built-in toolchains model.
@@ -59,7 +59,7 @@ impl Compiler {
         }
     }
 
-    fn real(real: &RealCompiler, runner: &Runner<'_>) -> Self {
+    fn real(real: &RealCompiler, setup: Setup<'_>) -> Self {
         let driver = real.path();
         let name = driver.file_name().unwrap_or_default().to_string_lossy();
         let c_name = name.replace("clang++", "clang").replace("icpx", "icx");
@@ -72,7 +72,7 @@ impl Compiler {
         let ask = |flag| {
             let mut command = Command::new(&frontend);
             command.arg(flag);
-            let output = process::run(command, None, runner.options.timeout);
+            let output = process::run(command, None, setup.timeout);
             let answer = output.map(|output| output.stdout).unwrap_or_default();
             String::from_utf8_lossy(&answer).trim().to_owned()
         };
@@ -97,9 +97,9 @@ impl Compiler {
 }
 
 impl Site {
-    pub fn of(runner: &Runner<'_>) -> Self {
-        let real = runner.toolchain.real();
-        let compiler = real.map_or_else(Compiler::built_in, |real| Compiler::real(real, runner));
+    pub fn of(setup: Setup<'_>) -> Self {
+        let real = setup.toolchain.real();
+        let compiler = real.map_or_else(Compiler::built_in, |real| Compiler::real(real, setup));
         let Compiler {
             c_driver, triple, ..
         } = &compiler;

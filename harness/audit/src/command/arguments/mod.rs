@@ -5,7 +5,7 @@ mod windows;
 use fwdcheck_flags::{Flag as Parsed, InputKind, Meaning, Setting, Stop};
 
 pub use self::windows::spelling;
-use super::program::{Compiler, Program};
+use super::program::{Compiler, Executable};
 use super::shell::Word;
 use crate::Cause;
 use crate::flags::{self, Flag, Relevance, Spelling};
@@ -62,20 +62,20 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    pub fn of(program: Program, spelling: Spelling, words: &'a [Word<'a>]) -> Self {
+    pub fn of(program: Executable, spelling: Spelling, words: &'a [Word<'a>]) -> Self {
         let mut arguments = Self {
             spelling,
             ..Self::default()
         };
         match program {
-            Program::Archiver => arguments.read_archiver(words),
-            Program::Librarian => {
+            Executable::Archiver => arguments.read_archiver(words),
+            Executable::Librarian => {
                 arguments.action = Action::Collect;
                 words
                     .iter()
                     .for_each(|word| arguments.read_windows_linker(word));
             }
-            Program::Compiler(compiler) => {
+            Executable::Compiler(compiler) => {
                 if matches!(compiler, Compiler::Dpcpp | Compiler::DpcppCl) {
                     let parsed = Parsed::alone("-fsycl").expect("it is a flag");
                     arguments.read_flag(parsed.typed, parsed, false);

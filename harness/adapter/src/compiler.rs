@@ -1,0 +1,186 @@
+//! An installed compiler, traced through its cache.
+
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use fwdcheck_trace::response_files;
+use fwdcheck_trace::{Failure, FailureKind, Scenario, Trace, Witness};
+
+use fwdcheck_quirks::Release;
+
+use crate::cache::{self, Cache};
+use crate::compile::Compiled;
+use crate::installation::{self, Family, Installation};
+use crate::shared::Shared;
+use crate::{RealError, identity, replay, support, witness};
+
+/// How real tools are run.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub timeout: Duration,
+    pub cache: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(120),
+            cache: true,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct RealCompiler {
+    name: String,
+    installation: Installation,
+    timeout: Duration,
+    may_cache: bool,
+    /// Opened on first use, as that may hash the whole compiler.
+    cache: OnceLock<Option<Cache>>,
+    compiled: Compiled,
+}
+
+impl RealCompiler {
+    /// Finds a compiler by its path or its name on PATH, and makes sure that it compiles SYCL.
+    pub fn open(name: &str, settings: &Settings) -> Result<Self, RealError> {
+        let driver = installation::locate(name).ok().filter(|_| settings.cache);
+        let (installation, cache) = match driver.and_then(|driver| Cache::recall(&driver)) {
+            Some((installation, cache)) => (installation, OnceLock::from(Some(cache))),
+            None if settings.cache => (
+                Installation::probe(name, settings.timeout)?,
+                OnceLock::new(),
+            ),
+            None => (
+                Installation::probe(name, settings.timeout)?,
+                OnceLock::from(None),
+            ),
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            installation,
+            timeout: settings.timeout,
+            may_cache: settings.cache,
+            cache,
+            compiled: Compiled::default(),
+        })
+    }
+
+    /// As the user gave it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The driver's absolute path.
+    pub fn path(&self) -> &Path {
+        &self.installation.driver
+    }
+
+    /// The folder with `clang`, `clang-linker-wrapper` and the other tools.
+    pub fn tools_folder(&self) -> &Path {
+        &self.installation.tools
+    }
+
+    /// The first line of `--version`.
+    pub fn version(&self) -> &str {
+        &self.installation.version
+    }
+
+    /// The built-in release of the same version.
+    pub fn release(&self) -> Option<Release> {
+        Release::named(&self.snapshot_folder())
+    }
+
+    /// `oneapi-2025.3`, `intel-llvm` or `clang-22`: a name that outlasts a rebuild or a patch release.
+    pub fn snapshot_folder(&self) -> String {
+        self.installation.family.to_string()
+    }
+
+    /// Whether it is oneAPI's compiler or a build of intel/llvm, and not community clang.
+    pub fn is_dpcpp(&self) -> bool {
+        !matches!(self.installation.family, Family::Clang(_))
+    }
+
+    /// A hash of its programs and libraries. It tells two builds of one version apart, and is the
+    /// same on every machine. Nothing if one of them cannot be read.
+    pub fn fingerprint(&self) -> Option<String> {
+        let memory = cache::file_hashes().filter(|_| self.may_cache);
+        let hash = identity::of_build(&self.installation, memory.as_deref())?;
+        Some(format!("{:.16}", hash.to_hex()))
+    }
+
+    /// The flags that configuration files (`icpx.cfg`, `$ICPXCFG`) put before every command line.
+    pub fn default_flags(&self) -> &[String] {
+        &self.installation.default_flags
+    }
+
+    /// Why this compiler cannot express `scenario`, as far as the flags alone tell.
+    ///
+    /// What shows only in a run, such as a missing CUDA installation, comes back from
+    /// [`Self::trace`] as [`fwdcheck_trace::FailureKind::Unsupported`].
+    pub fn unsupported(&self, scenario: &Scenario) -> Option<String> {
+        support::missing_flag(&self.installation, scenario).map(|failure| failure.message)
+    }
+
+    pub fn trace(&self, scenario: &Scenario) -> Result<Trace, RealError> {
+        let scenario = &self.installation.with_driver_mode(scenario);
+        let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
+        if let Some(failure) = support::missing_flag(&self.installation, &expanded) {
+            return Ok(Trace {
+                failure: Some(failure),
+                ..Trace::default()
+            });
+        }
+        let entry = self.cache().map(|cache| cache.entry(scenario, &expanded));
+        if let Some(trace) = entry.as_ref().and_then(cache::Entry::load) {
+            return Ok(trace);
+        }
+        let trace = replay::trace(self.shared(), scenario, &expanded)?;
+        if let Some(entry) = entry {
+            entry.store(&trace, &expanded);
+        }
+        Ok(trace)
+    }
+
+    /// Really builds the steps, up to the first that fails or cannot be built here.
+    pub fn witness(&self, scenario: &Scenario) -> Result<Witness, RealError> {
+        if !self.is_dpcpp() {
+            let failure = Some(Failure {
+                step: 0,
+                kind: FailureKind::Unsupported,
+                message: "community clang is not really built with".to_owned(),
+            });
+            return Ok(Witness {
+                failure,
+                ..Witness::default()
+            });
+        }
+        let scenario = &self.installation.with_driver_mode(scenario);
+        let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
+        let entry = self
+            .cache()
+            .map(|cache| cache.entry(scenario, &expanded).of_witness());
+        if let Some(witness) = entry.as_ref().and_then(cache::Entry::load) {
+            return Ok(witness);
+        }
+        let witness = witness::build(self.shared(), &expanded)?;
+        if let Some(entry) = entry.filter(|_| witness.failure.is_none()) {
+            entry.keep(&witness);
+        }
+        Ok(witness)
+    }
+
+    pub(crate) fn shared(&self) -> Shared<'_> {
+        Shared {
+            installation: &self.installation,
+            timeout: self.timeout,
+            compiled: &self.compiled,
+        }
+    }
+
+    fn cache(&self) -> Option<&Cache> {
+        let open = || Cache::open(&self.installation);
+        self.cache.get_or_init(open).as_ref()
+    }
+}

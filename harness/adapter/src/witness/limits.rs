@@ -1,0 +1,105 @@
+//! What keeps a scenario from being really built, through no fault of the compiler.
+
+use fwdcheck_trace::command_line::{self, Arg};
+use fwdcheck_trace::{Tool, cl};
+
+use crate::installation::Installation;
+use crate::printed::PrintedCall;
+use crate::relocation::escapes;
+use crate::support;
+
+/// Flags through which a real driver would run, load or write to whatever the user names.
+const UNSAFE: &[&str] = &[
+    "-B",
+    "-Wl,",
+    "-Wp,",
+    "-Xclang",
+    "-Xlinker",
+    "-Xpreprocessor",
+    "-ccc-",
+    "-fpass-plugin",
+    "-fplugin",
+    "-fsycl-host-compiler",
+    "-mllvm",
+    "-working-directory",
+    "--ld-path",
+];
+/// Those of the linker's that only say how to read the inputs.
+const SAFE: &[&str] = &[
+    "whole-archive",
+    "-group",
+    "-as-needed",
+    "--gc-sections",
+    "-rpath",
+    "-soname",
+];
+
+/// Words of the errors that a file causes which the scenario takes for granted.
+const MISSING_INPUT: &[&str] = &[
+    "' file not found",
+    "cannot find -l",
+    "unable to find library",
+    "undefined reference to `main'",
+    "undefined symbol: main",
+];
+
+/// Why the driver must not be given a step, whose files are already moved into the scratch folder.
+pub fn in_flags(step: &[String], scratch: &str) -> Option<String> {
+    let step = cl::to_gnu(step);
+    command_line::scan(&step).find_map(|arg| {
+        let (name, value) = match arg {
+            Arg::Flag(flag) => (flag, flag),
+            Arg::Valued { name, value } => (name, value.unwrap_or_default()),
+            Arg::Input(input) => ("", input.path),
+        };
+        let is_searched = ["-I", "-isystem", "-iquote", "-D"]
+            .iter()
+            .any(|it| name.starts_with(it));
+        let mut pieces = value.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c));
+        let is_safe = SAFE.iter().any(|it| value.contains(it)) && value.matches(',').count() <= 2;
+        if UNSAFE.iter().any(|it| name.starts_with(it)) && !is_safe {
+            Some(format!("`{name}` could run or write anything"))
+        } else if !is_searched
+            && !is_safe
+            && pieces.any(|it| escapes(it) && !it.starts_with(scratch))
+        {
+            Some(format!("`{name}` names a path outside the scratch folder"))
+        } else {
+            None
+        }
+    })
+}
+
+/// Why a driver's jobs cannot run here.
+pub fn in_jobs(calls: &[PrintedCall], installation: &Installation) -> Option<String> {
+    let is_for_windows = |call: &PrintedCall| call.args.iter().any(|arg| arg.contains("-windows-"));
+    if calls.iter().any(is_for_windows) {
+        return Some("the host is Windows".to_owned());
+    }
+    let links = calls.iter().any(|call| call.tool() == Tool::LinkerWrapper);
+    if links && installation.tool("llvm-link").is_none() {
+        return Some("it needs llvm-link, which is not the compiler's".to_owned());
+    }
+    let is_known = |call: &&PrintedCall| {
+        call.tool() == Tool::Linker || installation.tool(&call.program).is_some()
+    };
+    let other = calls.iter().find(|call| !is_known(call))?;
+    Some(format!(
+        "it needs {}, which is not the compiler's",
+        other.tool()
+    ))
+}
+
+/// Why a build that printed `output` failed, if the installation or a made-up input is the cause.
+pub fn in_failure<'a>(
+    output: &str,
+    flags: impl Iterator<Item = &'a String> + Clone,
+) -> Option<&'static str> {
+    if MISSING_INPUT.iter().any(|words| output.contains(words)) {
+        return Some("a header, a library or `main` is missing");
+    }
+    (output
+        .lines()
+        .any(|line| support::is_installations_fault(line, flags.clone())))
+    .then_some("a vendor's SDK or a tool is not installed")
+}

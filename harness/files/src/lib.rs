@@ -1,0 +1,4 @@
+//! Reading users' files, and replacing stored ones in one step.
+
+pub mod input;
+pub mod output;
