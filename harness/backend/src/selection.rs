@@ -112,7 +112,7 @@ fn members(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
     let mut seen = HashSet::default();
     for item in value
         .split(',')
-        .filter(|item| !item.is_empty() && seen.insert(*item))
+        .filter(|item| !item.is_empty() && (item.len() == value.len() || seen.insert(*item)))
     {
         match catalogue.group(&fold_name(item)) {
             Some(group) => members.extend(sold(catalogue.members(group))),

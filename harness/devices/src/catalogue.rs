@@ -89,9 +89,19 @@ pub fn fold_name(typed: &str) -> Cow<'_, str> {
     {
         return Cow::Borrowed(typed);
     }
-    let mut name = typed.to_ascii_lowercase();
-    name.truncate(name.find("_core").unwrap_or(name.len()));
-    name.retain(|c| c != '_');
+    let mut name = String::with_capacity(typed.len());
+    for (at, c) in typed.char_indices() {
+        let is_core = || {
+            typed
+                .get(at..at + 5)
+                .is_some_and(|it| it.eq_ignore_ascii_case("_core"))
+        };
+        match c {
+            '_' if is_core() => break,
+            '_' => {}
+            _ => name.push(c.to_ascii_lowercase()),
+        }
+    }
     Cow::Owned(name)
 }
 

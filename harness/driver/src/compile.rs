@@ -30,7 +30,7 @@ impl<'a> Driver<'a> {
         target: &Target<'a>,
         source: &str,
     ) -> Result<Job, DriverError> {
-        let mut job = Job::new(
+        let mut job = Job::starting(
             Tool::Cc1,
             ["-cc1", "-triple", target.triple_name, "-fsycl-is-device"],
         );
@@ -68,7 +68,7 @@ impl<'a> Driver<'a> {
                 [source, "-c", "-o", output],
             );
         }
-        let mut job = Job::new(Tool::Cc1, ["-cc1", "-triple", self.host_triple()]);
+        let mut job = Job::starting(Tool::Cc1, ["-cc1", "-triple", self.host_triple()]);
         job.args
             .extend(self.line.offloads().then(|| "-fsycl-is-host".to_owned()));
         job.args.extend(

@@ -186,7 +186,8 @@ impl<'a> Driver<'a> {
         } else {
             GENERIC_ARCH
         };
-        let mut image = ["--image=file=", TEMP_FILE, ",triple=", target.triple_name].concat();
+        let mut image = String::with_capacity(192);
+        image.extend(["--image=file=", TEMP_FILE, ",triple=", target.triple_name]);
         self.push_field(&mut image, "arch", target.arch_name().unwrap_or(no_arch));
         image.push_str(",kind=sycl");
         for (key, tokens) in [

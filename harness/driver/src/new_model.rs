@@ -68,7 +68,7 @@ impl<'a> Driver<'a> {
     }
 
     fn packager(&self, targets: &[Target<'a>]) -> Result<Job, DriverError> {
-        let mut job = Job::new(Tool::Packager, ["-o", TEMP_FILE]);
+        let mut job = Job::starting(Tool::Packager, ["-o", TEMP_FILE]);
         for target in targets {
             job.args.push(self.image_argument(target)?);
         }

@@ -252,7 +252,7 @@ impl<'a> Driver<'a> {
         jobs.push(libraries::link_job(self.libraries(target, &selection)?));
         jobs.push(self.post_link(target, &selection)?);
         if triple.is_spir() {
-            let mut job = Job::new(Tool::LlvmSpirv, ["-o", TEMP_FILE]);
+            let mut job = Job::starting(Tool::LlvmSpirv, ["-o", TEMP_FILE]);
             job.args
                 .extend(self.translator_argument().map(str::to_owned));
             job.args
@@ -263,9 +263,9 @@ impl<'a> Driver<'a> {
         options.extend(tokens);
         let mut backend = match triple {
             Triple::Gpu => self.ocloc(target),
-            Triple::Cpu => Job::new(
+            Triple::Cpu => Job::starting(
                 Tool::OpenclAot,
-                [&["-o=", TEMP_FILE].concat(), "--device=cpu", TEMP_FILE],
+                [&*["-o=", TEMP_FILE].concat(), "--device=cpu", TEMP_FILE],
             ),
             _ => {
                 return Ok(embedding_args(
@@ -346,7 +346,7 @@ impl<'a> Driver<'a> {
     }
 
     fn ocloc(&self, target: &Target<'a>) -> Job {
-        let mut job = Job::new(
+        let mut job = Job::starting(
             Tool::Ocloc,
             [
                 "-output",
@@ -370,7 +370,7 @@ impl<'a> Driver<'a> {
     }
 
     fn offload_wrapper(&self, embedding: Vec<String>) -> Job {
-        let mut job = Job::new(
+        let mut job = Job::starting(
             Tool::OffloadWrapper,
             self.line
                 .enables(Setting::Compression)

@@ -53,7 +53,8 @@ impl<'a> Driver<'a> {
         let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
         let is_pool = matches!(recipient, Recipient::WholeTriple(_));
         let same_triple = named.triple == target.triple
-            && system_of(named.triple_name) == system_of(target.triple_name);
+            && (named.triple_name == target.triple_name
+                || system_of(named.triple_name) == system_of(target.triple_name));
         match (named.arch_name(), target.triple) {
             (None, Triple::Gpu) => same_triple && (is_pool || target.arch.is_none()),
             (None, _) => same_triple,

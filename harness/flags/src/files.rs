@@ -18,7 +18,8 @@ pub enum InputKind {
 
 impl InputKind {
     pub fn of(path: &str) -> Self {
-        let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let dot = path.bytes().rposition(|byte| byte == b'.');
+        let extension = dot.map_or("", |dot| &path[dot + 1..]);
         let is = |names: &[&str]| {
             names
                 .iter()

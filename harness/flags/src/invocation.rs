@@ -33,7 +33,7 @@ impl<'a> Invocation<'a> {
     pub fn parse(step: &'a [String]) -> Self {
         let syntax = Syntax::of(step);
         let mut parsed = Self {
-            flags: Vec::with_capacity(step.len().min(16)),
+            flags: Vec::with_capacity(step.len().min(8)),
             forwarded: Vec::new(),
             files: Files::default(),
             stop: None,

@@ -9,6 +9,7 @@ use crate::flag::Flag;
 use crate::meaning::{Meaning, OffloadModel, Switch};
 use crate::row::{Arity, Row};
 use crate::table::{ANY_OTHER, TABLE};
+use crate::words::cut;
 
 /// Selects the spellings of `clang-cl` and `icx-cl` for a step.
 pub const CL_MODE: &str = "--driver-mode=cl";
@@ -33,7 +34,9 @@ type Entry = (&'static Row, &'static str);
 #[derive(Default)]
 struct Index {
     whole: HashMap<&'static str, Entry>,
-    /// By their first byte, the longest first.
+    /// Those that end in `=`, which most values follow.
+    before_equals: HashMap<&'static str, Entry>,
+    /// The other prefixes by their first byte, the longest first.
     prefixes: HashMap<u8, Vec<(&'static str, Entry)>>,
 }
 
@@ -41,12 +44,14 @@ impl Index {
     fn of(spellings: impl Iterator<Item = (&'static str, Entry)>) -> Self {
         let mut index = Self::default();
         for (spelling, entry) in spellings {
-            if matches!(entry.0.arity, Arity::Joined | Arity::JoinedAndSeparate) {
+            if !matches!(entry.0.arity, Arity::Joined | Arity::JoinedAndSeparate) {
+                index.whole.insert(spelling, entry);
+            } else if let Some((name, "")) = cut(spelling, b'=') {
+                index.before_equals.insert(name, entry);
+            } else {
                 let alike = index.prefixes.entry(spelling.as_bytes()[0]).or_default();
                 let place = alike.partition_point(|(other, _)| other.len() >= spelling.len());
                 alike.insert(place, (spelling, entry));
-            } else {
-                index.whole.insert(spelling, entry);
             }
         }
         index
@@ -57,13 +62,13 @@ impl Index {
         if let Some(entry) = self.whole.get(option) {
             return Some((*entry, ""));
         }
+        if let Some((name, value)) = cut(option, b'=')
+            && let Some(entry) = self.before_equals.get(name)
+        {
+            return Some((*entry, value));
+        }
         let mut alike = self.prefixes.get(option.as_bytes().first()?)?.iter();
-        let last = |text: &str, length: usize| text.as_bytes().get(length - 1).copied();
-        alike.find_map(|(prefix, entry)| {
-            // Most differ in their last byte, which is cheaper to compare.
-            (last(option, prefix.len()) == last(prefix, prefix.len())).then_some(())?;
-            Some((*entry, option.strip_prefix(prefix)?))
-        })
+        alike.find_map(|(prefix, entry)| Some((*entry, option.strip_prefix(prefix)?)))
     }
 }
 

@@ -7,55 +7,18 @@ use std::borrow::Cow;
 /// Unlike a shell, a backslash also escapes inside single quotes, an open quote runs to the end,
 /// and an empty word is dropped.
 pub fn split_gnu(text: &str) -> Vec<String> {
-    let words = split_gnu_borrowed(text).into_iter();
+    let words = gnu_words(text).filter(|word| !word.is_empty());
     words.map(Cow::into_owned).collect()
 }
 
 /// [`split_gnu`], without a copy of the words if nothing is quoted.
 pub fn split_gnu_borrowed(text: &str) -> Vec<Cow<'_, str>> {
-    // Most values quote nothing. A form feed is white space to Rust, but not to LLVM.
-    if !text
-        .bytes()
-        .any(|byte| matches!(byte, b'"' | b'\'' | b'\\' | b'\x0C'))
-    {
-        return text.split_ascii_whitespace().map(Cow::Borrowed).collect();
-    }
-    split_quoted(text, false)
-        .into_iter()
-        .map(Cow::Owned)
-        .collect()
+    gnu_words(text).filter(|word| !word.is_empty()).collect()
 }
 
 /// Splits a line of `clang -###`, where `""` is an argument.
 pub fn split_printed(line: &str) -> Vec<String> {
-    split_quoted(line, true)
-}
-
-fn split_quoted(text: &str, keep_empty: bool) -> Vec<String> {
-    let mut words = Vec::new();
-    let mut word = String::new();
-    let mut quote = None;
-    let mut was_quoted = false;
-    let mut chars = text.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' => word.push(chars.next().unwrap_or('\\')),
-            _ if quote == Some(c) => quote = None,
-            _ if quote.is_some() => word.push(c),
-            '"' | '\'' => (quote, was_quoted) = (Some(c), true),
-            ' ' | '\t' | '\r' | '\n' => {
-                if !word.is_empty() || (keep_empty && was_quoted) {
-                    words.push(std::mem::take(&mut word));
-                }
-                was_quoted = false;
-            }
-            _ => word.push(c),
-        }
-    }
-    if !word.is_empty() || (keep_empty && was_quoted) {
-        words.push(word);
-    }
-    words
+    gnu_words(line).map(Cow::into_owned).collect()
 }
 
 /// Splits by the rules of the Windows C runtime.
@@ -85,7 +48,7 @@ pub fn unescape(text: &str) -> String {
 
 /// The inverse of [`split_gnu`]; quotes only the words that need it.
 pub fn join_gnu<S: AsRef<str>>(words: &[S]) -> String {
-    let mut text = String::new();
+    let mut text = String::with_capacity(words.iter().map(|it| it.as_ref().len() + 3).sum());
     for word in words.iter().map(AsRef::as_ref) {
         if !text.is_empty() {
             text.push(' ');
@@ -139,6 +102,42 @@ pub fn join_shell<S: AsRef<str>>(words: &[S]) -> String {
         .map(|word| quote_shell(word.as_ref()))
         .collect();
     quoted.join(" ")
+}
+
+/// The words of `text`, the empty `""` too. A word is copied only if it is made of several pieces.
+fn gnu_words(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let is_gap = |byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n');
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        at += bytes[at..].iter().position(|byte| !is_gap(*byte))?;
+        let (mut word, mut piece, mut quote) = (Cow::Borrowed(""), at, None);
+        while let Some(&byte) = bytes.get(at) {
+            match byte {
+                b'\\' if at + 1 < bytes.len() => {
+                    word += &text[piece..at];
+                    piece = at + 1;
+                    at += 1;
+                }
+                b'"' | b'\'' if quote.is_none_or(|open| open == byte) => {
+                    word += &text[piece..at];
+                    piece = at + 1;
+                    quote = quote.xor(Some(byte));
+                }
+                _ if quote.is_none() && is_gap(byte) => break,
+                _ => {}
+            }
+            at += 1;
+        }
+        word += &text[piece..at];
+        Some(word)
+    })
+}
+
+/// [`str::split_once`] at an ASCII sign, which on a short argument is several times as fast.
+#[inline]
+pub fn cut(text: &str, sign: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == sign)?;
+    Some((text.get(..at)?, text.get(at + 1..)?))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use fwdcheck_ocloc::Release as OclocRelease;
 use fwdcheck_rules::{Change, ChangeKind, Delivery, Finding, Rule, findings};
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
-use fwdcheck_trace::{Scenario, Trace};
+use fwdcheck_trace::{NotJudged, Scenario, Trace};
 
 use crate::coverage::Sight;
 use crate::generate::Build;
@@ -119,13 +119,12 @@ impl Judge<'_> {
         scenario: &Scenario,
     ) -> Result<(Vec<Violation>, Sight), ToolchainError> {
         let trace = self.toolchain.trace(scenario)?;
-        let broken = self.broken_rules(scenario, &trace);
-        let unseen = || {
-            self.toolchain
-                .unmodelled(scenario, &trace)
-                .or_else(|| trace.not_judged())
+        let (broken, unseen) = match self.broken_rules(scenario, &trace) {
+            Ok(broken) if broken.is_empty() => (broken, trace.not_judged()),
+            Ok(broken) => (broken, None),
+            Err(why) => (Vec::new(), Some(why)),
         };
-        let sight = match broken.is_empty().then(unseen).flatten() {
+        let sight = match unseen {
             None => Sight::Whole,
             Some(why) if Toolchain::is_due_to_flags(scenario, why.obstacle)? => Sight::RightStop,
             Some(why) => Sight::None(why),
@@ -144,14 +143,17 @@ impl Judge<'_> {
         scenario: &Scenario,
     ) -> Result<Vec<Violation>, ToolchainError> {
         let trace = self.toolchain.trace(scenario)?;
-        let broken = self.broken_rules(scenario, &trace);
+        let is_sound = |scenario, trace| {
+            self.broken_rules(scenario, trace)
+                .is_ok_and(|it| it.is_empty())
+        };
         // What a rule objects to is reported as that, when such a line is drawn.
-        if !broken.is_empty() {
+        if !is_sound(scenario, &trace) {
             return Ok(Vec::new());
         }
         let original_trace = self.toolchain.trace(original)?;
         let changes = self.changes(relation, &original_trace, &trace);
-        if changes.is_empty() || !self.broken_rules(original, &original_trace).is_empty() {
+        if changes.is_empty() || !is_sound(original, &original_trace) {
             return Ok(Vec::new());
         }
         let model = crate::model_of(scenario);
@@ -172,8 +174,8 @@ impl Judge<'_> {
             .find(|found| found.symptom == symptom))
     }
 
-    fn broken_rules(self, scenario: &Scenario, trace: &Trace) -> Vec<Finding> {
-        let mut found = self.toolchain.findings(scenario, trace, self.ocloc);
+    fn broken_rules(self, scenario: &Scenario, trace: &Trace) -> Result<Vec<Finding>, NotJudged> {
+        let mut found = self.toolchain.findings(scenario, trace, self.ocloc)?;
         // An ineffective flag is the generator's doing, not the toolchain's.
         found.retain(|finding| finding.rule != Rule::Ineffective);
         // Beside another error, a refusal is only its consequence.
@@ -183,7 +185,7 @@ impl Judge<'_> {
         {
             found.retain(|finding| finding.rule != Rule::Rejected);
         }
-        found
+        Ok(found)
     }
 
     fn changes(self, relation: Relation, original: &Trace, changed: &Trace) -> Vec<Change> {

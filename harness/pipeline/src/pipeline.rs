@@ -85,6 +85,7 @@ impl Pipeline {
 
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, ResponseFileError> {
         let mut trace = Trace::default();
+        trace.jobs.reserve(24);
         let mut files = Files::default();
         for (step, args) in scenario.steps.iter().enumerate() {
             if let Some(archive) = ArchiveStep::of(args) {

@@ -1,6 +1,6 @@
 //! The targets in `-o TARGET,FILE`, for which post-link drops the modules that cannot run.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use fwdcheck_devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
 use fwdcheck_trace::{TEMP_FILE, Triple};
@@ -39,9 +39,9 @@ impl fmt::Display for TableTarget {
 
 /// The value of `-o`: each target, then the table.
 pub fn output_argument(targets: &[TableTarget]) -> String {
-    let mut value = String::new();
+    let mut value = String::with_capacity(32 * targets.len() + TEMP_FILE.len());
     for target in targets {
-        value.extend([&target.to_string(), ","]);
+        write!(value, "{target},").expect("a String takes any text");
     }
     value + TEMP_FILE
 }

@@ -22,7 +22,7 @@ mod settings;
 mod tally;
 
 use fwdcheck_ocloc::Release;
-use fwdcheck_trace::{NotJudged, Obstacle, Scenario, Trace};
+use fwdcheck_trace::{NotJudged, Scenario, Trace};
 
 pub use compare::{Change, ChangeKind, Comparison, Verdict, compare};
 pub use delivery::{Delivery, Received};
@@ -34,9 +34,7 @@ pub use settings::settings;
 /// Why the rules say nothing of `scenario`, whatever a compiler does with it: one of its flags could
 /// bear on forwarding in a way that they do not follow.
 pub fn not_judged(scenario: &Scenario) -> Option<NotJudged> {
-    let flags = intent::read(&scenario.steps);
-    let flag = flags.iter().flatten().find_map(|it| it.unmodelled)?;
-    Some(NotJudged::new(Obstacle::Unmodelled, flag.why_unmodelled()))
+    intent::unmodelled(&intent::read(&scenario.steps))
 }
 
 /// Applies every rule to the full trace of `scenario`, whose response files are expanded. The report
@@ -47,15 +45,24 @@ pub fn check(scenario: &Scenario, trace: &Trace, ocloc: Release) -> Report {
         ocloc,
         explain: true,
     };
-    judge::judge(scenario, context)
+    judge::judge(scenario, context).unwrap_or_default()
 }
 
 /// The findings of [`check`] without their ways, for callers that judge many scenarios.
 pub fn findings(scenario: &Scenario, trace: &Trace, ocloc: Release) -> Vec<Finding> {
+    findings_if_judged(scenario, trace, ocloc).unwrap_or_default()
+}
+
+/// [`findings`] and [`not_judged`] from one reading of the flags.
+pub fn findings_if_judged(
+    scenario: &Scenario,
+    trace: &Trace,
+    ocloc: Release,
+) -> Result<Vec<Finding>, NotJudged> {
     let context = judge::Context {
         trace,
         ocloc,
         explain: false,
     };
-    judge::judge(scenario, context).findings
+    Ok(judge::judge(scenario, context)?.findings)
 }

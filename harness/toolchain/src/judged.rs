@@ -69,12 +69,16 @@ impl Toolchain {
         report
     }
 
-    /// The findings of [`Self::check`] without their ways, for callers that judge many scenarios.
-    pub fn findings(&self, scenario: &Scenario, trace: &Trace, ocloc: Release) -> Vec<Finding> {
-        match self.default_flags() {
-            [] => findings(scenario, trace, ocloc),
-            _ => self.check(scenario, trace, ocloc).findings,
-        }
+    /// The findings of [`Self::check`] without their ways and places, for callers that judge many
+    /// scenarios; or [`Self::unmodelled`].
+    pub fn findings(
+        &self,
+        scenario: &Scenario,
+        trace: &Trace,
+        ocloc: Release,
+    ) -> Result<Vec<Finding>, NotJudged> {
+        let found = fwdcheck_rules::findings_if_judged(&self.configured(scenario), trace, ocloc);
+        found.or_else(|_| self.unmodelled(scenario, trace).map_or(Ok(Vec::new()), Err))
     }
 
     /// A smallest set of quirks under which `finding` still appears on `scenario`.

@@ -1,6 +1,7 @@
 //! `[kind:][triple[/arch]=]value`: whom a wrapper argument is for.
 
 use crate::Triple;
+use crate::words::cut;
 
 /// The arch of an image that is bound to none.
 pub const GENERIC_ARCH: &str = "generic";
@@ -28,18 +29,17 @@ impl<'a> Addressed<'a> {
             value: text,
             ..Self::default()
         };
-        if let Some((kind, rest)) = text
-            .split_once(':')
-            .filter(|(kind, _)| OFFLOAD_KINDS.contains(kind))
-        {
+        let of_kind = |kind| Some((kind, text.strip_prefix(kind)?.strip_prefix(':')?));
+        if let Some((kind, rest)) = OFFLOAD_KINDS.into_iter().find_map(of_kind) {
             (parsed.kind, parsed.value) = (Some(kind), rest);
         }
-        if let Some((key, value)) = parsed.value.split_once('=') {
-            let (triple, arch) = key
-                .split_once('/')
-                .map_or((key, None), |(triple, arch)| (triple, Some(arch)));
-            let architecture = triple.split('-').next().unwrap_or(triple);
-            if Triple::parse(triple).is_some() || OTHER_ARCHITECTURES.contains(&architecture) {
+        if let Some((key, value)) =
+            cut(parsed.value, b'=').filter(|_| !parsed.value.starts_with('-'))
+        {
+            let (triple, arch) =
+                cut(key, b'/').map_or((key, None), |(triple, arch)| (triple, Some(arch)));
+            let architecture = || cut(triple, b'-').map_or(triple, |(start, _)| start);
+            if Triple::parse(triple).is_some() || OTHER_ARCHITECTURES.contains(&architecture()) {
                 (parsed.triple, parsed.arch, parsed.value) = (Some(triple), arch, value);
             }
         }
@@ -56,8 +56,9 @@ impl<'a> Addressed<'a> {
 
     /// Whether it is for the image of `own_triple` and `own_arch`.
     pub fn applies_to(&self, own_triple: &str, own_arch: &str) -> bool {
-        let is_its_triple =
-            |triple: &str| triple == own_triple || own_triple.split('-').next() == Some(triple);
+        let is_its_triple = |triple: &str| {
+            triple == own_triple || cut(own_triple, b'-').is_some_and(|(start, _)| start == triple)
+        };
         !self.value.is_empty()
             && self.kind.is_none_or(|kind| kind == "sycl")
             && self.triple.is_none_or(is_its_triple)

@@ -5,6 +5,7 @@
 //! figures all look at this view, in which a model must equal its compiler.
 
 use crate::dialect::Dialect;
+use crate::words::cut;
 use crate::{Job, Tool, Trace, Warning};
 
 /// Besides those of the dialects.
@@ -53,7 +54,7 @@ impl Job {
             .filter(|arg| arg.contains("libsycl-"))
             .flat_map(|arg| arg.split([',', '=', '/', '\\']))
             .filter(|file| file.starts_with("libsycl-"))
-            .filter_map(|file| file.split('.').next())
+            .map(|file| cut(file, b'.').map_or(file, |(stem, _)| stem))
     }
 
     /// The arguments of `llvm-spirv` that did not come from the driver itself.

@@ -132,6 +132,15 @@ impl Job {
         }
     }
 
+    /// A job that is yet to get more arguments than these.
+    pub fn starting<'a>(tool: Tool, args: impl IntoIterator<Item = &'a str>) -> Self {
+        const USUAL_LENGTH: usize = 16;
+        let mut job = Self::new(tool, Vec::<String>::new());
+        job.args.reserve_exact(USUAL_LENGTH);
+        job.args.extend(args.into_iter().map(str::to_owned));
+        job
+    }
+
     /// What follows `prefix` in each argument that starts with it.
     pub fn values<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
         self.args

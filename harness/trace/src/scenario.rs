@@ -94,9 +94,7 @@ impl Scenario {
     /// A link of nothing but objects that no step builds would hold no device code at all. Its first
     /// object is taken as compiled for the link's targets, with no backend options.
     pub fn assumed_steps(&self) -> Vec<Step> {
-        let is_object =
-            |arg: &String| !arg.starts_with('-') && InputKind::of(arg) == InputKind::Object;
-        if !self.steps.iter().flatten().any(is_object) {
+        if !self.may_link_foreign_object() {
             return Vec::new();
         }
         let mut built = HashSet::default();
@@ -125,6 +123,17 @@ impl Scenario {
             built.extend(files.outputs());
         }
         assumed
+    }
+
+    /// A look that needs no parse: most scenarios name each object first as an output.
+    fn may_link_foreign_object(&self) -> bool {
+        let (mut written, mut previous) = (HashSet::default(), "");
+        self.steps.iter().flatten().any(|arg| {
+            let is_output = std::mem::replace(&mut previous, arg) == "-o";
+            let is_object = !arg.starts_with('-') && InputKind::of(arg) == InputKind::Object;
+            written.extend((is_object && is_output).then_some(arg));
+            is_object && !written.contains(arg)
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use fwdcheck_trace::dialect::Dialect;
 use fwdcheck_trace::dialect::IMPLIED_OPTION;
 
 use crate::WrapperError;
+use fwdcheck_trace::words::cut;
 
 #[derive(Debug, Default)]
 pub(crate) struct Arguments<'a> {
@@ -70,7 +71,7 @@ impl<'a> Arguments<'a> {
             let Some(option) = arg.strip_prefix("--").or(arg.strip_prefix('-')) else {
                 continue;
             };
-            let (name, value) = option.split_once('=').unwrap_or((option, ""));
+            let (name, value) = cut(option, b'=').unwrap_or((option, ""));
             match name {
                 "o" => parsed.output = args.next().map_or(parsed.output, String::as_str),
                 "llvm-spirv-options" => parsed.translator.push(Addressed::parse(value)),

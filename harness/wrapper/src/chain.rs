@@ -73,7 +73,7 @@ pub(crate) fn run(target: &LinkTarget<'_>, jobs: &mut Vec<Job>) -> Result<(), Wr
             return Ok(());
         }
     };
-    let mut backend = Job::new(tool, before.iter().copied());
+    let mut backend = Job::starting(tool, before.iter().copied());
     backend.args.append(&mut options);
     backend
         .args
@@ -136,7 +136,8 @@ impl LinkTarget<'_> {
         }
         let given = self.own_tokens(&self.arguments.post_link);
         let table = output_argument(&self.table_targets(selection, tokens));
-        let mut args: Vec<_> = triple_arguments(self.triple, true, self.quirks).collect();
+        let mut args = Vec::with_capacity(20);
+        args.extend(triple_arguments(self.triple, true, self.quirks));
         // The wrapper's order differs from the driver's in this one place.
         if let Some(properties) = args.iter().position(|arg| arg == "-properties") {
             args.swap(properties, properties + 1);

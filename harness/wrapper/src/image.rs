@@ -4,6 +4,7 @@ use fwdcheck_backend::GENERIC_ARCH;
 use fwdcheck_trace::Triple;
 
 use crate::WrapperError;
+use fwdcheck_trace::words::cut;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
@@ -30,7 +31,7 @@ impl Image {
         ];
         let mut values: [Option<String>; KEYS.len()] = Default::default();
         for piece in fields.split(',') {
-            let (key, value) = piece.split_once('=').unwrap_or((piece, ""));
+            let (key, value) = cut(piece, b'=').unwrap_or((piece, ""));
             match KEYS
                 .iter()
                 .position(|known| *known == key)

@@ -36,7 +36,7 @@ pub enum Input<'a> {
 
 /// Links `inputs`, which come in the order of [`input_files`].
 pub fn link(args: &[String], inputs: &[Input<'_>], quirks: Quirks) -> Link {
-    let mut jobs = Vec::new();
+    let mut jobs = Vec::with_capacity(16);
     let error = run(args, inputs, quirks, &mut jobs).err();
     Link { jobs, error }
 }

@@ -7,7 +7,7 @@ pub mod request;
 
 use foldhash::HashMap;
 use fwdcheck_trace::command_line::{Input, InputKind};
-use fwdcheck_trace::{ArchiveStep, OffloadModel, Trace};
+use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Trace};
 
 use flags::{Addressed, Flags, Listed};
 use options::{Glossary, group};
@@ -42,6 +42,12 @@ pub fn read(steps: &[Vec<String>]) -> Vec<Option<Flags<'_>>> {
     (steps.iter().enumerate())
         .map(|(step, args)| (ArchiveStep::of(args).is_none()).then(|| Flags::read(step, args)))
         .collect()
+}
+
+/// Why the rules say nothing of these steps.
+pub fn unmodelled(flags: &[Option<Flags<'_>>]) -> Option<NotJudged> {
+    let flag = flags.iter().flatten().find_map(|it| it.unmodelled)?;
+    Some(NotJudged::new(Obstacle::Unmodelled, flag.why_unmodelled()))
 }
 
 /// Follows the objects from step to step.

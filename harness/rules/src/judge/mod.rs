@@ -18,7 +18,7 @@ mod way;
 use std::cmp::Reverse;
 
 use foldhash::HashSet;
-use fwdcheck_trace::{Scenario, Triple};
+use fwdcheck_trace::{NotJudged, Scenario, Triple};
 
 use self::assign::{Pairing, assign};
 pub use self::case::Context;
@@ -30,10 +30,10 @@ use crate::intent::{self, Link};
 use crate::tally::{Forms, Reader};
 use crate::{Finding, Report};
 
-pub fn judge(scenario: &Scenario, context: Context) -> Report {
+pub fn judge(scenario: &Scenario, context: Context) -> Result<Report, NotJudged> {
     let flags = intent::read(&scenario.steps);
-    if flags.iter().flatten().any(|it| it.unmodelled.is_some()) {
-        return Report::default();
+    if let Some(why) = intent::unmodelled(&flags) {
+        return Err(why);
     }
     let links = intent::links(&scenario.steps, &flags, context.trace);
     let calls = calls(context.trace);
@@ -75,7 +75,7 @@ pub fn judge(scenario: &Scenario, context: Context) -> Report {
         (report.findings).retain(|it| seen.insert((it.rule, it.message.clone(), it.flag)));
         (report.findings).sort_by_key(|finding| Reverse(finding.severity));
     }
-    report
+    Ok(report)
 }
 
 fn judge_link(link: &Link, calls: &[&BackendCall], context: Context, report: &mut Report) {
