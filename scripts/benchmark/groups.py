@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import inputs
-from measure import Command, Cost, Figure, faster, larger, memory, run_once, slower
+from measure import Command, Figure, faster, larger, memory, run_once, slower
 
 LIT_TESTS = 100
 # "About ten times as long", with room for caches that a larger input no longer fits.
@@ -28,13 +28,18 @@ class Bench:
 
     def best(
         self, command: Command, runs: int = 3, statuses: Sequence[int] = (0,), env: Mapping[str, str] | None = None
-    ) -> Cost:
+    ) -> float:
         environment = {"FWDCHECK_CACHE_DIR": str(self.folder / "cache"), **(env or {})}
-        costs = [run_once(command, self.folder, environment, statuses) for _ in range(runs)]
-        return Cost(min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+        return min(run_once(command, self.folder, environment, statuses) for _ in range(runs))
 
-    def ours(self, *args: str | Path, runs: int = 3, statuses: Sequence[int] = (0,)) -> Cost:
+    def ours(self, *args: str | Path, runs: int = 3, statuses: Sequence[int] = (0,)) -> float:
         return self.best([self.fwdcheck, *args], runs, statuses)
+
+    def megabytes(self, *args: str | Path, statuses: Sequence[int] = (0,)) -> float:
+        """Through GNU time, since a child of Python starts with Python's own peak."""
+        report = self.folder / "peak"
+        self.best(["time", "--quiet", "-f", "%M", "-o", report, self.fwdcheck, *args], 1, statuses)
+        return int(report.read_text()) / 1024
 
     def count_cases(self) -> int:
         return len(subprocess.check_output([self.fwdcheck, "run", "--list"], cwd=self.folder).splitlines())
@@ -46,24 +51,24 @@ class Bench:
         scenarios = inputs.write_scenarios(self.folder / "lit.jsonl", steps)
         self.ours("export", "--scenarios", scenarios, "--output", "tests", runs=1)
         inputs.write_lit_config(self.folder / "tests", self.icpx, self.llvm_bin)
-        return self.best([self.llvm_bin / "lit", "-j1", "-q", "tests"]).seconds
+        return self.best([self.llvm_bin / "lit", "-j1", "-q", "tests"])
 
 
 def suite(bench: Bench) -> Iterator[Figure]:
     peer = bench.lit_seconds() / LIT_TESTS
-    cost = bench.ours("run", "-j1", runs=10)
+    seconds = bench.ours("run", "-j1", runs=10)
     yield faster(
         "Built-in suite on one worker, a case; against lit, FileCheck and `icpx -###`",
-        cost.seconds / bench.count_cases(),
+        seconds / bench.count_cases(),
         peer,
         200,
     )
-    yield memory("Built-in suite, all workers", bench.ours("run"), 200)
+    yield memory("Built-in suite, all workers", bench.megabytes("run"), 200)
 
 
 def lit(bench: Bench) -> Iterator[Figure]:
     peer = bench.lit_seconds()
-    ours = bench.ours("run", "-j1", "--no-cache", "--toolchain", bench.icpx, "tests").seconds
+    ours = bench.ours("run", "-j1", "--no-cache", "--toolchain", bench.icpx, "tests")
     yield faster(f"{LIT_TESTS} lit tests on the real compiler, uncached; against lit", ours, peer, 1.1)
 
 
@@ -73,23 +78,21 @@ def real(bench: Bench) -> Iterator[Figure]:
     (bench.folder / "a.cpp").write_text("int main() {}\n")
     inputs.write_ocloc_stand_in(bench.folder)
     script = " && ".join(shlex.join([str(bench.icpx), *step]) for step in steps)
-    peer = bench.best(
-        ["sh", "-c", script], runs=1, env={"PATH": f"{bench.folder}{os.pathsep}{os.environ['PATH']}"}
-    ).seconds
+    peer = bench.best(["sh", "-c", script], runs=1, env={"PATH": f"{bench.folder}{os.pathsep}{os.environ['PATH']}"})
     trace: Command = ("trace", "-j1", "--toolchain", bench.icpx, "--scenarios", scenarios)
-    uncached = bench.ours(*trace, "--no-cache", runs=2).seconds
+    uncached = bench.ours(*trace, "--no-cache", runs=2)
     yield faster(
         "Real new-model trace, a scenario; against a plain compile and link",
         uncached / len(steps),
         peer / len(steps),
         2,
     )
-    yield faster("The same traces from the cache; against uncached", bench.ours(*trace, runs=4).seconds, uncached, 20)
+    yield faster("The same traces from the cache; against uncached", bench.ours(*trace, runs=4), uncached, 20)
 
 
 def gate(bench: Bench) -> Iterator[Figure]:
     def per_case(side: Bench) -> float:
-        return side.ours("run", "--no-cache", "--toolchain", bench.icpx, runs=1).seconds / side.count_cases()
+        return side.ours("run", "--no-cache", "--toolchain", bench.icpx, runs=1) / side.count_cases()
 
     ours, peer = per_case(bench), per_case(replace(bench, fwdcheck=bench.without_witness))
     yield slower("Uncached gate on the real compiler, a case; against the gate with no real builds", ours, peer, 2)
@@ -101,7 +104,7 @@ def fuzz(bench: Bench) -> Iterator[Figure]:
     for toolchain, statuses in (("reference", (0,)), ("oneapi-2025.3", FINDS_FAULTS)):
         seconds[toolchain] = bench.ours(
             "fuzz", "-j1", "--toolchain", toolchain, "--cases", str(cases), runs=1, statuses=statuses
-        ).seconds
+        )
         yield Figure(
             f"`fuzz` on `{toolchain}`, one core",
             "",
@@ -111,17 +114,17 @@ def fuzz(bench: Bench) -> Iterator[Figure]:
             20_000,
             is_minimum=True,
         )
-    parallel = bench.ours("fuzz", f"-j{cores}", "--cases", str(cases), runs=1).seconds
+    parallel = bench.ours("fuzz", f"-j{cores}", "--cases", str(cases), runs=1)
     yield faster(f"`fuzz -j{cores}`; against `-j1`", parallel, seconds["reference"], 0.75 * cores)
 
 
 def filecheck(bench: Bench) -> Iterator[Figure]:
     for name, size, runs in (("10 KB", 10_000, 30), ("10 MB", 10_000_000, 3)):
         text, checks = inputs.write_filecheck_pair(bench.folder, size)
-        peer = bench.best([bench.llvm_bin / "FileCheck", checks, "--input-file", text], runs).seconds
+        peer = bench.best([bench.llvm_bin / "FileCheck", checks, "--input-file", text], runs)
         yield faster(
             f"`filecheck` on {name}; against LLVM's",
-            bench.ours("filecheck", checks, "--input-file", text, runs=runs).seconds,
+            bench.ours("filecheck", checks, "--input-file", text, runs=runs),
             peer,
             1,
         )
@@ -133,13 +136,13 @@ def scaling(bench: Bench) -> Iterator[Figure]:
         shutil.copytree(bench.folder / "one/cases", bench.folder / f"ten/cases/copy{copy}")
     bench.ours("run", "--update", "ten/cases", runs=1)
     small, large = (bench.ours("run", "-j1", f"{name}/cases") for name in ("one", "ten"))
-    yield slower("Ten times the cases", large.seconds, small.seconds, LINEAR)
-    yield memory("Ten times the cases", large, 200)
+    yield slower("Ten times the cases", large, small, LINEAR)
+    yield memory("Ten times the cases", bench.megabytes("run", "-j1", "ten/cases"), 200)
 
     def check(steps: Iterator[inputs.Step]) -> float:
         return bench.ours(
             "check", "-j1", "--format", "json", "--scenarios", inputs.write_scenarios(bench.folder / "s.jsonl", steps)
-        ).seconds
+        )
 
     many, few = (check(inputs.step(number, True) for number in range(count)) for count in (50_000, 5_000))
     yield slower("`check` on 50,000 scenarios; against 5,000", many, few, LINEAR)
@@ -150,25 +153,26 @@ def scaling(bench: Bench) -> Iterator[Figure]:
 def audit(bench: Bench) -> Iterator[Figure]:
     logs = [inputs.write_build_log(bench.folder / f"{count}.log", count) for count in (10_000, 100_000)]
     small, large = (bench.ours("audit", log, statuses=(0, 1)) for log in logs)
-    peer = bench.best(["grep", "-c", "fsycl", logs[1]], runs=5).seconds
-    yield slower("`audit` on a log of 100,000 commands; against `grep -c`", large.seconds, peer, 100)
-    yield slower("The same; against 10,000 commands", large.seconds, small.seconds, LINEAR)
-    yield memory("`audit` on 100,000 commands", large, 300)
+    peer = bench.best(["grep", "-c", "fsycl", logs[1]], runs=5)
+    yield slower("`audit` on a log of 100,000 commands; against `grep -c`", large, peer, 100)
+    yield slower("The same; against 10,000 commands", large, small, LINEAR)
+    yield memory("`audit` on 100,000 commands", bench.megabytes("audit", logs[1], statuses=FINDS_FAULTS), 300)
 
 
 def inspect(bench: Bench) -> Iterator[Figure]:
-    def measure(images: int, image_bytes: int, compressed: bool) -> tuple[Cost, Cost, str]:
+    def measure(images: int, image_bytes: int, compressed: bool) -> tuple[float, float, str]:
         library = inputs.write_library(bench.folder, images, image_bytes, compressed)
         name = f"a library of {library.stat().st_size / 1e6:.0f} MB with {images:,} {'compressed ' * compressed}images"
-        costs = bench.ours("inspect", library, "--expect-device", "pvc"), bench.best(["strings", library])
+        times = bench.ours("inspect", library, "--expect-device", "pvc"), bench.best(["strings", library])
         library.unlink()
-        return *costs, name
+        return *times, name
 
     large, peer, name = measure(10_000, 19_000, False)
-    yield slower(f"`inspect` on {name}; against `strings`", large.seconds, peer.seconds, 1)
+    yield slower(f"`inspect` on {name}; against `strings`", large, peer, 1)
     packed, peer, name = measure(10_000, 170_000, True)
-    yield slower(f"`inspect` on {name}; against `strings`", packed.seconds, peer.seconds, 1)
-    small, large = (measure(20, size, False)[0] for size in (100_000, 10_000_000))
+    yield slower(f"`inspect` on {name}; against `strings`", packed, peer, 1)
+    libraries = (inputs.write_library(bench.folder, 20, size, False) for size in (100_000, 10_000_000))
+    small, large = (bench.megabytes("inspect", library) for library in libraries)
     yield larger("Memory of `inspect` with images of 10 MB; against 100 kB", large, small, 1.2)
 
 

@@ -11,26 +11,20 @@ from pathlib import Path
 Command = Sequence[str | Path]
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
-
-
-def run_once(command: Command, folder: Path, env: Mapping[str, str], statuses: Sequence[int]) -> Cost:
+def run_once(command: Command, folder: Path, env: Mapping[str, str], statuses: Sequence[int]) -> float:
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, env={**os.environ, **env}, stdout=output, stderr=output)
-        _, status, usage = os.wait4(child.pid, 0)
+        child = subprocess.run(
+            command, cwd=folder, env={**os.environ, **env}, stdout=output, stderr=output, check=False
+        )
         seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
         # A command that stops early would look fast.
         if child.returncode not in statuses:
             output.seek(0)
             raise SystemExit(
                 f"{command} ended with {child.returncode}:\n{output.read()[-2000:].decode(errors='replace')}"
             )
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return seconds
 
 
 def duration(seconds: float) -> str:
@@ -67,10 +61,10 @@ def slower(name: str, ours: float, peer: float, target: float) -> Figure:
     return Figure(name, duration(ours), duration(peer), ours / peer, "× as long", target, is_minimum=False)
 
 
-def memory(name: str, cost: Cost, target: float) -> Figure:
-    return Figure(name, "", "", cost.megabytes, " MB", target, is_minimum=False)
+def memory(name: str, megabytes: float, target: float) -> Figure:
+    return Figure(name, "", "", megabytes, " MB", target, is_minimum=False)
 
 
-def larger(name: str, ours: Cost, peer: Cost, target: float) -> Figure:
-    sizes = (f"{ours.megabytes:.0f} MB", f"{peer.megabytes:.0f} MB")
-    return Figure(name, *sizes, ours.megabytes / peer.megabytes, "× as much", target, is_minimum=False)
+def larger(name: str, ours: float, peer: float, target: float) -> Figure:
+    sizes = (f"{ours:.0f} MB", f"{peer:.0f} MB")
+    return Figure(name, *sizes, ours / peer, "× as much", target, is_minimum=False)

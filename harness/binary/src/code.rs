@@ -17,7 +17,8 @@ pub fn read(image: &mut Image, bytes: &Window) -> Result<()> {
         Kind::Zstd => {
             image.compressed = true;
             // Most images of a library are SPIR-V, and the rest of that would tell nothing new.
-            let is_known = !lacks_kernels && !bytes.keeps_contents;
+            let is_jit = image.target.triple().is_some_and(Triple::is_jit);
+            let is_known = is_jit && !lacks_kernels && !bytes.keeps_contents;
             if is_known && Kind::of_head(&bytes.head_without_zstd(HEAD)?) == Kind::Spirv {
                 Format::Spirv
             } else {
