@@ -77,7 +77,7 @@ fn the_target_builds_the_compiler_and_gates_it(
     build
         .make("check-fwdcheck")
         .failure()
-        .stdout(contains("New findings"));
+        .stdout(contains("`wrong-device`"));
     assert!(
         build
             .0
