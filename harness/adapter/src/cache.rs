@@ -17,7 +17,7 @@ use super::identity;
 use super::installation::Installation;
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 9;
+const ADAPTER_VERSION: u32 = 10;
 
 #[derive(Debug)]
 pub struct Cache {
@@ -64,13 +64,17 @@ impl Cache {
         let words = inputs.filter(|input| input.kind == InputKind::Unknown);
         let found: Vec<_> = words.map(|input| Path::new(input.path).exists()).collect();
         let key = serde_json::json!([typed.steps, expanded.steps, found]).to_string();
-        Entry(self.folder.join(blake3::hash(key.as_bytes()).to_string()))
+        Entry::of_key(&self.folder, &key)
     }
 }
 
 /// Where the hashes of files are kept between runs.
 pub fn file_hashes() -> Option<PathBuf> {
     Some(root()?.join("files"))
+}
+
+pub fn folder_of_ocloc(identity: blake3::Hash) -> Option<PathBuf> {
+    Some(versioned_root()?.join(format!("ocloc-{identity}")))
 }
 
 fn record_of(driver: &Path) -> Option<PathBuf> {
@@ -98,6 +102,10 @@ fn root() -> Option<PathBuf> {
 pub struct Entry(PathBuf);
 
 impl Entry {
+    pub fn of_key(folder: &Path, key: &str) -> Self {
+        Self(folder.join(blake3::hash(key.as_bytes()).to_string()))
+    }
+
     /// The entry for the real build of the same scenario.
     pub fn of_witness(self) -> Self {
         Self(self.0.with_extension("built"))

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use fwdcheck_trace::response_files;
-use fwdcheck_trace::{Failure, FailureKind, Scenario, Trace, Witness};
+use fwdcheck_trace::{Scenario, Trace, Witness};
 
 use fwdcheck_quirks::Release;
 
@@ -14,6 +14,9 @@ use crate::compile::Compiled;
 use crate::installation::{self, Family, Installation};
 use crate::shared::Shared;
 use crate::{RealError, identity, replay, support, witness};
+use fwdcheck_lessons::Lessons;
+use fwdcheck_trace::Vocabulary;
+use std::path::PathBuf;
 
 /// How real tools are run.
 #[derive(Clone, Copy, Debug)]
@@ -40,31 +43,67 @@ pub struct RealCompiler {
     /// Opened on first use, as that may hash the whole compiler.
     cache: OnceLock<Option<Cache>>,
     compiled: Compiled,
+    lessons: Lessons,
+    /// Those of its configuration files, then those of the lessons.
+    default_flags: Vec<String>,
 }
 
 impl RealCompiler {
     /// Finds a compiler by its path or its name on PATH, and makes sure that it compiles SYCL.
     pub fn open(name: &str, settings: &Settings) -> Result<Self, RealError> {
+        Self::open_with(name, settings, Lessons::NONE)
+    }
+
+    /// [`Self::open`], for a compiler that `lessons` describe.
+    pub fn open_with(
+        name: &str,
+        settings: &Settings,
+        lessons: &Lessons,
+    ) -> Result<Self, RealError> {
         let driver = installation::locate(name).ok().filter(|_| settings.cache);
         let (installation, cache) = match driver.and_then(|driver| Cache::recall(&driver)) {
             Some((installation, cache)) => (installation, OnceLock::from(Some(cache))),
             None if settings.cache => (
-                Installation::probe(name, settings.timeout)?,
+                Installation::probe(name, &lessons.flags, settings.timeout)?,
                 OnceLock::new(),
             ),
             None => (
-                Installation::probe(name, settings.timeout)?,
+                Installation::probe(name, &lessons.flags, settings.timeout)?,
                 OnceLock::from(None),
             ),
         };
         Ok(Self {
             name: name.to_owned(),
+            default_flags: [&installation.default_flags[..], &lessons.flags].concat(),
+            lessons: lessons.clone(),
             installation,
             timeout: settings.timeout,
             may_cache: settings.cache,
             cache,
             compiled: Compiled::default(),
         })
+    }
+
+    pub fn lessons(&self) -> &Lessons {
+        &self.lessons
+    }
+
+    pub fn vocabulary(&self) -> Vocabulary {
+        match self.installation.family {
+            Family::OneApi(_) => Vocabulary::OneApi,
+            Family::IntelLlvm => Vocabulary::IntelLlvm,
+            Family::Clang(_) => Vocabulary::Community,
+        }
+    }
+
+    /// What fwdcheck adds to every command, as the installation compiles nothing without it.
+    pub fn needed_flags(&self) -> &[String] {
+        &self.installation.needed_flags
+    }
+
+    /// The folders in which it looks for its device libraries.
+    pub fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.installation.library_folders()
     }
 
     /// As the user gave it.
@@ -82,7 +121,7 @@ impl RealCompiler {
         &self.installation.tools
     }
 
-    /// The first line of `--version`.
+    /// As `--version` starts.
     pub fn version(&self) -> &str {
         &self.installation.version
     }
@@ -99,7 +138,7 @@ impl RealCompiler {
 
     /// Whether it is oneAPI's compiler or a build of intel/llvm, and not community clang.
     pub fn is_dpcpp(&self) -> bool {
-        !matches!(self.installation.family, Family::Clang(_))
+        !self.installation.is_community()
     }
 
     /// A hash of its programs and libraries. It tells two builds of one version apart, and is the
@@ -110,9 +149,9 @@ impl RealCompiler {
         Some(format!("{:.16}", hash.to_hex()))
     }
 
-    /// The flags that configuration files (`icpx.cfg`, `$ICPXCFG`) put before every command line.
+    /// The flags that configuration files (`icpx.cfg`, `$ICPXCFG`, `fwdcheck.toml`) put before every command line.
     pub fn default_flags(&self) -> &[String] {
-        &self.installation.default_flags
+        &self.default_flags
     }
 
     /// Why this compiler cannot express `scenario`, as far as the flags alone tell.
@@ -124,7 +163,7 @@ impl RealCompiler {
     }
 
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, RealError> {
-        let scenario = &self.installation.with_driver_mode(scenario);
+        let scenario = &self.installation.as_run(scenario, &self.lessons.flags);
         let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
         if let Some(failure) = support::missing_flag(&self.installation, &expanded) {
             return Ok(Trace {
@@ -145,18 +184,7 @@ impl RealCompiler {
 
     /// Really builds the steps, up to the first that fails or cannot be built here.
     pub fn witness(&self, scenario: &Scenario) -> Result<Witness, RealError> {
-        if !self.is_dpcpp() {
-            let failure = Some(Failure {
-                step: 0,
-                kind: FailureKind::Unsupported,
-                message: "community clang is not really built with".to_owned(),
-            });
-            return Ok(Witness {
-                failure,
-                ..Witness::default()
-            });
-        }
-        let scenario = &self.installation.with_driver_mode(scenario);
+        let scenario = &self.installation.as_run(scenario, &self.lessons.flags);
         let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
         let entry = self
             .cache()

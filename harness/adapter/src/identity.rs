@@ -228,3 +228,30 @@ fn content_hash(file: &Path, memory: Option<&Path>) -> Option<Vec<u8>> {
     }
     Some(hash.as_bytes().to_vec())
 }
+
+/// What an ocloc's answers depend on: what it `said` of itself, and the files that a rebuild changes.
+pub fn of_ocloc(program: &Path, said: &[u8]) -> blake3::Hash {
+    let program = program
+        .canonicalize()
+        .unwrap_or_else(|_| program.to_owned());
+    let beside =
+        [".", "../lib", "../lib64", "../lib/x86_64-linux-gnu"].map(|it| program.with_file_name(it));
+    let searched = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let folders = beside.into_iter().chain(std::env::split_paths(&searched));
+    let entries =
+        folders.flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
+    let is_its = |name: &str| name.starts_with("libocloc") || name.starts_with("libigc");
+    let libraries = entries.filter(|it| is_its(&it.file_name().to_string_lossy()));
+    let mut files: Vec<_> = libraries.map(|it| it.path()).chain([program]).collect();
+    files.sort();
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(said);
+    for file in files {
+        let stamp = file
+            .metadata()
+            .ok()
+            .map(|it| (it.len(), it.modified().ok()));
+        hasher.update(format!("{file:?} {stamp:?}").as_bytes());
+    }
+    hasher.finalize()
+}

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use fwdcheck_trace::{ArchiveStep, Scenario, Step, cl, response_files};
+use fwdcheck_trace::{ArchiveStep, Scenario, cl, response_files};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,9 @@ use super::placeholders::Placeholders;
 use super::sandbox::Sandbox;
 use super::{RealError, printed};
 use fwdcheck_process::{self as process, Ending};
+
+/// Debian's clang 24 has no compiler-rt for SPIR-V, and its error names this way out.
+const WITHOUT_LIBRARIES: &str = "--no-offloadlib";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Family {
@@ -44,12 +47,18 @@ pub struct Installation {
     pub family: Family,
     pub config_files: Vec<PathBuf>,
     pub default_flags: Vec<String>,
+    /// Flags without which it compiles nothing, for want of parts that play no role in forwarding.
+    pub needed_flags: Vec<String>,
     /// What it makes of one fixed command line, which shows any flags that a launcher script adds.
     pub sample: String,
 }
 
 impl Installation {
-    pub fn probe(name: &str, timeout: Duration) -> Result<Self, RealError> {
+    pub fn probe(
+        name: &str,
+        taught_flags: &[String],
+        timeout: Duration,
+    ) -> Result<Self, RealError> {
         let missing = |reason| RealError::Missing {
             name: name.to_owned(),
             reason,
@@ -62,12 +71,21 @@ impl Installation {
         let mut sandbox = Sandbox::new()?;
         let ask = |sandbox: &Sandbox, args: &[&str]| {
             let mut command = sandbox.command(&driver, &[]);
-            command.args(args);
+            command.args(taught_flags).args(args);
             answer(command, timeout).map_err(missing)
         };
 
         sandbox.make_up_inputs(&Scenario::new("", vec![vec!["a.cpp".to_owned()]]))?;
-        let sample = ask(&sandbox, &["-###", "-fsycl", "-c", "a.cpp"])?;
+        let mut sample = ask(&sandbox, &["-###", "-fsycl", "-c", "a.cpp"])?;
+        let lacks_library = printed::PrintedPlan::parse(&sample)
+            .error
+            .is_some_and(|it| it.contains(WITHOUT_LIBRARIES));
+        if lacks_library {
+            sample = ask(
+                &sandbox,
+                &["-###", "-fsycl", WITHOUT_LIBRARIES, "-c", "a.cpp"],
+            )?;
+        }
         let banner = match version_line(&sample) {
             Some(_) => sample.clone(),
             None => ask(&sandbox, &["--version"])?,
@@ -78,9 +96,12 @@ impl Installation {
                 None => "`--version` prints nothing".to_owned(),
             })
         })?;
+        let version = &*version;
         let plan = printed::PrintedPlan::parse(&sample);
         if let Some(error) = plan.error {
-            return Err(unsuitable(format!("`-fsycl -c a.cpp` gives `{error}`")));
+            return Err(unsuitable(format!(
+                "`-fsycl -c a.cpp` gives `{error}`; if every command needs a flag, list it under `flags` in fwdcheck.toml"
+            )));
         }
         let compiles_for_device = |call: &printed::PrintedCall| call.has("-fsycl-is-device");
         if !plan.calls.iter().any(compiles_for_device) {
@@ -110,9 +131,10 @@ impl Installation {
         let placeholders = Placeholders::new(&sandbox, &tools);
         let sample = plan.calls.iter().flat_map(|call| &call.args);
         let mut installation = Self {
-            version: version.trim().to_owned(),
+            version: version.to_owned(),
             config_files: field("Configuration file: ").map(PathBuf::from).collect(),
             default_flags: Vec::new(),
+            needed_flags: Vec::from_iter(lacks_library.then(|| WITHOUT_LIBRARIES.to_owned())),
             sample: sample.map(|arg| placeholders.apply(arg) + "\0").collect(),
             driver,
             tools,
@@ -142,17 +164,26 @@ impl Installation {
             && self.driver.canonicalize().is_ok_and(is_beside)
     }
 
-    /// `icx-cl` and `clang-cl` read every step in the spelling of `cl`, and so must fwdcheck.
-    pub fn with_driver_mode(&self, scenario: &Scenario) -> Scenario {
+    /// The scenario as the driver is given it, after `taught_flags`. `icx-cl` and `clang-cl` read every
+    /// step in the spelling of `cl`, and so must fwdcheck.
+    pub fn as_run(&self, scenario: &Scenario, taught_flags: &[String]) -> Scenario {
         let mut scenario = scenario.clone();
-        if self.driver.to_string_lossy().ends_with("-cl") {
-            let is_unmarked =
-                |step: &&mut Step| ArchiveStep::of(step).is_none() && !cl::is_cl(step);
-            for step in scenario.steps.iter_mut().filter(is_unmarked) {
+        let is_cl = self.driver.to_string_lossy().ends_with("-cl");
+        for step in scenario
+            .steps
+            .iter_mut()
+            .filter(|it| ArchiveStep::of(it).is_none())
+        {
+            step.splice(0..0, self.needed_flags.iter().chain(taught_flags).cloned());
+            if is_cl && !cl::is_cl(step) {
                 step.insert(0, cl::DRIVER_MODE.to_owned());
             }
         }
         scenario
+    }
+
+    pub fn is_community(&self) -> bool {
+        matches!(self.family, Family::Clang(_))
     }
 
     /// The folders with its programs: oneAPI has its tools in `bin/compiler`, and its drivers in `bin`.
@@ -163,7 +194,18 @@ impl Installation {
 
     pub fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
         let beside = |folder: &Path| ["../lib", "../lib64"].map(|name| folder.join(name));
-        self.program_folders().flat_map(beside)
+        // intel/llvm keeps them in `lib/dpcpp-MAJOR/sycl`.
+        let with_versioned = |lib: PathBuf| {
+            let entries = std::fs::read_dir(&lib).into_iter().flatten().flatten();
+            let versioned =
+                entries.filter(|it| it.file_name().to_string_lossy().starts_with("dpcpp-"));
+            let mut folders: Vec<_> = versioned.map(|it| it.path().join("sycl")).collect();
+            folders.sort();
+            folders.into_iter().chain([lib])
+        };
+        self.program_folders()
+            .flat_map(beside)
+            .flat_map(with_versioned)
     }
 
     /// Its own tool of the same name as `program`. Flags such as `-B` can make a driver name any
@@ -211,12 +253,18 @@ fn answer(command: Command, timeout: Duration) -> Result<String, String> {
     }
 }
 
-fn version_line(banner: &str) -> Option<&str> {
+fn version_line(banner: &str) -> Option<String> {
     // `icx-cl` first prints a line of advertising, with the version in another form.
-    banner.lines().find(|line| {
+    let mut lines = banner.lines().map(str::trim_end).filter(|line| {
         (line.contains("clang version") || line.contains("DPC++"))
             && !line.contains("for applications running")
             && !line.starts_with(" \"")
+    });
+    let first = lines.next()?.trim_start();
+    // intel/llvm goes on in a second line, with the commit.
+    Some(match lines.next().filter(|_| first.ends_with(':')) {
+        Some(second) => format!("{} {}", first.trim_end_matches(':'), second.trim_start()),
+        None => first.to_owned(),
     })
 }
 

@@ -102,7 +102,10 @@ impl Jobs<'_> {
         self.outside.keep_from(&invocation.args_for_real_tools()?)?;
         let attempt = |depth| -> Result<_, EarlyEnd> {
             let ran = Ran::run(invocation.command(depth)?, program, self.compiler.timeout)?;
-            let log = Log::parse(&ran.output);
+            let mut log = Log::parse(&ran.output);
+            if let Some(output) = call.output().filter(|_| call.has("--emit-fatbin-only")) {
+                log.finish_without_host_link(&self.sandbox.work.join(output));
+            }
             let mut outcome = ran.check(log.error, FailureKind::ToolFailed);
             if outcome.is_ok() && log.has_unreported_image {
                 let message =

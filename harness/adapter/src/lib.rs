@@ -16,6 +16,7 @@ mod identity;
 mod installation;
 mod jobs;
 mod made_up;
+mod ocloc_judge;
 mod outside;
 mod placeholders;
 mod printed;
@@ -32,3 +33,4 @@ mod wrapper_log;
 
 pub use compiler::{RealCompiler, Settings};
 pub use error::{INSTALL_HINT, RealError};
+pub use ocloc_judge::OclocJudge;

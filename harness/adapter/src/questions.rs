@@ -8,6 +8,8 @@ use crate::printed::{self, PrintedCall, PrintedPlan};
 use crate::replay::hide_kept_files;
 use crate::sandbox::Sandbox;
 use crate::{RealCompiler, RealError};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 impl RealCompiler {
     /// What the driver alone makes of one step, in a tenth of the time of a trace: its jobs, or each
@@ -17,7 +19,11 @@ impl RealCompiler {
         sandbox.make_up_inputs(&Scenario::new("", vec![step.to_vec()]))?;
         let driver = self.path();
         let mut command = sandbox.command(driver, &[]);
-        command.arg("-###").args(step);
+        command
+            .arg("-###")
+            .args(self.needed_flags())
+            .args(&self.lessons().flags)
+            .args(step);
         let ran = match Ran::run(command, driver, self.shared().timeout) {
             Ok(ran) => ran,
             Err(EarlyEnd::Failed(_, message)) => return Ok(Err(vec![message])),
@@ -36,6 +42,31 @@ impl RealCompiler {
             hide_kept_files(job, step);
         }
         Ok(Ok(jobs))
+    }
+
+    /// Each `intel_gpu_…` that stands in the driver's programs, whether or not it takes it.
+    pub fn mentioned_gpu_targets(&self) -> BTreeSet<String> {
+        let target = regex::bytes::Regex::new("(?-u)intel_gpu_[a-z0-9][a-z0-9_]{1,24}")
+            .expect("the pattern is fixed");
+        let folders = self.library_folders().flat_map(std::fs::read_dir);
+        let libraries = folders.flatten().flatten().map(|it| it.path());
+        let is_drivers = |path: &PathBuf| {
+            ["/libclangDriver.so", "/libclang-cpp.so"]
+                .iter()
+                .any(|it| path.to_string_lossy().contains(it))
+        };
+        let programs = [self.path().to_owned(), self.tools_folder().join("clang")];
+        let files = programs.into_iter().chain(libraries.filter(is_drivers));
+        let mut names = BTreeSet::new();
+        for file in BTreeSet::from_iter(files.flat_map(|it| it.canonicalize())) {
+            let bytes = std::fs::read(file).unwrap_or_default();
+            names.extend(
+                target
+                    .find_iter(&bytes)
+                    .map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()),
+            );
+        }
+        names
     }
 
     /// What the driver offers a shell to complete `start` with: its flags, or one flag's values.

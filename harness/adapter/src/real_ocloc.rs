@@ -59,6 +59,7 @@ pub enum OclocError {
 pub struct RealOcloc {
     program: PathBuf,
     version: String,
+    has_legacy_library: bool,
     timeout: Duration,
 }
 
@@ -70,6 +71,7 @@ impl RealOcloc {
         let mut ocloc = Self {
             program: std::path::absolute(program)?,
             version: String::new(),
+            has_legacy_library: false,
             timeout,
         };
 
@@ -79,14 +81,51 @@ impl RealOcloc {
             .map_err(|_| OclocError::NotOcloc(name.to_owned()))?;
         ocloc.version = version.trim_end_matches(['\0', '\n']).to_owned();
 
+        ocloc.has_legacy_library =
+            ocloc.release() == Some(Release::V26_27) && ocloc.builds("skl")?.is_ok();
+
         // A broken installation would otherwise look like a refusal of every command line.
-        match ocloc.compile(&["-device", "dg1"])?.error {
-            Some(reason) => Err(OclocError::CannotBuild {
-                program: name.to_owned(),
-                reason,
-            }),
-            None => Ok(ocloc),
+        let help = ocloc.run(&scratch, &["ids", "--help"])?.stdout;
+        let help = String::from_utf8_lossy(&help);
+        let listed = help.split_once("acronyms:").map_or("", |(_, list)| list);
+        let own = listed
+            .split([',', ' ', '.', '\n'])
+            .filter(|it| !it.is_empty());
+        let mut reason = String::new();
+        for device in own.take(2).chain(["dg1"]) {
+            match ocloc.builds(device)? {
+                Ok(()) => return Ok(ocloc),
+                Err(refusal) if reason.is_empty() => reason = refusal,
+                Err(_) => {}
+            }
         }
+        Err(OclocError::CannotBuild {
+            program: name.to_owned(),
+            reason,
+        })
+    }
+
+    fn builds(&self, device: &str) -> Result<Result<(), String>, OclocError> {
+        Ok(self
+            .compile(&["-device", device])?
+            .error
+            .map_or(Ok(()), Err))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.program
+    }
+
+    /// What it says of its own sources and of the compiler behind it.
+    pub(crate) fn revisions(&self) -> Result<Vec<u8>, OclocError> {
+        let scratch = Scratch::new()?;
+        let mut said = self.version.clone().into_bytes();
+        said.push(self.has_legacy_library.into());
+        for query in ["NEO_REVISION", "IGC_REVISION"] {
+            self.run(&scratch, &["query", query])?;
+            said.extend(std::fs::read(scratch.path().join(query)).unwrap_or_default());
+        }
+        Ok(said)
     }
 
     /// As it prints it: `26.27.039122`.
@@ -96,7 +135,12 @@ impl RealOcloc {
 
     /// The modelled release that it should equal.
     pub fn release(&self) -> Option<Release> {
-        self.version.parse().ok()
+        let release = self.version.parse().ok()?;
+        Some(if self.has_legacy_library {
+            Release::V26_27Legacy
+        } else {
+            release
+        })
     }
 
     /// What it makes of the arguments that [`fwdcheck_ocloc::compile`] takes. A refusal, a crash or a

@@ -2,24 +2,11 @@
 
 use std::sync::LazyLock;
 
-use fwdcheck_trace::command_line::{self, Arg};
-use fwdcheck_trace::{ArchiveStep, Failure, FailureKind, OffloadModel, Scenario, cl};
+use fwdcheck_trace::{ArchiveStep, Failure, FailureKind, Scenario};
 use regex::Regex;
 
 use super::installation::{Family, Installation};
-
-/// Flags of DPC++ that community clang does not have.
-const DPCPP_ONLY: &[&str] = &[
-    "-Xdevice-post-link",
-    "-Xoffload-compiler",
-    "-Xs",
-    "-flink-huge-device-code",
-    "-fno-sycl-",
-    "-foffload-fp32-",
-    "-fsycl-",
-    "-ftarget-",
-];
-const IN_BOTH: &[&str] = &["-fsycl-device-only", "-fsycl-host-only"];
+use fwdcheck_flags::{Syntax, Token, lex};
 
 /// Words of the errors that a missing CUDA or ROCm installation causes.
 const MISSING_SDK: &[&str] = &[
@@ -35,6 +22,7 @@ const MISSING_SDK: &[&str] = &[
 /// Words of the errors that a missing program causes, or the scratch folder's walls.
 const MISSING_PROGRAM: &[&str] = &[
     "Unable to find '",
+    "unable to find '",
     "outside the scratch folder",
     "unable to execute command: Executable",
     "unable to execute command: posix_spawn failed",
@@ -47,23 +35,17 @@ pub fn missing_flag(installation: &Installation, scenario: &Scenario) -> Option<
     let steps = scenario.steps.iter().enumerate();
     let mut compiler_steps = steps.filter(|(_, args)| ArchiveStep::of(args).is_none());
     compiler_steps.find_map(|(step, args)| {
-        let args = cl::to_gnu(args);
-        let flag = command_line::scan(&args).find_map(|arg| match arg {
-            Arg::Flag(name) | Arg::Valued { name, .. } => is_dpcpp_only(name).then_some(name),
-            Arg::Input(_) => None,
+        let flag = lex(args, Syntax::of(args)).find_map(|token| match token {
+            Token::Flag(flag) if flag.is_dpcpp_only() => Some(flag.gnu()),
+            _ => None,
         })?;
-        let name = flag.split_inclusive('=').next().unwrap_or(flag);
+        let name = flag.split_inclusive('=').next().unwrap_or(&flag);
         Some(Failure {
             step,
             kind: FailureKind::Unsupported,
             message: format!("clang {major} does not have DPC++'s `{name}`"),
         })
     })
-}
-
-fn is_dpcpp_only(flag: &str) -> bool {
-    flag == OffloadModel::Old.flag()
-        || (DPCPP_ONLY.iter().any(|start| flag.starts_with(start)) && !IN_BOTH.contains(&flag))
 }
 
 /// Whether an error says that the installation lacks something.

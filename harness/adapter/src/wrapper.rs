@@ -11,10 +11,11 @@ use fwdcheck_trace::dialect::{Dialect, IMPLIED_OPTION};
 use fwdcheck_trace::{Job, Tool};
 use object::read::elf::{FileHeader, ProgramHeader};
 
-use super::installation::{Family, Installation};
+use super::installation::Installation;
 use super::made_up;
 use super::printed::PrintedCall;
 use super::sandbox::Sandbox;
+use fwdcheck_flags::AotBackend;
 
 /// The wrapper's own arguments come before it, the host linker's after.
 const LINKER_PATH: &str = "--linker-path=";
@@ -23,7 +24,12 @@ const LIBRARY_FOLDER: &str = "-sycl-device-library-location=";
 /// Takes the place of a hidden argument. The wrapper hands it on, and it does a linker no harm.
 const HIDDEN: &str = "--undefined=fwdcheck_hidden_";
 /// These would give temporary files random names, mix up the log, or run the user's own backend.
-const DROPPED: [&str; 3] = ["--save-temps", "--wrapper-jobs=", "--ocloc-path="];
+const DROPPED: [&str; 4] = [
+    "--save-temps",
+    "--wrapper-jobs=",
+    "--ocloc-path=",
+    "--no-canonical-prefixes",
+];
 const WINDOWS_LIBRARIES: &str = "windows-libraries";
 const STAND_INS: [&str; 7] = [
     "clang",
@@ -89,11 +95,16 @@ impl Invocation<'_> {
     /// The arguments that the wrapper acts on itself, or hands to a tool that is no stand-in.
     pub fn args_for_real_tools(&self) -> io::Result<Vec<String>> {
         let mut args = self.args()?;
-        // Community clang has `clang-sycl-linker` read them.
-        if !matches!(self.installation.family, Family::Clang(_)) {
-            let for_backends = || Dialect::options().iter().chain([&IMPLIED_OPTION]);
-            args.retain(|arg| !for_backends().any(|option| arg.starts_with(option)));
-        }
+        let for_backends = || Dialect::options().iter().chain([&IMPLIED_OPTION]);
+        // Community clang has `clang-sycl-linker` read all but those that it hands on.
+        let is_handed_on = |arg: &str| {
+            !self.installation.is_community()
+                || AotBackend::ALL.iter().any(|it| arg.contains(it.option()))
+                    && !arg.contains("-Wl,")
+        };
+        args.retain(|arg| {
+            !(for_backends().any(|option| arg.starts_with(option)) && is_handed_on(arg))
+        });
         Ok(args)
     }
 
@@ -113,7 +124,10 @@ impl Invocation<'_> {
                 ));
             } else if is_for_linker && self.is_hosts(arg) {
                 args.push(format!("{HIDDEN}{index}"));
-            } else if !DROPPED.iter().any(|option| arg.starts_with(option)) {
+            } else if !DROPPED
+                .iter()
+                .any(|option| arg.starts_with(option) || arg.starts_with(&option[1..]))
+            {
                 args.push(arg.clone());
             }
         }

@@ -51,6 +51,21 @@ impl Log {
         log
     }
 
+    /// A wrapper that runs no host link prints nothing after its last image, and `output` holds that.
+    pub fn finish_without_host_link(&mut self, output: &Path) {
+        let is_unfinished = |log: &Self| {
+            let has = |is: fn(&Job) -> bool| log.chain().iter().any(is);
+            has(|job| job.tool == Tool::LlvmSpirv) && !has(|job| job.tool.is_backend())
+        };
+        if self.chain().iter().any(is_sycl_link) {
+            self.end_chain("");
+        } else if self.has_unreported_image || is_unfinished(self) {
+            let known = self.jobs.len();
+            self.add_embedded(&output.to_string_lossy());
+            self.has_unreported_image = self.jobs.len() == known;
+        }
+    }
+
     fn add_exact(&mut self, job: Job) {
         if self.last_is_inexact {
             self.jobs.pop_if(|last| last.tool == job.tool);
@@ -100,7 +115,12 @@ impl Log {
             self.last_is_inexact = true;
         } else if let Some(fields) = line.trim_start().strip_prefix("offload-wrapper: ") {
             if let Some((_, options)) = fields.split_once("compile-opts:") {
-                self.end_chain(options);
+                // It may go on with the same fields for each further module.
+                let end = [", input: ", ", compile-opts:"]
+                    .into_iter()
+                    .filter_map(|it| options.find(it))
+                    .min();
+                self.end_chain(&options[..end.unwrap_or(options.len())]);
             }
         } else if let Some(error) = printed::error(line) {
             let is_own = error.starts_with("clang-linker-wrapper:");
@@ -163,11 +183,19 @@ fn is_sycl_link(job: &Job) -> bool {
 
 /// The wrapper names each image that it unpacks after its triple: `a-spir64-unknown-unknown-….bc`.
 fn triple_of(chain: &[Job]) -> Option<Triple> {
+    let linker = chain.iter().find(|job| is_sycl_link(job));
+    if let Some(triple) = linker.and_then(|job| job.values("--target=").find_map(Triple::parse)) {
+        return Some(triple);
+    }
     let files = chain.iter().flat_map(|job| &job.args);
     let mut names = files.filter_map(|file| Some(file.rsplit_once('/')?.1));
     names.find_map(|name| {
         let is_named = |triple: &Triple| name.contains(&format!("-{}-", triple.full_name()));
-        Triple::ALL.into_iter().find(is_named)
+        let is_amds = name.contains("-amdgpu") && name.contains("-amd-amdhsa-");
+        Triple::ALL
+            .into_iter()
+            .find(is_named)
+            .or(is_amds.then_some(Triple::Amd))
     })
 }
 

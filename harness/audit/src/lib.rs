@@ -29,7 +29,7 @@ pub use result::{
 
 /// Audits build folders, their files and logs as one build. `-` is standard input.
 pub fn audit(inputs: &[PathBuf], question: &Question) -> Result<Audit, AuditError> {
-    let (build, notes) = read::read(inputs)?;
+    let (build, notes) = read::read(inputs, question.toolchain.lessons())?;
     let names = || {
         inputs
             .iter()

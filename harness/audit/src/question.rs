@@ -50,10 +50,14 @@ impl Question<'_> {
     }
 
     pub(crate) fn trace(&self, written: &Scenario, side: Side) -> Result<Trace, ToolchainError> {
-        match self.model_of(side) {
-            Some(model) => self.toolchain.trace_in(written, model),
-            None => self.toolchain_of(side).trace(written),
-        }
+        let toolchain = self.toolchain_of(side);
+        let trace = match self.model_of(side) {
+            Some(model) => toolchain.trace_in(written, model)?,
+            None => toolchain.trace(written)?,
+        };
+        Ok(toolchain
+            .known_part(written, &trace, self.ocloc)
+            .into_owned())
     }
 
     pub(crate) fn delivery(

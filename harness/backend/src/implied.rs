@@ -177,3 +177,10 @@ impl Implied {
         options
     }
 }
+
+/// The driver flag that stands for `switch`.
+pub fn flag_of(switch: Switch) -> String {
+    let mut implied = Implied::default();
+    implied.set(switch, true);
+    implied.flags().concat()
+}

@@ -91,11 +91,11 @@ pub fn sanitizer(
 /// The job that links `libraries` into a target's device code.
 pub fn link_job<'a>(libraries: impl IntoIterator<Item = &'a str>) -> Job {
     let mut job = Job::new(Tool::LlvmLink, ["-only-needed", TEMP_FILE]);
-    job.args.extend(
-        libraries
-            .into_iter()
-            .map(|name| [INSTALL_DIR, "/lib/", name, ".bc"].concat()),
-    );
+    job.args.extend(libraries.into_iter().map(path));
     job.args.extend(["-o", TEMP_FILE].map(str::to_owned));
     job
+}
+
+pub fn path(library: &str) -> String {
+    [INSTALL_DIR, "/lib/", library, ".bc"].concat()
 }

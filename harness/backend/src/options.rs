@@ -1,6 +1,7 @@
 //! Backend options as units of a flag and its values, so that two steps' options can be merged.
 
 use foldhash::HashMap;
+use fwdcheck_trace::words::split_spaces;
 
 /// How many values follow a flag even if they start with a dash.
 fn arity(flag: &str) -> usize {
@@ -21,6 +22,24 @@ pub fn units(mut tokens: &[String]) -> impl Iterator<Item = &[String]> {
             .count();
         tokens.split_off(..taken + bare)
     })
+}
+
+/// Splits at its spaces each token that is no option's value.
+pub fn split_joined<'a>(tokens: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let (mut split, mut values_due) = (Vec::new(), 0_usize);
+    for token in tokens {
+        let is_whole = values_due > 0 || token.starts_with("--bo=");
+        let pieces = if is_whole {
+            vec![token]
+        } else {
+            split_spaces(token).collect()
+        };
+        for piece in pieces {
+            values_due = values_due.checked_sub(1).unwrap_or_else(|| arity(piece));
+            split.push(piece.to_owned());
+        }
+    }
+    split
 }
 
 /// The value of the `-device` that ocloc goes by: the last.

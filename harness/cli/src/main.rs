@@ -46,9 +46,9 @@ struct Cli {
 fn main() -> ExitCode {
     // Without it, an interrupt would only leave tools and scratch folders behind.
     let _ = ctrlc::set_handler(|| process::end_all(|| std::process::exit(INTERRUPTED)));
-    let outcome = Cli::parse()
-        .command
-        .run(Cli::command)
+    let outcome = Cli::parse().command.run(Cli::command);
+    let outcome = options::OclocArgs::ensure_all_answered()
+        .and(outcome)
         .unwrap_or_else(|error| {
             if is_closed_pipe(&error) {
                 return Outcome::CLOSED_PIPE;

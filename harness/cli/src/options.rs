@@ -6,9 +6,14 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use fwdcheck_audit::steps_of_pasted;
+use fwdcheck_lessons::Lessons;
+use fwdcheck_ocloc::Release;
+use fwdcheck_toolchain::OclocJudge;
+use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use fwdcheck_toolchain::{Settings, Toolchain};
 use fwdcheck_trace::{Scenario, input, response_files};
 use rayon::prelude::*;
+use std::sync::OnceLock;
 
 #[derive(clap::Args)]
 pub struct ToolchainArgs {
@@ -41,6 +46,61 @@ pub struct ExecutionArgs {
     /// Ask a real compiler again, whatever the cache holds
     #[arg(long)]
     pub no_cache: bool,
+
+    /// What a real compiler has that fwdcheck does not know [default: fwdcheck.toml, if it is here]
+    #[arg(long, value_name = "FILE")]
+    pub config_file: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct OclocArgs {
+    /// The ocloc that decides what is built: a modelled release, or the path of a real one
+    #[arg(long, value_name = "RELEASE|PATH", default_value_t = Release::default().to_string())]
+    ocloc: String,
+}
+
+static REAL_OCLOC: OnceLock<&OclocJudge> = OnceLock::new();
+
+impl OclocArgs {
+    pub fn resolve(&self, execution: &ExecutionArgs) -> anyhow::Result<Release> {
+        let release = match self.ocloc.parse() {
+            Ok(release) => release,
+            Err(error)
+                if self.ocloc.starts_with(|c: char| c.is_ascii_digit())
+                    && !self.ocloc.contains('/') =>
+            {
+                bail!("{error}; for any other, give the path of its program")
+            }
+            Err(_) => {
+                let settings = execution.settings();
+                let judge = OclocJudge::new(
+                    RealOcloc::open(&self.ocloc, settings.timeout)?,
+                    settings.cache,
+                )?;
+                REAL_OCLOC.get_or_init(|| judge).release()
+            }
+        };
+        Ok(Release::with_gpus(release, &execution.lessons()?.gpus))
+    }
+
+    /// What a command that repeats a case needs of these and of `execution`.
+    pub fn repeat_flags(&self, execution: &ExecutionArgs) -> Vec<String> {
+        let ocloc =
+            (self.ocloc != Release::default().name()).then(|| format!("--ocloc={}", self.ocloc));
+        let file = execution
+            .config_file
+            .iter()
+            .map(|it| format!("--config-file={}", it.display()));
+        file.chain(ocloc).collect()
+    }
+
+    /// Fails if a real ocloc could not be asked, as the rules then took that for a refusal.
+    pub fn ensure_all_answered() -> anyhow::Result<()> {
+        match REAL_OCLOC.get().and_then(|judge| judge.trouble()) {
+            Some(trouble) => bail!("nothing above is judged: {trouble}"),
+            None => Ok(()),
+        }
+    }
 }
 
 impl ExecutionArgs {
@@ -60,7 +120,17 @@ impl ExecutionArgs {
     }
 
     pub fn resolve(&self, toolchain: &str) -> anyhow::Result<Toolchain> {
-        Ok(Toolchain::resolve(toolchain, &self.settings())?)
+        Ok(Toolchain::resolve_with(
+            toolchain,
+            &self.settings(),
+            &self.lessons()?,
+        )?)
+    }
+
+    pub fn lessons(&self) -> anyhow::Result<Lessons> {
+        let default = Some(Path::new(fwdcheck_lessons::FILE_NAME)).filter(|it| it.exists());
+        let file = self.config_file.as_deref().or(default);
+        Ok(file.map(Lessons::read).transpose()?.unwrap_or_default())
     }
 }
 

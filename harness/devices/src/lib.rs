@@ -5,8 +5,10 @@ pub mod targets;
 mod catalogue;
 mod ip_version;
 mod lookup;
+mod new_gpu;
 mod ocloc_release;
 
 pub use catalogue::{Catalogue, Device, Group, GroupKind, PciId, Product, fold_name};
 pub use ip_version::{InvalidIpVersion, IpVersion};
-pub use ocloc_release::{OclocQuirk, OclocRelease, UnknownOclocRelease};
+pub use new_gpu::NewGpu;
+pub use ocloc_release::{Local, OclocQuirk, OclocRelease, Oracle, UnknownOclocRelease};

@@ -124,6 +124,13 @@ pub static NVIDIA_GPUS: &[&str] = &[
     "sm_86", "sm_87", "sm_89", "sm_90", "sm_90a",
 ];
 
+/// Only intel/llvm has them.
+pub static NEWEST_NVIDIA_GPUS: &[&str] = &[
+    "sm_88", "sm_100", "sm_100a", "sm_100f", "sm_101", "sm_101a", "sm_101f", "sm_103", "sm_103a",
+    "sm_103f", "sm_110", "sm_110a", "sm_110f", "sm_120", "sm_120a", "sm_120f", "sm_121", "sm_121a",
+    "sm_121f",
+];
+
 pub static AMD_GPUS: &[&str] = &[
     "gfx700", "gfx701", "gfx702", "gfx703", "gfx704", "gfx705", "gfx801", "gfx802", "gfx803",
     "gfx805", "gfx810", "gfx900", "gfx902", "gfx904", "gfx906", "gfx908", "gfx909", "gfx90a",
@@ -183,14 +190,20 @@ impl Arch {
     pub fn named(name: &str) -> Option<Self> {
         (IntelGpu::named(name).map(Self::IntelGpu))
             .or_else(|| listed(INTEL_CPUS, name).map(Self::IntelCpu))
-            .or_else(|| listed(NVIDIA_GPUS, name).map(Self::Nvidia))
+            .or_else(|| Self::nvidia(name))
             .or_else(|| listed(AMD_GPUS, name).map(Self::Amd))
+    }
+
+    fn nvidia(name: &str) -> Option<Self> {
+        listed(NVIDIA_GPUS, name)
+            .or_else(|| listed(NEWEST_NVIDIA_GPUS, name))
+            .map(Self::Nvidia)
     }
 
     /// Reads an item of `-fsycl-targets` that names a device rather than a triple.
     pub fn of_target(target: &str) -> Option<Self> {
         if let Some(name) = target.strip_prefix("nvidia_gpu_") {
-            listed(NVIDIA_GPUS, name).map(Self::Nvidia)
+            Self::nvidia(name)
         } else if let Some(name) = target.strip_prefix("amd_gpu_") {
             listed(AMD_GPUS, name).map(Self::Amd)
         } else {

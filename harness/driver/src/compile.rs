@@ -4,8 +4,12 @@ use fwdcheck_devices::targets::Arch;
 use fwdcheck_flags::{InputKind, Setting};
 use fwdcheck_trace::{Job, TEMP_FILE, Tool, Triple};
 
+use crate::routing::Recipient;
 use crate::targets::Target;
 use crate::{Driver, DriverError};
+use fwdcheck_backend::libraries::{self, Flavour, Library};
+use fwdcheck_backend::selection::Selection;
+use fwdcheck_trace::{OffloadModel, Quirk};
 
 fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<String> {
     if target.triple == Triple::Cpu {
@@ -40,10 +44,58 @@ impl<'a> Driver<'a> {
                 .device_lto
                 .map(|(_, lto)| lto.flag().to_owned()),
         );
+        if self.line.model == OffloadModel::New && self.quirks.has(Quirk::LibrariesAtCompile) {
+            self.link_libraries_in(&mut job, target)?;
+        }
         job.args.append(&mut self.frontend_arguments(target)?);
         job.args
             .extend(["-o", TEMP_FILE, source].map(str::to_owned));
         Ok(job)
+    }
+
+    pub(crate) fn libraries(
+        &self,
+        target: &Target<'a>,
+        selection: &Selection,
+    ) -> Result<Vec<Library>, DriverError> {
+        let is_native = if target.triple == Triple::Gpu && self.quirks.has(Quirk::Bfloat16FromText)
+        {
+            self.bfloat16_is_native_by_text(target)?
+        } else {
+            selection.has_native_bfloat16(self.quirks)
+        };
+        let flavour = if self.quirks.has(Quirk::SanitizerFromFirstDevice) {
+            self.sanitizer_flavour_from_first_device()
+        } else {
+            Flavour::of(target.triple, selection)
+        };
+        let sanitizer = self
+            .options
+            .sanitizer
+            .and_then(|kind| libraries::sanitizer(kind, target.triple, flavour, self.quirks));
+        Ok(libraries::bfloat16(target.triple, is_native)
+            .filter(|_| !self.line.disables(Setting::DeviceLibraries))
+            .into_iter()
+            .chain(sanitizer)
+            .collect())
+    }
+
+    fn link_libraries_in(&self, compile: &mut Job, target: &Target<'a>) -> Result<(), DriverError> {
+        let tokens = self
+            .user_options(Recipient::One(target))?
+            .for_backend_of(target.triple)
+            .compile;
+        for library in self.libraries(target, &Selection::of(target.arch_name(), &tokens))? {
+            let option = if library.ends_with("-bfloat16") {
+                "-mlink-builtin-bitcode"
+            } else {
+                "-mlink-bitcode-file"
+            };
+            compile
+                .args
+                .extend([option.to_owned(), libraries::path(library)]);
+        }
+        Ok(())
     }
 
     pub(crate) fn host_triple(&self) -> &'static str {

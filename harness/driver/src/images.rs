@@ -187,7 +187,13 @@ impl<'a> Driver<'a> {
             GENERIC_ARCH
         };
         let mut image = String::with_capacity(192);
-        image.extend(["--image=file=", TEMP_FILE, ",triple=", target.triple_name]);
+        let own_triple = amd_triple(target).filter(|_| self.quirks.has(Quirk::NewestVendorTargets));
+        image.extend([
+            "--image=file=",
+            TEMP_FILE,
+            ",triple=",
+            own_triple.as_deref().unwrap_or(target.triple_name),
+        ]);
         self.push_field(&mut image, "arch", target.arch_name().unwrap_or(no_arch));
         image.push_str(",kind=sycl");
         for (key, tokens) in [
@@ -238,4 +244,14 @@ fn add_vendor_arches<'a>(
             ..triple.with_arch(Some(BoundArch::Typed(arch.name().into())))
         });
     }
+}
+
+/// `amdgpu9.08-amd-amdhsa` for `gfx908`.
+fn amd_triple(target: &Target<'_>) -> Option<String> {
+    let number = target
+        .arch_name()?
+        .strip_prefix("gfx")
+        .filter(|_| target.triple == Triple::Amd)?;
+    let (major, rest) = number.split_at_checked(number.len().checked_sub(2)?)?;
+    Some(format!("amdgpu{major}.{rest}-amd-amdhsa"))
 }

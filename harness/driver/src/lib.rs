@@ -2,6 +2,7 @@
 //!
 //! It reads no file and runs nothing. What a release does differently is asked of [`Quirks`].
 
+mod community;
 mod compile;
 mod diagnostics;
 mod driver;
@@ -33,6 +34,14 @@ pub struct Plan {
     /// The jobs, or the first error.
     pub jobs: Result<Vec<Job>, DriverError>,
     pub warnings: Vec<String>,
+}
+
+/// Plans one run as community clang should.
+pub fn plan_as_community(args: &[String]) -> Plan {
+    Plan {
+        jobs: community::jobs(&Invocation::parse(args)),
+        warnings: Vec::new(),
+    }
 }
 
 /// Plans one run. Response files must have been expanded.

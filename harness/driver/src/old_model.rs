@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fwdcheck_backend::embedding_args;
-use fwdcheck_backend::libraries::{self, Flavour, Library};
+use fwdcheck_backend::libraries::{self};
 use fwdcheck_backend::selection::Selection;
 use fwdcheck_flags::{Carrier, InputKind, Setting};
 use fwdcheck_post_link::{TableTarget, output_argument, triple_arguments};
@@ -278,33 +278,6 @@ impl<'a> Driver<'a> {
         backend.args.append(&mut options);
         jobs.push(backend);
         Ok(embedding_args(triple, "", ""))
-    }
-
-    fn libraries(
-        &self,
-        target: &Target<'a>,
-        selection: &Selection,
-    ) -> Result<Vec<Library>, DriverError> {
-        let is_native = if target.triple == Triple::Gpu && self.quirks.has(Quirk::Bfloat16FromText)
-        {
-            self.bfloat16_is_native_by_text(target)?
-        } else {
-            selection.has_native_bfloat16(self.quirks)
-        };
-        let flavour = if self.quirks.has(Quirk::SanitizerFromFirstDevice) {
-            self.sanitizer_flavour_from_first_device()
-        } else {
-            Flavour::of(target.triple, selection)
-        };
-        let sanitizer = self
-            .options
-            .sanitizer
-            .and_then(|kind| libraries::sanitizer(kind, target.triple, flavour, self.quirks));
-        Ok(libraries::bfloat16(target.triple, is_native)
-            .filter(|_| !self.line.disables(Setting::DeviceLibraries))
-            .into_iter()
-            .chain(sanitizer)
-            .collect())
     }
 
     fn post_link(&self, target: &Target<'a>, selection: &Selection) -> Result<Job, DriverError> {

@@ -11,6 +11,7 @@ use fwdcheck_post_link::{Settings, SplitMode};
 use fwdcheck_trace::{Quirk, Quirks};
 
 use crate::error::DriverError;
+use fwdcheck_flags::Vocabulary;
 
 /// What the driver makes of the flags, beyond what the invocation settles.
 #[derive(Debug, Default)]
@@ -73,7 +74,12 @@ impl<'a> Options<'a> {
         for flag in &line.flags {
             options.read(flag, quirks)?;
         }
-        if let Some(flag) = line.unmodelled() {
+        let vocabulary = if quirks.has(Quirk::IntelDriver) {
+            Vocabulary::OneApi
+        } else {
+            Vocabulary::IntelLlvm
+        };
+        if let Some(flag) = line.unmodelled(vocabulary) {
             return Err(DriverError::Unmodelled(flag.why_unmodelled()));
         }
         for (switch, flag) in line.switches() {
@@ -182,6 +188,7 @@ impl<'a> Options<'a> {
             | Meaning::Forward(_)
             | Meaning::ForDevices
             | Meaning::ForOneArch
+            | Meaning::ForDeviceCompiler
             | Meaning::ForLlvm
             | Meaning::ForSpirvReader
             | Meaning::Switch(..)

@@ -9,6 +9,7 @@ use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 
 use crate::options::{list_items, refuse_fpga};
 use crate::{Driver, DriverError};
+use fwdcheck_devices::targets::NEWEST_NVIDIA_GPUS;
 
 /// What a job or an image is for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,7 +115,8 @@ impl<'a> Driver<'a> {
 
     pub(crate) fn knows(&self, arch: Arch) -> bool {
         let Arch::IntelGpu(gpu) = arch else {
-            return true;
+            return self.quirks.has(Quirk::NewestVendorTargets)
+                || !NEWEST_NVIDIA_GPUS.contains(&arch.name());
         };
         match gpu.facts().wave {
             Wave::UpToLnl | Wave::Ptl => true,
@@ -278,6 +280,9 @@ impl<'a> Driver<'a> {
         };
         let name = match (tokens.iter().find_map(named), target.triple) {
             (Some(name), _) => name,
+            (None, Triple::Nvidia) if self.quirks.has(Quirk::NewestVendorTargets) => {
+                "sm_75".to_owned()
+            }
             (None, Triple::Nvidia) => "sm_50".to_owned(),
             (None, _) => return Err(DriverError::NoAmdArch),
         };

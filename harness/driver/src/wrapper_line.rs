@@ -35,7 +35,9 @@ impl<'a> Driver<'a> {
             self.push_generic_flags(triple, &mut args);
         }
         args.push(["--host-triple=", self.host_triple()].concat());
-        self.push_libraries(triples, &mut args)?;
+        if !self.quirks.has(Quirk::LibrariesAtCompile) {
+            self.push_libraries(triples, &mut args)?;
+        }
         self.push_tool_options(images, &mut args)?;
         self.push_implying_flags(&mut args)?;
         if self.is_device_link() && !self.quirks.has(Quirk::NoDeviceLink) {

@@ -103,6 +103,9 @@ impl<'a> Flag<'a> {
             (Meaning::AddArches, _) => {
                 format!("`{text}` also selects OpenMP offloading, which is not modelled")
             }
+            (Meaning::Targets, _) => {
+                format!("`{text}` selects OpenMP offloading, or a target that is not modelled")
+            }
             (Meaning::Set(Setting::Syclbin, _), _) => {
                 format!("`{text}` does not show the options of a JIT image")
             }

@@ -6,6 +6,8 @@ use crate::files::Files;
 use crate::flag::Flag;
 use crate::lexer::{Syntax, Token, lex};
 use crate::meaning::{Carrier, Meaning, OffloadModel, Setting, Stop, Switch};
+use crate::table::OFFLOAD_TARGETS;
+use crate::vocabulary::Vocabulary;
 
 /// A flag with options for a later tool.
 #[derive(Debug)]
@@ -145,16 +147,19 @@ impl<'a> Invocation<'a> {
     }
 
     /// The first flag that could bear on forwarding in a way that is not followed.
-    pub fn unmodelled(&self) -> Option<&Flag<'a>> {
-        self.flags.iter().find(|flag| match flag.meaning() {
+    pub fn unmodelled(&self, vocabulary: Vocabulary) -> Option<&Flag<'a>> {
+        let is_community = vocabulary == Vocabulary::Community;
+        let forwarded = self.forwarded.iter().map(|it| &it.flag);
+        let mut flags = self.flags.iter().chain(forwarded.filter(|_| is_community));
+        flags.find(|flag| match flag.meaning() {
             Meaning::Unmodelled | Meaning::Unknown | Meaning::Configuration => true,
+            _ if is_community && !flag.is_modelled_for_community() => true,
+            Meaning::ForDeviceCompiler => !is_community,
             Meaning::ForDevices | Meaning::ForOneArch => {
-                Flag::alone(flag.value()).is_some_and(|inner| {
-                    !matches!(
-                        inner.meaning(),
-                        Meaning::Unrelated | Meaning::NoEffect | Meaning::Macro
-                    )
-                })
+                !is_community && !flag.carries_harmless_flag()
+            }
+            Meaning::Targets if flag.name == OFFLOAD_TARGETS => {
+                vocabulary == Vocabulary::OneApi || self.enables(Setting::OpenMp)
             }
             // Beside OpenMP, it selects that language's targets too.
             Meaning::AddArches => self.enables(Setting::OpenMp),

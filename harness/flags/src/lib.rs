@@ -13,6 +13,7 @@ mod lexer;
 mod meaning;
 mod row;
 mod table;
+mod vocabulary;
 
 pub use files::{Files, Input, InputKind};
 pub use flag::Flag;
@@ -20,4 +21,5 @@ pub use invocation::{Forwarded, Invocation};
 pub use lexer::{CL_MODE, Syntax, Token, lex};
 pub use meaning::{Carrier, DebugLevel, Meaning, OffloadModel, Setting, Stop, Switch};
 pub use row::{Arity, Logged, Row};
-pub use table::TABLE;
+pub use table::{OFFLOAD_TARGETS, TABLE};
+pub use vocabulary::{AotBackend, ForSyclLinker, Vocabulary};

@@ -36,6 +36,8 @@ pub enum Meaning {
     /// Its value is for the linker, and so in the new model for the linker wrapper.
     ForLinker,
     ForDeviceLinker,
+    /// Its value is for the `clang` that links the device code.
+    ForDeviceCompiler,
     /// Its value is for the tool that reads the SPIR-V in an object of the old model.
     ForSpirvReader,
     /// `-mllvm`.
@@ -144,6 +146,10 @@ pub enum Carrier {
     Xs,
     Backend,
     Linker,
+    /// Community clang's three: `-Xarch_…`, `-Xoffload-linker` and `-Xoffload-compiler`.
+    ArchLinker,
+    DeviceLinker,
+    DeviceCompiler,
     Translator,
     /// These two never reach a backend.
     Frontend,

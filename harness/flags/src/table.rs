@@ -1,4 +1,4 @@
-//! The flags of DPC++, after clang's `Options.td`. `fwdcheck fidelity --sweep` finds the missing ones.
+//! The flags of DPC++ and of community clang, after clang's `Options.td`. `fwdcheck fidelity --sweep` finds the missing ones.
 
 use crate::meaning::Meaning::*;
 use crate::meaning::Setting::*;
@@ -6,6 +6,8 @@ use crate::meaning::Switch::*;
 use crate::meaning::{self, Carrier, Meaning, OffloadModel};
 use crate::row::Logged::{Dropped, Replayed, Withheld};
 use crate::row::{Arity, Row};
+
+pub const OFFLOAD_TARGETS: &str = "--offload-targets=";
 
 const fn bare(meaning: Meaning, names: &'static str) -> Row {
     Row::new(Arity::Bare, meaning, names)
@@ -34,6 +36,7 @@ pub static TABLE: &[Row] = &[
     bare(Model(OffloadModel::New), OffloadModel::New.flag()),
     bare(Model(OffloadModel::Old), OffloadModel::Old.flag()),
     joined(Targets, "-fsycl-targets=").values("spir64_gen"),
+    joined(Targets, OFFLOAD_TARGETS).values("spirv64-unknown-unknown"),
     joined(AddArches, "--offload-arch=").values("pvc"),
     joined(RemoveArches, "--no-offload-arch=").values("pvc"),
     bare(WithoutVendorLibraries, "-nogpulib -fno-sycl-libspirv").alias("--no-offloadlib -nocudalib").cl("nogpulib"),
@@ -85,6 +88,7 @@ pub static TABLE: &[Row] = &[
     separate(ForLinker, "-Xlinker").values("--as-needed").logged(Dropped),
     joined(ForLinker, "-Wl,").values("--as-needed").logged(Dropped),
     both(ForDeviceLinker, "-Xoffload-linker").values(":-DLINKER").logged(Withheld),
+    both(ForDeviceCompiler, "-Xoffload-compiler").values(":-DCOMPILER").logged(Withheld),
     separate(ForSpirvReader, "-Xspirv-to-ir-wrapper").values("-DA").logged(Dropped),
     both(ForSpirvReader, "-Xspirv-to-ir-wrapper=").values("spir64:-DA").logged(Dropped),
     separate(ForLlvm, "-mllvm -mllvm-lto").cl("mllvm").values("-inline-threshold=100").logged(Dropped),
@@ -191,8 +195,8 @@ pub static TABLE: &[Row] = &[
     joined(BackendOption, "-ze-").values("opt-large-register-file").logged(Dropped),
 
     // Not judged
-    joined(Unmodelled, "-fopenmp-targets= --offload-targets= --offload= -fiopenmp-offload -fopenmp-target-jit").cl("Qopenmp-targets: Qopenmp-targets="),
-    both(Unmodelled, "-Xopenmp-target -Xoffload-compiler"),
+    joined(Unmodelled, "-fopenmp-targets= --offload= -fiopenmp-offload -fopenmp-target-jit").cl("Qopenmp-targets: Qopenmp-targets="),
+    both(Unmodelled, "-Xopenmp-target"),
     bare(Unmodelled, "--offload-link --sycl-link -foffload-via-llvm -fsycl-use-spirv-backend-for-spirv-gen \
         -fsycl-host-only --offload-host-only --cuda-host-only --cuda-device-only -fopenmp-stable-file-id -# -#x -dryrun"),
     joined(Configuration, "--config="),

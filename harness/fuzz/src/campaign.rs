@@ -131,7 +131,8 @@ impl<'a> Campaign<'a> {
         };
         let starts: Vec<_> = batch.clone().step_by(share as usize).collect();
         let judge_share = |start: u64| {
-            let (mut drawer, mut witnesses) = (Drawer::new(self.sample), Vec::new());
+            let (mut drawer, mut witnesses) =
+                (Drawer::new(self.sample, self.judge.toolchain), Vec::new());
             let mut coverage = Coverage::default();
             let indices = start..batch.end.min(start.saturating_add(share));
             for index in indices.clone() {
@@ -171,7 +172,7 @@ impl<'a> Campaign<'a> {
             _ => Vec::new(),
         };
         let is_sound = violations.is_empty();
-        coverage.note(crate::model_of(&scenario), sight);
+        coverage.note(scenario.model(), sight);
         let is_listed = self.judge.known.is_some();
         if is_listed && entries.is_empty() {
             entries.extend(violations.iter().map(|it| known::entry_of(it, &scenario)));
@@ -227,7 +228,7 @@ mod tests {
 
     fn is_caught_by_the_fuzzer(damaged: &Toolchain) -> bool {
         let reference = Release::Reference.into();
-        let mut drawer = Drawer::new(Sample::default());
+        let mut drawer = Drawer::new(Sample::default(), damaged);
         let mut fails = |toolchain, index| {
             let campaign =
                 Campaign::new(toolchain, OclocRelease::default(), Sample::default(), CASES);

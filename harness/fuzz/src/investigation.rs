@@ -93,7 +93,7 @@ impl<'a> Investigation<'a> {
 
     /// Examines the witnesses noted since the last call.
     pub fn pursue(&mut self) -> Result<Vec<Failure>, ToolchainError> {
-        let mut drawer = Drawer::new(self.sample);
+        let mut drawer = Drawer::new(self.sample, self.judge.toolchain);
         let mut suspects = Vec::new();
         for witness in std::mem::take(&mut self.pending) {
             let build = drawer.tree(witness.index).current();

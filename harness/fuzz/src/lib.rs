@@ -14,21 +14,15 @@ mod relation;
 mod shrink;
 mod violation;
 
-use fwdcheck_trace::{FailureKind, OffloadModel, Scenario, Trace};
+use fwdcheck_trace::{FailureKind, Scenario, Trace};
 
 pub use campaign::Campaign;
 pub use coverage::Coverage;
-pub use identify::{Identity, identify, written_probes};
+pub use identify::{Identity, Survey, identify, survey, written_probes};
 pub use investigation::Failure;
 pub use known::Known;
 pub use relation::Relation;
 pub use violation::{Symptom, Violation};
-
-/// The model of a scenario's last step.
-fn model_of(scenario: &Scenario) -> OffloadModel {
-    let last = scenario.steps.last();
-    last.map_or(OffloadModel::Old, |step| OffloadModel::of_step(step))
-}
 
 /// How much there is to read of a scenario.
 fn length_of(scenario: &Scenario) -> usize {

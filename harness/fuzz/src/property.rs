@@ -6,11 +6,12 @@ use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 use fwdcheck_trace::{NotJudged, Scenario, Trace};
 
 use crate::coverage::Sight;
-use crate::generate::Build;
+use crate::generate::AnyBuild;
 use crate::is_unsupported;
 use crate::known::{self, Known};
 use crate::relation::Relation;
 use crate::violation::{Symptom, Violation, of_change, of_finding};
+use std::borrow::Cow;
 
 /// A command line to judge by the rules, or against another that should mean the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,11 +22,12 @@ pub(crate) struct Trial {
 
 impl Trial {
     /// Nothing, if `relation` does not apply to `build`.
-    pub fn of(build: &Build, relation: Option<Relation>, id: &str) -> Option<Self> {
+    pub fn of(build: &AnyBuild, relation: Option<Relation>, id: &str) -> Option<Self> {
         let scenario = build.scenario(id);
-        Some(match relation {
-            None => scenario.into(),
-            Some(relation) => Self {
+        Some(match (relation, build) {
+            (None, _) => scenario.into(),
+            (Some(_), AnyBuild::Community(_)) => return None,
+            (Some(relation), AnyBuild::Dpcpp(build)) => Self {
                 against: Some((relation, scenario)),
                 scenario: relation.apply(build)?.scenario(id),
             },
@@ -70,7 +72,7 @@ impl Judge<'_> {
             && !matches!(modelled, Some((_, Sight::None(_))))
             && !known::entry_of_obstacle(why).is_some_and(|it| known.lists(&it))
         {
-            violations.push(Violation::not_judged(why, crate::model_of(scenario)));
+            violations.push(Violation::not_judged(why, scenario.model()));
         }
         let modelled = modelled
             .map(|(violations, _)| violations)
@@ -129,11 +131,21 @@ impl Judge<'_> {
             Some(why) if Toolchain::is_due_to_flags(scenario, why.obstacle)? => Sight::RightStop,
             Some(why) => Sight::None(why),
         };
-        let model = crate::model_of(scenario);
+        let model = scenario.model();
         Ok((
             broken.into_iter().map(|it| of_finding(it, model)).collect(),
             sight,
         ))
+    }
+
+    fn known_trace(self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        let trace = self.toolchain.trace(scenario)?;
+        Ok(
+            match self.toolchain.known_part(scenario, &trace, self.ocloc) {
+                Cow::Owned(known) => known,
+                Cow::Borrowed(_) => trace,
+            },
+        )
     }
 
     fn broken_relation(
@@ -142,7 +154,7 @@ impl Judge<'_> {
         original: &Scenario,
         scenario: &Scenario,
     ) -> Result<Vec<Violation>, ToolchainError> {
-        let trace = self.toolchain.trace(scenario)?;
+        let trace = self.known_trace(scenario)?;
         let is_sound = |scenario, trace| {
             self.broken_rules(scenario, trace)
                 .is_ok_and(|it| it.is_empty())
@@ -151,12 +163,12 @@ impl Judge<'_> {
         if !is_sound(scenario, &trace) {
             return Ok(Vec::new());
         }
-        let original_trace = self.toolchain.trace(original)?;
+        let original_trace = self.known_trace(original)?;
         let changes = self.changes(relation, &original_trace, &trace);
         if changes.is_empty() || !is_sound(original, &original_trace) {
             return Ok(Vec::new());
         }
-        let model = crate::model_of(scenario);
+        let model = scenario.model();
         Ok(changes
             .into_iter()
             .map(|change| of_change(change, relation, model))

@@ -8,6 +8,9 @@ use fwdcheck_devices::OclocQuirk;
 use crate::command::{Command, Setting, append, unusable};
 use crate::options::{DRIVER_ARGUMENTS, arity, names_input};
 use crate::{Refusal, Release, device, device_set, vector_compiler};
+use fwdcheck_devices::Oracle;
+
+use crate::group;
 
 /// Lists multiply options, by devices and by keys.
 const MAX_OPTION_BYTES: usize = 64 << 20;
@@ -38,6 +41,9 @@ pub fn compile<S: AsRef<str>>(release: Release, args: &[S]) -> Result<Vec<Build>
         words.extend(DRIVER_ARGUMENTS);
     }
     words.extend(args.iter().map(AsRef::as_ref));
+    if let Some(oracle) = release.oracle() {
+        return ask(oracle, release, &words);
+    }
     // The first -device decides, even where it is the value of another option.
     match words
         .windows(2)
@@ -55,6 +61,10 @@ pub fn compile<S: AsRef<str>>(release: Release, args: &[S]) -> Result<Vec<Build>
 
 /// The devices that `-device VALUE` builds when it is the only `-device`.
 pub fn select_devices(release: Release, value: &str) -> Result<Vec<IpVersion>, Refusal> {
+    if release.oracle().is_some() {
+        let builds = compile(release, &["-device", value])?;
+        return Ok(builds.into_iter().map(|build| build.ip).collect());
+    }
     let resolve = |member| device::resolve(release, member, None);
     if device_set::is_fat(release, value) {
         device_set::expand(release, value)?
@@ -64,6 +74,28 @@ pub fn select_devices(release: Release, value: &str) -> Result<Vec<IpVersion>, R
     } else {
         Ok(vec![resolve(value)?])
     }
+}
+
+/// A binary records its device and its options. The rest is as the model reads the options it knows.
+fn ask(oracle: &dyn Oracle, release: Release, words: &[&str]) -> Result<Vec<Build>, Refusal> {
+    let built = oracle.ask(words).map_err(Refusal::Unusable)?;
+    let known = group(release, words).filter(|it| it.is_valid && it.name != "-device_options");
+    let known = known.flat_map(|it| &words[it.index..=it.index + it.values.len()]);
+    let known: Vec<_> = known.copied().collect();
+    let command = Command::parse(release, &known, known.len()).unwrap_or_default();
+    // A binary in the format before zebin does not name its device.
+    let named = || {
+        let (_, typed) = command.device?;
+        let mut releases = [release].into_iter().chain(Release::ALL);
+        releases.find_map(|it| device::resolve(it, typed, None).ok())
+    };
+    let build = |(ip, options): (Option<IpVersion>, String)| Build {
+        ip: ip.or_else(named).unwrap_or(IpVersion::from_bits(0)),
+        options,
+        internal_options: command.internal_options.clone(),
+        settings: command.settings.clone(),
+    };
+    Ok(built.into_iter().map(build).collect())
 }
 
 fn compile_single(release: Release, words: &[&str]) -> Result<Vec<Build>, Refusal> {
@@ -104,7 +136,12 @@ fn compile_fat(release: Release, mut words: Vec<&str>) -> Result<Vec<Build>, Ref
             .then_some(build)
             .ok_or(TOO_MANY_OPTIONS)
     };
-    members.into_iter().map(build_member).collect()
+    let mut builds = members
+        .into_iter()
+        .map(build_member)
+        .collect::<Result<Vec<_>, _>>()?;
+    builds.retain(|build| !device::is_legacy(release, build.ip));
+    Ok(builds)
 }
 
 /// ocloc's first look at a fat build's arguments. It knows only some options, and so may take the
@@ -160,6 +197,17 @@ fn build(
         return Err(Refusal::NoDevice);
     }
     let ip = device::resolve(release, typed, command.revision)?;
+    // Each library knows the names of its own devices alone.
+    let keys = command
+        .device_options
+        .iter()
+        .flat_map(|(keys, _)| device_set::items(keys, ','));
+    for key in keys.filter(|_| release.has(OclocQuirk::LegacyLibrary)) {
+        let named = device::resolve(release, key, None)?;
+        if device::is_legacy(release, named) != device::is_legacy(release, ip) {
+            return Err(Refusal::UnknownDeviceOptionsKey(key.to_owned()));
+        }
+    }
     if command.address_mode == "bindful" && ip.architecture() >= FIRST_HEAPLESS_ARCHITECTURE {
         return Err(unusable(
             "bindful addressing mode is not supported on this device (heapless platform). Use bindless or default mode.",

@@ -23,6 +23,8 @@ pub fn resolve(release: Release, typed: &str, revision: Option<i32>) -> Result<I
         None => by_name_or_version(release, &name)?,
     };
     let device = device.or_else(|| catalogue.by_product_name(typed));
+    let device =
+        device.filter(|it| !is_legacy(release, it.ip) || name == typed || name.starts_with("0x"));
     let device = device.ok_or_else(|| Refusal::UnknownDevice {
         release,
         device: typed.to_owned(),
@@ -30,6 +32,11 @@ pub fn resolve(release: Release, typed: &str, revision: Option<i32>) -> Result<I
     Ok(revision
         .map_or(device, |it| stepping(catalogue, device, it))
         .ip)
+}
+
+/// Whether the legacy library builds it.
+pub fn is_legacy(release: Release, ip: IpVersion) -> bool {
+    release.has(OclocQuirk::LegacyLibrary) && ip.architecture() < 12
 }
 
 /// The version that folded text spells, whether or not a device has it.

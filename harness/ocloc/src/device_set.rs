@@ -34,6 +34,7 @@ pub fn expand(release: Release, value: &str) -> Result<Vec<&str>, Refusal> {
 
 fn list(release: Release, value: &str) -> Result<Vec<&str>, Refusal> {
     let catalogue = release.catalogue();
+    let folds_names = !release.has(OclocQuirk::ListsTakeNoUnderscores);
     let mut members = Vec::new();
     for item in items(value, ',') {
         let name = fold_name(item);
@@ -48,8 +49,12 @@ fn list(release: Release, value: &str) -> Result<Vec<&str>, Refusal> {
             device::by_name_or_version(release, &name)?
                 .ok_or_else(|| Refusal::UnknownListItem(item.to_owned()))?;
             members.push(item);
-        } else if catalogue.by_name(item).is_some() || unchecked_version(item)?.is_some() {
-            // 26.27 does not fold this lookup: `acm_g10` is refused, and `adl_p` passes as a product.
+        } else if catalogue
+            .by_name(if folds_names { &name } else { item })
+            .is_some()
+            || unchecked_version(item)?.is_some()
+        {
+            // Without folding, `acm_g10` is refused, and `adl_p` passes as a product.
             add_once(item);
         } else if catalogue.by_product_name(&name).is_some() {
             members.push(item);

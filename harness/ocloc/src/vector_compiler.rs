@@ -48,7 +48,8 @@ impl Table {
     fn of(release: Release) -> &'static Self {
         static TABLES: LazyLock<[Table; Release::ALL.len()]> =
             LazyLock::new(|| Release::ALL.map(|it| Table::parse(it.vector_options())));
-        &TABLES[release as usize]
+        let is_its = |it: &Release| it.vector_options() == release.vector_options();
+        &TABLES[Release::ALL.iter().position(is_its).unwrap_or_default()]
     }
 
     fn parse(data: &str) -> Self {

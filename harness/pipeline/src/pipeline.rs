@@ -14,6 +14,7 @@ use fwdcheck_trace::{
 use fwdcheck_wrapper::{Image, Input, Link, WrapperError};
 
 use crate::faults::SeededFault;
+use fwdcheck_trace::{Step, Vocabulary};
 
 pub(crate) const WRAPPER_NAME: &str = "clang-linker-wrapper";
 
@@ -83,17 +84,32 @@ impl Pipeline {
         }
     }
 
+    /// A release speaks its own. The reference speaks that of the flags.
+    pub fn vocabulary(&self, steps: &[Step]) -> Vocabulary {
+        if self.quirks.has(Quirk::IntelDriver) {
+            Vocabulary::OneApi
+        } else if self.quirks.has(Quirk::OffloadTargetsAlias) {
+            Vocabulary::IntelLlvm
+        } else {
+            Vocabulary::of(steps)
+        }
+    }
+
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, ResponseFileError> {
         let mut trace = Trace::default();
         trace.jobs.reserve(24);
         let mut files = Files::default();
+        let is_community = self.vocabulary(&scenario.steps) == Vocabulary::Community;
         for (step, args) in scenario.steps.iter().enumerate() {
             if let Some(archive) = ArchiveStep::of(args) {
                 files.archive(archive);
                 continue;
             }
             let args = files.with_libraries_found(with_files_read(args)?);
-            let Plan { jobs, warnings } = self.plan(&args, &files);
+            let Plan { jobs, warnings } = match is_community {
+                true => self.damaged(fwdcheck_driver::plan_as_community(&args)),
+                false => self.plan(&args, &files),
+            };
             trace.warnings.extend(
                 warnings
                     .into_iter()
@@ -101,7 +117,9 @@ impl Pipeline {
             );
             let first_job = trace.jobs.len();
             let stop = match jobs {
-                Ok(jobs) => self.execute(jobs, &mut files, &mut trace.jobs).err(),
+                Ok(jobs) => self
+                    .execute(jobs, is_community, &mut files, &mut trace.jobs)
+                    .err(),
                 Err(error) => Some(EarlyEnd::Driver(error)),
             };
             trace.jobs[first_job..]
@@ -143,7 +161,10 @@ impl Pipeline {
     }
 
     pub(crate) fn plan(&self, args: &[String], objects: &dyn Objects) -> Plan {
-        let mut plan = fwdcheck_driver::plan(args, self.quirks, objects);
+        self.damaged(fwdcheck_driver::plan(args, self.quirks, objects))
+    }
+
+    fn damaged(&self, mut plan: Plan) -> Plan {
         if let (Some(fault), Ok(jobs)) = (self.fault, &mut plan.jobs) {
             fault.apply(jobs);
         }
@@ -151,7 +172,10 @@ impl Pipeline {
     }
 
     pub(crate) fn link(&self, args: &[String], inputs: &[Input<'_>]) -> Link {
-        let mut link = fwdcheck_wrapper::link(args, inputs, self.quirks);
+        self.damaged_link(fwdcheck_wrapper::link(args, inputs, self.quirks))
+    }
+
+    fn damaged_link(&self, mut link: Link) -> Link {
         if let Some(fault) = self.fault {
             fault.apply(&mut link.jobs);
         }
@@ -162,6 +186,7 @@ impl Pipeline {
     fn execute(
         &self,
         jobs: Vec<Job>,
+        is_community: bool,
         files: &mut Files,
         done: &mut Vec<Job>,
     ) -> Result<(), EarlyEnd> {
@@ -213,7 +238,11 @@ impl Pipeline {
                     };
                     let paths = fwdcheck_wrapper::input_files(&job.args);
                     let inputs: Vec<_> = paths.into_iter().filter_map(read).collect();
-                    link = self.link(&job.args, &inputs);
+                    link = match is_community {
+                        true => self
+                            .damaged_link(fwdcheck_wrapper::link_as_community(&job.args, &inputs)),
+                        false => self.link(&job.args, &inputs),
+                    };
                 }
                 _ => {}
             }

@@ -145,7 +145,15 @@ quirks! {
 
     // Other conventions
     Convention IntelDriver "intel-driver"
-        "The driver is `icpx`, which optimises at `-O2` unless it is given `-g`."
+        "The driver is `icpx`, which optimises at `-O2` unless it is given `-g`, and takes `--offload-targets=` for OpenMP's."
+    Convention OffloadTargetsAlias "offload-targets-alias"
+        "`--offload-targets=spirv64` is DPC++'s JIT target, not the start of community clang's path."
+    Convention LibrariesAtCompile "libraries-at-compile"
+        "In the new model, the device compile links the device libraries, so the compile step's flags choose them."
+    Convention NewestVendorTargets "newest-vendor-targets"
+        "NVIDIA has `sm_88` and `sm_100` to `sm_121f`, with `sm_75` the default; an AMD image has a triple for its arch."
+    Convention UnlinkedSyclbinExports "unlinked-syclbin-exports"
+        "`-fsyclbin=input` and `=object` give ocloc `-library-compilation`, in an `-options` of its own."
     Convention EmptyValuesDropped "empty-values-dropped"
         "An empty argument is dropped even where it is a value, so its flag takes the next one."
     Convention GenericFlagsForwarded "generic-flags-forwarded"

@@ -171,6 +171,7 @@ const UPSTREAM: Quirks = DPCPP.with_all(&[
     EarlierTargetsKept,
     ImagesMustBeIdentical,
     ImageOptionsSwallowRest,
+    OffloadTargetsAlias,
 ]);
 
 /// After intel/llvm #20691 and #21055.
@@ -185,10 +186,17 @@ const UPSTREAM_JOINED: Quirks = UPSTREAM.with_all(&[
 const UPSTREAM_TOKENS: Quirks =
     UPSTREAM.with_all(&[PooledLinkOptions, LtoReachesBackend, NewestTargets]);
 
-/// The sources that have `SYCLBackendOptions.h`.
-const UPSTREAM_ROUTED: Quirks = UPSTREAM.with_all(&[
-    PrefixedDialect,
-    LinkImpliedDropped,
-    ExportSymbolsAtLink,
-    NewestTargets,
-]);
+/// The sources of late 2026, which have `SYCLBackendOptions.h`.
+const UPSTREAM_ROUTED: Quirks = UPSTREAM
+    .with_all(&[
+        PrefixedDialect,
+        LinkImpliedDropped,
+        ExportSymbolsAtLink,
+        NewestTargets,
+        NewestVendorTargets,
+        LibrariesAtCompile,
+        UnlinkedSyclbinExports,
+    ])
+    .without(TranslatorTargetDropped)
+    .without(PostLinkTargetDropped)
+    .without(NoRdcIgnored);

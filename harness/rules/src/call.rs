@@ -14,6 +14,8 @@ pub struct BackendCall<'a> {
     translator: Vec<&'a str>,
     pub translator_job: Option<&'a Job>,
     post_link: Option<&'a Job>,
+    /// The device compiles that link libraries themselves, up to this step.
+    linking_compiles: Vec<&'a Job>,
 }
 
 pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
@@ -27,6 +29,16 @@ pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
         if job.tool == Tool::OffloadWrapper && is_combined(job) {
             calls.extend(combined_images(job, &trace.jobs[..index]));
         }
+    }
+    let links_libraries = |job: &&Job| job.device_libraries().next().is_some();
+    for compile in trace.jobs_of(&Tool::Cc1).filter(links_libraries) {
+        let triple = compile.value_after("-triple").and_then(Triple::parse);
+        let is_fed =
+            |call: &&mut BackendCall| Some(call.triple()) == triple && call.step() >= compile.step;
+        calls
+            .iter_mut()
+            .filter(is_fed)
+            .for_each(|call| call.linking_compiles.push(compile));
     }
     calls
 }
@@ -78,6 +90,7 @@ impl<'a> BackendCall<'a> {
             translator: translator.map(String::as_str).collect(),
             translator_job,
             post_link: chain.job(&Tool::SyclPostLink),
+            linking_compiles: Vec::new(),
         }
     }
 
@@ -113,9 +126,41 @@ impl<'a> BackendCall<'a> {
         targets.into_iter().flat_map(|(list, _)| list.split(','))
     }
 
+    /// Of the linking compiles, those for the GPU of its first `-device`, or else those for no GPU.
+    fn own_compiles(&self) -> Vec<&'a Job> {
+        let gpu_of = |job: &'a Job| job.values("-D__SYCL_TARGET_INTEL_GPU_").next();
+        let is_for_its_gpu = |job: &&'a Job| {
+            gpu_of(job)
+                .zip(self.devices().next())
+                .is_some_and(|(name, device)| {
+                    let name = name.trim_end_matches('_').to_ascii_lowercase();
+                    crate::gpu::are_same(&name, device, Default::default())
+                })
+        };
+        let mut own: Vec<_> = self
+            .linking_compiles
+            .iter()
+            .copied()
+            .filter(is_for_its_gpu)
+            .collect();
+        if own.is_empty() {
+            own.extend(
+                self.linking_compiles
+                    .iter()
+                    .filter(|job| gpu_of(job).is_none()),
+            );
+        }
+        own
+    }
+
     /// The libraries whose choice follows the device.
     pub fn libraries(&self) -> Vec<&'a str> {
         let mut libraries = self.chain.device_libraries();
+        libraries.extend(
+            self.own_compiles()
+                .into_iter()
+                .flat_map(Job::device_libraries),
+        );
         let parts = ["-bfloat16", "-asan", "-msan", "-tsan"];
         libraries.retain(|library| parts.iter().any(|part| library.contains(part)));
         libraries.sort_unstable();

@@ -63,6 +63,8 @@ named_enum! {
         Crash "crash"
         /// A flag of the user's has no effect.
         Ineffective "ineffective"
+        /// The compiler gives ocloc an argument that fwdcheck does not know.
+        UnknownArgument "unknown-argument"
     }
 }
 
@@ -85,7 +87,7 @@ named_enum! {
         Image "image"
         /// The linker wrapper's command line, or the wrapper itself.
         Wrapper "wrapper"
-        /// The device libraries that are linked in.
+        /// The device libraries that are linked in; on community clang, the arguments of `clang-sycl-linker`.
         DeviceLink "device-link"
         /// The targets of `sycl-post-link`.
         PostLink "post-link"

@@ -106,7 +106,7 @@ impl<'a> Selection<'a> {
     /// The one device, or for a list its `value`.
     pub fn as_one_device(&self, value: &str) -> Device {
         match self.gpus() {
-            [ip] => Device::from(*ip),
+            [ip] if ip.name().is_some() || value.contains('.') => Device::from(*ip),
             _ => Device::as_typed(value),
         }
     }

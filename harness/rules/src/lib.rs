@@ -9,6 +9,7 @@
 
 mod call;
 mod compare;
+mod criteria;
 mod delivery;
 mod device;
 mod excerpt;
@@ -20,49 +21,32 @@ mod program;
 mod route;
 mod settings;
 mod tally;
+mod unknown;
 
 use fwdcheck_ocloc::Release;
 use fwdcheck_trace::{NotJudged, Scenario, Trace};
 
 pub use compare::{Change, ChangeKind, Comparison, Verdict, compare};
+pub use criteria::Criteria;
 pub use delivery::{Delivery, Received};
 pub use device::Device;
 pub use finding::{Arrival, Cell, Finding, FlagPlace, Hop, Report, Row, Rule, Severity, Waypoint};
 pub use program::check_program;
 pub use settings::settings;
+pub use unknown::UnknownArguments;
 
-/// Why the rules say nothing of `scenario`, whatever a compiler does with it: one of its flags could
-/// bear on forwarding in a way that they do not follow.
+/// [`Criteria::not_judged`] for the compiler that the flags are written for.
 pub fn not_judged(scenario: &Scenario) -> Option<NotJudged> {
-    intent::unmodelled(&intent::read(&scenario.steps))
+    Criteria::of(scenario, Release::default()).not_judged(scenario)
 }
 
-/// Applies every rule to the full trace of `scenario`, whose response files are expanded. The report
-/// is empty if the scenario is [`not_judged`].
+/// [`Criteria::check`] for the compiler that the flags are written for.
 pub fn check(scenario: &Scenario, trace: &Trace, ocloc: Release) -> Report {
-    let context = judge::Context {
-        trace,
-        ocloc,
-        explain: true,
-    };
-    judge::judge(scenario, context).unwrap_or_default()
+    Criteria::of(scenario, ocloc).check(scenario, trace)
 }
 
 /// The findings of [`check`] without their ways, for callers that judge many scenarios.
 pub fn findings(scenario: &Scenario, trace: &Trace, ocloc: Release) -> Vec<Finding> {
-    findings_if_judged(scenario, trace, ocloc).unwrap_or_default()
-}
-
-/// [`findings`] and [`not_judged`] from one reading of the flags.
-pub fn findings_if_judged(
-    scenario: &Scenario,
-    trace: &Trace,
-    ocloc: Release,
-) -> Result<Vec<Finding>, NotJudged> {
-    let context = judge::Context {
-        trace,
-        ocloc,
-        explain: false,
-    };
-    Ok(judge::judge(scenario, context)?.findings)
+    let found = Criteria::of(scenario, ocloc).findings(scenario, trace);
+    found.unwrap_or_default()
 }

@@ -7,8 +7,10 @@ use fwdcheck_trace::dialect::IMPLIED_OPTION;
 use fwdcheck_trace::dialect::{Dialect, Slot};
 use fwdcheck_trace::{Job, Triple, words};
 
-use crate::intent::flags::TargetName;
+use crate::intent::given::triple_of;
 use crate::intent::request::{Channel, Request};
+use fwdcheck_flags::{AotBackend, Switch};
+use fwdcheck_trace::address::Addressed;
 
 /// The keys of one `--image=`, as the packager reads them.
 #[derive(Debug)]
@@ -35,14 +37,17 @@ impl<'a> Image<'a> {
             images.filter(|it| Triple::parse(it.get("triple")) == Some(request.triple()));
         let ranked = of_triple.filter_map(|image| {
             let arch = image.arch();
-            let rank = match request.listed.target {
-                TargetName::Arch(own) if Arch::named(arch) == Some(own) => 0,
-                TargetName::Arch(_) if arch == hint.unwrap_or("generic") => 1,
-                TargetName::Arch(_) => return None,
-                TargetName::Triple(_) if arch == "generic" => 0,
-                TargetName::Triple(_) if Some(arch) == hint => 1,
-                TargetName::Triple(_) if Arch::named(arch).is_none() => 2,
-                TargetName::Triple(_) => return None,
+            let rank = match request.listed.target.arch() {
+                Some(own)
+                    if arch == own || Arch::named(arch).is_some_and(|it| it.name() == own) =>
+                {
+                    0
+                }
+                Some(_) if arch == hint.unwrap_or("generic") => 1,
+                None if arch == "generic" => 0,
+                None if Some(arch) == hint => 1,
+                None if Arch::named(arch).is_none() => 2,
+                _ => return None,
             };
             Some((rank, image))
         });
@@ -152,4 +157,28 @@ fn for_target<'v>(keyed: &'v str, triple: Triple, arch: &str) -> Option<&'v str>
         .find_map(|slot| value.strip_prefix(slot.prefix));
     (Triple::parse(key_triple) == Some(triple) && key_arch == arch)
         .then(|| unwrapped.unwrap_or(value))
+}
+
+/// What a job on community clang's way holds for the backend of `triple`, and the flags that imply options.
+pub fn community_tokens(job: &Job, triple: Triple) -> Vec<String> {
+    let mut tokens = Vec::new();
+    for arg in &job.args {
+        let carried = ["--device-linker=", "--device-compiler="]
+            .into_iter()
+            .find_map(|it| arg.strip_prefix(it));
+        let value = carried.map_or(arg.as_str(), |it| Addressed::parse(it).value);
+        let items = match value.strip_prefix("-Wl,") {
+            Some(list) => list.split(',').collect(),
+            None => vec![value],
+        };
+        tokens.extend(
+            items
+                .into_iter()
+                .filter_map(|item| match AotBackend::of_option(item) {
+                    Some((backend, token)) => (triple_of(backend) == triple).then_some(token),
+                    None => carried.and(Switch::of_flag(item)).map(|_| item),
+                }),
+        );
+    }
+    tokens.into_iter().map(str::to_owned).collect()
 }

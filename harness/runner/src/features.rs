@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use fwdcheck_toolchain::{Release, Toolchain};
 
 pub const REAL: &str = "real";
+/// It takes the flags of community clang, and means the same by them.
+pub const COMMUNITY: &str = "community";
 const SYSTEM: &str = match std::env::consts::OS.as_bytes() {
     b"windows" => "system-windows",
     b"macos" => "system-darwin",
@@ -27,13 +29,14 @@ fn of_release(release: Release) -> Vec<&'static str> {
     match name.split_once('-') {
         Some(("oneapi", _)) => vec![name, "oneapi", "tool-args"],
         Some((family, _)) => vec![name, family, "device-args"],
-        None => vec![name, "device-args"],
+        None => vec![name, "device-args", COMMUNITY],
     }
 }
 
 /// A quirk that is switched on or off changes nothing here: the cases are to catch it.
 pub fn of_toolchain(toolchain: &Toolchain) -> Vec<&'static str> {
     let mut features = toolchain.release().map(of_release).unwrap_or_default();
+    features.extend((!toolchain.is_dpcpp()).then_some(COMMUNITY));
     features.push(SYSTEM);
     features.push(if toolchain.is_real() {
         REAL

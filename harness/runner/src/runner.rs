@@ -20,6 +20,8 @@ use crate::{
     Build, Builds, Case, CaseResult, Error, Problem, Shard, Snapshot, SnapshotPlace, Suite,
     features, snapshot,
 };
+use fwdcheck_ocloc::Release;
+use fwdcheck_toolchain::RealCompiler;
 
 #[derive(Clone, Debug, Default)]
 pub enum BaselineChoice {
@@ -71,6 +73,7 @@ pub struct Runner<'a> {
     /// The ids of the cases that are really built for their paths, once they are chosen.
     on_new_paths: OnceLock<HashSet<String>>,
     builds: Builds,
+    ocloc: Release,
     name: String,
     fingerprint: Option<String>,
     title: String,
@@ -123,6 +126,7 @@ impl<'a> Runner<'a> {
             nearest_model: None,
             on_new_paths: OnceLock::new(),
             builds: Builds::default(),
+            ocloc: Release::default(),
             fingerprint: options.shard.and_then(|_| toolchain.real()?.fingerprint()),
             name,
             options,
@@ -136,6 +140,11 @@ impl<'a> Runner<'a> {
             nearest_model: model,
             ..self
         }
+    }
+
+    /// Says which ocloc judges what is built, in place of the default release.
+    pub fn with_ocloc(self, ocloc: Release) -> Self {
+        Self { ocloc, ..self }
     }
 
     /// Says which of `cases` a real compiler really builds. By default they are chosen from the whole
@@ -235,6 +244,20 @@ impl<'a> Runner<'a> {
         self.in_setting(case, |setting| own.plan(setting).ok()?.skip)
     }
 
+    /// Whether a case can be judged, as far as its conditions and its flags tell.
+    pub fn can_judge(&self, case: &Case) -> bool {
+        let Content::Own(own) = &self.suite.files[case.file].content else {
+            return true;
+        };
+        let is_open = |plan: CasePlan<'_>| {
+            let lacks = |real: &RealCompiler| {
+                plan.runs_wrapper || real.unsupported(&plan.scenario).is_some()
+            };
+            plan.skip.is_none() && !self.toolchain.real().is_some_and(lacks)
+        };
+        self.in_setting(case, |setting| own.plan(setting).is_ok_and(is_open))
+    }
+
     fn blank_result(&self, id: &str, file: &TestFile) -> CaseResult {
         // Outside a `cases` folder, ids and snapshots follow the folder that is given.
         let has_own_id = file.root.ends_with("cases") || !file.id.contains('/');
@@ -262,6 +285,7 @@ impl<'a> Runner<'a> {
             line: 1,
             repeat,
             shard: self.options.shard,
+            ocloc: self.ocloc,
             is_read_only: !has_own_file && self.borrows_snapshots(home),
             ..CaseResult::default()
         }
@@ -276,6 +300,7 @@ impl<'a> Runner<'a> {
     fn in_setting<T>(&self, case: &Case, work: impl FnOnce(&Setting<'_>) -> T) -> T {
         let file = &self.suite.files[case.file];
         work(&Setting {
+            ocloc: self.ocloc,
             id: &case.id,
             index: case.index,
             features: &self.features,

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{Device, Finding, Hop, Report, Rule, Severity, findings};
+use fwdcheck_rules::{Device, Finding, Hop, Report, Rule, Severity};
 use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, Quirk, Quirks, Scenario, Trace};
 
 use crate::{BuiltIn, Toolchain};
+use fwdcheck_rules::{Criteria, UnknownArguments};
+use fwdcheck_trace::Witness;
 
 /// What [`Finding::is_same_fault`] compares, and the hop.
 type Fault = (Rule, Hop, Severity, Option<String>, Option<Device>);
@@ -42,10 +44,29 @@ impl Toolchain {
         configured
     }
 
+    fn criteria(&self, scenario: &Scenario, ocloc: Release) -> Criteria<'_> {
+        Criteria::new(ocloc, self.vocabulary(scenario), self.lessons())
+    }
+
+    /// `trace` without the arguments of ocloc that only a newer compiler has, for the model to judge.
+    pub fn known_part<'t>(
+        &self,
+        scenario: &Scenario,
+        trace: &'t Trace,
+        ocloc: Release,
+    ) -> Cow<'t, Trace> {
+        match self.is_real() {
+            true => UnknownArguments::new(&self.configured(scenario).steps, ocloc).set_aside(trace),
+            false => Cow::Borrowed(trace),
+        }
+    }
+
     /// [`fwdcheck_rules::not_judged`], with the flags of a real compiler's `icpx.cfg`. A refusal is an
     /// answer all the same if the reference gives it too, as for a misspelt flag.
     pub fn unmodelled(&self, scenario: &Scenario, trace: &Trace) -> Option<NotJudged> {
-        let why = fwdcheck_rules::not_judged(&self.configured(scenario))?;
+        let why = self
+            .criteria(scenario, Release::default())
+            .not_judged(&self.configured(scenario))?;
         let is_refused = trace
             .not_judged()
             .is_some_and(|it| it.obstacle == Obstacle::Refused);
@@ -59,7 +80,16 @@ impl Toolchain {
     /// A finding whose flag stands in that file has no [`Finding::flag`].
     pub fn check(&self, scenario: &Scenario, trace: &Trace, ocloc: Release) -> Report {
         let defaults = self.default_flags();
-        let mut report = fwdcheck_rules::check(&self.configured(scenario), trace, ocloc);
+        let (configured, known) = (
+            self.configured(scenario),
+            self.known_part(scenario, trace, ocloc),
+        );
+        let mut report = self.criteria(scenario, ocloc).check(&configured, &known);
+        if self.is_real() {
+            report
+                .findings
+                .extend(UnknownArguments::new(&configured.steps, ocloc).findings(trace));
+        }
         for finding in &mut report.findings {
             finding.flag = finding.flag.and_then(|mut place| {
                 place.index = place.index.checked_sub(defaults.len())?;
@@ -69,7 +99,7 @@ impl Toolchain {
         report
     }
 
-    /// The findings of [`Self::check`] without their ways and places, for callers that judge many
+    /// The findings of [`Self::check`] without their ways, places and unknown arguments, for callers that judge many
     /// scenarios; or [`Self::unmodelled`].
     pub fn findings(
         &self,
@@ -77,8 +107,34 @@ impl Toolchain {
         trace: &Trace,
         ocloc: Release,
     ) -> Result<Vec<Finding>, NotJudged> {
-        let found = fwdcheck_rules::findings_if_judged(&self.configured(scenario), trace, ocloc);
+        let known = self.known_part(scenario, trace, ocloc);
+        let found = self
+            .criteria(scenario, ocloc)
+            .findings(&self.configured(scenario), &known);
         found.or_else(|_| self.unmodelled(scenario, trace).map_or(Ok(Vec::new()), Err))
+    }
+
+    /// [`fwdcheck_rules::check_program`] on the [`Self::known_part`] of both the words and the product.
+    pub fn check_program(
+        &self,
+        scenario: &Scenario,
+        trace: &Trace,
+        said: &[Finding],
+        witness: &Witness,
+        ocloc: Release,
+    ) -> Vec<Finding> {
+        let (configured, mut witness) = (self.configured(scenario), witness.clone());
+        let unknown = UnknownArguments::new(&configured.steps, ocloc);
+        // One that the compiler does not announce is a difference between the two.
+        let announced = unknown.list(trace);
+        let images = witness.programs.iter_mut().flat_map(|it| &mut it.images);
+        for job in images
+            .flat_map(|it| &mut it.backend)
+            .filter(|_| !announced.is_empty())
+        {
+            *job = unknown.set_aside_in(job).into_owned();
+        }
+        fwdcheck_rules::check_program(&unknown.set_aside(trace), said, &witness, ocloc)
     }
 
     /// A smallest set of quirks under which `finding` still appears on `scenario`.
@@ -104,8 +160,10 @@ impl Toolchain {
         let mut faults_under: HashMap<Quirks, HashSet<Fault>> = HashMap::new();
         let mut shows = |candidate: &BuiltIn, wanted: &[Fault]| {
             let faults = faults_under.entry(candidate.quirks).or_insert_with(|| {
-                let trace = Self::BuiltIn(*candidate).trace(scenario).into_iter();
-                let found = trace.flat_map(|trace| findings(scenario, &trace, ocloc));
+                let model = Self::BuiltIn(*candidate);
+                let trace = model.trace(scenario).into_iter();
+                let found =
+                    trace.flat_map(|it| model.findings(scenario, &it, ocloc).unwrap_or_default());
                 found.map(fault).collect()
             });
             wanted.iter().all(|fault| faults.contains(fault))

@@ -9,6 +9,9 @@ use fwdcheck_adapter::{RealCompiler, Settings};
 use fwdcheck_quirks::Release;
 
 use crate::{BuiltIn, ToolchainError};
+use fwdcheck_lessons::Lessons;
+use fwdcheck_trace::Job;
+use fwdcheck_trace::Vocabulary;
 
 #[derive(Debug)]
 pub enum Toolchain {
@@ -26,11 +29,22 @@ impl Toolchain {
     /// Finds a built-in toolchain (`reference`, `reference+quirk`, `oneapi-2025.3~quirk`), or a real
     /// compiler by its path or its name on PATH.
     pub fn resolve(name: &str, settings: &Settings) -> Result<Self, ToolchainError> {
+        Self::resolve_with(name, settings, Lessons::NONE)
+    }
+
+    /// [`Self::resolve`] with `fwdcheck.toml`. A model is what its name says, so only a real compiler learns.
+    pub fn resolve_with(
+        name: &str,
+        settings: &Settings,
+        lessons: &Lessons,
+    ) -> Result<Self, ToolchainError> {
         if let Some(built_in) = BuiltIn::named(name) {
             return built_in.map(Self::BuiltIn);
         }
         if name.contains('/') || which::which(name).is_ok() {
-            return Ok(Self::Real(Box::new(RealCompiler::open(name, settings)?)));
+            return Ok(Self::Real(Box::new(RealCompiler::open_with(
+                name, settings, lessons,
+            )?)));
         }
         let suggestion = nearest(name, Release::ALL.map(Release::name));
         Err(ToolchainError::Unknown {
@@ -68,6 +82,18 @@ impl Toolchain {
     pub fn model(&self) -> Option<BuiltIn> {
         self.built_in()
             .or_else(|| self.release().map(BuiltIn::from))
+    }
+
+    pub fn lessons(&self) -> &Lessons {
+        self.real().map_or(Lessons::NONE, RealCompiler::lessons)
+    }
+
+    /// The flags that it has, if it is given `scenario`.
+    pub fn vocabulary(&self, scenario: &Scenario) -> Vocabulary {
+        match self {
+            Self::BuiltIn(built_in) => built_in.pipeline().vocabulary(&scenario.steps),
+            Self::Real(real) => real.vocabulary(),
+        }
     }
 
     /// What `--toolchain` takes to select it again.
@@ -108,8 +134,25 @@ impl Toolchain {
     /// Runs the steps in order, up to the first that fails.
     ///
     /// A compiler's refusal, crash or time-out is a result, in [`Trace::failure`]. An error means
-    /// that the harness itself could not go on.
+    /// that the harness itself could not go on. The arguments that the lessons expect are left out.
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        let mut trace = self.exact_trace(scenario)?;
+        self.remove_expected(&mut trace.jobs, scenario);
+        Ok(trace)
+    }
+
+    fn remove_expected<'j>(
+        &self,
+        jobs: impl IntoIterator<Item = &'j mut Job>,
+        scenario: &Scenario,
+    ) {
+        for job in jobs {
+            self.lessons().remove_expected(job, &scenario.steps);
+        }
+    }
+
+    /// [`Self::trace`] with every argument.
+    pub fn exact_trace(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
         let mut steps = scenario.assumed_steps();
         let assumed = steps.len();
         if assumed == 0 {
@@ -160,6 +203,9 @@ impl Toolchain {
         steps.extend_from_slice(&scenario.steps[..completed]);
         let mut witness = real.witness(&Scenario::new(&scenario.id, steps))?;
         witness.renumber(|step| step.checked_sub(assumed));
+        let images = witness.programs.iter_mut().flat_map(|it| &mut it.images);
+        let jobs = witness.ran.iter_mut().chain(&mut witness.only_printed);
+        self.remove_expected(jobs.chain(images.flat_map(|it| &mut it.backend)), scenario);
         Ok(Some(witness))
     }
 

@@ -94,9 +94,22 @@ impl Job {
             Tool::LlvmSpirv => non_empty(self.translator_options().cloned().collect())?,
             Tool::Cc1 if self.value_after("-x") == Some("ir") => return None,
             Tool::Cc1 => {
-                let mut args = non_empty(starting_with(&["-D__SYCL_TARGET_"]))?;
+                let mut args = starting_with(&["-D__SYCL_TARGET_"]);
                 args.sort_unstable();
                 args.dedup();
+                // Where the compile links the libraries, its triple says whose they are.
+                if let Some(triple) = self
+                    .value_after("-triple")
+                    .filter(|_| !libraries.is_empty())
+                {
+                    args.extend(
+                        ["-triple", triple]
+                            .into_iter()
+                            .chain(libraries)
+                            .map(str::to_owned),
+                    );
+                }
+                let mut args = non_empty(args)?;
                 args.splice(0..0, starting_with(&["-fsycl-is-device", "-fsycl-is-host"]));
                 args
             }

@@ -11,6 +11,8 @@ pub const TEMP_FILE: &str = "<tmp>";
 /// Stands for the folder that a compiler is installed in.
 pub const INSTALL_DIR: &str = "<install>";
 
+pub const SYCL_LINKER: &str = "clang-sycl-linker";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub enum Tool {
@@ -72,6 +74,11 @@ impl Tool {
             .iter()
             .find(|(_, name, programs)| *name == file || programs.contains(&file))
             .map_or_else(|| Self::Other(file.to_owned()), |(tool, ..)| tool.clone())
+    }
+
+    /// The name of each tool that has a variant.
+    pub fn names<'a>() -> impl Iterator<Item = &'a str> {
+        TOOLS.iter().map(|(_, name, _)| *name)
     }
 
     pub fn name(&self) -> &str {
@@ -139,6 +146,16 @@ impl Job {
         job.args.reserve_exact(USUAL_LENGTH);
         job.args.extend(args.into_iter().map(str::to_owned));
         job
+    }
+
+    /// Whether it is an ocloc call that builds. `ocloc concat` only joins what others built.
+    pub fn is_ocloc_compile(&self) -> bool {
+        self.tool == Tool::Ocloc && self.args.first().is_none_or(|first| first != "concat")
+    }
+
+    /// Whether it is community clang's `clang-sycl-linker`, which runs the backends there.
+    pub fn is_sycl_linker(&self) -> bool {
+        matches!(&self.tool, Tool::Other(name) if name == SYCL_LINKER)
     }
 
     /// What follows `prefix` in each argument that starts with it.

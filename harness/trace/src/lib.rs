@@ -19,9 +19,9 @@ mod witness;
 
 pub use failure::{Complaint, Failure, FailureKind};
 pub use fwdcheck_files::{input, output};
-pub use fwdcheck_flags::{OffloadModel, words};
+pub use fwdcheck_flags::{OffloadModel, Vocabulary, words};
 pub use fwdcheck_quirks::{Quirk, Quirks};
-pub use job::{INSTALL_DIR, Job, TEMP_FILE, Tool};
+pub use job::{INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
 pub use not_judged::{NotJudged, Obstacle};
 pub use scenario::{ArchiveStep, Scenario, Step, target_flags};
 pub use trace::{Chain, Trace, Warning};

@@ -5,6 +5,7 @@ use fwdcheck_flags::{Files, Input, InputKind, OffloadModel, Syntax, Token, lex, 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::cl;
+use fwdcheck_flags::Vocabulary;
 
 /// The arguments of one compiler run, without the compiler's name; or an [`ArchiveStep`].
 pub type Step = Vec<String>;
@@ -58,6 +59,14 @@ impl Scenario {
     /// The same scenario with every step asking for `model`, whatever the compiler's default is.
     pub fn forced_into(&self, model: OffloadModel) -> Self {
         self.with_model_flag(Some(model))
+    }
+
+    /// The model of its last step. Community clang has only the new one.
+    pub fn model(&self) -> OffloadModel {
+        match (Vocabulary::of(&self.steps), self.steps.last()) {
+            (Vocabulary::Community, _) => OffloadModel::New,
+            (_, last) => last.map_or(OffloadModel::Old, |step| OffloadModel::of_step(step)),
+        }
     }
 
     fn with_model_flag(&self, model: Option<OffloadModel>) -> Self {

@@ -109,7 +109,7 @@ impl Trace {
 
 fn backend_triple(job: &Job) -> Option<Triple> {
     match job.tool {
-        Tool::Ocloc => Some(Triple::Gpu),
+        Tool::Ocloc => job.is_ocloc_compile().then_some(Triple::Gpu),
         Tool::OpenclAot => Some(Triple::Cpu),
         // After an AOT compiler, the offload wrapper only embeds its output.
         Tool::OffloadWrapper | Tool::JitImage => job

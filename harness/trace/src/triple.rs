@@ -35,6 +35,10 @@ impl Triple {
 
     /// Reads a short or a long triple, whatever its vendor, system and environment.
     pub fn parse(text: &str) -> Option<Self> {
+        // intel/llvm gives each AMD GPU a triple of its own: `amdgpu9.00-amd-amdhsa`.
+        if text.starts_with("amdgpu") && text.ends_with("-amd-amdhsa") {
+            return Some(Self::Amd);
+        }
         Self::ALL.into_iter().find(|triple| {
             let rest = text.strip_prefix(triple.short_name());
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))

@@ -146,7 +146,8 @@ impl<'g> Edits<'g> {
         };
         let edited = edits::apply(old, new, is_chosen)?;
         let like = if takes_others { new } else { old };
-        (edited != *old && delivery::changes(like, &edited).is_empty()).then_some(edited)
+        (edited != *old && delivery::changes(like, &edited, result.ocloc()).is_empty())
+            .then_some(edited)
     }
 }
 

@@ -5,12 +5,14 @@ use fwdcheck_rules::{Change, ChangeKind, Delivery};
 use fwdcheck_runner::Snapshot;
 
 use super::shape;
+use fwdcheck_rules::UnknownArguments;
 
 /// Worst first; empty if each device gets the same options, libraries and post-link target.
-pub fn changes(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
+pub fn changes(old: &Snapshot, new: &Snapshot, ocloc: Release) -> Vec<Change> {
     let delivery = |snapshot: &Snapshot, index: usize| {
         let trace = snapshot.traces.get(index);
-        trace.map_or_else(Delivery::default, |it| Delivery::of(it, Release::default()))
+        let known = trace.map(|it| UnknownArguments::new(&snapshot.steps, ocloc).set_aside(it));
+        known.map_or_else(Delivery::default, |it| Delivery::of(&it, ocloc))
     };
     let of_trace = |index| delivery(old, index).changes_to(&delivery(new, index));
     let traces = 0..old.traces.len().max(new.traces.len());

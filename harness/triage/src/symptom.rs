@@ -111,16 +111,22 @@ pub fn of_case(case: usize, result: &CaseResult) -> Vec<Symptom> {
         Some((Some(old), new)) if old.steps != new.steps => {
             symptoms.push(unrecorded("the case's commands changed"));
         }
-        Some((Some(old), new)) => symptoms.extend(changes(case, old, new)),
+        Some((Some(old), new)) => symptoms.extend(changes(case, old, new, result.ocloc())),
     }
     symptoms
 }
 
-fn changes(case: usize, old: &Snapshot, new: &Snapshot) -> Vec<Symptom> {
-    let effects = delivery::changes(old, new);
+fn changes(
+    case: usize,
+    old: &Snapshot,
+    new: &Snapshot,
+    ocloc: fwdcheck_ocloc::Release,
+) -> Vec<Symptom> {
+    let effects = delivery::changes(old, new, ocloc);
     let is_harmless_here = |edit: &Edit| {
         let alone = || edits::apply(old, new, |title| title == edit.title);
-        effects.is_empty() || alone().is_some_and(|it| delivery::changes(old, &it).is_empty())
+        effects.is_empty()
+            || alone().is_some_and(|it| delivery::changes(old, &it, ocloc).is_empty())
     };
     let of_edit = |edit: Edit| {
         let is_spelling = edit.is_known && is_harmless_here(&edit);

@@ -120,6 +120,9 @@ impl LinkTarget<'_> {
                 .sanitizer
                 .and_then(|kind| libraries::sanitizer(kind, self.triple, flavour, self.quirks)),
         );
+        if self.quirks.has(Quirk::LibrariesAtCompile) {
+            chosen.clear();
+        }
         // The driver's libraries are unpacked to temporary files, so alone they show no name.
         let of_driver = self
             .arguments

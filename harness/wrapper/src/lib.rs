@@ -4,6 +4,7 @@
 mod arguments;
 mod backend_options;
 mod chain;
+mod community;
 mod error;
 mod image;
 
@@ -39,6 +40,19 @@ pub fn link(args: &[String], inputs: &[Input<'_>], quirks: Quirks) -> Link {
     let mut jobs = Vec::with_capacity(16);
     let error = run(args, inputs, quirks, &mut jobs).err();
     Link { jobs, error }
+}
+
+/// [`link`], as community clang should.
+pub fn link_as_community(args: &[String], inputs: &[Input<'_>]) -> Link {
+    let groups = by_target(inputs, &Arguments::default(), Quirks::NONE);
+    let jobs = groups
+        .iter()
+        .flatten()
+        .flat_map(|images| community::jobs(args, images[0]));
+    Link {
+        jobs: jobs.collect(),
+        error: groups.err(),
+    }
 }
 
 fn run(

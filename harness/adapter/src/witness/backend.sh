@@ -8,6 +8,7 @@ for arg; do
     case $tool:$previous:$arg in
     ocloc:-options:* | ocloc:-internal_options:*) arg='' ;;
     ocloc:-file:*) input=$arg ;;
+    ocloc:-out:*) output=$arg input=/dev/null tool=concat ;;
     *:-output:* | *:-o:* | *:--output-file:* | *:--create:*) output=$arg ;;
     *:*:-o=*) output=${arg#-o=} ;;
     ocloc:*:-spirv_input) is_spirv=yes ;;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fwdcheck_binary::{Contents, Error, Image};
+use fwdcheck_binary::{Contents, Error, Image, Kernel};
 use fwdcheck_trace::{Job, LinkedImage, Tool, Triple};
 
 use super::marks::Marks;
@@ -25,7 +25,22 @@ fn linked(image: &Image, marks: &Marks) -> Option<LinkedImage> {
         Some((words, input)) => (PrintedCall::of_words(words), input),
         None => (None, &contents.code[..]),
     };
-    let listed = marks.read(&image.kernels);
+    // Community clang compiles for one triple, whatever the backend.
+    let by_backend = call
+        .as_ref()
+        .filter(|_| marks.is_community)
+        .map(|call| match call.tool() {
+            Tool::OpenclAot => Triple::Cpu,
+            _ => Triple::Gpu,
+        });
+    let triple = by_backend.unwrap_or(triple);
+    let read = |kernels: &[Kernel]| {
+        let mut read = marks.read(kernels);
+        read.iter_mut()
+            .for_each(|mark| mark.triple = by_backend.unwrap_or(mark.triple));
+        read
+    };
+    let listed = read(&image.kernels);
     let module = fwdcheck_binary::read_spirv(code).unwrap_or_default();
     let mut traits = traits(image, contents);
     traits.extend(module.declarations);
@@ -36,7 +51,7 @@ fn linked(image: &Image, marks: &Marks) -> Option<LinkedImage> {
             false => Some(stored_options(image, triple)),
         },
         kernels: if triple.is_spir() {
-            marks.read(&module.kernels)
+            read(&module.kernels)
         } else {
             listed.clone()
         },

@@ -77,7 +77,7 @@ pub fn in_jobs(calls: &[PrintedCall], installation: &Installation) -> Option<Str
         return Some("the host is Windows".to_owned());
     }
     let links = calls.iter().any(|call| call.tool() == Tool::LinkerWrapper);
-    if links && installation.tool("llvm-link").is_none() {
+    if links && !installation.is_community() && installation.tool("llvm-link").is_none() {
         return Some("it needs llvm-link, which is not the compiler's".to_owned());
     }
     let is_known = |call: &&PrintedCall| {

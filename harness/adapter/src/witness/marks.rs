@@ -10,6 +10,22 @@ use crate::printed::PrintedCall;
 const MACRO_PREFIX: &str = "__SYCL_TARGET_";
 const NAME: &str = "fwdcheck_kernel";
 
+const DPCPP_LAUNCH: &str = "\
+    #ifdef __SYCL_DEVICE_ONLY__\n\
+    namespace sycl { inline namespace _V1 {\n\
+    enum class [[__sycl_detail__::sycl_type(aspect)]] aspect { fp64 = 6 };\n} }\n\
+    #endif\n\
+    template <class N, class F> [[clang::sycl_kernel]] void fwdcheck_launch(const F &f) { f(); }\n";
+
+/// It also stands in for the runtime, which an installation may lack.
+const COMMUNITY_LAUNCH: &str = "\
+    #ifndef __SYCL_DEVICE_ONLY__\n\
+    extern \"C\" __attribute__((weak)) void __sycl_register_lib() {}\n\
+    extern \"C\" __attribute__((weak)) void __sycl_unregister_lib() {}\n\
+    #endif\n\
+    template <class N, class... T> void sycl_kernel_launch(const char *, T...) {}\n\
+    template <class N, class F> [[clang::sycl_kernel_entry_point(N)]] void fwdcheck_launch(F f) { f(); }\n";
+
 /// Each with the condition that holds in a compile for it. `spir64` matches its AOT variants too.
 const TRIPLES: [(Triple, &str); 8] = [
     (Triple::Gpu, "__is_target_arch(spir64_gen)"),
@@ -25,6 +41,7 @@ const TRIPLES: [(Triple, &str); 8] = [
 /// The sources and target macros of one build. A kernel's name holds their indices.
 #[derive(Debug, Default)]
 pub struct Marks {
+    pub is_community: bool,
     sources: Vec<String>,
     macros: Vec<String>,
 }
@@ -50,6 +67,13 @@ pub fn target_of_macro(name: &str) -> Option<String> {
 }
 
 impl Marks {
+    pub fn new(is_community: bool) -> Self {
+        Self {
+            is_community,
+            ..Self::default()
+        }
+    }
+
     /// Notes the macros that the compiler means to define, so that one for a new GPU is seen too.
     pub fn learn_macros(&mut self, calls: &[PrintedCall]) {
         for name in calls.iter().flat_map(target_macros) {
@@ -74,15 +98,15 @@ impl Marks {
             "TARGET",
             self.macros.iter().map(|it| format!("defined({it})")),
         );
+        let launch = if self.is_community {
+            COMMUNITY_LAUNCH
+        } else {
+            DPCPP_LAUNCH
+        };
         let text = format!(
             "#pragma clang diagnostic ignored \"-Weverything\"\n{triple}{target}\
-             #ifdef SYCL_LANGUAGE_VERSION\n\
-             #ifdef __SYCL_DEVICE_ONLY__\n\
-             namespace sycl {{ inline namespace _V1 {{\n\
-             enum class [[__sycl_detail__::sycl_type(aspect)]] aspect {{ fp64 = 6 }};\n}} }}\n\
-             #endif\n\
+             #ifdef SYCL_LANGUAGE_VERSION\n{launch}\
              template <int, int, int, int> class {NAME};\n\
-             template <class N, class F> [[clang::sycl_kernel]] void fwdcheck_launch(const F &f) {{ f(); }}\n\
              void fwdcheck_source_{index}(float *single, double *twice) {{\n\
              fwdcheck_launch<{NAME}<{index}, FWDCHECK_TRIPLE, FWDCHECK_TARGET, 0>>([=] {{ *single += 1; }});\n\
              fwdcheck_launch<{NAME}<{index}, FWDCHECK_TRIPLE, FWDCHECK_TARGET, 1>>([=] {{ *twice += 0.1; }});\n\

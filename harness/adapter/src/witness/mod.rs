@@ -84,11 +84,16 @@ impl<'a> Build<'a> {
             fs_err::write(&backend, BACKEND)?;
             fs_err::set_permissions(&backend, PermissionsExt::from_mode(0o755))?;
         }
+        // A driver that does not find the runtime names it without a folder.
+        fs_err::write(
+            sandbox.work.join("libLLVMSYCL.so"),
+            "/* An empty linker script. */",
+        )?;
         Ok(Self {
             compiler,
             runs: sandbox.root().join("runs"),
             sandbox,
-            marks: Marks::default(),
+            marks: Marks::new(compiler.installation.is_community()),
             objects: HashMap::new(),
             witness: Witness::default(),
         })

@@ -20,6 +20,8 @@ pub use self::origin::Origin;
 use crate::build::{Archive, Build, Command, FileId, Kind, Link, Output};
 use crate::flags::Spelling;
 use crate::{AuditError, Cause, Place, Unresolved, paths};
+use fwdcheck_lessons::Lessons;
+use std::rc::Rc;
 
 /// What a line means for those that follow it.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,6 +40,7 @@ pub enum Effect {
 pub struct Recorder {
     pub build: Build,
     response_files: ResponseFiles,
+    pub lessons: Rc<Lessons>,
 }
 
 impl Recorder {
@@ -109,7 +112,8 @@ impl Recorder {
         let words = self
             .response_files
             .expand(words, spelling, origin, &mut unread)?;
-        let mut arguments = Arguments::of(program, spelling, &words);
+        let lessons = Rc::clone(&self.lessons);
+        let mut arguments = Arguments::of(program, spelling, &words, &lessons);
         arguments.doubts.extend(
             unread
                 .into_iter()

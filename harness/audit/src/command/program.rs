@@ -50,10 +50,11 @@ impl Executable {
         let compiler = match name {
             "ar" | "xiar" => return Some(Self::Archiver),
             "lib" | "xilib" | "llvm-lib" => return Some(Self::Librarian),
-            "icpx" | "clang++" | "clang" | "c++" | "cc" | "CC" | "mpicxx" | "mpic++" | "mpiCC"
-            | "mpicc" | "mpiicpx" | "mpiicx" | "mpiicpc" | "mpiicc" | "icx-cc" | "ifx"
-            | "mpiifx" | "mpif" | "mpifort" | "ftn" | "h5c++" | "oshc++" => Compiler::Gnu,
-            "icx-cl" | "clang-cl" => Compiler::Cl,
+            "icpx" | "dpclang" | "dpclang++" | "clang++" | "clang" | "c++" | "cc" | "CC"
+            | "mpicxx" | "mpic++" | "mpiCC" | "mpicc" | "mpiicpx" | "mpiicx" | "mpiicpc"
+            | "mpiicc" | "icx-cc" | "ifx" | "mpiifx" | "mpif" | "mpifort" | "ftn" | "h5c++"
+            | "oshc++" => Compiler::Gnu,
+            "icx-cl" | "clang-cl" | "dpclang-cl" => Compiler::Cl,
             "icx" => Compiler::Icx,
             "dpcpp" => Compiler::Dpcpp,
             "dpcpp-cl" => Compiler::DpcppCl,

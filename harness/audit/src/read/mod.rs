@@ -19,13 +19,15 @@ pub use self::lines::name_of;
 use crate::build::{Build, Kind, Purpose};
 use crate::command::{Recorder, Root};
 use crate::{AuditError, paths};
+use fwdcheck_lessons::Lessons;
 
 const NINJA_FILE: &str = "build.ninja";
 const CMAKE_CACHE: &str = "CMakeCache.txt";
 
 /// The commands of all inputs as one build, and remarks on the inputs.
-pub fn read(inputs: &[PathBuf]) -> Result<(Build, Vec<String>), AuditError> {
+pub fn read(inputs: &[PathBuf], lessons: &Lessons) -> Result<(Build, Vec<String>), AuditError> {
     let mut reader = Reader::default();
+    reader.recorder.lessons = lessons.clone().into();
     for input in inputs {
         reader.input(input)?;
     }

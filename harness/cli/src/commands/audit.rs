@@ -7,6 +7,7 @@ use fwdcheck_audit::{Audit, Cause, Question};
 use fwdcheck_trace::output::write_atomically;
 
 use crate::options::ExecutionArgs;
+use crate::options::OclocArgs;
 use crate::output::{self, Format, Outcome};
 
 /// Tell what the new offload model does to each link target of a build
@@ -32,9 +33,8 @@ pub struct Args {
     #[arg(long, value_name = "T")]
     against: Option<String>,
 
-    /// The ocloc release that decides what each device gets
-    #[arg(long, value_name = "RELEASE", default_value_t)]
-    ocloc: fwdcheck_ocloc::Release,
+    #[command(flatten)]
+    ocloc: OclocArgs,
 
     /// Write the audit as one self-contained page too
     #[arg(long, value_name = "FILE")]
@@ -50,6 +50,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.execution.start()?;
     let toolchain = args.execution.resolve(&args.toolchain)?;
+    let ocloc = args.ocloc.resolve(&args.execution)?;
     let against = args
         .against
         .as_deref()
@@ -58,7 +59,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let question = Question {
         toolchain: &toolchain,
         against: against.as_ref(),
-        ocloc: args.ocloc,
+        ocloc,
     };
     let audit = fwdcheck_audit::audit(&args.paths, &question)?;
     if let Some(path) = &args.html {

@@ -3,13 +3,13 @@
 use std::io::Write;
 
 use anyhow::ensure;
-use fwdcheck_ocloc::Release;
 use fwdcheck_report::Checked;
-use fwdcheck_rules::{Finding, Report, Row, check_program};
+use fwdcheck_rules::{Finding, Report, Row};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, Witness};
 use serde::Serialize;
 
+use crate::options::OclocArgs;
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome, Unjudged};
 
@@ -27,9 +27,8 @@ pub struct Args {
     #[command(flatten)]
     toolchain: ToolchainArgs,
 
-    /// The release of ocloc that gets the options
-    #[arg(long, value_name = "RELEASE", default_value_t)]
-    ocloc: Release,
+    #[command(flatten)]
+    ocloc: OclocArgs,
 
     /// On a real compiler, judge only what it says, which is four times as fast
     #[arg(long)]
@@ -73,26 +72,27 @@ struct Explained<'a> {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load()?;
     let toolchain = args.toolchain.start()?;
+    let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
     let title = toolchain.title();
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
-        writeln!(out, "# {title}, ocloc {}", args.ocloc)?;
+        writeln!(out, "# {title}, ocloc {}", ocloc)?;
     }
     let (mut faulty, mut unjudged) = (0, Unjudged::default());
     let mut is_any_seen = false;
     let judge = |scenario: &Scenario| {
         let trace = toolchain.trace(scenario)?;
-        let mut report = toolchain.check(scenario, &trace, args.ocloc);
+        let mut report = toolchain.check(scenario, &trace, ocloc);
         let unmodelled = toolchain.unmodelled(scenario, &trace);
         let witness = match args.no_build || unmodelled.is_some() {
             true => None,
             false => toolchain.witness(scenario, &trace)?,
         };
         if let Some(witness) = &witness {
-            let found = check_program(&trace, &report.findings, witness, args.ocloc);
+            let found = toolchain.check_program(scenario, &trace, &report.findings, witness, ocloc);
             report.findings.splice(0..0, found);
         }
-        let causes = toolchain.causes_of_each(scenario, &report.findings, args.ocloc);
+        let causes = toolchain.causes_of_each(scenario, &report.findings, ocloc);
         let why = unmodelled.or(not_judged(scenario, &trace, &report)?);
         Ok((trace, report, causes, why, witness))
     };

@@ -9,6 +9,7 @@ use fwdcheck_rules::{Change, Comparison, Verdict, compare};
 use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Scenario, Trace};
 use serde::Serialize;
 
+use crate::options::OclocArgs;
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome, Unjudged};
 
@@ -29,9 +30,8 @@ pub struct Args {
     #[arg(long, value_name = "T")]
     against: Option<String>,
 
-    /// The release of ocloc that gets the options
-    #[arg(long, value_name = "RELEASE", default_value_t)]
-    ocloc: Release,
+    #[command(flatten)]
+    ocloc: OclocArgs,
 
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -54,6 +54,7 @@ struct Record<'a> {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load()?;
     let toolchain = args.toolchain.start()?;
+    let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
     let against = args.against.as_ref();
     let against = (against.map(|name| args.toolchain.execution.resolve(name))).transpose()?;
     let [old, new] = match &against {
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     };
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
-        writeln!(out, "# {old} → {new} (ocloc {})", args.ocloc)?;
+        writeln!(out, "# {old} → {new} (ocloc {})", ocloc)?;
     }
     let judge = |scenario: &Scenario| {
         let (before, after) = match &against {
@@ -81,7 +82,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         if let Some(why) = unmodelled {
             return Ok(Err(why));
         }
-        Ok(compare_if_seen(&before, &after, args.ocloc))
+        let before = toolchain.known_part(scenario, &before, ocloc);
+        let after = against
+            .as_ref()
+            .unwrap_or(&toolchain)
+            .known_part(scenario, &after, ocloc);
+        Ok(compare_if_seen(&before, &after, ocloc))
     };
     let (mut counts, mut unjudged) = (BTreeMap::<Verdict, usize>::new(), Unjudged::default());
     let mut holds = true;

@@ -15,8 +15,10 @@ use fwdcheck_trace::{OffloadModel, Scenario, words};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde::Serialize;
 
+use crate::options::OclocArgs;
 use crate::options::ToolchainArgs;
 use crate::output::{self, Format, Outcome};
+use anyhow::ensure;
 
 const BUILT_IN_CASES: u64 = 10_000;
 const REAL_CASES: u64 = 100;
@@ -42,9 +44,8 @@ pub struct Args {
     #[command(flatten)]
     sample: SampleArgs,
 
-    /// The release of ocloc that judges what is built
-    #[arg(long, value_name = "RELEASE", default_value_t)]
-    ocloc: fwdcheck_ocloc::Release,
+    #[command(flatten)]
+    ocloc: OclocArgs,
 
     /// Report only the failures that this file does not know, under any seed
     #[arg(long, value_name = "FILE")]
@@ -104,7 +105,13 @@ pub fn progress(length: u64) -> ProgressBar {
 
 /// What a shell line for `toolchain` starts with.
 pub fn program_of(toolchain: &Toolchain) -> String {
-    words::quote_shell(toolchain.real().map_or("icpx", |real| real.name())).into_owned()
+    let Some(real) = toolchain.real() else {
+        return "icpx".to_owned();
+    };
+    let flags = real.needed_flags().iter().chain(&real.lessons().flags);
+    words::join_shell(&Vec::from_iter(
+        [real.name()].into_iter().chain(flags.map(String::as_str)),
+    ))
 }
 
 #[derive(Serialize)]
@@ -119,17 +126,23 @@ struct Record<'a> {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let toolchain = args.toolchain.start()?;
+    let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
     let cases = args.cases.unwrap_or(match toolchain.is_real() {
         true => REAL_CASES,
         false => BUILT_IN_CASES,
     });
+    ensure!(
+        toolchain.is_dpcpp() || args.sample.sample().model != Some(OffloadModel::Old),
+        "{} has no old offload model",
+        toolchain.title()
+    );
     let (title, program) = (toolchain.title(), program_of(&toolchain));
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
         writeln!(out, "# {title}, seed {}", args.sample.seed)?;
         out.flush()?;
     }
-    let mut campaign = Campaign::new(&toolchain, args.ocloc, args.sample.sample(), cases);
+    let mut campaign = Campaign::new(&toolchain, ocloc, args.sample.sample(), cases);
     if let Some(path) = &args.write_baseline {
         return write_baseline(path, campaign, &toolchain, cases);
     }
@@ -217,6 +230,7 @@ fn write_baseline(
             model.name()
         );
     }
+    OclocArgs::ensure_all_answered()?;
     baseline.write(path, Command::Fuzz)?;
     let mut err = io::stderr();
     write_not_judged(&mut err, &coverage, cases)?;

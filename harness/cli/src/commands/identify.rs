@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use anyhow::bail;
 use fwdcheck_fuzz::{Identity, identify};
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::Quirk;
@@ -12,8 +11,10 @@ use super::fidelity::write_disagreements;
 use super::fuzz::program_of;
 use crate::options::ToolchainArgs;
 use crate::output::{self, Format, Outcome};
+use fwdcheck_fuzz::{Survey, survey};
+use fwdcheck_runner::{RunOptions, Runner, Suite};
 
-/// Find the built-in release and the quirks that a compiler matches
+/// Say what a compiler supports, which release and quirks it matches, and what fwdcheck.toml should add
 #[derive(clap::Args)]
 #[command(after_help = "\
 Exits with 1 if no set of quirks explains every probe.
@@ -31,37 +32,112 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let toolchain = args.toolchain.start()?;
-    let identity = identify(&toolchain)?;
-    if identity.score.equal == 0 {
-        bail!(
-            "{} answers no probe as any built-in toolchain does, so it is no DPC++",
-            toolchain.title()
-        );
-    }
+    // No built-in release is like community clang.
+    let identity = toolchain
+        .is_dpcpp()
+        .then(|| identify(&toolchain))
+        .transpose()?;
+    let survey = survey(&toolchain)?;
+    let suite = Suite::embedded(crate::suite::embedded(), &Default::default());
+    let runner = Runner::new(&suite, &toolchain, RunOptions::default())?;
+    let cases = suite.cases();
+    let judging = cases.iter().filter(|case| runner.can_judge(case)).count();
     let mut out = output::stdout();
     match args.format {
-        Format::Text => write_text(&mut out, &toolchain, &identity)?,
+        Format::Text => {
+            writeln!(out, "# {}", toolchain.title())?;
+            survey
+                .iter()
+                .try_for_each(|it| write_support(&mut out, &toolchain, it))?;
+            writeln!(out, "Cases that can judge it: {judging} of {}", cases.len())?;
+            identity
+                .iter()
+                .try_for_each(|it| write_identity(&mut out, &toolchain, it))?;
+            match survey.as_ref().map(|it| it.lessons.as_str()) {
+                Some("") => writeln!(out, "\nThere is nothing to add to fwdcheck.toml.")?,
+                Some(lessons) => write!(
+                    out,
+                    "\nIf these are meant, add them to fwdcheck.toml:\n{lessons}"
+                )?,
+                None => {}
+            }
+        }
         Format::Json => {
-            let record = json!({
-                "toolchain": toolchain.title(),
-                "release": identity.model.release.name(),
-                "model": identity.model.name(),
-                "beyond": identity.beyond(),
-                "lacks": identity.lacks(),
-                "undetermined": identity.undetermined,
-                "score": identity.score,
-                "unexplained": identity.unexplained,
+            let mut record = identity.as_ref().map_or_else(
+                || json!({}),
+                |identity| {
+                    json!({
+                        "release": identity.model.release.name(),
+                        "model": identity.model.name(),
+                        "beyond": identity.beyond(),
+                        "lacks": identity.lacks(),
+                        "undetermined": identity.undetermined,
+                        "score": identity.score,
+                        "unexplained": identity.unexplained,
+                    })
+                },
+            );
+            record["toolchain"] = json!(toolchain.title());
+            record["kind"] = json!(if toolchain.is_dpcpp() {
+                "dpcpp"
+            } else {
+                "community"
             });
+            record["cases"] = json!({ "judging": judging, "all": cases.len() });
+            record["supports"] = json!(survey);
             output::write_json_line(&mut out, &record)?;
         }
     }
     out.flush()?;
-    Ok(Outcome::holds_if(identity.unexplained.is_empty()))
+    Ok(Outcome::holds_if(identity.is_none_or(|it| {
+        it.unexplained.is_empty() && it.score.equal > 0
+    })))
 }
 
-fn write_text(out: &mut impl Write, toolchain: &Toolchain, identity: &Identity) -> io::Result<()> {
+fn write_support(out: &mut impl Write, toolchain: &Toolchain, survey: &Survey) -> io::Result<()> {
+    let listed = |items: Vec<&str>| {
+        if items.is_empty() {
+            "none".to_owned()
+        } else {
+            items.join(", ")
+        }
+    };
+    let kind = if toolchain.is_dpcpp() {
+        "DPC++"
+    } else {
+        "community clang"
+    };
+    writeln!(out, "Kind: {kind}")?;
+    writeln!(
+        out,
+        "Offload models: {}",
+        listed(survey.models.iter().map(|it| it.name()).collect())
+    )?;
+    writeln!(
+        out,
+        "GPUs that reach ocloc: {}",
+        listed(survey.gpus.iter().map(String::as_str).collect())
+    )?;
+    writeln!(
+        out,
+        "A CPU reaches opencl-aot: {}",
+        if survey.cpu { "yes" } else { "no" }
+    )?;
+    if let Some(flags @ [_, ..]) = toolchain.real().map(|real| real.needed_flags()) {
+        writeln!(out, "fwdcheck adds to every command: {}", flags.join(" "))?;
+    }
+    Ok(())
+}
+
+fn write_identity(
+    out: &mut impl Write,
+    toolchain: &Toolchain,
+    identity: &Identity,
+) -> io::Result<()> {
     let Identity { model, score, .. } = identity;
-    writeln!(out, "# {}", toolchain.title())?;
+    if score.equal == 0 {
+        return writeln!(out, "It answers no probe as any built-in toolchain does.");
+    }
     writeln!(
         out,
         "Nearest release: {}",

@@ -20,7 +20,7 @@ Examples:
   fwdcheck ocloc --release 22.43 --format json --scenarios calls.jsonl
   fwdcheck ocloc --real /usr/bin/ocloc -- -device xe-hpg")]
 pub struct Args {
-    /// The release to model: 26.27 or 22.43
+    /// The release to model: 26.31, 26.27, 26.27+legacy or 22.43
     #[arg(long, value_name = "V", default_value_t)]
     release: Release,
 
@@ -90,6 +90,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }],
     };
     args.execution.start()?;
+    let model = args.release.with_gpus(&args.execution.lessons()?.gpus);
     let timeout = args.execution.settings().timeout;
     let real = args
         .real
@@ -107,7 +108,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let ask = |call: &OclocLine| {
         Ok(match &real {
             Some(real) => observed(real.compile(&call.args)?),
-            None => modelled(args.release, &call.args),
+            None => modelled(model, &call.args),
         })
     };
     let mut all_ok = true;

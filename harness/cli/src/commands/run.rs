@@ -12,6 +12,7 @@ use fwdcheck_runner::{
 };
 use fwdcheck_toolchain::{BuiltIn, Toolchain};
 
+use crate::options::OclocArgs;
 use crate::options::ToolchainArgs;
 use crate::output::{self, Format, Outcome};
 use crate::reports::{ReportArgs, write_blind_spots, write_triage};
@@ -33,6 +34,9 @@ pub struct Args {
 
     #[command(flatten)]
     toolchain: ToolchainArgs,
+
+    #[command(flatten)]
+    ocloc: OclocArgs,
 
     /// Only part K of N; a case's part follows from its id alone
     #[arg(long, value_name = "K/N")]
@@ -93,6 +97,7 @@ fn substitution(text: &str) -> Result<(String, String), &'static str> {
 impl Args {
     fn run_options(&self) -> RunOptions {
         let mut repeat_flags = self.suite.repeat_flags();
+        repeat_flags.extend(self.ocloc.repeat_flags(&self.toolchain.execution));
         let substitutions = self.substitutions.iter();
         repeat_flags.extend(substitutions.map(|(name, to)| format!("--substitute={name}={to}")));
         let file = self
@@ -135,7 +140,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     } else {
         Builds::EachPath
     };
-    let runner = Runner::new(&suite, &toolchain, args.run_options())?.with_builds(builds, &cases);
+    let runner = Runner::new(&suite, &toolchain, args.run_options())?
+        .with_ocloc(args.ocloc.resolve(&args.toolchain.execution)?)
+        .with_builds(builds, &cases);
     // One shard may well be empty, as long as the selection is not.
     cases.retain(|case| is_in_shard(&case.id));
     let runner = match args.write_baseline {
@@ -143,6 +150,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         None => runner,
     };
     let mut results = run_cases(&runner, &cases);
+    OclocArgs::ensure_all_answered()?;
     let mut notes = update_stored_files(&args, &runner, &mut results)?;
     let is_uncompared = args.baseline.is_some() && !runner.compares_builds();
     if is_uncompared

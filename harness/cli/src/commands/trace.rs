@@ -69,7 +69,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     let (mut all_ok, mut unjudged) = (true, Unjudged::default());
     let trace = |scenario: &Scenario| {
-        let trace = toolchain.trace(scenario)?;
+        let trace = toolchain.exact_trace(scenario)?;
         let witness = if args.build {
             toolchain.witness(scenario, &trace)?
         } else {

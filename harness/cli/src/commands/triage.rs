@@ -12,6 +12,7 @@ use fwdcheck_trace::Obstacle;
 use fwdcheck_trace::words::quote_shell;
 
 use crate::options::ExecutionArgs;
+use crate::options::OclocArgs;
 use crate::output::{self, Format, Outcome};
 use crate::suite::{SuiteArgs, run_cases};
 
@@ -36,6 +37,9 @@ pub struct Args {
     /// A built-in toolchain or a real compiler; repeat it, oldest first, to find where each case changed
     #[arg(long = "toolchain", value_name = "T", default_value = "reference")]
     toolchains: Vec<String>,
+
+    #[command(flatten)]
+    ocloc: OclocArgs,
 
     /// What to compare with [default: the toolchain's own baseline; of several, the first toolchain]
     #[arg(long, value_name = "FILE")]
@@ -82,27 +86,38 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         bail!("`--accept` takes the change of one toolchain: give just one");
     }
     args.execution.start()?;
-    let resolve = |name: &String| Toolchain::resolve(name, &args.execution.settings());
+    let (lessons, ocloc) = (
+        args.execution.lessons()?,
+        args.ocloc.resolve(&args.execution)?,
+    );
+    let resolve =
+        |name: &String| Toolchain::resolve_with(name, &args.execution.settings(), &lessons);
     let toolchains: Vec<_> = match args.toolchains.iter().map(resolve).collect() {
         Ok(toolchains) => toolchains,
         Err(error @ ToolchainError::UnknownQuirk { .. }) => bail!(error),
         Err(error) => return untestable(format_args!("{:#}", anyhow::Error::from(error))),
     };
-    let mut results = first_changes(&args, &toolchains)?;
+    let mut results = first_changes(&args, &toolchains, ocloc)?;
+    OclocArgs::ensure_all_answered()?;
     if !args.accept.is_empty() {
         let accepted = Triage::of(&results).accept(&args.accept, args.baseline.as_deref())?;
         write_accepted(&mut io::stderr(), &accepted)?;
-        results = first_changes(&args, &toolchains)?;
+        results = first_changes(&args, &toolchains, ocloc)?;
     }
     show(&args, &results)
 }
 
 /// Runs each case on one toolchain after the other, up to the first on which it changed.
-fn first_changes(args: &Args, toolchains: &[Toolchain]) -> anyhow::Result<Vec<CaseResult>> {
+fn first_changes(
+    args: &Args,
+    toolchains: &[Toolchain],
+    ocloc: fwdcheck_ocloc::Release,
+) -> anyhow::Result<Vec<CaseResult>> {
     let suite = args.suite.open()?;
     let mut cases = args.suite.select(&suite)?;
     let mut repeat_flags = args.suite.repeat_flags();
     repeat_flags.extend((args.baseline.iter()).map(|it| format!("--baseline={}", it.display())));
+    repeat_flags.extend(args.ocloc.repeat_flags(&args.execution));
     let selected = cases.clone();
     let runner = |toolchain, baseline| {
         let options = RunOptions {
@@ -111,8 +126,10 @@ fn first_changes(args: &Args, toolchains: &[Toolchain]) -> anyhow::Result<Vec<Ca
             repeat_flags: repeat_flags.clone(),
             ..RunOptions::default()
         };
-        Runner::new(&suite, toolchain, options)
-            .map(|it| it.with_builds(Builds::EachPath, &selected))
+        Runner::new(&suite, toolchain, options).map(|it| {
+            it.with_ocloc(ocloc)
+                .with_builds(Builds::EachPath, &selected)
+        })
     };
     let scratch;
     let (baseline, toolchains) = match (&args.baseline, toolchains) {

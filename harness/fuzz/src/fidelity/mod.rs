@@ -123,7 +123,7 @@ impl Tally {
             return;
         };
         self.score.equal_arguments += usize::from(view == View::Forwarding);
-        let kind = (view, crate::model_of(scenario), differences[0].kind());
+        let kind = (view, scenario.model(), differences[0].kind());
         let found = Disagreement {
             scenario: scenario.clone(),
             count: 0,

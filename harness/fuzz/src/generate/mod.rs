@@ -1,6 +1,7 @@
 //! proptest strategies for `-device` values and whole builds, and a seeded stream of cases.
 
 pub(crate) mod build;
+mod community;
 pub(crate) mod device;
 pub(crate) mod gpus;
 mod odds;
@@ -14,7 +15,9 @@ use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 pub use build::Build;
+pub use community::{CommunityBuild, community_build};
 pub use device::{DeviceList, device_list};
+use fwdcheck_toolchain::Toolchain;
 pub use odds::Scope;
 pub use strategy::build;
 
@@ -35,6 +38,12 @@ impl Sample {
         builds.map(|(id, build)| build.scenario(id))
     }
 
+    /// The same in the flags of community clang.
+    pub fn community_scenarios(self, count: u64) -> impl Iterator<Item = Scenario> {
+        let builds = self.draw(community_build(self.scope), count);
+        builds.map(|(id, build)| build.scenario(id))
+    }
+
     /// The first `count` values of any strategy under this seed, each with its name.
     pub(crate) fn draw<S: Strategy + 'static>(
         self,
@@ -50,16 +59,37 @@ impl Sample {
     }
 }
 
+/// A build for either kind of compiler.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum AnyBuild {
+    Dpcpp(Build),
+    Community(CommunityBuild),
+}
+
+impl AnyBuild {
+    pub fn scenario(&self, id: impl Into<String>) -> Scenario {
+        match self {
+            Self::Dpcpp(build) => build.scenario(id),
+            Self::Community(build) => build.scenario(id),
+        }
+    }
+}
+
 /// One worker's means to draw from a sample.
-pub(crate) struct Drawer<T = Build> {
+pub(crate) struct Drawer<T = AnyBuild> {
     seed: u64,
     strategy: BoxedStrategy<T>,
     runner: TestRunner,
 }
 
 impl Drawer {
-    pub fn new(sample: Sample) -> Self {
-        Self::of(build(sample.scope, sample.model), sample.seed)
+    /// For the flags that `toolchain` has.
+    pub fn new(sample: Sample, toolchain: &Toolchain) -> Self {
+        let Sample { seed, scope, model } = sample;
+        match toolchain.is_dpcpp() {
+            true => Self::of(build(scope, model).prop_map(AnyBuild::Dpcpp), seed),
+            false => Self::of(community_build(scope).prop_map(AnyBuild::Community), seed),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ fn is_drawn(row: &Row) -> bool {
         Model(_) | Targets | AddArches | RemoveArches | Forward(_) | Stop(_) | Output
         | Language => false,
         // Nothing could be said of a line with one of these.
-        Unmodelled | Unknown | Configuration | ForDeviceLinker => false,
+        Unmodelled | Unknown | Configuration | ForDeviceLinker | ForDeviceCompiler => false,
         Set(..)
         | WithoutVendorLibraries
         | Fpga

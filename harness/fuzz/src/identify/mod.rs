@@ -3,6 +3,8 @@
 //! The models are cheap and the compiler is not. So the models choose the probes, as command lines
 //! on which two hypotheses differ, and the compiler is asked only those.
 
+mod survey;
+
 use std::collections::BTreeMap;
 
 use fwdcheck_toolchain::{BuiltIn, Release, Toolchain, ToolchainError};
@@ -11,6 +13,7 @@ use rayon::prelude::*;
 
 use crate::fidelity::{Agreement, Disagreement, Score, Side, Tally, View};
 use crate::generate::Sample;
+pub use survey::{Survey, survey};
 
 /// Generated command lines stand by for a quirk that hides another on the written ones.
 const GENERATED_CANDIDATES: u64 = 64;

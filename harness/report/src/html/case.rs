@@ -85,7 +85,7 @@ pub fn changes(changes: &[Change]) -> Markup {
 }
 
 fn snapshot_diff(old: &Snapshot, new: &Snapshot) -> Markup {
-    let effects = delivery::changes(old, new);
+    let effects = delivery::changes(old, new, Default::default());
     html! {
         @if effects.is_empty() { p.faint { "Each device gets the same." } } @else { (changes(&effects)) }
         dl.diff { @for (old, new) in changed_entries(old, new) { (entry_diff(old, new)) } }

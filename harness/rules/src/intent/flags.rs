@@ -1,118 +1,26 @@
 //! What one command line says about offloading.
 
-use std::borrow::Cow;
-
-use fwdcheck_devices::targets::Arch;
 pub use fwdcheck_flags::Carrier;
-use fwdcheck_flags::{Files, Flag, Forwarded, Invocation, Meaning, Setting, Stop};
-use fwdcheck_trace::{OffloadModel, Triple};
 
+use fwdcheck_flags::{Files, Flag, Invocation, Meaning, Setting, Stop};
+use fwdcheck_trace::OffloadModel;
+
+use super::given::place_of;
+pub use super::given::{Addressed, Given};
+use super::implied::Implier;
 use super::implied::{Implying, RegisterMode, Switched};
+pub use super::target::{Listed, TargetName};
+use super::target::{select_arches, targets};
 use crate::FlagPlace;
-
-/// A target in any of its spellings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TargetName {
-    Triple(Triple),
-    Arch(Arch),
-}
-
-impl TargetName {
-    fn parse(text: &str) -> Option<Self> {
-        // The driver takes `x86_64` for `spir64_x86_64`.
-        let triple = Triple::parse(text).or((text == "x86_64").then_some(Triple::Cpu));
-        (triple.map(Self::Triple)).or_else(|| Arch::of_target(text).map(Self::Arch))
-    }
-
-    pub fn triple(self) -> Triple {
-        match self {
-            Self::Triple(triple) => triple,
-            Self::Arch(arch) => arch.triple(),
-        }
-    }
-}
-
-/// A target that a command line asks for.
-#[derive(Clone, Copy, Debug)]
-pub struct Listed<'a> {
-    pub target: TargetName,
-    pub spelling: &'a str,
-    /// The flag that lists it; the default target has none.
-    pub place: Option<FlagPlace>,
-    /// `--offload-arch` named it, so the user has only its triple to go by.
-    pub by_offload_arch: bool,
-}
-
-/// Whether a flag is meant for a target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Addressed {
-    No,
-    /// The flags leave it open, so neither arriving nor staying away is a fault.
-    Perhaps,
-    Yes,
-}
-
-/// One flag with options for a backend.
-#[derive(Debug)]
-pub struct Given<'a> {
-    pub carrier: Carrier,
-    pub place: FlagPlace,
-    /// `-Xs`, `-Xsycl-target-backend=spir64_gen`.
-    pub flag: &'a str,
-    /// What follows its `=`. Without one it is for every target.
-    pub address: Option<&'a str>,
-    addressee: Option<TargetName>,
-    /// The value as typed.
-    pub value: &'a str,
-    pub tokens: Vec<Cow<'a, str>>,
-}
-
-impl<'a> Given<'a> {
-    fn new(step: usize, forwarded: Forwarded<'a>) -> Self {
-        let Forwarded {
-            carrier,
-            flag,
-            tokens,
-        } = forwarded;
-        let address = flag.addressee();
-        Self {
-            carrier,
-            place: place_of(step, &flag),
-            flag: if address.is_some() {
-                flag.typed
-            } else {
-                flag.name
-            },
-            address,
-            addressee: address.and_then(TargetName::parse),
-            value: flag.value(),
-            tokens,
-        }
-    }
-
-    pub fn addresses(&self, listed: &Listed) -> Addressed {
-        let triple = listed.target.triple();
-        if self.carrier == Carrier::Translator && !triple.is_spir() {
-            return Addressed::No;
-        }
-        match self.addressee {
-            _ if self.address.is_none() => Addressed::Yes,
-            Some(target) if target == listed.target => Addressed::Yes,
-            // `spir64_gen` is a target of its own beside `intel_gpu_*`; no other triple is.
-            Some(TargetName::Triple(named)) if named == triple => match triple {
-                Triple::Gpu if listed.by_offload_arch => Addressed::Perhaps,
-                Triple::Gpu => Addressed::No,
-                _ => Addressed::Yes,
-            },
-            _ => Addressed::No,
-        }
-    }
-}
+use fwdcheck_flags::Switch;
+use fwdcheck_flags::Vocabulary;
+use fwdcheck_lessons::Lessons;
 
 #[derive(Debug)]
 pub struct Flags<'a> {
     pub step: usize,
     pub model: OffloadModel,
+    pub is_community: bool,
     /// Empty without `-fsycl`. A target that is listed twice stands here twice.
     pub targets: Vec<Listed<'a>>,
     /// Each `-fsycl-targets` that a later, different one replaces.
@@ -130,13 +38,23 @@ pub struct Flags<'a> {
     /// `-fno-sycl-rdc`: each source goes to the backends on its own.
     pub builds_per_source: Option<FlagPlace>,
     pub makes_syclbin: bool,
-    /// The first flag that keeps the rules from saying anything.
-    pub unmodelled: Option<Flag<'a>>,
+    /// Names the first flag that keeps the rules from saying anything.
+    pub unmodelled: Option<String>,
 }
 
 impl<'a> Flags<'a> {
-    pub fn read(step: usize, args: &'a [String]) -> Self {
+    pub fn read(
+        step: usize,
+        args: &'a [String],
+        vocabulary: Vocabulary,
+        lessons: &'a Lessons,
+    ) -> Self {
+        let is_community = vocabulary == Vocabulary::Community;
         let mut invocation = Invocation::parse(args);
+        invocation
+            .flags
+            .retain(|flag| lessons.implying_flag(flag.typed).is_none());
+        let (mut givens, mut unknown_arch) = (Vec::new(), None);
         let (mut lists, mut arches) = (Vec::new(), Vec::new());
         let (mut register_modes, mut definitions) = (Vec::new(), Vec::new());
         for flag in &invocation.flags {
@@ -144,7 +62,20 @@ impl<'a> Flags<'a> {
             match flag.meaning() {
                 Meaning::Targets => lists.push((flag.joined, place)),
                 Meaning::AddArches | Meaning::RemoveArches => {
-                    select_arches(flag, place, &mut arches)
+                    select_arches(flag, place, lessons, &mut arches);
+                    let is_unknown = |name: &&str| TargetName::of_arch(name, lessons).is_none();
+                    let mut added = flag
+                        .items()
+                        .filter(|_| flag.meaning() == Meaning::AddArches);
+                    unknown_arch = unknown_arch.or(added.find(is_unknown));
+                }
+                Meaning::ForDevices
+                | Meaning::ForOneArch
+                | Meaning::ForDeviceLinker
+                | Meaning::ForDeviceCompiler => {
+                    if is_community {
+                        givens.append(&mut Given::for_sycl_linker(step, flag));
+                    }
                 }
                 Meaning::RegisterMode => register_modes.push(RegisterMode {
                     flag: flag.typed,
@@ -160,8 +91,6 @@ impl<'a> Flags<'a> {
                 | Meaning::Output
                 | Meaning::Language
                 | Meaning::Forward(_)
-                | Meaning::ForDevices
-                | Meaning::ForOneArch
                 | Meaning::Switch(..)
                 | Meaning::DebugLevel(_)
                 | Meaning::DebugKind
@@ -179,7 +108,6 @@ impl<'a> Flags<'a> {
                 | Meaning::Library
                 | Meaning::LibraryFolder
                 | Meaning::ForLinker
-                | Meaning::ForDeviceLinker
                 | Meaning::ForLlvm
                 | Meaning::ForSpirvReader
                 | Meaning::Sanitize(_)
@@ -191,18 +119,24 @@ impl<'a> Flags<'a> {
                 | Meaning::BackendOption => {}
             }
         }
+        let unmodelled = invocation.unmodelled(vocabulary).copied();
         let forwarded = std::mem::take(&mut invocation.forwarded).into_iter();
-        let mut givens: Vec<_> = forwarded.map(|it| Given::new(step, it)).collect();
+        givens.extend(forwarded.map(|it| Given::new(step, it)));
         givens.sort_by_key(|given| given.carrier);
+        Given::split_joined_options(&mut givens);
         let for_backends = givens.partition_point(|given| given.carrier < Carrier::Frontend);
         let last = lists.pop();
         lists.retain(|(list, _)| last.is_some_and(|(last, _)| last != *list));
         let targets = match invocation.offloads() {
-            true => targets(last, arches),
+            true => targets(last, arches, vocabulary),
             false => Vec::new(),
         };
         let switched = |(switch, flag): (_, &Flag<'a>)| Switched {
-            switch,
+            switch: if is_community {
+                Implier::Community(switch)
+            } else {
+                Implier::Known(switch)
+            },
             flag: if flag.joined.is_empty() {
                 flag.name
             } else {
@@ -210,6 +144,26 @@ impl<'a> Flags<'a> {
             },
             place: place_of(step, flag),
         };
+        let taught = args.iter().enumerate().filter_map(|(index, flag)| {
+            let switch = Implier::Taught(lessons.implying_flag(flag)?);
+            let place = FlagPlace { step, index };
+            Some(Switched {
+                switch,
+                flag,
+                place,
+            })
+        });
+        let switches = invocation
+            .switches()
+            .into_iter()
+            .map(switched)
+            .chain(taught)
+            .collect();
+        // intel/llvm keeps the symbols of a file that is yet to be linked, and oneAPI 2025.3 does not.
+        let unlinked = invocation
+            .set_by(Setting::Syclbin)
+            .filter(|(it, _)| matches!(it.joined, "input" | "object"));
+        let optional_switch = unlinked.map(|(flag, _)| switched((Switch::ExportSymbols, flag)));
         let makes_syclbin = invocation.makes_syclbin();
         // No tool says which options a SYCLBIN file keeps for the runtime.
         let hides_options =
@@ -218,86 +172,51 @@ impl<'a> Flags<'a> {
             .set_by(Setting::Syclbin)
             .filter(|_| hides_options);
         // Which tool counts as the device linker differs from one release to the next.
-        let for_device_linker = invocation.with_meaning(Meaning::ForDeviceLinker).next();
+        let for_device_linker = invocation
+            .with_meaning(Meaning::ForDeviceLinker)
+            .find(|_| !is_community);
+        let unmodelled = (unmodelled
+            .as_ref()
+            .or(syclbin.map(|(flag, _)| flag))
+            .or(for_device_linker))
+        .map(Flag::why_unmodelled);
+        let of_arch = |name| {
+            format!("`{name}` in `--offload-arch=` is no known device; fwdcheck.toml can add a GPU")
+        };
         Self {
             step,
-            model: invocation.model,
+            model: if is_community {
+                OffloadModel::New
+            } else {
+                invocation.model
+            },
+            is_community,
             targets,
             replaced_targets: lists.into_iter().map(|(_, place)| place).collect(),
             tool_givens: givens.split_off(for_backends),
             givens,
             definitions,
             implying: Implying {
-                switches: invocation.switches().into_iter().map(switched).collect(),
+                switches,
+                optional_switch,
                 register_modes,
-                windows_host: invocation.windows_host,
+                has_register_default: !invocation.windows_host && !is_community,
             },
             makes_objects: invocation.stop == Some(Stop::Object),
             builds_per_source: (invocation.set_by(Setting::RelocatableDeviceCode))
                 .and_then(|(flag, on)| (!on).then(|| place_of(step, flag))),
             makes_syclbin,
-            unmodelled: invocation
-                .unmodelled()
-                .or(syclbin.map(|(flag, _)| flag))
-                .or(for_device_linker)
-                .copied(),
+            unmodelled: unmodelled.or(unknown_arch.map(of_arch)),
             files: invocation.files,
         }
+    }
+
+    /// Whether its objects keep its options for the link.
+    pub fn stores_options(&self) -> bool {
+        self.model == OffloadModel::New && !self.is_community
     }
 
     pub fn lists(&self, target: TargetName) -> bool {
         self.targets.iter().any(|listed| listed.target == target)
     }
-}
-
-fn place_of(step: usize, flag: &Flag<'_>) -> FlagPlace {
-    let index = flag.index;
-    FlagPlace { step, index }
-}
-
-/// Applies `--offload-arch` or `--no-offload-arch`.
-fn select_arches<'a>(flag: &Flag<'a>, place: FlagPlace, arches: &mut Vec<Listed<'a>>) {
-    let add = flag.meaning() == Meaning::AddArches;
-    for spelling in flag.items() {
-        let target = Arch::named(spelling).map(TargetName::Arch);
-        arches.retain(|listed| Some(listed.target) != target && spelling != "all");
-        arches.extend(target.filter(|_| add).map(|target| Listed {
-            target,
-            spelling,
-            place: Some(place),
-            by_offload_arch: true,
-        }));
-    }
-}
-
-fn targets<'a>(list: Option<(&'a str, FlagPlace)>, mut arches: Vec<Listed<'a>>) -> Vec<Listed<'a>> {
-    let listed = |spelling, place| {
-        TargetName::parse(spelling).map(|target| Listed {
-            target,
-            spelling,
-            place,
-            by_offload_arch: false,
-        })
-    };
-    let mut targets: Vec<_> = match list {
-        Some((list, place)) => (list.split(','))
-            .filter_map(|spelling| listed(spelling, Some(place)))
-            .collect(),
-        None if arches.is_empty() => listed("spir64", None).into_iter().collect(),
-        None => Vec::new(),
-    };
-    // Beside a list of targets, an arch only narrows its plain triple.
-    if list.is_some() {
-        arches.retain(|arch| {
-            targets
-                .iter()
-                .any(|it| it.target.triple() == arch.target.triple())
-        });
-    }
-    targets.retain(|listed| {
-        let narrows = |arch: &Listed| listed.target == TargetName::Triple(arch.target.triple());
-        !arches.iter().any(narrows)
-    });
-    targets.extend(arches);
-    targets
 }

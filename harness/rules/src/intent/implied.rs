@@ -1,6 +1,9 @@
 //! The backend options that follow from ordinary driver flags.
 
+use std::borrow::Cow;
+
 use fwdcheck_flags::Switch;
+use fwdcheck_lessons::ImplyingFlag;
 use fwdcheck_trace::Triple;
 
 use crate::FlagPlace;
@@ -15,18 +18,37 @@ pub const REGISTER_MODES: [(&str, &str); 3] = [
     ("pvc:large", "-ze-opt-large-register-file"),
 ];
 
+/// What says which options a flag implies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Implier<'a> {
+    Known(Switch),
+    /// Community clang has a way to ocloc, and none yet into a JIT image or `--bo=`.
+    Community(Switch),
+    Taught(&'a ImplyingFlag),
+}
+
 /// A flag that switches a feature on.
 #[derive(Clone, Copy, Debug)]
 pub struct Switched<'a> {
-    pub switch: Switch,
+    pub switch: Implier<'a>,
     pub flag: &'a str,
     pub place: FlagPlace,
 }
 
-impl Switched<'_> {
+impl<'a> Switched<'a> {
     /// The words that the backend of `triple` gets for it: inside ocloc's `-options`, or opencl-aot's `--bo=`.
-    pub fn words(self, triple: Triple) -> &'static [&'static str] {
-        match (self.switch, triple) {
+    pub fn words(self, triple: Triple) -> Cow<'a, [&'a str]> {
+        match self.switch {
+            Implier::Community(_) if triple != Triple::Gpu => Cow::default(),
+            Implier::Known(switch) | Implier::Community(switch) => {
+                Self::known_words(switch, triple).into()
+            }
+            Implier::Taught(flag) => flag.words(triple).iter().map(String::as_str).collect(),
+        }
+    }
+
+    fn known_words(switch: Switch, triple: Triple) -> &'static [&'static str] {
+        match (switch, triple) {
             (Switch::Fp64Emulation, Triple::Gpu) => &["-ze-fp64-gen-conv-emu"],
             (Switch::Debug, Triple::Gpu) => &["-g"],
             (Switch::NoOptimisation, Triple::Gpu) => &["-cl-opt-disable"],
@@ -51,7 +73,10 @@ impl Switched<'_> {
 
     /// Whether a backend option is all that the flag is good for.
     pub fn is_for_backend_only(self) -> bool {
-        matches!(self.switch, Switch::CompileFast | Switch::ExportSymbols)
+        matches!(
+            self.switch,
+            Implier::Known(Switch::CompileFast | Switch::ExportSymbols)
+        )
     }
 }
 
@@ -92,10 +117,12 @@ pub fn jit_register_option(word: &str) -> Option<&str> {
 #[derive(Debug)]
 pub struct Implying<'a> {
     pub switches: Vec<Switched<'a>>,
+    /// Its options may arrive, and need not.
+    pub optional_switch: Option<Switched<'a>>,
     /// The last one counts.
     pub register_modes: Vec<RegisterMode<'a>>,
-    /// A Windows host has no default register mode.
-    pub windows_host: bool,
+    /// A Windows host has none, and nor has community clang.
+    pub has_register_default: bool,
 }
 
 impl<'a> Implying<'a> {

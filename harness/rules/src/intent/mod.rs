@@ -1,15 +1,19 @@
 //! What the user wants, read from the flags alone.
 
 pub mod flags;
+pub mod given;
 pub mod implied;
 pub mod options;
 pub mod request;
+pub mod target;
 
 use foldhash::HashMap;
 use fwdcheck_trace::command_line::{Input, InputKind};
 use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Trace};
 
 use flags::{Addressed, Flags, Listed};
+use fwdcheck_lessons::Lessons;
+use fwdcheck_trace::Vocabulary;
 use options::{Glossary, group};
 use request::{Contribution, Need, Request};
 
@@ -38,16 +42,25 @@ enum Origin {
 }
 
 /// What each step says, or nothing for one that makes an archive.
-pub fn read(steps: &[Vec<String>]) -> Vec<Option<Flags<'_>>> {
+pub fn read<'a>(
+    steps: &'a [Vec<String>],
+    vocabulary: Vocabulary,
+    lessons: &'a Lessons,
+) -> Vec<Option<Flags<'a>>> {
     (steps.iter().enumerate())
-        .map(|(step, args)| (ArchiveStep::of(args).is_none()).then(|| Flags::read(step, args)))
+        .map(|(step, args)| {
+            (ArchiveStep::of(args).is_none()).then(|| Flags::read(step, args, vocabulary, lessons))
+        })
         .collect()
 }
 
 /// Why the rules say nothing of these steps.
 pub fn unmodelled(flags: &[Option<Flags<'_>>]) -> Option<NotJudged> {
-    let flag = flags.iter().flatten().find_map(|it| it.unmodelled)?;
-    Some(NotJudged::new(Obstacle::Unmodelled, flag.why_unmodelled()))
+    let reason = flags
+        .iter()
+        .flatten()
+        .find_map(|it| it.unmodelled.as_ref())?;
+    Some(NotJudged::new(Obstacle::Unmodelled, reason))
 }
 
 /// Follows the objects from step to step.
@@ -165,7 +178,8 @@ impl<'a> Link<'a> {
 
     fn request(&mut self, listed: Listed<'a>, with_code: &[&'a Flags<'a>]) {
         let own = self.flags;
-        let is_listed = own.lists(listed.target);
+        // Community clang builds whatever its inputs hold.
+        let is_listed = own.lists(listed.target) || own.is_community;
         // The old model picks device code by triple, the new one by triple and arch.
         let has_code = |flags: &&&Flags| {
             flags.model == own.model
@@ -192,7 +206,7 @@ impl<'a> Link<'a> {
                 let contribution = Contribution {
                     flags,
                     listed,
-                    binding: own.model == OffloadModel::New,
+                    binding: own.stores_options(),
                     is_final: false,
                 };
                 request.add(contribution, &mut self.glossary);
@@ -228,5 +242,6 @@ impl<'a> Link<'a> {
     pub fn builds_per_source(&self) -> bool {
         (self.compiles.iter().chain([&self.flags])).any(|flags| flags.builds_per_source.is_some())
             || self.flags.makes_syclbin
+            || self.flags.is_community
     }
 }

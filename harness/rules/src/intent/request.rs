@@ -1,6 +1,5 @@
 //! What one target is meant to get.
 
-use fwdcheck_devices::targets::Arch;
 use fwdcheck_trace::Triple;
 
 use super::flags::{Addressed, Carrier, Flags, Given, Listed, TargetName};
@@ -113,6 +112,7 @@ impl<'a> Request<'a> {
         }
         self.decide_device(from.flags.step);
         let implying = &from.flags.implying;
+        self.tolerated_switches.extend(implying.optional_switch);
         if from.binding {
             self.switches.extend(&implying.switches);
         } else {
@@ -151,11 +151,8 @@ impl<'a> Request<'a> {
     }
 
     /// The device that the target itself names.
-    pub fn named_gpu(&self) -> Option<&'static str> {
-        match self.listed.target {
-            TargetName::Arch(Arch::IntelGpu(gpu)) => Some(gpu.name),
-            _ => None,
-        }
+    pub fn named_gpu(&self) -> Option<&'a str> {
+        self.listed.target.intel_gpu()
     }
 
     /// The user's `-device` options for ocloc, in order, with their values.
@@ -223,7 +220,7 @@ impl<'a> Request<'a> {
         // An image's text is read with its quotes taken off.
         let word = word.trim_matches('\'');
         (self.switches.iter().chain(&self.tolerated_switches))
-            .flat_map(|switch| switch.words(self.triple()))
+            .flat_map(|switch| switch.words(self.triple()).into_owned())
             .map(|implied| implied.trim_matches('\''))
             .any(|implied| implied == word || implied.split(',').next() == Some(word))
     }

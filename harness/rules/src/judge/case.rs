@@ -10,12 +10,16 @@ use crate::intent::Link;
 use crate::intent::request::{Channel, Request};
 use crate::tally::{Reader, Tally};
 use crate::{Device, Finding, gpu};
+use fwdcheck_lessons::Lessons;
+use fwdcheck_trace::Vocabulary;
 
 /// What holds for a whole scenario.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub trace: &'a Trace,
     pub ocloc: Release,
+    pub vocabulary: Vocabulary,
+    pub lessons: &'a Lessons,
     /// Whether ways and the table are wanted.
     pub explain: bool,
 }

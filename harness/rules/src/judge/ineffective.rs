@@ -104,18 +104,28 @@ impl Warnings<'_> {
             given.tokens.iter().all(|token| repeated.contains(token))
         };
         let runs_backends = links.iter().any(|link| link.flags.step == own.step);
-        let stores_options = runs_backends || own.model == OffloadModel::New;
+        let stores_options = runs_backends || own.stores_options();
+        let only_at_link = match own.is_community {
+            true => "clang heeds it only at the link",
+            false => Self::ONLY_AT_LINK,
+        };
+        let of_inputs = links
+            .iter()
+            .filter(|it| own.is_community && it.flags.step == own.step);
+        let of_inputs = of_inputs
+            .flat_map(|link| &link.requests)
+            .map(|it| &it.listed);
+        let targets = own.targets.iter().chain(of_inputs);
         for given in own.givens.iter().filter(|given| !given.tokens.is_empty()) {
             if self.leaking.contains(&given.place) {
                 continue;
             }
             let is_translator = given.carrier == Carrier::Translator;
-            if own
-                .targets
-                .iter()
+            if targets
+                .clone()
                 .all(|it| given.addresses(it) == Addressed::No)
             {
-                let addressee = given.address.unwrap_or("SYCL offloading");
+                let addressee = given.addressee_in_words().unwrap_or("SYCL offloading");
                 self.given(
                     given,
                     &format!("it is for {addressee}, which is no requested target"),
@@ -123,7 +133,7 @@ impl Warnings<'_> {
             } else if !runs_backends && is_translator && !is_repeated(given) {
                 self.given(given, "the translator runs at the link, so give it there");
             } else if !stores_options && !is_repeated(given) {
-                self.given(given, Self::ONLY_AT_LINK);
+                self.given(given, only_at_link);
             }
         }
         if !stores_options {
@@ -154,7 +164,9 @@ impl Warnings<'_> {
             let (Some(place), spelling) = (request.listed.place, request.listed.spelling) else {
                 continue;
             };
-            let is_listed = link.flags.lists(request.listed.target);
+            // On community clang, the triple at the link says nothing of the inputs' arches.
+            let is_listed = link.flags.lists(request.listed.target)
+                && (request.listed.by_offload_arch || !link.flags.is_community);
             if request.compiled_at.is_empty() && is_listed && !link.has_unknown_inputs {
                 self.target(spelling, place, "no input is compiled for this target");
             } else if !is_listed

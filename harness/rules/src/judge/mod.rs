@@ -31,7 +31,7 @@ use crate::tally::{Forms, Reader};
 use crate::{Finding, Report};
 
 pub fn judge(scenario: &Scenario, context: Context) -> Result<Report, NotJudged> {
-    let flags = intent::read(&scenario.steps);
+    let flags = intent::read(&scenario.steps, context.vocabulary, context.lessons);
     if let Some(why) = intent::unmodelled(&flags) {
         return Err(why);
     }

@@ -158,7 +158,7 @@ impl<'a> Arrivals<'a> {
 
     fn leaked(&self, id: OptionId, is_unrequested_call: bool) -> Finding {
         let (_, given) = self.case.link.glossary.entries[id];
-        let consequence = match given.address {
+        let consequence = match given.addressee_in_words() {
             _ if is_unrequested_call => "reaches a backend call that no target asks for".to_owned(),
             Some(address) => format!("is meant for {address}, but reaches {}", self.receiver()),
             None => format!(

@@ -26,7 +26,7 @@ impl<'c> Case<'c> {
     pub(super) fn register_options(&self, mode: Option<RegisterMode>) -> Vec<&'static str> {
         match mode {
             Some(mode) => mode.options().collect(),
-            None if self.link.flags.implying.windows_host => Vec::new(),
+            None if !self.link.flags.implying.has_register_default => Vec::new(),
             None => vec![AUTO_REGISTERS],
         }
     }

@@ -6,9 +6,8 @@ use super::Case;
 use super::stop::Stop;
 use crate::Hop;
 use crate::excerpt::shortened;
-use crate::intent::flags::TargetName;
 use crate::intent::request::Channel;
-use crate::route::{Image, renamed_carrier, wrapper_tokens};
+use crate::route::{Image, community_tokens, renamed_carrier, wrapper_tokens};
 use crate::tally::Kind;
 
 impl Case<'_> {
@@ -46,8 +45,12 @@ impl Case<'_> {
             Some(call) => call.devices().next(),
             None => self.request.device(),
         };
-        let carries =
-            |step| channel != Channel::Translator && self.request.compiled_at.contains(&step);
+        let is_community = self.link.flags.is_community;
+        let carries = |step| {
+            !is_community
+                && channel != Channel::Translator
+                && self.request.compiled_at.contains(&step)
+        };
         for packager in trace
             .jobs_of(&Tool::Packager)
             .filter(|job| carries(job.step))
@@ -67,17 +70,23 @@ impl Case<'_> {
                 ));
             }
         }
-        if let Some(wrapper) =
-            (trace.jobs_of(&Tool::LinkerWrapper)).find(|it| it.step == self.step())
-        {
-            let arch = match (
-                stops.iter().find_map(|it| it.arch.as_deref()),
-                self.request.listed.target,
-            ) {
-                (Some(arch), _) => arch,
-                (None, TargetName::Arch(arch)) => arch.name(),
-                (None, TargetName::Triple(_)) => "generic",
-            };
+        let wrapper = (trace.jobs_of(&Tool::LinkerWrapper)).find(|it| it.step == self.step());
+        if is_community {
+            let linker = self
+                .call
+                .and_then(|call| call.chain.leading.iter().rfind(|it| it.is_sycl_linker()));
+            for (hop, label, job) in [
+                (Hop::Wrapper, "wrapper", wrapper),
+                (Hop::DeviceLink, "clang-sycl-linker", linker),
+            ] {
+                let tokens = job.map(|job| community_tokens(job, triple));
+                stops.extend(tokens.map(|it| stop(hop, self.step(), label.to_owned(), None, it)));
+            }
+        } else if let Some(wrapper) = wrapper {
+            let arch = stops.iter().find_map(|it| it.arch.as_deref());
+            let arch = arch
+                .or(self.request.listed.target.arch())
+                .unwrap_or("generic");
             let (argument, tokens) = wrapper_tokens(wrapper, triple, arch, channel);
             let arrived = self.call.filter(|_| argument.is_none());
             let renamed = arrived.and_then(|call| renamed_carrier(wrapper, call.tokens(channel)));

@@ -1,6 +1,5 @@
 //! Options for the tools before the backend: the device compile, and sycl-post-link.
 
-use fwdcheck_devices::targets::Arch;
 use fwdcheck_trace::{Job, Tool, Trace, Triple, words};
 
 use super::way::flag_waypoint;
@@ -58,14 +57,13 @@ fn definition(value: &str) -> Option<Vec<String>> {
 fn listed_for<'a>(
     flags: &'a Flags<'a>,
     triple: Triple,
-    is_named: impl Fn(Arch) -> bool,
+    is_named: impl Fn(&str) -> bool,
 ) -> Option<&'a Listed<'a>> {
     let mut targets = flags
         .targets
         .iter()
         .filter(|it| it.target.triple() == triple);
-    let named =
-        (targets.clone()).find(|it| matches!(it.target, TargetName::Arch(arch) if is_named(arch)));
+    let named = (targets.clone()).find(|it| it.target.arch().is_some_and(&is_named));
     named.or_else(|| targets.find(|it| it.target == TargetName::Triple(triple)))
 }
 
@@ -75,8 +73,8 @@ fn compiles<'a>(flags: &'a Flags<'a>, trace: &'a Trace) -> Vec<Run<'a>> {
         let Some(triple) = job.value_after("-triple").and_then(Triple::parse) else {
             return Some(Run { job, target: None });
         };
-        let is_named = |arch: Arch| {
-            let ending = format!("_GPU_{}__", arch.name().to_ascii_uppercase());
+        let is_named = |arch: &str| {
+            let ending = format!("_GPU_{}__", arch.to_ascii_uppercase());
             triple == Triple::Cpu
                 || job
                     .values("-D__SYCL_TARGET_")
@@ -97,7 +95,7 @@ fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [BackendCall<'a>]) -> Vec<Run
         let job = call.chain.job(&Tool::SyclPostLink)?;
         let target = listed_for(flags, call.triple(), |arch| builds(call, arch))?;
         // A GPU that is both a target and `spir64_gen`'s device has calls that look alike.
-        let is_ambiguous = matches!(target.target, TargetName::Arch(Arch::IntelGpu(_)))
+        let is_ambiguous = target.target.intel_gpu().is_some()
             && flags.lists(TargetName::Triple(Triple::Gpu))
             && calls
                 .iter()
@@ -116,16 +114,13 @@ fn is_for_a_named_gpu(flags: &Flags<'_>, call: &BackendCall<'_>) -> bool {
     let mut named = flags
         .targets
         .iter()
-        .filter_map(|listed| match listed.target {
-            TargetName::Arch(arch) => Some(arch),
-            TargetName::Triple(_) => None,
-        });
+        .filter_map(|listed| listed.target.arch());
     named.any(|arch| builds(call, arch))
 }
 
 /// The first `-device` is the target's own.
-fn builds(call: &BackendCall<'_>, arch: Arch) -> bool {
-    let is_same = |device| crate::gpu::are_same(arch.name(), device, Default::default());
+fn builds(call: &BackendCall<'_>, arch: &str) -> bool {
+    let is_same = |device| crate::gpu::are_same(arch, device, Default::default());
     call.triple() != Triple::Gpu || call.devices().next().is_some_and(is_same)
 }
 
@@ -190,11 +185,9 @@ impl Run<'_> {
             rule,
             severity: Severity::Error,
             option: Some(option),
-            device: self.target.map(|listed| match listed.target {
-                TargetName::Arch(Arch::IntelGpu(gpu)) => {
-                    crate::gpu::Selection::of(gpu.name, Default::default()).as_one_device(gpu.name)
-                }
-                target => Device::from(target.triple()),
+            device: self.target.map(|listed| match listed.target.intel_gpu() {
+                Some(gpu) => crate::gpu::Selection::of(gpu, Default::default()).as_one_device(gpu),
+                None => Device::from(listed.target.triple()),
             }),
             hop,
             message,

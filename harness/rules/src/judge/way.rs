@@ -81,6 +81,10 @@ impl<'c> Case<'c> {
         is_carrier: impl Fn(&Stop) -> bool,
         carries_it: impl Fn(&Stop) -> bool,
     ) -> Finding {
+        // There the way is a chain, with no image beside it.
+        if self.link.flags.is_community {
+            return self.finding(draft, |stop| !carries_it(stop));
+        }
         let mut stops = self.stops(draft.channel).iter();
         let was_carried = stops.any(|stop| is_carrier(stop) && carries_it(stop));
         self.finding(draft, |stop| !was_carried && is_carrier(stop))
@@ -166,7 +170,7 @@ impl<'c> Case<'c> {
 
     /// A hop that carries no options, but follows the device.
     fn aside(&self, hop: Hop) -> Option<Waypoint> {
-        let call = self.call?;
+        let call = self.call.filter(|_| !self.link.flags.is_community)?;
         let (label, items) = match hop {
             Hop::DeviceLink => ("device libraries", call.libraries()),
             Hop::PostLink => ("post-link targets", call.post_link_targets().collect()),

@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use fwdcheck_filecheck as filecheck;
 use fwdcheck_toolchain::Toolchain;
-use fwdcheck_trace::{FailureKind, Tool, Trace, input, words};
+use fwdcheck_trace::{FailureKind, Trace, input, words};
 
 use super::keywords::{BUILT, REJECTED};
 use super::plan::{CaseCommand, CasePlan, SOURCE};
 use crate::lit::execute::{self, Exit, Host, Output};
 use crate::lit::shell::{Frame, Sink};
 use crate::tools;
+use fwdcheck_rules::UnknownArguments;
 
 pub struct CaseHost<'a> {
     pub plan: &'a CasePlan<'a>,
@@ -46,8 +47,14 @@ impl CaseHost<'_> {
                     words::push_printed(&mut text, arg);
                 }
                 text.push('\n');
-                if job.tool == Tool::Ocloc && self.plan.file.checks_builds {
-                    push_builds(&mut text, &job.args);
+                if job.is_ocloc_compile() && self.plan.file.checks_builds {
+                    let ocloc = self.plan.setting.ocloc;
+                    let known = match self.toolchain.is_real() {
+                        true => UnknownArguments::new(&self.plan.scenario.steps, ocloc)
+                            .set_aside_in(job),
+                        false => Cow::Borrowed(job),
+                    };
+                    push_builds(&mut text, &known.args, ocloc);
                 }
             }
             if let Some(failure) = trace.failure.as_ref().filter(|it| it.step == step) {
@@ -68,8 +75,8 @@ impl CaseHost<'_> {
 }
 
 /// Appends a line for each device that ocloc builds with these arguments, or its refusal.
-pub fn push_builds(text: &mut String, args: &[String]) {
-    let builds = match fwdcheck_ocloc::compile(Default::default(), args) {
+pub fn push_builds(text: &mut String, args: &[String], ocloc: fwdcheck_ocloc::Release) {
+    let builds = match fwdcheck_ocloc::compile(ocloc, args) {
         Ok(builds) => builds,
         Err(refusal) => return text.push_str(&format!("{REJECTED} {refusal}\n")),
     };

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{self as rules, Finding};
+use fwdcheck_rules::{self as rules, Finding, Rule};
 use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
 use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, OffloadModel, Scenario, Trace, Witness};
 
@@ -84,7 +83,9 @@ impl CasePlan<'_> {
             let scenario = &last.scenario;
             let in_model = |it| conclusive(toolchain, scenario, toolchain.trace_in(scenario, it));
             let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
-            let comparison = rules::compare(&old, &new, Release::default());
+            let [old, new] =
+                [&old, &new].map(|it| toolchain.known_part(scenario, it, self.setting.ocloc));
+            let comparison = rules::compare(&old, &new, self.setting.ocloc);
             if comparison.verdict != claim.value {
                 problems.push(Problem::Verdict {
                     line: claim.line,
@@ -186,24 +187,33 @@ impl CasePlan<'_> {
     ) -> Vec<Finding> {
         let expected = self.findings.map(|claim| claim.value.as_slice());
         let fails = |finding: &Finding| match expected {
-            Some([]) => true,
+            Some([]) => finding.rule != Rule::UnknownArgument,
             _ => finding.is_error() && !expected.unwrap_or_default().contains(&finding.rule),
         };
         let mut findings: Vec<Finding> = Vec::new();
         for Attempt { scenario, trace } in attempts {
             // On a model, only a failure is worth the cost of its way, hop by hop.
-            let quick = (!toolchain.is_real())
-                .then(|| rules::findings(scenario, trace, Release::default()));
+            let quick = (!toolchain.is_real()).then(|| {
+                toolchain
+                    .findings(scenario, trace, self.setting.ocloc)
+                    .unwrap_or_default()
+            });
             let mut found = (quick.filter(|found| !found.iter().any(fails))).unwrap_or_else(|| {
                 toolchain
-                    .check(scenario, trace, Release::default())
+                    .check(scenario, trace, self.setting.ocloc)
                     .findings
             });
             found.retain(|new| !findings.iter().any(|known| known.is_same_fault(new)));
             findings.append(&mut found);
         }
         if let Some((witness, last)) = witness.zip(attempts.last()) {
-            let found = rules::check_program(&last.trace, &findings, witness, Release::default());
+            let found = toolchain.check_program(
+                &last.scenario,
+                &last.trace,
+                &findings,
+                witness,
+                self.setting.ocloc,
+            );
             findings.extend(found);
         }
         if let Some(claim) = self.findings {

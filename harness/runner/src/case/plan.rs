@@ -29,6 +29,7 @@ const SUBSTITUTIONS: [(&str, &str); 8] = [
 
 /// What a plan depends on besides its file.
 pub struct Setting<'a> {
+    pub ocloc: fwdcheck_ocloc::Release,
     pub id: &'a str,
     /// Which expansion of the matrix.
     pub index: usize,
@@ -75,7 +76,7 @@ pub struct CasePlan<'a> {
     pub(super) refusals: Vec<usize>,
     pub(super) verdict: Option<&'a Claim<Verdict>>,
     pub(super) findings: Option<&'a Claim<Vec<Rule>>>,
-    pub(super) runs_wrapper: bool,
+    pub runs_wrapper: bool,
 }
 
 impl CaseFile {
@@ -157,6 +158,15 @@ impl CaseFile {
                 let message = format!("leave `{flag}` out: `MATRIX: model` sets the model");
                 mistakes.push(Mistake::new(statement.line, message));
                 model
+            }
+            (None, None)
+                if self
+                    .script
+                    .statements
+                    .iter()
+                    .any(|it| it.text.contains("--offload-targets=spirv64")) =>
+            {
+                OffloadModel::New
             }
             (None, None) if !values.any(|(_, value)| value.contains(flag)) => OffloadModel::Old,
             (None, _) => OffloadModel::New,

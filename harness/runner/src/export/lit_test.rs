@@ -10,6 +10,7 @@ use super::{
     command, comment, expected, file_check, files, is_option_carrier, pattern, printed, run_line,
     word,
 };
+use fwdcheck_trace::ArchiveStep;
 
 const PVC_DEFAULT: &str = "-ze-intel-enable-auto-large-GRF-mode";
 /// The arguments of an ocloc call that say nothing of what a device gets.
@@ -33,6 +34,11 @@ const STAND_IN: [&str; 8] = [
     "echo >> \"${0%/*}/calls\"",
 ];
 
+const COMMUNITY_RUNTIME: &str = "
+extern \"C\" __attribute__((weak)) void __sycl_register_lib() {}
+extern \"C\" __attribute__((weak)) void __sycl_unregister_lib() {}
+";
+
 /// A `.cpp` file for `clang/test/Driver`. `purpose` is its opening comment.
 pub fn lit_test(scenario: &Scenario, purpose: &str) -> Result<String, ToolchainError> {
     let scenario = files::localized(scenario);
@@ -47,7 +53,7 @@ pub fn lit_test(scenario: &Scenario, purpose: &str) -> Result<String, ToolchainE
     match (&scenario.steps[..], &inputs[..]) {
         ([step], [source])
             if InputKind::of(source) == InputKind::Source
-                && (is_refused || OffloadModel::of_step(step) == OffloadModel::Old) =>
+                && (is_refused || scenario.model() == OffloadModel::Old) =>
         {
             test.check_printed_jobs(step, source, &trace);
         }
@@ -142,6 +148,10 @@ impl Test {
         let script = STAND_IN.map(|line| format!(" \\\n// RUN:   {}", word(line)));
         self.run(&format!("printf '%%s\\n'{} > ocloc", script.concat()));
         self.run("chmod +x ocloc && cp ocloc opencl-aot");
+        let is_community = super::is_community(scenario);
+        if is_community {
+            self.run("echo '/* The runtime is not needed. */' > libLLVMSYCL.so");
+        }
         self.text += "// DEFINE: %{stand-ins} = sh -c 'PATH=\"$0:$PATH\" exec \"$@\"' %t\n//\n";
         for (number, input) in inputs.iter().enumerate() {
             self.run(&match InputKind::of(input) {
@@ -154,6 +164,12 @@ impl Test {
         for (index, step) in scenario.steps.iter().enumerate() {
             let failure = trace.failure.as_ref().filter(|it| it.step == index);
             let mut words = command(step, failure.is_some(), |arg| self.argument(arg));
+            if is_community && ArchiveStep::of(step).is_none() {
+                words.insert(
+                    1 + usize::from(failure.is_some()),
+                    "--no-offloadlib".to_owned(),
+                );
+            }
             words.insert(usize::from(failure.is_some()), "%{stand-ins}".to_owned());
             if let Some(failure) = failure {
                 words.extend(["2>&1".to_owned(), file_check("CHECK")]);
@@ -166,7 +182,10 @@ impl Test {
             self.check_embedded_options(index, step, images);
         }
         self.check_calls(trace);
-        self.text += "\n__attribute__((sycl_device)) void exportedNUMBER() {}\n";
+        self.text += match is_community {
+            true => COMMUNITY_RUNTIME,
+            false => "\n__attribute__((sycl_device)) void exportedNUMBER() {}\n",
+        };
         self.text += "__attribute__((weak)) int main() {}\n";
     }
 

@@ -11,10 +11,16 @@ use fwdcheck_trace::{ArchiveStep, NotJudged, Scenario, Step, Tool, Trace};
 pub use lit_test::lit_test;
 
 use crate::case::push_builds;
+use crate::features;
 use crate::lit::shell::quote;
+use fwdcheck_trace::Vocabulary;
 
 /// Past this width, a `RUN:` line is continued.
 const WIDTH: usize = 100;
+
+fn is_community(scenario: &Scenario) -> bool {
+    Vocabulary::of(&scenario.steps) == Vocabulary::Community
+}
 
 fn expected(scenario: &Scenario) -> Result<Trace, ToolchainError> {
     let trace = Toolchain::from(Release::Reference).trace(scenario)?;
@@ -35,6 +41,9 @@ pub fn obstacle(scenario: &Scenario) -> Result<Option<NotJudged>, ToolchainError
 pub fn case_file(scenario: &Scenario, purpose: &str) -> Result<String, ToolchainError> {
     let trace = expected(scenario)?;
     let mut text = comment(purpose);
+    if is_community(scenario) {
+        text += &format!("// REQUIRES: {}\n", features::COMMUNITY);
+    }
     let mut checks = String::new();
     let steps = (0..).zip(&scenario.steps);
     let refused = trace.failure.as_ref().map(|failure| failure.step);
@@ -42,7 +51,7 @@ pub fn case_file(scenario: &Scenario, purpose: &str) -> Result<String, Toolchain
         let mut lines = String::new();
         for job in trace.jobs.iter().filter(|job| job.step == index) {
             match job.tool {
-                Tool::Ocloc => push_builds(&mut lines, &job.args),
+                Tool::Ocloc => push_builds(&mut lines, &job.args, Default::default()),
                 // The two models differ in the job that embeds options, and in the order of files.
                 Tool::OpenclAot | Tool::OffloadWrapper | Tool::JitImage => {
                     let options = job.args.iter().filter(|arg| is_option_carrier(arg));

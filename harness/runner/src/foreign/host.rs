@@ -168,6 +168,14 @@ impl Host for LitHost<'_> {
             false => vec![word.text.clone()],
         };
         let args: Vec<_> = program.0[1..].iter().flat_map(expand).collect();
+        let args: io::Result<Vec<_>> = args
+            .iter()
+            .map(|arg| with_files_read(arg, &self.folder))
+            .collect();
+        let args = match args {
+            Ok(args) => args,
+            Err(error) => return Output::failing(Exit::Abort, error),
+        };
         if let Some(built_in) = &self.setup.toolchain.built_in()
             && let Some(tool) = tools::named(program.name(), &args)
         {
@@ -206,4 +214,18 @@ impl Host for LitHost<'_> {
         let relative = path.strip_prefix(current).unwrap_or(path);
         relative.display().to_string()
     }
+}
+
+/// lit reads `%{readfile:PATH}` only when the command runs, so an earlier one can write the file.
+fn with_files_read(arg: &str, folder: &Path) -> io::Result<String> {
+    let (mut text, mut rest) = (String::new(), arg);
+    while let Some((before, after)) = rest.split_once("%{readfile:")
+        && let Some((path, after)) = after.split_once('}')
+    {
+        let content =
+            fwdcheck_trace::input::read_text(&folder.join(path)).map_err(io::Error::other)?;
+        text.extend([before, &content]);
+        rest = after;
+    }
+    Ok(text + rest)
 }

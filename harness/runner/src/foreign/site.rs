@@ -141,10 +141,18 @@ impl Site {
                 features.push(format!("{backend}-registered-target"));
             }
         }
-        let has_libraries = |bin: &PathBuf| bin.join("../lib/libsycl-crt.bc").exists();
-        if compiler.folders.is_empty() || compiler.folders.iter().any(has_libraries) {
+        let has_libraries = |folder: PathBuf| folder.join("libsycl-crt.bc").exists();
+        if real.is_none_or(|real| real.library_folders().any(has_libraries)) {
             features.push("libdevice".to_owned());
         }
+        let is_installed =
+            |tool: &&str| real.is_some_and(|it| it.tools_folder().join(tool).is_file());
+        features.extend(
+            ["sycl-post-link", "llvm-spirv"]
+                .into_iter()
+                .filter(is_installed)
+                .map(String::from),
+        );
         Self {
             substitutions: (substitutions.map(|(name, value)| (name.to_owned(), value))).into(),
             features,

@@ -10,6 +10,7 @@ use super::shell::Word;
 use crate::Cause;
 use crate::flags::{self, Flag, Relevance, Spelling};
 use crate::paths::strip_suffix_ignoring_case;
+use fwdcheck_lessons::Lessons;
 
 const MAX_FLAGS: usize = 1000;
 const MAX_FLAG_BYTES: usize = 64 << 10;
@@ -59,12 +60,19 @@ pub struct Arguments<'a> {
     pub libraries: Vec<&'a str>,
     pub library_folders: Vec<&'a str>,
     pub doubts: Vec<(Cause, String)>,
+    lessons: Option<&'a Lessons>,
 }
 
 impl<'a> Arguments<'a> {
-    pub fn of(program: Executable, spelling: Spelling, words: &'a [Word<'a>]) -> Self {
+    pub fn of(
+        program: Executable,
+        spelling: Spelling,
+        words: &'a [Word<'a>],
+        lessons: &'a Lessons,
+    ) -> Self {
         let mut arguments = Self {
             spelling,
+            lessons: Some(lessons),
             ..Self::default()
         };
         match program {
@@ -206,7 +214,15 @@ impl<'a> Arguments<'a> {
         let (flag, value) = (FlagWords { written, parsed }, parsed.separate);
         // A variable, as in `-g$LEVEL`, may make an offloading flag of it.
         let could_offload = written.starts_with("-$") || written.starts_with("-g");
-        match flags::relevance(&parsed) {
+        let is_taught = self
+            .lessons
+            .is_some_and(|it| it.implying_flag(written).is_some());
+        let relevance = if is_taught && !written.contains('/') {
+            Relevance::Judged
+        } else {
+            flags::relevance(&parsed)
+        };
+        match relevance {
             Relevance::Unrelated if !(unexpanded && could_offload) => {}
             _ if unexpanded => {
                 let words: Vec<_> = [written].into_iter().chain(value).collect();
