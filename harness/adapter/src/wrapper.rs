@@ -2,7 +2,7 @@
 //!
 //! Its options go to it as they are, however a dialect spells them.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -209,13 +209,11 @@ pub fn host_linker(program: &str, installation: &Installation) -> Option<PathBuf
 
 /// The interpreter that an ELF program asks for.
 fn dynamic_loader(program: &Path) -> Option<PathBuf> {
-    let mut start = Vec::new();
-    let file = std::fs::File::open(program).ok()?;
-    file.take(16 << 10).read_to_end(&mut start).ok()?;
-    let header = object::elf::FileHeader64::<object::Endianness>::parse(&*start).ok()?;
+    let file = &object::ReadCache::new(std::fs::File::open(program).ok()?);
+    let header = object::elf::FileHeader64::<object::Endianness>::parse(file).ok()?;
     let endian = header.endian().ok()?;
-    let segments = header.program_headers(endian, &*start).ok()?;
-    let mut loaders = segments.iter().flat_map(|s| s.interpreter(endian, &*start));
+    let segments = header.program_headers(endian, file).ok()?;
+    let mut loaders = segments.iter().flat_map(|s| s.interpreter(endian, file));
     Some(
         str::from_utf8(loaders.find_map(|loader| loader)?)
             .ok()?

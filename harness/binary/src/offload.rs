@@ -5,6 +5,7 @@ use std::io::Read;
 use crate::code;
 use crate::error::{Error, Result, damaged};
 use crate::image::{ArchName, Format, Image, Target};
+use crate::kernel::Kernel;
 use crate::magic::Kind;
 use crate::window::Window;
 
@@ -60,10 +61,11 @@ fn read_binary(binary: &Window, images: &mut Vec<Image>) -> Result<()> {
             images.extend(syclbin_images(&bytes)?);
             continue;
         }
-        let mut image = described(binary, &entry, if version == 1 { 16 } else { 24 })?;
+        let (mut image, has_symbols) =
+            described(binary, &entry, if version == 1 { 16 } else { 24 })?;
         image.compressed = compressed;
         code::read(&mut image, &bytes)?;
-        image.linked = !matches!(image.format, Format::Bitcode | Format::Spirv);
+        image.linked = has_symbols || !matches!(image.format, Format::Bitcode | Format::Spirv);
         images.push(image);
     }
     Ok(())
@@ -82,11 +84,13 @@ fn decompressed(binary: &Window) -> Result<Window> {
     binary.unpacked(header.chain(body.zstd_decoder()?), Some(binary.u64(32)?))
 }
 
-/// An empty image with what an entry's pairs of key and value say of it.
-fn described(binary: &Window, entry: &Window, pair_bytes: u64) -> Result<Image> {
+/// An empty image with what an entry's pairs of key and value say of it, and whether they list its
+/// kernels, as they do after `clang-sycl-linker`.
+fn described(binary: &Window, entry: &Window, pair_bytes: u64) -> Result<(Image, bool)> {
     let count = entry.u64(16)?;
     let pairs = binary.part(entry.u64(8)?, count.saturating_mul(pair_bytes))?;
     let mut image = Image::new(Target::Other("unknown".to_owned()));
+    let mut has_symbols = false;
     for pair in (0..count).map(|index| index * pair_bytes) {
         let value = || binary.text(pairs.u64(pair + 8)?);
         match &*binary.text(pairs.u64(pair)?)? {
@@ -94,10 +98,30 @@ fn described(binary: &Window, entry: &Window, pair_bytes: u64) -> Result<Image> 
             "arch" => image.arch = ArchName::parse(&value()?),
             "compile-opts" => image.compile_options = value()?,
             "link-opts" => image.link_options = value()?,
+            // Only a sized value can hold the table.
+            "symbols" if pair_bytes > 16 => {
+                image.kernels =
+                    symbols(&binary.part(pairs.u64(pair + 8)?, pairs.u64(pair + 16)?)?)?;
+                has_symbols = true;
+            }
             _ => {}
         }
     }
-    Ok(image)
+    Ok((image, has_symbols))
+}
+
+/// A count, then each name's offset and size, then the names.
+fn symbols(table: &Window) -> Result<Vec<Kernel>> {
+    let count = u64::from(table.u32(0)?);
+    let rows = table.part(4, count * 8)?;
+    let mut unclaimed = table.len();
+    let name = |row| {
+        let [offset, size] = [rows.u32(row * 8)?, rows.u32(row * 8 + 4)?].map(u64::from);
+        // Rows that share their bytes could claim any amount of memory.
+        unclaimed = (unclaimed.checked_sub(size)).ok_or_else(|| damaged("kernel names overlap"))?;
+        Ok(Kernel::new(table.bytes(offset, size)?))
+    };
+    (0..count).map(name).collect()
 }
 
 /// A SYCLBIN file is a header, a row for each module and each image, their metadata, and their code.

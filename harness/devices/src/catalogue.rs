@@ -246,9 +246,10 @@ mod tests {
                 }
                 let same_product =
                     |other: Option<&Device>| other.unwrap().product == device.product;
-                assert!(same_product(
-                    catalogue.by_product_name(device.product.name())
-                ));
+                // A legacy product has no short name beside its device's.
+                let name = device.product.name();
+                let by_product = catalogue.by_product_name(name);
+                assert!(same_product(by_product.or(catalogue.by_name(name))));
                 assert!(
                     device
                         .pci_ids

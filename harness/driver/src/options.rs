@@ -74,6 +74,12 @@ impl<'a> Options<'a> {
         for flag in &line.flags {
             options.read(flag, quirks)?;
         }
+        let is_unlinked = |(flag, _): (&Flag<'_>, _)| matches!(flag.joined, "input" | "object");
+        if quirks.has(Quirk::UnlinkedSyclbinExports)
+            && line.set_by(Setting::Syclbin).is_some_and(is_unlinked)
+        {
+            options.implied.set(Switch::ExportSymbols, true);
+        }
         let vocabulary = if quirks.has(Quirk::IntelDriver) {
             Vocabulary::OneApi
         } else {

@@ -10,8 +10,6 @@ use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 use crate::forwarded::Forwarded;
 use crate::targets::Target;
 use crate::{Driver, DriverError};
-use fwdcheck_backend::implied::LIBRARY_COMPILATION;
-use fwdcheck_flags::{Flag, Setting};
 
 /// For whom options are collected.
 #[derive(Clone, Copy)]
@@ -214,15 +212,7 @@ impl<'a> Driver<'a> {
         if self.quirks.has(Quirk::ExportSymbolsAtLink) && self.line.model == OffloadModel::New {
             implied.set(Switch::ExportSymbols, false);
         }
-        let mut options = implied.options(target.triple, self.line.windows_host, &pvc);
-        let is_unlinked = |(flag, _): (&Flag<'_>, _)| matches!(flag.joined, "input" | "object");
-        if self.quirks.has(Quirk::UnlinkedSyclbinExports)
-            && target.triple == Triple::Gpu
-            && self.line.set_by(Setting::Syclbin).is_some_and(is_unlinked)
-        {
-            options.extend(["-options", LIBRARY_COMPILATION].map(str::to_owned));
-        }
-        Ok(options)
+        Ok(implied.options(target.triple, self.line.windows_host, &pvc))
     }
 
     pub(crate) fn refuse_bad_register_mode(&self) -> Result<(), DriverError> {

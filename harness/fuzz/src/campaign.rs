@@ -10,13 +10,13 @@ use fwdcheck_rules::Rule;
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use rayon::prelude::*;
 
+use crate::breach::{Breach, Signature};
 use crate::coverage::{Coverage, Sight};
 use crate::generate::{Drawer, Sample};
 use crate::investigation::{Failure, Investigation, Witness};
 use crate::known::{self, Known};
 use crate::property::{Judge, Trial};
 use crate::relation::Relation;
-use crate::violation::Symptom;
 
 /// Batches double from the first size to the last, so that results start early. They do not depend
 /// on the number of workers, and so neither do the results.
@@ -24,6 +24,9 @@ const BATCH_SIZES: Range<u64> = 256..16_384;
 
 /// A relation costs two more traces, so it is tried on one case in so many.
 const CASES_PER_RELATION: u64 = 8;
+
+/// A real build costs four traces, so it is made of one case in so many.
+const CASES_PER_BUILD: u64 = 8;
 
 /// The state of a run. Its size does not grow with the number of cases, but for the failures that
 /// a baseline lacks.
@@ -45,6 +48,7 @@ impl<'a> Campaign<'a> {
                 toolchain,
                 ocloc,
                 known: None,
+                builds: false,
             },
             unknown: Mutex::default(),
             sample,
@@ -53,6 +57,12 @@ impl<'a> Campaign<'a> {
             coverage: Coverage::default(),
             investigations: BTreeMap::new(),
         }
+    }
+
+    /// A real compiler builds some of the cases too, for the faults that only the program shows.
+    pub fn with_builds(mut self) -> Self {
+        self.judge.builds = true;
+        self
     }
 
     /// Reports only what is not `known`.
@@ -105,7 +115,7 @@ impl<'a> Campaign<'a> {
         self.failing_cases += witnesses.chunk_by(|a, b| a.index == b.index).count() as u64;
         for witness in witnesses {
             let start = || Investigation::new(self.judge, self.sample);
-            let rule = witness.symptom.rule;
+            let rule = witness.signature.symptom.rule;
             self.investigations
                 .entry(rule)
                 .or_insert_with(start)
@@ -136,10 +146,10 @@ impl<'a> Campaign<'a> {
             let mut coverage = Coverage::default();
             let indices = start..batch.end.min(start.saturating_add(share));
             for index in indices.clone() {
-                let symptoms = self
+                let signatures = self
                     .judge_case(&mut drawer, index, &mut coverage)?
                     .into_iter();
-                witnesses.extend(symptoms.map(|symptom| Witness { index, symptom }));
+                witnesses.extend(signatures.map(|signature| Witness { index, signature }));
             }
             progress(indices.end - start);
             Ok((witnesses, coverage))
@@ -161,10 +171,14 @@ impl<'a> Campaign<'a> {
         drawer: &mut Drawer,
         index: u64,
         coverage: &mut Coverage,
-    ) -> Result<Vec<Symptom>, ToolchainError> {
+    ) -> Result<Vec<Signature>, ToolchainError> {
         let build = drawer.tree(index).current();
         let scenario = build.scenario("");
-        let (mut violations, sight) = self.judge.by_the_rules(&scenario)?;
+        let judge = Judge {
+            builds: self.judge.builds && index % CASES_PER_BUILD == 1,
+            ..self.judge
+        };
+        let (mut violations, sight) = judge.by_the_rules(&scenario)?;
         let mut entries = match &sight {
             Sight::None(why) if !violations.is_empty() => {
                 Vec::from_iter(known::entry_of_obstacle(why))
@@ -175,24 +189,28 @@ impl<'a> Campaign<'a> {
         coverage.note(scenario.model(), sight);
         let is_listed = self.judge.known.is_some();
         if is_listed && entries.is_empty() {
-            entries.extend(violations.iter().map(|it| known::entry_of(it, &scenario)));
+            entries.extend(
+                violations
+                    .iter()
+                    .map(|it| known::entry_of(&it.violation, &scenario)),
+            );
         }
         if (is_sound || is_listed) && index.is_multiple_of(CASES_PER_RELATION) {
             let turn = (index / CASES_PER_RELATION) as usize % Relation::ALL.len();
             if let Some(trial) = Trial::of(&build, Some(Relation::ALL[turn]), "") {
                 let broken = self.judge.violations(&trial)?;
                 let listed = broken.iter().filter(|_| is_listed);
-                entries.extend(listed.map(|it| known::entry_of(it, &trial.scenario)));
+                entries.extend(listed.map(|it| known::entry_of(&it.violation, &trial.scenario)));
                 violations.extend(broken);
             }
         }
         if !entries.is_empty() {
             (self.unknown.lock().unwrap_or_else(PoisonError::into_inner)).insert(index, entries);
         }
-        let mut symptoms: Vec<_> = violations.iter().map(|found| found.symptom).collect();
-        symptoms.sort_unstable();
-        symptoms.dedup();
-        Ok(symptoms)
+        let mut signatures: Vec<_> = violations.iter().map(Breach::signature).collect();
+        signatures.sort_unstable();
+        signatures.dedup();
+        Ok(signatures)
     }
 }
 

@@ -3,7 +3,7 @@
 //! On a built-in toolchain two failures of one rule are the same if the same quirks are behind
 //! them. So a case is new if it still fails with the quirks that were already reported switched
 //! off, which takes one trace to see. A real release is shrunk on its model, which is a thousand
-//! times as fast, and then asked to confirm. Where no quirk is to blame, the symptom decides.
+//! times as fast, and then asked to confirm. Where no quirk is to blame, the signature decides.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -13,10 +13,12 @@ use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
 use fwdcheck_trace::{Quirk, Quirks, Scenario, Step};
 use serde::Serialize;
 
+use crate::breach::Signature;
 use crate::generate::{Drawer, Sample};
 use crate::property::{Judge, Mistakes, Trial};
 use crate::shrink::{shrink_scenario, shrink_tree};
 use crate::violation::{Symptom, Violation};
+use fwdcheck_trace::Triple;
 
 /// Runs that shrinking one failure may take, in each of its two stages.
 const BUILT_IN_RUNS: usize = 1000;
@@ -40,10 +42,10 @@ pub struct Failure {
     pub causes: Vec<Quirk>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Witness {
     pub index: u64,
-    pub symptom: Symptom,
+    pub signature: Signature,
 }
 
 /// The built-in toolchain that tells causes apart: the one under test, or a real release's model.
@@ -63,8 +65,8 @@ pub(crate) struct Investigation<'a> {
     pending: Vec<Witness>,
     /// The quirks reported as causes.
     blamed: HashSet<Quirk>,
-    /// The symptoms reported without a cause.
-    unexplained: HashSet<Symptom>,
+    /// The signatures reported without a cause.
+    unexplained: HashSet<Signature>,
     reported: HashSet<Vec<Step>>,
 }
 
@@ -84,7 +86,10 @@ impl<'a> Investigation<'a> {
     }
 
     pub fn note(&mut self, witness: Witness) {
-        let count = self.occurrences.entry(witness.symptom).or_default();
+        let count = self
+            .occurrences
+            .entry(witness.signature.symptom)
+            .or_default();
         *count += 1;
         if *count <= EXAMINED_AT_FIRST || count.is_multiple_of(EXAMINED_LATER) || self.is_real() {
             self.pending.push(witness);
@@ -97,26 +102,28 @@ impl<'a> Investigation<'a> {
         let mut suspects = Vec::new();
         for witness in std::mem::take(&mut self.pending) {
             let build = drawer.tree(witness.index).current();
-            let trial = Trial::of(&build, witness.symptom.relation, "")
+            let trial = Trial::of(&build, witness.signature.symptom.relation, "")
                 .expect("the relation applied when the witness was found");
-            if self.may_be_new(witness.symptom, &trial) {
+            if self.may_be_new(&witness.signature, &trial) {
                 suspects.push((witness, trial));
             }
         }
-        // The best example breaks a rule, as an error, with flags that make sense.
-        suspects.sort_by_cached_key(|(Witness { symptom, .. }, trial)| {
+        // The best example breaks a rule, as an error, with flags that make sense, and names a device.
+        suspects.sort_by_cached_key(|(witness, trial)| {
+            let symptom = witness.signature.symptom;
             let length = crate::length_of(&trial.scenario);
             (
                 symptom.relation,
                 self.mistakes(trial),
                 Reverse(symptom.severity),
+                symptom.backend.is_some_and(Triple::is_jit),
                 length,
             )
         });
         let mut failures = Vec::new();
         for (witness, trial) in suspects {
-            if self.may_be_new(witness.symptom, &trial)
-                && let Some(failure) = self.examine(&mut drawer, witness, &trial)?
+            if self.may_be_new(&witness.signature, &trial)
+                && let Some(failure) = self.examine(&mut drawer, &witness, &trial)?
                 && self.reported.insert(failure.scenario.steps.clone())
             {
                 failures.push(failure);
@@ -129,22 +136,22 @@ impl<'a> Investigation<'a> {
         self.judge.toolchain.is_real()
     }
 
-    fn find_on(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> Option<Violation> {
+    fn find_on(&self, model: BuiltIn, signature: &Signature, trial: &Trial) -> Option<Violation> {
         let toolchain = &Toolchain::BuiltIn(model);
         Judge {
             toolchain,
             ..self.judge
         }
-        .find(symptom, trial)
+        .find(signature, trial)
         .ok()?
     }
 
-    fn shows(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> bool {
-        self.find_on(model, symptom, trial).is_some()
+    fn shows(&self, model: BuiltIn, signature: &Signature, trial: &Trial) -> bool {
+        self.find_on(model, signature, trial).is_some()
     }
 
-    fn causes(&self, model: BuiltIn, symptom: Symptom, trial: &Trial) -> Vec<Quirk> {
-        model.quirks_behind(|fewer| self.shows(*fewer, symptom, trial))
+    fn causes(&self, model: BuiltIn, signature: &Signature, trial: &Trial) -> Vec<Quirk> {
+        model.quirks_behind(|fewer| self.shows(*fewer, signature, trial))
     }
 
     fn mistakes(&self, trial: &Trial) -> Mistakes {
@@ -152,59 +159,61 @@ impl<'a> Investigation<'a> {
     }
 
     /// The guide, if it fails as the toolchain does.
-    fn guide_for(&self, symptom: Symptom, trial: &Trial) -> Option<Guide> {
+    fn guide_for(&self, signature: &Signature, trial: &Trial) -> Option<Guide> {
         self.guide
-            .filter(|guide| !self.is_real() || self.shows(guide.whole, symptom, trial))
+            .filter(|guide| !self.is_real() || self.shows(guide.whole, signature, trial))
     }
 
-    fn may_be_new(&self, symptom: Symptom, trial: &Trial) -> bool {
-        !self.unexplained.contains(&symptom)
+    fn may_be_new(&self, signature: &Signature, trial: &Trial) -> bool {
+        !self.unexplained.contains(signature)
             && self
-                .guide_for(symptom, trial)
-                .is_none_or(|guide| self.shows(guide.rest, symptom, trial))
+                .guide_for(signature, trial)
+                .is_none_or(|guide| self.shows(guide.rest, signature, trial))
     }
 
     /// Shrinks a case, and gives its failure unless that turns out to be a known one.
     fn examine(
         &mut self,
         drawer: &mut Drawer,
-        witness: Witness,
+        witness: &Witness,
         trial: &Trial,
     ) -> Result<Option<Failure>, ToolchainError> {
-        let (symptom, mistakes) = (witness.symptom, self.mistakes(trial));
-        if let Some(Guide { whole, rest }) = self.guide_for(symptom, trial) {
+        let (signature, mistakes) = (&witness.signature, self.mistakes(trial));
+        if let Some(Guide { whole, rest }) = self.guide_for(signature, trial) {
             let smallest = self.shrink(drawer, witness, BUILT_IN_RUNS, |smaller| {
-                Ok(self.shows(rest, symptom, smaller)
+                Ok(self.shows(rest, signature, smaller)
                     && self.mistakes(smaller) <= mistakes
-                    && self.shows(whole, symptom, smaller))
+                    && self.shows(whole, signature, smaller))
             })?;
-            let unreported = self.causes(rest, symptom, &smallest);
-            let smallest = self.trim(whole, symptom, smallest);
-            if let Some(violation) = self.judge.find(symptom, &smallest)? {
-                let causes = self.causes(whole, symptom, &smallest);
-                self.set_aside(symptom, &unreported);
+            let unreported = self.causes(rest, signature, &smallest);
+            let smallest = self.trim(whole, signature, smallest);
+            if let Some(violation) = self.judge.find(signature, &smallest)? {
+                let causes = self.causes(whole, signature, &smallest);
+                self.set_aside(signature, &unreported);
                 let known = self.blamed.len();
                 self.blamed.extend(culprits(&causes));
                 let is_new = causes.is_empty() || self.blamed.len() > known;
                 return Ok(is_new.then(|| failure(violation, smallest, causes)));
             }
         }
-        let smallest = self.shrink(drawer, witness, REAL_RUNS, |smaller| {
-            Ok(self.mistakes(smaller) <= mistakes && self.judge.find(symptom, smaller)?.is_some())
-        })?;
-        self.set_aside(symptom, &[]);
-        let violation = self.judge.find(symptom, &smallest)?;
-        let violation = violation.unwrap_or_else(|| Violation::unrepeatable(symptom));
+        let smallest =
+            self.shrink(drawer, witness, REAL_RUNS, |smaller| {
+                Ok(self.mistakes(smaller) <= mistakes
+                    && self.judge.find(signature, smaller)?.is_some())
+            })?;
+        self.set_aside(signature, &[]);
+        let violation = self.judge.find(signature, &smallest)?;
+        let violation = violation.unwrap_or_else(|| Violation::unrepeatable(signature.symptom));
         Ok(Some(failure(violation, smallest, Vec::new())))
     }
 
     /// Drops the flags that only a model with quirks switched off needs to fail on this option.
-    fn trim(&self, whole: BuiltIn, symptom: Symptom, trial: Trial) -> Trial {
+    fn trim(&self, whole: BuiltIn, signature: &Signature, trial: Trial) -> Trial {
         if trial.against.is_some() {
             return trial;
         }
         let option_of = |trial: &Trial| {
-            self.find_on(whole, symptom, trial)
+            self.find_on(whole, signature, trial)
                 .map(|found| found.option)
         };
         let (option, mistakes) = (option_of(&trial), self.mistakes(&trial));
@@ -217,24 +226,27 @@ impl<'a> Investigation<'a> {
         trimmed.into()
     }
 
-    /// Sees to it that cases with these causes, or without any but with this symptom, are passed over.
-    fn set_aside(&mut self, symptom: Symptom, causes: &[Quirk]) {
+    /// Sees to it that cases with these causes, or without any but with this signature, are passed over.
+    fn set_aside(&mut self, signature: &Signature, causes: &[Quirk]) {
         match &mut self.guide {
             Some(Guide { rest, .. }) if !causes.is_empty() => {
                 rest.quirks = culprits(causes).fold(rest.quirks, Quirks::without);
             }
-            _ => _ = self.unexplained.insert(symptom),
+            _ => _ = self.unexplained.insert(signature.clone()),
         }
     }
 
     fn shrink(
         &self,
         drawer: &mut Drawer,
-        witness: Witness,
+        witness: &Witness,
         runs: usize,
         fails: impl Fn(&Trial) -> Result<bool, ToolchainError>,
     ) -> Result<Trial, ToolchainError> {
-        let (relation, id) = (witness.symptom.relation, self.sample.id(witness.index));
+        let (relation, id) = (
+            witness.signature.symptom.relation,
+            self.sample.id(witness.index),
+        );
         let trial_of = |build: &_| Trial::of(build, relation, &id);
         // With few runs to spend, the greedy pass gets further; but it cannot keep a relation.
         let tree_runs = if runs == REAL_RUNS && relation.is_none() {

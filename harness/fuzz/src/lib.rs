@@ -4,7 +4,9 @@ pub mod fidelity;
 pub mod generate;
 pub mod ocloc_lines;
 
+mod breach;
 mod campaign;
+mod confirmation;
 mod coverage;
 mod identify;
 mod investigation;
@@ -17,6 +19,7 @@ mod violation;
 use fwdcheck_trace::{FailureKind, Scenario, Trace};
 
 pub use campaign::Campaign;
+pub use confirmation::Confirmation;
 pub use coverage::Coverage;
 pub use identify::{Identity, Survey, identify, survey, written_probes};
 pub use investigation::Failure;

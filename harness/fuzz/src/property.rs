@@ -5,12 +5,13 @@ use fwdcheck_rules::{Change, ChangeKind, Delivery, Finding, Rule, findings};
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 use fwdcheck_trace::{NotJudged, Scenario, Trace};
 
+use crate::breach::{Breach, Origin, Signature};
 use crate::coverage::Sight;
 use crate::generate::AnyBuild;
 use crate::is_unsupported;
 use crate::known::{self, Known};
 use crate::relation::Relation;
-use crate::violation::{Symptom, Violation, of_change, of_finding};
+use crate::violation::{Violation, of_change, of_finding};
 use std::borrow::Cow;
 
 /// A command line to judge by the rules, or against another that should mean the same.
@@ -50,15 +51,14 @@ pub(crate) struct Judge<'a> {
     pub ocloc: OclocRelease,
     /// Violations that it does not report.
     pub known: Option<&'a Known>,
+    /// A real compiler builds the line too, and its program is judged.
+    pub builds: bool,
 }
 
 impl Judge<'_> {
     /// The broken rules that are not known, and how far the options were seen to travel. With a
     /// baseline, it is a violation too that a line is not judged which its model judges.
-    pub fn by_the_rules(
-        self,
-        scenario: &Scenario,
-    ) -> Result<(Vec<Violation>, Sight), ToolchainError> {
+    pub fn by_the_rules(self, scenario: &Scenario) -> Result<(Vec<Breach>, Sight), ToolchainError> {
         let (mut violations, sight) = self.all_broken_rules(scenario)?;
         let Some(known) = self.known else {
             return Ok((violations, sight));
@@ -72,7 +72,7 @@ impl Judge<'_> {
             && !matches!(modelled, Some((_, Sight::None(_))))
             && !known::entry_of_obstacle(why).is_some_and(|it| known.lists(&it))
         {
-            violations.push(Violation::not_judged(why, scenario.model()));
+            violations.push(Violation::not_judged(why, scenario.model()).into());
         }
         let modelled = modelled
             .map(|(violations, _)| violations)
@@ -82,19 +82,21 @@ impl Judge<'_> {
 
     fn unknown(
         self,
-        mut found: Vec<Violation>,
-        modelled: &[Violation],
+        mut found: Vec<Breach>,
+        modelled: &[Breach],
         scenario: &Scenario,
-    ) -> Vec<Violation> {
-        found.retain(|it| {
+    ) -> Vec<Breach> {
+        found.retain(|Breach { violation: it, .. }| {
             let is_listed = |known: &Known| known.lists(&known::entry_of(it, scenario));
-            !modelled.iter().any(|other| other.is_same_fault(it))
+            !modelled
+                .iter()
+                .any(|other| other.violation.is_same_fault(it))
                 && !self.known.is_some_and(is_listed)
         });
         found
     }
 
-    pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
+    pub fn violations(self, trial: &Trial) -> Result<Vec<Breach>, ToolchainError> {
         let Some((relation, original)) = &trial.against else {
             return Ok(self.by_the_rules(&trial.scenario)?.0);
         };
@@ -116,10 +118,7 @@ impl Judge<'_> {
         ))
     }
 
-    fn all_broken_rules(
-        self,
-        scenario: &Scenario,
-    ) -> Result<(Vec<Violation>, Sight), ToolchainError> {
+    fn all_broken_rules(self, scenario: &Scenario) -> Result<(Vec<Breach>, Sight), ToolchainError> {
         let trace = self.toolchain.trace(scenario)?;
         let (broken, unseen) = match self.broken_rules(scenario, &trace) {
             Ok(broken) if broken.is_empty() => (broken, trace.not_judged()),
@@ -131,11 +130,25 @@ impl Judge<'_> {
             Some(why) if Toolchain::is_due_to_flags(scenario, why.obstacle)? => Sight::RightStop,
             Some(why) => Sight::None(why),
         };
+        let witness = match self.builds && self.toolchain.unmodelled(scenario, &trace).is_none() {
+            true => self.toolchain.witness(scenario, &trace)?,
+            false => None,
+        };
+        let in_program = witness.map_or_else(Vec::new, |witness| {
+            (self.toolchain).check_program(scenario, &trace, &broken, &witness, self.ocloc)
+        });
+        let has_causes = self.toolchain.model().is_some();
+        let in_words = broken.into_iter().map(|finding| match has_causes {
+            true => (Origin::Any, finding),
+            false => (Origin::of(&finding, scenario), finding),
+        });
         let model = scenario.model();
-        Ok((
-            broken.into_iter().map(|it| of_finding(it, model)).collect(),
-            sight,
-        ))
+        let all = in_words.chain(in_program.into_iter().map(|it| (Origin::Program, it)));
+        let breaches = all.map(|(origin, finding)| Breach {
+            violation: of_finding(finding, model),
+            origin,
+        });
+        Ok((breaches.collect(), sight))
     }
 
     fn known_trace(self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
@@ -153,7 +166,7 @@ impl Judge<'_> {
         relation: Relation,
         original: &Scenario,
         scenario: &Scenario,
-    ) -> Result<Vec<Violation>, ToolchainError> {
+    ) -> Result<Vec<Breach>, ToolchainError> {
         let trace = self.known_trace(scenario)?;
         let is_sound = |scenario, trace| {
             self.broken_rules(scenario, trace)
@@ -171,19 +184,20 @@ impl Judge<'_> {
         let model = scenario.model();
         Ok(changes
             .into_iter()
-            .map(|change| of_change(change, relation, model))
+            .map(|change| of_change(change, relation, model).into())
             .collect())
     }
 
     pub fn find(
-        self,
-        symptom: Symptom,
+        mut self,
+        wanted: &Signature,
         trial: &Trial,
     ) -> Result<Option<Violation>, ToolchainError> {
-        let violations = self.violations(trial)?;
-        Ok(violations
-            .into_iter()
-            .find(|found| found.symptom == symptom))
+        self.builds = wanted.origin == Origin::Program;
+        let mut breaches = self.violations(trial)?.into_iter();
+        let found = breaches
+            .find(|it| it.violation.symptom == wanted.symptom && it.origin == wanted.origin);
+        Ok(found.map(|it| it.violation))
     }
 
     fn broken_rules(self, scenario: &Scenario, trace: &Trace) -> Result<Vec<Finding>, NotJudged> {

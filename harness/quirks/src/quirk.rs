@@ -153,7 +153,7 @@ quirks! {
     Convention NewestVendorTargets "newest-vendor-targets"
         "NVIDIA has `sm_88` and `sm_100` to `sm_121f`, with `sm_75` the default; an AMD image has a triple for its arch."
     Convention UnlinkedSyclbinExports "unlinked-syclbin-exports"
-        "`-fsyclbin=input` and `=object` give ocloc `-library-compilation`, in an `-options` of its own."
+        "`-fsyclbin=input` and `=object` imply `-ftarget-export-symbols`."
     Convention EmptyValuesDropped "empty-values-dropped"
         "An empty argument is dropped even where it is a value, so its flag takes the next one."
     Convention GenericFlagsForwarded "generic-flags-forwarded"

@@ -178,16 +178,16 @@ impl Judge<'_> {
         {
             let count =
                 |calls: &[&BackendCall<'_>]| calls.first().map_or(0, |call| given(call).1.len());
-            let rule = if count(&unannounced) > count(&missing) {
-                Rule::Duplicated
+            let other_arguments = "is not built with the arguments that the compiler announces";
+            let (rule, what) = if unannounced.is_empty() {
+                (Rule::WrongDevice, "lacks the image that was built for it")
+            } else if count(&unannounced) > count(&missing) {
+                (Rule::Duplicated, other_arguments)
             } else {
-                Rule::Lost
+                (Rule::Lost, other_arguments)
             };
             let device = self.device(call);
-            let message = format!(
-                "in the linked program, {} is not built with the arguments that the compiler announces",
-                device.in_words()
-            );
+            let message = format!("in the linked program, {} {what}", device.in_words());
             found.push(finding(rule, Some(device), message));
         }
         self.findings.extend(found.into_iter().map(|it| Finding {

@@ -118,8 +118,9 @@ impl<'a> UnknownArguments<'a> {
 
 fn is_new_option(word: &str) -> bool {
     // A flag of clang's is no news to any ocloc, and nor is a known option without its value.
-    let is_clangs =
-        Flag::alone(word).is_some_and(|it| it.name != "-" && it.meaning() != Meaning::Output);
+    let is_spelt_as_oclocs = word.contains('_') && !word.contains(char::is_uppercase);
+    let is_clangs = !is_spelt_as_oclocs
+        && Flag::alone(word).is_some_and(|it| it.name != "-" && it.meaning() != Meaning::Output);
     word.starts_with('-')
         && !word.contains(char::is_whitespace)
         && !is_clangs

@@ -7,6 +7,8 @@ use fwdcheck_toolchain::{Release, Toolchain};
 pub const REAL: &str = "real";
 /// It takes the flags of community clang, and means the same by them.
 pub const COMMUNITY: &str = "community";
+/// It has the flags and defaults of DPC++.
+const DPCPP: &str = "dpcpp";
 const SYSTEM: &str = match std::env::consts::OS.as_bytes() {
     b"windows" => "system-windows",
     b"macos" => "system-darwin",
@@ -16,7 +18,7 @@ const SYSTEM: &str = match std::env::consts::OS.as_bytes() {
 /// Every feature that some toolchain or offload model has.
 pub static DECLARED: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let mut features: Vec<_> = Release::ALL.into_iter().flat_map(of_release).collect();
-    features.extend(["old", "new", REAL, "built-in"]);
+    features.extend(["old", "new", REAL, DPCPP, "built-in"]);
     features.extend(["system-linux", "system-darwin", "system-windows"]);
     features.sort_unstable();
     features.dedup();
@@ -36,7 +38,11 @@ fn of_release(release: Release) -> Vec<&'static str> {
 /// A quirk that is switched on or off changes nothing here: the cases are to catch it.
 pub fn of_toolchain(toolchain: &Toolchain) -> Vec<&'static str> {
     let mut features = toolchain.release().map(of_release).unwrap_or_default();
-    features.extend((!toolchain.is_dpcpp()).then_some(COMMUNITY));
+    features.push(if toolchain.is_dpcpp() {
+        DPCPP
+    } else {
+        COMMUNITY
+    });
     features.push(SYSTEM);
     features.push(if toolchain.is_real() {
         REAL

@@ -79,7 +79,6 @@ impl Toolchain {
     ///
     /// A finding whose flag stands in that file has no [`Finding::flag`].
     pub fn check(&self, scenario: &Scenario, trace: &Trace, ocloc: Release) -> Report {
-        let defaults = self.default_flags();
         let (configured, known) = (
             self.configured(scenario),
             self.known_part(scenario, trace, ocloc),
@@ -90,17 +89,21 @@ impl Toolchain {
                 .findings
                 .extend(UnknownArguments::new(&configured.steps, ocloc).findings(trace));
         }
-        for finding in &mut report.findings {
-            finding.flag = finding.flag.and_then(|mut place| {
-                place.index = place.index.checked_sub(defaults.len())?;
-                Some(place)
-            });
-        }
+        self.place_in_typed_steps(&mut report.findings);
         report
     }
 
-    /// The findings of [`Self::check`] without their ways, places and unknown arguments, for callers that judge many
-    /// scenarios; or [`Self::unmodelled`].
+    fn place_in_typed_steps(&self, findings: &mut [Finding]) {
+        for finding in findings {
+            finding.flag = finding.flag.and_then(|mut place| {
+                place.index = place.index.checked_sub(self.default_flags().len())?;
+                Some(place)
+            });
+        }
+    }
+
+    /// The findings of [`Self::check`] without their ways and unknown arguments, for callers that judge
+    /// many scenarios; or [`Self::unmodelled`].
     pub fn findings(
         &self,
         scenario: &Scenario,
@@ -111,7 +114,10 @@ impl Toolchain {
         let found = self
             .criteria(scenario, ocloc)
             .findings(&self.configured(scenario), &known);
-        found.or_else(|_| self.unmodelled(scenario, trace).map_or(Ok(Vec::new()), Err))
+        let mut found =
+            found.or_else(|_| self.unmodelled(scenario, trace).map_or(Ok(Vec::new()), Err))?;
+        self.place_in_typed_steps(&mut found);
+        Ok(found)
     }
 
     /// [`fwdcheck_rules::check_program`] on the [`Self::known_part`] of both the words and the product.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use fwdcheck_accepted::{Baseline, Command};
 use fwdcheck_fuzz::generate::{Sample, Scope};
-use fwdcheck_fuzz::{Campaign, Coverage, Failure, Known, Violation};
+use fwdcheck_fuzz::{Campaign, Confirmation, Coverage, Failure, Known, Violation};
 use fwdcheck_runner::export;
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::output::write_atomically;
@@ -46,6 +46,10 @@ pub struct Args {
 
     #[command(flatten)]
     ocloc: OclocArgs,
+
+    /// On a real compiler, build no case and confirm no failure; with a baseline no case is built
+    #[arg(long)]
+    no_build: bool,
 
     /// Report only the failures that this file does not know, under any seed
     #[arg(long, value_name = "FILE")]
@@ -122,6 +126,9 @@ struct Record<'a> {
     shell: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     files: Vec<String>,
+    /// What a real build says of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    build: Option<Confirmation>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
@@ -153,6 +160,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let known = baseline.transpose()?.map(Known::of_baseline).transpose()?;
     if let Some(known) = &known {
         campaign = campaign.beyond(known);
+    } else if !args.no_build {
+        campaign = campaign.with_builds();
     }
     let bar = progress(cases);
     let mut counts = HashMap::new();
@@ -174,6 +183,10 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 toolchain: &title,
                 shell: failure.scenario.shell_line(&program),
                 files,
+                build: match args.no_build {
+                    true => None,
+                    false => Confirmation::of(&failure, &toolchain, ocloc)?,
+                },
             };
             match args.format {
                 Format::Json => output::write_json_line(&mut out, &record)?,
@@ -292,6 +305,9 @@ fn write_text(out: &mut impl Write, record: &Record, program: &str) -> io::Resul
         writeln!(out, "  to   $ {}", record.shell)?;
     } else {
         writeln!(out, "  $ {}", record.shell)?;
+    }
+    if let Some(build) = &record.build {
+        writeln!(out, "  {build}")?;
     }
     for quirk in causes {
         writeln!(out, "  {quirk}: {}", quirk.summary())?;

@@ -227,7 +227,8 @@ fn write_text(
     let mut changed: Vec<_> = groups.iter().flat_map(|group| &group.cases).collect();
     changed.retain(|case| seen.insert((&case.toolchain, &case.id)));
     let is_history = args.toolchains.len() > 1;
-    if is_history && !changed.is_empty() {
+    // Of two, it is always the second.
+    if args.toolchains.len() > 2 && !changed.is_empty() {
         changed.sort_by_key(|case| &case.id);
         for case in &changed {
             writeln!(out, "{}: first changed in {}", case.id, case.toolchain)?;

@@ -237,7 +237,7 @@ fn the_release_of_ocloc_counts() {
     };
     check("26.27").success().stdout(contains("ocloc refuses"));
     check("22.43").success().stdout(contains("whole and once"));
-    check("1.0").code(2).stderr(contains("26.27 and 22.43"));
+    check("1.0").code(2).stderr(contains("26.27, 22.43"));
 }
 
 #[test]

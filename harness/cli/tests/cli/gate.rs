@@ -4,7 +4,7 @@ mod baselines;
 mod cmake;
 mod compiler;
 mod files;
-mod mutation;
+pub mod mutation;
 mod not_judged;
 mod released;
 

@@ -19,6 +19,7 @@ mod requirements;
 mod run;
 mod tools;
 mod trace;
+mod unseen;
 
 use assert_cmd::Command;
 

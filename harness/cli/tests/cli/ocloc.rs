@@ -64,7 +64,7 @@ fn a_batch_reports_refusals_as_results() {
 
 #[rstest]
 #[case("", "", "give ocloc's arguments after `--`")]
-#[case("--release 25 -- -q", "", "the releases are 26.27 and 22.43")]
+#[case("--release 25 -- -q", "", "the releases are 26.31, 26.27, 22.43")]
 #[case("--scenarios -", r#"{"id": "a", "steps": []}"#, "missing field `args`")]
 #[case("--scenarios -", r#"{"id": "a", "args": ["#, "cut off")]
 #[case("--real ./absent -- -q", "", "there is no program `./absent`")]

@@ -86,7 +86,11 @@ mod tests {
                 )
         };
         let mut missing: Vec<_> = TABLE.iter().filter(is_wanted).collect();
-        for step in Sample::default().scenarios(20_000).flat_map(|it| it.steps) {
+        let sample = Sample::default();
+        let lines = sample
+            .scenarios(20_000)
+            .chain(sample.community_scenarios(10));
+        for step in lines.flat_map(|it| it.steps) {
             for token in lex(&step, Syntax::Gnu) {
                 missing.retain(|row| !matches!(token, Token::Flag(flag) if flag.row == *row));
             }

@@ -195,7 +195,15 @@ impl<'a> Arrivals<'a> {
     }
 
     fn lost(&self, id: OptionId) -> Finding {
+        let (option, _) = self.case.link.glossary.entries[id];
         let consequence = match self.swallower(id) {
+            Some(arg) if option.tokens().last() == Some(&arg) => {
+                format!(
+                    "reaches {} without its `{}`",
+                    self.receiver(),
+                    option.name()
+                )
+            }
             Some(arg) => format!(
                 "reaches {} only garbled, as {}",
                 self.receiver(),

@@ -81,7 +81,8 @@ pub fn push_builds(text: &mut String, args: &[String], ocloc: fwdcheck_ocloc::Re
         Err(refusal) => return text.push_str(&format!("{REJECTED} {refusal}\n")),
     };
     for build in builds {
-        let name = build.ip.name().unwrap_or("unnamed");
+        let taught = || ocloc.catalogue().by_ip(build.ip)?.name();
+        let name = build.ip.name().or_else(taught).unwrap_or("unnamed");
         text.push_str(&format!("{BUILT} {name} {} options ", build.ip));
         words::push_printed(text, &build.options);
         if !build.internal_options.is_empty() {

@@ -145,10 +145,14 @@ impl Test {
         self.text +=
             "// Stand-ins for the backends log each call, with the device that it builds.\n";
         self.run("rm -rf %t && mkdir -p %t && cd %t && touch calls");
-        let script = STAND_IN.map(|line| format!(" \\\n// RUN:   {}", word(line)));
+        let is_community = super::is_community(scenario);
+        let script = STAND_IN.map(|line| match is_community {
+            true => line.replace("echo > \"$arg\"", "echo \"${0##*/}($device):\" > \"$arg\""),
+            false => line.to_owned(),
+        });
+        let script = script.map(|line| format!(" \\\n// RUN:   {}", word(&line)));
         self.run(&format!("printf '%%s\\n'{} > ocloc", script.concat()));
         self.run("chmod +x ocloc && cp ocloc opencl-aot");
-        let is_community = super::is_community(scenario);
         if is_community {
             self.run("echo '/* The runtime is not needed. */' > libLLVMSYCL.so");
         }
@@ -179,7 +183,10 @@ impl Test {
             }
             self.text += &run_line(&words);
             let images = trace.jobs.iter().filter(|job| job.step == index);
-            self.check_embedded_options(index, step, images);
+            match is_community {
+                true => self.check_embedded_code(step, images),
+                false => self.check_embedded_options(index, step, images),
+            }
         }
         self.check_calls(trace);
         self.text += match is_community {
@@ -187,6 +194,17 @@ impl Test {
             false => "\n__attribute__((sycl_device)) void exportedNUMBER() {}\n",
         };
         self.text += "__attribute__((weak)) int main() {}\n";
+    }
+
+    /// Community clang embeds a backend's output as it is, and there a stand-in's is its name.
+    fn check_embedded_code<'a>(&mut self, step: &Step, jobs: impl Iterator<Item = &'a Job>) {
+        let is_plain = step.iter().all(|arg| arg != "--offload-compress");
+        let Some(output) = files::output_of(step).filter(|_| is_plain) else {
+            return;
+        };
+        for (name, _) in jobs.filter_map(logged_call) {
+            self.run(&format!("grep -q -F -e {} {output}", word(&name)));
+        }
     }
 
     /// A JIT image's options stand in the linked file, each list as a string of its own.

@@ -31,14 +31,14 @@ const CASES: [&str; 7] = [
     "cpu-jit/xs-reaches-cpu-and-jit@MODEL",
 ];
 
-struct Mutant {
+pub struct Mutant {
     name: &'static str,
     model: OffloadModel,
     tools: Vec<&'static str>,
     script: &'static str,
 }
 
-fn mutants(table: &'static str) -> Vec<Mutant> {
+pub fn mutants(table: &'static str) -> Vec<Mutant> {
     let mutant = |line: &'static str| {
         let fields: Vec<_> = line.splitn(4, " | ").collect();
         let models = [OffloadModel::Old, OffloadModel::New];
@@ -67,13 +67,13 @@ fn chosen(table: &'static str, sample_size: usize) -> Vec<Mutant> {
 }
 
 /// A copy of the installation, whose tools can be changed.
-struct Bench {
+pub struct Bench {
     copy: TempDir,
-    project: Project,
+    pub project: Project,
 }
 
 impl Bench {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
         let root = Path::new(&icpx).ancestors().nth(2).unwrap();
         // Tools find each other by their resolved paths, so the copy needs hard links.
@@ -87,7 +87,7 @@ impl Bench {
         Self { copy, project }
     }
 
-    fn tool(&self, name: &str) -> PathBuf {
+    pub fn tool(&self, name: &str) -> PathBuf {
         let places = ["bin/compiler", "bin"].map(|it| self.copy.path().join(it).join(name));
         places.into_iter().find(|it| it.exists()).expect(name)
     }
@@ -109,7 +109,7 @@ impl Bench {
             .fwdcheck(&Vec::from_iter(args.iter().map(String::as_str)))
     }
 
-    fn while_changed<T>(&self, mutant: &Mutant, run: impl FnOnce() -> T) -> T {
+    pub fn while_changed<T>(&self, mutant: &Mutant, run: impl FnOnce() -> T) -> T {
         let paths = mutant.tools.iter().map(|name| self.tool(name));
         let paths: Vec<_> = paths.map(|it| (it.with_extension("real"), it)).collect();
         for (real, tool) in &paths {
