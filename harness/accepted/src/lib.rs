@@ -34,6 +34,7 @@ pub enum Error {
 pub enum Command {
     Inspect,
     Fuzz,
+    Audit,
 }
 
 impl std::fmt::Display for Command {

@@ -34,3 +34,4 @@ mod wrapper_log;
 pub use compiler::{RealCompiler, Settings};
 pub use error::{INSTALL_HINT, RealError};
 pub use ocloc_judge::OclocJudge;
+pub use witness::HOST_COMPILER;

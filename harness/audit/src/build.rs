@@ -1,8 +1,10 @@
 //! The commands of a build, reduced to what offloading depends on.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use crate::flags::{Flag, FlagSet, Spelling};
+use crate::remark::Remark;
 use crate::{Place, Unresolved};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -54,13 +56,23 @@ pub enum Kind {
 #[derive(Debug)]
 pub struct Link {
     pub output: Output,
-    pub inputs: Vec<FileId>,
+    /// Where the output is, if the input is a build folder and it has been built.
+    pub on_disk: Option<PathBuf>,
+    pub inputs: Vec<(FileId, Taken)>,
     pub has_source: bool,
     /// The names after `-l`.
-    pub libraries: Vec<String>,
+    pub libraries: Vec<(String, Taken)>,
     pub library_folders: Vec<String>,
     /// A `-L` is relative, so that a library which the input does not make may still be the build's.
     pub searches_build: bool,
+}
+
+/// How a link takes an input, should it be an archive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Taken {
+    #[default]
+    AsNeeded,
+    Whole,
 }
 
 #[derive(Debug)]
@@ -87,6 +99,16 @@ pub struct Build {
     writes: Vec<(FileId, CommandId)>,
     /// The folders that commands change to, and their ancestors.
     folders: HashSet<String>,
+    /// What a log says besides its commands, in order.
+    pub remarks: Vec<Remark>,
+    /// The top folders of the CMake builds among the inputs.
+    pub cmake_folders: Vec<PathBuf>,
+}
+
+impl CommandId {
+    pub fn index(self) -> usize {
+        self.0
+    }
 }
 
 impl Build {
@@ -127,7 +149,20 @@ impl Build {
         self.commands.push(command);
     }
 
-    pub fn commands(&self) -> impl ExactSizeIterator<Item = (CommandId, &Command)> {
+    /// Adds to the inputs of the latest command, if that links.
+    pub fn continue_link(&mut self, inputs: impl IntoIterator<Item = FileId>) {
+        match self.commands.last_mut().map(|it| &mut it.kind) {
+            Some(Kind::Link(link)) => link
+                .inputs
+                .extend(inputs.into_iter().map(|it| (it, Taken::AsNeeded))),
+            Some(Kind::Archive(archive)) => archive.members.extend(inputs),
+            _ => {}
+        }
+    }
+
+    pub fn commands(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (CommandId, &Command)> + DoubleEndedIterator {
         let commands = self.commands.iter().enumerate();
         commands.map(|(index, command)| (CommandId(index), command))
     }

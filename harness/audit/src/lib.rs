@@ -1,50 +1,69 @@
 //! Reads a build folder or log and judges each link target. Nothing found there is ever run.
 //!
 //! `read` finds the commands and `command` reduces each to its offloading flags and files. `join`
-//! pairs each link with the compile steps of its objects, `judge` runs each distinct pair on both
-//! sides, and `rewrite` looks for flags that mean the same on both.
+//! pairs each link with the compile steps of its objects. `today` says what each distinct pair builds
+//! now, and `judge` what it builds on both sides. `rewrite` looks for flags that mean the same on
+//! both, and `patch` puts those as edits of the real targets.
 
 mod build;
+mod cmake_model;
 mod command;
+mod diagnosis;
 mod error;
+mod examination;
 mod flags;
 mod join;
 mod judge;
+mod late_failure;
+mod owners;
+mod patch;
 mod paths;
 mod plan;
 mod question;
 mod read;
+mod remark;
 mod result;
 mod rewrite;
+mod today;
 mod verdicts;
 
 use std::path::PathBuf;
 
 pub use command::steps_of_pasted;
+pub use diagnosis::{Basis, Diagnosed, Diagnosis};
 pub use error::AuditError;
+pub use patch::Edit;
 pub use question::Question;
 pub use result::{
     Audit, Cause, Judgement, Place, PlacedFlag, Rewrite, Stage, Target, Unresolved, Verdict,
 };
+pub use today::{DeviceCode, PlacedAdvice, Today};
+
+use crate::remark::RemarkKind;
+
+/// The verdicts of [`diagnose`] alone.
+pub fn audit(inputs: &[PathBuf], question: &Question) -> Result<Audit, AuditError> {
+    diagnose(inputs, question).map(Audit::from)
+}
 
 /// Audits build folders, their files and logs as one build. `-` is standard input.
-pub fn audit(inputs: &[PathBuf], question: &Question) -> Result<Audit, AuditError> {
-    let (build, notes) = read::read(inputs, question.toolchain.lessons())?;
-    let names = || {
-        inputs
-            .iter()
-            .map(|input| read::name_of(input))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    if !build
+pub fn diagnose(inputs: &[PathBuf], question: &Question) -> Result<Diagnosis, AuditError> {
+    let (build, mut notes) = read::read(inputs, question.toolchain.lessons())?;
+    let names = || Vec::from_iter(inputs.iter().map(|input| read::name_of(input))).join(", ");
+    let mut doubts = build
+        .commands()
+        .flat_map(|(_, command)| &command.unresolved)
+        .peekable();
+    let hidden = doubts.peek().copied();
+    let offloads = build
         .commands()
         .any(|(id, _)| build.flags_of(id).offloads())
-    {
-        let hidden = build
-            .commands()
-            .flat_map(|(_, command)| &command.unresolved)
-            .next();
+        || doubts.any(|it| it.cause == Cause::NotJudged)
+        || build
+            .remarks
+            .iter()
+            .any(|it| !matches!(it.kind, RemarkKind::Mention));
+    if !offloads {
         return Err(match (build.commands().len(), hidden) {
             (0, _) => AuditError::NoCommand(names()),
             (_, Some(doubt)) => AuditError::malformed(
@@ -57,11 +76,12 @@ pub fn audit(inputs: &[PathBuf], question: &Question) -> Result<Audit, AuditErro
             },
         });
     }
-    let targets = verdicts::targets(join::join(&build), &build, question)?;
+    let (targets, more_notes) = examination::examine(&build, question)?;
     if targets.is_empty() {
         return Err(AuditError::NoTarget(names()));
     }
-    Ok(Audit {
+    notes.extend(more_notes);
+    Ok(Diagnosis {
         subject: question.subject(),
         targets,
         notes,

@@ -1,5 +1,6 @@
 //! One link and the compile steps of its device code, as flags alone.
 
+use fwdcheck_flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
 use fwdcheck_rules::FlagPlace;
 use fwdcheck_trace::{Scenario, Step};
 
@@ -10,6 +11,10 @@ use crate::flags::{Flag, FlagSet};
 pub struct Recipe {
     /// One for each distinct set of flags, in the order of the link's inputs.
     pub compiles: Vec<FlagSet>,
+    /// How many of the last compiles reach the link in archives.
+    pub archived: usize,
+    /// How many of the first of those archives the link takes whole.
+    pub whole: usize,
     /// Absent where `-fno-sycl-rdc -c` finishes the device code.
     pub link: Option<FlagSet>,
     /// The link compiles a source of its own.
@@ -26,38 +31,66 @@ impl Recipe {
         self.compiles.iter_mut().chain(&mut self.link)
     }
 
-    /// The steps, on made-up files. Members of archives count as objects of the link.
-    pub fn scenario(&self) -> Scenario {
-        let name = |index: usize| match u8::try_from(index) {
+    pub fn objects(&self) -> usize {
+        self.compiles.len() - self.archived
+    }
+
+    /// The link's own source is `a`, so that no name changes if it gets a step of its own.
+    fn stem(&self, compile: usize) -> String {
+        let index = compile + usize::from(self.link_has_source);
+        match u8::try_from(index) {
             Ok(letter @ 0..26) => char::from(b'a' + letter).to_string(),
             _ => format!("a{index}"),
-        };
-        let objects = (0..self.compiles.len()).map(|index| format!("{}.o", name(index)));
-        let mut steps: Vec<Step> = Vec::new();
-        for (index, (set, object)) in self.compiles.iter().zip(objects.clone()).enumerate() {
+        }
+    }
+
+    pub fn is_archived(&self, source: &str) -> bool {
+        (self.objects()..self.compiles.len())
+            .any(|it| source.strip_suffix(".cpp") == Some(&self.stem(it)))
+    }
+
+    /// The compile steps, then an `ar` for each archived one, then the link, on made-up files.
+    pub fn scenario(&self) -> Scenario {
+        let (mut steps, mut archives) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::from_iter(self.link_has_source.then(|| "a.cpp".to_owned()));
+        for (index, set) in self.compiles.iter().enumerate() {
+            let stem = self.stem(index);
+            let [source, object, archive] = [
+                format!("{stem}.cpp"),
+                format!("{stem}.o"),
+                format!("lib{stem}.a"),
+            ];
             steps.push(step(
                 set,
-                [
-                    "-c".to_owned(),
-                    format!("{}.cpp", name(index)),
-                    "-o".to_owned(),
-                    object,
-                ],
+                ["-c".to_owned(), source, "-o".to_owned(), object.clone()],
             ));
+            let Some(number) = index.checked_sub(self.objects()) else {
+                inputs.push(object);
+                continue;
+            };
+            archives.push(vec![
+                "ar".to_owned(),
+                "rcs".to_owned(),
+                archive.clone(),
+                object,
+            ]);
+            match number < self.whole {
+                true => inputs.extend([
+                    format!("-Wl,{WHOLE_ARCHIVE}"),
+                    archive,
+                    format!("-Wl,{NO_WHOLE_ARCHIVE}"),
+                ]),
+                false => inputs.push(archive),
+            }
         }
+        steps.append(&mut archives);
         if let Some(link) = &self.link {
-            let source = self
-                .link_has_source
-                .then(|| format!("{}.cpp", name(self.compiles.len())));
             let output = link
                 .is_device_link()
                 .then(|| ["-o", "device.o"].map(str::to_owned));
             steps.push(step(
                 link,
-                source
-                    .into_iter()
-                    .chain(objects)
-                    .chain(output.into_iter().flatten()),
+                inputs.into_iter().chain(output.into_iter().flatten()),
             ));
         }
         Scenario::new("audit", steps)
@@ -66,6 +99,12 @@ impl Recipe {
     /// Each flag with its stage, its index in its set, and its position in [`Self::scenario`].
     pub fn flags(&self) -> impl Iterator<Item = (&Flag, Stage, usize, FlagPlace)> {
         self.stages().enumerate().flat_map(|(step, (stage, set))| {
+            let step = step
+                + if stage == Stage::Link {
+                    self.archived
+                } else {
+                    0
+                };
             let mut next = usize::from(set.spelling.marker().is_some());
             set.flags.iter().enumerate().map(move |(index, flag)| {
                 let position = FlagPlace { step, index: next };

@@ -1,7 +1,7 @@
 //! What a build is audited for, and the trace of each side.
 
-use fwdcheck_rules::Delivery;
-use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_rules::Product;
+use fwdcheck_toolchain::{HOST_COMPILER, Toolchain, ToolchainError};
 use fwdcheck_trace::{OffloadModel, Scenario, Trace};
 
 /// What a build is audited for.
@@ -17,6 +17,12 @@ pub struct Question<'a> {
 pub(crate) enum Side {
     Old,
     New,
+}
+
+/// What one side says that it makes of a scenario.
+pub(crate) struct Outcome {
+    pub trace: Trace,
+    pub product: Product,
 }
 
 impl Question<'_> {
@@ -49,22 +55,44 @@ impl Question<'_> {
         (self.model_of(side)).map_or_else(|| written.clone(), |model| written.forced_into(model))
     }
 
-    pub(crate) fn trace(&self, written: &Scenario, side: Side) -> Result<Trace, ToolchainError> {
+    pub(crate) fn outcome(
+        &self,
+        written: &Scenario,
+        side: Side,
+    ) -> Result<Outcome, ToolchainError> {
         let toolchain = self.toolchain_of(side);
         let trace = match self.model_of(side) {
             Some(model) => toolchain.trace_in(written, model)?,
             None => toolchain.trace(written)?,
         };
-        Ok(toolchain
+        let trace = toolchain
             .known_part(written, &trace, self.ocloc)
-            .into_owned())
+            .into_owned();
+        let mut product = Product::of_trace(written, &trace, self.ocloc);
+        product.failures.extend(
+            crate::late_failure::of(written, &trace, toolchain).map(|(words, _)| words.to_owned()),
+        );
+        Ok(Outcome { trace, product })
     }
 
-    pub(crate) fn delivery(
+    /// What one side really builds, if it is a real compiler and can build that here.
+    pub(crate) fn built(
         &self,
         written: &Scenario,
         side: Side,
-    ) -> Result<Delivery, ToolchainError> {
-        Ok(Delivery::of(&self.trace(written, side)?, self.ocloc))
+    ) -> Result<Option<Product>, ToolchainError> {
+        let (toolchain, mut scenario) = (self.toolchain_of(side), self.scenario(written, side));
+        // No program that the input names is ever run.
+        for arg in scenario.steps.iter_mut().flatten() {
+            if arg.starts_with("-fsycl-host-compiler=") {
+                *arg = format!("-fsycl-host-compiler={HOST_COMPILER}");
+            }
+        }
+        let witness = toolchain.witness(&scenario, &Trace::default())?;
+        Ok(witness.and_then(|it| Product::of_witness(&scenario, &it, self.ocloc)))
+    }
+
+    pub(crate) fn has_real(&self) -> bool {
+        self.toolchain.is_real() || self.against.is_some_and(Toolchain::is_real)
     }
 }

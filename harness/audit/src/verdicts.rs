@@ -1,85 +1,42 @@
-//! From joined links to targets with verdicts. Each distinct set of flags is judged once.
+//! A judgement as the verdict of one target.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use fwdcheck_flags::{Meaning, OffloadModel, Setting};
 use fwdcheck_rules::{Change, ChangeKind, FlagPlace, Rule};
-use fwdcheck_toolchain::ToolchainError;
-use rayon::prelude::*;
 
 use crate::build::Build;
 use crate::flags::Flag;
 use crate::join::{Joined, Unit};
 use crate::plan::Recipe;
-use crate::{Cause, Judgement, PlacedFlag, Question, Stage, Target, Unresolved, Verdict};
+use crate::{Judgement, PlacedFlag, Question, Stage, Target, Verdict};
 
 /// All that targets with equal flags have in common.
-struct Judged {
-    judgement: Arc<Judgement>,
+pub struct Explained {
+    pub judgement: Arc<Judgement>,
     summary: String,
-    cannot_run: Option<String>,
     /// The flags responsible, each with its index in its set.
     responsible: Vec<(String, Stage, usize, FlagPlace)>,
 }
 
-pub fn targets(
-    joined: Vec<Joined>,
-    build: &Build,
-    question: &Question,
-) -> Result<Vec<Target>, ToolchainError> {
-    let (mut distinct, mut positions) = (Vec::new(), HashMap::new());
-    for unit in joined.iter().flat_map(|target| &target.units) {
-        positions.entry(unit.key(build)).or_insert_with(|| {
-            distinct.push(unit);
-            distinct.len() - 1
-        });
-    }
-    let judged: Vec<_> = distinct
-        .par_iter()
-        .map(|unit| Judged::of(&unit.plan(build), question))
-        .collect::<Result<_, _>>()?;
-    let host_only = Judged {
-        judgement: Arc::new(question.nothing_to_judge()),
-        summary: "it links no device code".to_owned(),
-        cannot_run: None,
-        responsible: Vec::new(),
-    };
-    let target = |mut joined: Joined| {
-        let units = std::mem::take(&mut joined.units);
-        let units = units
-            .iter()
-            .map(|unit| (unit, &judged[positions[&unit.key(build)]]));
-        for reason in units
-            .clone()
-            .filter_map(|(_, judged)| judged.cannot_run.clone())
-        {
-            joined.unresolved.push(Unresolved {
-                cause: Cause::NotJudged,
-                message: reason,
-                place: joined.place.clone(),
-            });
-        }
-        match units.min_by_key(|(_, judged)| judged.judgement.verdict) {
-            Some((unit, worst)) => worst.target(joined, Some(unit), build),
-            None => host_only.target(joined, None, build),
-        }
-    };
-    Ok(joined.into_iter().map(target).collect())
-}
-
-impl Judged {
-    fn of(plan: &Recipe, question: &Question) -> Result<Self, ToolchainError> {
-        let (judgement, cannot_run) = question.judge(plan)?;
-        Ok(Self {
+impl Explained {
+    pub fn of(plan: &Recipe, judgement: Judgement, question: &Question) -> Self {
+        Self {
             summary: summary(&judgement, question),
             responsible: responsible(plan, &judgement),
             judgement: Arc::new(judgement),
-            cannot_run,
-        })
+        }
     }
 
-    fn target(&self, joined: Joined, unit: Option<&Unit>, build: &Build) -> Target {
+    pub fn host_only(question: &Question) -> Self {
+        Self {
+            judgement: Arc::new(question.nothing_to_judge()),
+            summary: "it links no device code".to_owned(),
+            responsible: Vec::new(),
+        }
+    }
+
+    pub fn target(&self, joined: Joined, unit: Option<&Unit>, build: &Build) -> Target {
         let Joined {
             id,
             place,
@@ -125,6 +82,8 @@ fn summary(judgement: &Judgement, question: &Question) -> String {
         ChangeKind::NewFails | ChangeKind::OldFails => 0,
         ChangeKind::DeviceLost => 1,
         ChangeKind::DeviceGained => 2,
+        // A default that goes is the least loss.
+        _ if change.message.contains("auto-large-GRF-mode") => 4,
         _ => 3,
     };
     match (

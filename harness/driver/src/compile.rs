@@ -9,6 +9,7 @@ use crate::targets::Target;
 use crate::{Driver, DriverError};
 use fwdcheck_backend::libraries::{self, Flavour, Library};
 use fwdcheck_backend::selection::Selection;
+use fwdcheck_flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
 use fwdcheck_trace::{OffloadModel, Quirk};
 
 fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<String> {
@@ -183,12 +184,17 @@ impl<'a> Driver<'a> {
     /// The link's output and inputs, in the order given.
     pub(crate) fn link_files(&self) -> impl Iterator<Item = String> {
         let files = &self.line.files;
-        let inputs = files.inputs.iter().map(|input| {
-            if input.kind == InputKind::Source {
-                TEMP_FILE
-            } else {
-                input.path
-            }
+        let whole = &self.line.whole_archives;
+        let inputs = files.inputs.iter().flat_map(|input| {
+            let mode = (input.kind == InputKind::Archive && !whole.is_empty()).then(|| match whole
+                .contains(&input.path)
+            {
+                true => WHOLE_ARCHIVE,
+                false => NO_WHOLE_ARCHIVE,
+            });
+            let is_source = input.kind == InputKind::Source;
+            mode.into_iter()
+                .chain([if is_source { TEMP_FILE } else { input.path }])
         });
         ["-o", files.output.unwrap_or("a.out")]
             .into_iter()

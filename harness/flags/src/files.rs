@@ -75,3 +75,15 @@ impl<'a> Files<'a> {
         }
     }
 }
+
+pub const WHOLE_ARCHIVE: &str = "--whole-archive";
+pub const NO_WHOLE_ARCHIVE: &str = "--no-whole-archive";
+
+/// Whether the linker wrapper takes archives whole after `argument`. It does not heed `--pop-state`.
+pub fn takes_whole_archives(before: bool, argument: &str) -> bool {
+    match argument.strip_prefix("--").or(argument.strip_prefix('-')) {
+        Some("whole-archive") => true,
+        Some("no-whole-archive") => false,
+        _ => before,
+    }
+}

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::files::Files;
+use crate::files::takes_whole_archives;
 use crate::flag::Flag;
 use crate::lexer::{Syntax, Token, lex};
 use crate::meaning::{Carrier, Meaning, OffloadModel, Setting, Stop, Switch};
@@ -23,6 +24,8 @@ pub struct Invocation<'a> {
     pub flags: Vec<Flag<'a>>,
     pub forwarded: Vec<Forwarded<'a>>,
     pub files: Files<'a>,
+    /// The inputs that stand after `--whole-archive`.
+    pub whole_archives: Vec<&'a str>,
     pub stop: Option<Stop>,
     pub model: OffloadModel,
     pub windows_host: bool,
@@ -38,16 +41,26 @@ impl<'a> Invocation<'a> {
             flags: Vec::with_capacity(step.len().min(8)),
             forwarded: Vec::new(),
             files: Files::default(),
+            whole_archives: Vec::new(),
             stop: None,
             model: OffloadModel::Old,
             windows_host: syntax == Syntax::Cl,
             cut_off: None,
         };
+        let mut is_whole = false;
         for token in lex(step, syntax) {
             match token {
-                Token::Input(input) => parsed.files.inputs.push(input),
+                Token::Input(input) => {
+                    parsed.whole_archives.extend(is_whole.then_some(input.path));
+                    parsed.files.inputs.push(input);
+                }
                 Token::Flag(flag) if flag.lacks_value() => parsed.cut_off = Some(flag),
-                Token::Flag(flag) => parsed.add(flag),
+                Token::Flag(flag) => {
+                    if flag.meaning() == Meaning::ForLinker {
+                        is_whole = flag.items().fold(is_whole, takes_whole_archives);
+                    }
+                    parsed.add(flag);
+                }
             }
         }
         // A SYCLBIN file is finished whatever `-c` says.

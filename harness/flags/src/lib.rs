@@ -16,6 +16,7 @@ mod table;
 mod vocabulary;
 
 pub use files::{Files, Input, InputKind};
+pub use files::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE, takes_whole_archives};
 pub use flag::Flag;
 pub use invocation::{Forwarded, Invocation};
 pub use lexer::{CL_MODE, Syntax, Token, lex};

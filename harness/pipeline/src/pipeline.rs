@@ -237,7 +237,9 @@ impl Pipeline {
                         _ => files.0.get(path).map(DeviceCode::as_input),
                     };
                     let paths = fwdcheck_wrapper::input_files(&job.args);
-                    let inputs: Vec<_> = paths.into_iter().filter_map(read).collect();
+                    let inputs = paths.into_iter().map(read);
+                    let inputs: Vec<_> =
+                        inputs.map(|it| it.unwrap_or(Input::Object(&[]))).collect();
                     link = match is_community {
                         true => self
                             .damaged_link(fwdcheck_wrapper::link_as_community(&job.args, &inputs)),

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
+use fwdcheck_advice::{Advice, Topic};
 use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
 use fwdcheck_trace::{
     FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, command_line, words,
@@ -45,12 +46,30 @@ pub fn write_check(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()>
 impl Checked<'_> {
     /// [`write_check`], for a caller that knows whether a refusal is the right answer.
     pub fn write(self, out: &mut impl Write, not_judged: Option<&NotJudged>) -> io::Result<()> {
-        write_findings(out, self)?;
-        write_summary(out, self, not_judged)
+        self.write_with(out, not_judged, &[])
+    }
+
+    /// [`Self::write`], with advice on the flags themselves. Of one that repeats a finding, only the fix shows.
+    pub fn write_with(
+        self,
+        out: &mut impl Write,
+        not_judged: Option<&NotJudged>,
+        advice: &[Advice],
+    ) -> io::Result<()> {
+        write_findings(out, self, advice)?;
+        let own: Vec<_> = advice
+            .iter()
+            .filter(|it| !matches!(it.topic, Topic::Forwarding(_)))
+            .collect();
+        for advice in &own {
+            crate::audit::write_advice(out, advice)?;
+            writeln!(out)?;
+        }
+        write_summary(out, self, not_judged, &own)
     }
 }
 
-fn write_findings(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
+fn write_findings(out: &mut impl Write, checked: Checked<'_>, advice: &[Advice]) -> io::Result<()> {
     write_steps(out, checked.scenario)?;
     write_table(out, &checked.report.table)?;
     let mut explained = HashSet::new();
@@ -72,6 +91,10 @@ fn write_findings(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> 
                 };
                 write_labelled(out, "quirk", false, &text, Some(0..quirk.name().len()))?;
             }
+        }
+        let own = advice.iter().find(|it| it.message == finding.message);
+        if let Some(fix) = own.and_then(|it| it.fix.as_ref()) {
+            write_labelled(out, "fix", false, fix, None)?;
         }
     }
     writeln!(out)
@@ -246,6 +269,7 @@ fn write_summary(
     out: &mut impl Write,
     checked: Checked<'_>,
     not_judged: Option<&NotJudged>,
+    advice: &[&Advice],
 ) -> io::Result<()> {
     let Checked { trace, report, .. } = checked;
     let count = |severity| {
@@ -286,7 +310,7 @@ fn write_summary(
         |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let (style, summary) = match (errors, warnings) {
         (0, _) if let Some(why) = not_judged => (WARNING, why.to_string()),
-        (0, 0) if !notes.is_empty() => (
+        (0, 0) if !notes.is_empty() || !advice.is_empty() => (
             BOLD,
             "no forwarding error: the flags themselves are the cause".to_owned(),
         ),

@@ -3,37 +3,14 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use fwdcheck_binary::{Binary, Image};
-use fwdcheck_inspect::{
-    Comparison, Coverage, Finding, Inspected, Inspection, Receiver, Row, Stage,
-};
+use fwdcheck_binary::Image;
+use fwdcheck_inspect::{Comparison, Coverage, Finding, Inspected, Inspection, Receiver};
 
+use crate::Detail;
 use crate::check_text::{BOLD, DIM, ERROR, GOOD, WARNING, write_folded};
+use crate::device_table::{Line, fallback, lines, origin};
 use crate::diff_text::write_verdict;
-use crate::text::{clipped, counted, printable};
-
-/// How much is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Detail {
-    /// About one screen, however many files and images there are.
-    Screen,
-    /// Every file, image, kernel and finding.
-    All,
-}
-
-impl Detail {
-    fn limit(self, on_screen: usize) -> usize {
-        match self {
-            Self::Screen => on_screen,
-            Self::All => usize::MAX,
-        }
-    }
-
-    /// A binary's text, made safe for a terminal.
-    fn shown(self, text: &str) -> String {
-        printable(&clipped(text, self.limit(300))).replace('\n', "\\n")
-    }
-}
+use crate::text::counted;
 
 /// Writes what each device has, then the findings, with ANSI colours.
 pub fn write_inspection(
@@ -85,24 +62,6 @@ fn images<'a>(files: &[&'a Inspected]) -> impl Iterator<Item = &'a Image> {
     files.iter().flat_map(|file| &file.binary.images)
 }
 
-fn origin(binary: &Binary) -> String {
-    let release = |runtime: &str| match runtime.trim_matches(|c: char| !c.is_ascii_digit()) {
-        "6" => ", the runtime of oneAPI 2023",
-        "7" => ", the runtime of oneAPI 2024",
-        "8" => ", the runtime of oneAPI 2025",
-        "9" => ", the runtime of oneAPI 2026",
-        _ => "",
-    };
-    match (&binary.compilers[..], &binary.runtime) {
-        ([], None) => "the file does not name its compiler".to_owned(),
-        ([], Some(runtime)) => format!(
-            "the file does not name its compiler; it needs {runtime}{}",
-            release(runtime)
-        ),
-        (compilers, _) => format!("built by {}", compilers.join(" and ")),
-    }
-}
-
 fn write_group(
     out: &mut impl Write,
     files: &[&Inspected],
@@ -135,54 +94,6 @@ fn write_group(
             .try_for_each(|(index, image)| write_image(out, index, image))?;
     }
     writeln!(out)
-}
-
-/// One line of the table: the devices that have the same kernels with the same options.
-struct Line {
-    stage: Stage,
-    devices: Vec<String>,
-    kernels: usize,
-    options: String,
-}
-
-fn lines(coverage: &Coverage<'_>, detail: Detail) -> Vec<Line> {
-    let mut lines = BTreeMap::<_, (usize, Vec<String>)>::new();
-    for (index, row) in coverage.rows.iter().enumerate() {
-        let key = (
-            row.stage,
-            row.kernels.len(),
-            options_cell(coverage, row, detail),
-        );
-        let (_, devices) = lines.entry(key).or_insert((index, Vec::new()));
-        devices.push(detail.shown(&row.receiver.to_string()));
-    }
-    let mut lines = Vec::from_iter(lines);
-    lines.sort_by_key(|(_, (first_row, _))| *first_row);
-    let line = |((stage, kernels, options), (_, devices))| Line {
-        stage,
-        devices,
-        kernels,
-        options,
-    };
-    lines.into_iter().map(line).collect()
-}
-
-fn options_cell(coverage: &Coverage<'_>, row: &Row<'_>, detail: Detail) -> String {
-    let mut parts = vec![detail.shown(row.options)];
-    if !row.link_options.is_empty() {
-        parts.push(format!("(link: {})", detail.shown(row.link_options)));
-    }
-    match row.receiver {
-        Receiver::Gpu(gpu) if row.kernels.len() < coverage.kernel_count() => {
-            let lacks = coverage.left_out_on_purpose(gpu).into_iter();
-            parts.extend(
-                lacks.map(|(lack, count)| format!("({count} left out for want of {lack})")),
-            );
-        }
-        Receiver::Other(..) if row.stage == Stage::Ready => parts.push("(not recorded)".to_owned()),
-        _ => {}
-    }
-    parts.join(" ").trim().to_owned()
 }
 
 fn write_table(
@@ -219,11 +130,7 @@ fn write_table(
         )?;
     }
     for line in shown {
-        let stage = match line.stage {
-            Stage::Ready => "ready",
-            Stage::Jit => "JIT",
-            Stage::Unlinked => "unlinked",
-        };
+        let stage = line.stage_name();
         let devices = folded(line);
         write!(
             out,
@@ -249,26 +156,6 @@ fn write_table(
         )?;
     }
     Ok(())
-}
-
-/// What an Intel GPU gets that the table does not name.
-fn fallback(coverage: &Coverage<'_>) -> String {
-    let count = |stage| coverage.kernels_where(|row| row.stage == stage).len();
-    let is_gpu = |row: &Row<'_>| !matches!(row.receiver, Receiver::Other(..));
-    let whom = match coverage.rows.iter().any(is_gpu) {
-        true => "Any other Intel GPU",
-        false => "No Intel GPU has ready code: each",
-    };
-    let all = coverage.kernel_count();
-    match (count(Stage::Jit), count(Stage::Unlinked)) {
-        (0, 0) if all == 0 => "There is nothing to run.".to_owned(),
-        (0, 0) => format!("{whom} fails to run the kernels, as there is no JIT image."),
-        (_, 1..) => "Unlinked code gets its GPUs and options when a program is linked.".to_owned(),
-        (jit, 0) if jit == all => format!("{whom} falls back to JIT."),
-        (jit, 0) => format!(
-            "{whom} falls back to JIT for {jit} of the {all} kernels, and fails to run the rest."
-        ),
-    }
 }
 
 fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<()> {

@@ -2,6 +2,8 @@
 
 mod audit;
 mod check_text;
+mod detail;
+mod device_table;
 mod diff_text;
 mod github;
 mod groups;
@@ -15,14 +17,15 @@ mod run_diff;
 mod saved;
 mod text;
 
-pub use audit::write_audit;
+pub use audit::{write_advice, write_audit, write_diagnosis};
 pub use check_text::{Checked, write_check};
+pub use detail::Detail;
 pub use diff_text::write_diff;
 pub use fwdcheck_triage::{AcceptError, Accepted, Aspect, Group, GroupId, GroupKind, Triage};
 pub use github::{summary, write_annotations};
 pub use groups::write_groups;
-pub use html::{audit_page, run_page};
-pub use inspect::{Detail, write_binary_diff, write_inspection};
+pub use html::{audit_page, comparison_page, diagnosis_page, inspection_page, run_page};
+pub use inspect::{write_binary_diff, write_inspection};
 pub use junit::junit;
 pub use overview::Overview;
 pub use requirements::write_requirements;

@@ -101,7 +101,7 @@ fn drop_empty_targets(delivery: &mut Delivery, own: &Trace, other: &Trace) {
     });
 }
 
-fn failures<'d>(old: &'d Delivery, new: &'d Delivery) -> impl Iterator<Item = Change> {
+pub(crate) fn failures<'d>(old: &'d Delivery, new: &'d Delivery) -> impl Iterator<Item = Change> {
     let of = |delivery: &'d Delivery, kind, which: &'static str| {
         delivery.failures.iter().map(move |reason| Change {
             kind,

@@ -9,6 +9,7 @@ use fwdcheck_adapter::{RealCompiler, Settings};
 use fwdcheck_quirks::Release;
 
 use crate::{BuiltIn, ToolchainError};
+use fwdcheck_flags::Meaning;
 use fwdcheck_lessons::Lessons;
 use fwdcheck_trace::Job;
 use fwdcheck_trace::Vocabulary;
@@ -218,7 +219,13 @@ impl Toolchain {
     ) -> Result<Trace, ToolchainError> {
         let mut trace = self.trace(&scenario.forced_into(model))?;
         let mut taken = (0..scenario.steps.len()).map(|it| (it, trace.model_of_step(it)));
-        let other = taken.find_map(|(step, it)| Some((step, it.filter(|it| *it != model)?)));
+        // With another host compiler, oneAPI 2025.3 bundles its objects in either model.
+        let tells = |step: usize| {
+            let line = Invocation::parse(&scenario.steps[step]);
+            !line.files.compile_only || line.with_meaning(Meaning::HostCompiler).next().is_none()
+        };
+        let other =
+            taken.find_map(|(step, it)| Some((step, it.filter(|it| *it != model && tells(step))?)));
         if let Some((step, other)) = other {
             let (other, flag) = (other.name(), model.flag());
             trace.failure = Some(Failure {

@@ -24,7 +24,8 @@ pub(crate) struct Arguments<'a> {
     /// The driver's choice of libraries, without extensions.
     pub libraries: Vec<&'a str>,
     pub arches_to_extract: Vec<&'a str>,
-    pub whole_archives: bool,
+    /// The inputs that stand after `--whole-archive`.
+    pub whole_archives: Vec<&'a str>,
     pub windows_host: bool,
     pub device_link: bool,
     pub finishes_aot_only: bool,
@@ -66,9 +67,14 @@ impl<'a> Arguments<'a> {
         };
         let (mut as_tool, mut as_library, mut split_mode) = (false, false, None);
         let mut args = args.iter();
+        let mut is_whole = false;
         while let Some(arg) = args.next() {
+            is_whole = fwdcheck_flags::takes_whole_archives(is_whole, arg);
             // Each option takes one dash or two.
             let Some(option) = arg.strip_prefix("--").or(arg.strip_prefix('-')) else {
+                parsed
+                    .whole_archives
+                    .extend(is_whole.then_some(arg.as_str()));
                 continue;
             };
             let (name, value) = cut(option, b'=').unwrap_or((option, ""));
@@ -81,7 +87,6 @@ impl<'a> Arguments<'a> {
                     .libraries
                     .extend(value.split(',').filter_map(|file| file.split('.').next())),
                 "should-extract" => parsed.arches_to_extract.push(value),
-                "whole-archive" => parsed.whole_archives = true,
                 "host-triple" => parsed.windows_host = value.contains("windows"),
                 "sycl-device-link" => parsed.device_link = true,
                 "sycl-finish-aot" => parsed.finishes_aot_only = true,

@@ -13,6 +13,7 @@ use fwdcheck_trace::{Job, Quirk, Quirks, Tool, Triple};
 use arguments::Arguments;
 pub use error::WrapperError;
 pub use image::Image;
+use std::borrow::Cow;
 
 /// The jobs that ran, and the error that ended the link, if one did.
 #[derive(Clone, Debug, Default)]
@@ -62,7 +63,17 @@ fn run(
     jobs: &mut Vec<Job>,
 ) -> Result<(), WrapperError> {
     let arguments = Arguments::parse(args, quirks)?;
-    let groups = by_target(inputs, &arguments, quirks)?;
+    let mut inputs = Cow::Borrowed(inputs);
+    if !arguments.whole_archives.is_empty() {
+        for (input, path) in inputs.to_mut().iter_mut().zip(input_files(args)) {
+            if let (Input::Archive(images), true) =
+                (*input, arguments.whole_archives.contains(&path))
+            {
+                *input = Input::Object(images);
+            }
+        }
+    }
+    let groups = by_target(&inputs, &arguments, quirks)?;
     if arguments.has_thin_lto && !groups.is_empty() && quirks.has(Quirk::DeviceLtoFails) {
         return Err(WrapperError::InvalidTable);
     }
@@ -106,10 +117,7 @@ fn by_target<'a>(
     for input in objects.into_iter().chain(archives) {
         let (images, may_be_skipped) = match input {
             Input::Object(images) => (images, false),
-            Input::Archive(images) => (
-                images,
-                quirks.has(Quirk::ArchiveImagesSkipped) && !arguments.whole_archives,
-            ),
+            Input::Archive(images) => (images, quirks.has(Quirk::ArchiveImagesSkipped)),
             Input::Bundled => return Err(WrapperError::NoDeviceLibraries),
         };
         for image in images {

@@ -34,6 +34,9 @@ const SAFE: &[&str] = &[
     "-soname",
 ];
 
+/// The one host compiler that is run, so that no flag can name a program.
+pub const HOST_COMPILER: &str = "g++";
+
 /// Words of the errors that a file causes which the scenario takes for granted.
 const MISSING_INPUT: &[&str] = &[
     "' file not found",
@@ -56,7 +59,10 @@ pub fn in_flags(step: &[String], scratch: &str) -> Option<String> {
             .iter()
             .any(|it| name.starts_with(it));
         let mut pieces = value.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c));
-        let is_safe = SAFE.iter().any(|it| value.contains(it)) && value.matches(',').count() <= 2;
+        let is_safe = match name.strip_prefix("-fsycl-host-compiler") {
+            Some(rest) => rest.strip_prefix('=') == Some(HOST_COMPILER),
+            None => SAFE.iter().any(|it| value.contains(it)) && value.matches(',').count() <= 2,
+        };
         if UNSAFE.iter().any(|it| name.starts_with(it)) && !is_safe {
             Some(format!("`{name}` could run or write anything"))
         } else if !is_searched
@@ -81,7 +87,11 @@ pub fn in_jobs(calls: &[PrintedCall], installation: &Installation) -> Option<Str
         return Some("it needs llvm-link, which is not the compiler's".to_owned());
     }
     let is_known = |call: &&PrintedCall| {
-        call.tool() == Tool::Linker || installation.tool(&call.program).is_some()
+        let is_host_compiler =
+            call.tool().name() == HOST_COMPILER && which::which(HOST_COMPILER).is_ok();
+        is_host_compiler
+            || call.tool() == Tool::Linker
+            || installation.tool(&call.program).is_some()
     };
     let other = calls.iter().find(|call| !is_known(call))?;
     Some(format!(

@@ -9,6 +9,7 @@ use crate::printed::PrintedCall;
 
 const MACRO_PREFIX: &str = "__SYCL_TARGET_";
 const NAME: &str = "fwdcheck_kernel";
+const FUNCTION: &str = "fwdcheck_source_";
 
 const DPCPP_LAUNCH: &str = "\
     #ifdef __SYCL_DEVICE_ONLY__\n\
@@ -104,16 +105,22 @@ impl Marks {
             DPCPP_LAUNCH
         };
         let text = format!(
-            "#pragma clang diagnostic ignored \"-Weverything\"\n{triple}{target}\
+            "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Weverything\"\n{triple}{target}\
              #ifdef SYCL_LANGUAGE_VERSION\n{launch}\
              template <int, int, int, int> class {NAME};\n\
-             void fwdcheck_source_{index}(float *single, double *twice) {{\n\
+             extern \"C\" void {FUNCTION}{index}(float *single, double *twice) {{\n\
              fwdcheck_launch<{NAME}<{index}, FWDCHECK_TRIPLE, FWDCHECK_TARGET, 0>>([=] {{ *single += 1; }});\n\
              fwdcheck_launch<{NAME}<{index}, FWDCHECK_TRIPLE, FWDCHECK_TARGET, 1>>([=] {{ *twice += 0.1; }});\n\
-             }}\n#endif\n\
+             }}\n#endif\n#endif\n\
              __attribute__((weak)) int main(void) {{ return 0; }}\n"
         );
         (name, text)
+    }
+
+    /// Has a link refer to every source, as a program refers to the libraries that it needs. The old
+    /// model leaves out the kernels of an archive's member that nothing refers to.
+    pub fn references(&self) -> impl Iterator<Item = String> {
+        (0..self.sources.len()).map(|index| format!("-Wl,--undefined={FUNCTION}{index}"))
     }
 
     /// The marks among `kernels`, sorted.

@@ -20,6 +20,7 @@ use fwdcheck_trace::{
 
 use self::flow::Flow;
 pub use self::images::stored_options;
+pub use self::limits::HOST_COMPILER;
 use self::marks::Marks;
 use super::RealError;
 use super::ending::{EarlyEnd, Ran};
@@ -67,6 +68,7 @@ struct Build<'a> {
     runs: PathBuf,
     marks: Marks,
     objects: HashMap<String, Compiled>,
+    has_archive: bool,
     witness: Witness,
 }
 
@@ -95,15 +97,24 @@ impl<'a> Build<'a> {
             sandbox,
             marks: Marks::new(compiler.installation.is_community()),
             objects: HashMap::new(),
+            has_archive: false,
             witness: Witness::default(),
         })
     }
 
     fn run_step(&mut self, step: usize, typed: &[String]) -> Result<(), EarlyEnd> {
         if let Some(archive) = ArchiveStep::of(typed) {
+            self.has_archive = true;
             return self.archive(archive);
         }
-        let args = self.sandbox.relocation.step(typed)?;
+        let mut args = self.sandbox.relocation.step(typed)?;
+        let scratch = self.sandbox.root().to_string_lossy().into_owned();
+        let unsafe_flag = limits::in_flags(&args, &scratch);
+        let gnu = cl::to_gnu(typed);
+        let files = Files::of(&gnu);
+        if self.has_archive && !files.compile_only && !cl::is_cl(typed) {
+            args.extend(self.marks.references());
+        }
         let planned = self.plan(&args)?;
         let mut flow = self.flow();
         let printed = planned.iter().map(|call| Job {
@@ -111,15 +122,12 @@ impl<'a> Build<'a> {
             ..flow.job(call)
         });
         self.witness.only_printed.extend(printed);
-        let scratch = self.sandbox.root().to_string_lossy();
-        let obstacle = limits::in_flags(&args, &scratch)
-            .or_else(|| limits::in_jobs(&planned, self.compiler.installation));
+        let obstacle =
+            unsafe_flag.or_else(|| limits::in_jobs(&planned, self.compiler.installation));
         if let Some(reason) = obstacle {
             return Err(not_built(reason));
         }
 
-        let gnu = cl::to_gnu(typed);
-        let files = Files::of(&gnu);
         self.marks.learn_macros(&planned);
         let sources = self.write_sources(&files, &gnu)?;
         self.run_driver(step, &args, &planned)?;

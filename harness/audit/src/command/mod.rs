@@ -12,15 +12,20 @@ use std::borrow::Cow;
 use arguments::{Action, Arguments, FlagWords};
 pub use origin::Root;
 pub use pasted::steps_of_pasted;
-pub use program::is_mentioned;
+pub use program::{is_mentioned, runs_nothing};
 use response_files::ResponseFiles;
-pub use shell::{Shell, Word};
+pub use shell::{Shell, Word, split};
 
 pub use self::origin::Origin;
+use crate::build::Taken;
 use crate::build::{Archive, Build, Command, FileId, Kind, Link, Output};
+use crate::build::{CommandId, Purpose};
 use crate::flags::Spelling;
+use crate::remark::{Remark, RemarkKind};
 use crate::{AuditError, Cause, Place, Unresolved, paths};
+use fwdcheck_advice::Advice;
 use fwdcheck_lessons::Lessons;
+use fwdcheck_rules::Severity;
 use std::rc::Rc;
 
 /// What a line means for those that follow it.
@@ -41,11 +46,20 @@ pub struct Recorder {
     pub build: Build,
     response_files: ResponseFiles,
     pub lessons: Rc<Lessons>,
+    /// How many commands of a build tool were recognised, those that make nothing too.
+    pub recognised: usize,
+    latest_offloading: Option<CommandId>,
 }
 
 impl Recorder {
     pub fn line(&mut self, text: &str, origin: Origin) -> Result<Effect, AuditError> {
         self.nested_line(text, origin, true)
+    }
+
+    pub fn remark(&mut self, kind: RemarkKind, place: &Place) {
+        let is_in_same_log = |id: &CommandId| self.build.command(*id).place.file == place.file;
+        let (after, place) = (self.latest_offloading.filter(is_in_same_log), place.clone());
+        self.build.remarks.push(Remark { kind, place, after });
     }
 
     fn nested_line(
@@ -54,7 +68,14 @@ impl Recorder {
         origin: Origin,
         may_nest: bool,
     ) -> Result<Effect, AuditError> {
-        let line = shell::split(text);
+        let mut line = shell::split(text);
+        if origin.purpose == Purpose::Listed {
+            // A compilation database has no variables: its `$` is a character like any other.
+            line.commands
+                .iter_mut()
+                .flatten()
+                .for_each(|word| word.unexpanded = false);
+        }
         let count = line.commands.len();
         // CMake frames a Ninja link as `: && … && :`.
         let lacks_frame =
@@ -148,18 +169,35 @@ impl Recorder {
         } else {
             (has_files && name != "CC") || arguments.offloads()
         };
+        self.recognised += usize::from(is_command);
         if is_command && arguments.action != Action::Nothing {
+            let torn = arguments
+                .torn_value
+                .filter(|_| arguments.offloads() && origin.cut_off.is_none());
+            let fused = arguments.spaced_flag.and_then(fwdcheck_advice::of_fused);
             self.record(arguments, origin);
+            if let Some(advice) = fused {
+                self.remark(RemarkKind::Message(advice), origin.place);
+            } else if let Some([flag, value, stray]) = torn {
+                // It may be the log that has lost them, and not the build.
+                let mut advice = Advice::lost_quotes(flag, value, stray);
+                advice.severity = Severity::Warning;
+                self.remark(RemarkKind::Message(advice), origin.place);
+            }
         }
         Ok(())
     }
 
     fn record(&mut self, mut arguments: Arguments, origin: Origin) {
+        let has_a_part = arguments.offloads()
+            || arguments.offloads_openmp
+            || (arguments.action == Action::Link && self.latest_offloading.is_some());
         if !arguments.offloads() {
             arguments.flags.clear();
             // Its other oddities cannot hide a `-fsycl` or an object.
             arguments.doubts.retain(|(cause, _)| {
                 matches!(cause, Cause::Variable | Cause::ResponseFile | Cause::CutOff)
+                    || (*cause == Cause::NotJudged && arguments.offloads_openmp)
             });
         }
         let mut file = |path: &str| self.build.file(paths::key(origin.directory, path));
@@ -179,11 +217,12 @@ impl Recorder {
             let outputs = std::iter::once(output.file)
                 .chain(arguments.import_library.map(&mut file))
                 .collect();
-            let inputs = arguments.inputs.iter().map(|input| file(input)).collect();
-            (
-                linking(&arguments, output, inputs, origin.directory),
-                outputs,
-            )
+            let inputs = arguments
+                .inputs
+                .iter()
+                .map(|(input, taken)| (file(input), *taken))
+                .collect();
+            (linking(&arguments, output, inputs, origin), outputs)
         };
         let mut text = String::with_capacity(128);
         for flag in &arguments.flags {
@@ -210,6 +249,9 @@ impl Recorder {
             purpose: origin.purpose,
         };
         self.build.add(command, outputs);
+        if has_a_part {
+            self.latest_offloading = self.build.commands().next_back().map(|(id, _)| id);
+        }
     }
 }
 
@@ -222,7 +264,7 @@ fn what_is_missing(arguments: &Arguments) -> Option<&'static str> {
         arguments
             .inputs
             .iter()
-            .any(|input| paths::cmake_target(input).is_some())
+            .any(|(input, _)| paths::cmake_target(input).is_some())
     };
     match arguments.action {
         _ if arguments.doubts.iter().any(may_hide_files) => None,
@@ -267,7 +309,10 @@ fn link_output(arguments: &Arguments, place: &Place) -> String {
         .any(|(cause, _)| *cause == Cause::CutOff);
     match (
         arguments.output,
-        arguments.sources.first().or(arguments.inputs.first()),
+        arguments
+            .sources
+            .first()
+            .or(arguments.inputs.first().map(|(input, _)| input)),
     ) {
         (Some(output), _) => output.to_owned(),
         (None, _) if is_cut_off => place.to_string(),
@@ -276,23 +321,33 @@ fn link_output(arguments: &Arguments, place: &Place) -> String {
     }
 }
 
-fn linking(arguments: &Arguments, output: Output, inputs: Vec<FileId>, directory: &str) -> Kind {
+fn linking(
+    arguments: &Arguments,
+    output: Output,
+    inputs: Vec<(FileId, Taken)>,
+    origin: Origin,
+) -> Kind {
     if arguments.action != Action::Link {
         return Kind::Archive(Box::new(Archive {
             output,
-            members: inputs,
+            members: inputs.into_iter().map(|(file, _)| file).collect(),
             appends: arguments.action == Action::Append,
         }));
     }
     let folders = arguments.library_folders.iter();
+    let (directory, root) = (origin.directory, origin.root);
+    let on_disk = root
+        .holds_outputs
+        .then(|| root.locate(&paths::join(directory, &output.written)));
     Kind::Link(Box::new(Link {
+        on_disk: on_disk.filter(|path| path.is_file()),
         output,
         inputs,
         has_source: !arguments.sources.is_empty(),
         libraries: arguments
             .libraries
             .iter()
-            .map(|&name| name.to_owned())
+            .map(|&(name, taken)| (name.to_owned(), taken))
             .collect(),
         searches_build: folders.clone().any(|folder| !paths::is_absolute(folder)),
         library_folders: folders

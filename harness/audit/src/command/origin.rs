@@ -39,6 +39,8 @@ pub struct Root {
     /// Empty if the input does not tell.
     pub recorded: String,
     pub actual: PathBuf,
+    /// It is the build's own folder, and not just the one in which a log lies.
+    pub holds_outputs: bool,
 }
 
 impl Root {

@@ -209,6 +209,14 @@ fn is_assignment(word: &str) -> bool {
     })
 }
 
+/// Whether `line` starts with a program that only prints or stores what follows.
+pub fn runs_nothing(line: &str) -> bool {
+    let first = paths::file_name(line.split_whitespace().next().unwrap_or_default());
+    NOT_LAUNCHERS.contains(&first)
+        || matches!(first, "cmake" | "cmake.exe")
+        || first.starts_with('#')
+}
+
 #[cfg(test)]
 mod tests {
     use rstest::rstest;

@@ -5,7 +5,10 @@ use std::rc::Rc;
 
 use fwdcheck_trace::command_line::InputKind;
 
+use super::clusters::Clusters;
 use super::files::{self, Files};
+use crate::build::Taken;
+use crate::build::{Archive, FlagSetId};
 use crate::build::{Build, CommandId, FileId, Kind, Link};
 use crate::{Cause, Place, Unresolved};
 
@@ -17,10 +20,29 @@ const MAX_NAMES: usize = 5;
 /// How deep archives and partly linked objects may hold each other.
 const MAX_DEPTH: usize = 32;
 
+/// How compiled code gets into a link, in the order in which a linker wrapper meets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Held {
+    Object,
+    WholeArchive,
+    Archive,
+}
+
+/// A compile command that stands for all those with its flags.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    pub command: CommandId,
+    pub held: Held,
+    /// The object or the library that the link names.
+    pub holder: Option<FileId>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
-    /// The first compile command of each distinct set of SYCL flags.
-    pub compiles: Vec<CommandId>,
+    /// One for each distinct set of SYCL flags, sorted by how it is held.
+    pub compiles: Vec<Member>,
+    /// The archives with code of a [`Held::Archive`] member, each with the command that makes it.
+    pub libraries: Vec<CommandId>,
     /// The `-fsycl-link` commands whose objects are among the inputs.
     pub device_links: Vec<CommandId>,
     pub has_device_object: bool,
@@ -63,13 +85,10 @@ impl Contents {
         });
     }
 
-    pub fn add_compile(&mut self, compile: CommandId, build: &Build) {
-        let command = build.command(compile);
-        if self
-            .compiles
-            .iter()
-            .any(|known| build.command(*known).flags == command.flags)
-        {
+    /// Code that is held in an earlier way adds its target to the link, and so brings the rest in.
+    pub fn add_compile(&mut self, compile: Member, build: &Build) {
+        let command = build.command(compile.command);
+        if self.held(command.flags, build).is_some() {
             return;
         }
         if self.compiles.len() < MAX_FLAG_SETS {
@@ -82,11 +101,25 @@ impl Contents {
         });
     }
 
-    fn add(&mut self, other: &Self, build: &Build) {
-        other
-            .compiles
-            .iter()
-            .for_each(|compile| self.add_compile(*compile, build));
+    fn held(&self, flags: FlagSetId, build: &Build) -> Option<Held> {
+        let mut known = self.compiles.iter();
+        known
+            .find(|it| build.command(it.command).flags == flags)
+            .map(|it| it.held)
+    }
+
+    fn add(&mut self, other: &Self, archive: &Archive, held: Held, build: &Build) {
+        let holder = Some(archive.output.file);
+        for compile in &other.compiles {
+            self.add_compile(
+                Member {
+                    held,
+                    holder,
+                    ..*compile
+                },
+                build,
+            );
+        }
         other.unresolved.iter().for_each(|doubt| self.doubt(doubt));
         self.device_links.extend(&other.device_links);
     }
@@ -98,6 +131,7 @@ pub struct Collector<'a> {
     archives: HashMap<CommandId, Rc<Contents>>,
     /// The outputs that some command reads.
     pub used: HashSet<FileId>,
+    pub clusters: Clusters,
 }
 
 impl<'a> Collector<'a> {
@@ -107,24 +141,29 @@ impl<'a> Collector<'a> {
             files: Files::of(build),
             archives: HashMap::new(),
             used: HashSet::new(),
+            clusters: Clusters::new(build.commands().len()),
         }
     }
 
     pub fn of_link(&mut self, id: CommandId, link: &Link) -> Contents {
         let mut unknown = Vec::new();
-        let libraries = link.libraries.iter().filter_map(|name| {
-            let built = self.files.library(name, link);
+        let ranked = link.library_folders.iter().enumerate().rev();
+        let folders = ranked
+            .map(|(rank, folder)| (folder.as_str(), rank))
+            .collect();
+        let libraries = link.libraries.iter().filter_map(|(name, taken)| {
+            let built = self.files.library(name, &folders);
             if built.is_none() && link.searches_build && !files::is_system_library(name) {
                 unknown.push(format!("-l{name}"));
             }
-            built
+            Some((built?, *taken))
         });
         let inputs: Vec<_> = link
             .inputs
             .iter()
             .copied()
             .chain(libraries)
-            .map(|file| (file, id))
+            .map(|(file, taken)| (file, id, taken))
             .collect();
         let mut contents = self.collect(&inputs, id, 0);
         contents.doubt_files(
@@ -147,7 +186,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Each member, with the latest command that put it there.
-    fn members(&self, id: CommandId) -> Vec<(FileId, CommandId)> {
+    fn members(&self, id: CommandId) -> Vec<(FileId, CommandId, Taken)> {
         let (mut members, mut seen) = (Vec::new(), HashSet::new());
         let mut next = Some(id);
         while let Some((id, Kind::Archive(archive))) =
@@ -160,7 +199,7 @@ impl<'a> Collector<'a> {
                     .iter()
                     .rev()
                     .filter(|file| seen.insert(**file))
-                    .map(|file| (*file, id)),
+                    .map(|file| (*file, id, Taken::AsNeeded)),
             );
             // A command that has nothing new is of an earlier run of the same build.
             let goes_on = archive.appends && members.len() > known;
@@ -176,7 +215,7 @@ impl<'a> Collector<'a> {
 
     fn collect(
         &mut self,
-        inputs: &[(FileId, CommandId)],
+        inputs: &[(FileId, CommandId, Taken)],
         reader: CommandId,
         depth: usize,
     ) -> Contents {
@@ -189,9 +228,9 @@ impl<'a> Collector<'a> {
             .for_each(|doubt| contents.doubt(doubt));
         let (mut archives, mut objects_missing, mut archives_missing) =
             (Vec::new(), Vec::new(), Vec::new());
-        for &(file, reader) in inputs {
+        for &(file, latest_reader, taken) in inputs {
             let name = self.files.index.name(file);
-            let Some(writer) = self.files.writer(file, reader) else {
+            let Some(writer) = self.files.writer(file, latest_reader) else {
                 match InputKind::of(name) {
                     _ if files::is_system_file(name) => {}
                     InputKind::Object => objects_missing.push(name),
@@ -202,7 +241,7 @@ impl<'a> Collector<'a> {
             };
             self.used.insert(self.files.alias(file));
             let command = build.command(writer);
-            match command.kind {
+            match &command.kind {
                 Kind::Compile { .. } => {
                     command
                         .unresolved
@@ -210,10 +249,19 @@ impl<'a> Collector<'a> {
                         .for_each(|doubt| contents.doubt(doubt));
                     if build.flags(command.flags).offloads() {
                         contents.has_device_object = true;
-                        contents.add_compile(writer, build);
+                        let (held, holder) = (Held::Object, Some(file));
+                        contents.add_compile(Member { command: writer, held, holder }, build);
+                        self.clusters.join(reader, writer);
                     }
                 }
-                Kind::Archive(_) if depth < MAX_DEPTH => archives.push(writer),
+                Kind::Archive(archive) if depth < MAX_DEPTH => {
+                    let held = match (InputKind::of(name), taken) {
+                        (InputKind::Object, _) => Held::Object,
+                        (_, Taken::Whole) => Held::WholeArchive,
+                        (_, Taken::AsNeeded) => Held::Archive,
+                    };
+                    archives.push((held, writer, &**archive));
+                }
                 Kind::Archive(_) => contents.doubt(&Unresolved {
                     cause: Cause::NotJudged,
                     message: format!("`{name}` lies deeper than the limit of {MAX_DEPTH} archives within each other"),
@@ -227,9 +275,23 @@ impl<'a> Collector<'a> {
             }
         }
         // A linker takes the objects first, wherever the archives stand.
-        for archive in archives {
-            contents.add(&self.of_archive(archive, depth), build);
+        archives.sort_by_key(|(held, ..)| *held);
+        for (held, writer, archive) in archives {
+            let members = self.of_archive(writer, depth);
+            contents.add(&members, archive, held, build);
+            if !members.compiles.is_empty() {
+                self.clusters.join(reader, writer);
+            }
+            let mut flags = members
+                .compiles
+                .iter()
+                .map(|it| build.command(it.command).flags);
+            if flags.any(|it| contents.held(it, build) == Some(Held::Archive)) {
+                contents.libraries.push(writer);
+            }
         }
+        contents.libraries.sort_unstable();
+        contents.libraries.dedup();
         contents.device_links.sort_unstable();
         contents.device_links.dedup();
         let place = &build.command(reader).place;

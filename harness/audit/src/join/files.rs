@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use fwdcheck_trace::command_line::InputKind;
 
-use crate::build::{Build, CommandId, FileId, Index, Link};
+use crate::build::{Build, CommandId, FileId, Index};
 use crate::paths;
 
 pub struct Files<'a> {
@@ -52,8 +52,9 @@ impl<'a> Files<'a> {
     }
 
     /// The library of the build that `-lNAME` finds, if any: a shared one wins in each folder.
-    pub fn library(&self, name: &str, link: &Link) -> Option<FileId> {
-        if self.libraries.is_empty() || link.library_folders.is_empty() {
+    /// `folders` has the rank of each `-L`.
+    pub fn library(&self, name: &str, folders: &HashMap<&str, usize>) -> Option<FileId> {
+        if self.libraries.is_empty() || folders.is_empty() {
             return None;
         }
         let file_names = match name.strip_prefix(':') {
@@ -72,10 +73,10 @@ impl<'a> Files<'a> {
                 .rsplit_once('/')
                 .map_or("", |(folder, _)| folder)
         };
-        let found = link
-            .library_folders
+        let ranked = built
             .iter()
-            .find_map(|folder| built.iter().find(|file| folder_of(**file) == folder));
+            .filter_map(|file| Some((folders.get(folder_of(*file))?, file)));
+        let found = ranked.min_by_key(|(rank, _)| *rank).map(|(_, file)| file);
         // A log may name one folder in two ways, or the library may have been installed in between.
         found
             .or(built.first().filter(|first| {

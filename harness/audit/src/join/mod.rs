@@ -1,86 +1,43 @@
 //! Joining each link to the compile steps of its device code.
 
+mod clusters;
 mod contents;
 mod files;
+mod unit;
 
 use std::collections::{HashMap, HashSet};
 
 use fwdcheck_trace::command_line::InputKind;
 
+pub use self::clusters::{Cluster, Clusters};
 use self::contents::{Collector, Contents};
-use crate::build::{Build, CommandId, FileId, FlagSetId, Kind, Link, Purpose};
-use crate::flags::FlagSet;
-use crate::plan::Recipe;
+use self::contents::{Held, Member};
+pub use self::unit::{Shape, Unit};
+use crate::build::Index;
+use crate::build::{Build, CommandId, FileId, Kind, Link, Purpose};
 use crate::{Cause, Place, Unresolved, paths};
 
 /// A link target before it is judged.
 pub struct Joined {
     pub id: String,
     pub place: Place,
+    pub link: Option<CommandId>,
+    /// A link without `-fsycl` takes objects whose device code nothing finishes.
+    pub is_host_linked: bool,
     /// Its own device link, and those of the device objects that it takes.
     pub units: Vec<Unit>,
     pub unresolved: Vec<Unresolved>,
     pub notes: Vec<String>,
 }
 
-/// The commands that take some device code from source to its backends.
-#[derive(Clone, Debug)]
-pub struct Unit {
-    compiles: Vec<CommandId>,
-    link: Option<CommandId>,
-    shape: Shape,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Shape {
-    AsWritten,
-    LinkHasSource,
-    /// The objects are taken as compiled for the link's targets, with no other flag.
-    CompileAssumed,
-    /// The link is taken to have the flags of the first compile step.
-    LinkAssumed,
-}
-
-/// Equal for units with equal plans, and cheaper to make.
-#[derive(PartialEq, Eq, Hash)]
-pub struct UnitKey(Vec<FlagSetId>, bool, Shape);
-
-impl Unit {
-    pub fn key(&self, build: &Build) -> UnitKey {
-        let flags = self.commands().map(|command| build.command(command).flags);
-        UnitKey(flags.collect(), self.link.is_some(), self.shape)
-    }
-
-    pub fn commands(&self) -> impl Iterator<Item = CommandId> {
-        self.compiles.iter().copied().chain(self.link)
-    }
-
-    /// The command behind a step of the plan's scenario, unless that step is assumed.
-    pub fn command_of_step(&self, step: usize) -> Option<CommandId> {
-        let assumed = usize::from(self.shape == Shape::CompileAssumed);
-        self.commands().nth(step.checked_sub(assumed)?)
-    }
-
-    pub fn plan(&self, build: &Build) -> Recipe {
-        let flags = |command: &CommandId| build.flags_of(*command).clone();
-        let mut plan = Recipe {
-            compiles: self.compiles.iter().map(flags).collect(),
-            link: self.link.as_ref().map(flags),
-            link_has_source: self.shape == Shape::LinkHasSource,
-        };
-        match self.shape {
-            Shape::CompileAssumed => plan
-                .compiles
-                .extend(plan.link.as_ref().map(FlagSet::targets_only)),
-            Shape::LinkAssumed => plan.link = plan.compiles.first().cloned(),
-            Shape::AsWritten | Shape::LinkHasSource => {}
-        }
-        plan
-    }
+pub struct Joining<'a> {
+    pub targets: Vec<Joined>,
+    pub clusters: Clusters,
+    pub index: Index<'a>,
 }
 
 /// The link targets in the order of the input, and after them the device code that nothing links.
-pub fn join(build: &Build) -> Vec<Joined> {
+pub fn join(build: &Build) -> Joining<'_> {
     let mut joiner = Joiner {
         build,
         collector: Collector::new(build),
@@ -104,7 +61,50 @@ pub fn join(build: &Build) -> Vec<Joined> {
     let has_device_link = targets.iter().any(|target| !target.units.is_empty());
     targets.extend(joiner.unlinked_archives());
     targets.extend(joiner.unlinked_objects(has_device_link));
-    targets
+    let Collector {
+        clusters, files, ..
+    } = joiner.collector;
+    tell_apart(&mut targets, build, &files.index);
+    Joining {
+        targets,
+        clusters,
+        index: files.index,
+    }
+}
+
+/// Gives targets of one name as many of their folders as it takes, or else a number.
+fn tell_apart(targets: &mut [Joined], build: &Build, index: &Index) {
+    let path = |target: &Joined| match &build.command(target.link?).kind {
+        Kind::Link(link) => Some(index.name(link.output.file)),
+        _ => None,
+    };
+    let mut namesakes = HashMap::<_, Vec<_>>::new();
+    for (at, target) in targets.iter().enumerate() {
+        namesakes
+            .entry(target.id.clone())
+            .or_default()
+            .push((at, path(target)));
+    }
+    for group in namesakes.values().filter(|it| it.len() > 1) {
+        let paths: Vec<_> = group.iter().filter_map(|(_, path)| *path).collect();
+        let is_shared = |folder: &&str| paths.iter().all(|it| it.starts_with(folder));
+        let folders = paths
+            .first()
+            .into_iter()
+            .flat_map(|it| it.match_indices('/').map(|(at, _)| &it[..=at]));
+        let shared = folders.take_while(is_shared).last().unwrap_or_default();
+        for (at, path) in group.iter().filter_map(|(at, path)| Some((*at, (*path)?))) {
+            path[shared.len()..].clone_into(&mut targets[at].id);
+        }
+    }
+    let mut counts = HashMap::<_, usize>::new();
+    for target in targets {
+        let count = counts.entry(target.id.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            target.id += &format!("#{count}");
+        }
+    }
 }
 
 struct Joiner<'a> {
@@ -119,6 +119,7 @@ impl Joiner<'_> {
         let build = self.build;
         let contents = self.collector.of_link(id, link);
         let mut target = Joined::new(&link.output.written, &build.command(id).place);
+        target.link = Some(id);
         for &device_link in &contents.device_links {
             if let Kind::Link(inner) = &build.command(device_link).kind {
                 let inner_contents = self
@@ -170,7 +171,7 @@ impl Joiner<'_> {
     }
 
     /// One target for each CMake target, or else for each set of flags.
-    fn unlinked_objects(&self, has_device_link: bool) -> Vec<Joined> {
+    fn unlinked_objects(&mut self, has_device_link: bool) -> Vec<Joined> {
         let build = self.build;
         let mut groups: Vec<(Joined, Contents)> = Vec::new();
         let mut positions = HashMap::new();
@@ -201,7 +202,15 @@ impl Joiner<'_> {
                     groups.push((Joined::new(&id, &command.place), Contents::default()));
                     groups.len() - 1
                 });
-            groups[position].1.add_compile(id, build);
+            let member = Member {
+                command: id,
+                held: Held::Object,
+                holder: object,
+            };
+            groups[position].1.add_compile(member, build);
+            self.collector
+                .clusters
+                .join(groups[position].1.compiles[0].command, id);
             command
                 .unresolved
                 .iter()
@@ -216,17 +225,19 @@ impl Joiner<'_> {
 }
 
 impl Joined {
-    fn new(id: &str, place: &Place) -> Self {
+    pub fn new(id: &str, place: &Place) -> Self {
         Self {
             id: id.to_owned(),
             place: place.clone(),
+            link: None,
+            is_host_linked: false,
             units: Vec::new(),
             unresolved: Vec::new(),
             notes: Vec::new(),
         }
     }
 
-    fn doubt(&mut self, cause: Cause, message: &str) {
+    pub fn doubt(&mut self, cause: Cause, message: &str) {
         self.unresolved.push(Unresolved {
             cause,
             message: message.to_owned(),
@@ -259,6 +270,7 @@ impl Joined {
         self.add_doubts(contents.unresolved);
         self.units.push(Unit {
             compiles: contents.compiles,
+            libraries: contents.libraries,
             link: Some(id),
             shape,
         });
@@ -271,7 +283,7 @@ impl Joined {
             .unresolved
             .retain(|doubt| doubt.cause != Cause::ForeignArchive);
         self.add_doubts(contents.unresolved);
-        let is_finished = |compile: &CommandId| build.flags_of(*compile).finishes_device_code();
+        let is_finished = |compile: &Member| build.flags_of(compile.command).finishes_device_code();
         let (finished, unfinished): (Vec<_>, Vec<_>) =
             contents.compiles.into_iter().partition(is_finished);
         // CMake repeats a shared library's archives on the links of its users.
@@ -279,20 +291,14 @@ impl Joined {
             || (contents.has_built_shared_library && !contents.has_device_object);
         if !unfinished.is_empty() && !is_linked_elsewhere {
             self.doubt(Cause::MissingLink, "it is linked without -fsycl and without a -fsycl-link object, so nothing links the device code of its objects");
+            self.is_host_linked = true;
             self.assume_link(unfinished);
         }
         self.add_finished(finished);
     }
 
-    fn add_unlinked(&mut self, contents: Contents, build: &Build) {
+    fn add_unlinked(&mut self, contents: Contents, _build: &Build) {
         self.add_doubts(contents.unresolved);
-        if contents
-            .compiles
-            .iter()
-            .all(|compile| build.flags_of(*compile).finishes_device_code())
-        {
-            return self.add_finished(contents.compiles);
-        }
         self.doubt(
             Cause::MissingLink,
             "no link step in the input takes its device code, and the link's flags decide most",
@@ -300,21 +306,15 @@ impl Joined {
         self.assume_link(contents.compiles);
     }
 
-    fn add_finished(&mut self, compiles: Vec<CommandId>) {
-        self.units.extend(compiles.into_iter().map(|compile| Unit {
-            compiles: vec![compile],
-            link: None,
-            shape: Shape::AsWritten,
-        }));
+    fn add_finished(&mut self, compiles: Vec<Member>) {
+        let alone = |compile| Unit::without_link(vec![compile], Shape::AsWritten);
+        self.units.extend(compiles.into_iter().map(alone));
     }
 
-    fn assume_link(&mut self, compiles: Vec<CommandId>) {
+    fn assume_link(&mut self, compiles: Vec<Member>) {
         self.notes
             .push("it is taken as linked with its compile flags".to_owned());
-        self.units.push(Unit {
-            compiles,
-            link: None,
-            shape: Shape::LinkAssumed,
-        });
+        self.units
+            .push(Unit::without_link(compiles, Shape::LinkAssumed));
     }
 }

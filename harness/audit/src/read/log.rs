@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::decoration;
 use super::lines::{self, Lines};
+use super::{decoration, prose};
 use crate::build::Purpose;
 use crate::command::{self, Effect, Origin, Recorder, Root, Shell};
+use crate::remark::RemarkKind;
 use crate::{AuditError, Place, paths};
 
 pub fn read(
@@ -25,12 +26,23 @@ pub fn read(
         },
         continued: String::new(),
         continued_lines: Vec::new(),
+        follows_command: false,
+        unechoed: Vec::new(),
     };
     while let Some((line, place)) = lines.next_line()? {
         // On a terminal, each progress line overwrites the one before it.
         for part in decoration::without_escapes(&line).split('\r') {
-            log.physical_line(decoration::without_prefixes(part).trim_end(), place)?;
+            if part.contains("libtool: link: ") || part.contains("libtool: compile: ") {
+                log.unechoed.clear();
+            }
+            if !log.listed_command(part, place)? {
+                log.physical_line(decoration::without_prefixes(part).trim_end(), place)?;
+            }
         }
+    }
+    for place in std::mem::take(&mut log.unechoed) {
+        log.recorder
+            .remark(RemarkKind::Unread(prose::LIBTOOL), &place);
     }
     log.finish_continued(Some("the input ends after a line continuation"))
 }
@@ -43,9 +55,24 @@ struct Log<'a> {
     /// The command so far, and where in it each of its lines starts.
     continued: String,
     continued_lines: Vec<(Place, usize)>,
+    follows_command: bool,
+    /// The calls of libtool after which it has printed no command of its own.
+    unechoed: Vec<Place>,
 }
 
 impl Log<'_> {
+    /// Whether the line holds a command as a Python list.
+    fn listed_command(&mut self, line: &str, place: &Place) -> Result<bool, AuditError> {
+        let before = self.recorder.recognised;
+        let is_in_command = |start: &str| start.contains(" -") && command::is_mentioned(start);
+        let start = line.split('[').next().unwrap_or(line);
+        if let Some(words) = prose::python_list(line).filter(|_| !is_in_command(start)) {
+            let origin = Origin::new(place, self.directories.current(), self.root, self.purpose);
+            self.recorder.words(words, origin)?;
+        }
+        Ok(self.recorder.recognised > before)
+    }
+
     fn physical_line(&mut self, line: &str, place: &Place) -> Result<(), AuditError> {
         let is_first = self.continued_lines.is_empty();
         // Diagnostics end in `^` and `\` too.
@@ -102,6 +129,20 @@ impl Log<'_> {
         if self.directories.follow_message(text) {
             return Ok(());
         }
+        if let Some(files) = self
+            .follows_command
+            .then(|| prose::link_inputs(text))
+            .flatten()
+        {
+            let build = &mut self.recorder.build;
+            let files = files
+                .iter()
+                .map(|it| build.file(paths::key(self.directories.current(), it)));
+            let files: Vec<_> = files.collect();
+            build.continue_link(files);
+            return Ok(());
+        }
+        let before = self.recorder.recognised;
         let origin = Origin {
             pieces,
             cut_off,
@@ -109,6 +150,15 @@ impl Log<'_> {
         };
         let effect = self.recorder.line(text, origin)?;
         self.directories.follow(effect);
+        self.follows_command = self.recorder.recognised > before;
+        match (!self.follows_command)
+            .then(|| prose::remark_in(text))
+            .flatten()
+        {
+            Some(RemarkKind::Unread(prose::LIBTOOL)) => self.unechoed.push(place.clone()),
+            Some(remark) => self.recorder.remark(remark, place),
+            None => {}
+        }
         Ok(())
     }
 }

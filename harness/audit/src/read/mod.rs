@@ -6,6 +6,7 @@ mod lines;
 mod log;
 mod makefiles;
 mod ninja;
+mod prose;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,12 @@ pub fn read(inputs: &[PathBuf], lessons: &Lessons) -> Result<(Build, Vec<String>
     reader.recorder.lessons = lessons.clone().into();
     for input in inputs {
         reader.input(input)?;
+        let top = input.ancestors().find(|it| it.join(CMAKE_CACHE).is_file());
+        reader
+            .recorder
+            .build
+            .cmake_folders
+            .extend(top.map(Path::to_owned));
     }
     Ok((reader.recorder.build, reader.notes))
 }
@@ -67,6 +74,7 @@ impl Reader {
             let root = Root {
                 recorded: String::new(),
                 actual: folder.to_owned(),
+                holds_outputs: false,
             };
             log::read(lines, "", &root, Purpose::Audited, &mut self.recorder)
         }
@@ -270,5 +278,6 @@ fn root_at(folder: &Path) -> Root {
     Root {
         recorded: paths::join("", recorded.unwrap_or_default()),
         actual: folder.to_owned(),
+        holds_outputs: true,
     }
 }

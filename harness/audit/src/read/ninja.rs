@@ -25,11 +25,21 @@ pub fn read(
         root,
         purpose,
         visited,
-        scopes: vec![Scope::default()],
+        scopes: Vec::new(),
+        scope_count: 0,
+        last_values: HashMap::new(),
+        is_surveying: true,
         budget: Budget::default(),
     };
-    manifest.read(file, 0)
+    // A rule sees a variable as it stands at the end of its file, so the files are read twice.
+    let known = manifest.visited.clone();
+    manifest.read_in_own_scope(file, 0)?;
+    *manifest.visited = known;
+    (manifest.is_surveying, manifest.scope_count) = (false, 0);
+    manifest.read_in_own_scope(file, 0)
 }
+
+type Variables = HashMap<String, Binding>;
 
 struct Binding {
     name: String,
@@ -39,7 +49,8 @@ struct Binding {
 
 #[derive(Default)]
 struct Scope {
-    variables: HashMap<String, Binding>,
+    number: usize,
+    variables: Variables,
     /// A rule's values are kept as written, and evaluated for each edge.
     rules: HashMap<String, Rc<[Binding]>>,
 }
@@ -57,10 +68,27 @@ struct Manifest<'a> {
     purpose: Purpose,
     visited: &'a mut HashSet<PathBuf>,
     scopes: Vec<Scope>,
+    scope_count: usize,
+    /// The variables of each scope at its end.
+    last_values: HashMap<usize, Variables>,
+    /// It only collects those.
+    is_surveying: bool,
     budget: Budget,
 }
 
 impl Manifest<'_> {
+    fn read_in_own_scope(&mut self, file: &Path, depth: usize) -> Result<(), AuditError> {
+        self.scope_count += 1;
+        self.scopes.push(Scope {
+            number: self.scope_count,
+            ..Scope::default()
+        });
+        self.read(file, depth)?;
+        self.last_values
+            .extend(self.scopes.pop().map(|it| (it.number, it.variables)));
+        Ok(())
+    }
+
     fn read(&mut self, file: &Path, depth: usize) -> Result<(), AuditError> {
         self.visited.insert(file.to_owned());
         let mut lines = Lines::open(file)?;
@@ -74,7 +102,9 @@ impl Manifest<'_> {
                         "this line is indented, but follows no rule or build statement",
                     )
                 })?;
-                owner.bindings.push(binding(&line, place)?);
+                if !self.is_surveying {
+                    owner.bindings.push(binding(&line, place)?);
+                }
                 continue;
             }
             let next = Statement {
@@ -99,6 +129,7 @@ impl Manifest<'_> {
         let innermost = self.scopes.len() - 1;
         match keyword {
             "default" | "pool" => {}
+            "build" if self.is_surveying => {}
             "build" => self.edge(rest, &place, bindings)?,
             "rule" => {
                 self.scopes[innermost]
@@ -123,10 +154,10 @@ impl Manifest<'_> {
                         &place,
                     )?;
                 }
-                self.scopes
-                    .extend((keyword == "subninja").then(Scope::default));
-                self.read(&file, depth + 1)?;
-                self.scopes.truncate(innermost + 1);
+                match keyword {
+                    "subninja" => self.read_in_own_scope(&file, depth + 1)?,
+                    _ => self.read(&file, depth + 1)?,
+                }
             }
             _ => {
                 let mut binding = binding(&head, place)?;
@@ -189,6 +220,7 @@ impl Manifest<'_> {
             bindings: &bindings,
             outputs,
             inputs,
+            last_values: Some(&self.last_values),
             ..Edge::outside(&self.scopes, place)
         };
         let mut pieces = Vec::new();
@@ -219,6 +251,8 @@ impl Manifest<'_> {
 #[derive(Clone, Copy)]
 struct Edge<'a> {
     scopes: &'a [Scope],
+    /// In place of the scopes' present variables.
+    last_values: Option<&'a HashMap<usize, Variables>>,
     rule: &'a [Binding],
     bindings: &'a [Binding],
     outputs: &'a [&'a str],
@@ -232,6 +266,7 @@ impl<'a> Edge<'a> {
     fn outside(scopes: &'a [Scope], place: &'a Place) -> Self {
         Self {
             scopes,
+            last_values: None,
             rule: &[],
             bindings: &[],
             outputs: &[],
@@ -286,7 +321,10 @@ impl<'a> Edge<'a> {
             self.scopes
                 .iter()
                 .rev()
-                .find_map(|scope| scope.variables.get(name))
+                .find_map(|scope| match self.last_values {
+                    Some(all) => all.get(&scope.number)?.get(name),
+                    None => scope.variables.get(name),
+                })
         };
         let before = out.len();
         match (name, named(self.bindings), named(self.rule)) {
@@ -381,11 +419,11 @@ fn binding(line: &str, place: Place) -> Result<Binding, AuditError> {
     })
 }
 
-/// The words of a build statement, still escaped, with the colon as a word of its own.
+/// The words of a build statement, still escaped, with each colon and bar as a word of its own.
 fn split_paths(text: &str) -> Vec<&str> {
     let (mut words, mut start, mut is_escaped) = (Vec::new(), 0, false);
     for (at, byte) in text.bytes().enumerate() {
-        if !is_escaped && matches!(byte, b' ' | b':') {
+        if !is_escaped && matches!(byte, b' ' | b':' | b'|') {
             words.extend([&text[start..at], text[at..=at].trim()]);
             start = at + 1;
         }

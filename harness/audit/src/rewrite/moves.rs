@@ -10,7 +10,9 @@ use super::calls::{self};
 use super::gpu_options::{
     implied_options_spelt_out, one_device_list, one_word_each, per_device_options,
 };
+use super::targets::is_generic_gpu;
 use super::targets::{GENERIC_GPU, arch, is_alias, rename_targets};
+use crate::flags::Spelling;
 use crate::flags::{Flag, FlagSet};
 use crate::plan::Recipe;
 
@@ -43,6 +45,7 @@ const fn costly(
 
 /// In the order in which they are combined.
 pub const MOVES: &[Move] = &[
+    plain(whole_archives, "link the static libraries of kernels whole"),
     plain(short_triples, "spell each target as its short triple"),
     plain(same_targets, "name the link's targets, once, at every step"),
     costly(
@@ -50,10 +53,19 @@ pub const MOVES: &[Move] = &[
         "leave out --offload-compress",
         "the device images are no longer compressed",
     ),
+    plain(
+        rdc_at_link,
+        "link the device code at the link, in place of -fno-sycl-rdc",
+    ),
     costly(
         device_link_for_no_rdc,
         "link the device code in a step of its own, in place of -fno-sycl-rdc",
         "a link without -fsycl needs device.o as well",
+    ),
+    costly(
+        no_host_compiler,
+        "leave out -fsycl-host-compiler",
+        "the SYCL compiler compiles the host code too",
     ),
     costly(
         no_device_link,
@@ -96,6 +108,10 @@ pub const MOVES: &[Move] = &[
         implying_flags_at_compile,
         "repeat at the compile step the link's flags that imply backend options",
     ),
+    plain(
+        quiet_at_compile,
+        "write -Xsycl-target-backend for -Xs at the compile step, which warns",
+    ),
     plain(device_at_compile, "name the device at the compile step too"),
     plain(one_word_each, "give each word an -options of its own"),
     plain(
@@ -126,22 +142,34 @@ fn short_triples(plan: &mut Recipe, _: &Original) {
     });
 }
 
-fn same_targets(plan: &mut Recipe, _: &Original) {
-    let last = plan
+fn whole_archives(plan: &mut Recipe, _: &Original) {
+    if plan
         .link
-        .iter()
-        .flat_map(|link| &link.flags)
-        .rfind(|flag| flag.targets().is_some());
-    let Some(last) = last.cloned() else { return };
-    for set in plan.sets_mut() {
-        let at = set
-            .flags
-            .iter()
-            .position(|flag| flag.targets().is_some())
-            .unwrap_or(set.flags.len());
-        set.flags.retain(|flag| flag.targets().is_none());
-        set.flags.insert(at, last.clone());
+        .as_ref()
+        .is_some_and(|link| link.spelling == Spelling::Gnu)
+    {
+        plan.whole = plan.archived;
     }
+}
+
+fn same_targets(plan: &mut Recipe, _: &Original) {
+    let Some(link) = &plan.link else { return };
+    let last = link
+        .flags
+        .iter()
+        .rfind(|flag| flag.targets().is_some())
+        .cloned();
+    for set in plan.sets_mut() {
+        set.flags.retain(|flag| flag.targets().is_none());
+        set.flags.extend(last.clone());
+    }
+}
+
+fn no_host_compiler(plan: &mut Recipe, _: &Original) {
+    plan.sets_mut().for_each(|set| {
+        set.flags
+            .retain(|flag| flag.meaning() != Meaning::HostCompiler)
+    });
 }
 
 fn no_compression(plan: &mut Recipe, _: &Original) {
@@ -149,25 +177,40 @@ fn no_compression(plan: &mut Recipe, _: &Original) {
         .for_each(|set| set.flags.retain(|flag| !flag.sets(Setting::Compression)));
 }
 
-fn device_link_for_no_rdc(plan: &mut Recipe, _: &Original) {
-    let Some(mut link) = plan
-        .compiles
-        .first()
-        .filter(|set| set.finishes_device_code())
-        .cloned()
-    else {
-        return;
-    };
-    if plan.link.is_none() {
-        link.flags.push(Flag::switch("-fsycl-link"));
-    } else if plan.link.as_ref().is_some_and(FlagSet::is_device_link) {
-        return;
-    }
-    plan.link = Some(link);
-    plan.sets_mut().for_each(|set| {
+/// Gives the link the flags under which the first compile step finishes its device code.
+fn link_as_compiled(plan: &mut Recipe) -> Option<&mut FlagSet> {
+    plan.link = Some(
+        plan.compiles
+            .iter()
+            .find(|set| set.finishes_device_code())?
+            .clone(),
+    );
+    for set in plan.sets_mut() {
         set.flags
-            .retain(|flag| !flag.sets(Setting::RelocatableDeviceCode))
-    });
+            .retain(|flag| !flag.sets(Setting::RelocatableDeviceCode));
+    }
+    plan.link.as_mut()
+}
+
+fn rdc_at_link(plan: &mut Recipe, _: &Original) {
+    if plan
+        .link
+        .as_ref()
+        .is_some_and(|link| !link.is_device_link())
+    {
+        link_as_compiled(plan);
+    }
+}
+
+fn device_link_for_no_rdc(plan: &mut Recipe, _: &Original) {
+    if let Some(link) = plan
+        .link
+        .is_none()
+        .then(|| link_as_compiled(plan))
+        .flatten()
+    {
+        link.flags.push(Flag::switch("-fsycl-link"));
+    }
 }
 
 /// The new model's `-fsycl-link` takes one target only.
@@ -298,15 +341,42 @@ fn implying_flags_at_compile(plan: &mut Recipe, _: &Original) {
     );
 }
 
+/// The old model warns of `-Xs` at a compile step, and not of this.
+fn quiet_name(set: &FlagSet) -> String {
+    match set.targets().len() {
+        0 | 1 => "-Xsycl-target-backend".to_owned(),
+        _ => format!("-Xsycl-target-backend={GENERIC_GPU}"),
+    }
+}
+
+fn quiet_at_compile(plan: &mut Recipe, _: &Original) {
+    for set in plan
+        .compiles
+        .iter_mut()
+        .filter(|set| set.targets().len() < 2)
+    {
+        let name = quiet_name(set);
+        for flag in set.flags.iter_mut().filter(|flag| flag.name == "-Xs") {
+            (flag.name, flag.written) = (name.clone(), None);
+        }
+    }
+}
+
 fn device_at_compile(plan: &mut Recipe, _: &Original) {
-    let link = plan.link.clone().unwrap_or_default();
-    let device_only = |flag: Flag| {
-        let mut options = calls::parse(&flag.tokens()).into_iter();
-        let device = options.rfind(|option| option.is("-device") && option.head.len() == 2)?;
-        Some(Flag {
-            value: Some(calls::value(&[device])),
-            ..flag
-        })
+    let device = |set: &FlagSet| {
+        let flags = set.flags.iter().filter(|flag| flag.is_for_backend());
+        let mut options = calls::parse(&Vec::from_iter(flags.flat_map(Flag::tokens))).into_iter();
+        options.rfind(|option| option.is("-device") && option.head.len() == 2)
     };
-    repeat_at_compile(plan, link.flags.into_iter().filter_map(device_only));
+    let Some(wanted) = plan.link.as_ref().and_then(device) else {
+        return;
+    };
+    for set in &mut plan.compiles {
+        if device(set).is_none() && set.targets().into_iter().any(is_generic_gpu) {
+            set.flags.push(Flag::valued(
+                quiet_name(set),
+                calls::value(std::slice::from_ref(&wanted)),
+            ));
+        }
+    }
 }

@@ -3,14 +3,17 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use fwdcheck_audit::{Audit, Cause, Question};
+use anyhow::ensure;
+use fwdcheck_accepted::{Baseline, Command};
+use fwdcheck_audit::{Cause, Diagnosis, Question};
+use fwdcheck_report::{Detail, write_diagnosis};
 use fwdcheck_trace::output::write_atomically;
 
 use crate::options::ExecutionArgs;
 use crate::options::OclocArgs;
 use crate::output::{self, Format, Outcome};
 
-/// Tell what the new offload model does to each link target of a build
+/// Tell what is wrong with a build today, what the new offload model does to it, and how to mend it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Nothing found in the input is ever run.
@@ -18,7 +21,7 @@ Nothing found in the input is ever run.
 Examples:
   fwdcheck audit build/
   ninja -C build -t commands | fwdcheck audit -
-  fwdcheck audit --format json --toolchain icpx ci.log
+  fwdcheck audit --toolchain icpx --baseline accepted.jsonl build/
   fwdcheck audit --toolchain oneapi-2025.2 --against oneapi-2025.3 build/")]
 pub struct Args {
     /// Build folders, build.ninja, link.txt, compile_commands.json or logs; `-` is standard input
@@ -35,6 +38,18 @@ pub struct Args {
 
     #[command(flatten)]
     ocloc: OclocArgs,
+
+    /// Fail only on what this file does not accept
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Accept all that is found now
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+
+    /// Name every target, and show each rewrite for a shell and for CMake
+    #[arg(long)]
+    details: bool,
 
     /// Write the audit as one self-contained page too
     #[arg(long, value_name = "FILE")]
@@ -61,25 +76,45 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         against: against.as_ref(),
         ocloc,
     };
-    let audit = fwdcheck_audit::audit(&args.paths, &question)?;
+    let baseline = args.baseline.as_ref();
+    let mut baseline = (baseline.map(|path| Baseline::read(path, Command::Audit))).transpose()?;
+    let mut audit = fwdcheck_audit::diagnose(&args.paths, &question)?;
+    if let Some(path) = &args.write_baseline {
+        ensure!(
+            audit.has_judged(),
+            "{} is not written, as no device code is judged",
+            path.display()
+        );
+        OclocArgs::ensure_all_answered()?;
+        baseline
+            .insert(audit.baseline())
+            .write(path, Command::Audit)?;
+    }
+    if let Some(baseline) = &baseline {
+        audit.hold_against(baseline);
+    }
     if let Some(path) = &args.html {
-        write_atomically(path, fwdcheck_report::audit_page(&audit))?;
+        write_atomically(path, fwdcheck_report::diagnosis_page(&audit))?;
     }
 
     let mut out = output::report_stdout(args.format, false);
     match args.format {
-        Format::Text => fwdcheck_report::write_audit(&mut out, &audit)?,
+        Format::Text if args.details => write_diagnosis(&mut out, &audit, Detail::All)?,
+        Format::Text => write_diagnosis(&mut out, &audit, Detail::Screen)?,
         Format::Json => write_json(&mut out, &audit)?,
     }
     out.flush()?;
     Ok(Outcome::holds_if(audit.holds()))
 }
 
-fn write_json(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
+fn write_json(out: &mut impl Write, audit: &Diagnosis) -> io::Result<()> {
     for note in &audit.notes {
         writeln!(io::stderr(), "fwdcheck: note: {note}")?;
     }
-    let doubts = audit.targets.iter().flat_map(|target| &target.unresolved);
+    let doubts = audit
+        .targets
+        .iter()
+        .flat_map(|target| &target.target.unresolved);
     for doubt in doubts.filter(|doubt| doubt.cause == Cause::CutOff) {
         writeln!(
             io::stderr(),

@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::options::OclocArgs;
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome, Unjudged};
+use fwdcheck_advice::{Advice, Adviser, Topic};
 
 /// Apply the forwarding rules, and show where each option goes wrong
 #[derive(clap::Args)]
@@ -47,6 +48,9 @@ struct Record<'a> {
     toolchain: &'a str,
     findings: Vec<Explained<'a>>,
     table: &'a [Row],
+    /// What the flags' author evidently meant, and does not get.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    advice: &'a [Advice],
     /// Why the compiler stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
@@ -94,12 +98,18 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }
         let causes = toolchain.causes_of_each(scenario, &report.findings, ocloc);
         let why = unmodelled.or(not_judged(scenario, &trace, &report)?);
-        Ok((trace, report, causes, why, witness))
+        let adviser = Adviser {
+            toolchain: &toolchain,
+            ocloc,
+        };
+        let mut advice = adviser.advise(scenario, &trace, &report.findings)?;
+        advice.retain(|it| it.fix.is_some() || !matches!(it.topic, Topic::Forwarding(_)));
+        Ok((trace, report, causes, why, witness, advice))
     };
     for_each_in_order(
         &scenarios,
         judge,
-        |scenario, (trace, report, causes, why, witness)| {
+        |scenario, (trace, report, causes, why, witness, advice)| {
             faulty += usize::from(report.has_errors());
             let checked = Checked {
                 scenario,
@@ -112,13 +122,16 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             match args.format {
                 Format::Json => output::write_json_line(
                     &mut out,
-                    &record(checked, &title, why, witness.as_ref()),
+                    &Record {
+                        advice: &advice,
+                        ..record(checked, &title, why, witness.as_ref())
+                    },
                 )?,
                 Format::Text => {
                     if args.input.is_batch() {
                         writeln!(out, "\n# {}", scenario.id)?;
                     }
-                    checked.write(&mut out, why.as_ref())?;
+                    checked.write_with(&mut out, why.as_ref(), &advice)?;
                     if let Some(reason) = witness.as_ref().and_then(Witness::not_built) {
                         writeln!(out, "the linked program is not judged: {reason}")?;
                     }
@@ -174,6 +187,7 @@ fn record<'a>(
             .map(|(finding, quirks)| Explained { finding, quirks })
             .collect(),
         table: &checked.report.table,
+        advice: &[],
         error: failure.map(|failure| failure.message.as_str()),
         error_kind: failure.map(|failure| failure.kind),
         not_judged,

@@ -28,6 +28,7 @@ Examples:
   fwdcheck fidelity --toolchain build/bin/clang++ --model upstream-tokens --scenarios lines.jsonl
   fwdcheck fidelity --toolchain icpx --record 2025.3.jsonl --no-shrink
   fwdcheck fidelity --toolchain icpx --sweep --min 98
+  fwdcheck fidelity --toolchain icpx --builds --min 98
   fwdcheck fidelity --recording 2025.3.jsonl --model oneapi-2025.3
   fwdcheck fidelity --ocloc /usr/bin/ocloc --cases 300"
 )]
@@ -55,6 +56,10 @@ pub struct Args {
     /// Try each flag that the compiler names, and compare on those that change the forwarding; fail if the table of flags lacks one
     #[arg(long, requires = "toolchain", conflicts_with_all = ["scenarios", "cases", "seed", "core", "offload_model", "recording", "ocloc"])]
     sweep: bool,
+
+    /// Generate whole builds, and hold the verdicts and fixes of `audit` against what is really built
+    #[arg(long, requires = "toolchain", conflicts_with_all = ["scenarios", "sweep", "offload_model", "recording", "ocloc", "record"])]
+    builds: bool,
 
     /// Command lines to generate
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
@@ -111,6 +116,12 @@ struct Comparison {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.execution.start()?;
+    if let Some(name) = args.toolchain.as_ref().filter(|_| args.builds) {
+        let real = args.execution.resolve(name)?;
+        let model = args.model_of(&real.title(), real.release())?;
+        let builds: Vec<_> = args.sample.sample().whole_builds(args.cases).collect();
+        return super::audit_fidelity::run(&builds, [&real, &model], args.min, args.format);
+    }
     let comparison = match (&args.toolchain, &args.recording, &args.ocloc) {
         (Some(toolchain), ..) => args.against_compiler(toolchain)?,
         (_, Some(recording), _) => args.against_recording(recording)?,

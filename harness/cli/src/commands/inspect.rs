@@ -12,6 +12,7 @@ use fwdcheck_rules::Verdict;
 use serde::Serialize;
 
 use crate::output::{self, Format, Outcome};
+use fwdcheck_trace::output::write_atomically;
 
 /// Show the device code that programs, libraries, objects and wheels really hold
 #[derive(clap::Args)]
@@ -43,6 +44,10 @@ pub struct Args {
     /// Accept all that is found now
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     write_baseline: Option<PathBuf>,
+
+    /// Write the result as one self-contained page too
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 
     /// Show every file, image, kernel and finding
     #[arg(long)]
@@ -104,6 +109,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if let Some(baseline) = &baseline {
         inspection.hold_against(baseline);
     }
+    if let Some(path) = &args.html {
+        write_atomically(path, fwdcheck_report::inspection_page(&inspection))?;
+    }
 
     let mut out = output::report_stdout(args.format, false);
     match args.format {
@@ -150,9 +158,13 @@ fn compare(args: &Args, new: &Path) -> anyhow::Result<Outcome> {
         return Ok(Outcome::BAD_INPUT);
     }
     let pairs = sides[0].against(&sides[1]);
+    let subject = format!("{} → {}", old.display(), new.display());
+    if let Some(path) = &args.html {
+        write_atomically(path, fwdcheck_report::comparison_page(&subject, &pairs))?;
+    }
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
-        writeln!(out, "# {} → {}", old.display(), new.display())?;
+        writeln!(out, "# {subject}")?;
     }
     let mut same = 0;
     for (id, comparison) in &pairs {

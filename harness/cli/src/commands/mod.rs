@@ -1,6 +1,7 @@
 //! One module per subcommand.
 
 mod audit;
+mod audit_fidelity;
 mod check;
 mod completions;
 mod diff;

@@ -9,6 +9,7 @@ pub(crate) mod option;
 mod rows;
 mod strategy;
 pub(crate) mod target;
+mod whole_build;
 
 use fwdcheck_trace::{OffloadModel, Scenario};
 use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
@@ -20,6 +21,7 @@ pub use device::{DeviceList, device_list};
 use fwdcheck_toolchain::Toolchain;
 pub use odds::Scope;
 pub use strategy::build;
+pub use whole_build::WholeBuild;
 
 /// Names an endless sequence of builds. Each depends on the seed and its own index alone, so any
 /// number of workers draws the same ones.
@@ -42,6 +44,14 @@ impl Sample {
     pub fn community_scenarios(self, count: u64) -> impl Iterator<Item = Scenario> {
         let builds = self.draw(community_build(self.scope), count);
         builds.map(|(id, build)| build.scenario(id))
+    }
+
+    pub fn whole_builds(self, count: u64) -> impl Iterator<Item = WholeBuild> {
+        self.draw(whole_build::whole_build(self.scope), count)
+            .map(|(id, mut build)| {
+                build.scenario.id = id;
+                build
+            })
     }
 
     /// The first `count` values of any strategy under this seed, each with its name.

@@ -2,13 +2,13 @@
 
 use fwdcheck_rules::Change;
 use fwdcheck_runner::{CaseResult, Entry, Failure, Problem, Snapshot};
-use fwdcheck_trace::Quirk;
 use fwdcheck_trace::words::{join_shell, quote_shell};
+use fwdcheck_trace::{Quirk, Scenario, Step};
 use maud::{Markup, html};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::finding::finding;
-use super::{link, prose, whole_words};
+use super::{copyable, link, prose, whole_words};
 use crate::changed_entries;
 use fwdcheck_triage::delivery;
 
@@ -19,12 +19,8 @@ pub fn case(result: &CaseResult) -> Markup {
     failures.sort_by_key(|it| (it.known, !matches!(it.problem, Problem::Finding { .. })));
     html! {
         @if let Some(scenario) = &result.scenario {
-            pre {
-                @for step in &scenario.steps {
-                    "$ " @if step.first().is_none_or(|it| it != "ar") { "clang++ " }
-                    (whole_words(&join_shell(step))) "\n"
-                }
-            }
+            @let step = |step: &Step| Scenario::new("", vec![step.clone()]).shell_line("clang++");
+            (copyable(&Vec::from_iter(scenario.steps.iter().map(step)).join("\n")))
         }
         @if let (false, Some(reason)) = (is_explained, &result.reason) { p { (prose(reason)) } }
         @for it in failures { (failure(it)) }
@@ -36,7 +32,7 @@ pub fn case(result: &CaseResult) -> Markup {
         }
         @for it in &result.findings { div.problem.unsupported { (finding(it)) } }
         @for it in &result.warnings { p { "line " (it.line) ": " (prose(&it.to_string())) } }
-        @if result.status.fails_the_run() { p.faint { "Repeat: " code { (result.repeat) } } }
+        @if is_explained || result.status.fails_the_run() { p.faint { "To repeat it:" } (copyable(&result.repeat)) }
     }
 }
 

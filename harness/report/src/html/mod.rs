@@ -3,11 +3,15 @@
 mod audit;
 mod case;
 mod finding;
+mod inspect;
+mod overview;
 mod run;
+mod status;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub use audit::audit_page;
+pub use audit::{audit_page, diagnosis_page};
+pub use inspect::{comparison_page, inspection_page};
 pub use run::run_page;
 
 use crate::text::{is_web_address, printable, spans};
@@ -38,14 +42,38 @@ fn page(title: &str, subtitle: &str, holds: bool, body: Markup) -> String {
     printable(&page.into_string())
 }
 
-/// The filter over the elements of class `item`, which it searches by their text and `data-tags`.
-fn filter_bar(placeholder: &str, shortcuts: Markup) -> Markup {
+/// The filter over the elements of class `item`. It comes first, for the sake of the Tab key.
+///
+/// It searches their text, and the `data-tags` of them or of their parts, which it counts as `noun`s.
+fn filter_bar(noun: &str, placeholder: &str, shortcuts: Markup) -> Markup {
     html! {
         div #bar {
             input #filter type="search" placeholder=(placeholder) aria-label="Filter";
             button type="button" data-filter="" { "all" }
             (shortcuts)
-            output #shown {}
+            output #shown data-noun=(noun) {}
+        }
+    }
+}
+
+fn item_list(heading: &str, items: Markup) -> Markup {
+    html! {
+        section #items tabindex="-1" {
+            h2 { (heading) }
+            p #hint.faint hidden {
+                "Nothing matches every word. Try a part of an id, a flag, a rule or a cause, or click a count above."
+            }
+            (items)
+        }
+    }
+}
+
+/// Text to be run or pasted, whole and with a button that copies it.
+fn copyable(text: &str) -> Markup {
+    html! {
+        div.copyable {
+            pre { @for (index, line) in text.split('\n').enumerate() { @if index > 0 { "\n" } (whole_words(line)) } }
+            button.copy type="button" { "Copy" }
         }
     }
 }

@@ -1,49 +1,97 @@
 "use strict";
-// The filter lives in the address (#filter=...), so that a view can be linked to.
+// The filter lives in the address (#filter=...), so that a view can be linked to and Back undoes a click.
 const input = document.getElementById("filter");
-const items = Array.from(document.querySelectorAll(".item"), (element) => ({
+const list = document.getElementById("items");
+const counter = document.getElementById("shown");
+const buttons = document.querySelectorAll("[data-filter]");
+// A row is one part, or has a part for each offload model.
+const rows = Array.from(document.querySelectorAll(".item"), (element, index) => ({
   element,
-  tags: element.dataset.tags.toLowerCase().split(" "),
+  parts: Array.from(element.dataset.tags ? [element] : element.querySelectorAll("[data-tags]"), (part) => ({
+    element: part,
+    id: part.dataset.id ?? index,
+    tags: part.dataset.tags.toLowerCase().split(" "),
+  })),
 }));
-const TAG = /^(status|old|new|topic|toolchain|group|cause|verdict):/;
+const keys = new Set(rows.flatMap((row) => row.parts.flatMap((part) => part.tags.map((tag) => tag.split(":")[0]))));
+const total = new Set(rows.flatMap((row) => row.parts.map((part) => part.id))).size;
 const MAX_UNFOLDED = 3;
 
-function holds(item, word) {
-  if (TAG.test(word)) return item.tags.includes(word);
-  item.text ??= item.element.textContent.toLowerCase();
-  return item.text.includes(word);
+function holds(row, part, word) {
+  if (word.includes(":") && keys.has(word.split(":")[0])) return part.tags.includes(word);
+  row.purpose ??= row.element.querySelector(":scope > p")?.textContent ?? "";
+  part.text ??= [part.element.textContent, row.purpose, ...part.tags].join(" ").toLowerCase();
+  return part.text.includes(word);
 }
 
 function applyFilter() {
   const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-  for (const item of items) item.element.hidden = !words.every((word) => holds(item, word));
-  const shown = items.filter((item) => !item.element.hidden);
-  if (words.length && shown.length <= MAX_UNFOLDED) shown.forEach((item) => (item.element.open = true));
-  document.getElementById("shown").textContent = `${shown.length} of ${items.length} rows`;
+  const ids = new Set();
+  for (const row of rows) {
+    const matching = row.parts.filter((part) => words.every((word) => holds(row, part, word)));
+    matching.forEach((part) => ids.add(part.id));
+    row.element.hidden = matching.length === 0;
+  }
+  const shown = rows.filter((row) => !row.element.hidden);
+  if (words.length && shown.length <= MAX_UNFOLDED) shown.forEach((row) => (row.element.open = true));
+  counter.textContent = `${ids.size} of ${total} ${counter.dataset.noun}${total === 1 ? "" : "s"}`;
+  document.getElementById("hint").hidden = shown.length > 0;
+  for (const button of buttons) {
+    const isChosen = button.dataset.filter === input.value;
+    button.setAttribute("aria-pressed", isChosen);
+    if (isChosen) button.closest("details")?.setAttribute("open", "");
+  }
 }
 
-function setFilter(text) {
-  input.value = text;
-  applyFilter();
-  history.replaceState(null, "", "#" + new URLSearchParams(text ? { filter: text } : {}));
+function addressOf(filter) {
+  return "#" + new URLSearchParams(filter ? { filter } : {});
+}
+
+function showList() {
+  // The bar stays on top, and folds into more lines in a narrow window.
+  list.style.scrollMarginTop = `${document.getElementById("bar").offsetHeight}px`;
+  list.scrollIntoView();
 }
 
 function followAddress() {
   input.value = new URLSearchParams(location.hash.slice(1)).get("filter") ?? "";
   applyFilter();
-  const target = location.hash && document.getElementById(location.hash.slice(1));
-  if (target) {
-    target.open = true;
-    target.scrollIntoView();
-  }
+  if (history.state) scrollTo(0, history.state.scroll);
+  else if (input.value) showList();
 }
 
-input.addEventListener("input", () => setFilter(input.value));
-window.addEventListener("hashchange", followAddress);
-document.addEventListener("click", (event) => {
-  const button = event.target.closest("[data-filter]");
+function startView(filter) {
+  history.replaceState({ scroll: scrollY }, "");
+  history.pushState(null, "", addressOf(filter));
+}
+
+async function copy(button) {
+  const text = button.previousElementSibling;
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = "Copied";
+  } catch {
+    // A page that comes over plain HTTP has no clipboard.
+    getSelection().selectAllChildren(text);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+history.scrollRestoration = "manual";
+input.addEventListener("input", () => {
+  if (location.hash.startsWith("#filter=")) history.replaceState(null, "", addressOf(input.value));
+  else startView(input.value);
+  applyFilter();
+  showList();
+});
+window.addEventListener("popstate", followAddress);
+document.addEventListener("click", ({ target }) => {
+  if (target.matches(".copy")) copy(target);
+  const button = target.closest("[data-filter]");
   if (!button) return;
-  setFilter(button.dataset.filter);
-  document.getElementById("items").scrollIntoView();
+  startView(button.dataset.filter);
+  followAddress();
+  list.focus({ preventScroll: true });
 });
 followAddress();

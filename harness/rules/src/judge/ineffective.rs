@@ -40,7 +40,14 @@ pub fn judge(
     }
     for link in links {
         warnings.of_targets(link);
-        for request in link.requests.iter().filter(|it| it.triple() == Triple::Gpu) {
+        // With `-fno-sycl-rdc`, each source has a call of its own.
+        let is_one_call =
+            link.flags.is_community || link.compiles.len() < 2 || !link.builds_per_source();
+        for request in link
+            .requests
+            .iter()
+            .filter(|it| it.triple() == Triple::Gpu && is_one_call)
+        {
             warnings.of_overridden(request);
         }
         warnings.of_device_options(link);
@@ -172,6 +179,7 @@ impl Warnings<'_> {
             } else if !is_listed
                 && link.flags.model == OffloadModel::Old
                 && !request.triple().is_jit()
+                && !(link.builds_per_source() && request.triple().is_spir_aot())
             {
                 self.target(
                     spelling,

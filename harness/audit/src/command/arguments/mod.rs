@@ -8,8 +8,10 @@ pub use self::windows::spelling;
 use super::program::{Compiler, Executable};
 use super::shell::Word;
 use crate::Cause;
+use crate::build::Taken;
 use crate::flags::{self, Flag, Relevance, Spelling};
 use crate::paths::strip_suffix_ignoring_case;
+use fwdcheck_flags::takes_whole_archives;
 use fwdcheck_lessons::Lessons;
 
 const MAX_FLAGS: usize = 1000;
@@ -56,10 +58,16 @@ pub struct Arguments<'a> {
     pub import_library: Option<&'a str>,
     pub sources: Vec<&'a str>,
     /// Objects and libraries.
-    pub inputs: Vec<&'a str>,
-    pub libraries: Vec<&'a str>,
+    pub inputs: Vec<(&'a str, Taken)>,
+    pub libraries: Vec<(&'a str, Taken)>,
     pub library_folders: Vec<&'a str>,
     pub doubts: Vec<(Cause, String)>,
+    /// The flag, the value and the stray word of a value that has lost its quotes.
+    pub torn_value: Option<[&'a str; 3]>,
+    /// The first argument that holds a space and could be an offloading flag.
+    pub spaced_flag: Option<&'a str>,
+    pub offloads_openmp: bool,
+    taken: Taken,
     lessons: Option<&'a Lessons>,
 }
 
@@ -189,9 +197,11 @@ impl<'a> Arguments<'a> {
                 .items()
                 .for_each(|part| self.read_linker_argument(part)),
             (Meaning::Output, _) => self.output = Some(flag.value()),
-            (Meaning::Library, _) => self.libraries.push(flag.value()),
+            (Meaning::Library, _) => self.libraries.push((flag.value(), self.taken)),
             (Meaning::LibraryFolder, _) => self.library_folders.push(flag.value()),
-            _ if flag.name.ends_with("-static-lib=") => self.inputs.push(flag.value()),
+            _ if flag.name.ends_with("-static-lib=") => {
+                self.inputs.push((flag.value(), self.taken))
+            }
             _ => return false,
         }
         true
@@ -199,14 +209,18 @@ impl<'a> Arguments<'a> {
 
     /// `-Wl,--whole-archive,libx.a` names an input too, and `-Wl,--out-implib,x.dll.a` does not.
     fn read_linker_argument(&mut self, argument: &'a str) {
+        self.taken = match takes_whole_archives(self.taken == Taken::Whole, argument) {
+            true => Taken::Whole,
+            false => Taken::AsNeeded,
+        };
         let is_input = matches!(
             InputKind::of(argument),
             InputKind::Archive | InputKind::Object
         );
         if is_input && !argument.starts_with('-') && !argument.ends_with(".dll.a") {
-            self.inputs.push(argument);
+            self.inputs.push((argument, self.taken));
         } else if let Some(library) = argument.strip_prefix("-l") {
-            self.libraries.push(library);
+            self.libraries.push((library, self.taken));
         }
     }
 
@@ -214,6 +228,10 @@ impl<'a> Arguments<'a> {
         let (flag, value) = (FlagWords { written, parsed }, parsed.separate);
         // A variable, as in `-g$LEVEL`, may make an offloading flag of it.
         let could_offload = written.starts_with("-$") || written.starts_with("-g");
+        let is_spaced =
+            written.contains(' ') && (written.starts_with("-Xs") || written.starts_with("-fsycl"));
+        self.spaced_flag = self.spaced_flag.or(is_spaced.then_some(written));
+        self.offloads_openmp |= written.contains("openmp-targets");
         let is_taught = self
             .lessons
             .is_some_and(|it| it.implying_flag(written).is_some());
@@ -253,7 +271,7 @@ impl<'a> Arguments<'a> {
         match InputKind::of(text) {
             InputKind::Source => self.sources.push(text),
             InputKind::Object | InputKind::Archive | InputKind::SharedLibrary => {
-                self.inputs.push(text)
+                self.inputs.push((text, self.taken))
             }
             InputKind::Unknown if word.unexpanded => self.doubt_variable(text),
             // CMake writes a module map during the build, with nothing but module flags in it.
@@ -267,6 +285,8 @@ impl<'a> Arguments<'a> {
             InputKind::Unknown if has_extension(text, OTHER_SOURCES) => self.sources.push(text),
             InputKind::Unknown if has_extension(text, OTHER_INPUTS) => {}
             InputKind::Unknown if follows_forwarder => {
+                let torn = |it: &FlagWords<'a>| Some([it.written, it.parsed.separate?, text]);
+                self.torn_value = self.torn_value.or(self.flags.last().and_then(torn));
                 self.doubt(
                     Cause::StrayWord,
                     format!("`{text}` is no file: the value before it has lost its quotes"),

@@ -26,7 +26,7 @@ impl<'a> Arguments<'a> {
         } else if let Some(folder) = after("libpath:") {
             self.library_folders.push(folder);
         } else if let Some(archive) = after("wholearchive:") {
-            self.inputs.push(archive);
+            self.inputs.push((archive, self.taken));
         }
     }
 }

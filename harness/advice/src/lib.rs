@@ -1,0 +1,17 @@
+//! What a build's author evidently meant and does not get, and how to mend it.
+//!
+//! The rules ask whether a compiler does what the flags say. This asks whether the flags say what was meant.
+
+mod advice;
+mod code;
+mod device;
+mod driver;
+mod message;
+mod ocloc_call;
+mod scenario;
+
+pub use advice::{Advice, Topic};
+pub use driver::of_fused;
+pub use message::of_message;
+pub use ocloc_call::of_ocloc_call;
+pub use scenario::Adviser;

@@ -1,0 +1,233 @@
+//! `fwdcheck fidelity --builds`: the verdicts and fixes of `audit` on a model, against real builds.
+
+use std::io::Write;
+
+use anyhow::{Context, ensure};
+use fwdcheck_audit::{Question, Verdict};
+use fwdcheck_fuzz::generate::WholeBuild;
+use fwdcheck_rules::{ChangeKind, Product};
+use fwdcheck_toolchain::Toolchain;
+use fwdcheck_trace::{ArchiveStep, OffloadModel, Scenario, Trace};
+use serde::Serialize;
+
+use super::fuzz::progress;
+use crate::options::for_each_in_order;
+use crate::output::{self, Format, Outcome};
+
+#[derive(Serialize)]
+struct Compared {
+    id: String,
+    log: String,
+    verdict: Verdict,
+    real_verdict: Verdict,
+    /// How the real builds differ.
+    changes: Vec<String>,
+    has_fix: bool,
+    /// Why the fix does not give the old program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    broken_fix: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+struct Score {
+    compared: usize,
+    right: usize,
+    wrong_same: usize,
+    fixes: usize,
+    broken_fixes: usize,
+    not_built: usize,
+}
+
+pub fn run(
+    builds: &[WholeBuild],
+    [real, model]: [&Toolchain; 2],
+    min: f64,
+    format: Format,
+) -> anyhow::Result<Outcome> {
+    ensure!(
+        real.is_real(),
+        "`--builds` needs a real compiler, as a model builds nothing"
+    );
+    let (mut out, mut score, bar) = (
+        output::stdout(),
+        Score::default(),
+        progress(builds.len() as u64),
+    );
+    if format == Format::Text {
+        writeln!(
+            out,
+            "# audit on {} against the builds of {}",
+            model.title(),
+            real.title()
+        )?;
+    }
+    let compare = |build: &WholeBuild| compare(build, real, model).inspect(|_| bar.inc(1));
+    for_each_in_order(builds, compare, |_, compared| {
+        let Some(it) = compared else {
+            score.not_built += 1;
+            return Ok(());
+        };
+        let is_right = it.verdict == it.real_verdict;
+        score.compared += 1;
+        score.right += usize::from(is_right);
+        score.wrong_same += usize::from(!is_right && it.verdict == Verdict::Same);
+        score.fixes += usize::from(it.has_fix);
+        score.broken_fixes += usize::from(it.broken_fix.is_some());
+        match format {
+            _ if is_right && it.broken_fix.is_none() => {}
+            Format::Json => output::write_json_line(&mut out, &it)?,
+            Format::Text => {
+                writeln!(
+                    out,
+                    "\n{}: `{}`, and really `{}`",
+                    it.id, it.verdict, it.real_verdict
+                )?;
+                it.log
+                    .lines()
+                    .try_for_each(|line| writeln!(out, "  $ {line}"))?;
+                it.changes
+                    .iter()
+                    .chain(&it.broken_fix)
+                    .try_for_each(|line| writeln!(out, "  {line}"))?;
+            }
+        }
+        Ok(())
+    })?;
+    let Score {
+        compared,
+        right,
+        wrong_same,
+        fixes,
+        broken_fixes,
+        not_built,
+    } = score;
+    match format {
+        Format::Json => output::write_json_line(
+            &mut out,
+            &serde_json::json!({"real": real.title(), "model": model.title(), "score": score}),
+        )?,
+        Format::Text => {
+            writeln!(
+                out,
+                "\n{right} of {compared} verdicts are right, and {wrong_same} a wrong `same`; {not_built} builds are left out"
+            )?;
+            writeln!(
+                out,
+                "{} of {fixes} fixes give the old program in both models",
+                fixes - broken_fixes
+            )?;
+        }
+    }
+    out.flush()?;
+    let is_enough = compared > 0 && 100.0 * right as f64 >= min * compared as f64;
+    Ok(Outcome::holds_if(
+        is_enough && wrong_same == 0 && broken_fixes == 0,
+    ))
+}
+
+fn built(
+    real: &Toolchain,
+    scenario: &Scenario,
+    model: OffloadModel,
+) -> anyhow::Result<Option<Product>> {
+    let scenario = scenario.forced_into(model);
+    let witness = real.witness(&scenario, &Trace::default())?;
+    Ok(witness.and_then(|it| Product::of_witness(&scenario, &it, Default::default())))
+}
+
+/// Nothing if the compiler cannot build it here.
+fn compare(
+    build: &WholeBuild,
+    real: &Toolchain,
+    model: &Toolchain,
+) -> anyhow::Result<Option<Compared>> {
+    let log = tempfile::NamedTempFile::new()?;
+    fs_err::write(log.path(), build.log())?;
+    let question = Question {
+        toolchain: model,
+        against: None,
+        ocloc: Default::default(),
+    };
+    let target = fwdcheck_audit::audit(&[log.path().to_owned()], &question)?
+        .targets
+        .pop();
+    let target = target.context("a generated build has a target")?;
+    let side = |model| built(real, &build.scenario, model);
+    let (Some(old), Some(new)) = (side(OffloadModel::Old)?, side(OffloadModel::New)?) else {
+        return Ok(None);
+    };
+    let changes: Vec<_> = old
+        .changes_to(&new)
+        .into_iter()
+        .map(|it| it.change)
+        .collect();
+    let judgement = &target.judgement;
+    let fix = judgement
+        .rewrite
+        .as_ref()
+        .or(judgement.partial_rewrite.as_ref());
+    let check = |steps: &[_]| {
+        fault_of_fix(
+            real,
+            &old,
+            [&judgement.steps, steps],
+            judgement.rewrite.is_none(),
+        )
+    };
+    Ok(Some(Compared {
+        id: build.scenario.id.clone(),
+        log: build.log(),
+        verdict: target.verdict,
+        real_verdict: fwdcheck_rules::Verdict::of_changes(changes.iter()).into(),
+        changes: changes.into_iter().map(|it| it.message).collect(),
+        has_fix: fix.is_some(),
+        broken_fix: fix.map(|it| check(&it.steps)).transpose()?.flatten(),
+    }))
+}
+
+/// A fix has one source for each set of flags, so it is held against the audit's own steps for its
+/// kernels, and those against the build for their devices and options.
+fn fault_of_fix(
+    real: &Toolchain,
+    old: &Product,
+    [audited, fix]: [&[Vec<String>]; 2],
+    is_partial: bool,
+) -> anyhow::Result<Option<String>> {
+    let mut fix = Scenario::new("fix", fix.to_vec());
+    let shown = fix.shell_line("icpx");
+    let audited = Scenario::new("audited", audited.to_vec());
+    let goal = built(real, &audited, OffloadModel::Old)?.unwrap_or_default();
+    // A warning of the build's own flags is no fault of the fix, unless it is of `-Xs`, which a fix can avoid.
+    let warnings = real.trace(&audited)?.warnings;
+    if warnings.iter().all(|it| it.message.contains("'-Xs")) {
+        for step in fix.steps.iter_mut().filter(|it| ArchiveStep::of(it).is_none()) {
+            step.push("-Werror".to_owned());
+        }
+    }
+    let is_within =
+        |a: &Product, b: &Product| a.received().iter().all(|it| b.received().contains(it));
+    if !is_within(&goal, old) || !is_within(old, &goal) {
+        return Ok(Some(
+            "the audit's own steps do not give the old program".to_owned(),
+        ));
+    }
+    for model in [OffloadModel::Old, OffloadModel::New] {
+        let product = built(real, &fix, model)?.unwrap_or_default();
+        let mut changes = goal.changes_to(&product).into_iter().map(|it| it.change);
+        let is_admitted = |it: &fwdcheck_rules::Change| {
+            let is_of_jit = it.device.as_ref().is_some_and(|it| it.triple().is_jit());
+            is_partial
+                && model == OffloadModel::New
+                && is_of_jit
+                && it.kind > ChangeKind::DeviceGained
+        };
+        if let Some(change) = changes.find(|it| !is_admitted(it)) {
+            return Ok(Some(format!(
+                "in the {} model, after the fix `{shown}`, {}",
+                model.name(),
+                change.message
+            )));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,6 @@
+//! An audit for people: grouped by cause, the worst first, with sound targets as a count.
+
+pub mod groups;
+mod text;
+
+pub use text::{write_advice, write_audit, write_diagnosis};

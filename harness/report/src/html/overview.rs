@@ -1,0 +1,184 @@
+//! What a run's page shows above its cases.
+
+use fwdcheck_runner::{CaseResult, Status};
+use std::collections::{BTreeMap, HashMap};
+
+use fwdcheck_triage::GroupKind;
+use maud::{Markup, html};
+
+use super::status::rank;
+use super::status::{MODELS, badge, model_of};
+use super::{link, prose, tag};
+use crate::Overview;
+use crate::overview::{Unjudged, in_words};
+use crate::text::{clipped, counted};
+
+pub fn matrix(overview: &Overview<'_>, toolchains: &[&CaseResult]) -> Markup {
+    let mut topics: BTreeMap<&str, HashMap<_, usize>> = BTreeMap::new();
+    for result in overview.results {
+        let key = (&result.toolchain, model_of(result).0, result.status);
+        *topics
+            .entry(&result.topic)
+            .or_default()
+            .entry(key)
+            .or_default() += 1;
+    }
+    html! {
+        div.scroll { table.matrix {
+            thead {
+                tr { th rowspan="2" {} @for it in toolchains { th colspan="2" { (it.toolchain_title) } } }
+                tr { @for _ in toolchains { @for (_, name) in MODELS { th.faint { (name) " model" } } } }
+            }
+            tbody { @for (topic, counts) in &topics { tr {
+                th { @if topic.is_empty() { "(no topic)" } @else { (topic) } }
+                @for it in toolchains { @for (model, name) in MODELS { td {
+                    @for status in Status::ALL.into_iter().rev() {
+                        @if let Some(count) = counts.get(&(&it.toolchain, model, status)) {
+                            @let tags = [tag("topic", topic), tag("toolchain", &it.toolchain), tag(name, status)];
+                            button type="button" class=(status) data-filter=(tags.join(" "))
+                                title={ (count) " " (in_words(status)) } { (count) }
+                        }
+                    }
+                } } }
+            } } }
+        } }
+        p.legend { @for status in Status::ALL.into_iter().rev() { (badge(status)) " " } }
+    }
+}
+
+pub fn groups(overview: &Overview<'_>, with_toolchain: bool) -> Markup {
+    let groups = overview.triage.groups();
+    html! {
+        @for section in groups.chunk_by(|a, b| (a.toolchain, a.kind) == (b.toolchain, b.kind)) {
+            @let tone = match section[0].kind {
+                GroupKind::Spelling | GroupKind::Unrecorded => "unsupported",
+                GroupKind::Fixed => "xpass",
+                GroupKind::Unclassified => "xfail",
+                _ => "fail",
+            };
+            h2 class={ "kind " (tone) } { (section[0].kind.heading()) @if with_toolchain { " on " (section[0].cases[0].toolchain_title) } }
+            table.list { @for group in section { tr {
+                td {
+                    button class=(tone) type="button" data-filter={ (tag("group", group.id)) " " (tag("toolchain", group.toolchain)) } {
+                        (counted(group.cases.len(), "case"))
+                    }
+                }
+                td {
+                    (prose(&group.title))
+                    @if let Some(address) = &group.link { " " (link(address)) }
+                    div.faint.example { (prose(&clipped(&group.example, 400))) }
+                    @for aspect in &group.also {
+                        div.faint.example { (counted(aspect.cases, "case")) ": " (prose(&aspect.title)) }
+                    }
+                }
+                td.faint { code { (group.id) } }
+            } } }
+        }
+    }
+}
+
+pub fn not_judged(overview: &Overview<'_>) -> Markup {
+    let reasons = Unjudged::among(overview.results);
+    html! {
+        @if !reasons.is_empty() {
+            details.causes open[!overview.blind_spots().is_empty()] {
+                summary { "Not judged, by reason" }
+                table.list { @for it in &reasons { tr {
+                    td {
+                        button.fail[it.fails_the_run] type="button" data-filter={ (reason_tag(&it.reason)) " " (tag("toolchain", it.toolchain)) } {
+                            (counted(it.cases.len(), "case"))
+                        }
+                    }
+                    td { (prose(&clipped(&it.reason, 400))) }
+                    td.faint { (it.toolchain) }
+                } } }
+            }
+        }
+    }
+}
+
+pub fn reason_tag(reason: &str) -> String {
+    tag("reason", &blake3::hash(reason.as_bytes()).to_hex()[..6])
+}
+
+pub fn known_causes(overview: &Overview<'_>) -> Markup {
+    let causes = overview.known_causes();
+    html! {
+        @if !causes.is_empty() {
+            details.causes {
+                summary { "Expected failures, by cause" }
+                table.list { @for known in &causes { tr {
+                    td {
+                        button type="button" data-filter={ (tag("cause", known.cause)) " " (tag("toolchain", known.toolchain)) } {
+                            (counted(known.cases, "case"))
+                        }
+                    }
+                    td {
+                        b { @if known.cause.is_empty() { "no cause recorded" } @else { (known.cause) } }
+                        " " (prose(known.explanation()))
+                        @if let Some(address) = known.link { " " (link(address)) }
+                    }
+                    td.faint { (known.toolchain) }
+                } } }
+            }
+        }
+    }
+}
+
+/// The cases that do not fare alike on the toolchains that judge them, by how they fare.
+pub fn differences<'a>(
+    overview: &Overview<'a>,
+    toolchains: &[&CaseResult],
+) -> Vec<(Vec<Option<Status>>, Vec<&'a str>)> {
+    let mut statuses = BTreeMap::<&str, Vec<Option<Status>>>::new();
+    for result in overview.results {
+        let row = statuses
+            .entry(&result.id)
+            .or_insert_with(|| vec![None; toolchains.len()]);
+        let column = toolchains
+            .iter()
+            .position(|it| it.toolchain == result.toolchain);
+        column
+            .into_iter()
+            .for_each(|at| row[at] = Some(result.status));
+    }
+    let mut alike = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+    for (id, row) in statuses {
+        let mut judged = row
+            .iter()
+            .flatten()
+            .filter(|it| **it != Status::Unsupported);
+        if judged
+            .next()
+            .is_some_and(|first| judged.any(|it| it != first))
+        {
+            let ranks: Vec<_> = row.iter().map(|it| it.map_or(usize::MAX, rank)).collect();
+            let key = (ranks.iter().min().copied(), ranks);
+            alike
+                .entry(key)
+                .or_insert_with(|| (row, Vec::new()))
+                .1
+                .push(id);
+        }
+    }
+    alike.into_values().collect()
+}
+
+pub fn differences_table(
+    differences: &[(Vec<Option<Status>>, Vec<&str>)],
+    toolchains: &[&CaseResult],
+) -> Markup {
+    html! {
+        h2 { "What differs between the toolchains" }
+        @if differences.is_empty() { p { "Each case fares alike on all that judge it." } } @else {
+            div.scroll { table #differences.matrix {
+                thead { tr { th {} @for it in toolchains { th { (it.toolchain_title) } } th { "such as" } } }
+                tbody { @for (number, (statuses, ids)) in differences.iter().enumerate() { tr {
+                    td { button type="button" data-filter=(tag("differs", number + 1)) { (counted(ids.len(), "case")) } }
+                    @for status in statuses { td { @if let Some(status) = status { (badge(*status)) } } }
+                    td.faint { (ids[0]) }
+                } } }
+            } }
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! How the page shows a result's model and status.
+
+use fwdcheck_runner::{CaseResult, Status};
+use fwdcheck_trace::OffloadModel;
+
+use maud::{Markup, html};
+
+use crate::overview::in_words;
+
+pub const MODELS: [(OffloadModel, &str); 2] =
+    [(OffloadModel::Old, "old"), (OffloadModel::New, "new")];
+
+/// A plain lit test names no model, and stands with the default one.
+pub fn model_of(result: &CaseResult) -> (OffloadModel, &'static str) {
+    MODELS[usize::from(result.model == Some(OffloadModel::New))]
+}
+
+pub fn badge(status: Status) -> Markup {
+    html! { span class={ "badge " (status) } { (in_words(status)) } }
+}
+
+/// Lowest for what most needs a look.
+pub fn rank(status: Status) -> usize {
+    Status::ALL
+        .iter()
+        .rev()
+        .take_while(|it| **it != status)
+        .count()
+}
