@@ -82,7 +82,13 @@ pub fn of_product(product: &Product, scenario: &Scenario, trace: &Trace) -> Vec<
         };
         let lacking: Vec<_> = product.devices.iter().filter(is_lacking).cloned().collect();
         let step = scenario.steps.iter().position(|step| step.contains(source));
-        if lacking.is_empty() || product.left_out.iter().any(|it| it.source == *source) {
+        // Each object of `-fno-sycl-rdc` has devices of its own choice.
+        let is_finished = trace
+            .chains()
+            .iter()
+            .any(|it| Some(it.backend.step) == step);
+        let is_left_out = product.left_out.iter().any(|it| it.source == *source);
+        if lacking.is_empty() || is_finished || is_left_out {
             continue;
         }
         let fate = match received.iter().any(|it| it.device.triple().is_jit()) {

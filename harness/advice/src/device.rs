@@ -65,13 +65,15 @@ pub fn mistake_in(name: &str, in_list: bool, ocloc: Release) -> Option<Mistake> 
             .flat_map(|it| it.names.iter().copied());
         let versioned = alone(&name.replace(['_', '-'], "."));
         (
-            "ocloc knows no such device",
+            NO_SUCH_DEVICE,
             versioned.or_else(|| nearest(name, names).map(str::to_owned)),
         )
     };
     let why = why.to_owned();
     Some(Mistake { why, meant })
 }
+
+pub const NO_SUCH_DEVICE: &str = "ocloc knows no such device";
 
 /// The `intel_gpu_*` target for a word in `-fsycl-targets=` that the driver refuses.
 pub fn meant_target(typed: &str) -> Option<String> {

@@ -6,6 +6,7 @@ use fwdcheck_rules::{Finding, FlagPlace, Hop, Product, Rule};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use fwdcheck_trace::{ArchiveStep, FailureKind, Scenario, Tool, Trace};
 
+use crate::device::NO_SUCH_DEVICE;
 use crate::driver::place_of;
 use crate::{Advice, Topic, code, driver, of_ocloc_call};
 
@@ -78,7 +79,7 @@ impl Adviser<'_> {
         if let Some(failure) = product
             .failures
             .first()
-            .filter(|_| !all.iter().any(Advice::is_error))
+            .filter(|_| !all.iter().any(Advice::is_error) && !has(&all, &[Topic::NotJudged]))
         {
             all.push(Advice::error(
                 Topic::ToolFails,
@@ -116,6 +117,13 @@ impl Adviser<'_> {
                     Advice::error(Topic::NoDevice, message)
                         .with_fix("give the same flag to the link")
                         .at(device)
+                }
+                // The driver has named it, so it is newer than the model of ocloc.
+                None if advice.message.ends_with(NO_SUCH_DEVICE) => {
+                    let message = format!("{}, though the driver does", advice.message);
+                    Advice::warning(Topic::NotJudged, message).with_fix(
+                        "give a newer ocloc to `--ocloc`, or add the GPU to fwdcheck.toml",
+                    )
                 }
                 _ => advice.at(named.or(device)),
             })

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use fwdcheck_advice::Advice;
+
 use crate::flags::{Flag, FlagSet, Spelling};
-use crate::remark::Remark;
 use crate::{Place, Unresolved};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -13,7 +14,7 @@ pub struct FileId(usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct CommandId(usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FlagSetId(usize);
 
 #[derive(Debug)]
@@ -243,4 +244,25 @@ impl<'a> Index<'a> {
             .or_else(|| self.last_writer(file));
         writer.filter(|writer| *writer != reader)
     }
+}
+
+/// What a log says besides its commands.
+#[derive(Debug)]
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub place: Place,
+    /// The latest command of the same log that has a part in offloading, which it is taken to be about.
+    pub after: Option<CommandId>,
+}
+
+#[derive(Debug)]
+pub enum RemarkKind {
+    /// A tool's error or warning, and what it means.
+    Message(Advice),
+    /// The arguments of ocloc, as it echoes them after "Command was:".
+    OclocCall(Vec<String>),
+    /// It has `-fsycl` and a file, and is not read as a command, for this reason.
+    Unread(&'static str),
+    /// It names `-fsycl`, and is no command.
+    Mention,
 }

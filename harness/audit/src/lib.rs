@@ -5,6 +5,7 @@
 //! now, and `judge` what it builds on both sides. `rewrite` looks for flags that mean the same on
 //! both, and `patch` puts those as edits of the real targets.
 
+mod archive_faults;
 mod build;
 mod cmake_model;
 mod command;
@@ -14,14 +15,12 @@ mod examination;
 mod flags;
 mod join;
 mod judge;
-mod late_failure;
 mod owners;
 mod patch;
 mod paths;
 mod plan;
 mod question;
 mod read;
-mod remark;
 mod result;
 mod rewrite;
 mod today;
@@ -39,7 +38,7 @@ pub use result::{
 };
 pub use today::{DeviceCode, PlacedAdvice, Today};
 
-use crate::remark::RemarkKind;
+use crate::build::RemarkKind;
 
 /// The verdicts of [`diagnose`] alone.
 pub fn audit(inputs: &[PathBuf], question: &Question) -> Result<Audit, AuditError> {

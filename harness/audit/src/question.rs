@@ -69,9 +69,7 @@ impl Question<'_> {
             .known_part(written, &trace, self.ocloc)
             .into_owned();
         let mut product = Product::of_trace(written, &trace, self.ocloc);
-        product.failures.extend(
-            crate::late_failure::of(written, &trace, toolchain).map(|(words, _)| words.to_owned()),
-        );
+        crate::archive_faults::apply(&mut product, written, &trace, toolchain);
         Ok(Outcome { trace, product })
     }
 

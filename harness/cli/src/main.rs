@@ -1,6 +1,7 @@
 //! The `fwdcheck` program: the only crate that prints or exits.
 
 mod commands;
+mod help;
 mod options;
 mod output;
 mod program;
@@ -10,7 +11,7 @@ mod suite;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use fwdcheck_toolchain::process;
 
 use crate::output::Outcome;
@@ -28,10 +29,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
     version,
     after_help = "\
 Examples:
-  fwdcheck run                       the suite on the reference toolchain
-  fwdcheck run --toolchain icpx      the same on a real compiler
-  fwdcheck audit build/              will this build survive the new offload model?
+  fwdcheck audit build/              what is wrong with this build, and does it survive the new model?
   fwdcheck inspect app               which GPUs does this program have code for?
+  fwdcheck run --toolchain icpx      the suite on a real compiler
   fwdcheck check --toolchain oneapi-2025.3 -- -fsycl --offload-new-driver \\
       -fsycl-targets=intel_gpu_pvc -g -O0 a.cpp
 
@@ -46,7 +46,9 @@ struct Cli {
 fn main() -> ExitCode {
     // Without it, an interrupt would only leave tools and scratch folders behind.
     let _ = ctrlc::set_handler(|| process::end_all(|| std::process::exit(INTERRUPTED)));
-    let outcome = Cli::parse().command.run(Cli::command);
+    let matches = help::grouped(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = cli.command.run(Cli::command);
     let outcome = options::OclocArgs::ensure_all_answered()
         .and(outcome)
         .unwrap_or_else(|error| {

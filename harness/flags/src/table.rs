@@ -162,6 +162,7 @@ pub static TABLE: &[Row] = &[
     // Offloading flags that leave forwarding alone
     bare(NoEffect, "-flink-huge-device-code").logged(Replayed),
     joined(NoEffect, "-ffp-model= -fp-model= -fsycl-force-target=").values("precise").logged(Replayed),
+    joined(NoEffect, "-fsycl-device-obj=").values("spirv llvmir").logged(Replayed),
     bare(NoEffect, "-fsycl-unnamed-lambda -fno-sycl-unnamed-lambda -fsycl-dead-args-optimization -fno-sycl-dead-args-optimization \
         -fsycl-decompose-functor -fno-sycl-decompose-functor -fsycl-early-optimizations -fno-sycl-early-optimizations \
         -fsycl-force-inline-kernel-lambda -fno-sycl-force-inline-kernel-lambda -fsycl-id-queries-fit-in-int -fno-sycl-id-queries-fit-in-int \
@@ -169,7 +170,7 @@ pub static TABLE: &[Row] = &[
         -fsycl-disable-range-rounding -fsycl-exp-range-rounding -fsycl-embed-ir -fsycl-enable-function-pointers -fsycl-target-loopopt \
         -fno-sycl-esimd-build-host-code -fno-sycl-link-spirv -fno-sycl-pstl-offload -fno-sycl-use-footer -fsycl-use-bitcode"),
     joined(NoEffect, "-fsycl-max-parallel-link-jobs= -fsycl-default-sub-group-size= -fsycl-device-lib= -fno-sycl-device-lib= \
-        -fsycl-device-obj= -fsycl-dump-device-code= -fsycl-footer-path= -fsycl-host-compiler-options= -fsycl-libspirv-path= \
+        -fsycl-dump-device-code= -fsycl-footer-path= -fsycl-host-compiler-options= -fsycl-libspirv-path= \
         -fsycl-pstl-offload -fsycl-range-rounding= -fsycl-help -fsycl-optimize-non-user-code -fsycl-rtc-mode -fno-sycl-rtc-mode \
         -fsycl-cuda-compatibility -fno-sycl-cuda-compatibility -fsycl-explicit-simd -fno-sycl-explicit-simd -fno-sycl-use-bitcode \
         -foffload-static-lib= -foffload-whole-static-lib= -foffload-uniform-block -fno-offload-uniform-block -fno-offload-via-llvm \

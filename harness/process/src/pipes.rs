@@ -1,13 +1,18 @@
 //! Feeding and draining a tool's pipes without ever blocking on one.
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 
 /// The most that a tool may write to its standard output and error together.
 pub const MAX_OUTPUT_BYTES: usize = 64 << 20;
+
+/// Up to this much, outputs are drained at intervals and not on each write. `clang -###` writes
+/// byte by byte, and waking a reader 14,000 times would double its time.
+const TRICKLE_BYTES: usize = 64 << 10;
+const TRICKLE_INTERVAL: Duration = Duration::from_millis(10);
 
 pub enum Wakeup {
     Exit,
@@ -70,17 +75,29 @@ impl<'a> Pipes<'a> {
     }
 
     fn await_event(&self, exited: &PipeReader, deadline: Instant) -> io::Result<bool> {
-        let readers = self.outputs.iter().flat_map(|capture| &capture.pipe);
+        let is_trickle = self.captured_bytes() < TRICKLE_BYTES;
+        let readers = self.outputs.iter().filter(|_| !is_trickle);
+        let readers = readers.flat_map(|capture| &capture.pipe);
         let mut watched = vec![PollFd::new(exited, PollFlags::IN)];
         watched.extend(readers.map(|pipe| PollFd::new(pipe, PollFlags::IN)));
         if let Some((pipe, _)) = &self.input {
             watched.push(PollFd::new(pipe, PollFlags::OUT));
         }
-        let left = Timespec::try_from(deadline.saturating_duration_since(Instant::now())).ok();
+        let left = deadline.saturating_duration_since(Instant::now());
+        let left = if is_trickle {
+            left.min(TRICKLE_INTERVAL)
+        } else {
+            left
+        };
+        let left = Timespec::try_from(left).ok();
         match poll(&mut watched, left.as_ref()) {
             Ok(_) | Err(Errno::INTR) => Ok(!watched[0].revents().is_empty()),
             Err(error) => Err(error.into()),
         }
+    }
+
+    fn captured_bytes(&self) -> usize {
+        self.outputs.iter().map(|capture| capture.bytes.len()).sum()
     }
 
     fn feed(&mut self) {
@@ -97,7 +114,7 @@ impl<'a> Pipes<'a> {
 
     /// Reads what is there, and returns the size of all output so far.
     fn drain(&mut self) -> io::Result<usize> {
-        let mut total: usize = self.outputs.iter().map(|capture| capture.bytes.len()).sum();
+        let mut total = self.captured_bytes();
         for capture in &mut self.outputs {
             let Some(pipe) = &capture.pipe else { continue };
             let before = capture.bytes.len();

@@ -35,7 +35,7 @@ fn linked(image: &Image, marks: &Marks) -> Option<LinkedImage> {
         });
     let triple = by_backend.unwrap_or(triple);
     let read = |kernels: &[Kernel]| {
-        let mut read = marks.read(kernels);
+        let mut read = marks.read(kernels, triple);
         read.iter_mut()
             .for_each(|mark| mark.triple = by_backend.unwrap_or(mark.triple));
         read

@@ -86,18 +86,28 @@ impl Marks {
 
     /// A name for this compile of the source `path` that no other has, and its text.
     ///
+    /// The old model finds an archive's kernels by name, so theirs tell neither triple nor target.
     /// It needs no header. Its two kernels need different features, so they go into two modules.
-    pub fn source(&mut self, path: &str) -> (String, String) {
+    pub fn source(&mut self, path: &str, is_archived: bool) -> (String, String) {
         let index = self.sources.len();
         let name = match self.sources.iter().any(|known| known == path) {
             true => format!("{path}#{}", index + 1),
             false => path.to_owned(),
         };
         self.sources.push(name.clone());
-        let triple = first_that_holds("TRIPLE", TRIPLES.iter().map(|(_, it)| it.to_string()));
+        let triple = first_that_holds(
+            "TRIPLE",
+            TRIPLES
+                .iter()
+                .filter(|_| !is_archived)
+                .map(|(_, it)| it.to_string()),
+        );
         let target = first_that_holds(
             "TARGET",
-            self.macros.iter().map(|it| format!("defined({it})")),
+            self.macros
+                .iter()
+                .filter(|_| !is_archived)
+                .map(|it| format!("defined({it})")),
         );
         let launch = if self.is_community {
             COMMUNITY_LAUNCH
@@ -124,7 +134,7 @@ impl Marks {
     }
 
     /// The marks among `kernels`, sorted.
-    pub fn read(&self, kernels: &[Kernel]) -> Vec<Mark> {
+    pub fn read(&self, kernels: &[Kernel], of_image: Triple) -> Vec<Mark> {
         let mark = |kernel: &Kernel| {
             let name = kernel.to_string();
             let numbers = name
@@ -137,7 +147,9 @@ impl Marks {
             };
             Some(Mark {
                 source: self.sources.get(source)?.clone(),
-                triple: TRIPLES.get(triple.checked_sub(1)?)?.0,
+                triple: triple
+                    .checked_sub(1)
+                    .map_or(Some(of_image), |it| Some(TRIPLES.get(it)?.0))?,
                 target: (target.checked_sub(1))
                     .and_then(|it| target_of_macro(self.macros.get(it)?)),
                 needs_fp64: needs_fp64 == 1,

@@ -37,6 +37,8 @@ const BACKENDS: [&str; 4] = ["fatbinary", "ocloc", "opencl-aot", "ptxas"];
 pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<Witness, RealError> {
     let mut build = Build::new(compiler)?;
     build.sandbox.make_up_inputs(scenario)?;
+    let archives = scenario.steps.iter().filter_map(|it| ArchiveStep::of(it));
+    build.archived = archives.flat_map(|it| it.members).cloned().collect();
     for (step, args) in scenario.steps.iter().enumerate() {
         match build.run_step(step, args) {
             Ok(()) => {}
@@ -68,7 +70,8 @@ struct Build<'a> {
     runs: PathBuf,
     marks: Marks,
     objects: HashMap<String, Compiled>,
-    has_archive: bool,
+    /// The objects that some step puts into an archive.
+    archived: Vec<String>,
     witness: Witness,
 }
 
@@ -97,14 +100,13 @@ impl<'a> Build<'a> {
             sandbox,
             marks: Marks::new(compiler.installation.is_community()),
             objects: HashMap::new(),
-            has_archive: false,
+            archived: Vec::new(),
             witness: Witness::default(),
         })
     }
 
     fn run_step(&mut self, step: usize, typed: &[String]) -> Result<(), EarlyEnd> {
         if let Some(archive) = ArchiveStep::of(typed) {
-            self.has_archive = true;
             return self.archive(archive);
         }
         let mut args = self.sandbox.relocation.step(typed)?;
@@ -112,7 +114,7 @@ impl<'a> Build<'a> {
         let unsafe_flag = limits::in_flags(&args, &scratch);
         let gnu = cl::to_gnu(typed);
         let files = Files::of(&gnu);
-        if self.has_archive && !files.compile_only && !cl::is_cl(typed) {
+        if !self.archived.is_empty() && !files.compile_only && !cl::is_cl(typed) {
             args.extend(self.marks.references());
         }
         let planned = self.plan(&args)?;
@@ -141,6 +143,9 @@ impl<'a> Build<'a> {
                 Ok(images) => program.images.extend(images),
                 // Such as `-E` and `-S` write.
                 Err(fwdcheck_binary::Error::NotBinary) if files.compile_only => {}
+                // An object of `-flto` holds no finished code, unless the step is to finish some.
+                Err(fwdcheck_binary::Error::Unsupported(_))
+                    if files.compile_only && !typed.iter().any(|it| it == "-fno-sycl-rdc") => {}
                 Err(fwdcheck_binary::Error::Io(_)) if files.compile_only => {}
                 Err(
                     error @ (fwdcheck_binary::Error::NotBinary
@@ -178,7 +183,10 @@ impl<'a> Build<'a> {
         let mut sources = Vec::new();
         for input in &files.inputs {
             if input.kind == InputKind::Source {
-                let (source, text) = self.marks.source(input.path);
+                let (source, text) = self.marks.source(
+                    input.path,
+                    self.archived.contains(&files.object_of(input.path)),
+                );
                 fs_err::write(self.sandbox.place_of(input.path)?, text)?;
                 sources.push(source.clone());
                 if files.compile_only {

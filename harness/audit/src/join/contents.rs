@@ -39,7 +39,7 @@ pub struct Member {
 
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
-    /// One for each distinct set of SYCL flags, sorted by how it is held.
+    /// One for each distinct set of SYCL flags and way to be held, sorted by the latter.
     pub compiles: Vec<Member>,
     /// The archives with code of a [`Held::Archive`] member, each with the command that makes it.
     pub libraries: Vec<CommandId>,
@@ -85,10 +85,12 @@ impl Contents {
         });
     }
 
-    /// Code that is held in an earlier way adds its target to the link, and so brings the rest in.
     pub fn add_compile(&mut self, compile: Member, build: &Build) {
         let command = build.command(compile.command);
-        if self.held(command.flags, build).is_some() {
+        let is_known = |it: &Member| {
+            (build.command(it.command).flags, it.held) == (command.flags, compile.held)
+        };
+        if self.compiles.iter().any(is_known) {
             return;
         }
         if self.compiles.len() < MAX_FLAG_SETS {
@@ -101,6 +103,7 @@ impl Contents {
         });
     }
 
+    /// The earliest way in which code of these flags is held, which brings the rest of it in too.
     fn held(&self, flags: FlagSetId, build: &Build) -> Option<Held> {
         let mut known = self.compiles.iter();
         known

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::lines::{self, Lines};
 use super::{decoration, prose};
 use crate::build::Purpose;
+use crate::build::RemarkKind;
 use crate::command::{self, Effect, Origin, Recorder, Root, Shell};
-use crate::remark::RemarkKind;
 use crate::{AuditError, Place, paths};
 
 pub fn read(

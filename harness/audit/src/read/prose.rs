@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use fwdcheck_flags::InputKind;
 use regex::Regex;
 
+use crate::build::RemarkKind;
 use crate::command::{self, Word};
 use crate::paths;
-use crate::remark::RemarkKind;
 
 /// A command as Python prints it: `['icpx', '-fsycl', 'a.cpp']`.
 pub fn python_list(line: &str) -> Option<Vec<Word<'static>>> {

@@ -91,16 +91,19 @@ pub fn implied_options_spelt_out(plan: &mut Recipe, original: &Original) {
         .flags
         .get_mut(at)
         .filter(|flag| has_one_target || flag.addressee().is_some_and(is_generic_gpu));
-    if let Some(first) = first {
-        let mut options = calls::parse(&first.tokens());
-        if options
-            .first()
-            .is_some_and(|option| option.is("-device") && option.head.len() == 2)
-        {
-            options.splice(1..1, implied);
-            first.value = Some(calls::value(&options));
-            return;
-        }
+    if let Some(first) = first
+        && let [device, rest @ ..] = &calls::parse(&first.tokens())[..]
+        && device.is("-device")
+        && device.head.len() == 2
+    {
+        // In one value with `-device`, the driver calls PVC's register mode deprecated.
+        let mut remainder = first.clone();
+        remainder.value = Some(calls::value(rest));
+        first.value = Some(calls::value(std::slice::from_ref(device)));
+        let after = [own_flag].into_iter();
+        let after = after.chain((!rest.is_empty()).then_some(remainder));
+        link.flags.splice(at + 1..at + 1, after);
+        return;
     }
     link.flags.insert(at, own_flag);
 }

@@ -14,6 +14,7 @@ use crate::Question;
 use crate::build::FlagSetId;
 use crate::flags::FlagSet;
 use crate::judge::Judged;
+use std::collections::BTreeSet;
 
 /// Each may take a search for every link of the cluster.
 const MAX_PROPOSALS: usize = 16;
@@ -29,7 +30,7 @@ pub fn solve(
     let mut users = HashMap::<FlagSetId, usize>::new();
     links
         .iter()
-        .flat_map(|(_, ids)| ids)
+        .flat_map(|(_, ids)| BTreeSet::from_iter(ids))
         .for_each(|id| *users.entry(*id).or_default() += 1);
     let find =
         |(judged, ids): &(&Judged, Vec<FlagSetId>), agreed: &Agreed, may_change_shared: bool| {

@@ -3,13 +3,12 @@
 mod program;
 pub mod remarks;
 
-use std::sync::Arc;
-
 use fwdcheck_advice::{Advice, Adviser, Topic};
-use fwdcheck_rules::{Device, Product};
+use fwdcheck_rules::Product;
 use fwdcheck_toolchain::ToolchainError;
 use serde::Serialize;
 
+pub use self::program::DeviceCode;
 use crate::build::Kind;
 use crate::cmake_model::FlagOrigin;
 use crate::join::{Joined, Shape, Unit};
@@ -25,13 +24,6 @@ pub struct Today {
     pub devices: Vec<DeviceCode>,
     /// The root cause first.
     pub findings: Vec<PlacedAdvice>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[non_exhaustive]
-pub struct DeviceCode {
-    pub device: Device,
-    pub options: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -68,12 +60,18 @@ impl Examined {
             .unmodelled(&written, &trace)
             .or(trace.inconclusive())
             .is_none();
-        let mut product = Product::of_trace(&written, &toolchain.known_part(&written, &trace, ocloc), ocloc);
+        let mut product = Product::of_trace(
+            &written,
+            &toolchain.known_part(&written, &trace, ocloc),
+            ocloc,
+        );
         let mut advice = Adviser { toolchain, ocloc }.advise(&written, &trace, &findings)?;
-        if let Some((words, fix)) = crate::late_failure::of(&written, &trace, toolchain) {
-            product.failures.push(words.to_owned());
-            advice.push(Advice::error(Topic::ToolFails, format!("the link fails with \"{words}\"")).with_fix(fix));
-        }
+        advice.extend(crate::archive_faults::apply(
+            &mut product,
+            &written,
+            &trace,
+            toolchain,
+        ));
         Ok(Self {
             product: is_judged.then_some(product),
             advice,

@@ -7,8 +7,14 @@ use fwdcheck_devices::IpVersion;
 use fwdcheck_inspect::{Coverage, Receiver, Stage};
 use fwdcheck_rules::{ChangeKind, Delivery, Device, Received};
 use fwdcheck_trace::Triple;
+use serde::Serialize;
 
-use super::DeviceCode;
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct DeviceCode {
+    pub device: Device,
+    pub options: Vec<String>,
+}
 
 const FIX: &str = "build it again; if that changes nothing, a wrapper or a configuration file adds flags, and `--toolchain` with the real compiler sees them";
 

@@ -7,8 +7,8 @@ use fwdcheck_ocloc::Release;
 
 use super::{PlacedAdvice, Today};
 use crate::build::Build;
+use crate::build::RemarkKind;
 use crate::join::{Clusters, Joined};
-use crate::remark::RemarkKind;
 use crate::{Cause, Place};
 
 /// A build that fails prints its messages again for each module.
@@ -131,7 +131,8 @@ impl Today {
             .iter()
             .any(|it| it.advice.is_error() && it.advice.topic != Topic::ToolFails)
         {
-            self.findings.retain(|it| !matches!(it.advice.topic, Topic::ToolFails | Topic::NotJudged));
+            self.findings
+                .retain(|it| !matches!(it.advice.topic, Topic::ToolFails | Topic::NotJudged));
         }
         self.findings.sort_by_key(|it| it.advice.rank());
     }

@@ -200,7 +200,11 @@ fn fault_of_fix(
     // A warning of the build's own flags is no fault of the fix, unless it is of `-Xs`, which a fix can avoid.
     let warnings = real.trace(&audited)?.warnings;
     if warnings.iter().all(|it| it.message.contains("'-Xs")) {
-        for step in fix.steps.iter_mut().filter(|it| ArchiveStep::of(it).is_none()) {
+        for step in fix
+            .steps
+            .iter_mut()
+            .filter(|it| ArchiveStep::of(it).is_none())
+        {
             step.push("-Werror".to_owned());
         }
     }

@@ -1,11 +1,13 @@
 //! `fwdcheck audit`.
 
 mod bad_input;
+mod fixes;
 mod folders;
 mod joining;
 mod logs;
 mod real_tools;
 mod rewrites;
+mod today;
 
 use std::path::Path;
 
@@ -50,10 +52,12 @@ fn audit(folder: &Path, args: &[&str], input: impl Into<Vec<u8>>) -> Vec<Value> 
         String::from_utf8_lossy(&output.stderr)
     );
     let holds = |target: &Value| {
-        let findings = target["findings"].as_array().unwrap();
+        let findings =
+            [&target["findings"], &target["today"]["findings"]].map(|it| it.as_array().unwrap());
         target["verdict"] == "same"
             && findings
-                .iter()
+                .into_iter()
+                .flatten()
                 .all(|finding| finding["severity"] != "error")
     };
     assert_eq!(
@@ -90,10 +94,9 @@ fn strings(list: &Value) -> Vec<&str> {
 /// A scenario's steps as the lines of a log.
 fn log_of(steps: &Value) -> String {
     let line = |step| {
-        format!(
-            "icpx {}\n",
-            fwdcheck_trace::words::join_shell(&strings(step))
-        )
+        let step = strings(step);
+        let program = if step[0] == "ar" { "" } else { "icpx " };
+        format!("{program}{}\n", fwdcheck_trace::words::join_shell(&step))
     };
     steps.as_array().unwrap().iter().map(line).collect()
 }

@@ -27,7 +27,7 @@ fn words(line: &str) -> Vec<&str> {
     line.split_whitespace().collect()
 }
 
-fn stdout(run: &assert_cmd::assert::Assert) -> String {
+pub fn stdout(run: &assert_cmd::assert::Assert) -> String {
     String::from_utf8(run.get_output().stdout.clone()).unwrap()
 }
 

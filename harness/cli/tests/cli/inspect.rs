@@ -259,3 +259,20 @@ fn what_cannot_be_compared_is_not_the_same() {
         assert_eq!(records(&folder, args)[0]["verdict"], "not-judged");
     }
 }
+
+#[test]
+fn a_page_has_the_worst_file_first_and_keeps_markup_as_text() {
+    let folder = Folder::new();
+    folder.library("fine", &[folder.aot(&[(PVC, "-D<b>x")], &["A"])]);
+    folder.library("worse", &[folder.aot(&[(DG1, "")], &["A"])]);
+    inspect(&folder, "fine worse --expect-device pvc --html p.html").code(1);
+    let page = std::fs::read_to_string(folder.path().join("p.html")).unwrap();
+    assert!(page.find("<b>worse").unwrap() < page.find("<b>fine").unwrap());
+    assert!(page.contains("-D&lt;b&gt;x") && page.contains("1 of 2 files to look at"));
+    inspect(&folder, "fine --against worse --html p.html").code(1);
+    assert!(
+        std::fs::read_to_string(folder.path().join("p.html"))
+            .unwrap()
+            .contains("PVC is no longer built")
+    );
+}

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod audit;
+mod browser;
 mod check;
 mod diff;
 mod fidelity;
@@ -13,6 +14,7 @@ mod inspect;
 mod lit;
 mod manual;
 mod ocloc;
+mod page;
 mod real_compiler;
 mod report;
 mod requirements;

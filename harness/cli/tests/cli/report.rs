@@ -1,8 +1,5 @@
 //! Reports in files, and merging saved results.
 
-use std::os::unix::fs::MetadataExt;
-use std::time::Duration;
-
 use predicates::prelude::*;
 use predicates::str::contains;
 use quick_xml::events::Event;
@@ -17,7 +14,7 @@ const MARKUP: &str = "</script><b>x</b>]]>|%0A&amp;\u{1}\u{1b}\u{fffe}";
 const MARKUP_SHOWN: &str = r"</script><b>x</b>]]>|%0A&amp;\u{1}\u{1b}\u{fffe}";
 
 /// On 2025.3, `plain` passes, and `a,b` fails in the new model with markup in its finding.
-fn with_markup() -> Project {
+pub fn with_markup() -> Project {
     let case = format!(
         "// MATRIX: model = old new\n\
          // RUN: %clangxx -fsycl -fsycl-targets=intel_gpu_dg1 -Xs \"-options '-DX={} -DB'\" %s | FileCheck %s\n\
@@ -170,33 +167,6 @@ fn incomplete_results_never_pass(#[case] files: &str, #[case] message: &str) {
     project.fwdcheck(&args).code(2).stderr(contains(message));
 }
 
-/// The page after its script has run.
-fn in_browser(project: &Project, address: &str) -> String {
-    let mut browser = assert_cmd::Command::new(which::which("chromium").unwrap());
-    browser.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--dump-dom",
-    ]);
-    browser.args([
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-    ]);
-    if project.path("").metadata().unwrap().uid() == 0 {
-        browser.arg("--no-sandbox");
-    }
-    browser.arg(format!(
-        "--user-data-dir={}",
-        project.path("profile").display()
-    ));
-    browser.arg(format!("file://{}", project.path(address).display()));
-    let run = browser.timeout(Duration::from_secs(120)).assert().success();
-    String::from_utf8(run.get_output().stdout.clone()).unwrap()
-}
-
 /// What the rows that the filter leaves begin with.
 fn visible_rows(dom: &str) -> Vec<String> {
     let row =
@@ -208,23 +178,7 @@ fn visible_rows(dom: &str) -> Vec<String> {
     rows.map(|it| it[2].to_owned()).collect()
 }
 
-#[test]
-#[ignore = "needs chromium"]
-fn a_browser_filters_the_page_and_shows_markup_as_text() {
-    let project = with_markup();
-    project.run(&format!("{ALL_REPORTS} --update")).code(1);
-    let dom = in_browser(&project, "r.html#filter=%3Cb%3Ex%3C/b%3E");
-    assert_eq!(visible_rows(&dom), ["t/a,b"]);
-    assert!(dom.contains("1 of 2 rows") && dom.contains("first bad hop"));
-    assert!(dom.contains("&lt;/script&gt;&lt;b&gt;x&lt;/b&gt;") && !dom.contains("<b>x"));
-    let dom = in_browser(&project, "r.html#filter=topic:u+status:pass");
-    assert_eq!(visible_rows(&dom), ["u/plain"]);
-
-    let dom = in_browser(&audited(), "a.html#filter=verdict:same");
-    assert_eq!(visible_rows(&dom), ["fine"]);
-}
-
-fn audited() -> Project {
+pub fn audited() -> Project {
     let log = "icpx -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp -o fine\n\
                icpx -fsycl -fsycl-targets=intel_gpu_dg1 -Xs \"-options '-DX=<b>x</b> -DB'\" a.cpp -o split\n";
     let project = Project::with(&[("build.log", log)]);

@@ -37,7 +37,11 @@ pub fn write_diagnosis(
         writeln!(out, "\n{BOLD}Today{BOLD:#}")?;
     }
     for (sentence, targets) in &today {
-        let who = if targets.len() > shown { counted(targets.len(), "target") } else { groups::ids(targets, shown) };
+        let who = if targets.len() > shown {
+            counted(targets.len(), "target")
+        } else {
+            groups::ids(targets, shown)
+        };
         labelled(out, 2, FAINT, "-", &format!("{who}: {sentence}"))?;
     }
     for (placed, targets) in advice {

@@ -29,7 +29,7 @@ gpu = -fsycl $
 build my$ app: LINK main.o | libk.a || order
   PRE_LINK = :
   LINK_FLAGS = $gpu -Xs "-device dg1 -options '-DA -DB'"
-  LINK_LIBRARIES = libk.a -Wl,-rpath,\$$ORIGIN
+  LINK_LIBRARIES = -Wl,--whole-archive libk.a -Wl,--no-whole-archive -Wl,-rpath,\$$ORIGIN
   RSP_FILE = app.rsp
 build main.o: CXX /s/main.cpp
 build k.dir/my$ k.o: CXX /s/my$ k.cpp
@@ -76,7 +76,10 @@ k/CMakeFiles/k.dir/k.s: cmake_force
             "CMakeFiles/app.dir/link.txt",
             format!("{FAILS} @CMakeFiles/app.dir/objects1.rsp -o \"my app\"\n"),
         ),
-        ("CMakeFiles/app.dir/objects1.rsp", "k/libk.a\n".to_owned()),
+        (
+            "CMakeFiles/app.dir/objects1.rsp",
+            "-Wl,--whole-archive k/libk.a -Wl,--no-whole-archive\n".to_owned(),
+        ),
         (
             "CMakeFiles/removed.dir/link.txt",
             format!("{FAILS} gone.o -o removed\n"),

@@ -114,8 +114,9 @@ fn reads_windows_commands() {
 icx-cl -fsycl /Od -fsycl-targets=intel_gpu_dg1 src\one.cpp /Fe:one.exe
 "#;
     let targets = audit_log(log);
-    assert_eq!(verdicts(&targets), "app.exe=fails one.exe=same");
-    assert!(strings(&targets[0]["steps"][1]).contains(&r#"-device dg1 -options "-DA -DB""#));
+    assert_eq!(verdicts(&targets), "app.exe=changed one.exe=same");
+    let link = targets[0]["steps"].as_array().unwrap().last().unwrap();
+    assert!(strings(link).contains(&r#"-device dg1 -options "-DA -DB""#));
     assert!(strings(&targets[1]["steps"][0]).contains(&"/Od"));
 }
 
@@ -162,12 +163,13 @@ fn the_text_puts_the_worst_first() {
     let text = String::from_utf8_lossy(&output.get_output().stdout);
     let in_order = [
         "oneapi-2025.3",
+        "Today",
+        "warning[ineffective]",
         "fails      libk.so: ",
         "standard input:6  link: -Xs ",
-        "target_link_options(",
         "changed    app: PVC ",
-        "same       bin/my tool: ",
-        "warning[ineffective]",
+        "Fix for 2 targets",
+        "-Wl,--whole-archive libk.a",
         "4 targets: 1 fails, 1 changed, 2 same",
     ];
     in_order.iter().fold(&*text, |rest, part| {

@@ -9,12 +9,12 @@ use rstest::rstest;
 
 use super::*;
 
-fn tool(variable: &str) -> String {
+pub fn tool(variable: &str) -> String {
     std::env::var(variable).unwrap_or_else(|_| panic!("set {variable}"))
 }
 
 #[track_caller]
-fn output_of(command: &mut Command) -> Vec<u8> {
+pub fn output_of(command: &mut Command) -> Vec<u8> {
     let output = command.output().unwrap();
     assert!(
         output.status.success(),
@@ -72,7 +72,7 @@ add_library(broken SHARED "my kernel.cpp")
 target_compile_options(broken PRIVATE ${GPU})
 target_link_options(broken PRIVATE ${GPU} "SHELL:-Xs \"-device dg1 -options '-DA -DB'\"")
 add_executable(sound ../a.cpp)
-target_link_libraries(sound kernels)
+target_link_libraries(sound -Wl,--whole-archive kernels -Wl,--no-whole-archive)
 target_link_options(sound PRIVATE ${GPU} "SHELL:-Xs \"-device dg1\"")
 "#;
 

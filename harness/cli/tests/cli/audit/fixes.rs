@@ -1,0 +1,293 @@
+//! One fix for a whole build, and fixes that are really built.
+
+use std::process::Command;
+
+use fwdcheck_fuzz::generate::Sample;
+use fwdcheck_trace::ArchiveStep;
+use predicates::prelude::*;
+use predicates::str::contains;
+use rayon::prelude::*;
+
+use super::real_tools::{output_of, tool};
+use super::*;
+use crate::run::Project;
+
+const DG1: &str = "icpx -fsycl -fsycl-targets=intel_gpu_dg1";
+
+fn edits(targets: &[Value]) -> Vec<String> {
+    let all = targets
+        .iter()
+        .flat_map(|it| it["edits"].as_array().into_iter().flatten());
+    all.map(|it| {
+        format!(
+            "{} of {}",
+            it["stage"].as_str().unwrap(),
+            it["target"].as_str().unwrap()
+        )
+    })
+    .collect()
+}
+
+#[test]
+fn kernels_that_live_only_in_a_library_are_lost_and_brought_back() {
+    let log =
+        format!("g++ -c main.cpp\n{DG1} -c k.cpp\nar qc libk.a k.o\n{DG1} main.o libk.a -o app");
+    let targets = audit_log(log);
+    assert_eq!(
+        targets[0]["summary"],
+        "DG1 is no longer built for the kernels in static libraries"
+    );
+    assert_eq!(targets[0]["edits"][0]["whole_archives"][0], "libk.a");
+    assert_eq!(targets[0]["basis"], "model");
+    assert_eq!(
+        verdicts(&audit_log(log_of(&targets[0]["rewrite"]["steps"]))),
+        "a.out=same"
+    );
+}
+
+#[test]
+fn a_fix_leaves_objects_alone_that_another_target_links_otherwise() {
+    let targets = audit_log(format!(
+        "{COMPILE} -c k.cpp\n{CHANGED} k.o -o app\n{SAME} k.o -o tool"
+    ));
+    assert_eq!(edits(&targets), ["link of app"]);
+}
+
+#[test]
+fn a_library_that_must_change_is_named_and_its_other_users_are_mended_too() {
+    let debug = format!("{DG1} -g -O0");
+    let log =
+        format!("{debug} -c k.cpp\n{debug} k.o -o app\n{debug} -Xs '-options -DA' k.o -o tool");
+    let targets = audit_log(log);
+    assert_eq!(edits(&targets)[0], "compile of k.o");
+    let compiles = [0, 1].map(|it| &targets[it]["rewrite"]["steps"][0]);
+    assert!(compiles[0].is_array() && compiles[0] == compiles[1]);
+}
+
+#[test]
+fn a_loss_stands_in_the_headline() {
+    let project = Project::with(&[("b.log", &format!("{DG1} --offload-compress k.cpp"))]);
+    let headline = contains("with a loss: the device images are no longer compressed");
+    project.command("audit b.log").stdout(
+        headline
+            .and(contains("keeps").not())
+            .and(contains("rests on")),
+    );
+}
+
+const KERNEL: &str =
+    "template <class N, class F> [[clang::sycl_kernel]] void launch(const F &f) { f(); }
+class Kernel_NAME; void run_NAME(float *p) { launch<Kernel_NAME>([=] { *p += 1; }); }\n";
+
+/// Builds the project with the real compiler and ocloc, under `-Werror`.
+fn build(project: &Project, folder: &str, flags: &str) {
+    let ocloc = tool("FWDCHECK_OCLOC");
+    let path = format!(
+        "{}:{}",
+        ocloc.rsplit_once('/').unwrap().0,
+        std::env::var("PATH").unwrap()
+    );
+    project.write(&format!("{folder}/.cmake/api/v1/query/codemodel-v2"), "");
+    let (compiler, flags) = (
+        format!("-DCMAKE_CXX_COMPILER={}", tool("FWDCHECK_ICPX")),
+        format!("-DCMAKE_CXX_FLAGS={flags}"),
+    );
+    for args in [
+        &[
+            "-B",
+            folder,
+            "-G",
+            "Ninja",
+            "-DCMAKE_CXX_COMPILER_FORCED=ON",
+            &compiler,
+            &flags,
+        ][..],
+        &["--build", folder],
+    ] {
+        output_of(
+            Command::new("cmake")
+                .current_dir(project.path(""))
+                .env("PATH", &path)
+                .args(args),
+        );
+    }
+}
+
+const LISTS: &str = r#"cmake_minimum_required(VERSION 3.24)
+project(p CXX)
+add_library(kernels STATIC k.cpp)
+target_compile_options(kernels PRIVATE -fsycl -fsycl-targets=spir64_gen)
+add_executable(app main.cpp)
+target_link_libraries(app kernels)
+target_link_options(app PRIVATE -fsycl -fsycl-targets=spir64_gen "SHELL:-Xs \"-device pvc\"")
+"#;
+
+#[test]
+#[ignore = "needs CMake, ninja, icpx and ocloc"]
+fn the_patch_of_a_real_project_has_its_lines_and_gives_the_old_program() {
+    let main = "void run_k(float *); int main() { run_k(0); }";
+    let project = Project::with(&[
+        ("CMakeLists.txt", LISTS),
+        ("k.cpp", &KERNEL.replace("NAME", "k")),
+        ("main.cpp", main),
+    ]);
+    build(&project, "before", "-Werror");
+    let app = &project.records(&format!(
+        "audit --toolchain {} before",
+        tool("FWDCHECK_ICPX")
+    ))[0];
+    assert_eq!(
+        (&app["verdict"], &app["basis"]),
+        (&"changed".into(), &"built".into())
+    );
+    assert_eq!(app["today"]["findings"], serde_json::json!([]));
+    let edits = app["edits"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(edits.iter().map(|it| it["source"]["line"].clone())),
+        [4, 7]
+    );
+    assert!(edits.iter().all(|it| strings(&it["remove"]).is_empty()));
+
+    let lines: Vec<_> = edits.iter().flat_map(|it| strings(&it["cmake"])).collect();
+    project.write("CMakeLists.txt", &format!("{LISTS}{}\n", lines.join("\n")));
+    for (folder, flags) in [("old", "-Werror"), ("new", "-Werror --offload-new-driver")] {
+        build(&project, folder, flags);
+        project
+            .command(&format!("inspect before/app --against {folder}/app"))
+            .success();
+        project.command(&format!("audit {folder}")).success();
+    }
+
+    project.edit("before/build.ninja", "-device pvc", "-device dg1");
+    project
+        .command("audit before")
+        .stdout(contains("the built file has no code for DG1"));
+}
+
+/// A project for the CMake form of a rewrite, with a source for each of its steps.
+fn project_of(rewrite: &Value) -> Project {
+    let project = Project::with(&[]);
+    let steps: Vec<Vec<String>> = serde_json::from_value(rewrite["steps"].clone()).unwrap();
+    let sources: Vec<_> = steps
+        .iter()
+        .flatten()
+        .filter_map(|it| it.strip_suffix(".cpp"))
+        .collect();
+    let is_archived = |name: &&str| {
+        steps
+            .iter()
+            .filter_map(|it| ArchiveStep::of(it))
+            .any(|it| it.members == [format!("{name}.o")])
+    };
+    let (libraries, mut objects): (Vec<_>, Vec<_>) = sources.iter().copied().partition(is_archived);
+    objects.sort_unstable();
+    let calls: String = sources
+        .iter()
+        .map(|it| format!("void run_{it}(float *); run_{it}(0); "))
+        .collect();
+    project.write("main.cpp", &format!("void start() {{ {calls}}}"));
+    let mut lists = "cmake_minimum_required(VERSION 3.24)\nproject(p CXX)\nset(CMAKE_POSITION_INDEPENDENT_CODE ON)\n\
+        add_library(host OBJECT main.cpp)\nadd_library(app SHARED $<TARGET_OBJECTS:host>)\nset(target app)\n".to_owned();
+    for (variable, kind, names) in [
+        ("target", "OBJECT", &objects),
+        ("library", "STATIC", &libraries),
+    ] {
+        for (number, name) in (1..).zip(names) {
+            project.write(&format!("{name}.cpp"), &KERNEL.replace("NAME", name));
+            lists += &match (variable, names.len()) {
+                ("target", 1) => format!("target_sources(app PRIVATE {name}.cpp)\n"),
+                _ => format!(
+                    "add_library({name} {kind} {name}.cpp)\ntarget_link_libraries(app PRIVATE {name})\nset({variable}_{number} {name})\nset(library {name})\n"
+                ),
+            };
+        }
+    }
+    project.write(
+        "CMakeLists.txt",
+        &format!("{lists}{}\n", rewrite["cmake"].as_str().unwrap()),
+    );
+    project
+}
+
+/// `FWDCHECK_CMAKE_FIXES` is the number of fixes, and `FWDCHECK_MUTANTS` their seed.
+#[test]
+#[ignore = "needs CMake, ninja, icpx and ocloc"]
+fn the_cmake_form_of_generated_fixes_gives_the_old_program() {
+    let number = |name, default| {
+        std::env::var(name)
+            .ok()
+            .and_then(|it| it.parse().ok())
+            .unwrap_or(default)
+    };
+    let sample = Sample {
+        seed: number("FWDCHECK_MUTANTS", 0),
+        ..Sample::default()
+    };
+    let targets = sample
+        .whole_builds(10_000)
+        .filter(|it| !it.log().contains("x86_64"));
+    let mended = targets.filter_map(|it| {
+        audit_log(it.log())
+            .pop()
+            .filter(|it| it["rewrite"].is_object())
+    });
+    let mended: Vec<_> = mended
+        .take(number("FWDCHECK_CMAKE_FIXES", 4) as usize)
+        .collect();
+    mended.par_iter().for_each(|target| {
+        let project = project_of(&target["rewrite"]);
+        let path = format!(
+            "{}:{}",
+            tool("FWDCHECK_OCLOC").rsplit_once('/').unwrap().0,
+            std::env::var("PATH").unwrap()
+        );
+        let run = |args: &[&str]| {
+            let (program, args) = if args[0] == "ar" {
+                ("ar".to_owned(), &args[1..])
+            } else {
+                (tool("FWDCHECK_ICPX"), args)
+            };
+            output_of(
+                Command::new(program)
+                    .current_dir(project.path(""))
+                    .env("PATH", &path)
+                    .args(args),
+            );
+        };
+        run(&["-fPIC", "-c", "main.cpp"]);
+        let mut made = "a.out";
+        for step in target["steps"].as_array().unwrap().iter().map(strings) {
+            match (
+                step[0] == "ar" || step.contains(&"-c"),
+                step.contains(&"-fsycl-link"),
+            ) {
+                (true, _) if step[0] == "ar" => run(&step),
+                (false, false) => run(&[&["-fPIC", "-shared", "main.o"], &step[..]].concat()),
+                (_, is_device_link) => {
+                    run(&[&["-fPIC"], &step[..]].concat());
+                    made = if is_device_link { "device.o" } else { made };
+                }
+            }
+        }
+        // A warning of the build's own flags is no fault of the fix.
+        let strict = if target["steps"].to_string().contains("-gline") {
+            ""
+        } else {
+            "-Werror"
+        };
+        for (folder, model) in [("old", ""), ("new", "--offload-new-driver")] {
+            build(
+                &project,
+                folder,
+                &format!("{strict} -Wno-attributes {model}"),
+            );
+            let compared = project.records(&format!("inspect {made} --against {folder}/libapp.so"));
+            assert_eq!(
+                compared[0]["verdict"],
+                "same",
+                "{compared:?}\n{}",
+                project.read("CMakeLists.txt")
+            );
+        }
+    });
+}
