@@ -4,8 +4,9 @@
 //! to make: it then needs none of the user's headers, writes nothing else, and seldom has to run twice.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::embedding::Mould;
 use super::printed::PrintedCall;
 
 const EMBED: &str = "-fembed-offload-object=";
@@ -50,29 +51,51 @@ impl<'a> Compile<'a> {
         })
     }
 
-    /// Whether the flags and the source alone decide the output.
-    fn is_repeatable(&self) -> bool {
-        self.intermediate.is_none() && !self.flags.iter().any(|flag| flag.starts_with(EMBED))
+        /// The file of images that a host compile puts into its object.
+    pub fn package(&self) -> Option<&str> {
+        let mut packages = self.flags.iter().filter_map(|it| it.strip_prefix(EMBED));
+        packages.next().filter(|_| packages.next().is_none())
+    }
+
+    /// Nothing unless the flags, the source and the package alone decide the output.
+    fn key(&self, source: &str, package: Option<&[u8]>) -> Option<Key> {
+        let embeds = |flag: &&String| flag.starts_with(EMBED);
+        let is_known = package.is_some() || !self.flags.iter().any(|it| embeds(&it));
+        let flags = self.flags.iter().filter(|it| !embeds(it)).cloned();
+        (is_known && self.intermediate.is_none()).then(|| (flags.collect(), source.to_owned()))
     }
 }
 
-/// By flags and source.
-type Outputs = HashMap<(Vec<String>, String), Arc<[u8]>>;
+/// The flags and the source.
+type Key = (Vec<String>, String);
 
-/// The outputs of repeatable compiles.
+#[derive(Debug, Default)]
+struct Outputs {
+    plain: HashMap<Key, Vec<u8>>,
+    with_package: HashMap<Key, Mould>,
+}
+
+/// The outputs of repeatable compiles. `package` is the content of [`Compile::package`].
 #[derive(Debug, Default)]
 pub struct Compiled(Mutex<Outputs>);
 
 impl Compiled {
-    pub fn get(&self, compile: &Compile<'_>, source: &str) -> Option<Arc<[u8]>> {
-        let key = (compile.flags.clone(), source.to_owned());
-        self.outputs().get(&key).cloned()
+    pub fn get(&self, compile: &Compile<'_>, source: &str, package: Option<&[u8]>) -> Option<Vec<u8>> {
+        let (key, outputs) = (compile.key(source, package)?, self.outputs());
+        match package {
+            Some(package) => Some(outputs.with_package.get(&key)?.with(package)),
+            None => outputs.plain.get(&key).cloned(),
+        }
     }
 
-    pub fn remember(&self, compile: Compile<'_>, source: String, output: Vec<u8>) {
-        if compile.is_repeatable() {
-            self.outputs()
-                .insert((compile.flags, source), output.into());
+    pub fn remember(&self, compile: &Compile<'_>, source: &str, package: Option<&[u8]>, output: Vec<u8>) {
+        let Some(key) = compile.key(source, package) else {
+            return;
+        };
+        let mut outputs = self.outputs();
+        match package {
+            Some(package) => (outputs.with_package).extend(Mould::of(output, package).map(|it| (key, it))),
+            None => outputs.plain.extend([(key, output)]),
         }
     }
 

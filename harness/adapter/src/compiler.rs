@@ -12,6 +12,7 @@ use fwdcheck_quirks::Release;
 use crate::cache::{self, Cache};
 use crate::compile::Compiled;
 use crate::installation::{self, Family, Installation};
+use crate::plans::Plans;
 use crate::shared::Shared;
 use crate::{RealError, identity, replay, support, witness};
 use fwdcheck_lessons::Lessons;
@@ -43,6 +44,7 @@ pub struct RealCompiler {
     /// Opened on first use, as that may hash the whole compiler.
     cache: OnceLock<Option<Cache>>,
     compiled: Compiled,
+    plans: Plans,
     lessons: Lessons,
     /// Those of its configuration files, then those of the lessons.
     default_flags: Vec<String>,
@@ -81,6 +83,7 @@ impl RealCompiler {
             may_cache: settings.cache,
             cache,
             compiled: Compiled::default(),
+plans: Plans::default(),
         })
     }
 
@@ -204,6 +207,7 @@ impl RealCompiler {
             installation: &self.installation,
             timeout: self.timeout,
             compiled: &self.compiled,
+plans: &self.plans,
         }
     }
 

@@ -24,6 +24,7 @@ impl From<io::Error> for EarlyEnd {
 }
 
 /// How a tool ended, and all that it printed.
+#[derive(Debug)]
 pub struct Ran {
     name: String,
     ending: Ending,
@@ -62,6 +63,18 @@ impl Ran {
             ending: output.ending,
             output: text,
         })
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    pub fn replacing(&self, from: &str, to: &str) -> Self {
+        Self {
+            name: self.name.clone(),
+            ending: self.ending,
+            output: self.output.replace(from, to),
+        }
     }
 
     /// `error` is the first error that it printed, which also names a crash that follows it.

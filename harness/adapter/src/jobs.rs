@@ -73,7 +73,10 @@ impl Jobs<'_> {
             Some(step) if call.has("-fsycl-is-device") => made_up::exporting_source(step, index),
             _ => String::new(),
         };
-        if let Some(content) = self.compiler.compiled.get(&compile, &source) {
+        let package = compile.package().filter(|it| self.sandbox.contains(it));
+        let package = package.and_then(|it| std::fs::read(self.sandbox.work.join(it)).ok());
+        let (compiled, package) = (self.compiler.compiled, package.as_deref());
+        if let Some(content) = compiled.get(&compile, &source, package) {
             return Ok(self.write(compile.output, &content)?);
         }
         let input = match compile.intermediate {
@@ -87,7 +90,7 @@ impl Jobs<'_> {
         args.extend(["-o", compile.output, input].map(str::to_owned));
         self.run_tool(program, args)?;
         if let Ok(content) = std::fs::read(self.sandbox.work.join(compile.output)) {
-            self.compiler.compiled.remember(compile, source, content);
+            compiled.remember(&compile, &source, package, content);
         }
         Ok(())
     }

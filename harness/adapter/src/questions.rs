@@ -17,15 +17,9 @@ impl RealCompiler {
     pub fn driver_jobs(&self, step: &[String]) -> Result<Result<Vec<Job>, Vec<String>>, RealError> {
         let mut sandbox = Sandbox::new()?;
         sandbox.make_up_inputs(&Scenario::new("", vec![step.to_vec()]))?;
-        let driver = self.path();
-        let mut command = sandbox.command(driver, &[]);
-        command
-            .arg("-###")
-            .args(self.needed_flags())
-            .args(&self.lessons().flags)
-            .args(step);
-        let ran = match Ran::run(command, driver, self.shared().timeout) {
-            Ok(ran) => ran,
+        let args = [self.needed_flags(), &self.lessons().flags, step].concat();
+let ran = match self.shared().plan(&sandbox, 0, &args) {
+Ok(ran) => ran,
             Err(EarlyEnd::Failed(_, message)) => return Ok(Err(vec![message])),
             Err(EarlyEnd::Harness(error)) => return Err(error),
         };

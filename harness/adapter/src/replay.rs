@@ -9,7 +9,7 @@ use fwdcheck_trace::{
 };
 use regex::Regex;
 
-use super::ending::{EarlyEnd, Ran};
+use super::ending::EarlyEnd;
 use super::jobs::Jobs;
 use super::outside::OutsidePaths;
 use super::placeholders::Placeholders;
@@ -142,11 +142,8 @@ impl Replay<'_> {
             Some(args) if relocated == expanded => args,
             _ => relocated,
         };
-        let driver = &self.compiler.installation.driver;
-        let mut command = self.sandbox.command(driver, &[]);
-        command.arg("-###").args(args);
-        let ran = Ran::run(command, driver, self.compiler.timeout)?;
-        let plan = PrintedPlan::parse(&ran.output);
+        let ran = self.compiler.plan(&self.sandbox, self.step, &args)?;
+let plan = PrintedPlan::parse(&ran.output);
         let step = self.step;
         let warnings = plan.warnings.into_iter();
         let warnings = warnings.filter(|message| !support::is_about_the_machine(message));

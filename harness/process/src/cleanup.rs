@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, io, thread};
 
+use rustix::fs::{Access, StatVfs, StatVfsMountFlags, access, statvfs};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
@@ -92,10 +93,26 @@ pub struct Scratch {
     path: PathBuf,
 }
 
+/// A compiler writes dozens of small files a command, so a disk would take a seventh of a gate's time.
+fn scratch_parent() -> PathBuf {
+    const IN_MEMORY: &str = "/dev/shm";
+    const ROOM: u64 = 1 << 30;
+    let is_fit = |it: StatVfs| {
+        it.f_bavail.saturating_mul(it.f_frsize) >= ROOM && !it.f_flag.contains(StatVfsMountFlags::NOEXEC)
+    };
+    let is_chosen = std::env::var_os("TMPDIR").is_none()
+        && statvfs(IN_MEMORY).is_ok_and(is_fit)
+        && access(IN_MEMORY, Access::WRITE_OK).is_ok();
+    match is_chosen {
+        true => IN_MEMORY.into(),
+        false => std::env::temp_dir(),
+    }
+}
+
 impl Scratch {
     pub fn new() -> io::Result<Self> {
         let mut live = live();
-        let parent = fs_err::canonicalize(std::env::temp_dir())?;
+        let parent = fs_err::canonicalize(scratch_parent())?;
         let folder = tempfile::Builder::new()
             .prefix("fwdcheck-")
             .tempdir_in(parent)?;

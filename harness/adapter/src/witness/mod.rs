@@ -117,7 +117,7 @@ impl<'a> Build<'a> {
         if !self.archived.is_empty() && !files.compile_only && !cl::is_cl(typed) {
             args.extend(self.marks.references());
         }
-        let planned = self.plan(&args)?;
+        let planned = self.plan(step, &args)?;
         let mut flow = self.flow();
         let printed = planned.iter().map(|call| Job {
             step,
@@ -167,12 +167,9 @@ impl<'a> Build<'a> {
         Flow::new(self.sandbox.temp.display().to_string())
     }
 
-    fn plan(&self, args: &[String]) -> Result<Vec<PrintedCall>, EarlyEnd> {
-        let driver = &self.compiler.installation.driver;
-        let mut command = self.sandbox.command(driver, &[]);
-        command.arg("-###").args(args);
-        let ran = Ran::run(command, driver, self.compiler.timeout)?;
-        let plan = PrintedPlan::parse(&ran.output);
+    fn plan(&self, step: usize, args: &[String]) -> Result<Vec<PrintedCall>, EarlyEnd> {
+let ran = self.compiler.plan(&self.sandbox, step, args)?;
+let plan = PrintedPlan::parse(&ran.output);
         ran.check(plan.error, FailureKind::Refused)?;
         Ok(plan.calls)
     }
