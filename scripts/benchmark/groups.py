@@ -1,20 +1,25 @@
 """The measurements. Each group gets an empty folder."""
 
+import json
 import os
 import shlex
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import inputs
-from measure import Command, Figure, faster, larger, memory, run_once, slower
+from measure import Command, Figure, Usage, faster, larger, memory, run_once, slower, usage_of
 
 LIT_TESTS = 100
 # "About ten times as long", with room for caches that a larger input no longer fits.
 LINEAR = 15
 FINDS_FAULTS = (1,)
+
+
+def lit_steps() -> Iterator[inputs.Step]:
+    """One GPU each: with two, the release picks the wrong bfloat16 library and the test fails."""
+    return (inputs.step(2 * number, False) for number in range(LIT_TESTS))
 
 
 @dataclass(frozen=True)
@@ -41,14 +46,16 @@ class Bench:
         self.best(["time", "--quiet", "-f", "%M", "-o", report, self.fwdcheck, *args], 1, statuses)
         return int(report.read_text()) / 1024
 
-    def count_cases(self) -> int:
-        return len(subprocess.check_output([self.fwdcheck, "run", "--list"], cwd=self.folder).splitlines())
+    def judged_run(self, *args: str | Path) -> tuple[int, Usage]:
+        """A case that is not judged takes no time, so it does not count."""
+        results = self.folder / "results.jsonl"
+        usage = usage_of([self.fwdcheck, "run", "--format", "json", *args], self.folder, results)
+        statuses = [json.loads(line)["status"] for line in results.read_text().splitlines()]
+        return len(statuses) - statuses.count("unsupported"), usage
 
     def lit_seconds(self) -> float:
         """Writes tests of one `icpx -### | FileCheck` each into `tests`, and times lit on them."""
-        # One GPU each: with two, the release picks the wrong bfloat16 library and the test fails.
-        steps = (inputs.step(2 * number, False) for number in range(LIT_TESTS))
-        scenarios = inputs.write_scenarios(self.folder / "lit.jsonl", steps)
+        scenarios = inputs.write_scenarios(self.folder / "lit.jsonl", lit_steps())
         self.ours("export", "--scenarios", scenarios, "--output", "tests", runs=1)
         inputs.write_lit_config(self.folder / "tests", self.icpx, self.llvm_bin)
         return self.best([self.llvm_bin / "lit", "-j1", "-q", "tests"])
@@ -56,12 +63,12 @@ class Bench:
 
 def suite(bench: Bench) -> Iterator[Figure]:
     peer = bench.lit_seconds() / LIT_TESTS
-    seconds = bench.ours("run", "-j1", runs=10)
+    seconds = bench.ours("run", "-j1", runs=30)
     yield faster(
         "Built-in suite on one worker, a case; against lit, FileCheck and `icpx -###`",
-        seconds / bench.count_cases(),
+        seconds / bench.judged_run()[0],
         peer,
-        200,
+        1000,
     )
     yield memory("Built-in suite, all workers", bench.megabytes("run"), 200)
 
@@ -69,7 +76,11 @@ def suite(bench: Bench) -> Iterator[Figure]:
 def lit(bench: Bench) -> Iterator[Figure]:
     peer = bench.lit_seconds()
     ours = bench.ours("run", "-j1", "--no-cache", "--toolchain", bench.icpx, "tests")
-    yield faster(f"{LIT_TESTS} lit tests on the real compiler, uncached; against lit", ours, peer, 1.1)
+    yield faster(f"{LIT_TESTS} lit tests on the real compiler, uncached; against lit", ours, peer, 1.2)
+    (bench.folder / "a.cpp").touch()
+    script = " && ".join(shlex.join([str(bench.icpx), "-###", *step]) for step in lit_steps())
+    alone = bench.best(["sh", "-c", f"({script}) 2>/dev/null"])
+    yield slower("The same; against their `icpx -###` alone, with its output thrown away", ours, alone, 1.1)
 
 
 def real(bench: Bench) -> Iterator[Figure]:
@@ -91,11 +102,14 @@ def real(bench: Bench) -> Iterator[Figure]:
 
 
 def gate(bench: Bench) -> Iterator[Figure]:
-    def per_case(side: Bench) -> float:
-        return side.ours("run", "--no-cache", "--toolchain", bench.icpx, runs=1) / side.count_cases()
-
-    ours, peer = per_case(bench), per_case(replace(bench, fwdcheck=bench.without_witness))
-    yield slower("Uncached gate on the real compiler, a case; against the gate with no real builds", ours, peer, 2)
+    sides = bench, replace(bench, fwdcheck=bench.without_witness)
+    (cases, ours), (peer_cases, peer) = (side.judged_run("--no-cache", "--toolchain", bench.icpx) for side in sides)
+    name = "Uncached gate on the real compiler, a case; against commit 9527382, which builds nothing"
+    yield slower(name, ours.wall / cases, peer.wall / peer_cases, 1)
+    share = 100 * ours.tools / (ours.tools + ours.own)
+    yield Figure("Share of that gate's CPU time that the tools take", "", "", share, "%", 90, is_minimum=True)
+    busy = 100 * (ours.tools + ours.own) / ours.wall / len(os.sched_getaffinity(0))
+    yield Figure("Share of that gate's time that the cores are busy", "", "", busy, "%", 90, is_minimum=True)
 
 
 def fuzz(bench: Bench) -> Iterator[Figure]:

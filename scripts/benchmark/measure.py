@@ -27,6 +27,29 @@ def run_once(command: Command, folder: Path, env: Mapping[str, str], statuses: S
     return seconds
 
 
+@dataclass(frozen=True)
+class Usage:
+    """In seconds: the wall time, the CPU time of a program itself, and that of all which it starts."""
+
+    wall: float
+    own: float
+    tools: float
+
+
+def usage_of(command: Command, folder: Path, output: Path) -> Usage:
+    with output.open("w") as file, tempfile.TemporaryFile() as remarks:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, cwd=folder, stdout=file, stderr=remarks)
+        # Once it is reaped, its own time and its children's are one figure.
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        wall = time.perf_counter() - start
+    fields = Path(f"/proc/{child.pid}/stat").read_text().rpartition(")")[2].split()
+    user, system, tools_user, tools_system = (int(ticks) / os.sysconf("SC_CLK_TCK") for ticks in fields[11:15])
+    if child.wait() != 0:
+        raise SystemExit(f"{command} ended with {child.returncode}")
+    return Usage(wall, user + system, tools_user + tools_system)
+
+
 def duration(seconds: float) -> str:
     for unit, scale in (("s", 1), ("ms", 1e3)):
         if seconds * scale >= 1:
@@ -48,7 +71,7 @@ class Figure:
         return self.result >= self.target if self.is_minimum else self.result <= self.target
 
     def row(self) -> str:
-        result = f"{self.result:,.0f}" if self.result >= 100 else f"{self.result:.1f}"
+        result = f"{self.result:,.0f}" if self.result >= 100 else f"{self.result:.3g}"
         target = f"{'≥' if self.is_minimum else '≤'} {self.target:,g}"
         return f"| {self.name} | {self.ours} | {self.peer} | {result}{self.unit} | {target} | {'yes' if self.is_met() else 'NO'} |"
 

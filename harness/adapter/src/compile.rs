@@ -51,7 +51,7 @@ impl<'a> Compile<'a> {
         })
     }
 
-        /// The file of images that a host compile puts into its object.
+    /// The file of images that a host compile puts into its object.
     pub fn package(&self) -> Option<&str> {
         let mut packages = self.flags.iter().filter_map(|it| it.strip_prefix(EMBED));
         packages.next().filter(|_| packages.next().is_none())
@@ -80,7 +80,12 @@ struct Outputs {
 pub struct Compiled(Mutex<Outputs>);
 
 impl Compiled {
-    pub fn get(&self, compile: &Compile<'_>, source: &str, package: Option<&[u8]>) -> Option<Vec<u8>> {
+    pub fn get(
+        &self,
+        compile: &Compile<'_>,
+        source: &str,
+        package: Option<&[u8]>,
+    ) -> Option<Vec<u8>> {
         let (key, outputs) = (compile.key(source, package)?, self.outputs());
         match package {
             Some(package) => Some(outputs.with_package.get(&key)?.with(package)),
@@ -88,13 +93,21 @@ impl Compiled {
         }
     }
 
-    pub fn remember(&self, compile: &Compile<'_>, source: &str, package: Option<&[u8]>, output: Vec<u8>) {
+    pub fn remember(
+        &self,
+        compile: &Compile<'_>,
+        source: &str,
+        package: Option<&[u8]>,
+        output: Vec<u8>,
+    ) {
         let Some(key) = compile.key(source, package) else {
             return;
         };
         let mut outputs = self.outputs();
         match package {
-            Some(package) => (outputs.with_package).extend(Mould::of(output, package).map(|it| (key, it))),
+            Some(package) => {
+                (outputs.with_package).extend(Mould::of(output, package).map(|it| (key, it)))
+            }
             None => outputs.plain.extend([(key, output)]),
         }
     }

@@ -83,7 +83,7 @@ impl RealCompiler {
             may_cache: settings.cache,
             cache,
             compiled: Compiled::default(),
-plans: Plans::default(),
+            plans: Plans::default(),
         })
     }
 
@@ -207,7 +207,7 @@ plans: Plans::default(),
             installation: &self.installation,
             timeout: self.timeout,
             compiled: &self.compiled,
-plans: &self.plans,
+            plans: &self.plans,
         }
     }
 

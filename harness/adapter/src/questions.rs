@@ -18,8 +18,8 @@ impl RealCompiler {
         let mut sandbox = Sandbox::new()?;
         sandbox.make_up_inputs(&Scenario::new("", vec![step.to_vec()]))?;
         let args = [self.needed_flags(), &self.lessons().flags, step].concat();
-let ran = match self.shared().plan(&sandbox, 0, &args) {
-Ok(ran) => ran,
+        let ran = match self.shared().plan(&sandbox, 0, &args) {
+            Ok(ran) => ran,
             Err(EarlyEnd::Failed(_, message)) => return Ok(Err(vec![message])),
             Err(EarlyEnd::Harness(error)) => return Err(error),
         };

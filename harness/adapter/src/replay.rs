@@ -143,7 +143,7 @@ impl Replay<'_> {
             _ => relocated,
         };
         let ran = self.compiler.plan(&self.sandbox, self.step, &args)?;
-let plan = PrintedPlan::parse(&ran.output);
+        let plan = PrintedPlan::parse(&ran.output);
         let step = self.step;
         let warnings = plan.warnings.into_iter();
         let warnings = warnings.filter(|message| !support::is_about_the_machine(message));

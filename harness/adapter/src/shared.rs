@@ -20,6 +20,7 @@ impl Shared<'_> {
     /// What the driver prints for step number `step` with `-###`.
     pub fn plan(&self, sandbox: &Sandbox, step: usize, args: &[String]) -> Result<Ran, EarlyEnd> {
         let driver = &self.installation.driver;
-        self.plans.ask(driver, args, sandbox, step == 0, self.timeout)
+        self.plans
+            .ask(driver, args, sandbox, step == 0, self.timeout)
     }
 }

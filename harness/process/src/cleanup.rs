@@ -98,7 +98,8 @@ fn scratch_parent() -> PathBuf {
     const IN_MEMORY: &str = "/dev/shm";
     const ROOM: u64 = 1 << 30;
     let is_fit = |it: StatVfs| {
-        it.f_bavail.saturating_mul(it.f_frsize) >= ROOM && !it.f_flag.contains(StatVfsMountFlags::NOEXEC)
+        it.f_bavail.saturating_mul(it.f_frsize) >= ROOM
+            && !it.f_flag.contains(StatVfsMountFlags::NOEXEC)
     };
     let is_chosen = std::env::var_os("TMPDIR").is_none()
         && statvfs(IN_MEMORY).is_ok_and(is_fit)

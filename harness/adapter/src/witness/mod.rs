@@ -168,8 +168,8 @@ impl<'a> Build<'a> {
     }
 
     fn plan(&self, step: usize, args: &[String]) -> Result<Vec<PrintedCall>, EarlyEnd> {
-let ran = self.compiler.plan(&self.sandbox, step, args)?;
-let plan = PrintedPlan::parse(&ran.output);
+        let ran = self.compiler.plan(&self.sandbox, step, args)?;
+        let plan = PrintedPlan::parse(&ran.output);
         ran.check(plan.error, FailureKind::Refused)?;
         Ok(plan.calls)
     }

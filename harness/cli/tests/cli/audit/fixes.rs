@@ -241,18 +241,25 @@ fn the_cmake_form_of_generated_fixes_gives_the_old_program() {
             tool("FWDCHECK_OCLOC").rsplit_once('/').unwrap().0,
             std::env::var("PATH").unwrap()
         );
+        let strict = std::cell::Cell::new("-Werror");
         let run = |args: &[&str]| {
             let (program, args) = if args[0] == "ar" {
                 ("ar".to_owned(), &args[1..])
             } else {
                 (tool("FWDCHECK_ICPX"), args)
             };
-            output_of(
-                Command::new(program)
-                    .current_dir(project.path(""))
-                    .env("PATH", &path)
-                    .args(args),
-            );
+            let mut command = Command::new(program);
+            command.current_dir(project.path("")).env("PATH", &path);
+            let output = command.args(args).output().unwrap();
+            let said = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.success(), "{args:?}: {said}");
+            // A warning of the build's own flags is no fault of the fix, unless it is of `-Xs`.
+            if said
+                .lines()
+                .any(|it| it.contains("icpx: warning:") && !it.contains("'-Xs"))
+            {
+                strict.set("");
+            }
         };
         run(&["-fPIC", "-c", "main.cpp"]);
         let mut made = "a.out";
@@ -269,12 +276,7 @@ fn the_cmake_form_of_generated_fixes_gives_the_old_program() {
                 }
             }
         }
-        // A warning of the build's own flags is no fault of the fix.
-        let strict = if target["steps"].to_string().contains("-gline") {
-            ""
-        } else {
-            "-Werror"
-        };
+        let strict = strict.get();
         for (folder, model) in [("old", ""), ("new", "--offload-new-driver")] {
             build(
                 &project,

@@ -273,6 +273,7 @@ fn an_old_ocloc_names_its_gpus_only_in_a_list() {
 fn each_known_fault_of_the_program_shows_in_it() {
     let page = include_str!("../../../../../docs/known-faults.md");
     let (_, section) = page.split_once("## In the linked program").unwrap();
+    let (section, _) = section.split_once("\n## ").unwrap();
     let entry = Regex::new(r"(?s)`inspect` reports `(\S+)`.+?```sh\nicpx (.+?)\n```").unwrap();
     assert_eq!(
         entry.captures_iter(section).count(),
@@ -312,4 +313,24 @@ fn community_clang_24_is_read() {
         built(&folder, "out"),
         [("20.1.0".to_owned(), "-DA".to_owned())]
     );
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX and ocloc in FWDCHECK_OCLOC"]
+fn the_manuals_examples_print_what_they_show() {
+    let folder = workshop(&SOURCE.replace("void b(", "// void b("), "FWDCHECK_OCLOC");
+    folder.write("old/app", "");
+    folder.write("new/app", "");
+    for flags in [
+        "-DDOUBLE -fsycl-targets=intel_gpu_dg1,intel_gpu_pvc,spir64 -Xsycl-target-backend=intel_gpu_pvc '-options -DPVC' -o app",
+        "-fsycl-targets=intel_gpu_dg1,intel_gpu_rkl -Xsycl-target-backend=intel_gpu_rkl '-options -DRKL' -o old/app",
+        "-fsycl-targets=intel_gpu_dg1,intel_gpu_rkl -Xsycl-target-backend=intel_gpu_rkl '-options -DRKL' -o new/app --offload-new-driver",
+    ] {
+        build(
+            &folder,
+            &tool("FWDCHECK_ICPX"),
+            &format!("-fsycl -w a.cpp {flags}"),
+        );
+    }
+    crate::manual::run_examples("docs/inspect.md", folder.path());
 }

@@ -26,7 +26,7 @@ done
 const NEW_ARGUMENT: &str = r#"s/"-spirv_input"/& "-link_mode" "fast"/"#;
 
 fn the_manuals_lessons() -> String {
-    let page = include_str!("../../../../../docs/new-compilers.md");
+    let page = include_str!("../../../../../docs/gate.md");
     let (_, rest) = page.split_once("```toml\n").unwrap();
     rest.split_once("```").unwrap().0.to_owned()
 }
