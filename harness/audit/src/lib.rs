@@ -5,7 +5,6 @@
 //! now, and `judge` what it builds on both sides. `rewrite` looks for flags that mean the same on
 //! both, and `patch` puts those as edits of the real targets.
 
-mod archive_faults;
 mod build;
 mod cmake_model;
 mod command;
@@ -24,6 +23,7 @@ mod read;
 mod result;
 mod rewrite;
 mod today;
+mod untraced;
 mod verdicts;
 
 use std::path::PathBuf;

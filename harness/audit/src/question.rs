@@ -69,7 +69,7 @@ impl Question<'_> {
             .known_part(written, &trace, self.ocloc)
             .into_owned();
         let mut product = Product::of_trace(written, &trace, self.ocloc);
-        crate::archive_faults::apply(&mut product, written, &trace, toolchain);
+        crate::untraced::apply(&mut product, written, &trace, toolchain);
         Ok(Outcome { trace, product })
     }
 

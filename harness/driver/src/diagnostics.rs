@@ -1,7 +1,7 @@
 //! The driver's warnings, in the real driver's words.
 
 use fwdcheck_backend::implied::{RegisterMode, Switch};
-use fwdcheck_flags::{Carrier, Meaning, OffloadModel, Setting};
+use fwdcheck_flags::{Carrier, Flag, Meaning, OffloadModel, Setting};
 use fwdcheck_trace::{Quirk, Triple};
 
 use crate::Driver;
@@ -25,6 +25,26 @@ impl Driver<'_> {
             self.warn(format!("argument unused during compilation: '{flag}'"));
         }
         let files = &self.line.files;
+        let runs_no_backend = files.compile_only
+            && self.line.model == OffloadModel::Old
+            && !self.line.disables(Setting::RelocatableDeviceCode);
+        let is_for_backend = |flag: &&Flag| {
+            flag.name.starts_with("-ftarget-")
+                && !flag.is_for_devices_only
+                && !self.is_silenced(flag)
+        };
+        for flag in self
+            .line
+            .flags
+            .iter()
+            .filter(is_for_backend)
+            .filter(|_| runs_no_backend)
+        {
+            self.warn(format!(
+                "argument unused during compilation: '{}'",
+                flag.gnu()
+            ));
+        }
         let reads_objects = !files.compile_only && files.sources().count() < files.inputs.len();
         if !reads_objects || self.line.model == OffloadModel::New {
             for flag in self.line.with_meaning(Meaning::ForSpirvReader) {
@@ -36,17 +56,17 @@ impl Driver<'_> {
         }
     }
 
-    /// The user may ask for silence. And the driver reads a frontend flag at a link, even if it compiles nothing.
-    fn is_taken_silently(&self, flag: &Forwarded<'_>) -> bool {
-        let files = &self.line.files;
-        let mut earlier = self
-            .line
-            .flags
-            .iter()
-            .filter(|it| it.index < flag.flag.index);
+    fn is_silenced(&self, flag: &Flag<'_>) -> bool {
+        let mut earlier = self.line.flags.iter().filter(|it| it.index < flag.index);
         let warns = earlier
             .rfind(|it| matches!(it.meaning(), Meaning::Set(Setting::UnusedFlagWarnings, _)));
         warns.is_some_and(|it| it.meaning() == Meaning::Set(Setting::UnusedFlagWarnings, false))
+    }
+
+    /// The driver reads a frontend flag at a link, even if it compiles nothing.
+    fn is_taken_silently(&self, flag: &Forwarded<'_>) -> bool {
+        let files = &self.line.files;
+        self.is_silenced(&flag.flag)
             || (flag.carrier == Carrier::Frontend
                 && (!files.compile_only || files.sources().next().is_none()))
     }

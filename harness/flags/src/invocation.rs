@@ -128,6 +128,24 @@ impl<'a> Invocation<'a> {
     }
 
     /// The old model takes `-fsyclbin` for `-fsycl`.
+    /// Whether its host objects are bitcode, for link-time optimisation.
+    pub fn has_host_lto(&self) -> bool {
+        let is_on = |flag: &Flag| flag.name.starts_with("-flto=") || flag.typed == "-fast";
+        let last = self
+            .flags
+            .iter()
+            .rfind(|it| is_on(it) || it.name == "-fno-lto");
+        last.is_some_and(is_on)
+    }
+
+    pub fn makes_spirv_objects(&self) -> bool {
+        let last = self
+            .flags
+            .iter()
+            .rfind(|it| it.name == "-fsycl-device-obj=");
+        last.is_some_and(|it| it.value() == "spirv")
+    }
+
     pub fn makes_syclbin(&self) -> bool {
         self.model == OffloadModel::New && self.enables(Setting::Syclbin)
     }

@@ -4,21 +4,13 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use anstyle::{AnsiColor, Style};
+use crate::terminal::{BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, write_folded};
 use fwdcheck_advice::{Advice, Topic};
 use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
 use fwdcheck_trace::{
     FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, command_line, words,
 };
 
-pub(crate) const PLAIN: Style = Style::new();
-pub(crate) const BOLD: Style = Style::new().bold();
-pub(crate) const DIM: Style = Style::new().dimmed();
-pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
-pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
-
-const COLUMNS: usize = 100;
 /// The width of a hop's label.
 const LABEL: usize = 17;
 
@@ -62,7 +54,7 @@ impl Checked<'_> {
             .filter(|it| !matches!(it.topic, Topic::Forwarding(_)))
             .collect();
         for advice in &own {
-            crate::audit::write_advice(out, advice)?;
+            crate::advice::write_advice(out, advice)?;
             writeln!(out)?;
         }
         write_summary(out, self, not_judged, &own)
@@ -118,32 +110,6 @@ pub(crate) fn write_steps(out: &mut impl Write, scenario: &Scenario) -> io::Resu
         writeln!(out)?;
     }
     Ok(())
-}
-
-/// Writes `text` from column `start` on, folded at spaces, with the bytes in `focus` in bold.
-pub(crate) fn write_folded(
-    out: &mut impl Write,
-    [start, indent]: [usize; 2],
-    text: &str,
-    focus: Option<Range<usize>>,
-) -> io::Result<()> {
-    let (mut column, mut offset) = (start, 0);
-    for word in text.split(' ') {
-        let width = word.chars().count();
-        if offset > 0 && column + 1 + width > COLUMNS {
-            write!(out, "\n{:indent$}", "")?;
-            column = indent;
-        } else if offset > 0 {
-            write!(out, " ")?;
-            column += 1;
-        }
-        let in_focus = focus.as_ref().is_some_and(|it| it.contains(&offset));
-        let style = if in_focus { BOLD } else { PLAIN };
-        write!(out, "{style}{word}{style:#}")?;
-        column += width;
-        offset += word.len() + 1;
-    }
-    writeln!(out)
 }
 
 fn write_table(out: &mut impl Write, table: &[Row]) -> io::Result<()> {

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use fwdcheck_rules::{Change, ChangeKind, Comparison, Verdict};
 use fwdcheck_trace::Scenario;
 
-use crate::check_text::{ERROR, GOOD, WARNING, write_folded, write_steps};
+use crate::check_text::write_steps;
+use crate::terminal::{ERROR, GOOD, WARNING, write_folded};
 
 /// Writes the steps, the verdict and each change, with ANSI colours.
 pub fn write_diff(

@@ -4,12 +4,11 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use crate::terminal::{BOLD, DIM};
 use crate::text::{clipped, counted, printable};
 use fwdcheck_triage::{Aspect, Group, GroupKind};
 
 const ASPECTS_SHOWN: usize = 5;
-const BOLD: Style = Style::new().bold();
-const FAINT: Style = Style::new().dimmed();
 const ID: Style = AnsiColor::Yellow.on_default();
 
 /// Writes each group under its kind's heading, with one example or with `all_cases`. The headings
@@ -64,7 +63,7 @@ pub fn write_groups(
             details.extend(group.link.iter().map(|link| format!("see {link}")));
             for line in details {
                 let line = printable(&line).replace('\n', "\\n");
-                writeln!(out, "          {FAINT}{line}{FAINT:#}")?;
+                writeln!(out, "          {DIM}{line}{DIM:#}")?;
             }
         }
         writeln!(out)?;

@@ -7,9 +7,9 @@ use fwdcheck_binary::Image;
 use fwdcheck_inspect::{Comparison, Coverage, Finding, Inspected, Inspection, Receiver};
 
 use crate::Detail;
-use crate::check_text::{BOLD, DIM, ERROR, GOOD, WARNING, write_folded};
 use crate::device_table::{Line, fallback, lines, origin};
 use crate::diff_text::write_verdict;
+use crate::terminal::{BOLD, DIM, ERROR, GOOD, WARNING, write_folded};
 use crate::text::counted;
 
 /// Writes what each device has, then the findings, with ANSI colours.

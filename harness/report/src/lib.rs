@@ -1,5 +1,6 @@
 //! Reports of runs, checks and audits: terminal, JUnit, GitHub and HTML.
 
+mod advice;
 mod audit;
 mod check_text;
 mod detail;
@@ -15,9 +16,11 @@ mod requirements;
 mod run;
 mod run_diff;
 mod saved;
+mod terminal;
 mod text;
 
-pub use audit::{write_advice, write_audit, write_diagnosis};
+pub use advice::write_advice;
+pub use audit::{write_audit, write_diagnosis};
 pub use check_text::{Checked, write_check};
 pub use detail::Detail;
 pub use diff_text::write_diff;

@@ -3,17 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use fwdcheck_runner::{CaseResult, Failure, Problem, SnapshotPlace, Status};
 
 use crate::overview::Unjudged;
 use crate::run_diff::write_snapshot_diff;
+use crate::terminal::{DIM, ERROR, GOOD, WARNING};
 use crate::text::counted;
-
-const BAD: Style = AnsiColor::Red.on_default().bold();
-const GOOD: Style = AnsiColor::Green.on_default().bold();
-const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
-const FAINT: Style = Style::new().dimmed();
 
 /// Past this many failures, their groups say more than they do one by one.
 const MAX_LISTED: usize = 20;
@@ -36,7 +32,7 @@ pub fn write_results(
     for result in results {
         for warning in &result.warnings {
             let (file, line) = (result.file.display(), warning.line);
-            writeln!(out, "{NOTABLE}warning{NOTABLE:#}: {file}:{line}: {warning}")?;
+            writeln!(out, "{WARNING}warning{WARNING:#}: {file}:{line}: {warning}")?;
         }
         let fails = result.status.fails_the_run();
         failing += usize::from(fails);
@@ -61,7 +57,7 @@ pub fn write_results(
             count => format!(" and {} more", count - 1),
         };
         let first = &cases[0].id;
-        writeln!(out, "{FAINT}NOT JUDGED {first}{more}: {reason}{FAINT:#}")?;
+        writeln!(out, "{DIM}NOT JUDGED {first}{more}: {reason}{DIM:#}")?;
     }
     Ok(())
 }
@@ -69,8 +65,8 @@ pub fn write_results(
 fn style_of(status: Status) -> Style {
     match status {
         Status::Pass => GOOD,
-        Status::Fail | Status::Xpass => BAD,
-        Status::Xfail | Status::Unsupported => NOTABLE,
+        Status::Fail | Status::Xpass => ERROR,
+        Status::Xfail | Status::Unsupported => WARNING,
     }
 }
 
@@ -93,7 +89,7 @@ pub fn write_case(out: &mut impl Write, result: &CaseResult, with_known: bool) -
     write_heading(out, result)?;
     writeln!(out, "\n  {}:{}", result.file.display(), result.line)?;
     if !result.purpose.is_empty() {
-        writeln!(out, "  {FAINT}{}{FAINT:#}", result.purpose)?;
+        writeln!(out, "  {DIM}{}{DIM:#}", result.purpose)?;
     }
     if let Some(scenario) = &result.scenario {
         let line = scenario.shell_line("clang++");
@@ -140,7 +136,7 @@ fn write_failure(out: &mut impl Write, result: &CaseResult, failure: &Failure) -
             let width = labels.max().unwrap_or_default();
             for hop in &finding.way {
                 let (style, mark) = match hop.first_bad {
-                    true => (BAD, '>'),
+                    true => (ERROR, '>'),
                     false => (Style::new(), ' '),
                 };
                 let (label, text) = (&hop.label, &hop.text);
@@ -195,7 +191,7 @@ pub fn write_builds(out: &mut impl Write, results: &[CaseResult]) -> io::Result<
     for (reason, count) in obstacles {
         writeln!(
             out,
-            "{FAINT}NOT BUILT {}: {reason}{FAINT:#}",
+            "{DIM}NOT BUILT {}: {reason}{DIM:#}",
             counted(count, "case")
         )?;
     }

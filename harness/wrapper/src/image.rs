@@ -14,6 +14,7 @@ pub struct Image {
     pub(crate) link_options: String,
     pub(crate) implying_flags: String,
     pub(crate) is_for_full_lto: bool,
+    pub(crate) is_bundle: bool,
 }
 
 impl Image {
@@ -54,6 +55,7 @@ impl Image {
             link_options,
             implying_flags,
             is_for_full_lto: false,
+            is_bundle: false,
         })
     }
 
@@ -62,6 +64,7 @@ impl Image {
         let triple = name.strip_prefix("sycl-")?;
         (Triple::parse(triple)?.full_name() == triple).then(|| Self {
             triple: triple.to_owned(),
+            is_bundle: true,
             ..Self::default()
         })
     }
@@ -80,7 +83,10 @@ impl Image {
     }
 
     pub(crate) fn is_for_same_target(&self, other: &Self) -> bool {
-        self.triple == other.triple && self.bound_arch() == other.bound_arch()
+        // A bundle has no arch at all, not even `generic`, so it is built once more by itself.
+        self.triple == other.triple
+            && self.bound_arch() == other.bound_arch()
+            && self.is_bundle == other.is_bundle
     }
 }
 

@@ -43,6 +43,8 @@ const TRIPLES: [(Triple, &str); 8] = [
 #[derive(Debug, Default)]
 pub struct Marks {
     pub is_community: bool,
+    /// Both kernels go into one module, which a GPU without fp64 would then lose whole.
+    pub is_unsplit: bool,
     sources: Vec<String>,
     macros: Vec<String>,
 }
@@ -114,13 +116,18 @@ impl Marks {
         } else {
             DPCPP_LAUNCH
         };
+        let second = if self.is_unsplit {
+            "*single += 2;"
+        } else {
+            "*twice += 0.1;"
+        };
         let text = format!(
             "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Weverything\"\n{triple}{target}\
              #ifdef SYCL_LANGUAGE_VERSION\n{launch}\
              template <int, int, int, int> class {NAME};\n\
              extern \"C\" void {FUNCTION}{index}(float *single, double *twice) {{\n\
              fwdcheck_launch<{NAME}<{index}, FWDCHECK_TRIPLE, FWDCHECK_TARGET, 0>>([=] {{ *single += 1; }});\n\
-             fwdcheck_launch<{NAME}<{index}, FWDCHECK_TRIPLE, FWDCHECK_TARGET, 1>>([=] {{ *twice += 0.1; }});\n\
+             fwdcheck_launch<{NAME}<{index}, FWDCHECK_TRIPLE, FWDCHECK_TARGET, 1>>([=] {{ {second} }});\n\
              }}\n#endif\n#endif\n\
              __attribute__((weak)) int main(void) {{ return 0; }}\n"
         );

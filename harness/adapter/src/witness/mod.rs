@@ -37,6 +37,8 @@ const BACKENDS: [&str; 4] = ["fatbinary", "ocloc", "opencl-aot", "ptxas"];
 pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<Witness, RealError> {
     let mut build = Build::new(compiler)?;
     build.sandbox.make_up_inputs(scenario)?;
+    let mut args = scenario.steps.iter().flatten();
+    build.marks.is_unsplit = args.any(|it| it == "-fsycl-device-code-split=off");
     let archives = scenario.steps.iter().filter_map(|it| ArchiveStep::of(it));
     build.archived = archives.flat_map(|it| it.members).cloned().collect();
     for (step, args) in scenario.steps.iter().enumerate() {

@@ -332,13 +332,22 @@ fn repeat_at_compile(plan: &mut Recipe, wanted: impl Iterator<Item = Flag> + Clo
 
 /// Not `-g` or `-O0`, which would change how the host code is compiled.
 fn implying_flags_at_compile(plan: &mut Recipe, _: &Original) {
-    let link = plan.link.clone().unwrap_or_default();
+    let link = plan.link.clone().unwrap_or_default().flags;
     repeat_at_compile(
         plan,
-        link.flags
-            .into_iter()
-            .filter(|flag| is_tuning(flag) || is_arithmetic_mode(flag)),
+        link.iter().filter(|it| is_arithmetic_mode(it)).cloned(),
     );
+    for set in &mut plan.compiles {
+        let missing = link
+            .iter()
+            .filter(|it| is_tuning(it) && !set.flags.contains(it));
+        if let missing @ [_, ..] = &Vec::from_iter(missing.cloned())[..] {
+            // The old model calls them unused there, which `-Werror` makes fatal.
+            set.flags.push(Flag::switch("--start-no-unused-arguments"));
+            set.flags.extend_from_slice(missing);
+            set.flags.push(Flag::switch("--end-no-unused-arguments"));
+        }
+    }
 }
 
 /// The old model warns of `-Xs` at a compile step, and not of this.

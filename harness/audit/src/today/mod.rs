@@ -66,7 +66,7 @@ impl Examined {
             ocloc,
         );
         let mut advice = Adviser { toolchain, ocloc }.advise(&written, &trace, &findings)?;
-        advice.extend(crate::archive_faults::apply(
+        advice.extend(crate::untraced::apply(
             &mut product,
             &written,
             &trace,

@@ -3,19 +3,14 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
-use fwdcheck_advice::Advice;
+use anstyle::Style;
 use fwdcheck_audit::{Audit, Basis, Diagnosed, Diagnosis, Verdict};
 
 use super::groups::{self, Patch};
 use crate::Detail;
-use crate::check_text::write_folded;
+use crate::advice::{write_fix, write_headline};
+use crate::terminal::{BOLD, DIM, ERROR, WARNING, labelled, write_folded};
 use crate::text::{counted, printable};
-
-const BOLD: Style = Style::new().bold();
-const FAINT: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default().bold();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 /// [`write_diagnosis`] of the verdicts alone, with each rewrite in full.
 pub fn write_audit(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
@@ -28,7 +23,7 @@ pub fn write_diagnosis(
     detail: Detail,
 ) -> io::Result<()> {
     let shown = if detail == Detail::All { usize::MAX } else { 3 };
-    writeln!(out, "{FAINT}# {}{FAINT:#}", diagnosis.subject)?;
+    writeln!(out, "{DIM}# {}{DIM:#}", diagnosis.subject)?;
     for note in &diagnosis.notes {
         labelled(out, 0, Style::new(), "note:", note)?;
     }
@@ -42,7 +37,7 @@ pub fn write_diagnosis(
         } else {
             groups::ids(targets, shown)
         };
-        labelled(out, 2, FAINT, "-", &format!("{who}: {sentence}"))?;
+        labelled(out, 2, DIM, "-", &format!("{who}: {sentence}"))?;
     }
     for (placed, targets) in advice {
         writeln!(out)?;
@@ -51,7 +46,7 @@ pub fn write_diagnosis(
         labelled(
             out,
             2,
-            FAINT,
+            DIM,
             "in ",
             &format!("{}, at {place}", groups::ids(&targets, shown)),
         )?;
@@ -91,54 +86,12 @@ pub fn write_diagnosis(
     writeln!(out, "\n{}", groups::counts(diagnosis))
 }
 
-fn labelled(
-    out: &mut impl Write,
-    indent: usize,
-    style: Style,
-    label: &str,
-    text: &str,
-) -> io::Result<()> {
-    let label = printable(label);
-    write!(out, "{:indent$}{style}{label}{style:#} ", "")?;
-    let start = indent + label.chars().count() + 1;
-    write_folded(
-        out,
-        [start, if start < 12 { start } else { indent + 2 }],
-        &printable(text),
-        None,
-    )
-}
-
-/// One piece of advice with its fix.
-pub fn write_advice(out: &mut impl Write, advice: &Advice) -> io::Result<()> {
-    write_headline(out, advice)?;
-    write_fix(out, advice)
-}
-
-fn write_headline(out: &mut impl Write, advice: &Advice) -> io::Result<()> {
-    let style = if advice.is_error() { RED } else { YELLOW };
-    labelled(
-        out,
-        0,
-        style,
-        &format!("{}[{}]:", advice.severity, advice.topic),
-        &advice.message,
-    )
-}
-
-fn write_fix(out: &mut impl Write, advice: &Advice) -> io::Result<()> {
-    advice
-        .fix
-        .iter()
-        .try_for_each(|fix| labelled(out, 2, FAINT, "fix", fix))
-}
-
 fn write_verdict(out: &mut impl Write, targets: &[&Diagnosed], shown: usize) -> io::Result<()> {
     let (target, ids) = (&targets[0].target, groups::ids(targets, shown));
     let (style, label, summary) = match target.verdict {
-        Verdict::Same => (RED, "same, but", "a rule is broken on the new side"),
-        Verdict::Fails | Verdict::Changed => (RED, target.verdict.name(), &*target.summary),
-        verdict => (YELLOW, verdict.name(), &*target.summary),
+        Verdict::Same => (ERROR, "same, but", "a rule is broken on the new side"),
+        Verdict::Fails | Verdict::Changed => (ERROR, target.verdict.name(), &*target.summary),
+        verdict => (WARNING, verdict.name(), &*target.summary),
     };
     labelled(
         out,
@@ -150,7 +103,7 @@ fn write_verdict(out: &mut impl Write, targets: &[&Diagnosed], shown: usize) -> 
     let (changes, limit) = (&target.judgement.changes, shown.saturating_add(2));
     let others = changes.iter().filter(|it| !summary.contains(&it.message));
     for change in others.clone().take(limit) {
-        labelled(out, 2, FAINT, "-", &change.message)?;
+        labelled(out, 2, DIM, "-", &change.message)?;
     }
     if let more @ 1.. = others.count().saturating_sub(limit) {
         writeln!(out, "  - and {more} more, which --details lists")?;
@@ -164,7 +117,7 @@ fn write_verdict(out: &mut impl Write, targets: &[&Diagnosed], shown: usize) -> 
         labelled(
             out,
             2,
-            FAINT,
+            DIM,
             &format!("{} ", doubt.place),
             format!("unresolved: {said}").trim_end_matches(": "),
         )?;
@@ -179,19 +132,19 @@ fn write_verdict(out: &mut impl Write, targets: &[&Diagnosed], shown: usize) -> 
         labelled(
             out,
             2,
-            FAINT,
+            DIM,
             &format!("{} ", flag.place),
             &format!("{}: {}", flag.stage, flag.text),
         )?;
     }
     for note in &target.notes {
-        labelled(out, 2, FAINT, "note:", note)?;
+        labelled(out, 2, DIM, "note:", note)?;
     }
     for finding in groups::broken_rules(targets[0]).take(shown) {
         labelled(
             out,
             2,
-            RED,
+            ERROR,
             &format!("{}[{}]:", finding.severity, finding.rule),
             &finding.message,
         )?;
@@ -199,7 +152,7 @@ fn write_verdict(out: &mut impl Write, targets: &[&Diagnosed], shown: usize) -> 
     let reason = target.judgement.no_rewrite.iter();
     reason
         .into_iter()
-        .try_for_each(|it| labelled(out, 2, FAINT, "no whole fix:", it))
+        .try_for_each(|it| labelled(out, 2, DIM, "no whole fix:", it))
 }
 
 fn write_rewrites(out: &mut impl Write, targets: &[&Diagnosed]) -> io::Result<()> {
@@ -218,7 +171,7 @@ fn write_rewrites(out: &mut impl Write, targets: &[&Diagnosed]) -> io::Result<()
             &groups::headline(&start, &caveats, target.basis.unwrap_or(Basis::Model)),
         )?;
         for (language, text) in [("shell", &rewrite.shell), ("CMake", &rewrite.cmake)] {
-            writeln!(out, "    {FAINT}# {language}{FAINT:#}")?;
+            writeln!(out, "    {DIM}# {language}{DIM:#}")?;
             text.lines()
                 .try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
         }
@@ -234,11 +187,11 @@ fn write_patch(out: &mut impl Write, patch: &Patch<'_>, shown: usize) -> io::Res
         &printable(&patch.headline),
         Some(0..patch.headline.len()),
     )?;
-    labelled(out, 2, FAINT, "how:", &patch.advice.join("; "))?;
+    labelled(out, 2, DIM, "how:", &patch.advice.join("; "))?;
     for edits in &patch.edits {
         labelled(out, 2, BOLD, "In", &groups::edited(edits, shown))?;
         for (verb, what) in groups::actions(edits) {
-            writeln!(out, "    {FAINT}{verb:<6}{FAINT:#} {}", printable(&what))?;
+            writeln!(out, "    {DIM}{verb:<6}{DIM:#} {}", printable(&what))?;
         }
         for line in edits
             .iter()
@@ -251,7 +204,7 @@ fn write_patch(out: &mut impl Write, patch: &Patch<'_>, shown: usize) -> io::Res
         if edits.len() > shown && !edits[0].cmake.is_empty() {
             writeln!(
                 out,
-                "    {FAINT}# and likewise for the others, which --details lists{FAINT:#}"
+                "    {DIM}# and likewise for the others, which --details lists{DIM:#}"
             )?;
         }
     }

@@ -293,3 +293,39 @@ fn the_cmake_form_of_generated_fixes_gives_the_old_program() {
         }
     });
 }
+
+#[test]
+fn a_fix_repeats_no_flag_where_the_old_model_calls_it_unused() {
+    let pvc = "icpx -fsycl -fsycl-targets=intel_gpu_pvc";
+    let targets = audit_log(format!(
+        "{pvc} -c k.cpp\n{pvc} -ftarget-register-alloc-mode=pvc:large k.o"
+    ));
+    assert_eq!(
+        strings(&targets[0]["edits"][0]["add"]).join(" "),
+        "--start-no-unused-arguments -ftarget-register-alloc-mode=pvc:large --end-no-unused-arguments"
+    );
+}
+
+/// Each is as the real 2025.3 builds it.
+#[rstest::rstest]
+#[case("-flto -c k.cpp; ar qc k.a k.o; -flto a.cpp k.a", "old-fails")]
+#[case("-fast -c k.cpp; ar qc k.a k.o; a.cpp k.a", "old-fails")]
+#[case("-flto -fno-lto -c k.cpp; ar qc k.a k.o; a.cpp k.a", "same")]
+#[case("-ipo -fsycl-host-compiler=g++ -c k.cpp; k.o", "both-fail")]
+#[case("-fsycl-device-obj=spirv -fno-sycl-rdc -c k.cpp; k.o", "old-fails")]
+#[case(
+    "-g -c a.cpp; -g -fsycl-host-compiler=g++ -c k.cpp; -g a.o k.o",
+    "changed"
+)]
+fn what_no_job_list_shows_is_in_the_verdict(#[case] steps: &str, #[case] verdict: &str) {
+    let command = |step: &str| {
+        let runs_ocloc = !step.contains("-c ") || step.contains("-fno-sycl-rdc");
+        let device = if runs_ocloc { "-Xs '-device dg1'" } else { "" };
+        match step.starts_with("ar ") {
+            true => format!("{step}\n"),
+            false => format!("icpx -O2 -fsycl -fsycl-targets=spir64_gen {device} {step}\n"),
+        }
+    };
+    let log: String = steps.split("; ").map(command).collect();
+    assert_eq!(audit_log(log)[0]["verdict"], verdict);
+}

@@ -10,7 +10,7 @@ pub const MENDABLE: &[(&str, &str)] = &[
     ),
     (
         "icpx -fsycl -fsycl-targets=intel_gpu_pvc -c a.cpp && icpx -fsycl -fsycl-targets=intel_gpu_pvc -ftarget-register-alloc-mode=pvc:large a.o",
-        "pvc:large -c",
+        "pvc:large --end-no-unused-arguments -c",
     ),
     (
         "icpx -fsycl -fsycl-targets=intel_gpu_dg1 -Xs \"-options '-DA -DB'\" a.cpp",

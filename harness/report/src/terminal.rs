@@ -1,0 +1,61 @@
+//! Styles and folded lines, as all reports on a terminal have them.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::text::printable;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+
+pub const COLUMNS: usize = 100;
+
+/// Writes `text` from column `start` on, folded at spaces, with the bytes in `focus` in bold.
+pub fn write_folded(
+    out: &mut impl Write,
+    [start, indent]: [usize; 2],
+    text: &str,
+    focus: Option<Range<usize>>,
+) -> io::Result<()> {
+    let (mut column, mut offset) = (start, 0);
+    for word in text.split(' ') {
+        let width = word.chars().count();
+        if offset > 0 && column + 1 + width > COLUMNS {
+            write!(out, "\n{:indent$}", "")?;
+            column = indent;
+        } else if offset > 0 {
+            write!(out, " ")?;
+            column += 1;
+        }
+        let in_focus = focus.as_ref().is_some_and(|it| it.contains(&offset));
+        let style = if in_focus { BOLD } else { PLAIN };
+        write!(out, "{style}{word}{style:#}")?;
+        column += width;
+        offset += word.len() + 1;
+    }
+    writeln!(out)
+}
+
+pub fn labelled(
+    out: &mut impl Write,
+    indent: usize,
+    style: Style,
+    label: &str,
+    text: &str,
+) -> io::Result<()> {
+    let label = printable(label);
+    write!(out, "{:indent$}{style}{label}{style:#} ", "")?;
+    let start = indent + label.chars().count() + 1;
+    write_folded(
+        out,
+        [start, if start < 12 { start } else { indent + 2 }],
+        &printable(text),
+        None,
+    )
+}
