@@ -45,12 +45,8 @@ pub fn apply(
         let message = format!("the build fails with \"{words}\"");
         return Some(Advice::error(Topic::ToolFails, message).with_fix(fix));
     }
-    let is_dropped = |it: &&Compile| {
-        model == OffloadModel::Old
-            && it.is_archived
-            && !it.is_finished
-            && it.line.makes_spirv_objects()
-    };
+    let is_dropped =
+        |it: &&Compile| it.is_archived && !it.is_finished && it.line.makes_spirv_objects();
     let sources = compiles
         .iter()
         .filter(is_dropped)
@@ -107,6 +103,11 @@ fn failure(
             is_old && *is_archived && line.has_host_lto(),
             "archive has no index",
             "compile the static library's SYCL sources without `-flto`, `-ipo` and `-fast`",
+        ),
+        (
+            *is_archived && line.has_host_lto() && !link.has_host_lto(),
+            "file format not recognized",
+            "give the link `-flto` too",
         ),
     ];
     faults

@@ -1,6 +1,6 @@
 //! Whose code each backend call of a trace builds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use fwdcheck_devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
 use fwdcheck_flags::{InputKind, Invocation, Meaning, Syntax, Token, lex};
@@ -40,6 +40,8 @@ struct Supply {
     /// The GPUs that the step names as targets of their own.
     gpus: Vec<&'static str>,
     is_new_model: bool,
+    /// There are fewer calls than targets, so some code is built with another target's, or not at all.
+    lacks_calls: bool,
 }
 
 pub struct Origins(Vec<Supply>);
@@ -110,7 +112,13 @@ impl Origins {
             // What a compile step does not build itself is not left out: it is in the object.
             let is_taken =
                 |it: &Compiled| it.step == step && (line.files.compile_only || !is_new_model);
+            let held = code.iter().chain(&archived).map(|it| (it.triple, &it.arch));
+            let calls = trace
+                .chains()
+                .into_iter()
+                .filter(|it| it.backend.step == step);
             supplies.push(Supply {
+                lacks_calls: calls.count() < HashSet::<_>::from_iter(held).len(),
                 code: (code.into_iter().chain(archived))
                     .map(|it| (it.clone(), is_taken(&it)))
                     .collect(),
@@ -145,8 +153,13 @@ impl Origins {
         let mut sources = Vec::new();
         for (code, is_taken) in &mut supply.code {
             let is_for_every_call = code.step == step && !supply.is_new_model;
+            // An archive's member is taken for an arch if either of the two is generic.
+            let joins = supply.is_new_model
+                && supply.lacks_calls
+                && code.is_archived
+                && (code.arch.is_none() || arch == Some(None));
             if code.triple == triple
-                && (is_for_every_call || arch.as_ref().is_none_or(|it| *it == code.arch))
+                && (is_for_every_call || joins || arch.as_ref().is_none_or(|it| *it == code.arch))
             {
                 *is_taken = true;
                 sources.push(code.source.clone());

@@ -309,7 +309,12 @@ fn a_fix_repeats_no_flag_where_the_old_model_calls_it_unused() {
 /// Each is as the real 2025.3 builds it.
 #[rstest::rstest]
 #[case("-flto -c k.cpp; ar qc k.a k.o; -flto a.cpp k.a", "old-fails")]
-#[case("-fast -c k.cpp; ar qc k.a k.o; a.cpp k.a", "old-fails")]
+#[case("-fast -c k.cpp; ar qc k.a k.o; a.cpp k.a", "both-fail")]
+#[case("-fsycl-device-obj=spirv -c k.cpp; ar qc k.a k.o; a.cpp k.a", "same")]
+#[case(
+    "-c k.cpp; ar qc k.a k.o; -Xsycl-target-backend=spir64_gen '-device dg1' a.cpp k.a",
+    "same"
+)]
 #[case("-flto -fno-lto -c k.cpp; ar qc k.a k.o; a.cpp k.a", "same")]
 #[case("-ipo -fsycl-host-compiler=g++ -c k.cpp; k.o", "both-fail")]
 #[case("-fsycl-device-obj=spirv -fno-sycl-rdc -c k.cpp; k.o", "old-fails")]
