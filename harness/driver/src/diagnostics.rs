@@ -66,7 +66,7 @@ impl Driver<'_> {
     /// The driver reads a frontend flag at a link, even if it compiles nothing.
     fn is_taken_silently(&self, flag: &Forwarded<'_>) -> bool {
         let files = &self.line.files;
-        self.is_silenced(&flag.flag)
+        self.is_silenced(flag.flag)
             || (flag.carrier == Carrier::Frontend
                 && (!files.compile_only || files.sources().next().is_none()))
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use crate::terminal::{BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, write_folded};
+use crate::terminal::{BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, tally, write_folded};
 use fwdcheck_advice::{Advice, Topic};
 use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
 use fwdcheck_trace::{
@@ -272,8 +272,6 @@ fn write_summary(
         write!(out, "{ERROR}not built:{ERROR:#} ")?;
         write_folded(out, [11, 2], note, None)?;
     }
-    let counted =
-        |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let (style, summary) = match (errors, warnings) {
         (0, _) if let Some(why) = not_judged => (WARNING, why.to_string()),
         (0, 0) if !notes.is_empty() || !advice.is_empty() => (
@@ -284,18 +282,7 @@ fn write_summary(
             GOOD,
             "every option reaches its device, whole and once".to_owned(),
         ),
-        (0, _) => (
-            WARNING,
-            format!("no errors, {}", counted(warnings, "warning")),
-        ),
-        _ => (
-            ERROR,
-            format!(
-                "{}, {}",
-                counted(errors, "error"),
-                counted(warnings, "warning")
-            ),
-        ),
+        _ => tally(errors, warnings),
     };
     writeln!(out, "{style}{summary}{style:#}")
 }

@@ -9,7 +9,7 @@ use fwdcheck_inspect::{Comparison, Coverage, Finding, Inspected, Inspection, Rec
 use crate::Detail;
 use crate::device_table::{Line, fallback, lines, origin};
 use crate::diff_text::write_verdict;
-use crate::terminal::{BOLD, DIM, ERROR, GOOD, WARNING, write_folded};
+use crate::terminal::{BOLD, DIM, ERROR, GOOD, WARNING, tally, write_folded};
 use crate::text::counted;
 
 /// Writes what each device has, then the findings, with ANSI colours.
@@ -257,18 +257,7 @@ fn write_closing(out: &mut impl Write, inspection: &Inspection) -> io::Result<()
     let (style, verdict) = match (errors, warnings) {
         _ if inspection.files.is_empty() => (ERROR, "nothing is judged".to_owned()),
         (0, 0) => (GOOD, "no findings".to_owned()),
-        (0, _) => (
-            WARNING,
-            format!("no errors, {}", counted(warnings, "warning")),
-        ),
-        _ => (
-            ERROR,
-            format!(
-                "{}, {}",
-                counted(errors, "error"),
-                counted(warnings, "warning")
-            ),
-        ),
+        _ => tally(errors, warnings),
     };
     write!(out, "{style}{verdict}{style:#}")?;
     for (count, noun, what) in [

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 
-use crate::text::printable;
+use crate::text::{counted, printable};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -58,4 +58,13 @@ pub fn labelled(
         &printable(text),
         None,
     )
+}
+
+/// The last line of a report with findings.
+pub fn tally(errors: usize, warnings: usize) -> (Style, String) {
+    let warnings = counted(warnings, "warning");
+    match errors {
+        0 => (WARNING, format!("no errors, {warnings}")),
+        _ => (ERROR, format!("{}, {warnings}", counted(errors, "error"))),
+    }
 }

@@ -7,7 +7,7 @@ use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::Quirk;
 use serde_json::json;
 
-use super::fidelity::write_disagreements;
+use super::fidelity::comparison::write_disagreements;
 use super::fuzz::program_of;
 use crate::options::ToolchainArgs;
 use crate::output::{self, Format, Outcome};

@@ -1,7 +1,6 @@
 //! One module per subcommand.
 
 mod audit;
-mod audit_fidelity;
 mod check;
 mod completions;
 mod diff;

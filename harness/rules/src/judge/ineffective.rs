@@ -174,12 +174,13 @@ impl Warnings<'_> {
             // On community clang, the triple at the link says nothing of the inputs' arches.
             let is_listed = link.flags.lists(request.listed.target)
                 && (request.listed.by_offload_arch || !link.flags.is_community);
+            let is_finished = link.builds_per_source() && request.triple().is_spir_aot();
             if request.compiled_at.is_empty() && is_listed && !link.has_unknown_inputs {
                 self.target(spelling, place, "no input is compiled for this target");
             } else if !is_listed
                 && link.flags.model == OffloadModel::Old
                 && !request.triple().is_jit()
-                && !(link.builds_per_source() && request.triple().is_spir_aot())
+                && !is_finished
             {
                 self.target(
                     spelling,

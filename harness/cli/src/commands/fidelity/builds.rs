@@ -10,7 +10,7 @@ use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::{ArchiveStep, OffloadModel, Scenario, Trace};
 use serde::Serialize;
 
-use super::fuzz::progress;
+use crate::commands::fuzz::progress;
 use crate::options::for_each_in_order;
 use crate::output::{self, Format, Outcome};
 

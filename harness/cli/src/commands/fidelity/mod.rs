@@ -1,6 +1,9 @@
 //! `fwdcheck fidelity`.
 
-use std::io::{self, Write};
+mod builds;
+pub mod comparison;
+
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
@@ -14,6 +17,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
+use self::comparison::{Comparison, percent, write_json, write_text};
 use super::fuzz::{SampleArgs, program_of, progress};
 use crate::options::{ExecutionArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome};
@@ -102,25 +106,13 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number from 0 to 100")
 }
 
-struct Comparison {
-    real: String,
-    model: String,
-    /// What a shell line starts with.
-    program: String,
-    /// Whether the score's two figures can differ.
-    has_two_views: bool,
-    score: Score,
-    disagreements: Vec<Disagreement>,
-    sweep: Option<Sweep>,
-}
-
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.execution.start()?;
     if let Some(name) = args.toolchain.as_ref().filter(|_| args.builds) {
         let real = args.execution.resolve(name)?;
         let model = args.model_of(&real.title(), real.release())?;
         let builds: Vec<_> = args.sample.sample().whole_builds(args.cases).collect();
-        return super::audit_fidelity::run(&builds, [&real, &model], args.min, args.format);
+        return builds::run(&builds, [&real, &model], args.min, args.format);
     }
     let comparison = match (&args.toolchain, &args.recording, &args.ocloc) {
         (Some(toolchain), ..) => args.against_compiler(toolchain)?,
@@ -324,96 +316,4 @@ fn version_of(toolchain: &Toolchain) -> String {
         (Some(real), None) => real.version().to_owned(),
         (None, _) => toolchain.title(),
     }
-}
-
-fn percent(part: usize, whole: usize) -> f64 {
-    100.0 * part as f64 / whole as f64
-}
-
-fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
-    let Comparison {
-        real, model, score, ..
-    } = comparison;
-    writeln!(out, "# {model} against {real}")?;
-    write_disagreements(out, &comparison.disagreements, &comparison.program)?;
-    writeln!(out)?;
-    if let Some(Sweep {
-        flags,
-        scenarios,
-        missing,
-    }) = &comparison.sweep
-    {
-        for flag in missing {
-            writeln!(out, "not in the table of flags: {flag}")?;
-        }
-        let (lines, missing) = (scenarios.len(), missing.len());
-        writeln!(
-            out,
-            "{flags} flags tried; {lines} lines change the forwarding, and the table lacks {missing} of their flags"
-        )?;
-    }
-    let figures = match comparison.has_two_views {
-        true => &[
-            (score.equal, "the whole forwarding view"),
-            (
-                score.equal_arguments,
-                "packager, wrapper and backend arguments",
-            ),
-        ][..],
-        false => &[(score.equal, "devices built and their options")],
-    };
-    for &(equal, view) in figures {
-        // Rounded down, so that 100% means all.
-        let share = (percent(equal, score.compared) * 10.0).floor() / 10.0;
-        writeln!(
-            out,
-            "{equal} of {} equal ({share:.1}%) in {view}",
-            score.compared
-        )?;
-    }
-    if score.unsupported > 0 {
-        writeln!(
-            out,
-            "{} left out, which the installation or the model does not support",
-            score.unsupported
-        )?;
-    }
-    Ok(())
-}
-
-/// Each as a shell line that starts with `program`, and a diff by argument.
-pub fn write_disagreements(
-    out: &mut impl Write,
-    disagreements: &[Disagreement],
-    program: &str,
-) -> io::Result<()> {
-    if !disagreements.is_empty() {
-        writeln!(out, "# [-only the real tool-] {{+only the model+}}")?;
-    }
-    for found in disagreements {
-        writeln!(
-            out,
-            "\n{} ({} of this kind)",
-            found.scenario.id, found.count
-        )?;
-        writeln!(out, "  $ {}", found.scenario.shell_line(program))?;
-        for difference in &found.differences {
-            writeln!(out, "  {difference}")?;
-        }
-    }
-    Ok(())
-}
-
-fn write_json(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
-    for found in &comparison.disagreements {
-        output::write_json_line(out, found)?;
-    }
-    let Comparison {
-        real, model, score, ..
-    } = comparison;
-    let mut summary = json!({"real": real, "model": model, "score": score});
-    if let Some(sweep) = &comparison.sweep {
-        summary["sweep"] = json!({"flags": sweep.flags, "missing": sweep.missing});
-    }
-    output::write_json_line(out, &summary)
 }
