@@ -9,6 +9,8 @@ use fwdcheck_trace::{ArchiveStep, OffloadModel, Quirk, Scenario, Trace};
 struct Compile<'a> {
     line: Invocation<'a>,
     is_archived: bool,
+    /// The link takes its archive whole.
+    is_taken_whole: bool,
     /// A backend has run, as with `-fno-sycl-rdc`.
     is_finished: bool,
 }
@@ -26,27 +28,36 @@ pub fn apply(
         .split_last()
         .filter(|_| is_oneapi && trace.is_ok())?;
     let model = trace.model_of_step(scenario.steps.len() - 1)?;
-    let archives = scenario.steps.iter().filter_map(|it| ArchiveStep::of(it));
-    let members: Vec<_> = archives.flat_map(|it| it.members).collect();
+    let link = Invocation::parse(last);
+    let archive_of = |step: &[String]| {
+        let mut archives = scenario.steps.iter().filter_map(|it| ArchiveStep::of(it));
+        archives.find(|it| {
+            step.last()
+                .is_some_and(|object| it.members.contains(object))
+        })
+    };
     let steps = scenario.steps.iter().enumerate();
     let compiles: Vec<_> = steps
         .filter(|(_, args)| ArchiveStep::of(args).is_none())
         .map(|(step, args)| Compile {
             line: Invocation::parse(args),
-            is_archived: args.last().is_some_and(|it| members.contains(&it)),
+            is_archived: archive_of(args).is_some(),
+            is_taken_whole: archive_of(args)
+                .is_some_and(|it| link.whole_archives.contains(&it.archive)),
             is_finished: trace.chains().iter().any(|it| it.backend.step == step),
         })
         .filter(|it| it.line.offloads() && it.line.files.sources().next().is_some())
         .collect();
-    let link = Invocation::parse(last);
     let failure = compiles.iter().find_map(|it| failure(it, &link, model));
     if let Some((words, fix)) = failure {
         product.failures.push(words.to_owned());
         let message = format!("the build fails with \"{words}\"");
         return Some(Advice::error(Topic::ToolFails, message).with_fix(fix));
     }
-    let is_dropped =
-        |it: &&Compile| it.is_archived && !it.is_finished && it.line.makes_spirv_objects();
+    let is_dropped = |it: &&Compile| {
+        let is_searched = it.is_archived && (model == OffloadModel::Old || !it.is_taken_whole);
+        is_searched && !it.is_finished && it.line.makes_spirv_objects()
+    };
     let sources = compiles
         .iter()
         .filter(is_dropped)
@@ -70,6 +81,7 @@ fn failure(
         line,
         is_archived,
         is_finished,
+        ..
     } = compile;
     let is_old = model == OffloadModel::Old;
     let has_host_compiler = line.with_meaning(Meaning::HostCompiler).next().is_some();

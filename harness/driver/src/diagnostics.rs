@@ -45,6 +45,18 @@ impl Driver<'_> {
                 flag.gnu()
             ));
         }
+        let compression = self
+            .line
+            .set_by(Setting::Compression)
+            .filter(|(it, is_on)| *is_on && !self.is_silenced(it));
+        if let Some((flag, _)) =
+            compression.filter(|_| files.compile_only && self.line.model == OffloadModel::New)
+        {
+            self.warn(format!(
+                "argument unused during compilation: '{}'",
+                flag.gnu()
+            ));
+        }
         let reads_objects = !files.compile_only && files.sources().count() < files.inputs.len();
         if !reads_objects || self.line.model == OffloadModel::New {
             for flag in self.line.with_meaning(Meaning::ForSpirvReader) {

@@ -72,6 +72,10 @@ pub const MOVES: &[Move] = &[
         "link the device code at the final link, in place of a -fsycl-link step",
         "the final link has to be run by the SYCL compiler, with these flags",
     ),
+    plain(
+        compression_at_link,
+        "give --offload-compress at the link step only",
+    ),
     plain(separate_steps, "compile and link in separate steps"),
     plain(
         no_unaddressed_options,
@@ -172,9 +176,18 @@ fn no_host_compiler(plan: &mut Recipe, _: &Original) {
     });
 }
 
+fn is_compression(flag: &Flag) -> bool {
+    flag.sets(Setting::Compression)
+}
+
 fn no_compression(plan: &mut Recipe, _: &Original) {
     plan.sets_mut()
-        .for_each(|set| set.flags.retain(|flag| !flag.sets(Setting::Compression)));
+        .for_each(|set| set.flags.retain(|it| !is_compression(it)));
+}
+
+/// The new model calls it unused at a compile step.
+fn compression_at_link(plan: &mut Recipe, _: &Original) {
+    remove(&mut plan.compiles, is_compression);
 }
 
 /// Gives the link the flags under which the first compile step finishes its device code.

@@ -101,6 +101,8 @@ struct Shortfall {
     changes_jit: bool,
     /// It would fail under `-Werror`, as the original does.
     warns: bool,
+    /// It would on the new side alone.
+    warns_anew: bool,
 }
 
 /// What the original gives on the old side, by the words of one pair of toolchains.
@@ -174,10 +176,11 @@ pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found,
             return Ok(Found::Fix(fix));
         }
     }
-    // What loses nothing outranks what is free of warnings.
+    // What loses nothing outranks what is free of today's warnings.
     deferred.sort_by_key(|(it, candidate)| {
         (
             it.changes_jit,
+            it.warns_anew,
             candidate.moves.iter().any(|it| it.caveat.is_some()),
             it.warns,
         )
@@ -231,6 +234,7 @@ impl<'a> Goal<'a> {
         let shortfall = Shortfall {
             changes_jit: !left.is_empty(),
             warns: warnings.peek().is_some(),
+            warns_anew: old.trace.warnings.is_empty() && !new.trace.warnings.is_empty(),
         };
         let is_met = self.product.changes_to(&old.product).is_empty()
             && warnings.all(|it| self.warnings.contains(&it.message));

@@ -202,6 +202,10 @@ fn project_of(rewrite: &Value) -> Project {
             };
         }
     }
+    // The final link after a device link is the host's, which knows no offload model.
+    if steps.iter().flatten().any(|it| it == "-fsycl-link") {
+        lists += "target_link_options(app PRIVATE --no-offload-new-driver)\n";
+    }
     project.write(
         "CMakeLists.txt",
         &format!("{lists}{}\n", rewrite["cmake"].as_str().unwrap()),
@@ -314,6 +318,10 @@ fn a_fix_repeats_no_flag_where_the_old_model_calls_it_unused() {
 #[case(
     "-c k.cpp; ar qc k.a k.o; -Xsycl-target-backend=spir64_gen '-device dg1' a.cpp k.a",
     "same"
+)]
+#[case(
+    "-fsycl-device-obj=spirv -c k.cpp; ar qc k.a k.o; -Wl,--whole-archive k.a -Wl,--no-whole-archive",
+    "changed"
 )]
 #[case("-flto -fno-lto -c k.cpp; ar qc k.a k.o; a.cpp k.a", "same")]
 #[case("-ipo -fsycl-host-compiler=g++ -c k.cpp; k.o", "both-fail")]
