@@ -44,11 +44,32 @@ pub fn of_quoting(scenario: &Scenario) -> Option<Advice> {
 }
 
 impl Advice {
+    pub fn compiler_without_sycl() -> Self {
+        Self::error(Topic::Installation, "`-fsycl` is given to a compiler that has no SYCL")
+            .with_fix("use `icpx`, or intel/llvm's `clang++`, for each step that has SYCL flags; in CMake, set `CMAKE_CXX_COMPILER`")
+    }
+
+    pub fn targets_without_sycl() -> Self {
+        Self::error(
+            Topic::DriverRefuses,
+            "the driver refuses `-fsycl-targets=` without `-fsycl`",
+        )
+        .with_fix("add `-fsycl` to that step")
+    }
+
     pub fn lost_quotes(flag: &str, value: &str, stray: &str) -> Self {
         let message = format!(
             "`{flag}` takes `{value}` alone, and the driver reads `{stray}` as a file: the quotes around them are lost"
         );
-        let whole = words::join_gnu(&[flag, &format!("{value} {stray}")]);
+        const CURLY: [char; 4] = ['“', '”', '‘', '’'];
+        let message = match value.starts_with(CURLY) {
+            true => message.replace(
+                "are lost",
+                "are typographic ones, which a shell does not read",
+            ),
+            false => message,
+        };
+        let whole = words::join_gnu(&[flag, format!("{value} {stray}").trim_matches(CURLY)]);
         let in_cmake = whole.replace('"', "\\\"");
         Self::error(Topic::LostQuotes, message)
             .with_fix(format!("write `{whole}`; in CMake, `\"SHELL:{in_cmake}\"`"))

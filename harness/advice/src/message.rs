@@ -53,10 +53,8 @@ const MESSAGES: &[(&str, Reading)] = &[
         format!("the compiler finds no {part} for another vendor's target"),
         "install that vendor's SDK, and name it with `--cuda-path=` or `--rocm-path=`",
     )),
-    (r"(?:unrecognized command[- ]line option|unknown argument:?|ignoring unknown option) [‘'](-fsycl)[’']", |_| installation(
-        "`-fsycl` is given to a compiler that has no SYCL",
-        "use `icpx`, or intel/llvm's `clang++`, for each step that has SYCL flags; in CMake, set `CMAKE_CXX_COMPILER`",
-    )),
+    (r"(?:unrecognized command[- ]line option|unknown argument:?|ignoring unknown option) [‘'](-fsycl)[’']", |_| Advice::compiler_without_sycl()),
+    (r"'-fsycl-targets\S*' must be used in conjunction with '-fsycl'", |_| Advice::targets_without_sycl()),
     (r"SYCL target is invalid: '([^']*)'", |target| match IntelGpu::of_target(target) {
         Some(gpu) => installation(
             format!("the installed compiler is older than the target `{target}`"),
@@ -76,6 +74,10 @@ const MESSAGES: &[(&str, Reading)] = &[
         Topic::CodeLeftOut,
         "the program has no device code for a kernel that it runs",
     ).with_fix("link it with `-fsycl` and the compile step's `-fsycl-targets=`; `fwdcheck inspect` shows what it holds")),
+    (r"Undefined function (\S+) found in", |name| Advice::warning(
+        Topic::DeviceCode,
+        format!("a kernel calls `{name}`, and no input of the link has device code for it"),
+    ).with_fix("mark it `SYCL_EXTERNAL`, and link its object or static library, compiled for the same targets and without `-fno-sycl-rdc`; a shared library needs `-fsycl-allow-device-image-dependencies`")),
     (r"Double type is not supported on this platform|FP64 operation is not supported", |_| Advice::error(
         Topic::DeviceCode,
         "a kernel uses `double`, and ocloc builds it for a GPU that has none",

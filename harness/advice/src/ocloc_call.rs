@@ -25,7 +25,7 @@ fn of_device(words: &[String], ocloc: Release) -> Option<Advice> {
         .take_while(|it| !it.starts_with('-'))
         .count();
     let typed = words[..length].join(" ");
-    if let Some(chip) = chip_of_card(&typed).filter(|_| length > 1) {
+    if let Some(chip) = chip_of_card(&typed).filter(|_| typed.contains(' ')) {
         let message = format!(
             "ocloc refuses `-device {typed}`: that is a card's retail name, and ocloc wants its chip's"
         );

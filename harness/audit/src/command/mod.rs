@@ -175,8 +175,9 @@ impl Recorder {
                 .torn_value
                 .filter(|_| arguments.offloads() && origin.cut_off.is_none());
             let fused = arguments.spaced_flag.and_then(fwdcheck_advice::of_fused);
+            let mistake = fused.or(arguments.refusal.clone());
             self.record(arguments, origin);
-            if let Some(advice) = fused {
+            if let Some(advice) = mistake {
                 self.remark(RemarkKind::Message(advice), origin.place);
             } else if let Some([flag, value, stray]) = torn {
                 // It may be the log that has lost them, and not the build.
@@ -191,6 +192,7 @@ impl Recorder {
     fn record(&mut self, mut arguments: Arguments, origin: Origin) {
         let has_a_part = arguments.offloads()
             || arguments.offloads_openmp
+            || arguments.refusal.is_some()
             || (arguments.action == Action::Link && self.latest_offloading.is_some());
         if !arguments.offloads() {
             arguments.flags.clear();
@@ -199,6 +201,9 @@ impl Recorder {
                 matches!(cause, Cause::Variable | Cause::ResponseFile | Cause::CutOff)
                     || (*cause == Cause::NotJudged && arguments.offloads_openmp)
             });
+        }
+        if let Some(refusal) = arguments.refusal.take() {
+            arguments.doubt(Cause::NotJudged, refusal.message);
         }
         let mut file = |path: &str| self.build.file(paths::key(origin.directory, path));
         let (kind, outputs): (Kind, Vec<FileId>) = if arguments.action == Action::Compile {

@@ -61,7 +61,7 @@ pub fn assign(
             .after
             .and_then(|it| by_link.get(&it).or(by_cluster.get(&clusters.of(it))));
         let target = known.copied().unwrap_or_else(|| {
-            let message = "the log shows what the tools say, and not the compiler's command";
+            let message = "the input has no SYCL command that this belongs to";
             *of_log
                 .entry(remark.place.file.clone())
                 .or_insert_with(|| own_target(Cause::MissingLink, message))

@@ -2,6 +2,7 @@
 
 mod windows;
 
+use fwdcheck_advice::Advice;
 use fwdcheck_flags::{Flag as Parsed, InputKind, Meaning, Setting, Stop};
 
 pub use self::windows::spelling;
@@ -67,6 +68,8 @@ pub struct Arguments<'a> {
     /// The first argument that holds a space and could be an offloading flag.
     pub spaced_flag: Option<&'a str>,
     pub offloads_openmp: bool,
+    /// Why it fails, though it is no SYCL command.
+    pub refusal: Option<Advice>,
     taken: Taken,
     lessons: Option<&'a Lessons>,
 }
@@ -97,6 +100,7 @@ impl<'a> Arguments<'a> {
                     arguments.read_flag(parsed.typed, parsed, false);
                 }
                 arguments.read_compiler(words);
+                arguments.refusal = arguments.refusal_by(compiler);
                 if matches!(compiler, Compiler::Host | Compiler::HostCl) {
                     arguments.flags.clear();
                 }
@@ -108,6 +112,20 @@ impl<'a> Arguments<'a> {
     pub fn offloads(&self) -> bool {
         let mut meanings = self.flags.iter().map(|flag| flag.parsed.meaning());
         meanings.any(|it| matches!(it, Meaning::Set(Setting::Sycl | Setting::Syclbin, true)))
+    }
+
+    fn refusal_by(&self, compiler: Compiler) -> Option<Advice> {
+        let has_targets = self
+            .flags
+            .iter()
+            .any(|it| it.parsed.meaning() == Meaning::Targets);
+        match compiler {
+            Compiler::Host => self.offloads().then(Advice::compiler_without_sycl),
+            // Microsoft's tools only warn.
+            Compiler::HostCl => None,
+            _ => (has_targets && !self.offloads() && self.doubts.is_empty())
+                .then(Advice::targets_without_sycl),
+        }
     }
 
     fn read_archiver(&mut self, words: &'a [Word<'a>]) {

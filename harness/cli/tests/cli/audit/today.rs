@@ -125,6 +125,28 @@ fn today(log: &str) -> Value {
     "host-link",
     "icx-cl"
 )]
+#[case("g++ -fsycl -c k.cpp; g++ -fsycl k.o", "installation", "icpx")]
+#[case(
+    "icpx -fsycl-targets=spir64_gen k.cpp",
+    "driver-refuses",
+    "add `-fsycl`"
+)]
+#[case(
+    "GEN -c k.cpp; icpx -fsycl-targets=spir64_gen k.o",
+    "driver-refuses",
+    "add `-fsycl`"
+)]
+#[case("GEN -Xs “-device pvc” k.cpp", "lost-quotes", "-Xs \"-device pvc\"")]
+#[case(
+    "GEN -Xs \"-device 'Arc A750'\" k.cpp",
+    "unknown-device",
+    "-device acm-g10"
+)]
+#[case(
+    "icpx -fsycl k.cpp; warning: Undefined function _Z1fv found in k.bc.",
+    "device-code",
+    "SYCL_EXTERNAL"
+)]
 fn the_first_finding_is_the_cause(#[case] log: &str, #[case] rule: &str, #[case] fix: &str) {
     let first = &today(log)["findings"][0];
     assert_eq!(first["rule"], rule, "{first}");
