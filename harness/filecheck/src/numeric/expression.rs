@@ -204,6 +204,11 @@ impl<'a> Parser<'a, '_> {
             .rest
             .take_while(|byte| char::from(byte).is_digit(radix));
         if digits.is_empty() {
+            // LLVM reads a lone `0x` as zero, unless the expression ends there.
+            self.rest.skip_blanks();
+            if prefix > 0 && !self.rest.is_empty() {
+                return Ok(Term::Literal(0));
+            }
             return self.expected("a number or a variable");
         }
         let magnitude = i128::from_str_radix(&show(digits), radix).map_err(|_| too_large())?;

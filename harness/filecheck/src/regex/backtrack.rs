@@ -1,11 +1,23 @@
 //! Tries one path after another, as only back-references require.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Match;
 use super::program::{Automaton, Op};
 use crate::problem::{Fuel, Result};
 use crate::text::Haystack;
+
+/// Past this, rounds are tried again, and the fuel ends the search.
+const MAX_REMEMBERED_ROUNDS: usize = 1 << 16;
+
+/// All that decides how a path goes on from the start of a loop's round.
+#[derive(PartialEq, Eq, Hash)]
+struct Round {
+    pc: usize,
+    at: usize,
+    referenced_bounds: Vec<Option<usize>>,
+}
 
 enum Undo {
     /// A path not yet taken.
@@ -31,6 +43,8 @@ pub(super) fn longest(
         limit: window.end,
         registers: vec![None; bounds + program.ops.len()],
         first_loop_register: bounds,
+        referenced: program.referenced_groups(),
+        tried: HashSet::new(),
         trail: vec![Undo::Resume {
             pc: 0,
             at: window.start,
@@ -70,6 +84,8 @@ struct Backtracker<'a> {
     /// The groups' bounds, then for each loop where its current round began.
     registers: Vec<Option<usize>>,
     first_loop_register: usize,
+    referenced: Vec<usize>,
+    tried: HashSet<Round>,
     trail: Vec<Undo>,
 }
 
@@ -106,9 +122,24 @@ impl Backtracker<'_> {
             Op::Again(_) => {}
             Op::Fork(ahead) => self.trail.push(Undo::Resume { pc: pc + ahead, at }),
             Op::Save(bound) => self.set(bound, at),
+            Op::Loop(_) if !self.is_new_round(pc, at) => return None,
             Op::Loop(_) => self.set(self.first_loop_register + pc, at),
         }
         Some((pc + 1, at))
+    }
+
+    /// Without this, a loop with overlapping alternatives takes exponential time.
+    fn is_new_round(&mut self, pc: usize, at: usize) -> bool {
+        if self.tried.len() == MAX_REMEMBERED_ROUNDS {
+            return true;
+        }
+        let bounds = |group: &usize| &self.registers[2 * group..2 * group + 2];
+        let referenced_bounds = self.referenced.iter().flat_map(bounds).copied().collect();
+        self.tried.insert(Round {
+            pc,
+            at,
+            referenced_bounds,
+        })
     }
 
     fn set(&mut self, register: usize, at: usize) {

@@ -2,6 +2,7 @@
 
 use super::bracket::ByteSet;
 use crate::text::is_name_byte;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// One instruction. Distances are relative, so that a run of instructions can be copied.
@@ -84,6 +85,15 @@ pub(super) struct RequiredText {
 }
 
 impl Automaton {
+    pub(super) fn referenced_groups(&self) -> Vec<usize> {
+        let referenced = |op: &Op| match *op {
+            Op::BackReference { group, .. } => Some(group),
+            _ => None,
+        };
+        let groups: BTreeSet<_> = self.ops.iter().filter_map(referenced).collect();
+        groups.into_iter().collect()
+    }
+
     pub(super) fn required_text(&self) -> Option<RequiredText> {
         let mut longest: Option<RequiredText> = None;
         let mut pc = 0;

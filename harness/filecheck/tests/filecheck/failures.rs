@@ -57,7 +57,7 @@ fn trims_a_long_line_around_the_match() {
 #[case::expression_nesting(format!("[[#{}1]]", "(".repeat(100_000)), "nest deeper")]
 #[case::precision("[[#%.4000000000u,1]]".into(), "precision is above")]
 #[case::number(format!("[[#mul({0},{0})]]", u64::MAX), "128 bits")]
-#[case::backtracking("[[V:(a*)*]]{{(b|c)}}[[V]]x".into(), "takes too long")]
+#[case::backtracking("[[A:a*]][[B:a*]][[C:a*]][[D:a*]][[E:a*]][[F:a*]]b[[A]][[B]][[C]][[D]][[E]][[F]]x".into(), "takes too long")]
 fn refuses_past_a_limit(#[case] pattern: String, #[case] expected: &str) {
     let input = format!("{}b{}x", "a".repeat(50), "a".repeat(51));
     let failure = failure(&format!("CHECK: {pattern}\n"), &input);

@@ -84,8 +84,8 @@ fn regex() -> BoxedStrategy<String> {
     let atom = any_of("a¦a¦a¦b¦b¦b¦ab¦.¦[ab]¦[^a]¦[[:upper:]]¦A¦ ¦[a-b ]");
     let leaf = prop_oneof![
         12 => sequence([atom, repeat()]),
-        // A byte follows each word boundary: LLVM never matches an anchor right after one.
-        1 => any_of("^¦$¦[[:<:]]a¦[[:>:]].¦()¦a{0}"),
+        // A byte stands beside each anchor: LLVM matches none right after a word boundary or its own copy.
+        1 => any_of("^a¦^.¦b$¦.$¦[[:<:]]a¦[[:>:]].¦()¦a{0}"),
     ];
     let tree = leaf.prop_recursive(2, 6, 3, move |inner| {
         let branch = || joined(inner.clone(), 1..3);
