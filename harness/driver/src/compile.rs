@@ -35,6 +35,7 @@ impl<'a> Driver<'a> {
         target: &Target<'a>,
         source: &str,
     ) -> Result<Job, DriverError> {
+        self.options.refuse_two_sanitizers()?;
         let mut job = Job::starting(
             Tool::Cc1,
             ["-cc1", "-triple", target.triple_name, "-fsycl-is-device"],
@@ -72,7 +73,7 @@ impl<'a> Driver<'a> {
         };
         let sanitizer = self
             .options
-            .sanitizer
+            .sanitizer()
             .and_then(|kind| libraries::sanitizer(kind, target.triple, flavour, self.quirks));
         Ok(libraries::bfloat16(target.triple, is_native)
             .filter(|_| !self.line.disables(Setting::DeviceLibraries))

@@ -6,9 +6,10 @@ use fwdcheck_trace::{Quirk, Triple};
 
 use crate::Driver;
 use crate::forwarded::Forwarded;
+use crate::routing::Recipient;
 use crate::targets::Target;
 
-impl Driver<'_> {
+impl<'a> Driver<'a> {
     pub(crate) fn warn(&self, message: String) {
         let mut warnings = self.warnings.borrow_mut();
         if warnings.last() != Some(&message) {
@@ -57,9 +58,19 @@ impl Driver<'_> {
                 flag.gnu()
             ));
         }
-        let reads_objects = !files.compile_only && files.sources().count() < files.inputs.len();
-        if !reads_objects || self.line.model == OffloadModel::New {
-            for flag in self.line.with_meaning(Meaning::ForSpirvReader) {
+    }
+
+    /// Only the old model reads SPIR-V back from objects, and only for the targets that it links.
+    pub(crate) fn warn_of_unused_spirv_reader_flags(&self, targets: &[Target<'a>]) {
+        let files = &self.line.files;
+        let reads_objects = self.line.model == OffloadModel::Old
+            && !files.compile_only
+            && files.sources().count() < files.inputs.len();
+        for flag in self.line.with_meaning(Meaning::ForSpirvReader) {
+            let is_addressed = |target| {
+                flag.joined.is_empty() || self.addresses(flag.joined, Recipient::One(target))
+            };
+            if !(reads_objects && targets.iter().any(is_addressed)) {
                 let (name, value) = (flag.gnu(), flag.value());
                 self.warn(format!(
                     "argument unused during compilation: '{name} {value}'"

@@ -19,6 +19,8 @@ pub enum DriverError {
         "'-fsycl-device-code-split=off' is not supported when '-foffload-lto=thin' is set with '-fsycl'"
     )]
     ThinLtoWithoutSplit,
+    #[error("invalid argument '{0}' not allowed with '{1}'")]
+    Incompatible(&'static str, &'static str),
     #[error("argument to '{0}' is missing (expected 1 value)")]
     MissingValue(String),
     #[error("no such file or directory: '{0}'")]

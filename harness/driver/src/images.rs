@@ -53,10 +53,9 @@ impl<'a> Driver<'a> {
         } else if self.quirks.has(Quirk::TargetsSortedByKind) {
             let order = [Triple::Amd, Triple::Gpu, Triple::Cpu, Triple::Nvidia];
             triples.sort_by_key(|target| {
-                order
-                    .iter()
-                    .position(|triple| *triple == target.triple)
-                    .unwrap_or(order.len())
+                let kind = order.iter().position(|triple| *triple == target.triple);
+                let is_usual = target.triple_name == target.triple.full_name();
+                (kind.unwrap_or(order.len()), is_usual)
             });
         }
         distinct(triples)
@@ -113,11 +112,7 @@ impl<'a> Driver<'a> {
                     .addressee
                     .and_then(|name| self.target_named(name))
                     .filter(|named| named.arch.is_none());
-                if named.is_some_and(|named| {
-                    requested
-                        .iter()
-                        .any(|target| target.triple_name == named.triple_name)
-                }) {
+                if named.is_some_and(|named| requested.iter().any(|it| it.triple == named.triple)) {
                     flag.claim();
                 }
             }

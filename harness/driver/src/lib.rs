@@ -98,9 +98,11 @@ impl Driver<'_> {
         let targets = self.requested_targets()?;
         options::check_files(self.line)?;
         self.warn_of_ignored_emulation(&targets);
-        match self.line.model {
-            OffloadModel::Old => self.old_model_jobs(targets),
+        let jobs = match self.line.model {
+            OffloadModel::Old => self.old_model_jobs(targets.clone()),
             OffloadModel::New => self.new_model_jobs(&targets),
-        }
+        }?;
+        self.warn_of_unused_spirv_reader_flags(&targets);
+        Ok(jobs)
     }
 }

@@ -1,7 +1,6 @@
 //! The old offload model: the driver runs each target's chain of tools itself, at link time.
 
-use std::collections::BTreeSet;
-
+use foldhash::HashSet;
 use fwdcheck_backend::embedding_args;
 use fwdcheck_backend::libraries::{self};
 use fwdcheck_backend::selection::Selection;
@@ -156,7 +155,7 @@ impl<'a> Driver<'a> {
         self.warn_of_missing_bundles(targets, &found);
         let jit = Target::of_triple(Triple::Jit);
         let adds_jit = self.line.offloads()
-            && found.contains(jit.triple_name)
+            && found.iter().any(|name| name == jit.triple_name)
             && !targets.iter().any(|target| target.triple.is_jit());
         let requested = targets.iter().map(|target| (target, Origin::Requested));
         // Without relocatable device code, each input goes through the tools by itself.
@@ -188,7 +187,8 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    fn bundles_in_inputs(&self) -> BTreeSet<String> {
+    /// Each once, in the order of the inputs.
+    fn bundles_in_inputs(&self) -> Vec<String> {
         let inputs = self
             .line
             .files
@@ -196,12 +196,14 @@ impl<'a> Driver<'a> {
             .iter()
             .filter(|input| input.kind != InputKind::Source);
         let bundles = inputs.flat_map(|input| self.objects.bundles(input.path));
+        let mut seen = HashSet::default();
         bundles
             .filter_map(|bundle| Some(bundle.strip_prefix("sycl-")?.replacen(FINISHED, "", 1)))
+            .filter(|name| seen.insert(name.clone()))
             .collect()
     }
 
-    fn warn_of_missing_bundles(&self, targets: &[Target<'a>], found: &BTreeSet<String>) {
+    fn warn_of_missing_bundles(&self, targets: &[Target<'a>], found: &[String]) {
         if found.is_empty() {
             return;
         }
@@ -210,11 +212,7 @@ impl<'a> Driver<'a> {
             .map(bundle_name)
             .filter(|name| !found.contains(name))
         {
-            let found = found
-                .iter()
-                .map(String::as_str)
-                .collect::<Vec<_>>()
-                .join(", ");
+            let found = found.join(", ");
             self.warn(format!("linked binaries do not contain expected '{expected}' target; found targets: '{found}'"));
         }
     }

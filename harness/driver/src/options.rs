@@ -23,7 +23,8 @@ pub(crate) struct Options<'a> {
     pub debugs_jit_only: bool,
     /// An item of the last register mode flag that is none; an error only where the mode is used.
     pub bad_register_mode: Option<&'a str>,
-    pub sanitizer: Option<Sanitizer>,
+    /// Those that are asked for, with the one that chooses the library first.
+    sanitizers: Vec<Sanitizer>,
     pub split: Option<SplitMode>,
     pub host_compiler: Option<&'a str>,
     pub device_lto: Option<(Flag<'a>, Lto)>,
@@ -67,8 +68,7 @@ impl<'a> Options<'a> {
         let mut options = Self::default();
         for forwarded in &line.forwarded {
             if forwarded.carrier == Carrier::Frontend {
-                options.sanitizer =
-                    Sanitizer::of_flag(forwarded.flag.value()).or(options.sanitizer);
+                (options.sanitizers).extend(Sanitizer::of_flag(forwarded.flag.value()));
             }
         }
         for flag in &line.flags {
@@ -98,6 +98,20 @@ impl<'a> Options<'a> {
             .generic_flags
             .extend(options.device_lto.map(|(_, lto)| lto.flag().into()));
         Ok(options)
+    }
+
+    pub fn sanitizer(&self) -> Option<Sanitizer> {
+        self.sanitizers.first().copied()
+    }
+
+    pub fn refuse_two_sanitizers(&self) -> Result<(), DriverError> {
+        let mut asked = [Sanitizer::Address, Sanitizer::Thread, Sanitizer::Memory]
+            .into_iter()
+            .filter(|kind| self.sanitizers.contains(kind));
+        match (asked.next(), asked.next()) {
+            (Some(one), Some(other)) => Err(DriverError::Incompatible(one.flag(), other.flag())),
+            _ => Ok(()),
+        }
     }
 
     fn read(&mut self, flag: &Flag<'a>, quirks: Quirks) -> Result<(), DriverError> {
@@ -137,18 +151,20 @@ impl<'a> Options<'a> {
                     .chain(flag.separate.map(Cow::Borrowed)),
             ),
             Meaning::Sanitize(true) => {
-                self.sanitizer = flag
-                    .items()
-                    .filter_map(Sanitizer::named)
-                    .last()
-                    .or(self.sanitizer);
+                for kind in flag.items().filter_map(Sanitizer::named) {
+                    match kind {
+                        _ if is_for_host => self.sanitizers.insert(0, kind),
+                        Sanitizer::Thread if quirks.has(Quirk::NoThreadSanitizer) => {}
+                        _ => self.sanitizers.push(kind),
+                    }
+                }
             }
             Meaning::Sanitize(false) => {
                 let names = |kind| {
                     flag.items()
                         .any(|it| it == "all" || Sanitizer::named(it) == Some(kind))
                 };
-                self.sanitizer.take_if(|kind| names(*kind));
+                self.sanitizers.retain(|kind| !names(*kind));
             }
             Meaning::CodeSplit => self.split = Some(split_mode(flag)?),
             Meaning::HostCompiler => self.host_compiler = Some(value),

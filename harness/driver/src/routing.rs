@@ -46,7 +46,7 @@ impl<'a> Driver<'a> {
     }
 
     /// After upstream's `TranslateTargetOpt`.
-    fn addresses(&self, addressee: &'a str, recipient: Recipient<'_, 'a>) -> bool {
+    pub(crate) fn addresses(&self, addressee: &'a str, recipient: Recipient<'_, 'a>) -> bool {
         let Some(named) = self.target_named(addressee) else {
             return false;
         };

@@ -145,7 +145,7 @@ impl<'a> Driver<'a> {
             }
             if self.quirks.has(Quirk::SanitizerFromFirstDevice) {
                 let flavour = self.sanitizer_flavour_from_first_device();
-                files.extend(self.options.sanitizer.and_then(|kind| {
+                files.extend(self.options.sanitizer().and_then(|kind| {
                     libraries::sanitizer(kind, target.triple, flavour, self.quirks)
                 }));
             }
@@ -216,7 +216,7 @@ impl<'a> Driver<'a> {
             flags = self.options.implied.flags();
         }
         if !self.quirks.has(Quirk::SanitizerFromFirstDevice) {
-            flags.extend(self.options.sanitizer.map(|kind| kind.flag().to_owned()));
+            flags.extend(self.options.sanitizer().map(|kind| kind.flag().to_owned()));
         }
         args.extend(flags.iter().map(|flag| [IMPLIED_OPTION, flag].concat()));
         Ok(())

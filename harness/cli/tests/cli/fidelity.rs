@@ -135,6 +135,18 @@ fn each_model_equals_the_recording_of_its_compiler(
     assert_eq!(summary["score"]["equal_arguments"], 300);
 }
 
+/// Two sanitizers, `-sycldevice` triples, `-Xspirv-to-ir-wrapper=`, and the order of found bundles.
+#[rstest]
+fn each_model_equals_its_compiler_where_a_sample_seldom_looks(
+    #[values("2025.1", "2025.2", "2025.3")] release: &str,
+) {
+    let recording = format!("harness/toolchain/recordings/corners-oneapi-{release}.jsonl");
+    fidelity(&format!("--recording {recording} --min 100"))
+        .assert()
+        .success()
+        .stdout(predicates::str::contains("10 of 10 equal"));
+}
+
 #[test]
 fn the_model_follows_most_unusual_flags() {
     let recording = "harness/toolchain/recordings/unusual-flags-oneapi-2025.3.jsonl";

@@ -239,14 +239,15 @@ fn the_help_of_every_command_has_an_example() {
     let overview = help(&[]);
     let listed = overview
         .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
+        .take_while(|line| *line != "Options:")
+        .filter(|line| line.starts_with("  "));
     let commands: Vec<_> = listed
         .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
         .collect();
-    assert!(commands.contains(&"audit"), "{overview}");
+    assert!(
+        commands.contains(&"audit") && commands.contains(&"man"),
+        "{overview}"
+    );
     for command in commands {
         assert!(
             help(&[command]).contains(&format!("fwdcheck {command} ")),
