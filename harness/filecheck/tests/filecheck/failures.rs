@@ -94,3 +94,11 @@ fn a_large_group_fails_at_the_right_directive(#[case] suffix: &str, #[case] word
     assert_eq!(failure.line, Some(201));
     assert_eq!(failure.directives[200].status, Status::Failed);
 }
+
+/// LLVM fails each of these. See docs/cases.md.
+#[rstest]
+#[case::copied_anchor("CHECK: [[V:^]][[V]]a\n", "a")]
+#[case::leftmost_match("CHECK: [[V:(b*|a)]]b\nCHECK: <[[V]]>\n", "ab <a>")]
+fn matches_as_posix_says(#[case] check: &str, #[case] input: &str) {
+    assert!(run(check, input, &Options::default()).is_ok());
+}

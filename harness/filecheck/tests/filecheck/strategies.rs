@@ -89,8 +89,9 @@ fn regex() -> BoxedStrategy<String> {
     ];
     let tree = leaf.prop_recursive(2, 6, 3, move |inner| {
         let branch = || joined(inner.clone(), 1..3);
-        let alternatives =
-            prop_oneof![branch(), sequence([branch(), any_of("|"), branch()])].boxed();
+        // Without the inner parentheses, LLVM can start a match too late.
+        let two = sequence([branch(), any_of("|("), branch(), any_of(")")]);
+        let alternatives = prop_oneof![branch(), two].boxed();
         sequence([any_of("("), alternatives, any_of(")"), repeat()])
     });
     // A regex cannot end in a brace, which would close its block.
