@@ -1,17 +1,23 @@
-//! Builds the library that records which programs a real build starts.
+//! Builds the libraries that are preloaded into a real compiler.
 
 use std::env;
 use std::path::Path;
 
-const SOURCE: &str = "src/witness/recorder.c";
+const LIBRARIES: [(&str, &str); 2] = [
+    ("src/witness/recorder.c", "recorder.so"),
+    ("src/whole_lines.c", "whole-lines.so"),
+];
 
 fn main() {
-    println!("cargo::rerun-if-changed={SOURCE}");
-    let library = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("recorder.so");
-    let mut command = cc::Build::new().debug(false).get_compiler().to_command();
-    command
-        .args(["-shared", "-fPIC", "-s", SOURCE, "-o"])
-        .arg(library);
-    let status = command.status().expect("a C compiler runs");
-    assert!(status.success(), "{SOURCE} does not compile");
+    let folder = env::var_os("OUT_DIR").expect("cargo sets it");
+    for (source, library) in LIBRARIES {
+        println!("cargo::rerun-if-changed={source}");
+        let mut build = cc::Build::new();
+        let mut command = build.debug(false).opt_level(2).get_compiler().to_command();
+        command
+            .args(["-shared", "-fPIC", "-s", source, "-o"])
+            .arg(Path::new(&folder).join(library));
+        let status = command.status().expect("a C compiler runs");
+        assert!(status.success(), "{source} does not compile");
+    }
 }

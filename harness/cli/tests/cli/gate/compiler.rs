@@ -68,6 +68,20 @@ fn gated() -> Project {
     project
 }
 
+#[test]
+fn a_compiler_that_refuses_a_preloaded_library_is_still_traced() {
+    let project = Project::with_compiler("reference");
+    project.launch_with(
+        r#"[ -z "$LD_PRELOAD" ] || { echo "ASan runtime does not come first; use LD_PRELOAD" >&2; exit 1; }"#,
+    );
+    project
+        .fwdcheck(&words(
+            "trace --toolchain ./cxx -- -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp",
+        ))
+        .success()
+        .stdout(contains("dg1").and(contains("ocloc")));
+}
+
 #[rstest]
 #[case::refuses_xs(|it: &Project| it.launch_with(REFUSES_XS), "unknown argument")]
 #[case::wants_libdevice(|it: &Project| it.launch_with(WANTS_LIBDEVICE), "the command fails")]
