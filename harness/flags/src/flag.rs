@@ -107,7 +107,9 @@ impl<'a> Flag<'a> {
                 format!("`{text}` selects OpenMP offloading, or a target that is not modelled")
             }
             (Meaning::Set(Setting::Syclbin, _), _) => {
-                format!("`{text}` does not show the options of a JIT image")
+                format!(
+                    "`{text}` is judged only for AOT targets, and not on sources beside objects"
+                )
             }
             _ => format!("`{text}` is not modelled"),
         }

@@ -194,6 +194,11 @@ impl<'a> Invocation<'a> {
             }
             // Beside OpenMP, it selects that language's targets too.
             Meaning::AddArches => self.enables(Setting::OpenMp),
+            // The objects then go into a program of their own.
+            Meaning::Set(Setting::Syclbin, true) => {
+                let sources = self.files.sources().count();
+                self.makes_syclbin() && (1..self.files.inputs.len()).contains(&sources)
+            }
             _ => false,
         })
     }

@@ -208,13 +208,16 @@ fn switch_model(build: &mut Build) {
         let mut switches = flag.parsed().filter_map(|it| it.switch());
         *stage == Stage::Link && switches.any(|(_, on)| !on)
     };
-    let needs_new_model = |(_, flag): &(Stage, Flag)| {
-        flag.parsed().any(|it| {
-            matches!(
-                it.meaning(),
-                Meaning::DeviceLto(true) | Meaning::Set(Setting::Syclbin, _)
-            )
-        })
+    let differs_by_design = |(_, flag): &(Stage, Flag)| {
+        // Only the old model wants to be told for which target `-Xdevice-post-link` is.
+        let is_ambiguous = matches!(flag, Flag::ForTool(_, None, _)) && build.targets.len() > 1;
+        is_ambiguous
+            || flag.parsed().any(|it| match it.meaning() {
+                Meaning::DeviceLto(true) | Meaning::Set(Setting::Syclbin, _) => true,
+                // The new model's wrapper links device code even so.
+                Meaning::Set(Setting::Sycl, false) => true,
+                _ => false,
+            })
     };
     let link_has_all = is_one_step
         || (build.flags.iter().all(reaches_link)
@@ -226,7 +229,7 @@ fn switch_model(build: &mut Build) {
             ));
     if link_has_all
         && !build.selection.is_offload_arch()
-        && !build.flags.iter().any(needs_new_model)
+        && !build.flags.iter().any(differs_by_design)
     {
         build.model = match build.model {
             OffloadModel::Old => OffloadModel::New,

@@ -47,7 +47,10 @@ pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
 fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item = BackendCall<'a>> {
     let in_step = earlier.iter().rev().take_while(|e| e.step == job.step);
     let mut rest = &earlier[earlier.len() - in_step.count()..];
-    // A target's jobs start with the link of its libraries, before its post-link job.
+    // With `-fno-sycl-rdc`, each target has a run of the tools for each input.
+    let post_links = rest.iter().filter(|job| job.tool == Tool::SyclPostLink);
+    let runs = (post_links.count() / job.values("-target=").count()).max(1);
+    // A run starts with the link of its libraries, before its post-link job.
     let mut chains = std::iter::from_fn(move || {
         let after_post_link = 1 + rest.iter().position(|job| job.tool == Tool::SyclPostLink)?;
         let is_own = |job: &&Job| !matches!(job.tool, Tool::LlvmLink | Tool::SyclPostLink);
@@ -60,7 +63,7 @@ fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item =
         .filter_map(move |(args, triple)| {
             let chain = Chain {
                 backend: job,
-                leading: chains.next().unwrap_or_default(),
+                leading: chains.nth(runs - 1).unwrap_or_default(),
                 wrapper: None,
                 triple,
             };

@@ -90,6 +90,18 @@ fn implied_options_arrive(#[case] flags: &str, #[case] option: Option<&str>) {
     );
 }
 
+#[rustfmt::skip]
+#[rstest]
+#[case::implied_by_another_flag("icpx -fsycl -fsycl-targets=spir64_x86_64 -fsycl-add-default-spec-consts-image \
+    -Xdevice-post-link=intel_gpu_pvc -generate-device-image-default-spec-consts a.cpp")]
+#[case::a_run_for_each_input("icpx -fsycl -fsycl-targets=intel_gpu_pvc,spir64 -fno-sycl-rdc -fsycl-link a.cpp b.cpp")]
+#[case::two_calls_that_look_alike("icpx -fsycl --offload-new-driver -fsycl-targets=intel_gpu_pvc,spir64_gen -fno-sycl-rdc -c a.cpp && \
+    icpx -fsycl --offload-new-driver -fsycl-targets=intel_gpu_pvc,spir64_gen -Xsycl-target-backend=spir64_gen '-device pvc' \
+    -Xdevice-post-link=intel_gpu_pvc -generate-device-image-default-spec-consts a.o")]
+fn a_sound_post_link_job_is_not_blamed(#[case] line: &str) {
+    fwdcheck().args(["check", "--", line]).assert().success();
+}
+
 #[test]
 fn syclbin_needs_no_fsycl() {
     let line = "--offload-new-driver -fsyclbin=input -fsycl-targets=intel_gpu_pvc a.cpp";
@@ -127,7 +139,8 @@ fn assert_not_judged(toolchain: &str, flags: &str, named: &str) {
 #[case("-fsycl-something-new", "-fsycl-something-new")]
 #[case("-Xsycl-target-backen -DA", "did you mean `-Xsycl-target-backend`?")]
 #[case("-fsycl-targets=intel_gpu_pvc -Xarch_pvc -g", "-Xarch_pvc")]
-#[case("-fsyclbin", "JIT image")]
+#[case("-fsyclbin", "only for AOT targets")]
+#[case("-fsyclbin -fsycl-targets=intel_gpu_pvc b.o", "sources beside objects")]
 fn what_is_not_modelled_is_not_judged(#[case] flags: &str, #[case] named: &str) {
     if !flags.contains("--offload-arch") {
         let mut export = fwdcheck();

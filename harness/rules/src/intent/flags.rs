@@ -16,6 +16,12 @@ use fwdcheck_flags::Switch;
 use fwdcheck_flags::Vocabulary;
 use fwdcheck_lessons::Lessons;
 
+#[rustfmt::skip]
+const POST_LINK_SETTINGS: [(Setting, &str); 2] = [
+    (Setting::DefaultSpecConstants, "-generate-device-image-default-spec-consts"),
+    (Setting::ImageDependencies, "-allow-device-image-dependencies"),
+];
+
 #[derive(Debug)]
 pub struct Flags<'a> {
     pub step: usize,
@@ -38,6 +44,8 @@ pub struct Flags<'a> {
     /// `-fno-sycl-rdc`: each source goes to the backends on its own.
     pub builds_per_source: Option<FlagPlace>,
     pub makes_syclbin: bool,
+    /// What the step's own flags have the driver tell sycl-post-link.
+    pub implied_for_post_link: Vec<&'static str>,
     /// Names the first flag that keeps the rules from saying anything.
     pub unmodelled: Option<String>,
 }
@@ -206,6 +214,9 @@ impl<'a> Flags<'a> {
             builds_per_source: (invocation.set_by(Setting::RelocatableDeviceCode))
                 .and_then(|(flag, on)| (!on).then(|| place_of(step, flag))),
             makes_syclbin,
+            implied_for_post_link: (POST_LINK_SETTINGS.into_iter())
+                .filter_map(|(setting, option)| invocation.enables(setting).then_some(option))
+                .collect(),
             unmodelled: unmodelled.or(unknown_arch.map(of_arch)),
             files: invocation.files,
         }

@@ -99,7 +99,8 @@ fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [BackendCall<'a>]) -> Vec<Run
             && flags.lists(TargetName::Triple(Triple::Gpu))
             && calls
                 .iter()
-                .all(|other| other.triple() != Triple::Gpu || is_for_a_named_gpu(flags, other));
+                .filter(|other| other.step() == flags.step && other.triple() == Triple::Gpu)
+                .all(|other| is_for_a_named_gpu(flags, other));
         let target = Some(target);
         (!is_ambiguous).then_some(Run { job, target })
     };
@@ -151,7 +152,10 @@ impl Run<'_> {
     fn has_no_other_source(&self, option: &[String], flags: &Flags<'_>) -> bool {
         match self.job.tool {
             Tool::Cc1 => !flags.definitions.contains(&&*option[1]),
-            _ => !is_post_links_own(&option[0]),
+            _ => {
+                !is_post_links_own(&option[0])
+                    && !flags.implied_for_post_link.contains(&&*option[0])
+            }
         }
     }
 
