@@ -244,6 +244,9 @@ fn family(prefix: &str) -> &str {
 
 /// `CHECK2` beside `CHECK1` is another prefix, and "Check:" without a suffix may start a sentence.
 fn is_slip_of_prefix(typed: &str, prefix: &str, is_marked: bool) -> bool {
+    if typed.len().abs_diff(prefix.len()) > 1 {
+        return false;
+    }
     let letters = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
     let is_sentence_case =
         typed.starts_with(char::is_uppercase) && typed.ends_with(char::is_lowercase);
@@ -307,5 +310,5 @@ fn mend_modifiers(written: &str) -> String {
 }
 
 fn resembles(typed: &str, name: &str) -> bool {
-    osa_distance(&typed.to_ascii_uppercase(), name) <= 1
+    typed.len().abs_diff(name.len()) <= 1 && osa_distance(&typed.to_ascii_uppercase(), name) <= 1
 }

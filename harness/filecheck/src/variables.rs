@@ -1,6 +1,6 @@
 //! Variables: their names, what parsing knows of them, and their values while matching.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::numeric::Format;
 use crate::problem::{Problem, Result, syntax};

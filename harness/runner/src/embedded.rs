@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use fwdcheck_toolchain::process::Scratch;
-use fwdcheck_trace::output;
+use fwdcheck_trace::{output, words};
 
 use crate::Error;
 
@@ -23,7 +23,7 @@ impl EmbeddedSuite {
     /// If the two do not agree.
     pub fn new(index: &'static str, mut blob: &'static [u8]) -> Self {
         let file = |line: &'static str| {
-            let (size, path) = line.split_once(' ')?;
+            let (size, path) = words::cut(line, b' ')?;
             Some((path, blob.split_off(..size.parse::<usize>().ok()?)?))
         };
         let files: Option<_> = index.lines().map(file).collect();

@@ -222,10 +222,14 @@ fn starts_line(head: &str, arg: &str) -> bool {
 }
 
 fn push_quoted(text: &mut String, arg: &str) {
-    if (arg.bytes()).any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+    // With no early exit, the loop is vectorised.
+    let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+    if (arg.bytes()).fold(false, |found, byte| found | is_special(byte)) {
         text.push_str(&serde_json::Value::from(arg).to_string());
     } else {
-        text.extend(["\"", arg, "\""]);
+        text.push('"');
+        text.push_str(arg);
+        text.push('"');
     }
 }
 

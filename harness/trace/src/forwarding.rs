@@ -68,12 +68,12 @@ impl Job {
             let matches = |arg: &&String| prefixes.iter().any(|prefix| arg.starts_with(prefix));
             self.args.iter().filter(matches).cloned().collect()
         };
-        let mut libraries: Vec<_> = self
-            .device_libraries()
-            .filter(|name| depends_on_device(name))
-            .collect();
-        libraries.sort_unstable();
-        libraries.dedup();
+        let mut libraries = Vec::new();
+        if matches!(self.tool, Tool::LinkerWrapper | Tool::LlvmLink | Tool::Cc1) {
+            libraries.extend(self.device_libraries().filter(|it| depends_on_device(it)));
+            libraries.sort_unstable();
+            libraries.dedup();
+        }
         let args = match self.tool {
             Tool::Ocloc | Tool::OpenclAot | Tool::JitImage => self.args.clone(),
             Tool::SyclPostLink => self

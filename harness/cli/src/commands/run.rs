@@ -196,7 +196,10 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             summarize(&mut output::report_stderr(args.reports.github))?;
         }
     }
-    Ok(Outcome::holds_if(overview.holds()))
+    let outcome = Outcome::holds_if(overview.holds());
+    // The process ends here, and freeing what other threads allocated is slow.
+    std::mem::forget(results);
+    Ok(outcome)
 }
 
 /// For a DPC++ of no known release: the built-in toolchain that is most like it.
