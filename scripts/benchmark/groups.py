@@ -170,7 +170,7 @@ def audit(bench: Bench) -> Iterator[Figure]:
     peer = bench.best(["grep", "-c", "fsycl", logs[1]], runs=5)
     yield slower("`audit` on a log of 100,000 commands; against `grep -c`", large, peer, 100)
     yield slower("The same; against 10,000 commands", large, small, LINEAR)
-    yield memory("`audit` on 100,000 commands", bench.megabytes("audit", logs[1], statuses=FINDS_FAULTS), 300)
+    yield memory("`audit` on 100,000 commands", bench.megabytes("audit", logs[1], statuses=(0, 1)), 300)
 
 
 def inspect(bench: Bench) -> Iterator[Figure]:
