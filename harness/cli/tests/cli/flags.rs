@@ -128,7 +128,9 @@ fn assert_not_judged(toolchain: &str, flags: &str, named: &str) {
             "{record}"
         );
     }
-    let audited = audit(toolchain, format!("icpx {line}")).assert().code(1);
+    // An object that the log does not make would be a reason of its own.
+    let log = format!("icpx -fsycl --offload-new-driver -c b.cpp -o b.o\nicpx {line}");
+    let audited = audit(toolchain, log).assert().code(1);
     audited.stdout(contains(r#""verdict":"unresolved""#).and(contains(named)));
 }
 
