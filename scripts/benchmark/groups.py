@@ -15,6 +15,7 @@ LIT_TESTS = 100
 # "About ten times as long", with room for caches that a larger input no longer fits.
 LINEAR = 15
 FINDS_FAULTS = (1,)
+SIZES = (1_000, 10_000)
 
 
 def lit_steps() -> Iterator[inputs.Step]:
@@ -155,13 +156,18 @@ def scaling(bench: Bench) -> Iterator[Figure]:
 
     def check(steps: Iterator[inputs.Step]) -> float:
         return bench.ours(
-            "check", "-j1", "--format", "json", "--scenarios", inputs.write_scenarios(bench.folder / "s.jsonl", steps)
+            *("check", "-j1", "--toolchain", "reference", "--format", "json", "--scenarios"),
+            inputs.write_scenarios(bench.folder / "s.jsonl", steps),
         )
 
     many, few = (check(inputs.step(number, True) for number in range(count)) for count in (50_000, 5_000))
     yield slower("`check` on 50,000 scenarios; against 5,000", many, few, LINEAR)
     many, few = (check(inputs.step(1, True, options) for _ in range(10)) for options in (10_000, 1_000))
     yield slower("`check` with 10,000 options a line; against 1,000", many, few, LINEAR)
+    for shape, objects in (("one link", 10_000), ("a link for each object", 1)):
+        builds = (inputs.write_long_scenario(bench.folder / f"{count}.jsonl", count, objects) for count in SIZES)
+        few, many = (bench.ours("check", "-j1", "--scenarios", it, statuses=(0, 1)) for it in builds)
+        yield slower(f"`check` with 10,000 steps and {shape}; against 1,000", many, few, LINEAR)
 
 
 def audit(bench: Bench) -> Iterator[Figure]:
@@ -171,6 +177,9 @@ def audit(bench: Bench) -> Iterator[Figure]:
     yield slower("`audit` on a log of 100,000 commands; against `grep -c`", large, peer, 100)
     yield slower("The same; against 10,000 commands", large, small, LINEAR)
     yield memory("`audit` on 100,000 commands", bench.megabytes("audit", logs[1], statuses=(0, 1)), 300)
+    logs = [inputs.write_shared_library_log(bench.folder / f"{count}.log", count) for count in SIZES]
+    few, many = (bench.ours("audit", "-j1", log, statuses=(0, 1)) for log in logs)
+    yield slower("`audit` on 10,000 programs that link one library of 10,000 objects; against 1,000", many, few, LINEAR)
 
 
 def inspect(bench: Bench) -> Iterator[Figure]:
@@ -188,6 +197,13 @@ def inspect(bench: Bench) -> Iterator[Figure]:
     libraries = (inputs.write_library(bench.folder, 20, size, False) for size in (100_000, 10_000_000))
     small, large = (bench.megabytes("inspect", library) for library in libraries)
     yield larger("Memory of `inspect` with images of 10 MB; against 100 kB", large, small, 1.2)
+    content = inputs.write_library(bench.folder, 1, 300, False).read_bytes()
+    for count in SIZES:
+        (bench.folder / str(count)).mkdir()
+        for number in range(count):
+            (bench.folder / f"{count}/lib{number}.so").write_bytes(content)
+    few, many = (bench.ours("inspect", str(count), "--against", str(count)) for count in SIZES)
+    yield slower("`inspect --against` with 10,000 files; against 1,000", many, few, LINEAR)
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Figure]]] = {

@@ -27,6 +27,18 @@ def write_scenarios(path: Path, steps: Iterable[Sequence[str]]) -> Path:
     return path
 
 
+def write_long_scenario(path: Path, count: int, objects_a_link: int) -> Path:
+    """One build of about `count` steps in the new model."""
+    flags = ["-fsycl", "--offload-new-driver", "-fsycl-targets=spir64_gen", "-Xs", "-device pvc -options -DA"]
+    steps: list[Step] = []
+    while len(steps) < count:
+        names = [f"k{len(steps) + number}" for number in range(min(objects_a_link, count))]
+        steps += [[*flags, "-c", f"{name}.cpp", "-o", f"{name}.o"] for name in names]
+        steps.append([*flags, *(f"{name}.o" for name in names), "-lm", "-o", names[0]])
+    path.write_text(json.dumps({"id": "long", "steps": steps}))
+    return path
+
+
 def write_lit_config(folder: Path, icpx: Path, llvm_bin: Path) -> None:
     (folder / "lit.cfg").write_text(
         "import os, lit.formats\n"
@@ -81,6 +93,17 @@ def write_build_log(path: Path, commands: int) -> Path:
                 f"[{library * 100 + 100}/{commands}] : && /opt/intel/bin/icpx -fPIC {flags} -shared"
                 f" -o lib{library}/lib{library}.so {' '.join(objects)} && :\n"
             )
+    return path
+
+
+def write_shared_library_log(path: Path, count: int) -> Path:
+    """A static library of `count` objects, and as many programs that link it."""
+    compiler = "icpx -fsycl -fsycl-targets=intel_gpu_pvc"
+    lines = [f"{compiler} -c k{number}.cpp -o k{number}.o" for number in range(count)]
+    lines.append("ar rcs libk.a " + " ".join(f"k{number}.o" for number in range(count)))
+    for number in range(count):
+        lines += [f"icpx -c m{number}.cpp -o m{number}.o", f"{compiler} m{number}.o libk.a -o t{number}"]
+    path.write_text("\n".join(lines) + "\n")
     return path
 
 

@@ -2,18 +2,26 @@
 //!
 //! The file is JSON Lines: a header that names the command, then one [`Entry`] a line, sorted.
 
+mod version_1;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use fwdcheck_trace::input::{self, InputError, MAX_FILE_BYTES};
-use fwdcheck_trace::output::write_atomically;
+use fwdcheck_trace::input::{self, InputError};
+use fwdcheck_trace::{home, output};
 use serde::{Deserialize, Serialize};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+
+/// The subject of an entry that accepts its rule whatever the subject is.
+pub const ANY_SUBJECT: &str = "*";
+/// The rule of an entry that says which device a file had code for, so that its loss is seen.
+pub const HAS_CODE: &str = "has-code";
+/// The rule of an entry which accepts that kernels have no code at all for a device.
+pub const LAUNCH_FAILS: &str = "launch-fails";
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Input(#[from] InputError),
@@ -23,14 +31,11 @@ pub enum Error {
     NotBaseline { path: String, command: Command },
     #[error("{path} has version {version}, and needs a newer fwdcheck")]
     TooNew { path: String, version: u32 },
-    #[error("{path} is not written: it would be larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
-    TooLarge { path: String },
 }
 
 /// Whose findings a baseline holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Command {
     Inspect,
     Fuzz,
@@ -65,7 +70,7 @@ pub struct Entry {
     #[serde(flatten)]
     pub key: Key,
     /// For the reviewer; it is not compared.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub message: String,
     /// The kernels, say, for which alone it is accepted. With none, it is accepted for all.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -74,7 +79,46 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Baseline {
+    has_short_places: bool,
     entries: BTreeMap<Key, Entry>,
+}
+
+impl Key {
+    fn for_any_subject(&self) -> Self {
+        let subject = ANY_SUBJECT.to_owned();
+        Self {
+            subject,
+            ..self.clone()
+        }
+    }
+}
+
+impl Entry {
+    /// A baseline is committed, so no entry names a home folder.
+    pub fn new(place: &str, rule: impl ToString, subject: &str, message: &str) -> Self {
+        let [place, subject, message] =
+            [place, subject, message].map(|it| home::hidden(it).into_owned());
+        let rule = rule.to_string();
+        Self {
+            key: Key {
+                place,
+                rule,
+                subject,
+            },
+            message,
+            only: BTreeSet::new(),
+        }
+    }
+
+    pub fn only_for(self, items: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let only = items
+            .into_iter()
+            .map(|it| home::hidden(it.as_ref()).into_owned());
+        Self {
+            only: only.collect(),
+            ..self
+        }
+    }
 }
 
 impl Baseline {
@@ -85,14 +129,35 @@ impl Baseline {
         match Header::deserialize(&mut stream) {
             Ok(Header { version, .. }) if version > VERSION => Err(Error::TooNew { path, version }),
             Ok(header) if header.command == command => {
-                let entries: Result<_, _> = stream.into_iter().collect();
-                Ok(entries.map_err(|error| input::json_error(&path, &error))?)
+                let entries: Result<Vec<Entry>, _> = stream.into_iter().collect();
+                let entries = entries.map_err(|error| input::json_error(&path, &error))?;
+                Ok(match header.version {
+                    VERSION => entries.into_iter().collect(),
+                    _ => Self {
+                        has_short_places: true,
+                        ..version_1::migrated(entries, command).collect()
+                    },
+                })
             }
             _ => Err(Error::NotBaseline { path, command }),
         }
     }
 
+    /// Whether a place is only what a report calls a file, as in version 1.
+    pub fn has_short_places(&self) -> bool {
+        self.has_short_places
+    }
+
+    /// Only the header counts, so that a baseline with a merge conflict can be written anew.
+    pub fn ensure_replaceable(path: &Path, command: Command) -> io::Result<()> {
+        output::ensure_replaceable(path, &format!("`{command}` baseline"), |text| {
+            let header = Header::deserialize(&mut serde_json::Deserializer::from_str(text));
+            header.is_ok_and(|it| it.command == command && it.version <= VERSION)
+        })
+    }
+
     pub fn write(&self, path: &Path, command: Command) -> Result<(), Error> {
+        Self::ensure_replaceable(path, command)?;
         let version = VERSION;
         let mut text = serde_json::to_vec(&Header { version, command }).map_err(io::Error::from)?;
         for entry in self.entries() {
@@ -100,11 +165,7 @@ impl Baseline {
             serde_json::to_writer(&mut text, entry).map_err(io::Error::from)?;
         }
         text.push(b'\n');
-        if text.len() as u64 > MAX_FILE_BYTES {
-            let path = path.display().to_string();
-            return Err(Error::TooLarge { path });
-        }
-        Ok(write_atomically(path, text)?)
+        Ok(output::write_readable(path, text)?)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
@@ -113,15 +174,24 @@ impl Baseline {
 
     /// Whether `found` is listed, and concerns no more than it did.
     pub fn accepts(&self, found: &Entry) -> bool {
-        self.entries.get(&found.key).is_some_and(|known| {
+        let covers = |known: &Entry| {
             known.only.is_empty() || !found.only.is_empty() && found.only.is_subset(&known.only)
-        })
+        };
+        let keys = [&found.key, &found.key.for_any_subject()];
+        keys.into_iter()
+            .flat_map(|it| self.entries.get(it))
+            .any(covers)
     }
 
     /// The entries that `now` has no finding for.
-    pub fn stale<'a>(&'a self, now: &'a Self) -> impl Iterator<Item = &'a Entry> {
+    pub fn stale<'a>(&'a self, now: &Self) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        let keys = now
+            .entries
+            .keys()
+            .flat_map(|it| [it.clone(), it.for_any_subject()]);
+        let keys: BTreeSet<_> = keys.collect();
         self.entries()
-            .filter(|entry| !now.entries.contains_key(&entry.key))
+            .filter(move |entry| !keys.contains(&entry.key))
     }
 }
 
@@ -136,7 +206,10 @@ impl FromIterator<Entry> for Baseline {
                 None => drop(entries.insert(entry.key.clone(), entry)),
             }
         }
-        Self { entries }
+        Self {
+            has_short_places: false,
+            entries,
+        }
     }
 }
 
@@ -173,12 +246,27 @@ mod tests {
             {\"place\":\"libx.so\",\"rule\":\"kernel-missing\",\"subject\":\"pvc\",\"only\":[\"a\"]}\r\n";
         std::fs::write(&file, text).unwrap();
         let read = Baseline::read(file.path(), Command::Inspect).unwrap();
-        assert_eq!(read, Baseline::from_iter([entry("pvc", &["a"])]));
+        assert!(read.entries().eq([&entry("pvc", &["a"])]));
 
         read.write(file.path(), Command::Inspect).unwrap();
-        assert_eq!(Baseline::read(file.path(), Command::Inspect).unwrap(), read);
+        let again = Baseline::read(file.path(), Command::Inspect).unwrap();
+        assert!(again.entries().eq(read.entries()));
         let other = Baseline::read(file.path(), Command::Fuzz).unwrap_err();
         assert!(other.to_string().contains("is no baseline of `fuzz`"));
+    }
+
+    #[test]
+    fn only_a_baseline_of_the_same_command_is_replaced() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let write = |command| Baseline::default().write(file.path(), command);
+        write(Command::Fuzz).unwrap();
+        write(Command::Fuzz).unwrap();
+        assert!(write(Command::Audit).is_err());
+        for content in [&b"icpx -fsycl a.cpp\n"[..], b"PK\x03\x04\xff"] {
+            std::fs::write(&file, content).unwrap();
+            assert!(write(Command::Fuzz).is_err());
+            assert_eq!(std::fs::read(&file).unwrap(), content);
+        }
     }
 
     #[test]

@@ -17,7 +17,7 @@ use super::identity;
 use super::installation::Installation;
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 16;
+const ADAPTER_VERSION: u32 = 17;
 
 #[derive(Debug)]
 pub struct Cache {
@@ -28,11 +28,8 @@ pub struct Cache {
 impl Cache {
     pub fn open(installation: &Installation) -> Option<Self> {
         let (cache, identity) = Self::identify(installation)?;
-        // What a launcher starts, and with which flags, only a fresh look can tell.
-        if installation.is_started_directly() {
-            let record = serde_json::to_vec(&(identity, installation)).ok()?;
-            write_checked(&record_of(&installation.driver)?, &record);
-        }
+        let record = serde_json::to_vec(&(identity, installation)).ok()?;
+        write_checked(&record_of(&installation.driver)?, &record);
         Some(cache)
     }
 
@@ -44,8 +41,7 @@ impl Cache {
             serde_json::from_slice(&record).ok()?;
         installation.read_default_flags().ok()?;
         let (cache, identity) = Self::identify(&installation)?;
-        (identity == recorded && installation.is_started_directly())
-            .then_some((installation, cache))
+        (identity == recorded).then_some((installation, cache))
     }
 
     fn identify(installation: &Installation) -> Option<(Self, String)> {
@@ -70,10 +66,11 @@ impl Cache {
 
 /// Where the hashes of files are kept between runs.
 pub fn file_hashes() -> Option<PathBuf> {
-    Some(root()?.join("files"))
+    Some(versioned_root()?.join("files"))
 }
 
-pub fn folder_of_ocloc(identity: blake3::Hash) -> Option<PathBuf> {
+pub fn folder_of_ocloc(program: &Path, said: &[u8]) -> Option<PathBuf> {
+    let identity = identity::of_ocloc(program, said, &file_hashes()?)?;
     Some(versioned_root()?.join(format!("ocloc-{identity}")))
 }
 

@@ -1,7 +1,8 @@
 //! Files that show when they are damaged.
 
-use fwdcheck_trace::output::write_atomically;
 use std::path::Path;
+
+use fwdcheck_trace::output::write_atomically;
 
 /// Writes `content` after its hash, so that damage shows.
 pub fn write_checked(path: &Path, content: &[u8]) {

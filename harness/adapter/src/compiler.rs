@@ -1,23 +1,19 @@
 //! An installed compiler, traced through its cache.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use fwdcheck_trace::response_files;
-use fwdcheck_trace::{Scenario, Trace, Witness};
-
+use fwdcheck_lessons::Lessons;
 use fwdcheck_quirks::Release;
+use fwdcheck_trace::{Job, Scenario, Trace, Vocabulary, Witness, response_files};
 
 use crate::cache::{self, Cache};
 use crate::compile::Compiled;
 use crate::installation::{self, Family, Installation};
 use crate::plans::Plans;
 use crate::shared::Shared;
-use crate::{RealError, identity, replay, support, witness};
-use fwdcheck_lessons::Lessons;
-use fwdcheck_trace::Vocabulary;
-use std::path::PathBuf;
+use crate::{HOST_COMPILER, RealError, identity, replay, support, witness};
 
 /// How real tools are run.
 #[derive(Clone, Copy, Debug)]
@@ -52,26 +48,13 @@ pub struct RealCompiler {
 
 impl RealCompiler {
     /// Finds a compiler by its path or its name on PATH, and makes sure that it compiles SYCL.
-    pub fn open(name: &str, settings: &Settings) -> Result<Self, RealError> {
-        Self::open_with(name, settings, Lessons::NONE)
-    }
-
-    /// [`Self::open`], for a compiler that `lessons` describe.
-    pub fn open_with(
-        name: &str,
-        settings: &Settings,
-        lessons: &Lessons,
-    ) -> Result<Self, RealError> {
+    pub fn open(name: &str, settings: &Settings, lessons: &Lessons) -> Result<Self, RealError> {
         let driver = installation::locate(name).ok().filter(|_| settings.cache);
         let (installation, cache) = match driver.and_then(|driver| Cache::recall(&driver)) {
             Some((installation, cache)) => (installation, OnceLock::from(Some(cache))),
-            None if settings.cache => (
-                Installation::probe(name, &lessons.flags, settings.timeout)?,
-                OnceLock::new(),
-            ),
             None => (
                 Installation::probe(name, &lessons.flags, settings.timeout)?,
-                OnceLock::from(None),
+                OnceLock::new(),
             ),
         };
         Ok(Self {
@@ -179,7 +162,7 @@ impl RealCompiler {
             return Ok(trace);
         }
         let trace = replay::trace(self.shared(), scenario, &expanded)?;
-        if let Some(entry) = entry {
+        if let Some(entry) = entry.filter(|_| trace.jobs.iter().all(|it| self.is_in_key(it))) {
             entry.store(&trace, &expanded);
         }
         Ok(trace)
@@ -196,7 +179,9 @@ impl RealCompiler {
             return Ok(witness);
         }
         let witness = witness::build(self.shared(), &expanded)?;
-        if let Some(entry) = entry.filter(|_| witness.failure.is_none()) {
+        let is_known = |job: &Job| self.is_in_key(job) && job.tool.name() != HOST_COMPILER;
+        let is_lasting = witness.failure.is_none() && witness.ran.iter().all(is_known);
+        if let Some(entry) = entry.filter(|_| is_lasting) {
             entry.keep(&witness);
         }
         Ok(witness)
@@ -211,8 +196,14 @@ impl RealCompiler {
         }
     }
 
+    /// A newer compiler may run a tool of its own that no release has.
+    fn is_in_key(&self, job: &Job) -> bool {
+        let name = job.tool.name();
+        identity::covers(name) || self.installation.tool(name).is_none()
+    }
+
     fn cache(&self) -> Option<&Cache> {
-        let open = || Cache::open(&self.installation);
+        let open = || self.may_cache.then(|| Cache::open(&self.installation))?;
         self.cache.get_or_init(open).as_ref()
     }
 }

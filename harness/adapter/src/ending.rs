@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use fwdcheck_process::{self as process, Ending};
 use fwdcheck_trace::FailureKind;
 use rustix::process::Signal;
 
 use super::{RealError, printed};
-use fwdcheck_process::{self as process, Ending};
 
 /// What ends a scenario early.
 pub enum EarlyEnd {
@@ -100,7 +100,7 @@ impl Ran {
 fn shortage(ending: Ending, output: &str) -> Option<&'static str> {
     const FILE_SIZE: &str = "File size limit exceeded";
     const CPU_TIME: &str = "CPU time limit exceeded";
-    const SHORTAGES: [&str; 8] = [
+    const SHORTAGES: [&str; 11] = [
         FILE_SIZE,
         CPU_TIME,
         "No space left on device",
@@ -108,6 +108,9 @@ fn shortage(ending: Ending, output: &str) -> Option<&'static str> {
         "File too large",
         "Too many open files",
         "Cannot allocate memory",
+        "LLVM ERROR: out of memory",
+        "failed to map segment from shared object",
+        "Read-only file system",
         "Resource temporarily unavailable",
     ];
     // A launcher script reports its compiler's signal as a status above 128.
@@ -121,6 +124,8 @@ fn shortage(ending: Ending, output: &str) -> Option<&'static str> {
     match ending {
         Ending::Exited(0) => None,
         _ if died_of(Signal::XFSZ) => Some(FILE_SIZE),
+        // No program does that to itself, and the kernel does it to free memory.
+        _ if died_of(Signal::KILL) => Some("Killed, perhaps for want of memory"),
         _ if died_of(Signal::XCPU) => Some(CPU_TIME),
         _ => SHORTAGES.into_iter().find(|words| output.contains(words)),
     }

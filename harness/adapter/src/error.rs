@@ -1,7 +1,8 @@
 //! Why a real compiler cannot be used.
 
-use fwdcheck_trace::response_files::ResponseFileError;
 use std::io;
+
+use fwdcheck_trace::response_files::ResponseFileError;
 
 pub const INSTALL_HINT: &str = "To get a SYCL compiler, install Intel's oneAPI DPC++ (`icpx`) or build intel/llvm; \
      in fwdcheck's repository, `scripts/install-tools oneapi-2025.3` installs one.";

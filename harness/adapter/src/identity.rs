@@ -1,17 +1,16 @@
-//! A hash of everything in an installation that can change a trace.
+//! A hash of everything in an installation that can change an answer.
+//!
+//! There is none for a script or a launcher, which can start or read anything.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, fs};
 
-use super::checked::{read_checked, write_checked};
+use super::content::{Content, Kind};
 use super::installation::Installation;
 use super::sandbox::CONFIG_VARIABLES;
-use super::script::Script;
 
-/// The programs that a trace or a build may run.
+/// The compiler's programs that a trace or a build may run.
 const TOOLS: &[&str] = &[
     "append-file",
     "clang",
@@ -26,9 +25,6 @@ const TOOLS: &[&str] = &[
     "file-table-tform",
     "icpx",
     "icx",
-    "ld",
-    "ld.bfd",
-    "ld.gold",
     "ld.lld",
     "llc",
     "lld",
@@ -41,6 +37,9 @@ const TOOLS: &[&str] = &[
     "spirv-to-ir-wrapper",
     "sycl-post-link",
 ];
+
+/// Those of binutils.
+const HOST_TOOLS: &[&str] = &["ar", "ld", "ld.bfd", "ld.gold"];
 
 /// In a shared build the compiler's code is in these; and the driver names the device libraries
 /// that it finds.
@@ -62,65 +61,52 @@ const VARIABLES: &[&str] = &[
 ];
 const VARIABLE_PREFIXES: &[&str] = &["SYCL_", "__INTEL_", "INTEL_"];
 
-/// The scratch folder sets these anew.
-const OVERRIDDEN: &[&str] = &["OLDPWD", "PWD", "TEMP", "TMP", "TMPDIR"];
-/// Where a machine keeps the programs that a launcher script helps itself to.
-const SYSTEM_FOLDERS: &[&str] = &[
-    "/bin",
-    "/etc",
-    "/proc",
-    "/sbin",
-    "/sys",
-    "/usr/bin",
-    "/usr/sbin",
-];
+const OCLOC_LIBRARIES: &[&str] = &["libocloc", "libig", "libopencl-clang"];
+const OCLOC_VARIABLE_PREFIXES: &[&str] = &["IGC_", "NEO"];
 
-/// Nothing if a file cannot be found or read, since a change in it would go unseen. `memory` keeps
-/// the hashes of files between runs.
+/// Where a machine keeps its own programs.
+const SYSTEM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
+
+/// Nothing if a change could go unseen. `memory` keeps the hashes of files between runs.
 pub fn of(installation: &Installation, memory: &Path) -> Option<blake3::Hash> {
-    let mut roots = programs_and_libraries(installation);
-    roots.extend(
-        CONFIG_VARIABLES
-            .iter()
-            .filter_map(env::var_os)
-            .map(PathBuf::from),
-    );
-    roots.extend(installation.config_files.iter().cloned());
-    roots.extend(which::which("ld"));
-    let inputs = Inputs::from(roots);
-    if !inputs.is_complete {
+    if !installation.is_started_directly() {
         return None;
     }
-    let mut hasher = blake3::Hasher::new();
-    let mut add = |bytes: &[u8]| {
-        hasher.update(&bytes.len().to_le_bytes()).update(bytes);
-    };
-    add(installation.driver.file_name()?.as_encoded_bytes());
-    add(installation.version.as_bytes());
-    add(installation.sample.as_bytes());
-    add(installation.default_flags.join("\0").as_bytes());
-    let steers = |name: &str| {
-        is_relevant(name) || (inputs.variables.contains(name) && !OVERRIDDEN.contains(&name))
-    };
-    let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(steers));
-    for (name, value) in variables.collect::<BTreeSet<_>>() {
-        add(name.as_encoded_bytes());
-        add(value.as_encoded_bytes());
-    }
-    for file in &inputs.files {
-        add(file.file_name()?.as_encoded_bytes());
-        add(&content_hash(file, Some(memory))?);
-    }
-    Some(hasher.finalize())
+    let mut key = Key::new(memory, is_relevant)?;
+    key.add(installation.driver.file_name()?.as_encoded_bytes());
+    key.add(installation.version.as_bytes());
+    key.add(installation.sample.as_bytes());
+    key.add(installation.default_flags.join("\0").as_bytes());
+    key.add_files(programs(installation), |kind| kind == Kind::Tool)?;
+    let own = files_in(installation.program_folders(), |it| {
+        HOST_TOOLS.contains(&it)
+    });
+    let on_path = HOST_TOOLS.iter().flat_map(which::which);
+    key.add_files(own.into_iter().chain(on_path), |kind| kind != Kind::Other)?;
+    let configs = CONFIG_VARIABLES
+        .iter()
+        .filter_map(env::var_os)
+        .map(PathBuf::from);
+    let data = (configs.chain(installation.config_files.iter().cloned()))
+        .chain(data_files(installation))
+        .chain(files_in(loaders_folders(), is_library));
+    key.add_files(data, |_| true)?;
+    Some(key.hasher.finalize())
 }
 
-/// As [`of`], without what belongs to the machine: paths, variables and the system's programs.
+/// Whether [`of`] covers the compiler's program of that name.
+pub fn covers(name: &str) -> bool {
+    is_tool(name) || HOST_TOOLS.contains(&name)
+}
+
+/// The compiler's own files, without what belongs to the machine: paths, variables and the system's
+/// programs.
 pub fn of_build(installation: &Installation, memory: Option<&Path>) -> Option<blake3::Hash> {
     let is_systems = |file: &PathBuf| SYSTEM_FOLDERS.iter().any(|it| file.starts_with(it));
-    let files = Inputs::from(programs_and_libraries(installation)).files;
+    let files = resolved(programs(installation).chain(data_files(installation)));
     let own = files.iter().filter(|file| !is_systems(file));
     let hashes: BTreeSet<_> = own
-        .map(|it| content_hash(it, memory))
+        .map(|it| Some(Content::of(it, memory)?.hash))
         .collect::<Option<_>>()?;
     let mut hasher = blake3::Hasher::new();
     hasher.update(installation.default_flags.join("\0").as_bytes());
@@ -130,128 +116,112 @@ pub fn of_build(installation: &Installation, memory: Option<&Path>) -> Option<bl
     Some(hasher.finalize())
 }
 
+/// As [`of`], for an ocloc that `said` this of itself.
+pub fn of_ocloc(program: &Path, said: &[u8], memory: &Path) -> Option<blake3::Hash> {
+    let program = program.canonicalize().ok()?;
+    let beside =
+        [".", "../lib", "../lib64", "../lib/x86_64-linux-gnu"].map(|it| program.with_file_name(it));
+    let folders = beside.into_iter().chain(loaders_folders());
+    let libraries = files_in(folders, |name| starts_with_any(name, OCLOC_LIBRARIES));
+    // The program only calls libocloc, so that has to be among them.
+    let mut names = libraries.iter().filter_map(|it| it.file_name()?.to_str());
+    names.find(|name| name.starts_with(OCLOC_LIBRARIES[0]))?;
+    let mut key = Key::new(memory, |name| {
+        starts_with_any(name, OCLOC_VARIABLE_PREFIXES)
+    })?;
+    key.add(said);
+    key.add_files([program], |kind| kind == Kind::Tool)?;
+    key.add_files(libraries, |_| true)?;
+    Some(key.hasher.finalize())
+}
+
+struct Key<'a> {
+    hasher: blake3::Hasher,
+    memory: &'a Path,
+}
+
+impl<'a> Key<'a> {
+    /// It starts with the variables that steer the tool. A preloaded library can change any tool.
+    fn new(memory: &'a Path, steers: impl Fn(&str) -> bool) -> Option<Self> {
+        if env::var_os("LD_PRELOAD").is_some_and(|it| !it.is_empty()) {
+            return None;
+        }
+        let hasher = blake3::Hasher::new();
+        let mut key = Self { hasher, memory };
+        let variables = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(&steers));
+        for (name, value) in variables.collect::<BTreeSet<_>>() {
+            key.add(name.as_encoded_bytes());
+            key.add(value.as_encoded_bytes());
+        }
+        Some(key)
+    }
+
+    fn add(&mut self, bytes: &[u8]) {
+        self.hasher.update(&bytes.len().to_le_bytes()).update(bytes);
+    }
+
+    /// Each goes in under the name by which it is found, so that it shows where a link leads.
+    fn add_files(
+        &mut self,
+        files: impl IntoIterator<Item = PathBuf>,
+        is_known: impl Fn(Kind) -> bool,
+    ) -> Option<()> {
+        for file in BTreeSet::from_iter(files).iter().filter(|it| it.is_file()) {
+            let content = Content::of(file, Some(self.memory)).filter(|it| is_known(it.kind))?;
+            self.add(file.file_name()?.as_encoded_bytes());
+            self.add(&content.hash);
+        }
+        Some(())
+    }
+}
+
 fn is_relevant(variable: &str) -> bool {
     VARIABLES.contains(&variable)
         || CONFIG_VARIABLES.contains(&variable)
-        || VARIABLE_PREFIXES
-            .iter()
-            .any(|start| variable.starts_with(start))
+        || starts_with_any(variable, VARIABLE_PREFIXES)
 }
 
-fn programs_and_libraries(installation: &Installation) -> Vec<PathBuf> {
-    let is_tool = |name: &str| TOOLS.contains(&name) || name.ends_with(".cfg");
-    let is_library =
-        |name: &str| LIBRARIES.iter().any(|start| name.starts_with(start)) && !name.ends_with(".a");
-    let tools = installation
-        .program_folders()
-        .flat_map(|it| files_in(it, is_tool));
-    let libraries = installation
-        .library_folders()
-        .flat_map(|it| files_in(&it, is_library));
-    tools
-        .chain(libraries)
-        .chain([installation.driver.clone()])
-        .collect()
+fn is_tool(name: &str) -> bool {
+    let version = name.strip_prefix("clang-");
+    TOOLS.contains(&name) || version.is_some_and(|it| it.parse::<u32>().is_ok())
 }
 
-/// Some files, and all that the scripts among them read.
-struct Inputs {
-    files: BTreeSet<PathBuf>,
-    variables: BTreeSet<String>,
-    /// No script sources a file that cannot be found.
-    is_complete: bool,
+fn is_library(name: &str) -> bool {
+    starts_with_any(name, LIBRARIES) && !name.ends_with(".a")
 }
 
-impl From<Vec<PathBuf>> for Inputs {
-    fn from(roots: Vec<PathBuf>) -> Self {
-        let (mut seen, mut variables, mut is_complete) = (BTreeSet::new(), BTreeSet::new(), true);
-        let mut pending: Vec<_> = roots.into_iter().map(|file| (file, false)).collect();
-        while let Some((file, is_sourced)) = pending.pop() {
-            let Some(file) = file.canonicalize().ok().filter(|file| file.is_file()) else {
-                continue;
-            };
-            if !seen.insert((file.clone(), is_sourced)) {
-                continue;
-            }
-            let script = match is_sourced {
-                true => Script::sourced_from(&file).ok(),
-                false => Script::at(&file),
-            };
-            let Some(script) = script else { continue };
-            let sourced = script.sourced_files();
-            is_complete &= sourced.is_some();
-            variables.extend(script.variables());
-            pending.extend(script.named_files().into_iter().map(|file| (file, false)));
-            pending.extend(sourced.into_iter().flatten().map(|file| (file, true)));
-        }
-        Self {
-            files: seen.into_iter().map(|(file, _)| file).collect(),
-            variables,
-            is_complete,
-        }
-    }
+fn starts_with_any(name: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| name.starts_with(start))
 }
 
-fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let wanted = entries.filter(move |entry| entry.file_name().to_str().is_some_and(&is_wanted));
+fn programs(installation: &Installation) -> impl Iterator<Item = PathBuf> {
+    let tools = files_in(installation.program_folders(), is_tool);
+    tools.into_iter().chain([installation.driver.clone()])
+}
+
+fn data_files(installation: &Installation) -> impl Iterator<Item = PathBuf> {
+    let configs = files_in(installation.program_folders(), |it| it.ends_with(".cfg"));
+    (configs.into_iter()).chain(files_in(installation.library_folders(), is_library))
+}
+
+fn loaders_folders() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("LD_LIBRARY_PATH").unwrap_or_default()).collect()
+}
+
+fn resolved(files: impl Iterator<Item = PathBuf>) -> BTreeSet<PathBuf> {
+    let files = files.flat_map(|file| file.canonicalize());
+    files.filter(|file| file.is_file()).collect()
+}
+
+fn files_in(
+    folders: impl IntoIterator<Item = impl AsRef<Path>>,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<PathBuf> {
+    let entries = folders
+        .into_iter()
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten();
+    let wanted = entries.filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted));
     wanted.map(|entry| entry.path()).collect()
-}
-
-/// Hashes a file once: a change of its content also changes its ctime, which no tool can set back.
-fn content_hash(file: &Path, memory: Option<&Path>) -> Option<Vec<u8>> {
-    let data = file.metadata().ok()?;
-    let stamp = format!(
-        "{}-{}-{}-{}.{}-{}.{}",
-        data.dev(),
-        data.ino(),
-        data.size(),
-        data.mtime(),
-        data.mtime_nsec(),
-        data.ctime(),
-        data.ctime_nsec()
-    );
-    let remembered = memory.map(|memory| memory.join(stamp));
-    if let Some(hash) = remembered.as_deref().and_then(read_checked) {
-        return Some(hash);
-    }
-    // A second write within one tick of the file system's clock would leave the stamp as it is.
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs();
-    let is_settled = now.saturating_sub_signed(data.ctime()) > 2;
-    let mut hasher = blake3::Hasher::new();
-    let hash = hasher
-        .update_reader(fs::File::open(file).ok()?)
-        .ok()?
-        .finalize();
-    if let (true, Some(remembered)) = (is_settled, remembered) {
-        write_checked(&remembered, hash.as_bytes());
-    }
-    Some(hash.as_bytes().to_vec())
-}
-
-/// What an ocloc's answers depend on: what it `said` of itself, and the files that a rebuild changes.
-pub fn of_ocloc(program: &Path, said: &[u8]) -> blake3::Hash {
-    let program = program
-        .canonicalize()
-        .unwrap_or_else(|_| program.to_owned());
-    let beside =
-        [".", "../lib", "../lib64", "../lib/x86_64-linux-gnu"].map(|it| program.with_file_name(it));
-    let searched = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let folders = beside.into_iter().chain(std::env::split_paths(&searched));
-    let entries =
-        folders.flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
-    let is_its = |name: &str| name.starts_with("libocloc") || name.starts_with("libigc");
-    let libraries = entries.filter(|it| is_its(&it.file_name().to_string_lossy()));
-    let mut files: Vec<_> = libraries.map(|it| it.path()).chain([program]).collect();
-    files.sort();
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(said);
-    for file in files {
-        let stamp = file
-            .metadata()
-            .ok()
-            .map(|it| (it.len(), it.modified().ok()));
-        hasher.update(format!("{file:?} {stamp:?}").as_bytes());
-    }
-    hasher.finalize()
 }

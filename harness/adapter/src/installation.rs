@@ -1,20 +1,19 @@
 //! What a compiler says of itself: its version, its tools and its configuration files.
 
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use fwdcheck_process::{self as process, Ending};
 use fwdcheck_trace::{ArchiveStep, Scenario, cl, response_files};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::content::is_native;
 use super::placeholders::Placeholders;
 use super::sandbox::Sandbox;
 use super::{RealError, printed};
-use fwdcheck_process::{self as process, Ending};
 
 /// Debian's clang 24 has no compiler-rt for SPIR-V, and its error names this way out.
 const WITHOUT_LIBRARIES: &str = "--no-offloadlib";
@@ -49,7 +48,7 @@ pub struct Installation {
     pub default_flags: Vec<String>,
     /// Flags without which it compiles nothing, for want of parts that play no role in forwarding.
     pub needed_flags: Vec<String>,
-    /// What it makes of one fixed command line, which shows any flags that a launcher script adds.
+    /// What it makes of one fixed command line, which shows the system's headers and libraries that it finds.
     pub sample: String,
 }
 
@@ -151,17 +150,19 @@ impl Installation {
         Ok(())
     }
 
-    /// Whether the driver is one of the compiler's own binaries, not a script or a launcher.
+    /// Whether the driver is machine code among the compiler's own programs.
     pub fn is_started_directly(&self) -> bool {
-        let mut start = [0; 4];
-        let read = File::open(&self.driver).and_then(|mut file| file.read_exact(&mut start));
         let is_beside = |driver: PathBuf| {
             let mut folders = self.program_folders().flat_map(Path::canonicalize);
             folders.any(|folder| driver.parent() == Some(&folder))
         };
-        read.is_ok()
-            && start == object::elf::ELFMAG
-            && self.driver.canonicalize().is_ok_and(is_beside)
+        is_native(&self.driver) && self.driver.canonicalize().is_ok_and(is_beside)
+    }
+
+    /// Whether it is a DPC++ that compiles, and so is broken without one of its tools. Community
+    /// clang is packaged without some, and `driver --install` writes only a few.
+    pub fn needs_all_its_tools(&self) -> bool {
+        !self.is_community() && self.tool("clang").is_some_and(|it| is_native(&it))
     }
 
     /// The scenario as the driver is given it, after `taught_flags`. `icx-cl` and `clang-cl` read every

@@ -8,7 +8,6 @@ use fwdcheck_devices::{IpVersion, Oracle};
 use fwdcheck_ocloc::{Answer, Release};
 
 use crate::cache::{self, Entry};
-use crate::identity;
 use crate::real_ocloc::{OclocError, RealOcloc};
 
 pub struct OclocJudge {
@@ -24,7 +23,7 @@ impl OclocJudge {
     /// It lives until the program ends, as the release that stands for it may.
     pub fn new(ocloc: RealOcloc, may_cache: bool) -> Result<&'static Self, OclocError> {
         let folder = match may_cache {
-            true => cache::folder_of_ocloc(identity::of_ocloc(ocloc.path(), &ocloc.revisions()?)),
+            true => cache::folder_of_ocloc(ocloc.path(), &ocloc.revisions()?),
             false => None,
         };
         Ok(Box::leak(Box::new(Self {

@@ -1,5 +1,8 @@
 //! What the driver answers by itself, with no tool run.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use fwdcheck_trace::{FailureKind, Job, Scenario};
 
 use crate::ending::{EarlyEnd, Ran};
@@ -8,8 +11,6 @@ use crate::printed::{self, PrintedCall, PrintedPlan};
 use crate::replay::hide_kept_files;
 use crate::sandbox::Sandbox;
 use crate::{RealCompiler, RealError};
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 impl RealCompiler {
     /// What the driver alone makes of one step, in a tenth of the time of a trace: its jobs, or each

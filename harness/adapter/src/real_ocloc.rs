@@ -6,7 +6,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use fwdcheck_ocloc::{Answer, Binary, DRIVER_ARGUMENTS, Release, group, names_input};
-
 use fwdcheck_process::{self as process, Ending, Output, Scratch};
 
 const INSTALL_HINT: &str =

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
+use fwdcheck_process::Scratch;
 use fwdcheck_trace::{ArchiveStep, Scenario, cl};
 
 use super::made_up;
 use super::relocation::{self, Relocation};
-use fwdcheck_process::Scratch;
 
 /// Each names a file that replaces the configuration file of one of Intel's drivers.
 pub const CONFIG_VARIABLES: [&str; 3] = ["ICPXCFG", "ICXCFG", "DPCPPCFG"];
@@ -47,11 +47,6 @@ impl Sandbox {
         let script = scratch.path().join("stand-in");
         fs_err::write(&script, STAND_IN)?;
         fs_err::set_permissions(&script, PermissionsExt::from_mode(0o755))?;
-        if which::which(&script).is_err() {
-            return Err(io::Error::other(
-                "programs cannot run there; set TMPDIR to another folder",
-            ));
-        }
         let sandbox = Self {
             relocation: Relocation::new(scratch.path(), &work),
             archives: HashMap::new(),

@@ -42,7 +42,7 @@ done
 # The object that embeds an image is kept, as it holds the image's options. After an AOT compiler
 # they are known already.
 built_ahead=$FWDCHECK_SCRATCH/built-ahead
-case $tool:$input in
+case $tool:${input##*/} in
 ocloc:* | opencl-aot:*) echo yes >"$built_ahead" ;;
 clang:*wrapper*.bc)
     if [ -s "$built_ahead" ]; then

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use fwdcheck_flags::{Syntax, Token, lex};
 use fwdcheck_trace::{ArchiveStep, Failure, FailureKind, Scenario};
 use regex::Regex;
 
 use super::installation::{Family, Installation};
-use fwdcheck_flags::{Syntax, Token, lex};
 
 /// Words of the errors that a missing CUDA or ROCm installation causes.
 const MISSING_SDK: &[&str] = &[
@@ -55,10 +55,13 @@ pub fn names_missing_part(error: &str) -> bool {
 
 /// Whether an error's cause is the installation, and not the compiler. To ask for another vendor's
 /// SDK is the compiler's fault unless one of `flags` names that vendor's target.
-pub fn is_installations_fault<'a>(
-    error: &str,
-    mut flags: impl Iterator<Item = &'a String>,
-) -> bool {
+pub fn is_installations_fault<'a>(error: &str, flags: impl Iterator<Item = &'a String>) -> bool {
+    let says = |all: &[&str]| all.iter().any(|words| error.contains(words));
+    says(MISSING_PROGRAM) || (says(MISSING_SDK) && needs_vendors_sdk(flags))
+}
+
+/// Whether one of `flags` asks for code that takes CUDA or ROCm, which a sound installation may lack.
+pub fn needs_vendors_sdk<'a>(mut flags: impl Iterator<Item = &'a String>) -> bool {
     static NEEDS_SDK: LazyLock<Regex> = LazyLock::new(|| {
         let targets = "nvptx|nvidia|amd|sm_[0-9]|gfx[0-9]|native";
         Regex::new(&format!(
@@ -66,8 +69,7 @@ pub fn is_installations_fault<'a>(
         ))
         .expect("the pattern is fixed")
     });
-    let says = |all: &[&str]| all.iter().any(|words| error.contains(words));
-    says(MISSING_PROGRAM) || (says(MISSING_SDK) && flags.any(|flag| NEEDS_SDK.is_match(flag)))
+    flags.any(|flag| NEEDS_SDK.is_match(flag))
 }
 
 /// Whether a warning says what is installed here, and nothing of the flags.

@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use fwdcheck_flags::AotBackend;
 use fwdcheck_trace::command_line::InputKind;
 use fwdcheck_trace::dialect::{Dialect, IMPLIED_OPTION};
 use fwdcheck_trace::{Job, Tool};
@@ -15,7 +16,6 @@ use super::installation::Installation;
 use super::made_up;
 use super::printed::PrintedCall;
 use super::sandbox::Sandbox;
-use fwdcheck_flags::AotBackend;
 
 /// The wrapper's own arguments come before it, the host linker's after.
 const LINKER_PATH: &str = "--linker-path=";

@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use fwdcheck_rules::{FlagPlace, Rule, Severity};
+use fwdcheck_rules::{Device, FlagPlace, Rule, Severity};
 use serde::{Serialize, Serializer};
 
 /// The likelier root cause first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Topic {
     /// A tool is missing, broken, or of the wrong age.
     Installation,
@@ -27,6 +26,8 @@ pub enum Topic {
     Forwarding(Rule),
     NoReadyCode,
     ProgramDiffers,
+    /// A baseline has a device that the target has lost.
+    DeviceMissing,
     /// A tool fails, and nothing says why.
     ToolFails,
     NotJudged,
@@ -50,6 +51,7 @@ impl Topic {
             Self::Forwarding(rule) => rule.name(),
             Self::NoReadyCode => "no-ready-code",
             Self::ProgramDiffers => "program-differs",
+            Self::DeviceMissing => "device-missing",
             Self::ToolFails => "tool-fails",
             Self::NotJudged => "not-judged",
         }
@@ -74,7 +76,6 @@ impl Serialize for Topic {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[non_exhaustive]
 pub struct Advice {
     #[serde(rename = "rule")]
     pub topic: Topic,
@@ -86,6 +87,11 @@ pub struct Advice {
     /// The flag that is responsible.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flag: Option<FlagPlace>,
+    /// The flag, option or name that it is about.
+    #[serde(skip)]
+    pub option: Option<String>,
+    #[serde(skip)]
+    pub device: Option<Device>,
     /// The source whose name stands in the message and the fix, in backticks.
     #[serde(skip)]
     pub source: Option<(usize, String)>,
@@ -99,6 +105,8 @@ impl Advice {
             message: message.into(),
             fix: None,
             flag: None,
+            option: None,
+            device: None,
             source: None,
         }
     }
@@ -113,6 +121,11 @@ impl Advice {
     pub fn with_fix(self, fix: impl Into<String>) -> Self {
         let fix = Some(fix.into());
         Self { fix, ..self }
+    }
+
+    pub fn about(self, option: impl Into<String>) -> Self {
+        let option = Some(option.into());
+        Self { option, ..self }
     }
 
     pub(crate) fn at(self, flag: Option<FlagPlace>) -> Self {

@@ -157,6 +157,7 @@ fn left_out(lost: &[Compiled], product: &Product, scenario: &Scenario, trace: &T
     );
     Advice {
         source: Some((*step, source.clone())),
+        option: Some(targets),
         ..advice.with_fix(fix).at(flag.filter(|it| it.step == *step))
     }
 }

@@ -72,6 +72,7 @@ impl Advice {
         let whole = words::join_gnu(&[flag, format!("{value} {stray}").trim_matches(CURLY)]);
         let in_cmake = whole.replace('"', "\\\"");
         Self::error(Topic::LostQuotes, message)
+            .about(value)
             .with_fix(format!("write `{whole}`; in CMake, `\"SHELL:{in_cmake}\"`"))
     }
 }
@@ -109,7 +110,7 @@ pub fn of_fused(arg: &str) -> Option<Advice> {
         Topic::FusedFlag,
         format!("`{arg}` is one argument, {reading}"),
     );
-    Some(advice.with_fix(format!(
+    Some(advice.about(arg).with_fix(format!(
         "give {count} arguments, `{apart}`; in CMake, `\"SHELL:{in_cmake}\"`"
     )))
 }
@@ -118,7 +119,8 @@ pub fn invalid_target(target: &str) -> Advice {
     let advice = Advice::error(
         Topic::UnknownTarget,
         format!("the driver knows no target `{target}`"),
-    );
+    )
+    .about(target);
     match meant_target(target) {
         Some(meant) if meant == target => {
             advice.with_fix("update the compiler, or build that GPU as `spir64_gen` with `-device`")
@@ -137,7 +139,8 @@ pub fn of_refusal(failure: &Failure, scenario: &Scenario) -> Advice {
     let advice = Advice::error(
         Topic::DriverRefuses,
         format!("the driver refuses the flags: {reason}"),
-    );
+    )
+    .about(reason);
     let gpu = line
         .with_meaning(Meaning::Targets)
         .flat_map(|it| it.items())

@@ -31,6 +31,7 @@ fn of_device(words: &[String], ocloc: Release) -> Option<Advice> {
         );
         return Some(
             Advice::error(Topic::UnknownDevice, message)
+                .about(format!("-device {typed}"))
                 .with_fix(format!("write `-device {chip}`")),
         );
     }
@@ -71,7 +72,11 @@ fn of_device(words: &[String], ocloc: Release) -> Option<Advice> {
         None => "take a name that `ocloc compile --help` lists, or update ocloc".to_owned(),
     };
     let message = format!("ocloc refuses `-device {typed}`: {why}");
-    Some(Advice::error(Topic::UnknownDevice, message).with_fix(fix))
+    Some(
+        Advice::error(Topic::UnknownDevice, message)
+            .about(format!("-device {typed}"))
+            .with_fix(fix),
+    )
 }
 
 pub(crate) fn no_device() -> Advice {
@@ -117,6 +122,7 @@ pub(crate) fn invalid_option(word: &str, ocloc: Release) -> Advice {
             Topic::OclocRefuses,
             format!("ocloc refuses `{word}`: {why}"),
         )
+        .about(word)
     };
     let name = word.split([' ', '=']).next().unwrap_or(word);
     let dashed = format!("-{}", name.trim_start_matches('-'));

@@ -81,10 +81,10 @@ impl Adviser<'_> {
             .first()
             .filter(|_| !all.iter().any(Advice::is_error) && !has(&all, &[Topic::NotJudged]))
         {
-            all.push(Advice::error(
-                Topic::ToolFails,
-                format!("the build fails: {failure}"),
-            ));
+            all.push(
+                Advice::error(Topic::ToolFails, format!("the build fails: {failure}"))
+                    .about(failure),
+            );
         }
         all.sort_by_key(Advice::rank);
         let mut seen = std::collections::HashSet::new();
@@ -175,7 +175,11 @@ impl Adviser<'_> {
             _ if finding.is_error() => Advice::error(topic, &finding.message),
             _ => return None,
         };
-        Some(advice.at(finding.flag))
+        Some(Advice {
+            option: finding.option.clone(),
+            device: finding.device.clone(),
+            ..advice.at(finding.flag)
+        })
     }
 
     /// A flag without which the scenario builds. The choice of the model comes last, as it is seldom an accident.

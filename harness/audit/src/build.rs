@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use fwdcheck_advice::Advice;
 
 use crate::flags::{Flag, FlagSet, Spelling};
-use crate::{Place, Unresolved};
+use crate::paths::Root;
+use crate::release::Releases;
+use crate::{Place, Unresolved, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(usize);
@@ -26,6 +28,17 @@ pub struct Command {
     pub flag_places: Vec<Place>,
     pub unresolved: Vec<Unresolved>,
     pub purpose: Purpose,
+    pub certainty: Certainty,
+}
+
+/// How well the folder in which a command ran is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    Stated,
+    /// The lines before it in a log say so, or say nothing.
+    Inferred,
+    /// Several runs of make write to the log at once.
+    OneOfSeveral,
 }
 
 impl Command {
@@ -64,8 +77,18 @@ pub struct Link {
     /// The names after `-l`.
     pub libraries: Vec<(String, Taken)>,
     pub library_folders: Vec<String>,
-    /// A `-L` is relative, so that a library which the input does not make may still be the build's.
-    pub searches_build: bool,
+    /// Where to look for the inputs that the build does not make.
+    pub root: Root,
+}
+
+impl Link {
+    /// Each folder of `-L`, with its first place among them.
+    pub fn ranked_folders(&self) -> HashMap<&str, usize> {
+        let ranked = self.library_folders.iter().enumerate().rev();
+        ranked
+            .map(|(rank, folder)| (folder.as_str(), rank))
+            .collect()
+    }
 }
 
 /// How a link takes an input, should it be an archive.
@@ -102,6 +125,11 @@ pub struct Build {
     folders: HashSet<String>,
     /// What a log says besides its commands, in order.
     pub remarks: Vec<Remark>,
+    /// The folder that holds all those in which its commands ran.
+    top: Option<String>,
+    pub releases: Releases,
+    /// The files that were read from the disk.
+    pub prebuilt: HashSet<FileId>,
     /// The top folders of the CMake builds among the inputs.
     pub cmake_folders: Vec<PathBuf>,
 }
@@ -117,6 +145,22 @@ impl Build {
         while !self.folders.contains(folder) {
             self.folders.insert(folder.to_owned());
             folder = folder.rsplit_once('/').map_or(folder, |(parent, _)| parent);
+        }
+    }
+
+    /// Notes that a command ran, or wrote its output, in `folder`.
+    pub fn ran_in(&mut self, folder: &str) {
+        if paths::is_absolute(folder) {
+            let top = self.top.get_or_insert_with(|| folder.to_owned());
+            top.truncate(paths::shared_folder(top, folder).len());
+        }
+    }
+
+    /// What `path` is called in any checkout.
+    pub fn portable(&self, path: &str) -> String {
+        match self.top.as_deref().filter(|_| paths::is_absolute(path)) {
+            Some(top) => paths::relative(top, path),
+            None => path.to_owned(),
         }
     }
 
@@ -138,7 +182,11 @@ impl Build {
             .entry((spelling, text))
             .or_insert_with(|| {
                 let flags = flags();
-                self.flag_sets.push(FlagSet { spelling, flags });
+                self.flag_sets.push(FlagSet {
+                    spelling,
+                    flags,
+                    is_prebuilt: false,
+                });
                 FlagSetId(self.flag_sets.len() - 1)
             })
     }
@@ -148,6 +196,18 @@ impl Build {
         self.writes
             .extend(outputs.into_iter().map(|file| (file, id)));
         self.commands.push(command);
+    }
+
+    pub fn mark_prebuilt(&mut self, id: FlagSetId) {
+        self.flag_sets[id.0].is_prebuilt = true;
+    }
+
+    /// Replaces one of a link's `-l` options by the file that it finds.
+    pub fn take_library_as(&mut self, link: CommandId, library: usize, file: FileId) {
+        if let Kind::Link(link) = &mut self.commands[link.0].kind {
+            let (_, taken) = link.libraries.remove(library);
+            link.inputs.push((file, taken));
+        }
     }
 
     /// Adds to the inputs of the latest command, if that links.

@@ -1,13 +1,14 @@
 //! All that is found of a build. A [`Diagnosed`] is one line of the JSON output.
 
-use fwdcheck_accepted::{Baseline, Entry, Key};
-use fwdcheck_rules::ChangeKind;
+use fwdcheck_accepted::{Baseline, Entry, HAS_CODE};
+use fwdcheck_advice::{Advice, Topic};
+use fwdcheck_rules::Device;
+use fwdcheck_trace::home;
 use serde::Serialize;
 
-use crate::{Audit, Edit, Target, Today, Verdict};
+use crate::{Audit, Edit, PlacedAdvice, Target, Today, Verdict};
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Diagnosis {
     /// What was compared, for a heading.
     pub subject: String,
@@ -17,7 +18,6 @@ pub struct Diagnosis {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Diagnosed {
     #[serde(flatten)]
     pub target: Target,
@@ -36,7 +36,6 @@ pub struct Diagnosed {
 /// The weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Basis {
     Model,
     /// What a real compiler says that it would do, as it cannot build that here.
@@ -46,29 +45,20 @@ pub enum Basis {
 }
 
 impl Diagnosed {
-    /// What fails an audit, as a baseline lists it.
-    fn faults(&self) -> Vec<Entry> {
+    /// What fails an audit, as a baseline lists it under `place`.
+    fn faults(&self, place: &str) -> Vec<Entry> {
         let Target {
-            id,
             judgement,
             unresolved,
             ..
         } = &self.target;
-        let entry = |rule: String, subject: &str, message: &str| Entry {
-            key: Key {
-                place: id.clone(),
-                rule,
-                subject: subject.to_owned(),
-            },
-            message: if subject == message {
-                String::new()
-            } else {
-                message.to_owned()
-            },
-            only: Default::default(),
-        };
+        let entry =
+            |rule: String, device: &Option<Device>, option: Option<&String>, message: &str| {
+                let device = device.as_ref().map(Device::to_string).unwrap_or_default();
+                Entry::new(place, rule, &device, message).only_for(option)
+            };
         let mut all = Vec::new();
-        for advice in self
+        for it in self
             .today
             .findings
             .iter()
@@ -76,42 +66,80 @@ impl Diagnosed {
             .filter(|it| it.is_error())
         {
             all.push(entry(
-                format!("today[{}]", advice.topic),
-                &advice.message,
-                &advice.message,
+                format!("today[{}]", it.topic),
+                &it.device,
+                it.option.as_ref(),
+                &it.message,
             ));
         }
-        for change in &judgement.changes {
+        for it in &judgement.changes {
             // A tool's words count its arguments, which any new flag shifts.
-            let subject = if change.kind <= ChangeKind::OldFails {
-                ""
-            } else {
-                &change.message
-            };
-            all.push(entry(change.kind.to_string(), subject, &change.message));
+            let failure = it
+                .failure
+                .as_ref()
+                .map(|it| it.replace(char::is_numeric, ""));
+            all.push(entry(
+                it.kind.to_string(),
+                &it.device,
+                it.option.as_ref().or(failure.as_ref()),
+                &it.message,
+            ));
         }
-        all.extend(
-            unresolved
-                .iter()
-                .map(|it| entry(Verdict::Unresolved.to_string(), &it.message, &it.message)),
-        );
+        for it in unresolved {
+            all.push(
+                Entry::new(place, Verdict::Unresolved, &it.cause.to_string(), "")
+                    .only_for(&it.names),
+            );
+        }
         // Beside a change, a broken rule is that change again.
-        for finding in judgement
+        for it in judgement
             .findings
             .iter()
             .filter(|it| it.is_error() && judgement.changes.is_empty())
         {
             all.push(entry(
-                format!("error[{}]", finding.rule),
-                &finding.message,
-                &finding.message,
+                format!("error[{}]", it.rule),
+                &it.device,
+                it.option.as_ref(),
+                &it.message,
             ));
         }
         all
     }
 
+    fn note_lost(&mut self, device: Device) {
+        // A build that fails has said why it has no code.
+        if self.today.builds == Some(false) {
+            return;
+        }
+        let message = format!(
+            "it had code for {} when the baseline was written, and now has none",
+            device.in_words()
+        );
+        let advice = Advice::error(Topic::DeviceMissing, message)
+            .with_fix("if that is on purpose, write the baseline again");
+        let (advice, place) = (
+            Advice {
+                device: Some(device),
+                ..advice
+            },
+            self.target.place.clone(),
+        );
+        self.today.findings.push(PlacedAdvice {
+            advice,
+            place,
+            source: None,
+        });
+    }
+
+    fn entries(&self, place: &str) -> Vec<Entry> {
+        let devices = self.today.devices.iter();
+        let has_code = devices.map(|it| Entry::new(place, HAS_CODE, &it.device.to_string(), ""));
+        has_code.chain(self.faults(place)).collect()
+    }
+
     pub fn holds(&self) -> bool {
-        self.accepted || (self.target.verdict == Verdict::Same && self.faults().is_empty())
+        self.accepted || (self.target.verdict == Verdict::Same && self.faults("").is_empty())
     }
 }
 
@@ -128,17 +156,36 @@ impl Diagnosis {
     }
 
     pub fn baseline(&self) -> Baseline {
-        self.targets.iter().flat_map(Diagnosed::faults).collect()
+        self.targets
+            .iter()
+            .flat_map(|it| it.entries(&it.target.key))
+            .collect()
     }
 
     pub fn hold_against(&mut self, baseline: &Baseline) {
         let has_judged = self.has_judged();
+        let place_of = |it: &Diagnosed| match baseline.has_short_places() {
+            true => home::hidden(&it.target.id).into_owned(),
+            false => home::hidden(&it.target.key).into_owned(),
+        };
+        let now = self
+            .targets
+            .iter()
+            .flat_map(|it| it.entries(&place_of(it)))
+            .collect();
+        let (lost, stale): (Vec<_>, Vec<_>) =
+            baseline.stale(&now).partition(|it| it.key.rule == HAS_CODE);
         for target in &mut self.targets {
-            let faults = target.faults();
+            let place = place_of(target);
+            let own = &lost[lost.partition_point(|it| it.key.place < place)..];
+            for entry in own.iter().take_while(|it| it.key.place == place) {
+                target.note_lost(Device::from(entry.key.subject.clone()));
+            }
+            let faults = target.faults(&place);
             target.accepted =
                 has_judged && !faults.is_empty() && faults.iter().all(|it| baseline.accepts(it));
         }
-        if let stale @ 1.. = baseline.stale(&self.baseline()).count() {
+        if let stale @ 1.. = stale.len() {
             self.notes.push(format!(
                 "{stale} of the baseline's entries no longer apply; `--write-baseline` drops them"
             ));

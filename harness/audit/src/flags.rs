@@ -43,6 +43,9 @@ pub fn relevance(flag: &Parsed) -> Relevance {
             _,
         ) => match inner() {
             Relevance::Judged => is_plain,
+            Relevance::Unrelated if flag.is_unfollowed_for_devices() => {
+                return Relevance::NotJudged;
+            }
             other => return other,
         },
         (Meaning::Forward(carrier), _) => match flag.separate {
@@ -203,6 +206,8 @@ impl Flag {
 pub struct FlagSet {
     pub spelling: Spelling,
     pub flags: Vec<Flag>,
+    /// They stand for a library on disk, so no fix can change them.
+    pub is_prebuilt: bool,
 }
 
 impl FlagSet {
@@ -233,6 +238,7 @@ impl FlagSet {
         let selects_targets = |flag: &&Flag| flag.meaning().selects_targets();
         Self {
             spelling: self.spelling,
+            is_prebuilt: false,
             flags: self.flags.iter().filter(selects_targets).cloned().collect(),
         }
     }
@@ -270,7 +276,7 @@ mod tests {
     #[case("-fsycl-host-compiler-options=-fplugin=x.so", None, Unrelated)]
     #[case("-fopenmp-targets=spir64", None, NotJudged)]
     #[case("-Xsycl-target-frontend", Some("-fplugin=x.so"), Unrelated)]
-    #[case("-Xarch_device", Some("-o/tmp/x"), Unrelated)]
+    #[case("-Xarch_device", Some("-o/tmp/x"), NotJudged)]
     #[case("-Xdevice-post-link", Some("--out-dir=x"), Withheld)]
     #[case("-Xoffload-linker", Some("-DA"), Withheld)]
     #[case("-Xs", Some("-output /tmp/x"), Withheld)]

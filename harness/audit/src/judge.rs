@@ -1,14 +1,12 @@
 //! Running one set of flags on both sides of the comparison.
 
-use fwdcheck_rules::{Finding, FlagPlace, Rule};
+use fwdcheck_rules::{Change, ChangeKind, Finding, FlagPlace, Product, Rule, SourceChange};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use fwdcheck_trace::{Scenario, Trace};
 
 use crate::plan::Recipe;
-use crate::question::Outcome;
-use crate::question::{Question, Side};
+use crate::question::{Outcome, Question, Side};
 use crate::{Judgement, Verdict};
-use fwdcheck_rules::{Change, ChangeKind, Product, SourceChange};
 
 /// One recipe on both sides.
 pub struct Judged {

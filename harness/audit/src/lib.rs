@@ -14,12 +14,14 @@ mod examination;
 mod flags;
 mod join;
 mod judge;
+mod library;
 mod owners;
 mod patch;
 mod paths;
 mod plan;
 mod question;
 mod read;
+mod release;
 mod result;
 mod rewrite;
 mod today;
@@ -28,13 +30,16 @@ mod verdicts;
 
 use std::path::PathBuf;
 
-pub use command::steps_of_pasted;
+pub use command::Pasted;
 pub use diagnosis::{Basis, Diagnosed, Diagnosis};
 pub use error::AuditError;
+use fwdcheck_lessons::Lessons;
+use fwdcheck_toolchain::Release;
 pub use patch::Edit;
 pub use question::Question;
+pub use release::Version;
 pub use result::{
-    Audit, Cause, Judgement, Place, PlacedFlag, Rewrite, Stage, Target, Unresolved, Verdict,
+    Audit, Cause, Doubt, Judgement, Place, PlacedFlag, Rewrite, Stage, Target, Unresolved, Verdict,
 };
 pub use today::{DeviceCode, PlacedAdvice, Today};
 
@@ -47,42 +52,76 @@ pub fn audit(inputs: &[PathBuf], question: &Question) -> Result<Audit, AuditErro
 
 /// Audits build folders, their files and logs as one build. `-` is standard input.
 pub fn diagnose(inputs: &[PathBuf], question: &Question) -> Result<Diagnosis, AuditError> {
-    let (build, mut notes) = read::read(inputs, question.toolchain.lessons())?;
-    let names = || Vec::from_iter(inputs.iter().map(|input| read::name_of(input))).join(", ");
-    let mut doubts = build
-        .commands()
-        .flat_map(|(_, command)| &command.unresolved)
-        .peekable();
-    let hidden = doubts.peek().copied();
-    let offloads = build
-        .commands()
-        .any(|(id, _)| build.flags_of(id).offloads())
-        || doubts.any(|it| it.cause == Cause::NotJudged)
-        || build
-            .remarks
-            .iter()
-            .any(|it| !matches!(it.kind, RemarkKind::Mention));
-    if !offloads {
-        return Err(match (build.commands().len(), hidden) {
-            (0, _) => AuditError::NoCommand(names()),
-            (_, Some(doubt)) => AuditError::malformed(
-                &doubt.place,
-                format!("no SYCL command was found, but {}", doubt.message),
-            ),
-            (commands, None) => AuditError::NoSyclCommand {
-                inputs: names(),
-                commands,
-            },
-        });
+    Input::read(inputs, question.toolchain.lessons())?.diagnose(question)
+}
+
+/// The commands of build folders, their files and logs, as one build.
+pub struct Input {
+    names: String,
+    build: build::Build,
+    notes: Vec<String>,
+}
+
+impl Input {
+    /// `-` is standard input.
+    pub fn read(paths: &[PathBuf], lessons: &Lessons) -> Result<Self, AuditError> {
+        let (build, notes) = read::read(paths, lessons)?;
+        let names = Vec::from_iter(paths.iter().map(|it| read::name_of(it))).join(", ");
+        Ok(Self {
+            names,
+            build,
+            notes,
+        })
     }
-    let (targets, more_notes) = examination::examine(&build, question)?;
-    if targets.is_empty() {
-        return Err(AuditError::NoTarget(names()));
+
+    /// The model of the release that it names, or else of the newest.
+    pub fn release(&mut self) -> Result<Release, AuditError> {
+        let named = self.build.releases.named()?;
+        self.notes.extend(named.and_then(Version::caveat));
+        Ok(named.map_or(Release::NEWEST, Version::model))
     }
-    notes.extend(more_notes);
-    Ok(Diagnosis {
-        subject: question.subject(),
-        targets,
-        notes,
-    })
+
+    pub fn diagnose(self, question: &Question) -> Result<Diagnosis, AuditError> {
+        let Self {
+            names,
+            build,
+            mut notes,
+        } = self;
+        let mut doubts = build
+            .commands()
+            .flat_map(|(_, command)| &command.unresolved)
+            .peekable();
+        let hidden = doubts.peek().copied();
+        let offloads = build
+            .commands()
+            .any(|(id, _)| build.flags_of(id).offloads())
+            || doubts.any(|it| it.cause == Cause::NotJudged)
+            || build
+                .remarks
+                .iter()
+                .any(|it| !matches!(it.kind, RemarkKind::Mention));
+        if !offloads {
+            return Err(match (build.commands().len(), hidden) {
+                (0, _) => AuditError::NoCommand(names),
+                (_, Some(doubt)) => AuditError::malformed(
+                    &doubt.place,
+                    format!("no SYCL command was found, but {}", doubt.message),
+                ),
+                (commands, None) => AuditError::NoSyclCommand {
+                    inputs: names,
+                    commands,
+                },
+            });
+        }
+        let (targets, more_notes) = examination::examine(&build, question)?;
+        if targets.is_empty() {
+            return Err(AuditError::NoTarget(names));
+        }
+        notes.extend(more_notes);
+        Ok(Diagnosis {
+            subject: question.subject(),
+            targets,
+            notes,
+        })
+    }
 }

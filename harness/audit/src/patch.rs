@@ -1,6 +1,6 @@
 //! A fix as the edits that it takes in the real build.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -8,14 +8,13 @@ use crate::build::{CommandId, FlagSetId};
 use crate::cmake_model::FlagOrigin;
 use crate::flags::{Flag, FlagSet};
 use crate::join::{Cluster, Unit};
-use crate::owners::Owners;
+use crate::owners::{Owner, Owners};
 use crate::plan::Recipe;
 use crate::rewrite::{surplus, text};
 use crate::{Place, Stage};
 
 /// What changes in the flags of one step of one target.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Edit {
     /// A CMake target, or else the file that the step makes.
     pub target: String,
@@ -48,6 +47,8 @@ pub struct Patcher<'a> {
     owners: &'a Owners<'a>,
     patched_compiles: HashSet<(Cluster, FlagSetId)>,
     patched_links: HashSet<CommandId>,
+    /// To find one takes a look at each member, and many links may take one library.
+    library_owners: HashMap<CommandId, Owner>,
 }
 
 impl<'a> Patcher<'a> {
@@ -56,6 +57,7 @@ impl<'a> Patcher<'a> {
             owners,
             patched_compiles: HashSet::new(),
             patched_links: HashSet::new(),
+            library_owners: HashMap::new(),
         }
     }
 
@@ -91,7 +93,8 @@ impl<'a> Patcher<'a> {
         );
         let mut edit = self.edit(link, Stage::Link, before.link.as_ref(), new);
         for library in unit.libraries.iter().filter(|_| after.whole > before.whole) {
-            let (owner, _) = self.owners.of(*library);
+            let known = self.library_owners.entry(*library);
+            let owner = known.or_insert_with(|| self.owners.of(*library).0).clone();
             if owner.is_cmake_target && self.owners.of(link).0.is_cmake_target {
                 edit.cmake
                     .push(text::cmake_whole_archive(&edit.target, &owner.name));

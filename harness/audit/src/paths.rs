@@ -1,5 +1,8 @@
 //! Paths as a build writes them. They are text: the build may have run on another machine.
 
+use std::path::Path;
+
+use crate::PathBuf;
 pub fn file_name(path: &str) -> &str {
     let separator = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
     separator.map_or(path, |at| &path[at + 1..])
@@ -69,6 +72,28 @@ pub fn key(directory: &str, path: &str) -> String {
     key
 }
 
+/// The deepest folder that is, or holds, both.
+pub fn shared_folder<'a>(one: &'a str, other: &str) -> &'a str {
+    let parts = one
+        .split('/')
+        .zip(other.split('/'))
+        .take_while(|(a, b)| a == b);
+    &one[..parts
+        .map(|(it, _)| it.len() + 1)
+        .sum::<usize>()
+        .saturating_sub(1)]
+}
+
+/// The way from `folder` to `path`, which are both absolute.
+pub fn relative(folder: &str, path: &str) -> String {
+    let shared = shared_folder(folder, path).len();
+    "../".repeat(folder[shared..].matches('/').count()) + path[shared..].trim_start_matches('/')
+}
+
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
 /// `a/b/c`, `b/c`, `c`.
 pub fn tails(path: &str) -> impl Iterator<Item = &str> {
     const MAX_FOLDERS: usize = 64;
@@ -80,6 +105,24 @@ pub fn cmake_target(text: &str) -> Option<&str> {
     let (_, rest) = text.split_once("CMakeFiles")?;
     let (name, _) = rest.strip_prefix(['/', '\\'])?.split_once(['/', '\\'])?;
     name.strip_suffix(".dir")
+}
+
+/// A build's top folder: under the name that its commands know, and where it is now.
+#[derive(Clone, Debug, Default)]
+pub struct Root {
+    /// Empty if the input does not tell.
+    pub recorded: String,
+    pub actual: PathBuf,
+    /// It is the build's own folder, and not just the one in which a log lies.
+    pub holds_outputs: bool,
+}
+
+impl Root {
+    /// Where to find a path of the build today.
+    pub fn locate(&self, path: &str) -> PathBuf {
+        let inside = Path::new(path).strip_prefix(&self.recorded);
+        self.actual.join(inside.unwrap_or(Path::new(path)))
+    }
 }
 
 #[cfg(test)]

@@ -93,7 +93,15 @@ impl Recipe {
                 inputs.into_iter().chain(output.into_iter().flatten()),
             ));
         }
-        Scenario::new("audit", steps)
+        let prebuilt = self
+            .compiles
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.is_prebuilt);
+        Scenario {
+            prebuilt: prebuilt.map(|(step, _)| step).collect(),
+            ..Scenario::new("audit", steps)
+        }
     }
 
     /// Each flag with its stage, its index in its set, and its position in [`Self::scenario`].

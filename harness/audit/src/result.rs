@@ -41,6 +41,13 @@ pub struct Place {
     pub line: usize,
 }
 
+impl Place {
+    /// What a target without a file of its own is called.
+    pub(crate) fn as_name(&self) -> String {
+        format!("{}:{}", crate::paths::file_name(&self.file), self.line)
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
@@ -118,6 +125,9 @@ impl Serialize for Verdict {
 pub struct Target {
     /// The link's output, as written there.
     pub id: String,
+    /// What a baseline calls it: its path from the build's top folder.
+    #[serde(skip)]
+    pub key: String,
     /// The judgement's verdict, unless something is [unresolved](Self::unresolved).
     pub verdict: Verdict,
     /// The verdict in plain words, without a full stop: "DG1 is no longer built".
@@ -190,9 +200,44 @@ impl fmt::Display for Stage {
 /// Something that a verdict depends on and that the input does not tell.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unresolved {
+    #[serde(flatten)]
+    pub doubt: Doubt,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Doubt {
     pub cause: Cause,
     pub message: String,
-    pub place: Place,
+    /// The files, flags or variables, by which a baseline knows it.
+    #[serde(skip)]
+    pub names: Vec<String>,
+}
+
+impl Doubt {
+    /// `name` is empty if it is about nothing in particular.
+    pub(crate) fn new(cause: Cause, name: &str, message: impl Into<String>) -> Self {
+        Self {
+            cause,
+            message: message.into(),
+            names: Vec::from_iter((!name.is_empty()).then(|| name.to_owned())),
+        }
+    }
+
+    pub(crate) fn at(self, place: &Place) -> Unresolved {
+        Unresolved {
+            doubt: self,
+            place: place.clone(),
+        }
+    }
+}
+
+impl std::ops::Deref for Unresolved {
+    type Target = Doubt;
+
+    fn deref(&self) -> &Doubt {
+        &self.doubt
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -209,8 +254,23 @@ pub enum Cause {
     /// A static library that the build does not make.
     ForeignArchive,
     MissingLink,
+    /// Files of several folders have one name, and the log does not tell which is linked.
+    UnknownFolder,
     /// The flag sets are too many, or the toolchain cannot run them.
     NotJudged,
+}
+
+impl Cause {
+    /// Whether the command may have flags or files that the input does not show.
+    pub(crate) fn may_hide_arguments(self) -> bool {
+        matches!(self, Self::Variable | Self::ResponseFile | Self::CutOff)
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// Other flags, under which both sides deliver what the original flags did on the old side.

@@ -52,7 +52,11 @@ pub fn apply(
     if let Some((words, fix)) = failure {
         product.failures.push(words.to_owned());
         let message = format!("the build fails with \"{words}\"");
-        return Some(Advice::error(Topic::ToolFails, message).with_fix(fix));
+        return Some(
+            Advice::error(Topic::ToolFails, message)
+                .about(words)
+                .with_fix(fix),
+        );
     }
     let is_dropped = |it: &&Compile| {
         let is_searched = it.is_archived && (model == OffloadModel::Old || !it.is_taken_whole);

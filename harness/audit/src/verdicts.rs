@@ -39,6 +39,7 @@ impl Explained {
     pub fn target(&self, joined: Joined, unit: Option<&Unit>, build: &Build) -> Target {
         let Joined {
             id,
+            key,
             place,
             unresolved,
             notes,
@@ -65,6 +66,7 @@ impl Explained {
         };
         Target {
             id,
+            key,
             verdict,
             summary,
             place,

@@ -3,7 +3,6 @@
 use std::{fmt, io};
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error("{0}")]
     Io(io::Error),

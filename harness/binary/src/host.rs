@@ -121,7 +121,7 @@ fn bundled_images(id: &str, bytes: &Window) -> Result<Vec<Image>> {
     if Kind::of(bytes)? == Kind::Object {
         return Ok(read(&bytes.clone().nested()?)?.images);
     }
-    image.linked = false;
+    (image.linked, image.is_bundled) = (false, true);
     code::read(&mut image, bytes)?;
     Ok(vec![image])
 }

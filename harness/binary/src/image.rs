@@ -10,7 +10,6 @@ use crate::Kernel;
 
 /// The device code of one program, library, object or static archive.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Binary {
     pub images: Vec<Image>,
     /// The banners of the SYCL-capable compilers that built its parts. Windows files record none.
@@ -21,7 +20,6 @@ pub struct Binary {
 
 /// One module of device code.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Image {
     pub target: Target,
     pub compile_options: String,
@@ -47,13 +45,15 @@ pub struct Image {
     /// The member of a static archive that holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub member: Option<String>,
+    /// It is in a bundle, as the old offload model stores an object's code.
+    #[serde(skip)]
+    pub is_bundled: bool,
     /// Only [`crate::read_with_contents`] keeps them.
     #[serde(skip)]
     pub contents: Option<Box<Contents>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Contents {
     /// Without any compression.
     pub code: Vec<u8>,
@@ -62,7 +62,6 @@ pub struct Contents {
 
 /// Something that an image tells the runtime.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Property {
     /// Such as `SYCL/misc properties`.
     pub set: String,
@@ -88,6 +87,7 @@ impl Image {
             has_default_constants: false,
             exports_functions: false,
             member: None,
+            is_bundled: false,
             contents: None,
         }
     }
@@ -101,7 +101,6 @@ impl Image {
 
 /// What ocloc built for one GPU.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Build {
     /// ocloc 22.43 names the GPU only in a fat archive.
     pub ip: Option<IpVersion>,
@@ -198,7 +197,6 @@ impl fmt::Display for ArchName {
 /// What an image's bytes are, under any compression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Format {
     Spirv,
     Bitcode,
@@ -222,7 +220,6 @@ impl fmt::Display for Format {
 
 /// What an image's kernels require of a device.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-#[non_exhaustive]
 pub struct Needs {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aspects: Vec<Aspect>,

@@ -3,8 +3,8 @@
 //! It needs no model of a compiler: the formats are those that the SYCL runtime and the linker read.
 //! Nothing is loaded or run, and no image is held in memory.
 //!
-//! A file is taken apart from the outside in. `walk` finds files in folders and wheels, `container`
-//! opens archives, `host` finds the images of one program or object, and `code` reads an image.
+//! A file is taken apart from the outside in. `walk` finds files in folders and `package` in wheels
+//! and tarballs, `container` opens archives, `host` finds the images of one program or object, and `code` reads an image.
 
 mod archive;
 mod bitcode;
@@ -20,6 +20,7 @@ mod kernel;
 mod magic;
 mod memory;
 mod offload;
+mod package;
 mod spirv;
 mod vendor;
 mod walk;
@@ -34,7 +35,6 @@ pub use image::{
 pub use kernel::Kernel;
 pub use spirv::SpirvModule;
 pub use walk::{Found, Survey, survey};
-
 use window::Window;
 
 /// Reads a program, library, object, static archive or bare device image.

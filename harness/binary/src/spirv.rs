@@ -11,7 +11,6 @@ const OP_ENTRY_POINT: u16 = 15;
 const OP_FUNCTION: u16 = 54;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SpirvModule {
     pub kernels: Vec<Kernel>,
     /// Its version, and the extensions and instruction sets that it uses, such as that of debug

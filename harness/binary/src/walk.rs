@@ -1,24 +1,24 @@
-//! Finding the files with device code in a folder or a wheel.
+//! Finding the files with device code in a folder or a package.
 
+use std::collections::VecDeque;
 use std::io::Read;
-use std::path::Path;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use walkdir::WalkDir;
-use zip::ZipArchive;
-use zip::result::ZipError;
 
 use crate::container;
 use crate::error::{Error, Result, damaged};
 use crate::image::Binary;
-use crate::magic::{HEAD, Kind};
+use crate::magic::Kind;
+use crate::package::{HEAD, Member, Package};
 use crate::window::Window;
 
 /// One file that has device code, or that cannot be read.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Found {
-    /// Its path within the folder or wheel; empty for a file that was named itself.
+    /// Its path within the folder or package; empty for a file that was named itself.
     pub name: String,
     pub binary: Result<Binary>,
     is_object: bool,
@@ -26,16 +26,15 @@ pub struct Found {
 
 /// What a path holds.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Survey {
     pub found: Vec<Found>,
     /// How many programs, libraries and objects have no device code.
     pub without_code: usize,
-    /// How many objects are left out, because what they were linked into is there too.
+    /// How many objects are left out, because a linked file there has all their kernels.
     pub objects_left_out: usize,
 }
 
-/// Reads a file, or each program, library and object of a folder, a wheel or another zip archive.
+/// Reads a file, or each program, library and object of a folder, a wheel or a tarball.
 pub fn survey(path: &Path) -> Survey {
     let mut survey = Survey::default();
     if path.is_dir() {
@@ -44,30 +43,41 @@ pub fn survey(path: &Path) -> Survey {
         let added = Window::open(path).and_then(|file| survey.add_file("", &file, path.parent()));
         survey.note("", added);
     }
-    if survey
-        .found
-        .iter()
-        .any(|it| !it.is_object && it.binary.is_ok())
-    {
-        let before = survey.found.len();
-        survey.found.retain(|found| !found.is_object);
-        survey.objects_left_out = before - survey.found.len();
-    }
+    survey.leave_out_linked_objects();
     survey
 }
 
 /// A bare SPIR-V file or zebin among others may as well be OpenCL's.
-fn is_worth_opening(kind: Kind) -> bool {
+fn is_worth_opening(name: &str, head: &[u8]) -> bool {
+    use Kind::{Archive, Object, OffloadBinary, Program, Syclbin};
     matches!(
-        kind,
-        Kind::Program | Kind::Object | Kind::Archive | Kind::Zip | Kind::OffloadBinary
-    )
+        Kind::of_head(head),
+        Program | Object | Archive | OffloadBinary | Syclbin
+    ) || Package::of_head(head).is_some()
+        || (is_named_as_code(name) && !is_linker_script(head))
+}
+
+/// Whether its name promises code, so that it is not passed over if it cannot be read.
+fn is_named_as_code(name: &str) -> bool {
+    const COMPRESSED: [&str; 5] = ["gz", "zst", "xz", "bz2", "lz4"];
+    const CODE: &str = "so dll pyd exe a o syclbin whl zip conda tar tgz txz tbz2 7z deb rpm";
+    let is_suffix = |it: &&str| COMPRESSED.contains(it) || it.bytes().all(|it| it.is_ascii_digit());
+    let name = name.rsplit('/').next().unwrap_or(name).to_ascii_lowercase();
+    let mut extensions = Vec::from_iter(name.split('.').skip(1)).into_iter().rev();
+    let extension = extensions.find(|it| !is_suffix(it));
+    extension.is_some_and(|it| CODE.split(' ').any(|known| known == it))
+}
+
+/// It stands for a library beside it, under that library's name.
+fn is_linker_script(head: &[u8]) -> bool {
+    let starts = ["/*", "INPUT", "GROUP", "OUTPUT_FORMAT"];
+    (starts.iter()).any(|it| head.trim_ascii_start().starts_with(it.as_bytes()))
 }
 
 impl Survey {
     fn note(&mut self, name: &str, added: Result<()>) {
         match added {
-            Err(Error::NotBinary) if !name.is_empty() => {}
+            Err(Error::NotBinary) if !name.is_empty() && !is_named_as_code(name) => {}
             Err(error) => self.found.push(Found {
                 name: name.to_owned(),
                 binary: Err(error),
@@ -78,41 +88,75 @@ impl Survey {
     }
 
     fn add_folder(&mut self, root: &Path) {
-        let mut entries: Vec<_> = WalkDir::new(root).sort_by_file_name().into_iter().collect();
-        // A library goes by its own name, and not again by each link to it.
-        entries.sort_by_key(|entry| entry.as_ref().is_ok_and(|it| it.path_is_symlink()));
-        let mut seen = HashSet::default();
-        for entry in entries {
-            let name_of = |path: &Path| {
-                path.strip_prefix(root)
-                    .unwrap_or(path)
-                    .display()
-                    .to_string()
-            };
-            let path = match entry {
-                Ok(entry) => entry.into_path(),
-                Err(error) => {
-                    let name = error.path().map(name_of).unwrap_or_default();
-                    self.note(&name, Err(Error::Io(error.into())));
-                    continue;
+        let name_of = |path: &Path| {
+            path.strip_prefix(root)
+                .unwrap_or(path)
+                .display()
+                .to_string()
+        };
+        // Links come last, so that a library goes by its own name, and not again by each link to it.
+        let mut starts = VecDeque::from([root.to_owned()]);
+        let mut seen = HashSet::<PathBuf>::default();
+        while let Some(start) = starts.pop_front() {
+            let mut entries = WalkDir::new(&start).sort_by_file_name().into_iter();
+            while let Some(entry) = entries.next() {
+                let path = match entry {
+                    Ok(link) if link.path_is_symlink() && link.depth() > 0 => {
+                        starts.push_back(link.into_path());
+                        continue;
+                    }
+                    Ok(entry) => entry.into_path(),
+                    Err(error) => {
+                        let path = error.path().unwrap_or(&start);
+                        let name = name_of(path);
+                        // A link to nowhere may have been a folder or a library, but not a text.
+                        if !path.is_symlink()
+                            || path.extension().is_none()
+                            || is_named_as_code(&name)
+                        {
+                            let cause = error.into_io_error().map_or(Error::NotBinary, Error::Io);
+                            self.note(&name, Err(cause));
+                        }
+                        continue;
+                    }
+                };
+                let is_new = path
+                    .canonicalize()
+                    .ok()
+                    .is_none_or(|real| seen.insert(real));
+                if is_new && path.is_file() {
+                    let name = name_of(&path);
+                    let added = self.add_file_of_folder(&name, &path);
+                    self.note(&name, added);
+                } else if !is_new && path.is_dir() {
+                    entries.skip_current_dir();
                 }
-            };
-            if path.is_file() && path.canonicalize().is_ok_and(|real| seen.insert(real)) {
-                let name = name_of(&path);
-                let added = Window::open(&path).and_then(|file| match Kind::of(&file)? {
-                    kind if is_worth_opening(kind) => self.add_file(&name, &file, path.parent()),
-                    _ => Ok(()),
-                });
-                self.note(&name, added);
             }
         }
         self.found.sort_by(|a, b| a.name.cmp(&b.name));
     }
 
+    fn add_file_of_folder(&mut self, name: &str, path: &Path) -> Result<()> {
+        let file = Window::open(path)?;
+        let is_executable = path.metadata()?.permissions().mode() & 0o111 != 0;
+        let is_cut_program = file.len() == 0 && is_executable && path.extension().is_none();
+        match is_cut_program || is_worth_opening(name, &file.head(HEAD)?) {
+            true => self.add_file(name, &file, path.parent()),
+            false => Ok(()),
+        }
+    }
+
     fn add_file(&mut self, name: &str, file: &Window, folder: Option<&Path>) -> Result<()> {
-        let kind = Kind::of(file)?;
-        if kind == Kind::Zip {
-            return self.add_zip(name, file);
+        let head = file.head(HEAD)?;
+        if let Some(package) = Package::of_head(&head) {
+            return package.for_each_member(file, |member| self.add_member(name, file, member));
+        }
+        let kind = Kind::of_head(&head);
+        if kind == Kind::Empty {
+            return Err(damaged("it is empty"));
+        }
+        if head.starts_with(b"!<arch>\ndebian-binary") {
+            return Err(Error::Unsupported("a Debian package".to_owned()));
         }
         let binary = container::read(file, folder)?;
         if binary.images.is_empty() {
@@ -127,42 +171,42 @@ impl Survey {
         Ok(())
     }
 
-    fn add_zip(&mut self, outer: &str, zip: &Window) -> Result<()> {
-        let mut archive = ZipArchive::new(zip.reader())?;
-        for index in 0..archive.len() {
-            let inner =
-                String::from_utf8_lossy(archive.by_index_raw(index)?.name_raw()).into_owned();
-            let name = match outer {
-                "" => inner,
-                _ => format!("{outer}/{inner}"),
-            };
-            let mut add_member = || {
-                let mut member = archive.by_index(index)?;
-                let mut head = Vec::new();
-                (member.by_ref().take(HEAD).read_to_end(&mut head)).map_err(damaged)?;
-                if !is_worth_opening(Kind::of_head(&head)) {
-                    return Ok(());
-                }
-                let size = member.size();
-                let file = zip.unpacked(head.chain(member), Some(size))?;
-                self.add_file(&name, &file, None)
-            };
-            match add_member() {
-                // The limits are the whole archive's, so each further member would fail too.
-                Err(limit @ Error::Limit(_)) => return Err(limit),
-                added => self.note(&name, added),
+    fn add_member(&mut self, outer: &str, package: &Window, member: Member<'_>) -> Result<()> {
+        let name = match (outer, &*member.name) {
+            (name, "") | ("", name) => name.to_owned(),
+            (outer, inner) => format!("{outer}/{inner}"),
+        };
+        let mut add = || {
+            let mut head = Vec::new();
+            (member.content.take(HEAD).read_to_end(&mut head)).map_err(damaged)?;
+            if !name.is_empty() && !is_worth_opening(&name, &head) {
+                return Ok(());
             }
+            let file = package.unpacked(head.chain(&mut *member.content), member.size)?;
+            self.add_file(&name, &file, None)
+        };
+        match add() {
+            // The limits are the whole package's, so each further member would fail too.
+            Err(limit @ Error::Limit(_)) => return Err(limit),
+            added => self.note(&name, added),
         }
         Ok(())
     }
+
+    fn leave_out_linked_objects(&mut self) {
+        let linked = self.found.iter().filter(|it| !it.is_object);
+        let linked: HashSet<_> = linked.flat_map(Found::kernels).cloned().collect();
+        let before = self.found.len();
+        let is_linked =
+            |it: &Found| !linked.is_empty() && it.kernels().all(|it| linked.contains(it));
+        self.found.retain(|it| !it.is_object || !is_linked(it));
+        self.objects_left_out = before - self.found.len();
+    }
 }
 
-impl From<ZipError> for Error {
-    fn from(error: ZipError) -> Self {
-        match error {
-            ZipError::Io(error) => error.into(),
-            ZipError::InvalidArchive(_) => damaged(error),
-            other => Self::Unsupported(other.to_string()),
-        }
+impl Found {
+    fn kernels(&self) -> impl Iterator<Item = &crate::Kernel> {
+        let images = self.binary.iter().flat_map(|it| &it.images);
+        images.flat_map(|it| &it.kernels)
     }
 }

@@ -50,8 +50,9 @@ pub fn grouped(program: Command) -> Command {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use clap::Subcommand;
+
+    use super::*;
 
     #[test]
     fn each_command_has_one_job() {

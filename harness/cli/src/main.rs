@@ -5,6 +5,7 @@ mod help;
 mod options;
 mod output;
 mod program;
+mod report_file;
 mod reports;
 mod suite;
 

@@ -1,19 +1,19 @@
 //! Flags that several commands share.
 
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use fwdcheck_audit::steps_of_pasted;
+use fwdcheck_audit::{Pasted, Version};
 use fwdcheck_lessons::Lessons;
 use fwdcheck_ocloc::Release;
-use fwdcheck_toolchain::OclocJudge;
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
-use fwdcheck_toolchain::{Settings, Toolchain};
+use fwdcheck_toolchain::{OclocJudge, Settings, Toolchain};
 use fwdcheck_trace::{Scenario, input, response_files};
 use rayon::prelude::*;
-use std::sync::OnceLock;
 
 #[derive(clap::Args)]
 pub struct ToolchainArgs {
@@ -30,6 +30,47 @@ impl ToolchainArgs {
     pub fn start(&self) -> anyhow::Result<Toolchain> {
         self.execution.start()?;
         self.execution.resolve(&self.toolchain)
+    }
+}
+
+/// The toolchain of a command that judges a user's own build.
+#[derive(clap::Args)]
+pub struct UsersToolchainArgs {
+    /// A built-in toolchain (see `fwdcheck toolchains`), or a real compiler by path or name [default: the release that the input names, or else the newest]
+    #[arg(long, value_name = "T")]
+    pub toolchain: Option<String>,
+
+    #[command(flatten)]
+    pub execution: ExecutionArgs,
+}
+
+impl UsersToolchainArgs {
+    /// Starts the workers, and finds the toolchain if one is given.
+    pub fn start(&self) -> anyhow::Result<Option<Toolchain>> {
+        self.execution.start()?;
+        self.toolchain
+            .as_ref()
+            .map(|it| self.execution.resolve(it))
+            .transpose()
+    }
+
+    pub fn start_for(&self, all: &[Pasted]) -> anyhow::Result<Toolchain> {
+        if let Some(given) = self.start()? {
+            return Ok(given);
+        }
+        let mut named = all.iter().filter_map(|it| it.version);
+        let first = named.next();
+        if named.any(|it| Some(it.model()) != first.map(Version::model)) {
+            bail!(
+                "the command lines name several releases of oneAPI: choose one with `--toolchain`"
+            );
+        }
+        if let Some(note) = first.and_then(Version::caveat) {
+            writeln!(io::stderr(), "fwdcheck: note: {note}")?;
+        }
+        Ok(first
+            .map_or(fwdcheck_toolchain::Release::NEWEST, Version::model)
+            .into())
     }
 }
 
@@ -127,9 +168,20 @@ impl ExecutionArgs {
         )?)
     }
 
+    /// The `fwdcheck.toml` that takes part, which every result has to name.
+    pub fn config_in_use(&self) -> Option<&Path> {
+        let default = || Some(Path::new(fwdcheck_lessons::FILE_NAME)).filter(|it| it.exists());
+        self.config_file.as_deref().or_else(default)
+    }
+
+    /// What a heading ends in: `, with fwdcheck.toml`, or nothing.
+    pub fn config_in_heading(&self) -> String {
+        let named = |file: &Path| format!(", with {}", file.display());
+        self.config_in_use().map(named).unwrap_or_default()
+    }
+
     pub fn lessons(&self) -> anyhow::Result<Lessons> {
-        let default = Some(Path::new(fwdcheck_lessons::FILE_NAME)).filter(|it| it.exists());
-        let file = self.config_file.as_deref().or(default);
+        let file = self.config_in_use();
         Ok(file.map(Lessons::read).transpose()?.unwrap_or_default())
     }
 }
@@ -152,6 +204,17 @@ impl ScenarioArgs {
 
     /// The scenarios, with their response files read.
     pub fn load(&self) -> anyhow::Result<Vec<Scenario>> {
+        Ok(self.pasted()?.into_iter().map(|it| it.scenario).collect())
+    }
+
+    /// [`Self::load`], with the libraries that they take from the disk.
+    pub fn load_whole(&self) -> anyhow::Result<Vec<Pasted>> {
+        let mut all = self.pasted()?;
+        all.iter_mut().for_each(Pasted::read_libraries);
+        Ok(all)
+    }
+
+    fn pasted(&self) -> anyhow::Result<Vec<Pasted>> {
         let scenarios = match &self.scenarios {
             Some(path) => input::read_json_lines(path)?,
             None if self.command_line.is_empty() => {
@@ -165,12 +228,10 @@ impl ScenarioArgs {
         scenarios
             .iter()
             .map(|scenario| {
-                let steps = scenario.steps.iter().flat_map(|it| steps_of_pasted(it));
-                response_files::expand_scenario(
-                    &Scenario::new(&scenario.id, steps.collect()),
-                    Path::new(""),
-                )
-                .with_context(|| format!("scenario `{}`", scenario.id))
+                let pasted = Pasted::of(scenario);
+                let expanded = response_files::expand_scenario(&pasted.scenario, Path::new(""));
+                let scenario = expanded.with_context(|| format!("scenario `{}`", scenario.id))?;
+                Ok(Pasted { scenario, ..pasted })
             })
             .collect()
     }

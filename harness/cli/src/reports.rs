@@ -1,26 +1,26 @@
 //! The flags that ask for reports of a run, and writing those reports.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
+use fwdcheck_files::home;
 use fwdcheck_report::{self as report, Overview};
-use fwdcheck_trace::output::write_atomically;
 
 use crate::output::Format;
+use crate::report_file::{ReportFile, ReportKind};
 
 #[derive(clap::Args)]
 pub struct ReportArgs {
     /// Write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", value_parser = ReportKind::Junit.parser())]
+    junit: Option<ReportFile>,
 
     /// Write the results as one self-contained page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", value_parser = ReportKind::Html.parser())]
+    html: Option<ReportFile>,
 
     /// Write a summary in Markdown
-    #[arg(long, value_name = "FILE")]
-    summary: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", value_parser = ReportKind::Summary.parser())]
+    summary: Option<ReportFile>,
 
     /// Print annotations for GitHub Actions, and add the summary to $GITHUB_STEP_SUMMARY
     #[arg(long)]
@@ -30,14 +30,14 @@ pub struct ReportArgs {
 impl ReportArgs {
     /// Call it before any other output, which may turn out to have no reader.
     pub fn write(&self, overview: &Overview<'_>, format: Format) -> io::Result<()> {
-        if let Some(path) = &self.junit {
-            write_atomically(path, report::junit(overview)?)?;
+        if let Some(file) = &self.junit {
+            file.write(&report::junit(overview)?)?;
         }
-        if let Some(path) = &self.html {
-            write_atomically(path, report::run_page(overview))?;
+        if let Some(file) = &self.html {
+            file.write(&report::run_page(overview))?;
         }
-        if let Some(path) = &self.summary {
-            write_atomically(path, report::summary(overview))?;
+        if let Some(file) = &self.summary {
+            file.write(&report::summary(overview))?;
         }
         if !self.github {
             return Ok(());
@@ -45,7 +45,7 @@ impl ReportArgs {
         if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|it| !it.is_empty()) {
             let mut options = fs_err::OpenOptions::new();
             let mut file = options.create(true).append(true).open(path)?;
-            file.write_all(report::summary(overview).as_bytes())?;
+            file.write_all(home::hidden(&report::summary(overview)).as_bytes())?;
         }
         // GitHub reads workflow commands from both streams.
         match format {

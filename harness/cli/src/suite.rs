@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use fwdcheck_runner::{Case, CaseResult, EmbeddedSuite, Filter, Runner, Suite, SuiteOptions};
+use fwdcheck_runner::{
+    Case, CaseResult, EmbeddedSuite, Filter, Runner, Suite, SuiteOptions, listed_cases,
+};
 use fwdcheck_trace::nearest;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
@@ -43,8 +45,13 @@ pub struct SuiteArgs {
 }
 
 impl SuiteArgs {
-    pub fn open(&self) -> anyhow::Result<Suite> {
+    /// `baseline` is a file that the run is to read or write.
+    pub fn open(&self, baseline: Option<&Path>) -> anyhow::Result<Suite> {
+        let listed = baseline
+            .filter(|_| !self.paths.is_empty())
+            .map(listed_cases);
         let options = SuiteOptions {
+            listed: listed.transpose()?.unwrap_or_default(),
             snapshots: self.snapshots.clone(),
             all_foreign: self.lit,
             features: self.features.clone(),
@@ -82,7 +89,7 @@ impl SuiteArgs {
             && (self.filter.is_empty() || self.filter.iter().any(|it| it.matches(id)))
     }
 
-    /// The results of the chosen cases that only the baseline still has.
+    /// The results of the chosen cases that were judged, and are gone.
     pub fn gone(&self, runner: &Runner<'_>) -> Vec<CaseResult> {
         let mut gone = runner.gone();
         gone.retain(|result| self.chooses(&result.id));

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use crate::IpVersion;
 use foldhash::HashMap;
+
+use crate::IpVersion;
 
 /// A chip with all its variants and steppings, by ocloc's short name: `dg2`, `pvc`, `mtl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

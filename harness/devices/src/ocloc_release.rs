@@ -11,7 +11,6 @@ use crate::{Catalogue, IpVersion, NewGpu};
 
 /// A way in which a release differs from the newest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum OclocQuirk {
     /// Repeated `-options` do not add up.
     LastOptionsWin,

@@ -34,7 +34,6 @@ pub enum Wave {
 
 /// What is known of a GPU besides its names.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct GpuFacts {
     pub wave: Wave,
     /// Measured on sycl-post-link 2025.3.

@@ -1,16 +1,14 @@
 //! The `cc1` jobs, reduced to their triple, their `__SYCL_TARGET_*` macros and the user's options for them.
 
+use fwdcheck_backend::libraries::{self, Flavour, Library};
+use fwdcheck_backend::selection::Selection;
 use fwdcheck_devices::targets::Arch;
-use fwdcheck_flags::{InputKind, Setting};
-use fwdcheck_trace::{Job, TEMP_FILE, Tool, Triple};
+use fwdcheck_flags::{InputKind, NO_WHOLE_ARCHIVE, Setting, WHOLE_ARCHIVE};
+use fwdcheck_trace::{Job, OffloadModel, Quirk, TEMP_FILE, Tool, Triple};
 
 use crate::routing::Recipient;
 use crate::targets::Target;
 use crate::{Driver, DriverError};
-use fwdcheck_backend::libraries::{self, Flavour, Library};
-use fwdcheck_backend::selection::Selection;
-use fwdcheck_flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
-use fwdcheck_trace::{OffloadModel, Quirk};
 
 fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<String> {
     if target.triple == Triple::Cpu {

@@ -1,8 +1,9 @@
 //! The state of one run.
 
+use std::cell::RefCell;
+
 use fwdcheck_flags::{Invocation, Setting, Stop};
 use fwdcheck_trace::Quirks;
-use std::cell::RefCell;
 
 use crate::forwarded::Forwarded;
 use crate::options::Options;

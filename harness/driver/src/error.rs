@@ -3,7 +3,6 @@
 use fwdcheck_trace::Triple;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum DriverError {
     #[error("unknown argument: '{0}'")]
     UnknownArgument(String),

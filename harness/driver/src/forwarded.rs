@@ -1,9 +1,10 @@
 //! A flag with options for a later tool, and whether a job has taken it.
 
-use fwdcheck_flags::{Carrier, Flag};
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
+
+use fwdcheck_flags::{Carrier, Flag};
 
 /// One flag whose value the driver forwards.
 #[derive(Debug)]

@@ -20,13 +20,12 @@ mod wrapper_line;
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use fwdcheck_flags::{Carrier, Invocation};
-use fwdcheck_trace::{Job, OffloadModel, Quirk, Quirks, words};
-
 use driver::Driver;
 pub use driver::Objects;
 pub use error::DriverError;
 use forwarded::Forwarded;
+use fwdcheck_flags::{Carrier, Invocation};
+use fwdcheck_trace::{Job, OffloadModel, Quirk, Quirks, words};
 use options::Options;
 
 #[derive(Clone, Debug)]

@@ -6,12 +6,12 @@ use fwdcheck_backend::implied::{Implied, RegisterMode};
 use fwdcheck_backend::libraries::Sanitizer;
 use fwdcheck_flags::{
     Carrier, DebugLevel, Flag, InputKind, Invocation, Meaning, OffloadModel, Setting, Switch,
+    Vocabulary,
 };
 use fwdcheck_post_link::{Settings, SplitMode};
 use fwdcheck_trace::{Quirk, Quirks};
 
 use crate::error::DriverError;
-use fwdcheck_flags::Vocabulary;
 
 /// What the driver makes of the flags, beyond what the invocation settles.
 #[derive(Debug, Default)]

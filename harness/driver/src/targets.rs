@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use fwdcheck_devices::targets::{Arch, IntelGpu, Wave};
+use fwdcheck_devices::targets::{Arch, IntelGpu, NEWEST_NVIDIA_GPUS, Wave};
 use fwdcheck_flags::{Carrier, Meaning};
 use fwdcheck_trace::{OffloadModel, Quirk, Triple};
 
 use crate::options::{list_items, refuse_fpga};
 use crate::{Driver, DriverError};
-use fwdcheck_devices::targets::NEWEST_NVIDIA_GPUS;
 
 /// What a job or an image is for.
 #[derive(Clone, Debug, PartialEq, Eq)]

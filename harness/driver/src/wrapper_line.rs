@@ -3,8 +3,7 @@
 use fwdcheck_backend::implied::{LIBRARY_COMPILATION, Switch};
 use fwdcheck_backend::{GENERIC_ARCH, libraries};
 use fwdcheck_flags::{Carrier, Flag, Meaning, Setting};
-use fwdcheck_trace::dialect::IMPLIED_OPTION;
-use fwdcheck_trace::dialect::{self, Dialect, TargetOptions};
+use fwdcheck_trace::dialect::{self, Dialect, IMPLIED_OPTION, TargetOptions};
 use fwdcheck_trace::{Job, Quirk, Tool, Triple};
 
 use crate::options::Lto;

@@ -30,9 +30,8 @@ mod variables;
 
 pub use failure::{DirectiveReport, Failure, FailureKind, InputLine, Status};
 pub use lint::{Lint, lint};
-pub use options::{DumpInput, Invocation, Options, UsageError};
-
 use matcher::Matcher;
+pub use options::{DumpInput, Invocation, Options, UsageError};
 use pattern::Context;
 use script::Script;
 use text::{Haystack, LineIndex, canonicalize, fold};

@@ -28,7 +28,6 @@ const MODIFIERS: [&str; 2] = ["LITERAL", "ARGS"];
 const MAX_WORD_BYTES: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Lint {
     /// In the check file, from 1.
     pub line: usize,

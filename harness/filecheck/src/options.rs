@@ -2,7 +2,6 @@
 
 /// What decides a verdict. The default is FileCheck without flags.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub struct Options {
     /// Empty means `CHECK`.
     pub check_prefixes: Vec<String>,
@@ -56,7 +55,6 @@ pub enum DumpInput {
 
 /// A whole command line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Invocation {
     pub check_file: String,
     /// `None` is standard input.
@@ -68,7 +66,6 @@ pub struct Invocation {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum UsageError {
     #[error("unknown flag `{flag}`{}", .nearest.map(|name| format!(": did you mean `--{name}`?")).unwrap_or_default())]
     UnknownFlag {

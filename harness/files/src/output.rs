@@ -1,7 +1,7 @@
 //! Writing files so that no reader ever sees half of one, and no writer undoes another.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,30 @@ pub fn write_readable(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> 
         return Err(cannot_write(path, io::Error::other(why)));
     }
     write_atomically(path, content)
+}
+
+/// Fails if writing `path` would destroy a file that `is_own` does not know by its start as an
+/// earlier `kind` of output. An empty file, a device and a pipe have nothing to lose.
+pub fn ensure_replaceable(
+    path: &Path,
+    kind: &str,
+    is_own: impl Fn(&str) -> bool,
+) -> io::Result<()> {
+    const START_BYTES: u64 = 16 << 10;
+    let is_at_stake = |it: &fs::Metadata| {
+        it.is_file() && it.len() > 0 && !(path.is_symlink() && own_stream(it).is_some())
+    };
+    if !path.metadata().is_ok_and(|it| is_at_stake(&it)) {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
+    read.map_err(|error| cannot_write(path, error))?;
+    if is_own(&encoding_rs::UTF_8.decode(&start).0) {
+        return Ok(());
+    }
+    let why = format!("it exists and is no {kind} of fwdcheck's; name another file, or remove it");
+    Err(cannot_write(path, io::Error::other(why)))
 }
 
 /// Keeps other runs from a file between reading and replacing it, until it is dropped.

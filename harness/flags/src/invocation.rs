@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::files::Files;
-use crate::files::takes_whole_archives;
+use crate::files::{Files, takes_whole_archives};
 use crate::flag::Flag;
 use crate::lexer::{Syntax, Token, lex};
 use crate::meaning::{Carrier, Meaning, OffloadModel, Setting, Stop, Switch};
@@ -218,6 +217,19 @@ fn is_followed_for_devices(meaning: Meaning) -> bool {
             | CodeGeneration
             | Macro
     )
+}
+
+impl Flag<'_> {
+    /// Whether it gives devices a flag that could matter, in a way that is not followed.
+    pub fn is_unfollowed_for_devices(&self) -> bool {
+        let is_followed =
+            || Flag::alone(self.value()).is_some_and(|it| is_followed_for_devices(it.meaning()));
+        match self.meaning() {
+            Meaning::ForDevices => !self.carries_harmless_flag() && !is_followed(),
+            Meaning::ForOneArch => !self.carries_harmless_flag(),
+            _ => false,
+        }
+    }
 }
 
 impl<'a> Files<'a> {

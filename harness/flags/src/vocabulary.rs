@@ -5,7 +5,6 @@ use crate::meaning::{Carrier, Meaning, OffloadModel, Setting};
 use crate::table::OFFLOAD_TARGETS;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Vocabulary {
     /// Intel's `icpx`, where `--offload-targets=` means OpenMP.
     OneApi,

@@ -186,8 +186,14 @@ impl<'a> Campaign<'a> {
             _ => Vec::new(),
         };
         let is_sound = violations.is_empty();
-        coverage.note(scenario.model(), sight);
         let is_listed = self.judge.known.is_some();
+        // Against a baseline, a gap is a violation.
+        if let (Sight::None(why), false) = (&sight, is_listed) {
+            coverage
+                .gaps
+                .note(judge.is_gap(&scenario, why)?.then(|| why.clone()));
+        }
+        coverage.note(scenario.model(), sight);
         if is_listed && entries.is_empty() {
             entries.extend(
                 violations

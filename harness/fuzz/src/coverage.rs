@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel};
 
+use crate::Gaps;
+
 /// What one case showed.
 pub(crate) enum Sight {
     /// The options' way to a backend, or a broken rule.
@@ -21,6 +23,8 @@ pub struct Coverage {
     seen: BTreeSet<OffloadModel>,
     /// Each with the reason of the first such case.
     not_judged: BTreeMap<(OffloadModel, Obstacle), (u64, String)>,
+    /// Those of them that the compiler or its installation is the cause of.
+    pub gaps: Gaps,
 }
 
 impl Coverage {
@@ -44,6 +48,7 @@ impl Coverage {
     pub(crate) fn append(&mut self, later: Self) {
         self.judged += later.judged;
         self.seen.extend(later.seen);
+        self.gaps.append(later.gaps);
         for (key, (count, reason)) in later.not_judged {
             self.not_judged.entry(key).or_insert((0, reason)).0 += count;
         }

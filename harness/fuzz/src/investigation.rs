@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
-use fwdcheck_trace::{Quirk, Quirks, Scenario, Step};
+use fwdcheck_trace::{Quirk, Quirks, Scenario, Step, Triple};
 use serde::Serialize;
 
 use crate::breach::Signature;
@@ -18,7 +18,6 @@ use crate::generate::{Drawer, Sample};
 use crate::property::{Judge, Mistakes, Trial};
 use crate::shrink::{shrink_scenario, shrink_tree};
 use crate::violation::{Symptom, Violation};
-use fwdcheck_trace::Triple;
 
 /// Runs that shrinking one failure may take, in each of its two stages.
 const BUILT_IN_RUNS: usize = 1000;

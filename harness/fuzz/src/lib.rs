@@ -8,6 +8,7 @@ mod breach;
 mod campaign;
 mod confirmation;
 mod coverage;
+mod gaps;
 mod identify;
 mod investigation;
 mod known;
@@ -16,11 +17,11 @@ mod relation;
 mod shrink;
 mod violation;
 
-use fwdcheck_trace::{FailureKind, Scenario, Trace};
-
 pub use campaign::Campaign;
 pub use confirmation::Confirmation;
 pub use coverage::Coverage;
+use fwdcheck_trace::{FailureKind, Scenario, Trace};
+pub use gaps::Gaps;
 pub use identify::{Identity, Survey, identify, survey, written_probes};
 pub use investigation::Failure;
 pub use known::Known;

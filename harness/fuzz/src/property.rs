@@ -1,9 +1,12 @@
 //! What must hold of a command line.
 
+use std::borrow::Cow;
+
 use fwdcheck_ocloc::Release as OclocRelease;
 use fwdcheck_rules::{Change, ChangeKind, Delivery, Finding, Rule, findings};
+use fwdcheck_toolchain::real::needs_vendors_sdk;
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
-use fwdcheck_trace::{NotJudged, Scenario, Trace};
+use fwdcheck_trace::{NotJudged, Obstacle, Scenario, Trace};
 
 use crate::breach::{Breach, Origin, Signature};
 use crate::coverage::Sight;
@@ -12,7 +15,6 @@ use crate::is_unsupported;
 use crate::known::{self, Known};
 use crate::relation::Relation;
 use crate::violation::{Violation, of_change, of_finding};
-use std::borrow::Cow;
 
 /// A command line to judge by the rules, or against another that should mean the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,6 +80,19 @@ impl Judge<'_> {
             .map(|(violations, _)| violations)
             .unwrap_or_default();
         Ok((self.unknown(violations, &modelled, scenario), sight))
+    }
+
+    /// Whether a line that is not judged should have been: it needs no other vendor's SDK, and the
+    /// release's model, or else the reference, judges it.
+    pub fn is_gap(self, scenario: &Scenario, why: &NotJudged) -> Result<bool, ToolchainError> {
+        let is_excused = why.obstacle == Obstacle::Unsupported
+            && needs_vendors_sdk(scenario.steps.iter().flatten());
+        if is_excused || !self.toolchain.is_real() {
+            return Ok(false);
+        }
+        let toolchain = &Toolchain::from(self.toolchain.release().unwrap_or(Release::Reference));
+        let (_, sight) = Judge { toolchain, ..self }.all_broken_rules(scenario)?;
+        Ok(!matches!(sight, Sight::None(_)))
     }
 
     fn unknown(

@@ -11,7 +11,6 @@ use crate::coverage::{Coverage, Receiver, Row, Stage};
 use crate::finding::kernels_in_words;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Comparison {
     /// `same` or `changed`: both were built.
     pub verdict: Verdict,
@@ -20,7 +19,6 @@ pub struct Comparison {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct KernelChange {
     #[serde(flatten)]
     pub change: Change,
@@ -30,7 +28,6 @@ pub struct KernelChange {
 
 /// Why no difference is seen, though there may be one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum NotComparable {
     #[error("neither side holds a SYCL kernel")]
     NoKernels,

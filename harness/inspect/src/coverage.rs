@@ -67,7 +67,6 @@ impl fmt::Display for Receiver {
 
 /// The kernels that one receiver has, with one set of options.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Row<'a> {
     pub stage: Stage,
     pub receiver: Receiver,

@@ -11,7 +11,6 @@ use crate::coverage::{Coverage, Lack, Receiver, Row, Stage};
 use crate::finding::{Finding, Rule, kernels_in_words};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Expected {
     Gpu(IpVersion),
     Cpu,
@@ -182,7 +181,7 @@ fn findings_for(coverage: &Coverage<'_>, device: &Expected) -> [Option<Finding>;
             consequence(coverage, &missing)
         );
         let fix = format!("{flags}, at every compile and at the link");
-        Finding::error(Rule::DeviceMissing, name, message, fix)
+        Finding::error(Rule::DeviceMissing, name, message, fix).lacking(&missing, coverage)
     };
     let some = if ready.is_empty() { &[][..] } else { &missing };
     [on_purpose, Some(finding.only_for(some))]

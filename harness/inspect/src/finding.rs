@@ -6,9 +6,10 @@ use fwdcheck_binary::Kernel;
 use fwdcheck_rules::Severity;
 use serde::Serialize;
 
+use crate::coverage::{Coverage, Receiver, Stage};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Rule {
     /// A device of `--expect-device` lacks ready code.
     DeviceMissing,
@@ -38,7 +39,6 @@ impl fmt::Display for Rule {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,
@@ -51,6 +51,12 @@ pub struct Finding {
     /// Sorted; empty unless it concerns only some of the file's kernels.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kernels: Vec<Kernel>,
+    /// The devices whose options it concerns.
+    #[serde(skip)]
+    pub(crate) receivers: Vec<Receiver>,
+    /// The kernels that it leaves without any code for its device, so that a launch fails.
+    #[serde(skip)]
+    pub(crate) failing: Vec<Kernel>,
     /// A baseline lists it, so it fails nothing.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub accepted: bool,
@@ -70,6 +76,8 @@ impl Finding {
             fix: fix.into(),
             subject: subject.to_string(),
             kernels: Vec::new(),
+            receivers: Vec::new(),
+            failing: Vec::new(),
             accepted: false,
         }
     }
@@ -84,6 +92,14 @@ impl Finding {
     pub(crate) fn only_for(mut self, kernels: &[&Kernel]) -> Self {
         self.kernels = kernels.iter().copied().cloned().collect();
         self.kernels.sort_unstable();
+        self
+    }
+
+    /// Notes what becomes of `kernels`, which have no ready code for its device.
+    pub(crate) fn lacking(mut self, kernels: &[&Kernel], coverage: &Coverage<'_>) -> Self {
+        let buildable = coverage.kernels_where(|row| row.stage != Stage::Ready);
+        let failing = kernels.iter().filter(|it| !buildable.contains(*it));
+        self.failing = failing.copied().cloned().collect();
         self
     }
 

@@ -20,7 +20,7 @@ pub(crate) fn findings(
     coverage: &Coverage<'_>,
     expected: &[Expected],
 ) -> Vec<Finding> {
-    let mut findings = images_without_code(images);
+    let mut findings = images_without_code(images, coverage);
     findings.extend(targets_without_kernels(images, coverage));
     findings.extend(built_for_another(images));
     findings.extend(kernels_of_some_gpus(coverage, expected));
@@ -33,7 +33,7 @@ fn in_words(gpus: impl IntoIterator<Item = IpVersion>) -> String {
 }
 
 /// An image that lists kernels and is meant to be ready, but is not.
-fn images_without_code(images: &[Image]) -> Vec<Finding> {
+fn images_without_code(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding> {
     let mut empty = BTreeMap::<_, Vec<&Kernel>>::new();
     for image in images.iter().filter(|image| image.linked) {
         let Some(triple) = image.target.triple().filter(|triple| triple.is_spir()) else {
@@ -63,7 +63,7 @@ fn images_without_code(images: &[Image]) -> Vec<Finding> {
         };
         let message = format!("the {receiver} image holds {holds}{whose}");
         let fix = "link with `-v`, and see that the backend runs and gets its `-device`";
-        Finding::error(Rule::NoCode, receiver, message, fix)
+        Finding::error(Rule::NoCode, receiver, message, fix).lacking(&kernels, coverage)
     };
     empty.into_iter().map(finding).collect()
 }
@@ -93,7 +93,7 @@ fn targets_without_kernels(images: &[Image], coverage: &Coverage<'_>) -> Vec<Fin
             return Finding::error(Rule::NoCode, receiver, message, KEEP_KERNELS).warning_if(true);
         }
         let message = format!("{start}, so {}", consequence(coverage, &kernels));
-        Finding::error(Rule::NoCode, receiver, message, SAME_TARGETS)
+        Finding::error(Rule::NoCode, receiver, message, SAME_TARGETS).lacking(&kernels, coverage)
     };
     receivers
         .into_iter()
@@ -156,7 +156,8 @@ fn kernels_of_some_gpus(coverage: &Coverage<'_>, expected: &[Expected]) -> Vec<F
         let names = Vec::from_iter(gpus.into_iter().map(|gpu| Device::from(gpu).to_string()));
         let finding = Finding::error(Rule::KernelMissing, names.join(","), message, SAME_TARGETS);
         let has_fallback = missing.iter().all(|kernel| jit.contains(kernel));
-        finding.only_for(&missing).warning_if(has_fallback)
+        let finding = finding.only_for(&missing).lacking(&missing, coverage);
+        finding.warning_if(has_fallback)
     };
     gpus_without.into_iter().map(finding).collect()
 }

@@ -1,9 +1,9 @@
 //! All the files behind the paths that a user names, judged.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use fwdcheck_accepted::{Baseline, Entry, Key};
+use fwdcheck_accepted::Entry;
 use fwdcheck_binary::{Binary, Error, Image, survey};
 
 use crate::compare::{Comparison, NotComparable, compare};
@@ -11,11 +11,7 @@ use crate::expected::Expected;
 use crate::finding::{Finding, Rule};
 use crate::gpus::KEEP_KERNELS;
 
-/// The rule of a baseline's entry which says that a file had kernels.
-const HAD_KERNELS: &str = "has-kernels";
-
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Inspected {
     /// Its path as given, and on through any folder or wheel.
     pub id: String,
@@ -26,14 +22,12 @@ pub struct Inspected {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Unreadable {
     pub id: String,
     pub error: Error,
 }
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Inspection {
     pub files: Vec<Inspected>,
     pub unreadable: Vec<Unreadable>,
@@ -100,57 +94,18 @@ impl Inspection {
         self.unreadable.is_empty() && findings.all(|it| it.accepted || !it.is_error())
     }
 
-    /// A baseline that accepts all that is found. It lists the files too, so that one which loses
-    /// all its code does not pass for sound.
-    pub fn baseline(&self) -> Baseline {
-        let of_file = |file: &Inspected| {
-            let mut entries: Vec<_> = file.findings.iter().map(|it| file.entry(it)).collect();
-            entries.extend(file.has_kernels().then(|| Entry {
-                key: file.key(HAD_KERNELS, ""),
-                message: String::new(),
-                only: BTreeSet::new(),
-            }));
-            entries
-        };
-        self.files.iter().flat_map(of_file).collect()
-    }
-
-    /// Marks what `baseline` accepts, and reports the files that it lists and that have no kernels.
-    pub fn hold_against(&mut self, baseline: &Baseline) {
-        let now = self.baseline();
-        for file in &mut self.files {
-            for index in 0..file.findings.len() {
-                file.findings[index].accepted =
-                    baseline.accepts(&file.entry(&file.findings[index]));
-            }
-        }
-        for entry in baseline.stale(&now) {
-            if entry.key.rule != HAD_KERNELS {
-                self.mended.push(entry.clone());
-                continue;
-            }
-            let name = &entry.key.place;
-            let mut file = Inspected::empty(name.clone(), name.clone());
-            file.findings.push(Finding::error(
-                Rule::NoDeviceCode,
-                "",
-                "this file had kernels when the baseline was written; now it has none, or is gone",
-                "if it was renamed or removed on purpose, write the baseline again",
-            ));
-            self.files.push(file);
-        }
-    }
-
     /// Holds each file against its namesake in `new`, and the rest of each side against the other's.
     pub fn against(&self, new: &Self) -> Vec<(String, Result<Comparison, NotComparable>)> {
-        fn names(side: &Inspection) -> BTreeSet<&str> {
-            side.files.iter().map(|file| &*file.name).collect()
+        let mut by_name = BTreeMap::<&str, [Vec<&Inspected>; 2]>::new();
+        for (side, inspection) in [self, new].into_iter().enumerate() {
+            for file in &inspection.files {
+                by_name.entry(&file.name).or_default()[side].push(file);
+            }
         }
-        let shared = &names(self) & &names(new);
-        let pair = |is_wanted: &dyn Fn(&str) -> bool| {
-            let [old, new] = [self, new].map(|side| -> Vec<&Inspected> {
-                side.files.iter().filter(|it| is_wanted(&it.name)).collect()
-            });
+        let (mut pairs, single): (Vec<_>, Vec<_>) =
+            (by_name.into_values()).partition(|[old, new]| !old.is_empty() && !new.is_empty());
+        pairs.push([0, 1].map(|side| single.iter().flat_map(|it| it[side].clone()).collect()));
+        let compared = |[old, new]: [Vec<&Inspected>; 2]| {
             let named = if old.is_empty() { &new } else { &old };
             let id = match named[..] {
                 [] => return None,
@@ -159,12 +114,7 @@ impl Inspection {
             };
             Some((id, compare(images(&old), images(&new))))
         };
-        let namesakes = shared
-            .iter()
-            .filter_map(|name| pair(&|other| other == *name));
-        namesakes
-            .chain(pair(&|name| !shared.contains(name)))
-            .collect()
+        pairs.into_iter().filter_map(compared).collect()
     }
 }
 
@@ -173,7 +123,7 @@ fn images<'a>(files: &[&'a Inspected]) -> impl Iterator<Item = &'a Image> {
 }
 
 impl Inspected {
-    fn empty(id: String, name: String) -> Self {
+    pub(crate) fn empty(id: String, name: String) -> Self {
         Self {
             id,
             name,
@@ -198,29 +148,5 @@ impl Inspected {
             ),
         };
         Finding::error(Rule::NoDeviceCode, "", message, fix)
-    }
-
-    fn key(&self, rule: &str, subject: &str) -> Key {
-        Key {
-            place: self.name.clone(),
-            rule: rule.to_owned(),
-            subject: subject.to_owned(),
-        }
-    }
-
-    fn entry(&self, finding: &Finding) -> Entry {
-        Entry {
-            // With its severity, as accepting a warning must not accept the error that it becomes.
-            key: self.key(
-                &format!("{}[{}]", finding.severity, finding.rule),
-                &finding.subject,
-            ),
-            message: finding.message.clone(),
-            only: finding
-                .kernels
-                .iter()
-                .map(|it| it.mangled().to_owned())
-                .collect(),
-        }
     }
 }

@@ -3,6 +3,7 @@
 //! It sees no flags and uses no model of a compiler. [`Coverage`] sorts a binary's kernels by where
 //! they can run; the findings and the comparison both start from that.
 
+mod baseline;
 mod compare;
 mod coverage;
 mod expected;
@@ -15,9 +16,8 @@ pub use compare::{Comparison, KernelChange, NotComparable, compare};
 pub use coverage::{Coverage, Lack, Receiver, Row, Stage};
 pub use expected::{Expected, UnknownDevice};
 pub use finding::{Finding, Rule};
-pub use inspection::{Inspected, Inspection, Unreadable};
-
 use fwdcheck_binary::Binary;
+pub use inspection::{Inspected, Inspection, Unreadable};
 
 /// What is wrong with one binary, errors first.
 pub fn findings(binary: &Binary, expected: &[Expected]) -> Vec<Finding> {

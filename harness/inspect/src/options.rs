@@ -28,9 +28,10 @@ pub(crate) fn findings(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding
             }
         }
     }
-    let described = faults
-        .into_iter()
-        .map(|(fault, receivers)| fault.finding(&receivers, coverage));
+    let described = faults.into_iter().map(|(fault, receivers)| Finding {
+        receivers: receivers.iter().copied().cloned().collect(),
+        ..fault.finding(&receivers, coverage)
+    });
     described.chain(stored_in_aot_images(images)).collect()
 }
 

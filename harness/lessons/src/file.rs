@@ -16,7 +16,6 @@ pub const FILE_NAME: &str = "fwdcheck.toml";
 const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum LessonError {
     #[error(transparent)]
     Input(#[from] InputError),

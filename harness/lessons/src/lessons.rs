@@ -4,7 +4,6 @@ use fwdcheck_devices::NewGpu;
 use fwdcheck_trace::{Job, Step, Tool, Triple};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Lessons {
     /// They go before the flags of every command.
     pub flags: Vec<String>,
@@ -15,7 +14,6 @@ pub struct Lessons {
 
 /// A driver flag, and the words that each kind of backend must get for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ImplyingFlag {
     pub name: String,
     /// Inside ocloc's `-options`.
@@ -28,7 +26,6 @@ pub struct ImplyingFlag {
 
 /// An argument that the compiler rightly gives a tool by itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ExpectedArgument {
     pub tool: Tool,
     /// If it ends in `=`, any value may follow in the same argument.

@@ -2,15 +2,11 @@
 
 use std::mem;
 
-use fwdcheck_devices::IpVersion;
-use fwdcheck_devices::OclocQuirk;
+use fwdcheck_devices::{IpVersion, OclocQuirk, Oracle};
 
 use crate::command::{Command, Setting, append, unusable};
 use crate::options::{DRIVER_ARGUMENTS, arity, names_input};
-use crate::{Refusal, Release, device, device_set, vector_compiler};
-use fwdcheck_devices::Oracle;
-
-use crate::group;
+use crate::{Refusal, Release, device, device_set, group, vector_compiler};
 
 /// Lists multiply options, by devices and by keys.
 const MAX_OPTION_BYTES: usize = 64 << 20;

@@ -5,7 +5,6 @@ use fwdcheck_devices::OclocQuirk;
 use crate::Release;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Refusal {
     /// An unknown word, or an option without its value. The program's name has position 0.
     #[error("Invalid option (arg {position}): {word}")]

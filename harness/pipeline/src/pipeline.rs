@@ -8,13 +8,12 @@ use foldhash::HashMap;
 use fwdcheck_driver::{DriverError, Objects, Plan};
 use fwdcheck_trace::response_files::ResponseFileError;
 use fwdcheck_trace::{
-    ArchiveStep, Failure, FailureKind, Job, Quirk, Quirks, Scenario, TEMP_FILE, Tool, Trace,
-    Warning, response_files,
+    ArchiveStep, Failure, FailureKind, Job, Quirk, Quirks, Scenario, Step, TEMP_FILE, Tool, Trace,
+    Vocabulary, Warning, response_files,
 };
 use fwdcheck_wrapper::{Image, Input, Link, WrapperError};
 
 use crate::faults::SeededFault;
-use fwdcheck_trace::{Step, Vocabulary};
 
 pub(crate) const WRAPPER_NAME: &str = "clang-linker-wrapper";
 
@@ -40,7 +39,8 @@ impl DeviceCode {
         let is_unreadable =
             |name: &String| name.starts_with("sycl-") && Image::of_bundle(name).is_none();
         match (self.bundles.iter().any(is_unreadable), self.is_archive) {
-            (true, _) => Input::Bundled,
+            (true, false) => Input::Bundled,
+            (true, true) => Input::BundledArchive(&self.images),
             (false, true) => Input::Archive(&self.images),
             (false, false) => Input::Object(&self.images),
         }
@@ -269,7 +269,9 @@ impl Files {
             let Some(name) = args[index].strip_prefix("-l") else {
                 continue;
             };
-            let file = format!("lib{name}.a");
+            let file = name
+                .strip_prefix(':')
+                .map_or_else(|| format!("lib{name}.a"), str::to_owned);
             if let Some(archive) = self
                 .0
                 .keys()

@@ -5,9 +5,8 @@ mod modules;
 mod table;
 mod tool;
 
-use fwdcheck_trace::{Job, TEMP_FILE, Tool};
-
 pub use arguments::{Settings, SplitMode, library_folder_argument, triple_arguments};
+use fwdcheck_trace::{Job, TEMP_FILE, Tool};
 pub use table::{TableTarget, output_argument};
 pub use tool::{PostLinkError, Request};
 

@@ -31,7 +31,6 @@ const OTHER_OPTIONS: &[&str] = &[
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum PostLinkError {
     #[error("Unknown command line argument '{0}'")]
     UnknownArgument(String),

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, io, thread};
 
-use rustix::fs::{Access, StatVfs, StatVfsMountFlags, access, statvfs};
+use rustix::fs::{Access, StatVfsMountFlags, access, statvfs};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
@@ -93,27 +93,35 @@ pub struct Scratch {
     path: PathBuf,
 }
 
-/// A compiler writes dozens of small files a command, so a disk would take a seventh of a gate's time.
-fn scratch_parent() -> PathBuf {
-    const IN_MEMORY: &str = "/dev/shm";
-    const ROOM: u64 = 1 << 30;
-    let is_fit = |it: StatVfs| {
-        it.f_bavail.saturating_mul(it.f_frsize) >= ROOM
-            && !it.f_flag.contains(StatVfsMountFlags::NOEXEC)
+/// `$TMPDIR`, unless tools cannot work there: they split their arguments at commas, spaces, colons
+/// and more, and the stand-ins are programs.
+fn scratch_parent() -> io::Result<PathBuf> {
+    const SPARE: [&str; 2] = ["/tmp", "/var/tmp"];
+    const MAX_BYTES: usize = 512;
+    let is_fit = |folder: &PathBuf| {
+        let name = folder.as_os_str().as_encoded_bytes();
+        name.len() <= MAX_BYTES
+            && name
+                .iter()
+                .all(|it| it.is_ascii_alphanumeric() || b"/._-".contains(it))
+            && access(folder, Access::WRITE_OK).is_ok()
+            && statvfs(folder).is_ok_and(|it| !it.f_flag.contains(StatVfsMountFlags::NOEXEC))
     };
-    let is_chosen = std::env::var_os("TMPDIR").is_none()
-        && statvfs(IN_MEMORY).is_ok_and(is_fit)
-        && access(IN_MEMORY, Access::WRITE_OK).is_ok();
-    match is_chosen {
-        true => IN_MEMORY.into(),
-        false => std::env::temp_dir(),
-    }
+    let folders = [std::env::temp_dir()]
+        .into_iter()
+        .chain(SPARE.map(PathBuf::from));
+    folders.flat_map(fs::canonicalize).find(is_fit).ok_or_else(|| {
+        io::Error::other(
+            "set TMPDIR to a writable folder in which programs can run, and whose path has only \
+             letters, digits and `/._-`",
+        )
+    })
 }
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
         let mut live = live();
-        let parent = fs_err::canonicalize(scratch_parent())?;
+        let parent = scratch_parent()?;
         let folder = tempfile::Builder::new()
             .prefix("fwdcheck-")
             .tempdir_in(parent)?;

@@ -11,10 +11,9 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
+use cleanup::Group;
 pub use cleanup::{Scratch, end_all};
 pub use pipes::MAX_OUTPUT_BYTES;
-
-use cleanup::Group;
 use pipes::{Pipes, Wakeup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

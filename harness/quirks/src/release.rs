@@ -25,6 +25,9 @@ impl Release {
         Self::UpstreamRouted,
     ];
 
+    /// The newest that has been released, and so the one that a user most likely has.
+    pub const NEWEST: Self = Self::OneApi2025_3;
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Reference => "reference",

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use crate::terminal::{BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, tally, write_folded};
 use fwdcheck_advice::{Advice, Topic};
 use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
 use fwdcheck_trace::{
     FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, command_line, words,
 };
+
+use crate::terminal::{BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, tally, write_folded};
 
 /// The width of a hop's label.
 const LABEL: usize = 17;

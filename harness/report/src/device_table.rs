@@ -1,8 +1,9 @@
 //! What the terminal and the page both show of a binary's device code.
 
+use std::collections::BTreeMap;
+
 use fwdcheck_binary::Binary;
 use fwdcheck_inspect::{Coverage, Receiver, Row, Stage};
-use std::collections::BTreeMap;
 
 use crate::Detail;
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use fwdcheck_runner::{CaseResult, Status};
+use fwdcheck_trace::home;
 
 use crate::Overview;
 use crate::overview::{Unjudged, in_words};
@@ -201,7 +202,7 @@ fn cell(message: &str) -> String {
         true => format!("<code>{}</code>", escaped(text)),
         false => escaped(text),
     };
-    spans(&clipped(message, 300))
+    spans(&clipped(&home::hidden(message), 300))
         .into_iter()
         .map(span)
         .collect()

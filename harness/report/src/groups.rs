@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use fwdcheck_triage::{Aspect, Group, GroupKind};
 
 use crate::terminal::{BOLD, DIM};
 use crate::text::{clipped, counted, printable};
-use fwdcheck_triage::{Aspect, Group, GroupKind};
 
 const ASPECTS_SHOWN: usize = 5;
 const ID: Style = AnsiColor::Yellow.on_default();

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use fwdcheck_runner::{CaseResult, Status};
 use fwdcheck_trace::Quirk;
+use fwdcheck_triage::{self as triage, Triage};
 
 use crate::text::counted;
-use fwdcheck_triage::{self as triage, Triage};
 
 /// The results of one or several toolchains, with their triage.
 pub struct Overview<'a> {

@@ -28,7 +28,6 @@ pub struct RunSize {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Merged {
     /// By toolchain in the order of the files, then by id.
     pub results: Vec<CaseResult>,

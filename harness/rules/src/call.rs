@@ -1,5 +1,6 @@
 //! The backend calls of a trace, without their plumbing.
 
+use foldhash::HashSet;
 use fwdcheck_trace::{Chain, Job, TEMP_FILE, Tool, Trace, Triple};
 
 use crate::intent::request::Channel;
@@ -14,7 +15,7 @@ pub struct BackendCall<'a> {
     translator: Vec<&'a str>,
     pub translator_job: Option<&'a Job>,
     post_link: Option<&'a Job>,
-    /// The device compiles that link libraries themselves, up to this step.
+    /// The distinct device compiles that link libraries themselves, up to this step.
     linking_compiles: Vec<&'a Job>,
 }
 
@@ -30,9 +31,15 @@ pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
             calls.extend(combined_images(job, &trace.jobs[..index]));
         }
     }
+    calls.sort_by_key(BackendCall::step);
     let links_libraries = |job: &&Job| job.device_libraries().next().is_some();
+    let mut seen = HashSet::default();
     for compile in trace.jobs_of(&Tool::Cc1).filter(links_libraries) {
         let triple = compile.value_after("-triple").and_then(Triple::parse);
+        let libraries = Vec::from_iter(compile.device_libraries());
+        if !seen.insert((triple, gpu_of(compile), libraries)) {
+            continue;
+        }
         let is_fed =
             |call: &&mut BackendCall| Some(call.triple()) == triple && call.step() >= compile.step;
         calls
@@ -41,6 +48,16 @@ pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
             .for_each(|call| call.linking_compiles.push(compile));
     }
     calls
+}
+
+/// Those of one step, in `calls` that are sorted by step.
+pub fn calls_at<'c, 'a>(calls: &'c [BackendCall<'a>], step: usize) -> &'c [BackendCall<'a>] {
+    let start = calls.partition_point(|call| call.step() < step);
+    &calls[start..calls.partition_point(|call| call.step() <= step)]
+}
+
+fn gpu_of(compile: &Job) -> Option<&str> {
+    compile.values("-D__SYCL_TARGET_INTEL_GPU_").next()
 }
 
 /// With `-fsycl-link` one offload wrapper embeds all targets, in the order of their post-link jobs.
@@ -131,7 +148,6 @@ impl<'a> BackendCall<'a> {
 
     /// Of the linking compiles, those for the GPU of its first `-device`, or else those for no GPU.
     fn own_compiles(&self) -> Vec<&'a Job> {
-        let gpu_of = |job: &'a Job| job.values("-D__SYCL_TARGET_INTEL_GPU_").next();
         let is_for_its_gpu = |job: &&'a Job| {
             gpu_of(job)
                 .zip(self.devices().next())

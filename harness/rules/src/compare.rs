@@ -50,6 +50,9 @@ pub struct Change {
     pub device: Option<Device>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub option: Option<String>,
+    /// The words of the tool that fails.
+    #[serde(skip)]
+    pub failure: Option<String>,
     /// A plain sentence, without a full stop: "DG1 is no longer built".
     pub message: String,
 }
@@ -107,6 +110,7 @@ pub(crate) fn failures<'d>(old: &'d Delivery, new: &'d Delivery) -> impl Iterato
             kind,
             device: None,
             option: None,
+            failure: Some(reason.clone()),
             message: format!("the {which} build fails: {}", reason.trim_end_matches('.')),
         })
     };
@@ -147,6 +151,7 @@ fn device_changes(device: &Device, before: &[&Received], after: &[&Received]) ->
             kind,
             device: Some(device.clone()),
             option: None,
+            failure: None,
             message: format!("{} {what}", device.in_words()),
         }]
     };
@@ -177,6 +182,7 @@ impl Received {
                 kind,
                 device: Some(self.device.clone()),
                 option: Some(option.to_owned()),
+                failure: None,
                 message: format!("{} {what}", self.device.in_words()),
             });
         };

@@ -8,7 +8,6 @@ use crate::judge::{Context, judge};
 use crate::{Finding, Report, intent};
 
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Criteria<'a> {
     pub ocloc: Release,
     pub vocabulary: Vocabulary,

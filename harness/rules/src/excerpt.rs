@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-pub use crate::device::shortened;
 use fwdcheck_trace::words;
+
+pub use crate::device::shortened;
 
 /// Columns that a waypoint's text should fit in.
 const WIDTH: usize = 76;

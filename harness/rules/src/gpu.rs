@@ -2,9 +2,8 @@
 
 use fwdcheck_devices::targets::has_native_bfloat16;
 use fwdcheck_devices::{IpVersion, OclocQuirk, Product};
-use fwdcheck_ocloc::{Release, select_devices};
-
 pub use fwdcheck_ocloc::Build;
+use fwdcheck_ocloc::{Release, select_devices};
 
 use crate::Device;
 

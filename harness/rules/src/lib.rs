@@ -24,14 +24,13 @@ mod settings;
 mod tally;
 mod unknown;
 
-use fwdcheck_ocloc::Release;
-use fwdcheck_trace::{NotJudged, Scenario, Trace};
-
 pub use compare::{Change, ChangeKind, Comparison, Verdict, compare};
 pub use criteria::Criteria;
 pub use delivery::{Delivery, Received};
 pub use device::Device;
 pub use finding::{Arrival, Cell, Finding, FlagPlace, Hop, Report, Row, Rule, Severity, Waypoint};
+use fwdcheck_ocloc::Release;
+use fwdcheck_trace::{NotJudged, Scenario, Trace};
 pub use product::{Compiled, Product, SourceChange};
 pub use program::check_program;
 pub use settings::settings;

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use fwdcheck_devices::targets::Arch;
-use fwdcheck_trace::dialect::IMPLIED_OPTION;
-use fwdcheck_trace::dialect::{Dialect, Slot};
+use fwdcheck_flags::{AotBackend, Switch};
+use fwdcheck_trace::address::Addressed;
+use fwdcheck_trace::dialect::{Dialect, IMPLIED_OPTION, Slot};
 use fwdcheck_trace::{Job, Triple, words};
 
 use crate::intent::given::triple_of;
 use crate::intent::request::{Channel, Request};
-use fwdcheck_flags::{AotBackend, Switch};
-use fwdcheck_trace::address::Addressed;
 
 /// The keys of one `--image=`, as the packager reads them.
 #[derive(Debug)]

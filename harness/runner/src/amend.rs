@@ -34,8 +34,9 @@ pub fn accept_not_judged(results: &[&CaseResult], file: Option<&Path>) -> Result
         .iter()
         .filter_map(|it| Some((*it, it.why_not_judged()?)));
     change_baselines(changes, file, |baseline, result, why| match why.obstacle {
-        Obstacle::Gone => baseline.remove(&result.id),
-        _ => baseline.expect_not_judged(&result.id, why.reason),
+        // Under a partial baseline its snapshot would still speak for it.
+        Obstacle::Gone if !baseline.is_partial() => baseline.remove(&result.id),
+        _ => baseline.expect_not_judged(&result.id, &why.reason),
     })
 }
 
@@ -56,7 +57,8 @@ pub(crate) fn change_baselines<'a, T>(
     }
     for (path, changes) in by_file {
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
-        Baseline::update(&path, &folder.to_string_lossy(), |baseline| {
+        let fresh = Baseline::new(folder.to_string_lossy().into_owned());
+        Baseline::update(&path, fresh, |baseline| {
             for (result, change) in changes {
                 make(baseline, result, change);
             }

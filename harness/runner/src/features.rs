@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use fwdcheck_toolchain::{Release, Toolchain};
 
 pub const REAL: &str = "real";
+const BUILT_IN: &str = "built-in";
 /// It takes the flags of community clang, and means the same by them.
 pub const COMMUNITY: &str = "community";
 /// It has the flags and defaults of DPC++.
@@ -18,7 +19,7 @@ const SYSTEM: &str = match std::env::consts::OS.as_bytes() {
 /// Every feature that some toolchain or offload model has.
 pub static DECLARED: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let mut features: Vec<_> = Release::ALL.into_iter().flat_map(of_release).collect();
-    features.extend(["old", "new", REAL, DPCPP, "built-in"]);
+    features.extend(["old", "new", REAL, DPCPP, BUILT_IN]);
     features.extend(["system-linux", "system-darwin", "system-windows"]);
     features.sort_unstable();
     features.dedup();
@@ -44,10 +45,16 @@ pub fn of_toolchain(toolchain: &Toolchain) -> Vec<&'static str> {
         COMMUNITY
     });
     features.push(SYSTEM);
-    features.push(if toolchain.is_real() {
-        REAL
-    } else {
-        "built-in"
-    });
+    features.push(if toolchain.is_real() { REAL } else { BUILT_IN });
     features
+}
+
+/// A real release's features as its model has them, and the reverse.
+pub fn of_twin<'a>(features: &[&'a str]) -> Vec<&'a str> {
+    let swapped = |feature: &&'a str| match *feature {
+        REAL => BUILT_IN,
+        BUILT_IN => REAL,
+        other => other,
+    };
+    features.iter().map(swapped).collect()
 }

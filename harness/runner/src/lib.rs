@@ -34,11 +34,10 @@ pub use runner::{BaselineChoice, RunOptions, Runner};
 pub use selection::{Filter, Shard};
 pub use snapshot::{Entry, Snapshot, SnapshotError};
 pub use suite::{Case, Suite, SuiteOptions};
-pub use upkeep::{Stale, accept, record_references};
+pub use upkeep::{Written, accept, listed_cases, record_references};
 
 /// Why a run cannot start, or its outcome cannot be stored. A failing case is no error.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
@@ -64,7 +63,7 @@ pub enum Error {
     AlteredToolchain(String),
     #[error("the cases have several snapshot folders: give `--write-baseline` a file")]
     SeveralSuites,
-    #[error("{} was taken against the snapshots of {snapshots}: rewrite it with a run of all cases", path.display())]
+    #[error("{} was taken against the snapshots of {snapshots}: rewrite it with a run of all cases and `--prune`", path.display())]
     OtherSnapshots { path: PathBuf, snapshots: String },
     #[error("{} exists and differs from the built-in suite's: nothing was written", .0.display())]
     WouldOverwrite(PathBuf),

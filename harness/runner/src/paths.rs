@@ -10,7 +10,6 @@ use fwdcheck_trace::{ArchiveStep, Job, OffloadModel, Scenario, Tool, cl};
 
 /// Which cases a real compiler really builds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Builds {
     /// Each that takes a path which none before it takes, and each that the baseline has as built.
     #[default]

@@ -71,6 +71,9 @@ pub enum Problem {
         number: usize,
         command: String,
         succeeded: bool,
+        /// It died of a signal, in a plain lit test. In a case, that is a finding.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        crashed: bool,
         output: String,
     },
     /// A rule is broken.
@@ -101,6 +104,11 @@ impl Problem {
             Self::Check { directive, .. } => {
                 Some(directive.clone().unwrap_or_else(|| "FileCheck".to_owned()))
             }
+            Self::Command {
+                number,
+                crashed: true,
+                ..
+            } => Some(format!("RUN {number} crashes")),
             Self::Command {
                 number, succeeded, ..
             } => Some(match succeeded {

@@ -4,12 +4,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use fwdcheck_rules::Finding;
+use fwdcheck_toolchain::BuiltIn;
 use fwdcheck_trace::output::lossy_path;
 use fwdcheck_trace::{Job, NotJudged, Obstacle, OffloadModel, Scenario};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Mistake, Problem, Shard, Snapshot};
-use fwdcheck_toolchain::BuiltIn;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
@@ -135,7 +135,6 @@ pub struct KnownFailure {
 
 /// What became of a case's real build.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Build {
     /// How many device images the rules have judged.
     pub images: usize,
@@ -159,7 +158,6 @@ pub enum SnapshotPlace {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CaseResult {
     pub id: String,
     pub status: Status,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fwdcheck_trace::{BuildLine, Failure, FailureKind, Job, Step, Tool, Trace, Warning};
+use fwdcheck_trace::{BuildLine, Failure, FailureKind, Job, Step, Tool, Trace, Warning, home};
 use serde::{Deserialize, Serialize};
 
 const STEP: &str = "$";
@@ -46,6 +46,24 @@ impl Snapshot {
             };
         }
         self.traces.push(trace);
+    }
+
+    /// As [`hide_home_in`], in all its lines.
+    pub(crate) fn hide_home(&mut self) {
+        if names_home(&self.steps) {
+            return;
+        }
+        for Trace {
+            jobs,
+            warnings,
+            failure,
+        } in &mut self.traces
+        {
+            let texts = (jobs.iter_mut().flat_map(|it| &mut it.args))
+                .chain(warnings.iter_mut().map(|it| &mut it.message))
+                .chain(failure.iter_mut().map(|it| &mut it.message));
+            texts.for_each(|text| *text = home::hidden(text).into_owned());
+        }
     }
 
     /// The lines of a real build among its jobs. Only a baseline stores those, never a snapshot's file.
@@ -198,6 +216,20 @@ impl fmt::Display for Entry<'_> {
         }
         f.write_str(&line)
     }
+}
+
+/// A compiler's configuration may name a home folder. One that the steps name is the case's own text.
+pub(crate) fn hide_home_in<'a>(jobs: impl Iterator<Item = &'a mut Job>, steps: &[Step]) {
+    if !names_home(steps) {
+        (jobs.flat_map(|job| &mut job.args)).for_each(|arg| *arg = home::hidden(arg).into_owned());
+    }
+}
+
+fn names_home(steps: &[Step]) -> bool {
+    steps
+        .iter()
+        .flatten()
+        .any(|arg| arg.contains('/') && home::hidden(arg) != **arg)
 }
 
 fn is_of_build(job: &Job) -> bool {

@@ -1,6 +1,7 @@
 //! Finding and reading test files, and knowing where their snapshots live.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -26,6 +27,8 @@ pub struct SuiteOptions {
     pub all_foreign: bool,
     /// Features that hold besides the toolchain's own.
     pub features: Vec<String>,
+    /// The ids that a baseline has. Outside a `cases` folder, they tell where ids start.
+    pub listed: Vec<String>,
 }
 
 pub struct Suite {
@@ -76,6 +79,17 @@ pub(crate) enum Content {
     Unreadable(InputError),
 }
 
+impl Content {
+    /// Whether its cases are unknown.
+    pub fn is_broken(&self) -> bool {
+        match self {
+            Self::Own(own) => !own.mistakes.is_empty(),
+            Self::Foreign(_) => false,
+            Self::Unreadable(_) => true,
+        }
+    }
+}
+
 /// One expansion of one file.
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -91,6 +105,7 @@ impl Suite {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for given in paths {
             let absolute = absolute(given)?;
+            let start = start_of_ids(&absolute, &options.listed);
             let walk = WalkDir::new(given).follow_links(true).sort_by_file_name();
             let walk = walk.into_iter();
             for entry in walk.filter_entry(|entry| entry.depth() == 0 || may_hold_tests(entry)) {
@@ -105,7 +120,7 @@ impl Suite {
                 if entry.file_type().is_dir() || !(is_named || is_test(path)) {
                     continue;
                 }
-                let place = Place::of(given, &absolute, path);
+                let place = Place::of(given, &absolute, start, path);
                 if !seen.insert(place.root.join(&place.relative)) {
                     continue;
                 }
@@ -215,14 +230,6 @@ impl Suite {
         cases
     }
 
-    pub(crate) fn edition(&self) -> u32 {
-        let of_file = |file: &TestFile| match &file.content {
-            Content::Own(own) => own.edition,
-            Content::Foreign(_) | Content::Unreadable(_) => 1,
-        };
-        self.files.iter().map(of_file).max().unwrap_or(1)
-    }
-
     /// Whether a case is more than a plain lit test, and so has command lines to store.
     pub fn has_own_cases(&self) -> bool {
         (self.files.iter()).any(|file| matches!(file.content, Content::Own(_)))
@@ -231,6 +238,12 @@ impl Suite {
     /// Whether it is the suite that the program carries.
     pub fn is_embedded(&self) -> bool {
         self.embedded.is_some()
+    }
+
+    /// Whether it is `cases/` of the current folder, and nothing else.
+    pub(crate) fn is_of_current_folder(&self) -> bool {
+        let own = std::path::absolute(CASES).unwrap_or_default();
+        self.files.iter().all(|file| file.root == own)
     }
 
     /// The folder on disk that `%S` stands for.
@@ -307,9 +320,28 @@ fn may_hold_tests(entry: &DirEntry) -> bool {
     !(is_hidden(path) || (entry.file_type().is_dir() && is_skipped_folder()))
 }
 
+/// The folder that was given, or a file's own; or the one above it that has more of the `listed`
+/// cases, so that a part of a suite has the ids that it has in the whole.
+fn start_of_ids<'a>(given: &'a Path, listed: &[String]) -> &'a Path {
+    let own = given.parent().filter(|_| !given.is_dir()).unwrap_or(given);
+    if own.iter().any(|part| part == CASES) {
+        return own;
+    }
+    let files = listed
+        .iter()
+        .map(|id| id.rsplit_once('@').map_or(&**id, |(file, _)| file));
+    let files: HashSet<_> = files.chain(listed.iter().map(String::as_str)).collect();
+    let count_in = |folder: &Path| {
+        let has =
+            |id: &&&str| folder.join(id).is_file() || folder.join(format!("{id}.test")).is_file();
+        files.iter().filter(has).count()
+    };
+    (own.ancestors().min_by_key(|it| Reverse(count_in(it)))).unwrap_or(own)
+}
+
 /// A file's place in its suite.
 struct Place {
-    /// Absolute: the nearest `cases` folder above it, or else the folder that was given.
+    /// Absolute: the nearest `cases` folder above it, or else [`start_of_ids`].
     root: PathBuf,
     relative: PathBuf,
     /// Beside a `cases` folder, and inside any other.
@@ -318,11 +350,11 @@ struct Place {
 
 impl Place {
     /// `file` was found at or under `given`, which is `absolute`.
-    fn of(given: &Path, absolute: &Path, file: &Path) -> Self {
+    fn of(given: &Path, absolute: &Path, folder: &Path, file: &Path) -> Self {
         let below = file.strip_prefix(given).unwrap_or(file);
-        let (file, folder) = match below.as_os_str().is_empty() {
-            true => (absolute.to_owned(), absolute.parent().unwrap_or(absolute)),
-            false => (absolute.join(below), absolute),
+        let file = match below.as_os_str().is_empty() {
+            true => absolute.to_owned(),
+            false => absolute.join(below),
         };
         let cases = file.ancestors().skip(1).find(|it| it.ends_with(CASES));
         let root = cases.unwrap_or(folder);

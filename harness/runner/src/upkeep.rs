@@ -5,12 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use fwdcheck_trace::output::{write_atomically, write_readable};
-use walkdir::WalkDir;
 
 use crate::amend::change_baselines;
 use crate::baseline::{self, Baseline};
-use crate::suite::Content;
-use crate::{CaseResult, Error, Runner, SnapshotPlace, snapshot};
+use crate::{CaseResult, Error, Runner, SnapshotPlace};
 
 /// Takes the actual command lines of these results as the expected ones, and gives the number of
 /// cases that changed. Failed CHECK lines and findings stay failures.
@@ -51,12 +49,22 @@ fn remove_pending(snapshot: &Path) {
     let _ = std::fs::remove_file(pending(snapshot));
 }
 
-/// What belongs to no case any more.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Stale {
-    pub snapshots: Vec<PathBuf>,
-    /// The ids of the cases.
-    pub baseline_entries: Vec<String>,
+/// The ids in the baseline at `path`, which may be missing. Any other content is an error.
+pub fn listed_cases(path: &Path) -> Result<Vec<String>, Error> {
+    let baseline = Baseline::existing(path)?;
+    Ok(baseline
+        .iter()
+        .flat_map(Baseline::ids)
+        .map(str::to_owned)
+        .collect())
+}
+
+/// What [`Runner::write_baseline`] did.
+#[derive(Debug)]
+pub struct Written {
+    pub path: PathBuf,
+    /// How many cases it still lists that a run of the whole suite did not have.
+    pub strangers: usize,
 }
 
 impl Runner<'_> {
@@ -81,46 +89,66 @@ impl Runner<'_> {
         Ok(written)
     }
 
-    /// Records all that fails in `results`, which ran without a baseline, and excuses them by it.
-    /// Entries of other cases stay. Gives the path, by default the toolchain's own baseline.
-    pub fn write_baseline(
-        &self,
-        path: Option<&Path>,
-        results: &mut [CaseResult],
-    ) -> Result<PathBuf, Error> {
-        let folder = self.toolchain.snapshot_folder();
+    /// The file that [`Self::write_baseline`] would write: `path`, or else the toolchain's own baseline.
+    /// It is an error if that holds anything else.
+    pub fn baseline_to_write(&self, path: Option<&Path>) -> Result<PathBuf, Error> {
         let path = match (path, &self.suite.homes[..]) {
             (Some(path), _) => path.to_owned(),
             (None, [_]) if self.borrows_snapshots(0) => {
                 return Err(Error::AlteredToolchain(self.toolchain.name()));
             }
             (None, [home]) => (home.snapshots.as_ref().ok_or(Error::BuiltInSuite)?)
-                .join(&folder)
+                .join(self.toolchain.snapshot_folder())
                 .join(baseline::FILE_NAME),
             (None, _) => return Err(Error::SeveralSuites),
         };
+        Baseline::existing(&path)?;
+        Ok(path)
+    }
+
+    /// Records all that fails in `results`, which ran without a baseline, and excuses them by it.
+    ///
+    /// Entries of other cases stay. They go only in a run of the whole suite, and only if it `prunes`
+    /// or the baseline is surely this suite's: from another folder, every case looks deleted.
+    pub fn write_baseline(
+        &self,
+        path: Option<&Path>,
+        prunes: bool,
+        results: &mut [CaseResult],
+    ) -> Result<Written, Error> {
+        let (is_named, path) = (path.is_some(), self.baseline_to_write(path)?);
+        let (folder, is_real) = (self.toolchain.snapshot_folder(), self.toolchain.is_real());
         let ran: HashSet<_> = results.iter().map(|result| result.id.as_str()).collect();
         let is_whole = self.suite.homes.iter().all(|home| home.is_complete)
             && self.suite.cases().len() == results.len();
-        let baseline = Baseline::update(&path, &folder, |baseline| {
-            if is_whole && !results.iter().any(CaseResult::is_broken) {
-                let gone = baseline.ids().filter(|id| !ran.contains(id));
-                for id in gone.map(str::to_owned).collect::<Vec<_>>() {
-                    baseline.remove(&id);
-                }
-            } else if !is_whole && baseline.snapshots != folder {
+        let is_sound = !results.iter().any(CaseResult::is_broken);
+        let mut fresh = Baseline::new(folder.clone());
+        fresh.is_of_real_compiler = Some(is_real);
+        let mut strangers = 0;
+        let baseline = Baseline::update(&path, fresh, |baseline| {
+            let (shared, mut others): (Vec<_>, Vec<_>) =
+                (baseline.ids().map(str::to_owned)).partition(|id| ran.contains(&**id));
+            let is_its_own = match &self.suite.homes[..] {
+                [home] if !is_named && !home.is_named => true,
+                _ => self.suite.is_of_current_folder() && !shared.is_empty(),
+            };
+            if is_whole && is_sound && (prunes || is_its_own) {
+                others.drain(..).for_each(|id| baseline.remove(&id));
+            }
+            // The edits of the cases that did not run apply to the snapshots or the model that it has.
+            if others.is_empty() {
+                baseline.model = self.nearest_model;
+            } else if baseline.snapshots != folder {
                 return Err(Error::OtherSnapshots {
                     path: path.clone(),
                     snapshots: baseline.snapshots.clone(),
                 });
             }
-            // The edits of the cases that did not run apply to the model that it has.
-            if is_whole || baseline.ids().all(|id| ran.contains(id)) {
-                baseline.model = self.nearest_model;
-            }
             baseline.snapshots.clone_from(&folder);
-            baseline.edition = baseline.edition.max(self.suite.edition());
-            baseline.is_of_real_compiler = Some(self.toolchain.is_real());
+            if is_whole {
+                baseline.is_of_real_compiler = Some(is_real);
+                strangers = if is_sound { others.len() } else { 0 };
+            }
             results.iter().for_each(|result| baseline.record(result));
             Ok(())
         })?;
@@ -128,40 +156,19 @@ impl Runner<'_> {
             result.forget_snapshot_change();
             result.excuse(baseline.failures_of(&result.id));
         }
-        Ok(path)
+        Ok(Written { path, strangers })
     }
 
-    /// Looks only where every case was read and is valid.
-    pub fn stale(&self) -> Stale {
-        let mut stale = Stale::default();
-        let cases = self.suite.cases();
-        let ids: HashSet<_> = cases.iter().map(|case| case.id.as_str()).collect();
-        let is_broken = |content: &Content| match content {
-            Content::Own(own) => !own.mistakes.is_empty(),
-            Content::Foreign(_) => false,
-            Content::Unreadable(_) => true,
-        };
-        if self.suite.files.iter().any(|it| is_broken(&it.content)) {
-            return stale;
+    /// The snapshots of no case. It looks only where every case was read and is valid.
+    pub fn stale_snapshots(&self) -> Vec<PathBuf> {
+        if self.suite.files.iter().any(|it| it.content.is_broken()) {
+            return Vec::new();
         }
-        stale
-            .baseline_entries
-            .extend(self.gone().into_iter().map(|result| result.id));
-        let homes = self.suite.homes.iter().zip(&self.baselines);
-        for (home, (baseline, _)) in homes.filter(|(home, _)| home.is_complete) {
-            let Some(snapshots) = &home.snapshots else {
-                continue;
-            };
-            let folder = snapshots.join(&baseline.snapshots);
-            let used = ids.iter().map(|id| folder.join(snapshot::file_name(id)));
-            let used: HashSet<_> = used.collect();
-            let walk = WalkDir::new(&folder).sort_by_file_name().into_iter();
-            let paths = walk.flatten().map(walkdir::DirEntry::into_path);
-            stale.snapshots.extend(paths.filter(|path| {
-                path.extension().is_some_and(|it| it == "snap") && !used.contains(path)
-            }));
-        }
-        stale
+        let homes = self.suite.homes.iter().enumerate();
+        let complete = homes.filter(|(_, home)| home.is_complete);
+        complete
+            .flat_map(|(index, _)| self.unused_snapshots(index))
+            .collect()
     }
 }
 

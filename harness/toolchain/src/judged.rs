@@ -4,12 +4,10 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{Device, Finding, Hop, Report, Rule, Severity};
-use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, Quirk, Quirks, Scenario, Trace};
+use fwdcheck_rules::{Criteria, Device, Finding, Hop, Report, Rule, Severity, UnknownArguments};
+use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, Quirk, Quirks, Scenario, Trace, Witness};
 
 use crate::{BuiltIn, Toolchain};
-use fwdcheck_rules::{Criteria, UnknownArguments};
-use fwdcheck_trace::Witness;
 
 /// What [`Finding::is_same_fault`] compares, and the hop.
 type Fault = (Rule, Hop, Severity, Option<String>, Option<Device>);

@@ -9,8 +9,9 @@ mod toolchain;
 
 pub use builtin::BuiltIn;
 pub use error::ToolchainError;
-pub use fwdcheck_adapter::HOST_COMPILER;
-pub use fwdcheck_adapter::{self as real, OclocJudge, RealCompiler, Settings, real_ocloc};
+pub use fwdcheck_adapter::{
+    self as real, HOST_COMPILER, OclocJudge, RealCompiler, Settings, real_ocloc,
+};
 pub use fwdcheck_pipeline::{Program, ProgramOutput, Surroundings, faults};
 pub use fwdcheck_process as process;
 pub use fwdcheck_quirks::Release;

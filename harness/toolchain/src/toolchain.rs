@@ -1,18 +1,15 @@
 //! A built-in or a real compiler.
 
-use fwdcheck_flags::Invocation;
+use fwdcheck_adapter::{RealCompiler, Settings};
+use fwdcheck_flags::{Invocation, Meaning};
+use fwdcheck_lessons::Lessons;
+use fwdcheck_quirks::Release;
 use fwdcheck_trace::{
-    Failure, FailureKind, Obstacle, OffloadModel, Scenario, Step, Trace, Witness, nearest,
+    Failure, FailureKind, Job, Obstacle, OffloadModel, Scenario, Step, Trace, Vocabulary, Witness,
+    nearest,
 };
 
-use fwdcheck_adapter::{RealCompiler, Settings};
-use fwdcheck_quirks::Release;
-
 use crate::{BuiltIn, ToolchainError};
-use fwdcheck_flags::Meaning;
-use fwdcheck_lessons::Lessons;
-use fwdcheck_trace::Job;
-use fwdcheck_trace::Vocabulary;
 
 #[derive(Debug)]
 pub enum Toolchain {
@@ -43,7 +40,7 @@ impl Toolchain {
             return built_in.map(Self::BuiltIn);
         }
         if name.contains('/') || which::which(name).is_ok() {
-            return Ok(Self::Real(Box::new(RealCompiler::open_with(
+            return Ok(Self::Real(Box::new(RealCompiler::open(
                 name, settings, lessons,
             )?)));
         }
@@ -222,7 +219,9 @@ impl Toolchain {
         // With another host compiler, oneAPI 2025.3 bundles its objects in either model.
         let tells = |step: usize| {
             let line = Invocation::parse(&scenario.steps[step]);
-            !line.files.compile_only || line.with_meaning(Meaning::HostCompiler).next().is_none()
+            !scenario.prebuilt.contains(&step)
+                && (!line.files.compile_only
+                    || line.with_meaning(Meaning::HostCompiler).next().is_none())
         };
         let other =
             taken.find_map(|(step, it)| Some((step, it.filter(|it| *it != model && tells(step))?)));

@@ -26,7 +26,7 @@ fn open(path: &str) -> RealCompiler {
         cache: false,
         ..Settings::default()
     };
-    RealCompiler::open(path, &settings).unwrap()
+    RealCompiler::open(path, &settings, &Default::default()).unwrap()
 }
 
 /// Steps joined by `&&`. `NEW` selects the new model, and `DG1` that target.

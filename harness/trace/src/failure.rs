@@ -49,7 +49,6 @@ impl Failure {
 
 /// An error whose meaning matters to the rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Complaint {
     DeviceBesideGpuTarget,
     UnequalImages,

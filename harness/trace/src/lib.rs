@@ -18,7 +18,7 @@ mod triple;
 mod witness;
 
 pub use failure::{Complaint, Failure, FailureKind};
-pub use fwdcheck_files::{input, output};
+pub use fwdcheck_files::{home, input, output};
 pub use fwdcheck_flags::{OffloadModel, Vocabulary, words};
 pub use fwdcheck_quirks::{Quirk, Quirks};
 pub use job::{INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
@@ -27,6 +27,18 @@ pub use scenario::{ArchiveStep, Scenario, Step, target_flags};
 pub use trace::{Chain, Trace, Warning};
 pub use triple::Triple;
 pub use witness::{BuildLine, LinkedFile, LinkedImage, Mark, Witness};
+
+/// `word` for a shell, with `$HOME` for this user's home folder.
+pub fn portable_word(word: &str) -> String {
+    let quoted = |part| match part {
+        "" => "".into(),
+        part => words::quote_shell(part),
+    };
+    match home::around_own(word) {
+        Some((before, after)) => format!("{}\"$HOME\"{}", quoted(before), quoted(after)),
+        None => words::quote_shell(word).into_owned(),
+    }
+}
 
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

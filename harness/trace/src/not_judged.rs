@@ -16,13 +16,14 @@ pub struct NotJudged {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Obstacle {
     /// The case's own `REQUIRES:` or `UNSUPPORTED:` leaves this toolchain out.
     Condition,
     /// The case tests fwdcheck's own linker wrapper, which no real compiler has.
     ModelOnly,
     /// The installation cannot run the flags, or does not show what it did with them.
+    // Saved results may have the other name.
+    #[serde(alias = "newer-than-baseline")]
     Unsupported,
     /// A flag could bear on forwarding in a way that fwdcheck does not follow.
     Unmodelled,
@@ -34,10 +35,8 @@ pub enum Obstacle {
     Invalid,
     /// A time-out, a failure of the machine or an unreadable file.
     Aborted,
-    /// The baseline has the case, and the suite has not.
+    /// The case was judged, and the suite has it no more.
     Gone,
-    /// The case fails, and came with a later edition of the suite than the baseline's.
-    NewerThanBaseline,
 }
 
 impl NotJudged {

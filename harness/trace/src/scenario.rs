@@ -1,11 +1,12 @@
 //! Compiler command lines to run in order.
 
 use foldhash::HashSet;
-use fwdcheck_flags::{Files, Input, InputKind, OffloadModel, Syntax, Token, lex, words};
+use fwdcheck_flags::{
+    Files, Input, InputKind, OffloadModel, Syntax, Token, Vocabulary, lex, words,
+};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::cl;
-use fwdcheck_flags::Vocabulary;
 
 /// The arguments of one compiler run, without the compiler's name; or an [`ArchiveStep`].
 pub type Step = Vec<String>;
@@ -15,6 +16,9 @@ pub struct Scenario {
     pub id: String,
     #[serde(deserialize_with = "non_empty_steps")]
     pub steps: Vec<Step>,
+    /// The steps that stand for a library on disk, whose offload model no later build changes.
+    #[serde(skip)]
+    pub prebuilt: Vec<usize>,
 }
 
 fn non_empty_steps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Step>, D::Error> {
@@ -48,6 +52,7 @@ impl Scenario {
         Self {
             id: id.into(),
             steps,
+            prebuilt: Vec::new(),
         }
     }
 
@@ -70,8 +75,11 @@ impl Scenario {
     }
 
     fn with_model_flag(&self, model: Option<OffloadModel>) -> Self {
-        let convert = |step: &Step| -> Step {
+        let convert = |(index, step): (usize, &Step)| -> Step {
             let mut step = step.clone();
+            if self.prebuilt.contains(&index) {
+                return step;
+            }
             step.retain(|arg| OffloadModel::of_flag(arg).is_none());
             if let (Some(model), None) = (model, ArchiveStep::of(&step)) {
                 let after_fsycl = step
@@ -82,7 +90,10 @@ impl Scenario {
             }
             step
         };
-        Self::new(&self.id, self.steps.iter().map(convert).collect())
+        Self::new(
+            &self.id,
+            self.steps.iter().enumerate().map(convert).collect(),
+        )
     }
 
     /// One line for a POSIX shell that runs the steps with `compiler`.

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
-use crate::{Job, OffloadModel, Tool, Triple};
+use crate::{Failure, Job, OffloadModel, Tool, Triple};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
@@ -62,9 +61,14 @@ impl Trace {
         self.jobs.iter().filter(move |job| job.tool == *tool)
     }
 
+    pub fn jobs_at(&self, step: usize) -> &[Job] {
+        let start = self.jobs.partition_point(|job| job.step < step);
+        &self.jobs[start..self.jobs.partition_point(|job| job.step <= step)]
+    }
+
     /// The offload model that a step's jobs belong to, if any of them tells.
     pub fn model_of_step(&self, step: usize) -> Option<OffloadModel> {
-        let jobs = self.jobs.iter().filter(|job| job.step == step);
+        let jobs = self.jobs_at(step).iter();
         let model = |job: &Job| match job.tool {
             Tool::Packager | Tool::LinkerWrapper => Some(OffloadModel::New),
             Tool::Bundler | Tool::OffloadWrapper | Tool::Ocloc | Tool::OpenclAot => {

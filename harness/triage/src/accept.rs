@@ -9,7 +9,6 @@ use super::symptom::{Part, Symptom};
 use super::{GroupId, GroupKind, Triage, delivery, edits};
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum AcceptError {
     #[error("this run has no group {0}: nothing was accepted")]
     NoSuchGroup(GroupId),
@@ -20,7 +19,6 @@ pub enum AcceptError {
 }
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Accepted {
     /// How many cases now expect other command lines.
     pub command_lines: usize,

@@ -1,11 +1,10 @@
 //! What a change of the command lines does to the devices.
 
 use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{Change, ChangeKind, Delivery};
+use fwdcheck_rules::{Change, ChangeKind, Delivery, UnknownArguments};
 use fwdcheck_runner::Snapshot;
 
 use super::shape;
-use fwdcheck_rules::UnknownArguments;
 
 /// Worst first; empty if each device gets the same options, libraries and post-link target.
 pub fn changes(old: &Snapshot, new: &Snapshot, ocloc: Release) -> Vec<Change> {

@@ -69,7 +69,6 @@ pub struct Group<'a> {
 
 /// One of the titles that a group holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Aspect {
     pub id: GroupId,
     pub title: String,

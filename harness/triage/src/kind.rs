@@ -5,7 +5,6 @@ use serde::Serialize;
 /// The sections of a triage, in the order in which to read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum GroupKind {
     NotJudged,
     Delivery,

@@ -5,11 +5,10 @@ use fwdcheck_backend::libraries::Sanitizer;
 use fwdcheck_post_link::SplitMode;
 use fwdcheck_trace::Quirks;
 use fwdcheck_trace::address::Addressed;
-use fwdcheck_trace::dialect::Dialect;
-use fwdcheck_trace::dialect::IMPLIED_OPTION;
+use fwdcheck_trace::dialect::{Dialect, IMPLIED_OPTION};
+use fwdcheck_trace::words::cut;
 
 use crate::WrapperError;
-use fwdcheck_trace::words::cut;
 
 #[derive(Debug, Default)]
 pub(crate) struct Arguments<'a> {

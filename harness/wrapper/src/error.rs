@@ -2,7 +2,6 @@
 
 /// In the real wrapper's words, where it has the error.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum WrapperError {
     #[error("unknown argument '{removed}': it was removed; use '{replacement}'")]
     RemovedOption {

@@ -2,9 +2,9 @@
 
 use fwdcheck_backend::GENERIC_ARCH;
 use fwdcheck_trace::Triple;
+use fwdcheck_trace::words::cut;
 
 use crate::WrapperError;
-use fwdcheck_trace::words::cut;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {

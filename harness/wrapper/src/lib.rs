@@ -8,12 +8,12 @@ mod community;
 mod error;
 mod image;
 
-use fwdcheck_trace::{Job, Quirk, Quirks, Tool, Triple};
+use std::borrow::Cow;
 
 use arguments::Arguments;
 pub use error::WrapperError;
+use fwdcheck_trace::{Job, Quirk, Quirks, Tool, Triple};
 pub use image::Image;
-use std::borrow::Cow;
 
 /// The jobs that ran, and the error that ended the link, if one did.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +34,8 @@ pub enum Input<'a> {
     Archive(&'a [Image]),
     /// Device code of the old model, which the wrapper cannot link.
     Bundled,
+    /// An archive with such code, beside these images. It is passed over unless it is taken whole.
+    BundledArchive(&'a [Image]),
 }
 
 /// Links `inputs`, which come in the order of [`input_files`].
@@ -66,11 +68,11 @@ fn run(
     let mut inputs = Cow::Borrowed(inputs);
     if !arguments.whole_archives.is_empty() {
         for (input, path) in inputs.to_mut().iter_mut().zip(input_files(args)) {
-            if let (Input::Archive(images), true) =
-                (*input, arguments.whole_archives.contains(&path))
-            {
-                *input = Input::Object(images);
-            }
+            *input = match (*input, arguments.whole_archives.contains(&path)) {
+                (Input::Archive(images), true) => Input::Object(images),
+                (Input::BundledArchive(_), true) => Input::Bundled,
+                (other, _) => other,
+            };
         }
     }
     let groups = by_target(&inputs, &arguments, quirks)?;
@@ -113,14 +115,19 @@ fn by_target<'a>(
     let mut groups: Vec<Vec<&Image>> = Vec::new();
     let (archives, objects): (Vec<Input<'a>>, Vec<_>) = inputs
         .iter()
-        .partition(|input| matches!(input, Input::Archive(_)));
+        .partition(|input| matches!(input, Input::Archive(_) | Input::BundledArchive(_)));
     for input in objects.into_iter().chain(archives) {
         let (images, may_be_skipped) = match input {
             Input::Object(images) => (images, false),
-            Input::Archive(images) => (images, quirks.has(Quirk::ArchiveImagesSkipped)),
+            Input::Archive(images) | Input::BundledArchive(images) => {
+                (images, quirks.has(Quirk::ArchiveImagesSkipped))
+            }
             Input::Bundled => return Err(WrapperError::NoDeviceLibraries),
         };
         for image in images {
+            let has_its_triple = |group: &Vec<&Image>| group[0].triple == image.triple;
+            let may_be_skipped =
+                may_be_skipped && !(image.is_bundle && groups.iter().any(has_its_triple));
             match groups
                 .iter_mut()
                 .find(|group| group[0].is_for_same_target(image))

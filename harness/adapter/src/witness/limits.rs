@@ -6,7 +6,7 @@ use fwdcheck_trace::{Tool, cl};
 use crate::installation::Installation;
 use crate::printed::PrintedCall;
 use crate::relocation::escapes;
-use crate::support;
+use crate::{identity, support};
 
 /// Flags through which a real driver would run, load or write to whatever the user names.
 const UNSAFE: &[&str] = &[
@@ -76,14 +76,29 @@ pub fn in_flags(step: &[String], scratch: &str) -> Option<String> {
     })
 }
 
+/// Whether `program` is a tool that every DPC++ has, and is nowhere to be found.
+fn is_lost(program: &str) -> bool {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    identity::covers(name) && which::which(program).is_err()
+}
+
 /// Why a driver's jobs cannot run here.
 pub fn in_jobs(calls: &[PrintedCall], installation: &Installation) -> Option<String> {
-    let is_for_windows = |call: &PrintedCall| call.args.iter().any(|arg| arg.contains("-windows-"));
+    let is_for_windows = |call: &PrintedCall| {
+        let is_triple = |arg: &String| arg.contains("-windows-") && !arg.contains('/');
+        call.args.iter().any(is_triple)
+    };
     if calls.iter().any(is_for_windows) {
         return Some("the host is Windows".to_owned());
     }
+    // The real build then fails for want of it, as a user's would.
+    let may_lack_tools = !installation.needs_all_its_tools();
     let links = calls.iter().any(|call| call.tool() == Tool::LinkerWrapper);
-    if links && !installation.is_community() && installation.tool("llvm-link").is_none() {
+    if links
+        && may_lack_tools
+        && !installation.is_community()
+        && installation.tool("llvm-link").is_none()
+    {
         return Some("it needs llvm-link, which is not the compiler's".to_owned());
     }
     let is_known = |call: &&PrintedCall| {
@@ -92,6 +107,7 @@ pub fn in_jobs(calls: &[PrintedCall], installation: &Installation) -> Option<Str
         is_host_compiler
             || call.tool() == Tool::Linker
             || installation.tool(&call.program).is_some()
+            || (!may_lack_tools && is_lost(&call.program))
     };
     let other = calls.iter().find(|call| !is_known(call))?;
     Some(format!(
@@ -103,10 +119,16 @@ pub fn in_jobs(calls: &[PrintedCall], installation: &Installation) -> Option<Str
 /// Why a build that printed `output` failed, if the installation or a made-up input is the cause.
 pub fn in_failure<'a>(
     output: &str,
+    installation: &Installation,
     flags: impl Iterator<Item = &'a String> + Clone,
 ) -> Option<&'static str> {
     if MISSING_INPUT.iter().any(|words| output.contains(words)) {
         return Some("a header, a library or `main` is missing");
+    }
+    let lacks_others_tool =
+        support::needs_vendors_sdk(flags.clone()) || which::which("ld").is_err();
+    if installation.needs_all_its_tools() && !lacks_others_tool {
+        return None;
     }
     (output
         .lines()

@@ -222,7 +222,10 @@ impl<'a> Build<'a> {
             let flags = args
                 .iter()
                 .chain(self.compiler.installation.default_flags.as_slice());
-            return Err(limits::in_failure(&ran.output, flags).map_or(stop, not_built));
+            return Err(
+                limits::in_failure(&ran.output, self.compiler.installation, flags)
+                    .map_or(stop, not_built),
+            );
         }
 
         let mut flow = self.flow();

@@ -1,6 +1,7 @@
 //! Recording what a line of a build does. No command is ever run.
 
 mod arguments;
+mod environment;
 mod origin;
 mod pasted;
 mod program;
@@ -8,25 +9,25 @@ mod response_files;
 mod shell;
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use arguments::{Action, Arguments, FlagWords};
-pub use origin::Root;
-pub use pasted::steps_of_pasted;
+use fwdcheck_advice::Advice;
+use fwdcheck_lessons::Lessons;
+use fwdcheck_rules::Severity;
+pub use pasted::Pasted;
 pub use program::{is_mentioned, runs_nothing};
 use response_files::ResponseFiles;
 pub use shell::{Shell, Word, split};
 
 pub use self::origin::Origin;
-use crate::build::Taken;
-use crate::build::{Archive, Build, Command, FileId, Kind, Link, Output};
-use crate::build::{CommandId, Purpose};
-use crate::build::{Remark, RemarkKind};
+use crate::build::{
+    Archive, Build, Certainty, Command, CommandId, FileId, Kind, Link, Output, Purpose, Remark,
+    RemarkKind, Taken,
+};
+use crate::command::environment::Environment;
 use crate::flags::Spelling;
-use crate::{AuditError, Cause, Place, Unresolved, paths};
-use fwdcheck_advice::Advice;
-use fwdcheck_lessons::Lessons;
-use fwdcheck_rules::Severity;
-use std::rc::Rc;
+use crate::{AuditError, Cause, Doubt, Place, Unresolved, paths};
 
 /// What a line means for those that follow it.
 #[derive(Debug, PartialEq, Eq)]
@@ -45,6 +46,7 @@ pub enum Effect {
 pub struct Recorder {
     pub build: Build,
     response_files: ResponseFiles,
+    environment: Environment,
     pub lessons: Rc<Lessons>,
     /// How many commands of a build tool were recognised, those that make nothing too.
     pub recognised: usize,
@@ -81,7 +83,7 @@ impl Recorder {
         let lacks_frame =
             text.starts_with(": && ") && count == 2 && !text.trim_end().ends_with("&&");
         let mut directory = Cow::Borrowed(origin.directory);
-        let mut effect = Effect::None;
+        let (mut effect, mut certainty) = (Effect::None, origin.certainty);
         for (index, words) in line.commands.into_iter().enumerate() {
             let text = |index: usize| words.get(index).map_or("", |word| &*word.text);
             let cut_off = match origin.cut_off {
@@ -90,14 +92,18 @@ impl Recorder {
                 None if lacks_frame => Some("it starts with `: &&` and lacks the closing `&& :`"),
                 known => known,
             };
-            if matches!(text(0), "cd" | "pushd") && words.len() > 1 {
-                directory = paths::enter(&directory, text(words.len() - 1)).into();
+            if let Some(folder) = entered_folder(&words) {
+                if paths::is_absolute(folder) {
+                    certainty = Certainty::Stated;
+                }
+                directory = paths::enter(&directory, folder).into();
                 self.build.visit(&directory);
                 if count == 1 {
                     effect = Effect::Directory(directory.to_string());
                 }
                 continue;
             }
+            self.environment.follow(&words);
             if (text(1), text(2)) == ("-E", "cmake_link_script") {
                 let (directory, script) = (directory.to_string(), text(3).to_owned());
                 effect = Effect::LinkScript { directory, script };
@@ -107,6 +113,7 @@ impl Recorder {
                 ((text(1), text(2)) == ("-E", "chdir")).then(|| paths::enter(&directory, text(3)));
             let origin = Origin {
                 directory: moved.as_deref().unwrap_or(&directory),
+                certainty,
                 cut_off,
                 ..origin
             };
@@ -123,6 +130,7 @@ impl Recorder {
         let Some((program, at)) = program::find(&words) else {
             return Ok(());
         };
+        let steering = self.environment.steering(&words[..at]);
         let name = words
             .drain(..=at)
             .next_back()
@@ -138,8 +146,14 @@ impl Recorder {
         arguments.doubts.extend(
             unread
                 .into_iter()
-                .map(|message| (Cause::ResponseFile, message)),
+                .map(|message| Doubt::new(Cause::ResponseFile, "", message)),
         );
+        if let Some(why) = steering {
+            arguments.doubt(Cause::NotJudged, &why.variable, why.to_string());
+        }
+        if arguments.offloads() {
+            self.build.releases.note_compiler(&name, origin.place);
+        }
         let is_elided = |word: &Word| {
             word.text.ends_with("...")
                 || word.text.ends_with('…')
@@ -156,8 +170,8 @@ impl Recorder {
         {
             arguments
                 .doubts
-                .retain(|(cause, _)| !matches!(cause, Cause::StrayWord | Cause::CutOff));
-            arguments.doubt(Cause::CutOff, format!("the line is cut off: {reason}"));
+                .retain(|it| !matches!(it.cause, Cause::StrayWord | Cause::CutOff));
+            arguments.doubt(Cause::CutOff, "", format!("the line is cut off: {reason}"));
         }
         let has_files = arguments.output.is_some()
             || !arguments.sources.is_empty()
@@ -191,20 +205,26 @@ impl Recorder {
 
     fn record(&mut self, mut arguments: Arguments, origin: Origin) {
         let has_a_part = arguments.offloads()
-            || arguments.offloads_openmp
+            || arguments.offloads_otherwise
             || arguments.refusal.is_some()
             || (arguments.action == Action::Link && self.latest_offloading.is_some());
         if !arguments.offloads() {
             arguments.flags.clear();
             // Its other oddities cannot hide a `-fsycl` or an object.
-            arguments.doubts.retain(|(cause, _)| {
-                matches!(cause, Cause::Variable | Cause::ResponseFile | Cause::CutOff)
-                    || (*cause == Cause::NotJudged && arguments.offloads_openmp)
+            arguments.doubts.retain(|it| {
+                it.cause.may_hide_arguments()
+                    || (it.cause == Cause::NotJudged && arguments.offloads_otherwise)
             });
         }
         if let Some(refusal) = arguments.refusal.take() {
-            arguments.doubt(Cause::NotJudged, refusal.message);
+            arguments.doubt(Cause::NotJudged, refusal.topic.name(), refusal.message);
         }
+        let written = arguments
+            .output
+            .filter(|_| !paths::is_absolute(origin.directory));
+        self.build
+            .ran_in(written.map_or(origin.directory, paths::folder_of));
+        self.build.ran_in(&origin.root.recorded);
         let mut file = |path: &str| self.build.file(paths::key(origin.directory, path));
         let (kind, outputs): (Kind, Vec<FileId>) = if arguments.action == Action::Compile {
             let objects: Vec<_> = objects(&arguments)
@@ -245,13 +265,13 @@ impl Recorder {
             flags: self.build.flag_set(arguments.spelling, text, flags),
             flag_places: flag_places(&arguments.flags, origin),
             unresolved: (arguments.doubts.into_iter())
-                .map(|(cause, message)| Unresolved {
-                    cause,
-                    message,
+                .map(|doubt| Unresolved {
+                    doubt,
                     place: origin.place.clone(),
                 })
                 .collect(),
             purpose: origin.purpose,
+            certainty: origin.certainty,
         };
         self.build.add(command, outputs);
         if has_a_part {
@@ -260,11 +280,22 @@ impl Recorder {
     }
 }
 
+/// The folder of a `cd`, which may stand behind a prompt, a time stamp or a job's number.
+fn entered_folder<'w>(words: &'w [Word]) -> Option<&'w str> {
+    let (folder, before) = words.split_last()?;
+    let at = before
+        .iter()
+        .rposition(|it| matches!(&*it.text, "cd" | "pushd"))?;
+    let ends_prefix =
+        |it: &Word| !it.text.ends_with(char::is_alphabetic) || it.text.contains(char::is_numeric);
+    let is_command = at + 2 >= before.len()
+        && before[..at].last().is_none_or(ends_prefix)
+        && (at == 0 || !runs_nothing(&words[0].text));
+    is_command.then_some(&*folder.text)
+}
+
 /// What a whole command would have had.
 fn what_is_missing(arguments: &Arguments) -> Option<&'static str> {
-    let may_hide_files = |(cause, _): &(Cause, String)| {
-        matches!(cause, Cause::Variable | Cause::ResponseFile | Cause::CutOff)
-    };
     let is_from_cmake = || {
         arguments
             .inputs
@@ -272,7 +303,13 @@ fn what_is_missing(arguments: &Arguments) -> Option<&'static str> {
             .any(|(input, _)| paths::cmake_target(input).is_some())
     };
     match arguments.action {
-        _ if arguments.doubts.iter().any(may_hide_files) => None,
+        _ if arguments
+            .doubts
+            .iter()
+            .any(|it| it.cause.may_hide_arguments()) =>
+        {
+            None
+        }
         Action::Compile if arguments.sources.is_empty() => Some("it names no source file"),
         Action::Link
             if arguments.sources.is_empty()
@@ -308,10 +345,7 @@ fn objects<'a>(arguments: &Arguments<'a>) -> Vec<Cow<'a, str>> {
 }
 
 fn link_output(arguments: &Arguments, place: &Place) -> String {
-    let is_cut_off = arguments
-        .doubts
-        .iter()
-        .any(|(cause, _)| *cause == Cause::CutOff);
+    let is_cut_off = arguments.doubts.iter().any(|it| it.cause == Cause::CutOff);
     match (
         arguments.output,
         arguments
@@ -320,7 +354,7 @@ fn link_output(arguments: &Arguments, place: &Place) -> String {
             .or(arguments.inputs.first().map(|(input, _)| input)),
     ) {
         (Some(output), _) => output.to_owned(),
-        (None, _) if is_cut_off => place.to_string(),
+        (None, _) if is_cut_off => place.as_name(),
         (None, Some(first)) if arguments.spelling == Spelling::Cl => format!("{}.exe", stem(first)),
         (None, _) => "a.out".to_owned(),
     }
@@ -354,7 +388,7 @@ fn linking(
             .iter()
             .map(|&(name, taken)| (name.to_owned(), taken))
             .collect(),
-        searches_build: folders.clone().any(|folder| !paths::is_absolute(folder)),
+        root: root.clone(),
         library_folders: folders
             .map(|folder| paths::join(directory, folder))
             .collect(),

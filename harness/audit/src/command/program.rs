@@ -2,6 +2,7 @@
 
 use fwdcheck_flags::InputKind;
 
+use super::environment::assigned;
 use super::shell::Word;
 use crate::paths;
 
@@ -143,7 +144,7 @@ pub fn find(words: &[Word]) -> Option<(Executable, usize)> {
         if text(index) == "-fsycl" {
             return unknown_compiler(words);
         }
-        if text(index).starts_with('-') || is_assignment(text(index)) {
+        if text(index).starts_with('-') || assigned(text(index)).is_some() {
             continue;
         }
         let Some(program) = Executable::named(text(index)) else {
@@ -173,7 +174,9 @@ fn unknown_compiler(words: &[Word]) -> Option<(Executable, usize)> {
     let has_file = words[index + 1..]
         .iter()
         .any(|word| !word.text.starts_with('-') && word.text.contains('.'));
-    let name = words.iter().position(|word| !is_assignment(&word.text))?;
+    let name = words
+        .iter()
+        .position(|word| assigned(&word.text).is_none())?;
     if has_file && !is_prose && name <= index {
         return Some((Executable::Compiler(Compiler::Gnu), name));
     }
@@ -200,13 +203,6 @@ fn names_input(word: &str) -> bool {
 
 fn is_option(word: &str) -> bool {
     word.len() > 1 && word.starts_with(['-', '/', '@'])
-}
-
-fn is_assignment(word: &str) -> bool {
-    word.split_once('=').is_some_and(|(name, _)| {
-        name.bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    })
 }
 
 /// Whether `line` starts with a program that only prints or stores what follows.

@@ -6,11 +6,10 @@ use std::rc::Rc;
 use fwdcheck_trace::command_line::InputKind;
 
 use super::clusters::Clusters;
-use super::files::{self, Files};
-use crate::build::Taken;
-use crate::build::{Archive, FlagSetId};
-use crate::build::{Build, CommandId, FileId, Kind, Link};
-use crate::{Cause, Place, Unresolved};
+use super::files::Files;
+use super::namesakes::Namesakes;
+use crate::build::{Archive, Build, CommandId, FileId, FlagSetId, Kind, Link, Taken};
+use crate::{Cause, Doubt, Place, Unresolved, library, paths};
 
 /// How many distinct sets of compile flags one link is judged with.
 const MAX_FLAG_SETS: usize = 64;
@@ -70,19 +69,28 @@ impl Contents {
             0 => String::new(),
             count => format!(" and {count} more"),
         };
-        let problem = if cause == Cause::MissingCompile {
-            "has no compile step for"
-        } else {
-            "does not make"
-        };
-        self.doubt(&Unresolved {
-            cause,
-            message: format!(
-                "the input {problem} {}{more}, which could hold device code",
-                shown.join(", ")
+        let shown = shown.join(", ");
+        let message = match cause {
+            Cause::MissingCompile => format!(
+                "the input has no compile step for {shown}{more}, which could hold device code"
             ),
-            place: place.clone(),
-        });
+            Cause::UnknownFolder => format!(
+                "the log does not tell in which folder {shown}{more} is, and has several of that name"
+            ),
+            _ => format!("the input does not make {shown}{more}, which could hold device code"),
+        };
+        let names = names
+            .iter()
+            .map(|it| paths::file_name(it.as_ref()).to_owned())
+            .collect();
+        self.doubt(
+            &Doubt {
+                cause,
+                message,
+                names,
+            }
+            .at(place),
+        );
     }
 
     pub fn add_compile(&mut self, compile: Member, build: &Build) {
@@ -96,11 +104,7 @@ impl Contents {
         if self.compiles.len() < MAX_FLAG_SETS {
             return self.compiles.push(compile);
         }
-        self.doubt(&Unresolved {
-            cause: Cause::NotJudged,
-            message: format!("the objects have more than the limit of {MAX_FLAG_SETS} distinct sets of offloading flags"),
-            place: command.place.clone(),
-        });
+        self.doubt(&Doubt::new(Cause::NotJudged, "", format!("the objects have more than the limit of {MAX_FLAG_SETS} distinct sets of offloading flags")).at(&command.place));
     }
 
     /// The earliest way in which code of these flags is held, which brings the rest of it in too.
@@ -131,6 +135,7 @@ impl Contents {
 pub struct Collector<'a> {
     build: &'a Build,
     pub files: Files<'a>,
+    namesakes: Namesakes<'a>,
     archives: HashMap<CommandId, Rc<Contents>>,
     /// The outputs that some command reads.
     pub used: HashSet<FileId>,
@@ -139,9 +144,11 @@ pub struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub fn new(build: &'a Build) -> Self {
+        let files = Files::of(build);
         Self {
             build,
-            files: Files::of(build),
+            namesakes: Namesakes::of(build, &files),
+            files,
             archives: HashMap::new(),
             used: HashSet::new(),
             clusters: Clusters::new(build.commands().len()),
@@ -150,13 +157,10 @@ impl<'a> Collector<'a> {
 
     pub fn of_link(&mut self, id: CommandId, link: &Link) -> Contents {
         let mut unknown = Vec::new();
-        let ranked = link.library_folders.iter().enumerate().rev();
-        let folders = ranked
-            .map(|(rank, folder)| (folder.as_str(), rank))
-            .collect();
+        let folders = link.ranked_folders();
         let libraries = link.libraries.iter().filter_map(|(name, taken)| {
             let built = self.files.library(name, &folders);
-            if built.is_none() && link.searches_build && !files::is_system_library(name) {
+            if built.is_none() && !library::is_system_library(name) {
                 unknown.push(format!("-l{name}"));
             }
             Some((built?, *taken))
@@ -231,11 +235,12 @@ impl<'a> Collector<'a> {
             .for_each(|doubt| contents.doubt(doubt));
         let (mut archives, mut objects_missing, mut archives_missing) =
             (Vec::new(), Vec::new(), Vec::new());
+        let mut ambiguous = Vec::new();
         for &(file, latest_reader, taken) in inputs {
             let name = self.files.index.name(file);
             let Some(writer) = self.files.writer(file, latest_reader) else {
                 match InputKind::of(name) {
-                    _ if files::is_system_file(name) => {}
+                    _ if library::is_system_file(name) => {}
                     InputKind::Object => objects_missing.push(name),
                     InputKind::Archive => archives_missing.push(name),
                     _ => contents.has_built_shared_library |= self.files.builds_library(name),
@@ -243,6 +248,12 @@ impl<'a> Collector<'a> {
                 continue;
             };
             self.used.insert(self.files.alias(file));
+            if self
+                .namesakes
+                .may_be_another(name, writer, build.command(latest_reader).certainty)
+            {
+                ambiguous.push(paths::file_name(name));
+            }
             let command = build.command(writer);
             match &command.kind {
                 Kind::Compile { .. } => {
@@ -265,11 +276,7 @@ impl<'a> Collector<'a> {
                     };
                     archives.push((held, writer, &**archive));
                 }
-                Kind::Archive(_) => contents.doubt(&Unresolved {
-                    cause: Cause::NotJudged,
-                    message: format!("`{name}` lies deeper than the limit of {MAX_DEPTH} archives within each other"),
-                    place: command.place.clone(),
-                }),
+                Kind::Archive(_) => contents.doubt(&Doubt::new(Cause::NotJudged, "", format!("`{name}` lies deeper than the limit of {MAX_DEPTH} archives within each other")).at(&command.place)),
                 Kind::Link(_) if build.flags(command.flags).is_device_link() => {
                     contents.device_links.push(writer)
                 }
@@ -298,6 +305,7 @@ impl<'a> Collector<'a> {
         contents.device_links.sort_unstable();
         contents.device_links.dedup();
         let place = &build.command(reader).place;
+        contents.doubt_files(Cause::UnknownFolder, &ambiguous, place);
         contents.doubt_files(Cause::MissingCompile, &objects_missing, place);
         contents.doubt_files(Cause::ForeignArchive, &archives_missing, place);
         contents

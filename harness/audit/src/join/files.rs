@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use fwdcheck_trace::command_line::InputKind;
 
 use crate::build::{Build, CommandId, FileId, Index};
-use crate::paths;
+use crate::library::{self, is_system_file};
+use crate::paths::{self, folder_of};
 
 pub struct Files<'a> {
     pub index: Index<'a>,
@@ -57,35 +58,51 @@ impl<'a> Files<'a> {
         if self.libraries.is_empty() || folders.is_empty() {
             return None;
         }
-        let file_names = match name.strip_prefix(':') {
-            Some(exact) => vec![exact.to_owned()],
-            None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
-        };
+        let file_names = library::file_names(name);
         let built: Vec<FileId> = file_names
             .iter()
             .filter_map(|name| self.libraries.get(name.as_str()))
             .flatten()
             .copied()
             .collect();
-        let folder_of = |file: FileId| {
-            self.index
-                .name(file)
-                .rsplit_once('/')
-                .map_or("", |(folder, _)| folder)
+        // A log may name one folder in two ways.
+        let rank = |file: FileId| {
+            let own = folder_of(self.index.name(file));
+            let alike = folders
+                .iter()
+                .filter(|(it, _)| may_be_one_folder(&self.index, it, own));
+            let rank = folders.get(own).map(|it| (false, it));
+            rank.or_else(|| Some((true, alike.map(|(_, rank)| rank).min()?)))
         };
-        let ranked = built
-            .iter()
-            .filter_map(|file| Some((folders.get(folder_of(*file))?, file)));
-        let found = ranked.min_by_key(|(rank, _)| *rank).map(|(_, file)| file);
-        // A log may name one folder in two ways, or the library may have been installed in between.
-        found
-            .or(built.first().filter(|first| {
-                built
-                    .iter()
-                    .all(|file| folder_of(*file) == folder_of(**first))
-            }))
-            .copied()
+        let mut ranked: Vec<_> = built
+            .into_iter()
+            .filter_map(|it| Some((rank(it)?, it)))
+            .collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        let is_rival = |it: &(_, FileId)| {
+            it.0 == ranked[0].0
+                && folder_of(self.index.name(it.1)) != folder_of(self.index.name(ranked[0].1))
+        };
+        ranked
+            .first()
+            .filter(|_| !ranked.iter().any(is_rival))
+            .map(|(_, file)| *file)
     }
+}
+
+/// Whether two names differ only in the unknown folder that one of them starts from.
+fn may_be_one_folder(index: &Index, one: &str, other: &str) -> bool {
+    let ends_alike = |whole: &str, open: &str| {
+        let end = open.trim_start_matches("../").trim_start_matches("..");
+        match (paths::is_absolute(whole), end) {
+            _ if paths::is_absolute(open) => false,
+            (true, "") => index.was_visited(whole),
+            (true, _) => paths::tails(whole).any(|it| it == end),
+            (false, "") => whole.is_empty() && !open.is_empty(),
+            (false, _) => open != end && paths::tails(whole).any(|it| it == end),
+        }
+    };
+    ends_alike(one, other) || ends_alike(other, one)
 }
 
 fn unversioned_name(path: &str) -> &str {
@@ -138,97 +155,14 @@ fn aliases(index: &Index, written: &[FileId], unwritten: &[FileId]) -> HashMap<F
     for (names, candidates) in wanted.into_values() {
         if let [only] = candidates[..] {
             let is_open = |name: &FileId| {
-                paths::is_absolute(index.name(only)) || index.name(*name).starts_with("../")
+                may_be_one_folder(
+                    index,
+                    folder_of(index.name(only)),
+                    folder_of(index.name(*name)),
+                )
             };
             aliases.extend(names.into_iter().filter(is_open).map(|name| (name, only)));
         }
     }
     aliases
-}
-
-/// Whether `-lNAME` is known to be none of the build's.
-pub fn is_system_library(name: &str) -> bool {
-    const NAMES: &[&str] = &[
-        "OpenCL",
-        "atomic",
-        "c",
-        "dl",
-        "gomp",
-        "m",
-        "numa",
-        "omp",
-        "pthread",
-        "rt",
-        "sycl",
-        "util",
-        "ze_loader",
-    ];
-    NAMES.contains(&name) || name.starts_with("mkl_") || is_system_file(&format!("lib{name}.a"))
-}
-
-/// Whether a file that the build does not make is known to hold no device code.
-pub fn is_system_file(path: &str) -> bool {
-    const FOLDERS: &[&str] = &[
-        "/lib/",
-        "/lib64/",
-        "/usr/lib/",
-        "/usr/lib32/",
-        "/usr/lib64/",
-        "c:/program files (x86)/windows kits/",
-    ];
-    const NAMES: &[&str] = &[
-        "crt1.",
-        "crti.",
-        "crtn.",
-        "crtbegin",
-        "crtend",
-        "Scrt1.",
-        "for_main",
-        "libboost_",
-        "libbenchmark",
-        "libcudart",
-        "libgcc",
-        "libgfortran",
-        "libgmock",
-        "libgtest",
-        "libhdf5",
-        "libimf",
-        "libiomp",
-        "libirc",
-        "libmkl_",
-        "libmpi",
-        "libstdc++",
-        "libsvml",
-        "libtbb",
-        "libz.",
-        "mkl_",
-    ];
-    let name = paths::file_name(path);
-    // The linker finds a bare `kernel32.lib` among the system's.
-    let is_windows_library = name.strip_suffix(".lib").is_some_and(|stem| {
-        stem.ends_with("32")
-            || [
-                "sycl",
-                "opencl",
-                "ze_loader",
-                "uuid",
-                "winspool",
-                "msvcrt",
-                "libcmt",
-                "libmm",
-                "ucrt",
-                "psapi",
-                "shlwapi",
-                "dbghelp",
-                "bcrypt",
-                "winmm",
-                "version",
-                "ntdll",
-            ]
-            .iter()
-            .any(|start| stem.starts_with(start))
-    });
-    let is_known = FOLDERS.iter().any(|folder| path.starts_with(folder))
-        || NAMES.iter().any(|start| name.starts_with(start));
-    is_windows_library || (is_known && !name.contains("sycl"))
 }

@@ -3,6 +3,8 @@
 mod clusters;
 mod contents;
 mod files;
+mod namesakes;
+pub mod prebuilt;
 mod unit;
 
 use std::collections::{HashMap, HashSet};
@@ -10,16 +12,16 @@ use std::collections::{HashMap, HashSet};
 use fwdcheck_trace::command_line::InputKind;
 
 pub use self::clusters::{Cluster, Clusters};
-use self::contents::{Collector, Contents};
-use self::contents::{Held, Member};
+use self::contents::{Collector, Contents, Held, Member};
 pub use self::unit::{Shape, Unit};
-use crate::build::Index;
-use crate::build::{Build, CommandId, FileId, Kind, Link, Purpose};
-use crate::{Cause, Place, Unresolved, paths};
+use crate::build::{Build, CommandId, FileId, Index, Kind, Link, Purpose};
+use crate::{Cause, Doubt, Place, Unresolved, paths};
 
 /// A link target before it is judged.
 pub struct Joined {
     pub id: String,
+    /// What a baseline calls it.
+    pub key: String,
     pub place: Place,
     pub link: Option<CommandId>,
     /// A link without `-fsycl` takes objects whose device code nothing finishes.
@@ -97,12 +99,17 @@ fn tell_apart(targets: &mut [Joined], build: &Build, index: &Index) {
             path[shared.len()..].clone_into(&mut targets[at].id);
         }
     }
-    let mut counts = HashMap::<_, usize>::new();
+    let mut counts = [HashMap::<_, usize>::new(), HashMap::new()];
     for target in targets {
-        let count = counts.entry(target.id.clone()).or_default();
-        *count += 1;
-        if *count > 1 {
-            target.id += &format!("#{count}");
+        for (name, counts) in [&mut target.id, &mut target.key]
+            .into_iter()
+            .zip(&mut counts)
+        {
+            let count = counts.entry(name.clone()).or_default();
+            *count += 1;
+            if *count > 1 {
+                *name += &format!("#{count}");
+            }
         }
     }
 }
@@ -120,6 +127,7 @@ impl Joiner<'_> {
         let contents = self.collector.of_link(id, link);
         let mut target = Joined::new(&link.output.written, &build.command(id).place);
         target.link = Some(id);
+        target.key = build.portable(self.collector.files.index.name(link.output.file));
         for &device_link in &contents.device_links {
             if let Kind::Link(inner) = &build.command(device_link).kind {
                 let inner_contents = self
@@ -163,7 +171,10 @@ impl Joiner<'_> {
                 && contents.device_links.is_empty()
             {
                 let mut target = Joined::new(&archive.output.written, &command.place);
-                target.add_unlinked(Contents::clone(&contents), self.build);
+                target.key = self
+                    .build
+                    .portable(self.collector.files.index.name(archive.output.file));
+                target.add_unlinked(Contents::clone(&contents));
                 targets.push(target);
             }
         }
@@ -198,7 +209,7 @@ impl Joiner<'_> {
                 .or_insert_with(|| {
                     let id = cmake_target
                         .or(name.map(paths::file_name))
-                        .map_or_else(|| command.place.to_string(), str::to_owned);
+                        .map_or_else(|| command.place.as_name(), str::to_owned);
                     groups.push((Joined::new(&id, &command.place), Contents::default()));
                     groups.len() - 1
                 });
@@ -217,7 +228,7 @@ impl Joiner<'_> {
                 .for_each(|doubt| groups[position].1.doubt(doubt));
         }
         let finish = |(mut target, contents): (Joined, Contents)| {
-            target.add_unlinked(contents, build);
+            target.add_unlinked(contents);
             target
         };
         groups.into_iter().map(finish).collect()
@@ -228,6 +239,7 @@ impl Joined {
     pub fn new(id: &str, place: &Place) -> Self {
         Self {
             id: id.to_owned(),
+            key: paths::file_name(id).to_owned(),
             place: place.clone(),
             link: None,
             is_host_linked: false,
@@ -238,11 +250,8 @@ impl Joined {
     }
 
     pub fn doubt(&mut self, cause: Cause, message: &str) {
-        self.unresolved.push(Unresolved {
-            cause,
-            message: message.to_owned(),
-            place: self.place.clone(),
-        });
+        self.unresolved
+            .push(Doubt::new(cause, "", message).at(&self.place));
     }
 
     fn add_doubts(&mut self, doubts: Vec<Unresolved>) {
@@ -297,7 +306,7 @@ impl Joined {
         self.add_finished(finished);
     }
 
-    fn add_unlinked(&mut self, contents: Contents, _build: &Build) {
+    fn add_unlinked(&mut self, contents: Contents) {
         self.add_doubts(contents.unresolved);
         self.doubt(
             Cause::MissingLink,

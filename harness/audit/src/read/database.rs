@@ -9,7 +9,8 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 
 use super::lines::{Lines, MAX_COMMAND_BYTES};
 use crate::build::Purpose;
-use crate::command::{Origin, Recorder, Root, Word};
+use crate::command::{Origin, Recorder, Word};
+use crate::paths::Root;
 use crate::{AuditError, Place, paths};
 
 pub const DATABASE: &str = "compile_commands.json";

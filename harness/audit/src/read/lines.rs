@@ -31,6 +31,28 @@ pub fn name_of(path: &Path) -> String {
     }
 }
 
+/// So many characters in a row do not look like another encoding by chance.
+const TELLING_RUN: usize = 8;
+
+fn is_plain(byte: u8) -> bool {
+    byte.is_ascii_graphic() || byte.is_ascii_whitespace()
+}
+
+fn is_undecoded_utf16(line: &[u8]) -> bool {
+    let is_wide = |run: &[u8]| run.chunks(2).all(|it| is_plain(it[0]) && it[1] == 0);
+    line.contains(&0) && line.windows(2 * TELLING_RUN).any(is_wide)
+}
+
+/// Whether each of many characters is two letters of a command.
+fn is_read_as_utf16(line: &str) -> bool {
+    if line.is_ascii() {
+        return false;
+    }
+    let pairs: Vec<_> = line.encode_utf16().map(u16::to_le_bytes).collect();
+    let mut runs = pairs.split(|it| !it.iter().copied().all(is_plain));
+    runs.any(|run| run.len() >= TELLING_RUN && run.as_flattened().contains(&b' '))
+}
+
 pub struct Lines {
     pub reader: BufReader<Box<dyn Read>>,
     /// The first few thousand bytes of the text.
@@ -59,7 +81,9 @@ impl Lines {
         (decoded.by_ref().take(4096).read_to_end(&mut start))
             .map_err(|cause| AuditError::unreadable(&file, cause))?;
         // Later on, a stray byte is only some test's output in the log.
-        if start.contains(&0) {
+        let lines = start.split(|byte| *byte == b'\n');
+        let first_with_nul = lines.enumerate().find(|(_, it)| it.contains(&0));
+        if first_with_nul.is_some_and(|(index, it)| index == 0 || !is_undecoded_utf16(it)) {
             return Err(AuditError::Binary(file.to_string()));
         }
         let text = io::Cursor::new(start.clone()).chain(decoded);
@@ -84,6 +108,10 @@ impl Lines {
             Err(_) => String::from_utf8_lossy(&self.line),
         };
         check_length(&text, &self.place)?;
+        if is_undecoded_utf16(&self.line) || is_read_as_utf16(&text) {
+            let message = "the encoding changes between UTF-8 and UTF-16 here, as after PowerShell's `>>`: save the log in one encoding";
+            return Err(AuditError::malformed(&self.place, message));
+        }
         let text = match text {
             Cow::Borrowed(text) => Cow::Borrowed(text.trim_end_matches(['\r', '\n'])),
             Cow::Owned(text) => Cow::Owned(text.trim_end_matches(['\r', '\n']).to_owned()),

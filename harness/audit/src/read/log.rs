@@ -1,12 +1,11 @@
 //! Build logs, pasted commands and CMake's link scripts.
 
-use std::collections::HashMap;
-
+use super::directories::Directories;
 use super::lines::{self, Lines};
 use super::{decoration, prose};
-use crate::build::Purpose;
-use crate::build::RemarkKind;
-use crate::command::{self, Effect, Origin, Recorder, Root, Shell};
+use crate::build::{Purpose, RemarkKind};
+use crate::command::{self, Origin, Recorder, Shell};
+use crate::paths::Root;
 use crate::{AuditError, Place, paths};
 
 pub fn read(
@@ -20,10 +19,7 @@ pub fn read(
         recorder,
         root,
         purpose,
-        directories: Directories {
-            shell: directory.to_owned(),
-            ..Directories::default()
-        },
+        directories: Directories::starting_in(directory),
         continued: String::new(),
         continued_lines: Vec::new(),
         follows_command: false,
@@ -67,7 +63,10 @@ impl Log<'_> {
         let is_in_command = |start: &str| start.contains(" -") && command::is_mentioned(start);
         let start = line.split('[').next().unwrap_or(line);
         if let Some(words) = prose::python_list(line).filter(|_| !is_in_command(start)) {
-            let origin = Origin::new(place, self.directories.current(), self.root, self.purpose);
+            let origin = Origin {
+                certainty: self.directories.certainty(),
+                ..Origin::new(place, self.directories.current(), self.root, self.purpose)
+            };
             self.recorder.words(words, origin)?;
         }
         Ok(self.recorder.recognised > before)
@@ -127,6 +126,7 @@ impl Log<'_> {
         cut_off: Option<&str>,
     ) -> Result<(), AuditError> {
         if self.directories.follow_message(text) {
+            self.recorder.build.visit(self.directories.current());
             return Ok(());
         }
         if let Some(files) = self
@@ -146,11 +146,15 @@ impl Log<'_> {
         let origin = Origin {
             pieces,
             cut_off,
+            certainty: self.directories.certainty_of(text),
             ..Origin::new(place, self.directories.of(text), self.root, self.purpose)
         };
         let effect = self.recorder.line(text, origin)?;
         self.directories.follow(effect);
         self.follows_command = self.recorder.recognised > before;
+        if !self.follows_command {
+            self.recorder.build.releases.note_banner(text, place);
+        }
         match (!self.follows_command)
             .then(|| prose::remark_in(text))
             .flatten()
@@ -173,91 +177,4 @@ fn without_continuation(line: &str) -> Option<&str> {
         _ => true,
     };
     continues.then_some(start)
-}
-
-/// The folder in which a line of the log ran.
-#[derive(Default)]
-struct Directories {
-    shell: String,
-    /// Those that make has entered and not left, or the one that ninja has.
-    entered: Vec<String>,
-    /// CMake prints a link script's commands without the `cd` that came before the script, and
-    /// with `make -j` not even next to it. The names of their objects tell which script they are of.
-    link_scripts: HashMap<String, String>,
-    latest_link_script: Option<String>,
-}
-
-impl Directories {
-    fn current(&self) -> &str {
-        self.entered.last().unwrap_or(&self.shell)
-    }
-
-    fn of(&self, line: &str) -> &str {
-        if self.link_scripts.is_empty()
-            || line.starts_with("cd ")
-            || line.contains(" -c ")
-            || line.contains("cmake_link_script")
-        {
-            return self.current();
-        }
-        let script = paths::cmake_target(line).and_then(|target| self.link_scripts.get(target));
-        script
-            .or(self.latest_link_script.as_ref())
-            .map_or(self.current(), String::as_str)
-    }
-
-    fn follow(&mut self, effect: Effect) {
-        match effect {
-            Effect::None => {}
-            Effect::Directory(directory) => {
-                *self = Self {
-                    shell: directory,
-                    ..Self::default()
-                };
-            }
-            Effect::LinkScript { directory, script } => {
-                if let Some(target) = paths::cmake_target(&script) {
-                    self.link_scripts
-                        .insert(target.to_owned(), directory.clone());
-                }
-                self.latest_link_script = Some(directory);
-            }
-        }
-    }
-
-    /// Whether the line is make's or ninja's word that it changes folders.
-    fn follow_message(&mut self, line: &str) -> bool {
-        /// Deeper than any build recurses: beyond it, the log has lost its "Leaving" lines.
-        const MAX_ENTERED: usize = 256;
-        let Some((tool, message)) = line
-            .ends_with(['\'', '’'])
-            .then(|| line.split_once(": "))
-            .flatten()
-        else {
-            return false;
-        };
-        let folder = |start| {
-            Some(
-                message
-                    .strip_prefix(start)?
-                    .trim_matches(['`', '\'', '‘', '’']),
-            )
-        };
-        if let Some(folder) = folder("Entering directory ") {
-            // Ninja never says that it leaves.
-            if tool == "ninja" || self.entered.len() == MAX_ENTERED {
-                self.entered.clear();
-            }
-            self.entered.push(paths::enter(self.current(), folder));
-        } else if let Some(folder) = folder("Leaving directory ") {
-            let folder = paths::join("", folder);
-            if let Some(at) = self.entered.iter().rposition(|entered| *entered == folder) {
-                self.entered.remove(at);
-            }
-            self.latest_link_script = None;
-        } else {
-            return false;
-        }
-        true
-    }
 }

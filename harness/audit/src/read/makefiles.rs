@@ -6,7 +6,8 @@ use std::path::Path;
 use super::lines::{self, Budget, Lines};
 use super::log;
 use crate::build::Purpose;
-use crate::command::{Effect, Origin, Recorder, Root};
+use crate::command::{Effect, Origin, Recorder};
+use crate::paths::Root;
 use crate::{AuditError, Place, paths};
 
 /// Reads `folder`, which is `CMakeFiles/NAME.dir` somewhere under `root`.

@@ -2,6 +2,7 @@
 
 mod database;
 mod decoration;
+mod directories;
 mod lines;
 mod log;
 mod makefiles;
@@ -11,6 +12,7 @@ mod prose;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use fwdcheck_lessons::Lessons;
 use fwdcheck_trace::input;
 use walkdir::WalkDir;
 
@@ -18,9 +20,10 @@ use self::database::DATABASE;
 use self::lines::Lines;
 pub use self::lines::name_of;
 use crate::build::{Build, Kind, Purpose};
-use crate::command::{Recorder, Root};
+use crate::command::Recorder;
+use crate::join::prebuilt;
+use crate::paths::Root;
 use crate::{AuditError, paths};
-use fwdcheck_lessons::Lessons;
 
 const NINJA_FILE: &str = "build.ninja";
 const CMAKE_CACHE: &str = "CMakeCache.txt";
@@ -32,12 +35,18 @@ pub fn read(inputs: &[PathBuf], lessons: &Lessons) -> Result<(Build, Vec<String>
     for input in inputs {
         reader.input(input)?;
         let top = input.ancestors().find(|it| it.join(CMAKE_CACHE).is_file());
+        if let Some(top) = top {
+            reader.recorder.build.releases.note_cmake_folder(top);
+        }
         reader
             .recorder
             .build
             .cmake_folders
             .extend(top.map(Path::to_owned));
     }
+    reader
+        .notes
+        .extend(prebuilt::add_to(&mut reader.recorder.build));
     Ok((reader.recorder.build, reader.notes))
 }
 

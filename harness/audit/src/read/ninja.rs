@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use super::lines::{self, Budget, Lines};
 use crate::build::Purpose;
-use crate::command::{Origin, Recorder, Root};
+use crate::command::{Origin, Recorder};
+use crate::paths::Root;
 use crate::{AuditError, Place, paths};
 
 /// How deep files may include each other, and a rule's variables refer to each other.

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::calls::Original;
-use super::calls::{self, OclocOption};
+use super::calls::{self, OclocOption, Original};
 use super::targets::{GENERIC_GPU, arch, is_alias, is_generic_gpu, rename_targets};
 use crate::flags::Flag;
 use crate::plan::Recipe;

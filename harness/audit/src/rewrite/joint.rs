@@ -3,7 +3,7 @@
 //! Each link first looks for a fix that leaves the shared compile steps alone. One that needs them
 //! changed gets its way only if every other link is then at least as well off.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use fwdcheck_toolchain::ToolchainError;
 use rayon::prelude::*;
@@ -14,7 +14,6 @@ use crate::Question;
 use crate::build::FlagSetId;
 use crate::flags::FlagSet;
 use crate::judge::Judged;
-use std::collections::BTreeSet;
 
 /// Each may take a search for every link of the cluster.
 const MAX_PROPOSALS: usize = 16;
@@ -23,9 +22,9 @@ const MAX_PROPOSALS: usize = 16;
 type Agreed = HashMap<FlagSetId, (FlagSet, Vec<&'static Move>)>;
 
 /// `links` are the distinct links of one cluster, each with the ids of its compile steps' flags.
-pub fn solve(
+pub fn solve<'a>(
     question: &Question,
-    links: &[(&Judged, Vec<FlagSetId>)],
+    links: &[(&'a Judged, Vec<FlagSetId>)],
 ) -> Result<Vec<Found>, ToolchainError> {
     let mut users = HashMap::<FlagSetId, usize>::new();
     links
@@ -33,10 +32,10 @@ pub fn solve(
         .flat_map(|(_, ids)| BTreeSet::from_iter(ids))
         .for_each(|id| *users.entry(*id).or_default() += 1);
     let find =
-        |(judged, ids): &(&Judged, Vec<FlagSetId>), agreed: &Agreed, may_change_shared: bool| {
-            let pin = |(id, own)| match agreed.get(id) {
+        |(judged, ids): &(&'a Judged, Vec<FlagSetId>), agreed: &Agreed, may_change_shared: bool| {
+            let pin = |(id, own): (_, &'a FlagSet)| match agreed.get(id) {
                 Some((flags, _)) => Some(flags),
-                None => (users[id] > 1 && !may_change_shared).then_some(own),
+                None => (own.is_prebuilt || (users[id] > 1 && !may_change_shared)).then_some(own),
             };
             let pins: Vec<_> = ids.iter().zip(&judged.plan.compiles).map(pin).collect();
             let mut found = search(question, judged, &pins)?;

@@ -5,15 +5,14 @@
 use fwdcheck_flags::{Carrier, Meaning, Setting, Switch};
 use fwdcheck_trace::Triple;
 
-use super::calls::Original;
-use super::calls::{self};
+use super::calls::{
+    Original, {self},
+};
 use super::gpu_options::{
     implied_options_spelt_out, one_device_list, one_word_each, per_device_options,
 };
-use super::targets::is_generic_gpu;
-use super::targets::{GENERIC_GPU, arch, is_alias, rename_targets};
-use crate::flags::Spelling;
-use crate::flags::{Flag, FlagSet};
+use super::targets::{GENERIC_GPU, arch, is_alias, is_generic_gpu, rename_targets};
+use crate::flags::{Flag, FlagSet, Spelling};
 use crate::plan::Recipe;
 
 pub struct Move {

@@ -1,12 +1,11 @@
 //! A plan as text for a shell and for CMake.
 
-use fwdcheck_trace::words;
+use fwdcheck_flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
+use fwdcheck_trace::{ArchiveStep, Step, words};
 
 use crate::Stage;
 use crate::flags::{Flag, Spelling};
 use crate::plan::Recipe;
-use fwdcheck_flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
-use fwdcheck_trace::{ArchiveStep, Step};
 
 /// CMake hands a link option's `$` to the shell or to make, however it is escaped. A bracket can
 /// join the items of a list, and a line break ends a command. Such flags go in a response file.

@@ -17,7 +17,6 @@ use crate::plan::Recipe;
 use crate::{Cause, Place, Question};
 
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Today {
     /// Nothing where the input does not tell.
     pub builds: Option<bool>,
@@ -27,7 +26,6 @@ pub struct Today {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct PlacedAdvice {
     #[serde(flatten)]
     pub advice: Advice,
@@ -99,6 +97,7 @@ impl Today {
             Cause::StrayWord,
             Cause::WithheldFlag,
             Cause::NotJudged,
+            Cause::UnknownFolder,
         ]);
         let (mut today, mut fails) = (Self::default(), false);
         for (unit, plan, examined) in units {

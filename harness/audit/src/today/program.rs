@@ -10,7 +10,6 @@ use fwdcheck_trace::Triple;
 use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[non_exhaustive]
 pub struct DeviceCode {
     pub device: Device,
     pub options: Vec<String>,
@@ -97,7 +96,13 @@ pub fn differences(path: &Path, expected: &[DeviceCode]) -> Vec<Advice> {
     meant
         .changes_to(&held)
         .into_iter()
-        .filter_map(advise)
+        .filter_map(|it| {
+            Some(Advice {
+                option: it.option.clone(),
+                device: it.device.clone(),
+                ..advise(it)?
+            })
+        })
         .map(|it| it.with_fix(FIX))
         .collect()
 }

@@ -6,8 +6,7 @@ use fwdcheck_advice::{Advice, Topic, of_ocloc_call};
 use fwdcheck_ocloc::Release;
 
 use super::{PlacedAdvice, Today};
-use crate::build::Build;
-use crate::build::RemarkKind;
+use crate::build::{Build, RemarkKind};
 use crate::join::{Clusters, Joined};
 use crate::{Cause, Place};
 
@@ -41,7 +40,7 @@ pub fn assign(
     }
     for remark in &build.remarks {
         let mut own_target = |cause, message| {
-            targets.push(Joined::new(&remark.place.to_string(), &remark.place));
+            targets.push(Joined::new(&remark.place.as_name(), &remark.place));
             targets
                 .last_mut()
                 .into_iter()

@@ -1,17 +1,17 @@
 //! `fwdcheck audit`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use fwdcheck_accepted::{Baseline, Command};
-use fwdcheck_audit::{Cause, Diagnosis, Question};
+use fwdcheck_audit::{Cause, Diagnosis, Input, Question};
 use fwdcheck_report::{Detail, write_diagnosis};
-use fwdcheck_trace::output::write_atomically;
+use fwdcheck_toolchain::Toolchain;
 
-use crate::options::ExecutionArgs;
-use crate::options::OclocArgs;
+use crate::options::{OclocArgs, UsersToolchainArgs};
 use crate::output::{self, Format, Outcome};
+use crate::report_file::{ReportFile, ReportKind};
 
 /// Tell what is wrong with a build today, what the new offload model does to it, and how to mend it
 #[derive(clap::Args)]
@@ -28,9 +28,8 @@ pub struct Args {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
-    /// A built-in toolchain (see `fwdcheck toolchains`), or a real compiler by path or name
-    #[arg(long, value_name = "T", default_value = "oneapi-2025.3")]
-    toolchain: String,
+    #[command(flatten)]
+    toolchain: UsersToolchainArgs,
 
     /// Compare with this toolchain, in the build's own offload model, instead of with the new model
     #[arg(long, value_name = "T")]
@@ -52,24 +51,27 @@ pub struct Args {
     details: bool,
 
     /// Write the audit as one self-contained page too
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", value_parser = ReportKind::Html.parser())]
+    html: Option<ReportFile>,
 
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-
-    #[command(flatten)]
-    execution: ExecutionArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    args.execution.start()?;
-    let toolchain = args.execution.resolve(&args.toolchain)?;
-    let ocloc = args.ocloc.resolve(&args.execution)?;
-    let against = args
-        .against
-        .as_deref()
-        .map(|name| args.execution.resolve(name));
+    let (given, execution) = (args.toolchain.start()?, &args.toolchain.execution);
+    let mut input = Input::read(
+        &args.paths,
+        given
+            .as_ref()
+            .map_or(&Default::default(), Toolchain::lessons),
+    )?;
+    let toolchain = match given {
+        Some(given) => given,
+        None => input.release()?.into(),
+    };
+    let ocloc = args.ocloc.resolve(execution)?;
+    let against = args.against.as_deref().map(|name| execution.resolve(name));
     let against = against.transpose()?;
     let question = Question {
         toolchain: &toolchain,
@@ -78,7 +80,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     };
     let baseline = args.baseline.as_ref();
     let mut baseline = (baseline.map(|path| Baseline::read(path, Command::Audit))).transpose()?;
-    let mut audit = fwdcheck_audit::diagnose(&args.paths, &question)?;
+    let mut audit = input.diagnose(&question)?;
+    audit.subject += &execution.config_in_heading();
     if let Some(path) = &args.write_baseline {
         ensure!(
             audit.has_judged(),
@@ -93,21 +96,29 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if let Some(baseline) = &baseline {
         audit.hold_against(baseline);
     }
-    if let Some(path) = &args.html {
-        write_atomically(path, fwdcheck_report::diagnosis_page(&audit))?;
+    if let Some(file) = &args.html {
+        file.write(&fwdcheck_report::diagnosis_page(&audit))?;
     }
 
     let mut out = output::report_stdout(args.format, false);
     match args.format {
         Format::Text if args.details => write_diagnosis(&mut out, &audit, Detail::All)?,
         Format::Text => write_diagnosis(&mut out, &audit, Detail::Screen)?,
-        Format::Json => write_json(&mut out, &audit)?,
+        Format::Json => write_json(&mut out, &audit, execution.config_in_use())?,
     }
     out.flush()?;
     Ok(Outcome::holds_if(audit.holds()))
 }
 
-fn write_json(out: &mut impl Write, audit: &Diagnosis) -> io::Result<()> {
+#[derive(serde::Serialize)]
+struct Record<'a> {
+    #[serde(flatten)]
+    target: &'a fwdcheck_audit::Diagnosed,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    config: Option<String>,
+}
+
+fn write_json(out: &mut impl Write, audit: &Diagnosis, config: Option<&Path>) -> io::Result<()> {
     for note in &audit.notes {
         writeln!(io::stderr(), "fwdcheck: note: {note}")?;
     }
@@ -124,5 +135,13 @@ fn write_json(out: &mut impl Write, audit: &Diagnosis) -> io::Result<()> {
         )?;
     }
     let mut targets = audit.targets.iter();
-    targets.try_for_each(|target| output::write_json_line(out, target))
+    targets.try_for_each(|target| {
+        output::write_json_line(
+            out,
+            &Record {
+                target,
+                config: config.map(|it| it.display().to_string()),
+            },
+        )
+    })
 }

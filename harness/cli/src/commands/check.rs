@@ -3,30 +3,30 @@
 use std::io::Write;
 
 use anyhow::ensure;
+use fwdcheck_advice::{Advice, Adviser, Topic};
+use fwdcheck_audit::Pasted;
 use fwdcheck_report::Checked;
 use fwdcheck_rules::{Finding, Report, Row};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, Witness};
 use serde::Serialize;
 
-use crate::options::OclocArgs;
-use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
+use crate::options::{OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome, Unjudged};
-use fwdcheck_advice::{Advice, Adviser, Topic};
 
 /// Apply the forwarding rules, and show where each option goes wrong
 #[derive(clap::Args)]
 #[command(after_help = "\
-The exit status is 1 if a finding is an error, and 2 if nothing was judged. Flags that ocloc or the
-reference refuses as written are shown as such, and are no finding.
+The exit status is 1 for any error, a line that does not build included; and otherwise 2 if any line
+is not judged.
 
 Examples:
-  fwdcheck check --toolchain oneapi-2025.3 -- -fsycl --offload-new-driver \\
+  fwdcheck check -- -fsycl --offload-new-driver \\
       -fsycl-targets=intel_gpu_pvc -Xs \"-options '-DA -DB'\" a.cpp
   fwdcheck check --toolchain icpx --ocloc 22.43 --format json --scenarios lines.jsonl")]
 pub struct Args {
     #[command(flatten)]
-    toolchain: ToolchainArgs,
+    toolchain: UsersToolchainArgs,
 
     #[command(flatten)]
     ocloc: OclocArgs,
@@ -46,6 +46,8 @@ pub struct Args {
 struct Record<'a> {
     id: &'a str,
     toolchain: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    config: Option<String>,
     findings: Vec<Explained<'a>>,
     table: &'a [Row],
     /// What the flags' author evidently meant, and does not get.
@@ -74,17 +76,20 @@ struct Explained<'a> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let scenarios = args.input.load()?;
-    let toolchain = args.toolchain.start()?;
+    let scenarios = args.input.load_whole()?;
+    let toolchain = args.toolchain.start_for(&scenarios)?;
     let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
     let title = toolchain.title();
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
-        writeln!(out, "# {title}, ocloc {}", ocloc)?;
+        let config = args.toolchain.execution.config_in_heading();
+        writeln!(out, "# {title}, ocloc {ocloc}{config}")?;
     }
     let (mut faulty, mut unjudged) = (0, Unjudged::default());
-    let mut is_any_seen = false;
-    let judge = |scenario: &Scenario| {
+    let config = args.toolchain.execution.config_in_use();
+    let judge = |Pasted {
+                     scenario, unseen, ..
+                 }: &Pasted| {
         let trace = toolchain.trace(scenario)?;
         let mut report = toolchain.check(scenario, &trace, ocloc);
         let unmodelled = toolchain.unmodelled(scenario, &trace);
@@ -98,19 +103,27 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }
         let causes = toolchain.causes_of_each(scenario, &report.findings, ocloc);
         let why = unmodelled.or(not_judged(scenario, &trace, &report)?);
+        let why = why.or(unseen
+            .clone()
+            .filter(|_| trace.is_ok() && !report.has_errors()));
         let adviser = Adviser {
             toolchain: &toolchain,
             ocloc,
         };
         let mut advice = adviser.advise(scenario, &trace, &report.findings)?;
+        // To refuse sound flags is the compiler's doing, and nothing is known of them then.
+        advice.retain(|it| why.is_none() || it.topic != Topic::DriverRefuses);
         advice.retain(|it| it.fix.is_some() || !matches!(it.topic, Topic::Forwarding(_)));
         Ok((trace, report, causes, why, witness, advice))
     };
     for_each_in_order(
         &scenarios,
         judge,
-        |scenario, (trace, report, causes, why, witness, advice)| {
-            faulty += usize::from(report.has_errors());
+        |Pasted { scenario, .. }, (trace, report, causes, why, witness, advice)| {
+            let is_refused = report.table.iter().any(|row| row.refusal.is_some());
+            let fails = why.is_none() && (is_refused || !trace.is_ok());
+            faulty +=
+                usize::from(report.has_errors() || advice.iter().any(Advice::is_error) || fails);
             let checked = Checked {
                 scenario,
                 trace: &trace,
@@ -118,12 +131,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 causes: &causes,
             };
             unjudged.note(scenario, why.as_ref());
-            is_any_seen |= report.has_errors() || (why.is_none() && trace.not_judged().is_none());
             match args.format {
                 Format::Json => output::write_json_line(
                     &mut out,
                     &Record {
                         advice: &advice,
+                        config: config.map(|it| it.display().to_string()),
                         ..record(checked, &title, why, witness.as_ref())
                     },
                 )?,
@@ -152,8 +165,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     out.flush()?;
     ensure!(
-        is_any_seen || unjudged.count() == 0,
-        "nothing was judged on {title}"
+        faulty > 0 || unjudged.count() == 0,
+        "{} on {title}",
+        unjudged.in_words(scenarios.len())
     );
     Ok(Outcome::holds_if(faulty == 0))
 }
@@ -183,6 +197,7 @@ fn record<'a>(
     Record {
         id: &checked.scenario.id,
         toolchain,
+        config: None,
         findings: findings
             .map(|(finding, quirks)| Explained { finding, quirks })
             .collect(),

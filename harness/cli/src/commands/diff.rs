@@ -3,28 +3,27 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use fwdcheck_ocloc::Release;
+use fwdcheck_audit::Pasted;
 use fwdcheck_report::write_diff;
 use fwdcheck_rules::{Change, Comparison, Verdict, compare};
-use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Scenario, Trace};
+use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Trace};
 use serde::Serialize;
 
-use crate::options::OclocArgs;
-use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
+use crate::options::{OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome, Unjudged};
 
 /// Compare what each device gets: old offload model against new, or two toolchains
 #[derive(clap::Args)]
 #[command(after_help = "\
 The verdict is same, changed, fails (only the old one builds), old-fails, both-fail or not-judged.
-The exit status is 1 unless every verdict is same; a batch may also hold lines that run no backend.
+The exit status is 1 unless every verdict is same.
 
 Examples:
-  fwdcheck diff --toolchain oneapi-2025.3 -- -fsycl -fsycl-targets=intel_gpu_pvc -O0 -g a.cpp
+  fwdcheck diff -- -fsycl -fsycl-targets=intel_gpu_pvc -O0 -g a.cpp
   fwdcheck diff --toolchain oneapi-2025.2 --against oneapi-2025.3 --scenarios lines.jsonl")]
 pub struct Args {
     #[command(flatten)]
-    toolchain: ToolchainArgs,
+    toolchain: UsersToolchainArgs,
 
     /// Run the flags as they are, with --toolchain as the old side and T as the new
     #[arg(long, value_name = "T")]
@@ -49,11 +48,13 @@ struct Record<'a> {
     not_judged: Option<&'a NotJudged>,
     old: &'a str,
     new: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    config: Option<String>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let scenarios = args.input.load()?;
-    let toolchain = args.toolchain.start()?;
+    let scenarios = args.input.load_whole()?;
+    let toolchain = args.toolchain.start_for(&scenarios)?;
     let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
     let against = args.against.as_ref();
     let against = (against.map(|name| args.toolchain.execution.resolve(name))).transpose()?;
@@ -63,9 +64,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     };
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
-        writeln!(out, "# {old} → {new} (ocloc {})", ocloc)?;
+        let config = args.toolchain.execution.config_in_heading();
+        writeln!(out, "# {old} → {new} (ocloc {ocloc}){config}")?;
     }
-    let judge = |scenario: &Scenario| {
+    let judge = |Pasted {
+                     scenario, unseen, ..
+                 }: &Pasted| {
         let (before, after) = match &against {
             Some(other) => (toolchain.trace(scenario)?, other.trace(scenario)?),
             None => (
@@ -79,7 +83,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 .or_else(|| other.unmodelled(scenario, &after)),
             None => toolchain.unmodelled(&scenario.forced_into(OffloadModel::New), &after),
         };
-        if let Some(why) = unmodelled {
+        if let Some(why) = unmodelled.or(unseen.clone()) {
             return Ok(Err(why));
         }
         let before = toolchain.known_part(scenario, &before, ocloc);
@@ -90,15 +94,15 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Ok(compare_if_seen(&before, &after, ocloc))
     };
     let (mut counts, mut unjudged) = (BTreeMap::<Verdict, usize>::new(), Unjudged::default());
-    let mut holds = true;
-    for_each_in_order(&scenarios, judge, |scenario, outcome| {
+    let (mut holds, config) = (true, args.toolchain.execution.config_in_use());
+    for_each_in_order(&scenarios, judge, |Pasted { scenario, .. }, outcome| {
         unjudged.note(scenario, outcome.as_ref().err());
         holds &= match &outcome {
             Ok(comparison) => {
                 *counts.entry(comparison.verdict).or_default() += 1;
                 comparison.verdict == Verdict::Same
             }
-            Err(why) => why.obstacle == Obstacle::NoBackend,
+            Err(_) => false,
         };
         if args.format == Format::Text && args.input.is_batch() {
             writeln!(out, "\n# {}", scenario.id)?;
@@ -113,6 +117,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                     not_judged: outcome.as_ref().err(),
                     old: &old,
                     new: &new,
+                    config: config.map(|it| it.display().to_string()),
                 };
                 output::write_json_line(&mut out, &record)?;
             }
@@ -136,11 +141,15 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         unjudged.write(&mut out, args.format, scenarios.len())?;
     }
     out.flush()?;
-    Ok(Outcome::holds_if(holds && !counts.is_empty()))
+    Ok(Outcome::holds_if(holds))
 }
 
 /// Two builds in which no device gets anything are not `same`: their options are yet to travel.
-fn compare_if_seen(old: &Trace, new: &Trace, ocloc: Release) -> Result<Comparison, NotJudged> {
+fn compare_if_seen(
+    old: &Trace,
+    new: &Trace,
+    ocloc: fwdcheck_ocloc::Release,
+) -> Result<Comparison, NotJudged> {
     let idle = |trace: &Trace| {
         trace
             .not_judged()

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
+use fwdcheck_files::output::{ensure_replaceable, write_atomically};
 use fwdcheck_toolchain::{BuiltIn, Program};
-use fwdcheck_trace::output::write_atomically;
 use fwdcheck_trace::words::join_shell;
 
 use crate::output::{self, Outcome};
@@ -45,11 +46,30 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
 }
 
+const SCRIPT_START: &str = "#!/bin/sh\nexec ";
+const SCRIPT_END: &str = " -- \"$@\"\n";
+
+fn is_installed_script(text: &str) -> bool {
+    let command = text.strip_prefix(SCRIPT_START);
+    let command = command.and_then(|it| it.strip_suffix(SCRIPT_END));
+    command.is_some_and(|it| it.contains("--install-dir=") && it.contains(" --program="))
+}
+
 fn install(toolchain: &BuiltIn, folder: &Path) -> anyhow::Result<Outcome> {
     let folder = std::path::absolute(folder)?;
     let fwdcheck = std::env::current_exe()?;
+    let names = Program::ALL.map(|program| toolchain.program_name(program));
+    // All are tested first, as half an installation would mix with another compiler's tools.
+    for script in names.map(|name| folder.join(name)) {
+        ensure!(
+            script.symlink_metadata().ok().is_none_or(|it| it.is_file()),
+            "cannot write {}: it exists and is no script of fwdcheck's; name another folder",
+            script.display()
+        );
+        ensure_replaceable(&script, "script", is_installed_script)?;
+    }
     let mut out = output::stdout();
-    for name in Program::ALL.map(|program| toolchain.program_name(program)) {
+    for name in names {
         let command = join_shell(&[
             &*fwdcheck.to_string_lossy(),
             "driver",
@@ -58,7 +78,7 @@ fn install(toolchain: &BuiltIn, folder: &Path) -> anyhow::Result<Outcome> {
             &format!("--program={name}"),
         ]);
         let script = folder.join(name);
-        write_atomically(&script, format!("#!/bin/sh\nexec {command} -- \"$@\"\n"))?;
+        write_atomically(&script, [SCRIPT_START, &command, SCRIPT_END].concat())?;
         fs_err::set_permissions(&script, PermissionsExt::from_mode(0o755))?;
         writeln!(out, "{}", script.display())?;
     }

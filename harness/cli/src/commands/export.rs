@@ -1,7 +1,7 @@
 //! `fwdcheck export`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use fwdcheck_runner::export;
@@ -58,15 +58,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             for scenario in &scenarios {
                 let text = text(scenario)?;
                 let stem = (scenario.id).replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
-                let numbered = (2..).map(|number| format!("{stem}-{number}"));
-                let names = std::iter::once(stem.clone()).chain(numbered);
-                // No other test is replaced, and writing the same one twice changes nothing.
-                let path = names
-                    .map(|name| folder.join(format!("{name}.{extension}")))
-                    .find(|path| {
-                        !path.exists() || input::read_text(path).is_ok_and(|it| it == text)
-                    })
-                    .expect("the names never run out");
+                let path = free_path(folder, &stem, extension, |old| old == text);
                 write_atomically(&path, text)?;
                 writeln!(out, "{}", path.display())?;
             }
@@ -74,4 +66,21 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     out.flush()?;
     Ok(Outcome::HOLDS)
+}
+
+/// `stem` with the lowest number, if it needs one, at which there is no file or one that `may_go`.
+pub fn free_path(
+    folder: &Path,
+    stem: &str,
+    extension: &str,
+    may_go: impl Fn(&str) -> bool,
+) -> PathBuf {
+    let numbered = (2..).map(|number| format!("{stem}-{number}"));
+    let is_free = |path: &PathBuf| {
+        !path.exists() || (path.is_file() && input::read_text(path).is_ok_and(|it| may_go(&it)))
+    };
+    (std::iter::once(stem.to_owned()).chain(numbered))
+        .map(|name| folder.join(format!("{name}.{extension}")))
+        .find(is_free)
+        .expect("the names never run out")
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use fwdcheck_accepted::{Baseline, Command};
 use fwdcheck_fuzz::generate::{Sample, Scope};
 use fwdcheck_fuzz::{Campaign, Confirmation, Coverage, Failure, Known, Violation};
@@ -15,18 +15,19 @@ use fwdcheck_trace::{OffloadModel, Scenario, words};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde::Serialize;
 
-use crate::options::OclocArgs;
-use crate::options::ToolchainArgs;
+use super::export::free_path;
+use crate::options::{OclocArgs, ToolchainArgs};
 use crate::output::{self, Format, Outcome};
-use anyhow::ensure;
 
+/// How each file of `--out` starts.
+const FOUND: &str = "Found by fuzzing, as";
 const BUILT_IN_CASES: u64 = 10_000;
 const REAL_CASES: u64 = 100;
 
 /// Generate command lines, and shrink each one that breaks a rule
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits with 1 if it finds a failure, and with 2 if it cannot judge an offload model at all.
+Exits with 1 if it finds a failure, and else with 2 if the compiler keeps a line from being judged.
 
 Examples:
   fwdcheck fuzz --toolchain oneapi-2025.3 --cases 20000
@@ -175,7 +176,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             // One case can fail in several ways, so its own name would not be unique.
             failure.scenario.id = format!("{rule}-{count}");
             let files = match &args.out {
-                Some(folder) => write_files(&folder.join(&failure.scenario.id), &failure)?,
+                Some(folder) => write_files(folder, &failure)?,
                 None => Vec::new(),
             };
             let record = Record {
@@ -202,7 +203,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Format::Json => write_not_judged(&mut output::report_stderr(false), coverage, cases)?,
         Format::Text => {
             match counts.values().sum::<usize>() {
-                0 if coverage.unseen_model().is_some() => {}
+                0 if coverage.unseen_model().is_some() || coverage.gaps.ensure_none().is_err() => {}
                 0 if known.is_some() => writeln!(out, "No new failure in {judged} cases.")?,
                 0 => writeln!(out, "No failure in {judged} cases.")?,
                 distinct => writeln!(
@@ -219,6 +220,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         let model = model.name();
         bail!("no forwarding was judged in the {model} offload model on {title}");
     }
+    if counts.is_empty() {
+        coverage.gaps.ensure_none()?;
+    }
     Ok(Outcome::holds_if(counts.is_empty()))
 }
 
@@ -228,6 +232,7 @@ fn write_baseline(
     toolchain: &Toolchain,
     cases: u64,
 ) -> anyhow::Result<Outcome> {
+    Baseline::ensure_replaceable(path, Command::Fuzz)?;
     let model = match toolchain.model() {
         None if toolchain.is_dpcpp() => Some(fwdcheck_fuzz::identify(toolchain)?.model),
         model => model,
@@ -266,17 +271,18 @@ fn write_not_judged(out: &mut impl Write, coverage: &Coverage, cases: u64) -> io
 }
 
 /// Each passes once the fault is fixed.
-fn write_files(stem: &Path, failure: &Failure) -> anyhow::Result<Vec<String>> {
+fn write_files(folder: &Path, failure: &Failure) -> anyhow::Result<Vec<String>> {
     let Violation {
         symptom, message, ..
     } = &failure.violation;
-    let purpose = format!("Found by fuzzing, as `{}`: {message}.", symptom.rule);
+    let purpose = format!("{FOUND} `{}`: {message}.", symptom.rule);
     let files = [
         ("test", export::case_file(&failure.scenario, &purpose)?),
         ("cpp", export::lit_test(&failure.scenario, &purpose)?),
     ];
     let write = |(extension, text)| {
-        let path = stem.with_extension(extension);
+        let is_earlier = |old: &str| old.starts_with(&format!("// {FOUND} "));
+        let path = free_path(folder, &failure.scenario.id, extension, is_earlier);
         write_atomically(&path, text)?;
         Ok(path.display().to_string())
     };

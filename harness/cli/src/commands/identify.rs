@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use fwdcheck_fuzz::{Identity, identify};
+use fwdcheck_fuzz::{Identity, Survey, identify, survey};
+use fwdcheck_runner::{RunOptions, Runner, Suite};
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::Quirk;
 use serde_json::json;
@@ -11,13 +12,11 @@ use super::fidelity::comparison::write_disagreements;
 use super::fuzz::program_of;
 use crate::options::ToolchainArgs;
 use crate::output::{self, Format, Outcome};
-use fwdcheck_fuzz::{Survey, survey};
-use fwdcheck_runner::{RunOptions, Runner, Suite};
 
 /// Say what a compiler supports, which release and quirks it matches, and what fwdcheck.toml should add
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits with 1 if no set of quirks explains every probe.
+Exits with 1 if no set of quirks explains every probe, and with 2 if the installation cannot run one.
 
 Examples:
   fwdcheck identify --toolchain icpx
@@ -89,9 +88,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }
     }
     out.flush()?;
-    Ok(Outcome::holds_if(identity.is_none_or(|it| {
-        it.unexplained.is_empty() && it.score.equal > 0
-    })))
+    identity.iter().try_for_each(|it| it.gaps.ensure_none())?;
+    survey.iter().try_for_each(|it| it.gaps.ensure_none())?;
+    let is_explained = identity.is_none_or(|it| it.unexplained.is_empty() && it.score.equal > 0);
+    Ok(Outcome::holds_if(
+        is_explained && survey.is_none_or(|it| !it.models.is_empty()),
+    ))
 }
 
 fn write_support(out: &mut impl Write, toolchain: &Toolchain, survey: &Survey) -> io::Result<()> {

@@ -12,7 +12,7 @@ use fwdcheck_rules::Verdict;
 use serde::Serialize;
 
 use crate::output::{self, Format, Outcome};
-use fwdcheck_trace::output::write_atomically;
+use crate::report_file::{ReportFile, ReportKind};
 
 /// Show the device code that programs, libraries, objects and wheels really hold
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ Examples:
   fwdcheck inspect dist/kernels-1.0-py3-none-any.whl --expect-device pvc,bmg
   fwdcheck inspect old/app --against new/app")]
 pub struct Args {
-    /// Programs, shared or static libraries, objects, wheels, or folders of them
+    /// Programs, shared or static libraries, objects, wheels, tarballs, or folders of them
     #[arg(value_name = "FILE", required = true)]
     paths: Vec<PathBuf>,
 
@@ -46,8 +46,8 @@ pub struct Args {
     write_baseline: Option<PathBuf>,
 
     /// Write the result as one self-contained page too
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", value_parser = ReportKind::Html.parser())]
+    html: Option<ReportFile>,
 
     /// Show every file, image, kernel and finding
     #[arg(long)]
@@ -109,8 +109,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if let Some(baseline) = &baseline {
         inspection.hold_against(baseline);
     }
-    if let Some(path) = &args.html {
-        write_atomically(path, fwdcheck_report::inspection_page(&inspection))?;
+    if let Some(file) = &args.html {
+        file.write(&fwdcheck_report::inspection_page(&inspection))?;
     }
 
     let mut out = output::report_stdout(args.format, false);
@@ -159,8 +159,8 @@ fn compare(args: &Args, new: &Path) -> anyhow::Result<Outcome> {
     }
     let pairs = sides[0].against(&sides[1]);
     let subject = format!("{} → {}", old.display(), new.display());
-    if let Some(path) = &args.html {
-        write_atomically(path, fwdcheck_report::comparison_page(&subject, &pairs))?;
+    if let Some(file) = &args.html {
+        file.write(&fwdcheck_report::comparison_page(&subject, &pairs))?;
     }
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {

@@ -1,8 +1,9 @@
 //! `fwdcheck man`.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use fwdcheck_files::output::{ensure_replaceable, write_atomically};
 
 use crate::output::Outcome;
 
@@ -21,11 +22,21 @@ pub struct Args {
 pub fn run(args: Args, command: clap::Command) -> anyhow::Result<Outcome> {
     match &args.out {
         Some(folder) => {
-            fs_err::create_dir_all(folder)?;
-            clap_mangen::generate_to(command, folder)
-                .with_context(|| format!("cannot write to {}", folder.display()))?;
+            let mut command = command.disable_help_subcommand(true);
+            command.build();
+            write_pages(&command, folder)?;
         }
-        None => clap_mangen::Man::new(command).render(&mut std::io::stdout().lock())?,
+        None => clap_mangen::Man::new(command).render(&mut io::stdout().lock())?,
     }
     Ok(Outcome::HOLDS)
+}
+
+fn write_pages(command: &clap::Command, folder: &Path) -> io::Result<()> {
+    let page = clap_mangen::Man::new(command.clone());
+    let (path, mut text) = (folder.join(page.get_filename()), Vec::new());
+    page.render(&mut text)?;
+    ensure_replaceable(&path, "man page", |it| it.contains("\n.TH fwdcheck"))?;
+    write_atomically(&path, text)?;
+    let mut shown = command.get_subcommands().filter(|it| !it.is_hide_set());
+    shown.try_for_each(|it| write_pages(it, folder))
 }

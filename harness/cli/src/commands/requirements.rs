@@ -36,7 +36,7 @@ pub fn run(mut args: Args) -> anyhow::Result<Outcome> {
     let toolchains = (args.toolchains.iter())
         .map(|name| args.execution.resolve(name))
         .collect::<Result<Vec<_>, _>>()?;
-    let suite = args.suite.open()?;
+    let suite = args.suite.open(None)?;
     let cases = args.suite.select(&suite)?;
 
     let mut runs = Vec::new();

@@ -7,13 +7,12 @@ use std::time::Instant;
 use anyhow::bail;
 use fwdcheck_report::{Overview, RunSize, Saved};
 use fwdcheck_runner::{
-    BaselineChoice, Builds, Case, CaseResult, RunOptions, Runner, Shard, Suite, accept,
+    BaselineChoice, Builds, Case, CaseResult, RunOptions, Runner, Shard, Suite, Written, accept,
     record_references,
 };
 use fwdcheck_toolchain::{BuiltIn, Toolchain};
 
-use crate::options::OclocArgs;
-use crate::options::ToolchainArgs;
+use crate::options::{OclocArgs, ToolchainArgs};
 use crate::output::{self, Format, Outcome};
 use crate::reports::{ReportArgs, write_blind_spots, write_triage};
 use crate::suite::{SuiteArgs, run_cases};
@@ -50,7 +49,7 @@ pub struct Args {
     #[arg(long)]
     update: bool,
 
-    /// Remove the snapshots that belong to no case
+    /// Remove the snapshots that belong to no case, and with --write-baseline such entries too
     #[arg(long)]
     prune: bool,
 
@@ -95,25 +94,29 @@ fn substitution(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Args {
+    fn baseline_file(&self) -> Option<&Path> {
+        (self.baseline.as_deref()).or_else(|| self.write_baseline.as_ref()?.as_deref())
+    }
+
     fn run_options(&self) -> RunOptions {
         let mut repeat_flags = self.suite.repeat_flags();
         repeat_flags.extend(self.ocloc.repeat_flags(&self.toolchain.execution));
         let substitutions = self.substitutions.iter();
         repeat_flags.extend(substitutions.map(|(name, to)| format!("--substitute={name}={to}")));
-        let file = self
-            .baseline
-            .iter()
-            .chain(self.write_baseline.iter().flatten());
+        let file = self.baseline_file();
         repeat_flags.extend(file.map(|path| format!("--baseline={}", path.display())));
         repeat_flags.extend(self.no_baseline.then(|| "--no-baseline".to_owned()));
         RunOptions {
             baseline: match &self.baseline {
                 Some(path) => BaselineChoice::File(path.clone()),
-                None if self.no_baseline || self.write_baseline.is_some() => BaselineChoice::Ignore,
+                None if self.write_baseline.is_some() => BaselineChoice::Rewrite,
+                None if self.no_baseline => BaselineChoice::Ignore,
                 None => BaselineChoice::Default,
             },
             substitutions: self.substitutions.clone(),
             timeout: self.toolchain.execution.settings().timeout,
+            updates: self.update || self.prune,
+            config: self.toolchain.execution.config_in_use().map(Path::to_owned),
             shard: self.shard,
             repeat_flags,
         }
@@ -123,7 +126,7 @@ impl Args {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let start = Instant::now();
     let toolchain = args.toolchain.start()?;
-    let suite = args.suite.open()?;
+    let suite = args.suite.open(args.baseline_file())?;
     let mut cases = args.suite.select(&suite)?;
     let mut selected = cases.len();
     let is_in_shard = |id: &str| args.shard.is_none_or(|shard| shard.contains(id));
@@ -132,7 +135,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         return list(&cases, args.format);
     }
     let has_no_store = args.suite.snapshots.is_none() && args.baseline.is_none();
-    if (args.update || args.prune) && suite.is_embedded() && has_no_store {
+    let prunes_snapshots = args.prune && args.write_baseline.is_none();
+    if (args.update || prunes_snapshots) && suite.is_embedded() && has_no_store {
         bail!(fwdcheck_runner::Error::BuiltInSuite);
     }
     let builds = if args.build_all {
@@ -145,6 +149,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         .with_builds(builds, &cases);
     // One shard may well be empty, as long as the selection is not.
     cases.retain(|case| is_in_shard(&case.id));
+    if let Some(path) = &args.write_baseline {
+        runner.baseline_to_write(path.as_deref())?;
+    }
     let runner = match args.write_baseline {
         Some(_) => runner.with_nearest_model(nearest_model(&toolchain, &suite)?),
         None => runner,
@@ -176,7 +183,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
         fwdcheck_report::write_builds(&mut out, &results)?;
         write_blind_spots(&mut out, &overview)?;
-        fwdcheck_report::write_counts(&mut out, &toolchain.title(), &results)?;
+        fwdcheck_report::write_counts(&mut out, runner.title(), &results)?;
         writeln!(out, " ({:.2} s)", start.elapsed().as_secs_f64())
     };
     match args.format {
@@ -239,7 +246,13 @@ fn update_stored_files(
     if args.write_baseline.is_some() && is_blind {
         notes.push("no baseline written".to_owned());
     } else if let Some(path) = &args.write_baseline {
-        let path = runner.write_baseline(path.as_deref(), results)?;
+        let Written { path, strangers } =
+            runner.write_baseline(path.as_deref(), args.prune, results)?;
+        if strangers > 0 {
+            notes.push(format!(
+                "kept cases that this suite has not (`--prune` removes them): {strangers}"
+            ));
+        }
         notes.push(format!("baseline written: {}", path.display()));
     }
     match runner.leave_pending(results) {
@@ -253,7 +266,7 @@ fn update_stored_files(
     if let Some(list) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") {
         record_references(Path::new(&list), results)?;
     }
-    for path in runner.stale().snapshots {
+    for path in runner.stale_snapshots() {
         if args.prune {
             fs_err::remove_file(&path)?;
             notes.push(format!("stale snapshot removed: {}", path.display()));

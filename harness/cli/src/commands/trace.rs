@@ -65,7 +65,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     );
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
-        writeln!(out, "# {title}")?;
+        let config = args.toolchain.execution.config_in_heading();
+        writeln!(out, "# {title}{config}")?;
     }
     let (mut all_ok, mut unjudged) = (true, Unjudged::default());
     let trace = |scenario: &Scenario| {
@@ -127,8 +128,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         unjudged.write(&mut out, args.format, scenarios.len())?;
     }
     out.flush()?;
-    let is_blind = args.input.is_batch() && unjudged.count() == scenarios.len();
-    ensure!(!is_blind, "nothing was traced on {title}");
+    ensure!(
+        !args.input.is_batch() || unjudged.count() == 0,
+        "{} of {} scenarios were not traced on {title}",
+        unjudged.count(),
+        scenarios.len()
+    );
     Ok(Outcome::holds_if(all_ok || args.input.is_batch()))
 }
 

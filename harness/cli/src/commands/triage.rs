@@ -8,11 +8,9 @@ use anyhow::{bail, ensure};
 use fwdcheck_report::{self as report, Accepted, Group, GroupId, GroupKind, Overview, Triage};
 use fwdcheck_runner::{BaselineChoice, Builds, CaseResult, RunOptions, Runner};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
-use fwdcheck_trace::Obstacle;
-use fwdcheck_trace::words::quote_shell;
+use fwdcheck_trace::{Obstacle, portable_word};
 
-use crate::options::ExecutionArgs;
-use crate::options::OclocArgs;
+use crate::options::{ExecutionArgs, OclocArgs};
 use crate::output::{self, Format, Outcome};
 use crate::suite::{SuiteArgs, run_cases};
 
@@ -113,7 +111,7 @@ fn first_changes(
     toolchains: &[Toolchain],
     ocloc: fwdcheck_ocloc::Release,
 ) -> anyhow::Result<Vec<CaseResult>> {
-    let suite = args.suite.open()?;
+    let suite = args.suite.open(args.baseline.as_deref())?;
     let mut cases = args.suite.select(&suite)?;
     let mut repeat_flags = args.suite.repeat_flags();
     repeat_flags.extend((args.baseline.iter()).map(|it| format!("--baseline={}", it.display())));
@@ -137,8 +135,8 @@ fn first_changes(
         (None, [first, later @ ..]) if !later.is_empty() => {
             scratch = tempfile::tempdir()?;
             let path = scratch.path().join("first.jsonl");
-            let first = runner(first, BaselineChoice::Ignore)?;
-            first.write_baseline(Some(&path), &mut run_cases(&first, &cases))?;
+            let first = runner(first, BaselineChoice::Rewrite)?;
+            first.write_baseline(Some(&path), false, &mut run_cases(&first, &cases))?;
             (BaselineChoice::File(path), later)
         }
         (None, _) => (BaselineChoice::Default, toolchains),
@@ -164,7 +162,7 @@ fn first_changes(
         // Their baseline is gone with this process, so only a triage can show them again.
         let triage = format!(
             "fwdcheck triage --toolchain {}",
-            quote_shell(&args.toolchains[0])
+            portable_word(&args.toolchains[0])
         );
         for result in &mut changed {
             result.repeat = result.repeat.replacen("fwdcheck run", &triage, 1);

@@ -26,6 +26,14 @@ impl Unjudged {
         self.0.values().map(|(count, _)| count).sum()
     }
 
+    /// For the error that ends a command.
+    pub fn in_words(&self, total: usize) -> String {
+        match self.count() {
+            count if count < total => format!("{count} of {total} scenarios were not judged"),
+            _ => "nothing was judged".to_owned(),
+        }
+    }
+
     /// Writes the count and the commonest reasons: to `out`, or beside JSON to standard error.
     pub fn write(&self, out: &mut impl Write, format: Format, total: usize) -> io::Result<()> {
         if self.0.is_empty() {

@@ -1,6 +1,7 @@
 //! `fwdcheck audit`.
 
 mod bad_input;
+mod baselines;
 mod fixes;
 mod folders;
 mod joining;
@@ -8,6 +9,7 @@ mod logs;
 mod real_tools;
 mod rewrites;
 mod today;
+mod unseen;
 
 use std::path::Path;
 

@@ -36,7 +36,7 @@ fn findings(toolchain: &str, model: &str, line: &str) -> Vec<Value> {
         .as_array()
         .unwrap()
         .clone();
-    let has_errors = findings.iter().any(|it| it["severity"] == "error");
+    let has_errors = String::from_utf8_lossy(&output.stdout).contains(r#""severity":"error""#);
     assert_eq!(output.status.code(), Some(has_errors.into()));
     findings
 }
@@ -203,8 +203,8 @@ fn shows_a_sound_line() {
 
 #[test]
 fn shows_a_refusal_of_the_users_own_flags() {
-    let by_driver = text("reference", "-fsycl-targets=intel_gpu_nope a.cpp", 0);
-    let by_ocloc = text("reference", "-fsycl-targets=intel_gpu_dg1 -Xs -DA a.cpp", 0);
+    let by_driver = text("reference", "-fsycl-targets=intel_gpu_nope a.cpp", 1);
+    let by_ocloc = text("reference", "-fsycl-targets=intel_gpu_dg1 -Xs -DA a.cpp", 1);
     insta::assert_snapshot!(format!("{by_driver}\n{by_ocloc}"));
 }
 
@@ -226,6 +226,62 @@ fn a_batch_keeps_its_order_and_fails_on_any_error() {
     assert_eq!(records[1]["findings"], json!([]));
 }
 
+#[rstest]
+#[case("-fsycl-targets=spir64_gen -Xs '-device B580' a.cpp")]
+#[case("-fsycl-targets=spir64_gen a.cpp")]
+#[case("-fsycl-target=intel_gpu_pvc a.cpp")]
+#[case("-fsycl-targets=spir64_gen -Xs -device pvc a.cpp")]
+#[case("-Xs '-device pvc' a.cpp")]
+fn a_printed_error_fails(#[case] flags: &str) {
+    assert!(text("oneapi-2025.3", flags, 1).contains("error["));
+}
+
+#[rstest]
+fn a_batch_that_is_not_all_judged_does_not_pass(
+    #[values(("check", 2), ("diff", 1))] command: (&str, i32),
+    #[values("-c a.cpp", "-fsycl-something-new a.cpp")] unseen: &str,
+) {
+    let sound = scenario("sound", OLD, "-fsycl-targets=intel_gpu_dg1 a.cpp");
+    let run = |batch| {
+        fwdcheck()
+            .args([command.0, "--scenarios=-"])
+            .write_stdin(batch)
+            .assert()
+    };
+    run(sound.clone()).success();
+    run(sound + &scenario("unseen", OLD, unseen))
+        .code(command.1)
+        .stdout(contains("1 of 2 scenarios not judged"));
+}
+
+#[rstest]
+fn the_default_is_the_newest_release(#[values("check", "diff")] command: &str) {
+    let line = format!("{command} -- -fsycl {NEW} -fsycl-targets=intel_gpu_dg1 -O0 -g a.cpp");
+    let run = fwdcheck().args(line.split(' ')).assert();
+    run.code(1).stdout(contains("# oneapi-2025.3"));
+}
+
+#[rstest]
+fn a_configuration_that_takes_part_is_named(
+    #[values("check", "diff")] command: &str,
+    #[values("text", "json")] format: &str,
+) {
+    let folder = tempfile::tempdir().unwrap();
+    let gpu = "[[gpu]]\nname = 'jgs'\nip = '40.1.0'\n";
+    std::fs::write(folder.path().join("fwdcheck.toml"), gpu).unwrap();
+    let mut fwdcheck = fwdcheck();
+    fwdcheck
+        .current_dir(&folder)
+        .args([command, "--format", format, "--"]);
+    fwdcheck.args(split_gnu(
+        "-fsycl -fsycl-targets=spir64_gen -Xs '-device jgs' a.cpp",
+    ));
+    fwdcheck
+        .assert()
+        .success()
+        .stdout(contains("fwdcheck.toml"));
+}
+
 #[test]
 fn the_release_of_ocloc_counts() {
     let line = ["--", "-fsycl", "-fsycl-targets=intel_gpu_skl", "a.cpp"];
@@ -235,7 +291,7 @@ fn the_release_of_ocloc_counts() {
             .args(line)
             .assert()
     };
-    check("26.27").success().stdout(contains("ocloc refuses"));
+    check("26.27").code(1).stdout(contains("ocloc refuses"));
     check("22.43").success().stdout(contains("whole and once"));
     check("1.0").code(2).stderr(contains("26.27, 22.43"));
 }

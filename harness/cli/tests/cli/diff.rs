@@ -108,6 +108,7 @@ fn against_runs_the_flags_as_they_are() {
         let output = fwdcheck()
             .args([
                 "diff",
+                "--toolchain=reference",
                 "--against=oneapi-2025.3",
                 "--format=json",
                 "--scenarios=-",

@@ -4,6 +4,7 @@ mod baselines;
 mod cmake;
 mod compiler;
 mod files;
+mod keeping;
 pub mod mutation;
 mod not_judged;
 mod released;

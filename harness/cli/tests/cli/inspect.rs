@@ -2,18 +2,19 @@
 
 mod bad_input;
 mod findings;
-mod fixture;
+pub mod fixture;
+mod folders;
 mod real_tools;
 
 use std::io::Write;
 
 use assert_cmd::assert::Assert;
+use fixture::{DG1, Folder, Image, PVC, compressed, jit};
 use predicates::str::contains;
 use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::{fwdcheck, json_lines};
-use fixture::{DG1, Folder, Image, PVC, compressed, jit};
 
 fn inspect(folder: &Folder, args: &str) -> Assert {
     let mut command = fwdcheck();

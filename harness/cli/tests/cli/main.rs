@@ -14,6 +14,7 @@ mod inspect;
 mod lit;
 mod manual;
 mod ocloc;
+mod outputs;
 mod page;
 mod real_compiler;
 mod report;

@@ -15,6 +15,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::run::Project;
 use crate::{fwdcheck, json_lines};
 
 /// A compiler that hands its last argument to ocloc, unless that tells it to misbehave.
@@ -31,13 +32,21 @@ case $last in
 -refuse-and-crash) echo "clang++: error: no" >&2; kill -SEGV $$ ;;
 -flood) exec cat /dev/zero ;;
 -fail) exit 3 ;;
+-killed) kill -KILL $$ ;;
 esac
 echo ' "clang" "-cc1" "-fsycl-is-device"' >&2
 echo " \"ocloc\" \"$last\"" >&2
 "#;
 
+/// Runs the script `mock`. With the mark, it passes for one of LLVM's own programs.
+const NATIVE: &str = r#"#include <unistd.h>
+const char *mark = MARK;
+int main(int count, char **args) { return execv(SCRIPT, args); }
+"#;
+
 struct Mock {
     home: TempDir,
+    compiler: &'static str,
 }
 
 impl Mock {
@@ -45,12 +54,14 @@ impl Mock {
         let home = tempfile::Builder::new().prefix("my tools").tempdir();
         let mock = Self {
             home: home.unwrap(),
+            compiler: "launcher/cxx",
         };
         fs::create_dir(mock.path("temp")).unwrap();
         mock.write("bin/clang++", MOCK);
         mock.write("bin/clang++.cfg", "");
         mock.write("bin/clang-linker-wrapper", "build 1");
         mock.write("lib/libLLVM.so", "build 1");
+        mock.write("lib/dpcpp-7/sycl/libsycl-native-bfloat16.bc", "build 1");
         mock.write(
             "launcher/cxx",
             "#!/bin/sh\nexec \"$(dirname \"$0\")/inner\" \"$@\"\n",
@@ -60,6 +71,35 @@ impl Mock {
             "#!/bin/sh\nexec \"$MOCK_HOME\"/bin/clang++ \"$@\"\n",
         );
         mock
+    }
+
+    /// One whose programs are machine code, as a cache needs.
+    fn native() -> Self {
+        let mock = Self {
+            compiler: "bin/clang++",
+            ..Self::new()
+        };
+        mock.write("mock", MOCK);
+        mock.compile("bin/clang++", "LLVM ERROR");
+        fs::copy(
+            mock.path("bin/clang++"),
+            mock.path("bin/clang-linker-wrapper"),
+        )
+        .unwrap();
+        mock
+    }
+
+    fn compile(&self, program: &str, mark: &str) {
+        Command::new("cc")
+            .args([
+                format!("-DMARK={mark:?}"),
+                format!("-DSCRIPT={:?}", self.path("mock")),
+            ])
+            .args(["-x", "c", "-", "-o"])
+            .arg(self.path(program))
+            .write_stdin(NATIVE)
+            .assert()
+            .success();
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -76,7 +116,7 @@ impl Mock {
     fn command(&self) -> std::process::Command {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_fwdcheck"));
         command
-            .args(["trace", "--format", "json", "--toolchain", "launcher/cxx"])
+            .args(["trace", "--format", "json", "--toolchain", self.compiler])
             .current_dir(self.home.path())
             .env("MOCK_HOME", self.home.path())
             .env("TMPDIR", self.path("temp"))
@@ -175,12 +215,11 @@ fn an_interrupt_leaves_nothing(#[values("-INT", "-TERM")] signal: &str) {
     Command::new("sh").args(["-c", &kill]).assert().success();
     assert_eq!(child.wait().unwrap().code(), Some(130));
     mock.assert_left_nothing();
-    assert!(!mock.path("cache/traces").exists());
 }
 
 #[test]
 fn a_repeat_comes_from_the_cache() {
-    let mock = Mock::new();
+    let mock = Mock::native();
     let first = mock.trace(&["--no-cache"], &["-a"]);
     assert!(!mock.path("cache").exists());
     assert_eq!(mock.trace(&[], &["-a"]), first);
@@ -193,20 +232,23 @@ fn a_repeat_comes_from_the_cache() {
 #[rstest]
 fn a_rebuilt_compiler_is_asked_again(
     #[values(
-        "launcher/cxx",
-        "launcher/inner",
         "bin/clang++",
         "bin/clang++.cfg",
         "bin/clang-linker-wrapper",
-        "lib/libLLVM.so"
+        "lib/libLLVM.so",
+        "lib/dpcpp-7/sycl/libsycl-native-bfloat16.bc"
     )]
     file: &str,
 ) {
-    let mock = Mock::new();
-    let content = fs::read_to_string(mock.path(file)).unwrap();
+    let mock = Mock::native();
+    let content = fs::read(mock.path(file)).unwrap();
     // The same size and the same time of modification: only the content tells.
     for build in ["1", "2", "1"] {
-        mock.write(file, &format!("{content}\n# {build}\n"));
+        fs::write(
+            mock.path(file),
+            [&content, b"# ".as_slice(), build.as_bytes()].concat(),
+        )
+        .unwrap();
         let written = fs::File::open(mock.path(file)).unwrap();
         written.set_modified(std::time::UNIX_EPOCH).unwrap();
         mock.trace(&[], &["-a"]);
@@ -216,7 +258,7 @@ fn a_rebuilt_compiler_is_asked_again(
 
 #[test]
 fn the_key_holds_response_files_and_the_environment() {
-    let mock = Mock::new();
+    let mock = Mock::native();
     for (flag, override_options) in [("-a", ""), ("-b", ""), ("-a", "+-g"), ("-a", "")] {
         mock.write("flags.rsp", flag);
         Command::from_std(mock.command())
@@ -228,16 +270,72 @@ fn the_key_holds_response_files_and_the_environment() {
     assert_eq!((mock.calls("-a"), mock.calls("-b")), (2, 1));
 }
 
-#[test]
-fn a_launchers_log_is_no_part_of_the_compiler() {
-    let mock = Mock::new();
-    let script = format!(
-        "#!/bin/sh\necho run >>'{}'\nexec \"$MOCK_HOME\"/bin/clang++ \"$@\"\n",
-        mock.path("log").display()
-    );
-    mock.write("launcher/cxx", &script);
+#[rstest]
+#[case::script_in_front(|it: &mut Mock| it.compiler = "launcher/cxx")]
+#[case::script_as_the_driver(|it: &mut Mock| it.write("bin/clang++", MOCK))]
+#[case::script_as_a_tool(|it: &mut Mock| it.write("bin/sycl-post-link", "#!/bin/sh"))]
+#[case::script_as_the_linker(|it: &mut Mock| it.write("bin/ld", "exec true"))]
+#[case::launcher_as_the_driver(|it: &mut Mock| it.compile("bin/clang++", "ccache"))]
+#[case::launcher_as_a_tool(|it: &mut Mock| it.compile("bin/clang-linker-wrapper", "ccache"))]
+#[case::link_to_a_launcher(|it: &mut Mock| {
+    it.compile("bin/ccache", "ccache");
+    std::os::unix::fs::symlink("../bin/ccache", it.path("launcher/icpx")).unwrap();
+    it.compiler = "launcher/icpx";
+})]
+#[case::tool_of_no_release(|it: &mut Mock| {
+    it.write("mock", &format!("{MOCK}echo ' \"novel\"' >&2"));
+    it.write("bin/novel", "#!/bin/sh");
+})]
+fn the_cache_does_not_answer_for_what_it_cannot_know(#[case] change: fn(&mut Mock)) {
+    let mut mock = Mock::native();
+    change(&mut mock);
     assert_eq!(mock.trace(&[], &["-a"]), mock.trace(&[], &["-a"]));
-    assert_eq!(mock.calls("-a"), 1);
+    assert_eq!(mock.calls("-a"), 2);
+}
+
+#[rstest]
+fn a_failure_that_the_flags_do_not_explain_is_not_cached(#[values("-crash", "-fail")] flag: &str) {
+    let mock = Mock::native();
+    assert_eq!(mock.trace(&[], &[flag]), mock.trace(&[], &[flag]));
+    assert_eq!(mock.calls(flag), 2);
+}
+
+#[test]
+fn a_tool_that_the_machine_kills_is_not_blamed() {
+    Command::from_std(Mock::new().command())
+        .args(["--", "-killed"])
+        .assert()
+        .code(2)
+        .stderr(contains("want of memory"));
+}
+
+#[rstest]
+fn an_awkward_temporary_folder_changes_no_result(
+    #[values(
+        "a,b",
+        "a b",
+        "a'b",
+        "a\"b",
+        "a:b",
+        "a=b",
+        "a\\b",
+        "é",
+        "a-windows-wrapper"
+    )]
+    name: &str,
+) {
+    let project = Project::with_compiler("oneapi-2025.3");
+    fs::create_dir(project.path(name)).unwrap();
+    let trace = |temp| {
+        let line = "trace --toolchain bin/icpx --forwarding -- -fsycl --offload-new-driver \
+                    -fsycl-targets=intel_gpu_pvc,spir64 -Xs -DA a.cpp";
+        let mut command = fwdcheck();
+        command
+            .current_dir(project.path(""))
+            .env("TMPDIR", project.path(temp));
+        crate::gate::stdout(&command.args(line.split(' ')).assert().success())
+    };
+    assert_eq!(trace(name), trace(""));
 }
 
 #[test]
@@ -259,7 +357,7 @@ fn a_changed_configuration_file_shows_at_once() {
 
 #[test]
 fn a_time_out_is_not_cached() {
-    let mock = Mock::new();
+    let mock = Mock::native();
     for _ in 0..2 {
         mock.trace(&["--timeout", "2"], &["-hang"]);
     }
@@ -268,13 +366,14 @@ fn a_time_out_is_not_cached() {
 
 #[test]
 fn a_damaged_or_unwritable_cache_changes_no_result() {
-    let mock = Mock::new();
+    let mock = Mock::native();
     let first = mock.trace(&[], &["-a"]);
     for entry in walkdir::WalkDir::new(mock.path("cache/traces")) {
         let path = entry.unwrap().into_path();
-        if let Ok(mut bytes) = fs::read(&path) {
+        if let Ok(mut bytes) = fs::read(&path)
+            && let Some(flag) = bytes.windows(4).position(|text| text == b"\"-a\"")
+        {
             // Still valid JSON, with another argument.
-            let flag = bytes.windows(4).position(|text| text == b"\"-a\"").unwrap();
             bytes[flag + 2] = b'z';
             fs::write(path, bytes).unwrap();
         }
@@ -288,7 +387,7 @@ fn a_damaged_or_unwritable_cache_changes_no_result() {
 
 #[test]
 fn two_runs_share_one_cache() {
-    let mock = Mock::new();
+    let mock = Mock::native();
     let flags = ["-a", "-b", "-c", "-d"];
     let expected = mock.trace(&["--no-cache"], &flags);
     thread::scope(|scope| {

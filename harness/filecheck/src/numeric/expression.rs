@@ -1,8 +1,7 @@
 //! Integer expressions: `+` and `-` from left to right, parentheses, and calls such as `mul(N, 2)`.
 
 use super::Format;
-use crate::problem::too_large;
-use crate::problem::{Problem, Result, check_nesting, syntax};
+use crate::problem::{Problem, Result, check_nesting, syntax, too_large};
 use crate::text::{Cursor, show};
 use crate::variables::{Declarations, Name, Values};
 

@@ -5,11 +5,11 @@ mod format;
 
 pub(crate) use expression::Expression;
 pub(crate) use format::Format;
+use format::Specifier;
 
 use crate::problem::{Result, syntax};
 use crate::text::Cursor;
 use crate::variables::{Declarations, Name};
-use format::Specifier;
 
 pub(crate) struct Block<'a> {
     pub(crate) format: Format,

@@ -8,14 +8,15 @@ mod template;
 
 use std::ops::Range;
 
+use arguments::Arguments;
+use template::Template;
+
 pub(crate) use self::context::Context;
 use crate::Options;
 use crate::problem::{Result, syntax};
 use crate::scan::{Kind, Marker};
 use crate::text::Cursor;
 use crate::variables::{Declarations, Values};
-use arguments::Arguments;
-use template::Template;
 
 pub(crate) struct Pattern<'a> {
     /// Of the check file.

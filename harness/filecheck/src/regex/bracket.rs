@@ -1,7 +1,6 @@
 //! Bracket expressions, such as `[^a-z[:digit:]]`. A backslash is an ordinary byte in them.
 
-use crate::problem::Result;
-use crate::problem::syntax;
+use crate::problem::{Result, syntax};
 use crate::text::{Cursor, is_blank};
 
 #[derive(Clone, Copy)]

@@ -10,14 +10,14 @@ mod compile;
 mod program;
 mod simulate;
 
+use bracket::ByteSet;
 use memchr::{memmem, memrchr};
+use program::{Automaton, RequiredText};
+use simulate::Simulation;
 
 pub(crate) use self::program::Match;
 use crate::problem::{Fuel, Result};
 use crate::text::Haystack;
-use bracket::ByteSet;
-use program::{Automaton, RequiredText};
-use simulate::Simulation;
 
 pub(crate) struct Regex {
     program: Automaton,

@@ -1,9 +1,10 @@
 //! A compiled regex, and the facts about it that speed up a search.
 
-use super::bracket::ByteSet;
-use crate::text::is_name_byte;
 use std::collections::BTreeSet;
 use std::ops::Range;
+
+use super::bracket::ByteSet;
+use crate::text::is_name_byte;
 
 /// One instruction. Distances are relative, so that a run of instructions can be copied.
 #[derive(Clone, Copy)]

@@ -7,13 +7,12 @@ mod sweep;
 
 use std::collections::BTreeMap;
 
+pub use difference::{Difference, Side, View};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use fwdcheck_trace::{OffloadModel, Scenario, Trace};
-use serde::Serialize;
-
-pub use difference::{Difference, Side, View};
 pub use ocloc::OclocCall;
 pub use recording::Recorded;
+use serde::Serialize;
 pub use sweep::{Sweep, sweep};
 
 use crate::shrink::shrink_scenario;

@@ -11,15 +11,14 @@ mod strategy;
 pub(crate) mod target;
 mod whole_build;
 
-use fwdcheck_trace::{OffloadModel, Scenario};
-use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
-use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-
 pub use build::Build;
 pub use community::{CommunityBuild, community_build};
 pub use device::{DeviceList, device_list};
 use fwdcheck_toolchain::Toolchain;
+use fwdcheck_trace::{OffloadModel, Scenario};
 pub use odds::Scope;
+use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 pub use strategy::build;
 pub use whole_build::WholeBuild;
 

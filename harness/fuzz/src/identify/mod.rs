@@ -10,10 +10,11 @@ use std::collections::BTreeMap;
 use fwdcheck_toolchain::{BuiltIn, Release, Toolchain, ToolchainError};
 use fwdcheck_trace::{Quirk, Scenario, Trace, words};
 use rayon::prelude::*;
+pub use survey::{Survey, survey};
 
+use crate::Gaps;
 use crate::fidelity::{Agreement, Disagreement, Score, Side, Tally, View};
 use crate::generate::Sample;
-pub use survey::{Survey, survey};
 
 /// Generated command lines stand by for a quirk that hides another on the written ones.
 const GENERATED_CANDIDATES: u64 = 64;
@@ -34,6 +35,8 @@ pub struct Identity {
     pub score: Score,
     /// What no set of quirks explains.
     pub unexplained: Vec<Disagreement>,
+    /// The probes that the installation could not run.
+    pub gaps: Gaps,
 }
 
 impl Identity {
@@ -278,10 +281,14 @@ impl Search<'_> {
             .into_iter()
             .min_by_key(|&release| switch_count(&BuiltIn { release, ..found }));
         let model = from_release(nearest.unwrap_or(found.release));
-        let mut tally = Tally::default();
+        let (mut tally, mut gaps) = (Tally::default(), Gaps::default());
         for (index, answer) in &self.answers {
             let probe = &self.candidates[*index];
-            tally.add(probe, Agreement::of(answer, &predict(model, probe)));
+            let predicted = predict(model, probe);
+            if self.toolchain.is_real() && !crate::is_unsupported(&predicted) {
+                gaps.note(Gaps::in_trace(probe, answer));
+            }
+            tally.add(probe, Agreement::of(answer, &predicted));
         }
         let (score, unexplained) = tally.finish();
         let is_hidden = |quirk: &Quirk| {
@@ -293,6 +300,7 @@ impl Search<'_> {
             undetermined: Quirk::ALL.iter().copied().filter(is_hidden).collect(),
             score,
             unexplained,
+            gaps,
         }
     }
 }

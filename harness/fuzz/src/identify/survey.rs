@@ -9,8 +9,9 @@ use fwdcheck_trace::{Job, Scenario, Tool, Trace, Triple, words};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::Gaps;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Survey {
     pub models: Vec<OffloadModel>,
     /// Those for which it calls ocloc.
@@ -19,6 +20,9 @@ pub struct Survey {
     pub cpu: bool,
     /// Lines for `fwdcheck.toml`, beyond what that already says.
     pub lessons: String,
+    /// The offload models that the installation could not show.
+    #[serde(skip)]
+    pub gaps: Gaps,
 }
 
 struct Surveyor<'a> {
@@ -64,6 +68,9 @@ impl Surveyor<'_> {
         let mut traces = Vec::new();
         for model in [OffloadModel::Old, OffloadModel::New] {
             let trace = self.toolchain.trace_in(&line, model)?;
+            if self.real.is_dpcpp() || model == OffloadModel::New {
+                survey.gaps.note(Gaps::in_trace(&line, &trace));
+            }
             if trace.not_judged().is_none() {
                 survey.models.push(model);
                 traces.push(trace);

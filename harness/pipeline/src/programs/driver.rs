@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use fwdcheck_flags::InputKind;
+use fwdcheck_process::Scratch;
 use fwdcheck_trace::{INSTALL_DIR, Job, TEMP_FILE, Tool, words};
 
 use super::{Fatal, Program, Run};
 use crate::pipeline::Files;
-use fwdcheck_process::Scratch;
 
 impl Run<'_> {
     pub(super) fn driver(&mut self, args: &[String]) -> Result<(), Fatal> {

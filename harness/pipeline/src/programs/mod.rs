@@ -11,10 +11,10 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use fwdcheck_process::{self as process, Scratch};
 use fwdcheck_trace::{Job, TEMP_FILE, Tool, input, output, response_files};
 
 use crate::Pipeline;
-use fwdcheck_process::{self as process, Scratch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Program {

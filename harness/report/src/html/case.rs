@@ -4,13 +4,13 @@ use fwdcheck_rules::Change;
 use fwdcheck_runner::{CaseResult, Entry, Failure, Problem, Snapshot};
 use fwdcheck_trace::words::{join_shell, quote_shell};
 use fwdcheck_trace::{Quirk, Scenario, Step};
+use fwdcheck_triage::delivery;
 use maud::{Markup, html};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::finding::finding;
 use super::{copyable, link, prose, whole_words};
 use crate::changed_entries;
-use fwdcheck_triage::delivery;
 
 pub fn case(result: &CaseResult) -> Markup {
     let is_explained = !result.failures.is_empty() || !result.fixed.is_empty();

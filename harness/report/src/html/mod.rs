@@ -8,10 +8,9 @@ mod overview;
 mod run;
 mod status;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
-
 pub use audit::{audit_page, diagnosis_page};
 pub use inspect::{comparison_page, inspection_page};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use run::run_page;
 
 use crate::text::{is_web_address, printable, spans};

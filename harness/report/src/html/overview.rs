@@ -1,13 +1,12 @@
 //! What a run's page shows above its cases.
 
-use fwdcheck_runner::{CaseResult, Status};
 use std::collections::{BTreeMap, HashMap};
 
+use fwdcheck_runner::{CaseResult, Status};
 use fwdcheck_triage::GroupKind;
 use maud::{Markup, html};
 
-use super::status::rank;
-use super::status::{MODELS, badge, model_of};
+use super::status::{MODELS, badge, model_of, rank};
 use super::{link, prose, tag};
 use crate::Overview;
 use crate::overview::{Unjudged, in_words};

@@ -2,7 +2,6 @@
 
 use fwdcheck_runner::{CaseResult, Status};
 use fwdcheck_trace::OffloadModel;
-
 use maud::{Markup, html};
 
 use crate::overview::in_words;

@@ -1,20 +1,16 @@
 //! What one command line says about offloading.
 
 pub use fwdcheck_flags::Carrier;
-
-use fwdcheck_flags::{Files, Flag, Invocation, Meaning, Setting, Stop};
+use fwdcheck_flags::{Files, Flag, Invocation, Meaning, Setting, Stop, Switch, Vocabulary};
+use fwdcheck_lessons::Lessons;
 use fwdcheck_trace::OffloadModel;
 
 use super::given::place_of;
 pub use super::given::{Addressed, Given};
-use super::implied::Implier;
-use super::implied::{Implying, RegisterMode, Switched};
+use super::implied::{Implier, Implying, RegisterMode, Switched};
 pub use super::target::{Listed, TargetName};
 use super::target::{select_arches, targets};
 use crate::FlagPlace;
-use fwdcheck_flags::Switch;
-use fwdcheck_flags::Vocabulary;
-use fwdcheck_lessons::Lessons;
 
 #[rustfmt::skip]
 const POST_LINK_SETTINGS: [(Setting, &str); 2] = [

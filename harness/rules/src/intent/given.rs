@@ -1,14 +1,14 @@
 //! One flag with options for a later tool, and whom it is for.
 
-use fwdcheck_flags::{Flag, Forwarded};
-use fwdcheck_trace::Triple;
 use std::borrow::Cow;
+
+use fwdcheck_flags::words::split_spaces;
+use fwdcheck_flags::{AotBackend, Carrier, Flag, Forwarded};
+use fwdcheck_lessons::Lessons;
+use fwdcheck_trace::Triple;
 
 use super::target::{Listed, TargetName};
 use crate::{FlagPlace, gpu};
-use fwdcheck_flags::words::split_spaces;
-use fwdcheck_flags::{AotBackend, Carrier};
-use fwdcheck_lessons::Lessons;
 
 /// Whether a flag is meant for a target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,13 +7,11 @@ pub mod options;
 pub mod request;
 pub mod target;
 
-use foldhash::HashMap;
-use fwdcheck_trace::command_line::{Input, InputKind};
-use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Trace};
-
 use flags::{Addressed, Flags, Listed};
+use foldhash::HashMap;
 use fwdcheck_lessons::Lessons;
-use fwdcheck_trace::Vocabulary;
+use fwdcheck_trace::command_line::{Input, InputKind};
+use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Trace, Vocabulary};
 use options::{Glossary, group};
 use request::{Contribution, Need, Request};
 
@@ -115,20 +113,22 @@ pub fn links<'a>(
 
 /// With `-fno-sycl-rdc` the backends may run at the compile step or at the link, but at one of them.
 fn defer_unbuilt(links: &mut [Link], trace: &Trace) {
-    for early in 0..links.len() {
-        let flags = links[early].flags;
-        if !flags.files.compile_only {
-            continue;
-        }
-        let built = (trace.jobs.iter()).any(|job| job.step == flags.step && job.tool.is_backend());
-        let (before, after) = links.split_at_mut(early + 1);
-        for later in after.iter_mut().filter(|link| link.uses(flags.step)) {
-            let excused = if built { later } else { &mut before[early] };
-            for request in &mut excused.requests {
+    for later in 0..links.len() {
+        for step in Vec::from_iter(links[later].compiles.iter().map(|it| it.step)) {
+            let Some(early) = position_of(links, step) else {
+                continue;
+            };
+            let built = trace.jobs_at(step).iter().any(|job| job.tool.is_backend());
+            for request in &mut links[if built { later } else { early }].requests {
                 request.need = request.need.max(Need::Possible);
             }
         }
     }
+}
+
+/// Where `step` stands among `links`, if it runs the backends.
+pub fn position_of(links: &[Link], step: usize) -> Option<usize> {
+    links.binary_search_by_key(&step, |it| it.flags.step).ok()
 }
 
 impl<'a> Link<'a> {
@@ -232,10 +232,6 @@ impl<'a> Link<'a> {
                 self.glossary.add(option, given);
             }
         }
-    }
-
-    pub fn uses(&self, step: usize) -> bool {
-        self.compiles.iter().any(|flags| flags.step == step)
     }
 
     /// Whether a target may get one backend call per input.

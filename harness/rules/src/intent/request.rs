@@ -93,7 +93,7 @@ impl<'a> Request<'a> {
 
     /// Adds the options of a step. The final step comes last.
     pub fn add(&mut self, from: Contribution<'a>, glossary: &mut Glossary<'a>) {
-        let triple = self.triple();
+        let (triple, earlier) = (self.triple(), self.mentions.len());
         for channel in Channel::ALL {
             // The translator runs at link time, and no image has room for its options.
             let binding = from.binding && (from.is_final || channel != Channel::Translator);
@@ -110,7 +110,7 @@ impl<'a> Request<'a> {
                     required: binding && given.addresses(&from.listed) == Addressed::Yes,
                 }));
         }
-        self.decide_device(from.flags.step);
+        self.decide_device(earlier);
         let implying = &from.flags.implying;
         self.tolerated_switches.extend(implying.optional_switch);
         if from.binding {
@@ -127,22 +127,21 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// The last `-device` counts, and one that `step` has to pass on replaces those of earlier steps.
-    fn decide_device(&mut self, step: usize) {
+    /// The last `-device` counts, and one that a step has to pass on replaces those of earlier steps.
+    /// The step's own mentions come after the `earlier` ones.
+    fn decide_device(&mut self, earlier: usize) {
         let is_device =
             |it: &Mention| it.channel == Channel::Backend && it.option.device().is_some();
-        let binding = self
-            .mentions
-            .iter()
-            .rposition(|it| is_device(it) && it.required);
+        let (before, own) = self.mentions.split_at_mut(earlier);
+        let last = own.iter().rposition(is_device).map(|at| earlier + at);
+        let binding = own.iter().rposition(|it| is_device(it) && it.required);
+        let binding = binding.map(|at| earlier + at);
         if self.listed.target == TargetName::Triple(Triple::Gpu) {
-            self.deciding = binding.or_else(|| self.mentions.iter().rposition(is_device));
-        } else if binding.is_some_and(|at| self.mentions[at].given.place.step == step) {
-            let earlier = self
-                .mentions
-                .iter_mut()
-                .filter(|it| it.given.place.step < step);
-            earlier.for_each(|it| it.required &= !is_device(it));
+            let bound = self.deciding.filter(|&at| before[at].required);
+            self.deciding = binding.or(bound).or(last).or(self.deciding);
+        } else if binding.is_some() {
+            let replaced = before.iter_mut().filter(|it| is_device(it));
+            replaced.for_each(|it| it.required = false);
         }
     }
 

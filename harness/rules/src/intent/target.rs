@@ -1,8 +1,7 @@
 //! The targets that a command line asks for.
 
 use fwdcheck_devices::targets::{Arch, INTEL_GPU_PREFIX};
-use fwdcheck_flags::Vocabulary;
-use fwdcheck_flags::{Flag, Meaning};
+use fwdcheck_flags::{Flag, Meaning, Vocabulary};
 use fwdcheck_lessons::Lessons;
 use fwdcheck_trace::Triple;
 

@@ -1,8 +1,10 @@
 //! What every check is given.
 
-use fwdcheck_ocloc::Release;
-use fwdcheck_trace::{Trace, Triple};
 use std::cell::OnceCell;
+
+use fwdcheck_lessons::Lessons;
+use fwdcheck_ocloc::Release;
+use fwdcheck_trace::{Trace, Triple, Vocabulary};
 
 use super::stop::Stop;
 use crate::call::BackendCall;
@@ -10,8 +12,6 @@ use crate::intent::Link;
 use crate::intent::request::{Channel, Request};
 use crate::tally::{Reader, Tally};
 use crate::{Device, Finding, gpu};
-use fwdcheck_lessons::Lessons;
-use fwdcheck_trace::Vocabulary;
 
 /// What holds for a whole scenario.
 #[derive(Clone, Copy)]

@@ -18,7 +18,9 @@ pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Optio
             format!("the driver refuses a `-device` that was not given: {reason}"),
         ),
         FailureKind::Refused | FailureKind::Unsupported => return None,
-        FailureKind::ToolFailed if link.is_some_and(|it| is_users_own(failure, it)) => return None,
+        FailureKind::ToolFailed if link.is_some_and(|it| is_users_own(failure, it, flags)) => {
+            return None;
+        }
         FailureKind::ToolFailed => (
             Rule::Rejected,
             format!("the build fails, though the driver accepts the flags: {reason}"),
@@ -57,9 +59,9 @@ fn objects_to_absent_device(failure: &Failure, flags: &Flags) -> bool {
 }
 
 /// Whether the tool objects to something that the user asked for.
-fn is_users_own(failure: &Failure, link: &Link) -> bool {
+fn is_users_own(failure: &Failure, link: &Link, flags: &[Option<Flags>]) -> bool {
     if failure.complaint() == Some(Complaint::UnequalImages) {
-        return has_unequal_images(link);
+        return has_unequal_images(link, flags);
     }
     // The two models do not read each other's objects.
     if link.compiles.iter().any(|it| it.model != link.flags.model) {
@@ -76,18 +78,18 @@ fn is_users_own(failure: &Failure, link: &Link) -> bool {
 }
 
 /// Whether two steps compile one target with different options, which no single call can honour.
-fn has_unequal_images(link: &Link) -> bool {
+fn has_unequal_images(link: &Link, flags: &[Option<Flags>]) -> bool {
     link.requests.iter().any(|request| {
         let options_at = |step: usize| {
-            let mentions = request
-                .mentions
-                .iter()
-                .filter(|it| it.given.place.step == step);
-            let switches = request.switches.iter().filter(|it| it.place.step == step);
-            let steps = link.compiles.iter().chain([&link.flags]);
-            let mode = steps
-                .filter(|it| it.step == step)
-                .find_map(|it| it.implying.register_mode());
+            let (mentions, switches) = (&request.mentions, &request.switches);
+            let mentions =
+                mentions[mentions.partition_point(|it| it.given.place.step < step)..].iter();
+            let switches = switches[switches.partition_point(|it| it.place.step < step)..].iter();
+            let mentions = mentions.take_while(|it| it.given.place.step == step);
+            let switches = switches.take_while(|it| it.place.step == step);
+            let mode = flags[step]
+                .as_ref()
+                .and_then(|it| it.implying.register_mode());
             (
                 mentions
                     .map(|it| (it.id, it.given.carrier))

@@ -5,9 +5,9 @@ use fwdcheck_trace::{OffloadModel, Step, Triple, words};
 
 use super::Context;
 use super::way::flag_waypoint;
-use crate::intent::Link;
 use crate::intent::flags::{Addressed, Carrier, Flags, Given};
 use crate::intent::request::{Channel, Mention, Request};
+use crate::intent::{Link, position_of};
 use crate::{Finding, FlagPlace, Hop, Rule, Severity, Waypoint, gpu};
 
 struct Warnings<'a> {
@@ -35,8 +35,13 @@ pub fn judge(
         .collect(),
         found: Vec::new(),
     };
+    let mut takers = vec![Vec::new(); flags.len()];
+    for link in links {
+        (link.compiles.iter()).for_each(|compile| takers[compile.step].push(link));
+    }
     for own in flags.iter().flatten() {
-        warnings.of_step(own, links);
+        let as_link = position_of(links, own.step).map(|at| &links[at]);
+        warnings.of_step(own, as_link, &takers[own.step]);
     }
     for link in links {
         warnings.of_targets(link);
@@ -90,7 +95,8 @@ impl Warnings<'_> {
         self.warn(option, given.place, why, || flag_waypoint(given));
     }
 
-    fn of_step(&mut self, own: &Flags, links: &[Link]) {
+    /// `takers` are the links that take its objects.
+    fn of_step(&mut self, own: &Flags, as_link: Option<&Link>, takers: &[&Link]) {
         for &place in &own.replaced_targets {
             self.flag(place, "a later -fsycl-targets replaces it");
         }
@@ -101,7 +107,7 @@ impl Warnings<'_> {
         }
 
         // Build systems give the same flags to every step, which does no harm.
-        let later = || links.iter().filter(|link| link.uses(own.step));
+        let later = || takers.iter();
         let mut repeated = None;
         let mut is_repeated = |given: &Given| {
             let repeated = repeated.get_or_insert_with(|| -> HashSet<_> {
@@ -110,15 +116,13 @@ impl Warnings<'_> {
             });
             given.tokens.iter().all(|token| repeated.contains(token))
         };
-        let runs_backends = links.iter().any(|link| link.flags.step == own.step);
+        let runs_backends = as_link.is_some();
         let stores_options = runs_backends || own.stores_options();
         let only_at_link = match own.is_community {
             true => "clang heeds it only at the link",
             false => Self::ONLY_AT_LINK,
         };
-        let of_inputs = links
-            .iter()
-            .filter(|it| own.is_community && it.flags.step == own.step);
+        let of_inputs = as_link.iter().filter(|_| own.is_community);
         let of_inputs = of_inputs
             .flat_map(|link| &link.requests)
             .map(|it| &it.listed);

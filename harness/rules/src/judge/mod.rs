@@ -23,7 +23,7 @@ use fwdcheck_trace::{NotJudged, Scenario, Triple};
 use self::assign::{Pairing, assign};
 pub use self::case::Context;
 use self::case::{Case, Findings};
-use crate::call::{BackendCall, calls};
+use crate::call::{BackendCall, calls, calls_at};
 use crate::intent::flags::Flags;
 use crate::intent::request::{Channel, Need};
 use crate::intent::{self, Link};
@@ -43,9 +43,7 @@ pub fn judge(scenario: &Scenario, context: Context) -> Result<Report, NotJudged>
     for link in &links {
         let step = link.flags.step;
         if failed_step.is_none_or(|failed| step < failed) {
-            let start = calls.partition_point(|call| call.step() < step);
-            let end = calls.partition_point(|call| call.step() <= step);
-            let mut own: Vec<_> = calls[start..end].iter().collect();
+            let mut own: Vec<_> = calls_at(&calls, step).iter().collect();
             // Each input then gets the same ocloc call, and one tells all.
             if link.builds_per_source() {
                 own.dedup_by(|a, b| {
@@ -59,7 +57,11 @@ pub fn judge(scenario: &Scenario, context: Context) -> Result<Report, NotJudged>
     }
     let completed = |it: &&Flags| failed_step.is_none_or(|failed| it.step < failed);
     for flags in flags.iter().flatten().filter(completed) {
-        (report.findings).extend(tool_options::judge(flags, context.trace, &calls));
+        let (jobs, calls) = (
+            context.trace.jobs_at(flags.step),
+            calls_at(&calls, flags.step),
+        );
+        (report.findings).extend(tool_options::judge(flags, jobs, calls));
     }
     report
         .findings

@@ -1,7 +1,8 @@
 //! One list of arguments on an option's way.
 
-use foldhash::HashMap;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use crate::excerpt::excerpt;
 use crate::intent::implied::REGISTER_MODE_FLAG;

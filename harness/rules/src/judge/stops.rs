@@ -46,31 +46,18 @@ impl Case<'_> {
             None => self.request.device(),
         };
         let is_community = self.link.flags.is_community;
-        let carries = |step| {
-            !is_community
-                && channel != Channel::Translator
-                && self.request.compiled_at.contains(&step)
-        };
-        for packager in trace
-            .jobs_of(&Tool::Packager)
-            .filter(|job| carries(job.step))
-        {
-            if stops.iter().all(|it: &Stop| it.step != packager.step) {
-                let image = Image::find(packager, self.request, hint);
-                let arch = image.as_ref().map(|image| image.arch().to_owned());
-                let label = format!("image {}", arch.as_deref().unwrap_or_default());
-                let tokens = image.map(|image| image.tokens(triple, channel));
-                let label = shortened(label.trim_end(), 16);
-                stops.push(stop(
-                    Hop::Image,
-                    packager.step,
-                    label,
-                    arch,
-                    tokens.unwrap_or_default(),
-                ));
-            }
+        let job_at = |step, tool| trace.jobs_at(step).iter().find(|job| job.tool == tool);
+        let has_images = !is_community && channel != Channel::Translator;
+        let compiles = self.request.compiled_at.iter().filter(|_| has_images);
+        for packager in compiles.filter_map(|&step| job_at(step, Tool::Packager)) {
+            let image = Image::find(packager, self.request, hint);
+            let arch = image.as_ref().map(|image| image.arch().to_owned());
+            let label = format!("image {}", arch.as_deref().unwrap_or_default());
+            let tokens = image.map(|image| image.tokens(triple, channel));
+            let (label, tokens) = (shortened(label.trim_end(), 16), tokens.unwrap_or_default());
+            stops.push(stop(Hop::Image, packager.step, label, arch, tokens));
         }
-        let wrapper = (trace.jobs_of(&Tool::LinkerWrapper)).find(|it| it.step == self.step());
+        let wrapper = job_at(self.step(), Tool::LinkerWrapper);
         if is_community {
             let linker = self
                 .call

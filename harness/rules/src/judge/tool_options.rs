@@ -1,6 +1,6 @@
 //! Options for the tools before the backend: the device compile, and sycl-post-link.
 
-use fwdcheck_trace::{Job, Tool, Trace, Triple, words};
+use fwdcheck_trace::{Job, Tool, Triple, words};
 
 use super::way::flag_waypoint;
 use crate::call::BackendCall;
@@ -14,7 +14,8 @@ struct Run<'a> {
     target: Option<&'a Listed<'a>>,
 }
 
-pub fn judge(flags: &Flags<'_>, trace: &Trace, calls: &[BackendCall<'_>]) -> Vec<Finding> {
+/// `jobs` and `calls` are those of the step.
+pub fn judge(flags: &Flags<'_>, jobs: &[Job], calls: &[BackendCall<'_>]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for given in &flags.tool_givens {
         let (runs, option) = match (given.carrier, definition(given.value)) {
@@ -22,7 +23,7 @@ pub fn judge(flags: &Flags<'_>, trace: &Trace, calls: &[BackendCall<'_>]) -> Vec
                 post_links(flags, calls),
                 given.tokens.iter().map(ToString::to_string).collect(),
             ),
-            (_, Some(option)) => (compiles(flags, trace), option),
+            (_, Some(option)) => (compiles(flags, jobs), option),
             // The driver translates any other option, and only the driver knows into what.
             (_, None) => continue,
         };
@@ -67,8 +68,8 @@ fn listed_for<'a>(
     named.or_else(|| targets.find(|it| it.target == TargetName::Triple(triple)))
 }
 
-fn compiles<'a>(flags: &'a Flags<'a>, trace: &'a Trace) -> Vec<Run<'a>> {
-    let is_compile = |job: &&Job| job.step == flags.step && job.value_after("-x") != Some("ir");
+fn compiles<'a>(flags: &'a Flags<'a>, jobs: &'a [Job]) -> Vec<Run<'a>> {
+    let is_compile = |job: &&Job| job.tool == Tool::Cc1 && job.value_after("-x") != Some("ir");
     let run = |job: &'a Job| {
         let Some(triple) = job.value_after("-triple").and_then(Triple::parse) else {
             return Some(Run { job, target: None });
@@ -83,11 +84,7 @@ fn compiles<'a>(flags: &'a Flags<'a>, trace: &'a Trace) -> Vec<Run<'a>> {
         let target = Some(listed_for(flags, triple, is_named)?);
         Some(Run { job, target })
     };
-    trace
-        .jobs_of(&Tool::Cc1)
-        .filter(is_compile)
-        .filter_map(run)
-        .collect()
+    jobs.iter().filter(is_compile).filter_map(run).collect()
 }
 
 fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [BackendCall<'a>]) -> Vec<Run<'a>> {
@@ -99,16 +96,12 @@ fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [BackendCall<'a>]) -> Vec<Run
             && flags.lists(TargetName::Triple(Triple::Gpu))
             && calls
                 .iter()
-                .filter(|other| other.step() == flags.step && other.triple() == Triple::Gpu)
+                .filter(|other| other.triple() == Triple::Gpu)
                 .all(|other| is_for_a_named_gpu(flags, other));
         let target = Some(target);
         (!is_ambiguous).then_some(Run { job, target })
     };
-    calls
-        .iter()
-        .filter(|call| call.step() == flags.step)
-        .filter_map(run)
-        .collect()
+    calls.iter().filter_map(run).collect()
 }
 
 fn is_for_a_named_gpu(flags: &Flags<'_>, call: &BackendCall<'_>) -> bool {

@@ -14,7 +14,6 @@ use crate::{Change, ChangeKind, Delivery, Device, Received, Verdict};
 
 /// A [`Delivery`] tells what each backend is given, even one that no code reaches. This follows the code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Product {
     /// What the kernels of each source are built for.
     pub code: BTreeMap<String, Vec<Received>>,
@@ -28,7 +27,6 @@ pub struct Product {
 
 /// A change, and the sources whose kernels it befalls.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SourceChange {
     pub change: Change,
     pub sources: Vec<String>,

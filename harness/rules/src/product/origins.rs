@@ -11,7 +11,6 @@ use crate::call::BackendCall;
 
 /// One source's code for one target.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Compiled {
     pub source: String,
     /// The step that compiles it.
@@ -179,7 +178,10 @@ impl Origins {
 fn libraries<'f>(step: &[String], files: &'f BTreeMap<String, Vec<Compiled>>) -> Vec<&'f str> {
     let found = |token| match token {
         Token::Flag(flag) if flag.meaning() == Meaning::Library => {
-            let name = format!("lib{}.a", flag.value());
+            let name = flag
+                .value()
+                .strip_prefix(':')
+                .map_or_else(|| format!("lib{}.a", flag.value()), str::to_owned);
             files.keys().find(|it| it.rsplit('/').next() == Some(&name))
         }
         _ => None,

@@ -1,4 +1,7 @@
-//! A baseline as sorted JSON lines. Version 2 adds kinds of lines to version 1, and changes none.
+//! A baseline as sorted JSON lines.
+//!
+//! Version 2 adds kinds of lines to version 1, and changes none. So version 1 reads as a partial
+//! baseline whose cases were all judged, and no other module knows of it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -24,7 +27,6 @@ struct Header {
     real: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     model: Option<String>,
-    edition: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,7 +98,6 @@ impl Baseline {
             snapshots: self.snapshots.clone(),
             real: self.is_of_real_compiler,
             model: self.model.as_ref().map(BuiltIn::name),
-            edition: Some(self.edition),
         });
         let mut edits: Vec<_> = self.cases.values().flat_map(edits_of).collect();
         edits.sort_unstable();
@@ -144,7 +145,6 @@ fn of_header(text: &str) -> Result<Baseline, String> {
     Ok(Baseline {
         is_of_real_compiler: header.real,
         model: header.model.map(model).transpose()?,
-        edition: header.edition.unwrap_or(1),
         ..Baseline::new(header.snapshots)
     })
 }
@@ -194,10 +194,10 @@ impl Reader {
                     let (_, all) = self.commands.entry(id).or_insert((number, Vec::new()));
                     all.extend_from_slice(commands);
                 }
-                (None, None, Some(true)) => case.coverage = Some(Coverage::Judged),
+                (None, None, Some(true)) => case.coverage = Coverage::Judged,
                 (None, None, Some(false)) => {
                     let because = line.because.clone().unwrap_or_default();
-                    case.coverage = Some(Coverage::NotJudged { because });
+                    case.coverage = Coverage::NotJudged { because };
                 }
                 (None, None, None) if let Some(ids) = &line.built => {
                     case.build = Some(self.jobs.build(ids)?);
@@ -231,10 +231,8 @@ fn coverage_lines(of_file: &[(&String, &Expectation)]) -> Vec<CaseLine> {
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (id, case) in of_file {
         let (file, row) = split(id);
-        if let Some(coverage) = &case.coverage {
-            let key = (file, row.is_some(), coverage, edits_of(case));
-            alike.entry(key).or_default().push(row);
-        }
+        let key = (file, row.is_some(), &case.coverage, edits_of(case));
+        alike.entry(key).or_default().push(row);
     }
     let mut lines = Vec::new();
     for ((file, _, coverage, edits), rows) in alike {

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use fwdcheck_toolchain::BuiltIn;
 use fwdcheck_trace::output::{WriteLock, write_readable};
-use fwdcheck_trace::{Job, input};
+use fwdcheck_trace::{Job, Quirk, home, input};
 
 use self::edit::Edit;
 pub use crate::result::Base;
@@ -20,10 +20,13 @@ use crate::{CaseResult, Error, KnownFailure, Snapshot};
 pub const FILE_NAME: &str = "baseline.jsonl";
 
 /// Whether a case was judged when the baseline was taken.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coverage {
+    #[default]
     Judged,
-    NotJudged { because: String },
+    NotJudged {
+        because: String,
+    },
 }
 
 /// Command lines that stand in for a case's snapshot.
@@ -36,8 +39,7 @@ enum Pin {
 
 #[derive(Debug, Default)]
 struct Expectation {
-    /// Version 1 did not say.
-    coverage: Option<Coverage>,
+    coverage: Coverage,
     failures: Vec<KnownFailure>,
     pin: Option<Pin>,
     /// The [`fwdcheck_trace::Witness::lines`] of its real build.
@@ -48,12 +50,10 @@ struct Expectation {
 pub struct Baseline {
     /// The folder of the snapshots that it was taken against.
     pub snapshots: String,
-    /// Whether a real compiler was asked. Version 1 did not say.
+    /// Whether a real compiler was asked. A [partial](Self::is_partial) one does not say.
     pub is_of_real_compiler: Option<bool>,
     /// For a compiler without snapshots: the built-in toolchain whose command lines take their place.
     pub model: Option<BuiltIn>,
-    /// It knows no case of a later `EDITION:`.
-    pub edition: u32,
     cases: BTreeMap<String, Expectation>,
 }
 
@@ -63,7 +63,6 @@ impl Baseline {
             snapshots,
             is_of_real_compiler: None,
             model: None,
-            edition: 1,
             cases: BTreeMap::new(),
         }
     }
@@ -72,18 +71,29 @@ impl Baseline {
         Self::parse(path, &input::read_text(path)?)
     }
 
+    /// Nothing if writing to `path` loses nothing, and an error if it holds anything but a baseline.
+    pub fn existing(path: &Path) -> Result<Option<Self>, Error> {
+        match path.metadata() {
+            Ok(it) if it.is_dir() || (it.is_file() && it.len() > 0) => Self::read(path).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// Whether it lists only failures and changes, so that the snapshots have to tell which other
+    /// cases were judged.
+    pub fn is_partial(&self) -> bool {
+        self.is_of_real_compiler.is_none()
+    }
+
     /// Reads, changes and writes the file while no other run does. One that is missing or empty
-    /// starts out for `snapshots`.
+    /// starts out as `fresh`.
     pub fn update(
         path: &Path,
-        snapshots: &str,
+        fresh: Self,
         change: impl FnOnce(&mut Self) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let _lock = WriteLock::on(path)?;
-        let mut baseline = match path.metadata() {
-            Ok(existing) if existing.len() > 0 => Self::read(path)?,
-            _ => Self::new(snapshots.to_owned()),
-        };
+        let mut baseline = Self::existing(path)?.unwrap_or(fresh);
         change(&mut baseline)?;
         write_readable(path, baseline.to_text())?;
         Ok(baseline)
@@ -93,10 +103,10 @@ impl Baseline {
         self.cases.get(id).map_or(&[], |case| &case.failures)
     }
 
-    /// Nothing if the baseline does not know the case. Any entry shows that it was judged.
+    /// Nothing if the baseline does not know the case.
     pub fn was_judged(&self, id: &str) -> Option<bool> {
         let case = self.cases.get(id)?;
-        Some(!matches!(case.coverage, Some(Coverage::NotJudged { .. })))
+        Some(case.coverage == Coverage::Judged)
     }
 
     pub fn build_of(&self, id: &str) -> Option<&[Job]> {
@@ -144,7 +154,7 @@ impl Baseline {
         let base = result.base.as_ref().filter(|it| it.model == self.model);
         let base = base.filter(|base| base.snapshot.steps == actual.steps);
         let case = self.cases.entry(result.id.clone()).or_default();
-        case.coverage = Some(Coverage::Judged);
+        case.coverage = Coverage::Judged;
         case.pin = match base.and_then(|base| Some((base, edit::between(&base.snapshot, actual)?)))
         {
             Some((_, edits)) if !edits.is_empty() => Some(Pin::Edits(edits)),
@@ -156,7 +166,7 @@ impl Baseline {
     /// Adds entries to a case, and removes those whose `fails` is named.
     pub fn amend(&mut self, id: &str, add: Vec<KnownFailure>, remove: &[String]) {
         let case = self.cases.entry(id.to_owned()).or_default();
-        case.coverage = Some(Coverage::Judged);
+        case.coverage = Coverage::Judged;
         case.failures.retain(|entry| !remove.contains(&entry.fails));
         case.failures.extend(add);
         case.failures.sort_by(|a, b| a.fails.cmp(&b.fails));
@@ -164,9 +174,10 @@ impl Baseline {
     }
 
     /// Its other entries stay, for a machine that can judge the case.
-    pub fn expect_not_judged(&mut self, id: &str, because: String) {
+    pub fn expect_not_judged(&mut self, id: &str, because: &str) {
+        let because = home::hidden(because).into_owned();
         let case = self.cases.entry(id.to_owned()).or_default();
-        case.coverage = Some(Coverage::NotJudged { because });
+        case.coverage = Coverage::NotJudged { because };
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
@@ -177,13 +188,13 @@ impl Baseline {
         self.cases.remove(id);
     }
 
-    /// Replaces a case's entries by what `result` shows. Links stay, and so do causes for which no
-    /// quirk is found. A broken case keeps its entries.
+    /// Replaces a case's entries by what `result` shows. Links stay, and so do causes in the user's
+    /// own words. A broken case keeps its entries.
     pub fn record(&mut self, result: &CaseResult) {
         if result.is_broken() {
             return;
         } else if let Some(not_judged) = &result.not_judged {
-            return self.expect_not_judged(&result.id, not_judged.reason.clone());
+            return self.expect_not_judged(&result.id, &not_judged.reason);
         }
         let earlier = self.cases.remove(&result.id).unwrap_or_default().failures;
         let mut failures = Vec::new();
@@ -199,12 +210,13 @@ impl Baseline {
                 },
             );
             if !failure.cause.is_empty() {
-                entry.cause.clone_from(&failure.cause);
+                entry.cause.retain(|it| Quirk::named(it).is_none());
+                entry.cause.splice(0..0, failure.cause.iter().cloned());
             }
             failures.push(entry);
         }
         self.amend(&result.id, failures, &[]);
         self.pin(result);
-        (self.cases.entry(result.id.clone()).or_default().build).clone_from(&result.build_lines);
+        self.cases.entry(result.id.clone()).or_default().build = result.build_lines.clone();
     }
 }

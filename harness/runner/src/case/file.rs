@@ -11,7 +11,8 @@ use crate::lit::script::{self, Directive, Script};
 use crate::lit::substitution::unknown_features;
 use crate::{Mistake, Requirement, features};
 
-const REMARKS: [&str; 4] = ["COM", "NOTE", "TODO", "FIXME"];
+/// `EDITION:` was a directive, and stored cases still have it.
+const REMARKS: [&str; 5] = ["COM", "NOTE", "TODO", "FIXME", "EDITION"];
 
 /// A `VERDICT:` or `FINDINGS:` line.
 #[derive(Debug)]
@@ -32,8 +33,6 @@ pub(super) fn applying<'a, T>(claims: &'a [Claim<T>], features: &[&str]) -> Opti
 pub struct CaseFile {
     pub purpose: String,
     pub requirements: Vec<Requirement>,
-    /// The edition of the suite that brought it.
-    pub edition: u32,
     pub script: Script,
     /// If there are any, the file is one case, which fails.
     pub mistakes: Vec<Mistake>,
@@ -76,7 +75,6 @@ impl CaseFile {
         }
 
         let (mut requirements, mut verdicts, mut findings) = (Vec::new(), Vec::new(), Vec::new());
-        let mut edition = 1;
         for directive in &lines.directives {
             let outcome = match directive.keyword {
                 "COVERS" => list(directive.body).try_for_each(|name| {
@@ -84,8 +82,6 @@ impl CaseFile {
                     requirements.push(requirement.map_err(|it| Mistake::new(directive.line, it))?);
                     Ok(())
                 }),
-                "EDITION" => (directive.body.trim().parse().map(|number| edition = number))
-                    .map_err(|_| Mistake::new(directive.line, "an edition is a whole number")),
                 "VERDICT" => claim(&mut verdicts, directive, &declared, verdict),
                 "FINDINGS" => claim(&mut findings, directive, &declared, rules),
                 _ => Ok(()),
@@ -109,7 +105,6 @@ impl CaseFile {
             purpose: lines.purpose,
             checks_builds: mentions_builds(&check_text),
             requirements,
-            edition,
             script,
             mistakes,
             matrix,

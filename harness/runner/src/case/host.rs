@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use fwdcheck_filecheck as filecheck;
+use fwdcheck_rules::UnknownArguments;
 use fwdcheck_toolchain::Toolchain;
 use fwdcheck_trace::{FailureKind, Trace, input, words};
 
@@ -14,7 +15,6 @@ use super::plan::{CaseCommand, CasePlan, SOURCE};
 use crate::lit::execute::{self, Exit, Host, Output};
 use crate::lit::shell::{Frame, Sink};
 use crate::tools;
-use fwdcheck_rules::UnknownArguments;
 
 pub struct CaseHost<'a> {
     pub plan: &'a CasePlan<'a>,

@@ -162,9 +162,12 @@ impl CasePlan<'_> {
         let stopped_at = (last_failure.map(|it| it.step)).filter(|it| !self.refusals.contains(it));
         let mut problems = Vec::new();
         for (number, (line, list)) in (1..).zip(&self.lines) {
-            let Some(problem) = execute::run(&mut host, list, number, *line) else {
+            let Some(mut problem) = execute::run(&mut host, list, number, *line) else {
                 continue;
             };
+            if let Problem::Command { crashed, .. } = &mut problem {
+                *crashed = false;
+            }
             problems.push(problem);
             // The steps after an unexpected failure were never traced.
             let mut commands = list.pipelines.iter().flat_map(|(_, commands)| commands);

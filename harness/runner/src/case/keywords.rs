@@ -2,7 +2,7 @@
 
 use crate::lit::script;
 
-pub const OWN_KEYWORDS: [&str; 6] = ["MATRIX", "ROW", "COVERS", "VERDICT", "FINDINGS", "EDITION"];
+pub const OWN_KEYWORDS: [&str; 5] = ["MATRIX", "ROW", "COVERS", "VERDICT", "FINDINGS"];
 
 pub fn keywords() -> impl Iterator<Item = &'static str> {
     script::KEYWORDS.into_iter().chain(OWN_KEYWORDS)

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 use fwdcheck_trace::command_line::InputKind;
-use fwdcheck_trace::{FailureKind, Job, OffloadModel, Scenario, Step, Tool, Trace, words};
+use fwdcheck_trace::{
+    ArchiveStep, FailureKind, Job, OffloadModel, Scenario, Step, Tool, Trace, words,
+};
 
 use super::{
     command, comment, expected, file_check, files, is_option_carrier, pattern, printed, run_line,
     word,
 };
-use fwdcheck_trace::ArchiveStep;
 
 const PVC_DEFAULT: &str = "-ze-intel-enable-auto-large-GRF-mode";
 /// The arguments of an ocloc call that say nothing of what a device gets.
@@ -41,7 +42,7 @@ extern \"C\" __attribute__((weak)) void __sycl_unregister_lib() {}
 
 /// A `.cpp` file for `clang/test/Driver`. `purpose` is its opening comment.
 pub fn lit_test(scenario: &Scenario, purpose: &str) -> Result<String, ToolchainError> {
-    let scenario = files::localized(scenario);
+    let scenario = super::shareable(&files::localized(scenario));
     let trace = expected(&scenario)?;
     let mut test = Test {
         text: comment(purpose),

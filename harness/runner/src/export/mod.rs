@@ -6,20 +6,27 @@ mod files;
 mod lit_test;
 
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
-use fwdcheck_trace::{ArchiveStep, NotJudged, Scenario, Step, Tool, Trace};
-
+use fwdcheck_trace::{ArchiveStep, NotJudged, Scenario, Step, Tool, Trace, Vocabulary, home};
 pub use lit_test::lit_test;
 
 use crate::case::push_builds;
 use crate::features;
 use crate::lit::shell::quote;
-use fwdcheck_trace::Vocabulary;
 
 /// Past this width, a `RUN:` line is continued.
 const WIDTH: usize = 100;
 
 fn is_community(scenario: &Scenario) -> bool {
     Vocabulary::of(&scenario.steps) == Vocabulary::Community
+}
+
+fn shareable(scenario: &Scenario) -> Scenario {
+    let step = |step: &Step| {
+        step.iter()
+            .map(|arg| home::hidden(arg).into_owned())
+            .collect()
+    };
+    Scenario::new(&scenario.id, scenario.steps.iter().map(step).collect())
 }
 
 fn expected(scenario: &Scenario) -> Result<Trace, ToolchainError> {
@@ -39,6 +46,7 @@ pub fn obstacle(scenario: &Scenario) -> Result<Option<NotJudged>, ToolchainError
 
 /// A `.test` file for `cases/`. `purpose` is its sentence on why.
 pub fn case_file(scenario: &Scenario, purpose: &str) -> Result<String, ToolchainError> {
+    let scenario = &shareable(scenario);
     let trace = expected(scenario)?;
     let mut text = comment(purpose);
     if is_community(scenario) {

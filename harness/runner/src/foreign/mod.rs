@@ -11,7 +11,6 @@ use std::path::{self, Path};
 use fwdcheck_filecheck::{Invocation, Options};
 use fwdcheck_toolchain::process::Scratch;
 use fwdcheck_trace::{NotJudged, Obstacle};
-
 pub use site::Site;
 
 use self::host::{LitHost, Words};

@@ -188,6 +188,7 @@ fn problem<P: Display>(
             number,
             command: command.program.to_string(),
             succeeded: exit == Exit::Success,
+            crashed: exit == Exit::Crash,
             output: shown,
         },
     }

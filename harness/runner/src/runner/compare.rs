@@ -2,11 +2,10 @@
 
 use fwdcheck_trace::Job;
 
+use super::{BaselineChoice, Runner};
 use crate::baseline::Base;
 use crate::case::CasePlan;
 use crate::{CaseResult, Error, Problem, Snapshot, SnapshotPlace, snapshot};
-
-use super::{BaselineChoice, Runner};
 
 impl Runner<'_> {
     /// Holds `actual` against the baseline's pin or else the snapshot, and notes where it belongs.
@@ -31,10 +30,12 @@ impl Runner<'_> {
         });
         let text = actual.to_text();
         // Where the compiler now refuses every step, nothing is built, and the refusal is the change.
-        let builds = baseline
-            .build_of(&result.id)
-            .zip(result.build_lines.clone());
-        let builds: Option<(&[Job], _)> = builds.filter(|(expected, actual)| expected != actual);
+        let mut built = baseline.build_of(&result.id).map(<[Job]>::to_vec);
+        // Stored files may still hold a home folder.
+        snapshot::hide_home_in(built.iter_mut().flatten(), &actual.steps);
+        let builds = built
+            .zip(result.build_lines.clone())
+            .filter(|(expected, actual)| expected != actual);
         if !has_pin
             && builds.is_none()
             && stored.as_deref().and_then(snapshot::body_of) == Some(&text)
@@ -49,7 +50,8 @@ impl Runner<'_> {
             None => stored.clone(),
         };
         let is_hidden_by_snapshot = model.is_some() && stored.is_some();
-        let expected = baseline.expected(&result.id, stored, base.as_ref());
+        let mut expected = baseline.expected(&result.id, stored, base.as_ref());
+        expected.iter_mut().for_each(Snapshot::hide_home);
         if builds.is_none() && expected.as_ref().is_some_and(|it| it.to_text() == text) {
             return Ok(None);
         }
@@ -62,7 +64,7 @@ impl Runner<'_> {
         });
         Ok(Some(match builds {
             Some((before, now)) => Problem::Snapshot {
-                expected: expected.map(|it| it.with_build(before)),
+                expected: expected.map(|it| it.with_build(&before)),
                 actual: actual.with_build(&now),
             },
             None => Problem::Snapshot { expected, actual },

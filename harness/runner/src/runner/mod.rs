@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use fwdcheck_toolchain::{BuiltIn, Settings, Toolchain};
+use fwdcheck_ocloc::Release;
+use fwdcheck_toolchain::{BuiltIn, RealCompiler, Settings, Toolchain};
 use fwdcheck_trace::words::quote_shell;
-use fwdcheck_trace::{NotJudged, Obstacle};
+use fwdcheck_trace::{NotJudged, Obstacle, portable_word};
 
 use crate::baseline::{self, Baseline};
 use crate::case::{CaseFile, CasePlan, Judgement, Setting};
@@ -19,10 +20,9 @@ use crate::paths::Paths;
 use crate::problem::aborted;
 use crate::suite::{Content, TestFile};
 use crate::{
-    Build, Builds, Case, CaseResult, Error, Problem, Shard, SnapshotPlace, Suite, features,
+    Build, Builds, Case, CaseResult, Error, Problem, Shard, Snapshot, SnapshotPlace, Suite,
+    features, snapshot,
 };
-use fwdcheck_ocloc::Release;
-use fwdcheck_toolchain::RealCompiler;
 
 #[derive(Clone, Debug, Default)]
 pub enum BaselineChoice {
@@ -33,6 +33,8 @@ pub enum BaselineChoice {
     File(PathBuf),
     /// None, to see everything that fails.
     Ignore,
+    /// None, as the run writes one: what it does not judge is recorded as that.
+    Rewrite,
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +44,10 @@ pub struct RunOptions {
     pub substitutions: Vec<(String, String)>,
     /// For each program that a foreign lit test starts.
     pub timeout: Duration,
+    /// The run accepts its command lines, or removes stale snapshots, so those fail nothing.
+    pub updates: bool,
+    /// The `fwdcheck.toml` that takes part, for the title.
+    pub config: Option<PathBuf>,
     /// Noted in each result.
     pub shard: Option<Shard>,
     /// What a command that repeats a case needs besides the file, the id and the toolchain.
@@ -54,6 +60,8 @@ impl Default for RunOptions {
             baseline: BaselineChoice::Default,
             substitutions: Vec::new(),
             timeout: Settings::default().timeout,
+            updates: false,
+            config: None,
             shard: None,
             repeat_flags: Vec::new(),
         }
@@ -101,7 +109,9 @@ impl<'a> Runner<'a> {
         }
         let baseline = |home: usize| match &options.baseline {
             BaselineChoice::File(path) => Ok((Baseline::read(path)?, Some(path.clone()))),
-            BaselineChoice::Ignore => Ok((Baseline::new(folder.clone()), None)),
+            BaselineChoice::Ignore | BaselineChoice::Rewrite => {
+                Ok((Baseline::new(folder.clone()), None))
+            }
             BaselineChoice::Default => {
                 let (path, text) = suite.stored(home, &folder, baseline::FILE_NAME)?;
                 let baseline = text.map(|text| Baseline::parse(&path, &text)).transpose()?;
@@ -121,8 +131,11 @@ impl<'a> Runner<'a> {
             toolchain,
             features,
             baselines: baselines?,
-            repeat_flags: flags.map(|it| format!(" {}", quote_shell(it))).collect(),
-            title: toolchain.title(),
+            repeat_flags: flags.map(|it| format!(" {}", portable_word(it))).collect(),
+            title: match &options.config {
+                Some(file) => format!("{} with {}", toolchain.title(), file.display()),
+                None => toolchain.title(),
+            },
             site: OnceLock::new(),
             nearest_model: None,
             on_new_paths: OnceLock::new(),
@@ -187,6 +200,11 @@ impl<'a> Runner<'a> {
                     .contains(&case.id))
     }
 
+    /// The toolchain's name for a heading.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
     /// Whether the baseline says what this compiler's real builds have to be like.
     pub fn compares_builds(&self) -> bool {
         self.baselines
@@ -200,8 +218,10 @@ impl<'a> Runner<'a> {
         let mut result = self.blank_result(&case.id, file);
         let known = self.baselines[file.home].0.failures_of(&case.id);
         let may_be_known = |key: &str| {
-            matches!(self.options.baseline, BaselineChoice::Ignore)
-                || known.iter().any(|entry| entry.fails == key)
+            matches!(
+                self.options.baseline,
+                BaselineChoice::Ignore | BaselineChoice::Rewrite
+            ) || known.iter().any(|entry| entry.fails == key)
         };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &file.content {
             Content::Own(own) => self.run_own(case, own, &mut result),
@@ -224,10 +244,7 @@ impl<'a> Runner<'a> {
             result.add([aborted(format!("fwdcheck itself panicked: {message}"))]);
         }
         result.excuse(known);
-        if result.status.fails_the_run() && self.is_newer_than_baseline(file, &result) {
-            let reason = "it is newer than the baseline, and fails: write the baseline again";
-            result.skip(NotJudged::new(Obstacle::NewerThanBaseline, reason));
-        } else if self.had_to_be_judged(file, &result) {
+        if self.had_to_be_judged(case, &result) {
             result.snapshot = self.baselines[file.home]
                 .1
                 .clone()
@@ -239,10 +256,21 @@ impl<'a> Runner<'a> {
 
     /// Why a case's own conditions skip it, which is known without running it.
     pub fn reason_to_skip(&self, case: &Case) -> Option<String> {
+        self.reason_to_skip_under(case, &self.features)
+    }
+
+    pub(crate) fn reason_to_skip_under(&self, case: &Case, features: &[&str]) -> Option<String> {
         let Content::Own(own) = &self.suite.files[case.file].content else {
             return None;
         };
-        self.in_setting(case, |setting| own.plan(setting).ok()?.skip)
+        self.in_setting(case, |setting| {
+            own.plan(&Setting {
+                features,
+                ..*setting
+            })
+            .ok()?
+            .skip
+        })
     }
 
     /// Whether a case can be judged, as far as its conditions and its flags tell.
@@ -273,7 +301,7 @@ impl<'a> Runner<'a> {
     pub(crate) fn unplaced_result(&self, id: &str, given: &Path, home: usize) -> CaseResult {
         let mut repeat = "fwdcheck run".to_owned();
         if !self.suite.is_embedded() {
-            repeat.extend([" ", &quote_shell(&given.to_string_lossy())]);
+            repeat.extend([" ", &portable_word(&given.to_string_lossy())]);
         }
         repeat.extend([" --case ", &quote_shell(id), &self.repeat_flags]);
         let has_own_file = matches!(self.options.baseline, BaselineChoice::File(_));
@@ -336,10 +364,15 @@ impl<'a> Runner<'a> {
                 Judgement::Judged {
                     problems,
                     findings,
-                    snapshot,
+                    mut snapshot,
                     witness,
                 } => {
                     result.build_lines = witness.as_ref().map(|witness| witness.lines());
+                    if self.toolchain.is_real() {
+                        let lines = result.build_lines.iter_mut().flatten();
+                        snapshot.iter_mut().for_each(Snapshot::hide_home);
+                        snapshot::hide_home_in(lines, &plan.scenario.steps);
+                    }
                     result.build = witness.map(|witness| Build {
                         images: witness.image_count(),
                         not_built: witness.not_built().map(str::to_owned),

@@ -3,17 +3,16 @@
 mod windows;
 
 use fwdcheck_advice::Advice;
-use fwdcheck_flags::{Flag as Parsed, InputKind, Meaning, Setting, Stop};
+use fwdcheck_flags::{Flag as Parsed, InputKind, Meaning, Setting, Stop, takes_whole_archives};
+use fwdcheck_lessons::Lessons;
 
 pub use self::windows::spelling;
 use super::program::{Compiler, Executable};
 use super::shell::Word;
-use crate::Cause;
 use crate::build::Taken;
 use crate::flags::{self, Flag, Relevance, Spelling};
-use crate::paths::strip_suffix_ignoring_case;
-use fwdcheck_flags::takes_whole_archives;
-use fwdcheck_lessons::Lessons;
+use crate::paths::{self, strip_suffix_ignoring_case};
+use crate::{Cause, Doubt};
 
 const MAX_FLAGS: usize = 1000;
 const MAX_FLAG_BYTES: usize = 64 << 10;
@@ -62,15 +61,18 @@ pub struct Arguments<'a> {
     pub inputs: Vec<(&'a str, Taken)>,
     pub libraries: Vec<(&'a str, Taken)>,
     pub library_folders: Vec<&'a str>,
-    pub doubts: Vec<(Cause, String)>,
+    pub doubts: Vec<Doubt>,
     /// The flag, the value and the stray word of a value that has lost its quotes.
     pub torn_value: Option<[&'a str; 3]>,
     /// The first argument that holds a space and could be an offloading flag.
     pub spaced_flag: Option<&'a str>,
-    pub offloads_openmp: bool,
+    /// It has a flag of offloading that takes no `-fsycl`, as OpenMP's do.
+    pub offloads_otherwise: bool,
     /// Why it fails, though it is no SYCL command.
     pub refusal: Option<Advice>,
     taken: Taken,
+    /// The name of the latest option that is written without a value.
+    latest_option: Option<&'a str>,
     lessons: Option<&'a Lessons>,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Arguments<'a> {
                     arguments.read_flag(parsed.typed, parsed, false);
                 }
                 arguments.read_compiler(words);
+                arguments.note_openmp_targets();
                 arguments.refusal = arguments.refusal_by(compiler);
                 if matches!(compiler, Compiler::Host | Compiler::HostCl) {
                     arguments.flags.clear();
@@ -112,6 +115,26 @@ impl<'a> Arguments<'a> {
     pub fn offloads(&self) -> bool {
         let mut meanings = self.flags.iter().map(|flag| flag.parsed.meaning());
         meanings.any(|it| matches!(it, Meaning::Set(Setting::Sycl | Setting::Syclbin, true)))
+    }
+
+    /// Without `-fsycl`, no scenario is run that would show them.
+    fn note_openmp_targets(&mut self) {
+        let flags = || self.flags.iter().map(|it| it.parsed);
+        let has_openmp = flags().any(|it| it.meaning() == Meaning::Set(Setting::OpenMp, true));
+        let selects = |it: &Parsed| {
+            it.meaning() == Meaning::AddArches || it.name == fwdcheck_flags::OFFLOAD_TARGETS
+        };
+        let found = flags()
+            .find(selects)
+            .filter(|_| has_openmp && !self.offloads());
+        if let Some(flag) = found {
+            self.offloads_otherwise = true;
+            self.doubt(
+                Cause::NotJudged,
+                flag.name,
+                format!("not judged: {}", flag.why_unmodelled()),
+            );
+        }
     }
 
     fn refusal_by(&self, compiler: Compiler) -> Option<Advice> {
@@ -174,6 +197,7 @@ impl<'a> Arguments<'a> {
                 }
                 continue;
             }
+            self.latest_option = Some(text).filter(|it| it.starts_with("--") && !it.contains('='));
             // Most of a command is such, and this is the path that has to be fast.
             if text.len() > 2 && matches!(text.as_bytes()[1], b'D' | b'I' | b'U') {
                 continue;
@@ -189,6 +213,7 @@ impl<'a> Arguments<'a> {
             if flag.lacks_value() {
                 return self.doubt(
                     Cause::CutOff,
+                    "",
                     format!("the line is cut off: `{text}` lacks its value"),
                 );
             }
@@ -249,7 +274,10 @@ impl<'a> Arguments<'a> {
         let is_spaced =
             written.contains(' ') && (written.starts_with("-Xs") || written.starts_with("-fsycl"));
         self.spaced_flag = self.spaced_flag.or(is_spaced.then_some(written));
-        self.offloads_openmp |= written.contains("openmp-targets");
+        self.offloads_otherwise |= matches!(
+            parsed.meaning(),
+            Meaning::Unmodelled | Meaning::Configuration
+        );
         let is_taught = self
             .lessons
             .is_some_and(|it| it.implying_flag(written).is_some());
@@ -266,19 +294,21 @@ impl<'a> Arguments<'a> {
             }
             Relevance::NotJudged => self.doubt(
                 Cause::NotJudged,
+                parsed.name,
                 format!("not judged: {}", parsed.why_unmodelled()),
             ),
             Relevance::Withheld => {
                 let text = flag.to_flag().text();
                 self.doubt(
                     Cause::WithheldFlag,
+                    parsed.name,
                     format!("`{text}` could make a tool read or write files, so it is not run"),
                 );
             }
             _ if self.flags.len() == MAX_FLAGS
                 || written.len() + value.map_or(0, str::len) > MAX_FLAG_BYTES =>
             {
-                self.doubt(Cause::NotJudged, format!("the command is past the limit of {MAX_FLAGS} offloading flags of {} KiB each", MAX_FLAG_BYTES >> 10));
+                self.doubt(Cause::NotJudged, "", format!("the command is past the limit of {MAX_FLAGS} offloading flags of {} KiB each", MAX_FLAG_BYTES >> 10));
             }
             _ => self.flags.push(flag),
         }
@@ -297,6 +327,7 @@ impl<'a> Arguments<'a> {
             InputKind::Unknown if text.starts_with('@') => {
                 self.doubt(
                     Cause::ResponseFile,
+                    paths::file_name(text),
                     format!("the response file `{}` is missing", &text[1..]),
                 );
             }
@@ -307,25 +338,38 @@ impl<'a> Arguments<'a> {
                 self.torn_value = self.torn_value.or(self.flags.last().and_then(torn));
                 self.doubt(
                     Cause::StrayWord,
+                    "",
                     format!("`{text}` is no file: the value before it has lost its quotes"),
                 );
             }
             InputKind::Unknown => {
-                self.doubt(Cause::StrayWord, format!("`{text}` is neither a flag nor a known kind of file: the line is cut off, or has lost its quotes"));
+                // It may be anything, a password too, so it is not repeated.
+                let after = self
+                    .latest_option
+                    .map(|it| format!(" after `{it}`"))
+                    .unwrap_or_default();
+                self.doubt(Cause::StrayWord, "", format!("a word{after} is neither a flag nor a known kind of file: the line is cut off, or has lost its quotes"));
             }
         }
     }
 
     fn doubt_variable(&mut self, text: &str) {
+        // What stands around the variable may be anything.
+        let start = text.find(['$', '%', '`']).unwrap_or_default();
+        let length = text[start..]
+            .find([' ', ')', '}'])
+            .map_or(text.len() - start, |at| at + 1);
+        let text = text[start..start + length].trim_end();
         self.doubt(
             Cause::Variable,
+            text,
             format!("`{text}` is not expanded, and could hold offloading flags"),
         );
     }
 
-    pub fn doubt(&mut self, cause: Cause, message: String) {
+    pub fn doubt(&mut self, cause: Cause, name: &str, message: String) {
         if self.doubts.len() < MAX_DOUBTS {
-            self.doubts.push((cause, message));
+            self.doubts.push(Doubt::new(cause, name, message));
         }
     }
 }

@@ -4,10 +4,11 @@ use std::io::Write;
 
 use anyhow::{Context, ensure};
 use fwdcheck_audit::{Question, Verdict};
+use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::generate::WholeBuild;
 use fwdcheck_rules::{ChangeKind, Product};
 use fwdcheck_toolchain::Toolchain;
-use fwdcheck_trace::{ArchiveStep, OffloadModel, Scenario, Trace};
+use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Scenario, Trace};
 use serde::Serialize;
 
 use crate::commands::fuzz::progress;
@@ -61,11 +62,16 @@ pub fn run(
             real.title()
         )?;
     }
+    let mut gaps = Gaps::default();
     let compare = |build: &WholeBuild| compare(build, real, model).inspect(|_| bar.inc(1));
     for_each_in_order(builds, compare, |_, compared| {
-        let Some(it) = compared else {
-            score.not_built += 1;
-            return Ok(());
+        let it = match compared {
+            Ok(it) => it,
+            Err(why) => {
+                score.not_built += 1;
+                gaps.note(Some(why));
+                return Ok(());
+            }
         };
         let is_right = it.verdict == it.real_verdict;
         score.compared += 1;
@@ -120,27 +126,28 @@ pub fn run(
     }
     out.flush()?;
     let is_enough = compared > 0 && 100.0 * right as f64 >= min * compared as f64;
-    Ok(Outcome::holds_if(
-        is_enough && wrong_same == 0 && broken_fixes == 0,
-    ))
+    super::comparison::outcome(is_enough && wrong_same == 0 && broken_fixes == 0, &gaps)
 }
 
 fn built(
     real: &Toolchain,
     scenario: &Scenario,
     model: OffloadModel,
-) -> anyhow::Result<Option<Product>> {
+) -> anyhow::Result<Result<Product, NotJudged>> {
     let scenario = scenario.forced_into(model);
     let witness = real.witness(&scenario, &Trace::default())?;
-    Ok(witness.and_then(|it| Product::of_witness(&scenario, &it, Default::default())))
+    let reason = witness.as_ref().and_then(|it| it.not_built());
+    let why = NotJudged::new(Obstacle::Unsupported, reason.unwrap_or("nothing is built"));
+    let product = witness.and_then(|it| Product::of_witness(&scenario, &it, Default::default()));
+    Ok(product.ok_or(why))
 }
 
-/// Nothing if the compiler cannot build it here.
+/// Or why the compiler cannot build it here.
 fn compare(
     build: &WholeBuild,
     real: &Toolchain,
     model: &Toolchain,
-) -> anyhow::Result<Option<Compared>> {
+) -> anyhow::Result<Result<Compared, NotJudged>> {
     let log = tempfile::NamedTempFile::new()?;
     fs_err::write(log.path(), build.log())?;
     let question = Question {
@@ -153,8 +160,9 @@ fn compare(
         .pop();
     let target = target.context("a generated build has a target")?;
     let side = |model| built(real, &build.scenario, model);
-    let (Some(old), Some(new)) = (side(OffloadModel::Old)?, side(OffloadModel::New)?) else {
-        return Ok(None);
+    let (old, new) = match (side(OffloadModel::Old)?, side(OffloadModel::New)?) {
+        (Ok(old), Ok(new)) => (old, new),
+        (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
     };
     let changes: Vec<_> = old
         .changes_to(&new)
@@ -174,7 +182,7 @@ fn compare(
             judgement.rewrite.is_none(),
         )
     };
-    Ok(Some(Compared {
+    Ok(Ok(Compared {
         id: build.scenario.id.clone(),
         log: build.log(),
         verdict: target.verdict,

@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
+use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::fidelity::{Disagreement, Score, Sweep};
 use serde_json::json;
 
+use crate::Outcome;
 use crate::output::{self};
 
 pub struct Comparison {
@@ -17,6 +19,7 @@ pub struct Comparison {
     pub score: Score,
     pub disagreements: Vec<Disagreement>,
     pub sweep: Option<Sweep>,
+    pub gaps: Gaps,
 }
 
 pub fn percent(part: usize, whole: usize) -> f64 {
@@ -109,4 +112,12 @@ pub fn write_json(out: &mut impl Write, comparison: &Comparison) -> io::Result<(
         summary["sweep"] = json!({"flags": sweep.flags, "missing": sweep.missing});
     }
     output::write_json_line(out, &summary)
+}
+
+/// A good share of what was compared says nothing of the rest.
+pub fn outcome(holds: bool, gaps: &Gaps) -> anyhow::Result<Outcome> {
+    if holds {
+        gaps.ensure_none()?;
+    }
+    Ok(Outcome::holds_if(holds))
 }

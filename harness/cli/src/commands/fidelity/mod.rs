@@ -2,17 +2,19 @@
 
 mod builds;
 pub mod comparison;
+mod recording;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::fidelity::{
     Agreement, Disagreement, OclocCall, Recorded, Score, Sweep, Tally, sweep,
 };
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use fwdcheck_toolchain::{Release, Toolchain};
-use fwdcheck_trace::{Scenario, input, response_files};
+use fwdcheck_trace::{NotJudged, Scenario, Trace, input, response_files};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -27,6 +29,8 @@ use crate::output::{self, Format, Outcome};
 #[command(
     group = clap::ArgGroup::new("real").required(true),
     after_help = "\
+Exits with 1 if too few lines are equal, and else with 2 if the installation cannot run one.
+
 Examples:
   fwdcheck fidelity --toolchain icpx --seed 7 --cases 200 --min 99
   fwdcheck fidelity --toolchain build/bin/clang++ --model upstream-tokens --scenarios lines.jsonl
@@ -108,6 +112,11 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.execution.start()?;
+    match (&args.record, &args.ocloc) {
+        (Some(path), None) => recording::ensure_replaceable::<Recorded>(path)?,
+        (Some(path), Some(_)) => recording::ensure_replaceable::<recording::OclocLine>(path)?,
+        (None, _) => {}
+    }
     if let Some(name) = args.toolchain.as_ref().filter(|_| args.builds) {
         let real = args.execution.resolve(name)?;
         let model = args.model_of(&real.title(), real.release())?;
@@ -133,9 +142,10 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     out.flush()?;
     let lacks_flags = comparison.sweep.is_some_and(|it| !it.missing.is_empty());
-    Ok(Outcome::holds_if(
+    comparison::outcome(
         percent(equal, compared) >= args.min && !lacks_flags,
-    ))
+        &comparison.gaps,
+    )
 }
 
 impl Args {
@@ -147,11 +157,16 @@ impl Args {
             Some(sweep) => sweep.scenarios.clone(),
             None => self.load_scenarios()?,
         };
-        let (score, mut disagreements) = self.tally(&scenarios, |scenario| {
+        let (score, mut disagreements, gaps) = self.tally(&scenarios, |scenario| {
             let recorded =
                 Recorded::new(scenario.clone(), version_of(&real), &real.trace(scenario)?);
-            let agreement = Agreement::of(&recorded.trace(), &model.trace(scenario)?.forwarding());
-            Ok((recorded, agreement))
+            let (seen, modelled) = (recorded.trace(), model.trace(scenario)?.forwarding());
+            let gap = match self.scenarios {
+                // The user has asked for this very line.
+                Some(_) => seen.inconclusive().or_else(|| modelled.inconclusive()),
+                None => gap_in(scenario, &seen, &modelled).filter(|_| real.is_real()),
+            };
+            Ok((recorded, Agreement::of(&seen, &modelled), gap))
         })?;
         self.shrink(&mut disagreements, |found| {
             Ok(found.shrink(self.shrink_runs, |smaller| {
@@ -166,6 +181,7 @@ impl Args {
             score,
             disagreements,
             sweep,
+            gaps,
         })
     }
 
@@ -178,12 +194,17 @@ impl Args {
             .next()
             .and_then(Release::named);
         let model = self.model_of(&real, release)?;
-        let mut tally = Tally::default();
+        let (mut tally, mut gaps) = (Tally::default(), Gaps::default());
         let compare = |recorded: &Recorded| {
             let modelled = model.trace(&recorded.scenario)?.forwarding();
-            Ok(Agreement::of(&recorded.trace(), &modelled))
+            let seen = recorded.trace();
+            Ok((
+                Agreement::of(&seen, &modelled),
+                gap_in(&recorded.scenario, &seen, &modelled),
+            ))
         };
-        for_each_in_order(&recording, compare, |recorded, agreement| {
+        for_each_in_order(&recording, compare, |recorded, (agreement, gap)| {
+            gaps.note(gap);
             tally.add(&recorded.scenario, agreement);
             Ok(())
         })?;
@@ -196,6 +217,7 @@ impl Args {
             score,
             disagreements,
             sweep: None,
+            gaps,
         })
     }
 
@@ -214,13 +236,14 @@ impl Args {
             None => OclocCall::generated(release, self.sample.sample(), self.cases),
         };
         let scenarios: Vec<_> = calls.iter().map(OclocCall::scenario).collect();
-        let (score, mut disagreements) = self.tally(&scenarios, |Scenario { id, steps }| {
-            let answer = real.compile(&steps[0])?;
-            let agreement = Agreement::of_ocloc(&answer, release, &steps[0]);
-            let mut recorded = serde_json::to_value(answer)?;
-            (recorded["id"], recorded["args"]) = (json!(id), json!(steps[0]));
-            Ok((recorded, agreement))
-        })?;
+        let (score, mut disagreements, gaps) =
+            self.tally(&scenarios, |Scenario { id, steps, .. }| {
+                let answer = real.compile(&steps[0])?;
+                let agreement = Agreement::of_ocloc(&answer, release, &steps[0]);
+                let mut recorded = serde_json::to_value(answer)?;
+                (recorded["id"], recorded["args"]) = (json!(id), json!(steps[0]));
+                Ok((recorded, agreement, None))
+            })?;
         self.shrink(&mut disagreements, |found| {
             found.shrink_ocloc_call(self.shrink_runs, |args| {
                 Ok(Agreement::of_ocloc(&real.compile(args)?, release, args))
@@ -234,6 +257,7 @@ impl Args {
             score,
             disagreements,
             sweep: None,
+            gaps,
         })
     }
 
@@ -241,22 +265,28 @@ impl Args {
     fn tally<R: Serialize + Send>(
         &self,
         scenarios: &[Scenario],
-        compare: impl Fn(&Scenario) -> anyhow::Result<(R, Agreement)> + Sync,
-    ) -> anyhow::Result<(Score, Vec<Disagreement>)> {
-        let (mut tally, mut recording) = (Tally::default(), Vec::new());
+        compare: impl Fn(&Scenario) -> anyhow::Result<(R, Agreement, Option<NotJudged>)> + Sync,
+    ) -> anyhow::Result<(Score, Vec<Disagreement>, Gaps)> {
+        let (mut tally, mut gaps, mut lines) = (Tally::default(), Gaps::default(), Vec::new());
         let bar = progress(scenarios.len() as u64);
         let compare = |scenario: &Scenario| compare(scenario).inspect(|_| bar.inc(1));
-        for_each_in_order(scenarios, compare, |scenario, (recorded, agreement)| {
-            tally.add(scenario, agreement);
-            if self.record.is_some() {
-                output::write_json_line(&mut recording, &recorded)?;
-            }
-            Ok(())
-        })?;
+        for_each_in_order(
+            scenarios,
+            compare,
+            |scenario, (recorded, agreement, gap)| {
+                gaps.note(gap);
+                tally.add(scenario, agreement);
+                if self.record.is_some() {
+                    output::write_json_line(&mut lines, &recorded)?;
+                }
+                Ok(())
+            },
+        )?;
         if let Some(path) = &self.record {
-            fwdcheck_trace::output::write_atomically(path, recording)?;
+            recording::write(path, &lines)?;
         }
-        Ok(tally.finish())
+        let (score, disagreements) = tally.finish();
+        Ok((score, disagreements, gaps))
     }
 
     fn model_of(&self, real: &str, release: Option<Release>) -> anyhow::Result<Toolchain> {
@@ -292,6 +322,11 @@ impl Args {
             .take(count)
             .try_for_each(shrink)
     }
+}
+
+/// A line that the model declines would be left out on any installation.
+fn gap_in(scenario: &Scenario, real: &Trace, model: &Trace) -> Option<NotJudged> {
+    Gaps::in_trace(scenario, real).filter(|_| model.inconclusive().is_none())
 }
 
 fn sweep_of(toolchain: &Toolchain) -> anyhow::Result<Sweep> {

@@ -60,7 +60,7 @@ fn expand(script: &str) -> String {
     "app=changed"
 )]
 #[case::system_files(
-    "COMPILE -c k.cpp; SAME /usr/lib/crt1.o k.o /opt/mkl/libmkl_core.a /opt/libx.so -lfoo -o app",
+    "COMPILE -c k.cpp; SAME /usr/lib/crt1.o k.o /opt/mkl/libmkl_core.a /opt/libx.so -lhwloc -o app",
     "app=same"
 )]
 fn joins(#[case] script: &str, #[case] expected: &str) {

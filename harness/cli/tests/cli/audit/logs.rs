@@ -31,7 +31,7 @@ fn commands() -> Vec<String> {
 #[case::directory("cd '/my build' && ", "\n")]
 #[case::subshell("(cd /b; ", ")\n")]
 #[case::launcher("CCACHE_DIR=/c /usr/bin/ccache ", "\n")]
-#[case::cmake_env("/usr/bin/cmake -E env A=b sccache ", "\n")]
+#[case::cmake_env("/usr/bin/cmake -E env LANG=C sccache ", "\n")]
 #[case::quiet_lines("", "\n  CC       other.o\nar: creating libk.a\n")]
 #[case::diagnostics("", "\nk.cpp:3:1: warning: don't\n  3 | #define A \\\n    |   ^\n")]
 fn decoration_changes_nothing(#[case] before: &str, #[case] after: &str) {

@@ -128,18 +128,23 @@ fn a_damaged_line_is_named(#[case] line: &str, #[case] said: &str) {
 }
 
 #[test]
-fn a_failing_case_of_a_later_edition_is_not_judged_until_the_baseline_is_written_again() {
-    let project = super::recorded();
+fn an_old_baseline_excuses_no_new_case() {
+    let project = recorded();
     project.run("--write-baseline known.jsonl").success();
+    project.edit("known.jsonl", "false}", r#"false,"edition":1}"#);
     let later = "// EDITION: 2\n// RUN: %clangxx -fsycl %s | FileCheck %s\n// CHECK: never\n";
     project.write("cases/later.test", later);
     let gate = "--baseline known.jsonl";
-    project.run(gate).success();
-    let result = &project.results(gate)[0];
-    assert_eq!(result["not_judged"]["obstacle"], "newer-than-baseline");
-
+    project.run(gate).code(1).stdout(contains("never"));
     project.run("--write-baseline known.jsonl").success();
     assert_eq!(project.statuses(gate)[0], "later xfail");
-    project.edit("cases/later.test", "never", "nor this");
-    project.run(gate).code(1);
+}
+
+#[test]
+fn a_known_failure_of_a_lit_test_does_not_excuse_a_crash() {
+    let project = Project::with(&[("t/a.cpp", "// RUN: sh %S/tool"), ("t/tool", "exit 1")]);
+    project.run("t --write-baseline known.jsonl").success();
+    project.run("t --baseline known.jsonl").success();
+    project.write("t/tool", "kill -SEGV $$");
+    project.run("t --baseline known.jsonl").code(1);
 }

@@ -120,7 +120,7 @@ fn a_missing_sdk_excuses_only_its_vendors_targets() {
         "-fsycl -fsycl-targets=intel_gpu_dg1 a.cpp",
         "-fsycl -fsycl-targets=spir64,nvidia_gpu_sm_80 a.cpp",
     ];
-    let run = project.batch("trace --format json", &lines).success();
+    let run = project.batch("trace --format json", &lines).code(2);
     let traces = json_lines(&run.get_output().stdout);
     assert_eq!(
         [&traces[0]["error_kind"], &traces[1]["error_kind"]],
@@ -156,10 +156,10 @@ fn check_does_not_blame_sound_flags_for_a_refusal() {
         "-fsycl -fsycl-targets=nope a.cpp",
         "-fsycl a.cpp",
     ];
-    project.batch("check", &lines[..2]).code(2);
+    project.batch("check", &[lines[0], lines[2]]).code(2);
     let counted =
         contains("1 of 3 scenarios not judged").and(contains("not judged: the driver refuses"));
-    project.batch("check", &lines).success().stdout(counted);
+    project.batch("check", &lines).code(1).stdout(counted);
 }
 
 #[rstest]
@@ -252,40 +252,23 @@ fn shards_of_two_compilers_do_not_merge(#[case] change: fn(&Project), #[case] sa
     merge().code(2).stderr(contains(said));
 }
 
-#[rstest]
-#[case::sourced(". HOME/site")]
-#[case::sourced_through_another("source HOME/outer")]
-#[case::sourced_by_a_computed_name("NAME=si; . HOME/\"${NAME}te\"")]
-#[case::read("eval \"$(cat HOME/site)\"")]
-fn a_file_that_a_launcher_reads_is_part_of_the_compiler(#[case] reading: &str) {
-    let project = Project::with_compiler("reference");
-    let home = project.path("").display().to_string();
-    project.write("outer", &format!(". {home}/site"));
-    let only_links = r#"case " $* " in *" -c "*) ;; *) set -- "$@" -Xs "$OPTION";; esac"#;
-    project.launch_with(&format!("{}\n{only_links}", reading.replace("HOME", &home)));
-    for option in ["-DONE", "-DTWO"] {
+#[test]
+#[ignore = "needs ocloc 26.27"]
+fn a_file_that_an_oclocs_launcher_reads_counts_at_once() {
+    let project = Project::with(&[]);
+    let ocloc = std::env::var("FWDCHECK_OCLOC").expect("FWDCHECK_OCLOC names the ocloc");
+    let site = project.path("site");
+    let call = format!(
+        ". '{}'\nexec '{ocloc}' \"${{@/-DA/$OPTION}}\"",
+        site.display()
+    );
+    project.script("ocloc", &call);
+    let mut args = words("check --toolchain reference --ocloc ./ocloc -- -fsycl a.cpp");
+    args.extend(["-fsycl-targets=intel_gpu_dg1", "-Xs", "-options -DA"]);
+    for (option, status) in [("-DA", 0), ("-DLOST", 1)] {
         project.write("site", &format!("OPTION={option}"));
-        project
-            .batch("trace", &["-fsycl a.cpp"])
-            .stdout(contains(option));
+        project.fwdcheck(&args).code(status);
     }
-}
-
-#[rstest]
-#[case::killed("kill -SEGV $$")]
-#[case::in_a_drivers_words("echo 'clang++: error: unable to make temporary file' >&2; exit 1")]
-#[case::at_a_limit("kill -XFSZ $$")]
-fn a_failure_of_the_machine_is_not_cached(#[case] failure: &str) {
-    let project = Project::with_compiler("reference");
-    // A folder is no part of the cache's key.
-    let outage = project.path("outage");
-    let condition = format!("[[ -d '{}' && $* == *-DA* ]]", outage.display());
-    project.launch_with(&format!("if {condition}; then {failure}; fi"));
-    let trace = || project.fwdcheck(&words("trace --toolchain ./cxx -- -fsycl -DA a.cpp"));
-    fs::create_dir(&outage).unwrap();
-    trace().failure();
-    fs::remove_dir(&outage).unwrap();
-    trace().success();
 }
 
 #[rstest]

@@ -180,3 +180,103 @@ fn a_known_failure_of_a_lit_test_hides_no_later_line() {
     fs::remove_file(project.path("t/later")).unwrap();
     project.run("t --baseline known.jsonl").code(1);
 }
+
+#[rstest]
+fn the_snapshots_show_what_a_partial_baseline_does_not_list(
+    #[values(
+        |it: &Project| it.write("cases/u/b.test", &format!("// REQUIRES: oneapi\n{CASE}")),
+        |it: &Project| fs::remove_dir_all(it.path("cases/u")).unwrap()
+    )]
+    change: fn(&Project),
+    #[values("", "--baseline first.jsonl")] gate: &str,
+) {
+    let version_1 = r#"{"fwdcheck-baseline":1,"snapshots":"reference"}"#;
+    let project = Project::with(&[("cases/t/a.test", CASE), ("cases/u/b.test", CASE)]);
+    project.write("first.jsonl", version_1);
+    project.run("--update").success();
+    project
+        .run("cases/t --write-baseline first.jsonl")
+        .success();
+    change(&project);
+    project
+        .run(gate)
+        .code(1)
+        .stdout(contains("4 failed, 4 of them not judged"));
+    project.run(&format!("{gate} cases/t")).success();
+    let groups = groups(&project, gate);
+    let id = groups[0]["id"].as_str().unwrap();
+    project
+        .fwdcheck(&words(&format!("triage {gate} --accept {id}")))
+        .success();
+    project.run(gate).success();
+}
+
+#[test]
+fn the_shipped_baseline_of_the_reference_misses_a_deleted_topic() {
+    let project = Project::with(&[]);
+    project.fwdcheck(&["init"]).success();
+    for folder in ["cases/quoting", "snapshots/reference/quoting"] {
+        fs::remove_dir_all(project.path(folder)).unwrap();
+    }
+    project
+        .run("--filter quoting|implied")
+        .code(1)
+        .stdout(contains("the suite has not"));
+}
+
+#[test]
+fn a_flag_that_is_not_modelled_hides_no_case_that_was_judged() {
+    let project = Project::with_compiler("reference");
+    project
+        .run("--toolchain ./cxx --write-baseline known.jsonl")
+        .success();
+    project.launch_with(r#"set -- "${@/-fsycl-novel/-w}""#);
+    project.write("fwdcheck.toml", r#"flags = ["-fsycl-novel"]"#);
+    let results = project.results(GATE);
+    assert_eq!(results[0]["not_judged"]["obstacle"], "unmodelled");
+    assert!(results.iter().all(|it| it["status"] == "fail"));
+}
+
+#[rstest]
+#[case("run --no-baseline", 1)]
+#[case("fidelity --model reference --core --cases 12 --min 50", 2)]
+#[case("identify", 2)]
+fn a_lost_wrapper_is_never_green(#[case] command: &str, #[case] status: i32) {
+    let project = Project::with_compiler("reference");
+    project.run("--toolchain ./cxx --update").success();
+    let line = format!("{command} --toolchain ./cxx");
+    project.fwdcheck(&words(&line)).success();
+    fs::remove_file(project.path("bin/clang-linker-wrapper")).unwrap();
+    project.fwdcheck(&words(&line)).code(status);
+}
+
+#[rstest]
+#[case::a_missing_tool("unable to execute command: Executable x does not exist")]
+#[case::a_lost_gpu("SYCL target is invalid")]
+fn fuzzing_fails_if_the_compiler_keeps_some_lines_from_it(#[case] error: &str) {
+    let project = Project::with_compiler("reference");
+    project.launch_with(&format!(
+        "case $* in *intel_gpu_*) echo 'clang++: error: {error}' >&2; exit 1;; esac"
+    ));
+    let fuzz = "fuzz --toolchain ./cxx --core --cases 20 --offload-model old";
+    project
+        .fwdcheck(&words(fuzz))
+        .code(2)
+        .stderr(contains("not judged").and(contains(error)));
+}
+
+#[test]
+fn only_a_generated_line_may_need_an_sdk_that_is_missing() {
+    let project = Project::with_compiler("reference");
+    let missing = "echo 'clang++: error: cannot find libdevice' >&2; exit 1";
+    project.launch_with(&format!("case $* in *nvptx*|*nvidia*) {missing};; esac"));
+    let fidelity = |flags: &str| {
+        let line = format!("fidelity --toolchain ./cxx --model reference --min 50 {flags}");
+        project.fwdcheck(&words(&line))
+    };
+    fidelity("--offload-model old --cases 60 --no-shrink --record r.jsonl").success();
+    assert!(project.read("r.jsonl").contains("libdevice"));
+    fidelity("--scenarios r.jsonl --no-shrink")
+        .code(2)
+        .stderr(contains("not judged"));
+}

@@ -1,8 +1,9 @@
-//! Files that the first release wrote or read, in `released/`, still open whole. Never write them again.
+//! Files that earlier releases wrote or read, in `released/`, still open whole. Never write them again.
 
 use fwdcheck_fuzz::fidelity::Recorded;
 use fwdcheck_report::Saved;
 use fwdcheck_runner::{CaseResult, Snapshot};
+use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
 use walkdir::WalkDir;
@@ -104,4 +105,19 @@ fn a_recording_loses_no_field_and_equals_its_model() {
     }
     let line = "fidelity --recording recording.jsonl --model oneapi-2025.3 --min 100";
     project.fwdcheck(&words(line)).success();
+}
+
+#[test]
+fn the_files_of_the_second_release_open() {
+    let project = samples();
+    project.edit(
+        "cases/t/quoted.test",
+        "// COVERS",
+        "// EDITION: 2\n// COVERS",
+    );
+    let gate = "--toolchain oneapi-2025.3 --baseline baseline-2.jsonl --config-file taught.toml";
+    project
+        .run(gate)
+        .success()
+        .stdout(contains("1 failed as expected").and(contains("taught.toml")));
 }

@@ -228,3 +228,100 @@ fn a_baseline_accepts_what_it_lists_and_no_more() {
     inspect(&folder, "host --write-baseline other").code(2);
     assert!(!folder.path().join("other").exists());
 }
+
+fn baseline_of(folder: &Folder, args: &str) -> String {
+    inspect(folder, &format!("{args} --write-baseline known")).success();
+    inspect(folder, &format!("{args} --baseline known")).success();
+    std::fs::read_to_string(folder.path().join("known")).unwrap()
+}
+
+#[rstest]
+#[case::all_of_it(&[])]
+#[case::one_kernel(&["A"])]
+fn accepting_a_fallback_to_jit_does_not_accept_a_failing_launch(#[case] left: &[&'static str]) {
+    let folder = Folder::new();
+    let ready = folder.aot(&[(DG1, "")], &["A", "B"]);
+    folder.library("app", &[ready.clone(), jit("", &["A", "B"])]);
+    baseline_of(&folder, "app --expect-device pvc");
+    folder.library("app", &[ready.clone(), jit("", left)]);
+    let held = "app --expect-device pvc --baseline known";
+    inspect(&folder, held)
+        .code(1)
+        .stdout(contains("a launch there fails"));
+
+    baseline_of(&folder, "app --expect-device pvc");
+    folder.library("app", &[ready, jit("", &["A", "B"])]);
+    inspect(&folder, held).success();
+}
+
+#[test]
+fn a_baseline_does_not_accept_the_loss_of_a_gpu_or_a_fault_that_spreads() {
+    let folder = Folder::new();
+    let build = |builds: &[_]| folder.library("app", &[folder.aot(builds, &["A"])]);
+    build(&[(DG1, "=-DA"), (PVC, "")]);
+    baseline_of(&folder, "app");
+    build(&[(DG1, "=-DA")]);
+    let held = || inspect(&folder, "app --baseline known").code(1);
+    held().stdout(contains("had code for pvc"));
+    build(&[(DG1, "=-DA"), (PVC, "=-DA")]);
+    held().stdout(contains("error[garbled]"));
+}
+
+#[test]
+fn a_baseline_does_not_accept_a_fault_in_a_namesake() {
+    let folder = Folder::new();
+    let [sound, faulty] = ["", "=-DA"].map(|it| folder.library("x", &[jit(it, &["A"])]));
+    let release = |version: u8, libraries: [&[u8]; 2]| {
+        let wheels = ["cp311", "cp312"].map(|tag| format!("p-{version}.0-{tag}-none-any.whl"));
+        for (wheel, library) in wheels.iter().zip(libraries) {
+            folder.write(wheel, super::zip(&[("p/k.so", library)]));
+        }
+        wheels.join(" ")
+    };
+    baseline_of(&folder, &release(1, [&faulty, &sound]));
+    let held = |wheels| inspect(&folder, &format!("{wheels} --baseline known"));
+    held(release(2, [&faulty, &sound])).success();
+    held(release(3, [&faulty, &faulty])).code(1);
+
+    folder.write("a/k.so", &faulty);
+    folder.write("b/k.so", &sound);
+    baseline_of(&folder, "a/k.so b/k.so");
+    folder.write("b/k.so", &faulty);
+    held("a/k.so b/k.so".to_owned()).code(1);
+}
+
+#[test]
+fn a_baseline_and_a_page_name_no_home_folder() {
+    let folder = Folder::new();
+    folder.library("app", &[jit("=-I/home/ann/p", &["A"])]);
+    let baseline = baseline_of(&folder, "app --html p.html");
+    let page = std::fs::read_to_string(folder.path().join("p.html")).unwrap();
+    assert!(!baseline.contains("/ann") && !page.contains("/ann") && page.contains("$HOME/p"));
+    folder.library("app", &[jit("=-I/home/bob/p", &["A"])]);
+    inspect(&folder, "app --baseline known").success();
+}
+
+#[test]
+fn a_baseline_of_version_1_still_accepts_a_missing_device() {
+    let folder = Folder::new();
+    folder.library("libk.so", &[folder.aot(&[([12, 60, 7], "")], &["_ZTS1A"])]);
+    let stored = r#"{"fwdcheck-accepted":1,"command":"inspect"}
+{"place":"libk.so","rule":"error[device-missing]","subject":"dg1","message":"DG1 has no ready code for the kernel `A`, so a launch there fails, as there is no JIT image to fall back on"}
+{"place":"libk.so","rule":"has-kernels","subject":"","message":""}
+"#;
+    folder.write("known.jsonl", stored);
+    for (devices, code) in [("dg1", 0), ("dg1,rkl", 1)] {
+        let args = [
+            "inspect",
+            "libk.so",
+            "--baseline=known.jsonl",
+            "--expect-device",
+            devices,
+        ];
+        crate::fwdcheck()
+            .current_dir(folder.path())
+            .args(args)
+            .assert()
+            .code(code);
+    }
+}

@@ -83,22 +83,6 @@ fn an_amd_triple_is_amds() {
         .stdout(contains("-target=amdgcn"));
 }
 
-#[test]
-fn the_device_libraries_are_part_of_the_cache_key() {
-    let logging = SCRIPT.replace(
-        "wrapper \"$@\" ;;",
-        "echo >>\"$bin/../calls\"; wrapper \"$@\" ;;",
-    );
-    let project = installed(&logging);
-    let calls = || {
-        check(&project, "a.cpp").success();
-        project.read("calls").len()
-    };
-    assert_eq!([calls(), calls()], [1, 1]);
-    project.write("lib/dpcpp-7/sycl/libsycl-native-bfloat16.bc", "22");
-    assert_eq!(calls(), 2);
-}
-
 #[rstest]
 #[case("dpclang++")]
 #[case("/opt/dpcpp/bin/dpclang")]
