@@ -6,12 +6,12 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use fwdcheck_audit::Question;
+use fwdcheck_diagnose::audit::Question;
 use fwdcheck_filecheck::Invocation;
 use fwdcheck_runner::{RunOptions, Runner, Snapshot, Suite, SuiteOptions};
 use fwdcheck_toolchain::{Release, Toolchain};
-use fwdcheck_trace::words::split_gnu;
-use fwdcheck_trace::{OffloadModel, Quirks, Scenario};
+use fwdcheck_core::words::split_gnu;
+use fwdcheck_core::{OffloadModel, Quirks, Scenario};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("FWDCHECK_PARSER").unwrap());
 
@@ -89,13 +89,13 @@ fn audit(name: &str, text: &str) {
         against: None,
         ocloc: Default::default(),
     };
-    drop(fwdcheck_audit::audit(&written(name, text), &question));
+    drop(fwdcheck_diagnose::audit::audit(&written(name, text), &question));
 }
 
 fn post_link(text: &str) {
     let args = split_gnu("-split=source -symbols -o intel_gpu_dg1,x.table in.ll");
     drop(
-        fwdcheck_post_link::Request::parse(&args, Quirks::NONE)
+        fwdcheck_compiler::post_link::Request::parse(&args, Quirks::NONE)
             .unwrap()
             .run(text),
     );
@@ -103,8 +103,8 @@ fn post_link(text: &str) {
 
 /// Through a file, as only that way leads into a wheel.
 fn binary(bytes: &[u8]) {
-    let expected = fwdcheck_inspect::Expected::parse_list("pvc,dg1,sm_80").unwrap();
-    let inspection = fwdcheck_inspect::Inspection::of(&written("fuzz.bin", bytes), &expected);
+    let expected = fwdcheck_diagnose::inspect::Expected::parse_list("pvc,dg1,sm_80").unwrap();
+    let inspection = fwdcheck_diagnose::inspect::Inspection::of(&written("fuzz.bin", bytes), &expected);
     inspection.against(&inspection);
     let detail = fwdcheck_report::Detail::All;
     fwdcheck_report::write_inspection(&mut std::io::sink(), &inspection, detail).unwrap();

@@ -7,12 +7,12 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use fwdcheck_audit::{Pasted, Version};
-use fwdcheck_lessons::Lessons;
+use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::{Scenario, input, response_files};
+use fwdcheck_diagnose::audit::{Pasted, Version};
 use fwdcheck_ocloc::Release;
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use fwdcheck_toolchain::{OclocJudge, Settings, Toolchain};
-use fwdcheck_trace::{Scenario, input, response_files};
 use rayon::prelude::*;
 
 #[derive(clap::Args)]
@@ -170,7 +170,8 @@ impl ExecutionArgs {
 
     /// The `fwdcheck.toml` that takes part, which every result has to name.
     pub fn config_in_use(&self) -> Option<&Path> {
-        let default = || Some(Path::new(fwdcheck_lessons::FILE_NAME)).filter(|it| it.exists());
+        let default =
+            || Some(Path::new(fwdcheck_core::lessons::FILE_NAME)).filter(|it| it.exists());
         self.config_file.as_deref().or_else(default)
     }
 

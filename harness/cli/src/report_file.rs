@@ -4,8 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use fwdcheck_files::home;
-use fwdcheck_files::output::{ensure_replaceable, write_atomically};
+use fwdcheck_system::home;
+use fwdcheck_system::output::{ensure_replaceable, write_atomically};
 
 #[derive(Clone, Copy, Debug)]
 pub enum ReportKind {

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use fwdcheck_files::home;
 use fwdcheck_report::{self as report, Overview};
+use fwdcheck_system::home;
 
 use crate::output::Format;
 use crate::report_file::{ReportFile, ReportKind};

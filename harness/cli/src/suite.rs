@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
+use fwdcheck_core::nearest;
 use fwdcheck_runner::{
     Case, CaseResult, EmbeddedSuite, Filter, Runner, Suite, SuiteOptions, listed_cases,
 };
-use fwdcheck_trace::nearest;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 

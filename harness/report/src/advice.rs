@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use fwdcheck_advice::Advice;
+use fwdcheck_toolchain::advice::Advice;
 
 use crate::terminal::{DIM, ERROR, WARNING, labelled};
 

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use fwdcheck_advice::{Advice, Topic};
-use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
-use fwdcheck_trace::{
+use fwdcheck_core::{
     FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, command_line, words,
 };
+use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
+use fwdcheck_toolchain::advice::{Advice, Topic};
 
 use crate::terminal::{BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, tally, write_folded};
 

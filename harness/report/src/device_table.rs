@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fwdcheck_binary::Binary;
-use fwdcheck_inspect::{Coverage, Receiver, Row, Stage};
+use fwdcheck_diagnose::inspect::{Coverage, Receiver, Row, Stage};
 
 use crate::Detail;
 

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use fwdcheck_core::Scenario;
 use fwdcheck_rules::{Change, ChangeKind, Comparison, Verdict};
-use fwdcheck_trace::Scenario;
 
 use crate::check_text::write_steps;
 use crate::terminal::{ERROR, GOOD, WARNING, write_folded};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use fwdcheck_triage::{Aspect, Group, GroupKind};
+use fwdcheck_runner::triage::{Aspect, Group, GroupKind};
 
 use crate::terminal::{BOLD, DIM};
 use crate::text::{clipped, counted, printable};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use fwdcheck_binary::Image;
-use fwdcheck_inspect::{Comparison, Coverage, Finding, Inspected, Inspection, Receiver};
+use fwdcheck_diagnose::inspect::{Comparison, Coverage, Finding, Inspected, Inspection, Receiver};
 
 use crate::Detail;
 use crate::device_table::{Line, fallback, lines, origin};

@@ -24,7 +24,9 @@ pub use audit::{write_audit, write_diagnosis};
 pub use check_text::{Checked, write_check};
 pub use detail::Detail;
 pub use diff_text::write_diff;
-pub use fwdcheck_triage::{AcceptError, Accepted, Aspect, Group, GroupId, GroupKind, Triage};
+pub use fwdcheck_runner::triage::{
+    AcceptError, Accepted, Aspect, Group, GroupId, GroupKind, Triage,
+};
 pub use github::{summary, write_annotations};
 pub use groups::write_groups;
 pub use html::{audit_page, comparison_page, diagnosis_page, inspection_page, run_page};

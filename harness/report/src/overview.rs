@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use fwdcheck_core::Quirk;
+use fwdcheck_runner::triage::{self as triage, Triage};
 use fwdcheck_runner::{CaseResult, Status};
-use fwdcheck_trace::Quirk;
-use fwdcheck_triage::{self as triage, Triage};
 
 use crate::text::counted;
 

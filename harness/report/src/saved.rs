@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use fwdcheck_core::input::{self, InputError};
 use fwdcheck_runner::{CaseResult, Shard};
-use fwdcheck_trace::input::{self, InputError};
 use serde::{Deserialize, Serialize};
 
 use crate::text::counted;

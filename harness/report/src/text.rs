@@ -1,6 +1,6 @@
 //! Small things that all reports do to text.
 
-pub use fwdcheck_triage::clipped;
+pub use fwdcheck_runner::triage::clipped;
 
 /// `1 case`, `2 cases`.
 pub fn counted(count: usize, noun: &str) -> String {

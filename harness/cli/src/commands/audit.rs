@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use fwdcheck_accepted::{Baseline, Command};
-use fwdcheck_audit::{Cause, Diagnosis, Input, Question};
+use fwdcheck_diagnose::audit::{Cause, Diagnosis, Input, Question};
 use fwdcheck_report::{Detail, write_diagnosis};
+use fwdcheck_rules::accepted::{Baseline, Command};
 use fwdcheck_toolchain::Toolchain;
 
 use crate::options::{OclocArgs, UsersToolchainArgs};
@@ -113,7 +113,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 #[derive(serde::Serialize)]
 struct Record<'a> {
     #[serde(flatten)]
-    target: &'a fwdcheck_audit::Diagnosed,
+    target: &'a fwdcheck_diagnose::audit::Diagnosed,
     #[serde(skip_serializing_if = "Option::is_none")]
     config: Option<String>,
 }

@@ -3,12 +3,12 @@
 use std::io::Write;
 
 use anyhow::ensure;
-use fwdcheck_advice::{Advice, Adviser, Topic};
-use fwdcheck_audit::Pasted;
+use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, Witness};
+use fwdcheck_diagnose::audit::Pasted;
 use fwdcheck_report::Checked;
 use fwdcheck_rules::{Finding, Report, Row};
+use fwdcheck_toolchain::advice::{Advice, Adviser, Topic};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
-use fwdcheck_trace::{FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, Witness};
 use serde::Serialize;
 
 use crate::options::{OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use fwdcheck_audit::Pasted;
+use fwdcheck_core::{NotJudged, Obstacle, OffloadModel, Trace};
+use fwdcheck_diagnose::audit::Pasted;
 use fwdcheck_report::write_diff;
 use fwdcheck_rules::{Change, Comparison, Verdict, compare};
-use fwdcheck_trace::{NotJudged, Obstacle, OffloadModel, Trace};
 use serde::Serialize;
 
 use crate::options::{OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
@@ -124,7 +124,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             (Format::Text, Ok(comparison)) => write_diff(&mut out, scenario, comparison)?,
             (Format::Text, Err(why)) => {
                 for step in &scenario.steps {
-                    writeln!(out, "$ {}", fwdcheck_trace::words::join_shell(step))?;
+                    writeln!(out, "$ {}", fwdcheck_core::words::join_shell(step))?;
                 }
                 writeln!(out, "{why}")?;
             }

@@ -5,9 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use fwdcheck_files::output::{ensure_replaceable, write_atomically};
+use fwdcheck_core::words::join_shell;
+use fwdcheck_system::output::{ensure_replaceable, write_atomically};
 use fwdcheck_toolchain::{BuiltIn, Program};
-use fwdcheck_trace::words::join_shell;
 
 use crate::output::{self, Outcome};
 use crate::program::ProgramArgs;

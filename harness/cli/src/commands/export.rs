@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
+use fwdcheck_core::output::write_atomically;
+use fwdcheck_core::{Scenario, input};
 use fwdcheck_runner::export;
-use fwdcheck_trace::output::write_atomically;
-use fwdcheck_trace::{Scenario, input};
 
 use crate::options::ScenarioArgs;
 use crate::output::{self, Outcome};

@@ -4,8 +4,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::Args as _;
+use fwdcheck_core::{input, response_files, words};
 use fwdcheck_filecheck::{DirectiveReport, DumpInput, Invocation, Status, UsageError};
-use fwdcheck_trace::{input, response_files, words};
 
 use crate::output::{self, Outcome};
 

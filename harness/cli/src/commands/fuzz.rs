@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
-use fwdcheck_accepted::{Baseline, Command};
+use fwdcheck_core::output::write_atomically;
+use fwdcheck_core::{OffloadModel, Scenario, words};
 use fwdcheck_fuzz::generate::{Sample, Scope};
 use fwdcheck_fuzz::{Campaign, Confirmation, Coverage, Failure, Known, Violation};
+use fwdcheck_rules::accepted::{Baseline, Command};
 use fwdcheck_runner::export;
 use fwdcheck_toolchain::Toolchain;
-use fwdcheck_trace::output::write_atomically;
-use fwdcheck_trace::{OffloadModel, Scenario, words};
 use indicatif::{ProgressBar, ProgressFinish};
 use serde::Serialize;
 

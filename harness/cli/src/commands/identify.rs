@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
+use fwdcheck_core::Quirk;
 use fwdcheck_fuzz::{Identity, Survey, identify, survey};
 use fwdcheck_runner::{RunOptions, Runner, Suite};
 use fwdcheck_toolchain::Toolchain;
-use fwdcheck_trace::Quirk;
 use serde_json::json;
 
 use super::fidelity::comparison::write_disagreements;

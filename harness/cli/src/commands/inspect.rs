@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use fwdcheck_accepted::{Baseline, Command};
 use fwdcheck_binary::Image;
-use fwdcheck_inspect::{Comparison, Expected, Finding, Inspection};
+use fwdcheck_diagnose::inspect::{Comparison, Expected, Finding, Inspection};
 use fwdcheck_report::{Detail, write_binary_diff, write_inspection};
 use fwdcheck_rules::Verdict;
+use fwdcheck_rules::accepted::{Baseline, Command};
 use serde::Serialize;
 
 use crate::output::{self, Format, Outcome};

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_files::output::{ensure_replaceable, write_atomically};
+use fwdcheck_system::output::{ensure_replaceable, write_atomically};
 
 use crate::output::Outcome;
 

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::bail;
+use fwdcheck_core::{input, words};
 use fwdcheck_ocloc::{Answer, Build, IpVersion, Release, compile};
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
-use fwdcheck_trace::{input, words};
 use serde::{Deserialize, Serialize};
 
 use crate::options::{ExecutionArgs, for_each_in_order};

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
+use fwdcheck_core::Quirk;
 use fwdcheck_toolchain::{Release, Toolchain};
-use fwdcheck_trace::Quirk;
 use serde::Serialize;
 
 use crate::output::{self, Format, Outcome};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::ensure;
-use fwdcheck_trace::{FailureKind, Job, NotJudged, Obstacle, Scenario, Trace, Warning, Witness};
+use fwdcheck_core::{FailureKind, Job, NotJudged, Obstacle, Scenario, Trace, Warning, Witness};
 use serde::Serialize;
 
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
@@ -165,7 +165,7 @@ fn write_text(out: &mut impl Write, scenario: &Scenario, trace: &Trace) -> io::R
     let mut warnings = trace.warnings.iter().peekable();
     let mut jobs = trace.jobs.iter().peekable();
     for (index, step) in scenario.steps.iter().enumerate() {
-        writeln!(out, "$ {}", fwdcheck_trace::words::join_shell(step))?;
+        writeln!(out, "$ {}", fwdcheck_core::words::join_shell(step))?;
         while let Some(warning) = warnings.next_if(|warning| warning.step == index) {
             writeln!(out, "warning: {}", warning.message)?;
         }

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
+use fwdcheck_core::{Obstacle, portable_word};
 use fwdcheck_report::{self as report, Accepted, Group, GroupId, GroupKind, Overview, Triage};
 use fwdcheck_runner::{BaselineChoice, Builds, CaseResult, RunOptions, Runner};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
-use fwdcheck_trace::{Obstacle, portable_word};
 
 use crate::options::{ExecutionArgs, OclocArgs};
 use crate::output::{self, Format, Outcome};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use fwdcheck_trace::{NotJudged, Scenario};
+use fwdcheck_core::{NotJudged, Scenario};
 
 use super::{Format, report_stderr};
 

@@ -12,18 +12,22 @@ const MANUAL: &str = include_str!("../../../../docs/architecture.md");
 
 type Module = Vec<String>;
 
-fn folder(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("harness")
-        .join(name)
+/// The folder of each library under `harness/`, by its name.
+fn libraries() -> BTreeMap<String, PathBuf> {
+    let row = Regex::new(r#"(?m)^fwdcheck-(\w+) = \{ path = "([^"]+)""#).unwrap();
+    let rows = row.captures_iter(include_str!("../../../../Cargo.toml"));
+    rows.map(|it| (it[1].to_owned(), root().join(&it[2])))
+        .collect()
 }
 
-fn libraries() -> BTreeSet<String> {
-    let entries = fs::read_dir(folder("")).unwrap().map(Result::unwrap);
-    let names = entries.map(|it| it.file_name().into_string().unwrap());
-    names
-        .filter(|it| it != "cli" && it != "parser-fuzz")
-        .collect()
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn folder(name: &str) -> PathBuf {
+    libraries()
+        .remove(name)
+        .unwrap_or_else(|| root().join("harness").join(name))
 }
 
 /// Each module's code, without comments and unit tests.
@@ -72,7 +76,7 @@ fn dependencies(name: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_manual_lists_each_crate_with_what_it_depends_on() {
-    let row = Regex::new(r"(?m)^\| `([a-z-]+)` \|[^|]+\|([^|]*)\|$").unwrap();
+    let row = Regex::new(r"(?m)^\| `(?:\w+/)?(\w+)` \|[^|]+\|([^|]*)\|$").unwrap();
     let mut listed = BTreeSet::new();
     for found in row.captures_iter(MANUAL) {
         let named = found[2].split('`').skip(1).step_by(2);
@@ -85,34 +89,49 @@ fn the_manual_lists_each_crate_with_what_it_depends_on() {
         );
         listed.insert(found[1].to_owned());
     }
-    assert_eq!(listed, libraries());
+    assert_eq!(listed, libraries().into_keys().collect());
 }
 
 #[rstest]
-#[case::the_judged_and_its_judge("pipeline", "rules ocloc")]
+#[case::the_judged_and_its_judge("compiler", "rules ocloc")]
 #[case::a_real_compiler_and_its_judge("adapter", "rules")]
-#[case::the_judge_and_the_judged("rules", "driver wrapper backend")]
-#[case("driver", "wrapper")]
-#[case("wrapper", "driver")]
+#[case::the_judge_and_the_judged("rules", "compiler")]
 fn independent_parts_do_not_depend_on_each_other(#[case] name: &str, #[case] others: &str) {
     for other in others.split(' ') {
         assert!(!dependencies(name).contains(other), "{name} uses {other}");
     }
 }
 
+/// Each of `parts` is a crate, or `crate::module`.
 #[track_caller]
-fn assert_none_has(names: &[&str], pattern: &str) {
+fn assert_none_has(parts: &[&str], pattern: &str) {
     let pattern = Regex::new(pattern).unwrap();
-    for name in names {
-        for (module, code) in modules(name) {
-            assert_eq!(pattern.find(&code), None, "in {name}, {module:?}");
+    for part in parts {
+        let path: Module = part.split("::").map(str::to_owned).collect();
+        let mut modules = modules(&path[0]);
+        modules.retain(|module, _| module.starts_with(&path[1..]));
+        assert!(!modules.is_empty(), "there is no {part}");
+        for (module, code) in modules {
+            assert_eq!(pattern.find(&code), None, "in {part}, {module:?}");
         }
     }
 }
 
 #[test]
+fn the_driver_and_the_wrapper_know_nothing_of_each_other() {
+    assert_none_has(&["compiler::driver"], r"\bwrapper::");
+    assert_none_has(&["compiler::wrapper"], r"\bdriver::");
+}
+
+#[test]
 fn the_models_are_pure() {
-    let models = ["driver", "wrapper", "backend", "post-link", "ocloc"];
+    let models = [
+        "compiler::driver",
+        "compiler::wrapper",
+        "compiler::backend",
+        "compiler::post_link",
+        "ocloc",
+    ];
     assert_none_has(
         &models,
         r"\b(fs|fs_err|process|env|input|output|response_files)::",
@@ -127,10 +146,10 @@ fn the_rules_ask_for_no_quirk() {
 #[test]
 fn no_library_prints_or_exits() {
     let libraries = libraries();
-    let mut names: Vec<_> = libraries.iter().map(String::as_str).collect();
+    let mut names: Vec<_> = libraries.keys().map(String::as_str).collect();
     assert_none_has(&names, r"\be?print(ln)?!|process::exit|ctrlc");
     // A file that the user names `/dev/stdout` is written there.
-    names.retain(|name| *name != "files");
+    names.retain(|name| *name != "system");
     assert_none_has(&names, r"io::std(out|err)\(");
 }
 
@@ -180,7 +199,7 @@ fn resolve(uses: &BTreeMap<Module, Vec<Module>>, from: &Module, path: &[String])
 fn no_files_import_each_other_in_a_circle() {
     let import = Regex::new(r"(?m)^(pub\S* )?use ([^;]+);").unwrap();
     let inline = Regex::new(r"\b[a-z_]+(::\w+)+").unwrap();
-    for name in libraries().into_iter().chain(["cli".to_owned()]) {
+    for name in libraries().into_keys().chain(["cli".to_owned()]) {
         let (mut uses, mut needs) = (BTreeMap::new(), BTreeMap::new());
         for (module, code) in modules(&name) {
             let imports = || import.captures_iter(&code);

@@ -32,7 +32,7 @@ fn folder_with(files: &[(&str, &str)]) -> TempDir {
         .tempdir()
         .unwrap();
     for (name, content) in files {
-        fwdcheck_trace::output::write_atomically(&folder.path().join(name), content.as_bytes())
+        fwdcheck_core::output::write_atomically(&folder.path().join(name), content.as_bytes())
             .unwrap();
     }
     folder
@@ -98,7 +98,7 @@ fn log_of(steps: &Value) -> String {
     let line = |step| {
         let step = strings(step);
         let program = if step[0] == "ar" { "" } else { "icpx " };
-        format!("{program}{}\n", fwdcheck_trace::words::join_shell(&step))
+        format!("{program}{}\n", fwdcheck_core::words::join_shell(&step))
     };
     steps.as_array().unwrap().iter().map(line).collect()
 }

@@ -1,6 +1,6 @@
 //! `fwdcheck check`.
 
-use fwdcheck_trace::words::split_gnu;
+use fwdcheck_core::words::split_gnu;
 use predicates::str::contains;
 use rstest::rstest;
 use serde_json::{Value, json};

@@ -127,7 +127,7 @@ fn identify_recognises_the_real_compiler() {
 fn each_model_equals_the_recording_of_its_compiler(
     #[values("2025.1", "2025.2", "2025.3")] release: &str,
 ) {
-    let recording = format!("harness/toolchain/recordings/oneapi-{release}.jsonl");
+    let recording = format!("harness/judge/toolchain/recordings/oneapi-{release}.jsonl");
     let output = fidelity(&format!("--recording {recording} --format json")).unwrap();
     let summary = json_lines(&output.stdout).pop().unwrap();
     assert_eq!(summary["model"], format!("oneapi-{release}"));
@@ -140,7 +140,7 @@ fn each_model_equals_the_recording_of_its_compiler(
 fn each_model_equals_its_compiler_where_a_sample_seldom_looks(
     #[values("2025.1", "2025.2", "2025.3")] release: &str,
 ) {
-    let recording = format!("harness/toolchain/recordings/corners-oneapi-{release}.jsonl");
+    let recording = format!("harness/judge/toolchain/recordings/corners-oneapi-{release}.jsonl");
     fidelity(&format!("--recording {recording} --min 100"))
         .assert()
         .success()
@@ -149,7 +149,7 @@ fn each_model_equals_its_compiler_where_a_sample_seldom_looks(
 
 #[test]
 fn the_model_follows_most_unusual_flags() {
-    let recording = "harness/toolchain/recordings/unusual-flags-oneapi-2025.3.jsonl";
+    let recording = "harness/judge/toolchain/recordings/unusual-flags-oneapi-2025.3.jsonl";
     let output = fidelity(&format!("--recording {recording} --min 0 --format json")).unwrap();
     let score = &json_lines(&output.stdout).pop().unwrap()["score"];
     assert!(score["equal_arguments"].as_u64().unwrap() >= 71, "{score}");

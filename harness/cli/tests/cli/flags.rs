@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fwdcheck_trace::{Scenario, input, words};
+use fwdcheck_core::{Scenario, input, words};
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::{fwdcheck, json_lines};
 
 const RELEASE: &str = "oneapi-2025.3";
-const SWEEP: &str = "harness/toolchain/recordings/sweep-oneapi-2025.3.jsonl";
+const SWEEP: &str = "harness/judge/toolchain/recordings/sweep-oneapi-2025.3.jsonl";
 const OPENMP: &str = "-fiopenmp -fopenmp-targets=spir64_gen -Xs '-device pvc'";
 
 fn command(name: &str, toolchain: &str, flags: &str) -> assert_cmd::Command {
@@ -226,7 +226,7 @@ fn configuration_files_are_read_as_icpx_reads_them(
         ("top.cfg", "-g"),
         ("site/top.cfg", "-Xs -DSITE"),
     ] {
-        fwdcheck_trace::output::write_atomically(&folder.path().join(name), text).unwrap();
+        fwdcheck_core::output::write_atomically(&folder.path().join(name), text).unwrap();
     }
     let line = format!("-fsycl -fsycl-targets=intel_gpu_dg1 --config=site/a.cfg {rest}");
     let trace = json(command("trace", RELEASE, &line).current_dir(&folder));

@@ -1,9 +1,9 @@
 //! `fwdcheck fuzz`, and the proof that the case suite can fail.
 
+use fwdcheck_core::Quirk;
 use fwdcheck_runner::{RunOptions, Runner, Suite, SuiteOptions};
 use fwdcheck_toolchain::faults::SeededFault;
 use fwdcheck_toolchain::{Settings, Toolchain};
-use fwdcheck_trace::Quirk;
 use predicates::str::contains;
 use rayon::prelude::*;
 use rstest::rstest;

@@ -12,8 +12,8 @@ mod released;
 use std::collections::BTreeSet;
 use std::process::Command;
 
+use fwdcheck_core::{FailureKind, Scenario, Trace};
 use fwdcheck_toolchain::{Release, Toolchain};
-use fwdcheck_trace::{FailureKind, Scenario, Trace};
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use fwdcheck_trace::words::split_gnu;
+use fwdcheck_core::words::split_gnu;
 use regex::Regex;
 use rstest::rstest;
 use walkdir::WalkDir;

@@ -7,8 +7,8 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use assert_cmd::Command;
+use fwdcheck_core::{Scenario, words};
 use fwdcheck_toolchain::{Release, Settings, Toolchain};
-use fwdcheck_trace::{Scenario, words};
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;

@@ -190,7 +190,7 @@ fn post_link_drops_what_a_known_target_cannot_run(#[case] target: &str, #[case] 
 fn post_link_filters_as_the_real_tool_does() {
     let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX");
     let real = Path::new(&icpx).with_file_name("compiler/sycl-post-link");
-    for name in fwdcheck_devices::targets::INTEL_GPUS
+    for name in fwdcheck_core::devices::targets::INTEL_GPUS
         .iter()
         .flat_map(|gpu| gpu.spellings().take(2))
     {

@@ -11,7 +11,7 @@ fn tool(variable: &str) -> String {
 
 /// Words as a shell would split them.
 fn line(text: &str) -> Vec<String> {
-    fwdcheck_trace::words::split_gnu(text)
+    fwdcheck_core::words::split_gnu(text)
 }
 
 impl crate::run::Project {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use fwdcheck_audit::{
+use fwdcheck_diagnose::audit::{
     Basis, DeviceCode, Diagnosed, Diagnosis, Edit, PlacedAdvice, Rewrite, Verdict,
 };
 use fwdcheck_rules::{Device, Finding};
@@ -203,7 +203,7 @@ pub fn patch(diagnosis: &Diagnosis) -> Option<Patch<'_>> {
 pub fn edited(edits: &[&Edit], shown: usize) -> String {
     let first = edits[0];
     let step = match (first.is_new_step, first.stage) {
-        (true, fwdcheck_audit::Stage::Link) => "a new -fsycl-link step".to_owned(),
+        (true, fwdcheck_diagnose::audit::Stage::Link) => "a new -fsycl-link step".to_owned(),
         (true, stage) => format!("a new {stage} step"),
         (false, stage) => format!("the {stage} step"),
     };

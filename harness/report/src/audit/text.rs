@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use fwdcheck_audit::{Audit, Basis, Diagnosed, Diagnosis, Verdict};
+use fwdcheck_diagnose::audit::{Audit, Basis, Diagnosed, Diagnosis, Verdict};
 
 use super::groups::{self, Patch};
 use crate::Detail;

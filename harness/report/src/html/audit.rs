@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use fwdcheck_audit::{Audit, Basis, Diagnosed, Diagnosis, PlacedAdvice, Verdict};
+use fwdcheck_diagnose::audit::{Audit, Basis, Diagnosed, Diagnosis, PlacedAdvice, Verdict};
 use maud::{Markup, html};
 
 use super::case::changes;

@@ -1,10 +1,10 @@
 //! One result in full.
 
+use fwdcheck_core::words::{join_shell, quote_shell};
+use fwdcheck_core::{Quirk, Scenario, Step};
 use fwdcheck_rules::Change;
+use fwdcheck_runner::triage::delivery;
 use fwdcheck_runner::{CaseResult, Entry, Failure, Problem, Snapshot};
-use fwdcheck_trace::words::{join_shell, quote_shell};
-use fwdcheck_trace::{Quirk, Scenario, Step};
-use fwdcheck_triage::delivery;
 use maud::{Markup, html};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 

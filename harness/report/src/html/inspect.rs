@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use fwdcheck_binary::Kernel;
-use fwdcheck_inspect::{Comparison, Coverage, Finding, Inspected, Inspection, NotComparable};
+use fwdcheck_diagnose::inspect::{
+    Comparison, Coverage, Finding, Inspected, Inspection, NotComparable,
+};
 use fwdcheck_rules::Verdict;
 use maud::{Markup, html};
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use fwdcheck_runner::triage::GroupKind;
 use fwdcheck_runner::{CaseResult, Status};
-use fwdcheck_triage::GroupKind;
 use maud::{Markup, html};
 
 use super::status::{MODELS, badge, model_of, rank};

@@ -1,7 +1,7 @@
 //! How the page shows a result's model and status.
 
+use fwdcheck_core::OffloadModel;
 use fwdcheck_runner::{CaseResult, Status};
-use fwdcheck_trace::OffloadModel;
 use maud::{Markup, html};
 
 use crate::overview::in_words;

@@ -3,12 +3,12 @@
 use std::io::Write;
 
 use anyhow::{Context, ensure};
-use fwdcheck_audit::{Question, Verdict};
+use fwdcheck_core::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Scenario, Trace};
+use fwdcheck_diagnose::audit::{Question, Verdict};
 use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::generate::WholeBuild;
 use fwdcheck_rules::{ChangeKind, Product};
 use fwdcheck_toolchain::Toolchain;
-use fwdcheck_trace::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Scenario, Trace};
 use serde::Serialize;
 
 use crate::commands::fuzz::progress;
@@ -155,7 +155,7 @@ fn compare(
         against: None,
         ocloc: Default::default(),
     };
-    let target = fwdcheck_audit::audit(&[log.path().to_owned()], &question)?
+    let target = fwdcheck_diagnose::audit::audit(&[log.path().to_owned()], &question)?
         .targets
         .pop();
     let target = target.context("a generated build has a target")?;

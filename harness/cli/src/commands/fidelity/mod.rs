@@ -8,13 +8,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use fwdcheck_core::{NotJudged, Scenario, Trace, input, response_files};
 use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::fidelity::{
     Agreement, Disagreement, OclocCall, Recorded, Score, Sweep, Tally, sweep,
 };
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use fwdcheck_toolchain::{Release, Toolchain};
-use fwdcheck_trace::{NotJudged, Scenario, Trace, input, response_files};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;

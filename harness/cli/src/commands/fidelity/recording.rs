@@ -4,8 +4,8 @@ use std::io;
 use std::path::Path;
 
 use anyhow::ensure;
+use fwdcheck_core::{home, input, output};
 use fwdcheck_fuzz::fidelity::OclocCall;
-use fwdcheck_trace::{home, input, output};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

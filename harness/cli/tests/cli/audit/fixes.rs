@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
+use fwdcheck_core::ArchiveStep;
 use fwdcheck_fuzz::generate::Sample;
-use fwdcheck_trace::ArchiveStep;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rayon::prelude::*;

@@ -135,10 +135,10 @@ fn rewrites_hold_on_the_real_compiler_and_ocloc() {
         let steps = &audit_log(*log)[0]["rewrite"]["steps"];
         let real = audit(Path::new("."), &["--toolchain", &icpx, "-"], log_of(steps));
         assert_eq!(verdicts(&real), "a.out=same", "{steps}");
-        let scenario: fwdcheck_trace::Scenario =
+        let scenario: fwdcheck_core::Scenario =
             serde_json::from_value(serde_json::json!({"id": log, "steps": steps})).unwrap();
         scenarios +=
-            &serde_json::to_string(&scenario.in_model(fwdcheck_trace::OffloadModel::New)).unwrap();
+            &serde_json::to_string(&scenario.in_model(fwdcheck_core::OffloadModel::New)).unwrap();
     }
     let mut trace = fwdcheck();
     trace.args([
@@ -196,7 +196,7 @@ fn a_cmake_rewrite_hands_the_compiler_its_text(
     cmake(&["--build", "build"]);
     let last_call = std::fs::read_to_string(project.path().join("build/arguments")).unwrap();
     let last_call: Vec<_> = last_call.lines().map(str::to_owned).collect();
-    let received = fwdcheck_trace::response_files::expand(&last_call, project.path()).unwrap();
+    let received = fwdcheck_core::response_files::expand(&last_call, project.path()).unwrap();
     let link = strings(&rewrite["steps"][1]);
     let value = link.iter().find(|arg| arg.contains(option)).unwrap();
     assert!(received.iter().any(|arg| arg == value), "{received:?}");

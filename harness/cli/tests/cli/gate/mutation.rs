@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
-use fwdcheck_trace::OffloadModel;
+use fwdcheck_core::OffloadModel;
 use predicates::str::contains;
 use rstest::rstest;
 use tempfile::TempDir;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use fwdcheck_core::words::split_gnu;
 use fwdcheck_ocloc::Release;
-use fwdcheck_trace::words::split_gnu;
 use predicates::str::contains;
 use regex::Regex;
 use rstest::rstest;

@@ -1,0 +1,288 @@
+//! The devices that one release of ocloc knows, read from `data/`.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use crate::devices::IpVersion;
+
+/// A chip with all its variants and steppings, by ocloc's short name: `dg2`, `pvc`, `mtl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Product(&'static str);
+
+impl Product {
+    pub const DG2: Self = Self("dg2");
+    pub const PVC: Self = Self("pvc");
+
+    pub fn name(self) -> &'static str {
+        self.0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PciId(pub u16);
+
+impl fmt::Display for PciId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "0x{:04X}", self.0)
+    }
+}
+
+/// One stepping of one chip.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Device {
+    pub ip: IpVersion,
+    pub product: Product,
+    /// `acm-g10`, `ats-m150`, … Only the stepping that was sold has any.
+    pub names: Vec<&'static str>,
+    /// `dg2-g10-c0`
+    pub stepping_names: Vec<&'static str>,
+    /// Steppings share ids.
+    pub pci_ids: Vec<PciId>,
+}
+
+impl Device {
+    /// The name that ocloc itself uses for it.
+    pub fn name(&self) -> Option<&'static str> {
+        self.all_names().next()
+    }
+
+    pub fn all_names(&self) -> impl Iterator<Item = &'static str> {
+        self.names.iter().chain(&self.stepping_names).copied()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GroupKind {
+    /// `xe`, `xe2`
+    Family,
+    /// `xe-hpg`, `xe-hpc`: what ocloc's help calls a release.
+    Generation,
+}
+
+/// A name for several devices.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Group {
+    pub name: &'static str,
+    pub kind: GroupKind,
+    devices: Range<usize>,
+}
+
+/// Lookups by name take it as listed (`adl-s`) or without any dash (`adls`). [`fold_name`] makes
+/// the other spellings fit.
+#[derive(Debug, Default)]
+pub struct Catalogue {
+    devices: Vec<Device>,
+    groups: Vec<Group>,
+    products: Vec<(Product, IpVersion)>,
+    device_by_name: HashMap<String, usize>,
+    device_by_pci_id: HashMap<PciId, usize>,
+    group_by_name: [HashMap<String, usize>; 2],
+}
+
+/// A name as ocloc compares it: in lower case, cut at `_core`, and without underscores.
+pub fn fold_name(typed: &str) -> Cow<'_, str> {
+    if !typed
+        .bytes()
+        .any(|byte| byte == b'_' || byte.is_ascii_uppercase())
+    {
+        return Cow::Borrowed(typed);
+    }
+    let mut name = String::with_capacity(typed.len());
+    for (at, c) in typed.char_indices() {
+        let is_core = || {
+            typed
+                .get(at..at + 5)
+                .is_some_and(|it| it.eq_ignore_ascii_case("_core"))
+        };
+        match c {
+            '_' if is_core() => break,
+            '_' => {}
+            _ => name.push(c.to_ascii_lowercase()),
+        }
+    }
+    Cow::Owned(name)
+}
+
+impl Catalogue {
+    /// From old to new.
+    pub fn devices(&self) -> &[Device] {
+        &self.devices
+    }
+
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    pub fn products(&self) -> impl Iterator<Item = Product> {
+        self.products.iter().map(|(product, _)| *product)
+    }
+
+    pub fn by_name(&self, name: &str) -> Option<&Device> {
+        Some(&self.devices[*self.device_by_name.get(name)?])
+    }
+
+    pub fn by_ip(&self, ip: IpVersion) -> Option<&Device> {
+        let index = self.devices.binary_search_by_key(&ip, |device| device.ip);
+        Some(&self.devices[index.ok()?])
+    }
+
+    /// The earliest stepping with this id, which is the one that ocloc builds.
+    pub fn by_pci_id(&self, id: PciId) -> Option<&Device> {
+        Some(&self.devices[*self.device_by_pci_id.get(&id)?])
+    }
+
+    /// The device behind a product's name, in any case. ocloc tries this last, for `arl` or `lnl`.
+    pub fn by_product_name(&self, name: &str) -> Option<&Device> {
+        let mut products = self.products.iter();
+        let (_, ip) = products.find(|(product, _)| product.0.eq_ignore_ascii_case(name))?;
+        self.by_ip(*ip)
+    }
+
+    /// The family of this name, or else the generation.
+    pub fn group(&self, name: &str) -> Option<&Group> {
+        self.group_of_kind(GroupKind::Family, name)
+            .or_else(|| self.group_of_kind(GroupKind::Generation, name))
+    }
+
+    pub fn group_of_kind(&self, kind: GroupKind, name: &str) -> Option<&Group> {
+        Some(&self.groups[*self.group_by_name[kind as usize].get(name)?])
+    }
+
+    /// Every stepping in a group, at least one. ocloc builds only those that have [`Device::names`].
+    pub fn members(&self, group: &Group) -> &[Device] {
+        &self.devices[group.devices.clone()]
+    }
+
+    /// Panics on a malformed row: the data is compiled in, and the tests read all of it.
+    pub(crate) fn parse(data: &'static str) -> Self {
+        let list = |field: &'static str| field.split(',').filter(|item| *item != "-");
+        let version = |field: &str| field.parse().expect("an IP version");
+        let pci_id = |field| PciId(u16::from_str_radix(field, 16).expect("a PCI id"));
+        let mut catalogue = Self::default();
+        for line in data.lines().filter(|line| !line.starts_with('#')) {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [] => {}
+                ["product", name, ip] => catalogue.products.push((Product(name), version(ip))),
+                [
+                    "device",
+                    ip,
+                    product,
+                    family,
+                    generations,
+                    names,
+                    steppings,
+                    ids,
+                ] => {
+                    catalogue.add_next_device_to(GroupKind::Family, family);
+                    for generation in list(generations) {
+                        catalogue.add_next_device_to(GroupKind::Generation, generation);
+                    }
+                    catalogue.add_device(Device {
+                        ip: version(ip),
+                        product: Product(product),
+                        names: list(names).collect(),
+                        stepping_names: list(steppings).collect(),
+                        pci_ids: list(ids).map(pci_id).collect(),
+                    });
+                }
+                _ => panic!("malformed row in a device catalogue: {line}"),
+            }
+        }
+        catalogue
+    }
+
+    fn add_next_device_to(&mut self, kind: GroupKind, name: &'static str) {
+        let next = self.devices.len();
+        let by_name = &mut self.group_by_name[kind as usize];
+        if let Some(&known) = by_name.get(name) {
+            let devices = &mut self.groups[known].devices;
+            assert_eq!(devices.end, next, "the rows of {name} must be adjacent");
+            devices.end += 1;
+        } else {
+            index_name(by_name, name, self.groups.len());
+            let devices = next..next + 1;
+            self.groups.push(Group {
+                name,
+                kind,
+                devices,
+            });
+        }
+    }
+
+    fn add_device(&mut self, device: Device) {
+        let index = self.devices.len();
+        for name in device.all_names() {
+            index_name(&mut self.device_by_name, name, index);
+        }
+        for id in &device.pci_ids {
+            self.device_by_pci_id.entry(*id).or_insert(index);
+        }
+        self.devices.push(device);
+    }
+}
+
+fn index_name(by_name: &mut HashMap<String, usize>, name: &str, index: usize) {
+    by_name.insert(name.to_owned(), index);
+    by_name.insert(name.replace('-', ""), index);
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::devices::OclocRelease;
+
+    #[test]
+    fn every_entry_is_found_again() {
+        for catalogue in OclocRelease::ALL.map(OclocRelease::catalogue) {
+            assert!(catalogue.devices().is_sorted_by(|a, b| a.ip < b.ip));
+            for device in catalogue.devices() {
+                assert_eq!(catalogue.by_ip(device.ip), Some(device));
+                for name in device.all_names() {
+                    assert_eq!(catalogue.by_name(name), Some(device));
+                }
+                let same_product =
+                    |other: Option<&Device>| other.unwrap().product == device.product;
+                // A legacy product has no short name beside its device's.
+                let name = device.product.name();
+                let by_product = catalogue.by_product_name(name);
+                assert!(same_product(by_product.or(catalogue.by_name(name))));
+                assert!(
+                    device
+                        .pci_ids
+                        .iter()
+                        .all(|id| same_product(catalogue.by_pci_id(*id)))
+                );
+            }
+        }
+    }
+
+    #[rstest]
+    #[case("ACM_G10", Some("12.55.8"))]
+    #[case("acmg10", Some("12.55.8"))]
+    #[case("pvc_core", Some("12.60.7"))]
+    #[case("pvc-xt_a0", None)]
+    #[case("skl", None)]
+    fn folded_names(#[case] typed: &str, #[case] ip: Option<&str>) {
+        let device = OclocRelease::V26_27.catalogue().by_name(&fold_name(typed));
+        assert_eq!(device.map(|device| device.ip.to_string()).as_deref(), ip);
+    }
+
+    #[test]
+    fn a_pci_id_is_its_earliest_stepping() {
+        let device = OclocRelease::V26_27.catalogue().by_pci_id(PciId(0x0BD0));
+        assert_eq!(device.unwrap().name(), Some("pvc-xl-a0"));
+    }
+
+    #[test]
+    fn a_generation_has_the_same_members_under_each_name() {
+        let catalogue = OclocRelease::V26_27.catalogue();
+        let members = |name| catalogue.members(catalogue.group(name).unwrap());
+        assert_eq!(members("gen12lp").len(), 6);
+        assert_eq!(members("gen12lp"), members("xelp"));
+    }
+}

@@ -1,0 +1,57 @@
+//! The words that fwdcheck's crates share: a [`Scenario`] goes in, a [`Trace`] of [`Job`]s comes out.
+//!
+//! A command line is a list of arguments from end to end. All quoting and splitting is in [`words`].
+
+pub mod address;
+pub mod cl;
+pub mod command_line;
+pub mod devices;
+pub mod dialect;
+pub mod flags;
+pub mod lessons;
+pub mod quirks;
+pub mod response_files;
+
+mod failure;
+mod forwarding;
+mod job;
+mod not_judged;
+mod scenario;
+mod trace;
+mod triple;
+mod witness;
+
+pub use failure::{Complaint, Failure, FailureKind};
+pub use fwdcheck_system::{home, input, output};
+pub use job::{INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
+pub use not_judged::{NotJudged, Obstacle};
+pub use scenario::{ArchiveStep, Scenario, Step, target_flags};
+pub use trace::{Chain, Trace, Warning};
+pub use triple::Triple;
+pub use witness::{BuildLine, LinkedFile, LinkedImage, Mark, Witness};
+
+pub use crate::flags::{OffloadModel, Vocabulary, words};
+pub use crate::quirks::{Quirk, Quirks};
+
+/// `word` for a shell, with `$HOME` for this user's home folder.
+pub fn portable_word(word: &str) -> String {
+    let quoted = |part| match part {
+        "" => "".into(),
+        part => words::quote_shell(part),
+    };
+    match home::around_own(word) {
+        Some((before, after)) => format!("{}\"$HOME\"{}", quoted(before), quoted(after)),
+        None => words::quote_shell(word).into_owned(),
+    }
+}
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
+        .filter(|(similarity, _)| *similarity > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}

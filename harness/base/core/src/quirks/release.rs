@@ -1,0 +1,205 @@
+//! The built-in releases, each a list of quirks.
+
+use crate::quirks::Quirk::*;
+use crate::quirks::Quirks;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Release {
+    Reference,
+    OneApi2025_1,
+    OneApi2025_2,
+    OneApi2025_3,
+    UpstreamJoined,
+    UpstreamTokens,
+    UpstreamRouted,
+}
+
+impl Release {
+    pub const ALL: [Self; 7] = [
+        Self::Reference,
+        Self::OneApi2025_1,
+        Self::OneApi2025_2,
+        Self::OneApi2025_3,
+        Self::UpstreamJoined,
+        Self::UpstreamTokens,
+        Self::UpstreamRouted,
+    ];
+
+    /// The newest that has been released, and so the one that a user most likely has.
+    pub const NEWEST: Self = Self::OneApi2025_3;
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reference => "reference",
+            Self::OneApi2025_1 => "oneapi-2025.1",
+            Self::OneApi2025_2 => "oneapi-2025.2",
+            Self::OneApi2025_3 => "oneapi-2025.3",
+            Self::UpstreamJoined => "upstream-joined",
+            Self::UpstreamTokens => "upstream-tokens",
+            Self::UpstreamRouted => "upstream-routed",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|release| release.name().eq_ignore_ascii_case(name))
+    }
+
+    /// No build of it was at hand to hold the model against.
+    pub fn is_modelled_from_source(self) -> bool {
+        matches!(
+            self,
+            Self::UpstreamJoined | Self::UpstreamTokens | Self::UpstreamRouted
+        )
+    }
+
+    pub fn quirks(self) -> Quirks {
+        match self {
+            Self::Reference => Quirks::NONE,
+            Self::OneApi2025_1 => ONEAPI_2025_1,
+            Self::OneApi2025_2 => ONEAPI_2025_2,
+            Self::OneApi2025_3 => ONEAPI_2025_3,
+            Self::UpstreamJoined => UPSTREAM_JOINED,
+            Self::UpstreamTokens => UPSTREAM_TOKENS,
+            Self::UpstreamRouted => UPSTREAM_ROUTED,
+        }
+    }
+}
+
+/// What every DPC++ so far has.
+const DPCPP: Quirks = Quirks::NONE.with_all(&[
+    AliasTakesDevice,
+    DeviceOptionsRefused,
+    PlainGpuTargetDropped,
+    VendorAliasOptionsDropped,
+    AmdArchToEveryTarget,
+    AliasOptionsReachPlainTarget,
+    TranslatorTargetDropped,
+    PostLinkTargetDropped,
+    FrontendOptionsPerTriple,
+    SanitizerFromFirstDevice,
+    Bfloat16FromText,
+    PvcDefaultToEveryGpu,
+    PvcDefaultFromFirstDevice,
+    ImpliedPerStep,
+    ImageQuotesLost,
+    OptionsArriveTwice,
+    ArchiveImagesSkipped,
+    NoRdcIgnored,
+    ChainPerAlias,
+    HostSeesLastTarget,
+    OclocNamesDiffer,
+    PostLinkToldAliasesOnly,
+]);
+
+const ONEAPI: Quirks = DPCPP.with_all(&[
+    IntelDriver,
+    EmptyValuesDropped,
+    ToolArgDialect,
+    PooledLinkOptions,
+    LinkQuotesLost,
+    LinkImpliedDropped,
+    ImageCutAtComma,
+    FirstImageWins,
+    JitImageOptionsLost,
+    JitOptionsGainEquals,
+    TripleTakenAsWritten,
+    CompressReachesLinker,
+    OptionValueCrashes,
+    WrapperTellsPostLinkNothing,
+    OffloadArchUpToLnl,
+    DefaultLevelOverridesDevice,
+    DeviceLtoFails,
+]);
+
+const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
+    DeviceBindsArch,
+    TargetsSortedByKind,
+    CpuArchKeepsList,
+    OldModelSeeksNoArch,
+    NoDeviceLibDir,
+    NoDeviceLink,
+    DeviceLinkRepeatsFirstGpu,
+    HostCompilerDropsImages,
+    NoSyclbin,
+    EmptyGenericArch,
+    TargetsUpToPtl,
+    NativeBfloat16UpToPvc,
+    NoPrecisionFlags,
+    NoThreadSanitizer,
+    OneMemorySanitizer,
+    FpgaTargets,
+    BackslashLost,
+]);
+
+const ONEAPI_2025_2: Quirks = ONEAPI.with_all(&[
+    DeviceBindsArch,
+    TargetsSortedByKind,
+    CpuArchKeepsList,
+    OldModelSeeksNoArch,
+    NoDeviceLibDir,
+    NoDeviceLink,
+    DeviceLinkRepeatsFirstGpu,
+    HostCompilerDropsImages,
+    NoSyclbin,
+    GenericFlagsForwarded,
+    OneThreadSanitizer,
+]);
+
+const ONEAPI_2025_3: Quirks = ONEAPI.with_all(&[
+    DeviceBindsBesideAliases,
+    DeviceLinkOfOneTarget,
+    TargetsSortedByName,
+    ArchesNamedForExtraction,
+    SimilarTargetsUnreported,
+    EmulationWarningIgnoresArches,
+    GenericFlagsForwarded,
+    EarlierTargetsKept,
+    RecentGpusLoseArch,
+    VendorArchOnEveryTriple,
+    LineTablesForHostOnly,
+    HostCompilerBundles,
+    AmdFlagsRepeated,
+    LibDirForOtherVendors,
+]);
+
+const UPSTREAM: Quirks = DPCPP.with_all(&[
+    DeviceBindsBesideAliases,
+    DeviceLinkOfOneTarget,
+    TargetsSortedByName,
+    ArchesNamedForExtraction,
+    SimilarTargetsUnreported,
+    EmulationWarningIgnoresArches,
+    EarlierTargetsKept,
+    ImagesMustBeIdentical,
+    ImageOptionsSwallowRest,
+    OffloadTargetsAlias,
+]);
+
+/// After intel/llvm #20691 and #21055.
+const UPSTREAM_JOINED: Quirks = UPSTREAM.with_all(&[
+    JoinedDialect,
+    PooledLinkOptions,
+    LinkQuotesLost,
+    ImageLinkOptionsDropped,
+]);
+
+/// After intel/llvm #22645, with the fault that #23202 reports.
+const UPSTREAM_TOKENS: Quirks =
+    UPSTREAM.with_all(&[PooledLinkOptions, LtoReachesBackend, NewestTargets]);
+
+/// The sources of late 2026, which have `SYCLBackendOptions.h`.
+const UPSTREAM_ROUTED: Quirks = UPSTREAM
+    .with_all(&[
+        PrefixedDialect,
+        LinkImpliedDropped,
+        ExportSymbolsAtLink,
+        NewestTargets,
+        NewestVendorTargets,
+        LibrariesAtCompile,
+        UnlinkedSyclbinExports,
+    ])
+    .without(TranslatorTargetDropped)
+    .without(PostLinkTargetDropped)
+    .without(NoRdcIgnored);

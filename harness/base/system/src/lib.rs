@@ -1,0 +1,6 @@
+//! Reading users' files, and replacing stored ones in one step.
+
+pub mod home;
+pub mod input;
+pub mod output;
+pub mod process;

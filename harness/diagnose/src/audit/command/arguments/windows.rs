@@ -1,0 +1,57 @@
+//! The arguments of `icx-cl`, `link` and `lib`.
+
+use fwdcheck_core::flags::{CL_MODE, Syntax};
+
+use super::Arguments;
+use crate::audit::command::program::{Compiler, Executable};
+use crate::audit::command::shell::Word;
+use crate::audit::flags::Spelling;
+use crate::audit::paths::{self, strip_prefix_ignoring_case, strip_suffix_ignoring_case};
+
+impl<'a> Arguments<'a> {
+    pub(super) fn read_windows_linker(&mut self, word: &'a Word<'a>) {
+        if Syntax::Cl.is_option(&word.text) {
+            self.read_windows_linker_option(&word.text[1..]);
+        } else {
+            self.read_file(word, false);
+        }
+    }
+
+    pub(super) fn read_windows_linker_option(&mut self, name: &'a str) {
+        let after = |prefix| strip_prefix_ignoring_case(name, prefix);
+        if let Some(output) = after("out:") {
+            self.output = Some(output);
+        } else if let Some(library) = after("implib:") {
+            self.import_library = Some(library);
+        } else if let Some(folder) = after("libpath:") {
+            self.library_folders.push(folder);
+        } else if let Some(archive) = after("wholearchive:") {
+            self.inputs.push((archive, self.taken));
+        }
+    }
+}
+
+/// How the compiler that `program` names takes `words`.
+pub fn spelling(program: Executable, name: &str, words: &[Word]) -> Spelling {
+    let is_on_windows =
+        paths::has_drive(name) || strip_suffix_ignoring_case(name, ".exe").is_some();
+    let has_cl_option = || {
+        words.iter().any(|word| {
+            matches!(
+                &*word.text,
+                "/c" | "/nologo" | "/link" | "/EHsc" | "/O2" | "/Od" | "/MD" | "/MDd" | "/Zi"
+            ) || ["/Fo", "/Fe", "-Fo", "-Fe"]
+                .iter()
+                .any(|start| word.text.starts_with(start))
+                || word.text.ends_with(".obj")
+        })
+    };
+    match program {
+        Executable::Librarian
+        | Executable::Compiler(Compiler::Cl | Compiler::DpcppCl | Compiler::HostCl) => Spelling::Cl,
+        Executable::Compiler(Compiler::Icx) if is_on_windows || has_cl_option() => Spelling::Cl,
+        _ if words.iter().any(|word| word.text == CL_MODE) => Spelling::Cl,
+        _ if is_on_windows => Spelling::GnuOnWindows,
+        _ => Spelling::Gnu,
+    }
+}

@@ -1,0 +1,424 @@
+//! Recording what a line of a build does. No command is ever run.
+
+mod arguments;
+mod environment;
+mod origin;
+mod pasted;
+mod program;
+mod response_files;
+mod shell;
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use arguments::{Action, Arguments, FlagWords};
+use fwdcheck_core::lessons::Lessons;
+use fwdcheck_rules::Severity;
+use fwdcheck_toolchain::advice::Advice;
+pub use pasted::Pasted;
+pub use program::{is_mentioned, runs_nothing};
+use response_files::ResponseFiles;
+pub use shell::{Shell, Word, split};
+
+pub use self::origin::Origin;
+use crate::audit::build::{
+    Archive, Build, Certainty, Command, CommandId, FileId, Kind, Link, Output, Purpose, Remark,
+    RemarkKind, Taken,
+};
+use crate::audit::command::environment::Environment;
+use crate::audit::flags::Spelling;
+use crate::audit::{AuditError, Cause, Doubt, Place, Unresolved, paths};
+
+/// What a line means for those that follow it.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// The line is a lone `cd`.
+    Directory(String),
+    /// `cmake -E cmake_link_script` runs the commands of a file.
+    LinkScript {
+        directory: String,
+        script: String,
+    },
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    pub build: Build,
+    response_files: ResponseFiles,
+    environment: Environment,
+    pub lessons: Rc<Lessons>,
+    /// How many commands of a build tool were recognised, those that make nothing too.
+    pub recognised: usize,
+    latest_offloading: Option<CommandId>,
+}
+
+impl Recorder {
+    pub fn line(&mut self, text: &str, origin: Origin) -> Result<Effect, AuditError> {
+        self.nested_line(text, origin, true)
+    }
+
+    pub fn remark(&mut self, kind: RemarkKind, place: &Place) {
+        let is_in_same_log = |id: &CommandId| self.build.command(*id).place.file == place.file;
+        let (after, place) = (self.latest_offloading.filter(is_in_same_log), place.clone());
+        self.build.remarks.push(Remark { kind, place, after });
+    }
+
+    fn nested_line(
+        &mut self,
+        text: &str,
+        origin: Origin,
+        may_nest: bool,
+    ) -> Result<Effect, AuditError> {
+        let mut line = shell::split(text);
+        if origin.purpose == Purpose::Listed {
+            // A compilation database has no variables: its `$` is a character like any other.
+            line.commands
+                .iter_mut()
+                .flatten()
+                .for_each(|word| word.unexpanded = false);
+        }
+        let count = line.commands.len();
+        // CMake frames a Ninja link as `: && … && :`.
+        let lacks_frame =
+            text.starts_with(": && ") && count == 2 && !text.trim_end().ends_with("&&");
+        let mut directory = Cow::Borrowed(origin.directory);
+        let (mut effect, mut certainty) = (Effect::None, origin.certainty);
+        for (index, words) in line.commands.into_iter().enumerate() {
+            let text = |index: usize| words.get(index).map_or("", |word| &*word.text);
+            let cut_off = match origin.cut_off {
+                _ if index + 1 < count => None,
+                _ if line.ends_in_open_quote => Some("a quote is still open"),
+                None if lacks_frame => Some("it starts with `: &&` and lacks the closing `&& :`"),
+                known => known,
+            };
+            if let Some(folder) = entered_folder(&words) {
+                if paths::is_absolute(folder) {
+                    certainty = Certainty::Stated;
+                }
+                directory = paths::enter(&directory, folder).into();
+                self.build.visit(&directory);
+                if count == 1 {
+                    effect = Effect::Directory(directory.to_string());
+                }
+                continue;
+            }
+            self.environment.follow(&words);
+            if (text(1), text(2)) == ("-E", "cmake_link_script") {
+                let (directory, script) = (directory.to_string(), text(3).to_owned());
+                effect = Effect::LinkScript { directory, script };
+                continue;
+            }
+            let moved =
+                ((text(1), text(2)) == ("-E", "chdir")).then(|| paths::enter(&directory, text(3)));
+            let origin = Origin {
+                directory: moved.as_deref().unwrap_or(&directory),
+                certainty,
+                cut_off,
+                ..origin
+            };
+            if may_nest && text(1) == "-c" && matches!(paths::file_name(text(0)), "sh" | "bash") {
+                self.nested_line(text(2), origin, false)?;
+            } else {
+                self.words(words, origin)?;
+            }
+        }
+        Ok(effect)
+    }
+
+    pub fn words(&mut self, mut words: Vec<Word>, origin: Origin) -> Result<(), AuditError> {
+        let Some((program, at)) = program::find(&words) else {
+            return Ok(());
+        };
+        let steering = self.environment.steering(&words[..at]);
+        let name = words
+            .drain(..=at)
+            .next_back()
+            .map(|word| word.text)
+            .unwrap_or_default();
+        let spelling = arguments::spelling(program, &name, &words);
+        let mut unread = Vec::new();
+        let words = self
+            .response_files
+            .expand(words, spelling, origin, &mut unread)?;
+        let lessons = Rc::clone(&self.lessons);
+        let mut arguments = Arguments::of(program, spelling, &words, &lessons);
+        arguments.doubts.extend(
+            unread
+                .into_iter()
+                .map(|message| Doubt::new(Cause::ResponseFile, "", message)),
+        );
+        if let Some(why) = steering {
+            arguments.doubt(Cause::NotJudged, &why.variable, why.to_string());
+        }
+        if arguments.offloads() {
+            self.build.releases.note_compiler(&name, origin.place);
+        }
+        let is_elided = |word: &Word| {
+            word.text.ends_with("...")
+                || word.text.ends_with('…')
+                || word.text.contains("truncated]")
+        };
+        let elided = words
+            .last()
+            .is_some_and(is_elided)
+            .then_some("it ends in an ellipsis");
+        if let Some(reason) = origin
+            .cut_off
+            .or(elided)
+            .or_else(|| what_is_missing(&arguments))
+        {
+            arguments
+                .doubts
+                .retain(|it| !matches!(it.cause, Cause::StrayWord | Cause::CutOff));
+            arguments.doubt(Cause::CutOff, "", format!("the line is cut off: {reason}"));
+        }
+        let has_files = arguments.output.is_some()
+            || !arguments.sources.is_empty()
+            || !arguments.inputs.is_empty();
+        let has_options = words.iter().any(|word| word.text.starts_with('-'));
+        // Prose can start with a tool's name, and a quiet Automake build prints `CC a.o`.
+        let is_command = if has_options {
+            has_files || arguments.offloads() || origin.cut_off.is_some()
+        } else {
+            (has_files && name != "CC") || arguments.offloads()
+        };
+        self.recognised += usize::from(is_command);
+        if is_command && arguments.action != Action::Nothing {
+            let torn = arguments
+                .torn_value
+                .filter(|_| arguments.offloads() && origin.cut_off.is_none());
+            let fused = arguments
+                .spaced_flag
+                .and_then(fwdcheck_toolchain::advice::of_fused);
+            let mistake = fused.or(arguments.refusal.clone());
+            self.record(arguments, origin);
+            if let Some(advice) = mistake {
+                self.remark(RemarkKind::Message(advice), origin.place);
+            } else if let Some([flag, value, stray]) = torn {
+                // It may be the log that has lost them, and not the build.
+                let mut advice = Advice::lost_quotes(flag, value, stray);
+                advice.severity = Severity::Warning;
+                self.remark(RemarkKind::Message(advice), origin.place);
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, mut arguments: Arguments, origin: Origin) {
+        let has_a_part = arguments.offloads()
+            || arguments.offloads_otherwise
+            || arguments.refusal.is_some()
+            || (arguments.action == Action::Link && self.latest_offloading.is_some());
+        if !arguments.offloads() {
+            arguments.flags.clear();
+            // Its other oddities cannot hide a `-fsycl` or an object.
+            arguments.doubts.retain(|it| {
+                it.cause.may_hide_arguments()
+                    || (it.cause == Cause::NotJudged && arguments.offloads_otherwise)
+            });
+        }
+        if let Some(refusal) = arguments.refusal.take() {
+            arguments.doubt(Cause::NotJudged, refusal.topic.name(), refusal.message);
+        }
+        let written = arguments
+            .output
+            .filter(|_| !paths::is_absolute(origin.directory));
+        self.build
+            .ran_in(written.map_or(origin.directory, paths::folder_of));
+        self.build.ran_in(&origin.root.recorded);
+        let mut file = |path: &str| self.build.file(paths::key(origin.directory, path));
+        let (kind, outputs): (Kind, Vec<FileId>) = if arguments.action == Action::Compile {
+            let objects: Vec<_> = objects(&arguments)
+                .iter()
+                .map(|object| file(object))
+                .collect();
+            let object = objects.first().copied();
+            (Kind::Compile { object }, objects)
+        } else {
+            let written = link_output(&arguments, origin.place);
+            let output = Output {
+                file: file(&written),
+                written,
+            };
+            let outputs = std::iter::once(output.file)
+                .chain(arguments.import_library.map(&mut file))
+                .collect();
+            let inputs = arguments
+                .inputs
+                .iter()
+                .map(|(input, taken)| (file(input), *taken))
+                .collect();
+            (linking(&arguments, output, inputs, origin), outputs)
+        };
+        let mut text = String::with_capacity(128);
+        for flag in &arguments.flags {
+            text.extend([
+                flag.written,
+                "\0",
+                flag.parsed.separate.unwrap_or_default(),
+                "\0",
+            ]);
+        }
+        let flags = || arguments.flags.iter().map(FlagWords::to_flag).collect();
+        let command = Command {
+            kind,
+            place: origin.place.clone(),
+            flags: self.build.flag_set(arguments.spelling, text, flags),
+            flag_places: flag_places(&arguments.flags, origin),
+            unresolved: (arguments.doubts.into_iter())
+                .map(|doubt| Unresolved {
+                    doubt,
+                    place: origin.place.clone(),
+                })
+                .collect(),
+            purpose: origin.purpose,
+            certainty: origin.certainty,
+        };
+        self.build.add(command, outputs);
+        if has_a_part {
+            self.latest_offloading = self.build.commands().next_back().map(|(id, _)| id);
+        }
+    }
+}
+
+/// The folder of a `cd`, which may stand behind a prompt, a time stamp or a job's number.
+fn entered_folder<'w>(words: &'w [Word]) -> Option<&'w str> {
+    let (folder, before) = words.split_last()?;
+    let at = before
+        .iter()
+        .rposition(|it| matches!(&*it.text, "cd" | "pushd"))?;
+    let ends_prefix =
+        |it: &Word| !it.text.ends_with(char::is_alphabetic) || it.text.contains(char::is_numeric);
+    let is_command = at + 2 >= before.len()
+        && before[..at].last().is_none_or(ends_prefix)
+        && (at == 0 || !runs_nothing(&words[0].text));
+    is_command.then_some(&*folder.text)
+}
+
+/// What a whole command would have had.
+fn what_is_missing(arguments: &Arguments) -> Option<&'static str> {
+    let is_from_cmake = || {
+        arguments
+            .inputs
+            .iter()
+            .any(|(input, _)| paths::cmake_target(input).is_some())
+    };
+    match arguments.action {
+        _ if arguments
+            .doubts
+            .iter()
+            .any(|it| it.cause.may_hide_arguments()) =>
+        {
+            None
+        }
+        Action::Compile if arguments.sources.is_empty() => Some("it names no source file"),
+        Action::Link
+            if arguments.sources.is_empty()
+                && arguments.inputs.is_empty()
+                && arguments.libraries.is_empty() =>
+        {
+            Some("it names no input file")
+        }
+        Action::Link if arguments.output.is_none() && is_from_cmake() => Some("it names no output"),
+        _ => None,
+    }
+}
+
+fn stem(path: &str) -> &str {
+    let file = paths::file_name(path);
+    file.rsplit_once('.').map_or(file, |(stem, _)| stem)
+}
+
+fn objects<'a>(arguments: &Arguments<'a>) -> Vec<Cow<'a, str>> {
+    let extension = if arguments.spelling == Spelling::Cl {
+        "obj"
+    } else {
+        "o"
+    };
+    match arguments.output {
+        Some(object) if !object.ends_with(['/', '\\']) => vec![object.into()],
+        folder => (arguments.sources.iter())
+            .map(|source| {
+                format!("{}{}.{extension}", folder.unwrap_or_default(), stem(source)).into()
+            })
+            .collect(),
+    }
+}
+
+fn link_output(arguments: &Arguments, place: &Place) -> String {
+    let is_cut_off = arguments.doubts.iter().any(|it| it.cause == Cause::CutOff);
+    match (
+        arguments.output,
+        arguments
+            .sources
+            .first()
+            .or(arguments.inputs.first().map(|(input, _)| input)),
+    ) {
+        (Some(output), _) => output.to_owned(),
+        (None, _) if is_cut_off => place.as_name(),
+        (None, Some(first)) if arguments.spelling == Spelling::Cl => format!("{}.exe", stem(first)),
+        (None, _) => "a.out".to_owned(),
+    }
+}
+
+fn linking(
+    arguments: &Arguments,
+    output: Output,
+    inputs: Vec<(FileId, Taken)>,
+    origin: Origin,
+) -> Kind {
+    if arguments.action != Action::Link {
+        return Kind::Archive(Box::new(Archive {
+            output,
+            members: inputs.into_iter().map(|(file, _)| file).collect(),
+            appends: arguments.action == Action::Append,
+        }));
+    }
+    let folders = arguments.library_folders.iter();
+    let (directory, root) = (origin.directory, origin.root);
+    let on_disk = root
+        .holds_outputs
+        .then(|| root.locate(&paths::join(directory, &output.written)));
+    Kind::Link(Box::new(Link {
+        on_disk: on_disk.filter(|path| path.is_file()),
+        output,
+        inputs,
+        has_source: !arguments.sources.is_empty(),
+        libraries: arguments
+            .libraries
+            .iter()
+            .map(|&(name, taken)| (name.to_owned(), taken))
+            .collect(),
+        root: root.clone(),
+        library_folders: folders
+            .map(|folder| paths::join(directory, folder))
+            .collect(),
+    }))
+}
+
+fn flag_places(flags: &[FlagWords], origin: Origin) -> Vec<Place> {
+    /// Past this, the search would cost more than a finer place is worth.
+    const MAX_FLAGS: usize = 100;
+    if origin.pieces.is_empty() || flags.len() > MAX_FLAGS {
+        return Vec::new();
+    }
+    let place_of = |flag: &FlagWords| {
+        let has_name = |text: &str| {
+            text.split([' ', '\t', '"', '\''])
+                .any(|word| word == flag.written)
+        };
+        let mut named = origin
+            .pieces
+            .iter()
+            .filter(|(_, text)| text.contains(flag.written) && has_name(text));
+        let with_value = named
+            .clone()
+            .find(|(_, text)| text.contains(flag.parsed.separate.unwrap_or_default()));
+        with_value
+            .or(named.next())
+            .map_or(origin.place, |(place, _)| place)
+            .clone()
+    };
+    flags.iter().map(place_of).collect()
+}

@@ -1,0 +1,222 @@
+//! All that is found of a build. A [`Diagnosed`] is one line of the JSON output.
+
+use fwdcheck_core::home;
+use fwdcheck_rules::Device;
+use fwdcheck_rules::accepted::{Baseline, Entry, HAS_CODE};
+use fwdcheck_toolchain::advice::{Advice, Topic};
+use serde::Serialize;
+
+use crate::audit::{Audit, Edit, PlacedAdvice, Target, Today, Verdict};
+
+#[derive(Clone, Debug)]
+pub struct Diagnosis {
+    /// What was compared, for a heading.
+    pub subject: String,
+    /// In the order of the input.
+    pub targets: Vec<Diagnosed>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnosed {
+    #[serde(flatten)]
+    pub target: Target,
+    pub today: Today,
+    /// What its rewrite rests on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
+    /// Its part of the one fix for the whole build: the edits that no earlier target has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+    /// It has faults, and a baseline lists them all.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub accepted: bool,
+}
+
+/// The weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    Model,
+    /// What a real compiler says that it would do, as it cannot build that here.
+    Traced,
+    /// The programs that a real compiler has built of it equal the old one.
+    Built,
+}
+
+impl Diagnosed {
+    /// What fails an audit, as a baseline lists it under `place`.
+    fn faults(&self, place: &str) -> Vec<Entry> {
+        let Target {
+            judgement,
+            unresolved,
+            ..
+        } = &self.target;
+        let entry =
+            |rule: String, device: &Option<Device>, option: Option<&String>, message: &str| {
+                let device = device.as_ref().map(Device::to_string).unwrap_or_default();
+                Entry::new(place, rule, &device, message).only_for(option)
+            };
+        let mut all = Vec::new();
+        for it in self
+            .today
+            .findings
+            .iter()
+            .map(|it| &it.advice)
+            .filter(|it| it.is_error())
+        {
+            all.push(entry(
+                format!("today[{}]", it.topic),
+                &it.device,
+                it.option.as_ref(),
+                &it.message,
+            ));
+        }
+        for it in &judgement.changes {
+            // A tool's words count its arguments, which any new flag shifts.
+            let failure = it
+                .failure
+                .as_ref()
+                .map(|it| it.replace(char::is_numeric, ""));
+            all.push(entry(
+                it.kind.to_string(),
+                &it.device,
+                it.option.as_ref().or(failure.as_ref()),
+                &it.message,
+            ));
+        }
+        for it in unresolved {
+            all.push(
+                Entry::new(place, Verdict::Unresolved, &it.cause.to_string(), "")
+                    .only_for(&it.names),
+            );
+        }
+        // Beside a change, a broken rule is that change again.
+        for it in judgement
+            .findings
+            .iter()
+            .filter(|it| it.is_error() && judgement.changes.is_empty())
+        {
+            all.push(entry(
+                format!("error[{}]", it.rule),
+                &it.device,
+                it.option.as_ref(),
+                &it.message,
+            ));
+        }
+        all
+    }
+
+    fn note_lost(&mut self, device: Device) {
+        // A build that fails has said why it has no code.
+        if self.today.builds == Some(false) {
+            return;
+        }
+        let message = format!(
+            "it had code for {} when the baseline was written, and now has none",
+            device.in_words()
+        );
+        let advice = Advice::error(Topic::DeviceMissing, message)
+            .with_fix("if that is on purpose, write the baseline again");
+        let (advice, place) = (
+            Advice {
+                device: Some(device),
+                ..advice
+            },
+            self.target.place.clone(),
+        );
+        self.today.findings.push(PlacedAdvice {
+            advice,
+            place,
+            source: None,
+        });
+    }
+
+    fn entries(&self, place: &str) -> Vec<Entry> {
+        let devices = self.today.devices.iter();
+        let has_code = devices.map(|it| Entry::new(place, HAS_CODE, &it.device.to_string(), ""));
+        has_code.chain(self.faults(place)).collect()
+    }
+
+    pub fn holds(&self) -> bool {
+        self.accepted || (self.target.verdict == Verdict::Same && self.faults("").is_empty())
+    }
+}
+
+impl Diagnosis {
+    pub fn holds(&self) -> bool {
+        self.targets.iter().all(Diagnosed::holds)
+    }
+
+    /// Whether any device code got a verdict. Else no baseline can make it hold.
+    pub fn has_judged(&self) -> bool {
+        let mut targets = self.targets.iter().map(|it| &it.target);
+        targets
+            .any(|it| it.judgement.verdict != Verdict::Unresolved && !it.judgement.steps.is_empty())
+    }
+
+    pub fn baseline(&self) -> Baseline {
+        self.targets
+            .iter()
+            .flat_map(|it| it.entries(&it.target.key))
+            .collect()
+    }
+
+    pub fn hold_against(&mut self, baseline: &Baseline) {
+        let has_judged = self.has_judged();
+        let place_of = |it: &Diagnosed| match baseline.has_short_places() {
+            true => home::hidden(&it.target.id).into_owned(),
+            false => home::hidden(&it.target.key).into_owned(),
+        };
+        let now = self
+            .targets
+            .iter()
+            .flat_map(|it| it.entries(&place_of(it)))
+            .collect();
+        let (lost, stale): (Vec<_>, Vec<_>) =
+            baseline.stale(&now).partition(|it| it.key.rule == HAS_CODE);
+        for target in &mut self.targets {
+            let place = place_of(target);
+            let own = &lost[lost.partition_point(|it| it.key.place < place)..];
+            for entry in own.iter().take_while(|it| it.key.place == place) {
+                target.note_lost(Device::from(entry.key.subject.clone()));
+            }
+            let faults = target.faults(&place);
+            target.accepted =
+                has_judged && !faults.is_empty() && faults.iter().all(|it| baseline.accepts(it));
+        }
+        if let stale @ 1.. = stale.len() {
+            self.notes.push(format!(
+                "{stale} of the baseline's entries no longer apply; `--write-baseline` drops them"
+            ));
+        }
+    }
+}
+
+impl From<Diagnosis> for Audit {
+    fn from(diagnosis: Diagnosis) -> Self {
+        Self {
+            subject: diagnosis.subject,
+            targets: diagnosis.targets.into_iter().map(|it| it.target).collect(),
+            notes: diagnosis.notes,
+        }
+    }
+}
+
+/// With nothing known of today.
+impl From<&Audit> for Diagnosis {
+    fn from(audit: &Audit) -> Self {
+        let bare = |target: &Target| Diagnosed {
+            target: target.clone(),
+            today: Today::default(),
+            basis: None,
+            edits: Vec::new(),
+            accepted: false,
+        };
+        Self {
+            subject: audit.subject.clone(),
+            targets: audit.targets.iter().map(bare).collect(),
+            notes: audit.notes.clone(),
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! The device code that a link's inputs hold, through archives too.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use fwdcheck_core::command_line::InputKind;
+
+use super::clusters::Clusters;
+use super::files::Files;
+use super::namesakes::Namesakes;
+use crate::audit::build::{Archive, Build, CommandId, FileId, FlagSetId, Kind, Link, Taken};
+use crate::audit::{Cause, Doubt, Place, Unresolved, library, paths};
+
+/// How many distinct sets of compile flags one link is judged with.
+const MAX_FLAG_SETS: usize = 64;
+/// How many unresolved things are named for one link, and how many files in one of them.
+const MAX_UNRESOLVED: usize = 20;
+const MAX_NAMES: usize = 5;
+/// How deep archives and partly linked objects may hold each other.
+const MAX_DEPTH: usize = 32;
+
+/// How compiled code gets into a link, in the order in which a linker wrapper meets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Held {
+    Object,
+    WholeArchive,
+    Archive,
+}
+
+/// A compile command that stands for all those with its flags.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    pub command: CommandId,
+    pub held: Held,
+    /// The object or the library that the link names.
+    pub holder: Option<FileId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Contents {
+    /// One for each distinct set of SYCL flags and way to be held, sorted by the latter.
+    pub compiles: Vec<Member>,
+    /// The archives with code of a [`Held::Archive`] member, each with the command that makes it.
+    pub libraries: Vec<CommandId>,
+    /// The `-fsycl-link` commands whose objects are among the inputs.
+    pub device_links: Vec<CommandId>,
+    pub has_device_object: bool,
+    pub has_built_shared_library: bool,
+    pub unresolved: Vec<Unresolved>,
+}
+
+impl Contents {
+    pub fn doubt(&mut self, doubt: &Unresolved) {
+        let is_new = || {
+            self.unresolved
+                .iter()
+                .all(|known| known.message != doubt.message)
+        };
+        if self.unresolved.len() < MAX_UNRESOLVED && is_new() {
+            self.unresolved.push(doubt.clone());
+        }
+    }
+
+    fn doubt_files(&mut self, cause: Cause, names: &[impl AsRef<str>], place: &Place) {
+        let shown = names.iter().take(MAX_NAMES);
+        let shown: Vec<_> = shown.map(|name| format!("`{}`", name.as_ref())).collect();
+        let more = match names.len() - shown.len() {
+            _ if names.is_empty() => return,
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let shown = shown.join(", ");
+        let message = match cause {
+            Cause::MissingCompile => format!(
+                "the input has no compile step for {shown}{more}, which could hold device code"
+            ),
+            Cause::UnknownFolder => format!(
+                "the log does not tell in which folder {shown}{more} is, and has several of that name"
+            ),
+            _ => format!("the input does not make {shown}{more}, which could hold device code"),
+        };
+        let names = names
+            .iter()
+            .map(|it| paths::file_name(it.as_ref()).to_owned())
+            .collect();
+        self.doubt(
+            &Doubt {
+                cause,
+                message,
+                names,
+            }
+            .at(place),
+        );
+    }
+
+    pub fn add_compile(&mut self, compile: Member, build: &Build) {
+        let command = build.command(compile.command);
+        let is_known = |it: &Member| {
+            (build.command(it.command).flags, it.held) == (command.flags, compile.held)
+        };
+        if self.compiles.iter().any(is_known) {
+            return;
+        }
+        if self.compiles.len() < MAX_FLAG_SETS {
+            return self.compiles.push(compile);
+        }
+        self.doubt(&Doubt::new(Cause::NotJudged, "", format!("the objects have more than the limit of {MAX_FLAG_SETS} distinct sets of offloading flags")).at(&command.place));
+    }
+
+    /// The earliest way in which code of these flags is held, which brings the rest of it in too.
+    fn held(&self, flags: FlagSetId, build: &Build) -> Option<Held> {
+        let mut known = self.compiles.iter();
+        known
+            .find(|it| build.command(it.command).flags == flags)
+            .map(|it| it.held)
+    }
+
+    fn add(&mut self, other: &Self, archive: &Archive, held: Held, build: &Build) {
+        let holder = Some(archive.output.file);
+        for compile in &other.compiles {
+            self.add_compile(
+                Member {
+                    held,
+                    holder,
+                    ..*compile
+                },
+                build,
+            );
+        }
+        other.unresolved.iter().for_each(|doubt| self.doubt(doubt));
+        self.device_links.extend(&other.device_links);
+    }
+}
+
+pub struct Collector<'a> {
+    build: &'a Build,
+    pub files: Files<'a>,
+    namesakes: Namesakes<'a>,
+    archives: HashMap<CommandId, Rc<Contents>>,
+    /// The outputs that some command reads.
+    pub used: HashSet<FileId>,
+    pub clusters: Clusters,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(build: &'a Build) -> Self {
+        let files = Files::of(build);
+        Self {
+            build,
+            namesakes: Namesakes::of(build, &files),
+            files,
+            archives: HashMap::new(),
+            used: HashSet::new(),
+            clusters: Clusters::new(build.commands().len()),
+        }
+    }
+
+    pub fn of_link(&mut self, id: CommandId, link: &Link) -> Contents {
+        let mut unknown = Vec::new();
+        let folders = link.ranked_folders();
+        let libraries = link.libraries.iter().filter_map(|(name, taken)| {
+            let built = self.files.library(name, &folders);
+            if built.is_none() && !library::is_system_library(name) {
+                unknown.push(format!("-l{name}"));
+            }
+            Some((built?, *taken))
+        });
+        let inputs: Vec<_> = link
+            .inputs
+            .iter()
+            .copied()
+            .chain(libraries)
+            .map(|(file, taken)| (file, id, taken))
+            .collect();
+        let mut contents = self.collect(&inputs, id, 0);
+        contents.doubt_files(
+            Cause::ForeignArchive,
+            &unknown,
+            &self.build.command(id).place,
+        );
+        contents
+    }
+
+    pub fn of_archive(&mut self, id: CommandId, depth: usize) -> Rc<Contents> {
+        if let Some(known) = self.archives.get(&id) {
+            return Rc::clone(known);
+        }
+        // An archive that holds itself finds this.
+        self.archives.insert(id, Rc::default());
+        let contents = Rc::new(self.collect(&self.members(id), id, depth + 1));
+        self.archives.insert(id, Rc::clone(&contents));
+        contents
+    }
+
+    /// Each member, with the latest command that put it there.
+    fn members(&self, id: CommandId) -> Vec<(FileId, CommandId, Taken)> {
+        let (mut members, mut seen) = (Vec::new(), HashSet::new());
+        let mut next = Some(id);
+        while let Some((id, Kind::Archive(archive))) =
+            next.map(|id| (id, &self.build.command(id).kind))
+        {
+            let known = members.len();
+            members.extend(
+                archive
+                    .members
+                    .iter()
+                    .rev()
+                    .filter(|file| seen.insert(**file))
+                    .map(|file| (*file, id, Taken::AsNeeded)),
+            );
+            // A command that has nothing new is of an earlier run of the same build.
+            let goes_on = archive.appends && members.len() > known;
+            next = self
+                .files
+                .index
+                .earlier_writer(archive.output.file, id)
+                .filter(|_| goes_on);
+        }
+        members.reverse();
+        members
+    }
+
+    fn collect(
+        &mut self,
+        inputs: &[(FileId, CommandId, Taken)],
+        reader: CommandId,
+        depth: usize,
+    ) -> Contents {
+        let build = self.build;
+        let mut contents = Contents::default();
+        build
+            .command(reader)
+            .unresolved
+            .iter()
+            .for_each(|doubt| contents.doubt(doubt));
+        let (mut archives, mut objects_missing, mut archives_missing) =
+            (Vec::new(), Vec::new(), Vec::new());
+        let mut ambiguous = Vec::new();
+        for &(file, latest_reader, taken) in inputs {
+            let name = self.files.index.name(file);
+            let Some(writer) = self.files.writer(file, latest_reader) else {
+                match InputKind::of(name) {
+                    _ if library::is_system_file(name) => {}
+                    InputKind::Object => objects_missing.push(name),
+                    InputKind::Archive => archives_missing.push(name),
+                    _ => contents.has_built_shared_library |= self.files.builds_library(name),
+                }
+                continue;
+            };
+            self.used.insert(self.files.alias(file));
+            if self
+                .namesakes
+                .may_be_another(name, writer, build.command(latest_reader).certainty)
+            {
+                ambiguous.push(paths::file_name(name));
+            }
+            let command = build.command(writer);
+            match &command.kind {
+                Kind::Compile { .. } => {
+                    command
+                        .unresolved
+                        .iter()
+                        .for_each(|doubt| contents.doubt(doubt));
+                    if build.flags(command.flags).offloads() {
+                        contents.has_device_object = true;
+                        let (held, holder) = (Held::Object, Some(file));
+                        contents.add_compile(Member { command: writer, held, holder }, build);
+                        self.clusters.join(reader, writer);
+                    }
+                }
+                Kind::Archive(archive) if depth < MAX_DEPTH => {
+                    let held = match (InputKind::of(name), taken) {
+                        (InputKind::Object, _) => Held::Object,
+                        (_, Taken::Whole) => Held::WholeArchive,
+                        (_, Taken::AsNeeded) => Held::Archive,
+                    };
+                    archives.push((held, writer, &**archive));
+                }
+                Kind::Archive(_) => contents.doubt(&Doubt::new(Cause::NotJudged, "", format!("`{name}` lies deeper than the limit of {MAX_DEPTH} archives within each other")).at(&command.place)),
+                Kind::Link(_) if build.flags(command.flags).is_device_link() => {
+                    contents.device_links.push(writer)
+                }
+                // Its device code is linked already, and has a verdict of its own.
+                Kind::Link(_) => contents.has_built_shared_library = true,
+            }
+        }
+        // A linker takes the objects first, wherever the archives stand.
+        archives.sort_by_key(|(held, ..)| *held);
+        for (held, writer, archive) in archives {
+            let members = self.of_archive(writer, depth);
+            contents.add(&members, archive, held, build);
+            if !members.compiles.is_empty() {
+                self.clusters.join(reader, writer);
+            }
+            let mut flags = members
+                .compiles
+                .iter()
+                .map(|it| build.command(it.command).flags);
+            if flags.any(|it| contents.held(it, build) == Some(Held::Archive)) {
+                contents.libraries.push(writer);
+            }
+        }
+        contents.libraries.sort_unstable();
+        contents.libraries.dedup();
+        contents.device_links.sort_unstable();
+        contents.device_links.dedup();
+        let place = &build.command(reader).place;
+        contents.doubt_files(Cause::UnknownFolder, &ambiguous, place);
+        contents.doubt_files(Cause::MissingCompile, &objects_missing, place);
+        contents.doubt_files(Cause::ForeignArchive, &archives_missing, place);
+        contents
+    }
+}

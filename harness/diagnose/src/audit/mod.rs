@@ -1,0 +1,127 @@
+//! Reads a build folder or log and judges each link target. Nothing found there is ever run.
+//!
+//! `read` finds the commands and `command` reduces each to its offloading flags and files. `join`
+//! pairs each link with the compile steps of its objects. `today` says what each distinct pair builds
+//! now, and `judge` what it builds on both sides. `rewrite` looks for flags that mean the same on
+//! both, and `patch` puts those as edits of the real targets.
+
+mod build;
+mod cmake_model;
+mod command;
+mod diagnosis;
+mod error;
+mod examination;
+mod flags;
+mod join;
+mod judge;
+mod library;
+mod owners;
+mod patch;
+mod paths;
+mod plan;
+mod question;
+mod read;
+mod release;
+mod result;
+mod rewrite;
+mod today;
+mod untraced;
+mod verdicts;
+
+use std::path::PathBuf;
+
+pub use command::Pasted;
+pub use diagnosis::{Basis, Diagnosed, Diagnosis};
+pub use error::AuditError;
+use fwdcheck_core::lessons::Lessons;
+use fwdcheck_toolchain::Release;
+pub use patch::Edit;
+pub use question::Question;
+pub use release::Version;
+pub use result::{
+    Audit, Cause, Doubt, Judgement, Place, PlacedFlag, Rewrite, Stage, Target, Unresolved, Verdict,
+};
+pub use today::{DeviceCode, PlacedAdvice, Today};
+
+use crate::audit::build::RemarkKind;
+
+/// The verdicts of [`diagnose`] alone.
+pub fn audit(inputs: &[PathBuf], question: &Question) -> Result<Audit, AuditError> {
+    diagnose(inputs, question).map(Audit::from)
+}
+
+/// Audits build folders, their files and logs as one build. `-` is standard input.
+pub fn diagnose(inputs: &[PathBuf], question: &Question) -> Result<Diagnosis, AuditError> {
+    Input::read(inputs, question.toolchain.lessons())?.diagnose(question)
+}
+
+/// The commands of build folders, their files and logs, as one build.
+pub struct Input {
+    names: String,
+    build: build::Build,
+    notes: Vec<String>,
+}
+
+impl Input {
+    /// `-` is standard input.
+    pub fn read(paths: &[PathBuf], lessons: &Lessons) -> Result<Self, AuditError> {
+        let (build, notes) = read::read(paths, lessons)?;
+        let names = Vec::from_iter(paths.iter().map(|it| read::name_of(it))).join(", ");
+        Ok(Self {
+            names,
+            build,
+            notes,
+        })
+    }
+
+    /// The model of the release that it names, or else of the newest.
+    pub fn release(&mut self) -> Result<Release, AuditError> {
+        let named = self.build.releases.named()?;
+        self.notes.extend(named.and_then(Version::caveat));
+        Ok(named.map_or(Release::NEWEST, Version::model))
+    }
+
+    pub fn diagnose(self, question: &Question) -> Result<Diagnosis, AuditError> {
+        let Self {
+            names,
+            build,
+            mut notes,
+        } = self;
+        let mut doubts = build
+            .commands()
+            .flat_map(|(_, command)| &command.unresolved)
+            .peekable();
+        let hidden = doubts.peek().copied();
+        let offloads = build
+            .commands()
+            .any(|(id, _)| build.flags_of(id).offloads())
+            || doubts.any(|it| it.cause == Cause::NotJudged)
+            || build
+                .remarks
+                .iter()
+                .any(|it| !matches!(it.kind, RemarkKind::Mention));
+        if !offloads {
+            return Err(match (build.commands().len(), hidden) {
+                (0, _) => AuditError::NoCommand(names),
+                (_, Some(doubt)) => AuditError::malformed(
+                    &doubt.place,
+                    format!("no SYCL command was found, but {}", doubt.message),
+                ),
+                (commands, None) => AuditError::NoSyclCommand {
+                    inputs: names,
+                    commands,
+                },
+            });
+        }
+        let (targets, more_notes) = examination::examine(&build, question)?;
+        if targets.is_empty() {
+            return Err(AuditError::NoTarget(names));
+        }
+        notes.extend(more_notes);
+        Ok(Diagnosis {
+            subject: question.subject(),
+            targets,
+            notes,
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! The names under which a build's author knows its commands.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
+
+use crate::audit::build::{Build, CommandId, FileId, FlagSetId, Index, Kind};
+use crate::audit::cmake_model::{CmakeModel, CmakeTarget};
+use crate::audit::join::{Cluster, Clusters};
+use crate::audit::paths;
+
+/// A CMake target, or else the file that a command makes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Owner {
+    pub name: String,
+    pub is_cmake_target: bool,
+}
+
+pub struct Owners<'a> {
+    pub build: &'a Build,
+    pub index: Index<'a>,
+    /// The first compile command of each owner, among those that a change of flags has to reach together.
+    compiles: HashMap<(Cluster, FlagSetId), Vec<CommandId>>,
+    /// It is read only if something is to be mended.
+    cmake: OnceLock<CmakeModel>,
+}
+
+impl<'a> Owners<'a> {
+    pub fn new(build: &'a Build, index: Index<'a>, clusters: &mut Clusters) -> Self {
+        let (mut compiles, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        for (id, command) in build
+            .commands()
+            .filter(|(id, _)| build.flags_of(*id).offloads())
+        {
+            if let Kind::Compile { object } = command.kind {
+                let name = object.map(|it| index.name(it));
+                let key = (clusters.of(id), command.flags);
+                if seen.insert((key, name.and_then(paths::cmake_target).or(name))) {
+                    compiles.entry(key).or_default().push(id);
+                }
+            }
+        }
+        Self {
+            build,
+            index,
+            compiles,
+            cmake: OnceLock::new(),
+        }
+    }
+
+    pub fn cmake(&self) -> &CmakeModel {
+        self.cmake
+            .get_or_init(|| CmakeModel::read(&self.build.cmake_folders))
+    }
+
+    /// Whether a line of CMake was looked for, and the build has no record of them.
+    pub fn lacks_cmake_lines(&self) -> bool {
+        !self.build.cmake_folders.is_empty() && self.cmake.get().is_some_and(CmakeModel::is_empty)
+    }
+
+    pub fn compiles(&self, cluster: Cluster, flags: FlagSetId) -> &[CommandId] {
+        self.compiles
+            .get(&(cluster, flags))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn file_name(&self, file: FileId) -> &'a str {
+        paths::file_name(self.index.name(file))
+    }
+
+    pub fn of(&self, id: CommandId) -> (Owner, Option<&CmakeTarget>) {
+        let command = self.build.command(id);
+        let in_folder = |file: &FileId| paths::cmake_target(self.index.name(*file));
+        let (output, by_folder) = match &command.kind {
+            Kind::Compile { object } => (*object, object.as_ref().and_then(in_folder)),
+            Kind::Link(link) => (
+                Some(link.output.file),
+                link.inputs.iter().find_map(|(it, _)| in_folder(it)),
+            ),
+            Kind::Archive(archive) => (
+                Some(archive.output.file),
+                archive.members.iter().find_map(in_folder),
+            ),
+        };
+        let by_output = output.and_then(|it| self.cmake().maker_of(self.index.name(it)));
+        let target = by_output.or_else(|| self.cmake().named(by_folder?));
+        // No other name is valid in CMake, and so none can be anything but a name there.
+        let is_plain = |name: &&str| {
+            name.bytes()
+                .all(|it| it.is_ascii_alphanumeric() || b"_.+-".contains(&it))
+        };
+        let name = target
+            .map(|it| it.name.as_str())
+            .or(by_folder)
+            .filter(is_plain);
+        let file = || {
+            output.map_or_else(
+                || command.place.to_string(),
+                |it| self.file_name(it).to_owned(),
+            )
+        };
+        let owner = Owner {
+            name: name.map_or_else(file, str::to_owned),
+            is_cmake_target: name.is_some(),
+        };
+        (owner, target)
+    }
+}

@@ -1,0 +1,180 @@
+//! Build logs, pasted commands and CMake's link scripts.
+
+use super::directories::Directories;
+use super::lines::{self, Lines};
+use super::{decoration, prose};
+use crate::audit::build::{Purpose, RemarkKind};
+use crate::audit::command::{self, Origin, Recorder, Shell};
+use crate::audit::paths::Root;
+use crate::audit::{AuditError, Place, paths};
+
+pub fn read(
+    mut lines: Lines,
+    directory: &str,
+    root: &Root,
+    purpose: Purpose,
+    recorder: &mut Recorder,
+) -> Result<(), AuditError> {
+    let mut log = Log {
+        recorder,
+        root,
+        purpose,
+        directories: Directories::starting_in(directory),
+        continued: String::new(),
+        continued_lines: Vec::new(),
+        follows_command: false,
+        unechoed: Vec::new(),
+    };
+    while let Some((line, place)) = lines.next_line()? {
+        // On a terminal, each progress line overwrites the one before it.
+        for part in decoration::without_escapes(&line).split('\r') {
+            if part.contains("libtool: link: ") || part.contains("libtool: compile: ") {
+                log.unechoed.clear();
+            }
+            if !log.listed_command(part, place)? {
+                log.physical_line(decoration::without_prefixes(part).trim_end(), place)?;
+            }
+        }
+    }
+    for place in std::mem::take(&mut log.unechoed) {
+        log.recorder
+            .remark(RemarkKind::Unread(prose::LIBTOOL), &place);
+    }
+    log.finish_continued(Some("the input ends after a line continuation"))
+}
+
+struct Log<'a> {
+    recorder: &'a mut Recorder,
+    root: &'a Root,
+    purpose: Purpose,
+    directories: Directories,
+    /// The command so far, and where in it each of its lines starts.
+    continued: String,
+    continued_lines: Vec<(Place, usize)>,
+    follows_command: bool,
+    /// The calls of libtool after which it has printed no command of its own.
+    unechoed: Vec<Place>,
+}
+
+impl Log<'_> {
+    /// Whether the line holds a command as a Python list.
+    fn listed_command(&mut self, line: &str, place: &Place) -> Result<bool, AuditError> {
+        let before = self.recorder.recognised;
+        let is_in_command = |start: &str| start.contains(" -") && command::is_mentioned(start);
+        let start = line.split('[').next().unwrap_or(line);
+        if let Some(words) = prose::python_list(line).filter(|_| !is_in_command(start)) {
+            let origin = Origin {
+                certainty: self.directories.certainty(),
+                ..Origin::new(place, self.directories.current(), self.root, self.purpose)
+            };
+            self.recorder.words(words, origin)?;
+        }
+        Ok(self.recorder.recognised > before)
+    }
+
+    fn physical_line(&mut self, line: &str, place: &Place) -> Result<(), AuditError> {
+        let is_first = self.continued_lines.is_empty();
+        // Diagnostics end in `^` and `\` too.
+        let start =
+            without_continuation(line).filter(|start| !is_first || command::is_mentioned(start));
+        // GitHub titles a step with the first line of its script, and then prints all of it.
+        if let Some(title) = line.strip_prefix("##[group]Run ") {
+            return if start.is_some() {
+                Ok(())
+            } else {
+                self.command(title, place, &[], None)
+            };
+        }
+        if is_first && start.is_none() {
+            return self.command(line, place, &[], None);
+        }
+        self.continued_lines
+            .push((place.clone(), self.continued.len()));
+        self.continued.push_str(start.unwrap_or(line));
+        lines::check_length(&self.continued, place)?;
+        if start.is_none() {
+            self.finish_continued(None)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn finish_continued(&mut self, cut_off: Option<&str>) -> Result<(), AuditError> {
+        let text = std::mem::take(&mut self.continued);
+        let starts = std::mem::take(&mut self.continued_lines);
+        let ends = starts
+            .iter()
+            .skip(1)
+            .map(|(_, start)| *start)
+            .chain([text.len()]);
+        let pieces: Vec<_> = starts
+            .iter()
+            .zip(ends)
+            .map(|((place, start), end)| (place.clone(), &text[*start..end]))
+            .collect();
+        match starts.first() {
+            Some((place, _)) => self.command(&text, place, &pieces, cut_off),
+            None => Ok(()),
+        }
+    }
+
+    fn command(
+        &mut self,
+        text: &str,
+        place: &Place,
+        pieces: &[(Place, &str)],
+        cut_off: Option<&str>,
+    ) -> Result<(), AuditError> {
+        if self.directories.follow_message(text) {
+            self.recorder.build.visit(self.directories.current());
+            return Ok(());
+        }
+        if let Some(files) = self
+            .follows_command
+            .then(|| prose::link_inputs(text))
+            .flatten()
+        {
+            let build = &mut self.recorder.build;
+            let files = files
+                .iter()
+                .map(|it| build.file(paths::key(self.directories.current(), it)));
+            let files: Vec<_> = files.collect();
+            build.continue_link(files);
+            return Ok(());
+        }
+        let before = self.recorder.recognised;
+        let origin = Origin {
+            pieces,
+            cut_off,
+            certainty: self.directories.certainty_of(text),
+            ..Origin::new(place, self.directories.of(text), self.root, self.purpose)
+        };
+        let effect = self.recorder.line(text, origin)?;
+        self.directories.follow(effect);
+        self.follows_command = self.recorder.recognised > before;
+        if !self.follows_command {
+            self.recorder.build.releases.note_banner(text, place);
+        }
+        match (!self.follows_command)
+            .then(|| prose::remark_in(text))
+            .flatten()
+        {
+            Some(RemarkKind::Unread(prose::LIBTOOL)) => self.unechoed.push(place.clone()),
+            Some(remark) => self.recorder.remark(remark, place),
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+/// The line without the `\` of a POSIX shell, the `^` of cmd.exe or the backtick of PowerShell.
+fn without_continuation(line: &str) -> Option<&str> {
+    let start = line.strip_suffix(['\\', '^', '`'])?;
+    let stands_alone = start.is_empty() || start.ends_with([' ', '\t']);
+    let continues = match &line[start.len()..] {
+        "\\" => stands_alone || (Shell::of(start) == Shell::Posix && !start.ends_with('\\')),
+        "`" => stands_alone,
+        _ => true,
+    };
+    continues.then_some(start)
+}

@@ -1,0 +1,292 @@
+//! Finding the commands in whatever a user has: a build folder, one of its files, or a log.
+
+mod database;
+mod decoration;
+mod directories;
+mod lines;
+mod log;
+mod makefiles;
+mod ninja;
+mod prose;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use fwdcheck_core::input;
+use fwdcheck_core::lessons::Lessons;
+use walkdir::WalkDir;
+
+use self::database::DATABASE;
+use self::lines::Lines;
+pub use self::lines::name_of;
+use crate::audit::build::{Build, Kind, Purpose};
+use crate::audit::command::Recorder;
+use crate::audit::join::prebuilt;
+use crate::audit::paths::Root;
+use crate::audit::{AuditError, paths};
+
+const NINJA_FILE: &str = "build.ninja";
+const CMAKE_CACHE: &str = "CMakeCache.txt";
+
+/// The commands of all inputs as one build, and remarks on the inputs.
+pub fn read(inputs: &[PathBuf], lessons: &Lessons) -> Result<(Build, Vec<String>), AuditError> {
+    let mut reader = Reader::default();
+    reader.recorder.lessons = lessons.clone().into();
+    for input in inputs {
+        reader.input(input)?;
+        let top = input.ancestors().find(|it| it.join(CMAKE_CACHE).is_file());
+        if let Some(top) = top {
+            reader.recorder.build.releases.note_cmake_folder(top);
+        }
+        reader
+            .recorder
+            .build
+            .cmake_folders
+            .extend(top.map(Path::to_owned));
+    }
+    reader
+        .notes
+        .extend(prebuilt::add_to(&mut reader.recorder.build));
+    Ok((reader.recorder.build, reader.notes))
+}
+
+#[derive(Default)]
+struct Reader {
+    recorder: Recorder,
+    notes: Vec<String>,
+    ninja_files: HashSet<PathBuf>,
+    /// Folders that were read for the sake of a part of them.
+    context: HashSet<PathBuf>,
+}
+
+impl Reader {
+    fn input(&mut self, path: &Path) -> Result<(), AuditError> {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
+        let has_extension = |wanted| {
+            path.extension()
+                .is_some_and(|extension| extension == wanted)
+        };
+        let is_of_target =
+            is_named(&["link.txt", "build.make", "flags.make"]) && is_target_folder(folder);
+        if path.is_dir() {
+            self.part_of_folder(path)
+        } else if path.is_file() && (is_of_target || is_named(&[CMAKE_CACHE])) {
+            self.part_of_folder(folder)
+        } else if has_extension("ninja") {
+            self.ninja(path, Purpose::Audited)
+        } else {
+            let lines = Lines::open(path)?;
+            if has_extension("json") || database::starts_like_one(&lines.start) {
+                return self.database(lines, path);
+            }
+            let root = Root {
+                recorded: String::new(),
+                actual: folder.to_owned(),
+                holds_outputs: false,
+            };
+            log::read(lines, "", &root, Purpose::Audited, &mut self.recorder)
+        }
+    }
+
+    fn ninja(&mut self, file: &Path, purpose: Purpose) -> Result<(), AuditError> {
+        let root = root_at(file.parent().unwrap_or(Path::new("")));
+        ninja::read(
+            file,
+            root,
+            purpose,
+            &mut self.ninja_files,
+            &mut self.recorder,
+        )
+    }
+
+    fn database(&mut self, lines: Lines, path: &Path) -> Result<(), AuditError> {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let name = name_of(path);
+        let before = self.recorder.build.commands().len();
+        database::read(lines, &root_at(folder), Purpose::Listed, &mut self.recorder)?;
+        if self
+            .recorder
+            .build
+            .commands()
+            .skip(before)
+            .any(|(_, command)| matches!(command.kind, Kind::Link(_)))
+        {
+            return Ok(());
+        }
+        // Projects link the database into their source folder.
+        let linked = path
+            .is_symlink()
+            .then(|| path.canonicalize().ok())
+            .flatten();
+        let folder = linked.as_deref().and_then(Path::parent).unwrap_or(folder);
+        let is_in_build = path.is_file()
+            && [NINJA_FILE, "CMakeFiles"]
+                .iter()
+                .any(|name| folder.join(name).exists());
+        let has_links = is_in_build && self.build_files(folder, |_| Purpose::Audited)?;
+        self.notes.push(if has_links {
+            format!("{name} lacks the link steps; they were read from the build files beside it")
+        } else {
+            format!("{name} lacks the link steps, and no build.ninja or link.txt is beside it; audit the build folder or a log as well")
+        });
+        Ok(())
+    }
+
+    /// Reads the whole build around `part`, since that may make the archives that `part` links.
+    fn part_of_folder(&mut self, part: &Path) -> Result<(), AuditError> {
+        let is_top = |folder: &&Path| folder.join(CMAKE_CACHE).is_file();
+        let top = part
+            .ancestors()
+            .find(is_top)
+            .or_else(|| {
+                is_target_folder(part)
+                    .then(|| part.ancestors().nth(2))
+                    .flatten()
+            })
+            .unwrap_or(part);
+        let database = top.join(DATABASE);
+        if database.is_file()
+            && !top.join(NINJA_FILE).is_file()
+            && !top.join("CMakeFiles/Makefile2").is_file()
+        {
+            if top == part && !top.join("CMakeFiles").is_dir() {
+                return self.database(Lines::open(&database)?, &database);
+            }
+            database::read(
+                Lines::open(&database)?,
+                &root_at(top),
+                Purpose::Listed,
+                &mut self.recorder,
+            )?;
+        }
+        let is_read = !self.context.insert(top.to_owned());
+        let purpose = |path: &Path| {
+            if path.starts_with(part) || path.ends_with(NINJA_FILE) {
+                Purpose::Audited
+            } else {
+                Purpose::Context
+            }
+        };
+        if self.build_files(
+            if is_read && !top.join(NINJA_FILE).is_file() {
+                part
+            } else {
+                top
+            },
+            purpose,
+        )? || database.is_file()
+        {
+            Ok(())
+        } else {
+            Err(AuditError::NoBuildFiles(name_of(part)))
+        }
+    }
+
+    /// Reads the Ninja files and Makefile targets under `top`, and says whether there were any.
+    fn build_files(
+        &mut self,
+        top: &Path,
+        purpose: impl Fn(&Path) -> Purpose,
+    ) -> Result<bool, AuditError> {
+        let mut found = false;
+        let mut builds: Vec<MakefileBuild> = Vec::new();
+        let start = if top.as_os_str().is_empty() {
+            Path::new(".")
+        } else {
+            top
+        };
+        let mut entries = WalkDir::new(start).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next() {
+            let entry =
+                entry.map_err(|error| AuditError::unreadable(&name_of(top), error.into()))?;
+            if entry.depth() > 0 && !entry.file_type().is_dir() {
+                continue;
+            }
+            let folder = top.join(entry.path().strip_prefix(start).unwrap_or(entry.path()));
+            let name = entry.file_name().to_string_lossy();
+            if entry.depth() > 0
+                && (name.starts_with('.')
+                    || matches!(&*name, "CMakeScratch" | "CMakeTmp" | "meson-private"))
+            {
+                entries.skip_current_dir();
+                continue;
+            }
+            builds.retain(|build| folder.starts_with(&build.root.actual));
+            if builds.is_empty() || folder.join(CMAKE_CACHE).is_file() {
+                builds.push(MakefileBuild::around(&folder));
+            }
+            let ninja_file = folder.join(NINJA_FILE);
+            if ninja_file.is_file() {
+                found = true;
+                if !self.ninja_files.contains(&ninja_file) {
+                    self.ninja(&ninja_file, purpose(&ninja_file))?;
+                }
+            } else if let Some(build) = builds.last().filter(|_| is_target_folder(&folder)) {
+                entries.skip_current_dir();
+                if ["build.make", "link.txt"]
+                    .iter()
+                    .any(|name| folder.join(name).is_file())
+                    && build.has_target(&folder)
+                {
+                    found = true;
+                    makefiles::read_target(
+                        &folder,
+                        &build.root,
+                        purpose(&folder),
+                        &mut self.recorder,
+                    )?;
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+struct MakefileBuild {
+    root: Root,
+    /// The folders of the current targets: CMake leaves those of removed ones behind.
+    targets: Option<HashSet<PathBuf>>,
+}
+
+impl MakefileBuild {
+    fn around(folder: &Path) -> Self {
+        let top = folder
+            .ancestors()
+            .find(|folder| folder.join(CMAKE_CACHE).is_file());
+        let root = root_at(top.unwrap_or(folder));
+        let list = input::read_text(&root.actual.join("CMakeFiles/TargetDirectories.txt")).ok();
+        let targets =
+            list.filter(|list| !root.recorded.is_empty() && list.starts_with(&root.recorded));
+        let targets = targets.map(|list| list.lines().map(|line| root.locate(line)).collect());
+        Self { root, targets }
+    }
+
+    fn has_target(&self, folder: &Path) -> bool {
+        self.targets
+            .as_ref()
+            .is_none_or(|targets| targets.contains(folder))
+    }
+}
+
+fn is_target_folder(folder: &Path) -> bool {
+    folder
+        .extension()
+        .is_some_and(|extension| extension == "dir")
+        && folder
+            .parent()
+            .is_some_and(|parent| parent.ends_with("CMakeFiles"))
+}
+
+/// The build whose top is `folder`. It may have been moved since it was configured.
+fn root_at(folder: &Path) -> Root {
+    let cache = input::read_text(&folder.join(CMAKE_CACHE)).unwrap_or_default();
+    let recorded = cache
+        .lines()
+        .find_map(|line| line.strip_prefix("CMAKE_CACHEFILE_DIR:INTERNAL="));
+    Root {
+        recorded: paths::join("", recorded.unwrap_or_default()),
+        actual: folder.to_owned(),
+        holds_outputs: true,
+    }
+}

@@ -1,0 +1,97 @@
+//! The lines of a log that no shell would run, and that tell of offloading all the same.
+
+use std::sync::LazyLock;
+
+use fwdcheck_core::flags::InputKind;
+use regex::Regex;
+
+use crate::audit::build::RemarkKind;
+use crate::audit::command::{self, Word};
+use crate::audit::paths;
+
+/// A command as Python prints it: `['icpx', '-fsycl', 'a.cpp']`.
+pub fn python_list(line: &str) -> Option<Vec<Word<'static>>> {
+    const STRING: &str = r#"'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*""#;
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        let list = format!(r"\[(?:{STRING})(?:, ?(?:{STRING}))+\]");
+        [&list, STRING, r"\\(.)"].map(|it| Regex::new(it).expect("the patterns are fixed"))
+    });
+    if !line.contains("['") && !line.contains("[\"") {
+        return None;
+    }
+    let [list, string, escape] = &*PATTERNS;
+    let items = string.find_iter(list.find(line)?.as_str());
+    let word = |item: &str| {
+        Word::literal(
+            escape
+                .replace_all(&item[1..item.len() - 1], "$1")
+                .into_owned(),
+        )
+    };
+    Some(items.map(|item| word(item.as_str())).collect())
+}
+
+/// The files of a line that has nothing else, as MSBuild continues a link.
+pub fn link_inputs(line: &str) -> Option<Vec<String>> {
+    let is_of_windows = |word: &str| {
+        [".obj", ".lib", ".res"]
+            .iter()
+            .any(|it| paths::strip_suffix_ignoring_case(word, it).is_some())
+    };
+    if !is_of_windows(line.trim_end_matches('"')) {
+        return None;
+    }
+    let words = command::split(line).commands.pop()?;
+    let files = words
+        .iter()
+        .filter(|it| InputKind::of(&it.text) != InputKind::Unknown);
+    (words.iter().all(|it| is_of_windows(&it.text)))
+        .then(|| files.map(|it| it.text.to_string()).collect())
+}
+
+pub fn remark_in(line: &str) -> Option<RemarkKind> {
+    if let Some(advice) = fwdcheck_toolchain::advice::of_message(line) {
+        return Some(RemarkKind::Message(advice));
+    }
+    if let Some(args) = ocloc_call(line) {
+        return Some(RemarkKind::OclocCall(args));
+    }
+    let is_diagnostic = || {
+        [": warning", ": error", ": note", "-cc1"]
+            .iter()
+            .any(|it| line.contains(it))
+    };
+    if !line.contains("-fsycl") || is_diagnostic() {
+        return None;
+    }
+    let mut words = line.split(|c: char| c.is_whitespace() || "'\",[]".contains(c));
+    let has_file = words.any(|it| InputKind::of(it) != InputKind::Unknown || it.ends_with(".lo"));
+    Some(match has_file && !command::runs_nothing(line) {
+        true if line.contains("--mode=") => RemarkKind::Unread(LIBTOOL),
+        true => {
+            RemarkKind::Unread("the line has `-fsycl` and a file, and cannot be read as a command")
+        }
+        false => RemarkKind::Mention,
+    })
+}
+
+pub const LIBTOOL: &str = "libtool may drop offloading flags, and the command that it runs is not shown: record the log without `--silent`";
+
+fn ocloc_call(line: &str) -> Option<Vec<String>> {
+    if !line.contains("ocloc") || !line.contains(" -") {
+        return None;
+    }
+    let line = line
+        .split_once("Command was:")
+        .map_or(line, |(_, call)| call);
+    let words = command::split(line).commands.pop()?;
+    let (program, args) = words.split_first()?;
+    let is_compile = args
+        .iter()
+        .any(|it| it.text == "-file" || it.text == "-spirv_input");
+    let args = args
+        .iter()
+        .map(|it| it.text.to_string())
+        .skip_while(|it| it == "compile");
+    (paths::file_name(&program.text).starts_with("ocloc") && is_compile).then(|| args.collect())
+}

@@ -1,0 +1,289 @@
+//! Finding the best candidate for one link, and having it really built.
+
+use fwdcheck_core::{Scenario, Triple};
+use fwdcheck_rules::{Change, ChangeKind, Product};
+use fwdcheck_toolchain::{Toolchain, ToolchainError};
+
+use super::calls::{self, Original};
+use super::candidates::{Candidate, Pins, candidates};
+use super::moves::Move;
+use super::text;
+use crate::audit::judge::Judged;
+use crate::audit::plan::Recipe;
+use crate::audit::question::Side;
+use crate::audit::{Basis, Judgement, Question, Rewrite, Verdict};
+
+/// How many candidates a real compiler is asked about, at a few seconds each.
+const MAX_REAL_TRIES: usize = 24;
+
+#[derive(Clone)]
+pub struct Fix {
+    pub plan: Recipe,
+    pub(super) moves: Vec<&'static Move>,
+    /// What still changes for JIT images.
+    left: Vec<Change>,
+    pub basis: Basis,
+}
+
+#[derive(Clone)]
+pub enum Found {
+    /// The flags keep their meaning, or have none to keep.
+    Unneeded,
+    Fix(Fix),
+    /// Nothing changes but JIT images, and no flags are known for those.
+    OnlyJit,
+    Nothing,
+    /// There is a fix, but it would break another link that takes the same objects.
+    Blocked,
+}
+
+impl Found {
+    /// How much of the old meaning the link then has on the new side.
+    pub(super) fn grade(&self) -> u8 {
+        match self {
+            Self::Unneeded => 2,
+            Self::Fix(fix) => 1 + u8::from(fix.left.is_empty()),
+            Self::OnlyJit => 1,
+            Self::Nothing | Self::Blocked => 0,
+        }
+    }
+
+    pub fn add_to(&self, judgement: &mut Judgement) {
+        const JIT: &str =
+            "no flags are known that give a JIT image its old options on the new side";
+        let reason = match self {
+            Self::Unneeded => return,
+            Self::Fix(fix) if fix.left.is_empty() => {
+                return judgement.rewrite = Some(fix.rewrite());
+            }
+            Self::Fix(fix) => {
+                judgement.partial_rewrite = Some(fix.rewrite());
+                JIT
+            }
+            Self::OnlyJit => JIT,
+            Self::Nothing => {
+                "none of the known changes of flags keeps the old meaning on both sides"
+            }
+            Self::Blocked => {
+                "each fix changes objects that another target links too, and would break that one"
+            }
+        };
+        judgement.no_rewrite = Some(reason.to_owned());
+    }
+}
+
+impl Fix {
+    fn rewrite(&self) -> Rewrite {
+        let caveats = self
+            .moves
+            .iter()
+            .filter_map(|step| step.caveat)
+            .map(str::to_owned);
+        Rewrite {
+            steps: self.plan.scenario().steps,
+            shell: text::shell(&self.plan),
+            cmake: text::cmake(&self.plan),
+            advice: self
+                .moves
+                .iter()
+                .map(|step| step.advice.to_owned())
+                .collect(),
+            caveats: caveats
+                .chain(self.left.iter().map(|it| it.message.clone()))
+                .collect(),
+        }
+    }
+}
+
+/// How a candidate that keeps the old meaning falls short. Less is better.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Shortfall {
+    changes_jit: bool,
+    /// It would fail under `-Werror`, as the original does.
+    warns: bool,
+    /// It would on the new side alone.
+    warns_anew: bool,
+}
+
+/// What the original gives on the old side, by the words of one pair of toolchains.
+struct Goal<'a> {
+    question: Question<'a>,
+    product: Product,
+    warnings: Vec<String>,
+}
+
+pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found, ToolchainError> {
+    let plan = &judged.plan;
+    let is_pinned_as_is = pins
+        .iter()
+        .zip(&plan.compiles)
+        .all(|(pin, own)| pin.is_none_or(|it| it == own));
+    match (judged.judgement.verdict, is_pinned_as_is) {
+        (Verdict::Changed | Verdict::Fails, _) | (Verdict::Same, false) => {}
+        (_, true) => return Ok(Found::Unneeded),
+        (_, false) => return Ok(Found::Nothing),
+    }
+    let goal = Goal {
+        question: *question,
+        product: judged.old.product.clone(),
+        warnings: judged.warnings.clone(),
+    };
+    let original = Original {
+        calls: calls::of(&judged.old.trace),
+        ocloc: question.ocloc,
+    };
+    // A real release's model sifts the candidates first, in a thousandth of the time.
+    let model_of = |toolchain: &Toolchain| toolchain.release().map(Toolchain::from);
+    let (model, against_model) = (
+        model_of(question.toolchain),
+        question.against.and_then(model_of),
+    );
+    let model = model
+        .as_ref()
+        .filter(|_| question.has_real() && against_model.is_some() == question.against.is_some());
+    let sieve = model.map(|toolchain| Question {
+        toolchain,
+        against: against_model.as_ref(),
+        ..*question
+    });
+    let sieve = sieve.map(|it| Goal::of(plan, it)).transpose()?;
+
+    let mut all = candidates(plan, pins, &original);
+    if question.has_real() && sieve.is_none() {
+        all.truncate(MAX_REAL_TRIES);
+    }
+    let (mut tries, mut is_only_jit, mut deferred) = (MAX_REAL_TRIES, false, Vec::new());
+    let mut confirmed = |candidate: &Candidate| {
+        tries = tries.saturating_sub(1);
+        (tries > 0)
+            .then(|| goal.confirm(candidate, judged))
+            .transpose()
+            .map(Option::flatten)
+    };
+    for (index, candidate) in all.iter().enumerate() {
+        let Some((shortfall, _)) = sieve
+            .as_ref()
+            .unwrap_or(&goal)
+            .met_by(&candidate.plan.scenario())?
+        else {
+            continue;
+        };
+        if index == 0 && is_pinned_as_is {
+            is_only_jit = shortfall.changes_jit;
+        } else if shortfall != Shortfall::default() {
+            deferred.push((shortfall, candidate));
+        } else if let Some(fix) = confirmed(candidate)? {
+            return Ok(Found::Fix(fix));
+        }
+    }
+    // What loses nothing outranks what is free of today's warnings.
+    deferred.sort_by_key(|(it, candidate)| {
+        (
+            it.changes_jit,
+            it.warns_anew,
+            candidate.moves.iter().any(|it| it.caveat.is_some()),
+            it.warns,
+        )
+    });
+    for (_, candidate) in deferred
+        .iter()
+        .filter(|(it, _)| !(it.changes_jit && is_only_jit))
+    {
+        if let Some(fix) = confirmed(candidate)? {
+            return Ok(Found::Fix(fix));
+        }
+    }
+    Ok(if is_only_jit {
+        Found::OnlyJit
+    } else {
+        Found::Nothing
+    })
+}
+
+impl<'a> Goal<'a> {
+    fn of(original: &Recipe, question: Question<'a>) -> Result<Self, ToolchainError> {
+        let written = original.scenario();
+        let [old, new] = [
+            question.outcome(&written, Side::Old)?,
+            question.outcome(&written, Side::New)?,
+        ];
+        let warnings = old.trace.warnings.into_iter().chain(new.trace.warnings);
+        Ok(Self {
+            question,
+            product: old.product,
+            warnings: warnings.map(|it| it.message).collect(),
+        })
+    }
+
+    /// Also gives what still changes for JIT images.
+    fn met_by(
+        &self,
+        scenario: &Scenario,
+    ) -> Result<Option<(Shortfall, Vec<Change>)>, ToolchainError> {
+        let new = self.question.outcome(scenario, Side::New)?;
+        let Some(left) = jit_changes(&self.product, &new.product) else {
+            return Ok(None);
+        };
+        let old = self.question.outcome(scenario, Side::Old)?;
+        let mut warnings = old
+            .trace
+            .warnings
+            .iter()
+            .chain(&new.trace.warnings)
+            .peekable();
+        let shortfall = Shortfall {
+            changes_jit: !left.is_empty(),
+            warns: warnings.peek().is_some(),
+            warns_anew: old.trace.warnings.is_empty() && !new.trace.warnings.is_empty(),
+        };
+        let is_met = self.product.changes_to(&old.product).is_empty()
+            && warnings.all(|it| self.warnings.contains(&it.message));
+        Ok(is_met.then_some((shortfall, left)))
+    }
+
+    /// On a real compiler, the programs that it builds of the candidate have to equal the old one.
+    fn confirm(
+        &self,
+        candidate: &Candidate,
+        judged: &Judged,
+    ) -> Result<Option<Fix>, ToolchainError> {
+        let scenario = candidate.plan.scenario();
+        let Some((_, mut left)) = self.met_by(&scenario)? else {
+            return Ok(None);
+        };
+        let mut basis = if self.question.has_real() {
+            Basis::Traced
+        } else {
+            Basis::Model
+        };
+        if let Some(before) = &judged.built
+            && let Some(old) = self.question.built(&scenario, Side::Old)?
+            && let Some(new) = self.question.built(&scenario, Side::New)?
+        {
+            match jit_changes(before, &new).filter(|_| before.changes_to(&old).is_empty()) {
+                Some(seen) => (left, basis) = (seen, Basis::Built),
+                None => return Ok(None),
+            }
+        }
+        let Candidate { plan, moves } = candidate.clone();
+        Ok(Some(Fix {
+            plan,
+            moves,
+            left,
+            basis,
+        }))
+    }
+}
+
+/// How `new` differs, if that is only in the options of JIT images.
+fn jit_changes(old: &Product, new: &Product) -> Option<Vec<Change>> {
+    let of_jit = |change: Change| {
+        let triple = change.device.as_ref().map(|device| device.triple());
+        (triple.is_some_and(Triple::is_jit) && change.kind > ChangeKind::DeviceGained)
+            .then_some(change)
+    };
+    old.changes_to(new)
+        .into_iter()
+        .map(|it| of_jit(it.change))
+        .collect()
+}

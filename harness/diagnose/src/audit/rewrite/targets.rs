@@ -1,0 +1,44 @@
+//! Telling the targets of a plan apart, and renaming them.
+
+use fwdcheck_core::Triple;
+use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
+
+use crate::audit::plan::Recipe;
+
+pub const GENERIC_GPU: &str = "spir64_gen";
+
+pub fn is_alias(target: &str) -> bool {
+    target.starts_with(INTEL_GPU_PREFIX)
+}
+
+pub fn is_generic_gpu(target: &str) -> bool {
+    Triple::parse(target) == Some(Triple::Gpu)
+}
+
+/// Changes each target that the flags name, in `-fsycl-targets=` and after `-X…=`.
+pub fn rename_targets(plan: &mut Recipe, rename: impl Fn(&str) -> &str) {
+    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+        let Some((stem, list)) = flag
+            .name
+            .split_once('=')
+            .filter(|_| flag.targets().is_some() || flag.addressee().is_some())
+        else {
+            continue;
+        };
+        let mut renamed = Vec::new();
+        for target in list.split(',').map(&rename) {
+            if !renamed.contains(&target) {
+                renamed.push(target);
+            }
+        }
+        let name = format!("{stem}={}", renamed.join(","));
+        if name != flag.name {
+            (flag.name, flag.written) = (name, None);
+        }
+    }
+}
+
+/// The name under which ocloc knows the device of an `intel_gpu_*` target.
+pub fn arch(target: &str) -> Option<&'static str> {
+    IntelGpu::of_target(target).map(|gpu| gpu.name)
+}

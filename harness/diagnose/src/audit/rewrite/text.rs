@@ -1,0 +1,173 @@
+//! A plan as text for a shell and for CMake.
+
+use fwdcheck_core::flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
+use fwdcheck_core::{ArchiveStep, Step, words};
+
+use crate::audit::Stage;
+use crate::audit::flags::{Flag, Spelling};
+use crate::audit::plan::Recipe;
+
+/// CMake hands a link option's `$` to the shell or to make, however it is escaped. A bracket can
+/// join the items of a list, and a line break ends a command. Such flags go in a response file.
+const UNQUOTABLE: [char; 5] = ['$', '[', ']', '\n', '\r'];
+
+pub fn shell(plan: &Recipe) -> String {
+    let mut sets = plan.stages().map(|(_, set)| set.spelling);
+    let line = |step: &Step| match ArchiveStep::of(step)
+        .is_none()
+        .then(|| sets.next())
+        .flatten()
+    {
+        None => words::join_shell(step),
+        Some(Spelling::Gnu) => format!("icpx {}", words::join_shell(step)),
+        // cmd.exe knows only double quotes. The first argument is the marker, which the name implies.
+        Some(Spelling::GnuOnWindows) => format!("icpx {}", words::join_gnu(&step[1..])),
+        Some(Spelling::Cl) => format!("icx-cl {}", words::join_gnu(&step[1..])),
+    };
+    Vec::from_iter(plan.scenario().steps.iter().map(line)).join("\n")
+}
+
+/// `${target}` links. `${library}` is a static library of it, and `${target_1}` an object library.
+pub fn cmake(plan: &Recipe) -> String {
+    const TARGET: &str = "${target}";
+    let names = |name: &str, count: usize| -> Vec<_> {
+        let numbered = |number| format!("${{{name}_{number}}}");
+        match count {
+            1 => vec![format!("${{{name}}}")],
+            _ => (1..=count).map(numbered).collect(),
+        }
+    };
+    let own = plan.link.iter().filter(|_| plan.link_has_source);
+    let objects = names("target", plan.objects() + own.clone().count());
+    let libraries = names("library", plan.archived);
+    let mut lines = Vec::new();
+    for (set, target) in own
+        .chain(&plan.compiles)
+        .zip(objects.iter().chain(&libraries))
+    {
+        lines.extend(cmake_options(Stage::Compile, target, &set.flags));
+    }
+    match &plan.link {
+        Some(link) if link.is_device_link() => {
+            let objects = objects.iter().map(|it| format!("$<TARGET_OBJECTS:{it}>"));
+            let files = libraries
+                .iter()
+                .enumerate()
+                .map(|(index, it)| match index < plan.whole {
+                    true => {
+                        format!("-Wl,{WHOLE_ARCHIVE} $<TARGET_FILE:{it}> -Wl,{NO_WHOLE_ARCHIVE}")
+                    }
+                    false => format!("$<TARGET_FILE:{it}>"),
+                });
+            lines.extend(cmake_device_link(
+                TARGET,
+                &link.flags,
+                &Vec::from_iter(objects.chain(files)).join(" "),
+            ));
+        }
+        Some(link) => {
+            lines.extend(cmake_options(Stage::Link, TARGET, &link.flags));
+            lines.extend(
+                libraries[..plan.whole]
+                    .iter()
+                    .map(|it| cmake_whole_archive(TARGET, it)),
+            );
+        }
+        None => {}
+    }
+    lines.join("\n")
+}
+
+/// `target` is a variable, or a name that needs no quotes.
+pub fn cmake_options(stage: Stage, target: &str, flags: &[Flag]) -> Vec<String> {
+    let (mut lines, options) = quoted(stage, target, flags, cmake_option);
+    lines.extend(
+        (!flags.is_empty()).then(|| format!("target_{stage}_options({target} PRIVATE {options})")),
+    );
+    lines
+}
+
+/// It needs CMake 3.24.
+pub fn cmake_whole_archive(target: &str, library: &str) -> String {
+    format!("set_property(TARGET {target} PROPERTY LINK_LIBRARY_OVERRIDE_{library} WHOLE_ARCHIVE)")
+}
+
+pub fn cmake_device_link(target: &str, flags: &[Flag], inputs: &str) -> Vec<String> {
+    let arguments = |flag: &Flag| Vec::from_iter(flag.arguments().map(cmake_argument)).join(" ");
+    let (mut lines, options) = quoted(Stage::Link, target, flags, arguments);
+    let object = format!("\"${{CMAKE_CURRENT_BINARY_DIR}}/{target}-device.o\"");
+    lines.extend([
+        "separate_arguments(cxx_flags NATIVE_COMMAND \"${CMAKE_CXX_FLAGS}\")".to_owned(),
+        format!("add_custom_command(TARGET {target} PRE_LINK COMMAND_EXPAND_LISTS VERBATIM\n  COMMAND ${{CMAKE_CXX_COMPILER}} ${{cxx_flags}} -fPIC {options} {inputs} -o {object})"),
+        format!("target_link_options({target} PRIVATE {object})"),
+    ]);
+    lines
+}
+
+/// The flags as arguments of a CMake command, and the lines that have to come before it.
+fn quoted(
+    stage: Stage,
+    target: &str,
+    flags: &[Flag],
+    quote: fn(&Flag) -> String,
+) -> (Vec<String>, String) {
+    let arguments: Vec<_> = flags.iter().flat_map(Flag::arguments).collect();
+    if !arguments.iter().any(|it| it.contains(UNQUOTABLE)) {
+        return (
+            Vec::new(),
+            Vec::from_iter(flags.iter().map(quote)).join(" "),
+        );
+    }
+    let file = format!("${{CMAKE_CURRENT_BINARY_DIR}}/{target}-{stage}.rsp");
+    let content = escaped(&words::join_gnu(&arguments));
+    (
+        vec![format!("file(WRITE \"{file}\" \"{content}\")")],
+        format!("\"@{file}\""),
+    )
+}
+
+/// CMake drops a repeated option, and would part a flag from its value, unless `SHELL:` joins them.
+fn cmake_option(flag: &Flag) -> String {
+    let arguments: Vec<_> = flag.arguments().collect();
+    match arguments[..] {
+        [switch] if !flag.is_for_backend() => cmake_argument(switch),
+        _ => cmake_argument(&format!("SHELL:{}", words::join_gnu(&arguments))),
+    }
+}
+
+fn cmake_argument(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=,.:/+".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.to_owned();
+    }
+    format!("\"{}\"", escaped(text).replace(';', "\\;"))
+}
+
+/// `text` for the inside of a quoted argument.
+fn escaped(text: &str) -> String {
+    (text
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('$', "\\$"))
+    .replace('\n', "\\n")
+    .replace('\r', "\\r")
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case(Flag::switch("-fsycl-targets=a,b"), "-fsycl-targets=a,b")]
+    #[case(Flag::switch("-Xsfoo"), "SHELL:-Xsfoo")]
+    #[case(Flag::valued("-Xs", "-device pvc"), r#""SHELL:-Xs \"-device pvc\"""#)]
+    #[case(
+        Flag::valued("-Xs", r#"-DA="x;""#),
+        r#""SHELL:-Xs \"-DA=\\\"x\;\\\"\"""#
+    )]
+    fn quotes_for_cmake(#[case] flag: Flag, #[case] expected: &str) {
+        assert_eq!(cmake_option(&flag), expected);
+    }
+}

@@ -1,0 +1,153 @@
+//! A judgement as the verdict of one target.
+
+use std::sync::Arc;
+
+use fwdcheck_core::flags::{Meaning, OffloadModel, Setting};
+use fwdcheck_rules::{Change, ChangeKind, FlagPlace, Rule};
+
+use crate::audit::build::Build;
+use crate::audit::flags::Flag;
+use crate::audit::join::{Joined, Unit};
+use crate::audit::plan::Recipe;
+use crate::audit::{Judgement, PlacedFlag, Question, Stage, Target, Verdict};
+
+/// All that targets with equal flags have in common.
+pub struct Explained {
+    pub judgement: Arc<Judgement>,
+    summary: String,
+    /// The flags responsible, each with its index in its set.
+    responsible: Vec<(String, Stage, usize, FlagPlace)>,
+}
+
+impl Explained {
+    pub fn of(plan: &Recipe, judgement: Judgement, question: &Question) -> Self {
+        Self {
+            summary: summary(&judgement, question),
+            responsible: responsible(plan, &judgement),
+            judgement: Arc::new(judgement),
+        }
+    }
+
+    pub fn host_only(question: &Question) -> Self {
+        Self {
+            judgement: Arc::new(question.nothing_to_judge()),
+            summary: "it links no device code".to_owned(),
+            responsible: Vec::new(),
+        }
+    }
+
+    pub fn target(&self, joined: Joined, unit: Option<&Unit>, build: &Build) -> Target {
+        let Joined {
+            id,
+            key,
+            place,
+            unresolved,
+            notes,
+            ..
+        } = joined;
+        let placed = |(text, stage, index, position): &(String, Stage, usize, FlagPlace)| {
+            let command = build.command(unit?.command_of_step(position.step)?);
+            Some(PlacedFlag {
+                text: text.clone(),
+                stage: *stage,
+                place: command.place_of_flag(*index).clone(),
+                position: *position,
+            })
+        };
+        let (verdict, summary) = match (unresolved.first(), self.judgement.verdict) {
+            (None, verdict) => (verdict, self.summary.clone()),
+            (Some(first), Verdict::Same | Verdict::Unresolved) => {
+                (Verdict::Unresolved, first.message.clone())
+            }
+            (Some(_), _) => (
+                Verdict::Unresolved,
+                format!("as far as the input tells, {}", self.summary),
+            ),
+        };
+        Target {
+            id,
+            key,
+            verdict,
+            summary,
+            place,
+            judgement: Arc::clone(&self.judgement),
+            flags: self.responsible.iter().filter_map(placed).collect(),
+            unresolved,
+            notes,
+        }
+    }
+}
+
+fn summary(judgement: &Judgement, question: &Question) -> String {
+    // A device that is gone says more than the options that moved.
+    let gravity = |change: &&Change| match change.kind {
+        ChangeKind::NewFails | ChangeKind::OldFails => 0,
+        ChangeKind::DeviceLost => 1,
+        ChangeKind::DeviceGained => 2,
+        // A default that goes is the least loss.
+        _ if change.message.contains("auto-large-GRF-mode") => 4,
+        _ => 3,
+    };
+    match (
+        judgement.changes.iter().min_by_key(gravity),
+        judgement.changes.len(),
+    ) {
+        (None, _) if question.against.is_some() => {
+            "each device gets the same from both toolchains".to_owned()
+        }
+        (None, _) => "each device gets the same in both models".to_owned(),
+        (Some(only), 1) => only.message.clone(),
+        (Some(gravest), count) => format!("{} (and {} more)", gravest.message, count - 1),
+    }
+}
+
+/// The flags that the findings name or that hold a changed option; failing that, those that could.
+fn responsible(plan: &Recipe, judgement: &Judgement) -> Vec<(String, Stage, usize, FlagPlace)> {
+    let is_named = |position, by_ineffective: bool| {
+        let mut findings = judgement.findings.iter();
+        findings.any(|finding| {
+            finding.flag == Some(position)
+                && (finding.is_error() || (by_ineffective && finding.rule == Rule::Ineffective))
+        })
+    };
+    let changed: Vec<_> = judgement
+        .changes
+        .iter()
+        .filter_map(|change| change.option.as_deref()?.split(' ').next_back())
+        .collect();
+    let holds_change = |flag: &Flag| {
+        flag.tokens()
+            .iter()
+            .flat_map(|token| token.split(' '))
+            .any(|word| changed.contains(&word))
+    };
+    let is_explained = judgement.verdict == Verdict::Same
+        || plan
+            .flags()
+            .any(|(flag, .., position)| is_named(position, false) || holds_change(flag));
+    let is_suspect = |flag: &Flag| {
+        use Meaning::{AddArches, DeviceLto, HostCompiler, Model, Set, Targets};
+        use Setting::{Compression, DeviceLink, RelocatableDeviceCode};
+        flag.is_for_backend()
+            || matches!(
+                flag.meaning(),
+                Targets
+                    | AddArches
+                    | Model(OffloadModel::New)
+                    | HostCompiler
+                    | DeviceLto(true)
+                    | Set(Compression | DeviceLink, true)
+                    | Set(RelocatableDeviceCode, false)
+            )
+    };
+    let has_suspect = plan.flags().any(|(flag, ..)| is_suspect(flag));
+    plan.flags()
+        .filter(|(flag, .., position)| {
+            is_named(*position, true)
+                || holds_change(flag)
+                || (!is_explained
+                    && (is_suspect(flag) || (!has_suspect && flag.sets(Setting::Sycl))))
+        })
+        .map(|(flag, stage, index, position)| (flag.text(), stage, index, position))
+        .collect()
+}

@@ -1,0 +1,224 @@
+//! A binary's kernels, by the device and the options that they have code for.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use foldhash::{HashMap, HashSet};
+use fwdcheck_binary::{ArchName, Aspect, Format, Image, Kernel, Needs, Target};
+use fwdcheck_core::Triple;
+use fwdcheck_core::devices::IpVersion;
+use fwdcheck_core::devices::targets::has_native_bfloat16;
+use fwdcheck_rules::Device;
+
+/// How far the code is from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Stage {
+    Ready,
+    /// The runtime compiles it at each kernel's first use.
+    Jit,
+    /// An object's code, which the device link has yet to finish.
+    Unlinked,
+}
+
+/// Whom an image's code is for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Receiver {
+    /// By its usual version.
+    Gpu(IpVersion),
+    /// The binary does not say which.
+    UnnamedGpu,
+    Other(Target, Option<ArchName>),
+}
+
+impl Receiver {
+    pub fn of_gpu(ip: Option<IpVersion>) -> Self {
+        ip.map_or(Self::UnnamedGpu, |ip| Self::Gpu(ip.usual()))
+    }
+
+    /// The device of the rules, which know no arch but an Intel GPU's.
+    pub fn device(&self) -> Option<Device> {
+        match self {
+            Self::Gpu(ip) => Some((*ip).into()),
+            Self::UnnamedGpu => Some(Triple::Gpu.into()),
+            Self::Other(target, _) => target.triple().map(Device::from),
+        }
+    }
+
+    /// Its name in a sentence.
+    pub fn in_words(&self) -> String {
+        match (self, self.device()) {
+            (Self::UnnamedGpu, _) => "an unnamed GPU".to_owned(),
+            (Self::Gpu(_) | Self::Other(_, None), Some(device)) => device.in_words(),
+            _ => format!("the {self} image"),
+        }
+    }
+}
+
+impl fmt::Display for Receiver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Gpu(ip) => Device::from(*ip).fmt(f),
+            Self::UnnamedGpu => f.pad("unnamed GPU"),
+            Self::Other(target, None) => target.fmt(f),
+            Self::Other(target, Some(arch)) => f.pad(&format!("{target} {arch}")),
+        }
+    }
+}
+
+/// The kernels that one receiver has, with one set of options.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row<'a> {
+    pub stage: Stage,
+    pub receiver: Receiver,
+    /// What ocloc built with, or what a JIT image or an object stores. Other ready code records none.
+    pub options: &'a str,
+    pub link_options: &'a str,
+    pub kernels: HashSet<&'a Kernel>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Coverage<'a> {
+    /// Ready code first, and GPUs from old to new.
+    pub rows: Vec<Row<'a>>,
+    /// Every kernel that any image lists.
+    needs: HashMap<&'a Kernel, &'a Needs>,
+}
+
+/// Why a GPU could not run a kernel even if it had code for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Lack {
+    Aspect(Aspect),
+    SubGroupSize(u32),
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Aspect(aspect) => aspect.fmt(f),
+            Self::SubGroupSize(size) => write!(f, "sub-groups of {size}"),
+        }
+    }
+}
+
+impl<'a> Coverage<'a> {
+    pub fn of(images: impl IntoIterator<Item = &'a Image>) -> Self {
+        let mut needs = HashMap::default();
+        let mut rows = BTreeMap::<_, HashSet<_>>::new();
+        for image in images {
+            needs.extend(image.kernels.iter().map(|kernel| (kernel, &image.needs)));
+            for build in &image.builds {
+                let row = (
+                    Stage::Ready,
+                    Receiver::of_gpu(build.ip),
+                    build.options.trim(),
+                    "",
+                );
+                rows.entry(row).or_default().extend(image.kernels_of(build));
+            }
+            if let Some(stage) = stage_without_builds(image) {
+                let arch = image.arch.clone().filter(|_| stage != Stage::Jit);
+                let [options, link_options] =
+                    [&image.compile_options, &image.link_options].map(|text| {
+                        if stage == Stage::Ready {
+                            ""
+                        } else {
+                            text.trim()
+                        }
+                    });
+                let row = (
+                    stage,
+                    Receiver::Other(image.target.clone(), arch),
+                    options,
+                    link_options,
+                );
+                rows.entry(row).or_default().extend(&image.kernels);
+            }
+        }
+        let mut rows: Vec<_> = (rows.into_iter())
+            .map(|((stage, receiver, options, link_options), kernels)| Row {
+                stage,
+                receiver,
+                options,
+                link_options,
+                kernels,
+            })
+            .collect();
+        // Beside a receiver's kernels, an image without any is a device library.
+        let served = rows.iter().filter(|row| !row.kernels.is_empty());
+        let served: HashSet<_> = served
+            .map(|row| (row.stage, row.receiver.clone()))
+            .collect();
+        rows.retain(|row| {
+            !row.kernels.is_empty() || !served.contains(&(row.stage, row.receiver.clone()))
+        });
+        Self { rows, needs }
+    }
+
+    pub fn kernel_count(&self) -> usize {
+        self.needs.len()
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = &'a Kernel> {
+        self.needs.keys().copied()
+    }
+
+    /// The kernels of the rows that `is_wanted` picks.
+    pub fn kernels_where(&self, is_wanted: impl Fn(&Row<'_>) -> bool) -> HashSet<&'a Kernel> {
+        let rows = self.rows.iter().filter(|row| is_wanted(row));
+        rows.flat_map(|row| row.kernels.iter().copied()).collect()
+    }
+
+    /// Each named GPU that has a binary, with its kernels.
+    pub(crate) fn gpus(&self) -> BTreeMap<IpVersion, HashSet<&'a Kernel>> {
+        let mut gpus = BTreeMap::<_, HashSet<_>>::new();
+        for row in &self.rows {
+            if let Receiver::Gpu(ip) = row.receiver {
+                gpus.entry(ip).or_default().extend(&row.kernels);
+            }
+        }
+        gpus
+    }
+
+    /// What `kernel` needs and `gpu` is known not to have. The compiler leaves such a kernel out.
+    pub fn lack(&self, kernel: &Kernel, gpu: IpVersion) -> Option<Lack> {
+        let needs = self.needs.get(kernel)?;
+        let is_lacking = |aspect: &&Aspect| match **aspect {
+            Aspect::FP64 => !gpu.has_fp64(),
+            // The units that convert bfloat16 are the matrix units.
+            Aspect::MATRIX => !has_native_bfloat16(gpu.architecture(), gpu.release()),
+            _ => false,
+        };
+        let size = needs
+            .sub_group_size
+            .filter(|size| !gpu.has_sub_groups_of(*size));
+        let aspect = needs.aspects.iter().find(is_lacking);
+        (aspect.copied().map(Lack::Aspect)).or(size.map(Lack::SubGroupSize))
+    }
+
+    /// How many kernels `gpu` has no code for because it could not run them, by what it lacks.
+    pub fn left_out_on_purpose(&self, gpu: IpVersion) -> BTreeMap<Lack, usize> {
+        let ready = self.kernels_where(|row| row.receiver == Receiver::Gpu(gpu));
+        let mut counts = BTreeMap::new();
+        for kernel in self.kernels().filter(|kernel| !ready.contains(kernel)) {
+            if let Some(lack) = self.lack(kernel, gpu) {
+                *counts.entry(lack).or_default() += 1;
+            }
+        }
+        counts
+    }
+}
+
+/// Nothing for an image of GPU binaries, or for one that holds no code at all.
+fn stage_without_builds(image: &Image) -> Option<Stage> {
+    let is_jit_target = image
+        .target
+        .triple()
+        .is_none_or(|triple| !triple.is_spir_aot());
+    match image.format {
+        Format::GpuBinary | Format::FatArchive | Format::Empty => None,
+        _ if !image.linked => Some(Stage::Unlinked),
+        Format::Spirv | Format::Bitcode => is_jit_target.then_some(Stage::Jit),
+        Format::Unknown if image.target.triple().is_some_and(Triple::is_spir) => None,
+        _ => Some(Stage::Ready),
+    }
+}

@@ -1,0 +1,152 @@
+//! All the files behind the paths that a user names, judged.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use fwdcheck_binary::{Binary, Error, Image, survey};
+use fwdcheck_rules::accepted::Entry;
+
+use crate::inspect::compare::{Comparison, NotComparable, compare};
+use crate::inspect::expected::Expected;
+use crate::inspect::finding::{Finding, Rule};
+use crate::inspect::gpus::KEEP_KERNELS;
+
+#[derive(Debug)]
+pub struct Inspected {
+    /// Its path as given, and on through any folder or wheel.
+    pub id: String,
+    /// What stays the same in the next release: its path within the folder or wheel, or its name.
+    pub name: String,
+    pub binary: Binary,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug)]
+pub struct Unreadable {
+    pub id: String,
+    pub error: Error,
+}
+
+#[derive(Debug, Default)]
+pub struct Inspection {
+    pub files: Vec<Inspected>,
+    pub unreadable: Vec<Unreadable>,
+    /// How many binaries in folders and wheels have no device code.
+    pub without_code: usize,
+    /// How many objects in them are left out for the sake of linked files.
+    pub objects_left_out: usize,
+    /// The baseline's entries that are no longer found.
+    pub mended: Vec<Entry>,
+}
+
+impl Inspection {
+    pub fn of(paths: &[impl AsRef<Path>], expected: &[Expected]) -> Self {
+        let mut inspection = Self::default();
+        for path in paths {
+            inspection.add(path.as_ref(), expected);
+        }
+        // Among others, as in `inspect *.so`, a file without code is no fault unless code is expected.
+        let is_fault = !expected.is_empty() || !inspection.files.iter().any(Inspected::has_kernels);
+        for file in &mut inspection.files {
+            if !file.has_kernels() && (is_fault || file.binary.images.is_empty()) {
+                let finding = file.without_kernels().warning_if(!is_fault);
+                file.findings = vec![finding];
+            }
+        }
+        inspection
+    }
+
+    fn add(&mut self, path: &Path, expected: &[Expected]) {
+        let survey = survey(path);
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let has_kernels = |binary: &Binary| binary.images.iter().any(|it| !it.kernels.is_empty());
+        let has_any = (survey.found.iter()).any(|it| it.binary.as_ref().is_ok_and(has_kernels));
+        self.objects_left_out += survey.objects_left_out;
+        if survey.found.is_empty() {
+            let id = path.display().to_string();
+            self.files
+                .push(Inspected::empty(id, file_name.into_owned()));
+            return;
+        }
+        self.without_code += survey.without_code;
+        for found in survey.found {
+            let (id, name) = match &*found.name {
+                "" => (path.display().to_string(), file_name.to_string()),
+                name => (path.join(name).display().to_string(), name.to_owned()),
+            };
+            match found.binary {
+                Err(error) => self.unreadable.push(Unreadable { id, error }),
+                // Linking with -fsycl leaves empty images in a package's host-only parts.
+                Ok(binary) if has_any && !has_kernels(&binary) => self.without_code += 1,
+                Ok(binary) => self.files.push(Inspected {
+                    findings: crate::inspect::findings(&binary, expected),
+                    id,
+                    name,
+                    binary,
+                }),
+            }
+        }
+    }
+
+    /// Whether every file was read, and no error is left that the baseline does not accept.
+    pub fn holds(&self) -> bool {
+        let mut findings = self.files.iter().flat_map(|file| &file.findings);
+        self.unreadable.is_empty() && findings.all(|it| it.accepted || !it.is_error())
+    }
+
+    /// Holds each file against its namesake in `new`, and the rest of each side against the other's.
+    pub fn against(&self, new: &Self) -> Vec<(String, Result<Comparison, NotComparable>)> {
+        let mut by_name = BTreeMap::<&str, [Vec<&Inspected>; 2]>::new();
+        for (side, inspection) in [self, new].into_iter().enumerate() {
+            for file in &inspection.files {
+                by_name.entry(&file.name).or_default()[side].push(file);
+            }
+        }
+        let (mut pairs, single): (Vec<_>, Vec<_>) =
+            (by_name.into_values()).partition(|[old, new]| !old.is_empty() && !new.is_empty());
+        pairs.push([0, 1].map(|side| single.iter().flat_map(|it| it[side].clone()).collect()));
+        let compared = |[old, new]: [Vec<&Inspected>; 2]| {
+            let named = if old.is_empty() { &new } else { &old };
+            let id = match named[..] {
+                [] => return None,
+                [only] => only.id.clone(),
+                [first, ..] => format!("{} and {} more", first.id, named.len() - 1),
+            };
+            Some((id, compare(images(&old), images(&new))))
+        };
+        pairs.into_iter().filter_map(compared).collect()
+    }
+}
+
+fn images<'a>(files: &[&'a Inspected]) -> impl Iterator<Item = &'a Image> {
+    files.iter().flat_map(|file| &file.binary.images)
+}
+
+impl Inspected {
+    pub(crate) fn empty(id: String, name: String) -> Self {
+        Self {
+            id,
+            name,
+            binary: Binary::default(),
+            findings: Vec::new(),
+        }
+    }
+
+    pub fn has_kernels(&self) -> bool {
+        self.binary.images.iter().any(|it| !it.kernels.is_empty())
+    }
+
+    fn without_kernels(&self) -> Finding {
+        let (message, fix) = match self.binary.images.is_empty() {
+            true => (
+                "it holds no SYCL device code, so nothing is judged",
+                "if it should have kernels, link it with `icpx -fsycl`, not with the host's linker",
+            ),
+            false => (
+                "its SYCL images hold no kernel, so nothing is judged",
+                KEEP_KERNELS,
+            ),
+        };
+        Finding::error(Rule::NoDeviceCode, "", message, fix)
+    }
+}

@@ -1,5 +1,0 @@
-//! Reading users' files, and replacing stored ones in one step.
-
-pub mod home;
-pub mod input;
-pub mod output;

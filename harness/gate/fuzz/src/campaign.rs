@@ -1,0 +1,302 @@
+//! A fuzzing run: judge many cases, and investigate the few whose failure may be new.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use fwdcheck_ocloc::Release as OclocRelease;
+use fwdcheck_rules::Rule;
+use fwdcheck_rules::accepted::{Baseline, Entry};
+use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use rayon::prelude::*;
+
+use crate::breach::{Breach, Signature};
+use crate::coverage::{Coverage, Sight};
+use crate::generate::{Drawer, Sample};
+use crate::investigation::{Failure, Investigation, Witness};
+use crate::known::{self, Known};
+use crate::property::{Judge, Trial};
+use crate::relation::Relation;
+
+/// Batches double from the first size to the last, so that results start early. They do not depend
+/// on the number of workers, and so neither do the results.
+const BATCH_SIZES: Range<u64> = 256..16_384;
+
+/// A relation costs two more traces, so it is tried on one case in so many.
+const CASES_PER_RELATION: u64 = 8;
+
+/// A real build costs four traces, so it is made of one case in so many.
+const CASES_PER_BUILD: u64 = 8;
+
+/// The state of a run. Its size does not grow with the number of cases, but for the failures that
+/// a baseline lacks.
+pub struct Campaign<'a> {
+    judge: Judge<'a>,
+    sample: Sample,
+    remaining: Range<u64>,
+    failing_cases: u64,
+    coverage: Coverage,
+    /// With [`Self::beyond`]: what a baseline would have to list.
+    unknown: Mutex<BTreeMap<u64, Vec<Entry>>>,
+    investigations: BTreeMap<Rule, Investigation<'a>>,
+}
+
+impl<'a> Campaign<'a> {
+    pub fn new(toolchain: &'a Toolchain, ocloc: OclocRelease, sample: Sample, cases: u64) -> Self {
+        Self {
+            judge: Judge {
+                toolchain,
+                ocloc,
+                known: None,
+                builds: false,
+            },
+            unknown: Mutex::default(),
+            sample,
+            remaining: 0..cases,
+            failing_cases: 0,
+            coverage: Coverage::default(),
+            investigations: BTreeMap::new(),
+        }
+    }
+
+    /// A real compiler builds some of the cases too, for the faults that only the program shows.
+    pub fn with_builds(mut self) -> Self {
+        self.judge.builds = true;
+        self
+    }
+
+    /// Reports only what is not `known`.
+    pub fn beyond(mut self, known: &'a Known) -> Self {
+        self.judge.known = Some(known);
+        self
+    }
+
+    /// Runs all cases without shrinking any, and gives a baseline under which none of them fails.
+    pub fn to_baseline(
+        mut self,
+        progress: impl Fn(u64) + Sync,
+    ) -> Result<(Baseline, Coverage), ToolchainError> {
+        self.judge_all(self.remaining.clone(), progress)?;
+        let unknown = self
+            .unknown
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
+        let known = self.judge.known.cloned().unwrap_or_default();
+        Ok((
+            known.to_baseline(unknown.into_values().flatten()),
+            self.coverage,
+        ))
+    }
+
+    /// How many of the cases so far have failed, in new ways or known ones.
+    pub fn failing_cases(&self) -> u64 {
+        self.failing_cases
+    }
+
+    /// How many of the cases so far were judged, and why the others were not.
+    pub fn coverage(&self) -> &Coverage {
+        &self.coverage
+    }
+
+    /// Runs some more cases on rayon's workers, and gives the failures that are new, shrunk; or
+    /// nothing once all cases have run. `progress` hears how many cases have just been judged.
+    pub fn next_batch(
+        &mut self,
+        progress: impl Fn(u64) + Sync,
+    ) -> Result<Option<Vec<Failure>>, ToolchainError> {
+        let start = self.remaining.start;
+        let size = start.clamp(BATCH_SIZES.start, BATCH_SIZES.end);
+        let batch = start..self.remaining.end.min(start.saturating_add(size));
+        if batch.is_empty() {
+            return Ok(None);
+        }
+        self.remaining.start = batch.end;
+        let witnesses = self.judge_all(batch, progress)?;
+        self.failing_cases += witnesses.chunk_by(|a, b| a.index == b.index).count() as u64;
+        for witness in witnesses {
+            let start = || Investigation::new(self.judge, self.sample);
+            let rule = witness.signature.symptom.rule;
+            self.investigations
+                .entry(rule)
+                .or_insert_with(start)
+                .note(witness);
+        }
+        let investigations = self.investigations.par_iter_mut();
+        let failures: Vec<_> = investigations
+            .map(|(_, open)| open.pursue())
+            .collect::<Result<_, _>>()?;
+        Ok(Some(failures.concat()))
+    }
+
+    fn judge_all(
+        &mut self,
+        batch: Range<u64>,
+        progress: impl Fn(u64) + Sync,
+    ) -> Result<Vec<Witness>, ToolchainError> {
+        // A share must outweigh building the strategy, and leave no worker idle for long.
+        let share = if self.judge.toolchain.is_real() {
+            1
+        } else {
+            128
+        };
+        let starts: Vec<_> = batch.clone().step_by(share as usize).collect();
+        let judge_share = |start: u64| {
+            let (mut drawer, mut witnesses) =
+                (Drawer::new(self.sample, self.judge.toolchain), Vec::new());
+            let mut coverage = Coverage::default();
+            let indices = start..batch.end.min(start.saturating_add(share));
+            for index in indices.clone() {
+                let signatures = self
+                    .judge_case(&mut drawer, index, &mut coverage)?
+                    .into_iter();
+                witnesses.extend(signatures.map(|signature| Witness { index, signature }));
+            }
+            progress(indices.end - start);
+            Ok((witnesses, coverage))
+        };
+        let shares: Vec<_> = starts
+            .into_par_iter()
+            .map(judge_share)
+            .collect::<Result<_, ToolchainError>>()?;
+        let mut all = Vec::new();
+        for (witnesses, coverage) in shares {
+            all.extend(witnesses);
+            self.coverage.append(coverage);
+        }
+        Ok(all)
+    }
+
+    fn judge_case(
+        &self,
+        drawer: &mut Drawer,
+        index: u64,
+        coverage: &mut Coverage,
+    ) -> Result<Vec<Signature>, ToolchainError> {
+        let build = drawer.tree(index).current();
+        let scenario = build.scenario("");
+        let judge = Judge {
+            builds: self.judge.builds && index % CASES_PER_BUILD == 1,
+            ..self.judge
+        };
+        let (mut violations, sight) = judge.by_the_rules(&scenario)?;
+        let mut entries = match &sight {
+            Sight::None(why) if !violations.is_empty() => {
+                Vec::from_iter(known::entry_of_obstacle(why))
+            }
+            _ => Vec::new(),
+        };
+        let is_sound = violations.is_empty();
+        let is_listed = self.judge.known.is_some();
+        // Against a baseline, a gap is a violation.
+        if let (Sight::None(why), false) = (&sight, is_listed) {
+            coverage
+                .gaps
+                .note(judge.is_gap(&scenario, why)?.then(|| why.clone()));
+        }
+        coverage.note(scenario.model(), sight);
+        if is_listed && entries.is_empty() {
+            entries.extend(
+                violations
+                    .iter()
+                    .map(|it| known::entry_of(&it.violation, &scenario)),
+            );
+        }
+        if (is_sound || is_listed) && index.is_multiple_of(CASES_PER_RELATION) {
+            let turn = (index / CASES_PER_RELATION) as usize % Relation::ALL.len();
+            if let Some(trial) = Trial::of(&build, Some(Relation::ALL[turn]), "") {
+                let broken = self.judge.violations(&trial)?;
+                let listed = broken.iter().filter(|_| is_listed);
+                entries.extend(listed.map(|it| known::entry_of(&it.violation, &trial.scenario)));
+                violations.extend(broken);
+            }
+        }
+        if !entries.is_empty() {
+            (self.unknown.lock().unwrap_or_else(PoisonError::into_inner)).insert(index, entries);
+        }
+        let mut signatures: Vec<_> = violations.iter().map(Breach::signature).collect();
+        signatures.sort_unstable();
+        signatures.dedup();
+        Ok(signatures)
+    }
+}
+
+/// The proof that the properties can fail. Each search ends at its first catch.
+#[cfg(test)]
+mod tests {
+    use fwdcheck_core::{Quirk, Quirks};
+    use fwdcheck_toolchain::faults::SeededFault;
+    use fwdcheck_toolchain::{BuiltIn, Release};
+
+    use super::*;
+    use crate::fidelity::Agreement;
+
+    const CASES: u64 = 5_000;
+
+    fn reference_with(quirks: Quirks, fault: Option<SeededFault>) -> BuiltIn {
+        BuiltIn {
+            release: Release::Reference,
+            quirks,
+            fault,
+        }
+    }
+
+    fn names_of_missed(
+        damaged: impl Iterator<Item = BuiltIn>,
+        is_caught: fn(&Toolchain) -> bool,
+    ) -> Vec<String> {
+        let damaged: Vec<_> = damaged.map(Toolchain::BuiltIn).collect();
+        assert!(!damaged.is_empty());
+        let missed = damaged.par_iter().filter(|toolchain| !is_caught(toolchain));
+        missed.map(Toolchain::name).collect()
+    }
+
+    fn is_caught_by_the_fuzzer(damaged: &Toolchain) -> bool {
+        let reference = Release::Reference.into();
+        let mut drawer = Drawer::new(Sample::default(), damaged);
+        let mut fails = |toolchain, index| {
+            let campaign =
+                Campaign::new(toolchain, OclocRelease::default(), Sample::default(), CASES);
+            !campaign
+                .judge_case(&mut drawer, index, &mut Coverage::default())
+                .unwrap()
+                .is_empty()
+        };
+        (0..CASES).any(|index| fails(damaged, index) && !fails(&reference, index))
+    }
+
+    fn differs_from_the_reference(damaged: &Toolchain) -> bool {
+        let reference = Release::Reference.into();
+        let mut scenarios = crate::written_probes().chain(Sample::default().scenarios(CASES));
+        scenarios.any(|line| Agreement::on(&reference, damaged, &line).unwrap() != Agreement::Equal)
+    }
+
+    fn each_quirk(is_fault: bool) -> impl Iterator<Item = BuiltIn> {
+        let quirks = Quirk::ALL
+            .iter()
+            .filter(move |quirk| quirk.is_fault() == is_fault && quirk.narrows().is_none());
+        quirks.map(|quirk| reference_with(Quirks::NONE.with(*quirk), None))
+    }
+
+    #[test]
+    fn the_fuzzer_catches_every_seeded_fault() {
+        let faults = SeededFault::ALL.iter();
+        let damaged = faults.map(|fault| reference_with(Quirks::NONE, Some(*fault)));
+        assert_eq!(names_of_missed(damaged, is_caught_by_the_fuzzer), [""; 0]);
+    }
+
+    #[test]
+    fn the_fuzzer_catches_every_quirk_that_is_a_fault() {
+        assert_eq!(
+            names_of_missed(each_quirk(true), is_caught_by_the_fuzzer),
+            [""; 0]
+        );
+    }
+
+    #[test]
+    fn the_differential_mode_catches_every_convention() {
+        assert_eq!(
+            names_of_missed(each_quirk(false), differs_from_the_reference),
+            [""; 0]
+        );
+    }
+}

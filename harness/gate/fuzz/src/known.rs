@@ -1,0 +1,96 @@
+//! The failures that a compiler is known to have, so that fuzzing can gate it.
+//!
+//! A failure is known if the baseline's model has the very same one on that command line, or if the
+//! baseline lists it for that line. To know a failure by its symptom alone would let each known fault
+//! hide all new ones of its kind.
+
+use fwdcheck_core::{NotJudged, Obstacle, Scenario};
+use fwdcheck_rules::accepted::{Baseline, Entry, Key};
+use fwdcheck_toolchain::{BuiltIn, ToolchainError};
+
+use crate::violation::Violation;
+
+const MODEL: &str = "model";
+
+#[derive(Clone, Debug, Default)]
+pub struct Known {
+    /// The built-in toolchain that has most of the compiler's faults.
+    pub(crate) model: Option<BuiltIn>,
+    listed: Baseline,
+}
+
+impl Known {
+    /// Just the faults of `model`.
+    pub fn of_model(model: Option<BuiltIn>) -> Self {
+        let listed = Baseline::default();
+        Self { model, listed }
+    }
+
+    pub fn of_baseline(listed: Baseline) -> Result<Self, ToolchainError> {
+        let name = listed
+            .entries()
+            .find(|it| it.key.rule == MODEL)
+            .map(|it| &it.key.subject);
+        let unknown = |name: &String| ToolchainError::Unknown {
+            name: name.clone(),
+            suggestion: None,
+        };
+        let model = name.map(|name| BuiltIn::named(name).unwrap_or_else(|| Err(unknown(name))));
+        let model = model.transpose()?;
+        Ok(Self { model, listed })
+    }
+
+    /// A baseline of this model, and of the failures that it lacks.
+    pub fn to_baseline(&self, others: impl IntoIterator<Item = Entry>) -> Baseline {
+        let of_model = self.model.map(|model| Entry {
+            key: key("", MODEL, &model.name()),
+            message: "A failure is known if this built-in toolchain has it too.".to_owned(),
+            only: Default::default(),
+        });
+        of_model.into_iter().chain(others).collect()
+    }
+
+    pub(crate) fn lists(&self, entry: &Entry) -> bool {
+        self.listed.accepts(entry)
+    }
+}
+
+fn key(place: &str, rule: &str, subject: &str) -> Key {
+    Key {
+        place: place.to_owned(),
+        rule: rule.to_owned(),
+        subject: subject.to_owned(),
+    }
+}
+
+/// What a baseline lists for one violation on one command line.
+pub(crate) fn entry_of(violation: &Violation, scenario: &Scenario) -> Entry {
+    let Violation {
+        symptom,
+        option,
+        device,
+        message,
+    } = violation;
+    let place = format!("{} model, {}", symptom.model.name(), symptom.hop);
+    let rule = format!("{}[{}]", symptom.severity, symptom.rule);
+    let backend = symptom.backend.map_or("", |triple| triple.short_name());
+    let instance = serde_json::json!([scenario.steps, option, device]).to_string();
+    Entry {
+        key: key(&place, &rule, backend),
+        message: format!("{message}: {}", scenario.shell_line("icpx")),
+        only: [format!(
+            "{:.10}",
+            blake3::hash(instance.as_bytes()).to_hex()
+        )]
+        .into(),
+    }
+}
+
+/// What an installation lacks, it lacks on any command line. Other reasons count line by line.
+pub(crate) fn entry_of_obstacle(why: &NotJudged) -> Option<Entry> {
+    (why.obstacle == Obstacle::Unsupported).then(|| Entry {
+        key: key("", "not-judged", &why.reason),
+        message: String::new(),
+        only: Default::default(),
+    })
+}

@@ -1,0 +1,275 @@
+//! The candidates that the greedy pass tries.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use fwdcheck_core::flags::{
+    Carrier, Files, Flag, InputKind, Meaning, Setting, Stop, Syntax, Token, lex,
+};
+use fwdcheck_core::{ArchiveStep, Step, words};
+use regex::{Captures, Regex};
+
+/// The flags of a step that it is a build without, each with the place of its arguments.
+fn flags(step: &[String]) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
+    let step = if ArchiveStep::of(step).is_some() {
+        &[]
+    } else {
+        step
+    };
+    lex(step, Syntax::of(step)).filter_map(|token| {
+        let Token::Flag(flag) = token else {
+            return None;
+        };
+        let is_essential = flag.typed == fwdcheck_core::flags::CL_MODE
+            || matches!(
+                flag.meaning(),
+                Meaning::Set(Setting::Sycl, true) | Meaning::Stop(Stop::Object) | Meaning::Output
+            );
+        let end = flag.index + 1 + usize::from(flag.separate.is_some());
+        (!is_essential).then_some((flag, flag.index..end))
+    })
+}
+
+/// The flags that may be dropped. No model needs `-nogpulib`, but without CUDA or ROCm a real
+/// compiler does, and a shrunk line has to run there too.
+fn optional_flags(step: &[String]) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
+    let mut lists = flags(step).filter(|(flag, _)| is_target_list(flag));
+    let has_other_vendor =
+        lists.any(|(it, _)| it.joined.contains("sm_") || it.joined.contains("gfx"));
+    flags(step).filter(move |(it, _)| {
+        !(has_other_vendor && it.meaning() == Meaning::WithoutVendorLibraries)
+    })
+}
+
+fn is_target_list(flag: &Flag) -> bool {
+    matches!(flag.meaning(), Meaning::Targets | Meaning::AddArches)
+}
+
+fn without_flags(steps: &[Step], unwanted: impl Fn(&Flag) -> bool) -> Vec<Step> {
+    let without = |step: &Step| {
+        let spans: Vec<_> = flags(step).filter(|(flag, _)| unwanted(flag)).collect();
+        let mut rest = step.clone();
+        for (_, span) in spans.into_iter().rev() {
+            rest.drain(span);
+        }
+        rest
+    };
+    steps.iter().map(without).collect()
+}
+
+fn map_args(steps: &[Step], change: impl Fn(&str) -> String) -> Vec<Step> {
+    let step = |step: &Step| step.iter().map(|arg| change(arg)).collect();
+    steps.iter().map(step).collect()
+}
+
+/// One step's flags on a single source; the steps without the last; an archive's member in its place.
+pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
+    let mut candidates = Vec::new();
+    for (index, step) in steps.iter().enumerate().rev() {
+        let others = || [&steps[..index], &steps[index + 1..]].concat();
+        if let Some(ArchiveStep { archive, members }) = ArchiveStep::of(step) {
+            let unpacked = |arg: &str| match members {
+                [member, ..] if arg == archive => member.clone(),
+                _ => arg.to_owned(),
+            };
+            candidates.push(map_args(&others(), unpacked));
+            continue;
+        }
+        let flags = flags(step).flat_map(|(_, span)| &step[span]);
+        let alone = ["-fsycl"].into_iter().chain(flags.map(String::as_str));
+        candidates.push(vec![alone.chain(["a.cpp"]).map(str::to_owned).collect()]);
+        let inputs = Files::of(step).inputs;
+        for input in inputs.iter().filter(|_| inputs.len() > 1) {
+            let mut rest = steps.to_vec();
+            rest[index].retain(|arg| arg != input.path);
+            if input.kind != InputKind::Source {
+                rest.retain(|step| Files::of(step).output != Some(input.path));
+            }
+            candidates.push(rest);
+        }
+    }
+    candidates.retain(|candidate| candidate != steps && !candidate.is_empty());
+    candidates
+}
+
+/// Each target of a list gone, with the flags that name it and without.
+pub fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
+    let mut candidates = Vec::new();
+    let all = steps.iter().flat_map(|step| flags(step));
+    for (list, _) in all.filter(|(it, _)| is_target_list(it) && it.joined.contains(',')) {
+        let targets: Vec<_> = list.joined.split(',').collect();
+        for (index, target) in targets.iter().enumerate() {
+            let rest = [&targets[..index], &targets[index + 1..]]
+                .concat()
+                .join(",");
+            let shorter = map_args(steps, |other| match other == list.typed {
+                true => [list.name, &rest].concat(),
+                false => other.to_owned(),
+            });
+            candidates.push(without_flags(&shorter, |it| it.addressee() == Some(target)));
+            candidates.push(shorter);
+        }
+    }
+    candidates
+}
+
+/// Each flag gone from every step that has it.
+pub fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
+    let without = |(flag, _): (Flag, _)| {
+        without_flags(steps, |it| {
+            (it.typed, it.separate) == (flag.typed, flag.separate)
+        })
+    };
+    steps
+        .iter()
+        .flat_map(|step| optional_flags(step))
+        .map(without)
+        .collect()
+}
+
+/// Steps that differ in their model or targets would be another kind of scenario, so those stay.
+pub fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
+    let mut candidates = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        for (flag, span) in optional_flags(step) {
+            if !matches!(flag.meaning(), Meaning::Model(_)) && !is_target_list(&flag) {
+                let mut rest = steps.to_vec();
+                rest[index].drain(span);
+                candidates.push(rest);
+            }
+        }
+    }
+    candidates
+}
+
+/// Each backend value with one option, word or list item less.
+pub fn fewer_words(steps: &[Step]) -> Vec<Vec<Step>> {
+    let mut candidates = Vec::new();
+    for (flag, _) in steps.iter().flat_map(|step| flags(step)) {
+        if let (Meaning::Forward(carrier), Some(value)) = (flag.meaning(), flag.separate)
+            && carrier <= Carrier::Linker
+        {
+            candidates.extend(shorter_values(value).into_iter().map(|shorter| {
+                map_args(steps, |arg| {
+                    if arg == value { &shorter } else { arg }.to_owned()
+                })
+            }));
+        }
+    }
+    candidates
+}
+
+fn shorter_values(value: &str) -> Vec<String> {
+    let tokens = words::split_gnu(value);
+    let mut shorter = Vec::new();
+    let mut start = 0;
+    while let Some(option) = tokens.get(start) {
+        let values = fwdcheck_ocloc::arity(Default::default(), option).unwrap_or(0);
+        let end = tokens.len().min(start + 1 + values);
+        shorter.push([&tokens[..start], &tokens[end..]].concat());
+        let separator = if option == "-device" { "," } else { " " };
+        shorter.extend(with_one_part_less(&tokens, end - 1, separator));
+        start = end;
+    }
+    shorter.retain(|tokens| !tokens.is_empty() && !tokens.contains(&String::new()));
+    // Last, the same words with plain spacing and quoting.
+    shorter.push(tokens);
+    shorter
+        .iter()
+        .map(|tokens| words::join_gnu(tokens))
+        .collect()
+}
+
+/// Each unusual spelling replaced by the commonest of its kind, wherever it stands.
+pub fn plainer_words(steps: &[Step]) -> Vec<Vec<Step>> {
+    const PLAIN_GPUS: &[&str] = &["pvc", "dg1", "tgllp"];
+    // The first group is what gets replaced. A replacement is never traded for a later one.
+    #[rustfmt::skip]
+    const PLAINER: &[(&str, &[&str])] = &[
+        (r"spir64\w*(-unknown-unknown[\w-]*)", &[""]),
+        (r"intel_gpu_(\w+)", PLAIN_GPUS),
+        (r"-device ([^\s,]+)", PLAIN_GPUS),
+        (r"-device \S+,([^\s,]+)", PLAIN_GPUS),
+        (r"(-internal_options|-device_options \S+) ", &["-options"]),
+        (r"-DM\d+(=[\w,:=]+)", &[""]),
+        (r"^-Xsycl-target-(linker)", &["backend"]),
+    ];
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        let compile = |(pattern, _): &(&str, _)| Regex::new(pattern).expect("a valid pattern");
+        PLAINER.iter().map(compile).collect()
+    });
+    let mut candidates = Vec::new();
+    for (pattern, (_, replacements)) in PATTERNS.iter().zip(PLAINER) {
+        for found in steps
+            .iter()
+            .flatten()
+            .flat_map(|arg| pattern.captures_iter(arg))
+        {
+            for replacement in replacements.iter().take_while(|&&plain| plain != &found[1]) {
+                // Two GPUs that became one would make another, and a confusing, example.
+                let is_taken = steps.iter().flatten().any(|arg| arg.contains(replacement));
+                if is_taken && PLAIN_GPUS.contains(replacement) {
+                    continue;
+                }
+                let replace = |other: &Captures| {
+                    let (whole, part) = (other.get_match(), other.get(1).expect("one group"));
+                    let mut text = whole.as_str().to_owned();
+                    if part.as_str() == &found[1] {
+                        let start = part.start() - whole.start();
+                        text.replace_range(start..start + part.len(), replacement);
+                    }
+                    text
+                };
+                candidates.push(map_args(steps, |arg| {
+                    pattern.replace_all(arg, replace).into()
+                }));
+            }
+        }
+    }
+    candidates
+}
+
+pub fn renumbered_marks(steps: &[Step]) -> Vec<Vec<Step>> {
+    static MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"DM\d+").expect("a valid pattern"));
+    let mut numbers = HashMap::new();
+    for mark in steps.iter().flatten().flat_map(|arg| MARK.find_iter(arg)) {
+        let next = numbers.len() + 1;
+        numbers.entry(mark.as_str()).or_insert(next);
+    }
+    let renumber = |mark: &Captures| format!("DM{}", numbers[&mark[0]]);
+    vec![map_args(steps, |arg| {
+        MARK.replace_all(arg, renumber).into()
+    })]
+}
+
+/// One step without an option and its values, or without an item of a list.
+pub fn fewer_arguments(steps: &[Step]) -> Vec<Vec<Step>> {
+    let [args] = steps else { return Vec::new() };
+    let mut candidates = Vec::new();
+    for length in [2, 3, 1].into_iter().filter(|length| *length < args.len()) {
+        let starts =
+            (0..=args.len() - length).filter(|&at| length == 1 || args[at].starts_with('-'));
+        candidates.extend(starts.map(|at| [&args[..at], &args[at + length..]].concat()));
+    }
+    for at in 0..args.len() {
+        candidates.extend(with_one_part_less(args, at, ","));
+    }
+    candidates.into_iter().map(|args| vec![args]).collect()
+}
+
+/// `words`, with each part of the one at `at` left out in turn.
+fn with_one_part_less(words: &[String], at: usize, separator: &str) -> Vec<Vec<String>> {
+    let parts: Vec<_> = words[at].split(separator).collect();
+    let without = |index: usize| {
+        let mut shorter = words.to_vec();
+        shorter[at] = [&parts[..index], &parts[index + 1..]]
+            .concat()
+            .join(separator);
+        shorter
+    };
+    (0..parts.len())
+        .filter(|_| parts.len() > 1)
+        .map(without)
+        .collect()
+}

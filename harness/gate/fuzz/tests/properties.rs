@@ -1,0 +1,199 @@
+//! The fuzzer's properties, seeded, and what a run on a faulty release has to give.
+
+use std::collections::BTreeSet;
+
+use fwdcheck_core::command_line::{Arg, scan};
+use fwdcheck_core::words::split_gnu;
+use fwdcheck_core::{OffloadModel, Scenario, Tool, Trace};
+use fwdcheck_fuzz::generate::{Sample, device_list};
+use fwdcheck_fuzz::{Campaign, Failure, identify};
+use fwdcheck_ocloc::{Release as Ocloc, compile};
+use fwdcheck_rules::{Delivery, Rule, findings};
+use fwdcheck_toolchain::{Release, Settings, Toolchain};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rstest::rstest;
+
+const FAULTS_OF_2025_3: [Rule; 6] = [
+    Rule::Lost,
+    Rule::Leaked,
+    Rule::Split,
+    Rule::Duplicated,
+    Rule::WrongDevice,
+    Rule::DeviceDisagreement,
+];
+
+fn toolchain(name: &str) -> Toolchain {
+    Toolchain::resolve(name, &Settings::default()).unwrap()
+}
+
+fn fuzz(toolchain: &Toolchain, seed: u64, cases: u64) -> Vec<Failure> {
+    let sample = Sample {
+        seed,
+        ..Sample::default()
+    };
+    let mut campaign = Campaign::new(toolchain, Ocloc::default(), sample, cases);
+    let batches = std::iter::from_fn(|| campaign.next_batch(|_| ()).unwrap());
+    batches.flatten().collect()
+}
+
+fn breaks_its_rule(toolchain: &Toolchain, failure: &Failure) -> bool {
+    let trace = toolchain.trace(&failure.scenario).unwrap();
+    let found = findings(&failure.scenario, &trace, Ocloc::default());
+    found
+        .iter()
+        .any(|finding| finding.rule == failure.violation.symptom.rule)
+}
+
+#[test]
+fn every_property_holds_on_the_reference() {
+    assert_eq!(fuzz(&Release::Reference.into(), 1, 1500), []);
+}
+
+#[test]
+fn the_faults_of_2025_3_are_found_and_shrunk() {
+    let release = Release::OneApi2025_3.into();
+    let failures = fuzz(&release, 2, 256);
+    let rules: BTreeSet<_> = failures
+        .iter()
+        .map(|found| found.violation.symptom.rule)
+        .collect();
+    assert!(rules.is_superset(&FAULTS_OF_2025_3.into()), "{rules:?}");
+    for failure in failures.iter().filter(|found| found.against.is_none()) {
+        let flags = |step| {
+            scan(step)
+                .filter(|arg| !matches!(arg, Arg::Input(_)))
+                .count()
+        };
+        let steps = failure.scenario.steps.iter();
+        assert!(
+            steps.map(Vec::as_slice).map(flags).max() <= Some(8),
+            "{failure:?}"
+        );
+        assert!(breaks_its_rule(&release, failure), "{failure:?}");
+        assert!(!failure.causes.is_empty(), "{failure:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
+fn the_shrunk_lines_fail_alike_on_the_real_compiler() {
+    let real = toolchain(&std::env::var("FWDCHECK_ICPX").unwrap());
+    let failures = fuzz(&Release::OneApi2025_3.into(), 2, 256);
+    for rule in FAULTS_OF_2025_3 {
+        let of_rule =
+            |found: &&Failure| found.violation.symptom.rule == rule && found.against.is_none();
+        let failures: Vec<_> = failures.iter().filter(of_rule).take(2).collect();
+        assert!(!failures.is_empty(), "{rule}");
+        for failure in failures {
+            assert!(breaks_its_rule(&real, failure), "{failure:?}");
+        }
+    }
+}
+
+#[test]
+fn the_number_of_workers_changes_nothing() {
+    let damaged = toolchain("reference+first-device-wins");
+    let with_workers = |count| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(count)
+            .build()
+            .unwrap();
+        pool.install(|| fuzz(&damaged, 3, 160))
+    };
+    let alone = with_workers(1);
+    assert!(!alone.is_empty());
+    assert_eq!(alone, with_workers(3));
+}
+
+#[rstest]
+#[case("oneapi-2025.2")]
+#[case("oneapi-2025.3~image-cut-at-comma+newest-targets")]
+fn identify_recovers_a_built_in_toolchain(#[case] name: &str) {
+    let identity = identify(&toolchain(name)).unwrap();
+    assert_eq!(identity.model.name(), name);
+    assert_eq!(identity.unexplained, []);
+}
+
+fn trace_with_devices(value: &str, model: OffloadModel) -> Trace {
+    let step = ["-fsycl", "-fsycl-targets=spir64_gen", "-Xs", value, "a.cpp"];
+    let scenario = Scenario::new("", vec![step.map(str::to_owned).into()]).in_model(model);
+    Toolchain::from(Release::Reference)
+        .trace(&scenario)
+        .unwrap()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// Without the rules: ocloc builds the last `-device`, and what follows the device follows that one.
+    #[test]
+    fn driver_wrapper_and_ocloc_agree_that_the_last_device_wins(
+        first in device_list(),
+        last in device_list(),
+        model in prop::sample::select(&[OffloadModel::Old, OffloadModel::New][..]),
+    ) {
+        let outcome = |value: String| {
+            let trace = trace_with_devices(&value, model).forwarding();
+            let builds = compile(Ocloc::default(), &trace.jobs_of(&Tool::Ocloc).next()?.args).ok()?;
+            let mut jobs = trace.jobs;
+            jobs.retain(|job| [Tool::LlvmLink, Tool::SyclPostLink].contains(&job.tool));
+            Some((builds, jobs))
+        };
+        // The first `-device` decides whether ocloc takes a list at all, so it may refuse the pair.
+        if let (Some(both), Some(alone)) =
+            (outcome(format!("-device {first} -device {last}")), outcome(format!("-device {last}")))
+        {
+            prop_assert_eq!(both, alone);
+        }
+    }
+}
+
+fn scenario(steps: &[&str]) -> Scenario {
+    Scenario::new("", steps.iter().map(|step| split_gnu(step)).collect())
+}
+
+#[test]
+fn two_targets_for_one_gpu_are_told_apart_by_how_often_an_option_is_given() {
+    let flags = "-fsycl --offload-new-driver -fsycl-targets=spir64_gen,intel_gpu_dg1";
+    let line = scenario(&[
+        &format!(
+            "{flags} -Xsycl-target-backend=intel_gpu_dg1 '-revision_id 3 -revision_id 3' -c a.cpp"
+        ),
+        &format!("{flags} -Xsycl-target-backend=spir64_gen '-device dg1' -Xs '-revision_id 3' a.o"),
+    ]);
+    let trace = toolchain("reference").trace(&line).unwrap();
+    assert_eq!(findings(&line, &trace, Ocloc::default()), []);
+}
+
+#[test]
+fn a_jit_image_keeps_its_libraries_in_a_device_link_of_several_targets() {
+    let line = scenario(&[
+        "-fsycl -fsycl-targets=spir64,intel_gpu_pvc -fsanitize=address -fsycl-link a.cpp",
+    ]);
+    let delivery = Delivery::of(
+        &toolchain("reference").trace(&line).unwrap(),
+        Ocloc::default(),
+    );
+    let libraries: BTreeSet<_> = delivery
+        .received
+        .iter()
+        .map(|it| it.libraries.join(" "))
+        .collect();
+    assert_eq!(
+        Vec::from_iter(libraries),
+        ["libsycl-asan", "libsycl-asan-pvc libsycl-native-bfloat16"]
+    );
+}
+
+#[test]
+fn an_amd_arch_in_a_jit_image_is_a_leak() {
+    let line = scenario(&["-fsycl -fsycl-targets=amd_gpu_gfx90a,spir64 a.cpp"]);
+    let trace = toolchain("oneapi-2025.3").trace(&line).unwrap();
+    let found = findings(&line, &trace, Ocloc::default());
+    let found: Vec<_> = found
+        .iter()
+        .map(|it| (it.rule, it.option.as_deref()))
+        .collect();
+    assert_eq!(found, [(Rule::Leaked, Some("--offload-arch=gfx90a"))]);
+}

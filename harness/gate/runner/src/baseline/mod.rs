@@ -1,0 +1,222 @@
+//! What a toolchain was seen to do: which cases were judged, what fails, and which command lines
+//! are not those of the snapshots.
+
+mod builds;
+mod edit;
+mod file;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use fwdcheck_core::output::{WriteLock, write_readable};
+use fwdcheck_core::{Job, Quirk, home, input};
+use fwdcheck_toolchain::BuiltIn;
+
+use self::edit::Edit;
+pub use crate::result::Base;
+use crate::{CaseResult, Error, KnownFailure, Snapshot};
+
+/// Its name in a toolchain's snapshot folder.
+pub const FILE_NAME: &str = "baseline.jsonl";
+
+/// Whether a case was judged when the baseline was taken.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    #[default]
+    Judged,
+    NotJudged {
+        because: String,
+    },
+}
+
+/// Command lines that stand in for a case's snapshot.
+#[derive(Debug)]
+enum Pin {
+    Whole(Snapshot),
+    /// Of the model's if the baseline has one, or else of the snapshot.
+    Edits(Vec<Edit>),
+}
+
+#[derive(Debug, Default)]
+struct Expectation {
+    coverage: Coverage,
+    failures: Vec<KnownFailure>,
+    pin: Option<Pin>,
+    /// The [`fwdcheck_core::Witness::lines`] of its real build.
+    build: Option<Vec<Job>>,
+}
+
+#[derive(Debug)]
+pub struct Baseline {
+    /// The folder of the snapshots that it was taken against.
+    pub snapshots: String,
+    /// Whether a real compiler was asked. A [partial](Self::is_partial) one does not say.
+    pub is_of_real_compiler: Option<bool>,
+    /// For a compiler without snapshots: the built-in toolchain whose command lines take their place.
+    pub model: Option<BuiltIn>,
+    cases: BTreeMap<String, Expectation>,
+}
+
+impl Baseline {
+    pub fn new(snapshots: String) -> Self {
+        Self {
+            snapshots,
+            is_of_real_compiler: None,
+            model: None,
+            cases: BTreeMap::new(),
+        }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::parse(path, &input::read_text(path)?)
+    }
+
+    /// Nothing if writing to `path` loses nothing, and an error if it holds anything but a baseline.
+    pub fn existing(path: &Path) -> Result<Option<Self>, Error> {
+        match path.metadata() {
+            Ok(it) if it.is_dir() || (it.is_file() && it.len() > 0) => Self::read(path).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// Whether it lists only failures and changes, so that the snapshots have to tell which other
+    /// cases were judged.
+    pub fn is_partial(&self) -> bool {
+        self.is_of_real_compiler.is_none()
+    }
+
+    /// Reads, changes and writes the file while no other run does. One that is missing or empty
+    /// starts out as `fresh`.
+    pub fn update(
+        path: &Path,
+        fresh: Self,
+        change: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let _lock = WriteLock::on(path)?;
+        let mut baseline = Self::existing(path)?.unwrap_or(fresh);
+        change(&mut baseline)?;
+        write_readable(path, baseline.to_text())?;
+        Ok(baseline)
+    }
+
+    pub fn failures_of(&self, id: &str) -> &[KnownFailure] {
+        self.cases.get(id).map_or(&[], |case| &case.failures)
+    }
+
+    /// Nothing if the baseline does not know the case.
+    pub fn was_judged(&self, id: &str) -> Option<bool> {
+        let case = self.cases.get(id)?;
+        Some(case.coverage == Coverage::Judged)
+    }
+
+    pub fn build_of(&self, id: &str) -> Option<&[Job]> {
+        self.cases.get(id)?.build.as_deref()
+    }
+
+    pub fn has_builds(&self) -> bool {
+        self.cases.values().any(|case| case.build.is_some())
+    }
+
+    /// Takes the real build among the actual command lines of `result` as the expected one.
+    pub fn pin_build(&mut self, result: &CaseResult) {
+        let build = result.snapshot_change().map(|(_, actual)| actual.build());
+        if let Some(build) = build.filter(|build| !build.is_empty()) {
+            self.cases.entry(result.id.clone()).or_default().build = Some(build);
+        }
+    }
+
+    pub fn has_pin(&self, id: &str) -> bool {
+        self.cases.get(id).is_some_and(|case| case.pin.is_some())
+    }
+
+    /// The command lines that a case should have. `stored` is its snapshot, and `base` is
+    /// what edits apply to.
+    pub fn expected(
+        &self,
+        id: &str,
+        stored: Option<Snapshot>,
+        base: Option<&Snapshot>,
+    ) -> Option<Snapshot> {
+        match self.cases.get(id).and_then(|case| case.pin.as_ref()) {
+            Some(Pin::Whole(snapshot)) => Some(snapshot.clone()),
+            Some(Pin::Edits(edits)) => edit::apply(base?, edits),
+            None => stored.or_else(|| base.filter(|_| self.was_judged(id) == Some(true)).cloned()),
+        }
+    }
+
+    /// Takes the actual command lines of `result` as the expected ones.
+    pub fn pin(&mut self, result: &CaseResult) {
+        let Some((_, actual)) = result.snapshot_change() else {
+            return;
+        };
+        self.pin_build(result);
+        let actual = &actual.without_build();
+        let base = result.base.as_ref().filter(|it| it.model == self.model);
+        let base = base.filter(|base| base.snapshot.steps == actual.steps);
+        let case = self.cases.entry(result.id.clone()).or_default();
+        case.coverage = Coverage::Judged;
+        case.pin = match base.and_then(|base| Some((base, edit::between(&base.snapshot, actual)?)))
+        {
+            Some((_, edits)) if !edits.is_empty() => Some(Pin::Edits(edits)),
+            Some((base, _)) if !base.is_hidden_by_snapshot => None,
+            _ => Some(Pin::Whole(actual.clone())),
+        };
+    }
+
+    /// Adds entries to a case, and removes those whose `fails` is named.
+    pub fn amend(&mut self, id: &str, add: Vec<KnownFailure>, remove: &[String]) {
+        let case = self.cases.entry(id.to_owned()).or_default();
+        case.coverage = Coverage::Judged;
+        case.failures.retain(|entry| !remove.contains(&entry.fails));
+        case.failures.extend(add);
+        case.failures.sort_by(|a, b| a.fails.cmp(&b.fails));
+        case.failures.dedup_by(|a, b| a.fails == b.fails);
+    }
+
+    /// Its other entries stay, for a machine that can judge the case.
+    pub fn expect_not_judged(&mut self, id: &str, because: &str) {
+        let because = home::hidden(because).into_owned();
+        let case = self.cases.entry(id.to_owned()).or_default();
+        case.coverage = Coverage::NotJudged { because };
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.cases.keys().map(String::as_str)
+    }
+
+    pub fn remove(&mut self, id: &str) {
+        self.cases.remove(id);
+    }
+
+    /// Replaces a case's entries by what `result` shows. Links stay, and so do causes in the user's
+    /// own words. A broken case keeps its entries.
+    pub fn record(&mut self, result: &CaseResult) {
+        if result.is_broken() {
+            return;
+        } else if let Some(not_judged) = &result.not_judged {
+            return self.expect_not_judged(&result.id, &not_judged.reason);
+        }
+        let earlier = self.cases.remove(&result.id).unwrap_or_default().failures;
+        let mut failures = Vec::new();
+        for failure in result.new_failures() {
+            let Some(fails) = failure.problem.key() else {
+                continue;
+            };
+            let mut entry = (earlier.iter().find(|entry| entry.fails == fails).cloned()).unwrap_or(
+                KnownFailure {
+                    fails,
+                    cause: Vec::new(),
+                    link: None,
+                },
+            );
+            if !failure.cause.is_empty() {
+                entry.cause.retain(|it| Quirk::named(it).is_none());
+                entry.cause.splice(0..0, failure.cause.iter().cloned());
+            }
+            failures.push(entry);
+        }
+        self.amend(&result.id, failures, &[]);
+        self.pin(result);
+        self.cases.entry(result.id.clone()).or_default().build = result.build_lines.clone();
+    }
+}

@@ -1,0 +1,181 @@
+//! Plain lit tests, such as upstream's `clang/test/Driver`: run as lit runs them, with no snapshot
+//! and no rules.
+
+mod glob;
+mod host;
+mod setup;
+mod site;
+
+use std::path::{self, Path};
+
+use fwdcheck_core::{NotJudged, Obstacle};
+use fwdcheck_filecheck::{Invocation, Options};
+use fwdcheck_toolchain::process::Scratch;
+pub use site::Site;
+
+use self::host::{LitHost, Words};
+pub use self::setup::Setup;
+use crate::lit::execute;
+use crate::lit::script::{self, Directive, Script};
+use crate::lit::shell::{self, List};
+use crate::lit::substitution::Substitutions;
+use crate::problem::aborted;
+use crate::{CaseResult, Mistake, Problem};
+
+pub struct LitTest {
+    text: String,
+    script: Script,
+    /// What makes lit call a test unresolved.
+    mistakes: Vec<Mistake>,
+    dead_lines: Vec<Mistake>,
+}
+
+impl LitTest {
+    pub fn parse(text: String) -> Self {
+        let (mut directives, mut dead_lines) = (Vec::new(), Vec::new());
+        for (line, content) in (1..).zip(text.lines()) {
+            if let Some(found) = directive(line, content) {
+                directives.push(found);
+            } else if content.trim_end().ends_with("END.") {
+                break;
+            } else if !script::without_leader(content).starts_with("rUN:") {
+                // `rUN:` is how upstream switches a line off on purpose.
+                dead_lines.extend(script::dead_directive(line, content, script::KEYWORDS));
+            }
+        }
+        let mut mistakes = Vec::new();
+        let script = Script::parse(&directives, &mut mistakes);
+        Self {
+            text,
+            script,
+            mistakes,
+            dead_lines,
+        }
+    }
+
+    /// lit stops at the first failure. This goes on past one that `may_be_known`, which would
+    /// otherwise hide every later line from the gate.
+    pub fn run(
+        &self,
+        setup: Setup<'_>,
+        site: &Site,
+        path: &Path,
+        may_be_known: &dyn Fn(&str) -> bool,
+        result: &mut CaseResult,
+    ) {
+        result.line = self.script.first_line();
+        result.warnings.clone_from(&self.dead_lines);
+        if !self.mistakes.is_empty() {
+            return result.add(self.mistakes.iter().cloned().map(Problem::Invalid));
+        }
+        let features = site.features.iter().map(String::as_str);
+        let features: Vec<_> = features.chain(setup.features.iter().copied()).collect();
+        if let Some(reason) = self.script.reason_to_skip(&features) {
+            return result.skip(NotJudged::new(Obstacle::Condition, reason));
+        }
+        result.xfail = self.script.expected_failure(&features);
+        if let Err(error) = self.execute(setup, site, &features, path, may_be_known, result) {
+            result.add([aborted(error)]);
+        }
+    }
+
+    fn execute(
+        &self,
+        setup: Setup<'_>,
+        site: &Site,
+        features: &[&str],
+        path: &Path,
+        may_be_known: &dyn Fn(&str) -> bool,
+        result: &mut CaseResult,
+    ) -> std::io::Result<()> {
+        let scratch = Scratch::new()?;
+        let source = path::absolute(path)?;
+        let mut host = LitHost::new(setup, site, scratch.path())?;
+        let paths = site::path_substitutions(&source, &host.output_folder());
+        // Of two substitutions with one name, the later counts.
+        let table = [&paths[..], &site.substitutions, setup.substitutions];
+        let table = table.into_iter().flatten();
+        let substitutions = Substitutions {
+            table: table.map(|(name, value)| (&**name, &**value)).collect(),
+            features,
+            declared: None,
+        };
+        let mut mistakes = Vec::new();
+        let mut lines = Vec::new();
+        for command in substitutions.apply(&self.script, &mut mistakes) {
+            match shell::parse(&command.text, |words, _| Ok(Words(words))) {
+                Ok(list) => lines.push((command.line, list)),
+                Err(message) => mistakes.push(Mistake::new(command.line, message)),
+            }
+        }
+        if !mistakes.is_empty() {
+            result.add(mistakes.into_iter().map(Problem::Invalid));
+            return Ok(());
+        }
+        let lists = lines.iter().map(|(_, list)| list);
+        let lints = fwdcheck_filecheck::lint(&self.text, &self.check_options(lists, &source));
+        result.warnings.extend(lints.into_iter().map(Mistake::from));
+        result.warnings.sort();
+        result.warnings.dedup_by_key(|warning| warning.line);
+
+        for (number, (line, list)) in (1..).zip(&lines) {
+            let Some(mut problem) = execute::run(&mut host, list, number, *line) else {
+                continue;
+            };
+            let key = problem.key();
+            let is_repeat = result.failures.iter().any(|it| it.problem.key() == key);
+            if let (true, Problem::Check { directive, .. }) = (is_repeat, &mut problem) {
+                *directive = key.map(|key| format!("{key} (RUN {number})"));
+            }
+            // The later lines would run in another folder than they were written for.
+            let is_lost =
+                matches!(&problem, Problem::Command { command, .. } if command.starts_with("cd "));
+            let goes_on = result.xfail.is_none()
+                && !is_lost
+                && problem.key().is_some_and(|key| may_be_known(&key));
+            result.add([problem]);
+            if !goes_on {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The options of each FileCheck run on this file.
+    fn check_options<'a>(
+        &self,
+        lists: impl Iterator<Item = &'a List<Words>>,
+        source: &Path,
+    ) -> Vec<Options> {
+        let pipelines = lists.flat_map(|list| &list.pipelines);
+        let programs = pipelines.flat_map(|(_, commands)| commands);
+        let mut runs: Vec<_> = programs
+            .filter(|command| command.program.name() == "FileCheck")
+            .filter_map(|command| Invocation::parse(&command.program.texts()[1..]).ok())
+            .filter(|invocation| Path::new(&invocation.check_file) == source)
+            .map(|invocation| invocation.options)
+            .collect();
+        // A prefix behind an `%if` that does not hold here is no dead one.
+        let statements = self.script.statements.iter();
+        let branches = statements.filter_map(|statement| statement.text.split_once("%if "));
+        let words = branches.flat_map(|(_, text)| text.split([' ', '=', ',', '%']));
+        let prefixes = words.filter(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
+        let mut conditional = Options::default();
+        conditional.check_prefixes = prefixes.map(str::to_owned).collect();
+        runs.extend((!conditional.check_prefixes.is_empty()).then_some(conditional));
+        runs
+    }
+}
+
+/// lit takes the first keyword anywhere in a line.
+fn directive(line: usize, content: &str) -> Option<Directive<'_>> {
+    content.match_indices(':').find_map(|(colon, _)| {
+        let keywords = script::KEYWORDS.into_iter();
+        let ending = keywords.filter(|keyword| content[..colon].ends_with(keyword));
+        Some(Directive {
+            line,
+            keyword: ending.max_by_key(|keyword| keyword.len())?,
+            body: &content[colon + 1..],
+        })
+    })
+}

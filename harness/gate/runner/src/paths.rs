@@ -1,0 +1,128 @@
+//! Which cases are really built: enough of them to take each path through the compiler.
+//!
+//! A real build costs four traces, and most cases differ only in the text of an option.
+
+use std::collections::HashSet;
+
+use fwdcheck_core::command_line::{self, Arg, Files};
+use fwdcheck_core::{ArchiveStep, Job, OffloadModel, Scenario, Tool, cl};
+use fwdcheck_toolchain::{Release, Toolchain};
+
+/// Which cases a real compiler really builds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Builds {
+    /// Each that takes a path which none before it takes, and each that the baseline has as built.
+    #[default]
+    EachPath,
+    All,
+}
+
+/// The paths that the cases so far take.
+#[derive(Default)]
+pub(crate) struct Paths(HashSet<String>);
+
+impl Paths {
+    /// Whether `scenario` takes a new one. The reference tells, so that no compiler can steer its
+    /// own test.
+    pub fn add(&mut self, scenario: &Scenario) -> bool {
+        let Ok(trace) = Toolchain::from(Release::Reference).trace(scenario) else {
+            return false;
+        };
+        let completed = trace
+            .failure
+            .as_ref()
+            .map_or(scenario.steps.len(), |it| it.step);
+        let known = self.0.len();
+        for (index, step) in scenario.steps[..completed].iter().enumerate() {
+            if ArchiveStep::of(step).is_some() {
+                continue;
+            }
+            let jobs: Vec<_> = trace.jobs.iter().filter(|job| job.step == index).collect();
+            let model = OffloadModel::of_step(step).name();
+            let paths = match cl::is_cl(step) {
+                // Only its jobs can be looked at, as no Windows host is there to link for.
+                true => vec!["cl".to_owned()],
+                false => of_step(step, &jobs),
+            };
+            self.0
+                .extend(paths.iter().map(|path| format!("{model} {path}")));
+        }
+        self.0.len() > known
+    }
+}
+
+fn of_step(step: &[String], jobs: &[&Job]) -> Vec<String> {
+    let files = Files::of(step);
+    let mut inputs: Vec<_> = files
+        .inputs
+        .iter()
+        .map(|it| format!("{:?}", it.kind))
+        .collect();
+    inputs.sort_unstable();
+    let makes_code =
+        |job: &&&Job| job.tool.is_backend() && (job.tool != Tool::OffloadWrapper || is_jit(job));
+    let mut backends: Vec<_> = jobs
+        .iter()
+        .filter(makes_code)
+        .map(|job| job.tool.name())
+        .collect();
+    backends.sort_unstable();
+    let at_most_twice = backends
+        .chunk_by(|a, b| a == b)
+        .flat_map(|same| same.iter().take(2));
+    let backends = at_most_twice.copied().collect::<Vec<_>>().join("+");
+
+    let mut paths = vec![
+        format!("inputs {inputs:?}, compile only: {}", files.compile_only),
+        format!("backends {backends}"),
+    ];
+    paths.extend(
+        command_line::scan(step)
+            .filter_map(flag_name)
+            .map(|it| format!("flag {it}")),
+    );
+    for job in jobs {
+        paths.extend(
+            job.device_libraries()
+                .map(|library| format!("library {library}")),
+        );
+        let args = job.args.iter().filter(|_| job.tool.is_backend());
+        paths.extend(
+            args.flat_map(|arg| looks_of(arg))
+                .map(|look| format!("{} {look}", job.tool)),
+        );
+    }
+    paths
+}
+
+fn is_jit(job: &Job) -> bool {
+    let mut targets = job
+        .values("-target=")
+        .filter_map(fwdcheck_core::Triple::parse);
+    targets.any(|triple| !triple.is_spir_aot())
+}
+
+fn flag_name(arg: Arg<'_>) -> Option<&str> {
+    let (Arg::Flag(flag) | Arg::Valued { name: flag, .. }) = arg else {
+        return None;
+    };
+    // The rest of these is a value, or one level of many.
+    let short = ["-Xs", "-g", "-O", "-D"].into_iter().find(|start| {
+        flag.starts_with(start)
+            && !["-Xsycl", "-Xspirv", "-O0"]
+                .iter()
+                .any(|it| flag.starts_with(it))
+    });
+    short.or(flag.split_inclusive('=').next())
+}
+
+/// What a tool on the way could tell an argument by, or stumble over.
+fn looks_of(arg: &str) -> impl Iterator<Item = String> {
+    let marks = " ,'\"\\$".chars().filter(|mark| arg.contains(*mark));
+    let name = arg.split_inclusive('=').next().filter(|name| {
+        fwdcheck_ocloc::arity(Default::default(), name).is_some() || name.ends_with("-opts=")
+    });
+    (marks.map(String::from))
+        .chain(name.map(str::to_owned))
+        .chain(arg.is_empty().then(String::new))
+}

@@ -1,0 +1,402 @@
+//! Runs one case on one toolchain: plan, judge, compare with the snapshot, excuse by the baseline.
+
+mod compare;
+
+use std::collections::HashSet;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use fwdcheck_core::words::quote_shell;
+use fwdcheck_core::{NotJudged, Obstacle, portable_word};
+use fwdcheck_ocloc::Release;
+use fwdcheck_toolchain::{BuiltIn, RealCompiler, Settings, Toolchain};
+
+use crate::baseline::{self, Baseline};
+use crate::case::{CaseFile, CasePlan, Judgement, Setting};
+use crate::foreign::{Setup, Site};
+use crate::paths::Paths;
+use crate::problem::aborted;
+use crate::suite::{Content, TestFile};
+use crate::{
+    Build, Builds, Case, CaseResult, Error, Problem, Shard, Snapshot, SnapshotPlace, Suite,
+    features, snapshot,
+};
+
+#[derive(Clone, Debug, Default)]
+pub enum BaselineChoice {
+    /// `baseline.jsonl` among the toolchain's snapshots, if there is one.
+    #[default]
+    Default,
+    /// This file, with the snapshots that it names.
+    File(PathBuf),
+    /// None, to see everything that fails.
+    Ignore,
+    /// None, as the run writes one: what it does not judge is recorded as that.
+    Rewrite,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunOptions {
+    pub baseline: BaselineChoice,
+    /// For foreign lit tests: names with their `%`, and values.
+    pub substitutions: Vec<(String, String)>,
+    /// For each program that a foreign lit test starts.
+    pub timeout: Duration,
+    /// The run accepts its command lines, or removes stale snapshots, so those fail nothing.
+    pub updates: bool,
+    /// The `fwdcheck.toml` that takes part, for the title.
+    pub config: Option<PathBuf>,
+    /// Noted in each result.
+    pub shard: Option<Shard>,
+    /// What a command that repeats a case needs besides the file, the id and the toolchain.
+    pub repeat_flags: Vec<String>,
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        Self {
+            baseline: BaselineChoice::Default,
+            substitutions: Vec::new(),
+            timeout: Settings::default().timeout,
+            updates: false,
+            config: None,
+            shard: None,
+            repeat_flags: Vec::new(),
+        }
+    }
+}
+
+pub struct Runner<'a> {
+    pub(crate) suite: &'a Suite,
+    pub(crate) toolchain: &'a Toolchain,
+    pub(crate) options: RunOptions,
+    pub(crate) features: Vec<&'a str>,
+    /// For each home, the baseline, and its path unless it is embedded.
+    pub(crate) baselines: Vec<(Baseline, Option<PathBuf>)>,
+    /// Looked up for the first plain lit test.
+    site: OnceLock<Site>,
+    /// What a baseline that this run writes takes in place of snapshots.
+    pub(crate) nearest_model: Option<BuiltIn>,
+    /// The ids of the cases that are really built for their paths, once they are chosen.
+    on_new_paths: OnceLock<HashSet<String>>,
+    builds: Builds,
+    ocloc: Release,
+    name: String,
+    fingerprint: Option<String>,
+    title: String,
+    repeat_flags: String,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        suite: &'a Suite,
+        toolchain: &'a Toolchain,
+        mut options: RunOptions,
+    ) -> Result<Self, Error> {
+        let folder = toolchain.snapshot_folder();
+        // Naming the toolchain's own baseline must not keep `--update` from its snapshots.
+        if let (BaselineChoice::File(named), [home]) = (&options.baseline, &suite.homes[..])
+            && let Some(snapshots) = &home.snapshots
+            && let Ok(own) = snapshots
+                .join(&folder)
+                .join(baseline::FILE_NAME)
+                .canonicalize()
+            && named.canonicalize().is_ok_and(|named| named == own)
+        {
+            options.baseline = BaselineChoice::Default;
+        }
+        let baseline = |home: usize| match &options.baseline {
+            BaselineChoice::File(path) => Ok((Baseline::read(path)?, Some(path.clone()))),
+            BaselineChoice::Ignore | BaselineChoice::Rewrite => {
+                Ok((Baseline::new(folder.clone()), None))
+            }
+            BaselineChoice::Default => {
+                let (path, text) = suite.stored(home, &folder, baseline::FILE_NAME)?;
+                let baseline = text.map(|text| Baseline::parse(&path, &text)).transpose()?;
+                let is_on_disk = suite.homes[home].snapshots.is_some();
+                let empty = || Baseline::new(folder.clone());
+                Ok((baseline.unwrap_or_else(empty), is_on_disk.then_some(path)))
+            }
+        };
+        let baselines: Result<_, Error> = (0..suite.homes.len()).map(baseline).collect();
+        let mut features = features::of_toolchain(toolchain);
+        features.extend(suite.features.iter().map(String::as_str));
+        let name = toolchain.name();
+        let flags = ["--toolchain", &name].into_iter();
+        let flags = flags.chain(options.repeat_flags.iter().map(String::as_str));
+        Ok(Self {
+            suite,
+            toolchain,
+            features,
+            baselines: baselines?,
+            repeat_flags: flags.map(|it| format!(" {}", portable_word(it))).collect(),
+            title: match &options.config {
+                Some(file) => format!("{} with {}", toolchain.title(), file.display()),
+                None => toolchain.title(),
+            },
+            site: OnceLock::new(),
+            nearest_model: None,
+            on_new_paths: OnceLock::new(),
+            builds: Builds::default(),
+            ocloc: Release::default(),
+            fingerprint: options.shard.and_then(|_| toolchain.real()?.fingerprint()),
+            name,
+            options,
+        })
+    }
+
+    /// For a compiler of no known release: the built-in toolchain that is most like it. Its quirks
+    /// are the causes of failures, and [`Self::write_baseline`] stores only what differs from it.
+    pub fn with_nearest_model(self, model: Option<BuiltIn>) -> Self {
+        Self {
+            nearest_model: model,
+            ..self
+        }
+    }
+
+    /// Says which ocloc judges what is built, in place of the default release.
+    pub fn with_ocloc(self, ocloc: Release) -> Self {
+        Self { ocloc, ..self }
+    }
+
+    /// Says which of `cases` a real compiler really builds. By default they are chosen from the whole
+    /// suite. Give each shard all the cases of its run.
+    pub fn with_builds(self, builds: Builds, cases: &[Case]) -> Self {
+        if self.toolchain.is_real() {
+            self.on_new_paths
+                .get_or_init(|| self.first_on_each_path(cases));
+        }
+        Self { builds, ..self }
+    }
+
+    fn first_on_each_path(&self, cases: &[Case]) -> HashSet<String> {
+        let mut paths = Paths::default();
+        let takes_new_path = |case: &&Case| {
+            let Content::Own(own) = &self.suite.files[case.file].content else {
+                return false;
+            };
+            self.in_setting(case, |setting| {
+                (own.plan(setting))
+                    .is_ok_and(|plan| plan.skip.is_none() && paths.add(&plan.scenario))
+            })
+        };
+        cases
+            .iter()
+            .filter(takes_new_path)
+            .map(|case| case.id.clone())
+            .collect()
+    }
+
+    fn is_really_built(&self, case: &Case, home: usize) -> bool {
+        let on_new_paths = || self.first_on_each_path(&self.suite.cases());
+        self.toolchain.is_real()
+            && (self.builds == Builds::All
+                || self.baselines[home].0.build_of(&case.id).is_some()
+                || self
+                    .on_new_paths
+                    .get_or_init(on_new_paths)
+                    .contains(&case.id))
+    }
+
+    /// The toolchain's name for a heading.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Whether the baseline says what this compiler's real builds have to be like.
+    pub fn compares_builds(&self) -> bool {
+        self.baselines
+            .iter()
+            .any(|(baseline, _)| baseline.has_builds())
+    }
+
+    /// Runs a case. It writes no snapshot: see [`crate::accept`] and [`Self::leave_pending`].
+    pub fn run(&self, case: &Case) -> CaseResult {
+        let file = &self.suite.files[case.file];
+        let mut result = self.blank_result(&case.id, file);
+        let known = self.baselines[file.home].0.failures_of(&case.id);
+        let may_be_known = |key: &str| {
+            matches!(
+                self.options.baseline,
+                BaselineChoice::Ignore | BaselineChoice::Rewrite
+            ) || known.iter().any(|entry| entry.fails == key)
+        };
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &file.content {
+            Content::Own(own) => self.run_own(case, own, &mut result),
+            Content::Foreign(test) => {
+                let setup = Setup {
+                    toolchain: self.toolchain,
+                    features: &self.features,
+                    substitutions: &self.options.substitutions,
+                    timeout: self.options.timeout,
+                };
+                let site = self.site.get_or_init(|| Site::of(setup));
+                test.run(setup, site, &file.path, &may_be_known, &mut result);
+            }
+            Content::Unreadable(error) => result.add([aborted(error)]),
+        }));
+        if let Err(payload) = outcome {
+            let message = (payload.downcast_ref::<String>().map(String::as_str))
+                .or_else(|| payload.downcast_ref::<&str>().copied());
+            let message = message.unwrap_or("no message");
+            result.add([aborted(format!("fwdcheck itself panicked: {message}"))]);
+        }
+        result.excuse(known);
+        if self.had_to_be_judged(case, &result) {
+            result.snapshot = self.baselines[file.home]
+                .1
+                .clone()
+                .map(SnapshotPlace::Baseline);
+            result.fail_as_no_longer_judged();
+        }
+        result
+    }
+
+    /// Why a case's own conditions skip it, which is known without running it.
+    pub fn reason_to_skip(&self, case: &Case) -> Option<String> {
+        self.reason_to_skip_under(case, &self.features)
+    }
+
+    pub(crate) fn reason_to_skip_under(&self, case: &Case, features: &[&str]) -> Option<String> {
+        let Content::Own(own) = &self.suite.files[case.file].content else {
+            return None;
+        };
+        self.in_setting(case, |setting| {
+            own.plan(&Setting {
+                features,
+                ..*setting
+            })
+            .ok()?
+            .skip
+        })
+    }
+
+    /// Whether a case can be judged, as far as its conditions and its flags tell.
+    pub fn can_judge(&self, case: &Case) -> bool {
+        let Content::Own(own) = &self.suite.files[case.file].content else {
+            return true;
+        };
+        let is_open = |plan: CasePlan<'_>| {
+            let lacks = |real: &RealCompiler| {
+                plan.runs_wrapper || real.unsupported(&plan.scenario).is_some()
+            };
+            plan.skip.is_none() && !self.toolchain.real().is_some_and(lacks)
+        };
+        self.in_setting(case, |setting| own.plan(setting).is_ok_and(is_open))
+    }
+
+    fn blank_result(&self, id: &str, file: &TestFile) -> CaseResult {
+        // Outside a `cases` folder, ids and snapshots follow the folder that is given.
+        let has_own_id = file.root.ends_with("cases") || !file.id.contains('/');
+        let given = if has_own_id { &file.path } else { &file.root };
+        CaseResult {
+            file: file.path.clone(),
+            ..self.unplaced_result(id, given, file.home)
+        }
+    }
+
+    /// A result without its file. `given` is the path that repeats it.
+    pub(crate) fn unplaced_result(&self, id: &str, given: &Path, home: usize) -> CaseResult {
+        let mut repeat = "fwdcheck run".to_owned();
+        if !self.suite.is_embedded() {
+            repeat.extend([" ", &portable_word(&given.to_string_lossy())]);
+        }
+        repeat.extend([" --case ", &quote_shell(id), &self.repeat_flags]);
+        let has_own_file = matches!(self.options.baseline, BaselineChoice::File(_));
+        CaseResult {
+            id: id.to_owned(),
+            toolchain: self.name.clone(),
+            toolchain_title: self.title.clone(),
+            fingerprint: self.fingerprint.clone(),
+            topic: id.split_once('/').unwrap_or_default().0.to_owned(),
+            line: 1,
+            repeat,
+            shard: self.options.shard,
+            ocloc: self.ocloc,
+            is_read_only: !has_own_file && self.borrows_snapshots(home),
+            ..CaseResult::default()
+        }
+    }
+
+    /// Whether the toolchain is an altered model, in the snapshot folder of its release.
+    pub(crate) fn borrows_snapshots(&self, home: usize) -> bool {
+        self.toolchain.built_in().is_some_and(|it| it.is_altered())
+            && !self.suite.homes[home].is_named
+    }
+
+    fn in_setting<T>(&self, case: &Case, work: impl FnOnce(&Setting<'_>) -> T) -> T {
+        let file = &self.suite.files[case.file];
+        work(&Setting {
+            ocloc: self.ocloc,
+            id: &case.id,
+            index: case.index,
+            features: &self.features,
+            path: &file.path,
+            folder: &|| self.suite.folder_of(file),
+        })
+    }
+
+    fn run_own(&self, case: &Case, own: &CaseFile, result: &mut CaseResult) {
+        result.line = own.script.first_line();
+        result.purpose.clone_from(&own.purpose);
+        result.requirements.clone_from(&own.requirements);
+        self.in_setting(case, |setting| {
+            let mut plan = match own.plan(setting) {
+                Ok(plan) => plan,
+                Err(mistakes) => return result.add(mistakes.into_iter().map(Problem::Invalid)),
+            };
+            (result.model, result.xfail) = (Some(plan.model), plan.xfail.take());
+            let skipped = plan.skip.take();
+            let skipped =
+                skipped.map(|it| Judgement::NotJudged(NotJudged::new(Obstacle::Condition, it)));
+            let home = self.suite.files[case.file].home;
+            let judged = || match self.is_really_built(case, home) {
+                true => plan.build_and_judge(self.toolchain),
+                false => plan.judge(self.toolchain),
+            };
+            match skipped.unwrap_or_else(judged) {
+                Judgement::NotJudged(it) if it.obstacle == Obstacle::Aborted => {
+                    result.add([aborted(it.reason)])
+                }
+                Judgement::NotJudged(it) => result.skip(it),
+                Judgement::Judged {
+                    problems,
+                    findings,
+                    mut snapshot,
+                    witness,
+                } => {
+                    result.build_lines = witness.as_ref().map(|witness| witness.lines());
+                    if self.toolchain.is_real() {
+                        let lines = result.build_lines.iter_mut().flatten();
+                        snapshot.iter_mut().for_each(Snapshot::hide_home);
+                        snapshot::hide_home_in(lines, &plan.scenario.steps);
+                    }
+                    result.build = witness.map(|witness| Build {
+                        images: witness.image_count(),
+                        not_built: witness.not_built().map(str::to_owned),
+                        compared: self.baselines[home].0.build_of(&case.id).is_some(),
+                    });
+                    result.findings = findings;
+                    result.add(problems);
+                    if let Some(model) = self.model(home) {
+                        result.excuse(self.baselines[home].0.failures_of(&case.id));
+                        let new = result.failures.iter_mut().filter(|it| !it.known);
+                        plan.find_causes(model, new);
+                    }
+                    let change = snapshot.map(|actual| self.compare(home, &plan, actual, result));
+                    result.add(change.and_then(|it| it.unwrap_or_else(|it| Some(aborted(it)))));
+                }
+            }
+            result.scenario = Some(plan.scenario).filter(|it| !it.steps.is_empty());
+        });
+    }
+
+    /// The built-in toolchain whose quirks explain this one's failures.
+    fn model(&self, home: usize) -> Option<BuiltIn> {
+        (self.toolchain.model())
+            .or(self.nearest_model)
+            .or(self.baselines[home].0.model)
+    }
+}

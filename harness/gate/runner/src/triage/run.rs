@@ -1,0 +1,94 @@
+//! The groups of a run.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+
+use crate::CaseResult;
+use crate::triage::group::Group;
+use crate::triage::symptom::{self, Symptom};
+use crate::triage::{GroupKind, regression, renames};
+
+pub struct Triage<'a> {
+    pub(crate) results: &'a [CaseResult],
+    pub(crate) groups: Vec<Group<'a>>,
+}
+
+/// Where a symptom goes.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Regression(usize),
+    /// Nothing tells which of these are one change, and all of them have to be read.
+    Unclassified,
+    Title(GroupKind, String),
+}
+
+impl<'a> Triage<'a> {
+    /// Each case that fails the run is in at least one group.
+    pub fn of(results: &'a [CaseResult]) -> Self {
+        let of_toolchain = |first: &CaseResult| groups_of(&first.toolchain, results);
+        let groups = toolchains(results)
+            .into_iter()
+            .flat_map(of_toolchain)
+            .collect();
+        Self { results, groups }
+    }
+
+    /// By toolchain, then the worst first, then the largest.
+    pub fn groups(&self) -> &[Group<'a>] {
+        &self.groups
+    }
+}
+
+fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult]) -> Vec<Group<'a>> {
+    let own = results
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.toolchain == toolchain);
+    let failing = own.clone().filter(|(_, it)| it.status.fails_the_run());
+    let mut symptoms: Vec<_> = failing
+        .flat_map(|(index, it)| symptom::of_case(index, it))
+        .collect();
+    renames::join_renames(&mut symptoms);
+    let known = own.flat_map(|(_, it)| &it.failures).filter(|it| it.known);
+    let old_causes = known.flat_map(|it| &it.cause).map(String::as_str).collect();
+    let numbers = regression::numbers(&symptoms, &old_causes);
+
+    // What is not known to be harmless in one case is nowhere passed off as spelling.
+    let is_doubtful = |(symptom, number): &(&Symptom, &Option<usize>)| {
+        symptom.kind == GroupKind::Unclassified && number.is_none()
+    };
+    let doubtful = symptoms.iter().zip(&numbers).filter(is_doubtful);
+    let doubtful: HashSet<_> = doubtful.map(|(symptom, _)| symptom.title.clone()).collect();
+    let mut places = BTreeMap::<Place, Vec<Symptom>>::new();
+    for (mut symptom, number) in symptoms.into_iter().zip(numbers) {
+        let place = match number {
+            Some(number) => Place::Regression(number),
+            None if doubtful.contains(&symptom.title) => {
+                symptom.kind = GroupKind::Unclassified;
+                Place::Unclassified
+            }
+            None => Place::Title(symptom.kind, symptom.title.clone()),
+        };
+        places.entry(place).or_default().push(symptom);
+    }
+    let mut groups: Vec<_> = places
+        .into_values()
+        .map(|it| Group::of(it, results))
+        .collect();
+    groups.sort_by_cached_key(|it| {
+        (
+            it.kind,
+            it.symptoms[0].rank,
+            Reverse(it.cases.len()),
+            it.title.clone(),
+        )
+    });
+    groups
+}
+
+/// The first result of each toolchain, in order.
+pub fn toolchains(results: &[CaseResult]) -> Vec<&CaseResult> {
+    let mut seen = HashSet::new();
+    let is_first = |result: &&CaseResult| seen.insert(result.toolchain.clone());
+    results.iter().filter(is_first).collect()
+}

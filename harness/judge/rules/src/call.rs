@@ -1,0 +1,205 @@
+//! The backend calls of a trace, without their plumbing.
+
+use foldhash::HashSet;
+use fwdcheck_core::{Chain, Job, TEMP_FILE, Tool, Trace, Triple};
+
+use crate::intent::request::Channel;
+
+/// What one target's code is built with.
+#[derive(Debug)]
+pub struct BackendCall<'a> {
+    pub chain: Chain<'a>,
+    /// An AOT compiler's arguments, or the words of an image's compile options.
+    pub backend: Vec<&'a str>,
+    image_link: Vec<&'a str>,
+    translator: Vec<&'a str>,
+    pub translator_job: Option<&'a Job>,
+    post_link: Option<&'a Job>,
+    /// The distinct device compiles that link libraries themselves, up to this step.
+    linking_compiles: Vec<&'a Job>,
+}
+
+pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
+    let is_combined = |job: &Job| job.values("-target=").nth(1).is_some();
+    let chains = trace.chains().into_iter();
+    let mut calls: Vec<_> = chains
+        .filter(|chain| chain.triple.is_spir_aot() || !is_combined(chain.backend))
+        .map(|chain| BackendCall::new(chain, &chain.backend.args))
+        .collect();
+    for (index, job) in trace.jobs.iter().enumerate() {
+        if job.tool == Tool::OffloadWrapper && is_combined(job) {
+            calls.extend(combined_images(job, &trace.jobs[..index]));
+        }
+    }
+    calls.sort_by_key(BackendCall::step);
+    let links_libraries = |job: &&Job| job.device_libraries().next().is_some();
+    let mut seen = HashSet::default();
+    for compile in trace.jobs_of(&Tool::Cc1).filter(links_libraries) {
+        let triple = compile.value_after("-triple").and_then(Triple::parse);
+        let libraries = Vec::from_iter(compile.device_libraries());
+        if !seen.insert((triple, gpu_of(compile), libraries)) {
+            continue;
+        }
+        let is_fed =
+            |call: &&mut BackendCall| Some(call.triple()) == triple && call.step() >= compile.step;
+        calls
+            .iter_mut()
+            .filter(is_fed)
+            .for_each(|call| call.linking_compiles.push(compile));
+    }
+    calls
+}
+
+/// Those of one step, in `calls` that are sorted by step.
+pub fn calls_at<'c, 'a>(calls: &'c [BackendCall<'a>], step: usize) -> &'c [BackendCall<'a>] {
+    let start = calls.partition_point(|call| call.step() < step);
+    &calls[start..calls.partition_point(|call| call.step() <= step)]
+}
+
+fn gpu_of(compile: &Job) -> Option<&str> {
+    compile.values("-D__SYCL_TARGET_INTEL_GPU_").next()
+}
+
+/// With `-fsycl-link` one offload wrapper embeds all targets, in the order of their post-link jobs.
+fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item = BackendCall<'a>> {
+    let in_step = earlier.iter().rev().take_while(|e| e.step == job.step);
+    let mut rest = &earlier[earlier.len() - in_step.count()..];
+    // With `-fno-sycl-rdc`, each target has a run of the tools for each input.
+    let post_links = rest.iter().filter(|job| job.tool == Tool::SyclPostLink);
+    let runs = (post_links.count() / job.values("-target=").count()).max(1);
+    // A run starts with the link of its libraries, before its post-link job.
+    let mut chains = std::iter::from_fn(move || {
+        let after_post_link = 1 + rest.iter().position(|job| job.tool == Tool::SyclPostLink)?;
+        let is_own = |job: &&Job| !matches!(job.tool, Tool::LlvmLink | Tool::SyclPostLink);
+        rest.split_off(
+            ..after_post_link + rest[after_post_link..].iter().take_while(is_own).count(),
+        )
+    });
+    (job.args.chunk_by(|_, next| !next.starts_with("-target=")))
+        .filter_map(|args| Some((args, Triple::parse(args[0].strip_prefix("-target=")?)?)))
+        .filter_map(move |(args, triple)| {
+            let chain = Chain {
+                backend: job,
+                leading: chains.nth(runs - 1).unwrap_or_default(),
+                wrapper: None,
+                triple,
+            };
+            (!triple.is_spir_aot()).then(|| BackendCall::new(chain, args))
+        })
+}
+
+impl<'a> BackendCall<'a> {
+    fn new(chain: Chain<'a>, args: &'a [String]) -> Self {
+        let embedded = |prefix: &str| -> Vec<&str> {
+            let values = args.iter().filter_map(|arg| arg.strip_prefix(prefix));
+            values.flat_map(str::split_whitespace).collect()
+        };
+        let (backend, image_link) = if chain.triple.is_spir_aot() {
+            (without_plumbing(args), Vec::new())
+        } else {
+            (embedded("-compile-opts="), embedded("-link-opts="))
+        };
+        let translator_job = (chain.leading.iter().rev())
+            .take_while(|job| job.tool != Tool::SyclPostLink)
+            .find(|job| job.tool == Tool::LlvmSpirv);
+        let translator = translator_job.into_iter().flat_map(Job::translator_options);
+        Self {
+            chain,
+            backend,
+            image_link,
+            translator: translator.map(String::as_str).collect(),
+            translator_job,
+            post_link: chain.job(&Tool::SyclPostLink),
+            linking_compiles: Vec::new(),
+        }
+    }
+
+    pub fn step(&self) -> usize {
+        self.chain.backend.step
+    }
+
+    pub fn triple(&self) -> Triple {
+        self.chain.triple
+    }
+
+    pub fn tokens(&self, channel: Channel) -> &[&'a str] {
+        match channel {
+            Channel::Backend => &self.backend,
+            Channel::ImageLink => &self.image_link,
+            Channel::Translator => &self.translator,
+        }
+    }
+
+    /// The value of each `-device`, in order.
+    pub fn devices(&self) -> impl Iterator<Item = &'a str> {
+        let options = crate::gpu::options(&self.backend);
+        options.filter_map(|option| match *option {
+            ["-device", value] if self.triple() == Triple::Gpu => Some(value),
+            _ => None,
+        })
+    }
+
+    /// The targets for which `sycl-post-link` filters the kernels.
+    pub fn post_link_targets(&self) -> impl Iterator<Item = &'a str> {
+        let output = self.post_link.and_then(|job| job.value_after("-o"));
+        let targets = output.and_then(|output| output.rsplit_once(','));
+        targets.into_iter().flat_map(|(list, _)| list.split(','))
+    }
+
+    /// Of the linking compiles, those for the GPU of its first `-device`, or else those for no GPU.
+    fn own_compiles(&self) -> Vec<&'a Job> {
+        let is_for_its_gpu = |job: &&'a Job| {
+            gpu_of(job)
+                .zip(self.devices().next())
+                .is_some_and(|(name, device)| {
+                    let name = name.trim_end_matches('_').to_ascii_lowercase();
+                    crate::gpu::are_same(&name, device, Default::default())
+                })
+        };
+        let mut own: Vec<_> = self
+            .linking_compiles
+            .iter()
+            .copied()
+            .filter(is_for_its_gpu)
+            .collect();
+        if own.is_empty() {
+            own.extend(
+                self.linking_compiles
+                    .iter()
+                    .filter(|job| gpu_of(job).is_none()),
+            );
+        }
+        own
+    }
+
+    /// The libraries whose choice follows the device.
+    pub fn libraries(&self) -> Vec<&'a str> {
+        let mut libraries = self.chain.device_libraries();
+        libraries.extend(
+            self.own_compiles()
+                .into_iter()
+                .flat_map(Job::device_libraries),
+        );
+        let parts = ["-bfloat16", "-asan", "-msan", "-tsan"];
+        libraries.retain(|library| parts.iter().any(|part| library.contains(part)));
+        libraries.sort_unstable();
+        libraries.dedup();
+        libraries
+    }
+}
+
+/// Leaves out the files and the arguments that every call has.
+fn without_plumbing(args: &[String]) -> Vec<&str> {
+    let mut fixed = ["-output_no_suffix", "-spirv_input", "--device=cpu"].map(Some);
+    let mut kept = Vec::with_capacity(args.len());
+    for arg in args {
+        if let Some(first) = fixed.iter_mut().find(|fixed| **fixed == Some(arg)) {
+            *first = None;
+        } else if arg == TEMP_FILE {
+            kept.pop_if(|flag| matches!(*flag, "-output" | "-file" | "-o"));
+        } else if arg.strip_prefix("-o=") != Some(TEMP_FILE) {
+            kept.push(arg.as_str());
+        }
+    }
+    kept
+}

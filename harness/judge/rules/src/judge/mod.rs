@@ -1,0 +1,141 @@
+//! Holds a trace against the intent of its flags.
+
+mod assign;
+mod case;
+mod decisions;
+mod devices;
+mod failure;
+mod implied;
+mod ineffective;
+mod options;
+mod registers;
+mod stop;
+mod stops;
+mod table;
+mod tool_options;
+mod way;
+
+use std::cmp::Reverse;
+
+use foldhash::HashSet;
+use fwdcheck_core::{NotJudged, Scenario, Triple};
+
+use self::assign::{Pairing, assign};
+pub use self::case::Context;
+use self::case::{Case, Findings};
+use crate::call::{BackendCall, calls, calls_at};
+use crate::intent::flags::Flags;
+use crate::intent::request::{Channel, Need};
+use crate::intent::{self, Link};
+use crate::tally::{Forms, Reader};
+use crate::{Finding, Report};
+
+pub fn judge(scenario: &Scenario, context: Context) -> Result<Report, NotJudged> {
+    let flags = intent::read(&scenario.steps, context.vocabulary, context.lessons);
+    if let Some(why) = intent::unmodelled(&flags) {
+        return Err(why);
+    }
+    let links = intent::links(&scenario.steps, &flags, context.trace);
+    let calls = calls(context.trace);
+    let failed_step = context.trace.failure.as_ref().map(|failure| failure.step);
+
+    let mut report = Report::default();
+    for link in &links {
+        let step = link.flags.step;
+        if failed_step.is_none_or(|failed| step < failed) {
+            let mut own: Vec<_> = calls_at(&calls, step).iter().collect();
+            // Each input then gets the same ocloc call, and one tells all.
+            if link.builds_per_source() {
+                own.dedup_by(|a, b| {
+                    a.triple() == Triple::Gpu
+                        && a.chain.backend == b.chain.backend
+                        && a.translator_job == b.translator_job
+                });
+            }
+            judge_link(link, &own, context, &mut report);
+        }
+    }
+    let completed = |it: &&Flags| failed_step.is_none_or(|failed| it.step < failed);
+    for flags in flags.iter().flatten().filter(completed) {
+        let (jobs, calls) = (
+            context.trace.jobs_at(flags.step),
+            calls_at(&calls, flags.step),
+        );
+        (report.findings).extend(tool_options::judge(flags, jobs, calls));
+    }
+    report
+        .findings
+        .extend(failure::judge(&flags, &links, context));
+    if failed_step.is_none() {
+        let warnings =
+            ineffective::judge(&scenario.steps, &flags, &links, &report.findings, context);
+        report.findings.extend(warnings);
+    }
+
+    if report.findings.len() > 1 {
+        let mut seen = HashSet::default();
+        (report.findings).retain(|it| seen.insert((it.rule, it.message.clone(), it.flag)));
+        (report.findings).sort_by_key(|finding| Reverse(finding.severity));
+    }
+    Ok(report)
+}
+
+fn judge_link(link: &Link, calls: &[&BackendCall], context: Context, report: &mut Report) {
+    let forms = Forms::of(&link.glossary);
+    let pairs = assign(&link.requests, calls, context.ocloc);
+    for (index, request) in link.requests.iter().enumerate() {
+        let reader = Reader {
+            forms: &forms,
+            glossary: &link.glossary,
+            request,
+        };
+        let mut own = pairs.iter().filter(|pair| pair.request == index).peekable();
+        if own.peek().is_none() && request.need == Need::Required {
+            Case::new(link, reader, None, context).judge(Pairing::Own, report);
+        }
+        for pair in own {
+            Case::new(link, reader, Some(calls[pair.call]), context).judge(pair.pairing, report);
+        }
+    }
+    for (index, call) in calls.iter().enumerate() {
+        if pairs.iter().all(|pair| pair.call != index) {
+            devices::unrequested(call, context, report);
+        }
+    }
+}
+
+impl<'c> Case<'c> {
+    fn judge(&self, pairing: Pairing, report: &mut Report) {
+        let mut found = Vec::new();
+        // With a value missing, each later argument changes its meaning.
+        let is_readable = self.request.triple() != Triple::Gpu
+            || !(self.request.mentions.iter())
+                .any(|it| it.channel == Channel::Backend && it.option.lacks_a_value());
+        match self.call {
+            None => found.extend(self.never_built()),
+            Some(call) if is_readable => {
+                let wrong_device = self.wrong_device(call, pairing);
+                let on_target = wrong_device.is_none();
+                found.extend(wrong_device);
+                if pairing == Pairing::Extra && on_target {
+                    found.extend(self.built_again());
+                }
+                let is_unrequested_call = pairing == Pairing::Extra && !on_target;
+                self.judge_options(call, is_unrequested_call, &mut found);
+                self.judge_implied(call, &mut found);
+                if on_target {
+                    self.judge_decisions(call, &mut found);
+                }
+                found.extend(self.rejected());
+                if !found.iter().any(Finding::is_error) {
+                    self.judge_unasked(call, &mut found);
+                }
+            }
+            Some(_) => {}
+        }
+        if self.context.explain {
+            report.table.push(self.row(&found));
+        }
+        report.findings.append(&mut found);
+    }
+}

@@ -1,0 +1,110 @@
+//! The lists of arguments that an option passes through on its way to one backend call.
+
+use fwdcheck_core::{Tool, Triple};
+
+use super::Case;
+use super::stop::Stop;
+use crate::Hop;
+use crate::excerpt::shortened;
+use crate::intent::request::Channel;
+use crate::route::{Image, community_tokens, renamed_carrier, wrapper_tokens};
+use crate::tally::Kind;
+
+impl Case<'_> {
+    pub(super) fn stops(&self, channel: Channel) -> &[Stop] {
+        self.stops[channel as usize].get_or_init(|| self.read_stops(channel))
+    }
+
+    fn read_stops(&self, channel: Channel) -> Vec<Stop> {
+        let (triple, trace) = (self.request.triple(), self.context.trace);
+        let stop = |hop, step, label, arch, tokens: Vec<String>| {
+            let borrowed: Vec<_> = tokens.iter().map(String::as_str).collect();
+            let tally = match (hop, channel) {
+                (Hop::Backend, Channel::Backend) => self.tally.clone(),
+                _ => self.reader.tally(&borrowed, channel, None),
+            };
+            let unknown = tally.pieces.iter().filter(|it| it.kind == Kind::Unknown);
+            let unknown_words = (unknown.flat_map(|piece| piece.range.clone()))
+                .flat_map(|at| tokens[at].split(' ').map(move |word| (word, at)))
+                .map(|(word, at)| (word.trim_start_matches('=').to_owned(), at))
+                .collect();
+            Stop {
+                hop,
+                step,
+                label,
+                argument: None,
+                arch,
+                tokens,
+                tally,
+                unknown_words,
+            }
+        };
+
+        let mut stops = Vec::new();
+        let hint = match self.call {
+            Some(call) => call.devices().next(),
+            None => self.request.device(),
+        };
+        let is_community = self.link.flags.is_community;
+        let job_at = |step, tool| trace.jobs_at(step).iter().find(|job| job.tool == tool);
+        let has_images = !is_community && channel != Channel::Translator;
+        let compiles = self.request.compiled_at.iter().filter(|_| has_images);
+        for packager in compiles.filter_map(|&step| job_at(step, Tool::Packager)) {
+            let image = Image::find(packager, self.request, hint);
+            let arch = image.as_ref().map(|image| image.arch().to_owned());
+            let label = format!("image {}", arch.as_deref().unwrap_or_default());
+            let tokens = image.map(|image| image.tokens(triple, channel));
+            let (label, tokens) = (shortened(label.trim_end(), 16), tokens.unwrap_or_default());
+            stops.push(stop(Hop::Image, packager.step, label, arch, tokens));
+        }
+        let wrapper = job_at(self.step(), Tool::LinkerWrapper);
+        if is_community {
+            let linker = self
+                .call
+                .and_then(|call| call.chain.leading.iter().rfind(|it| it.is_sycl_linker()));
+            for (hop, label, job) in [
+                (Hop::Wrapper, "wrapper", wrapper),
+                (Hop::DeviceLink, "clang-sycl-linker", linker),
+            ] {
+                let tokens = job.map(|job| community_tokens(job, triple));
+                stops.extend(tokens.map(|it| stop(hop, self.step(), label.to_owned(), None, it)));
+            }
+        } else if let Some(wrapper) = wrapper {
+            let arch = stops.iter().find_map(|it| it.arch.as_deref());
+            let arch = arch
+                .or(self.request.listed.target.arch())
+                .unwrap_or("generic");
+            let (argument, tokens) = wrapper_tokens(wrapper, triple, arch, channel);
+            let arrived = self.call.filter(|_| argument.is_none());
+            let renamed = arrived.and_then(|call| renamed_carrier(wrapper, call.tokens(channel)));
+            let (argument, tokens) = renamed.map_or((argument, tokens), |(a, b)| (Some(a), b));
+            let argument = argument.map(str::to_owned);
+            let stop = stop(
+                Hop::Wrapper,
+                self.step(),
+                "wrapper".to_owned(),
+                None,
+                tokens,
+            );
+            stops.push(Stop { argument, ..stop });
+        }
+        if let Some(call) = self.call {
+            let (hop, label) = match (channel, triple) {
+                (Channel::Translator, _) => (Hop::Translator, "llvm-spirv argv"),
+                (Channel::ImageLink, _) => (Hop::Backend, "embedded link-opts"),
+                (_, Triple::Gpu) => (Hop::Backend, "ocloc argv"),
+                (_, Triple::Cpu) => (Hop::Backend, "opencl-aot argv"),
+                _ => (Hop::Backend, "embedded options"),
+            };
+            let tokens = call.tokens(channel).iter().map(|it| (*it).to_owned());
+            stops.push(stop(
+                hop,
+                self.step(),
+                label.to_owned(),
+                None,
+                tokens.collect(),
+            ));
+        }
+        stops
+    }
+}

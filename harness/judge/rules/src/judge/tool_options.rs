@@ -1,0 +1,211 @@
+//! Options for the tools before the backend: the device compile, and sycl-post-link.
+
+use fwdcheck_core::{Job, Tool, Triple, words};
+
+use super::way::flag_waypoint;
+use crate::call::BackendCall;
+use crate::intent::flags::{Addressed, Carrier, Flags, Given, Listed, TargetName};
+use crate::{Device, Finding, Hop, Rule, Severity, Waypoint};
+
+/// One job that a flag may be for.
+struct Run<'a> {
+    job: &'a Job,
+    /// Nothing for the host's compile.
+    target: Option<&'a Listed<'a>>,
+}
+
+/// `jobs` and `calls` are those of the step.
+pub fn judge(flags: &Flags<'_>, jobs: &[Job], calls: &[BackendCall<'_>]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for given in &flags.tool_givens {
+        let (runs, option) = match (given.carrier, definition(given.value)) {
+            (Carrier::PostLink, _) => (
+                post_links(flags, calls),
+                given.tokens.iter().map(ToString::to_string).collect(),
+            ),
+            (_, Some(option)) => (compiles(flags, jobs), option),
+            // The driver translates any other option, and only the driver knows into what.
+            (_, None) => continue,
+        };
+        for run in runs.iter().filter(|_| !option.is_empty()) {
+            let is_same =
+                |other: &&Given<'_>| (other.carrier, other.value) == (given.carrier, given.value);
+            let mentions = flags
+                .tool_givens
+                .iter()
+                .filter(is_same)
+                .map(|it| run.addressed_by(it));
+            let rule = match (run.has(&option), run.addressed_by(given), mentions.max()) {
+                (false, Addressed::Yes, _) => Rule::Lost,
+                (true, _, Some(Addressed::No)) if run.has_no_other_source(&option, flags) => {
+                    Rule::Leaked
+                }
+                _ => continue,
+            };
+            findings.push(run.finding(rule, given));
+        }
+    }
+    findings
+}
+
+/// `-DA` as `cc1` is given it.
+fn definition(value: &str) -> Option<Vec<String>> {
+    let (flag, name) = value.split_at_checked(2)?;
+    (matches!(flag, "-D" | "-U") && !name.is_empty())
+        .then(|| vec![flag.to_owned(), name.to_owned()])
+}
+
+fn listed_for<'a>(
+    flags: &'a Flags<'a>,
+    triple: Triple,
+    is_named: impl Fn(&str) -> bool,
+) -> Option<&'a Listed<'a>> {
+    let mut targets = flags
+        .targets
+        .iter()
+        .filter(|it| it.target.triple() == triple);
+    let named = (targets.clone()).find(|it| it.target.arch().is_some_and(&is_named));
+    named.or_else(|| targets.find(|it| it.target == TargetName::Triple(triple)))
+}
+
+fn compiles<'a>(flags: &'a Flags<'a>, jobs: &'a [Job]) -> Vec<Run<'a>> {
+    let is_compile = |job: &&Job| job.tool == Tool::Cc1 && job.value_after("-x") != Some("ir");
+    let run = |job: &'a Job| {
+        let Some(triple) = job.value_after("-triple").and_then(Triple::parse) else {
+            return Some(Run { job, target: None });
+        };
+        let is_named = |arch: &str| {
+            let ending = format!("_GPU_{}__", arch.to_ascii_uppercase());
+            triple == Triple::Cpu
+                || job
+                    .values("-D__SYCL_TARGET_")
+                    .any(|it| it.ends_with(&ending))
+        };
+        let target = Some(listed_for(flags, triple, is_named)?);
+        Some(Run { job, target })
+    };
+    jobs.iter().filter(is_compile).filter_map(run).collect()
+}
+
+fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [BackendCall<'a>]) -> Vec<Run<'a>> {
+    let run = |call: &'a BackendCall<'a>| {
+        let job = call.chain.job(&Tool::SyclPostLink)?;
+        let target = listed_for(flags, call.triple(), |arch| builds(call, arch))?;
+        // A GPU that is both a target and `spir64_gen`'s device has calls that look alike.
+        let is_ambiguous = target.target.intel_gpu().is_some()
+            && flags.lists(TargetName::Triple(Triple::Gpu))
+            && calls
+                .iter()
+                .filter(|other| other.triple() == Triple::Gpu)
+                .all(|other| is_for_a_named_gpu(flags, other));
+        let target = Some(target);
+        (!is_ambiguous).then_some(Run { job, target })
+    };
+    calls.iter().filter_map(run).collect()
+}
+
+fn is_for_a_named_gpu(flags: &Flags<'_>, call: &BackendCall<'_>) -> bool {
+    let mut named = flags
+        .targets
+        .iter()
+        .filter_map(|listed| listed.target.arch());
+    named.any(|arch| builds(call, arch))
+}
+
+/// The first `-device` is the target's own.
+fn builds(call: &BackendCall<'_>, arch: &str) -> bool {
+    let is_same = |device| crate::gpu::are_same(arch, device, Default::default());
+    call.triple() != Triple::Gpu || call.devices().next().is_some_and(is_same)
+}
+
+impl Run<'_> {
+    fn addressed_by(&self, given: &Given<'_>) -> Addressed {
+        let Some(listed) = self.target else {
+            return Addressed::No;
+        };
+        let is_for_its_triple =
+            given.address.and_then(Triple::parse) == Some(listed.target.triple());
+        match given.addresses(listed) {
+            // One toolchain compiles for all arches of a triple.
+            Addressed::No if is_for_its_triple && given.carrier == Carrier::Frontend => {
+                Addressed::Perhaps
+            }
+            addressed => addressed,
+        }
+    }
+
+    fn has(&self, option: &[String]) -> bool {
+        self.job
+            .args
+            .windows(option.len())
+            .any(|args| args == option)
+    }
+
+    /// Whether the option can have come from no other flag, and not from the driver itself.
+    fn has_no_other_source(&self, option: &[String], flags: &Flags<'_>) -> bool {
+        match self.job.tool {
+            Tool::Cc1 => !flags.definitions.contains(&&*option[1]),
+            _ => {
+                !is_post_links_own(&option[0])
+                    && !flags.implied_for_post_link.contains(&&*option[0])
+            }
+        }
+    }
+
+    fn finding(&self, rule: Rule, given: &Given<'_>) -> Finding {
+        let (hop, label, tool) = match given.carrier {
+            Carrier::PostLink => (Hop::PostLink, "post-link argv", "sycl-post-link"),
+            _ => (Hop::Driver, "cc1 argv", "the compile"),
+        };
+        let whose = self.target.map_or("the host", |listed| listed.spelling);
+        let option = words::join_shell(&[given.value]);
+        let message = match rule {
+            Rule::Lost => format!("`{option}` never reaches {tool} for {whose}"),
+            _ => format!(
+                "`{option}` is meant for {}, but reaches {tool} for {whose}",
+                given.address.unwrap_or("the device")
+            ),
+        };
+        let arrival = Waypoint {
+            first_bad: true,
+            ..Waypoint::new(
+                hop,
+                label,
+                if rule == Rule::Lost {
+                    "lacks it"
+                } else {
+                    "has it"
+                },
+            )
+        };
+        Finding {
+            rule,
+            severity: Severity::Error,
+            option: Some(option),
+            device: self.target.map(|listed| match listed.target.intel_gpu() {
+                Some(gpu) => crate::gpu::Selection::of(gpu, Default::default()).as_one_device(gpu),
+                None => Device::from(listed.target.triple()),
+            }),
+            hop,
+            message,
+            way: vec![flag_waypoint(given), arrival],
+            flag: Some(given.place),
+        }
+    }
+}
+
+/// Whether a driver passes this to sycl-post-link by itself.
+fn is_post_links_own(option: &str) -> bool {
+    [
+        "-O",
+        "-device-globals",
+        "-emit-",
+        "-lower-esimd",
+        "-properties",
+        "-spec-const=",
+        "-split",
+        "-symbols",
+    ]
+    .iter()
+    .any(|start| option.starts_with(start))
+}

@@ -1,0 +1,148 @@
+//! Why ocloc refuses a call.
+
+use fwdcheck_core::devices::chip_of_card;
+use fwdcheck_core::nearest;
+use fwdcheck_ocloc::{Refusal, Release, compile, known_options};
+
+use crate::advice::device::{LEGACY_FIX, is_legacy, mistake_in};
+use crate::advice::{Advice, Topic};
+
+/// Nothing if ocloc builds with these arguments.
+pub fn of_ocloc_call(args: &[String], ocloc: Release) -> Option<Advice> {
+    let refusal = compile(ocloc, args).err()?;
+    let is_device = |(at, _): &(usize, &String)| *at > 0 && args[at - 1] == "-device";
+    let devices = args.iter().enumerate().filter(is_device);
+    let mut of_devices = devices.filter_map(|(at, _)| of_device(&args[at..], ocloc));
+    of_devices
+        .next_back()
+        .or_else(|| Some(of_refusal(&refusal, args, ocloc)))
+}
+
+/// `words` start with the value of a `-device`.
+fn of_device(words: &[String], ocloc: Release) -> Option<Advice> {
+    let length = 1 + words[1..]
+        .iter()
+        .take_while(|it| !it.starts_with('-'))
+        .count();
+    let typed = words[..length].join(" ");
+    if let Some(chip) = chip_of_card(&typed).filter(|_| typed.contains(' ')) {
+        let message = format!(
+            "ocloc refuses `-device {typed}`: that is a card's retail name, and ocloc wants its chip's"
+        );
+        return Some(
+            Advice::error(Topic::UnknownDevice, message)
+                .about(format!("-device {typed}"))
+                .with_fix(format!("write `-device {chip}`")),
+        );
+    }
+    let items = typed.split([',', ' ', ';']).filter(|it| !it.is_empty());
+    let items: Vec<_> = items.map(|it| it.trim_matches(['"', '\''])).collect();
+    let mistakes: Vec<_> = items
+        .iter()
+        .map(|it| mistake_in(it, items.len() > 1, ocloc))
+        .collect();
+    let first = items
+        .iter()
+        .zip(&mistakes)
+        .find_map(|(item, it)| Some((item, it.as_ref()?)));
+    let why = match first {
+        _ if typed.contains(' ') => "a list of devices takes commas and no space".to_owned(),
+        _ if typed.contains(';') => {
+            "a list of devices takes commas, and this one has CMake's semicolons".to_owned()
+        }
+        _ if typed.contains(['"', '\'']) => "its quotes have become part of the name".to_owned(),
+        Some((item, mistake)) if items.len() > 1 => format!("for `{item}`, {}", mistake.why),
+        Some((_, mistake)) => mistake.why.clone(),
+        None if items.join(",") != typed => "the list has an empty item".to_owned(),
+        None => return None,
+    };
+    let meant = items
+        .iter()
+        .zip(&mistakes)
+        .map(|(item, mistake)| match mistake {
+            Some(mistake) => mistake.meant.as_deref(),
+            None => Some(*item),
+        });
+    let fix = match meant
+        .collect::<Option<Vec<_>>>()
+        .filter(|it| !it.is_empty())
+    {
+        Some(meant) => format!("write `-device {}`", meant.join(",")),
+        None if items.iter().any(|it| is_legacy(it)) => LEGACY_FIX.to_owned(),
+        None => "take a name that `ocloc compile --help` lists, or update ocloc".to_owned(),
+    };
+    let message = format!("ocloc refuses `-device {typed}`: {why}");
+    Some(
+        Advice::error(Topic::UnknownDevice, message)
+            .about(format!("-device {typed}"))
+            .with_fix(fix),
+    )
+}
+
+pub(crate) fn no_device() -> Advice {
+    Advice::error(Topic::NoDevice, "`spir64_gen` has no `-device`, so ocloc stops with \"Device name missing\"")
+        .with_fix("add `-Xsycl-target-backend=spir64_gen '-device NAME'` to the link, or name the GPU as in `-fsycl-targets=intel_gpu_pvc`")
+}
+
+fn of_refusal(refusal: &Refusal, args: &[String], ocloc: Release) -> Advice {
+    match refusal {
+        Refusal::NoDevice | Refusal::NoDeviceForFatBinary => no_device(),
+        Refusal::InvalidOption { word, .. } if word == "-device" && args.contains(word) => {
+            Advice::error(
+                Topic::NoDevice,
+                "`-device` has no value: a variable may be empty",
+            )
+            .with_fix("name a device after it, inside the same quotes")
+        }
+        Refusal::InvalidOption { word, .. } => invalid_option(word, ocloc),
+        other => Advice::error(
+            Topic::OclocRefuses,
+            format!(
+                "ocloc refuses the call: {}",
+                other.to_string().trim_end_matches('.')
+            ),
+        ),
+    }
+}
+
+pub(crate) fn invalid_option(word: &str, ocloc: Release) -> Advice {
+    const BUILD_OPTIONS: [&str; 9] = [
+        "-cl-",
+        "-ze-",
+        "-igc_opts",
+        "-vc-",
+        "-D",
+        "-I",
+        "-O",
+        "-X",
+        "-doubleGRF",
+    ];
+    let refused = |why: &str| {
+        Advice::error(
+            Topic::OclocRefuses,
+            format!("ocloc refuses `{word}`: {why}"),
+        )
+        .about(word)
+    };
+    let name = word.split([' ', '=']).next().unwrap_or(word);
+    let dashed = format!("-{}", name.trim_start_matches('-'));
+    if BUILD_OPTIONS.iter().any(|start| word.starts_with(start)) || word == "-g" {
+        refused("it is an option of the GPU compiler, not of ocloc itself").with_fix(format!(
+            "write `-options {word}`, with an `-options` for each word"
+        ))
+    } else if fwdcheck_ocloc::arity(ocloc, word).is_some() {
+        refused("it lacks its value").with_fix("give the value inside the same quotes")
+    } else if fwdcheck_ocloc::arity(ocloc, &dashed).is_some() {
+        let value = word[name.len()..].trim_start_matches([' ', '=']);
+        refused("the option has one dash, and its value is an argument of its own")
+            .with_fix(format!("write `{}`", [&dashed, value].join(" ").trim_end()))
+    } else if fwdcheck_ocloc::arity(Release::default(), word).is_some() {
+        refused("it is too old for that option").with_fix("update ocloc")
+    } else if let Some(near) = nearest(word, known_options(ocloc)).filter(|_| word.starts_with('-'))
+    {
+        refused("it has no such option").with_fix(format!("write `{near}`"))
+    } else {
+        refused("it has no such option")
+            .with_fix("remove it; if it is for the GPU compiler, put `-options` before it")
+    }
+}

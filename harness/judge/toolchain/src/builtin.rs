@@ -1,0 +1,133 @@
+//! A built-in toolchain by its name: a release, with quirks switched or a fault seeded.
+
+use fwdcheck_compiler::faults::SeededFault;
+use fwdcheck_compiler::{Pipeline, Program, ProgramOutput, Surroundings};
+use fwdcheck_core::quirks::Release;
+use fwdcheck_core::{Quirk, Quirks, nearest};
+
+use crate::ToolchainError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BuiltIn {
+    pub release: Release,
+    pub quirks: Quirks,
+    pub fault: Option<SeededFault>,
+}
+
+impl From<Release> for BuiltIn {
+    fn from(release: Release) -> Self {
+        Self {
+            release,
+            quirks: release.quirks(),
+            fault: None,
+        }
+    }
+}
+
+impl BuiltIn {
+    /// Reads `release`, then any number of `+quirk`, `~quirk` and `+seeded-fault`. Gives nothing if
+    /// the name does not start with a release.
+    pub fn named(name: &str) -> Option<Result<Self, ToolchainError>> {
+        const SIGNS: [char; 2] = ['+', '~'];
+        let mut parts = name.split(SIGNS);
+        let release = Release::named(parts.next()?)?;
+        let mut switches = name.matches(SIGNS).zip(parts);
+        Some(
+            switches.try_fold(release.into(), |built_in: Self, (sign, name)| {
+                built_in.switched(name, sign == "+")
+            }),
+        )
+    }
+
+    fn switched(mut self, name: &str, on: bool) -> Result<Self, ToolchainError> {
+        let faults = || SeededFault::ALL.iter().copied();
+        if let Some(quirk) = Quirk::named(name) {
+            self.quirks = if on {
+                self.quirks.with(quirk)
+            } else {
+                self.quirks.without(quirk)
+            };
+        } else if let Some(fault) = faults().find(|fault| fault.name() == name) {
+            self.fault = on.then_some(fault);
+        } else {
+            let known = Quirk::ALL
+                .iter()
+                .map(|quirk| quirk.name())
+                .chain(faults().map(SeededFault::name));
+            return Err(ToolchainError::UnknownQuirk {
+                name: name.to_owned(),
+                suggestion: nearest(name, known),
+            });
+        }
+        Ok(self)
+    }
+
+    /// The inverse of [`Self::named`].
+    pub fn name(&self) -> String {
+        let mut name = self.release.name().to_owned();
+        let released = self.release.quirks();
+        for quirk in Quirk::ALL
+            .iter()
+            .filter(|quirk| self.quirks.has(**quirk) != released.has(**quirk))
+        {
+            name.extend([
+                if self.quirks.has(*quirk) { "+" } else { "~" },
+                quirk.name(),
+            ]);
+        }
+        name.extend(self.fault.into_iter().flat_map(|fault| ["+", fault.name()]));
+        name
+    }
+
+    /// Whether a quirk is switched or a fault seeded, so that it is no longer its release.
+    pub fn is_altered(&self) -> bool {
+        *self != self.release.into()
+    }
+
+    /// A smallest set of this toolchain's quirks under which `holds` stays true: the cause of a finding.
+    pub fn quirks_behind(&self, mut holds: impl FnMut(&Self) -> bool) -> Vec<Quirk> {
+        // Conventions go first, since a dialect can force a fault that has a name of its own.
+        let (faults, conventions): (Vec<_>, Vec<_>) =
+            self.quirks.iter().partition(|quirk| quirk.is_fault());
+        let mut needed = *self;
+        for quirk in conventions.into_iter().chain(faults) {
+            let without = Self {
+                quirks: needed.quirks.without(quirk),
+                ..needed
+            };
+            if holds(&without) {
+                needed = without;
+            }
+        }
+        needed.quirks.iter().collect()
+    }
+
+    pub(crate) fn pipeline(&self) -> Pipeline {
+        let Self { quirks, fault, .. } = *self;
+        Pipeline { quirks, fault }
+    }
+
+    /// The name that the driver's diagnostics start with.
+    pub fn driver_name(&self) -> &'static str {
+        self.pipeline().driver_name()
+    }
+
+    /// The program's file name in this release.
+    pub fn program_name(&self, program: Program) -> &'static str {
+        self.pipeline().program_name(program)
+    }
+
+    pub fn run_program(
+        &self,
+        program: Program,
+        args: &[String],
+        surroundings: Surroundings<'_>,
+    ) -> ProgramOutput {
+        let mut title = self.name();
+        if self.release.is_modelled_from_source() {
+            title += "; modelled from source, not verified";
+        }
+        self.pipeline()
+            .run_program(&title, program, args, surroundings)
+    }
+}

@@ -1,0 +1,260 @@
+//! A built-in or a real compiler.
+
+use fwdcheck_adapter::{RealCompiler, Settings};
+use fwdcheck_core::flags::{Invocation, Meaning};
+use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::quirks::Release;
+use fwdcheck_core::{
+    Failure, FailureKind, Job, Obstacle, OffloadModel, Scenario, Step, Trace, Vocabulary, Witness,
+    nearest,
+};
+
+use crate::{BuiltIn, ToolchainError};
+
+#[derive(Debug)]
+pub enum Toolchain {
+    BuiltIn(BuiltIn),
+    Real(Box<RealCompiler>),
+}
+
+impl From<Release> for Toolchain {
+    fn from(release: Release) -> Self {
+        Self::BuiltIn(release.into())
+    }
+}
+
+impl Toolchain {
+    /// Finds a built-in toolchain (`reference`, `reference+quirk`, `oneapi-2025.3~quirk`), or a real
+    /// compiler by its path or its name on PATH.
+    pub fn resolve(name: &str, settings: &Settings) -> Result<Self, ToolchainError> {
+        Self::resolve_with(name, settings, Lessons::NONE)
+    }
+
+    /// [`Self::resolve`] with `fwdcheck.toml`. A model is what its name says, so only a real compiler learns.
+    pub fn resolve_with(
+        name: &str,
+        settings: &Settings,
+        lessons: &Lessons,
+    ) -> Result<Self, ToolchainError> {
+        if let Some(built_in) = BuiltIn::named(name) {
+            return built_in.map(Self::BuiltIn);
+        }
+        if name.contains('/') || which::which(name).is_ok() {
+            return Ok(Self::Real(Box::new(RealCompiler::open(
+                name, settings, lessons,
+            )?)));
+        }
+        let suggestion = nearest(name, Release::ALL.map(Release::name));
+        Err(ToolchainError::Unknown {
+            name: name.to_owned(),
+            suggestion,
+        })
+    }
+
+    /// The built-in toolchain, if it is one.
+    pub fn built_in(&self) -> Option<BuiltIn> {
+        match self {
+            Self::BuiltIn(built_in) => Some(*built_in),
+            Self::Real(_) => None,
+        }
+    }
+
+    /// The real compiler, if it is one.
+    pub fn real(&self) -> Option<&RealCompiler> {
+        match self {
+            Self::BuiltIn(_) => None,
+            Self::Real(real) => Some(real),
+        }
+    }
+
+    pub fn is_real(&self) -> bool {
+        self.real().is_some()
+    }
+
+    /// Whether it is oneAPI's compiler, intel/llvm or a model of them, and not community clang.
+    pub fn is_dpcpp(&self) -> bool {
+        self.real().is_none_or(RealCompiler::is_dpcpp)
+    }
+
+    /// Itself, or the model of a real compiler's release.
+    pub fn model(&self) -> Option<BuiltIn> {
+        self.built_in()
+            .or_else(|| self.release().map(BuiltIn::from))
+    }
+
+    pub fn lessons(&self) -> &Lessons {
+        self.real().map_or(Lessons::NONE, RealCompiler::lessons)
+    }
+
+    /// The flags that it has, if it is given `scenario`.
+    pub fn vocabulary(&self, scenario: &Scenario) -> Vocabulary {
+        match self {
+            Self::BuiltIn(built_in) => built_in.pipeline().vocabulary(&scenario.steps),
+            Self::Real(real) => real.vocabulary(),
+        }
+    }
+
+    /// What `--toolchain` takes to select it again.
+    pub fn name(&self) -> String {
+        match self {
+            Self::BuiltIn(built_in) => built_in.name(),
+            Self::Real(real) => real.name().to_owned(),
+        }
+    }
+
+    /// The name for a report's heading, which says what was not verified.
+    pub fn title(&self) -> String {
+        match self {
+            Self::BuiltIn(built_in) if built_in.release.is_modelled_from_source() => {
+                format!("{} (modelled from source, not verified)", built_in.name())
+            }
+            Self::BuiltIn(built_in) => built_in.name(),
+            Self::Real(real) => format!("{} ({})", real.name(), real.version()),
+        }
+    }
+
+    /// The built-in release that it is, or that its version says it should equal.
+    pub fn release(&self) -> Option<Release> {
+        match self {
+            Self::BuiltIn(built_in) => Some(built_in.release),
+            Self::Real(real) => real.release(),
+        }
+    }
+
+    /// Its folder under `snapshots/`. A real release shares its model's.
+    pub fn snapshot_folder(&self) -> String {
+        match self {
+            Self::BuiltIn(built_in) => built_in.release.name().to_owned(),
+            Self::Real(real) => real.snapshot_folder(),
+        }
+    }
+
+    /// Runs the steps in order, up to the first that fails.
+    ///
+    /// A compiler's refusal, crash or time-out is a result, in [`Trace::failure`]. An error means
+    /// that the harness itself could not go on. The arguments that the lessons expect are left out.
+    pub fn trace(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        let mut trace = self.exact_trace(scenario)?;
+        self.remove_expected(&mut trace.jobs, scenario);
+        Ok(trace)
+    }
+
+    fn remove_expected<'j>(
+        &self,
+        jobs: impl IntoIterator<Item = &'j mut Job>,
+        scenario: &Scenario,
+    ) {
+        for job in jobs {
+            self.lessons().remove_expected(job, &scenario.steps);
+        }
+    }
+
+    /// [`Self::trace`] with every argument.
+    pub fn exact_trace(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        let mut steps = scenario.assumed_steps();
+        let assumed = steps.len();
+        if assumed == 0 {
+            return self.trace_steps(scenario);
+        }
+        steps.extend_from_slice(&scenario.steps);
+        let mut trace = self.trace_steps(&Scenario::new(&scenario.id, steps))?;
+        trace.jobs.retain(|job| job.step >= assumed);
+        trace.warnings.retain(|warning| warning.step >= assumed);
+        let jobs = trace.jobs.iter_mut().map(|job| &mut job.step);
+        let warnings = trace.warnings.iter_mut().map(|warning| &mut warning.step);
+        for step in jobs
+            .chain(warnings)
+            .chain(trace.failure.as_mut().map(|failure| &mut failure.step))
+        {
+            *step = step.saturating_sub(assumed);
+        }
+        Ok(trace)
+    }
+
+    /// Really builds the steps that `trace` gets through. Nothing on a model, which builds nothing.
+    pub fn witness(
+        &self,
+        scenario: &Scenario,
+        trace: &Trace,
+    ) -> Result<Option<Witness>, ToolchainError> {
+        let completed = trace
+            .failure
+            .as_ref()
+            .map_or(scenario.steps.len(), |it| it.step);
+        let (Self::Real(real), 1..) = (self, completed) else {
+            return Ok(None);
+        };
+        let makes_syclbin = |step: &Step| Invocation::parse(step).makes_syclbin();
+        if let Some(step) = scenario.steps[..completed].iter().position(makes_syclbin) {
+            let failure = Failure {
+                step,
+                kind: FailureKind::Unsupported,
+                message: "the images of a SYCLBIN file are not read".to_owned(),
+            };
+            return Ok(Some(Witness {
+                failure: Some(failure),
+                ..Witness::default()
+            }));
+        }
+        let mut steps = scenario.assumed_steps();
+        let assumed = steps.len();
+        steps.extend_from_slice(&scenario.steps[..completed]);
+        let mut witness = real.witness(&Scenario::new(&scenario.id, steps))?;
+        witness.renumber(|step| step.checked_sub(assumed));
+        let images = witness.programs.iter_mut().flat_map(|it| &mut it.images);
+        let jobs = witness.ran.iter_mut().chain(&mut witness.only_printed);
+        self.remove_expected(jobs.chain(images.flat_map(|it| &mut it.backend)), scenario);
+        Ok(Some(witness))
+    }
+
+    /// Traces [`Scenario::forced_into`] `model`. A compiler that takes the other model all the same
+    /// gives [`FailureKind::Unsupported`], since a comparison would hold a model against itself.
+    pub fn trace_in(
+        &self,
+        scenario: &Scenario,
+        model: OffloadModel,
+    ) -> Result<Trace, ToolchainError> {
+        let mut trace = self.trace(&scenario.forced_into(model))?;
+        let mut taken = (0..scenario.steps.len()).map(|it| (it, trace.model_of_step(it)));
+        // With another host compiler, oneAPI 2025.3 bundles its objects in either model.
+        let tells = |step: usize| {
+            let line = Invocation::parse(&scenario.steps[step]);
+            !scenario.prebuilt.contains(&step)
+                && (!line.files.compile_only
+                    || line.with_meaning(Meaning::HostCompiler).next().is_none())
+        };
+        let other =
+            taken.find_map(|(step, it)| Some((step, it.filter(|it| *it != model && tells(step))?)));
+        if let Some((step, other)) = other {
+            let (other, flag) = (other.name(), model.flag());
+            trace.failure = Some(Failure {
+                step,
+                kind: FailureKind::Unsupported,
+                message: format!(
+                    "the compiler takes the {other} offload model in spite of `{flag}`"
+                ),
+            });
+        }
+        Ok(trace)
+    }
+
+    /// Whether the reference meets `obstacle` on `scenario` too, so that the flags are its cause and
+    /// a compiler is right to stop there.
+    pub fn is_due_to_flags(
+        scenario: &Scenario,
+        obstacle: Obstacle,
+    ) -> Result<bool, ToolchainError> {
+        if !matches!(obstacle, Obstacle::Refused | Obstacle::NoBackend) {
+            return Ok(false);
+        }
+        let sound = Self::from(Release::Reference).trace(scenario)?;
+        Ok(sound.not_judged().is_some_and(|it| it.obstacle == obstacle))
+    }
+
+    fn trace_steps(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
+        match self {
+            Self::BuiltIn(built_in) => Ok(built_in.pipeline().trace(scenario)?),
+            Self::Real(real) => Ok(real.trace(scenario)?),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Driver flags that imply backend options, and the options that they imply.
+
+use fwdcheck_core::Triple;
+pub use fwdcheck_core::flags::Switch;
+
+pub const REGISTER_MODE_FLAG: &str = "-ftarget-register-alloc-mode=";
+pub const LIBRARY_COMPILATION: &str = "-library-compilation";
+
+/// PVC's register file mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegisterMode {
+    Auto,
+    Small,
+    Large,
+    /// Leave it to the backend.
+    Default,
+}
+
+impl RegisterMode {
+    pub const ALL: [Self; 4] = [Self::Auto, Self::Small, Self::Large, Self::Default];
+
+    /// Reads one item of `-ftarget-register-alloc-mode=`.
+    pub fn parse(item: &str) -> Option<Self> {
+        let name = item.strip_prefix("pvc:")?;
+        Self::ALL.into_iter().find(|mode| mode.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Small => "small",
+            Self::Large => "large",
+            Self::Default => "default",
+        }
+    }
+
+    pub fn backend_flag(self) -> Option<&'static str> {
+        match self {
+            Self::Auto => Some("-ze-intel-enable-auto-large-GRF-mode"),
+            Self::Small => Some("-ze-intel-128-GRF-per-thread"),
+            Self::Large => Some("-ze-opt-large-register-file"),
+            Self::Default => None,
+        }
+    }
+}
+
+struct Row {
+    switch: Switch,
+    /// What stands for it on the way to the wrapper, and in a JIT image.
+    flag: &'static str,
+    gpu: &'static str,
+    /// Whether the CPU backend gets the GPU's option too.
+    cpu: bool,
+    /// Whether a JIT image gets the flag as it is.
+    jit: bool,
+}
+
+const CORRECT_ROUNDING: &str = "-ze-fp32-correctly-rounded-divide-sqrt";
+
+/// In the order in which the options are passed.
+#[rustfmt::skip]
+const ROWS: [Row; 7] = [
+    Row { switch: Switch::Fp64Emulation, flag: "-fsycl-fp64-conv-emu", gpu: "-ze-fp64-gen-conv-emu", cpu: false, jit: false },
+    Row { switch: Switch::Debug, flag: "-g", gpu: "-g", cpu: true, jit: true },
+    Row { switch: Switch::NoOptimisation, flag: "-O0", gpu: "-cl-opt-disable", cpu: true, jit: false },
+    Row { switch: Switch::CompileFast, flag: "-ftarget-compile-fast", gpu: "-igc_opts 'PartitionUnit=1,SubroutineThreshold=50000'", cpu: false, jit: true },
+    Row { switch: Switch::ExportSymbols, flag: "-ftarget-export-symbols", gpu: LIBRARY_COMPILATION, cpu: false, jit: false },
+    Row { switch: Switch::PreciseDivision, flag: "-foffload-fp32-prec-div", gpu: CORRECT_ROUNDING, cpu: false, jit: true },
+    Row { switch: Switch::PreciseSquareRoot, flag: "-foffload-fp32-prec-sqrt", gpu: CORRECT_ROUNDING, cpu: false, jit: true },
+];
+
+/// The flags of one or more steps that imply options.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Implied {
+    switches: u8,
+    /// Empty unless the user chose.
+    pub register_modes: Vec<RegisterMode>,
+}
+
+/// The names under which `-device_options` has to address PVC in one ocloc call.
+#[derive(Clone, Debug, Default)]
+pub struct PvcNames {
+    /// For the default mode; empty if it does not apply.
+    pub default: Vec<String>,
+    /// For a mode that the user chose; empty means `pvc`.
+    pub chosen: Vec<String>,
+}
+
+impl Implied {
+    pub fn has(&self, switch: Switch) -> bool {
+        self.switches & (1 << switch as u8) != 0
+    }
+
+    pub fn set(&mut self, switch: Switch, on: bool) {
+        self.switches = (self.switches & !(1 << switch as u8)) | (u8::from(on) << switch as u8);
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &'static Row> {
+        ROWS.iter().filter(|row| self.has(row.switch))
+    }
+
+    /// The flags in canonical spelling, as they travel to the wrapper.
+    pub fn flags(&self) -> Vec<String> {
+        let mut flags: Vec<_> = self.rows().map(|row| row.flag.to_owned()).collect();
+        if !self.register_modes.is_empty() {
+            let items: Vec<_> = self
+                .register_modes
+                .iter()
+                .map(|mode| ["pvc:", mode.name()].concat())
+                .collect();
+            flags.push([REGISTER_MODE_FLAG, &items.join(",")].concat());
+        }
+        flags
+    }
+
+    /// Adds one of [`Self::flags`]; a register mode replaces the earlier one. False if it is none.
+    pub fn add_flag(&mut self, flag: &str) -> bool {
+        if let Some(switch) = Switch::of_flag(flag) {
+            self.set(switch, true);
+            return true;
+        }
+        let items = flag
+            .strip_prefix(REGISTER_MODE_FLAG)
+            .map(|items| items.split(','));
+        let modes = items.and_then(|items| items.map(RegisterMode::parse).collect());
+        modes.map(|modes| self.register_modes = modes).is_some()
+    }
+
+    /// The backend's options. A Windows host has no default register mode.
+    pub fn options(&self, triple: Triple, windows_host: bool, pvc: &PvcNames) -> Vec<String> {
+        let is_chosen = !self.register_modes.is_empty();
+        let modes = match (is_chosen, windows_host) {
+            (true, _) => &self.register_modes[..],
+            (false, false) => &[RegisterMode::Auto],
+            (false, true) => &[],
+        };
+        let register_flags = modes.iter().filter_map(|mode| mode.backend_flag());
+        let mut options = Vec::new();
+        match triple {
+            Triple::Gpu => {
+                let fallback = (is_chosen && pvc.chosen.is_empty()).then_some("pvc");
+                let names = if is_chosen { &pvc.chosen } else { &pvc.default };
+                for flag in register_flags {
+                    for name in names.iter().map(String::as_str).chain(fallback) {
+                        options.extend(["-device_options", name, flag].map(str::to_owned));
+                    }
+                }
+                let mut words: Vec<_> = self.rows().map(|row| row.gpu).collect();
+                words.dedup();
+                if !words.is_empty() {
+                    options.extend(["-options".to_owned(), words.join(" ")]);
+                }
+            }
+            Triple::Cpu => {
+                let words: Vec<_> = self
+                    .rows()
+                    .filter(|row| row.cpu)
+                    .map(|row| row.gpu)
+                    .collect();
+                if !words.is_empty() {
+                    options.push(["--bo=", &words.join(" ")].concat());
+                }
+            }
+            _ => {
+                options.extend(self.has(Switch::Debug).then(|| "-g".to_owned()));
+                if triple.is_jit() {
+                    options.extend(
+                        register_flags.map(|flag| [REGISTER_MODE_FLAG, "pvc:", flag].concat()),
+                    );
+                    let rest = self
+                        .rows()
+                        .filter(|row| row.jit && row.switch != Switch::Debug);
+                    options.extend(rest.map(|row| row.flag.to_owned()));
+                }
+            }
+        }
+        options
+    }
+}
+
+/// The driver flag that stands for `switch`.
+pub fn flag_of(switch: Switch) -> String {
+    let mut implied = Implied::default();
+    implied.set(switch, true);
+    implied.flags().concat()
+}

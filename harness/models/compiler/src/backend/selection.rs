@@ -1,0 +1,259 @@
+//! The one `-device` parser of the reference toolchain: which GPUs does an ocloc call build?
+//!
+//! It never refuses or rewrites a value, since judging it is ocloc's job. A value that it cannot
+//! read selects nothing, and every decision then takes its safe default.
+
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+use fwdcheck_core::devices::targets::{INTEL_GPUS, IntelGpu, has_native_bfloat16};
+use fwdcheck_core::devices::{
+    Catalogue, Device, IpVersion, OclocRelease, PciId, Product, fold_name,
+};
+use fwdcheck_core::{Quirk, Quirks};
+
+use crate::backend::implied::PvcNames;
+use crate::backend::options::last_device;
+
+#[derive(Clone, Debug)]
+struct Member {
+    device: &'static Device,
+    /// A name under which ocloc, which compares them as text, gives it `-device_options`.
+    key: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Selection(Vec<Member>);
+
+impl Selection {
+    /// The devices of a call with these options: the last `-device`, or else the bound arch.
+    pub fn of(arch: Option<&str>, tokens: &[String]) -> Self {
+        let Some(value) = last_device(tokens).or(arch) else {
+            return Self::default();
+        };
+        let mut catalogues = OclocRelease::ALL.into_iter().map(OclocRelease::catalogue);
+        Self(
+            catalogues
+                .find_map(|catalogue| members(catalogue, value))
+                .unwrap_or_default(),
+        )
+    }
+
+    fn all(&self, holds: impl Fn(&Device) -> bool) -> bool {
+        !self.0.is_empty() && self.0.iter().all(|member| holds(member.device))
+    }
+
+    pub fn is_only_pvc(&self) -> bool {
+        self.all(|device| device.ip.is_pvc())
+    }
+
+    pub fn is_only_dg2(&self) -> bool {
+        self.all(|device| device.product == Product::DG2)
+    }
+
+    pub fn has_native_bfloat16(&self, quirks: Quirks) -> bool {
+        if quirks.has(Quirk::NativeBfloat16UpToPvc) {
+            return self.is_only_pvc();
+        }
+        self.all(|device| has_native_bfloat16(device.ip.architecture(), device.ip.release()))
+    }
+
+    /// The names that reach each build for a stepping of PVC exactly once.
+    pub fn pvc_names(&self) -> PvcNames {
+        let steppings = || self.0.iter().filter(|member| member.device.ip.is_pvc());
+        let mut names: Vec<String> = Vec::new();
+        for Member { device, key } in steppings() {
+            // An IP version as the key reaches every other spelling too.
+            let is_version =
+                |other: &&Member| other.device.ip == device.ip && other.key.contains('.');
+            let name = steppings()
+                .find(is_version)
+                .map_or(key, |member| &member.key);
+            if !names.contains(name) {
+                names.push(name.clone());
+            }
+        }
+        PvcNames {
+            default: names.clone(),
+            chosen: names,
+        }
+    }
+
+    /// The driver's target for each device, or none at all if one has no target.
+    pub fn targets(&self) -> Vec<&'static IntelGpu> {
+        let mut targets = Vec::new();
+        for member in &self.0 {
+            let Some(gpu) = target_of(member.device.ip) else {
+                return Vec::new();
+            };
+            if !targets.contains(&gpu) {
+                targets.push(gpu);
+            }
+        }
+        targets
+    }
+}
+
+/// A target stands for every stepping of its chip.
+fn target_of(ip: IpVersion) -> Option<&'static IntelGpu> {
+    static BY_CHIP: LazyLock<HashMap<IpVersion, &IntelGpu>> = LazyLock::new(|| {
+        let chip = |gpu: &IntelGpu| gpu.numeric?.replace('_', ".").parse::<IpVersion>().ok();
+        INTEL_GPUS
+            .iter()
+            .filter_map(|gpu| Some((chip(gpu)?.with_revision(0), gpu)))
+            .collect()
+    });
+    BY_CHIP.get(&ip.with_revision(0)).copied()
+}
+
+fn members(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
+    if value == "*" || value.contains(':') {
+        return range(catalogue, if value == "*" { ":" } else { value });
+    }
+    let mut members = Vec::new();
+    let mut seen = HashSet::default();
+    for item in value
+        .split(',')
+        .filter(|item| !item.is_empty() && (item.len() == value.len() || seen.insert(*item)))
+    {
+        match catalogue.group(&fold_name(item)) {
+            Some(group) => members.extend(sold(catalogue.members(group))),
+            None => members.push(single(catalogue, item)?),
+        }
+    }
+    Some(members)
+}
+
+fn single(catalogue: &'static Catalogue, typed: &str) -> Option<Member> {
+    let name = fold_name(typed);
+    if let Some(digits) = name.strip_prefix("0x") {
+        let id = PciId(u16::from_str_radix(digits, 16).ok()?);
+        // An id is no key, but the name of any stepping that shares it is.
+        let sharing = catalogue
+            .devices()
+            .iter()
+            .filter(|device| device.pci_ids.contains(&id));
+        let device = catalogue.by_pci_id(id)?;
+        let key = sharing
+            .flat_map(|device| &device.names)
+            .next()
+            .map_or_else(|| device.ip.to_string(), |name| (*name).to_owned());
+        return Some(Member { device, key });
+    }
+    let device = match version(&name) {
+        Some(ip) => catalogue.by_ip(ip),
+        None => catalogue
+            .by_name(&name)
+            .or_else(|| catalogue.by_product_name(&name)),
+    };
+    Some(Member {
+        device: device?,
+        key: typed.to_owned(),
+    })
+}
+
+/// An IP version, dotted or as one integer.
+fn version(text: &str) -> Option<IpVersion> {
+    if !text.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    text.parse()
+        .map(IpVersion::from_bits)
+        .ok()
+        .or_else(|| text.parse().ok())
+}
+
+/// A group leaves out the early steppings.
+fn sold(devices: &'static [Device]) -> impl Iterator<Item = Member> {
+    devices.iter().filter_map(|device| {
+        Some(Member {
+            device,
+            key: (*device.names.first()?).to_owned(),
+        })
+    })
+}
+
+/// `from:to` in either order, `from:` or `:to`, between two devices or two groups.
+fn range(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
+    let ends: Vec<_> = value
+        .split(':')
+        .filter(|end| !end.is_empty())
+        .map(fold_name)
+        .collect();
+    let mut of_groups = false;
+    let mut bounds = Vec::new();
+    for end in &ends {
+        if let Some(group) = catalogue.group(end) {
+            of_groups = true;
+            bounds.extend(catalogue.members(group).iter().map(|device| device.ip));
+        } else {
+            bounds.push(version(end).or_else(|| Some(catalogue.by_name(end)?.ip))?);
+        }
+    }
+    let is_open = ends.len() < 2;
+    let low = bounds
+        .iter()
+        .min()
+        .filter(|_| !(is_open && value.starts_with(':')));
+    let high = bounds
+        .iter()
+        .max()
+        .filter(|_| !is_open || value.starts_with(':'));
+    let devices = catalogue.devices();
+    let devices =
+        &devices[..devices.partition_point(|device| high.is_none_or(|high| device.ip <= *high))];
+    let devices =
+        &devices[devices.partition_point(|device| low.is_some_and(|low| device.ip < *low))..];
+    Some(if of_groups {
+        sold(devices).collect()
+    } else {
+        devices
+            .iter()
+            .filter_map(|device| {
+                Some(Member {
+                    device,
+                    key: device.name()?.to_owned(),
+                })
+            })
+            .collect()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use fwdcheck_core::words::split_gnu;
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("-device dg1 -device pvc", &["pvc"], &["pvc"])]
+    #[case("-device pvc -device dg1", &[], &["dg1"])]
+    #[case("-device 12.60.7,DG1", &["12.60.7"], &["pvc", "dg1"])]
+    #[case("-device 0x0BD5", &["pvc"], &["pvc"])]
+    #[case("-device 0x0BD0", &["pvc-sdv"], &["pvc"])]
+    #[case("-device pvc,PVC -revision_id 3", &["pvc", "PVC"], &["pvc"])]
+    #[case("-device pvc,12.60.7", &["12.60.7"], &["pvc"])]
+    #[case("-device xe-hpc", &["pvc-sdv", "pvc"], &["pvc"])]
+    #[case("-device rkl:tgl", &[], &["tgllp", "rkl"])]
+    #[case("-device :rkl", &[], &["tgllp", "rkl"])]
+    #[case("-device skl", &[], &["skl"])]
+    #[case("-device pvc,unknown_arch", &[], &[])]
+    #[case("-options -device pvc", &[], &[])]
+    fn decisions_follow_the_devices_built(
+        #[case] options: &str,
+        #[case] pvc: &[&str],
+        #[case] targets: &[&str],
+    ) {
+        let selection = Selection::of(None, &split_gnu(options));
+        assert_eq!(selection.pvc_names().default, pvc);
+        assert_eq!(
+            selection
+                .targets()
+                .iter()
+                .map(|gpu| gpu.name)
+                .collect::<Vec<_>>(),
+            targets
+        );
+    }
+}

@@ -1,0 +1,129 @@
+//! What community clang's driver should do. It has one triple, and leaves all else to the linker.
+
+use fwdcheck_core::address::GENERIC_ARCH;
+use fwdcheck_core::devices::targets::Arch;
+use fwdcheck_core::flags::{Carrier, InputKind, Invocation, Meaning, Stop, Vocabulary};
+use fwdcheck_core::{Job, TEMP_FILE, Tool, Triple};
+
+use crate::driver::{DriverError, options};
+
+pub(crate) fn jobs(line: &Invocation<'_>) -> Result<Vec<Job>, DriverError> {
+    refuse(line)?;
+    let (arches, files) = (arches(line)?, &line.files);
+    let mut jobs = Vec::new();
+    for source in files.sources() {
+        let object = if files.compile_only {
+            files.object_of(source)
+        } else {
+            TEMP_FILE.to_owned()
+        };
+        if line.offloads() && line.stop != Some(Stop::BeforeCode) {
+            jobs.push(packager(&arches));
+        }
+        jobs.push(Job::new(Tool::Cc1, ["-cc1", "-o", &object, source]));
+    }
+    if !files.compile_only {
+        jobs.push(wrapper(line, &arches));
+    }
+    Ok(jobs)
+}
+
+fn refuse(line: &Invocation<'_>) -> Result<(), DriverError> {
+    if let Some(flag) = line.cut_off {
+        return Err(DriverError::MissingValue(flag.gnu().into_owned()));
+    }
+    match line.unmodelled(Vocabulary::Community) {
+        Some(flag) if flag.is_dpcpp_only() && !matches!(flag.meaning(), Meaning::Model(_)) => {
+            Err(DriverError::UnknownArgument(flag.gnu().into_owned()))
+        }
+        Some(flag) => Err(DriverError::Unmodelled(flag.why_unmodelled())),
+        None => options::check_files(line),
+    }
+}
+
+/// By name, each once.
+fn arches<'a>(line: &Invocation<'a>) -> Result<Vec<&'a str>, DriverError> {
+    let mut names = Vec::new();
+    for flag in &line.flags {
+        match flag.meaning() {
+            Meaning::AddArches => names.extend(flag.items()),
+            Meaning::RemoveArches => {
+                names.retain(|name| flag.items().all(|it| it != "all" && it != *name))
+            }
+            _ => {}
+        }
+    }
+    let is_intels = |name: &&str| Arch::named(name).is_some_and(|it| it.triple().is_spir_aot());
+    if let Some(name) = names.iter().find(|name| !is_intels(name)) {
+        return Err(DriverError::Unmodelled(format!(
+            "`--offload-arch={name}` names no device of Intel's"
+        )));
+    }
+    names.sort_unstable();
+    names.dedup();
+    Ok(names)
+}
+
+fn packager(arches: &[&str]) -> Job {
+    let image = |arch| {
+        format!(
+            "--image=file={TEMP_FILE},triple={},arch={arch},kind=sycl",
+            Triple::Spirv.full_name()
+        )
+    };
+    let mut job = Job::starting(Tool::Packager, ["-o", TEMP_FILE]);
+    let generic = arches.is_empty().then_some(&GENERIC_ARCH);
+    job.args.extend(arches.iter().chain(generic).map(image));
+    job
+}
+
+fn wrapper(line: &Invocation<'_>, arches: &[&str]) -> Job {
+    let triple = Triple::Spirv.full_name();
+    let mut args: Vec<_> = arches
+        .iter()
+        .map(|arch| ["--should-extract=", arch].concat())
+        .collect();
+    for (switch, _) in line.switches() {
+        let flag = crate::backend::implied::flag_of(switch);
+        args.push(format!("--device-compiler={triple}={flag}"));
+    }
+    let mut passed: Vec<_> = line
+        .flags
+        .iter()
+        .filter_map(|it| it.for_sycl_linker())
+        .collect();
+    passed.sort_by_key(|it| it.carrier);
+    for passed in passed {
+        let address = match passed.addressee {
+            Some(name)
+                if Triple::parse(name).is_some() || passed.carrier != Carrier::ArchLinker =>
+            {
+                format!("{name}=")
+            }
+            Some(arch) => format!("{triple}/{arch}="),
+            None => String::new(),
+        };
+        args.extend(
+            passed
+                .args
+                .iter()
+                .map(|arg| ["--device-linker=", &address, arg].concat()),
+        );
+    }
+    let inputs = line.files.inputs.iter().map(|it| {
+        if it.kind == InputKind::Source {
+            TEMP_FILE
+        } else {
+            it.path
+        }
+    });
+    let files = [
+        "--linker-path=ld",
+        "-o",
+        line.files.output.unwrap_or("a.out"),
+    ]
+    .into_iter()
+    .chain(inputs);
+    args.extend(files.map(str::to_owned));
+    Job::new(Tool::LinkerWrapper, args)
+}

@@ -1,0 +1,359 @@
+//! The old offload model: the driver runs each target's chain of tools itself, at link time.
+
+use foldhash::HashSet;
+use fwdcheck_core::dialect::TargetOptions;
+use fwdcheck_core::flags::{Carrier, InputKind, Setting};
+use fwdcheck_core::{Job, Quirk, TEMP_FILE, Tool, Triple};
+
+use crate::backend::embedding_args;
+use crate::backend::libraries::{self};
+use crate::backend::selection::Selection;
+use crate::driver::routing::Recipient;
+use crate::driver::targets::{Target, distinct};
+use crate::driver::{Driver, DriverError};
+use crate::post_link::{TableTarget, output_argument, triple_arguments};
+
+/// Marks a bundle that holds finished AOT code, after `-fno-sycl-rdc -c`.
+const FINISHED: &str = "_image";
+
+/// A target as the bundler names it, without `sycl-`.
+pub(crate) fn bundle_name(target: &Target<'_>) -> String {
+    match target.arch_name() {
+        Some(arch) => [target.triple_name, "-", arch].concat(),
+        None => target.triple_name.to_owned(),
+    }
+}
+
+/// Why a target has a chain.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Requested,
+    /// An input holds JIT code that the link does not ask for. It gets none of the user's options.
+    FoundInObject,
+}
+
+impl<'a> Driver<'a> {
+    pub(crate) fn old_model_jobs(
+        &self,
+        mut targets: Vec<Target<'a>>,
+    ) -> Result<Vec<Job>, DriverError> {
+        if self.quirks.has(Quirk::ChainPerAlias) {
+            // A repeated name is dropped from the targets but not from their arches, which shift.
+            let is_alias = |target: &Target<'a>| target.intel_gpu().is_some();
+            let listed = self
+                .options
+                .listed_targets()
+                .filter_map(|name| self.target_named(name));
+            for (target, shifted) in targets
+                .iter_mut()
+                .filter(|target| is_alias(target))
+                .zip(listed.filter(is_alias))
+            {
+                *target = shifted;
+            }
+        } else {
+            targets = distinct(targets);
+        }
+        self.claim_while_binding(&targets)?;
+        let files = &self.line.files;
+        if self.repeats_first_gpu() {
+            let mut gpus = targets
+                .iter_mut()
+                .filter(|target| target.triple == Triple::Gpu);
+            if let Some(first) = gpus.next() {
+                gpus.for_each(|other| other.clone_from(first));
+            }
+        }
+        let mut jobs = Vec::with_capacity(8 * targets.len());
+        for source in files.sources() {
+            self.compile_and_bundle(&targets, source, &mut jobs)?;
+        }
+        if !files.compile_only {
+            self.link(&targets, &mut jobs)?;
+        }
+        Ok(jobs)
+    }
+
+    fn repeats_first_gpu(&self) -> bool {
+        self.is_device_link()
+            && !self.line.files.compile_only
+            && self.quirks.has(Quirk::DeviceLinkRepeatsFirstGpu)
+    }
+
+    fn compile_and_bundle(
+        &self,
+        targets: &[Target<'a>],
+        source: &str,
+        jobs: &mut Vec<Job>,
+    ) -> Result<(), DriverError> {
+        if let Some((flag, _)) = self.options.device_lto {
+            // A step that links compiles for its last target first.
+            let mut spir = targets.iter().filter(|it| it.triple.is_spir());
+            if let Some(target) = if self.line.files.compile_only {
+                spir.next()
+            } else {
+                spir.next_back()
+            } {
+                return Err(DriverError::UnsupportedForTarget {
+                    option: flag.gnu().into_owned(),
+                    triple: target.triple_name.to_owned(),
+                });
+            }
+        }
+        for target in targets {
+            jobs.push(self.device_compile(target, source)?);
+        }
+        // A device link has no use for host code.
+        if self.is_device_link() && !self.line.files.compile_only {
+            return Ok(());
+        }
+        let hidden = if self.quirks.has(Quirk::HostSeesLastTarget) && !self.line.files.compile_only
+        {
+            targets.len().saturating_sub(1)
+        } else {
+            0
+        };
+        let object = self.object_of(source);
+        let bundles = self.line.files.compile_only && !targets.is_empty();
+        jobs.push(self.host_compile(
+            &targets[hidden..],
+            source,
+            false,
+            if bundles { TEMP_FILE } else { &object },
+        ));
+        if !bundles || !self.makes_code() {
+            return Ok(());
+        }
+        let mut names = Vec::new();
+        for target in targets {
+            let mut name = bundle_name(target);
+            if !self.has_relocatable_device_code() && target.triple.is_spir_aot() {
+                let embedding = self.chain(target, Origin::Requested, jobs)?;
+                jobs.push(self.offload_wrapper(embedding));
+                name.insert_str(target.triple.short_name().len(), FINISHED);
+            }
+            names.push(name);
+        }
+        jobs.push(self.bundler(names, &object));
+        Ok(())
+    }
+
+    pub(crate) fn bundler(&self, names: impl IntoIterator<Item = String>, object: &str) -> Job {
+        let mut targets = "-targets=".to_owned();
+        for name in names {
+            targets.extend(["sycl-", &name, ","]);
+        }
+        targets.extend(["host-", self.host_triple()]);
+        Job::new(
+            Tool::Bundler,
+            ["-type=o".to_owned(), targets, ["-output=", object].concat()],
+        )
+    }
+
+    fn link(&self, targets: &[Target<'a>], jobs: &mut Vec<Job>) -> Result<(), DriverError> {
+        let found = self.bundles_in_inputs();
+        self.warn_of_missing_bundles(targets, &found);
+        let jit = Target::of_triple(Triple::Jit);
+        let adds_jit = self.line.offloads()
+            && found.iter().any(|name| name == jit.triple_name)
+            && !targets.iter().any(|target| target.triple.is_jit());
+        let requested = targets.iter().map(|target| (target, Origin::Requested));
+        // Without relocatable device code, each input goes through the tools by itself.
+        let runs = if self.has_relocatable_device_code() {
+            1
+        } else {
+            self.line.files.inputs.len()
+        };
+
+        let mut embeddings = Vec::new();
+        for (target, origin) in requested.chain(adds_jit.then_some((&jit, Origin::FoundInObject))) {
+            let mut embedding = Vec::new();
+            for _ in 0..runs {
+                embedding = self.chain(target, origin, jobs)?;
+            }
+            if self.is_device_link() {
+                // Here the target comes before its options.
+                embedding.rotate_right(1);
+                embeddings.append(&mut embedding);
+            } else {
+                jobs.push(self.offload_wrapper(embedding));
+            }
+        }
+        jobs.push(if self.is_device_link() {
+            self.offload_wrapper(embeddings)
+        } else {
+            Job::new(Tool::Linker, self.link_files())
+        });
+        Ok(())
+    }
+
+    /// Each once, in the order of the inputs.
+    fn bundles_in_inputs(&self) -> Vec<String> {
+        let inputs = self
+            .line
+            .files
+            .inputs
+            .iter()
+            .filter(|input| input.kind != InputKind::Source);
+        let bundles = inputs.flat_map(|input| self.objects.bundles(input.path));
+        let mut seen = HashSet::default();
+        bundles
+            .filter_map(|bundle| Some(bundle.strip_prefix("sycl-")?.replacen(FINISHED, "", 1)))
+            .filter(|name| seen.insert(name.clone()))
+            .collect()
+    }
+
+    fn warn_of_missing_bundles(&self, targets: &[Target<'a>], found: &[String]) {
+        if found.is_empty() {
+            return;
+        }
+        for expected in targets
+            .iter()
+            .map(bundle_name)
+            .filter(|name| !found.contains(name))
+        {
+            let found = found.join(", ");
+            self.warn(format!("linked binaries do not contain expected '{expected}' target; found targets: '{found}'"));
+        }
+    }
+
+    /// Adds one target's jobs up to its backend, and gives what the offload wrapper is told of it.
+    fn chain(
+        &self,
+        target: &Target<'a>,
+        origin: Origin,
+        jobs: &mut Vec<Job>,
+    ) -> Result<Vec<String>, DriverError> {
+        let recipient = Recipient::One(target);
+        let triple = target.triple;
+        let translator = if triple.is_spir() {
+            self.tokens(Carrier::Translator, recipient)?
+        } else {
+            Vec::new()
+        };
+        self.refuse_bad_register_mode()?;
+        self.refuse_device_prefix(target)?;
+        let user = match origin {
+            Origin::Requested => self.user_options(recipient)?,
+            Origin::FoundInObject => TargetOptions::default(),
+        };
+        let TargetOptions {
+            compile: tokens,
+            link: linker,
+        } = user.for_backend_of(triple);
+        let selection = if triple == Triple::Gpu {
+            Selection::of(target.arch_name(), &tokens)
+        } else {
+            Selection::default()
+        };
+
+        jobs.push(libraries::link_job(self.libraries(target, &selection)?));
+        jobs.push(self.post_link(target, &selection)?);
+        if triple.is_spir() {
+            let mut job = Job::starting(Tool::LlvmSpirv, ["-o", TEMP_FILE]);
+            job.args
+                .extend(self.translator_argument().map(str::to_owned));
+            job.args
+                .extend(translator.into_iter().chain([TEMP_FILE.to_owned()]));
+            jobs.push(job);
+        }
+        let mut options = self.implied_options(target, &tokens)?;
+        options.extend(tokens);
+        let mut backend = match triple {
+            Triple::Gpu => self.ocloc(target),
+            Triple::Cpu => Job::starting(
+                Tool::OpenclAot,
+                [&*["-o=", TEMP_FILE].concat(), "--device=cpu", TEMP_FILE],
+            ),
+            _ => {
+                return Ok(embedding_args(
+                    triple,
+                    &options.join(" "),
+                    &linker.join(" "),
+                ));
+            }
+        };
+        backend.args.append(&mut options);
+        jobs.push(backend);
+        Ok(embedding_args(triple, "", ""))
+    }
+
+    fn post_link(&self, target: &Target<'a>, selection: &Selection) -> Result<Job, DriverError> {
+        let mut args = self.post_link_arguments();
+        let keeps_functions = self.line.disables(Setting::UnusedFunctionRemoval)
+            || self.line.enables(Setting::ImageDependencies);
+        let is_wanted = |arg: &String| match &**arg {
+            "-emit-only-kernels-as-entry-points" => !keeps_functions,
+            "-split-esimd" => !self.line.disables(Setting::EsimdSplit),
+            _ => true,
+        };
+        args.extend(
+            triple_arguments(target.triple, self.options.split.is_none(), self.quirks)
+                .filter(is_wanted),
+        );
+        if self.line.enables(Setting::DefaultSpecConstants)
+            && !target.triple.is_jit()
+            && target.triple != Triple::NativeCpu
+        {
+            args.push("-generate-device-image-default-spec-consts".to_owned());
+        }
+        args.append(&mut self.tokens(Carrier::PostLink, Recipient::One(target))?);
+        let table_targets = match target.intel_gpu() {
+            Some(gpu) => vec![TableTarget::Gpu(gpu)],
+            None if target.triple == Triple::Cpu => vec![TableTarget::Cpu],
+            None if self.quirks.has(Quirk::PostLinkToldAliasesOnly) => Vec::new(),
+            None => selection
+                .targets()
+                .into_iter()
+                .map(TableTarget::Gpu)
+                .collect(),
+        };
+        args.extend([
+            "-o".to_owned(),
+            output_argument(&table_targets),
+            TEMP_FILE.to_owned(),
+        ]);
+        Ok(Job::new(Tool::SyclPostLink, args))
+    }
+
+    fn ocloc(&self, target: &Target<'a>) -> Job {
+        let mut job = Job::starting(
+            Tool::Ocloc,
+            [
+                "-output",
+                TEMP_FILE,
+                "-file",
+                TEMP_FILE,
+                "-output_no_suffix",
+                "-spirv_input",
+            ],
+        );
+        if let Some(arch) = target.arch_name() {
+            let other = target
+                .intel_gpu()
+                .and_then(|gpu| gpu.facts().other_ocloc_name);
+            let device = other
+                .filter(|_| self.quirks.has(Quirk::OclocNamesDiffer))
+                .unwrap_or(arch);
+            job.args.extend(["-device", device].map(str::to_owned));
+        }
+        job
+    }
+
+    fn offload_wrapper(&self, embedding: Vec<String>) -> Job {
+        let mut job = Job::starting(
+            Tool::OffloadWrapper,
+            self.line
+                .enables(Setting::Compression)
+                .then_some("-offload-compress"),
+        );
+        job.args.extend([
+            ["-o=", TEMP_FILE].concat(),
+            ["-host=", self.host_triple()].concat(),
+        ]);
+        job.args.extend(embedding);
+        job.args
+            .extend(["-kind=sycl", "-batch", TEMP_FILE].map(str::to_owned));
+        job
+    }
+}

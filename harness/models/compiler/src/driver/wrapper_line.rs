@@ -1,0 +1,268 @@
+//! The linker wrapper's command line.
+
+use fwdcheck_core::dialect::{self, Dialect, IMPLIED_OPTION, TargetOptions};
+use fwdcheck_core::flags::{Carrier, Flag, Meaning, Setting};
+use fwdcheck_core::{Job, Quirk, Tool, Triple};
+
+use crate::backend::implied::{LIBRARY_COMPILATION, Switch};
+use crate::backend::{GENERIC_ARCH, libraries};
+use crate::driver::options::Lto;
+use crate::driver::routing::Recipient;
+use crate::driver::targets::Target;
+use crate::driver::{Driver, DriverError};
+
+fn on_the_line<'t>(recipient: Recipient<'t, '_>) -> dialect::Recipient<'t> {
+    let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
+    let is_one = matches!(recipient, Recipient::One(_));
+    dialect::Recipient {
+        triple: target.triple,
+        triple_name: target.triple_name,
+        arch: is_one.then(|| target.arch_name().unwrap_or(GENERIC_ARCH)),
+    }
+}
+
+impl<'a> Driver<'a> {
+    /// The wrapper's job, up to its output and inputs.
+    pub(crate) fn wrapper_job(
+        &self,
+        triples: &[Target<'a>],
+        images: &[Target<'a>],
+    ) -> Result<Job, DriverError> {
+        let options = &self.options;
+        let mut args = Vec::with_capacity(16);
+        for triple in triples {
+            self.push_generic_flags(triple, &mut args);
+        }
+        args.push(["--host-triple=", self.host_triple()].concat());
+        if !self.quirks.has(Quirk::LibrariesAtCompile) {
+            self.push_libraries(triples, &mut args)?;
+        }
+        self.push_tool_options(images, &mut args)?;
+        self.push_implying_flags(&mut args)?;
+        if self.is_device_link() && !self.quirks.has(Quirk::NoDeviceLink) {
+            args.push("--sycl-device-link".to_owned());
+        }
+        if let Some((flag, _)) = self.line.set_by(Setting::Syclbin) {
+            let state = Some(flag.joined).filter(|it| !it.is_empty());
+            args.push(["--syclbin=", state.unwrap_or("executable")].concat());
+        }
+        if let Some((_, Lto::Thin)) = options.device_lto {
+            args.push("-sycl-thin-lto".to_owned());
+        }
+        if self
+            .line
+            .with_meaning(Meaning::Set(Setting::ImageDependencies, true))
+            .any(|it| it.name.contains("-image-"))
+        {
+            args.push("-sycl-allow-device-image-dependencies".to_owned());
+        }
+        for recipient in self.recipients(triples, images) {
+            let options = self.link_time_options(recipient)?;
+            Dialect::of(self.quirks).encode(
+                on_the_line(recipient),
+                options,
+                self.quirks,
+                &mut args,
+            );
+        }
+        args.push("--linker-path=ld".to_owned());
+        args.extend_from_slice(&options.wrapper_args);
+        if self.line.enables(Setting::Compression) {
+            args.push(
+                if self.quirks.has(Quirk::CompressReachesLinker) {
+                    "-compress"
+                } else {
+                    "--compress"
+                }
+                .to_owned(),
+            );
+        }
+        Ok(Job::new(Tool::LinkerWrapper, args))
+    }
+
+    fn push_generic_flags(&self, triple: &Target<'a>, args: &mut Vec<String>) {
+        let options = &self.options;
+        let repeats = triple.triple == Triple::Amd && self.quirks.has(Quirk::AmdFlagsRepeated);
+        let repeat_from = |start: usize, args: &mut Vec<String>| {
+            if repeats {
+                args.extend_from_within(start..);
+            }
+        };
+        let start = args.len();
+        if self.quirks.has(Quirk::ArchesNamedForExtraction) {
+            let added = self
+                .line
+                .with_meaning(Meaning::AddArches)
+                .flat_map(Flag::items);
+            args.extend(added.map(|arch| ["--should-extract=", arch].concat()));
+        }
+        repeat_from(start, args);
+        let start = args.len();
+        let forwards_all = self.quirks.has(Quirk::GenericFlagsForwarded);
+        for flag in &options.generic_flags {
+            if forwards_all
+                || (flag.starts_with("-flto") && self.quirks.has(Quirk::LtoReachesBackend))
+            {
+                args.push(["--device-compiler=", triple.triple_name, "=", flag].concat());
+            }
+        }
+        repeat_from(start, args);
+        args.extend(repeats.then(|| {
+            [
+                "--device-compiler=",
+                triple.triple_name,
+                "=-flto-partitions=8",
+            ]
+            .concat()
+        }));
+        for flag in self
+            .line
+            .with_meaning(Meaning::ForLlvm)
+            .filter(|_| forwards_all)
+        {
+            let repeated = [flag.name.trim_end_matches('='), flag.value()];
+            args.extend(
+                repeated.map(|arg| ["--device-linker=", triple.triple_name, "=", arg].concat()),
+            );
+        }
+    }
+
+    /// The libraries that the driver chooses; the reference leaves that to the wrapper.
+    fn push_libraries(
+        &self,
+        triples: &[Target<'a>],
+        args: &mut Vec<String>,
+    ) -> Result<(), DriverError> {
+        let mut files = Vec::new();
+        for target in triples {
+            if self.quirks.has(Quirk::Bfloat16FromText)
+                && !self.line.disables(Setting::DeviceLibraries)
+            {
+                let is_native =
+                    target.triple == Triple::Gpu && self.bfloat16_is_native_by_text(target)?;
+                files.extend(libraries::bfloat16(target.triple, is_native));
+            }
+            if self.quirks.has(Quirk::SanitizerFromFirstDevice) {
+                let flavour = self.sanitizer_flavour_from_first_device();
+                files.extend(self.options.sanitizer().and_then(|kind| {
+                    libraries::sanitizer(kind, target.triple, flavour, self.quirks)
+                }));
+            }
+        }
+        if !files.is_empty() {
+            args.push(["-sycl-device-libraries=", &files.join(".new.o,"), ".new.o"].concat());
+        }
+        Ok(())
+    }
+
+    /// The options of sycl-post-link and llvm-spirv.
+    fn push_tool_options(
+        &self,
+        images: &[Target<'a>],
+        args: &mut Vec<String>,
+    ) -> Result<(), DriverError> {
+        let untargeted = |carrier| {
+            let flags = self.flags(carrier).filter(|flag| flag.addressee.is_none());
+            flags.inspect(|flag| flag.claim()).map(|flag| flag.value)
+        };
+        let mut post_link = self.post_link_arguments();
+        post_link.extend(untargeted(Carrier::PostLink).map(str::to_owned));
+        args.push(["--sycl-post-link-options=", &post_link.join(" ")].concat());
+        for target in images
+            .iter()
+            .filter(|_| !self.quirks.has(Quirk::PostLinkTargetDropped))
+        {
+            let address = on_the_line(Recipient::One(target)).address();
+            let tokens = self.addressed_tokens(Carrier::PostLink, target).into_iter();
+            args.extend(
+                tokens.map(|token| ["--sycl-post-link-options=", &address, &token].concat()),
+            );
+        }
+
+        args.extend(
+            self.translator_argument()
+                .map(|arg| ["--llvm-spirv-options=", arg].concat()),
+        );
+        if self.quirks.has(Quirk::TranslatorTargetDropped) {
+            let values: Vec<_> = untargeted(Carrier::Translator).collect();
+            args.extend(
+                (!values.is_empty()).then(|| ["--llvm-spirv-options=", &values.join(" ")].concat()),
+            );
+            return Ok(());
+        }
+        for recipient in images
+            .iter()
+            .filter(|target| target.triple.is_spir())
+            .map(Recipient::One)
+        {
+            let tokens = self.tokens(Carrier::Translator, recipient)?;
+            args.extend(tokens.iter().map(|token| {
+                [
+                    "--llvm-spirv-options=",
+                    &on_the_line(recipient).address(),
+                    token,
+                ]
+                .concat()
+            }));
+        }
+        Ok(())
+    }
+
+    fn push_implying_flags(&self, args: &mut Vec<String>) -> Result<(), DriverError> {
+        let mut flags = Vec::new();
+        if !self.quirks.has(Quirk::ImpliedPerStep) && !self.quirks.has(Quirk::LinkImpliedDropped) {
+            self.refuse_bad_register_mode()?;
+            flags = self.options.implied.flags();
+        }
+        if !self.quirks.has(Quirk::SanitizerFromFirstDevice) {
+            flags.extend(self.options.sanitizer().map(|kind| kind.flag().to_owned()));
+        }
+        args.extend(flags.iter().map(|flag| [IMPLIED_OPTION, flag].concat()));
+        Ok(())
+    }
+
+    fn recipients<'t>(
+        &self,
+        triples: &'t [Target<'a>],
+        images: &'t [Target<'a>],
+    ) -> Vec<Recipient<'t, 'a>> {
+        let dialect = Dialect::of(self.quirks);
+        let mut recipients = Vec::new();
+        for triple in triples.iter().filter(|it| dialect.carries(it.triple)) {
+            let arches = || {
+                images
+                    .iter()
+                    .filter(|image| image.triple_name == triple.triple_name)
+            };
+            let has_named_gpu = arches().any(|it| it.intel_gpu().is_some());
+            if self.quirks.has(Quirk::PooledLinkOptions)
+                || !dialect.names_arch(triple.triple, arches().count(), has_named_gpu)
+            {
+                recipients.push(Recipient::WholeTriple(triple));
+            } else {
+                recipients.extend(arches().map(Recipient::One));
+            }
+        }
+        recipients
+    }
+
+    fn link_time_options(
+        &self,
+        recipient: Recipient<'_, 'a>,
+    ) -> Result<TargetOptions, DriverError> {
+        let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
+        let mut user = self.user_options(recipient)?;
+        if self.quirks.has(Quirk::ImpliedPerStep) && !self.quirks.has(Quirk::LinkImpliedDropped) {
+            let implied = self.implied_options(target, &user.compile)?;
+            user.compile.splice(0..0, implied);
+        }
+        if self.quirks.has(Quirk::ExportSymbolsAtLink)
+            && target.triple == Triple::Gpu
+            && self.options.implied.has(Switch::ExportSymbols)
+        {
+            user.link
+                .splice(0..0, ["-options", LIBRARY_COMPILATION].map(str::to_owned));
+        }
+        Ok(user)
+    }
+}

@@ -1,0 +1,110 @@
+//! One device: what its spelling means, and which `-device_options` keys reach it.
+
+use std::borrow::Cow;
+
+use fwdcheck_core::devices::{Catalogue, Device, IpVersion, OclocQuirk, Product, fold_name};
+
+use crate::{Refusal, Release, numbers};
+
+/// The device that is built for a `-device` value that names just one.
+pub fn resolve(release: Release, typed: &str, revision: Option<i32>) -> Result<IpVersion, Refusal> {
+    let catalogue = release.catalogue();
+    let name = fold_name(typed);
+    let revision = revision.filter(|_| !release.has(OclocQuirk::RevisionIgnored));
+    let id = if release.has(OclocQuirk::IdsAsTyped) {
+        typed
+    } else {
+        &name
+    };
+    let device = match numbers::pci_id(id)? {
+        Some(id) => catalogue.by_pci_id(id),
+        // With -revision_id, only an id or a product's name will do.
+        None if revision.is_some() => None,
+        None => by_name_or_version(release, &name)?,
+    };
+    let device = device.or_else(|| catalogue.by_product_name(typed));
+    let device =
+        device.filter(|it| !is_legacy(release, it.ip) || name == typed || name.starts_with("0x"));
+    let device = device.ok_or_else(|| Refusal::UnknownDevice {
+        release,
+        device: typed.to_owned(),
+    })?;
+    Ok(revision
+        .map_or(device, |it| stepping(catalogue, device, it))
+        .ip)
+}
+
+/// Whether the legacy library builds it.
+pub fn is_legacy(release: Release, ip: IpVersion) -> bool {
+    release.has(OclocQuirk::LegacyLibrary) && ip.architecture() < 12
+}
+
+/// The version that folded text spells, whether or not a device has it.
+pub fn version(release: Release, name: &str) -> Result<Option<IpVersion>, Refusal> {
+    match release.has(OclocQuirk::DottedVersionsOnly) {
+        false => numbers::any_version(name),
+        true => numbers::dotted_version(name),
+    }
+}
+
+pub fn by_name_or_version(
+    release: Release,
+    name: &str,
+) -> Result<Option<&'static Device>, Refusal> {
+    let catalogue = release.catalogue();
+    Ok(match version(release, name)? {
+        Some(ip) => catalogue.by_ip(ip),
+        None => catalogue.by_name(name),
+    })
+}
+
+/// `-revision_id` picks another stepping of DG2 and PVC only, and only one that exists.
+fn stepping<'a>(catalogue: &'a Catalogue, device: &'a Device, revision: i32) -> &'a Device {
+    let revision = match device.product {
+        Product::DG2 => revision,
+        Product::PVC => revision & 0b111,
+        _ => return device,
+    };
+    let ip = device.ip.with_revision(revision.cast_unsigned());
+    catalogue.by_ip(ip).unwrap_or(device)
+}
+
+/// Refuses a `-device_options` key that is no name or version of one device. An id will not do.
+pub fn check_key(release: Release, key: &str) -> Result<(), Refusal> {
+    let name = fold_name(key);
+    by_name_or_version(release, &name)?
+        .or_else(|| release.catalogue().by_product_name(&name))
+        .map(|_| ())
+        .ok_or_else(|| Refusal::UnknownDeviceOptionsKey(key.to_owned()))
+}
+
+/// The `-device_options` keys whose options a device gets, in the order in which it gets them.
+///
+/// Keys are compared as text, so most spellings of the very same device do not match.
+pub fn matching_keys(
+    release: Release,
+    typed: &str,
+    revision: Option<i32>,
+) -> Result<Vec<Cow<'_, str>>, Refusal> {
+    let name = fold_name(typed);
+    let version_key = |device: &Device| {
+        revision
+            .is_none_or(|revision| revision.cast_unsigned() == device.ip.revision())
+            .then(|| Cow::Owned(device.ip.to_string()))
+    };
+    let mut keys = vec![Cow::Borrowed(typed)];
+    if let Some(id) = numbers::pci_id(&name)? {
+        let devices = release.catalogue().devices().iter();
+        for device in devices.filter(|device| device.pci_ids.contains(&id)) {
+            keys.extend(device.names.iter().copied().map(Cow::Borrowed));
+            keys.extend(version_key(device));
+        }
+    } else if let Some(device) = by_name_or_version(release, &name)? {
+        keys.extend(if name.contains('.') {
+            device.name().map(Cow::Borrowed)
+        } else {
+            version_key(device)
+        });
+    }
+    Ok(keys)
+}

@@ -1,0 +1,101 @@
+//! A real ocloc in the place of the model, with its answers kept as a compiler's are.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use fwdcheck_core::devices::{IpVersion, Oracle};
+use fwdcheck_ocloc::{Answer, Release};
+
+use crate::cache::{self, Entry};
+use crate::real_ocloc::{OclocError, RealOcloc};
+
+pub struct OclocJudge {
+    ocloc: RealOcloc,
+    /// Its entries in the cache.
+    folder: Option<PathBuf>,
+    /// Workers that need one answer wait for the first that asks.
+    answers: Mutex<HashMap<Vec<String>, Arc<OnceLock<Answer>>>>,
+    trouble: OnceLock<String>,
+}
+
+impl OclocJudge {
+    /// It lives until the program ends, as the release that stands for it may.
+    pub fn new(ocloc: RealOcloc, may_cache: bool) -> Result<&'static Self, OclocError> {
+        let folder = match may_cache {
+            true => cache::folder_of_ocloc(ocloc.path(), &ocloc.revisions()?),
+            false => None,
+        };
+        Ok(Box::leak(Box::new(Self {
+            ocloc,
+            folder,
+            answers: Mutex::default(),
+            trouble: OnceLock::new(),
+        })))
+    }
+
+    /// To hand to the rules in place of a modelled release.
+    pub fn release(&'static self) -> Release {
+        let name = format!("{} (real)", self.ocloc.version());
+        self.ocloc
+            .release()
+            .unwrap_or_default()
+            .answered_by(name, self)
+    }
+
+    /// The first failure of the machine, if there was one. The rules took it for a refusal, so nothing
+    /// that they said counts.
+    pub fn trouble(&self) -> Option<&str> {
+        self.trouble.get().map(String::as_str)
+    }
+
+    fn answer(&self, args: &[&str]) -> Answer {
+        let entry = self
+            .folder
+            .as_ref()
+            .map(|folder| Entry::of_key(folder, &args.join("\0")));
+        if let Some(answer) = entry.as_ref().and_then(Entry::load) {
+            return answer;
+        }
+        let answer = self.ocloc.compile(args).unwrap_or_else(|error| {
+            Answer::refused(self.trouble.get_or_init(|| error.to_string()).clone())
+        });
+        if let Some(error) = answer
+            .error
+            .as_ref()
+            .filter(|it| it.starts_with("ocloc timed out"))
+        {
+            self.trouble.get_or_init(|| error.clone());
+        }
+        // As with a compiler, a refusal lasts only if a model, which needs no machine, refuses too.
+        let is_modelled = || {
+            Release::ALL
+                .into_iter()
+                .any(|it| fwdcheck_ocloc::compile(it, args).is_err())
+        };
+        if let Some(entry) =
+            entry.filter(|_| self.trouble().is_none() && (answer.ok || is_modelled()))
+        {
+            entry.keep(&answer);
+        }
+        answer
+    }
+}
+
+impl Oracle for OclocJudge {
+    fn ask(&self, args: &[&str]) -> Result<Vec<(Option<IpVersion>, String)>, String> {
+        let key = args.iter().map(|arg| (*arg).to_owned()).collect();
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = Arc::clone(answers.entry(key).or_default());
+        drop(answers);
+        let answer = slot.get_or_init(|| self.answer(args)).clone();
+        match answer.error {
+            Some(refusal) => Err(refusal),
+            None => Ok(answer
+                .builds
+                .into_iter()
+                .map(|it| (it.ip, it.options))
+                .collect()),
+        }
+    }
+}

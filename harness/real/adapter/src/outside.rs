@@ -1,0 +1,52 @@
+//! Keeping a scenario's own paths from the tools that really run.
+//!
+//! Flags such as `-Xdevice-post-link` and `-Xlinker` hand a tool any option at all, and nothing
+//! tells which of them it writes to. So it gets no path of the user's outside the scratch folder.
+
+use std::collections::HashSet;
+
+use fwdcheck_core::FailureKind;
+
+use super::ending::EarlyEnd;
+use super::relocation::escapes;
+
+/// Options whose paths are only searched.
+const SEARCHED: &[&str] = &["-L", "--cuda-path=", "--sysroot=", "--library-path="];
+
+/// The paths in a step that lead out of the current folder.
+#[derive(Debug)]
+pub struct OutsidePaths<'a>(HashSet<&'a str>);
+
+impl<'a> OutsidePaths<'a> {
+    pub fn among(flags: impl Iterator<Item = &'a String>) -> Self {
+        Self(
+            flags
+                .flat_map(|flag| pieces(flag))
+                .filter(|piece| escapes(piece))
+                .collect(),
+        )
+    }
+
+    /// Stops the scenario if one of a tool's arguments holds such a path.
+    pub fn keep_from<'t>(
+        &self,
+        args: impl IntoIterator<Item = &'t String>,
+    ) -> Result<(), EarlyEnd> {
+        let may_be_written = |arg: &&String| !SEARCHED.iter().any(|it| arg.starts_with(it));
+        let mut paths = args
+            .into_iter()
+            .filter(may_be_written)
+            .flat_map(|arg| pieces(arg));
+        match paths.find(|path| self.0.contains(path)) {
+            Some(path) => Err(EarlyEnd::Failed(
+                FailureKind::Unsupported,
+                format!("a tool could write to {path}, outside the scratch folder"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn pieces(arg: &str) -> impl Iterator<Item = &str> {
+    arg.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c))
+}

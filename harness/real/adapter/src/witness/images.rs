@@ -1,0 +1,103 @@
+//! Reading what a real build wrote.
+
+use std::path::Path;
+
+use fwdcheck_binary::{Contents, Error, Image, Kernel};
+use fwdcheck_core::{Job, LinkedImage, Tool, Triple};
+
+use super::marks::Marks;
+use crate::printed::{self, PrintedCall};
+
+/// Starts the output of `backend.sh`.
+const BACKEND_OUTPUT: &[u8] = b"fwdcheck-backend\0";
+
+/// The finished images of a file, with the machine's paths still in their backends' arguments.
+pub fn read(file: &Path, marks: &Marks) -> Result<Vec<LinkedImage>, Error> {
+    let images = fwdcheck_binary::read_with_contents(file)?.images;
+    let finished = images.iter().filter(|image| image.linked);
+    Ok(finished.filter_map(|image| linked(image, marks)).collect())
+}
+
+fn linked(image: &Image, marks: &Marks) -> Option<LinkedImage> {
+    let (triple, contents) = (image.target.triple()?, image.contents.as_ref()?);
+    let output = contents.code.strip_prefix(BACKEND_OUTPUT);
+    let (call, code) = match output.and_then(printed::counted_words) {
+        Some((words, input)) => (PrintedCall::of_words(words), input),
+        None => (None, &contents.code[..]),
+    };
+    // Community clang compiles for one triple, whatever the backend.
+    let by_backend = call
+        .as_ref()
+        .filter(|_| marks.is_community)
+        .map(|call| match call.tool() {
+            Tool::OpenclAot => Triple::Cpu,
+            _ => Triple::Gpu,
+        });
+    let triple = by_backend.unwrap_or(triple);
+    let read = |kernels: &[Kernel]| {
+        let mut read = marks.read(kernels, triple);
+        read.iter_mut()
+            .for_each(|mark| mark.triple = by_backend.unwrap_or(mark.triple));
+        read
+    };
+    let listed = read(&image.kernels);
+    let module = fwdcheck_binary::read_spirv(code).unwrap_or_default();
+    let mut traits = traits(image, contents);
+    traits.extend(module.declarations);
+    Some(LinkedImage {
+        triple,
+        backend: match triple.is_spir_aot() {
+            true => call.as_ref().map(PrintedCall::to_job),
+            false => Some(stored_options(image, triple)),
+        },
+        kernels: if triple.is_spir() {
+            read(&module.kernels)
+        } else {
+            listed.clone()
+        },
+        listed,
+        traits,
+    })
+}
+
+/// What an image holds for the runtime, as a job of a trace.
+pub fn stored_options(image: &Image, triple: Triple) -> Job {
+    let fields = [
+        ("compile-opts", &*image.compile_options),
+        ("link-opts", &image.link_options),
+        ("target", triple.short_name()),
+    ];
+    let given = fields.into_iter().filter(|(_, value)| !value.is_empty());
+    Job::new(
+        Tool::JitImage,
+        given.map(|(key, value)| format!("-{key}={value}")),
+    )
+}
+
+fn traits(image: &Image, contents: &Contents) -> Vec<String> {
+    let mut traits = Vec::new();
+    traits.extend(image.compressed.then(|| "compressed".to_owned()));
+    traits.extend(image.arch.iter().map(|arch| format!("arch={arch}")));
+    traits.extend(image.needs.aspects.iter().map(|it| format!("needs={it}")));
+    if image.target.triple().is_some_and(Triple::is_spir_aot) {
+        let options = [&image.compile_options, &image.link_options].into_iter();
+        traits.extend(
+            options
+                .filter(|it| !it.is_empty())
+                .map(|it| format!("stores={it}")),
+        );
+    }
+    for property in &contents.properties {
+        let set = property.set.trim_start_matches("SYCL/");
+        traits.push(match property.number {
+            // Others are named after kernels and variables, or hold bytes.
+            Some(number) if !property.name.starts_with("_Z") => {
+                format!("{}={number}", property.name)
+            }
+            _ => format!("properties={set}"),
+        });
+    }
+    traits.sort_unstable();
+    traits.dedup();
+    traits
+}

@@ -1,0 +1,137 @@
+//! What keeps a scenario from being really built, through no fault of the compiler.
+
+use fwdcheck_core::command_line::{self, Arg};
+use fwdcheck_core::{Tool, cl};
+
+use crate::installation::Installation;
+use crate::printed::PrintedCall;
+use crate::relocation::escapes;
+use crate::{identity, support};
+
+/// Flags through which a real driver would run, load or write to whatever the user names.
+const UNSAFE: &[&str] = &[
+    "-B",
+    "-Wl,",
+    "-Wp,",
+    "-Xclang",
+    "-Xlinker",
+    "-Xpreprocessor",
+    "-ccc-",
+    "-fpass-plugin",
+    "-fplugin",
+    "-fsycl-host-compiler",
+    "-mllvm",
+    "-working-directory",
+    "--ld-path",
+];
+/// Those of the linker's that only say how to read the inputs.
+const SAFE: &[&str] = &[
+    "whole-archive",
+    "-group",
+    "-as-needed",
+    "--gc-sections",
+    "-rpath",
+    "-soname",
+];
+
+/// The one host compiler that is run, so that no flag can name a program.
+pub const HOST_COMPILER: &str = "g++";
+
+/// Words of the errors that a file causes which the scenario takes for granted.
+const MISSING_INPUT: &[&str] = &[
+    "' file not found",
+    "cannot find -l",
+    "unable to find library",
+    "undefined reference to `main'",
+    "undefined symbol: main",
+];
+
+/// Why the driver must not be given a step, whose files are already moved into the scratch folder.
+pub fn in_flags(step: &[String], scratch: &str) -> Option<String> {
+    let step = cl::to_gnu(step);
+    command_line::scan(&step).find_map(|arg| {
+        let (name, value) = match arg {
+            Arg::Flag(flag) => (flag, flag),
+            Arg::Valued { name, value } => (name, value.unwrap_or_default()),
+            Arg::Input(input) => ("", input.path),
+        };
+        let is_searched = ["-I", "-isystem", "-iquote", "-D"]
+            .iter()
+            .any(|it| name.starts_with(it));
+        let mut pieces = value.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c));
+        let is_safe = match name.strip_prefix("-fsycl-host-compiler") {
+            Some(rest) => rest.strip_prefix('=') == Some(HOST_COMPILER),
+            None => SAFE.iter().any(|it| value.contains(it)) && value.matches(',').count() <= 2,
+        };
+        if UNSAFE.iter().any(|it| name.starts_with(it)) && !is_safe {
+            Some(format!("`{name}` could run or write anything"))
+        } else if !is_searched
+            && !is_safe
+            && pieces.any(|it| escapes(it) && !it.starts_with(scratch))
+        {
+            Some(format!("`{name}` names a path outside the scratch folder"))
+        } else {
+            None
+        }
+    })
+}
+
+/// Whether `program` is a tool that every DPC++ has, and is nowhere to be found.
+fn is_lost(program: &str) -> bool {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    identity::covers(name) && which::which(program).is_err()
+}
+
+/// Why a driver's jobs cannot run here.
+pub fn in_jobs(calls: &[PrintedCall], installation: &Installation) -> Option<String> {
+    let is_for_windows = |call: &PrintedCall| {
+        let is_triple = |arg: &String| arg.contains("-windows-") && !arg.contains('/');
+        call.args.iter().any(is_triple)
+    };
+    if calls.iter().any(is_for_windows) {
+        return Some("the host is Windows".to_owned());
+    }
+    // The real build then fails for want of it, as a user's would.
+    let may_lack_tools = !installation.needs_all_its_tools();
+    let links = calls.iter().any(|call| call.tool() == Tool::LinkerWrapper);
+    if links
+        && may_lack_tools
+        && !installation.is_community()
+        && installation.tool("llvm-link").is_none()
+    {
+        return Some("it needs llvm-link, which is not the compiler's".to_owned());
+    }
+    let is_known = |call: &&PrintedCall| {
+        let is_host_compiler =
+            call.tool().name() == HOST_COMPILER && which::which(HOST_COMPILER).is_ok();
+        is_host_compiler
+            || call.tool() == Tool::Linker
+            || installation.tool(&call.program).is_some()
+            || (!may_lack_tools && is_lost(&call.program))
+    };
+    let other = calls.iter().find(|call| !is_known(call))?;
+    Some(format!(
+        "it needs {}, which is not the compiler's",
+        other.tool()
+    ))
+}
+
+/// Why a build that printed `output` failed, if the installation or a made-up input is the cause.
+pub fn in_failure<'a>(
+    output: &str,
+    installation: &Installation,
+    flags: impl Iterator<Item = &'a String> + Clone,
+) -> Option<&'static str> {
+    if MISSING_INPUT.iter().any(|words| output.contains(words)) {
+        return Some("a header, a library or `main` is missing");
+    }
+    let lacks_others_tool =
+        support::needs_vendors_sdk(flags.clone()) || which::which("ld").is_err();
+    if installation.needs_all_its_tools() && !lacks_others_tool {
+        return None;
+    }
+    (output
+        .lines()
+        .any(|line| support::is_installations_fault(line, flags.clone())))
+    .then_some("a vendor's SDK or a tool is not installed")
+}

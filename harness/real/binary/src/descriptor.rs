@@ -1,0 +1,177 @@
+//! The descriptors through which the SYCL runtime finds a program's images.
+//!
+//! Symbols may be stripped and section names cut, so they are found by their look: a version, the
+//! offload kind, a format, and then a pointer to a target's name.
+
+use std::ops::Range;
+
+use fwdcheck_core::devices::targets::INTEL_GPU_PREFIX;
+
+use crate::error::{Placed, Result};
+use crate::image::{ArchName, Aspect, Image, Property, Target};
+use crate::memory::Memory;
+use crate::{Kernel, code};
+
+const SYCL_OFFLOAD_KIND: u8 = 4;
+/// Earlier versions have two more pointers, to a manifest, before those to the code.
+const FIRST_VERSION_WITHOUT_MANIFEST: u8 = 3;
+const NUMBER_PROPERTY: u32 = 1;
+const SCANNED_AT_ONCE: u64 = 256 << 10;
+
+/// Every image, with the offset of its code in the file.
+pub fn images(memory: &Memory) -> Result<Vec<(u64, Image)>> {
+    let mut images = Vec::new();
+    for offset in candidates(memory)? {
+        if let Some(target) = target_at(memory, offset)? {
+            let place = || format!("image {} ({target})", images.len() + 1);
+            let image = read(memory, offset, target.clone()).at(place)?;
+            images.push(image);
+        }
+    }
+    Ok(images)
+}
+
+fn candidates(memory: &Memory) -> Result<Vec<u64>> {
+    let mut offsets = Vec::new();
+    let mut buffer = Vec::new();
+    for part in memory.aligned_parts() {
+        for start in part.clone().step_by(SCANNED_AT_ONCE as usize) {
+            buffer.resize(SCANNED_AT_ONCE.min(part.end - start) as usize, 0);
+            memory.file().read_into(start, &mut buffer)?;
+            for (index, word) in buffer.as_chunks::<8>().0.iter().enumerate() {
+                if matches!(word, [1..=15, 0, SYCL_OFFLOAD_KIND, 0..=15, 0, 0, 0, 0]) {
+                    offsets.push(start + 8 * index as u64);
+                }
+            }
+        }
+    }
+    offsets.sort_unstable();
+    offsets.dedup();
+    Ok(offsets)
+}
+
+/// Any table of small numbers starts like a descriptor; only a descriptor goes on to name a target.
+fn target_at(memory: &Memory, offset: u64) -> Result<Option<Target>> {
+    if memory.file().check(offset, 80).is_err() {
+        return Ok(None);
+    }
+    let Some(name) = memory.follow(offset + 8)? else {
+        return Ok(None);
+    };
+    let name = memory.file().rest(name)?;
+    let name = name.part(0, name.len().min(64))?.text(0)?;
+    let target = Target::parse(&name);
+    let is_target = target.triple().is_some()
+        || ["spir64_", "llvm_nvptx", "llvm_amdgcn", "<unknown>"]
+            .iter()
+            .any(|start| name.starts_with(start));
+    Ok(is_target.then_some(target))
+}
+
+fn read(memory: &Memory, offset: u64, target: Target) -> Result<(u64, Image)> {
+    let [version] = memory.file().array(offset)?;
+    let mut image = Image::new(target);
+    image.compile_options = memory.text(offset + 16).at(|| "its compile options")?;
+    image.link_options = memory.text(offset + 24).at(|| "its link options")?;
+    let ranges = offset
+        + if version < FIRST_VERSION_WITHOUT_MANIFEST {
+            48
+        } else {
+            32
+        };
+    let entries = memory.span(ranges + 16);
+    image.kernels = (entries.and_then(|it| kernels(memory, it))).at(|| "its kernels")?;
+    let sets = memory.span(ranges + 32);
+    (sets.and_then(|it| read_properties(memory, it, &mut image))).at(|| "its properties")?;
+    let code = memory.span(ranges)?;
+    code::read(
+        &mut image,
+        &memory.file().part(code.start, code.end - code.start)?,
+    )?;
+    Ok((code.start, image))
+}
+
+/// An entry starts with a null pointer. In the short form its name follows; in the long form, which
+/// the new offload model writes, a version of 1 and the offload kind do.
+fn kernels(memory: &Memory, entries: Range<u64>) -> Result<Vec<Kernel>> {
+    if entries.is_empty() {
+        return Ok(Vec::new());
+    }
+    let second = memory.pointer(entries.start + 8)?;
+    let is_long = matches!(second.to_le_bytes(), [1, 0, 0..=16, 0, 0, 0, 0, 0])
+        && (entries.end - entries.start).is_multiple_of(56);
+    let (size, name) = if is_long { (56, 24) } else { (32, 8) };
+    let names = entries.step_by(size).map(|entry| memory.text(entry + name));
+    names.map(|name| name.map(Kernel::new)).collect()
+}
+
+/// A set is a name and an array of properties. A property is a name, the address of a value, a type,
+/// and the value's size, or the value itself if it is a number.
+fn read_properties(memory: &Memory, sets: Range<u64>, image: &mut Image) -> Result<()> {
+    let mut exported = foldhash::HashSet::default();
+    for set in sets.step_by(24) {
+        let properties = memory.span(set + 8)?.step_by(32);
+        let set = memory.text(set)?;
+        if memory.file().keeps_contents {
+            let kept = &mut image.contents.get_or_insert_default().properties;
+            for property in properties.clone() {
+                let is_number = memory.file().u32(property + 16)? == NUMBER_PROPERTY;
+                kept.push(Property {
+                    set: set.clone(),
+                    name: memory.text(property)?,
+                    number: Some(memory.file().u64(property + 24)?).filter(|_| is_number),
+                });
+            }
+        }
+        match &*set {
+            "SYCL/device requirements" | "SYCL/misc properties" => {
+                for property in properties {
+                    read_property(memory, property, image)?;
+                }
+            }
+            "SYCL/kernel names" if image.kernels.is_empty() => {
+                for property in properties {
+                    image.kernels.push(Kernel::new(memory.text(property)?));
+                }
+            }
+            "SYCL/exported symbols" => {
+                for property in properties {
+                    exported.insert(Kernel::new(memory.text(property)?));
+                }
+            }
+            _ => {}
+        }
+    }
+    image.exports_functions = !exported.is_empty();
+    image.kernels.retain(|kernel| !exported.contains(kernel));
+    Ok(())
+}
+
+fn read_property(memory: &Memory, property: u64, image: &mut Image) -> Result<()> {
+    let number = memory.file().u64(property + 24)?;
+    // An array starts with its own length in bits.
+    let array = || match memory.follow(property + 8)? {
+        Some(start) => memory.file().bytes(start + 8, number.saturating_sub(8)),
+        None => Ok(Vec::new()),
+    };
+    match &*memory.text(property)? {
+        "aspects" => {
+            let bytes = array()?;
+            let numbers = bytes.as_chunks().0.iter();
+            image.needs.aspects = numbers.map(|it| Aspect(u32::from_le_bytes(*it))).collect();
+        }
+        "reqd_sub_group_size" => {
+            let size = array()?.first_chunk().copied().map(u32::from_le_bytes);
+            image.needs.sub_group_size = size.or(Some(number as u32));
+        }
+        "compile_target" => {
+            let target = array()?;
+            let target = String::from_utf8_lossy(&target);
+            let gpu = target.trim_end_matches('\0').strip_prefix(INTEL_GPU_PREFIX);
+            image.arch = gpu.and_then(ArchName::parse);
+        }
+        "specConstsReplacedWithDefault" => image.has_default_constants = number != 0,
+        _ => {}
+    }
+    Ok(())
+}
