@@ -6,12 +6,16 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use fwdcheck_diagnose::audit::Question;
-use fwdcheck_filecheck::Invocation;
-use fwdcheck_runner::{RunOptions, Runner, Snapshot, Suite, SuiteOptions};
-use fwdcheck_toolchain::{Release, Toolchain};
+use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::words::split_gnu;
-use fwdcheck_core::{OffloadModel, Quirks, Scenario};
+use fwdcheck_core::{Quirks, Scenario};
+use fwdcheck_diagnose::audit::Input;
+use fwdcheck_diagnose::inspect::Inspection;
+use fwdcheck_filecheck::Invocation;
+use fwdcheck_ocloc::{Ocloc, OclocRelease};
+use fwdcheck_rules::wanted::{Wanted, WantedDevices};
+use fwdcheck_runner::{RunOptions, Runner, Snapshot, Suite, SuiteOptions};
+use fwdcheck_toolchain::{Evaluator, Question, Release, Toolchain};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("FWDCHECK_PARSER").unwrap());
 
@@ -26,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "log" => audit("build.log", &text()),
         "ninja" => audit("build.ninja", &text()),
         "post-link" => post_link(&text()),
-        "binary" => binary(bytes),
+        "binary" | "gpu-binary" => binary(bytes),
         other => panic!("FWDCHECK_PARSER is {other:?}"),
     }
 });
@@ -34,20 +38,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 /// A line is a step. It goes through the driver, the wrapper and the rules.
 fn flags(text: &str) {
     let without_files = text.replace('@', "").replace("--config", "");
-    let scenario = Scenario::new("fuzz", without_files.lines().map(split_gnu).collect());
+    let scenario = Scenario::new("fuzz", without_files.lines().map(split_gnu));
     let toolchain = Toolchain::from(Release::ALL[text.len() % Release::ALL.len()]);
-    let [old, new] = [OffloadModel::Old, OffloadModel::New].map(|model| {
-        let scenario = scenario.in_model(model);
-        let trace = toolchain.trace(&scenario).unwrap();
-        fwdcheck_rules::check(&scenario, &trace, Default::default());
-        trace
-    });
-    fwdcheck_rules::compare(&old, &new, Default::default());
+    let question = Question::from(Evaluator { explains: true, ..Evaluator::new(&toolchain, Ocloc::usual()) });
+    let [before, after] = question.evaluate_both(&scenario).unwrap();
+    drop(question.compare(&before, &after));
 }
 
 fn ocloc(text: &str) {
-    for release in fwdcheck_ocloc::Release::ALL {
-        drop(fwdcheck_ocloc::compile(release, &split_gnu(text)));
+    for release in OclocRelease::ALL {
+        drop(fwdcheck_ocloc::compile(Ocloc::model(release), &split_gnu(text)));
     }
 }
 
@@ -84,12 +84,8 @@ fn case(text: &str) {
 
 fn audit(name: &str, text: &str) {
     let toolchain = Release::OneApi2025_3.into();
-    let question = Question {
-        toolchain: &toolchain,
-        against: None,
-        ocloc: Default::default(),
-    };
-    drop(fwdcheck_diagnose::audit::audit(&written(name, text), &question));
+    let question = Question::from(Evaluator::new(&toolchain, Ocloc::usual()));
+    drop(Input::read(&written(name, text), Lessons::NONE).and_then(|it| it.diagnose(&question)));
 }
 
 fn post_link(text: &str) {
@@ -103,9 +99,9 @@ fn post_link(text: &str) {
 
 /// Through a file, as only that way leads into a wheel.
 fn binary(bytes: &[u8]) {
-    let expected = fwdcheck_diagnose::inspect::Expected::parse_list("pvc,dg1,sm_80").unwrap();
-    let inspection = fwdcheck_diagnose::inspect::Inspection::of(&written("fuzz.bin", bytes), &expected);
-    inspection.against(&inspection);
+    let wanted = WantedDevices { on: Vec::new(), expected: Wanted::parse_list("pvc,dg1,sm_80").unwrap() };
+    let inspection = Inspection::of(&written("fuzz.bin", bytes), &wanted);
+    inspection.against(&inspection, &wanted);
     let detail = fwdcheck_report::Detail::All;
     fwdcheck_report::write_inspection(&mut std::io::sink(), &inspection, detail).unwrap();
 }

@@ -10,7 +10,7 @@ from groups import GROUPS, Bench
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench")
-    for tool in ("--fwdcheck", "--without-witness", "--icpx", "--llvm-bin"):
+    for tool in ("--fwdcheck", "--released", "--icpx", "--llvm-bin"):
         parser.add_argument(tool, type=lambda path: Path(path).absolute(), required=True)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
     args = parser.parse_args()
@@ -21,7 +21,7 @@ def main() -> int:
     all_met = True
     for name in args.groups or GROUPS:
         with tempfile.TemporaryDirectory(prefix="fwdcheck-bench-") as folder:
-            bench = Bench(args.fwdcheck, args.without_witness, args.icpx, args.llvm_bin, Path(folder))
+            bench = Bench(args.fwdcheck, args.released, args.icpx, args.llvm_bin, Path(folder))
             for figure in GROUPS[name](bench):
                 print(figure.row(), flush=True)
                 all_met &= figure.is_met()

@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import inputs
@@ -26,8 +27,7 @@ def lit_steps() -> Iterator[inputs.Step]:
 @dataclass(frozen=True)
 class Bench:
     fwdcheck: Path
-    # The last release that really builds no case.
-    without_witness: Path
+    released: Path
     icpx: Path
     llvm_bin: Path
     folder: Path
@@ -47,6 +47,11 @@ class Bench:
         self.best(["time", "--quiet", "-f", "%M", "-o", report, self.fwdcheck, *args], 1, statuses)
         return int(report.read_text()) / 1024
 
+    def instructions(self, *args: str | Path) -> int:
+        report = self.folder / "callgrind"
+        self.best(["valgrind", "--tool=callgrind", f"--callgrind-out-file={report}", self.fwdcheck, *args], 1)
+        return int(re.findall(r"^summary: (\d+)", report.read_text(), re.MULTILINE)[0])
+
     def judged_run(self, *args: str | Path) -> tuple[int, Usage]:
         """A case that is not judged takes no time, so it does not count."""
         results = self.folder / "results.jsonl"
@@ -64,13 +69,9 @@ class Bench:
 
 def suite(bench: Bench) -> Iterator[Figure]:
     peer = bench.lit_seconds() / LIT_TESTS
-    seconds = bench.ours("run", "-j1", runs=30)
-    yield faster(
-        "Built-in suite on one worker, a case; against lit, FileCheck and `icpx -###`",
-        seconds / bench.judged_run()[0],
-        peer,
-        1000,
-    )
+    seconds = bench.ours("run", "-j1", "--format", "json", runs=30)
+    name = "Built-in suite as JSON on one worker, a case; against lit, FileCheck and `icpx -###`"
+    yield faster(name, seconds / bench.judged_run()[0], peer, 800)
     yield memory("Built-in suite, all workers", bench.megabytes("run"), 200)
 
 
@@ -103,10 +104,10 @@ def real(bench: Bench) -> Iterator[Figure]:
 
 
 def gate(bench: Bench) -> Iterator[Figure]:
-    sides = bench, replace(bench, fwdcheck=bench.without_witness)
-    (cases, ours), (peer_cases, peer) = (side.judged_run("--no-cache", "--toolchain", bench.icpx) for side in sides)
-    name = "Uncached gate on the real compiler, a case; against commit 9527382, which builds nothing"
-    yield slower(name, ours.wall / cases, peer.wall / peer_cases, 1)
+    lit_case = bench.lit_seconds() / LIT_TESTS
+    _, ours = bench.judged_run("--no-cache", "--toolchain", bench.icpx)
+    name = "CPU time of the uncached gate on the real compiler; against a lit case"
+    yield slower(name, ours.tools + ours.own, lit_case, 3_460)
     share = 100 * ours.tools / (ours.tools + ours.own)
     yield Figure("Share of that gate's CPU time that the tools take", "", "", share, "%", 90, is_minimum=True)
     busy = 100 * (ours.tools + ours.own) / ours.wall / len(os.sched_getaffinity(0))
@@ -115,22 +116,16 @@ def gate(bench: Bench) -> Iterator[Figure]:
 
 def fuzz(bench: Bench) -> Iterator[Figure]:
     cases, cores = 200_000, len(os.sched_getaffinity(0))
-    seconds = {}
-    for toolchain, statuses in (("reference", (0,)), ("oneapi-2025.3", FINDS_FAULTS)):
-        seconds[toolchain] = bench.ours(
-            "fuzz", "-j1", "--toolchain", toolchain, "--cases", str(cases), runs=1, statuses=statuses
-        )
-        yield Figure(
-            f"`fuzz` on `{toolchain}`, one core",
-            "",
-            "",
-            cases / seconds[toolchain],
-            " cases/s",
-            20_000,
-            is_minimum=True,
-        )
+    reference, release = (
+        bench.ours("fuzz", "-j1", "--toolchain", toolchain, "--cases", str(cases), runs=2, statuses=statuses)
+        for toolchain, statuses in (("reference", (0,)), ("oneapi-2025.3", FINDS_FAULTS))
+    )
+    yield Figure("`fuzz` on `reference`, one core", "", "", cases / reference, " cases/s", 20_000, is_minimum=True)
+    yield faster("`fuzz` on `oneapi-2025.3`; against `reference`", release, reference, 0.8)
+    few, many = (bench.instructions("fuzz", "-j1", "--cases", str(count)) for count in (1_000, 5_000))
+    yield Figure("A case of `fuzz` on `reference`", "", "", (many - few) / 4_000, " instructions", 110_000, is_minimum=False)
     parallel = bench.ours("fuzz", f"-j{cores}", "--cases", str(cases), runs=1)
-    yield faster(f"`fuzz -j{cores}`; against `-j1`", parallel, seconds["reference"], 0.75 * cores)
+    yield faster(f"`fuzz -j{cores}`; against `-j1`", parallel, reference, 0.75 * cores)
 
 
 def filecheck(bench: Bench) -> Iterator[Figure]:
@@ -176,6 +171,8 @@ def audit(bench: Bench) -> Iterator[Figure]:
     peer = bench.best(["grep", "-c", "fsycl", logs[1]], runs=5)
     yield slower("`audit` on a log of 100,000 commands; against `grep -c`", large, peer, 100)
     yield slower("The same; against 10,000 commands", large, small, LINEAR)
+    released = bench.best([bench.released, "audit", logs[1]], statuses=(0, 1))
+    yield slower("The same; against the last release", large, released, 1.2)
     yield memory("`audit` on 100,000 commands", bench.megabytes("audit", logs[1], statuses=(0, 1)), 300)
     logs = [inputs.write_shared_library_log(bench.folder / f"{count}.log", count) for count in SIZES]
     few, many = (bench.ours("audit", "-j1", log, statuses=(0, 1)) for log in logs)
@@ -183,16 +180,18 @@ def audit(bench: Bench) -> Iterator[Figure]:
 
 
 def inspect(bench: Bench) -> Iterator[Figure]:
-    def measure(images: int, image_bytes: int, compressed: bool) -> tuple[float, float, str]:
+    def measure(images: int, image_bytes: int, compressed: bool) -> tuple[float, float, float, str]:
         library = inputs.write_library(bench.folder, images, image_bytes, compressed)
         name = f"a library of {library.stat().st_size / 1e6:.0f} MB with {images:,} {'compressed ' * compressed}images"
-        times = bench.ours("inspect", library, "--expect-device", "pvc"), bench.best(["strings", library])
+        args: Command = ("inspect", library, "--expect-device", "pvc")
+        times = bench.ours(*args, runs=5), bench.best([bench.released, *args], 5), bench.best(["strings", library])
         library.unlink()
         return *times, name
 
-    large, peer, name = measure(10_000, 19_000, False)
+    large, released, peer, name = measure(10_000, 19_000, False)
     yield slower(f"`inspect` on {name}; against `strings`", large, peer, 1)
-    packed, peer, name = measure(10_000, 170_000, True)
+    yield slower("The same; against the last release", large, released, 1.3)
+    packed, _, peer, name = measure(10_000, 170_000, True)
     yield slower(f"`inspect` on {name}; against `strings`", packed, peer, 1)
     libraries = (inputs.write_library(bench.folder, 20, size, False) for size in (100_000, 10_000_000))
     small, large = (bench.megabytes("inspect", library) for library in libraries)

@@ -50,16 +50,14 @@ fn main() -> ExitCode {
     let matches = help::grouped(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = cli.command.run(Cli::command);
-    let outcome = options::OclocArgs::ensure_all_answered()
-        .and(outcome)
-        .unwrap_or_else(|error| {
-            if is_closed_pipe(&error) {
-                return Outcome::CLOSED_PIPE;
-            }
-            // Nothing more can be said if standard error is gone too.
-            let _ = writeln!(io::stderr(), "fwdcheck: error: {error:#}");
-            Outcome::BAD_INPUT
-        });
+    let outcome = outcome.unwrap_or_else(|error| {
+        if is_closed_pipe(&error) {
+            return Outcome::CLOSED_PIPE;
+        }
+        // Nothing more can be said if standard error is gone too.
+        let _ = writeln!(io::stderr(), "fwdcheck: error: {error:#}");
+        Outcome::BAD_INPUT
+    });
     outcome.into()
 }
 

@@ -3,14 +3,16 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use fwdcheck_core::devices::OclocRelease;
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_core::{Scenario, input, response_files};
+use fwdcheck_core::{Scenario, response_files};
 use fwdcheck_diagnose::audit::{Pasted, Version};
-use fwdcheck_ocloc::Release;
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::wanted::{Wanted, WantedDevices};
+use fwdcheck_system::input;
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use fwdcheck_toolchain::{OclocJudge, Settings, Toolchain};
 use rayon::prelude::*;
@@ -94,18 +96,41 @@ pub struct ExecutionArgs {
 }
 
 #[derive(clap::Args)]
+pub struct GpuArgs {
+    /// The GPUs that every kernel has to run on: A770,B580, "Max 1550", "Lunar Lake", pvc, 0x56a0
+    #[arg(long, value_name = "LIST")]
+    on: Vec<String>,
+}
+
+impl GpuArgs {
+    /// `expected` are the lists of `--expect-device`.
+    pub fn wanted(&self, expected: &[String]) -> anyhow::Result<WantedDevices> {
+        let parse = |lists: &[String]| {
+            if lists.is_empty() {
+                Ok(Vec::new())
+            } else {
+                Wanted::parse_list(&lists.join(","))
+            }
+        };
+        Ok(WantedDevices {
+            on: parse(&self.on).context("--on")?,
+            expected: parse(expected).context("--expect-device")?,
+        })
+    }
+}
+
+#[derive(clap::Args)]
 pub struct OclocArgs {
     /// The ocloc that decides what is built: a modelled release, or the path of a real one
-    #[arg(long, value_name = "RELEASE|PATH", default_value_t = Release::default().to_string())]
+    #[arg(long, value_name = "RELEASE|PATH", default_value_t = OclocRelease::default().to_string())]
     ocloc: String,
 }
 
-static REAL_OCLOC: OnceLock<&OclocJudge> = OnceLock::new();
-
 impl OclocArgs {
-    pub fn resolve(&self, execution: &ExecutionArgs) -> anyhow::Result<Release> {
-        let release = match self.ocloc.parse() {
-            Ok(release) => release,
+    pub fn resolve(&self, execution: &ExecutionArgs) -> anyhow::Result<Ocloc> {
+        let gpus = execution.lessons()?.gpus;
+        match self.ocloc.parse() {
+            Ok(release) => Ok(Ocloc::new(release, &gpus, None)),
             Err(error)
                 if self.ocloc.starts_with(|c: char| c.is_ascii_digit())
                     && !self.ocloc.contains('/') =>
@@ -114,20 +139,21 @@ impl OclocArgs {
             }
             Err(_) => {
                 let settings = execution.settings();
-                let judge = OclocJudge::new(
-                    RealOcloc::open(&self.ocloc, settings.timeout)?,
-                    settings.cache,
-                )?;
-                REAL_OCLOC.get_or_init(|| judge).release()
+                let real = RealOcloc::open(&self.ocloc, settings.timeout)?;
+                let release = real.release().unwrap_or_default();
+                Ok(Ocloc::new(
+                    release,
+                    &gpus,
+                    Some(Box::new(OclocJudge::new(real, settings.cache)?)),
+                ))
             }
-        };
-        Ok(Release::with_gpus(release, &execution.lessons()?.gpus))
+        }
     }
 
     /// What a command that repeats a case needs of these and of `execution`.
     pub fn repeat_flags(&self, execution: &ExecutionArgs) -> Vec<String> {
-        let ocloc =
-            (self.ocloc != Release::default().name()).then(|| format!("--ocloc={}", self.ocloc));
+        let ocloc = (self.ocloc != OclocRelease::default().name())
+            .then(|| format!("--ocloc={}", self.ocloc));
         let file = execution
             .config_file
             .iter()
@@ -136,8 +162,8 @@ impl OclocArgs {
     }
 
     /// Fails if a real ocloc could not be asked, as the rules then took that for a refusal.
-    pub fn ensure_all_answered() -> anyhow::Result<()> {
-        match REAL_OCLOC.get().and_then(|judge| judge.trouble()) {
+    pub fn ensure_all_answered(ocloc: &Ocloc) -> anyhow::Result<()> {
+        match ocloc.oracle().and_then(|real| real.trouble()) {
             Some(trouble) => bail!("nothing above is judged: {trouble}"),
             None => Ok(()),
         }
@@ -161,7 +187,7 @@ impl ExecutionArgs {
     }
 
     pub fn resolve(&self, toolchain: &str) -> anyhow::Result<Toolchain> {
-        Ok(Toolchain::resolve_with(
+        Ok(Toolchain::resolve(
             toolchain,
             &self.settings(),
             &self.lessons()?,

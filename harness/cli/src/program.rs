@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use fwdcheck_toolchain::{BuiltIn, Program, Settings, Surroundings, Toolchain};
+use fwdcheck_core::lessons::Lessons;
+use fwdcheck_toolchain::{BuiltIn, Executable, Settings, Surroundings, Toolchain};
 
 use crate::output::Outcome;
 
@@ -29,7 +30,7 @@ pub struct ProgramArgs {
 
 impl ProgramArgs {
     pub fn built_in(&self) -> anyhow::Result<BuiltIn> {
-        let toolchain = Toolchain::resolve(&self.toolchain, &Settings::default())?;
+        let toolchain = Toolchain::resolve(&self.toolchain, &Settings::default(), Lessons::NONE)?;
         toolchain.built_in().with_context(|| {
             format!(
                 "`{}` is a real compiler: run its own tools, or name a built-in toolchain",
@@ -38,7 +39,7 @@ impl ProgramArgs {
         })
     }
 
-    pub fn run(&self, program: Program) -> anyhow::Result<Outcome> {
+    pub fn run(&self, program: Executable) -> anyhow::Result<Outcome> {
         let surroundings = Surroundings {
             directory: Path::new(""),
             install_dir: self.install_dir.as_deref(),

@@ -7,6 +7,7 @@ use std::env;
 use std::error::Error;
 use std::path::Path;
 
+use fwdcheck_core::lessons::Lessons;
 use fwdcheck_runner::{Case, RunOptions, Runner, Suite, SuiteOptions, record_references};
 use fwdcheck_toolchain::{Release, Settings, Toolchain};
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -18,7 +19,11 @@ fn main() -> Result<std::process::ExitCode, Box<dyn Error>> {
     let suite = leak(Suite::open(&["cases".into()], &SuiteOptions::default())?);
     let cases: &[Case] = suite.cases().leak();
     let runner = |name: &str| -> Result<_, Box<dyn Error>> {
-        let toolchain = leak(Toolchain::resolve(name, &Settings::default())?);
+        let toolchain = leak(Toolchain::resolve(
+            name,
+            &Settings::default(),
+            Lessons::NONE,
+        )?);
         Ok(leak(Runner::new(suite, toolchain, RunOptions::default())?))
     };
     let chosen = env::var("FWDCHECK_TOOLCHAIN").ok();

@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use fwdcheck_core::{
-    FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, command_line, words,
-};
-use fwdcheck_rules::{Arrival, Cell, Finding, Report, Row, Severity};
-use fwdcheck_toolchain::advice::{Advice, Topic};
+use fwdcheck_core::flags::takes_separate_value;
+use fwdcheck_core::{FailureKind, NotJudged, Quirk, Scenario, words};
+use fwdcheck_rules::runs::Run;
+use fwdcheck_rules::{Arrival, Cell, Finding, Row, Severity};
+use fwdcheck_toolchain::Evaluation;
 
+use crate::finding::{write_fix, write_headline};
+use crate::gpu_table;
 use crate::terminal::{BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, tally, write_folded};
 
 /// The width of a hop's label.
@@ -18,56 +20,36 @@ const LABEL: usize = 17;
 /// One scenario, judged.
 #[derive(Clone, Copy)]
 pub struct Checked<'a> {
-    pub scenario: &'a Scenario,
-    pub trace: &'a Trace,
-    pub report: &'a Report,
+    pub evaluation: &'a Evaluation,
     /// The quirks behind each finding, as far as they are known.
     pub causes: &'a [Vec<Quirk>],
-}
-
-/// Writes the steps, the table of device against options, and each finding with its way.
-///
-/// The text has ANSI colours; an `anstream` writer drops them where they do not belong.
-pub fn write_check(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
-    let why = checked.trace.not_judged();
-    checked.write(
-        out,
-        why.filter(|it| it.obstacle != Obstacle::Refused).as_ref(),
-    )
+    /// On the flags themselves.
+    pub advice: &'a [Finding],
+    pub runs: &'a [Run],
+    pub not_judged: Option<&'a NotJudged>,
 }
 
 impl Checked<'_> {
-    /// [`write_check`], for a caller that knows whether a refusal is the right answer.
-    pub fn write(self, out: &mut impl Write, not_judged: Option<&NotJudged>) -> io::Result<()> {
-        self.write_with(out, not_judged, &[])
-    }
-
-    /// [`Self::write`], with advice on the flags themselves. Of one that repeats a finding, only the fix shows.
-    pub fn write_with(
-        self,
-        out: &mut impl Write,
-        not_judged: Option<&NotJudged>,
-        advice: &[Advice],
-    ) -> io::Result<()> {
-        write_findings(out, self, advice)?;
-        let own: Vec<_> = advice
-            .iter()
-            .filter(|it| !matches!(it.topic, Topic::Forwarding(_)))
-            .collect();
-        for advice in &own {
-            crate::advice::write_advice(out, advice)?;
+    pub fn write(self, out: &mut impl Write) -> io::Result<()> {
+        write_steps(out, &self.evaluation.scenario)?;
+        write_table(out, &self.evaluation.report.table)?;
+        if !self.runs.is_empty() {
+            writeln!(out)?;
+            gpu_table::write(out, &gpu_table::lines(self.runs, 0))?;
+        }
+        write_findings(out, self)?;
+        for advice in self.advice {
+            write_headline(out, advice)?;
+            write_fix(out, advice)?;
             writeln!(out)?;
         }
-        write_summary(out, self, not_judged, &own)
+        write_summary(out, self)
     }
 }
 
-fn write_findings(out: &mut impl Write, checked: Checked<'_>, advice: &[Advice]) -> io::Result<()> {
-    write_steps(out, checked.scenario)?;
-    write_table(out, &checked.report.table)?;
-    let mut explained = HashSet::new();
-    let mut described = HashSet::new();
-    for (index, finding) in checked.report.findings.iter().enumerate() {
+fn write_findings(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
+    let (mut explained, mut described) = (HashSet::new(), HashSet::new());
+    for (index, finding) in checked.evaluation.report.findings.iter().enumerate() {
         let causes = checked.causes.get(index).map_or(&[][..], Vec::as_slice);
         // Warnings of one kind take the same way, so the first stands for all.
         let is_news = finding.is_error() || explained.insert((finding.rule, finding.hop, causes));
@@ -85,10 +67,10 @@ fn write_findings(out: &mut impl Write, checked: Checked<'_>, advice: &[Advice])
                 write_labelled(out, "quirk", false, &text, Some(0..quirk.name().len()))?;
             }
         }
-        let own = advice.iter().find(|it| it.message == finding.message);
-        if let Some(fix) = own.and_then(|it| it.fix.as_ref()) {
-            write_labelled(out, "fix", false, fix, None)?;
-        }
+        finding
+            .fix
+            .iter()
+            .try_for_each(|fix| write_labelled(out, "fix", false, fix, None))?;
     }
     writeln!(out)
 }
@@ -98,7 +80,7 @@ pub(crate) fn write_steps(out: &mut impl Write, scenario: &Scenario) -> io::Resu
         let mut column = 1;
         write!(out, "{DIM}${DIM:#}")?;
         // A flag stays on one line with its value.
-        for flag in step.chunk_by(|flag, _| command_line::takes_separate_value(flag)) {
+        for flag in step.chunk_by(|flag, _| takes_separate_value(flag)) {
             let word = words::join_shell(flag);
             let width = word.chars().count() + 1;
             if column > 3 && column + width + 2 > COLUMNS {
@@ -200,14 +182,6 @@ fn builds(row: &Row) -> Vec<String> {
     lines
 }
 
-fn write_headline(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
-    let style = if finding.is_error() { ERROR } else { WARNING };
-    let head = format!("{}[{}]:", finding.severity, finding.rule);
-    write!(out, "{style}{head}{style:#} ")?;
-    let all = Some(0..finding.message.len());
-    write_folded(out, [head.len() + 1, 2], &finding.message, all)
-}
-
 fn write_way(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
     finding
         .way
@@ -232,13 +206,13 @@ fn write_labelled(
 }
 
 /// Why the build stops where no finding says so, and then the count of findings.
-fn write_summary(
-    out: &mut impl Write,
-    checked: Checked<'_>,
-    not_judged: Option<&NotJudged>,
-    advice: &[&Advice],
-) -> io::Result<()> {
-    let Checked { trace, report, .. } = checked;
+fn write_summary(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
+    let Checked {
+        evaluation: Evaluation { trace, report, .. },
+        not_judged,
+        advice,
+        ..
+    } = checked;
     let count = |severity| {
         report
             .findings

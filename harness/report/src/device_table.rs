@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use fwdcheck_binary::Binary;
-use fwdcheck_diagnose::inspect::{Coverage, Receiver, Row, Stage};
+use fwdcheck_core::program::Program;
+use fwdcheck_diagnose::inspect::{Compared, Costs, Coverage, Inspected, Receiver, Row, Stage};
+use fwdcheck_rules::{in_backticks, kernels_in_words};
 
 use crate::Detail;
+use crate::text::{counted, names, size};
 
-pub fn origin(binary: &Binary) -> String {
+pub fn origin(binary: &Program) -> String {
     let release = |runtime: &str| match runtime.trim_matches(|c: char| !c.is_ascii_digit()) {
         "6" => ", the runtime of oneAPI 2023",
         "7" => ", the runtime of oneAPI 2024",
@@ -73,30 +75,90 @@ pub fn options_cell(coverage: &Coverage<'_>, row: &Row<'_>, detail: Detail) -> S
     parts.join(" ").trim().to_owned()
 }
 
-/// What an Intel GPU gets that the table does not name.
-pub fn fallback(coverage: &Coverage<'_>) -> String {
-    let count = |stage| coverage.kernels_where(|row| row.stage == stage).len();
-    let is_gpu = |row: &Row<'_>| !matches!(row.receiver, Receiver::Other(..));
-    let whom = match coverage.rows.iter().any(is_gpu) {
-        true => "Any other Intel GPU",
-        false => "No Intel GPU has ready code: each",
+/// Sentences on sizes, spills, and GPU binaries that are not SYCL's, each with its label.
+pub fn costs(files: &[&Inspected], detail: Detail) -> Vec<(&'static str, String)> {
+    let costs = Costs::of(files.iter().flat_map(|it| &it.binary.images));
+    let listed = |items: Vec<String>| names(items.iter().map(String::as_str), detail.limit(8));
+    let sizes = |costs: &Costs| {
+        let of_gpus = listed(
+            costs
+                .by_gpu
+                .iter()
+                .map(|(gpu, it)| format!("{gpu} {}", size(it.bytes)))
+                .collect(),
+        );
+        if costs.ir_bytes > 0 {
+            format!("{of_gpus}; SPIR-V for other GPUs {}", size(costs.ir_bytes))
+        } else {
+            of_gpus
+        }
     };
-    let all = coverage.kernel_count();
-    match (count(Stage::Jit), count(Stage::Unlinked)) {
-        (0, 0) if all == 0 => "There is nothing to run.".to_owned(),
-        (0, 0) => format!("{whom} fails to run the kernels, as there is no JIT image."),
-        (_, 1..) => "Unlinked code gets its GPUs and options when a program is linked.".to_owned(),
-        (jit, 0) if jit == all => format!("{whom} falls back to JIT."),
-        (jit, 0) => format!(
-            "{whom} falls back to JIT for {jit} of the {all} kernels, and fails to run the rest."
-        ),
+    let mut lines = Vec::from_iter((!costs.by_gpu.is_empty()).then(|| ("size", sizes(&costs))));
+    for (gpu, cost) in costs
+        .by_gpu
+        .iter()
+        .filter(|(_, it)| !it.spilling.is_empty())
+        .take(detail.limit(3))
+    {
+        let shown = cost.spilling.iter().take(detail.limit(1)).map(|it| {
+            format!(
+                "{} ({} bytes)",
+                in_backticks(&it.kernel.to_string()),
+                it.spill_bytes
+            )
+        });
+        lines.push((
+            "spills",
+            format!(
+                "on {gpu}, {} of {}; the worst: {}",
+                cost.spilling.len(),
+                counted(cost.kernels, "kernel"),
+                Vec::from_iter(shown).join(", ")
+            ),
+        ));
     }
+    let others = Vec::from_iter(files.iter().flat_map(|it| &it.binary.other_binaries));
+    if !others.is_empty() {
+        let count = if others.len() == 1 {
+            "1 GPU binary".to_owned()
+        } else {
+            format!("{} GPU binaries", others.len())
+        };
+        lines.push((
+            "also",
+            format!(
+                "{count} outside SYCL's images, not judged, as the file's own code loads them: {}",
+                sizes(&Costs::of(others))
+            ),
+        ));
+    }
+    lines
+}
+
+/// Sentences on new spills and on growth.
+pub fn new_costs(compared: &Compared) -> Vec<String> {
+    let spills = compared.new_spills.iter().map(|it| {
+        format!(
+            "{} now spills registers in {}",
+            it.device.in_words(),
+            kernels_in_words(&it.kernels)
+        )
+    });
+    let growth = compared.growth.iter().map(|it| {
+        format!(
+            "the code for {} grows from {} to {}",
+            it.device.in_words(),
+            size(it.bytes_before),
+            size(it.bytes)
+        )
+    });
+    spills.chain(growth).collect()
 }
 
 impl Line {
     pub fn stage_name(&self) -> &'static str {
         match self.stage {
-            Stage::Ready => "ready",
+            Stage::Ready => "AOT",
             Stage::Jit => "JIT",
             Stage::Unlinked => "unlinked",
         }

@@ -29,12 +29,15 @@ pub(crate) fn write_verdict<'a>(
         Verdict::Fails => (ERROR, "only the old one builds"),
         Verdict::OldFails => (WARNING, "only the new one builds"),
         Verdict::BothFail => (ERROR, "neither builds"),
+        Verdict::Unresolved => (WARNING, "the input does not tell"),
     };
     writeln!(out, "{style}{verdict}:{style:#} {meaning}")?;
     for change in changes {
         let (style, sign) = match change.kind {
-            ChangeKind::NewFails | ChangeKind::OldFails => (ERROR, '✗'),
-            ChangeKind::DeviceLost | ChangeKind::OptionLost => (ERROR, '-'),
+            ChangeKind::NewFails | ChangeKind::OldFails | ChangeKind::GpuFails => (ERROR, '✗'),
+            ChangeKind::DeviceLost | ChangeKind::GpuCompiles | ChangeKind::OptionLost => {
+                (ERROR, '-')
+            }
             ChangeKind::DeviceGained | ChangeKind::OptionGained => (WARNING, '+'),
             _ => (WARNING, '~'),
         };

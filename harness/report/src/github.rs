@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use fwdcheck_core::home;
 use fwdcheck_runner::{CaseResult, Status};
+use fwdcheck_system::home;
 
 use crate::Overview;
 use crate::overview::{Unjudged, in_words};

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use fwdcheck_binary::Image;
-use fwdcheck_diagnose::inspect::{Comparison, Coverage, Finding, Inspected, Inspection, Receiver};
+use fwdcheck_core::program::Image;
+use fwdcheck_diagnose::inspect::{Compared, Coverage, Inspected, Inspection, Receiver};
+use fwdcheck_rules::Finding;
 
-use crate::Detail;
-use crate::device_table::{Line, fallback, lines, origin};
+use crate::device_table::{Line, costs, lines, new_costs, origin};
 use crate::diff_text::write_verdict;
-use crate::terminal::{BOLD, DIM, ERROR, GOOD, WARNING, tally, write_folded};
+use crate::finding::{write_fix, write_headline};
+use crate::terminal::{BOLD, DIM, ERROR, GOOD, labelled, tally, write_folded};
 use crate::text::counted;
+use crate::{Detail, gpu_table};
 
 /// Writes what each device has, then the findings, with ANSI colours.
 pub fn write_inspection(
@@ -31,8 +33,34 @@ pub fn write_inspection(
             counted(hidden, "file")
         )?;
     }
+    write_gpus(out, inspection)?;
     write_findings(out, inspection, detail)?;
     write_closing(out, inspection)
+}
+
+fn write_gpus(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
+    let runs = Vec::from_iter(
+        inspection
+            .files
+            .iter()
+            .filter(|it| it.has_kernels())
+            .flat_map(|it| inspection.runs(it)),
+    );
+    let Some(first) = runs.first() else {
+        return Ok(());
+    };
+    let total = runs
+        .iter()
+        .filter(|it| it.gpu == first.gpu)
+        .map(|it| it.kernels.len())
+        .sum();
+    writeln!(
+        out,
+        "{BOLD}On each GPU{BOLD:#}, with GPU driver {}",
+        first.driver
+    )?;
+    gpu_table::write(out, &gpu_table::lines(&runs, total))?;
+    writeln!(out)
 }
 
 /// Files that differ only in their kernels are shown as one, and those with most kernels first.
@@ -87,7 +115,9 @@ fn write_group(
         detail.shown(&origin(&files[0].binary))
     )?;
     write_table(out, &coverage, most_lines, detail)?;
-    write_folded(out, [0, 2], &fallback(&coverage), None)?;
+    costs(files, detail)
+        .iter()
+        .try_for_each(|(label, text)| labelled(out, 2, DIM, &format!("{label:9}"), text))?;
     if detail == Detail::All {
         images(files)
             .enumerate()
@@ -189,6 +219,20 @@ fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<
         let ip = build.ip.map(|ip| format!(" ({ip})")).unwrap_or_default();
         let line = format!("{gpu}{ip} {}", shown(&build.options));
         writeln!(out, "    {DIM}built for{DIM:#} {}", line.trim_end())?;
+        for it in &build.resources {
+            let spills = if it.spill_bytes > 0 {
+                format!(", spills {} bytes", it.spill_bytes)
+            } else {
+                String::new()
+            };
+            writeln!(
+                out,
+                "      {} registers, SIMD {}{spills}: {}",
+                it.registers,
+                it.simd,
+                shown(&it.kernel.to_string())
+            )?;
+        }
     }
     let mut kernels = image.kernels.iter();
     kernels.try_for_each(|it| writeln!(out, "    {DIM}kernel{DIM:#} {}", shown(&it.to_string())))
@@ -207,24 +251,15 @@ fn write_findings(out: &mut impl Write, inspection: &Inspection, detail: Detail)
     let most = detail.limit(5);
     for found in alike.values().take(most) {
         let (file, finding) = found[0];
-        let style = if finding.is_error() { ERROR } else { WARNING };
-        let head = format!("{}[{}]:", finding.severity, finding.rule);
-        write!(out, "{style}{head}{style:#} ")?;
-        write_folded(
-            out,
-            [head.len() + 1, 2],
-            &Detail::All.shown(&finding.message),
-            None,
-        )?;
+        write_headline(out, finding)?;
         if inspection.files.len() > 1 || file.binary.images.is_empty() {
             let others = match found.len() - 1 {
                 0 => String::new(),
                 count => format!(" and {}", counted(count, "more file")),
             };
-            writeln!(out, "  {DIM}in{DIM:#}   {}{others}", detail.shown(&file.id))?;
+            writeln!(out, "  {DIM}in{DIM:#}  {}{others}", detail.shown(&file.id))?;
         }
-        write!(out, "  {DIM}fix{DIM:#}  ")?;
-        write_folded(out, [7, 7], &detail.shown(&finding.fix), None)?;
+        write_fix(out, finding)?;
         for kernel in finding.kernels.iter().filter(|_| detail == Detail::All) {
             writeln!(
                 out,
@@ -285,12 +320,13 @@ fn write_closing(out: &mut impl Write, inspection: &Inspection) -> io::Result<()
 /// Writes the verdict of two builds' binaries, and each change.
 pub fn write_binary_diff(
     out: &mut impl Write,
-    comparison: &Comparison,
+    compared: &Compared,
     detail: Detail,
 ) -> io::Result<()> {
+    let comparison = &compared.comparison;
     let shown = comparison.changes.len().min(detail.limit(30));
     let changes = comparison.changes[..shown].iter().map(|it| {
-        let mut change = it.change.clone();
+        let mut change = it.clone();
         change.message = detail.shown(&change.message);
         if detail == Detail::All {
             let kernels = it
@@ -304,8 +340,10 @@ pub fn write_binary_diff(
         change
     });
     write_verdict(out, comparison.verdict, &changes.collect::<Vec<_>>())?;
-    match comparison.changes.len() - shown {
-        0 => Ok(()),
-        more => writeln!(out, "{DIM}  … and {}{DIM:#}", counted(more, "more change")),
+    if let more @ 1.. = comparison.changes.len() - shown {
+        writeln!(out, "{DIM}  … and {}{DIM:#}", counted(more, "more change"))?;
     }
+    new_costs(compared)
+        .iter()
+        .try_for_each(|it| labelled(out, 2, DIM, "note:", it))
 }

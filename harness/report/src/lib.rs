@@ -1,12 +1,13 @@
 //! Reports of runs, checks and audits: terminal, JUnit, GitHub and HTML.
 
-mod advice;
 mod audit;
 mod check_text;
 mod detail;
 mod device_table;
 mod diff_text;
+mod finding;
 mod github;
+mod gpu_table;
 mod groups;
 mod html;
 mod inspect;
@@ -19,17 +20,13 @@ mod saved;
 mod terminal;
 mod text;
 
-pub use advice::write_advice;
-pub use audit::{write_audit, write_diagnosis};
-pub use check_text::{Checked, write_check};
+pub use audit::write_diagnosis;
+pub use check_text::Checked;
 pub use detail::Detail;
 pub use diff_text::write_diff;
-pub use fwdcheck_runner::triage::{
-    AcceptError, Accepted, Aspect, Group, GroupId, GroupKind, Triage,
-};
 pub use github::{summary, write_annotations};
 pub use groups::write_groups;
-pub use html::{audit_page, comparison_page, diagnosis_page, inspection_page, run_page};
+pub use html::{comparison_page, diagnosis_page, inspection_page, run_page};
 pub use inspect::{write_binary_diff, write_inspection};
 pub use junit::junit;
 pub use overview::Overview;
@@ -37,4 +34,4 @@ pub use requirements::write_requirements;
 pub use run::{write_builds, write_case, write_counts, write_results};
 pub use run_diff::{changed_entries, write_snapshot_diff};
 pub use saved::{Merged, RunSize, Saved, merge};
-pub use text::printable;
+pub use text::{names, printable};

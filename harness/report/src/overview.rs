@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use fwdcheck_core::Quirk;
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_runner::triage::{self as triage, Triage};
 use fwdcheck_runner::{CaseResult, Status};
 
@@ -65,8 +66,8 @@ impl KnownCause<'_> {
 
 impl<'a> Overview<'a> {
     /// `gaps` are sentences on results that are missing.
-    pub fn new(results: &'a [CaseResult], gaps: &'a [String]) -> Self {
-        let triage = Triage::of(results);
+    pub fn new(results: &'a [CaseResult], gaps: &'a [String], ocloc: &'a Ocloc) -> Self {
+        let triage = Triage::of(results, ocloc);
         Self {
             results,
             gaps,

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use fwdcheck_core::diff;
 use fwdcheck_runner::{Entry, Snapshot};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 const REMOVED: (char, Style) = ('-', AnsiColor::Red.on_default());
 const ADDED: (char, Style) = ('+', AnsiColor::Green.on_default());
@@ -20,23 +20,9 @@ pub fn changed_entries<'a>(
     actual: &'a Snapshot,
 ) -> Vec<(Option<Entry<'a>>, Option<Entry<'a>>)> {
     let (old, new): (Vec<_>, Vec<_>) = (expected.entries().collect(), actual.entries().collect());
-    let mut pairs = Vec::new();
-    for change in capture_diff_slices(Algorithm::Myers, &old, &new) {
-        if change.tag() == DiffTag::Equal {
-            continue;
-        }
-        let (old, new) = (&old[change.old_range()], &new[change.new_range()]);
-        let heads = |entries: &[Entry<'a>]| entries.iter().map(|it| it.head).collect::<Vec<_>>();
-        for run in capture_diff_slices(Algorithm::Myers, &heads(old), &heads(new)) {
-            let old = old[run.old_range()].iter().copied().map(Some);
-            let new = new[run.new_range()].iter().copied().map(Some);
-            match run.tag() {
-                DiffTag::Equal => pairs.extend(old.zip(new)),
-                _ => pairs.extend(old.map(|it| (it, None)).chain(new.map(|it| (None, it)))),
-            }
-        }
-    }
-    pairs
+    let slots = diff::align(&old, &new, |it| it.head).into_iter();
+    let pairs = slots.map(|(i, j)| (i.map(|it| old[it]), j.map(|it| new[it])));
+    pairs.filter(|(old, new)| old != new).collect()
 }
 
 /// Writes each job that differs: `-` marks what the snapshot has, `+` what the toolchain gives.
@@ -59,9 +45,9 @@ pub fn write_snapshot_diff(
 fn write_argument_diff(out: &mut impl Write, old: Entry<'_>, new: Entry<'_>) -> io::Result<()> {
     let indented = |args| Entry { head: " ", args };
     write_line(out, KEPT, old.head)?;
-    for run in capture_diff_slices(Algorithm::Myers, old.args, new.args) {
-        let (removed, added) = (&old.args[run.old_range()], &new.args[run.new_range()]);
-        if run.tag() != DiffTag::Equal {
+    for run in diff::runs(old.args, new.args) {
+        let (removed, added) = (&old.args[run.old.clone()], &new.args[run.new.clone()]);
+        if !run.is_equal {
             for (side, args) in [(REMOVED, removed), (ADDED, added)] {
                 if !args.is_empty() {
                     write_line(out, side, indented(args))?;

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use fwdcheck_core::input::{self, InputError};
 use fwdcheck_runner::{CaseResult, Shard};
+use fwdcheck_system::input::{self, InputError};
 use serde::{Deserialize, Serialize};
 
 use crate::text::counted;
 
 /// One line of saved results.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Saved<R> {
+pub struct Saved {
     #[serde(flatten)]
-    pub result: R,
+    pub result: CaseResult,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunSize>,
 }
@@ -35,7 +35,7 @@ pub struct Merged {
     pub gaps: Vec<String>,
 }
 
-type Line<'p> = (&'p Path, Saved<CaseResult>);
+type Line<'p> = (&'p Path, Saved);
 
 /// Reads saved results. A file may hold several runs, or none if its shard has no case.
 pub fn merge(paths: &[PathBuf]) -> Result<Merged, InputError> {

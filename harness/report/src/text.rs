@@ -1,6 +1,44 @@
 //! Small things that all reports do to text.
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
 pub use fwdcheck_runner::triage::clipped;
+
+/// Items with equal keys together, in the order of their first ones.
+pub fn grouped<T, K: Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<T>> {
+    let (mut groups, mut places) = (Vec::<Vec<T>>::new(), HashMap::new());
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(item);
+    }
+    groups
+}
+
+/// `38 MB`, `9.1 kB`.
+pub fn size(bytes: u64) -> String {
+    let (number, unit) = if bytes < 1_000_000 {
+        (bytes as f64 / 1e3, "kB")
+    } else {
+        (bytes as f64 / 1e6, "MB")
+    };
+    format!("{number:.*} {unit}", usize::from(number < 10.0))
+}
+
+/// "a, b and 12 more".
+pub fn names<'a>(all: impl ExactSizeIterator<Item = &'a str>, shown: usize) -> String {
+    let more = all.len().saturating_sub(shown);
+    let listed = Vec::from_iter(all.take(shown)).join(", ");
+    if more == 0 {
+        listed
+    } else {
+        format!("{listed} and {more} more")
+    }
+}
 
 /// `1 case`, `2 cases`.
 pub fn counted(count: usize, noun: &str) -> String {

@@ -94,7 +94,7 @@ impl Dialect {
         ..Self::TOKENS
     };
 
-    pub const PREFIXED: Self = Self {
+    const PREFIXED: Self = Self {
         quirk: Some(Quirk::PrefixedDialect),
         slots: |triple| match triple {
             Triple::Gpu => [slot(LINKER, "--ocloc-options="); 2],

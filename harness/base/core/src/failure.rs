@@ -53,14 +53,16 @@ pub enum Complaint {
     DeviceBesideGpuTarget,
     UnequalImages,
     MissingLibrary,
+    MissingFile,
 }
 
 /// The tools say what is wrong in words alone.
-const COMPLAINTS: [(&str, Complaint); 3] = [
+const COMPLAINTS: [(&str, Complaint); 4] = [
     (
         "unsupported option '-device'",
         Complaint::DeviceBesideGpuTarget,
     ),
     ("must be identical", Complaint::UnequalImages),
     ("cannot find -l", Complaint::MissingLibrary),
+    ("no such file or directory", Complaint::MissingFile),
 ];

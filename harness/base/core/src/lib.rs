@@ -3,12 +3,12 @@
 //! A command line is a list of arguments from end to end. All quoting and splitting is in [`words`].
 
 pub mod address;
-pub mod cl;
-pub mod command_line;
 pub mod devices;
 pub mod dialect;
+pub mod diff;
 pub mod flags;
 pub mod lessons;
+pub mod program;
 pub mod quirks;
 pub mod response_files;
 
@@ -17,15 +17,17 @@ mod forwarding;
 mod job;
 mod not_judged;
 mod scenario;
+mod step;
 mod trace;
 mod triple;
 mod witness;
 
 pub use failure::{Complaint, Failure, FailureKind};
-pub use fwdcheck_system::{home, input, output};
+use fwdcheck_system::home;
 pub use job::{INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
 pub use not_judged::{NotJudged, Obstacle};
-pub use scenario::{ArchiveStep, Scenario, Step, target_flags};
+pub use scenario::{Scenario, target_flags};
+pub use step::{ArchiveStep, Command, Step};
 pub use trace::{Chain, Trace, Warning};
 pub use triple::Triple;
 pub use witness::{BuildLine, LinkedFile, LinkedImage, Mark, Witness};

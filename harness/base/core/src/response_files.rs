@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use fwdcheck_system::input::{self, InputError};
+
 use crate::flags::{Carrier, Flag, Invocation, Meaning, OffloadModel};
-use crate::input::{self, InputError};
-use crate::{Scenario, Step, cl, words};
+use crate::{Scenario, words};
 
 const CONFIG: &str = "--config=";
 
@@ -33,7 +34,7 @@ pub fn expand_scenario(
     let steps = scenario.steps.iter().map(|step| expand(step, directory));
     Ok(Scenario::new(
         &scenario.id,
-        steps.collect::<Result<_, _>>()?,
+        steps.collect::<Result<Vec<_>, _>>()?,
     ))
 }
 
@@ -42,12 +43,15 @@ pub fn expand_scenario(
 /// Paths are relative to `directory`. As in clang, a response file that does not exist stays as
 /// it is, to be reported as a missing input. So does a configuration file that is named without a
 /// folder and is in none that the step gives, since the compiler also searches its own.
-pub fn expand(step: &[String], directory: &Path) -> Result<Step, ResponseFileError> {
+pub fn expand(step: &[String], directory: &Path) -> Result<Vec<String>, ResponseFileError> {
     let windows_quoting = step
         .iter()
         .rev()
         .find_map(|arg| arg.strip_prefix("--rsp-quoting="))
-        .map_or_else(|| cl::is_cl(step), |quoting| quoting == "windows");
+        .map_or_else(
+            || crate::flags::Syntax::of(step).is_cl(),
+            |quoting| quoting == "windows",
+        );
     let mut expansion = Expansion {
         windows_quoting,
         open: Vec::new(),
@@ -86,8 +90,8 @@ pub fn expand(step: &[String], directory: &Path) -> Result<Step, ResponseFileErr
 }
 
 /// A configuration's options come first. Of those behind `$`, a link takes the linker's inputs, last.
-fn with_configuration(configured: Step, typed: Step) -> Step {
-    let (tail, mut step): (Step, Step) =
+fn with_configuration(configured: Vec<String>, typed: Vec<String>) -> Vec<String> {
+    let (tail, mut step): (Vec<String>, Vec<String>) =
         configured.into_iter().partition(|arg| arg.starts_with('$'));
     let configured = step.len();
     step.extend(typed);
@@ -155,10 +159,10 @@ impl Expansion {
 
     fn append(
         &mut self,
-        args: Step,
+        args: Vec<String>,
         directory: &Path,
         syntax: Syntax,
-        out: &mut Step,
+        out: &mut Vec<String>,
     ) -> Result<(), ResponseFileError> {
         for arg in args {
             let included = match arg.strip_prefix('@') {
@@ -180,7 +184,7 @@ impl Expansion {
         path: PathBuf,
         directory: &Path,
         syntax: Syntax,
-        out: &mut Step,
+        out: &mut Vec<String>,
     ) -> Result<(), ResponseFileError> {
         if self.open.contains(&path) {
             return Err(ResponseFileError::Recursive(path));
@@ -218,7 +222,7 @@ impl Expansion {
 }
 
 /// A backslash continues a line, but not a comment.
-fn split_config(text: &str) -> Step {
+fn split_config(text: &str) -> Vec<String> {
     let (mut args, mut pending) = (Vec::new(), String::new());
     for line in text.lines().chain([""]) {
         if pending.is_empty() && line.trim_start().starts_with('#') {

@@ -1,13 +1,14 @@
 //! Compiler command lines to run in order.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::cl;
-use crate::flags::{Files, Input, InputKind, OffloadModel, Syntax, Token, Vocabulary, lex, words};
-
-/// The arguments of one compiler run, without the compiler's name; or an [`ArchiveStep`].
-pub type Step = Vec<String>;
+use crate::flags::{
+    Input, InputKind, Invocation, OffloadModel, Syntax, Token, Vocabulary, lex, words,
+};
+use crate::{Command, Step};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scenario {
@@ -21,7 +22,7 @@ pub struct Scenario {
 
 fn non_empty_steps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Step>, D::Error> {
     let steps = Vec::<Step>::deserialize(deserializer)?;
-    if steps.is_empty() || steps.iter().any(Vec::is_empty) {
+    if steps.is_empty() || steps.iter().any(|it| it.is_empty()) {
         return Err(de::Error::custom(
             "a scenario needs at least one step, and each step an argument",
         ));
@@ -29,27 +30,11 @@ fn non_empty_steps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Ste
     Ok(steps)
 }
 
-/// A step `ar rcs libx.a a.o …`, which collects objects of earlier steps in a static archive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ArchiveStep<'a> {
-    pub archive: &'a str,
-    pub members: &'a [String],
-}
-
-impl<'a> ArchiveStep<'a> {
-    pub fn of(step: &'a [String]) -> Option<Self> {
-        match step {
-            [tool, _mode, archive, members @ ..] if tool == "ar" => Some(Self { archive, members }),
-            _ => None,
-        }
-    }
-}
-
 impl Scenario {
-    pub fn new(id: impl Into<String>, steps: Vec<Step>) -> Self {
+    pub fn new(id: impl Into<String>, steps: impl IntoIterator<Item = impl Into<Step>>) -> Self {
         Self {
             id: id.into(),
-            steps,
+            steps: steps.into_iter().map(Into::into).collect(),
             prebuilt: Vec::new(),
         }
     }
@@ -59,44 +44,67 @@ impl Scenario {
         self.with_model_flag(Some(model).filter(|model| *model == OffloadModel::New))
     }
 
-    /// The same scenario with every step asking for `model`, whatever the compiler's default is.
+    /// The same scenario with every step that offloads asking for `model`, whatever the compiler's default is.
     pub fn forced_into(&self, model: OffloadModel) -> Self {
-        self.with_model_flag(Some(model))
+        let mut forced = self.with_model_flag(Some(model));
+        // Any linker may run a step without `-fsycl`, and knows no such flag.
+        let is_plain = |step: &Step| step.invocation().is_some_and(|it| !it.offloads());
+        if self.invocations().any(|(_, it)| it.offloads()) {
+            let steps = forced.steps.iter_mut().zip(&self.steps);
+            steps
+                .filter(|(_, it)| is_plain(it))
+                .for_each(|(step, plain)| step.clone_from(plain));
+        }
+        forced
+    }
+
+    /// The one that it is written in, where no compiler tells.
+    pub fn vocabulary(&self) -> Vocabulary {
+        Vocabulary::of(self.invocations().flat_map(|(_, it)| &it.flags))
     }
 
     /// The model of its last step. Community clang has only the new one.
     pub fn model(&self) -> OffloadModel {
-        match (Vocabulary::of(&self.steps), self.steps.last()) {
+        match (self.vocabulary(), self.steps.last()) {
             (Vocabulary::Community, _) => OffloadModel::New,
             (_, last) => last.map_or(OffloadModel::Old, |step| OffloadModel::of_step(step)),
         }
     }
 
     fn with_model_flag(&self, model: Option<OffloadModel>) -> Self {
-        let convert = |(index, step): (usize, &Step)| -> Step {
-            let mut step = step.clone();
-            if self.prebuilt.contains(&index) {
-                return step;
-            }
-            step.retain(|arg| OffloadModel::of_flag(arg).is_none());
-            if let (Some(model), None) = (model, ArchiveStep::of(&step)) {
-                let after_fsycl = step
+        let convert = |(index, step): (usize, &Step)| match step.archive().is_some()
+            || self.prebuilt.contains(&index)
+        {
+            true => step.clone(),
+            false => step.edited(|words| {
+                words.retain(|arg| OffloadModel::of_flag(arg).is_none());
+                let after_fsycl = words
                     .iter()
                     .position(|arg| arg == "-fsycl")
                     .map_or(0, |at| at + 1);
-                step.insert(after_fsycl, model.flag().to_owned());
-            }
-            step
+                words.splice(
+                    after_fsycl..after_fsycl,
+                    model.map(|it| it.flag().to_owned()),
+                );
+            }),
         };
-        Self::new(
-            &self.id,
-            self.steps.iter().enumerate().map(convert).collect(),
-        )
+        Self {
+            prebuilt: self.prebuilt.clone(),
+            ..Self::new(&self.id, self.steps.iter().enumerate().map(convert))
+        }
+    }
+
+    /// The runs of the compiler, each with the number of its step.
+    pub fn invocations(&self) -> impl DoubleEndedIterator<Item = (usize, &Invocation<'_>)> + Clone {
+        self.steps
+            .iter()
+            .enumerate()
+            .filter_map(|(number, it)| Some((number, it.invocation()?)))
     }
 
     /// One line for a POSIX shell that runs the steps with `compiler`.
     pub fn shell_line(&self, compiler: &str) -> String {
-        let command = |step: &Step| match ArchiveStep::of(step) {
+        let command = |step: &Step| match step.archive() {
             Some(_) => words::join_shell(step),
             None => format!("{compiler} {}", words::join_shell(step)),
         };
@@ -112,18 +120,15 @@ impl Scenario {
     /// A link of nothing but objects that no step builds would hold no device code at all. Its first
     /// object is taken as compiled for the link's targets, with no backend options.
     pub fn assumed_steps(&self) -> Vec<Step> {
-        if !self.may_link_foreign_object() {
-            return Vec::new();
-        }
-        let mut built = HashSet::default();
-        let mut assumed = Vec::new();
+        let (mut built, mut assumed) = (HashSet::<Cow<str>>::default(), Vec::new());
         for step in &self.steps {
-            if let Some(ArchiveStep { archive, .. }) = ArchiveStep::of(step) {
-                built.insert(archive.to_owned());
-                continue;
-            }
-            let gnu = cl::to_gnu(step);
-            let files = Files::of(&gnu);
+            let files = match step.command() {
+                Command::Archiver(it) => {
+                    built.insert(it.archive.into());
+                    continue;
+                }
+                Command::Compiler(it) => &it.files,
+            };
             let is_unknown =
                 |input: &Input| input.kind != InputKind::Source && !built.contains(input.path);
             let object = files
@@ -133,30 +138,21 @@ impl Scenario {
             if let Some(object) =
                 object.filter(|_| !files.compile_only && files.inputs.iter().all(is_unknown))
             {
-                let mut compile = target_flags(&gnu);
+                let mut compile = target_flags(&step.in_gnu_spelling());
                 compile.extend(["-c", "assumed.cpp", "-o", object.path].map(str::to_owned));
-                assumed.push(compile);
-                built.insert(object.path.to_owned());
+                assumed.push(compile.into());
+                built.insert(object.path.into());
             }
-            built.extend(files.outputs());
+            if self.steps.len() > 1 {
+                built.extend(files.outputs());
+            }
         }
         assumed
-    }
-
-    /// A look that needs no parse: most scenarios name each object first as an output.
-    fn may_link_foreign_object(&self) -> bool {
-        let (mut written, mut previous) = (HashSet::default(), "");
-        self.steps.iter().flatten().any(|arg| {
-            let is_output = std::mem::replace(&mut previous, arg) == "-o";
-            let is_object = !arg.starts_with('-') && InputKind::of(arg) == InputKind::Object;
-            written.extend((is_object && is_output).then_some(arg));
-            is_object && !written.contains(arg)
-        })
     }
 }
 
 /// The flags of a step in GNU spelling that choose its offload model and its targets.
-pub fn target_flags(step: &[String]) -> Step {
+pub fn target_flags(step: &[String]) -> Vec<String> {
     let selecting = |token| match token {
         Token::Flag(flag) if flag.meaning().selects_targets() => Some(flag.typed.to_owned()),
         _ => None,

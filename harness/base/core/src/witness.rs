@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::program::ArchName;
 use crate::{Failure, FailureKind, Job, Tool, Triple};
 
 /// Starts the name of each tool in [`Witness::lines`], so that none passes for a job of a trace.
@@ -42,6 +43,12 @@ pub struct LinkedImage {
     pub listed: Vec<Mark>,
     /// The kernels that its code has, sorted.
     pub kernels: Vec<Mark>,
+    /// The one GPU that the run time takes it for: its `compile_target`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arch: Option<ArchName>,
+    /// No constructor hands it to the run time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unregistered: bool,
     /// What else shapes how it runs: its properties, and what its SPIR-V declares.
     pub traits: Vec<String>,
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use fwdcheck_core::flags::Switch::{Debug, NoOptimisation};
 use fwdcheck_core::flags::words::split_gnu;
-use fwdcheck_core::flags::{Arity, Files, Flag, Invocation, Meaning, Switch, Syntax, TABLE};
+use fwdcheck_core::flags::{Arity, Flag, Invocation, Meaning, Switch, Syntax, TABLE};
 use rstest::rstest;
 
 #[test]
@@ -77,7 +77,7 @@ fn switches(#[case] line: &str, #[case] expected: &[Switch]) {
 #[case("--driver-mode=cl /c /FI/inc/pre.cpp a.cpp /Fo/out/a.obj", &["a.cpp"], "/out/a.obj")]
 fn values_are_not_inputs(#[case] line: &str, #[case] inputs: &[&str], #[case] output: &str) {
     let step = split_gnu(line);
-    let files = Files::of(&step);
+    let files = Invocation::parse(&step).files;
     assert_eq!(
         files.inputs.iter().map(|it| it.path).collect::<Vec<_>>(),
         inputs

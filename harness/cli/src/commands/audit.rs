@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use fwdcheck_diagnose::audit::{Cause, Diagnosis, Input, Question};
+use fwdcheck_diagnose::audit::{Cause, Diagnosis, Input};
 use fwdcheck_report::{Detail, write_diagnosis};
 use fwdcheck_rules::accepted::{Baseline, Command};
-use fwdcheck_toolchain::Toolchain;
+use fwdcheck_toolchain::{Evaluator, Question, Toolchain};
 
-use crate::options::{OclocArgs, UsersToolchainArgs};
+use crate::options::{GpuArgs, OclocArgs, UsersToolchainArgs};
 use crate::output::{self, Format, Outcome};
 use crate::report_file::{ReportFile, ReportKind};
 
@@ -34,6 +34,13 @@ pub struct Args {
     /// Compare with this toolchain, in the build's own offload model, instead of with the new model
     #[arg(long, value_name = "T")]
     against: Option<String>,
+
+    #[command(flatten)]
+    gpus: GpuArgs,
+
+    /// Fail unless every target starts from AOT code on these devices
+    #[arg(long, value_name = "LIST")]
+    expect_device: Vec<String>,
 
     #[command(flatten)]
     ocloc: OclocArgs,
@@ -70,13 +77,19 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Some(given) => given,
         None => input.release()?.into(),
     };
-    let ocloc = args.ocloc.resolve(execution)?;
+    let ocloc = &args.ocloc.resolve(execution)?;
     let against = args.against.as_deref().map(|name| execution.resolve(name));
     let against = against.transpose()?;
-    let question = Question {
+    let evaluator = Evaluator {
         toolchain: &toolchain,
-        against: against.as_ref(),
         ocloc,
+        wanted: &args.gpus.wanted(&args.expect_device)?,
+        explains: true,
+        builds: true,
+    };
+    let question = Question {
+        evaluator,
+        against: against.as_ref(),
     };
     let baseline = args.baseline.as_ref();
     let mut baseline = (baseline.map(|path| Baseline::read(path, Command::Audit))).transpose()?;
@@ -88,7 +101,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             "{} is not written, as no device code is judged",
             path.display()
         );
-        OclocArgs::ensure_all_answered()?;
+        OclocArgs::ensure_all_answered(ocloc)?;
         baseline
             .insert(audit.baseline())
             .write(path, Command::Audit)?;
@@ -107,6 +120,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Format::Json => write_json(&mut out, &audit, execution.config_in_use())?,
     }
     out.flush()?;
+    OclocArgs::ensure_all_answered(ocloc)?;
     Ok(Outcome::holds_if(audit.holds()))
 }
 

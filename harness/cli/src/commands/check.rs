@@ -1,17 +1,18 @@
 //! `fwdcheck check`.
 
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::ensure;
-use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Quirk, Scenario, Trace, Witness};
+use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Quirk, Witness};
 use fwdcheck_diagnose::audit::Pasted;
 use fwdcheck_report::Checked;
-use fwdcheck_rules::{Finding, Report, Row};
-use fwdcheck_toolchain::advice::{Advice, Adviser, Topic};
-use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_rules::runs::Run;
+use fwdcheck_rules::{Finding, Row, Rule};
+use fwdcheck_toolchain::{Evaluation, Evaluator, Toolchain, ToolchainError};
 use serde::Serialize;
 
-use crate::options::{OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
+use crate::options::{GpuArgs, OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome, Unjudged};
 
 /// Apply the forwarding rules, and show where each option goes wrong
@@ -27,6 +28,9 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     toolchain: UsersToolchainArgs,
+
+    #[command(flatten)]
+    gpus: GpuArgs,
 
     #[command(flatten)]
     ocloc: OclocArgs,
@@ -50,16 +54,18 @@ struct Record<'a> {
     config: Option<String>,
     findings: Vec<Explained<'a>>,
     table: &'a [Row],
+    /// On the GPUs of `--on`, or else on those that are built.
+    runs: &'a [Run],
     /// What the flags' author evidently meant, and does not get.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    advice: &'a [Advice],
+    advice: &'a [Finding],
     /// Why the compiler stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error_kind: Option<FailureKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    not_judged: Option<NotJudged>,
+    not_judged: Option<&'a NotJudged>,
     /// How many images of a real build were judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     images: Option<usize>,
@@ -78,7 +84,7 @@ struct Explained<'a> {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load_whole()?;
     let toolchain = args.toolchain.start_for(&scenarios)?;
-    let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
+    let ocloc = &args.ocloc.resolve(&args.toolchain.execution)?;
     let title = toolchain.title();
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
@@ -87,65 +93,70 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     let (mut faulty, mut unjudged) = (0, Unjudged::default());
     let config = args.toolchain.execution.config_in_use();
+    let wanted = &args.gpus.wanted(&[])?;
+    let evaluator = Evaluator {
+        toolchain: &toolchain,
+        ocloc,
+        wanted,
+        explains: true,
+        builds: !args.no_build,
+    };
     let judge = |Pasted {
                      scenario, unseen, ..
                  }: &Pasted| {
-        let trace = toolchain.trace(scenario)?;
-        let mut report = toolchain.check(scenario, &trace, ocloc);
-        let unmodelled = toolchain.unmodelled(scenario, &trace);
-        let witness = match args.no_build || unmodelled.is_some() {
-            true => None,
-            false => toolchain.witness(scenario, &trace)?,
-        };
-        if let Some(witness) = &witness {
-            let found = toolchain.check_program(scenario, &trace, &report.findings, witness, ocloc);
-            report.findings.splice(0..0, found);
-        }
-        let causes = toolchain.causes_of_each(scenario, &report.findings, ocloc);
-        let why = unmodelled.or(not_judged(scenario, &trace, &report)?);
+        let evaluation = evaluator.evaluate(scenario)?;
+        let causes = evaluator.causes(scenario, &evaluation.report.findings);
+        let why = evaluation.unmodelled.clone().or(not_judged(&evaluation)?);
         let why = why.or(unseen
             .clone()
-            .filter(|_| trace.is_ok() && !report.has_errors()));
-        let adviser = Adviser {
-            toolchain: &toolchain,
-            ocloc,
-        };
-        let mut advice = adviser.advise(scenario, &trace, &report.findings)?;
+            .filter(|_| evaluation.trace.is_ok() && !evaluation.report.has_errors()));
+        let mut advice = evaluator.advise(&evaluation)?;
         // To refuse sound flags is the compiler's doing, and nothing is known of them then.
-        advice.retain(|it| why.is_none() || it.topic != Topic::DriverRefuses);
-        advice.retain(|it| it.fix.is_some() || !matches!(it.topic, Topic::Forwarding(_)));
-        Ok((trace, report, causes, why, witness, advice))
+        advice.retain(|it| {
+            (why.is_none() || it.rule != Rule::DriverRefuses)
+                && (it.fix.is_some() || !it.rule.is_of_forwarding())
+        });
+        let mut runs = evaluation.runs(wanted);
+        if let Some(why) = unseen {
+            runs.iter_mut()
+                .for_each(|it| *it = it.in_doubt(&why.reason));
+        }
+        Ok((evaluation, causes, why, advice, runs))
     };
     for_each_in_order(
         &scenarios,
         judge,
-        |Pasted { scenario, .. }, (trace, report, causes, why, witness, advice)| {
-            let is_refused = report.table.iter().any(|row| row.refusal.is_some());
-            let fails = why.is_none() && (is_refused || !trace.is_ok());
-            faulty +=
-                usize::from(report.has_errors() || advice.iter().any(Advice::is_error) || fails);
-            let checked = Checked {
-                scenario,
-                trace: &trace,
-                report: &report,
-                causes: &causes,
-            };
+        |Pasted { scenario, .. }, (evaluation, causes, why, mut advice, runs)| {
+            let fails = why.is_none() && !evaluation.program().builds();
+            faulty += usize::from(
+                evaluation.report.has_errors() || advice.iter().any(Finding::is_error) || fails,
+            );
             unjudged.note(scenario, why.as_ref());
+            if args.format == Format::Text {
+                // Those of the evaluation have a hop, and are shown with their ways.
+                advice.retain(|it| it.hop.is_none());
+            }
+            let checked = Checked {
+                evaluation: &evaluation,
+                causes: &causes,
+                advice: &advice,
+                runs: &runs,
+                not_judged: why.as_ref(),
+            };
             match args.format {
-                Format::Json => output::write_json_line(
-                    &mut out,
-                    &Record {
-                        advice: &advice,
-                        config: config.map(|it| it.display().to_string()),
-                        ..record(checked, &title, why, witness.as_ref())
-                    },
-                )?,
+                Format::Json => {
+                    output::write_json_line(&mut out, &record(checked, &title, config))?
+                }
                 Format::Text => {
                     if args.input.is_batch() {
                         writeln!(out, "\n# {}", scenario.id)?;
                     }
-                    checked.write_with(&mut out, why.as_ref(), &advice)?;
-                    if let Some(reason) = witness.as_ref().and_then(Witness::not_built) {
+                    Checked {
+                        runs: if wanted.on.is_empty() { &[] } else { &runs },
+                        ..checked
+                    }
+                    .write(&mut out)?;
+                    if let Some(reason) = evaluation.build.as_ref().and_then(Witness::not_built) {
                         writeln!(out, "the linked program is not judged: {reason}")?;
                     }
                 }
@@ -164,6 +175,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         unjudged.write(&mut out, args.format, scenarios.len())?;
     }
     out.flush()?;
+    OclocArgs::ensure_all_answered(ocloc)?;
     ensure!(
         faulty > 0 || unjudged.count() == 0,
         "{} on {title}",
@@ -174,9 +186,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 
 /// An error is an answer, however little else was seen. So is the refusal of flags that are wrong.
 fn not_judged(
-    scenario: &Scenario,
-    trace: &Trace,
-    report: &Report,
+    Evaluation {
+        scenario,
+        trace,
+        report,
+        ..
+    }: &Evaluation,
 ) -> Result<Option<NotJudged>, ToolchainError> {
     let Some(why) = trace.not_judged().filter(|_| !report.has_errors()) else {
         return Ok(None);
@@ -186,27 +201,32 @@ fn not_judged(
     Ok((!is_rightly_refused).then_some(why))
 }
 
-fn record<'a>(
-    checked: Checked<'a>,
-    toolchain: &'a str,
-    not_judged: Option<NotJudged>,
-    witness: Option<&'a Witness>,
-) -> Record<'a> {
-    let findings = checked.report.findings.iter().zip(checked.causes);
-    let failure = checked.trace.failure.as_ref();
+fn record<'a>(checked: Checked<'a>, toolchain: &'a str, config: Option<&Path>) -> Record<'a> {
+    let Evaluation {
+        scenario,
+        trace,
+        report,
+        build,
+        ..
+    } = checked.evaluation;
+    let failure = trace.failure.as_ref();
     Record {
-        id: &checked.scenario.id,
+        id: &scenario.id,
         toolchain,
-        config: None,
-        findings: findings
+        config: config.map(|it| it.display().to_string()),
+        findings: report
+            .findings
+            .iter()
+            .zip(checked.causes)
             .map(|(finding, quirks)| Explained { finding, quirks })
             .collect(),
-        table: &checked.report.table,
-        advice: &[],
+        table: &report.table,
+        runs: checked.runs,
+        advice: checked.advice,
         error: failure.map(|failure| failure.message.as_str()),
         error_kind: failure.map(|failure| failure.kind),
-        not_judged,
-        images: witness.map(Witness::image_count),
-        not_built: witness.and_then(Witness::not_built),
+        not_judged: checked.not_judged,
+        images: build.as_ref().map(Witness::image_count),
+        not_built: build.as_ref().and_then(Witness::not_built),
     }
 }

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use fwdcheck_core::{NotJudged, Obstacle, OffloadModel, Trace};
+use fwdcheck_core::NotJudged;
+use fwdcheck_core::program::Kernel;
 use fwdcheck_diagnose::audit::Pasted;
 use fwdcheck_report::write_diff;
-use fwdcheck_rules::{Change, Comparison, Verdict, compare};
+use fwdcheck_rules::{Change, Verdict};
+use fwdcheck_toolchain::{Evaluator, Question};
 use serde::Serialize;
 
-use crate::options::{OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
+use crate::options::{GpuArgs, OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome, Unjudged};
 
 /// Compare what each device gets: old offload model against new, or two toolchains
@@ -30,7 +32,14 @@ pub struct Args {
     against: Option<String>,
 
     #[command(flatten)]
+    gpus: GpuArgs,
+
+    #[command(flatten)]
     ocloc: OclocArgs,
+
+    /// On a real compiler, compare only what it says, which is four times as fast
+    #[arg(long)]
+    no_build: bool,
 
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -55,7 +64,7 @@ struct Record<'a> {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let scenarios = args.input.load_whole()?;
     let toolchain = args.toolchain.start_for(&scenarios)?;
-    let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
+    let ocloc = &args.ocloc.resolve(&args.toolchain.execution)?;
     let against = args.against.as_ref();
     let against = (against.map(|name| args.toolchain.execution.resolve(name))).transpose()?;
     let [old, new] = match &against {
@@ -67,31 +76,32 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         let config = args.toolchain.execution.config_in_heading();
         writeln!(out, "# {old} → {new} (ocloc {ocloc}){config}")?;
     }
+    let evaluator = Evaluator {
+        wanted: &args.gpus.wanted(&[])?,
+        builds: !args.no_build,
+        ..Evaluator::new(&toolchain, ocloc)
+    };
+    let question = Question {
+        evaluator,
+        against: against.as_ref(),
+    };
     let judge = |Pasted {
                      scenario, unseen, ..
                  }: &Pasted| {
-        let (before, after) = match &against {
-            Some(other) => (toolchain.trace(scenario)?, other.trace(scenario)?),
-            None => (
-                toolchain.trace_in(scenario, OffloadModel::Old)?,
-                toolchain.trace_in(scenario, OffloadModel::New)?,
-            ),
-        };
-        let unmodelled = match &against {
-            Some(other) => toolchain
-                .unmodelled(scenario, &before)
-                .or_else(|| other.unmodelled(scenario, &after)),
-            None => toolchain.unmodelled(&scenario.forced_into(OffloadModel::New), &after),
-        };
-        if let Some(why) = unmodelled.or(unseen.clone()) {
-            return Ok(Err(why));
+        let [before, after] = question.evaluate_both(scenario)?;
+        let mut compared = question
+            .compare(&before, &after)
+            .and_then(|it| unseen.clone().map_or(Ok(it), Err));
+        for change in compared.iter_mut().flat_map(|it| &mut it.changes) {
+            let sources = std::mem::take(&mut change.kernels);
+            if change.is_partial {
+                change.message += &format!(
+                    ", for the kernels of {}",
+                    fwdcheck_report::names(sources.iter().map(Kernel::mangled), 3)
+                );
+            }
         }
-        let before = toolchain.known_part(scenario, &before, ocloc);
-        let after = against
-            .as_ref()
-            .unwrap_or(&toolchain)
-            .known_part(scenario, &after, ocloc);
-        Ok(compare_if_seen(&before, &after, ocloc))
+        Ok(compared)
     };
     let (mut counts, mut unjudged) = (BTreeMap::<Verdict, usize>::new(), Unjudged::default());
     let (mut holds, config) = (true, args.toolchain.execution.config_in_use());
@@ -141,23 +151,6 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         unjudged.write(&mut out, args.format, scenarios.len())?;
     }
     out.flush()?;
+    OclocArgs::ensure_all_answered(ocloc)?;
     Ok(Outcome::holds_if(holds))
-}
-
-/// Two builds in which no device gets anything are not `same`: their options are yet to travel.
-fn compare_if_seen(
-    old: &Trace,
-    new: &Trace,
-    ocloc: fwdcheck_ocloc::Release,
-) -> Result<Comparison, NotJudged> {
-    let idle = |trace: &Trace| {
-        trace
-            .not_judged()
-            .filter(|it| it.obstacle == Obstacle::NoBackend)
-    };
-    let unseen = old.inconclusive().or_else(|| new.inconclusive());
-    match unseen.or_else(|| idle(old).and(idle(new))) {
-        Some(why) => Err(why),
-        None => Ok(compare(old, new, ocloc)),
-    }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use fwdcheck_core::words::join_shell;
 use fwdcheck_system::output::{ensure_replaceable, write_atomically};
-use fwdcheck_toolchain::{BuiltIn, Program};
+use fwdcheck_toolchain::{BuiltIn, Executable};
 
 use crate::output::{self, Outcome};
 use crate::program::ProgramArgs;
@@ -29,20 +29,20 @@ pub struct Args {
 
     /// The sibling tool to run instead, which an installed script passes
     #[arg(long, hide = true, value_parser = program_named)]
-    program: Option<Program>,
+    program: Option<Executable>,
 
     #[command(flatten)]
     tool: ProgramArgs,
 }
 
-fn program_named(name: &str) -> Result<Program, &'static str> {
-    Program::named(name).ok_or("no such program")
+fn program_named(name: &str) -> Result<Executable, &'static str> {
+    Executable::named(name).ok_or("no such program")
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     match &args.install {
         Some(folder) => install(&args.tool.built_in()?, folder),
-        None => args.tool.run(args.program.unwrap_or(Program::Driver)),
+        None => args.tool.run(args.program.unwrap_or(Executable::Driver)),
     }
 }
 
@@ -58,7 +58,7 @@ fn is_installed_script(text: &str) -> bool {
 fn install(toolchain: &BuiltIn, folder: &Path) -> anyhow::Result<Outcome> {
     let folder = std::path::absolute(folder)?;
     let fwdcheck = std::env::current_exe()?;
-    let names = Program::ALL.map(|program| toolchain.program_name(program));
+    let names = Executable::ALL.map(|program| toolchain.program_name(program));
     // All are tested first, as half an installation would mix with another compiler's tools.
     for script in names.map(|name| folder.join(name)) {
         ensure!(

@@ -4,9 +4,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use fwdcheck_core::output::write_atomically;
-use fwdcheck_core::{Scenario, input};
+use fwdcheck_core::Scenario;
 use fwdcheck_runner::export;
+use fwdcheck_system::input;
+use fwdcheck_system::output::write_atomically;
 
 use crate::options::ScenarioArgs;
 use crate::output::{self, Outcome};

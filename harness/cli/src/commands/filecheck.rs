@@ -4,8 +4,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::Args as _;
-use fwdcheck_core::{input, response_files, words};
+use fwdcheck_core::{response_files, words};
 use fwdcheck_filecheck::{DirectiveReport, DumpInput, Invocation, Status, UsageError};
+use fwdcheck_system::input;
 
 use crate::output::{self, Outcome};
 

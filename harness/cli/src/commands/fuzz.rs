@@ -5,13 +5,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
-use fwdcheck_core::output::write_atomically;
 use fwdcheck_core::{OffloadModel, Scenario, words};
 use fwdcheck_fuzz::generate::{Sample, Scope};
-use fwdcheck_fuzz::{Campaign, Confirmation, Coverage, Failure, Known, Violation};
+use fwdcheck_fuzz::{Campaign, Confirmation, Coverage, Failure, Known};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::Finding;
 use fwdcheck_rules::accepted::{Baseline, Command};
 use fwdcheck_runner::export;
+use fwdcheck_system::output::write_atomically;
 use fwdcheck_toolchain::Toolchain;
+use fwdcheck_toolchain::real::running::GpuDriver;
 use indicatif::{ProgressBar, ProgressFinish};
 use serde::Serialize;
 
@@ -51,6 +54,10 @@ pub struct Args {
     /// On a real compiler, build no case and confirm no failure; with a baseline no case is built
     #[arg(long)]
     no_build: bool,
+
+    /// Confirm each failure on this real GPU driver too, which needs no GPU
+    #[arg(long, value_name = "DIR", conflicts_with = "no_build")]
+    gpu_driver: Option<PathBuf>,
 
     /// Report only the failures that this file does not know, under any seed
     #[arg(long, value_name = "FILE")]
@@ -134,7 +141,7 @@ struct Record<'a> {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let toolchain = args.toolchain.start()?;
-    let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
+    let ocloc = &args.ocloc.resolve(&args.toolchain.execution)?;
     let cases = args.cases.unwrap_or(match toolchain.is_real() {
         true => REAL_CASES,
         false => BUILT_IN_CASES,
@@ -144,6 +151,15 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         "{} has no old offload model",
         toolchain.title()
     );
+    ensure!(
+        args.gpu_driver.is_none() || toolchain.is_real(),
+        "`--gpu-driver` needs a real compiler, as a model builds nothing"
+    );
+    let driver = args
+        .gpu_driver
+        .as_ref()
+        .map(|it| GpuDriver::open(it, None))
+        .transpose()?;
     let (title, program) = (toolchain.title(), program_of(&toolchain));
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
@@ -152,7 +168,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     let mut campaign = Campaign::new(&toolchain, ocloc, args.sample.sample(), cases);
     if let Some(path) = &args.write_baseline {
-        return write_baseline(path, campaign, &toolchain, cases);
+        return write_baseline(path, campaign, &toolchain, ocloc, cases);
     }
     let baseline = args
         .baseline
@@ -168,7 +184,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut counts = HashMap::new();
     while let Some(failures) = campaign.next_batch(|judged| bar.inc(judged))? {
         for mut failure in failures {
-            let rule = failure.violation.symptom.rule;
+            let rule = failure.violation.finding.rule;
             let count = *counts
                 .entry(rule)
                 .and_modify(|count| *count += 1)
@@ -179,15 +195,22 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 Some(folder) => write_files(folder, &failure)?,
                 None => Vec::new(),
             };
+            let mut build = if args.no_build {
+                None
+            } else {
+                Confirmation::of(&failure, &toolchain, ocloc)?
+            };
+            if let Some(driver) = &driver {
+                build = build
+                    .map(|it| it.on_gpus(&failure, &toolchain, driver))
+                    .transpose()?;
+            }
             let record = Record {
                 failure: &failure,
                 toolchain: &title,
                 shell: failure.scenario.shell_line(&program),
                 files,
-                build: match args.no_build {
-                    true => None,
-                    false => Confirmation::of(&failure, &toolchain, ocloc)?,
-                },
+                build,
             };
             match args.format {
                 Format::Json => output::write_json_line(&mut out, &record)?,
@@ -216,6 +239,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }
     }
     out.flush()?;
+    OclocArgs::ensure_all_answered(ocloc)?;
     if let Some(model) = coverage.unseen_model().filter(|_| counts.is_empty()) {
         let model = model.name();
         bail!("no forwarding was judged in the {model} offload model on {title}");
@@ -230,6 +254,7 @@ fn write_baseline(
     path: &Path,
     campaign: Campaign<'_>,
     toolchain: &Toolchain,
+    ocloc: &Ocloc,
     cases: u64,
 ) -> anyhow::Result<Outcome> {
     Baseline::ensure_replaceable(path, Command::Fuzz)?;
@@ -248,7 +273,7 @@ fn write_baseline(
             model.name()
         );
     }
-    OclocArgs::ensure_all_answered()?;
+    OclocArgs::ensure_all_answered(ocloc)?;
     baseline.write(path, Command::Fuzz)?;
     let mut err = io::stderr();
     write_not_judged(&mut err, &coverage, cases)?;
@@ -272,10 +297,8 @@ fn write_not_judged(out: &mut impl Write, coverage: &Coverage, cases: u64) -> io
 
 /// Each passes once the fault is fixed.
 fn write_files(folder: &Path, failure: &Failure) -> anyhow::Result<Vec<String>> {
-    let Violation {
-        symptom, message, ..
-    } = &failure.violation;
-    let purpose = format!("{FOUND} `{}`: {message}.", symptom.rule);
+    let Finding { rule, message, .. } = &failure.violation.finding;
+    let purpose = format!("{FOUND} `{rule}`: {message}.");
     let files = [
         ("test", export::case_file(&failure.scenario, &purpose)?),
         ("cpp", export::lit_test(&failure.scenario, &purpose)?),
@@ -296,12 +319,7 @@ fn write_text(out: &mut impl Write, record: &Record, program: &str) -> io::Resul
         causes,
         ..
     } = record.failure;
-    let symptom = violation.symptom;
-    writeln!(
-        out,
-        "\n{}[{}]: {}",
-        symptom.severity, symptom.rule, violation.message
-    )?;
+    writeln!(out, "\n{}", violation.finding)?;
     if let Some(steps) = against {
         writeln!(
             out,

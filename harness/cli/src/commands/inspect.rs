@@ -3,18 +3,21 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
-use fwdcheck_binary::Image;
-use fwdcheck_diagnose::inspect::{Comparison, Expected, Finding, Inspection};
+use anyhow::bail;
+use fwdcheck_core::program::Image;
+use fwdcheck_diagnose::inspect::{Compared, Inspected, Inspection};
 use fwdcheck_report::{Detail, write_binary_diff, write_inspection};
-use fwdcheck_rules::Verdict;
 use fwdcheck_rules::accepted::{Baseline, Command};
+use fwdcheck_rules::runs::Run;
+use fwdcheck_rules::wanted::WantedDevices;
+use fwdcheck_rules::{Finding, Verdict};
 use serde::Serialize;
 
+use crate::options::GpuArgs;
 use crate::output::{self, Format, Outcome};
 use crate::report_file::{ReportFile, ReportKind};
 
-/// Show the device code that programs, libraries, objects and wheels really hold
+/// Tell which GPUs run a program, library or wheel, and show the device code that it holds
 #[derive(clap::Args)]
 #[command(after_help = "\
 Nothing is loaded or run. The exit status is 1 for an error-level finding, a verdict other than
@@ -22,6 +25,7 @@ same, or input without any kernel; and 2 if a file cannot be read.
 
 Examples:
   fwdcheck inspect build/app
+  fwdcheck inspect build/app --on A770,B580
   fwdcheck inspect dist/kernels-1.0-py3-none-any.whl --expect-device pvc,bmg
   fwdcheck inspect old/app --against new/app")]
 pub struct Args {
@@ -33,7 +37,10 @@ pub struct Args {
     #[arg(long, value_name = "NEW", conflicts_with_all = ["expect_device", "baseline", "write_baseline"])]
     against: Option<PathBuf>,
 
-    /// Fail unless every kernel has ready code for these: pvc,bmg, 12.60.7, xe2, cpu, sm_80
+    #[command(flatten)]
+    gpus: GpuArgs,
+
+    /// Fail unless every kernel starts from AOT code on these: A770, pvc,bmg, 12.60.7, xe2, cpu, sm_80
     #[arg(long, value_name = "LIST")]
     expect_device: Vec<String>,
 
@@ -73,6 +80,9 @@ struct FileRecord<'a> {
     compilers: &'a [String],
     runtime: Option<&'a str>,
     images: &'a [Image],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    other_binaries: &'a [Image],
+    runs: Vec<Run>,
     findings: &'a [Finding],
 }
 
@@ -80,20 +90,17 @@ struct FileRecord<'a> {
 struct ComparisonRecord<'a> {
     id: &'a str,
     #[serde(flatten)]
-    comparison: &'a Comparison,
+    comparison: &'a Compared,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let wanted = &args.gpus.wanted(&args.expect_device)?;
     if let Some(new) = &args.against {
-        return compare(&args, new);
+        return compare(&args, new, wanted);
     }
-    let expected = match &args.expect_device[..] {
-        [] => Vec::new(),
-        lists => Expected::parse_list(&lists.join(",")).context("--expect-device")?,
-    };
     let baseline = args.baseline.as_ref();
     let mut baseline = (baseline.map(|path| Baseline::read(path, Command::Inspect))).transpose()?;
-    let mut inspection = Inspection::of(&args.paths, &expected);
+    let mut inspection = Inspection::of(&args.paths, wanted);
     let is_whole = report_unreadable(&inspection)?;
     if let Some(path) = &args.write_baseline {
         if !is_whole || !inspection.files.iter().any(|file| file.has_kernels()) {
@@ -123,6 +130,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                     compilers: &file.binary.compilers,
                     runtime: file.binary.runtime.as_deref(),
                     images: &file.binary.images,
+                    other_binaries: &file.binary.other_binaries,
+                    runs: runs(&inspection, file),
                     findings: &file.findings,
                 };
                 output::write_json_line(&mut out, &record)?;
@@ -134,6 +143,18 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         true => Outcome::holds_if(inspection.holds()),
         false => Outcome::BAD_INPUT,
     })
+}
+
+/// Of all the GPUs that the user has not named, only those that treat some kernels otherwise list them.
+fn runs(inspection: &Inspection, file: &Inspected) -> Vec<Run> {
+    let mut runs = inspection.runs(file);
+    for alike in runs
+        .chunk_by_mut(|a, b| a.gpu == b.gpu)
+        .filter(|it| it.len() == 1 && inspection.wanted.all().is_empty())
+    {
+        alike[0].kernels = Default::default();
+    }
+    runs
 }
 
 /// Whether there is none to report.
@@ -149,15 +170,15 @@ fn report_unreadable(inspection: &Inspection) -> io::Result<bool> {
     Ok(inspection.unreadable.is_empty())
 }
 
-fn compare(args: &Args, new: &Path) -> anyhow::Result<Outcome> {
+fn compare(args: &Args, new: &Path, wanted: &WantedDevices) -> anyhow::Result<Outcome> {
     let [old] = &args.paths[..] else {
         bail!("--against compares one file, folder or wheel with another");
     };
-    let sides = [old, new].map(|path| Inspection::of(&[path], &[]));
+    let sides = [old, new].map(|path| Inspection::of(&[path], WantedDevices::NONE));
     if !(report_unreadable(&sides[0])? & report_unreadable(&sides[1])?) {
         return Ok(Outcome::BAD_INPUT);
     }
-    let pairs = sides[0].against(&sides[1]);
+    let pairs = sides[0].against(&sides[1], wanted);
     let subject = format!("{} → {}", old.display(), new.display());
     if let Some(file) = &args.html {
         file.write(&fwdcheck_report::comparison_page(&subject, &pairs))?;
@@ -170,7 +191,7 @@ fn compare(args: &Args, new: &Path) -> anyhow::Result<Outcome> {
     for (id, comparison) in &pairs {
         let is_same = comparison
             .as_ref()
-            .is_ok_and(|it| it.verdict == Verdict::Same);
+            .is_ok_and(|it| it.comparison.verdict == Verdict::Same);
         same += usize::from(is_same);
         let title = fwdcheck_report::printable(id);
         match (comparison, args.format) {

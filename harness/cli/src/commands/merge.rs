@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::ensure;
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_report::{self as report, Overview, RunSize, Saved};
 use fwdcheck_runner::CaseResult;
 
@@ -38,7 +39,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let merged = report::merge(&args.files)?;
-    let overview = Overview::new(&merged.results, &merged.gaps);
+    let overview = Overview::new(&merged.results, &merged.gaps, Ocloc::usual());
     args.reports.write(&overview, args.format)?;
 
     let toolchains: Vec<_> = (merged.results.chunk_by(|a, b| a.toolchain == b.toolchain)).collect();

@@ -4,8 +4,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::bail;
-use fwdcheck_core::{input, words};
-use fwdcheck_ocloc::{Answer, Build, IpVersion, Release, compile};
+use fwdcheck_core::devices::{IpVersion, OclocRelease};
+use fwdcheck_core::words;
+use fwdcheck_ocloc::{Answer, Build, Ocloc, compile};
+use fwdcheck_system::input;
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +24,7 @@ Examples:
 pub struct Args {
     /// The release to model: 26.31, 26.27, 26.27+legacy or 22.43
     #[arg(long, value_name = "V", default_value_t)]
-    release: Release,
+    release: OclocRelease,
 
     /// Ask this ocloc, by path or name, in place of the model
     #[arg(long, value_name = "PATH", conflicts_with = "release")]
@@ -90,7 +92,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }],
     };
     args.execution.start()?;
-    let model = args.release.with_gpus(&args.execution.lessons()?.gpus);
+    let model = &Ocloc::new(args.release, &args.execution.lessons()?.gpus, None);
     let timeout = args.execution.settings().timeout;
     let real = args
         .real
@@ -131,14 +133,14 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::holds_if(all_ok || is_batch))
 }
 
-fn modelled(release: Release, args: &[String]) -> CallResult {
+fn modelled(ocloc: &Ocloc, args: &[String]) -> CallResult {
     let record = |build: Build| DeviceRecord {
         ip: Some(build.ip),
         options: build.options,
         internal_options: build.internal_options,
         settings: build.settings.iter().map(ToString::to_string).collect(),
     };
-    let result = compile(release, args);
+    let result = compile(ocloc, args);
     CallResult {
         error: result.as_ref().err().map(ToString::to_string),
         builds: result.into_iter().flatten().map(record).collect(),

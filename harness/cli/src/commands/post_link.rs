@@ -1,6 +1,6 @@
 //! `fwdcheck post-link`.
 
-use fwdcheck_toolchain::Program;
+use fwdcheck_toolchain::Executable;
 
 use crate::output::Outcome;
 use crate::program::ProgramArgs;
@@ -18,5 +18,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    args.tool.run(Program::PostLink)
+    args.tool.run(Executable::PostLink)
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::bail;
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_report::{Overview, RunSize, Saved};
 use fwdcheck_runner::{
     BaselineChoice, Builds, Case, CaseResult, RunOptions, Runner, Shard, Suite, Written, accept,
@@ -98,7 +99,7 @@ impl Args {
         (self.baseline.as_deref()).or_else(|| self.write_baseline.as_ref()?.as_deref())
     }
 
-    fn run_options(&self) -> RunOptions {
+    fn run_options<'a>(&self, ocloc: &'a Ocloc, selected: &'a [Case]) -> RunOptions<'a> {
         let mut repeat_flags = self.suite.repeat_flags();
         repeat_flags.extend(self.ocloc.repeat_flags(&self.toolchain.execution));
         let substitutions = self.substitutions.iter();
@@ -107,6 +108,14 @@ impl Args {
         repeat_flags.extend(file.map(|path| format!("--baseline={}", path.display())));
         repeat_flags.extend(self.no_baseline.then(|| "--no-baseline".to_owned()));
         RunOptions {
+            ocloc,
+            builds: if self.build_all {
+                Builds::All
+            } else {
+                Builds::EachPath
+            },
+            selected: Some(selected),
+            nearest_model: None,
             baseline: match &self.baseline {
                 Some(path) => BaselineChoice::File(path.clone()),
                 None if self.write_baseline.is_some() => BaselineChoice::Rewrite,
@@ -139,25 +148,20 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if (args.update || prunes_snapshots) && suite.is_embedded() && has_no_store {
         bail!(fwdcheck_runner::Error::BuiltInSuite);
     }
-    let builds = if args.build_all {
-        Builds::All
-    } else {
-        Builds::EachPath
-    };
-    let runner = Runner::new(&suite, &toolchain, args.run_options())?
-        .with_ocloc(args.ocloc.resolve(&args.toolchain.execution)?)
-        .with_builds(builds, &cases);
+    let (ocloc, in_all_shards) = (
+        args.ocloc.resolve(&args.toolchain.execution)?,
+        cases.clone(),
+    );
+    let mut options = args.run_options(&ocloc, &in_all_shards);
+    if let Some(path) = &args.write_baseline {
+        Runner::new(&suite, &toolchain, options.clone())?.baseline_to_write(path.as_deref())?;
+        options.nearest_model = nearest_model(&toolchain, &suite)?;
+    }
+    let runner = Runner::new(&suite, &toolchain, options)?;
     // One shard may well be empty, as long as the selection is not.
     cases.retain(|case| is_in_shard(&case.id));
-    if let Some(path) = &args.write_baseline {
-        runner.baseline_to_write(path.as_deref())?;
-    }
-    let runner = match args.write_baseline {
-        Some(_) => runner.with_nearest_model(nearest_model(&toolchain, &suite)?),
-        None => runner,
-    };
     let mut results = run_cases(&runner, &cases);
-    OclocArgs::ensure_all_answered()?;
+    OclocArgs::ensure_all_answered(&ocloc)?;
     let mut notes = update_stored_files(&args, &runner, &mut results)?;
     let is_uncompared = args.baseline.is_some() && !runner.compares_builds();
     if is_uncompared
@@ -174,8 +178,9 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     selected += gone.len();
     results.extend(gone.into_iter().filter(|it| is_in_shard(&it.id)));
 
-    let overview = Overview::new(&results, &[]);
+    let overview = Overview::new(&results, &[], &ocloc);
     args.reports.write(&overview, args.format)?;
+    let outcome = Outcome::holds_if(overview.holds());
 
     let mut out = output::report_stdout(args.format, args.reports.github);
     let summarize = |out: &mut dyn Write| -> io::Result<()> {
@@ -196,14 +201,18 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         Format::Json => {
             let cases = results.len();
             let run = Some(RunSize { cases, selected });
-            for result in &results {
-                output::write_json_line(&mut out, &Saved { result, run })?;
+            let mut summary = Vec::new();
+            summarize(&mut summary)?;
+            for result in results.drain(..) {
+                let saved = Saved { result, run };
+                output::write_json_line(&mut out, &saved)?;
+                std::mem::forget(saved);
             }
             out.flush()?;
-            summarize(&mut output::report_stderr(args.reports.github))?;
+            output::report_stderr(args.reports.github).write_all(&summary)?;
         }
     }
-    let outcome = Outcome::holds_if(overview.holds());
+
     // The process ends here, and freeing what other threads allocated is slow.
     std::mem::forget(results);
     Ok(outcome)

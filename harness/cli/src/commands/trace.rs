@@ -3,7 +3,11 @@
 use std::io::{self, Write};
 
 use anyhow::ensure;
-use fwdcheck_core::{FailureKind, Job, NotJudged, Obstacle, Scenario, Trace, Warning, Witness};
+use fwdcheck_core::{
+    FailureKind, Job, NotJudged, Obstacle, Scenario, Step, Trace, Warning, Witness,
+};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_toolchain::Evaluator;
 use serde::Serialize;
 
 use crate::options::{ScenarioArgs, ToolchainArgs, for_each_in_order};
@@ -38,7 +42,7 @@ pub struct Args {
 struct Record<'a> {
     id: &'a str,
     toolchain: &'a str,
-    steps: &'a [Vec<String>],
+    steps: &'a [Step],
     ok: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a str>,
@@ -77,7 +81,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             None
         };
         // What a real compiler does with such a flag is shown all the same.
-        let unmodelled = toolchain.unmodelled(scenario, &trace);
+        let unmodelled = Evaluator::new(&toolchain, Ocloc::usual()).unmodelled(scenario, &trace);
         Ok((
             if args.forwarding {
                 trace.forwarding()

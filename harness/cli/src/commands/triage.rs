@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 use fwdcheck_core::{Obstacle, portable_word};
-use fwdcheck_report::{self as report, Accepted, Group, GroupId, GroupKind, Overview, Triage};
-use fwdcheck_runner::{BaselineChoice, Builds, CaseResult, RunOptions, Runner};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_report::{self as report, Overview};
+use fwdcheck_runner::triage::{Accepted, Group, GroupId, GroupKind, Triage};
+use fwdcheck_runner::{BaselineChoice, CaseResult, RunOptions, Runner};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 
 use crate::options::{ExecutionArgs, OclocArgs};
@@ -76,7 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if !args.results.is_empty() {
         let merged = report::merge(&args.results)?;
         let gaps = merged.gaps.join("\n  ");
-        let outcome = show(&args, &merged.results)?;
+        let outcome = show(&args, &merged.results, Ocloc::usual())?;
         ensure!(gaps.is_empty(), "the results are incomplete:\n  {gaps}");
         return Ok(outcome);
     }
@@ -86,30 +88,30 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.execution.start()?;
     let (lessons, ocloc) = (
         args.execution.lessons()?,
-        args.ocloc.resolve(&args.execution)?,
+        &args.ocloc.resolve(&args.execution)?,
     );
-    let resolve =
-        |name: &String| Toolchain::resolve_with(name, &args.execution.settings(), &lessons);
+    let resolve = |name: &String| Toolchain::resolve(name, &args.execution.settings(), &lessons);
     let toolchains: Vec<_> = match args.toolchains.iter().map(resolve).collect() {
         Ok(toolchains) => toolchains,
         Err(error @ ToolchainError::UnknownQuirk { .. }) => bail!(error),
         Err(error) => return untestable(format_args!("{:#}", anyhow::Error::from(error))),
     };
     let mut results = first_changes(&args, &toolchains, ocloc)?;
-    OclocArgs::ensure_all_answered()?;
+    OclocArgs::ensure_all_answered(ocloc)?;
     if !args.accept.is_empty() {
-        let accepted = Triage::of(&results).accept(&args.accept, args.baseline.as_deref())?;
+        let accepted =
+            Triage::of(&results, ocloc).accept(&args.accept, args.baseline.as_deref())?;
         write_accepted(&mut io::stderr(), &accepted)?;
         results = first_changes(&args, &toolchains, ocloc)?;
     }
-    show(&args, &results)
+    show(&args, &results, ocloc)
 }
 
 /// Runs each case on one toolchain after the other, up to the first on which it changed.
 fn first_changes(
     args: &Args,
     toolchains: &[Toolchain],
-    ocloc: fwdcheck_ocloc::Release,
+    ocloc: &Ocloc,
 ) -> anyhow::Result<Vec<CaseResult>> {
     let suite = args.suite.open(args.baseline.as_deref())?;
     let mut cases = args.suite.select(&suite)?;
@@ -119,15 +121,14 @@ fn first_changes(
     let selected = cases.clone();
     let runner = |toolchain, baseline| {
         let options = RunOptions {
+            ocloc,
+            selected: Some(&selected),
             baseline,
             timeout: args.execution.settings().timeout,
             repeat_flags: repeat_flags.clone(),
             ..RunOptions::default()
         };
-        Runner::new(&suite, toolchain, options).map(|it| {
-            it.with_ocloc(ocloc)
-                .with_builds(Builds::EachPath, &selected)
-        })
+        Runner::new(&suite, toolchain, options)
     };
     let scratch;
     let (baseline, toolchains) = match (&args.baseline, toolchains) {
@@ -172,8 +173,8 @@ fn first_changes(
     Ok(changed)
 }
 
-fn show(args: &Args, results: &[CaseResult]) -> anyhow::Result<Outcome> {
-    let overview = Overview::new(results, &[]);
+fn show(args: &Args, results: &[CaseResult], ocloc: &Ocloc) -> anyhow::Result<Outcome> {
+    let overview = Overview::new(results, &[], ocloc);
     let triage = &overview.triage;
     let mut groups = triage.groups().to_vec();
     groups.retain(|group| args.groups.is_empty() || args.groups.iter().any(|id| group.has_id(*id)));

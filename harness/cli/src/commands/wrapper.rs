@@ -1,6 +1,6 @@
 //! `fwdcheck wrapper`.
 
-use fwdcheck_toolchain::Program;
+use fwdcheck_toolchain::Executable;
 
 use crate::output::Outcome;
 use crate::program::ProgramArgs;
@@ -20,5 +20,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    args.tool.run(Program::Wrapper)
+    args.tool.run(Executable::Wrapper)
 }

@@ -32,7 +32,7 @@ fn folder_with(files: &[(&str, &str)]) -> TempDir {
         .tempdir()
         .unwrap();
     for (name, content) in files {
-        fwdcheck_core::output::write_atomically(&folder.path().join(name), content.as_bytes())
+        fwdcheck_system::output::write_atomically(&folder.path().join(name), content.as_bytes())
             .unwrap();
     }
     folder

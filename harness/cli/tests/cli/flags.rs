@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use fwdcheck_core::{Scenario, input, words};
+use fwdcheck_core::{Scenario, words};
+use fwdcheck_system::input;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
@@ -226,7 +227,7 @@ fn configuration_files_are_read_as_icpx_reads_them(
         ("top.cfg", "-g"),
         ("site/top.cfg", "-Xs -DSITE"),
     ] {
-        fwdcheck_core::output::write_atomically(&folder.path().join(name), text).unwrap();
+        fwdcheck_system::output::write_atomically(&folder.path().join(name), text).unwrap();
     }
     let line = format!("-fsycl -fsycl-targets=intel_gpu_dg1 --config=site/a.cfg {rest}");
     let trace = json(command("trace", RELEASE, &line).current_dir(&folder));

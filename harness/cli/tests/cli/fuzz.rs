@@ -1,6 +1,7 @@
 //! `fwdcheck fuzz`, and the proof that the case suite can fail.
 
 use fwdcheck_core::Quirk;
+use fwdcheck_core::lessons::Lessons;
 use fwdcheck_runner::{RunOptions, Runner, Suite, SuiteOptions};
 use fwdcheck_toolchain::faults::SeededFault;
 use fwdcheck_toolchain::{Settings, Toolchain};
@@ -94,7 +95,8 @@ fn bad_usage_names_its_cause(#[case] line: &str, #[case] cause: &str) {
 fn the_case_suite_catches_every_quirk_and_seeded_fault() {
     let suite = Suite::open(&["cases".into()], &SuiteOptions::default()).unwrap();
     let cases = suite.cases();
-    let toolchain = |name: &str| Toolchain::resolve(name, &Settings::default()).unwrap();
+    let toolchain =
+        |name: &str| Toolchain::resolve(name, &Settings::default(), Lessons::NONE).unwrap();
     let reference = toolchain("reference");
     let sound = Runner::new(&suite, &reference, RunOptions::default()).unwrap();
     let is_missed = |name: &&str| {
@@ -112,7 +114,7 @@ fn the_case_suite_catches_every_quirk_and_seeded_fault() {
         let mut strided = (0..16).flat_map(|first| cases.iter().skip(first).step_by(16));
         !strided.any(is_caught)
     };
-    let acts_alone = |quirk: &&Quirk| quirk.narrows().is_none();
+    let acts_alone = |quirk: &&Quirk| quirk.narrows().is_none() && quirk.is_traced();
     let quirks = Quirk::ALL
         .iter()
         .filter(acts_alone)

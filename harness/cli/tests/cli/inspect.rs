@@ -4,7 +4,8 @@ mod bad_input;
 mod findings;
 pub mod fixture;
 mod folders;
-mod real_tools;
+mod gpu_code;
+pub mod real_tools;
 
 use std::io::Write;
 
@@ -14,6 +15,7 @@ use predicates::str::contains;
 use rstest::rstest;
 use serde_json::{Value, json};
 
+use self::fixture::for_target;
 use crate::{fwdcheck, json_lines};
 
 fn inspect(folder: &Folder, args: &str) -> Assert {
@@ -36,7 +38,7 @@ fn findings(folder: &Folder, args: &str) -> Vec<String> {
         .flat_map(|it| it["findings"].as_array().unwrap());
     let line = |it: &Value| {
         let [severity, rule, subject] =
-            ["severity", "rule", "subject"].map(|key| it[key].as_str().unwrap());
+            ["severity", "rule", "subject"].map(|key| it[key].as_str().unwrap_or_default());
         format!("{severity}[{rule}] {subject}").trim().to_owned()
     };
     findings.map(line).collect()
@@ -71,10 +73,15 @@ fn every_kind_of_link_gives_the_same_images(
     };
     let kernels = json!(["_ZTS1A", "_ZTS1B"]);
     let builds = json!([
-        {"ip": "12.60.7", "device": "pvc", "options": "-DA -DB"},
-        {"ip": "99.1.2", "device": "99.1.2", "options": "-DA"},
+        {"ip": "12.60.7", "device": "pvc", "options": "-DA -DB", "bytes": 0, "resources": []},
+        {"ip": "99.1.2", "device": "99.1.2", "options": "-DA", "bytes": 0, "resources": []},
     ]);
     let fields = |image: &Value| {
+        let mut image = image.clone();
+        for build in image["builds"].as_array_mut().unwrap() {
+            assert!(build["bytes"].take().as_u64() > Some(500));
+            build["bytes"] = json!(0);
+        }
         json!(
             [
                 "target",
@@ -115,20 +122,12 @@ fn the_screen_tells_what_is_ready_and_what_falls_back() {
         jit("-DJ", &["Float"]),
     ];
     folder.library("libk.so", &images);
-    inspect(&folder, "libk.so").success().stdout(
-        "\
-libk.so
-2 kernels in 3 images; built by Intel(R) oneAPI DPC++/C++ Compiler 2099.1
-  code      device   kernels  options
-  ready     dg1            1  -DA (1 left out for want of fp64)
-  ready     pvc            2  -DA
-  ready     bmg-g21        2  -DB
-  JIT       spir64         1  -DJ
-Any other Intel GPU falls back to JIT for 1 of the 2 kernels, and fails to run the rest.
-
-no findings
-",
-    );
+    let screen = inspect(&folder, "libk.so")
+        .success()
+        .get_output()
+        .stdout
+        .clone();
+    insta::assert_snapshot!("one_screen", String::from_utf8_lossy(&screen));
     inspect(&folder, "libk.so --details").stdout(contains(
         "image 2: spir64_gen, fat-archive, needs fp64
     built for pvc (12.60.7) -DA
@@ -206,9 +205,10 @@ fn two_builds_are_compared_by_kernel_and_device() {
         &[&split[..], &[jit(" -DJ", &["B", "A"])]].concat(),
     );
     let images = [
-        folder.aot(&[(DG1, "-DA -DB")], &["A"]),
+        for_target("intel_gpu_dg1", folder.aot(&[(DG1, "-DA -DB")], &["A"])),
         folder.aot(&[(PVC, "-DA -DB")], &["A", "B"]),
     ];
+    let images = [images[1].clone(), images[0].clone()];
     folder.library("new", &images);
 
     inspect(&folder, "old --against respelt")
@@ -218,9 +218,9 @@ fn two_builds_are_compared_by_kernel_and_device() {
         "\
 # old → new
 changed: both build, with other devices or options
-  - DG1 is no longer built for the kernel `B`
+  - DG1 is no longer built, for the kernel `B`
   - the JIT image is no longer built
-  + DG1 gains `-DB` for the kernel `A`
+  + DG1 gains `-DB`, for the kernel `A`
 ",
     );
     let record = &records(&folder, "old --against new")[0];

@@ -1,5 +1,6 @@
 //! The `fwdcheck` binary as users run it. One test program, so that it is linked once.
 
+mod agreement;
 mod architecture;
 mod audit;
 mod browser;
@@ -10,6 +11,7 @@ mod filecheck;
 mod flags;
 mod fuzz;
 mod gate;
+mod gpus;
 mod inspect;
 mod lit;
 mod manual;

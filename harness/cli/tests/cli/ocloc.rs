@@ -2,8 +2,9 @@
 
 use std::env;
 
+use fwdcheck_core::devices::OclocRelease;
 use fwdcheck_fuzz::ocloc_lines::ocloc_args;
-use fwdcheck_ocloc::{Answer, Release};
+use fwdcheck_ocloc::Answer;
 use predicates::str::contains;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -94,10 +95,10 @@ fn number_from(variable: &str, default: u64) -> u64 {
 
 /// `FWDCHECK_SEED` and `FWDCHECK_CASES` choose another sample.
 #[rstest]
-#[case(Release::V26_27, "FWDCHECK_OCLOC")]
-#[case(Release::V22_43, "FWDCHECK_OCLOC_22")]
+#[case(OclocRelease::V26_27, "FWDCHECK_OCLOC")]
+#[case(OclocRelease::V22_43, "FWDCHECK_OCLOC_22")]
 #[ignore = "needs ocloc 26.27 and 22.43 (scripts/install-ocloc)"]
-fn the_model_equals_the_real_ocloc(#[case] release: Release, #[case] variable: &str) {
+fn the_model_equals_the_real_ocloc(#[case] release: OclocRelease, #[case] variable: &str) {
     let program = env::var(variable).expect(variable);
     let seed = number_from("FWDCHECK_SEED", 2);
     let mut runner = TestRunner::new(Config {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use assert_cmd::Command;
+use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::{Scenario, words};
 use fwdcheck_toolchain::{Release, Settings, Toolchain};
 use predicates::prelude::*;
@@ -441,13 +442,14 @@ fn our_own_tools_trace_like_their_model(
         cache: false,
         ..Settings::default()
     };
-    let real = Toolchain::resolve(programs.lines().next().unwrap(), &settings).unwrap();
+    let real =
+        Toolchain::resolve(programs.lines().next().unwrap(), &settings, Lessons::NONE).unwrap();
     for line in FORWARDING {
         let line = line
             .replace("NEW", "-fsycl --offload-new-driver")
             .replace("OLD", "-fsycl")
             .replace("TWO", "-fsycl-targets=intel_gpu_dg1,spir64_gen");
-        let scenario = Scenario::new("", line.split("&&").map(words::split_gnu).collect());
+        let scenario = Scenario::new("", line.split("&&").map(words::split_gnu));
         let view = |toolchain: &Toolchain| toolchain.trace(&scenario).unwrap().forwarding();
         assert_eq!(view(&real), view(&release.into()), "{line}");
     }

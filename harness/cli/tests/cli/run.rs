@@ -365,8 +365,7 @@ fn update_writes_snapshots_when_the_toolchains_own_baseline_is_named() {
 fn results_survive_json() {
     let project = one_case(QUOTED);
     for result in project.results("--toolchain oneapi-2025.3 --shard 1/1") {
-        let typed: fwdcheck_report::Saved<fwdcheck_runner::CaseResult> =
-            serde_json::from_value(result.clone()).unwrap();
+        let typed: fwdcheck_report::Saved = serde_json::from_value(result.clone()).unwrap();
         assert!(typed.result.snapshot_change().is_some());
         assert_eq!(serde_json::to_value(typed).unwrap(), result);
     }

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use fwdcheck_toolchain::advice::Advice;
+use fwdcheck_rules::{Finding, Place};
 
 use crate::audit::flags::{Flag, FlagSet, Spelling};
 use crate::audit::paths::Root;
 use crate::audit::release::Releases;
-use crate::audit::{Place, Unresolved, paths};
+use crate::audit::{Unresolved, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(usize);
@@ -318,7 +318,7 @@ pub struct Remark {
 #[derive(Debug)]
 pub enum RemarkKind {
     /// A tool's error or warning, and what it means.
-    Message(Advice),
+    Message(Finding),
     /// The arguments of ocloc, as it echoes them after "Command was:".
     OclocCall(Vec<String>),
     /// It has `-fsycl` and a file, and is not read as a command, for this reason.

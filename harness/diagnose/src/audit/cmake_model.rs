@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_core::input;
+use fwdcheck_rules::Place;
+use fwdcheck_system::input;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::audit::flags::Flag;
-use crate::audit::{Place, Stage, paths};
+use crate::audit::{Stage, paths};
 
 pub const QUERY: &str = ".cmake/api/v1/query/codemodel-v2";
 const REPLIES: &str = ".cmake/api/v1/reply";

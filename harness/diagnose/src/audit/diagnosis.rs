@@ -1,12 +1,11 @@
 //! All that is found of a build. A [`Diagnosed`] is one line of the JSON output.
 
-use fwdcheck_core::home;
-use fwdcheck_rules::Device;
 use fwdcheck_rules::accepted::{Baseline, Entry, HAS_CODE};
-use fwdcheck_toolchain::advice::{Advice, Topic};
+use fwdcheck_rules::{Device, Finding, Rule, Verdict};
+use fwdcheck_system::home;
 use serde::Serialize;
 
-use crate::audit::{Audit, Edit, PlacedAdvice, Target, Today, Verdict};
+use crate::audit::{Edit, Target, Today};
 
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
@@ -15,6 +14,8 @@ pub struct Diagnosis {
     /// In the order of the input.
     pub targets: Vec<Diagnosed>,
     pub notes: Vec<String>,
+    /// `--on` or `--expect-device` has named some.
+    pub has_wanted_gpus: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -58,15 +59,9 @@ impl Diagnosed {
                 Entry::new(place, rule, &device, message).only_for(option)
             };
         let mut all = Vec::new();
-        for it in self
-            .today
-            .findings
-            .iter()
-            .map(|it| &it.advice)
-            .filter(|it| it.is_error())
-        {
+        for it in self.today.findings.iter().filter(|it| it.is_error()) {
             all.push(entry(
-                format!("today[{}]", it.topic),
+                format!("today[{}]", it.rule),
                 &it.device,
                 it.option.as_ref(),
                 &it.message,
@@ -84,6 +79,11 @@ impl Diagnosed {
                 it.option.as_ref().or(failure.as_ref()),
                 &it.message,
             ));
+            all.extend(
+                it.gpus
+                    .iter()
+                    .map(|gpu| entry(it.kind.to_string(), &Some(gpu.clone()), None, "")),
+            );
         }
         for it in unresolved {
             all.push(
@@ -116,19 +116,11 @@ impl Diagnosed {
             "it had code for {} when the baseline was written, and now has none",
             device.in_words()
         );
-        let advice = Advice::error(Topic::DeviceMissing, message)
+        let advice = Finding::error(Rule::DeviceMissing, message)
             .with_fix("if that is on purpose, write the baseline again");
-        let (advice, place) = (
-            Advice {
-                device: Some(device),
-                ..advice
-            },
-            self.target.place.clone(),
-        );
-        self.today.findings.push(PlacedAdvice {
-            advice,
-            place,
-            source: None,
+        self.today.findings.push(Finding {
+            place: Some(self.target.place.clone()),
+            ..advice.on(device)
         });
     }
 
@@ -189,34 +181,6 @@ impl Diagnosis {
             self.notes.push(format!(
                 "{stale} of the baseline's entries no longer apply; `--write-baseline` drops them"
             ));
-        }
-    }
-}
-
-impl From<Diagnosis> for Audit {
-    fn from(diagnosis: Diagnosis) -> Self {
-        Self {
-            subject: diagnosis.subject,
-            targets: diagnosis.targets.into_iter().map(|it| it.target).collect(),
-            notes: diagnosis.notes,
-        }
-    }
-}
-
-/// With nothing known of today.
-impl From<&Audit> for Diagnosis {
-    fn from(audit: &Audit) -> Self {
-        let bare = |target: &Target| Diagnosed {
-            target: target.clone(),
-            today: Today::default(),
-            basis: None,
-            edits: Vec::new(),
-            accepted: false,
-        };
-        Self {
-            subject: audit.subject.clone(),
-            targets: audit.targets.iter().map(bare).collect(),
-            notes: audit.notes.clone(),
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use std::io;
 
-use fwdcheck_core::input::InputError;
+use fwdcheck_rules::Place;
+use fwdcheck_system::input::InputError;
 use fwdcheck_toolchain::ToolchainError;
-
-use crate::audit::Place;
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuditError {

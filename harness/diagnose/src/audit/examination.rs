@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fwdcheck_toolchain::ToolchainError;
+use fwdcheck_toolchain::{Question, ToolchainError};
 use rayon::prelude::*;
 
 use crate::audit::build::Build;
@@ -13,7 +13,7 @@ use crate::audit::patch::Patcher;
 use crate::audit::rewrite::{self, Found};
 use crate::audit::today::{Examined, Today, remarks};
 use crate::audit::verdicts::Explained;
-use crate::audit::{Cause, Diagnosed, Question, cmake_model};
+use crate::audit::{Cause, Diagnosed, cmake_model};
 
 /// Where to look a unit up.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ struct Slot {
 }
 
 /// The distinct units of a cluster. Clusters with the same ones get the same fixes.
-type Company = BTreeSet<usize>;
+type Recipes = BTreeSet<usize>;
 
 /// Also gives remarks on the input.
 pub fn examine(
@@ -36,16 +36,16 @@ pub fn examine(
         mut clusters,
         index,
     } = join::join(build);
-    let mut remarks = remarks::assign(build, &mut targets, &mut clusters, question.ocloc);
+    let mut remarks = remarks::assign(build, &mut targets, &mut clusters, question.evaluator.ocloc);
     let (mut distinct, mut positions) = (Vec::<Unit>::new(), HashMap::new());
-    let mut companies = HashMap::<Cluster, Company>::new();
+    let mut of_clusters = HashMap::<Cluster, Recipes>::new();
     let mut slot_of = |unit: &Unit| {
         let recipe = *positions.entry(unit.key(build)).or_insert_with(|| {
             distinct.push(unit.clone());
             distinct.len() - 1
         });
         let cluster = clusters.of(unit.commands().next()?);
-        companies.entry(cluster).or_default().insert(recipe);
+        of_clusters.entry(cluster).or_default().insert(recipe);
         Some(Slot { cluster, recipe })
     };
     let slots: Vec<Vec<_>> = targets
@@ -55,15 +55,15 @@ pub fn examine(
 
     let judge = |unit: &Unit| {
         let plan = unit.plan(build);
-        Ok((Examined::of(&plan, question)?, question.judge(plan)?))
+        Ok((Examined::of(&plan, question)?, Judged::of(plan, question)?))
     };
     let judged: Vec<(Examined, Judged)> = distinct
         .par_iter()
         .map(judge)
         .collect::<Result<_, ToolchainError>>()?;
-    let solve = |company: &Company| {
+    let solve = |recipes: &Recipes| {
         let link = |at: &usize| (&judged[*at].1, distinct[*at].compile_flags(build).collect());
-        let links: Vec<_> = company.iter().map(link).collect();
+        let links: Vec<_> = recipes.iter().map(link).collect();
         let explain = |((at, (judged, _)), found): ((&usize, &(&Judged, _)), Found)| {
             let mut judgement = judged.judgement.clone();
             found.add_to(&mut judgement);
@@ -73,15 +73,15 @@ pub fn examine(
             )
         };
         let found = rewrite::solve(question, &links)?;
-        Ok::<_, ToolchainError>(company.iter().zip(&links).zip(found).map(explain).collect())
+        Ok::<_, ToolchainError>(recipes.iter().zip(&links).zip(found).map(explain).collect())
     };
-    let solved = BTreeSet::from_iter(companies.values())
+    let solved = BTreeSet::from_iter(of_clusters.values())
         .into_par_iter()
         .map(|it| Ok((it, solve(it)?)));
     let solved: HashMap<_, HashMap<_, _>> = solved.collect::<Result<_, ToolchainError>>()?;
-    let solved: HashMap<_, _> = companies
+    let solved: HashMap<_, _> = of_clusters
         .iter()
-        .map(|(cluster, company)| (cluster, &solved[company]))
+        .map(|(cluster, recipes)| (cluster, &solved[recipes]))
         .collect();
 
     let owners = Owners::new(build, index, &mut clusters);

@@ -1,7 +1,9 @@
 //! The flags of a build that have a part in offloading.
 
-use fwdcheck_core::flags::{Carrier, Flag as Parsed, Logged, Meaning, Setting, Syntax};
-use fwdcheck_core::{cl, words};
+use fwdcheck_core::flags::{
+    CL_MODE, Carrier, Flag as Parsed, Logged, Meaning, Setting, Syntax, WINDOWS_TARGET,
+};
+use fwdcheck_core::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relevance {
@@ -121,8 +123,8 @@ impl Spelling {
     pub fn marker(self) -> Option<&'static str> {
         match self {
             Self::Gnu => None,
-            Self::GnuOnWindows => Some(cl::WINDOWS_TARGET),
-            Self::Cl => Some(cl::DRIVER_MODE),
+            Self::GnuOnWindows => Some(WINDOWS_TARGET),
+            Self::Cl => Some(CL_MODE),
         }
     }
 }

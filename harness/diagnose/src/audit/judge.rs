@@ -1,12 +1,11 @@
 //! Running one set of flags on both sides of the comparison.
 
-use fwdcheck_core::{Scenario, Trace};
-use fwdcheck_rules::{Change, ChangeKind, Finding, FlagPlace, Product, Rule, SourceChange};
-use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_core::Scenario;
+use fwdcheck_rules::{Change, ChangeKind, Finding, FlagPlace, Rule, Verdict};
+use fwdcheck_toolchain::{Evaluation, Question, Toolchain, ToolchainError};
 
+use crate::audit::Judgement;
 use crate::audit::plan::Recipe;
-use crate::audit::question::{Outcome, Question, Side};
-use crate::audit::{Judgement, Verdict};
 
 /// One recipe on both sides.
 pub struct Judged {
@@ -15,19 +14,17 @@ pub struct Judged {
     pub judgement: Judgement,
     /// Why the toolchain cannot run the flags.
     pub cannot_run: Option<String>,
-    pub old: Outcome,
-    /// What the old side really builds.
-    pub built: Option<Product>,
+    pub before: Evaluation,
     /// Of both sides.
     pub warnings: Vec<String>,
 }
 
-impl Question<'_> {
-    /// The judgement of a target without device code.
-    pub(crate) fn nothing_to_judge(&self) -> Judgement {
-        Judgement {
-            toolchain: self.toolchain.title(),
-            against: self.against.map(Toolchain::title),
+impl Judgement {
+    /// That of a target without device code.
+    pub(crate) fn of_nothing(question: &Question) -> Self {
+        Self {
+            toolchain: question.evaluator.toolchain.title(),
+            against: question.against.map(Toolchain::title),
             steps: Vec::new(),
             verdict: Verdict::Same,
             changes: Vec::new(),
@@ -37,79 +34,68 @@ impl Question<'_> {
             no_rewrite: None,
         }
     }
+}
 
-    pub(crate) fn judge(&self, plan: Recipe) -> Result<Judged, ToolchainError> {
+impl Judged {
+    pub fn of(plan: Recipe, question: &Question) -> Result<Self, ToolchainError> {
         let written = plan.scenario();
-        let [old, new] = [
-            self.outcome(&written, Side::Old)?,
-            self.outcome(&written, Side::New)?,
-        ];
+        let [before, after] = question.evaluate_both(&written)?;
         let mut judgement = Judgement {
             steps: written.steps.clone(),
-            ..self.nothing_to_judge()
+            verdict: Verdict::Unresolved,
+            ..Judgement::of_nothing(question)
         };
-        let unmodelled = |side, trace| {
-            self.toolchain_of(side)
-                .unmodelled(&self.scenario(&written, side), trace)
-        };
-        let cannot_run = unmodelled(Side::Old, &old.trace)
-            .or_else(|| unmodelled(Side::New, &new.trace))
-            .or_else(|| old.trace.inconclusive())
-            .or_else(|| new.trace.inconclusive());
-        let mut built = None;
-        if cannot_run.is_some() {
-            judgement.verdict = Verdict::Unresolved;
-        } else {
-            let mut changes = old.product.changes_to(&new.product);
-            if old.product.builds() {
-                built = self.built(&written, Side::Old)?;
-            }
-            if let Some(before) = built.as_ref().filter(|_| new.product.builds())
-                && let Some(after) = self.built(&written, Side::New)?
-            {
-                changes = with_witnessed(changes, before.changes_to(&after));
-            }
-            let sources = old.product.code.len().max(new.product.code.len());
-            judgement.changes = changes
-                .into_iter()
-                .map(|it| described(it, sources, &plan))
-                .collect();
-            judgement.verdict =
-                fwdcheck_rules::Verdict::of_changes(judgement.changes.iter()).into();
-            judgement.findings = self.findings(&written, &new.trace, Side::New);
-            // A flag that does nothing today is worth a word, even if the new model would take it up.
-            for finding in self.findings(&written, &old.trace, Side::Old) {
-                let is_same = |it: &Finding| it.rule == finding.rule && it.flag == finding.flag;
-                if finding.rule == Rule::Ineffective && !judgement.findings.iter().any(is_same) {
-                    judgement.findings.push(finding);
+        let cannot_run = match question.compare(&before, &after) {
+            Err(why) => Some(why.to_string()),
+            Ok(comparison) => {
+                judgement.verdict = comparison.verdict;
+                judgement.changes = comparison
+                    .changes
+                    .into_iter()
+                    .map(|it| described(it, &plan))
+                    .collect();
+                judgement.findings = findings(&after, &written).collect();
+                // A flag that does nothing today is worth a word, even if the new model would take it up.
+                for finding in findings(&before, &written).filter(|it| it.rule == Rule::Ineffective)
+                {
+                    if !judgement
+                        .findings
+                        .iter()
+                        .any(|it| (it.rule, it.flag) == (finding.rule, finding.flag))
+                    {
+                        judgement.findings.push(finding);
+                    }
                 }
+                None
             }
-        }
-        let warnings = [&old, &new].into_iter().flat_map(|it| &it.trace.warnings);
-        Ok(Judged {
-            warnings: warnings.map(|it| it.message.clone()).collect(),
+        };
+        let warnings = [&before, &after]
+            .into_iter()
+            .flat_map(|it| &it.trace.warnings)
+            .map(|it| it.message.clone())
+            .collect();
+        Ok(Self {
             plan,
             judgement,
-            cannot_run: cannot_run.map(|why| why.to_string()),
-            old,
-            built,
+            cannot_run,
+            before,
+            warnings,
         })
     }
+}
 
-    /// The findings on one side, with their flags' positions in the steps as written.
-    fn findings(&self, written: &Scenario, trace: &Trace, side: Side) -> Vec<Finding> {
-        let run = self.scenario(written, side);
-        let mut findings = self
-            .toolchain_of(side)
-            .check(&run, trace, self.ocloc)
-            .findings;
-        for finding in &mut findings {
-            finding.flag = finding
-                .flag
-                .and_then(|position| written_position(position, &run, written));
-        }
-        findings
-    }
+/// The findings on one side, with their flags' positions in the steps as written.
+fn findings(side: &Evaluation, written: &Scenario) -> impl Iterator<Item = Finding> {
+    let of_forwarding = side
+        .report
+        .findings
+        .iter()
+        .filter(|it| it.rule.is_of_forwarding());
+    of_forwarding.map(|it| {
+        it.clone().at(it
+            .flag
+            .and_then(|position| written_position(position, &side.scenario, written)))
+    })
 }
 
 /// The two scenarios differ only in the flags that select the offload model.
@@ -131,29 +117,14 @@ fn written_position(position: FlagPlace, run: &Scenario, written: &Scenario) -> 
     Some(FlagPlace { index, ..position })
 }
 
-/// The programs decide. Only the translator's options show in the compiler's words alone.
-fn with_witnessed(said: Vec<SourceChange>, mut seen: Vec<SourceChange>) -> Vec<SourceChange> {
-    if seen.iter().all(|it| it.change.kind > ChangeKind::OldFails) {
-        seen.extend(
-            said.into_iter()
-                .filter(|it| it.change.message.contains("the translator option")),
-        );
-    }
-    seen
-}
-
 /// Says whose kernels a change befalls, unless it is those of all of the plan's sources alike.
-fn described(changed: SourceChange, all: usize, plan: &Recipe) -> Change {
-    let SourceChange {
-        mut change,
-        sources,
-        ..
-    } = changed;
-    let is_partial = !sources.is_empty() && sources.len() < all;
-    let is_archived = !sources.is_empty() && sources.iter().all(|it| plan.is_archived(it));
-    if is_archived && (is_partial || change.kind == ChangeKind::DeviceLost) {
+fn described(mut change: Change, plan: &Recipe) -> Change {
+    let sources = std::mem::take(&mut change.kernels);
+    let is_archived =
+        !sources.is_empty() && sources.iter().all(|it| plan.is_archived(it.mangled()));
+    if is_archived && (change.is_partial || change.kind == ChangeKind::DeviceLost) {
         change.message += " for the kernels in static libraries";
-    } else if is_partial {
+    } else if change.is_partial {
         change.message += " for some of the objects";
     }
     change

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use fwdcheck_binary::Image;
 use fwdcheck_core::OffloadModel;
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
 use fwdcheck_core::flags::InputKind;
+use fwdcheck_core::program::Image;
 
 use crate::audit::paths;
 

@@ -19,13 +19,11 @@ mod owners;
 mod patch;
 mod paths;
 mod plan;
-mod question;
 mod read;
 mod release;
 mod result;
 mod rewrite;
 mod today;
-mod untraced;
 mod verdicts;
 
 use std::path::PathBuf;
@@ -34,26 +32,13 @@ pub use command::Pasted;
 pub use diagnosis::{Basis, Diagnosed, Diagnosis};
 pub use error::AuditError;
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_toolchain::Release;
+use fwdcheck_toolchain::{Question, Release};
 pub use patch::Edit;
-pub use question::Question;
 pub use release::Version;
-pub use result::{
-    Audit, Cause, Doubt, Judgement, Place, PlacedFlag, Rewrite, Stage, Target, Unresolved, Verdict,
-};
-pub use today::{DeviceCode, PlacedAdvice, Today};
+pub use result::{Cause, Doubt, Judgement, PlacedFlag, Rewrite, Stage, Target, Unresolved};
+pub use today::{DeviceCode, Today};
 
 use crate::audit::build::RemarkKind;
-
-/// The verdicts of [`diagnose`] alone.
-pub fn audit(inputs: &[PathBuf], question: &Question) -> Result<Audit, AuditError> {
-    diagnose(inputs, question).map(Audit::from)
-}
-
-/// Audits build folders, their files and logs as one build. `-` is standard input.
-pub fn diagnose(inputs: &[PathBuf], question: &Question) -> Result<Diagnosis, AuditError> {
-    Input::read(inputs, question.toolchain.lessons())?.diagnose(question)
-}
 
 /// The commands of build folders, their files and logs, as one build.
 pub struct Input {
@@ -119,9 +104,18 @@ impl Input {
         }
         notes.extend(more_notes);
         Ok(Diagnosis {
-            subject: question.subject(),
+            subject: subject_of(question),
             targets,
             notes,
+            has_wanted_gpus: !question.evaluator.wanted.all().is_empty(),
         })
+    }
+}
+
+fn subject_of(question: &Question) -> String {
+    let title = question.evaluator.toolchain.title();
+    match question.against {
+        None => format!("old and new offload model on {title}"),
+        Some(against) => format!("{title} (old) and {} (new)", against.title()),
     }
 }

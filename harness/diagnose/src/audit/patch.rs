@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use fwdcheck_rules::Place;
 use serde::Serialize;
 
+use crate::audit::Stage;
 use crate::audit::build::{CommandId, FlagSetId};
 use crate::audit::cmake_model::FlagOrigin;
 use crate::audit::flags::{Flag, FlagSet};
@@ -11,7 +13,6 @@ use crate::audit::join::{Cluster, Unit};
 use crate::audit::owners::{Owner, Owners};
 use crate::audit::plan::Recipe;
 use crate::audit::rewrite::{surplus, text};
-use crate::audit::{Place, Stage};
 
 /// What changes in the flags of one step of one target.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -68,12 +68,7 @@ impl Recipe {
                 inputs.push(object);
                 continue;
             };
-            archives.push(vec![
-                "ar".to_owned(),
-                "rcs".to_owned(),
-                archive.clone(),
-                object,
-            ]);
+            archives.push(Step::from_iter(["ar", "rcs", &archive, &object]));
             match number < self.whole {
                 true => inputs.extend([
                     format!("-Wl,{WHOLE_ARCHIVE}"),

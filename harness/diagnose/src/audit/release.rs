@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use fwdcheck_core::input;
+use fwdcheck_rules::Place;
+use fwdcheck_system::input;
 use fwdcheck_toolchain::Release;
 use regex::Regex;
 
 use crate::audit::error::AuditError;
-use crate::audit::result::Place;
 
 /// A year and an update: 2025.1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

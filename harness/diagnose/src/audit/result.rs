@@ -4,125 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use fwdcheck_core::Step;
-use fwdcheck_rules::{Change, Finding, FlagPlace};
-use serde::{Serialize, Serializer};
-
-#[derive(Clone, Debug)]
-pub struct Audit {
-    /// What was compared, for a heading: "old and new offload model on oneapi-2025.3".
-    pub subject: String,
-    /// In the order of the input.
-    pub targets: Vec<Target>,
-    /// Remarks on the input as a whole.
-    pub notes: Vec<String>,
-}
-
-impl Audit {
-    /// Whether every target keeps its meaning, and breaks no rule.
-    pub fn holds(&self) -> bool {
-        self.targets.iter().all(|target| {
-            target.verdict == Verdict::Same
-                && !target.judgement.findings.iter().any(Finding::is_error)
-        })
-    }
-
-    pub fn worst_first(&self) -> Vec<&Target> {
-        let mut targets: Vec<_> = self.targets.iter().collect();
-        targets.sort_by_key(|target| (target.verdict, target.judgement.verdict));
-        targets
-    }
-}
-
-/// A line of the input.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Place {
-    #[serde(serialize_with = "shared")]
-    pub file: Arc<str>,
-    pub line: usize,
-}
-
-impl Place {
-    /// What a target without a file of its own is called.
-    pub(crate) fn as_name(&self) -> String {
-        format!(
-            "{}:{}",
-            crate::audit::paths::file_name(&self.file),
-            self.line
-        )
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
-
-fn shared<T: Serialize + ?Sized, S: Serializer>(
-    value: &Arc<T>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    T::serialize(value, serializer)
-}
-
-/// Worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Verdict {
-    Fails,
-    Changed,
-    BothFail,
-    OldFails,
-    /// The input does not tell all that the link depends on.
-    Unresolved,
-    Same,
-}
-
-impl Verdict {
-    pub const ALL: [Self; 6] = [
-        Self::Fails,
-        Self::Changed,
-        Self::BothFail,
-        Self::OldFails,
-        Self::Unresolved,
-        Self::Same,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Fails => "fails",
-            Self::Changed => "changed",
-            Self::BothFail => "both-fail",
-            Self::OldFails => "old-fails",
-            Self::Unresolved => "unresolved",
-            Self::Same => "same",
-        }
-    }
-}
-
-impl From<fwdcheck_rules::Verdict> for Verdict {
-    fn from(verdict: fwdcheck_rules::Verdict) -> Self {
-        use fwdcheck_rules::Verdict as Compared;
-        match verdict {
-            Compared::Same => Self::Same,
-            Compared::Changed => Self::Changed,
-            Compared::Fails => Self::Fails,
-            Compared::OldFails => Self::OldFails,
-            Compared::BothFail => Self::BothFail,
-        }
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl Serialize for Verdict {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
+use fwdcheck_rules::{Change, Finding, FlagPlace, Place, Verdict};
+use serde::Serialize;
 
 /// A program, a shared library or a device object; or device code that nothing in the input links.
 #[derive(Clone, Debug, Serialize)]
@@ -136,10 +19,13 @@ pub struct Target {
     pub verdict: Verdict,
     /// The verdict in plain words, without a full stop: "DG1 is no longer built".
     pub summary: String,
+    /// Which of the changes the summary gives. With none, it gives the first thing that is unresolved, if any.
+    #[serde(skip)]
+    pub summarised_change: Option<usize>,
     /// The link command.
     pub place: Place,
     /// Targets with equal flags share one.
-    #[serde(flatten, serialize_with = "shared")]
+    #[serde(flatten)]
     pub judgement: Arc<Judgement>,
     /// The flags behind the changes and findings.
     pub flags: Vec<PlacedFlag>,
@@ -290,4 +176,13 @@ pub struct Rewrite {
     pub advice: Vec<String>,
     /// What else it changes, beyond the devices' options.
     pub caveats: Vec<String>,
+}
+
+/// What a target without a file of its own is called.
+pub(crate) fn name_of(place: &Place) -> String {
+    format!(
+        "{}:{}",
+        crate::audit::paths::file_name(&place.file),
+        place.line
+    )
 }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use fwdcheck_core::flags::{Meaning, OffloadModel, Setting};
-use fwdcheck_rules::{Change, ChangeKind, FlagPlace, Rule};
+use fwdcheck_rules::{Change, ChangeKind, FlagPlace, Rule, Verdict};
+use fwdcheck_toolchain::Question;
 
 use crate::audit::build::Build;
 use crate::audit::flags::Flag;
 use crate::audit::join::{Joined, Unit};
 use crate::audit::plan::Recipe;
-use crate::audit::{Judgement, PlacedFlag, Question, Stage, Target, Verdict};
+use crate::audit::{Judgement, PlacedFlag, Stage, Target};
 
 /// All that targets with equal flags have in common.
 pub struct Explained {
@@ -30,7 +31,7 @@ impl Explained {
 
     pub fn host_only(question: &Question) -> Self {
         Self {
-            judgement: Arc::new(question.nothing_to_judge()),
+            judgement: Arc::new(Judgement::of_nothing(question)),
             summary: "it links no device code".to_owned(),
             responsible: Vec::new(),
         }
@@ -69,6 +70,7 @@ impl Explained {
             key,
             verdict,
             summary,
+            summarised_change: gravest(&self.judgement),
             place,
             judgement: Arc::clone(&self.judgement),
             flags: self.responsible.iter().filter_map(placed).collect(),
@@ -78,18 +80,22 @@ impl Explained {
     }
 }
 
-fn summary(judgement: &Judgement, question: &Question) -> String {
+fn gravest(judgement: &Judgement) -> Option<usize> {
     // A device that is gone says more than the options that moved.
-    let gravity = |change: &&Change| match change.kind {
+    let gravity = |change: &Change| match change.kind {
         ChangeKind::NewFails | ChangeKind::OldFails => 0,
-        ChangeKind::DeviceLost => 1,
+        ChangeKind::DeviceLost | ChangeKind::GpuFails | ChangeKind::GpuCompiles => 1,
         ChangeKind::DeviceGained => 2,
         // A default that goes is the least loss.
-        _ if change.message.contains("auto-large-GRF-mode") => 4,
+        _ if change.is_of_register_default() => 4,
         _ => 3,
     };
+    (0..judgement.changes.len()).min_by_key(|at| gravity(&judgement.changes[*at]))
+}
+
+fn summary(judgement: &Judgement, question: &Question) -> String {
     match (
-        judgement.changes.iter().min_by_key(gravity),
+        gravest(judgement).map(|at| &judgement.changes[at]),
         judgement.changes.len(),
     ) {
         (None, _) if question.against.is_some() => {

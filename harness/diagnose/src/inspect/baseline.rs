@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fwdcheck_binary::Kernel;
+use fwdcheck_core::program::Kernel;
 use fwdcheck_rules::accepted::{Baseline, Entry, HAS_CODE, LAUNCH_FAILS};
+use fwdcheck_rules::{Detail, Finding, Rule};
 
 use crate::inspect::coverage::{Coverage, Stage};
-use crate::inspect::finding::{Finding, Rule};
 use crate::inspect::inspection::{Inspected, Inspection};
 
 /// The rule of an entry that says that a file had kernels, so that their loss does not pass for sound.
@@ -58,20 +58,17 @@ impl Inspection {
                 (HAD_KERNELS, _) => {
                     let message = "this file had kernels when the baseline was written; now it has none, or is gone";
                     let mut file = Inspected::empty(place.clone(), place.clone());
-                    (file.findings).push(Finding::error(
-                        Rule::NoDeviceCode,
-                        "",
-                        message,
-                        IF_ON_PURPOSE,
-                    ));
+                    (file.findings)
+                        .push(Finding::error(Rule::NoDeviceCode, message).with_fix(IF_ON_PURPOSE));
                     self.files.push(file);
                 }
                 (HAS_CODE, Some(&index)) => {
                     let message = format!(
                         "this file had code for {device} when the baseline was written, and now has none"
                     );
-                    let finding =
-                        Finding::error(Rule::DeviceMissing, device, message, IF_ON_PURPOSE);
+                    let finding = Finding::error(Rule::DeviceMissing, message)
+                        .with_fix(IF_ON_PURPOSE)
+                        .of(device);
                     self.files[index].findings.insert(0, finding);
                 }
                 (HAS_CODE | LAUNCH_FAILS, _) => {}
@@ -85,16 +82,22 @@ impl Inspection {
 fn entries_of(finding: &Finding, file: &Inspected, place: &str) -> Vec<Entry> {
     let names =
         |kernels: &[Kernel]| Vec::from_iter(kernels.iter().map(|it| it.mangled().to_owned()));
-    let receivers = finding.receivers.iter().map(ToString::to_string);
+    let subject = finding.subject.as_deref().unwrap_or_default();
+    let receivers = if let Detail::Receivers(all) = &finding.detail {
+        all.clone()
+    } else {
+        Vec::new()
+    };
     // With its severity, as accepting a warning must not accept the error that it becomes.
     let rule = format!("{}[{}]", finding.severity, finding.rule);
     let only = names(&finding.kernels).into_iter().chain(receivers);
-    let mut entries =
-        vec![Entry::new(place, rule, &finding.subject, &finding.message).only_for(only)];
-    if !finding.failing.is_empty() {
-        let is_all = finding.failing.len() == Coverage::of(&file.binary.images).kernel_count();
-        let only = names(if is_all { &[] } else { &finding.failing });
-        entries.push(Entry::new(place, LAUNCH_FAILS, &finding.subject, "").only_for(only));
+    let mut entries = vec![Entry::new(place, rule, subject, &finding.message).only_for(only)];
+    if let Detail::Failing(failing) = &finding.detail
+        && !failing.is_empty()
+    {
+        let is_all = failing.len() == Coverage::of(&file.binary.images).kernel_count();
+        let only = names(if is_all { &[] } else { failing });
+        entries.push(Entry::new(place, LAUNCH_FAILS, subject, "").only_for(only));
     }
     entries
 }

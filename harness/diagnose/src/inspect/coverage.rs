@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use foldhash::{HashMap, HashSet};
-use fwdcheck_binary::{ArchName, Aspect, Format, Image, Kernel, Needs, Target};
 use fwdcheck_core::Triple;
 use fwdcheck_core::devices::IpVersion;
-use fwdcheck_core::devices::targets::has_native_bfloat16;
+use fwdcheck_core::program::{ArchName, Aspect, Format, Image, Kernel, Target};
 use fwdcheck_rules::Device;
+use fwdcheck_runtime::{Gpu, Lack};
 
 /// How far the code is from running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -80,32 +80,16 @@ pub struct Row<'a> {
 pub struct Coverage<'a> {
     /// Ready code first, and GPUs from old to new.
     pub rows: Vec<Row<'a>>,
-    /// Every kernel that any image lists.
-    needs: HashMap<&'a Kernel, &'a Needs>,
-}
-
-/// Why a GPU could not run a kernel even if it had code for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Lack {
-    Aspect(Aspect),
-    SubGroupSize(u32),
-}
-
-impl fmt::Display for Lack {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Aspect(aspect) => aspect.fmt(f),
-            Self::SubGroupSize(size) => write!(f, "sub-groups of {size}"),
-        }
-    }
+    /// Every kernel that any image lists, with the last that does.
+    images: HashMap<&'a Kernel, &'a Image>,
 }
 
 impl<'a> Coverage<'a> {
     pub fn of(images: impl IntoIterator<Item = &'a Image>) -> Self {
-        let mut needs = HashMap::default();
+        let mut listed = HashMap::default();
         let mut rows = BTreeMap::<_, HashSet<_>>::new();
         for image in images {
-            needs.extend(image.kernels.iter().map(|kernel| (kernel, &image.needs)));
+            listed.extend(image.kernels.iter().map(|kernel| (kernel, image)));
             for build in &image.builds {
                 let row = (
                     Stage::Ready,
@@ -151,15 +135,18 @@ impl<'a> Coverage<'a> {
         rows.retain(|row| {
             !row.kernels.is_empty() || !served.contains(&(row.stage, row.receiver.clone()))
         });
-        Self { rows, needs }
+        Self {
+            rows,
+            images: listed,
+        }
     }
 
     pub fn kernel_count(&self) -> usize {
-        self.needs.len()
+        self.images.len()
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = &'a Kernel> {
-        self.needs.keys().copied()
+        self.images.keys().copied()
     }
 
     /// The kernels of the rows that `is_wanted` picks.
@@ -181,18 +168,12 @@ impl<'a> Coverage<'a> {
 
     /// What `kernel` needs and `gpu` is known not to have. The compiler leaves such a kernel out.
     pub fn lack(&self, kernel: &Kernel, gpu: IpVersion) -> Option<Lack> {
-        let needs = self.needs.get(kernel)?;
-        let is_lacking = |aspect: &&Aspect| match **aspect {
-            Aspect::FP64 => !gpu.has_fp64(),
-            // The units that convert bfloat16 are the matrix units.
-            Aspect::MATRIX => !has_native_bfloat16(gpu.architecture(), gpu.release()),
-            _ => false,
-        };
-        let size = needs
-            .sub_group_size
-            .filter(|size| !gpu.has_sub_groups_of(*size));
-        let aspect = needs.aspects.iter().find(is_lacking);
-        (aspect.copied().map(Lack::Aspect)).or(size.map(Lack::SubGroupSize))
+        let image = self.images.get(kernel)?;
+        match Gpu::of_chip(gpu) {
+            Some(gpu) => gpu.lack(image),
+            None => (image.needs.aspects.contains(&Aspect::FP64) && !gpu.has_fp64())
+                .then_some(Lack::Aspect(Aspect::FP64)),
+        }
     }
 
     /// How many kernels `gpu` has no code for because it could not run them, by what it lacks.

@@ -3,29 +3,86 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use fwdcheck_binary::{ArchName, Format, Image, Kernel};
 use fwdcheck_core::devices::IpVersion;
-use fwdcheck_rules::Device;
+use fwdcheck_core::program::{ArchName, Format, Image, Kernel, Program};
+use fwdcheck_rules::wanted::{Wanted, WantedKind, gpus_named};
+use fwdcheck_rules::{Detail, Device, Finding, Rule, in_backticks, kernels_in_words, runs};
+use fwdcheck_runtime::{Gpu, Launch, Outcome};
 
 use crate::inspect::coverage::{Coverage, Receiver, Stage};
-use crate::inspect::expected::{Expected, consequence, gpus_named};
-use crate::inspect::finding::{Finding, Rule, kernels_in_words, quoted};
 
 const SAME_TARGETS: &str = "give every compile the `-fsycl-targets=` of the link";
 pub(crate) const KEEP_KERNELS: &str = "give every compile the `-fsycl-targets=` of the link, and \
     link a static library of kernels with `-Wl,--whole-archive`";
 
 pub(crate) fn findings(
-    images: &[Image],
+    binary: &Program,
     coverage: &Coverage<'_>,
-    expected: &[Expected],
+    expected: &[Wanted],
 ) -> Vec<Finding> {
+    let images = &binary.images;
     let mut findings = images_without_code(images, coverage);
-    findings.extend(targets_without_kernels(images, coverage));
+    findings.extend(images.iter().any(|it| it.is_unregistered && !it.kernels.is_empty()).then(|| {
+  Finding::error(Rule::NoCode, "nothing registers the images with the SYCL run time, so each kernel fails with \"No kernel named\"")
+   .with_fix("keep the constructors of the offload wrapper's object: see what the link, or a later tool, does to `.init_array`").of("registration")
+ }));
+    findings.extend(targets_without_kernels(binary, coverage));
     findings.extend(built_for_another(images));
-    findings.extend(kernels_of_some_gpus(coverage, expected));
+    findings.extend(kernels_of_some_gpus(binary, coverage, expected));
     findings.extend(built_twice(images));
     findings
+}
+
+/// What becomes of `kernels` on a device that has no AOT code for them, and which of them fail there.
+fn fate(
+    binary: &Program,
+    coverage: &Coverage<'_>,
+    device: &Receiver,
+    kernels: &[&Kernel],
+) -> (String, Vec<Kernel>) {
+    let gpu = match device {
+        Receiver::Gpu(ip) => Gpu::built_as(*ip),
+        _ => None,
+    };
+    let Some(gpu) = gpu else {
+        let buildable = coverage.kernels_where(|row| row.stage != Stage::Ready);
+        let failing = Vec::from_iter(
+            kernels
+                .iter()
+                .filter(|it| !buildable.contains(*it))
+                .copied()
+                .cloned(),
+        );
+        return (
+            if failing.is_empty() {
+                "compiles first"
+            } else {
+                "fails, as there is no JIT image"
+            }
+            .to_owned(),
+            failing,
+        );
+    };
+    let (kernels, groups) = (
+        foldhash::HashSet::from_iter(kernels),
+        binary.kernel_groups(),
+    );
+    let launches = groups
+        .iter()
+        .filter(|it| kernels.contains(&it.kernels[0]))
+        .map(|it| (Launch::of(binary, it, gpu), &it.kernels));
+    let failing = launches
+        .clone()
+        .filter(|(it, _)| it.outcome() == Outcome::Fails)
+        .flat_map(|(_, it)| it);
+    (
+        launches
+            .map(|(it, _)| it)
+            .max_by_key(Launch::outcome)
+            .map(|it| runs::fate(&it))
+            .unwrap_or_default(),
+        failing.copied().cloned().collect(),
+    )
 }
 
 fn in_words(gpus: impl IntoIterator<Item = IpVersion>) -> String {
@@ -58,19 +115,28 @@ fn images_without_code(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding
             0 => String::new(),
             _ => format!(
                 ", so it gives no ready code for {}",
-                kernels_in_words(&kernels)
+                kernels_in_words(kernels.iter().copied())
             ),
         };
         let message = format!("the {receiver} image holds {holds}{whose}");
         let fix = "link with `-v`, and see that the backend runs and gets its `-device`";
-        Finding::error(Rule::NoCode, receiver, message, fix).lacking(&kernels, coverage)
+        let buildable = coverage.kernels_where(|row| row.stage != Stage::Ready);
+        let failing = kernels
+            .into_iter()
+            .filter(|it| !buildable.contains(it))
+            .cloned()
+            .collect();
+        Finding::error(Rule::NoCode, message)
+            .with_fix(fix)
+            .of(receiver)
+            .with(Detail::Failing(failing))
     };
     empty.into_iter().map(finding).collect()
 }
 
 /// The link builds each of its targets, even one that no input was compiled for.
-fn targets_without_kernels(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding> {
-    if coverage.kernel_count() == 0 && images.iter().any(|image| image.exports_functions) {
+fn targets_without_kernels(binary: &Program, coverage: &Coverage<'_>) -> Vec<Finding> {
+    if coverage.kernel_count() == 0 && binary.images.iter().any(|image| image.exports_functions) {
         return Vec::new();
     }
     let is_unfit = |receiver: &Receiver| {
@@ -90,10 +156,17 @@ fn targets_without_kernels(images: &[Image], coverage: &Coverage<'_>) -> Vec<Fin
             let message = format!(
                 "{start}, and nor does any other image; if the file should have kernels, the link has dropped them"
             );
-            return Finding::error(Rule::NoCode, receiver, message, KEEP_KERNELS).warning_if(true);
+            return Finding::error(Rule::NoCode, message)
+                .with_fix(KEEP_KERNELS)
+                .of(receiver)
+                .warning_if(true);
         }
-        let message = format!("{start}, so {}", consequence(coverage, &kernels));
-        Finding::error(Rule::NoCode, receiver, message, SAME_TARGETS).lacking(&kernels, coverage)
+        let (fate, failing) = fate(binary, coverage, receiver, &kernels);
+        let message = format!("{start}, so that device {fate}");
+        Finding::error(Rule::NoCode, message)
+            .with_fix(SAME_TARGETS)
+            .of(receiver)
+            .with(Detail::Failing(failing))
     };
     receivers
         .into_iter()
@@ -117,20 +190,18 @@ fn built_for_another(images: &[Image]) -> Vec<Finding> {
         let is_built = |ip: &IpVersion| gpus.iter().any(|built| chip(built) == chip(ip));
         (!meant.iter().any(is_built)).then(|| {
             let [meant, built] = [in_words(meant), in_words(gpus.iter().map(|ip| ip.usual()))];
-            Finding::error(
-                Rule::WrongDevice,
-                arch,
-                format!("the image for {meant} is built for {built}, so {meant} has no ready code in it"),
-                "give `-device` only to `spir64_gen`, and do not mix that target with `intel_gpu_*` ones",
-            )
+            Finding::error(Rule::WrongDevice, format!("the image for {meant} is built for {built}, so {meant} has no ready code in it")).with_fix("give `-device` only to `spir64_gen`, and do not mix that target with `intel_gpu_*` ones").of(arch)
         })
     };
     built.into_iter().filter_map(finding).collect()
 }
 
 /// An expected GPU has its own finding, and so has one with no kernel at all.
-fn kernels_of_some_gpus(coverage: &Coverage<'_>, expected: &[Expected]) -> Vec<Finding> {
-    let jit = coverage.kernels_where(|row| row.stage == Stage::Jit);
+fn kernels_of_some_gpus(
+    binary: &Program,
+    coverage: &Coverage<'_>,
+    expected: &[Wanted],
+) -> Vec<Finding> {
     let linked = coverage.kernels_where(|row| row.stage != Stage::Unlinked);
     let unlinked = coverage.kernels_where(|row| row.stage == Stage::Unlinked);
     let mut gpus_without = BTreeMap::<Vec<&Kernel>, Vec<IpVersion>>::new();
@@ -141,23 +212,29 @@ fn kernels_of_some_gpus(coverage: &Coverage<'_>, expected: &[Expected]) -> Vec<F
                 && (linked.contains(kernel) || !unlinked.contains(kernel))
         };
         let mut missing: Vec<_> = coverage.kernels().filter(is_missing).collect();
-        if !(missing.is_empty() || ready.is_empty() || expected.contains(&Expected::Gpu(gpu))) {
+        if !(missing.is_empty()
+            || ready.is_empty()
+            || expected.iter().any(|it| it.kind == WantedKind::Gpu(gpu)))
+        {
             missing.sort_unstable();
             gpus_without.entry(missing).or_default().push(gpu);
         }
     }
     let finding = |(missing, gpus): (Vec<&Kernel>, Vec<IpVersion>)| {
+        let (fate, failing) = fate(binary, coverage, &Receiver::Gpu(gpus[0]), &missing);
         let message = format!(
-            "other kernels have ready code for {}, but not {}, so {}",
+            "other kernels have AOT code for {}, but not {}; for that, the GPU {fate}",
             in_words(gpus.iter().copied()),
-            kernels_in_words(&missing),
-            consequence(coverage, &missing)
+            kernels_in_words(missing.iter().copied())
         );
         let names = Vec::from_iter(gpus.into_iter().map(|gpu| Device::from(gpu).to_string()));
-        let finding = Finding::error(Rule::KernelMissing, names.join(","), message, SAME_TARGETS);
-        let has_fallback = missing.iter().all(|kernel| jit.contains(kernel));
-        let finding = finding.only_for(&missing).lacking(&missing, coverage);
-        finding.warning_if(has_fallback)
+        let finding = Finding::error(Rule::KernelMissing, message)
+            .with_fix(SAME_TARGETS)
+            .of(names.join(","));
+        finding
+            .only_for(&missing)
+            .warning_if(failing.is_empty())
+            .with(Detail::Failing(failing))
     };
     gpus_without.into_iter().map(finding).collect()
 }
@@ -196,7 +273,7 @@ fn built_twice(images: &[Image]) -> Vec<Finding> {
             Some((one, other)) => {
                 let shown = |options: &str| match options {
                     "" => "no options".to_owned(),
-                    _ => quoted(options),
+                    _ => in_backticks(options),
                 };
                 let (one, other) = (shown(one), shown(other));
                 format!(
@@ -209,7 +286,9 @@ fn built_twice(images: &[Image]) -> Vec<Finding> {
             None => return None,
         };
         let fix = "name each GPU once, either in `-fsycl-targets=` or in `-device`";
-        let finding = Finding::error(Rule::BuiltTwice, Device::from(gpu), message, fix);
+        let finding = Finding::error(Rule::BuiltTwice, message)
+            .with_fix(fix)
+            .of(Device::from(gpu));
         Some(finding.warning_if(differing.is_none()))
     };
     gpus.into_iter().filter_map(finding).collect()

@@ -1,14 +1,20 @@
 //! All the files behind the paths that a user names, judged.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use fwdcheck_binary::{Binary, Error, Image, survey};
+use fwdcheck_binary::{Error, survey};
+use fwdcheck_core::program::Program;
 use fwdcheck_rules::accepted::Entry;
+use fwdcheck_rules::runs::{self, Run};
+use fwdcheck_rules::wanted::{Wanted, WantedDevices};
+use fwdcheck_rules::{Finding, Rule};
+use fwdcheck_runtime::Gpu;
 
-use crate::inspect::compare::{Comparison, NotComparable, compare};
-use crate::inspect::expected::Expected;
-use crate::inspect::finding::{Finding, Rule};
+use crate::inspect::Compared;
+use crate::inspect::compare::{NotComparable, compare};
 use crate::inspect::gpus::KEEP_KERNELS;
 
 #[derive(Debug)]
@@ -17,7 +23,7 @@ pub struct Inspected {
     pub id: String,
     /// What stays the same in the next release: its path within the folder or wheel, or its name.
     pub name: String,
-    pub binary: Binary,
+    pub binary: Program,
     pub findings: Vec<Finding>,
 }
 
@@ -37,16 +43,21 @@ pub struct Inspection {
     pub objects_left_out: usize,
     /// The baseline's entries that are no longer found.
     pub mended: Vec<Entry>,
+    pub wanted: WantedDevices,
 }
 
 impl Inspection {
-    pub fn of(paths: &[impl AsRef<Path>], expected: &[Expected]) -> Self {
-        let mut inspection = Self::default();
+    pub fn of(paths: &[impl AsRef<Path>], wanted: &WantedDevices) -> Self {
+        let mut inspection = Self {
+            wanted: wanted.clone(),
+            ..Self::default()
+        };
         for path in paths {
-            inspection.add(path.as_ref(), expected);
+            inspection.add(path.as_ref());
         }
         // Among others, as in `inspect *.so`, a file without code is no fault unless code is expected.
-        let is_fault = !expected.is_empty() || !inspection.files.iter().any(Inspected::has_kernels);
+        let is_fault =
+            !wanted.all().is_empty() || !inspection.files.iter().any(Inspected::has_kernels);
         for file in &mut inspection.files {
             if !file.has_kernels() && (is_fault || file.binary.images.is_empty()) {
                 let finding = file.without_kernels().warning_if(!is_fault);
@@ -56,11 +67,12 @@ impl Inspection {
         inspection
     }
 
-    fn add(&mut self, path: &Path, expected: &[Expected]) {
+    fn add(&mut self, path: &Path) {
         let survey = survey(path);
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let has_kernels = |binary: &Binary| binary.images.iter().any(|it| !it.kernels.is_empty());
-        let has_any = (survey.found.iter()).any(|it| it.binary.as_ref().is_ok_and(has_kernels));
+
+        let has_any =
+            (survey.found.iter()).any(|it| it.binary.as_ref().is_ok_and(Program::has_kernels));
         self.objects_left_out += survey.objects_left_out;
         if survey.found.is_empty() {
             let id = path.display().to_string();
@@ -77,15 +89,23 @@ impl Inspection {
             match found.binary {
                 Err(error) => self.unreadable.push(Unreadable { id, error }),
                 // Linking with -fsycl leaves empty images in a package's host-only parts.
-                Ok(binary) if has_any && !has_kernels(&binary) => self.without_code += 1,
+                Ok(binary) if has_any && !binary.has_kernels() => self.without_code += 1,
                 Ok(binary) => self.files.push(Inspected {
-                    findings: crate::inspect::findings(&binary, expected),
+                    findings: crate::inspect::findings(&binary, &self.wanted),
                     id,
                     name,
                     binary,
                 }),
             }
         }
+    }
+
+    /// What the wanted GPUs do with the kernels of `file`; with none wanted, what all do.
+    pub fn runs(&self, file: &Inspected) -> Vec<Run> {
+        static ALL: LazyLock<Vec<Wanted>> =
+            LazyLock::new(|| Gpu::all().iter().map(Wanted::from).collect());
+        let wanted = self.wanted.all();
+        runs::by_kernel(&file.binary, if wanted.is_empty() { &ALL } else { &wanted })
     }
 
     /// Whether every file was read, and no error is left that the baseline does not accept.
@@ -95,7 +115,11 @@ impl Inspection {
     }
 
     /// Holds each file against its namesake in `new`, and the rest of each side against the other's.
-    pub fn against(&self, new: &Self) -> Vec<(String, Result<Comparison, NotComparable>)> {
+    pub fn against(
+        &self,
+        new: &Self,
+        wanted: &WantedDevices,
+    ) -> Vec<(String, Result<Compared, NotComparable>)> {
         let mut by_name = BTreeMap::<&str, [Vec<&Inspected>; 2]>::new();
         for (side, inspection) in [self, new].into_iter().enumerate() {
             for file in &inspection.files {
@@ -112,14 +136,24 @@ impl Inspection {
                 [only] => only.id.clone(),
                 [first, ..] => format!("{} and {} more", first.id, named.len() - 1),
             };
-            Some((id, compare(images(&old), images(&new))))
+            Some((id, compare(&as_one(&old), &as_one(&new), wanted)))
         };
         pairs.into_iter().filter_map(compared).collect()
     }
 }
 
-fn images<'a>(files: &[&'a Inspected]) -> impl Iterator<Item = &'a Image> {
-    files.iter().flat_map(|file| &file.binary.images)
+fn as_one<'a>(files: &[&'a Inspected]) -> Cow<'a, Program> {
+    match files {
+        [only] => Cow::Borrowed(&only.binary),
+        _ => Cow::Owned(Program {
+            images: files
+                .iter()
+                .flat_map(|it| &it.binary.images)
+                .cloned()
+                .collect(),
+            ..Program::default()
+        }),
+    }
 }
 
 impl Inspected {
@@ -127,13 +161,13 @@ impl Inspected {
         Self {
             id,
             name,
-            binary: Binary::default(),
+            binary: Program::default(),
             findings: Vec::new(),
         }
     }
 
     pub fn has_kernels(&self) -> bool {
-        self.binary.images.iter().any(|it| !it.kernels.is_empty())
+        self.binary.has_kernels()
     }
 
     fn without_kernels(&self) -> Finding {
@@ -147,6 +181,6 @@ impl Inspected {
                 KEEP_KERNELS,
             ),
         };
-        Finding::error(Rule::NoDeviceCode, "", message, fix)
+        Finding::error(Rule::NoDeviceCode, message).with_fix(fix)
     }
 }

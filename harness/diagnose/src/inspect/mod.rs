@@ -1,29 +1,31 @@
-//! Judges and compares the device code that binaries hold.
-//!
-//! It sees no flags and uses no model of a compiler. [`Coverage`] sorts a binary's kernels by where
-//! they can run; the findings and the comparison both start from that.
+//! Judges and compares the device code that binaries hold. It sees no flags, and uses no model of a compiler.
 
 mod baseline;
 mod compare;
+mod costs;
 mod coverage;
-mod expected;
-mod finding;
 mod gpus;
 mod inspection;
 mod options;
 
-pub use compare::{Comparison, KernelChange, NotComparable, compare};
-pub use coverage::{Coverage, Lack, Receiver, Row, Stage};
-pub use expected::{Expected, UnknownDevice};
-pub use finding::{Finding, Rule};
-use fwdcheck_binary::Binary;
+pub use compare::{Compared, NotComparable, compare};
+pub use costs::{Cost, Costs, Growth, NewSpills};
+pub use coverage::{Coverage, Receiver, Row, Stage};
+use fwdcheck_core::program::Program;
+use fwdcheck_rules::wanted::WantedDevices;
+use fwdcheck_rules::{Finding, runs};
 pub use inspection::{Inspected, Inspection, Unreadable};
 
 /// What is wrong with one binary, errors first.
-pub fn findings(binary: &Binary, expected: &[Expected]) -> Vec<Finding> {
+pub fn findings(binary: &Program, wanted: &WantedDevices) -> Vec<Finding> {
     let coverage = Coverage::of(&binary.images);
-    let mut findings = expected::findings(&coverage, expected);
-    findings.extend(gpus::findings(&binary.images, &coverage, expected));
+    let mut findings = wanted.findings(binary);
+    findings.extend(
+        runs::misdirected(binary)
+            .iter()
+            .map(|it| it.finding().of(it.launch.gpu.name)),
+    );
+    findings.extend(gpus::findings(binary, &coverage, &wanted.expected));
     findings.extend(options::findings(&binary.images, &coverage));
     findings.sort_by_key(|finding| !finding.is_error());
     findings

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
-use fwdcheck_binary::Image;
+use fwdcheck_core::program::Image;
 use fwdcheck_core::words;
-use fwdcheck_ocloc::Release;
-use fwdcheck_rules::settings;
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::wanted::gpus_named;
+use fwdcheck_rules::{Detail, Finding, Rule, in_backticks, settings};
 
 use crate::inspect::coverage::{Coverage, Receiver, Stage};
-use crate::inspect::expected::gpus_named;
-use crate::inspect::finding::{Finding, Rule, quoted};
 
 const OLD_MODEL: &str = "`--no-offload-new-driver`";
 
@@ -29,7 +28,7 @@ pub(crate) fn findings(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding
         }
     }
     let described = faults.into_iter().map(|(fault, receivers)| Finding {
-        receivers: receivers.iter().copied().cloned().collect(),
+        detail: Detail::Receivers(receivers.iter().map(ToString::to_string).collect()),
         ..fault.finding(&receivers, coverage)
     });
     described.chain(stored_in_aot_images(images)).collect()
@@ -52,7 +51,7 @@ fn is_oclocs_own(option: &str) -> bool {
     // `-cl-…` is a build option as well.
     name.starts_with('-')
         && !name.starts_with("-cl-")
-        && fwdcheck_ocloc::arity(Release::default(), name).is_some()
+        && fwdcheck_ocloc::arity(Ocloc::usual(), name).is_some()
 }
 
 fn faults_of(text: &str, stage: Stage) -> Vec<Fault> {
@@ -109,8 +108,13 @@ impl Fault {
             whom += &format!(" and {} more", receivers.len() - 1);
         }
         let garbled = |option: String, what: &str, fix: String| {
-            let message = format!("the options of {whom} hold {}, {what}", quoted(&option));
-            Finding::error(Rule::Garbled, option, message, fix)
+            let message = format!(
+                "the options of {whom} hold {}, {what}",
+                in_backticks(&option)
+            );
+            Finding::error(Rule::Garbled, message)
+                .with_fix(fix)
+                .of(option)
         };
         match self {
             Self::OclocOptionsInJit(options) => ocloc_options_in_jit(&options, coverage),
@@ -139,12 +143,15 @@ impl Fault {
             Self::Doubled(option) => {
                 let message = format!(
                     "the options of {whom} hold {} twice, which does harm only if it adds up or overrides one between",
-                    quoted(&option)
+                    in_backticks(&option)
                 );
                 let fix = format!(
                     "give it once. The new offload model adds an option of the compile to the same one of the link: compile with `-c` and give it at the link alone, or use {OLD_MODEL}"
                 );
-                Finding::error(Rule::Duplicated, option, message, fix).warning_if(true)
+                Finding::error(Rule::Duplicated, message)
+                    .with_fix(fix)
+                    .of(option)
+                    .warning_if(true)
             }
         }
     }
@@ -160,7 +167,7 @@ fn ocloc_options_in_jit(options: &[String], coverage: &Coverage<'_>) -> Finding 
     let option = options.iter().map(with_value).collect::<Vec<_>>().join(" ");
     let start = format!(
         "the JIT image holds ocloc's {}, which means nothing to the JIT compiler",
-        quoted(&option)
+        in_backticks(&option)
     );
     let backend = format!(
         "-Xsycl-target-backend=spir64_gen {}",
@@ -198,7 +205,10 @@ fn ocloc_options_in_jit(options: &[String], coverage: &Coverage<'_>) -> Finding 
                 .to_owned(),
         )
     };
-    Finding::error(Rule::OclocOptionInJit, option, message, fix).warning_if(!lacks_its_gpu)
+    Finding::error(Rule::OclocOptionInJit, message)
+        .with_fix(fix)
+        .of(option)
+        .warning_if(!lacks_its_gpu)
 }
 
 /// Options beside finished code can only be those of a JIT target.
@@ -216,9 +226,9 @@ fn stored_in_aot_images(images: &[Image]) -> impl Iterator<Item = Finding> {
     stored.into_iter().map(|options| {
         let message = format!(
             "AOT images store {} for the runtime, though their code is finished and was not built with it",
-            quoted(options)
+            in_backticks(options)
         );
         let fix = format!("the new offload model copies a JIT target's options to every image; link with {OLD_MODEL}");
-        Finding::error(Rule::Leaked, options, message, fix).warning_if(true)
+        Finding::error(Rule::Leaked, message).with_fix(fix).of(options).warning_if(true)
     })
 }

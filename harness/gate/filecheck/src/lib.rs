@@ -4,7 +4,7 @@
 //! input, and only if that fails does `diagnose` build a [`Failure`].
 //!
 //! ```
-//! use crate::{Options, run};
+//! use fwdcheck_filecheck::{Options, run};
 //!
 //! let check = "CHECK: size [[#N:]]\nCHECK-NEXT: twice [[#mul(N, 2)]]\n";
 //! assert!(run(check, "size 8\ntwice 16\n", &Options::default()).is_ok());

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use fwdcheck_ocloc::Release as OclocRelease;
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::Rule;
 use fwdcheck_rules::accepted::{Baseline, Entry};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 use rayon::prelude::*;
 
-use crate::breach::{Breach, Signature};
-use crate::coverage::{Coverage, Sight};
+use crate::coverage::{Coverage, Reach};
 use crate::generate::{Drawer, Sample};
-use crate::investigation::{Failure, Investigation, Witness};
+use crate::investigation::{Failure, Investigation, Occurrence};
 use crate::known::{self, Known};
 use crate::property::{Judge, Trial};
 use crate::relation::Relation;
+use crate::violation::{Signature, Violation};
 
 /// Batches double from the first size to the last, so that results start early. They do not depend
 /// on the number of workers, and so neither do the results.
@@ -42,7 +42,7 @@ pub struct Campaign<'a> {
 }
 
 impl<'a> Campaign<'a> {
-    pub fn new(toolchain: &'a Toolchain, ocloc: OclocRelease, sample: Sample, cases: u64) -> Self {
+    pub fn new(toolchain: &'a Toolchain, ocloc: &'a Ocloc, sample: Sample, cases: u64) -> Self {
         Self {
             judge: Judge {
                 toolchain,
@@ -111,15 +111,15 @@ impl<'a> Campaign<'a> {
             return Ok(None);
         }
         self.remaining.start = batch.end;
-        let witnesses = self.judge_all(batch, progress)?;
-        self.failing_cases += witnesses.chunk_by(|a, b| a.index == b.index).count() as u64;
-        for witness in witnesses {
+        let occurrences = self.judge_all(batch, progress)?;
+        self.failing_cases += occurrences.chunk_by(|a, b| a.index == b.index).count() as u64;
+        for occurrence in occurrences {
             let start = || Investigation::new(self.judge, self.sample);
-            let rule = witness.signature.symptom.rule;
+            let rule = occurrence.signature.rule;
             self.investigations
                 .entry(rule)
                 .or_insert_with(start)
-                .note(witness);
+                .note(occurrence);
         }
         let investigations = self.investigations.par_iter_mut();
         let failures: Vec<_> = investigations
@@ -132,7 +132,7 @@ impl<'a> Campaign<'a> {
         &mut self,
         batch: Range<u64>,
         progress: impl Fn(u64) + Sync,
-    ) -> Result<Vec<Witness>, ToolchainError> {
+    ) -> Result<Vec<Occurrence>, ToolchainError> {
         // A share must outweigh building the strategy, and leave no worker idle for long.
         let share = if self.judge.toolchain.is_real() {
             1
@@ -141,7 +141,7 @@ impl<'a> Campaign<'a> {
         };
         let starts: Vec<_> = batch.clone().step_by(share as usize).collect();
         let judge_share = |start: u64| {
-            let (mut drawer, mut witnesses) =
+            let (mut drawer, mut occurrences) =
                 (Drawer::new(self.sample, self.judge.toolchain), Vec::new());
             let mut coverage = Coverage::default();
             let indices = start..batch.end.min(start.saturating_add(share));
@@ -149,18 +149,18 @@ impl<'a> Campaign<'a> {
                 let signatures = self
                     .judge_case(&mut drawer, index, &mut coverage)?
                     .into_iter();
-                witnesses.extend(signatures.map(|signature| Witness { index, signature }));
+                occurrences.extend(signatures.map(|signature| Occurrence { index, signature }));
             }
             progress(indices.end - start);
-            Ok((witnesses, coverage))
+            Ok((occurrences, coverage))
         };
         let shares: Vec<_> = starts
             .into_par_iter()
             .map(judge_share)
             .collect::<Result<_, ToolchainError>>()?;
         let mut all = Vec::new();
-        for (witnesses, coverage) in shares {
-            all.extend(witnesses);
+        for (occurrences, coverage) in shares {
+            all.extend(occurrences);
             self.coverage.append(coverage);
         }
         Ok(all)
@@ -178,9 +178,9 @@ impl<'a> Campaign<'a> {
             builds: self.judge.builds && index % CASES_PER_BUILD == 1,
             ..self.judge
         };
-        let (mut violations, sight) = judge.by_the_rules(&scenario)?;
-        let mut entries = match &sight {
-            Sight::None(why) if !violations.is_empty() => {
+        let (mut violations, reach) = judge.by_the_rules(&scenario)?;
+        let mut entries = match &reach {
+            Reach::None(why) if !violations.is_empty() => {
                 Vec::from_iter(known::entry_of_obstacle(why))
             }
             _ => Vec::new(),
@@ -188,32 +188,28 @@ impl<'a> Campaign<'a> {
         let is_sound = violations.is_empty();
         let is_listed = self.judge.known.is_some();
         // Against a baseline, a gap is a violation.
-        if let (Sight::None(why), false) = (&sight, is_listed) {
+        if let (Reach::None(why), false) = (&reach, is_listed) {
             coverage
                 .gaps
                 .note(judge.is_gap(&scenario, why)?.then(|| why.clone()));
         }
-        coverage.note(scenario.model(), sight);
+        coverage.note(scenario.model(), reach);
         if is_listed && entries.is_empty() {
-            entries.extend(
-                violations
-                    .iter()
-                    .map(|it| known::entry_of(&it.violation, &scenario)),
-            );
+            entries.extend(violations.iter().map(|it| known::entry_of(it, &scenario)));
         }
         if (is_sound || is_listed) && index.is_multiple_of(CASES_PER_RELATION) {
             let turn = (index / CASES_PER_RELATION) as usize % Relation::ALL.len();
             if let Some(trial) = Trial::of(&build, Some(Relation::ALL[turn]), "") {
                 let broken = self.judge.violations(&trial)?;
                 let listed = broken.iter().filter(|_| is_listed);
-                entries.extend(listed.map(|it| known::entry_of(&it.violation, &trial.scenario)));
+                entries.extend(listed.map(|it| known::entry_of(it, &trial.scenario)));
                 violations.extend(broken);
             }
         }
         if !entries.is_empty() {
             (self.unknown.lock().unwrap_or_else(PoisonError::into_inner)).insert(index, entries);
         }
-        let mut signatures: Vec<_> = violations.iter().map(Breach::signature).collect();
+        let mut signatures: Vec<_> = violations.iter().map(Violation::signature).collect();
         signatures.sort_unstable();
         signatures.dedup();
         Ok(signatures)
@@ -254,8 +250,7 @@ mod tests {
         let reference = Release::Reference.into();
         let mut drawer = Drawer::new(Sample::default(), damaged);
         let mut fails = |toolchain, index| {
-            let campaign =
-                Campaign::new(toolchain, OclocRelease::default(), Sample::default(), CASES);
+            let campaign = Campaign::new(toolchain, Ocloc::usual(), Sample::default(), CASES);
             !campaign
                 .judge_case(&mut drawer, index, &mut Coverage::default())
                 .unwrap()
@@ -271,9 +266,9 @@ mod tests {
     }
 
     fn each_quirk(is_fault: bool) -> impl Iterator<Item = BuiltIn> {
-        let quirks = Quirk::ALL
-            .iter()
-            .filter(move |quirk| quirk.is_fault() == is_fault && quirk.narrows().is_none());
+        let quirks = Quirk::ALL.iter().filter(move |quirk| {
+            quirk.is_fault() == is_fault && quirk.narrows().is_none() && quirk.is_traced()
+        });
         quirks.map(|quirk| reference_with(Quirks::NONE.with(*quirk), None))
     }
 

@@ -7,7 +7,7 @@ use fwdcheck_core::{NotJudged, Obstacle, OffloadModel};
 use crate::Gaps;
 
 /// What one case showed.
-pub(crate) enum Sight {
+pub(crate) enum Reach {
     /// The options' way to a backend, or a broken rule.
     Whole,
     /// The compiler refuses the flags or runs no backend, as the reference does.
@@ -28,14 +28,14 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub(crate) fn note(&mut self, model: OffloadModel, sight: Sight) {
-        match sight {
-            Sight::Whole => {
+    pub(crate) fn note(&mut self, model: OffloadModel, reach: Reach) {
+        match reach {
+            Reach::Whole => {
                 self.judged += 1;
                 self.seen.insert(model);
             }
-            Sight::RightStop => self.judged += 1,
-            Sight::None(NotJudged { obstacle, reason }) => {
+            Reach::RightStop => self.judged += 1,
+            Reach::None(NotJudged { obstacle, reason }) => {
                 self.not_judged
                     .entry((model, obstacle))
                     .or_insert((0, reason))

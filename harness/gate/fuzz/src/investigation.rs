@@ -13,11 +13,10 @@ use fwdcheck_core::{Quirk, Quirks, Scenario, Step, Triple};
 use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
 use serde::Serialize;
 
-use crate::breach::Signature;
 use crate::generate::{Drawer, Sample};
 use crate::property::{Judge, Mistakes, Trial};
 use crate::shrink::{shrink_scenario, shrink_tree};
-use crate::violation::{Symptom, Violation};
+use crate::violation::{Signature, Violation};
 
 /// Runs that shrinking one failure may take, in each of its two stages.
 const BUILT_IN_RUNS: usize = 1000;
@@ -42,7 +41,7 @@ pub struct Failure {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Witness {
+pub(crate) struct Occurrence {
     pub index: u64,
     pub signature: Signature,
 }
@@ -60,8 +59,8 @@ pub(crate) struct Investigation<'a> {
     judge: Judge<'a>,
     sample: Sample,
     guide: Option<Guide>,
-    occurrences: HashMap<Symptom, u64>,
-    pending: Vec<Witness>,
+    occurrences: HashMap<Signature, u64>,
+    pending: Vec<Occurrence>,
     /// The quirks reported as causes.
     blamed: HashSet<Quirk>,
     /// The signatures reported without a cause.
@@ -84,32 +83,32 @@ impl<'a> Investigation<'a> {
         }
     }
 
-    pub fn note(&mut self, witness: Witness) {
+    pub fn note(&mut self, occurrence: Occurrence) {
         let count = self
             .occurrences
-            .entry(witness.signature.symptom)
+            .entry(occurrence.signature.clone())
             .or_default();
         *count += 1;
         if *count <= EXAMINED_AT_FIRST || count.is_multiple_of(EXAMINED_LATER) || self.is_real() {
-            self.pending.push(witness);
+            self.pending.push(occurrence);
         }
     }
 
-    /// Examines the witnesses noted since the last call.
+    /// Examines the occurrences noted since the last call.
     pub fn pursue(&mut self) -> Result<Vec<Failure>, ToolchainError> {
         let mut drawer = Drawer::new(self.sample, self.judge.toolchain);
         let mut suspects = Vec::new();
-        for witness in std::mem::take(&mut self.pending) {
-            let build = drawer.tree(witness.index).current();
-            let trial = Trial::of(&build, witness.signature.symptom.relation, "")
-                .expect("the relation applied when the witness was found");
-            if self.may_be_new(&witness.signature, &trial) {
-                suspects.push((witness, trial));
+        for occurrence in std::mem::take(&mut self.pending) {
+            let build = drawer.tree(occurrence.index).current();
+            let trial = Trial::of(&build, occurrence.signature.relation, "")
+                .expect("the relation applied when the occurrence was found");
+            if self.may_be_new(&occurrence.signature, &trial) {
+                suspects.push((occurrence, trial));
             }
         }
         // The best example breaks a rule, as an error, with flags that make sense, and names a device.
-        suspects.sort_by_cached_key(|(witness, trial)| {
-            let symptom = witness.signature.symptom;
+        suspects.sort_by_cached_key(|(occurrence, trial)| {
+            let symptom = &occurrence.signature;
             let length = crate::length_of(&trial.scenario);
             (
                 symptom.relation,
@@ -120,9 +119,9 @@ impl<'a> Investigation<'a> {
             )
         });
         let mut failures = Vec::new();
-        for (witness, trial) in suspects {
-            if self.may_be_new(&witness.signature, &trial)
-                && let Some(failure) = self.examine(&mut drawer, &witness, &trial)?
+        for (occurrence, trial) in suspects {
+            if self.may_be_new(&occurrence.signature, &trial)
+                && let Some(failure) = self.examine(&mut drawer, &occurrence, &trial)?
                 && self.reported.insert(failure.scenario.steps.clone())
             {
                 failures.push(failure);
@@ -174,12 +173,12 @@ impl<'a> Investigation<'a> {
     fn examine(
         &mut self,
         drawer: &mut Drawer,
-        witness: &Witness,
+        occurrence: &Occurrence,
         trial: &Trial,
     ) -> Result<Option<Failure>, ToolchainError> {
-        let (signature, mistakes) = (&witness.signature, self.mistakes(trial));
+        let (signature, mistakes) = (&occurrence.signature, self.mistakes(trial));
         if let Some(Guide { whole, rest }) = self.guide_for(signature, trial) {
-            let smallest = self.shrink(drawer, witness, BUILT_IN_RUNS, |smaller| {
+            let smallest = self.shrink(drawer, occurrence, BUILT_IN_RUNS, |smaller| {
                 Ok(self.shows(rest, signature, smaller)
                     && self.mistakes(smaller) <= mistakes
                     && self.shows(whole, signature, smaller))
@@ -196,13 +195,13 @@ impl<'a> Investigation<'a> {
             }
         }
         let smallest =
-            self.shrink(drawer, witness, REAL_RUNS, |smaller| {
+            self.shrink(drawer, occurrence, REAL_RUNS, |smaller| {
                 Ok(self.mistakes(smaller) <= mistakes
                     && self.judge.find(signature, smaller)?.is_some())
             })?;
         self.set_aside(signature, &[]);
         let violation = self.judge.find(signature, &smallest)?;
-        let violation = violation.unwrap_or_else(|| Violation::unrepeatable(signature.symptom));
+        let violation = violation.unwrap_or_else(|| Violation::unrepeatable(signature.clone()));
         Ok(Some(failure(violation, smallest, Vec::new())))
     }
 
@@ -213,7 +212,7 @@ impl<'a> Investigation<'a> {
         }
         let option_of = |trial: &Trial| {
             self.find_on(whole, signature, trial)
-                .map(|found| found.option)
+                .map(|found| found.finding.option)
         };
         let (option, mistakes) = (option_of(&trial), self.mistakes(&trial));
         let Ok(trimmed) = shrink_scenario(&trial.scenario, BUILT_IN_RUNS, |smaller| {
@@ -238,13 +237,13 @@ impl<'a> Investigation<'a> {
     fn shrink(
         &self,
         drawer: &mut Drawer,
-        witness: &Witness,
+        occurrence: &Occurrence,
         runs: usize,
         fails: impl Fn(&Trial) -> Result<bool, ToolchainError>,
     ) -> Result<Trial, ToolchainError> {
         let (relation, id) = (
-            witness.signature.symptom.relation,
-            self.sample.id(witness.index),
+            occurrence.signature.relation,
+            self.sample.id(occurrence.index),
         );
         let trial_of = |build: &_| Trial::of(build, relation, &id);
         // With few runs to spend, the greedy pass gets further; but it cannot keep a relation.
@@ -253,7 +252,7 @@ impl<'a> Investigation<'a> {
         } else {
             runs
         };
-        let build = shrink_tree(drawer.tree(witness.index), tree_runs, |build| {
+        let build = shrink_tree(drawer.tree(occurrence.index), tree_runs, |build| {
             trial_of(build).map_or(Ok(false), |smaller| fails(&smaller))
         })?;
         let trial =

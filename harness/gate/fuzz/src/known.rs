@@ -6,9 +6,10 @@
 
 use fwdcheck_core::{NotJudged, Obstacle, Scenario};
 use fwdcheck_rules::accepted::{Baseline, Entry, Key};
+use fwdcheck_rules::{Finding, Hop};
 use fwdcheck_toolchain::{BuiltIn, ToolchainError};
 
-use crate::violation::Violation;
+use crate::Violation;
 
 const MODEL: &str = "model";
 
@@ -65,15 +66,22 @@ fn key(place: &str, rule: &str, subject: &str) -> Key {
 
 /// What a baseline lists for one violation on one command line.
 pub(crate) fn entry_of(violation: &Violation, scenario: &Scenario) -> Entry {
-    let Violation {
-        symptom,
+    let Finding {
+        rule,
+        severity,
+        hop,
         option,
         device,
         message,
-    } = violation;
-    let place = format!("{} model, {}", symptom.model.name(), symptom.hop);
-    let rule = format!("{}[{}]", symptom.severity, symptom.rule);
-    let backend = symptom.backend.map_or("", |triple| triple.short_name());
+        ..
+    } = &violation.finding;
+    let place = format!(
+        "{} model, {}",
+        violation.model.name(),
+        hop.map_or("", Hop::name)
+    );
+    let rule = format!("{severity}[{rule}]");
+    let backend = violation.backend.map_or("", |triple| triple.short_name());
     let instance = serde_json::json!([scenario.steps, option, device]).to_string();
     Entry {
         key: key(&place, &rule, backend),

@@ -4,7 +4,6 @@ pub mod fidelity;
 pub mod generate;
 pub mod ocloc_lines;
 
-mod breach;
 mod campaign;
 mod confirmation;
 mod coverage;
@@ -26,7 +25,7 @@ pub use identify::{Identity, Survey, identify, survey, written_probes};
 pub use investigation::Failure;
 pub use known::Known;
 pub use relation::Relation;
-pub use violation::{Symptom, Violation};
+pub use violation::Violation;
 
 /// How much there is to read of a scenario.
 fn length_of(scenario: &Scenario) -> usize {

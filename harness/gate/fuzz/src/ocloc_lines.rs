@@ -1,7 +1,7 @@
 //! proptest strategies for ocloc's own command line, to hold its model against a real one.
 
-use fwdcheck_core::devices::{Catalogue, Device};
-use fwdcheck_ocloc::Release;
+use fwdcheck_core::devices::{Catalogue, Device, OclocRelease};
+use fwdcheck_ocloc::Ocloc;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -40,10 +40,11 @@ const OTHER_ARGUMENTS: &[&str] = &[
 /// Arguments for `ocloc compile`, without its input and output files. About half are refused.
 ///
 /// A real ocloc compiles once for each device, so groups and ranges are mostly small.
-pub fn ocloc_args(release: Release) -> impl Strategy<Value = Vec<String>> {
+pub fn ocloc_args(release: OclocRelease) -> impl Strategy<Value = Vec<String>> {
     let device = || device_value(release).prop_map(|value| vec!["-device".to_owned(), value]);
     let options = || select(OPTION_STRINGS).prop_map(str::to_owned);
-    let device_options_weight = fwdcheck_ocloc::arity(release, "-device_options").map_or(1, |_| 10);
+    let device_options_weight =
+        fwdcheck_ocloc::arity(Ocloc::model(release), "-device_options").map_or(1, |_| 10);
     let key = prop_oneof![3 => Just(None), 1 => item(release).prop_map(Some)];
     let others = prop_oneof![
         5 => device().prop_map(Argument::Words),
@@ -75,7 +76,7 @@ enum Argument {
 }
 
 impl Argument {
-    fn words(self, release: Release, device_value: &str) -> Vec<String> {
+    fn words(self, release: OclocRelease, device_value: &str) -> Vec<String> {
         match self {
             Self::Words(words) => words,
             Self::DeviceOptions {
@@ -85,7 +86,8 @@ impl Argument {
                 options,
             } => {
                 let built = || {
-                    let built = fwdcheck_ocloc::select_devices(release, device_value).ok()?;
+                    let built =
+                        fwdcheck_ocloc::select_devices(Ocloc::model(release), device_value).ok()?;
                     Some(spelling.of(release.catalogue().by_ip(*place.get(&built))?))
                 };
                 let key = key.or_else(built).unwrap_or_else(|| "pvc,dg1".to_owned());
@@ -137,23 +139,24 @@ fn spelling() -> impl Strategy<Value = Spelling> {
 }
 
 /// Now and then another release's, for names that this one lacks.
-fn catalogue(release: Release) -> impl Strategy<Value = &'static Catalogue> {
-    prop_oneof![8 => Just(release), 1 => select(Release::ALL.to_vec())].prop_map(Release::catalogue)
+fn catalogue(release: OclocRelease) -> impl Strategy<Value = &'static Catalogue> {
+    prop_oneof![8 => Just(release), 1 => select(OclocRelease::ALL.to_vec())]
+        .prop_map(OclocRelease::catalogue)
 }
 
 /// One device, group or oddity.
-fn item(release: Release) -> impl Strategy<Value = String> {
+fn item(release: OclocRelease) -> impl Strategy<Value = String> {
     prop_oneof![
         20 => (catalogue(release), any::<Index>(), spelling())
             .prop_map(|(catalogue, which, spelling)| spelling.of(which.get(catalogue.devices()))),
         2 => (catalogue(release), any::<Index>(), name_style())
-            .prop_map(|(catalogue, which, style)| style(which.get(catalogue.groups()).name)),
+            .prop_map(|(catalogue, which, style)| style(&which.get(catalogue.groups()).name)),
         2 => select(ODD_DEVICES).prop_map(str::to_owned),
     ]
 }
 
 /// Between near neighbours in either order, or open towards the nearer end of the catalogue.
-fn range(release: Release) -> impl Strategy<Value = String> {
+fn range(release: OclocRelease) -> impl Strategy<Value = String> {
     let devices = release.catalogue().devices();
     let last = devices.len() - 1;
     let groups = release.catalogue().groups();
@@ -170,7 +173,7 @@ fn range(release: Release) -> impl Strategy<Value = String> {
     ]
 }
 
-fn device_value(release: Release) -> impl Strategy<Value = String> {
+fn device_value(release: OclocRelease) -> impl Strategy<Value = String> {
     prop_oneof![
         9 => item(release),
         4 => (vec(item(release), 1..4), select(&[",", ",", ",", ",", ",,", ", "][..]), any::<bool>())

@@ -1,20 +1,18 @@
 //! What must hold of a command line.
 
-use std::borrow::Cow;
-
-use fwdcheck_core::{NotJudged, Obstacle, Scenario, Trace};
-use fwdcheck_ocloc::Release as OclocRelease;
-use fwdcheck_rules::{Change, ChangeKind, Delivery, Finding, Rule, findings};
+use fwdcheck_core::program::Program;
+use fwdcheck_core::{NotJudged, Obstacle, Scenario};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{ChangeKind, Finding, Received, Rule, changes, program};
 use fwdcheck_toolchain::real::needs_vendors_sdk;
-use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
+use fwdcheck_toolchain::{Evaluation, Evaluator, Release, Toolchain, ToolchainError};
 
-use crate::breach::{Breach, Origin, Signature};
-use crate::coverage::Sight;
+use crate::coverage::Reach;
 use crate::generate::AnyBuild;
 use crate::is_unsupported;
 use crate::known::{self, Known};
 use crate::relation::Relation;
-use crate::violation::{Violation, of_change, of_finding};
+use crate::violation::{Origin, Signature, Violation};
 
 /// A command line to judge by the rules, or against another that should mean the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +48,7 @@ impl From<Scenario> for Trial {
 #[derive(Clone, Copy)]
 pub(crate) struct Judge<'a> {
     pub toolchain: &'a Toolchain,
-    pub ocloc: OclocRelease,
+    pub ocloc: &'a Ocloc,
     /// Violations that it does not report.
     pub known: Option<&'a Known>,
     /// A real compiler builds the line too, and its program is judged.
@@ -60,26 +58,29 @@ pub(crate) struct Judge<'a> {
 impl Judge<'_> {
     /// The broken rules that are not known, and how far the options were seen to travel. With a
     /// baseline, it is a violation too that a line is not judged which its model judges.
-    pub fn by_the_rules(self, scenario: &Scenario) -> Result<(Vec<Breach>, Sight), ToolchainError> {
-        let (mut violations, sight) = self.all_broken_rules(scenario)?;
+    pub fn by_the_rules(
+        self,
+        scenario: &Scenario,
+    ) -> Result<(Vec<Violation>, Reach), ToolchainError> {
+        let (mut violations, reach) = self.all_broken_rules(scenario)?;
         let Some(known) = self.known else {
-            return Ok((violations, sight));
+            return Ok((violations, reach));
         };
         let model = known.model.map(Toolchain::BuiltIn);
         let on_model = model.as_ref().map(|toolchain| Judge { toolchain, ..self });
         let modelled = on_model
             .map(|it| it.all_broken_rules(scenario))
             .transpose()?;
-        if let Sight::None(why) = &sight
-            && !matches!(modelled, Some((_, Sight::None(_))))
+        if let Reach::None(why) = &reach
+            && !matches!(modelled, Some((_, Reach::None(_))))
             && !known::entry_of_obstacle(why).is_some_and(|it| known.lists(&it))
         {
-            violations.push(Violation::not_judged(why, scenario.model()).into());
+            violations.push(Violation::not_judged(why, scenario.model()));
         }
         let modelled = modelled
             .map(|(violations, _)| violations)
             .unwrap_or_default();
-        Ok((self.unknown(violations, &modelled, scenario), sight))
+        Ok((self.unknown(violations, &modelled, scenario), reach))
     }
 
     /// Whether a line that is not judged should have been: it needs no other vendor's SDK, and the
@@ -91,27 +92,27 @@ impl Judge<'_> {
             return Ok(false);
         }
         let toolchain = &Toolchain::from(self.toolchain.release().unwrap_or(Release::Reference));
-        let (_, sight) = Judge { toolchain, ..self }.all_broken_rules(scenario)?;
-        Ok(!matches!(sight, Sight::None(_)))
+        let (_, reach) = Judge { toolchain, ..self }.all_broken_rules(scenario)?;
+        Ok(!matches!(reach, Reach::None(_)))
     }
 
     fn unknown(
         self,
-        mut found: Vec<Breach>,
-        modelled: &[Breach],
+        mut found: Vec<Violation>,
+        modelled: &[Violation],
         scenario: &Scenario,
-    ) -> Vec<Breach> {
-        found.retain(|Breach { violation: it, .. }| {
+    ) -> Vec<Violation> {
+        found.retain(|it| {
             let is_listed = |known: &Known| known.lists(&known::entry_of(it, scenario));
             !modelled
                 .iter()
-                .any(|other| other.violation.is_same_fault(it))
+                .any(|other| other.finding.is_same_fault(&it.finding))
                 && !self.known.is_some_and(is_listed)
         });
         found
     }
 
-    pub fn violations(self, trial: &Trial) -> Result<Vec<Breach>, ToolchainError> {
+    pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
         let Some((relation, original)) = &trial.against else {
             return Ok(self.by_the_rules(&trial.scenario)?.0);
         };
@@ -133,47 +134,68 @@ impl Judge<'_> {
         ))
     }
 
-    fn all_broken_rules(self, scenario: &Scenario) -> Result<(Vec<Breach>, Sight), ToolchainError> {
-        let trace = self.toolchain.trace(scenario)?;
-        let (broken, unseen) = match self.broken_rules(scenario, &trace) {
-            Ok(broken) if broken.is_empty() => (broken, trace.not_judged()),
-            Ok(broken) => (broken, None),
-            Err(why) => (Vec::new(), Some(why)),
-        };
-        let sight = match unseen {
-            None => Sight::Whole,
-            Some(why) if Toolchain::is_due_to_flags(scenario, why.obstacle)? => Sight::RightStop,
-            Some(why) => Sight::None(why),
-        };
-        let witness = match self.builds && self.toolchain.unmodelled(scenario, &trace).is_none() {
-            true => self.toolchain.witness(scenario, &trace)?,
-            false => None,
-        };
-        let in_program = witness.map_or_else(Vec::new, |witness| {
-            (self.toolchain).check_program(scenario, &trace, &broken, &witness, self.ocloc)
-        });
-        let has_causes = self.toolchain.model().is_some();
-        let in_words = broken.into_iter().map(|finding| match has_causes {
-            true => (Origin::Any, finding),
-            false => (Origin::of(&finding, scenario), finding),
-        });
-        let model = scenario.model();
-        let all = in_words.chain(in_program.into_iter().map(|it| (Origin::Program, it)));
-        let breaches = all.map(|(origin, finding)| Breach {
-            violation: of_finding(finding, model),
-            origin,
-        });
-        Ok((breaches.collect(), sight))
+    fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator {
+            builds: self.builds,
+            ..Evaluator::new(self.toolchain, self.ocloc)
+        }
     }
 
-    fn known_trace(self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
-        let trace = self.toolchain.trace(scenario)?;
-        Ok(
-            match self.toolchain.known_part(scenario, &trace, self.ocloc) {
-                Cow::Owned(known) => known,
-                Cow::Borrowed(_) => trace,
-            },
-        )
+    fn all_broken_rules(
+        self,
+        scenario: &Scenario,
+    ) -> Result<(Vec<Violation>, Reach), ToolchainError> {
+        let Evaluation {
+            trace,
+            report,
+            found_by_build,
+            unmodelled,
+            ..
+        } = self.evaluator().evaluate(scenario)?;
+        let mut in_program = report.findings;
+        let in_jobs = broken_rules(in_program.split_off(found_by_build));
+        let reach = match unmodelled.or_else(|| trace.not_judged().filter(|_| in_jobs.is_empty())) {
+            None => Reach::Whole,
+            Some(why) if Toolchain::is_due_to_flags(scenario, why.obstacle)? => Reach::RightStop,
+            Some(why) => Reach::None(why),
+        };
+        let origin = |finding: &Finding| {
+            if self.toolchain.model().is_some() {
+                Origin::Any
+            } else {
+                Origin::of(finding, scenario)
+            }
+        };
+        let all = in_jobs
+            .into_iter()
+            .map(|it| (origin(&it), it))
+            .chain(in_program.into_iter().map(|it| (Origin::Program, it)));
+        Ok((
+            all.map(|(origin, it)| Violation::new(it, scenario.model(), origin))
+                .collect(),
+            reach,
+        ))
+    }
+
+    /// What each backend is given, unless a rule objects: that is reported as such, when such a line is drawn.
+    fn calls_if_sound(
+        self,
+        scenario: &Scenario,
+    ) -> Result<Option<(Program, bool)>, ToolchainError> {
+        let evaluator = Evaluator::new(self.toolchain, self.ocloc);
+        let Evaluation {
+            trace,
+            report,
+            unmodelled,
+            ..
+        } = evaluator.evaluate(scenario)?;
+        let is_sound = unmodelled.is_none() && broken_rules(report.findings).is_empty();
+        Ok(is_sound.then(|| {
+            (
+                program::of_calls(&evaluator.known_part(scenario, &trace), self.ocloc),
+                is_unsupported(&trace),
+            )
+        }))
     }
 
     fn broken_relation(
@@ -181,25 +203,36 @@ impl Judge<'_> {
         relation: Relation,
         original: &Scenario,
         scenario: &Scenario,
-    ) -> Result<Vec<Breach>, ToolchainError> {
-        let trace = self.known_trace(scenario)?;
-        let is_sound = |scenario, trace| {
-            self.broken_rules(scenario, trace)
-                .is_ok_and(|it| it.is_empty())
+    ) -> Result<Vec<Violation>, ToolchainError> {
+        let Some((after, lacks_after)) = self.calls_if_sound(scenario)? else {
+            return Ok(Vec::new());
         };
-        // What a rule objects to is reported as that, when such a line is drawn.
-        if !is_sound(scenario, &trace) {
+        let Some((before, lacks_before)) = self.calls_if_sound(original)? else {
             return Ok(Vec::new());
+        };
+        let is_comparable = match (before.builds(), after.builds()) {
+            (true, true) => true,
+            (false, false) => false,
+            _ => !relation.may_change_acceptance() && !lacks_before && !lacks_after,
+        };
+        let mut changes = if is_comparable {
+            changes(&before, &after)
+        } else {
+            Vec::new()
+        };
+        match relation {
+            Relation::AddedTarget => changes.retain(|change| {
+                Received::all(&before)
+                    .iter()
+                    .any(|got| change.device.as_ref() == Some(&got.device))
+            }),
+            // As in `diff`: each model may choose its own way to these, as long as the rules agree.
+            Relation::OtherModel => changes.retain(|change| change.kind < ChangeKind::Library),
+            _ => {}
         }
-        let original_trace = self.known_trace(original)?;
-        let changes = self.changes(relation, &original_trace, &trace);
-        if changes.is_empty() || !is_sound(original, &original_trace) {
-            return Ok(Vec::new());
-        }
-        let model = scenario.model();
         Ok(changes
             .into_iter()
-            .map(|change| of_change(change, relation, model).into())
+            .map(|change| Violation::of_change(change, relation, scenario.model()))
             .collect())
     }
 
@@ -209,57 +242,24 @@ impl Judge<'_> {
         trial: &Trial,
     ) -> Result<Option<Violation>, ToolchainError> {
         self.builds = wanted.origin == Origin::Program;
-        let mut breaches = self.violations(trial)?.into_iter();
-        let found = breaches
-            .find(|it| it.violation.symptom == wanted.symptom && it.origin == wanted.origin);
-        Ok(found.map(|it| it.violation))
+        Ok(self
+            .violations(trial)?
+            .into_iter()
+            .find(|it| it.signature() == *wanted))
     }
+}
 
-    fn broken_rules(self, scenario: &Scenario, trace: &Trace) -> Result<Vec<Finding>, NotJudged> {
-        let mut found = self.toolchain.findings(scenario, trace, self.ocloc)?;
-        // An ineffective flag is the generator's doing, not the toolchain's.
-        found.retain(|finding| finding.rule != Rule::Ineffective);
-        // Beside another error, a refusal is only its consequence.
-        if found
-            .iter()
-            .any(|finding| finding.is_error() && finding.rule != Rule::Rejected)
-        {
-            found.retain(|finding| finding.rule != Rule::Rejected);
-        }
-        Ok(found)
+fn broken_rules(mut found: Vec<Finding>) -> Vec<Finding> {
+    // An ineffective flag is the generator's doing, not the toolchain's.
+    found.retain(|finding| finding.rule != Rule::Ineffective);
+    // Beside another error, a refusal is only its consequence.
+    if found
+        .iter()
+        .any(|finding| finding.is_error() && finding.rule != Rule::Rejected)
+    {
+        found.retain(|finding| finding.rule != Rule::Rejected);
     }
-
-    fn changes(self, relation: Relation, original: &Trace, changed: &Trace) -> Vec<Change> {
-        let before = Delivery::of(original, self.ocloc);
-        let after = Delivery::of(changed, self.ocloc);
-        let is_comparable = match (before.builds(), after.builds()) {
-            (true, true) => true,
-            (false, false) => false,
-            _ => {
-                !relation.may_change_acceptance()
-                    && !is_unsupported(original)
-                    && !is_unsupported(changed)
-            }
-        };
-        if !is_comparable {
-            return Vec::new();
-        }
-        let mut changes = before.changes_to(&after);
-        if relation == Relation::AddedTarget {
-            let had = |device| before.received.iter().any(|got| got.device == device);
-            changes.retain(|change| change.device.clone().is_some_and(had));
-        }
-        if relation == Relation::OtherModel {
-            // As in `diff`: each model may choose its own way to these, as long as the rules agree.
-            changes.retain(|change| {
-                !matches!(
-                    change.kind,
-                    ChangeKind::Library | ChangeKind::PostLinkTarget
-                )
-            });
-        }
-        changes
-    }
+    found
 }
 
 /// What is wrong with a command line on any toolchain. Less makes a better example.
@@ -270,13 +270,13 @@ pub(crate) struct Mistakes {
 }
 
 impl Mistakes {
-    pub fn of(scenario: &Scenario, ocloc: OclocRelease) -> Self {
-        let trace = Toolchain::from(Release::Reference).trace(scenario);
-        trace.map_or_else(
+    pub fn of(scenario: &Scenario, ocloc: &Ocloc) -> Self {
+        let evaluation = Evaluator::new(&Release::Reference.into(), ocloc).evaluate(scenario);
+        evaluation.map_or_else(
             |_| Self::default(),
-            |trace| Self {
-                cannot_build: !Delivery::of(&trace, ocloc).builds(),
-                ineffective_flags: findings(scenario, &trace, ocloc).len(),
+            |it| Self {
+                cannot_build: !it.program.builds(),
+                ineffective_flags: it.report.findings.len(),
             },
         )
     }

@@ -102,7 +102,15 @@ fn add_overridden_device(build: &mut Build) {
 }
 
 fn add_target(build: &mut Build) {
-    let text = build.scenario("").steps.concat().concat().to_lowercase();
+    let text = String::from_iter(
+        build
+            .scenario("")
+            .steps
+            .iter()
+            .flatten()
+            .map(String::as_str),
+    )
+    .to_lowercase();
     // A GPU that no family or range is likely to hold, so that its options are told apart by device.
     let added = GPUS
         .iter()

@@ -1,112 +1,168 @@
-//! How a command line can fail a property.
+//! A finding as the fuzzer has it: with the property that found it, and what tells it from others.
 
-use fwdcheck_core::{NotJudged, OffloadModel, Triple};
+use fwdcheck_core::flags::Switch;
+use fwdcheck_core::{NotJudged, OffloadModel, Scenario, Triple};
 use fwdcheck_rules::{Change, ChangeKind, Device, Finding, Hop, Rule, Severity};
 use serde::Serialize;
 
-use crate::relation::Relation;
-
-/// A violation without its particulars: what shrinking keeps the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct Symptom {
-    pub rule: Rule,
-    pub severity: Severity,
-    /// Set if no rule objects to either command line, and only their comparison fails.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub relation: Option<Relation>,
-    pub model: OffloadModel,
-    pub hop: Hop,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub backend: Option<Triple>,
-}
+use crate::Relation;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Violation {
     #[serde(flatten)]
-    pub symptom: Symptom,
+    pub finding: Finding,
+    /// Set if no rule objects to either command line, and only their comparison fails.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub option: Option<String>,
+    pub relation: Option<Relation>,
+    pub model: OffloadModel,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub device: Option<Device>,
-    pub message: String,
+    pub backend: Option<Triple>,
+    #[serde(skip)]
+    pub(crate) origin: Origin,
+}
+
+/// A violation without its particulars: what shrinking keeps the same, and a report has one example of.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Signature {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub relation: Option<Relation>,
+    pub model: OffloadModel,
+    pub hop: Option<Hop>,
+    pub backend: Option<Triple>,
+    pub origin: Origin,
+}
+
+/// What tells violations apart where no model names their causes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Origin {
+    Any,
+    /// An option that a flag implies.
+    Implied(Option<String>),
+    /// The flag that carries the option, without its value.
+    Carrier(String),
+    /// Only a real build shows it.
+    Program,
+}
+
+impl Origin {
+    pub fn of(finding: &Finding, scenario: &Scenario) -> Self {
+        let flag = (finding.flag.filter(|_| finding.option.is_some()))
+            .and_then(|place| scenario.steps.get(place.step)?.get(place.index));
+        match flag {
+            Some(flag) if Switch::of_flag(flag).is_some() => Self::Implied(finding.option.clone()),
+            // By the backend, the flags' ways have joined.
+            Some(flag) if finding.hop < Some(Hop::Translator) => {
+                Self::Carrier(flag.split('=').next().unwrap_or(flag).to_owned())
+            }
+            _ => Self::Any,
+        }
+    }
 }
 
 impl Violation {
-    pub(crate) fn is_same_fault(&self, other: &Self) -> bool {
-        let [a, b] =
-            [self, other].map(|it| (it.symptom.rule, it.symptom.severity, &it.option, &it.device));
-        a == b
+    pub(crate) fn new(finding: Finding, model: OffloadModel, origin: Origin) -> Self {
+        Self {
+            backend: finding.device.as_ref().map(Device::triple),
+            finding,
+            relation: None,
+            model,
+            origin,
+        }
+    }
+
+    pub(crate) fn signature(&self) -> Signature {
+        let Self {
+            finding:
+                Finding {
+                    rule,
+                    severity,
+                    hop,
+                    ..
+                },
+            relation,
+            model,
+            backend,
+            ..
+        } = *self;
+        Signature {
+            rule,
+            severity,
+            relation,
+            model,
+            hop,
+            backend,
+            origin: self.origin.clone(),
+        }
     }
 
     pub(crate) fn not_judged(why: &NotJudged, model: OffloadModel) -> Self {
-        Self {
-            symptom: Symptom {
-                rule: Rule::Rejected,
-                severity: Severity::Error,
-                relation: None,
-                model,
-                hop: Hop::Driver,
-                backend: None,
-            },
-            option: None,
-            device: None,
-            message: format!("this command line is no longer judged: {}", why.reason),
-        }
+        let finding = Finding::error(
+            Rule::Rejected,
+            format!("this command line is no longer judged: {}", why.reason),
+        );
+        Self::new(finding.at_hop(Hop::Driver, Vec::new()), model, Origin::Any)
     }
 
-    /// For a symptom that a real compiler showed once and not again, as when it crashes by chance.
-    pub(crate) fn unrepeatable(symptom: Symptom) -> Self {
-        Self {
-            symptom,
-            option: None,
-            device: None,
-            message: "the compiler failed on this command line, but does not do so every time"
-                .to_owned(),
-        }
-    }
-}
-
-pub fn of_finding(finding: Finding, model: OffloadModel) -> Violation {
-    Violation {
-        symptom: Symptom {
-            rule: finding.rule,
-            severity: finding.severity,
-            relation: None,
-            model,
-            hop: finding.hop,
-            backend: finding.device.as_ref().map(Device::triple),
-        },
-        option: finding.option,
-        device: finding.device,
-        message: finding.message,
-    }
-}
-
-pub fn of_change(change: Change, relation: Relation, model: OffloadModel) -> Violation {
-    let (rule, hop) = match change.kind {
-        ChangeKind::NewFails | ChangeKind::OldFails => (Rule::Rejected, Hop::Backend),
-        ChangeKind::DeviceLost | ChangeKind::DeviceGained => (Rule::WrongDevice, Hop::Backend),
-        ChangeKind::OptionGained => (Rule::Leaked, Hop::Backend),
-        ChangeKind::Library => (Rule::DeviceDisagreement, Hop::DeviceLink),
-        ChangeKind::PostLinkTarget => (Rule::DeviceDisagreement, Hop::PostLink),
-        _ => (Rule::Lost, Hop::Backend),
-    };
-    let rule = match relation {
-        Relation::Respelt => Rule::Spelling,
-        Relation::OverriddenDevice if rule != Rule::WrongDevice => Rule::DeviceDisagreement,
-        _ => rule,
-    };
-    Violation {
-        symptom: Symptom {
+    /// For what a real compiler showed once and not again, as when it crashes by chance.
+    pub(crate) fn unrepeatable(
+        Signature {
             rule,
-            severity: Severity::Error,
-            relation: Some(relation),
+            severity,
+            relation,
             model,
             hop,
-            backend: change.device.as_ref().map(Device::triple),
-        },
-        option: change.option,
-        device: change.device,
-        message: format!("{}, {}", relation.description(), change.message),
+            backend,
+            origin,
+        }: Signature,
+    ) -> Self {
+        let finding = Finding {
+            severity,
+            hop,
+            ..Finding::error(
+                rule,
+                "the compiler failed on this command line, but does not do so every time",
+            )
+        };
+        Self {
+            finding,
+            relation,
+            model,
+            backend,
+            origin,
+        }
+    }
+
+    pub(crate) fn of_change(change: Change, relation: Relation, model: OffloadModel) -> Self {
+        let (rule, hop) = match change.kind {
+            ChangeKind::NewFails | ChangeKind::OldFails => (Rule::Rejected, Hop::Backend),
+            ChangeKind::DeviceLost | ChangeKind::DeviceGained => (Rule::WrongDevice, Hop::Backend),
+            ChangeKind::OptionGained => (Rule::Leaked, Hop::Backend),
+            ChangeKind::Library => (Rule::DeviceDisagreement, Hop::DeviceLink),
+            ChangeKind::PostLinkTarget => (Rule::DeviceDisagreement, Hop::PostLink),
+            _ => (Rule::Lost, Hop::Backend),
+        };
+        let rule = match relation {
+            Relation::Respelt => Rule::Spelling,
+            Relation::OverriddenDevice if rule != Rule::WrongDevice => Rule::DeviceDisagreement,
+            _ => rule,
+        };
+        let finding = Finding::error(
+            rule,
+            format!("{}, {}", relation.description(), change.message),
+        )
+        .on(change.device)
+        .at_hop(hop, Vec::new());
+        Self {
+            relation: Some(relation),
+            ..Self::new(
+                Finding {
+                    option: change.option,
+                    ..finding
+                },
+                model,
+                Origin::Any,
+            )
+        }
     }
 }

@@ -1,8 +1,10 @@
 //! Keeps docs/known-faults.md true.
 
+use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::{Quirk, Scenario, words};
-use fwdcheck_rules::{Finding, Rule, findings};
-use fwdcheck_toolchain::{Release, Settings, Toolchain};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{Finding, Rule};
+use fwdcheck_toolchain::{Evaluator, Release, Settings, Toolchain};
 use rayon::prelude::*;
 use regex::Regex;
 
@@ -28,10 +30,7 @@ fn known_faults() -> Vec<KnownFault> {
             quirk: Quirk::named(quirk).unwrap_or_else(|| panic!("no quirk {quirk}")),
             rule: Rule::named(rule).unwrap_or_else(|| panic!("no rule {rule}")),
             releases: releases.to_owned(),
-            scenario: Scenario::new(
-                quirk,
-                commands.replace("\\\n", "").lines().map(step).collect(),
-            ),
+            scenario: Scenario::new(quirk, commands.replace("\\\n", "").lines().map(step)),
         }
     };
     let (modelled, _) = page.split_once("\n## In the linked program").unwrap();
@@ -40,8 +39,16 @@ fn known_faults() -> Vec<KnownFault> {
 
 impl KnownFault {
     fn findings_on(&self, toolchain: &Toolchain) -> Vec<Finding> {
-        let trace = toolchain.trace(&self.scenario).unwrap();
-        let mut found = findings(&self.scenario, &trace, Default::default());
+        let evaluator = Evaluator {
+            builds: true,
+            ..Evaluator::new(toolchain, Ocloc::usual())
+        };
+        let evaluation = evaluator.evaluate(&self.scenario).unwrap();
+        let mut found = if self.rule.is_of_forwarding() {
+            evaluation.report.findings
+        } else {
+            evaluator.advise(&evaluation).unwrap()
+        };
         found.retain(|finding| finding.rule == self.rule);
         found
     }
@@ -50,11 +57,17 @@ impl KnownFault {
     fn own_findings(&self) -> Vec<Finding> {
         let model = Toolchain::from(Release::OneApi2025_3);
         // Where the release's dialect forces the fault, `causes` may name only the dialect.
-        let alone = Toolchain::resolve(&format!("reference+{}", self.quirk), &Settings::default());
+        let alone = Toolchain::resolve(
+            &format!("reference+{}", self.quirk),
+            &Settings::default(),
+            Lessons::NONE,
+        );
         let with_quirk_alone = self.findings_on(&alone.unwrap());
         let mut found = self.findings_on(&model);
         found.retain(|finding| {
-            let causes = model.causes(&self.scenario, finding, Default::default());
+            let causes = Evaluator::new(&model, Ocloc::usual())
+                .causes(&self.scenario, std::slice::from_ref(finding))
+                .concat();
             causes.contains(&self.quirk)
                 || with_quirk_alone
                     .iter()
@@ -108,7 +121,7 @@ fn the_releases_are_those_that_have_the_quirk() {
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
 fn each_line_fails_alike_on_the_real_compiler() {
     let icpx = std::env::var("FWDCHECK_ICPX").unwrap();
-    let real = Toolchain::resolve(&icpx, &Settings::default()).unwrap();
+    let real = Toolchain::resolve(&icpx, &Settings::default(), Lessons::NONE).unwrap();
     let fails_otherwise = |fault: &KnownFault| {
         let (expected, found) = (fault.own_findings(), fault.findings_on(&real));
         !expected

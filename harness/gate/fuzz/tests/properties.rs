@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use fwdcheck_core::command_line::{Arg, scan};
+use fwdcheck_core::flags::{Syntax, Token, lex};
+use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::words::split_gnu;
-use fwdcheck_core::{OffloadModel, Scenario, Tool, Trace};
+use fwdcheck_core::{OffloadModel, Scenario, Step, Tool, Trace};
 use fwdcheck_fuzz::generate::{Sample, device_list};
 use fwdcheck_fuzz::{Campaign, Failure, identify};
-use fwdcheck_ocloc::{Release as Ocloc, compile};
-use fwdcheck_rules::{Delivery, Rule, findings};
-use fwdcheck_toolchain::{Release, Settings, Toolchain};
+use fwdcheck_ocloc::{Ocloc, compile};
+use fwdcheck_rules::{Finding, Rule, program};
+use fwdcheck_runtime::{Gpu, Launch};
+use fwdcheck_toolchain::{Evaluator, Release, Settings, Toolchain};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rstest::rstest;
@@ -24,7 +26,7 @@ const FAULTS_OF_2025_3: [Rule; 6] = [
 ];
 
 fn toolchain(name: &str) -> Toolchain {
-    Toolchain::resolve(name, &Settings::default()).unwrap()
+    Toolchain::resolve(name, &Settings::default(), Lessons::NONE).unwrap()
 }
 
 fn fuzz(toolchain: &Toolchain, seed: u64, cases: u64) -> Vec<Failure> {
@@ -32,17 +34,24 @@ fn fuzz(toolchain: &Toolchain, seed: u64, cases: u64) -> Vec<Failure> {
         seed,
         ..Sample::default()
     };
-    let mut campaign = Campaign::new(toolchain, Ocloc::default(), sample, cases);
+    let mut campaign = Campaign::new(toolchain, Ocloc::usual(), sample, cases);
     let batches = std::iter::from_fn(|| campaign.next_batch(|_| ()).unwrap());
     batches.flatten().collect()
 }
 
+fn findings(toolchain: &Toolchain, scenario: &Scenario) -> Vec<Finding> {
+    Evaluator::new(toolchain, Ocloc::usual())
+        .evaluate(scenario)
+        .unwrap()
+        .report
+        .findings
+}
+
 fn breaks_its_rule(toolchain: &Toolchain, failure: &Failure) -> bool {
-    let trace = toolchain.trace(&failure.scenario).unwrap();
-    let found = findings(&failure.scenario, &trace, Ocloc::default());
+    let found = findings(toolchain, &failure.scenario);
     found
         .iter()
-        .any(|finding| finding.rule == failure.violation.symptom.rule)
+        .any(|finding| finding.rule == failure.violation.finding.rule)
 }
 
 #[test]
@@ -56,20 +65,17 @@ fn the_faults_of_2025_3_are_found_and_shrunk() {
     let failures = fuzz(&release, 2, 256);
     let rules: BTreeSet<_> = failures
         .iter()
-        .map(|found| found.violation.symptom.rule)
+        .map(|found| found.violation.finding.rule)
         .collect();
     assert!(rules.is_superset(&FAULTS_OF_2025_3.into()), "{rules:?}");
     for failure in failures.iter().filter(|found| found.against.is_none()) {
-        let flags = |step| {
-            scan(step)
-                .filter(|arg| !matches!(arg, Arg::Input(_)))
+        let flags = |step: &Step| {
+            lex(step, Syntax::of(step))
+                .filter(|it| matches!(it, Token::Flag(_)))
                 .count()
         };
         let steps = failure.scenario.steps.iter();
-        assert!(
-            steps.map(Vec::as_slice).map(flags).max() <= Some(8),
-            "{failure:?}"
-        );
+        assert!(steps.map(flags).max() <= Some(8), "{failure:?}");
         assert!(breaks_its_rule(&release, failure), "{failure:?}");
         assert!(!failure.causes.is_empty(), "{failure:?}");
     }
@@ -82,7 +88,7 @@ fn the_shrunk_lines_fail_alike_on_the_real_compiler() {
     let failures = fuzz(&Release::OneApi2025_3.into(), 2, 256);
     for rule in FAULTS_OF_2025_3 {
         let of_rule =
-            |found: &&Failure| found.violation.symptom.rule == rule && found.against.is_none();
+            |found: &&Failure| found.violation.finding.rule == rule && found.against.is_none();
         let failures: Vec<_> = failures.iter().filter(of_rule).take(2).collect();
         assert!(!failures.is_empty(), "{rule}");
         for failure in failures {
@@ -117,7 +123,7 @@ fn identify_recovers_a_built_in_toolchain(#[case] name: &str) {
 
 fn trace_with_devices(value: &str, model: OffloadModel) -> Trace {
     let step = ["-fsycl", "-fsycl-targets=spir64_gen", "-Xs", value, "a.cpp"];
-    let scenario = Scenario::new("", vec![step.map(str::to_owned).into()]).in_model(model);
+    let scenario = Scenario::new("", [Step::from_iter(step)]).in_model(model);
     Toolchain::from(Release::Reference)
         .trace(&scenario)
         .unwrap()
@@ -125,6 +131,18 @@ fn trace_with_devices(value: &str, model: OffloadModel) -> Trace {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// The GPU driver is the fourth party.
+    #[test]
+    fn each_gpu_that_ocloc_builds_finds_its_code(devices in device_list(), model in prop::sample::select(&[OffloadModel::Old, OffloadModel::New][..])) {
+        let program = program::of_calls(&trace_with_devices(&format!("-device {devices}"), model), Ocloc::usual());
+        let named = fwdcheck_ocloc::select_devices(Ocloc::usual(), &devices.to_string()).unwrap_or_default();
+        for group in program.kernel_groups() {
+            for gpu in named.iter().filter_map(|it| Gpu::built_as(*it)) {
+                prop_assert_eq!(Launch::of(&program, &group, gpu).reason, fwdcheck_runtime::Reason::OwnCode, "{}", gpu);
+            }
+        }
+    }
 
     /// Without the rules: ocloc builds the last `-device`, and what follows the device follows that one.
     #[test]
@@ -135,7 +153,9 @@ proptest! {
     ) {
         let outcome = |value: String| {
             let trace = trace_with_devices(&value, model).forwarding();
-            let builds = compile(Ocloc::default(), &trace.jobs_of(&Tool::Ocloc).next()?.args).ok()?;
+            let mut builds = compile(Ocloc::usual(), &trace.jobs_of(&Tool::Ocloc).next()?.args).ok()?;
+            // The first `-device` also decides whether the result is an archive.
+            builds.iter_mut().for_each(|it| it.member = None);
             let mut jobs = trace.jobs;
             jobs.retain(|job| [Tool::LlvmLink, Tool::SyclPostLink].contains(&job.tool));
             Some((builds, jobs))
@@ -150,7 +170,7 @@ proptest! {
 }
 
 fn scenario(steps: &[&str]) -> Scenario {
-    Scenario::new("", steps.iter().map(|step| split_gnu(step)).collect())
+    Scenario::new("", steps.iter().map(|step| split_gnu(step)))
 }
 
 #[test]
@@ -162,8 +182,7 @@ fn two_targets_for_one_gpu_are_told_apart_by_how_often_an_option_is_given() {
         ),
         &format!("{flags} -Xsycl-target-backend=spir64_gen '-device dg1' -Xs '-revision_id 3' a.o"),
     ]);
-    let trace = toolchain("reference").trace(&line).unwrap();
-    assert_eq!(findings(&line, &trace, Ocloc::default()), []);
+    assert_eq!(findings(&toolchain("reference"), &line), []);
 }
 
 #[test]
@@ -171,13 +190,14 @@ fn a_jit_image_keeps_its_libraries_in_a_device_link_of_several_targets() {
     let line = scenario(&[
         "-fsycl -fsycl-targets=spir64,intel_gpu_pvc -fsanitize=address -fsycl-link a.cpp",
     ]);
-    let delivery = Delivery::of(
+    let program = program::of_calls(
         &toolchain("reference").trace(&line).unwrap(),
-        Ocloc::default(),
+        Ocloc::usual(),
     );
-    let libraries: BTreeSet<_> = delivery
-        .received
+    let libraries: BTreeSet<_> = program
+        .images
         .iter()
+        .flat_map(|it| &it.making)
         .map(|it| it.libraries.join(" "))
         .collect();
     assert_eq!(
@@ -189,8 +209,7 @@ fn a_jit_image_keeps_its_libraries_in_a_device_link_of_several_targets() {
 #[test]
 fn an_amd_arch_in_a_jit_image_is_a_leak() {
     let line = scenario(&["-fsycl -fsycl-targets=amd_gpu_gfx90a,spir64 a.cpp"]);
-    let trace = toolchain("oneapi-2025.3").trace(&line).unwrap();
-    let found = findings(&line, &trace, Ocloc::default());
+    let found = findings(&toolchain("oneapi-2025.3"), &line);
     let found: Vec<_> = found
         .iter()
         .map(|it| (it.rule, it.option.as_deref()))

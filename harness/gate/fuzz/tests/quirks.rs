@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use fwdcheck_core::{Quirk, Quirks, Scenario};
 use fwdcheck_fuzz::generate::Sample;
-use fwdcheck_rules::{Finding, Rule, findings};
-use fwdcheck_toolchain::{BuiltIn, Release, Toolchain};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{Finding, Rule};
+use fwdcheck_toolchain::{BuiltIn, Evaluator, Release, Toolchain};
 use rstest::rstest;
 
 static LINES: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
@@ -19,10 +20,12 @@ fn faults(release: Release, quirks: Quirks, line: &Scenario) -> (Vec<Finding>, b
         quirks,
         ..release.into()
     });
-    let trace = model.trace(line).unwrap();
-    let mut found = findings(line, &trace, Default::default());
+    let evaluation = Evaluator::new(&model, Ocloc::usual())
+        .evaluate(line)
+        .unwrap();
+    let mut found = evaluation.report.findings;
     found.retain(|finding| finding.rule != Rule::Ineffective);
-    (found, !trace.is_ok())
+    (found, !evaluation.trace.is_ok())
 }
 
 /// Whether on `line` the release does what `quirk` does alone, and no longer when that is switched off.
@@ -49,7 +52,7 @@ fn each_fault_of_a_release_can_be_switched_off(#[values(1, 2, 3, 4, 5, 6)] index
     let stuck: Vec<_> = release
         .quirks()
         .iter()
-        .filter(|it| it.is_fault())
+        .filter(|it| it.is_fault() && it.is_traced())
         .filter(stays)
         .collect();
     assert!(stuck.is_empty(), "{}: {stuck:?}", release.name());

@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use fwdcheck_core::{output, words};
+use fwdcheck_core::words;
+use fwdcheck_system::output;
 use fwdcheck_toolchain::process::Scratch;
 
 use crate::Error;

@@ -43,7 +43,7 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error(transparent)]
-    Input(#[from] fwdcheck_core::input::InputError),
+    Input(#[from] fwdcheck_system::input::InputError),
     #[error("{}:{line}: {message}", path.display())]
     Baseline {
         path: PathBuf,

@@ -4,8 +4,9 @@
 
 use std::collections::HashSet;
 
-use fwdcheck_core::command_line::{self, Arg, Files};
-use fwdcheck_core::{ArchiveStep, Job, OffloadModel, Scenario, Tool, cl};
+use fwdcheck_core::flags::{Flag, Syntax, Token, lex};
+use fwdcheck_core::{Job, OffloadModel, Scenario, Step, Tool};
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::{Release, Toolchain};
 
 /// Which cases a real compiler really builds.
@@ -34,12 +35,12 @@ impl Paths {
             .map_or(scenario.steps.len(), |it| it.step);
         let known = self.0.len();
         for (index, step) in scenario.steps[..completed].iter().enumerate() {
-            if ArchiveStep::of(step).is_some() {
+            if step.archive().is_some() {
                 continue;
             }
             let jobs: Vec<_> = trace.jobs.iter().filter(|job| job.step == index).collect();
             let model = OffloadModel::of_step(step).name();
-            let paths = match cl::is_cl(step) {
+            let paths = match Syntax::of(step).is_cl() {
                 // Only its jobs can be looked at, as no Windows host is there to link for.
                 true => vec!["cl".to_owned()],
                 false => of_step(step, &jobs),
@@ -51,8 +52,11 @@ impl Paths {
     }
 }
 
-fn of_step(step: &[String], jobs: &[&Job]) -> Vec<String> {
-    let files = Files::of(step);
+fn of_step(step: &Step, jobs: &[&Job]) -> Vec<String> {
+    let files = step
+        .invocation()
+        .map(|it| it.files.clone())
+        .unwrap_or_default();
     let mut inputs: Vec<_> = files
         .inputs
         .iter()
@@ -77,7 +81,7 @@ fn of_step(step: &[String], jobs: &[&Job]) -> Vec<String> {
         format!("backends {backends}"),
     ];
     paths.extend(
-        command_line::scan(step)
+        lex(step, Syntax::Gnu)
             .filter_map(flag_name)
             .map(|it| format!("flag {it}")),
     );
@@ -102,8 +106,8 @@ fn is_jit(job: &Job) -> bool {
     targets.any(|triple| !triple.is_spir_aot())
 }
 
-fn flag_name(arg: Arg<'_>) -> Option<&str> {
-    let (Arg::Flag(flag) | Arg::Valued { name: flag, .. }) = arg else {
+fn flag_name(token: Token<'_>) -> Option<&str> {
+    let Token::Flag(Flag { typed: flag, .. }) = token else {
         return None;
     };
     // The rest of these is a value, or one level of many.
@@ -120,7 +124,7 @@ fn flag_name(arg: Arg<'_>) -> Option<&str> {
 fn looks_of(arg: &str) -> impl Iterator<Item = String> {
     let marks = " ,'\"\\$".chars().filter(|mark| arg.contains(*mark));
     let name = arg.split_inclusive('=').next().filter(|name| {
-        fwdcheck_ocloc::arity(Default::default(), name).is_some() || name.ends_with("-opts=")
+        fwdcheck_ocloc::arity(Ocloc::usual(), name).is_some() || name.ends_with("-opts=")
     });
     (marks.map(String::from))
         .chain(name.map(str::to_owned))

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use fwdcheck_core::output::lossy_path;
 use fwdcheck_core::{Job, NotJudged, Obstacle, OffloadModel, Scenario};
 use fwdcheck_rules::Finding;
+use fwdcheck_system::output::lossy_path;
 use fwdcheck_toolchain::BuiltIn;
 use serde::{Deserialize, Serialize};
 
@@ -219,19 +219,12 @@ pub struct CaseResult {
     /// Set if the command lines changed, so that a baseline can hold just the difference.
     #[serde(skip)]
     pub(crate) base: Option<Box<Base>>,
-    #[serde(skip)]
-    pub(crate) ocloc: fwdcheck_ocloc::Release,
     /// The toolchain is an altered model, and the snapshots and the baseline are its release's.
     #[serde(skip)]
     pub(crate) is_read_only: bool,
 }
 
 impl CaseResult {
-    /// The ocloc that judged it. A saved result has the default one.
-    pub fn ocloc(&self) -> fwdcheck_ocloc::Release {
-        self.ocloc
-    }
-
     /// The failures that nothing expects.
     pub fn new_failures(&self) -> impl Iterator<Item = &Failure> {
         self.failures.iter().filter(|failure| !failure.known)

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use fwdcheck_core::{BuildLine, Failure, FailureKind, Job, Step, Tool, Trace, Warning, home};
+use fwdcheck_core::{BuildLine, Failure, FailureKind, Job, Step, Tool, Trace, Warning};
+use fwdcheck_system::home;
 use serde::{Deserialize, Serialize};
 
 const STEP: &str = "$";
@@ -153,7 +154,7 @@ impl Snapshot {
             let step = snapshot.steps.len().saturating_sub(1);
             let failure = FAILURES.iter().find(|(_, name)| *name == head);
             if head == STEP {
-                snapshot.steps.push(args);
+                snapshot.steps.push(args.into());
                 continue;
             }
             if trace.failure.is_some() {
@@ -301,7 +302,7 @@ mod tests {
         ) {
             let failure = Failure { step: 0, kind: FailureKind::Refused, message: args.concat() };
             let snapshot = Snapshot {
-                steps: vec![args.clone(), args.clone()],
+                steps: vec![args.clone().into(); 2],
                 traces: vec![
                     Trace { failure: Some(failure), ..Trace::default() },
                     Trace {

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use fwdcheck_core::input::{self, InputError};
+use fwdcheck_system::input::{self, InputError};
 use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 

@@ -3,14 +3,16 @@
 use std::path::Path;
 use std::time::Duration;
 
-use fwdcheck_toolchain::{BuiltIn, Program, Surroundings};
+use fwdcheck_toolchain::{BuiltIn, Executable, Surroundings};
 
 use crate::lit::execute::{Exit, Output};
 
 /// The built-in program that a bare name stands for.
-pub fn named(name: &str, args: &[String]) -> Option<Program> {
-    match Program::named(name).filter(|_| !name.contains('/'))? {
-        Program::Frontend if args.first().is_none_or(|arg| arg != "-cc1") => Some(Program::Driver),
+pub fn named(name: &str, args: &[String]) -> Option<Executable> {
+    match Executable::named(name).filter(|_| !name.contains('/'))? {
+        Executable::Frontend if args.first().is_none_or(|arg| arg != "-cc1") => {
+            Some(Executable::Driver)
+        }
         program => Some(program),
     }
 }
@@ -18,7 +20,7 @@ pub fn named(name: &str, args: &[String]) -> Option<Program> {
 /// Runs `program` in process. `timeout` is for each backend that it starts.
 pub fn run(
     built_in: &BuiltIn,
-    program: Program,
+    program: Executable,
     args: &[String],
     directory: &Path,
     timeout: Duration,

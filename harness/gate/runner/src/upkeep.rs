@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_core::output::{write_atomically, write_readable};
+use fwdcheck_system::output::{write_atomically, write_readable};
 
 use crate::amend::change_baselines;
 use crate::baseline::{self, Baseline};
@@ -137,7 +137,7 @@ impl Runner<'_> {
             }
             // The edits of the cases that did not run apply to the snapshots or the model that it has.
             if others.is_empty() {
-                baseline.model = self.nearest_model;
+                baseline.model = self.options.nearest_model;
             } else if baseline.snapshots != folder {
                 return Err(Error::OtherSnapshots {
                     path: path.clone(),

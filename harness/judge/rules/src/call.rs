@@ -1,8 +1,13 @@
 //! The backend calls of a trace, without their plumbing.
 
 use foldhash::HashSet;
+use fwdcheck_core::devices::targets::INTEL_GPU_PREFIX;
+use fwdcheck_core::program::ArchName;
 use fwdcheck_core::{Chain, Job, TEMP_FILE, Tool, Trace, Triple};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_runtime::Gpu;
 
+use crate::gpu;
 use crate::intent::request::Channel;
 
 /// What one target's code is built with.
@@ -17,9 +22,11 @@ pub struct BackendCall<'a> {
     post_link: Option<&'a Job>,
     /// The distinct device compiles that link libraries themselves, up to this step.
     linking_compiles: Vec<&'a Job>,
+    /// What ocloc makes of a GPU call.
+    pub outcome: Option<Result<Vec<gpu::Build>, String>>,
 }
 
-pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
+pub fn calls<'a>(trace: &'a Trace, ocloc: &Ocloc) -> Vec<BackendCall<'a>> {
     let is_combined = |job: &Job| job.values("-target=").nth(1).is_some();
     let chains = trace.chains().into_iter();
     let mut calls: Vec<_> = chains
@@ -32,6 +39,9 @@ pub fn calls(trace: &Trace) -> Vec<BackendCall<'_>> {
         }
     }
     calls.sort_by_key(BackendCall::step);
+    for call in calls.iter_mut().filter(|it| it.triple() == Triple::Gpu) {
+        call.outcome = Some(gpu::compile(&call.backend, ocloc));
+    }
     let links_libraries = |job: &&Job| job.device_libraries().next().is_some();
     let mut seen = HashSet::default();
     for compile in trace.jobs_of(&Tool::Cc1).filter(links_libraries) {
@@ -111,6 +121,7 @@ impl<'a> BackendCall<'a> {
             translator_job,
             post_link: chain.job(&Tool::SyclPostLink),
             linking_compiles: Vec::new(),
+            outcome: None,
         }
     }
 
@@ -146,6 +157,21 @@ impl<'a> BackendCall<'a> {
         targets.into_iter().flat_map(|(list, _)| list.split(','))
     }
 
+    /// The GPUs whose name sycl-post-link writes into the image. A trace without that job is taken to name the GPU that is built.
+    pub fn compile_target(&self) -> Option<ArchName> {
+        let told = self
+            .post_link_targets()
+            .filter_map(|it| it.strip_prefix(INTEL_GPU_PREFIX));
+        let built = self
+            .outcome
+            .iter()
+            .flatten()
+            .flatten()
+            .filter(|_| self.post_link.is_none());
+        let names = told.chain(built.filter_map(|it| Some(Gpu::of_chip(it.ip)?.arch)));
+        ArchName::parse(&Vec::from_iter(names).join(","))
+    }
+
     /// Of the linking compiles, those for the GPU of its first `-device`, or else those for no GPU.
     fn own_compiles(&self) -> Vec<&'a Job> {
         let is_for_its_gpu = |job: &&'a Job| {
@@ -153,7 +179,7 @@ impl<'a> BackendCall<'a> {
                 .zip(self.devices().next())
                 .is_some_and(|(name, device)| {
                     let name = name.trim_end_matches('_').to_ascii_lowercase();
-                    crate::gpu::are_same(&name, device, Default::default())
+                    crate::gpu::are_same(&name, device, Ocloc::usual())
                 })
         };
         let mut own: Vec<_> = self

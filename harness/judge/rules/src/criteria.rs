@@ -1,30 +1,63 @@
 //! All that a judgement depends on, besides the flags and the trace.
 
 use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::program::Program;
 use fwdcheck_core::{NotJudged, Scenario, Trace, Vocabulary};
-use fwdcheck_ocloc::Release;
+use fwdcheck_ocloc::Ocloc;
 
+use crate::call::calls;
 use crate::judge::{Context, judge};
-use crate::{Finding, Report, intent};
+use crate::program::Compiled;
+use crate::{Report, intent, program};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Criteria<'a> {
-    pub ocloc: Release,
+    pub ocloc: &'a Ocloc,
     pub vocabulary: Vocabulary,
     pub lessons: &'a Lessons,
+    /// Whether ways and the table are wanted.
+    pub explain: bool,
 }
 
-impl<'a> Criteria<'a> {
-    pub fn new(ocloc: Release, vocabulary: Vocabulary, lessons: &'a Lessons) -> Self {
-        Self {
+/// What the rules make of a trace.
+pub struct Judged {
+    /// Or why the rules say nothing.
+    pub report: Result<Report, NotJudged>,
+    pub program: Program,
+    /// Code that is compiled and goes into a link, and comes out for no device.
+    pub left_out: Vec<Compiled>,
+}
+
+impl Criteria<'_> {
+    /// Applies every rule to the full trace of `scenario`, whose response files are expanded.
+    pub fn judge(self, scenario: &Scenario, trace: &Trace) -> Judged {
+        let Self {
             ocloc,
             vocabulary,
             lessons,
+            explain,
+        } = self;
+        let calls = calls(trace, ocloc);
+        let (mut program, left_out) = program::of_trace(scenario, trace, &calls);
+        program.runtime =
+            (vocabulary == Vocabulary::Community).then(|| Program::COMMUNITY_RUNTIME.to_owned());
+        let report = judge(
+            scenario,
+            &calls,
+            &program,
+            Context {
+                trace,
+                ocloc,
+                vocabulary,
+                lessons,
+                explain,
+            },
+        );
+        Judged {
+            report,
+            program,
+            left_out,
         }
-    }
-
-    pub(crate) fn of(scenario: &Scenario, ocloc: Release) -> Self {
-        Self::new(ocloc, Vocabulary::of(&scenario.steps), Lessons::NONE)
     }
 
     /// Why the rules say nothing of `scenario`, whatever a compiler does with it: one of its flags
@@ -35,31 +68,5 @@ impl<'a> Criteria<'a> {
             self.vocabulary,
             self.lessons,
         ))
-    }
-
-    /// Applies every rule to the full trace of `scenario`, whose response files are expanded. The
-    /// report is empty if the scenario is [`Self::not_judged`].
-    pub fn check(self, scenario: &Scenario, trace: &Trace) -> Report {
-        judge(scenario, self.context(trace, true)).unwrap_or_default()
-    }
-
-    /// The findings of [`Self::check`] without their ways, or [`Self::not_judged`].
-    pub fn findings(self, scenario: &Scenario, trace: &Trace) -> Result<Vec<Finding>, NotJudged> {
-        Ok(judge(scenario, self.context(trace, false))?.findings)
-    }
-
-    fn context(self, trace: &'a Trace, explain: bool) -> Context<'a> {
-        let Self {
-            ocloc,
-            vocabulary,
-            lessons,
-        } = self;
-        Context {
-            trace,
-            ocloc,
-            vocabulary,
-            lessons,
-            explain,
-        }
     }
 }

@@ -1,72 +1,15 @@
-//! What the rules have to say about a trace.
+//! The one kind of diagnostic, for flags, builds and files alike.
 
 use std::fmt;
+use std::hash::Hash;
 use std::ops::Range;
+use std::sync::Arc;
 
+use fwdcheck_core::program::Kernel;
 use serde::{Deserialize, Serialize};
 
-use crate::Device;
-
-/// Declares an enum whose variants have one name in JSON, in text and in case files.
-macro_rules! named_enum {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident $text:literal)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[derive(serde::Serialize, serde::Deserialize)]
-        pub enum $name {
-            $($(#[$variant_doc])* #[serde(rename = $text)] $variant,)*
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)*
-                }
-            }
-
-            pub fn named(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| variant.name() == name)
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.name())
-            }
-        }
-    };
-}
-pub(crate) use named_enum;
-
-named_enum! {
-    /// A way in which forwarding goes wrong.
-    Rule {
-        /// An option, given or implied, never reaches its target, or is cut short.
-        Lost "lost"
-        /// An option reaches a target that it did not address.
-        Leaked "leaked"
-        /// One argument arrives as several.
-        Split "split"
-        /// An option arrives more often than it was given.
-        Duplicated "duplicated"
-        /// The devices built are not the devices asked for.
-        WrongDevice "wrong-device"
-        /// A default, a device library or the post-link target follows a device that is not built.
-        DeviceDisagreement "device-disagreement"
-        /// Two spellings of one device are treated differently.
-        Spelling "spelling"
-        /// A tool refuses what was forwarded, though the user's flags are sound.
-        Rejected "rejected"
-        /// A tool dies or hangs.
-        Crash "crash"
-        /// A flag of the user's has no effect.
-        Ineffective "ineffective"
-        /// The compiler gives ocloc an argument that fwdcheck does not know.
-        UnknownArgument "unknown-argument"
-    }
-}
+use crate::named_enum::named_enum;
+use crate::{Device, Rule, SourceFault};
 
 named_enum! {
     /// Only an error fails a check.
@@ -97,6 +40,10 @@ named_enum! {
         Backend "backend"
         /// What ocloc makes of its arguments.
         Ocloc "ocloc"
+        /// The image that the SYCL run time chooses.
+        Runtime "runtime"
+        /// What the GPU driver makes of that.
+        GpuDriver "gpu-driver"
     }
 }
 
@@ -123,7 +70,7 @@ pub struct Waypoint {
 }
 
 impl Waypoint {
-    pub(crate) fn new(hop: Hop, label: &str, text: impl Into<String>) -> Self {
+    pub fn new(hop: Hop, label: &str, text: impl Into<String>) -> Self {
         Self {
             hop,
             label: label.to_owned(),
@@ -134,6 +81,20 @@ impl Waypoint {
     }
 }
 
+/// A line of a log or of a build file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub file: Arc<str>,
+    pub line: usize,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Logic goes by its data. The message and the fix are for people, and are never read back.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub rule: Rule,
@@ -144,19 +105,190 @@ pub struct Finding {
     /// The device that suffers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub device: Option<Device>,
-    /// The first bad hop.
-    pub hop: Hop,
-    /// One sentence on the consequence.
+    /// The first bad hop, if it is about forwarding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hop: Option<Hop>,
+    /// One sentence on the cause and its consequence, without a full stop.
     pub message: String,
-    /// The option's way, hop by hop. [`crate::findings`] leaves it empty.
+    /// The change to make.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// The option's way, hop by hop, if that was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub way: Vec<Waypoint>,
     /// The flag that is responsible.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub flag: Option<FlagPlace>,
+    /// The flag, the command or the message in an audit's input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    /// The line of CMake that gives the flag.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Place>,
+    /// What tells it from others of its rule in one file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
+    /// Sorted; empty unless it concerns only some of a file's kernels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kernels: Vec<Kernel>,
+    /// A baseline lists it, so it fails nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub accepted: bool,
+    #[serde(skip)]
+    pub detail: Detail,
+}
+
+/// The data that only some rules have.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Detail {
+    #[default]
+    None,
+    Idle(Idle),
+    /// No catalogue, however new, has the device.
+    UnheardOfDevice,
+    Source(Box<SourceFault>),
+    /// The devices whose options it concerns.
+    Receivers(Vec<String>),
+    /// The kernels that fail to launch on its device.
+    Failing(Vec<Kernel>),
+}
+
+/// Why a flag has no effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Idle {
+    TargetsReplaced,
+    Replaced,
+    /// It is addressed to no target of its step.
+    NoSuchTarget,
+    OnlyAtLink,
+    NothingCompiled,
+    NotLinked,
+    DeviceOverridden,
+    /// `-device_options` for a device that is not built.
+    DeviceNotBuilt,
+}
+
+impl Idle {
+    pub fn fix(self) -> &'static str {
+        match self {
+            Self::TargetsReplaced => "list all targets in one flag",
+            Self::NoSuchTarget => "address it to one of the step's targets, or remove it",
+            Self::OnlyAtLink => "give it to the link too",
+            Self::NothingCompiled => "give each compile the `-fsycl-targets=` of the link",
+            Self::NotLinked => "add it to the link's `-fsycl-targets=`, or remove it",
+            Self::DeviceOverridden => "list all devices in one `-device`, with commas",
+            Self::Replaced | Self::DeviceNotBuilt => "remove it",
+        }
+    }
 }
 
 impl Finding {
+    pub fn error(rule: Rule, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity: Severity::Error,
+            option: None,
+            device: None,
+            hop: None,
+            message: message.into(),
+            fix: None,
+            way: Vec::new(),
+            flag: None,
+            place: None,
+            source: None,
+            subject: None,
+            kernels: Vec::new(),
+            accepted: false,
+            detail: Detail::None,
+        }
+    }
+
+    pub fn warning(rule: Rule, message: impl Into<String>) -> Self {
+        Self::error(rule, message).warning_if(true)
+    }
+
+    pub fn warning_if(mut self, is_mild: bool) -> Self {
+        if is_mild {
+            self.severity = Severity::Warning;
+        }
+        self
+    }
+
+    pub fn with_fix(self, fix: impl Into<String>) -> Self {
+        Self {
+            fix: Some(fix.into()),
+            ..self
+        }
+    }
+
+    pub fn about(self, option: impl Into<String>) -> Self {
+        Self {
+            option: Some(option.into()),
+            ..self
+        }
+    }
+
+    pub fn on(self, device: impl Into<Option<Device>>) -> Self {
+        Self {
+            device: device.into(),
+            ..self
+        }
+    }
+
+    pub fn of(self, subject: impl ToString) -> Self {
+        Self {
+            subject: Some(subject.to_string()),
+            ..self
+        }
+    }
+
+    pub fn at(self, flag: Option<FlagPlace>) -> Self {
+        Self { flag, ..self }
+    }
+
+    pub fn at_hop(self, hop: Hop, way: Vec<Waypoint>) -> Self {
+        Self {
+            hop: Some(hop),
+            way,
+            ..self
+        }
+    }
+
+    pub fn with(self, detail: Detail) -> Self {
+        Self { detail, ..self }
+    }
+
+    pub fn only_for(mut self, kernels: &[&Kernel]) -> Self {
+        self.kernels = kernels.iter().copied().cloned().collect();
+        self.kernels.sort_unstable();
+        self
+    }
+
+    /// Sorts errors first, and among them the likelier root cause.
+    pub fn rank(&self) -> (bool, Rule) {
+        (!self.is_error(), self.rule)
+    }
+
+    /// Equal for findings that say the same, in whatever words and places.
+    pub fn identity(&self) -> impl Hash + Eq + use<> {
+        (
+            self.rule,
+            self.severity,
+            self.option.clone(),
+            self.device.clone(),
+            self.subject.clone(),
+            self.detail.clone(),
+        )
+    }
+
+    /// Keeps the first of those that say the same of one flag.
+    pub fn dedup(all: &mut Vec<Self>) {
+        if all.len() > 1 {
+            let mut seen = foldhash::HashSet::default();
+            all.retain(|it| seen.insert((it.identity(), it.flag)));
+        }
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -172,54 +304,5 @@ impl Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}[{}]: {}", self.severity, self.rule, self.message)
-    }
-}
-
-named_enum! {
-    /// How an option fares at one backend call.
-    Arrival {
-        Whole "whole"
-        Lost "lost"
-        Leaked "leaked"
-        Split "split"
-        Duplicated "duplicated"
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Cell {
-    pub option: String,
-    pub arrival: Arrival,
-    /// It follows from a driver flag such as `-g`, or is a default.
-    pub implied: bool,
-}
-
-/// One requested target, or one backend call that no target asked for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Row {
-    pub step: usize,
-    /// The target as the user wrote it.
-    pub target: Option<String>,
-    pub asked: Vec<Device>,
-    pub built: Vec<Device>,
-    /// A `wrong-device` finding is about this row.
-    pub wrong_device: bool,
-    pub options: Vec<Cell>,
-    /// Why ocloc builds nothing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub refusal: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Report {
-    /// Errors first.
-    pub findings: Vec<Finding>,
-    /// Device against options.
-    pub table: Vec<Row>,
-}
-
-impl Report {
-    pub fn has_errors(&self) -> bool {
-        self.findings.iter().any(Finding::is_error)
     }
 }

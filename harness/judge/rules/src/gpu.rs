@@ -3,18 +3,18 @@
 use fwdcheck_core::devices::targets::has_native_bfloat16;
 use fwdcheck_core::devices::{IpVersion, OclocQuirk, Product};
 pub use fwdcheck_ocloc::Build;
-use fwdcheck_ocloc::{Release, select_devices};
+use fwdcheck_ocloc::{Ocloc, select_devices};
 
 use crate::Device;
 
 /// The number of values that an option takes. The newest release knows every option.
 pub fn arity(option: &str) -> usize {
-    fwdcheck_ocloc::arity(Release::default(), option).unwrap_or(0)
+    fwdcheck_ocloc::arity(Ocloc::usual(), option).unwrap_or(0)
 }
 
 /// Each option of an ocloc call with its values.
 pub fn options<'t, 'a>(args: &'t [&'a str]) -> impl Iterator<Item = &'t [&'a str]> {
-    let groups = fwdcheck_ocloc::group(Release::default(), args);
+    let groups = fwdcheck_ocloc::group(Ocloc::usual(), args);
     groups.map(|group| &args[group.index..=group.index + group.values.len()])
 }
 
@@ -24,17 +24,17 @@ pub fn keeps_last(option: &str) -> bool {
 }
 
 /// Whether repeated `-options` add up.
-pub fn joins_options(ocloc: Release) -> bool {
+pub fn joins_options(ocloc: &Ocloc) -> bool {
     !ocloc.has(OclocQuirk::LastOptionsWin)
 }
 
 /// What ocloc builds, or its refusal.
-pub fn compile(args: &[&str], ocloc: Release) -> Result<Vec<Build>, String> {
+pub fn compile(args: &[&str], ocloc: &Ocloc) -> Result<Vec<Build>, String> {
     fwdcheck_ocloc::compile(ocloc, args).map_err(|refusal| refusal.to_string())
 }
 
 /// Whether `-device_options ADDRESSEE` reaches any device of `-device DEVICE`, unless ocloc refuses.
-pub fn device_options_apply(addressee: &str, device: &str, ocloc: Release) -> Option<bool> {
+pub fn device_options_apply(addressee: &str, device: &str, ocloc: &Ocloc) -> Option<bool> {
     let args = ["-device", device, "-device_options", addressee, "-DPROBE"];
     let builds = compile(&args, ocloc).ok()?;
     Some(builds.iter().any(|build| !build.options.is_empty()))
@@ -61,7 +61,7 @@ pub fn is_same_chip(a: IpVersion, b: IpVersion) -> bool {
 }
 
 /// Whether two `-device` values name the same devices.
-pub fn are_same(a: &str, b: &str, ocloc: Release) -> bool {
+pub fn are_same(a: &str, b: &str, ocloc: &Ocloc) -> bool {
     a == b || Selection::of(a, ocloc) == Selection::of(b, ocloc)
 }
 
@@ -75,8 +75,10 @@ pub enum Selection<'a> {
 
 impl<'a> Selection<'a> {
     /// A device that `ocloc` has dropped, or does not know yet, still is a device.
-    pub fn of(value: &'a str, ocloc: Release) -> Self {
-        let others = Release::ALL.into_iter().filter(|other| *other != ocloc);
+    pub fn of(value: &'a str, ocloc: &Ocloc) -> Self {
+        let others = Ocloc::models()
+            .iter()
+            .filter(|other| !std::ptr::eq(*other, ocloc));
         let mut releases = [ocloc].into_iter().chain(others);
         match releases.find_map(|release| select_devices(release, value).ok()) {
             Some(mut gpus) => {

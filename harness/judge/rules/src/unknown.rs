@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use fwdcheck_core::flags::{Flag, Meaning};
 use fwdcheck_core::{Job, Step, Trace, words};
-use fwdcheck_ocloc::{Release, group};
+use fwdcheck_ocloc::{Ocloc, group};
 
-use crate::{Finding, Hop, Rule, Severity};
+use crate::{Finding, Hop, Rule};
 
 /// What is meant to stand inside `-options`. On its own it is a piece of something that fell apart.
 const BUILD_OPTIONS: [&str; 5] = ["-cl-", "-ze-", "-igc_opts", "-library-compilation", "-vc-"];
@@ -18,11 +18,11 @@ const BUILD_OPTIONS: [&str; 5] = ["-cl-", "-ze-", "-igc_opts", "-library-compila
 #[derive(Clone, Copy, Debug)]
 pub struct UnknownArguments<'a> {
     steps: &'a [Step],
-    ocloc: Release,
+    ocloc: &'a Ocloc,
 }
 
 impl<'a> UnknownArguments<'a> {
-    pub fn new(steps: &'a [Step], ocloc: Release) -> Self {
+    pub fn new(steps: &'a [Step], ocloc: &'a Ocloc) -> Self {
         Self { steps, ocloc }
     }
 
@@ -72,16 +72,12 @@ impl<'a> UnknownArguments<'a> {
         };
         let finding = |args: Vec<String>| {
             let option = words::join_shell(&args);
-            Finding {
-                rule: Rule::UnknownArgument,
-                severity: Severity::Warning,
-                message: format!("ocloc gets `{option}`, which fwdcheck does not know: {fate}"),
-                option: Some(option),
-                device: None,
-                hop: Hop::Backend,
-                way: Vec::new(),
-                flag: None,
-            }
+            Finding::warning(
+                Rule::UnknownArgument,
+                format!("ocloc gets `{option}`, which fwdcheck does not know: {fate}"),
+            )
+            .about(option)
+            .at_hop(Hop::Backend, Vec::new())
         };
         self.list(trace).into_iter().map(finding).collect()
     }
@@ -125,7 +121,7 @@ fn is_new_option(word: &str) -> bool {
         && !word.contains(char::is_whitespace)
         && !is_clangs
         && !BUILD_OPTIONS.iter().any(|start| word.starts_with(start))
-        && Release::ALL
-            .into_iter()
+        && Ocloc::models()
+            .iter()
             .all(|it| fwdcheck_ocloc::arity(it, word).is_none())
 }

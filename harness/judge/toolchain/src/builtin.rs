@@ -1,7 +1,7 @@
 //! A built-in toolchain by its name: a release, with quirks switched or a fault seeded.
 
 use fwdcheck_compiler::faults::SeededFault;
-use fwdcheck_compiler::{Pipeline, Program, ProgramOutput, Surroundings};
+use fwdcheck_compiler::{Executable, Pipeline, ProgramOutput, Surroundings};
 use fwdcheck_core::quirks::Release;
 use fwdcheck_core::{Quirk, Quirks, nearest};
 
@@ -113,13 +113,13 @@ impl BuiltIn {
     }
 
     /// The program's file name in this release.
-    pub fn program_name(&self, program: Program) -> &'static str {
+    pub fn program_name(&self, program: Executable) -> &'static str {
         self.pipeline().program_name(program)
     }
 
     pub fn run_program(
         &self,
-        program: Program,
+        program: Executable,
         args: &[String],
         surroundings: Surroundings<'_>,
     ) -> ProgramOutput {

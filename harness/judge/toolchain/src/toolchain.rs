@@ -1,5 +1,7 @@
 //! A built-in or a real compiler.
 
+use std::borrow::Cow;
+
 use fwdcheck_adapter::{RealCompiler, Settings};
 use fwdcheck_core::flags::{Invocation, Meaning};
 use fwdcheck_core::lessons::Lessons;
@@ -24,14 +26,9 @@ impl From<Release> for Toolchain {
 }
 
 impl Toolchain {
-    /// Finds a built-in toolchain (`reference`, `reference+quirk`, `oneapi-2025.3~quirk`), or a real
-    /// compiler by its path or its name on PATH.
-    pub fn resolve(name: &str, settings: &Settings) -> Result<Self, ToolchainError> {
-        Self::resolve_with(name, settings, Lessons::NONE)
-    }
-
-    /// [`Self::resolve`] with `fwdcheck.toml`. A model is what its name says, so only a real compiler learns.
-    pub fn resolve_with(
+    /// Finds a built-in toolchain (`reference`, `reference+quirk`, `oneapi-2025.3~quirk`), or a real compiler
+    /// by its path or its name on PATH. A model is what its name says, so `lessons` are for a real one only.
+    pub fn resolve(
         name: &str,
         settings: &Settings,
         lessons: &Lessons,
@@ -82,6 +79,26 @@ impl Toolchain {
             .or_else(|| self.release().map(BuiltIn::from))
     }
 
+    pub(crate) fn default_flags(&self) -> &[String] {
+        self.real().map_or(&[], RealCompiler::default_flags)
+    }
+
+    /// The scenario as the driver reads it, after its own configuration files.
+    pub(crate) fn configured<'s>(&self, scenario: &'s Scenario) -> Cow<'s, Scenario> {
+        let mut configured = Cow::Borrowed(scenario);
+        if let defaults @ [_, ..] = self.default_flags() {
+            for step in configured
+                .to_mut()
+                .steps
+                .iter_mut()
+                .filter(|step| step.archive().is_none())
+            {
+                *step = defaults.iter().chain(&*step).collect();
+            }
+        }
+        configured
+    }
+
     pub fn lessons(&self) -> &Lessons {
         self.real().map_or(Lessons::NONE, RealCompiler::lessons)
     }
@@ -89,7 +106,7 @@ impl Toolchain {
     /// The flags that it has, if it is given `scenario`.
     pub fn vocabulary(&self, scenario: &Scenario) -> Vocabulary {
         match self {
-            Self::BuiltIn(built_in) => built_in.pipeline().vocabulary(&scenario.steps),
+            Self::BuiltIn(built_in) => built_in.pipeline().vocabulary(scenario),
             Self::Real(real) => real.vocabulary(),
         }
     }
@@ -184,7 +201,7 @@ impl Toolchain {
         let (Self::Real(real), 1..) = (self, completed) else {
             return Ok(None);
         };
-        let makes_syclbin = |step: &Step| Invocation::parse(step).makes_syclbin();
+        let makes_syclbin = |step: &Step| step.invocation().is_some_and(Invocation::makes_syclbin);
         if let Some(step) = scenario.steps[..completed].iter().position(makes_syclbin) {
             let failure = Failure {
                 step,
@@ -207,21 +224,22 @@ impl Toolchain {
         Ok(Some(witness))
     }
 
-    /// Traces [`Scenario::forced_into`] `model`. A compiler that takes the other model all the same
+    /// Traces a scenario that asks for `model`. A compiler that takes the other model all the same
     /// gives [`FailureKind::Unsupported`], since a comparison would hold a model against itself.
-    pub fn trace_in(
+    pub(crate) fn trace_in(
         &self,
         scenario: &Scenario,
         model: OffloadModel,
     ) -> Result<Trace, ToolchainError> {
-        let mut trace = self.trace(&scenario.forced_into(model))?;
+        let mut trace = self.trace(scenario)?;
         let mut taken = (0..scenario.steps.len()).map(|it| (it, trace.model_of_step(it)));
         // With another host compiler, oneAPI 2025.3 bundles its objects in either model.
         let tells = |step: usize| {
-            let line = Invocation::parse(&scenario.steps[step]);
+            let bundles = |it: &Invocation| {
+                it.files.compile_only && it.with_meaning(Meaning::HostCompiler).next().is_some()
+            };
             !scenario.prebuilt.contains(&step)
-                && (!line.files.compile_only
-                    || line.with_meaning(Meaning::HostCompiler).next().is_none())
+                && !scenario.steps[step].invocation().is_some_and(bundles)
         };
         let other =
             taken.find_map(|(step, it)| Some((step, it.filter(|it| *it != model && tells(step))?)));

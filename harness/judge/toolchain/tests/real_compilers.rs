@@ -34,7 +34,7 @@ fn scenario(line: &str) -> Scenario {
     let line = line
         .replace("NEW", NEW)
         .replace("DG1", "-fsycl-targets=intel_gpu_dg1");
-    Scenario::new("test", line.split("&&").map(words::split_gnu).collect())
+    Scenario::new("test", line.split("&&").map(words::split_gnu))
 }
 
 fn trace(compiler: &RealCompiler, line: &str) -> Trace {
@@ -248,7 +248,7 @@ fn equals_a_plain_build() {
 )]
 #[ignore = "needs LLVM 22"]
 fn follows_community_clang(#[case] line: &str, #[case] expected: &str) {
-    assert_eq!(CLANG.unsupported(&scenario(line)), None);
+    assert!(!CLANG.lacks_a_flag_of(&scenario(line)));
     let trace = trace(&CLANG, line);
     assert_eq!(backends(&trace), [expected]);
     assert!(
@@ -269,7 +269,8 @@ fn community_clang_lacks_the_flags_of_dpcpp() {
     assert!(CLANG.tools_folder().join("clang").is_file());
     let line = "-fsycl -c a.cpp && -fsycl DG1 a.o";
     let reason = "clang 22 does not have DPC++'s `-fsycl-targets=`";
-    assert_eq!(CLANG.unsupported(&scenario(line)).unwrap(), reason);
+    assert!(CLANG.lacks_a_flag_of(&scenario(line)));
     let failure = trace(&CLANG, line).failure.unwrap();
+    assert_eq!(failure.message, reason);
     assert_eq!((failure.step, failure.kind), (1, FailureKind::Unsupported));
 }

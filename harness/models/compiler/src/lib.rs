@@ -6,8 +6,10 @@ pub mod faults;
 pub mod post_link;
 pub mod wrapper;
 
+mod build_faults;
 mod pipeline;
 mod programs;
 
+pub use build_faults::BuildFaults;
 pub use pipeline::Pipeline;
-pub use programs::{Program, ProgramOutput, Surroundings};
+pub use programs::{Executable, ProgramOutput, Surroundings};

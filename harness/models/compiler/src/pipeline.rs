@@ -1,14 +1,14 @@
 //! Runs the driver's jobs in memory, so that images travel from the packager through objects and
 //! archives to the wrapper as they do on disk.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use foldhash::HashMap;
+use fwdcheck_core::flags::Invocation;
 use fwdcheck_core::response_files::ResponseFileError;
 use fwdcheck_core::{
-    ArchiveStep, Failure, FailureKind, Job, Quirk, Quirks, Scenario, Step, TEMP_FILE, Tool, Trace,
-    Vocabulary, Warning, response_files,
+    ArchiveStep, Command, Failure, FailureKind, Job, Quirk, Quirks, Scenario, Step, TEMP_FILE,
+    Tool, Trace, Vocabulary, Warning, response_files,
 };
 
 use crate::driver::{DriverError, Objects, Plan};
@@ -48,11 +48,15 @@ impl DeviceCode {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Files(pub HashMap<String, DeviceCode>);
+pub(crate) struct Files {
+    code: HashMap<String, DeviceCode>,
+    /// The path of each archive, by its file name.
+    archives: HashMap<String, String>,
+}
 
 impl Objects for Files {
     fn bundles(&self, path: &str) -> Vec<&str> {
-        self.0
+        self.code
             .get(path)
             .into_iter()
             .flat_map(|code| &code.bundles)
@@ -85,13 +89,13 @@ impl Pipeline {
     }
 
     /// A release speaks its own. The reference speaks that of the flags.
-    pub fn vocabulary(&self, steps: &[Step]) -> Vocabulary {
+    pub fn vocabulary(&self, scenario: &Scenario) -> Vocabulary {
         if self.quirks.has(Quirk::IntelDriver) {
             Vocabulary::OneApi
         } else if self.quirks.has(Quirk::OffloadTargetsAlias) {
             Vocabulary::IntelLlvm
         } else {
-            Vocabulary::of(steps)
+            scenario.vocabulary()
         }
     }
 
@@ -99,16 +103,19 @@ impl Pipeline {
         let mut trace = Trace::default();
         trace.jobs.reserve(24);
         let mut files = Files::default();
-        let is_community = self.vocabulary(&scenario.steps) == Vocabulary::Community;
+        let is_community = self.vocabulary(scenario) == Vocabulary::Community;
         for (step, args) in scenario.steps.iter().enumerate() {
-            if let Some(archive) = ArchiveStep::of(args) {
-                files.archive(archive);
-                continue;
-            }
             let args = files.with_libraries_found(with_files_read(args)?);
+            let line = match args.command() {
+                Command::Compiler(line) => line,
+                Command::Archiver(archive) => {
+                    files.archive(*archive);
+                    continue;
+                }
+            };
             let Plan { jobs, warnings } = match is_community {
-                true => self.damaged(crate::driver::plan_as_community(&args)),
-                false => self.plan(&args, &files),
+                true => self.damaged(crate::driver::plan_as_community(line)),
+                false => self.plan(&args, line, &files),
             };
             trace.warnings.extend(
                 warnings
@@ -160,8 +167,8 @@ impl Pipeline {
         }
     }
 
-    pub(crate) fn plan(&self, args: &[String], objects: &dyn Objects) -> Plan {
-        self.damaged(crate::driver::plan(args, self.quirks, objects))
+    pub(crate) fn plan(&self, args: &[String], line: &Invocation, objects: &dyn Objects) -> Plan {
+        self.damaged(crate::driver::plan(args, line, self.quirks, objects))
     }
 
     fn damaged(&self, mut plan: Plan) -> Plan {
@@ -234,7 +241,7 @@ impl Pipeline {
                     let mut temporaries = temporary_objects.iter().chain([&package]);
                     let read = |path| match path {
                         TEMP_FILE => temporaries.next().map(DeviceCode::as_input),
-                        _ => files.0.get(path).map(DeviceCode::as_input),
+                        _ => files.code.get(path).map(DeviceCode::as_input),
                     };
                     let paths = crate::wrapper::input_files(&job.args);
                     let inputs = paths.into_iter().map(read);
@@ -260,29 +267,29 @@ impl Pipeline {
 }
 
 impl Files {
-    fn write(&mut self, path: &str, code: DeviceCode) {
-        self.0.insert(path.to_owned(), code);
+    pub fn write(&mut self, path: &str, code: DeviceCode) {
+        self.code.insert(path.to_owned(), code);
     }
 
     /// Replaces each `-lx` by the archive `libx.a`, if an earlier step made one.
-    fn with_libraries_found<'a>(&self, mut args: Cow<'a, [String]>) -> Cow<'a, [String]> {
-        for index in 0..args.len() {
-            let Some(name) = args[index].strip_prefix("-l") else {
-                continue;
-            };
-            let file = name
-                .strip_prefix(':')
-                .map_or_else(|| format!("lib{name}.a"), str::to_owned);
-            if let Some(archive) = self
-                .0
-                .keys()
-                .filter(|path| Path::new(path).ends_with(&file))
-                .min()
-            {
-                args.to_mut()[index].clone_from(archive);
-            }
+    fn with_libraries_found(&self, step: Step) -> Step {
+        let found = |name: &str| {
+            self.archives.get(
+                &name
+                    .strip_prefix(':')
+                    .map_or_else(|| format!("lib{name}.a"), str::to_owned),
+            )
+        };
+        match step
+            .invocation()
+            .is_some_and(|it| it.libraries.iter().any(|name| found(name).is_some()))
+        {
+            true => step
+                .iter()
+                .map(|arg| arg.strip_prefix("-l").and_then(found).unwrap_or(arg))
+                .collect(),
+            false => step,
         }
-        args
     }
 
     fn archive(&mut self, step: ArchiveStep<'_>) {
@@ -290,21 +297,29 @@ impl Files {
             is_archive: true,
             ..DeviceCode::default()
         };
-        for member in step.members.iter().filter_map(|member| self.0.get(member)) {
+        for member in step
+            .members
+            .iter()
+            .filter_map(|member| self.code.get(member))
+        {
             archive.bundles.extend_from_slice(&member.bundles);
             archive.images.extend_from_slice(&member.images);
         }
+        let name = step.archive.rsplit('/').next().unwrap_or_default();
+        self.archives
+            .entry(name.to_owned())
+            .or_insert_with(|| step.archive.to_owned());
         self.write(step.archive, archive);
     }
 }
 
-fn with_files_read(args: &[String]) -> Result<Cow<'_, [String]>, ResponseFileError> {
+fn with_files_read(args: &Step) -> Result<Step, ResponseFileError> {
     if args
         .iter()
         .any(|arg| arg.starts_with('@') || arg.starts_with("--config"))
     {
-        Ok(Cow::Owned(response_files::expand(args, Path::new(""))?))
+        Ok(response_files::expand(args, Path::new(""))?.into())
     } else {
-        Ok(Cow::Borrowed(args))
+        Ok(args.clone())
     }
 }

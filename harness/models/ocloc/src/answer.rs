@@ -12,6 +12,8 @@ pub struct Answer {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     pub builds: Vec<Binary>,
+    #[serde(skip)]
+    pub timed_out: bool,
 }
 
 /// What a device binary says about itself.
@@ -28,6 +30,7 @@ impl Answer {
             ok: true,
             error: None,
             builds,
+            timed_out: false,
         }
     }
 
@@ -36,6 +39,7 @@ impl Answer {
             ok: false,
             error: Some(error),
             builds: Vec::new(),
+            timed_out: false,
         }
     }
 

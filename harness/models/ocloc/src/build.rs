@@ -2,11 +2,11 @@
 
 use std::mem;
 
-use fwdcheck_core::devices::{IpVersion, OclocQuirk, Oracle};
+use fwdcheck_core::devices::{IpVersion, OclocQuirk, Product};
 
 use crate::command::{Command, Setting, append, unusable};
 use crate::options::{DRIVER_ARGUMENTS, arity, names_input};
-use crate::{Refusal, Release, device, device_set, group, vector_compiler};
+use crate::{Ocloc, Oracle, Refusal, device, device_set, group, vector_compiler};
 
 /// Lists multiply options, by devices and by keys.
 const MAX_OPTION_BYTES: usize = 64 << 20;
@@ -25,20 +25,45 @@ pub struct Build {
     pub internal_options: String,
     /// Sorted, each option once, defaults left out.
     pub settings: Vec<Setting>,
+    /// The name of its member, if it is in a fat archive.
+    pub member: Option<Member>,
+}
+
+/// What a fat archive files a binary under, and so which GPUs look at it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Member {
+    Version,
+    /// The list names a whole product, such as `bmg`.
+    Product(Product),
+}
+
+impl Member {
+    fn of(typed: &str, ip: IpVersion) -> Self {
+        ip.product()
+            .filter(|it| it.name() == typed)
+            .map_or(Self::Version, Self::Product)
+    }
+}
+
+impl Build {
+    /// Whether the binary carries the SPIR-V that it was built from.
+    pub fn has_ir(&self) -> bool {
+        self.settings.iter().all(|it| it.option != "-exclude_ir")
+    }
 }
 
 /// What `ocloc ARGS` builds from a SPIR-V file, in the order of the fat binary.
 ///
 /// Arguments without a `-file` are taken to follow [`DRIVER_ARGUMENTS`]. No file is read. The list
 /// is empty only after `--help`.
-pub fn compile<S: AsRef<str>>(release: Release, args: &[S]) -> Result<Vec<Build>, Refusal> {
+pub fn compile<S: AsRef<str>>(ocloc: &Ocloc, args: &[S]) -> Result<Vec<Build>, Refusal> {
     let mut words = Vec::with_capacity(DRIVER_ARGUMENTS.len() + args.len() + 1);
-    if !names_input(release, args) {
+    if !names_input(ocloc, args) {
         words.extend(DRIVER_ARGUMENTS);
     }
     words.extend(args.iter().map(AsRef::as_ref));
-    if let Some(oracle) = release.oracle() {
-        return ask(oracle, release, &words);
+    if let Some(oracle) = ocloc.oracle() {
+        return ask(oracle, ocloc, &words);
     }
     // The first -device decides, even where it is the value of another option.
     match words
@@ -46,24 +71,24 @@ pub fn compile<S: AsRef<str>>(release: Release, args: &[S]) -> Result<Vec<Build>
         .find(|pair| pair[0] == "-device")
         .map(|pair| pair[1])
     {
-        Some(first) if device_set::is_fat(release, first) => compile_fat(release, words),
-        Some(first) if !release.has(OclocQuirk::NoOlderOcloc) => {
+        Some(first) if device_set::is_fat(ocloc, first) => compile_fat(ocloc, words),
+        Some(first) if !ocloc.has(OclocQuirk::NoOlderOcloc) => {
             device_set::unchecked_version(first)?;
-            compile_single(release, &words)
+            compile_single(ocloc, &words)
         }
-        _ => compile_single(release, &words),
+        _ => compile_single(ocloc, &words),
     }
 }
 
 /// The devices that `-device VALUE` builds when it is the only `-device`.
-pub fn select_devices(release: Release, value: &str) -> Result<Vec<IpVersion>, Refusal> {
-    if release.oracle().is_some() {
-        let builds = compile(release, &["-device", value])?;
+pub fn select_devices(ocloc: &Ocloc, value: &str) -> Result<Vec<IpVersion>, Refusal> {
+    if ocloc.oracle().is_some() {
+        let builds = compile(ocloc, &["-device", value])?;
         return Ok(builds.into_iter().map(|build| build.ip).collect());
     }
-    let resolve = |member| device::resolve(release, member, None);
-    if device_set::is_fat(release, value) {
-        device_set::expand(release, value)?
+    let resolve = |member| device::resolve(ocloc, member, None);
+    if device_set::is_fat(ocloc, value) {
+        device_set::expand(ocloc, value)?
             .into_iter()
             .map(resolve)
             .collect()
@@ -73,19 +98,32 @@ pub fn select_devices(release: Release, value: &str) -> Result<Vec<IpVersion>, R
 }
 
 /// A binary records its device and its options. The rest is as the model reads the options it knows.
-fn ask(oracle: &dyn Oracle, release: Release, words: &[&str]) -> Result<Vec<Build>, Refusal> {
+fn ask(oracle: &dyn Oracle, ocloc: &Ocloc, words: &[&str]) -> Result<Vec<Build>, Refusal> {
     let built = oracle.ask(words).map_err(Refusal::Unusable)?;
-    let known = group(release, words).filter(|it| it.is_valid && it.name != "-device_options");
+    let known = group(ocloc, words).filter(|it| it.is_valid && it.name != "-device_options");
     let known = known.flat_map(|it| &words[it.index..=it.index + it.values.len()]);
     let known: Vec<_> = known.copied().collect();
-    let command = Command::parse(release, &known, known.len()).unwrap_or_default();
+    let command = Command::parse(ocloc, &known, known.len()).unwrap_or_default();
     // A binary in the format before zebin does not name its device.
     let named = || {
         let (_, typed) = command.device?;
-        let mut releases = [release].into_iter().chain(Release::ALL);
+        let mut releases = [ocloc].into_iter().chain(Ocloc::models().iter());
         releases.find_map(|it| device::resolve(it, typed, None).ok())
     };
+    let list = command
+        .device
+        .map(|(_, it)| it)
+        .filter(|it| device_set::is_fat(ocloc, it));
+    let member = |list: &str, ip: IpVersion| {
+        list.split(',')
+            .map(|it| Member::of(it, ip))
+            .find(|it| *it != Member::Version)
+    };
     let build = |(ip, options): (Option<IpVersion>, String)| Build {
+        member: list.map(|list| {
+            ip.and_then(|ip| member(list, ip))
+                .unwrap_or(Member::Version)
+        }),
         ip: ip.or_else(named).unwrap_or(IpVersion::from_bits(0)),
         options,
         internal_options: command.internal_options.clone(),
@@ -94,26 +132,26 @@ fn ask(oracle: &dyn Oracle, release: Release, words: &[&str]) -> Result<Vec<Buil
     Ok(built.into_iter().map(build).collect())
 }
 
-fn compile_single(release: Release, words: &[&str]) -> Result<Vec<Build>, Refusal> {
-    let mut command = Command::parse(release, words, words.len())?;
-    if command.asks_for_help && !release.has(OclocQuirk::HelpCompiles) {
+fn compile_single(ocloc: &Ocloc, words: &[&str]) -> Result<Vec<Build>, Refusal> {
+    let mut command = Command::parse(ocloc, words, words.len())?;
+    if command.asks_for_help && !ocloc.has(OclocQuirk::HelpCompiles) {
         return Ok(Vec::new());
     }
     let typed = command.device.map_or("", |(_, value)| value);
     let options = mem::take(&mut command.options);
-    Ok(vec![build(release, &command, typed, options)?])
+    Ok(vec![build(ocloc, &command, typed, options)?])
 }
 
-fn compile_fat(release: Release, mut words: Vec<&str>) -> Result<Vec<Build>, Refusal> {
-    let scan = FatScan::of(release, &words);
+fn compile_fat(ocloc: &Ocloc, mut words: Vec<&str>) -> Result<Vec<Build>, Refusal> {
+    let scan = FatScan::of(ocloc, &words);
     let place = scan.device.ok_or(Refusal::NoDeviceForFatBinary)?;
-    let members = device_set::expand(release, words[place])?;
+    let members = device_set::expand(ocloc, words[place])?;
     let typed = words.len();
     if !scan.excludes_ir {
         // A last option that lacks its value takes this one.
         words.push("-exclude_ir");
     }
-    let command = Command::parse(release, &words, typed)?;
+    let command = Command::parse(ocloc, &words, typed)?;
     if !scan.excludes_ir && scan.input != command.input && !command.asks_for_help {
         // The fat binary gets a copy of the input, by the name that the first look found.
         return Err(Refusal::Unusable(
@@ -126,7 +164,8 @@ fn compile_fat(release: Release, mut words: Vec<&str>) -> Result<Vec<Build>, Ref
             Some((parsed, _)) if parsed == place => member,
             other => other.map_or("", |(_, value)| value),
         };
-        let build = build(release, &command, typed, command.options.clone())?;
+        let mut build = build(ocloc, &command, typed, command.options.clone())?;
+        build.member = Some(Member::of(member, build.ip));
         bytes += build.options.len() + build.internal_options.len();
         (bytes <= MAX_OPTION_BYTES)
             .then_some(build)
@@ -136,7 +175,7 @@ fn compile_fat(release: Release, mut words: Vec<&str>) -> Result<Vec<Build>, Ref
         .into_iter()
         .map(build_member)
         .collect::<Result<Vec<_>, _>>()?;
-    builds.retain(|build| !device::is_legacy(release, build.ip));
+    builds.retain(|build| !device::is_legacy(ocloc, build.ip));
     Ok(builds)
 }
 
@@ -152,13 +191,13 @@ struct FatScan {
 }
 
 impl FatScan {
-    fn of(release: Release, words: &[&str]) -> Self {
+    fn of(ocloc: &Ocloc, words: &[&str]) -> Self {
         let mut scan = Self::default();
         let mut index = 0;
         while let Some(&word) = words.get(index) {
             let values = match word {
                 "-device" | "-device_options" | "-file" | "-output" | "-o" | "-out_dir" => {
-                    arity(release, word).filter(|arity| index + arity < words.len())
+                    arity(ocloc, word).filter(|arity| index + arity < words.len())
                 }
                 _ => None,
             };
@@ -176,7 +215,7 @@ impl FatScan {
 }
 
 fn build(
-    release: Release,
+    ocloc: &Ocloc,
     command: &Command,
     typed: &str,
     mut options: String,
@@ -192,15 +231,15 @@ fn build(
     if typed.is_empty() {
         return Err(Refusal::NoDevice);
     }
-    let ip = device::resolve(release, typed, command.revision)?;
+    let ip = device::resolve(ocloc, typed, command.revision)?;
     // Each library knows the names of its own devices alone.
     let keys = command
         .device_options
         .iter()
         .flat_map(|(keys, _)| device_set::items(keys, ','));
-    for key in keys.filter(|_| release.has(OclocQuirk::LegacyLibrary)) {
-        let named = device::resolve(release, key, None)?;
-        if device::is_legacy(release, named) != device::is_legacy(release, ip) {
+    for key in keys.filter(|_| ocloc.has(OclocQuirk::LegacyLibrary)) {
+        let named = device::resolve(ocloc, key, None)?;
+        if device::is_legacy(ocloc, named) != device::is_legacy(ocloc, ip) {
             return Err(Refusal::UnknownDeviceOptionsKey(key.to_owned()));
         }
     }
@@ -213,10 +252,11 @@ fn build(
         return Err(Refusal::Backend("Parsing llvm module failed!".to_owned()));
     }
     if !command.device_options.is_empty() {
-        append_device_options(release, command, typed, &mut options)?;
+        append_device_options(ocloc, command, typed, &mut options)?;
     }
-    vector_compiler::check(release, &options)?;
+    vector_compiler::check(ocloc.release, &options)?;
     Ok(Build {
+        member: None,
         ip,
         options,
         internal_options: command.internal_options.clone(),
@@ -225,12 +265,12 @@ fn build(
 }
 
 fn append_device_options(
-    release: Release,
+    ocloc: &Ocloc,
     command: &Command,
     typed: &str,
     options: &mut String,
 ) -> Result<(), Refusal> {
-    for wanted in device::matching_keys(release, typed, command.revision)? {
+    for wanted in device::matching_keys(ocloc, typed, command.revision)? {
         for (keys, more) in &command.device_options {
             for _ in device_set::items(keys, ',').filter(|key| *key == wanted) {
                 append(options, more);

@@ -5,7 +5,7 @@ use std::fmt;
 use fwdcheck_core::devices::OclocQuirk;
 
 use crate::options::{Argument, group};
-use crate::{Refusal, Release, device, device_set, numbers};
+use crate::{Ocloc, Refusal, device, device_set, numbers};
 
 /// An option, other than the device and the option strings, that changes the binary.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,10 +58,10 @@ pub struct Command<'a> {
 
 impl<'a> Command<'a> {
     /// Reads `words`, whose first has position 1. Those from `typed` on are ocloc's own additions.
-    pub fn parse(release: Release, words: &[&'a str], typed: usize) -> Result<Self, Refusal> {
+    pub fn parse(ocloc: &Ocloc, words: &[&'a str], typed: usize) -> Result<Self, Refusal> {
         let mut command = Self::default();
-        for argument in group(release, words).take_while(|argument| argument.index < typed) {
-            command.read(release, &argument)?;
+        for argument in group(ocloc, words).take_while(|argument| argument.index < typed) {
+            command.read(ocloc, &argument)?;
             if command.asks_for_help {
                 return Ok(command);
             }
@@ -70,21 +70,21 @@ impl<'a> Command<'a> {
         Ok(command)
     }
 
-    fn read(&mut self, release: Release, argument: &Argument<'_, &'a str>) -> Result<(), Refusal> {
+    fn read(&mut self, ocloc: &Ocloc, argument: &Argument<'_, &'a str>) -> Result<(), Refusal> {
         if !argument.is_valid {
-            return Err(invalid(release, argument));
+            return Err(invalid(ocloc, argument));
         }
         match (argument.name, argument.values) {
             ("-device", &[value]) => self.device = Some((argument.index + 1, value)),
             ("-file", _) => self.input = Some(argument.index + 1),
             ("-options", &[value]) => {
-                if release.has(OclocQuirk::LastOptionsWin) {
+                if ocloc.has(OclocQuirk::LastOptionsWin) {
                     self.options.clear();
                 }
                 append(&mut self.options, value);
             }
             ("-device_options", &[keys, value]) => {
-                device_set::items(keys, ',').try_for_each(|key| device::check_key(release, key))?;
+                device_set::items(keys, ',').try_for_each(|key| device::check_key(ocloc, key))?;
                 self.device_options.push((keys, value));
             }
             ("-internal_options", &[value]) => append(&mut self.internal_options, value),
@@ -108,7 +108,7 @@ impl<'a> Command<'a> {
             ("--format", &[value]) => {
                 // A format that it does not know is ignored.
                 let is_zebin =
-                    release.has(OclocQuirk::OtherFormats) && value.eq_ignore_ascii_case("zebin");
+                    ocloc.has(OclocQuirk::OtherFormats) && value.eq_ignore_ascii_case("zebin");
                 self.choose("--format", is_zebin.then_some("zebin"));
             }
             ("-stateful_address_mode", &[mode]) => {
@@ -125,7 +125,7 @@ impl<'a> Command<'a> {
             ("-exclude_ir", _) => self.set("-exclude_ir", None),
             ("-force_stos_opt", _) => self.set("-force_stos_opt", None),
             ("-spirv_input", _) => self.reads_llvm = false,
-            ("-llvm_input", _) => self.reads_llvm = !release.has(OclocQuirk::LlvmInputIgnored),
+            ("-llvm_input", _) => self.reads_llvm = !ocloc.has(OclocQuirk::LlvmInputIgnored),
             ("-spv_only", _) => self.stops_at_spirv = true,
             ("--help" | "-h", _) => self.asks_for_help = true,
             // The rest decides only which files are written, and what is printed.
@@ -181,11 +181,11 @@ fn unless_default(mode: &str) -> Option<&str> {
     Some(mode).filter(|mode| !matches!(*mode, "" | "default"))
 }
 
-fn invalid(release: Release, argument: &Argument<'_, &str>) -> Refusal {
+fn invalid(ocloc: &Ocloc, argument: &Argument<'_, &str>) -> Refusal {
     match argument.name {
         // These two read past the end of the list.
         "--format" => Refusal::Crash("--format without a value"),
-        name @ "-stateful_address_mode" if crate::arity(release, name).is_some() => {
+        name @ "-stateful_address_mode" if crate::arity(ocloc, name).is_some() => {
             Refusal::Crash("-stateful_address_mode without a value")
         }
         word => Refusal::InvalidOption {

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use fwdcheck_core::devices::{Catalogue, Device, IpVersion, OclocQuirk, Product, fold_name};
 
-use crate::{Refusal, Release, numbers};
+use crate::{Ocloc, Refusal, numbers};
 
 /// The device that is built for a `-device` value that names just one.
-pub fn resolve(release: Release, typed: &str, revision: Option<i32>) -> Result<IpVersion, Refusal> {
-    let catalogue = release.catalogue();
+pub fn resolve(ocloc: &Ocloc, typed: &str, revision: Option<i32>) -> Result<IpVersion, Refusal> {
+    let catalogue = ocloc.catalogue();
     let name = fold_name(typed);
-    let revision = revision.filter(|_| !release.has(OclocQuirk::RevisionIgnored));
-    let id = if release.has(OclocQuirk::IdsAsTyped) {
+    let revision = revision.filter(|_| !ocloc.has(OclocQuirk::RevisionIgnored));
+    let id = if ocloc.has(OclocQuirk::IdsAsTyped) {
         typed
     } else {
         &name
@@ -20,13 +20,13 @@ pub fn resolve(release: Release, typed: &str, revision: Option<i32>) -> Result<I
         Some(id) => catalogue.by_pci_id(id),
         // With -revision_id, only an id or a product's name will do.
         None if revision.is_some() => None,
-        None => by_name_or_version(release, &name)?,
+        None => by_name_or_version(ocloc, &name)?,
     };
     let device = device.or_else(|| catalogue.by_product_name(typed));
     let device =
-        device.filter(|it| !is_legacy(release, it.ip) || name == typed || name.starts_with("0x"));
+        device.filter(|it| !is_legacy(ocloc, it.ip) || name == typed || name.starts_with("0x"));
     let device = device.ok_or_else(|| Refusal::UnknownDevice {
-        release,
+        release: ocloc.release,
         device: typed.to_owned(),
     })?;
     Ok(revision
@@ -35,24 +35,21 @@ pub fn resolve(release: Release, typed: &str, revision: Option<i32>) -> Result<I
 }
 
 /// Whether the legacy library builds it.
-pub fn is_legacy(release: Release, ip: IpVersion) -> bool {
-    release.has(OclocQuirk::LegacyLibrary) && ip.architecture() < 12
+pub fn is_legacy(ocloc: &Ocloc, ip: IpVersion) -> bool {
+    ocloc.has(OclocQuirk::LegacyLibrary) && ip.architecture() < 12
 }
 
 /// The version that folded text spells, whether or not a device has it.
-pub fn version(release: Release, name: &str) -> Result<Option<IpVersion>, Refusal> {
-    match release.has(OclocQuirk::DottedVersionsOnly) {
+pub fn version(ocloc: &Ocloc, name: &str) -> Result<Option<IpVersion>, Refusal> {
+    match ocloc.has(OclocQuirk::DottedVersionsOnly) {
         false => numbers::any_version(name),
         true => numbers::dotted_version(name),
     }
 }
 
-pub fn by_name_or_version(
-    release: Release,
-    name: &str,
-) -> Result<Option<&'static Device>, Refusal> {
-    let catalogue = release.catalogue();
-    Ok(match version(release, name)? {
+pub fn by_name_or_version<'a>(ocloc: &'a Ocloc, name: &str) -> Result<Option<&'a Device>, Refusal> {
+    let catalogue = ocloc.catalogue();
+    Ok(match version(ocloc, name)? {
         Some(ip) => catalogue.by_ip(ip),
         None => catalogue.by_name(name),
     })
@@ -70,10 +67,10 @@ fn stepping<'a>(catalogue: &'a Catalogue, device: &'a Device, revision: i32) -> 
 }
 
 /// Refuses a `-device_options` key that is no name or version of one device. An id will not do.
-pub fn check_key(release: Release, key: &str) -> Result<(), Refusal> {
+pub fn check_key(ocloc: &Ocloc, key: &str) -> Result<(), Refusal> {
     let name = fold_name(key);
-    by_name_or_version(release, &name)?
-        .or_else(|| release.catalogue().by_product_name(&name))
+    by_name_or_version(ocloc, &name)?
+        .or_else(|| ocloc.catalogue().by_product_name(&name))
         .map(|_| ())
         .ok_or_else(|| Refusal::UnknownDeviceOptionsKey(key.to_owned()))
 }
@@ -81,11 +78,11 @@ pub fn check_key(release: Release, key: &str) -> Result<(), Refusal> {
 /// The `-device_options` keys whose options a device gets, in the order in which it gets them.
 ///
 /// Keys are compared as text, so most spellings of the very same device do not match.
-pub fn matching_keys(
-    release: Release,
-    typed: &str,
+pub fn matching_keys<'a>(
+    ocloc: &'a Ocloc,
+    typed: &'a str,
     revision: Option<i32>,
-) -> Result<Vec<Cow<'_, str>>, Refusal> {
+) -> Result<Vec<Cow<'a, str>>, Refusal> {
     let name = fold_name(typed);
     let version_key = |device: &Device| {
         revision
@@ -94,12 +91,12 @@ pub fn matching_keys(
     };
     let mut keys = vec![Cow::Borrowed(typed)];
     if let Some(id) = numbers::pci_id(&name)? {
-        let devices = release.catalogue().devices().iter();
+        let devices = ocloc.catalogue().devices().iter();
         for device in devices.filter(|device| device.pci_ids.contains(&id)) {
-            keys.extend(device.names.iter().copied().map(Cow::Borrowed));
+            keys.extend(device.names.iter().map(String::as_str).map(Cow::Borrowed));
             keys.extend(version_key(device));
         }
-    } else if let Some(device) = by_name_or_version(release, &name)? {
+    } else if let Some(device) = by_name_or_version(ocloc, &name)? {
         keys.extend(if name.contains('.') {
             device.name().map(Cow::Borrowed)
         } else {

@@ -4,14 +4,14 @@
 
 use fwdcheck_core::devices::{Catalogue, Device, GroupKind, IpVersion, OclocQuirk, fold_name};
 
-use crate::{Refusal, Release, device, numbers};
+use crate::{Ocloc, Refusal, device, numbers};
 
 const MAX_DEVICES: usize = 1024;
 const OLDEST: IpVersion = IpVersion::from_bits(0);
 const NEWEST: IpVersion = IpVersion::from_bits(u32::MAX);
 
-pub fn is_fat(release: Release, value: &str) -> bool {
-    value.contains(['*', ':', ',']) || release.catalogue().group(&fold_name(value)).is_some()
+pub fn is_fat(ocloc: &Ocloc, value: &str) -> bool {
+    value.contains(['*', ':', ',']) || ocloc.catalogue().group(&fold_name(value)).is_some()
 }
 
 /// The parts between separators. ocloc skips empty ones.
@@ -20,11 +20,11 @@ pub fn items(text: &str, separator: char) -> impl Iterator<Item = &str> {
 }
 
 /// The spellings that ocloc compiles for, at least one.
-pub fn expand(release: Release, value: &str) -> Result<Vec<&str>, Refusal> {
+pub fn expand<'a>(ocloc: &'a Ocloc, value: &'a str) -> Result<Vec<&'a str>, Refusal> {
     let members = match items(value, ',').next() {
-        _ if value == "*" => steppings(release.catalogue(), OLDEST, NEWEST),
-        Some(first) if first.contains(':') => range(release, value, first)?,
-        _ => list(release, value)?,
+        _ if value == "*" => steppings(ocloc.catalogue(), OLDEST, NEWEST),
+        Some(first) if first.contains(':') => range(ocloc, value, first)?,
+        _ => list(ocloc, value)?,
     };
     if members.is_empty() {
         return Err(Refusal::EmptySelection(value.to_owned()));
@@ -32,9 +32,9 @@ pub fn expand(release: Release, value: &str) -> Result<Vec<&str>, Refusal> {
     Ok(members)
 }
 
-fn list(release: Release, value: &str) -> Result<Vec<&str>, Refusal> {
-    let catalogue = release.catalogue();
-    let folds_names = !release.has(OclocQuirk::ListsTakeNoUnderscores);
+fn list<'a>(ocloc: &'a Ocloc, value: &'a str) -> Result<Vec<&'a str>, Refusal> {
+    let catalogue = ocloc.catalogue();
+    let folds_names = !ocloc.has(OclocQuirk::ListsTakeNoUnderscores);
     let mut members = Vec::new();
     for item in items(value, ',') {
         let name = fold_name(item);
@@ -45,8 +45,8 @@ fn list(release: Release, value: &str) -> Result<Vec<&str>, Refusal> {
         };
         if let Some(group) = catalogue.group(&name) {
             sold(catalogue.members(group)).for_each(add_once);
-        } else if release.has(OclocQuirk::NoOlderOcloc) {
-            device::by_name_or_version(release, &name)?
+        } else if ocloc.has(OclocQuirk::NoOlderOcloc) {
+            device::by_name_or_version(ocloc, &name)?
                 .ok_or_else(|| Refusal::UnknownListItem(item.to_owned()))?;
             members.push(item);
         } else if catalogue
@@ -75,20 +75,18 @@ pub fn unchecked_version(text: &str) -> Result<Option<IpVersion>, Refusal> {
     numbers::any_version(text)
 }
 
-fn range(release: Release, value: &str, first_item: &str) -> Result<Vec<&'static str>, Refusal> {
+fn range<'a>(ocloc: &'a Ocloc, value: &str, first_item: &str) -> Result<Vec<&'a str>, Refusal> {
     let mut ends = items(value, ':').map(fold_name);
     let (members, written) = match (ends.next(), ends.next(), ends.next()) {
-        (Some(from), Some(to), None) => {
-            (closed_range(release, &from, &to)?, format!("{from}:{to}"))
-        }
+        (Some(from), Some(to), None) => (closed_range(ocloc, &from, &to)?, format!("{from}:{to}")),
         (Some(end), None, _) => (
-            open_range(release, &end, first_item.starts_with(':'))?,
+            open_range(ocloc, &end, first_item.starts_with(':'))?,
             end.into_owned(),
         ),
-        (None, ..) => (closed_range(release, "", "")?, ":".to_owned()),
+        (None, ..) => (closed_range(ocloc, "", "")?, ":".to_owned()),
         _ => return Err(Refusal::MalformedRange(first_item.to_owned())),
     };
-    match (release.has(OclocQuirk::EmptyRangesPass), members) {
+    match (ocloc.has(OclocQuirk::EmptyRangesPass), members) {
         (false, Some(members)) if members.is_empty() => Err(Refusal::UnknownRange(written)),
         (_, Some(members)) => Ok(members),
         (true, None) if !written.contains(':') => Ok(Vec::new()),
@@ -97,12 +95,12 @@ fn range(release: Release, value: &str, first_item: &str) -> Result<Vec<&'static
 }
 
 /// Both ends must be of one kind, and may come in either order.
-fn closed_range(
-    release: Release,
+fn closed_range<'a>(
+    ocloc: &'a Ocloc,
     from: &str,
     to: &str,
-) -> Result<Option<Vec<&'static str>>, Refusal> {
-    let catalogue = release.catalogue();
+) -> Result<Option<Vec<&'a str>>, Refusal> {
+    let catalogue = ocloc.catalogue();
     for kind in [GroupKind::Family, GroupKind::Generation] {
         if let [Some(from), Some(to)] = [from, to].map(|name| catalogue.group_of_kind(kind, name)) {
             let (from, to) = (
@@ -113,16 +111,16 @@ fn closed_range(
             return Ok(Some(sold(devices).collect()));
         }
     }
-    let ends = range_end(release, from)?.zip(range_end(release, to)?);
+    let ends = range_end(ocloc, from)?.zip(range_end(ocloc, to)?);
     Ok(ends.map(|(from, to)| steppings(catalogue, from.min(to), from.max(to))))
 }
 
-fn open_range(
-    release: Release,
+fn open_range<'a>(
+    ocloc: &'a Ocloc,
     end: &str,
     is_upper: bool,
-) -> Result<Option<Vec<&'static str>>, Refusal> {
-    let catalogue = release.catalogue();
+) -> Result<Option<Vec<&'a str>>, Refusal> {
+    let catalogue = ocloc.catalogue();
     let widen = |(low, high)| {
         if is_upper {
             (OLDEST, high)
@@ -134,20 +132,20 @@ fn open_range(
         let (low, high) = widen(bounds(catalogue.members(group)));
         return Ok(Some(sold(between(catalogue, low, high)).collect()));
     }
-    Ok(range_end(release, end)?.map(|end| {
+    Ok(range_end(ocloc, end)?.map(|end| {
         let (low, high) = widen((end, end));
         steppings(catalogue, low, high)
     }))
 }
 
-fn range_end(release: Release, name: &str) -> Result<Option<IpVersion>, Refusal> {
-    if let Some(device) = release.catalogue().by_name(name) {
+fn range_end(ocloc: &Ocloc, name: &str) -> Result<Option<IpVersion>, Refusal> {
+    if let Some(device) = ocloc.catalogue().by_name(name) {
         return Ok(Some(device.ip));
     }
-    match release.has(OclocQuirk::NoOlderOcloc) {
+    match ocloc.has(OclocQuirk::NoOlderOcloc) {
         false => unchecked_version(name),
         // 22.43 accepts a known version here, but then looks it up as a name and finds zero.
-        true => Ok(device::by_name_or_version(release, name)?.map(|_| OLDEST)),
+        true => Ok(device::by_name_or_version(ocloc, name)?.map(|_| OLDEST)),
     }
 }
 
@@ -162,14 +160,14 @@ fn between(catalogue: &Catalogue, low: IpVersion, high: IpVersion) -> &[Device] 
 }
 
 /// Groups, and ranges of them, leave out the early steppings.
-fn sold<'a>(devices: &[Device]) -> impl Iterator<Item = &'a str> {
+fn sold(devices: &[Device]) -> impl Iterator<Item = &str> {
     devices
         .iter()
-        .filter_map(|device| device.names.first().copied())
+        .filter_map(|device| device.names.first().map(String::as_str))
 }
 
 /// Ranges of devices take every stepping that has a name.
-fn steppings(catalogue: &Catalogue, low: IpVersion, high: IpVersion) -> Vec<&'static str> {
+fn steppings(catalogue: &Catalogue, low: IpVersion, high: IpVersion) -> Vec<&str> {
     between(catalogue, low, high)
         .iter()
         .filter_map(Device::name)

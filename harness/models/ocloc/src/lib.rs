@@ -4,13 +4,13 @@
 //! that it helps to judge.
 //!
 //! ```
-//! use crate::{Release, compile};
+//! use fwdcheck_ocloc::{Ocloc, compile};
 //!
 //! let args = ["-device", "dg1,pvc", "-options", "-DA", "-device_options", "pvc", "-DB"];
-//! let builds = compile(Release::V26_27, &args)?;
+//! let builds = compile(Ocloc::usual(), &args)?;
 //! assert_eq!(builds[0].options, "-DA");
 //! assert_eq!(builds[1].options, "-DA -DB");
-//! # Ok::<(), crate::Refusal>(())
+//! # Ok::<(), fwdcheck_ocloc::Refusal>(())
 //! ```
 
 mod answer;
@@ -19,13 +19,14 @@ mod command;
 mod device;
 mod device_set;
 mod numbers;
+mod ocloc;
 mod options;
 mod refusal;
 mod vector_compiler;
 
 pub use answer::{Answer, Binary};
-pub use build::{Build, compile, select_devices};
+pub use build::{Build, Member, compile, select_devices};
 pub use command::Setting;
-pub use fwdcheck_core::devices::{IpVersion, OclocRelease as Release};
+pub use ocloc::{Ocloc, Oracle};
 pub use options::{Argument, DRIVER_ARGUMENTS, arity, group, known_options, names_input};
 pub use refusal::Refusal;

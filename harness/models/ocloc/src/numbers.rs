@@ -23,8 +23,8 @@ pub fn dotted_version(text: &str) -> Result<Option<IpVersion>, Refusal> {
             _ => return Ok(None),
         }
     }
-    let [architecture, release, revision] = numbers;
-    Ok(Some(IpVersion::new(architecture, release, revision)).filter(|ip| ip.bits() != 0))
+    let [architecture, ocloc, revision] = numbers;
+    Ok(Some(IpVersion::new(architecture, ocloc, revision)).filter(|ip| ip.bits() != 0))
 }
 
 /// The version in `12.60.7` or `51314695`. ocloc takes empty text for a number too.

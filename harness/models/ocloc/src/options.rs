@@ -2,7 +2,7 @@
 
 use fwdcheck_core::devices::OclocQuirk;
 
-use crate::Release;
+use crate::Ocloc;
 
 /// What DPC++ puts before the user's options.
 pub const DRIVER_ARGUMENTS: [&str; 6] = [
@@ -18,8 +18,8 @@ pub const DRIVER_ARGUMENTS: [&str; 6] = [
 macro_rules! option_table {
     ($($has_all:pat => $arity:literal: $($name:literal)+;)+) => {
         /// The number of values that `option` takes, if this release knows it.
-        pub fn arity(release: Release, option: &str) -> Option<usize> {
-            match (!release.has(OclocQuirk::FewerOptions), option) {
+        pub fn arity(ocloc: &Ocloc, option: &str) -> Option<usize> {
+            match (!ocloc.has(OclocQuirk::FewerOptions), option) {
                 $(($has_all, $($name)|+) => Some($arity),)+
                 _ => None,
             }
@@ -43,9 +43,9 @@ option_table! {
 }
 
 /// Every option of `ocloc compile` in a release, and the word `compile`, which may stand anywhere.
-pub fn known_options(release: Release) -> impl Iterator<Item = &'static str> {
+pub fn known_options(ocloc: &Ocloc) -> impl Iterator<Item = &'static str> {
     let names = NAMES.iter().copied();
-    names.filter(move |name| arity(release, name).is_some())
+    names.filter(move |name| arity(ocloc, name).is_some())
 }
 
 /// An option with its values, or one word that is no option.
@@ -61,12 +61,15 @@ pub struct Argument<'a, S> {
 }
 
 /// Groups a list as ocloc reads it: an option takes the next words, whatever they look like.
-pub fn group<S: AsRef<str>>(release: Release, args: &[S]) -> impl Iterator<Item = Argument<'_, S>> {
+pub fn group<'a, S: AsRef<str>>(
+    ocloc: &Ocloc,
+    args: &'a [S],
+) -> impl Iterator<Item = Argument<'a, S>> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let index = next;
         let name = args.get(index)?.as_ref();
-        let arity = arity(release, name);
+        let arity = arity(ocloc, name);
         next = args.len().min(index + 1 + arity.unwrap_or(0));
         let values = &args[index + 1..next];
         let is_valid = arity == Some(values.len());
@@ -80,18 +83,20 @@ pub fn group<S: AsRef<str>>(release: Release, args: &[S]) -> impl Iterator<Item 
 }
 
 /// Whether a list has a `-file`. If not, it is taken to follow [`DRIVER_ARGUMENTS`].
-pub fn names_input<S: AsRef<str>>(release: Release, args: &[S]) -> bool {
-    group(release, args).any(|argument| argument.name == "-file" && argument.is_valid)
+pub fn names_input<S: AsRef<str>>(ocloc: &Ocloc, args: &[S]) -> bool {
+    group(ocloc, args).any(|argument| argument.name == "-file" && argument.is_valid)
 }
 
 #[cfg(test)]
 mod tests {
+    use fwdcheck_core::devices::OclocRelease;
+
     use super::*;
 
     #[test]
     fn an_option_takes_the_next_words_whatever_they_are() {
         let args = ["-options", "-device", "-DA", "-device_options", "pvc"];
-        let groups: Vec<_> = group(Release::V26_27, &args)
+        let groups: Vec<_> = group(Ocloc::model(OclocRelease::V26_27), &args)
             .map(|argument| (argument.name, argument.values, argument.is_valid))
             .collect();
         let expected: [(_, &[_], _); 3] = [

@@ -1,8 +1,6 @@
 //! Why ocloc builds nothing, in its own words where it has any.
 
-use fwdcheck_core::devices::OclocQuirk;
-
-use crate::Release;
+use fwdcheck_core::devices::{OclocQuirk, OclocRelease};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
@@ -14,7 +12,10 @@ pub enum Refusal {
     #[error("Error! Command does not contain device argument!")]
     NoDeviceForFatBinary,
     #[error("{}", unknown_device(*release, device))]
-    UnknownDevice { release: Release, device: String },
+    UnknownDevice {
+        release: OclocRelease,
+        device: String,
+    },
     #[error("Failed to parse target : {0} - invalid device:")]
     UnknownListItem(String),
     #[error("Invalid range : {0} - should be from:to or :to or from:")]
@@ -41,7 +42,7 @@ pub enum Refusal {
     Limit(&'static str),
 }
 
-fn unknown_device(release: Release, device: &str) -> String {
+fn unknown_device(release: OclocRelease, device: &str) -> String {
     match release.has(OclocQuirk::AsksForHardwareInfo) {
         false => format!("Could not determine device target: {device}."),
         true => format!("Error: Cannot get HW Info for device {device}."),

@@ -6,16 +6,17 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use fwdcheck_core::devices::OclocRelease;
 use fwdcheck_core::words;
 
-use crate::{Refusal, Release};
+use crate::Refusal;
 
 const SELECTOR: &str = "-vc-codegen";
 /// The deprecated selector, whose own set of options is not modelled.
 const OLD_SELECTOR: &str = "-cmc";
 const PREFIXES: [&str; 6] = ["-", "-cl-", "-cl-intel-", "-ze-", "-ze-intel-", "-ze-opt-"];
 
-pub fn check(release: Release, options: &str) -> Result<(), Refusal> {
+pub fn check(release: OclocRelease, options: &str) -> Result<(), Refusal> {
     // The compiler is chosen by a search of the text, and only then are the words read.
     if !options.contains(SELECTOR) && !options.contains(OLD_SELECTOR) {
         return Ok(());
@@ -45,11 +46,14 @@ struct Table {
 }
 
 impl Table {
-    fn of(release: Release) -> &'static Self {
-        static TABLES: LazyLock<[Table; Release::ALL.len()]> =
-            LazyLock::new(|| Release::ALL.map(|it| Table::parse(it.vector_options())));
-        let is_its = |it: &Release| it.vector_options() == release.vector_options();
-        &TABLES[Release::ALL.iter().position(is_its).unwrap_or_default()]
+    fn of(release: OclocRelease) -> &'static Self {
+        static TABLES: LazyLock<[Table; OclocRelease::ALL.len()]> =
+            LazyLock::new(|| OclocRelease::ALL.map(|it| Table::parse(it.vector_options())));
+        let is_its = |it: &OclocRelease| it.vector_options() == release.vector_options();
+        &TABLES[OclocRelease::ALL
+            .iter()
+            .position(is_its)
+            .unwrap_or_default()]
     }
 
     fn parse(data: &str) -> Self {

@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
-use fwdcheck_core::{input, words};
-use fwdcheck_ocloc::{Answer, Refusal, Release, compile, known_options, select_devices};
+use fwdcheck_core::devices::OclocRelease;
+use fwdcheck_core::words;
+use fwdcheck_ocloc::{Answer, Ocloc, Refusal, compile, known_options, select_devices};
+use fwdcheck_system::input;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rstest::rstest;
 use serde::Deserialize;
 
-const NEW: Release = Release::V26_27;
-const OLD: Release = Release::V22_43;
+const NEW: OclocRelease = OclocRelease::V26_27;
+const OLD: OclocRelease = OclocRelease::V22_43;
 
 #[derive(Deserialize)]
 struct Recorded {
@@ -20,15 +22,15 @@ struct Recorded {
     answer: Answer,
 }
 
-fn recording(release: Release) -> Vec<Recorded> {
+fn recording(release: OclocRelease) -> Vec<Recorded> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings");
     input::read_json_lines(&folder.join(format!("ocloc-{release}.jsonl"))).unwrap()
 }
 
 #[rstest]
-fn equals_the_recording(#[values(NEW, OLD)] release: Release) {
+fn equals_the_recording(#[values(NEW, OLD)] release: OclocRelease) {
     for Recorded { id, args, answer } in recording(release) {
-        let model = Answer::from(compile(release, &args));
+        let model = Answer::from(compile(Ocloc::model(release), &args));
         assert!(
             model.agrees_with(&answer),
             "{id}: {args:?}\nreal:  {answer:?}\nmodel: {model:?}"
@@ -37,7 +39,7 @@ fn equals_the_recording(#[values(NEW, OLD)] release: Release) {
 }
 
 #[rstest]
-fn the_recording_has_every_name_and_option(#[values(NEW, OLD)] release: Release) {
+fn the_recording_has_every_name_and_option(#[values(NEW, OLD)] release: OclocRelease) {
     let catalogue = release.catalogue();
     let recording = recording(release);
     let recorded: Vec<_> = recording
@@ -45,14 +47,14 @@ fn the_recording_has_every_name_and_option(#[values(NEW, OLD)] release: Release)
         .flat_map(|call| &call.args)
         .map(String::as_str)
         .collect();
-    let missing: Vec<_> = known_options(release)
+    let missing: Vec<_> = known_options(Ocloc::model(release))
         .chain(
             catalogue
                 .devices()
                 .iter()
                 .flat_map(|device| device.all_names()),
         )
-        .chain(catalogue.groups().iter().map(|group| group.name))
+        .chain(catalogue.groups().iter().map(|group| group.name.as_str()))
         .chain(catalogue.products().map(|product| product.name()))
         .filter(|name| !recorded.contains(name))
         .collect();
@@ -101,8 +103,8 @@ fn the_recording_has_every_name_and_option(#[values(NEW, OLD)] release: Release)
     "-device pvc -options '-vc-codegen -x -y -z'",
     "invalid api option: -z"
 )]
-fn builds_or_refuses(#[case] release: Release, #[case] line: &str, #[case] expected: &str) {
-    let summary = match compile(release, &words::split_gnu(line)) {
+fn builds_or_refuses(#[case] release: OclocRelease, #[case] line: &str, #[case] expected: &str) {
+    let summary = match compile(Ocloc::model(release), &words::split_gnu(line)) {
         Ok(builds) => {
             let builds: Vec<_> = builds
                 .iter()
@@ -117,7 +119,11 @@ fn builds_or_refuses(#[case] release: Release, #[case] line: &str, #[case] expec
 
 #[test]
 fn settings_have_one_spelling_and_order() {
-    let build = |line| compile(NEW, &words::split_gnu(line)).unwrap().remove(0);
+    let build = |line| {
+        compile(Ocloc::model(NEW), &words::split_gnu(line))
+            .unwrap()
+            .remove(0)
+    };
     let plain = build("-device pvc -32 -revision_id 3 -internal_options '-a -b'");
     let settings: Vec<_> = plain.settings.iter().map(ToString::to_string).collect();
     assert_eq!(settings, ["-32", "-revision_id 3"]);
@@ -128,12 +134,16 @@ fn settings_have_one_spelling_and_order() {
 }
 
 #[rstest]
-fn a_selection_is_what_gets_built(#[values(NEW, OLD)] release: Release) {
+fn a_selection_is_what_gets_built(#[values(NEW, OLD)] release: OclocRelease) {
     for call in recording(release) {
         for value in call.args.iter().filter(|arg| !arg.is_empty()) {
-            let built = compile(release, &["-device", value]);
+            let built = compile(Ocloc::model(release), &["-device", value]);
             let built = built.map(|builds| builds.iter().map(|build| build.ip).collect());
-            assert_eq!(select_devices(release, value), built, "{value}");
+            assert_eq!(
+                select_devices(Ocloc::model(release), value),
+                built,
+                "{value}"
+            );
         }
     }
 }
@@ -148,7 +158,10 @@ fn lists_that_multiply_are_refused() {
         &["-device", &some, "-options", &long],
         &["-device", "PVC", "-device_options", &some, &long],
     ] {
-        assert!(matches!(compile(NEW, args), Err(Refusal::Limit(_))));
+        assert!(matches!(
+            compile(Ocloc::model(NEW), args),
+            Err(Refusal::Limit(_))
+        ));
     }
 }
 
@@ -157,11 +170,11 @@ proptest! {
 
     #[test]
     fn any_value_gives_known_devices_or_a_refusal(
-        release in proptest::sample::select(&Release::ALL[..]),
+        release in proptest::sample::select(&OclocRelease::ALL[..]),
         option in proptest::sample::select(&["-device", "-revision_id", "-config", "-options"][..]),
         value in "(pvc|xe|dg1|12|60|0x|_core|-vc-codegen|[-+0-9.,:*_x 'é]){0,6}",
     ) {
-        for build in compile(release, &["-device", "dg1,pvc", option, &value]).unwrap_or_default() {
+        for build in compile(Ocloc::model(release), &["-device", "dg1,pvc", option, &value]).unwrap_or_default() {
             prop_assert!(release.catalogue().by_ip(build.ip).is_some());
         }
     }

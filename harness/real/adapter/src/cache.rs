@@ -6,7 +6,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use fwdcheck_compiler::Pipeline;
-use fwdcheck_core::command_line::{Files, InputKind};
+use fwdcheck_core::flags::InputKind;
 use fwdcheck_core::quirks::Release;
 use fwdcheck_core::{Failure, FailureKind, Scenario, Trace};
 use serde::Serialize;
@@ -17,7 +17,7 @@ use super::identity;
 use super::installation::Installation;
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 17;
+const ADAPTER_VERSION: u32 = 18;
 
 #[derive(Debug)]
 pub struct Cache {
@@ -53,10 +53,7 @@ impl Cache {
     /// `expanded` is `typed` with its response files read.
     pub fn entry(&self, typed: &Scenario, expanded: &Scenario) -> Entry {
         // The driver looks for a bare word itself, and finds it if it is an absolute path.
-        let inputs = expanded
-            .steps
-            .iter()
-            .flat_map(|step| Files::of(step).inputs);
+        let inputs = expanded.invocations().flat_map(|(_, it)| &it.files.inputs);
         let words = inputs.filter(|input| input.kind == InputKind::Unknown);
         let found: Vec<_> = words.map(|input| Path::new(input.path).exists()).collect();
         let key = serde_json::json!([typed.steps, expanded.steps, found]).to_string();

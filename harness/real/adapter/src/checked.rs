@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fwdcheck_core::output::write_atomically;
+use fwdcheck_system::output::write_atomically;
 
 /// Writes `content` after its hash, so that damage shows.
 pub fn write_checked(path: &Path, content: &[u8]) {

@@ -140,12 +140,9 @@ impl RealCompiler {
         &self.default_flags
     }
 
-    /// Why this compiler cannot express `scenario`, as far as the flags alone tell.
-    ///
-    /// What shows only in a run, such as a missing CUDA installation, comes back from
-    /// [`Self::trace`] as [`fwdcheck_core::FailureKind::Unsupported`].
-    pub fn unsupported(&self, scenario: &Scenario) -> Option<String> {
-        support::missing_flag(&self.installation, scenario).map(|failure| failure.message)
+    /// Whether it is community clang, and `scenario` has a flag of DPC++ alone.
+    pub fn lacks_a_flag_of(&self, scenario: &Scenario) -> bool {
+        support::missing_flag(&self.installation, scenario).is_some()
     }
 
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, RealError> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use fwdcheck_core::{ArchiveStep, Scenario, cl, response_files};
+use fwdcheck_core::flags::{CL_MODE, Syntax};
+use fwdcheck_core::{Scenario, response_files};
 use fwdcheck_system::process::{self as process, Ending};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -173,12 +174,14 @@ impl Installation {
         for step in scenario
             .steps
             .iter_mut()
-            .filter(|it| ArchiveStep::of(it).is_none())
+            .filter(|it| it.archive().is_none())
         {
-            step.splice(0..0, self.needed_flags.iter().chain(taught_flags).cloned());
-            if is_cl && !cl::is_cl(step) {
-                step.insert(0, cl::DRIVER_MODE.to_owned());
-            }
+            *step = step.edited(|words| {
+                words.splice(0..0, self.needed_flags.iter().chain(taught_flags).cloned());
+                if is_cl && !Syntax::of(words).is_cl() {
+                    words.insert(0, CL_MODE.to_owned());
+                }
+            });
         }
         scenario
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use fwdcheck_core::command_line::InputKind;
+use fwdcheck_core::flags::InputKind;
 use fwdcheck_core::{FailureKind, Job, Tool};
 
 use super::compile::Compile;

@@ -5,6 +5,7 @@
 //! the tools whose arguments are wanted and whose work is not. For a witness, it really builds.
 
 pub mod real_ocloc;
+pub mod running;
 
 mod cache;
 mod checked;

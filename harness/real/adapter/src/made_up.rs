@@ -1,7 +1,6 @@
 //! The files that a scenario names and nobody has.
 
-use fwdcheck_core::command_line::InputKind;
-
+use fwdcheck_core::flags::InputKind;
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 
 /// What is really compiled, whichever source a job names.

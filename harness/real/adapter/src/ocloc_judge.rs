@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use fwdcheck_core::devices::{IpVersion, Oracle};
-use fwdcheck_ocloc::{Answer, Release};
+use fwdcheck_core::devices::IpVersion;
+use fwdcheck_ocloc::{Answer, Ocloc, Oracle};
 
 use crate::cache::{self, Entry};
 use crate::real_ocloc::{OclocError, RealOcloc};
@@ -20,33 +20,17 @@ pub struct OclocJudge {
 }
 
 impl OclocJudge {
-    /// It lives until the program ends, as the release that stands for it may.
-    pub fn new(ocloc: RealOcloc, may_cache: bool) -> Result<&'static Self, OclocError> {
+    pub fn new(ocloc: RealOcloc, may_cache: bool) -> Result<Self, OclocError> {
         let folder = match may_cache {
             true => cache::folder_of_ocloc(ocloc.path(), &ocloc.revisions()?),
             false => None,
         };
-        Ok(Box::leak(Box::new(Self {
+        Ok(Self {
             ocloc,
             folder,
             answers: Mutex::default(),
             trouble: OnceLock::new(),
-        })))
-    }
-
-    /// To hand to the rules in place of a modelled release.
-    pub fn release(&'static self) -> Release {
-        let name = format!("{} (real)", self.ocloc.version());
-        self.ocloc
-            .release()
-            .unwrap_or_default()
-            .answered_by(name, self)
-    }
-
-    /// The first failure of the machine, if there was one. The rules took it for a refusal, so nothing
-    /// that they said counts.
-    pub fn trouble(&self) -> Option<&str> {
-        self.trouble.get().map(String::as_str)
+        })
     }
 
     fn answer(&self, args: &[&str]) -> Answer {
@@ -60,17 +44,13 @@ impl OclocJudge {
         let answer = self.ocloc.compile(args).unwrap_or_else(|error| {
             Answer::refused(self.trouble.get_or_init(|| error.to_string()).clone())
         });
-        if let Some(error) = answer
-            .error
-            .as_ref()
-            .filter(|it| it.starts_with("ocloc timed out"))
-        {
+        if let Some(error) = answer.error.as_ref().filter(|_| answer.timed_out) {
             self.trouble.get_or_init(|| error.clone());
         }
         // As with a compiler, a refusal lasts only if a model, which needs no machine, refuses too.
         let is_modelled = || {
-            Release::ALL
-                .into_iter()
+            Ocloc::models()
+                .iter()
                 .any(|it| fwdcheck_ocloc::compile(it, args).is_err())
         };
         if let Some(entry) =
@@ -83,6 +63,14 @@ impl OclocJudge {
 }
 
 impl Oracle for OclocJudge {
+    fn version(&self) -> &str {
+        self.ocloc.version()
+    }
+
+    fn trouble(&self) -> Option<&str> {
+        self.trouble.get().map(String::as_str)
+    }
+
     fn ask(&self, args: &[&str]) -> Result<Vec<(Option<IpVersion>, String)>, String> {
         let key = args.iter().map(|arg| (*arg).to_owned()).collect();
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);

@@ -105,7 +105,7 @@ mod tests {
         let typed = "-c /src/a.cpp ../../b.cpp x/../c.o -o/abs/a.o -MF ../a.d -L/lib -L .. -L ../ -Xs /kept.o";
         let typed = fwdcheck_core::words::split_gnu(typed);
         let mut sandbox = Sandbox::new().unwrap();
-        let relocated = sandbox.relocation.step(&typed).unwrap();
+        let relocated = sandbox.relocation.step(&typed.clone().into()).unwrap();
         let root = sandbox.root().to_str().unwrap();
         assert_eq!(relocated.iter().filter(|arg| arg.contains(root)).count(), 8);
         let placeholders = Placeholders::new(&sandbox, Path::new("/opt/x/bin"));

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use fwdcheck_core::flags::{Files, InputKind};
+use fwdcheck_core::flags::{InputKind, Invocation};
 
 use crate::ending::{EarlyEnd, Ran};
 use crate::sandbox::Sandbox;
@@ -72,7 +72,7 @@ fn print_jobs(
 }
 
 fn only_compiles_sources(args: &[String]) -> bool {
-    let files = Files::of(args);
+    let files = Invocation::parse(args).files;
     files.compile_only
         && files.inputs.iter().all(|it| it.kind == InputKind::Source)
         && !args.iter().any(|it| it.starts_with('@'))

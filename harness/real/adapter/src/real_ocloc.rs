@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use fwdcheck_ocloc::{Answer, Binary, DRIVER_ARGUMENTS, Release, group, names_input};
+use fwdcheck_core::devices::OclocRelease;
+use fwdcheck_ocloc::{Answer, Binary, DRIVER_ARGUMENTS, Ocloc, group, names_input};
 use fwdcheck_system::process::{self as process, Ending, Output, Scratch};
 
 const INSTALL_HINT: &str =
@@ -81,7 +82,7 @@ impl RealOcloc {
         ocloc.version = version.trim_end_matches(['\0', '\n']).to_owned();
 
         ocloc.has_legacy_library =
-            ocloc.release() == Some(Release::V26_27) && ocloc.builds("skl")?.is_ok();
+            ocloc.release() == Some(OclocRelease::V26_27) && ocloc.builds("skl")?.is_ok();
 
         // A broken installation would otherwise look like a refusal of every command line.
         let help = ocloc.run(&scratch, &["ids", "--help"])?.stdout;
@@ -133,10 +134,10 @@ impl RealOcloc {
     }
 
     /// The modelled release that it should equal.
-    pub fn release(&self) -> Option<Release> {
+    pub fn release(&self) -> Option<OclocRelease> {
         let release = self.version.parse().ok()?;
         Some(if self.has_legacy_library {
-            Release::V26_27Legacy
+            OclocRelease::V26_27Legacy
         } else {
             release
         })
@@ -154,7 +155,11 @@ impl RealOcloc {
             &with_own_files(self.release().unwrap_or_default(), args),
         )?;
         if !output.succeeded() {
-            return Ok(Answer::refused(complaint(&output)));
+            let timed_out = matches!(output.ending, Ending::TimedOut(_));
+            return Ok(Answer {
+                timed_out,
+                ..Answer::refused(complaint(&output))
+            });
         }
         Ok(Answer::built(read_output(scratch.path())?))
     }
@@ -169,19 +174,20 @@ impl RealOcloc {
 }
 
 /// The arguments with every file and folder in the working folder.
-fn with_own_files<S: AsRef<str>>(release: Release, args: &[S]) -> Vec<&str> {
+fn with_own_files<S: AsRef<str>>(release: OclocRelease, args: &[S]) -> Vec<&str> {
     let mut words = Vec::new();
     // ocloc may take a first word that is no option for another of its commands.
-    let starts_with_option = group(release, args)
+    let starts_with_option = group(Ocloc::model(release), args)
         .next()
         .is_some_and(|first| first.is_valid);
-    let reads_spirv = group(release, args).any(|argument| argument.name == "-spirv_input");
-    if !names_input(release, args) {
+    let reads_spirv =
+        group(Ocloc::model(release), args).any(|argument| argument.name == "-spirv_input");
+    if !names_input(Ocloc::model(release), args) {
         words.extend(DRIVER_ARGUMENTS);
     } else if !(starts_with_option && reads_spirv) {
         words.push("-spirv_input");
     }
-    for argument in group(release, args) {
+    for argument in group(Ocloc::model(release), args) {
         words.push(argument.name);
         words.extend(argument.values.iter().map(|value| match argument.name {
             "-file" => INPUT,
@@ -252,6 +258,9 @@ mod tests {
     )]
     fn the_users_files_are_left_alone(#[case] given: &str, #[case] passed: &str) {
         let args: Vec<_> = given.split(' ').collect();
-        assert_eq!(with_own_files(Release::V26_27, &args).join(" "), passed);
+        assert_eq!(
+            with_own_files(OclocRelease::V26_27, &args).join(" "),
+            passed
+        );
     }
 }

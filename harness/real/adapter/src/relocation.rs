@@ -6,8 +6,8 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use fwdcheck_core::command_line::{self, InputKind};
-use fwdcheck_core::{ArchiveStep, Step, cl};
+use fwdcheck_core::flags::{Input, InputKind, Syntax, takes_separate_value};
+use fwdcheck_core::{Command, Step};
 
 /// Options whose next argument is a path that some tool writes to.
 const SEPARATE: &[&str] = &[
@@ -105,15 +105,19 @@ impl Relocation {
     }
 
     /// The step with its inputs, its outputs and its library folders relocated.
-    pub fn step(&mut self, step: &[String]) -> io::Result<Step> {
+    pub fn step(&mut self, step: &Step) -> io::Result<Step> {
         let inputs = inputs_of(step);
         let inputs: std::collections::HashSet<_> = inputs.iter().map(|input| input.path).collect();
-        let joined_cl = if cl::is_cl(step) { JOINED_CL } else { &[] };
+        let joined_cl = if Syntax::of(step).is_cl() {
+            JOINED_CL
+        } else {
+            &[]
+        };
         let mut relocated = Vec::with_capacity(step.len());
         let mut args = step.iter();
         while let Some(arg) = args.next() {
             let is_separate = SEPARATE.contains(&&**arg) || joined_cl.contains(&&**arg);
-            if is_separate || command_line::takes_separate_value(arg) {
+            if is_separate || takes_separate_value(arg) {
                 relocated.push(arg.clone());
                 let Some(value) = args.next() else { break };
                 relocated.push(match &**arg {
@@ -134,7 +138,7 @@ impl Relocation {
                 arg.clone()
             });
         }
-        Ok(relocated)
+        Ok(relocated.into())
     }
 
     /// As [`Self::path`], for a folder. The slash that this adds goes when it is moved back.
@@ -159,10 +163,17 @@ pub fn escapes(path: &str) -> bool {
 }
 
 /// The sources, objects and libraries that a step reads.
-pub fn inputs_of(step: &[String]) -> Vec<command_line::Input<'_>> {
-    let mut inputs = match ArchiveStep::of(step) {
-        Some(archive) => command_line::Files::of(archive.members).inputs,
-        None => command_line::Files::of(step).inputs,
+pub fn inputs_of(step: &Step) -> Vec<Input<'_>> {
+    let mut inputs = match step.command() {
+        Command::Archiver(archive) => archive
+            .members
+            .iter()
+            .map(|path| Input {
+                path,
+                kind: InputKind::of(path),
+            })
+            .collect(),
+        Command::Compiler(line) => line.files.inputs.clone(),
     };
     inputs.retain(|input| input.kind != InputKind::Unknown && input.path != "-");
     inputs

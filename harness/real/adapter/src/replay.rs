@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use fwdcheck_core::flags::{Carrier, Files, InputKind, Invocation, Meaning};
+use fwdcheck_core::flags::{Carrier, Files, InputKind, Meaning};
 use fwdcheck_core::{
-    ArchiveStep, Failure, FailureKind, Job, Scenario, Step, TEMP_FILE, Tool, Trace, Warning,
+    Command, Failure, FailureKind, Job, Scenario, Step, TEMP_FILE, Tool, Trace, Warning,
 };
 use regex::Regex;
 
@@ -30,10 +30,9 @@ pub fn trace(
         sandbox: Sandbox::new()?,
         trace: Trace::default(),
         step: 0,
-        has_device_lto: expanded.steps.iter().any(|step| {
-            (Invocation::parse(step).flags.iter())
-                .any(|it| it.meaning() == Meaning::DeviceLto(true))
-        }),
+        has_device_lto: expanded
+            .invocations()
+            .any(|(_, it)| it.with_meaning(Meaning::DeviceLto(true)).next().is_some()),
     };
     replay.sandbox.make_up_inputs(expanded)?;
     for (step, args) in typed.steps.iter().enumerate() {
@@ -91,13 +90,17 @@ impl Replay<'_> {
     /// `steps` holds this step, expanded, and those after it.
     fn run_step(&mut self, typed: &[String], steps: &[Step]) -> Result<(), EarlyEnd> {
         let (step, later) = (&steps[0], &steps[1..]);
-        if let Some(archive) = ArchiveStep::of(step) {
-            let failed =
-                |error| EarlyEnd::Failed(FailureKind::ToolFailed, format!("ar: error: {error}"));
-            return self.sandbox.archive(archive).map_err(failed);
-        }
+        let line = match step.command() {
+            Command::Compiler(line) => line,
+            Command::Archiver(archive) => {
+                let failed = |error| {
+                    EarlyEnd::Failed(FailureKind::ToolFailed, format!("ar: error: {error}"))
+                };
+                return self.sandbox.archive(*archive).map_err(failed);
+            }
+        };
         let calls = self.plan(typed, step)?;
-        let output_is_read = is_read_by(step, later);
+        let output_is_read = is_read_by(&line.files, later);
         let forwards =
             |call: &PrintedCall| matches!(call.tool(), Tool::Packager | Tool::LinkerWrapper);
         let needed = match calls.iter().rposition(forwards) {
@@ -105,8 +108,11 @@ impl Replay<'_> {
             last => last.map_or(0, |last| last + 1),
         };
         // Only the real `llvm-spirv` can refuse the user's options for it.
-        let forwarded = Invocation::parse(step).forwarded;
-        let has_translator_options = forwarded.iter().any(|it| it.carrier == Carrier::Translator);
+
+        let has_translator_options = line
+            .forwarded
+            .iter()
+            .any(|it| it.carrier == Carrier::Translator);
         let mut jobs = Jobs {
             compiler: self.compiler,
             sandbox: &self.sandbox,
@@ -119,9 +125,8 @@ impl Replay<'_> {
             } else {
                 Depth::Shallow
             },
-            archived_as: (output_is_read
-                && later.iter().any(|step| ArchiveStep::of(step).is_some()))
-            .then_some(self.step),
+            archived_as: (output_is_read && later.iter().any(|step| step.archive().is_some()))
+                .then_some(self.step),
             record: Vec::new(),
         };
         let outcome = jobs.run(&calls, needed);
@@ -132,14 +137,10 @@ impl Replay<'_> {
         outcome
     }
 
-    fn plan(
-        &mut self,
-        typed: &[String],
-        expanded: &[String],
-    ) -> Result<Vec<PrintedCall>, EarlyEnd> {
+    fn plan(&mut self, typed: &[String], expanded: &Step) -> Result<Vec<PrintedCall>, EarlyEnd> {
         let relocated = self.sandbox.relocation.step(expanded)?;
         let args = match with_response_files(typed) {
-            Some(args) if relocated == expanded => args,
+            Some(args) if relocated == *expanded => args,
             _ => relocated,
         };
         let ran = self.compiler.plan(&self.sandbox, self.step, &args)?;
@@ -169,10 +170,10 @@ impl Replay<'_> {
     }
 }
 
-/// Whether one of `later` may read what `step` writes. Folders are ignored, to err on the safe side.
-fn is_read_by(step: &[String], later: &[Step]) -> bool {
+/// Whether one of `later` may read what a step of these `files` writes. Folders are ignored, to err on the safe side.
+fn is_read_by(files: &Files<'_>, later: &[Step]) -> bool {
     let stem = |path: &str| Path::new(path).file_stem().map(ToOwned::to_owned);
-    let files = Files::of(step);
+
     let mut written: Vec<_> = files.outputs().iter().map(|path| stem(path)).collect();
     if files
         .output
@@ -192,7 +193,7 @@ fn is_read_by(step: &[String], later: &[Step]) -> bool {
 fn with_response_files(step: &[String]) -> Option<Step> {
     let pass = |arg: &String| match arg.strip_prefix('@').map(Path::new) {
         Some(file) if file.is_file() => {
-            let text = fwdcheck_core::input::read_text(file).ok()?;
+            let text = fwdcheck_system::input::read_text(file).ok()?;
             let is_flat = !text.contains('@') && !text.contains("--config");
             let file = std::path::absolute(file).ok()?;
             is_flat.then(|| format!("@{}", file.display()))

@@ -5,13 +5,15 @@ use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use std::{env, io};
 
-use fwdcheck_core::{ArchiveStep, Scenario, cl};
+use fwdcheck_core::{ArchiveStep, FailureKind, Scenario};
 use fwdcheck_system::process::Scratch;
 
 use super::made_up;
 use super::relocation::{self, Relocation};
+use crate::ending::{EarlyEnd, Ran};
 
 /// Each names a file that replaces the configuration file of one of Intel's drivers.
 pub const CONFIG_VARIABLES: [&str; 3] = ["ICPXCFG", "ICXCFG", "DPCPPCFG"];
@@ -126,7 +128,7 @@ impl Sandbox {
     /// Makes up every input. A step that really builds one overwrites it.
     pub fn make_up_inputs(&mut self, scenario: &Scenario) -> io::Result<()> {
         for step in &scenario.steps {
-            for input in relocation::inputs_of(&cl::to_gnu(step)) {
+            for input in relocation::inputs_of(&step.in_gnu_spelling()) {
                 match std::fs::write(self.place_of(input.path)?, made_up::content(input.kind)) {
                     // If no file can have that name, the driver will say so.
                     Err(error) if !BAD_NAME.contains(&error.kind()) => return Err(error),
@@ -150,6 +152,25 @@ impl Sandbox {
         members.extend(added);
         let contents = members.iter().map(|(_, content)| &content[..]);
         std::fs::write(path, made_up::archive(contents))
+    }
+
+    /// [`Self::archive`] by a real `ar`, as a linker takes no archive without an index of its symbols.
+    pub fn run_archiver(
+        &mut self,
+        step: ArchiveStep<'_>,
+        own: Option<PathBuf>,
+        timeout: Duration,
+    ) -> Result<(), EarlyEnd> {
+        let ar = own.or_else(|| which::which("ar").ok());
+        let ar = ar.ok_or_else(|| {
+            EarlyEnd::Failed(FailureKind::Unsupported, "`ar` is not installed".to_owned())
+        })?;
+        let mut command = self.command(&ar, &[]);
+        command.arg("rcs").arg(self.place_of(step.archive)?);
+        for member in step.members {
+            command.arg(self.place_of(member)?);
+        }
+        Ran::run(command, &ar, timeout)?.check(None, FailureKind::Unsupported)
     }
 
     /// Whether `-l<library>` can mean an archive that a step built.

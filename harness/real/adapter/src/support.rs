@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use fwdcheck_core::flags::{Syntax, Token, lex};
-use fwdcheck_core::{ArchiveStep, Failure, FailureKind, Scenario};
+use fwdcheck_core::{Failure, FailureKind, Scenario};
 use regex::Regex;
 
 use super::installation::{Family, Installation};
@@ -33,7 +33,7 @@ pub fn missing_flag(installation: &Installation, scenario: &Scenario) -> Option<
         return None;
     };
     let steps = scenario.steps.iter().enumerate();
-    let mut compiler_steps = steps.filter(|(_, args)| ArchiveStep::of(args).is_none());
+    let mut compiler_steps = steps.filter(|(_, args)| args.archive().is_none());
     compiler_steps.find_map(|(step, args)| {
         let flag = lex(args, Syntax::of(args)).find_map(|token| match token {
             Token::Flag(flag) if flag.is_dpcpp_only() => Some(flag.gnu()),

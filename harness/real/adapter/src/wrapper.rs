@@ -6,9 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use fwdcheck_core::command_line::InputKind;
 use fwdcheck_core::dialect::{Dialect, IMPLIED_OPTION};
-use fwdcheck_core::flags::AotBackend;
+use fwdcheck_core::flags::{AotBackend, InputKind};
 use fwdcheck_core::{Job, Tool};
 use object::read::elf::{FileHeader, ProgramHeader};
 

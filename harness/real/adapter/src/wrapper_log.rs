@@ -88,7 +88,7 @@ impl Log {
         if let Some(back) = said.filter(|back| self.jobs.len() - back > self.embedded_up_to) {
             self.jobs.remove(self.jobs.len() - 1 - back);
         }
-        let stored = |image: &fwdcheck_binary::Image| {
+        let stored = |image: &fwdcheck_core::program::Image| {
             let triple = image
                 .target
                 .triple()

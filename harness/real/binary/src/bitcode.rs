@@ -3,7 +3,8 @@
 //! Bitcode is a stream of bits in nested blocks. Each block gives its length, so all but the module's
 //! own records and the table of names are skipped.
 
-use crate::Kernel;
+use fwdcheck_core::program::Kernel;
+
 use crate::error::{Result, damaged};
 use crate::window::Window;
 

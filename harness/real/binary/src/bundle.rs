@@ -1,7 +1,8 @@
 //! clang-offload-bundler's bundles, and the ids that name their entries.
 
+use fwdcheck_core::program::{ArchName, Image, Target};
+
 use crate::error::{Error, Result};
-use crate::image::{ArchName, Image, Target};
 use crate::magic::{BUNDLE, Kind};
 use crate::window::Window;
 

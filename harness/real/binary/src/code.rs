@@ -1,9 +1,9 @@
 //! Reading the bytes of one image.
 
 use fwdcheck_core::Triple;
+use fwdcheck_core::program::{Format, Image};
 
 use crate::error::Result;
-use crate::image::{Format, Image};
 use crate::magic::{HEAD, Kind};
 use crate::window::Window;
 use crate::{bitcode, bundle, gpu, spirv, vendor};

@@ -2,17 +2,18 @@
 
 use std::path::Path;
 
+use fwdcheck_core::program::Program;
+
 use crate::error::{Error, Result};
-use crate::image::Binary;
 use crate::magic::Kind;
 use crate::window::Window;
 use crate::{archive, bitcode, bundle, code, gpu, host, offload};
 
 /// `folder` is where the file lies, unless it was unpacked from another.
-pub fn read(file: &Window, folder: Option<&Path>) -> Result<Binary> {
-    let of_images = |images| Binary {
+pub fn read(file: &Window, folder: Option<&Path>) -> Result<Program> {
+    let of_images = |images| Program {
         images,
-        ..Binary::default()
+        ..Program::default()
     };
     match Kind::of(file)? {
         Kind::Program | Kind::Object => host::read(file),
@@ -24,7 +25,7 @@ pub fn read(file: &Window, folder: Option<&Path>) -> Result<Binary> {
         Kind::Bitcode if bitcode::read(file)?.embeds_device_code => Err(Error::Unsupported(
             "an object of -flto with its device code inside host bitcode".to_owned(),
         )),
-        Kind::Bitcode | Kind::VendorElf | Kind::Fatbin => Ok(Binary::default()),
+        Kind::Bitcode | Kind::VendorElf | Kind::Fatbin => Ok(Program::default()),
         Kind::Archive | Kind::Spirv | Kind::GpuBinary | Kind::CpuBinary => {
             Ok(of_images(vec![code::bare_image(file)?]))
         }
@@ -32,8 +33,8 @@ pub fn read(file: &Window, folder: Option<&Path>) -> Result<Binary> {
     }
 }
 
-fn read_library(library: &Window, folder: Option<&Path>) -> Result<Binary> {
-    let mut whole = Binary::default();
+fn read_library(library: &Window, folder: Option<&Path>) -> Result<Program> {
+    let mut whole = Program::default();
     archive::for_each_member(library, folder, |name, member| {
         let part = match read(member, None) {
             // Such as the import records of a Windows library.

@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use fwdcheck_core::devices::targets::INTEL_GPU_PREFIX;
+use fwdcheck_core::program::{ArchName, Aspect, Image, Kernel, Property, Target};
 
+use crate::code;
 use crate::error::{Placed, Result};
-use crate::image::{ArchName, Aspect, Image, Property, Target};
+use crate::magic::Kind;
 use crate::memory::Memory;
-use crate::{Kernel, code};
 
 const SYCL_OFFLOAD_KIND: u8 = 4;
 /// Earlier versions have two more pointers, to a manifest, before those to the code.
@@ -18,35 +19,61 @@ const FIRST_VERSION_WITHOUT_MANIFEST: u8 = 3;
 const NUMBER_PROPERTY: u32 = 1;
 const SCANNED_AT_ONCE: u64 = 256 << 10;
 
-/// Every image, with the offset of its code in the file.
-pub fn images(memory: &Memory) -> Result<Vec<(u64, Image)>> {
-    let mut images = Vec::new();
-    for offset in candidates(memory)? {
-        if let Some(target) = target_at(memory, offset)? {
-            let place = || format!("image {} ({target})", images.len() + 1);
-            let image = read(memory, offset, target.clone()).at(place)?;
-            images.push(image);
-        }
-    }
-    Ok(images)
+/// What the loaded parts of a file hold.
+#[derive(Default)]
+pub struct Scanned {
+    /// Each with the place of its code in the file.
+    pub images: Vec<(Range<u64>, Image)>,
+    pub other_binaries: Vec<Image>,
 }
 
-fn candidates(memory: &Memory) -> Result<Vec<u64>> {
-    let mut offsets = Vec::new();
+pub fn scan(memory: &Memory) -> Result<Scanned> {
+    let (mut found, [descriptors, elf_headers]) = (Scanned::default(), candidates(memory)?);
+    for offset in descriptors {
+        if let Some(target) = target_at(memory, offset)? {
+            let place = || format!("image {} ({target})", found.images.len() + 1);
+            let image = read(memory, offset, target.clone()).at(place)?;
+            found.images.push(image);
+        }
+    }
+    let mut taken = Vec::from_iter(found.images.iter().map(|(place, _)| place));
+    taken.sort_unstable_by_key(|it| it.start);
+    for offset in elf_headers {
+        let is_taken = taken[..taken.partition_point(|it| it.start <= offset)]
+            .last()
+            .is_some_and(|it| it.contains(&offset));
+        let bytes = memory.file().rest(offset)?;
+        // Any data may look like the start of one.
+        if !is_taken && !bytes.keeps_contents && Kind::of(&bytes)? == Kind::GpuBinary {
+            found.other_binaries.extend(code::bare_image(&bytes).ok());
+        }
+    }
+    Ok(found)
+}
+
+/// Where a descriptor may start, and where an ELF file may.
+fn candidates(memory: &Memory) -> Result<[Vec<u64>; 2]> {
+    let mut offsets = [Vec::new(), Vec::new()];
     let mut buffer = Vec::new();
     for part in memory.aligned_parts() {
         for start in part.clone().step_by(SCANNED_AT_ONCE as usize) {
             buffer.resize(SCANNED_AT_ONCE.min(part.end - start) as usize, 0);
             memory.file().read_into(start, &mut buffer)?;
             for (index, word) in buffer.as_chunks::<8>().0.iter().enumerate() {
-                if matches!(word, [1..=15, 0, SYCL_OFFLOAD_KIND, 0..=15, 0, 0, 0, 0]) {
-                    offsets.push(start + 8 * index as u64);
+                match word {
+                    [1..=15, 0, SYCL_OFFLOAD_KIND, 0..=15, 0, 0, 0, 0] => {
+                        offsets[0].push(start + 8 * index as u64)
+                    }
+                    [0x7f, b'E', b'L', b'F', ..] => offsets[1].push(start + 8 * index as u64),
+                    _ => {}
                 }
             }
         }
     }
-    offsets.sort_unstable();
-    offsets.dedup();
+    for offsets in &mut offsets {
+        offsets.sort_unstable();
+        offsets.dedup();
+    }
     Ok(offsets)
 }
 
@@ -68,7 +95,7 @@ fn target_at(memory: &Memory, offset: u64) -> Result<Option<Target>> {
     Ok(is_target.then_some(target))
 }
 
-fn read(memory: &Memory, offset: u64, target: Target) -> Result<(u64, Image)> {
+fn read(memory: &Memory, offset: u64, target: Target) -> Result<(Range<u64>, Image)> {
     let [version] = memory.file().array(offset)?;
     let mut image = Image::new(target);
     image.compile_options = memory.text(offset + 16).at(|| "its compile options")?;
@@ -88,7 +115,7 @@ fn read(memory: &Memory, offset: u64, target: Target) -> Result<(u64, Image)> {
         &mut image,
         &memory.file().part(code.start, code.end - code.start)?,
     )?;
-    Ok((code.start, image))
+    Ok((code, image))
 }
 
 /// An entry starts with a null pointer. In the short form its name follows; in the long form, which
@@ -170,6 +197,13 @@ fn read_property(memory: &Memory, property: u64, image: &mut Image) -> Result<()
             let gpu = target.trim_end_matches('\0').strip_prefix(INTEL_GPU_PREFIX);
             image.arch = gpu.and_then(ArchName::parse);
         }
+        "sycl-grf-size" => image.properties.registers = Some(number & u64::from(u32::MAX)),
+        // The older spelling, in which 2 means large.
+        "sycl-register-alloc-mode" => {
+            image.properties.registers = Some(if number as u32 == 2 { 256 } else { 0 })
+        }
+        "optLevel" => image.properties.optimisation_level = Some(number & u64::from(u32::MAX)),
+        "isEsimdImage" => image.properties.is_esimd = number as u32 != 0,
         "specConstsReplacedWithDefault" => image.has_default_constants = number != 0,
         _ => {}
     }

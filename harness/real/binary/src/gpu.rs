@@ -2,15 +2,15 @@
 
 use foldhash::HashSet;
 use fwdcheck_core::devices::{IpVersion, OclocRelease};
+use fwdcheck_core::program::{Build, Image, Ir, Kernel};
 use object::elf::{FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{Endianness, elf};
 
 use crate::error::{Result, damaged};
-use crate::image::{Build, Image};
 use crate::magic::Kind;
 use crate::window::Window;
-use crate::{Kernel, archive};
+use crate::{archive, ze_info};
 
 /// The type of the note in `.note.intelgt.compat` that holds the IP version.
 const IP_VERSION_NOTE: u32 = 6;
@@ -22,17 +22,38 @@ pub fn is_fat_archive(archive: &Window) -> Result<bool> {
     Ok(archive.head(14)?.ends_with(b"pad_0/"))
 }
 
-/// Members are named `64.12.60.7` or `64.dg2`, between padding and a copy of the input.
+/// Members are named `64.12.60.7` or `64.dg2`, between padding and a copy of the input. `ocloc concat` leaves out the `64.`.
 pub fn read_fat_archive(image: &mut Image, bytes: &Window) -> Result<()> {
     archive::for_each_member(bytes, None, |name, member| {
-        let Some(("32" | "64", device)) = name.split_once('.') else {
-            return Ok(());
+        let device = match name.split_once('.') {
+            Some(("32" | "64", device)) => device,
+            _ if name == "generic_ir" || name.parse::<IpVersion>().is_ok() => name,
+            _ => return Ok(()),
         };
-        match Kind::of(member)? {
-            Kind::GpuBinary => read_binary(image, member, named_gpu(device)),
-            Kind::Zstd => read_binary(image, &member.without_zstd()?, named_gpu(device)),
-            _ => Err(damaged("it is no GPU binary")),
+        let member = &if Kind::of(member)? == Kind::Zstd {
+            member.without_zstd()?
+        } else {
+            member.clone()
+        };
+        if name == "generic_ir" {
+            image.ir = Some(Ir {
+                options: contents(member)?.options,
+                bytes: member.len(),
+            });
+            return Ok(());
+        } else if Kind::of(member)? != Kind::GpuBinary {
+            return Err(damaged("it is no GPU binary"));
         }
+        // With no member for it, the driver looks for `generic_ir` alone.
+        let (ir, is_product) = (image.ir.take(), device.starts_with(char::is_alphabetic));
+        read_binary(image, member, named_gpu(device))?;
+        image
+            .builds
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.product = is_product.then(|| device.to_owned()));
+        image.ir = ir;
+        Ok(())
     })
 }
 
@@ -45,20 +66,51 @@ fn named_gpu(name: &str) -> Option<IpVersion> {
 
 /// Adds one build to `image`. `named` is its GPU unless the binary itself says otherwise.
 pub fn read_binary(image: &mut Image, bytes: &Window, named: Option<IpVersion>) -> Result<()> {
-    let contents = match bytes.array(4)? {
-        [1] => contents::<FileHeader32<Endianness>>(bytes)?,
-        _ => contents::<FileHeader64<Endianness>>(bytes)?,
+    let Contents {
+        ip,
+        options,
+        kernels,
+        mut info,
+        ir_bytes,
+        end,
+    } = contents(bytes)?;
+    image.ir = (ir_bytes > 0).then(|| Ir {
+        options: options.clone(),
+        bytes: ir_bytes,
+    });
+    let mut build = Build {
+        bytes: end.saturating_sub(ir_bytes),
+        ..Build::new(ip.or(named), options)
     };
-    let mut build = Build::new(contents.ip.or(named), contents.options);
-    if let Some(with_code) = contents.kernels {
+    if let Some(with_code) = kernels {
         if image.kernels.is_empty() {
-            image.kernels = with_code;
-        } else {
-            let with_code: HashSet<_> = with_code.iter().collect();
-            let lacking = image.kernels.iter().filter(|it| !with_code.contains(it));
-            build.lacks = lacking.cloned().collect();
-            build.lacks.sort_unstable();
+            image.kernels.clone_from(&with_code);
         }
+        let removed: HashSet<_> = info.removed.iter().collect();
+        let with_code: HashSet<_> = with_code
+            .iter()
+            .filter(|it| !removed.contains(it))
+            .collect();
+        build.lacks = image
+            .kernels
+            .iter()
+            .filter(|it| !with_code.contains(it))
+            .cloned()
+            .collect();
+        build.lacks.sort_unstable();
+        // The image's own names are shared, as those of templates are long.
+        let listed: HashSet<_> = image
+            .kernels
+            .iter()
+            .filter(|it| !info.resources.is_empty() && with_code.contains(it))
+            .collect();
+        info.resources.retain_mut(|it| {
+            listed
+                .get(&it.kernel)
+                .map(|own| it.kernel = (*own).clone())
+                .is_some()
+        });
+        build.resources = info.resources;
     }
     image.builds.push(build);
     Ok(())
@@ -70,9 +122,20 @@ struct Contents {
     options: String,
     /// Only a zebin lists them where an ELF reader finds them.
     kernels: Option<Vec<Kernel>>,
+    info: ze_info::Info,
+    ir_bytes: u64,
+    /// Where its last part ends.
+    end: u64,
 }
 
-fn contents<Elf: FileHeader<Endian = Endianness>>(bytes: &Window) -> Result<Contents> {
+fn contents(bytes: &Window) -> Result<Contents> {
+    match bytes.array(4)? {
+        [1] => contents_as::<FileHeader32<Endianness>>(bytes),
+        _ => contents_as::<FileHeader64<Endianness>>(bytes),
+    }
+}
+
+fn contents_as<Elf: FileHeader<Endian = Endianness>>(bytes: &Window) -> Result<Contents> {
     let tables = bytes.tables();
     let header = Elf::parse(&tables)?;
     let endian = header.endian()?;
@@ -84,14 +147,19 @@ fn contents<Elf: FileHeader<Endian = Endianness>>(bytes: &Window) -> Result<Cont
     };
     let section_names = strings(header.shstrndx(endian, &tables)?)?;
 
-    let mut contents = Contents::default();
+    let mut contents = Contents {
+        end: header.e_shoff(endian).into() + size_of_val(sections) as u64,
+        ..Contents::default()
+    };
     let (mut is_zebin, mut kernels) = (false, Vec::new());
     for section in sections {
         let (offset, len) = section.file_range(endian).unwrap_or_default();
         let data = bytes.part(offset, len)?;
+        contents.end = contents.end.max(offset + len);
         match name_at(bytes, section_names, section.sh_name(endian))? {
             b".misc.buildOptions" | b"BuildOptions" => contents.options = data.text(0)?,
-            b".ze_info" => is_zebin = true,
+            b".ze_info" => (is_zebin, contents.info) = (true, ze_info::read(&data)?),
+            b".spv" | b"SPIRV Object" => contents.ir_bytes = len,
             b".note.intelgt.compat" => {
                 for note in section.notes(endian, &tables)?.into_iter().flatten() {
                     let note = note?;

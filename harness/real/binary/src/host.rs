@@ -3,20 +3,22 @@
 use std::ops::Range;
 
 use foldhash::HashSet;
+use fwdcheck_core::program::{Image, Program};
 use object::{File, Object, ObjectKind, ObjectSection, ReadRef};
 
 use crate::bundle::{self, Entry};
 use crate::error::{Error, Placed, Result, damaged};
-use crate::image::{Binary, Image};
 use crate::magic::{BUNDLE, Kind};
 use crate::memory::Memory;
 use crate::window::Window;
-use crate::{code, descriptor, offload};
+use crate::{code, descriptor, offload, registration};
 
 /// Each image's address and size, for tools. The runtime does not read it.
 const IMAGE_LIST: &str = ".tgtimg";
+/// Where community clang puts finished code.
+const FINISHED_SECTION: &str = ".sycl_fatbin";
 /// Windows programs cut a section's name to 8 characters.
-const OFFLOAD_SECTIONS: [&str; 2] = [".llvm.offloading", ".llvm.of"];
+const OFFLOAD_SECTIONS: [&str; 4] = [".llvm.offloading", ".llvm.of", FINISHED_SECTION, ".sycl_fa"];
 
 struct Section {
     name: String,
@@ -25,9 +27,9 @@ struct Section {
     bytes: Window,
 }
 
-pub fn read(file: &Window) -> Result<Binary> {
+pub fn read(file: &Window) -> Result<Program> {
     if !is_for_64_bit_host(file)? {
-        return Ok(Binary::default());
+        return Ok(Program::default());
     }
     let tables = file.tables();
     let host = File::parse(&tables).map_err(|error| {
@@ -40,12 +42,28 @@ pub fn read(file: &Window) -> Result<Binary> {
     let named = |name: &'static str| sections.iter().filter(move |it| it.name == name);
 
     let is_object = host.kind() == ObjectKind::Relocatable;
-    let mut images = Vec::new();
+    let (mut images, mut other_binaries, runtime) = (Vec::new(), Vec::new(), runtime(&host));
+    // An object names no library, but only one run time reads that section.
+    let runtime = runtime.or_else(|| {
+        named(FINISHED_SECTION)
+            .next()
+            .map(|_| format!("lib{}.so", Program::COMMUNITY_RUNTIME))
+    });
     if !is_object || named(IMAGE_LIST).next().is_some() {
         let memory = Memory::of(file, &host)?;
-        let registered = descriptor::images(&memory)?;
-        check_none_is_missed(&memory, &sections, registered.iter().map(|it| it.0))?;
-        images.extend(registered.into_iter().map(|(_, image)| image));
+        let found = descriptor::scan(&memory)?;
+        check_none_is_missed(&memory, &sections, found.images.iter().map(|it| it.0.start))?;
+        let is_unregistered = match &host {
+            File::Elf64(elf) if !is_object && !found.images.is_empty() => {
+                registration::is_missing(elf, &memory, runtime.is_some())?
+            }
+            _ => false,
+        };
+        images.extend(found.images.into_iter().map(|(_, image)| Image {
+            is_unregistered,
+            ..image
+        }));
+        other_binaries = found.other_binaries;
     }
     // A program may keep its objects' sections, whose code the link has already finished.
     let has_own_images = !is_object && !images.is_empty();
@@ -62,20 +80,48 @@ pub fn read(file: &Window) -> Result<Binary> {
         };
         let found = found.at(|| format!("section {}", section.name))?;
         images.extend(found.into_iter().map(|mut image| {
-            image.linked |= !is_object;
+            image.linked |= !is_object || section.name == FINISHED_SECTION;
             image
         }));
     }
-    Ok(Binary {
+    let compilers = compilers(named(".comment").next())?;
+    let mut program = Program {
         images,
-        compilers: compilers(named(".comment").next())?,
-        runtime: runtime(&host),
-    })
+        other_binaries,
+        compilers,
+        runtime,
+        ..Program::default()
+    };
+    if has_aspects_of_2026(&program) {
+        program
+            .images
+            .iter_mut()
+            .flat_map(|it| &mut it.needs.aspects)
+            .for_each(|it| *it = it.renumbered());
+    }
+    Ok(program)
+}
+
+/// They came with version 9 of the run time. An object names none, so there its compiler tells.
+fn has_aspects_of_2026(program: &Program) -> bool {
+    let number = |text: &str| {
+        text.split(|it: char| !it.is_ascii_digit())
+            .find(|it| !it.is_empty())?
+            .parse::<u32>()
+            .ok()
+    };
+    match &program.runtime {
+        Some(runtime) => number(runtime) >= Some(9),
+        None => program
+            .compilers
+            .iter()
+            .any(|it| it.contains("oneAPI") && number(it) >= Some(2026)),
+    }
 }
 
 /// An object whose host code is bitcode, as under `-flto`, is a bundle and has no sections.
-pub fn read_bundled(entries: Vec<Entry>) -> Result<Binary> {
-    let mut binary = Binary::default();
+pub fn read_bundled(entries: Vec<Entry>) -> Result<Program> {
+    let mut binary = Program::default();
     for entry in entries {
         (binary.images).extend(bundled_images(&entry.id, &entry.bytes)?);
     }

@@ -15,40 +15,37 @@ mod descriptor;
 mod error;
 mod gpu;
 mod host;
-mod image;
-mod kernel;
 mod magic;
 mod memory;
 mod offload;
 mod package;
+mod registration;
 mod spirv;
 mod vendor;
 mod walk;
 mod window;
+mod ze_info;
 
 use std::path::Path;
 
 pub use error::Error;
-pub use image::{
-    ArchName, Aspect, Binary, Build, Contents, Format, Image, Needs, Property, Target,
-};
-pub use kernel::Kernel;
+use fwdcheck_core::program::Program;
 pub use spirv::SpirvModule;
 pub use walk::{Found, Survey, survey};
 use window::Window;
 
 /// Reads a program, library, object, static archive or bare device image.
-pub fn read(path: &Path) -> Result<Binary, Error> {
+pub fn read(path: &Path) -> Result<Program, Error> {
     container::read(&Window::open(path)?, path.parent())
 }
 
 /// [`read`] for a file that is already in memory.
-pub fn read_bytes(bytes: impl Into<Vec<u8>>) -> Result<Binary, Error> {
+pub fn read_bytes(bytes: impl Into<Vec<u8>>) -> Result<Program, Error> {
     container::read(&Window::of_bytes(bytes.into()), None)
 }
 
 /// [`read`], with [`Image::contents`]. Memory then grows with the images.
-pub fn read_with_contents(path: &Path) -> Result<Binary, Error> {
+pub fn read_with_contents(path: &Path) -> Result<Program, Error> {
     container::read(&Window::open(path)?.keeping_contents(), path.parent())
 }
 

@@ -2,16 +2,16 @@
 
 use std::io::Read;
 
+use fwdcheck_core::program::{ArchName, Format, Image, Kernel, Target};
+
 use crate::code;
 use crate::error::{Error, Result, damaged};
-use crate::image::{ArchName, Format, Image, Target};
-use crate::kernel::Kernel;
 use crate::magic::Kind;
 use crate::window::Window;
 
 const ENTRY_BYTES: u64 = 40;
-/// The offload kind was a number, and is now a bit.
-const SYCL_OFFLOAD_KINDS: [u16; 2] = [4, 8];
+/// The offload kind was a number, with one of its own for SYCLBIN, and is now a bit.
+const SYCL_OFFLOAD_KINDS: [u16; 3] = [4, 5, 8];
 
 /// The SYCL images of a run of offload binaries, with any padding between them.
 pub fn images(section: &Window) -> Result<Vec<Image>> {

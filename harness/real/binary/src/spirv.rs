@@ -1,6 +1,7 @@
 //! What a SPIR-V module declares before its functions.
 
-use crate::Kernel;
+use fwdcheck_core::program::Kernel;
+
 use crate::error::{Result, damaged};
 use crate::window::Window;
 

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use fwdcheck_core::program::ArchName;
+
 use crate::bundle::{Entry, arch_of_id};
 use crate::error::{Result, damaged};
-use crate::image::ArchName;
 use crate::window::Window;
 
 /// A fatbin is a header and a run of entries, each a header and its PTX or cubin.

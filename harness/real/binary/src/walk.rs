@@ -6,11 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use fwdcheck_core::program::Program;
 use walkdir::WalkDir;
 
 use crate::container;
 use crate::error::{Error, Result, damaged};
-use crate::image::Binary;
 use crate::magic::Kind;
 use crate::package::{HEAD, Member, Package};
 use crate::window::Window;
@@ -20,7 +20,7 @@ use crate::window::Window;
 pub struct Found {
     /// Its path within the folder or package; empty for a file that was named itself.
     pub name: String,
-    pub binary: Result<Binary>,
+    pub binary: Result<Program>,
     is_object: bool,
 }
 
@@ -205,7 +205,7 @@ impl Survey {
 }
 
 impl Found {
-    fn kernels(&self) -> impl Iterator<Item = &crate::Kernel> {
+    fn kernels(&self) -> impl Iterator<Item = &fwdcheck_core::program::Kernel> {
         let images = self.binary.iter().flat_map(|it| &it.images);
         images.flat_map(|it| &it.kernels)
     }

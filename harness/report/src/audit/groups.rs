@@ -1,39 +1,9 @@
 //! What the terminal and the page both show of a diagnosis.
 
-use std::collections::HashMap;
-use std::hash::Hash;
+use fwdcheck_diagnose::audit::{Basis, DeviceCode, Diagnosed, Diagnosis, Edit, Rewrite};
+use fwdcheck_rules::{Device, Finding, Verdict};
 
-use fwdcheck_diagnose::audit::{
-    Basis, DeviceCode, Diagnosed, Diagnosis, Edit, PlacedAdvice, Rewrite, Verdict,
-};
-use fwdcheck_rules::{Device, Finding};
-
-use crate::text::counted;
-
-/// Items with equal keys together, in the order of their first ones.
-fn grouped<T, K: Hash + Eq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<Vec<T>> {
-    let (mut groups, mut places) = (Vec::<Vec<T>>::new(), HashMap::new());
-    for item in items {
-        let place = *places.entry(key(&item)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(place + 1), Vec::new);
-        groups[place].push(item);
-    }
-    groups
-}
-
-/// "a, b and 12 more".
-pub fn names<'a>(all: impl ExactSizeIterator<Item = &'a str>, shown: usize) -> String {
-    let more = all.len().saturating_sub(shown);
-    let listed = Vec::from_iter(all.take(shown)).join(", ");
-    if more == 0 {
-        listed
-    } else {
-        format!("{listed} and {more} more")
-    }
-}
+use crate::text::{counted, grouped, names};
 
 pub fn ids(targets: &[&Diagnosed], shown: usize) -> String {
     names(targets.iter().map(|it| it.target.id.as_str()), shown)
@@ -72,12 +42,30 @@ fn code_in_words(code: &[DeviceCode]) -> String {
     Vec::from_iter(alike.into_iter().map(part)).join("; ")
 }
 
+/// Where a finding is to be mended.
+pub fn place(finding: &Finding) -> String {
+    finding
+        .source
+        .as_ref()
+        .or(finding.place.as_ref())
+        .map(ToString::to_string)
+        .unwrap_or_default()
+}
+
+/// What the wanted GPUs do with the targets, for those that fare alike together.
+pub fn runs(diagnosis: &Diagnosis) -> Vec<Vec<&Diagnosed>> {
+    let tells = |it: &&Diagnosed| {
+        diagnosis.has_wanted_gpus && !it.today.runs.is_empty() && it.today.builds != Some(false)
+    };
+    grouped(diagnosis.targets.iter().filter(tells), |it| &it.today.runs)
+}
+
 /// Each piece of advice with its targets, errors first.
-pub fn advice(diagnosis: &Diagnosis) -> Vec<(&PlacedAdvice, Vec<&Diagnosed>)> {
+pub fn advice(diagnosis: &Diagnosis) -> Vec<(&Finding, Vec<&Diagnosed>)> {
     let targets = diagnosis.targets.iter().filter(|it| !it.accepted);
     let all = targets.flat_map(|target| target.today.findings.iter().map(move |it| (it, target)));
-    let mut groups = grouped(all, |(it, _)| (&it.advice.message, &it.advice.fix));
-    groups.sort_by_key(|it| it[0].0.advice.rank());
+    let mut groups = grouped(all, |(it, _)| (&it.message, &it.fix));
+    groups.sort_by_key(|it| it[0].0.rank());
     groups
         .iter()
         .map(|it| (it[0].0, it.iter().map(|(_, target)| *target).collect()))
@@ -110,7 +98,11 @@ pub fn verdicts(diagnosis: &Diagnosis) -> Vec<Vec<&Diagnosed>> {
     });
     groups.sort_by_key(|it| {
         let target = &it[0].target;
-        let is_default = target.summary.contains("auto-large-GRF-mode");
+        let is_default = target
+            .judgement
+            .changes
+            .iter()
+            .all(|it| it.is_of_register_default());
         (
             target.verdict,
             target.judgement.verdict,
@@ -258,13 +250,14 @@ pub fn counts(diagnosis: &Diagnosis) -> String {
     };
     let verdicts = listed(
         Verdict::ALL
-            .map(|verdict| (count(&|it| it.target.verdict == verdict), verdict.name()))
-            .to_vec(),
+            .iter()
+            .map(|&verdict| (count(&|it| it.target.verdict == verdict), verdict.name()))
+            .collect(),
     );
     let mut parts = vec![verdicts.join(", ")];
     parts.extend(listed(vec![
         (
-            count(&|it| it.today.findings.iter().any(|it| it.advice.is_error())),
+            count(&|it| it.today.findings.iter().any(|it| it.is_error())),
             "with an error today",
         ),
         (

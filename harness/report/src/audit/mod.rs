@@ -3,4 +3,4 @@
 pub mod groups;
 mod text;
 
-pub use text::{write_audit, write_diagnosis};
+pub use text::write_diagnosis;

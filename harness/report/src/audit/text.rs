@@ -4,18 +4,14 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use fwdcheck_diagnose::audit::{Audit, Basis, Diagnosed, Diagnosis, Verdict};
+use fwdcheck_diagnose::audit::{Basis, Diagnosed, Diagnosis};
+use fwdcheck_rules::Verdict;
 
 use super::groups::{self, Patch};
-use crate::Detail;
-use crate::advice::{write_fix, write_headline};
+use crate::finding::{write_fix, write_headline};
 use crate::terminal::{BOLD, DIM, ERROR, WARNING, labelled, write_folded};
 use crate::text::{counted, printable};
-
-/// [`write_diagnosis`] of the verdicts alone, with each rewrite in full.
-pub fn write_audit(out: &mut impl Write, audit: &Audit) -> io::Result<()> {
-    write_diagnosis(out, &audit.into(), Detail::All)
-}
+use crate::{Detail, gpu_table};
 
 pub fn write_diagnosis(
     out: &mut impl Write,
@@ -39,10 +35,20 @@ pub fn write_diagnosis(
         };
         labelled(out, 2, DIM, "-", &format!("{who}: {sentence}"))?;
     }
+    for targets in groups::runs(diagnosis) {
+        labelled(
+            out,
+            2,
+            DIM,
+            "-",
+            &format!("{}, on each GPU:", groups::ids(&targets, shown)),
+        )?;
+        gpu_table::write(out, &gpu_table::lines(&targets[0].today.runs, 0))?;
+    }
     for (placed, targets) in advice {
         writeln!(out)?;
-        write_headline(out, &placed.advice)?;
-        let place = placed.source.as_ref().unwrap_or(&placed.place);
+        write_headline(out, placed)?;
+        let place = groups::place(placed);
         labelled(
             out,
             2,
@@ -50,7 +56,7 @@ pub fn write_diagnosis(
             "in ",
             &format!("{}, at {place}", groups::ids(&targets, shown)),
         )?;
-        write_fix(out, &placed.advice)?;
+        write_fix(out, placed)?;
     }
     let mut verdicts = groups::verdicts(diagnosis);
     // Why they fail on both sides has just been said.
@@ -101,15 +107,19 @@ fn write_verdict(out: &mut impl Write, targets: &[&Diagnosed], shown: usize) -> 
         &format!("{ids}: {summary}"),
     )?;
     let (changes, limit) = (&target.judgement.changes, shown.saturating_add(2));
-    let others = changes.iter().filter(|it| !summary.contains(&it.message));
+    let others = changes
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| Some(*at) != target.summarised_change)
+        .map(|(_, it)| it);
     for change in others.clone().take(limit) {
         labelled(out, 2, DIM, "-", &change.message)?;
     }
     if let more @ 1.. = others.count().saturating_sub(limit) {
         writeln!(out, "  - and {more} more, which --details lists")?;
     }
-    for doubt in target.unresolved.iter().take(shown) {
-        let said = if doubt.message == summary {
+    for (at, doubt) in target.unresolved.iter().take(shown).enumerate() {
+        let said = if at == 0 && target.summarised_change.is_none() {
             ""
         } else {
             &doubt.message

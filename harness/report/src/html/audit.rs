@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use fwdcheck_diagnose::audit::{Audit, Basis, Diagnosed, Diagnosis, PlacedAdvice, Verdict};
+use fwdcheck_diagnose::audit::{Basis, Diagnosed, Diagnosis};
+use fwdcheck_rules::{Finding, Verdict};
 use maud::{Markup, html};
 
 use super::case::changes;
@@ -14,11 +15,6 @@ use crate::text::counted;
 
 /// How many of the worst targets start unfolded, and how many names a sentence lists.
 const FEW: usize = 3;
-
-/// [`diagnosis_page`] of the verdicts alone.
-pub fn audit_page(audit: &Audit) -> String {
-    diagnosis_page(&audit.into())
-}
 
 /// One self-contained HTML page.
 pub fn diagnosis_page(diagnosis: &Diagnosis) -> String {
@@ -50,8 +46,8 @@ pub fn diagnosis_page(diagnosis: &Diagnosis) -> String {
         @if !today.is_empty() || !advice.is_empty() { h2 { "Today" } }
         table.list {
             @for (placed, targets) in &advice { tr {
-                (button(targets, if placed.advice.is_error() { "fail" } else { "xfail" }, &mut note))
-                td { (piece_of_advice(placed)) } td.faint { (placed.source.as_ref().unwrap_or(&placed.place)) }
+                (button(targets, if placed.is_error() { "fail" } else { "xfail" }, &mut note))
+                td { (piece_of_advice(placed)) } td.faint { (groups::place(placed)) }
             } }
             @for (sentence, targets) in &today { tr { (button(targets, "", &mut note)) td { (prose(sentence)) } td {} } }
         }
@@ -73,7 +69,7 @@ pub fn diagnosis_page(diagnosis: &Diagnosis) -> String {
     let mut explained = HashMap::new();
     let body = html! {
         (filter_bar("target", "target, flag or device", html! {
-            @for verdict in Verdict::ALL.into_iter().filter(|verdict| targets.iter().any(|it| it.target.verdict == *verdict)) {
+            @for verdict in Verdict::ALL.iter().copied().filter(|verdict| targets.iter().any(|it| it.target.verdict == *verdict)) {
                 button type="button" data-filter=(tag("verdict", verdict)) { (verdict) }
             }
         }))
@@ -116,9 +112,9 @@ fn badge(target: &Diagnosed) -> Markup {
     }
 }
 
-fn piece_of_advice(PlacedAdvice { advice, .. }: &PlacedAdvice) -> Markup {
+fn piece_of_advice(advice: &Finding) -> Markup {
     html! {
-        span.badge.fail[advice.is_error()].xfail[!advice.is_error()] { (advice.topic) } " " (prose(&advice.message))
+        span.badge.fail[advice.is_error()].xfail[!advice.is_error()] { (advice.rule) } " " (prose(&advice.message))
         @if let Some(fix) = &advice.fix { div.faint { "Fix: " (prose(fix)) } }
     }
 }
@@ -149,7 +145,7 @@ fn target(diagnosed: &Diagnosed, twin: Option<&Diagnosed>) -> Markup {
     html! {
         summary { span.name { b { (target.id) } ": " (prose(&target.summary)) } (badge(diagnosed)) }
         p.faint { "At " (target.place) }
-        @for it in &diagnosed.today.findings { div.problem.fail[it.advice.is_error()].xfail[!it.advice.is_error()] { (piece_of_advice(it)) } }
+        @for it in &diagnosed.today.findings { div.problem.fail[it.is_error()].xfail[!it.is_error()] { (piece_of_advice(it)) } }
         @for doubt in &target.unresolved {
             p.problem.xfail { (doubt.place) ": unresolved: " (prose(&doubt.message)) }
         }

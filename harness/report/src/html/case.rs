@@ -1,12 +1,12 @@
 //! One result in full.
 
 use fwdcheck_core::words::{join_shell, quote_shell};
-use fwdcheck_core::{Quirk, Scenario, Step};
+use fwdcheck_core::{Quirk, Scenario, Step, diff};
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::Change;
 use fwdcheck_runner::triage::delivery;
 use fwdcheck_runner::{CaseResult, Entry, Failure, Problem, Snapshot};
 use maud::{Markup, html};
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::finding::finding;
 use super::{copyable, link, prose, whole_words};
@@ -81,7 +81,7 @@ pub fn changes(changes: &[Change]) -> Markup {
 }
 
 fn snapshot_diff(old: &Snapshot, new: &Snapshot) -> Markup {
-    let effects = delivery::changes(old, new, Default::default());
+    let effects = delivery::changes(old, new, Ocloc::usual());
     html! {
         @if effects.is_empty() { p.faint { "Each device gets the same." } } @else { (changes(&effects)) }
         dl.diff { @for (old, new) in changed_entries(old, new) { (entry_diff(old, new)) } }
@@ -106,10 +106,10 @@ fn entry_diff(old: Option<Entry<'_>>, new: Option<Entry<'_>>) -> Markup {
 
 fn argument_diff(old: &[String], new: &[String]) -> Markup {
     html! {
-        @for run in capture_diff_slices(Algorithm::Myers, old, new) {
-            @if run.tag() == DiffTag::Equal { (unchanged(&old[run.old_range()])) " " } @else {
-                @for arg in &old[run.old_range()] { del { (quote_shell(arg)) } " " }
-                @for arg in &new[run.new_range()] { ins { (quote_shell(arg)) } " " }
+        @for run in diff::runs(old, new) {
+            @if run.is_equal { (unchanged(&old[run.old.clone()])) " " } @else {
+                @for arg in &old[run.old.clone()] { del { (quote_shell(arg)) } " " }
+                @for arg in &new[run.new.clone()] { ins { (quote_shell(arg)) } " " }
             }
         }
     }

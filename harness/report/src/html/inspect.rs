@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use fwdcheck_binary::Kernel;
-use fwdcheck_diagnose::inspect::{
-    Comparison, Coverage, Finding, Inspected, Inspection, NotComparable,
-};
-use fwdcheck_rules::Verdict;
+use fwdcheck_core::program::Kernel;
+use fwdcheck_diagnose::inspect::{Compared, Coverage, Inspected, Inspection, NotComparable};
+use fwdcheck_rules::runs::outcome_in_words;
+use fwdcheck_rules::{Finding, Verdict};
 use maud::{Markup, html};
 
 use super::{filter_bar, item_list, page, prose, tag};
-use crate::Detail;
-use crate::device_table::{fallback, lines, origin};
+use crate::device_table::{costs, lines, new_costs, origin};
 use crate::text::{clipped, counted};
+use crate::{Detail, gpu_table};
 
 const UNFOLDED: usize = 3;
 /// A library may have a hundred thousand, and `--format json` lists them all.
@@ -46,7 +45,7 @@ pub fn inspection_page(inspection: &Inspection) -> String {
             }
         }))
         @for it in &inspection.unreadable { p.problem.fail { (it.id) " is not judged: " (it.error) } }
-        (item_list("Files", html! { @for (index, it) in files.iter().enumerate() { (file(it, index < UNFOLDED)) } }))
+        (item_list("Files", html! { @for (index, it) in files.iter().enumerate() { (file(it, inspection, index < UNFOLDED)) } }))
     };
     let all = counted(files.len() + inspection.unreadable.len(), "file");
     let faulty = files
@@ -66,7 +65,7 @@ pub fn inspection_page(inspection: &Inspection) -> String {
     )
 }
 
-fn file(file: &Inspected, is_open: bool) -> Markup {
+fn file(file: &Inspected, inspection: &Inspection, is_open: bool) -> Markup {
     let coverage = Coverage::of(&file.binary.images);
     let tags = open_findings(file)
         .map(|it| tag("rule", it.rule))
@@ -85,7 +84,7 @@ fn file(file: &Inspected, is_open: bool) -> Markup {
             @for it in open_findings(file) {
                 div class={ "problem " (tone(it)) } {
                     span class={ "badge " (tone(it)) } { (it.rule) } " " (prose(&it.message))
-                    div.faint { "Fix: " (prose(&it.fix)) }
+                    @if let Some(fix) = &it.fix { div.faint { "Fix: " (prose(fix)) } }
                     (kernels(it.kernels.iter()))
                 }
             }
@@ -95,7 +94,12 @@ fn file(file: &Inspected, is_open: bool) -> Markup {
                     td { (line.stage_name()) } td { b { (line.devices.join(", ")) } } td { (line.kernels) } td { code { (line.options) } }
                 } }
             }
-            p { (fallback(&coverage)) }
+            @for (label, text) in costs(&[file], Detail::Screen) { p { span.faint { (label) } " " (prose(&text)) } }
+            table.list.plain {
+                @for line in gpu_table::lines(&inspection.runs(file), all.len()) {
+                    tr { td { (outcome_in_words(line.outcome)) } td { b { (line.gpus.join(", ")) } } td { (prose(&line.remark)) } }
+                }
+            }
             (kernels(all.into_iter()))
         }
     }
@@ -114,10 +118,10 @@ fn kernels<'a>(all: impl ExactSizeIterator<Item = &'a Kernel>) -> Markup {
 /// The page of two builds' binaries, as [`Inspection::against`] pairs them.
 pub fn comparison_page(
     subject: &str,
-    pairs: &[(String, Result<Comparison, NotComparable>)],
+    pairs: &[(String, Result<Compared, NotComparable>)],
 ) -> String {
-    let verdict = |comparison: &Result<Comparison, _>| match comparison {
-        Ok(it) if it.verdict == Verdict::Same => ("same", "pass"),
+    let verdict = |comparison: &Result<Compared, _>| match comparison {
+        Ok(it) if it.comparison.verdict == Verdict::Same => ("same", "pass"),
         Ok(_) => ("changed", "fail"),
         Err(_) => ("not judged", "xfail"),
     };
@@ -129,7 +133,10 @@ pub fn comparison_page(
             details.item data-tags=(tag("verdict", name)) open[index < UNFOLDED] {
                 summary { span.name { b { (id) } } span class={ "badge " (tone) } { (name) } }
                 @match comparison {
-                    Ok(it) => @for it in &it.changes { div.problem.fail { (prose(&it.change.message)) (kernels(it.kernels.iter())) } },
+                    Ok(it) => {
+                        @for it in &it.comparison.changes { div.problem.fail { (prose(&it.message)) (kernels(it.kernels.iter())) } }
+                        @for it in new_costs(it) { p.problem.xfail { (prose(&it)) } }
+                    },
                     Err(why) => p { (why) },
                 }
             }

@@ -8,7 +8,7 @@ mod overview;
 mod run;
 mod status;
 
-pub use audit::{audit_page, diagnosis_page};
+pub use audit::diagnosis_page;
 pub use inspect::{comparison_page, inspection_page};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use run::run_page;

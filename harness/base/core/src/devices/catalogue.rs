@@ -36,21 +36,24 @@ pub struct Device {
     pub ip: IpVersion,
     pub product: Product,
     /// `acm-g10`, `ats-m150`, … Only the stepping that was sold has any.
-    pub names: Vec<&'static str>,
+    pub names: Vec<String>,
     /// `dg2-g10-c0`
-    pub stepping_names: Vec<&'static str>,
+    pub stepping_names: Vec<String>,
     /// Steppings share ids.
     pub pci_ids: Vec<PciId>,
 }
 
 impl Device {
     /// The name that ocloc itself uses for it.
-    pub fn name(&self) -> Option<&'static str> {
+    pub fn name(&self) -> Option<&str> {
         self.all_names().next()
     }
 
-    pub fn all_names(&self) -> impl Iterator<Item = &'static str> {
-        self.names.iter().chain(&self.stepping_names).copied()
+    pub fn all_names(&self) -> impl Iterator<Item = &str> {
+        self.names
+            .iter()
+            .chain(&self.stepping_names)
+            .map(String::as_str)
     }
 }
 
@@ -65,9 +68,17 @@ pub enum GroupKind {
 /// A name for several devices.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Group {
-    pub name: &'static str,
+    pub name: String,
     pub kind: GroupKind,
     devices: Range<usize>,
+}
+
+/// A GPU that came after the catalogues.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NewGpu {
+    /// Its name and its aliases: letters, digits, `_` and `-`.
+    pub names: Vec<String>,
+    pub ip: IpVersion,
 }
 
 /// Lookups by name take it as listed (`adl-s`) or without any dash (`adls`). [`fold_name`] makes
@@ -157,11 +168,13 @@ impl Catalogue {
     }
 
     /// Panics on a malformed row: the data is compiled in, and the tests read all of it.
-    pub(crate) fn parse(data: &'static str) -> Self {
-        let list = |field: &'static str| field.split(',').filter(|item| *item != "-");
+    pub(super) fn parse(data: &'static str, added: &[NewGpu]) -> Self {
+        fn list(field: &str) -> impl Iterator<Item = &str> {
+            field.split(',').filter(|item| *item != "-")
+        }
         let version = |field: &str| field.parse().expect("an IP version");
         let pci_id = |field| PciId(u16::from_str_radix(field, 16).expect("a PCI id"));
-        let mut catalogue = Self::default();
+        let (mut catalogue, mut rows) = (Self::default(), Vec::new());
         for line in data.lines().filter(|line| !line.starts_with('#')) {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 [] => {}
@@ -176,25 +189,29 @@ impl Catalogue {
                     steppings,
                     ids,
                 ] => {
-                    catalogue.add_next_device_to(GroupKind::Family, family);
-                    for generation in list(generations) {
-                        catalogue.add_next_device_to(GroupKind::Generation, generation);
-                    }
-                    catalogue.add_device(Device {
+                    let device = Device {
                         ip: version(ip),
                         product: Product(product),
-                        names: list(names).collect(),
-                        stepping_names: list(steppings).collect(),
+                        names: list(names).map(str::to_owned).collect(),
+                        stepping_names: list(steppings).map(str::to_owned).collect(),
                         pci_ids: list(ids).map(pci_id).collect(),
-                    });
+                    };
+                    rows.push((device, [family, generations].map(Cow::Borrowed)));
                 }
                 _ => panic!("malformed row in a device catalogue: {line}"),
             }
         }
+        added.iter().for_each(|gpu| add_row(&mut rows, gpu));
+        for (device, [family, generations]) in rows {
+            catalogue.add_next_device_to(GroupKind::Family, &family);
+            list(&generations)
+                .for_each(|it| catalogue.add_next_device_to(GroupKind::Generation, it));
+            catalogue.add_device(device);
+        }
         catalogue
     }
 
-    fn add_next_device_to(&mut self, kind: GroupKind, name: &'static str) {
+    fn add_next_device_to(&mut self, kind: GroupKind, name: &str) {
         let next = self.devices.len();
         let by_name = &mut self.group_by_name[kind as usize];
         if let Some(&known) = by_name.get(name) {
@@ -205,7 +222,7 @@ impl Catalogue {
             index_name(by_name, name, self.groups.len());
             let devices = next..next + 1;
             self.groups.push(Group {
-                name,
+                name: name.to_owned(),
                 kind,
                 devices,
             });
@@ -222,6 +239,37 @@ impl Catalogue {
         }
         self.devices.push(device);
     }
+}
+
+/// A row is a device, with its family and its generations.
+fn add_row(rows: &mut Vec<(Device, [Cow<'static, str>; 2])>, gpu: &NewGpu) {
+    // ocloc lists a name with dashes where the driver has underscores.
+    let names = gpu
+        .names
+        .iter()
+        .map(|it| it.replace('_', "-").to_ascii_lowercase());
+    let place = rows.partition_point(|(device, _)| device.ip < gpu.ip);
+    if let Some((known, _)) = rows.get_mut(place).filter(|(it, _)| it.ip == gpu.ip) {
+        return known.names.extend(names);
+    }
+    // The rows of a group have to stay adjacent.
+    let groups =
+        [0, 1].map(
+            |kind| match place.checked_sub(1).and_then(|it| rows.get(it..=place)) {
+                Some([(_, before), (_, after)]) if before[kind] == after[kind] => {
+                    before[kind].clone()
+                }
+                _ => format!("of-{}", gpu.ip).into(),
+            },
+        );
+    let device = Device {
+        ip: gpu.ip,
+        product: Product("new"),
+        names: names.collect(),
+        stepping_names: Vec::new(),
+        pci_ids: Vec::new(),
+    };
+    rows.insert(place, (device, groups));
 }
 
 fn index_name(by_name: &mut HashMap<String, usize>, name: &str, index: usize) {

@@ -6,11 +6,9 @@ mod cards;
 mod catalogue;
 mod ip_version;
 mod lookup;
-mod new_gpu;
 mod ocloc_release;
 
 pub use cards::chip_of_card;
-pub use catalogue::{Catalogue, Device, Group, GroupKind, PciId, Product, fold_name};
+pub use catalogue::{Catalogue, Device, Group, GroupKind, NewGpu, PciId, Product, fold_name};
 pub use ip_version::{InvalidIpVersion, IpVersion};
-pub use new_gpu::NewGpu;
-pub use ocloc_release::{Local, OclocQuirk, OclocRelease, Oracle, UnknownOclocRelease};
+pub use ocloc_release::{OclocQuirk, OclocRelease, UnknownOclocRelease};

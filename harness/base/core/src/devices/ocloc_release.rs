@@ -1,13 +1,12 @@
 //! The releases of ocloc that are modelled, as data.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::devices::{Catalogue, IpVersion, NewGpu};
+use crate::devices::{Catalogue, NewGpu};
 
 /// A way in which a release differs from the newest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +45,6 @@ macro_rules! releases {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
         pub enum OclocRelease {
             $($(#[$attribute])* #[serde(rename = $name)] $variant,)*
-            /// One that is known only at run time.
-            #[serde(skip)]
-            Local(Local),
         }
 
         impl OclocRelease {
@@ -58,14 +54,12 @@ macro_rules! releases {
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
-                    Self::Local(local) => &local.0.name,
                 }
             }
 
             pub fn has(self, quirk: OclocQuirk) -> bool {
                 match self {
                     $(Self::$variant => [$(OclocQuirk::$quirk),*].contains(&quirk),)*
-                    Self::Local(local) => local.0.model.has(quirk),
                 }
             }
 
@@ -73,17 +67,15 @@ macro_rules! releases {
                 match self {
                     $(Self::$variant => {
                         static CATALOGUE: LazyLock<Catalogue> =
-                            LazyLock::new(|| Catalogue::parse(OclocRelease::$variant.device_rows()));
+                            LazyLock::new(|| OclocRelease::$variant.catalogue_with(&[]));
                         &CATALOGUE
                     })*
-                    Self::Local(local) => &local.0.catalogue,
                 }
             }
 
             fn device_rows(self) -> &'static str {
                 match self {
                     $(Self::$variant => concat!($(include_str!(concat!("../../data/ocloc-", $devices, ".txt"))),+),)*
-                    Self::Local(local) => local.0.model.device_rows(),
                 }
             }
 
@@ -91,7 +83,6 @@ macro_rules! releases {
             pub fn vector_options(self) -> &'static str {
                 match self {
                     $(Self::$variant => include_str!(concat!("../../data/vector-options-", $vector, ".txt")),)*
-                    Self::Local(local) => local.0.model.vector_options(),
                 }
             }
         }
@@ -110,72 +101,10 @@ releases! {
     V26_27Legacy "26.27+legacy" "26.27" ["legacy", "26.27"] [ListsTakeNoUnderscores, LegacyLibrary]
 }
 
-/// A real ocloc, which is asked in place of the model.
-pub trait Oracle: Send + Sync {
-    /// Each GPU that it builds, if the binary tells, with its options; or its refusal.
-    fn ask(&self, args: &[&str]) -> Result<Vec<(Option<IpVersion>, String)>, String>;
-}
-
-/// A handle that is as cheap as a release. What it stands for lives until the program ends.
-#[derive(Clone, Copy)]
-pub struct Local(&'static LocalOcloc);
-
-struct LocalOcloc {
-    name: String,
-    model: OclocRelease,
-    catalogue: Catalogue,
-    oracle: Option<&'static dyn Oracle>,
-}
-
 impl OclocRelease {
-    /// This release, with `gpus` in its catalogue.
-    pub fn with_gpus(self, gpus: &[NewGpu]) -> Self {
-        if gpus.is_empty() {
-            return self;
-        }
-        self.local(self.name().to_owned(), gpus, self.oracle())
-    }
-
-    /// A real ocloc, whose options are read as this release reads them.
-    pub fn answered_by(self, name: String, oracle: &'static dyn Oracle) -> Self {
-        self.local(name, &[], Some(oracle))
-    }
-
-    pub fn oracle(self) -> Option<&'static dyn Oracle> {
-        match self {
-            Self::Local(local) => local.0.oracle,
-            _ => None,
-        }
-    }
-
-    fn local(self, name: String, gpus: &[NewGpu], oracle: Option<&'static dyn Oracle>) -> Self {
-        let rows = NewGpu::added_to(self.device_rows(), gpus);
-        Self::Local(Local(Box::leak(Box::new(LocalOcloc {
-            name,
-            model: self,
-            catalogue: Catalogue::parse(rows.leak()),
-            oracle,
-        }))))
-    }
-}
-
-impl PartialEq for Local {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
-    }
-}
-
-impl Eq for Local {}
-
-impl Hash for Local {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.name.hash(state);
-    }
-}
-
-impl fmt::Debug for Local {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0.name)
+    /// Its catalogue, with `gpus` in it.
+    pub fn catalogue_with(self, gpus: &[NewGpu]) -> Catalogue {
+        Catalogue::parse(self.device_rows(), gpus)
     }
 }
 

@@ -165,11 +165,6 @@ impl IntelGpu {
     pub fn facts(&self) -> &'static GpuFacts {
         &FACTS[ROW_OF_SPELLING[self.name]]
     }
-
-    /// Whether its row stands after that of the GPU called `name`. [`GpuFacts::wave`] says which releases know it.
-    pub fn is_newer_than(&self, name: &str) -> bool {
-        ROW_OF_SPELLING.get(self.name) > ROW_OF_SPELLING.get(name)
-    }
 }
 
 /// A device that the driver knows by name.

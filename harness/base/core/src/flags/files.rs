@@ -1,5 +1,6 @@
 //! The files that a step reads and writes.
 
+use std::borrow::Cow;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Input<'a> {
     pub path: &'a str,
@@ -58,20 +59,22 @@ impl<'a> Files<'a> {
     }
 
     /// The object that `-c` makes of `source`.
-    pub fn object_of(&self, source: &str) -> String {
+    pub fn object_of(&self, source: &str) -> Cow<'a, str> {
+        if let Some(output) = self.output {
+            return output.into();
+        }
         let file = source.rsplit('/').next().unwrap_or(source);
         let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-        self.output
-            .map_or_else(|| format!("{stem}.o"), str::to_owned)
+        format!("{stem}.o").into()
     }
 
-    pub fn outputs(&self) -> Vec<String> {
+    pub fn outputs(&self) -> Vec<Cow<'a, str>> {
         if self.compile_only {
             self.sources()
                 .map(|source| self.object_of(source))
                 .collect()
         } else {
-            vec![self.output.unwrap_or("a.out").to_owned()]
+            vec![self.output.unwrap_or("a.out").into()]
         }
     }
 }

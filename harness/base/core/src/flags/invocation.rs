@@ -25,6 +25,8 @@ pub struct Invocation<'a> {
     pub files: Files<'a>,
     /// The inputs that stand after `--whole-archive`.
     pub whole_archives: Vec<&'a str>,
+    /// The names after `-l`.
+    pub libraries: Vec<&'a str>,
     pub stop: Option<Stop>,
     pub model: OffloadModel,
     pub windows_host: bool,
@@ -41,6 +43,7 @@ impl<'a> Invocation<'a> {
             forwarded: Vec::new(),
             files: Files::default(),
             whole_archives: Vec::new(),
+            libraries: Vec::new(),
             stop: None,
             model: OffloadModel::Old,
             windows_host: syntax == Syntax::Cl,
@@ -72,7 +75,8 @@ impl<'a> Invocation<'a> {
 
     fn add(&mut self, flag: Flag<'a>) {
         match flag.meaning() {
-            Meaning::Unrelated | Meaning::Language | Meaning::Library | Meaning::LibraryFolder => {}
+            Meaning::Unrelated | Meaning::Language | Meaning::LibraryFolder => {}
+            Meaning::Library => self.libraries.push(flag.value()),
             Meaning::Output => self.files.output = Some(flag.value()),
             Meaning::Stop(stop) => self.stop = Some(self.stop.map_or(stop, |it| it.min(stop))),
             Meaning::Model(model) => self.model = model,
@@ -126,7 +130,6 @@ impl<'a> Invocation<'a> {
         self.enables(Setting::Sycl) || self.enables(Setting::Syclbin)
     }
 
-    /// The old model takes `-fsyclbin` for `-fsycl`.
     /// Whether its host objects are bitcode, for link-time optimisation.
     pub fn has_host_lto(&self) -> bool {
         let is_on = |flag: &Flag| flag.name.starts_with("-flto=") || flag.typed == "-fast";
@@ -145,6 +148,7 @@ impl<'a> Invocation<'a> {
         last.is_some_and(|it| it.value() == "spirv")
     }
 
+    /// The old model takes `-fsyclbin` for `-fsycl`.
     pub fn makes_syclbin(&self) -> bool {
         self.model == OffloadModel::New && self.enables(Setting::Syclbin)
     }
@@ -176,12 +180,15 @@ impl<'a> Invocation<'a> {
         switches
     }
 
-    /// The first flag that could bear on forwarding in a way that is not followed.
-    pub fn unmodelled(&self, vocabulary: Vocabulary) -> Option<&Flag<'a>> {
+    /// The flags that could bear on forwarding in a way that is not followed.
+    pub fn unmodelled(&self, vocabulary: Vocabulary) -> impl Iterator<Item = &Flag<'a>> {
         let is_community = vocabulary == Vocabulary::Community;
         let forwarded = self.forwarded.iter().map(|it| &it.flag);
-        let mut flags = self.flags.iter().chain(forwarded.filter(|_| is_community));
-        flags.find(|flag| match flag.meaning() {
+        let flags = self
+            .flags
+            .iter()
+            .chain(forwarded.filter(move |_| is_community));
+        flags.filter(move |flag| match flag.meaning() {
             Meaning::Unmodelled | Meaning::Unknown | Meaning::Configuration => true,
             _ if is_community && !flag.is_modelled_for_community() => true,
             Meaning::ForDeviceCompiler => !is_community,
@@ -229,11 +236,5 @@ impl Flag<'_> {
             Meaning::ForOneArch => !self.carries_harmless_flag(),
             _ => false,
         }
-    }
-}
-
-impl<'a> Files<'a> {
-    pub fn of(step: &'a [String]) -> Self {
-        Invocation::parse(step).files
     }
 }

@@ -90,7 +90,19 @@ fn passed_to_clang(arg: &str) -> Option<&str> {
     arg.strip_prefix(['/', '-'])?.strip_prefix("clang:")
 }
 
+/// Makes a step in GNU spelling one for a Windows host, whose defaults differ.
+pub const WINDOWS_TARGET: &str = "--target=x86_64-pc-windows-msvc";
+
+/// Whether the argument after `option` is its value, whatever it is.
+pub fn takes_separate_value(option: &str) -> bool {
+    Flag::alone(option).is_some_and(|flag| flag.lacks_value())
+}
+
 impl Syntax {
+    pub fn is_cl(self) -> bool {
+        self == Self::Cl
+    }
+
     pub fn of(step: &[String]) -> Self {
         match step.iter().any(|arg| arg == CL_MODE) {
             true => Self::Cl,

@@ -18,7 +18,7 @@ mod vocabulary;
 pub use files::{Files, Input, InputKind, NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE, takes_whole_archives};
 pub use flag::Flag;
 pub use invocation::{Forwarded, Invocation};
-pub use lexer::{CL_MODE, Syntax, Token, lex};
+pub use lexer::{CL_MODE, Syntax, Token, WINDOWS_TARGET, lex, takes_separate_value};
 pub use meaning::{Carrier, DebugLevel, Meaning, OffloadModel, Setting, Stop, Switch};
 pub use row::{Arity, Logged, Row};
 pub use table::{OFFLOAD_TARGETS, TABLE};

@@ -17,11 +17,8 @@ pub enum Vocabulary {
 
 impl Vocabulary {
     /// The one that steps are written in, where no compiler tells.
-    pub fn of(steps: &[Vec<String>]) -> Self {
-        let mut lists = steps
-            .iter()
-            .flatten()
-            .filter_map(|arg| arg.strip_prefix(OFFLOAD_TARGETS));
+    pub fn of<'a>(flags: impl Iterator<Item = &'a Flag<'a>>) -> Self {
+        let mut lists = flags.filter_map(|it| it.typed.strip_prefix(OFFLOAD_TARGETS));
         match lists.any(|list| list.split(',').all(is_spirv64)) {
             true => Self::Community,
             false => Self::IntelLlvm,

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use fwdcheck_system::input::{self, InputError};
 use serde::Deserialize;
 use toml::Spanned;
 
 use crate::devices::NewGpu;
 use crate::devices::targets::INTEL_GPU_PREFIX;
-use crate::input::{self, InputError};
 use crate::lessons::{ExpectedArgument, ImplyingFlag, Lessons};
 use crate::{Tool, nearest, words};
 

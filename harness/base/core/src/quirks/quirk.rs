@@ -8,6 +8,8 @@ use serde::{Serialize, Serializer};
 #[derive(Clone, Copy, PartialEq)]
 enum Effect {
     Fault,
+    /// A fault in a tool that no trace follows.
+    BuildFault,
     Convention,
 }
 
@@ -135,6 +137,30 @@ quirks! {
     Fault DeviceLtoFails "device-lto-fails"
         "In the new model, the link fails with `-foffload-lto`."
 
+    // The run time
+    Fault PostLinkToldAliasesOnly "post-link-told-aliases-only"
+        "sycl-post-link is not told a GPU that `-device` names, so its image has no `compile_target`, and an `intel_gpu_*` target's GPU may be handed it."
+    Fault WrapperTellsPostLinkNothing "wrapper-tells-post-link-nothing"
+        "In the new model, sycl-post-link is told no target, so no image has a `compile_target`, and every GPU is handed the last one."
+
+    // In tools that no trace follows
+    BuildFault HostCompilerRefusesLto "host-compiler-refuses-lto"
+        "`-flto` fails beside `-fsycl-host-compiler`."
+    BuildFault HostCompilerRefusesSpirv "host-compiler-refuses-spirv"
+        "In the new model, `-fsycl-device-obj=spirv` fails beside `-fsycl-host-compiler`."
+    BuildFault NoRdcRefusesSpirv "no-rdc-refuses-spirv"
+        "In the old model, `-fno-sycl-rdc -c` fails with `-fsycl-device-obj=spirv`."
+    BuildFault DeviceLinkRefusesArchives "device-link-refuses-archives"
+        "In the old model, `-fsycl-link` fails on a static library of kernels."
+    BuildFault NoRdcRefusesArchives "no-rdc-refuses-archives"
+        "In the old model, a link with `-fno-sycl-rdc` fails on a static library whose code is finished."
+    BuildFault LtoArchiveUnindexed "lto-archive-unindexed"
+        "In the old model, a static library of `-flto` objects has no index, and its link fails."
+    BuildFault LtoArchiveNeedsLtoLink "lto-archive-needs-lto-link"
+        "A link without `-flto` fails on a static library of `-flto` objects."
+    BuildFault SpirvArchiveDropped "spirv-archive-dropped"
+        "A link drops the kernels of a static library that is compiled with `-fsycl-device-obj=spirv`."
+
     // Dialects; the first that is set counts
     Convention ToolArgDialect "tool-arg-dialect"
         "Link-time options travel as one string per tool, in `--gpu-tool-arg=` and its like."
@@ -178,10 +204,6 @@ quirks! {
         "Only the new model looks for `--offload-arch` in backend values."
     Convention HostSeesLastTarget "host-sees-last-target"
         "In the old model, a step that also links gives the host compile the macro of the last target only."
-    Convention PostLinkToldAliasesOnly "post-link-told-aliases-only"
-        "sycl-post-link is not told a GPU that the user names with `-device`."
-    Convention WrapperTellsPostLinkNothing "wrapper-tells-post-link-nothing"
-        "In the new model, sycl-post-link is told no target."
     Convention NoDeviceLibDir "no-device-lib-dir"
         "sycl-post-link gets no `--device-lib-dir`."
     Convention LibDirForOtherVendors "lib-dir-for-other-vendors"
@@ -224,7 +246,12 @@ impl Quirk {
 
     /// Whether it breaks a rule. The others are conventions, which only snapshots show.
     pub fn is_fault(self) -> bool {
-        ROWS[self as usize].0 == Effect::Fault
+        ROWS[self as usize].0 != Effect::Convention
+    }
+
+    /// Whether a trace shows it. On a real compiler, the others take a build.
+    pub fn is_traced(self) -> bool {
+        ROWS[self as usize].0 != Effect::BuildFault
     }
 
     /// The quirk that it only sets a limit to, so that alone it shows nothing.

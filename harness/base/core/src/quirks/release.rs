@@ -111,6 +111,14 @@ const ONEAPI: Quirks = DPCPP.with_all(&[
     OffloadArchUpToLnl,
     DefaultLevelOverridesDevice,
     DeviceLtoFails,
+    HostCompilerRefusesLto,
+    HostCompilerRefusesSpirv,
+    NoRdcRefusesSpirv,
+    DeviceLinkRefusesArchives,
+    NoRdcRefusesArchives,
+    LtoArchiveUnindexed,
+    LtoArchiveNeedsLtoLink,
+    SpirvArchiveDropped,
 ]);
 
 const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
@@ -183,11 +191,16 @@ const UPSTREAM_JOINED: Quirks = UPSTREAM.with_all(&[
     PooledLinkOptions,
     LinkQuotesLost,
     ImageLinkOptionsDropped,
+    WrapperTellsPostLinkNothing,
 ]);
 
 /// After intel/llvm #22645, with the fault that #23202 reports.
-const UPSTREAM_TOKENS: Quirks =
-    UPSTREAM.with_all(&[PooledLinkOptions, LtoReachesBackend, NewestTargets]);
+const UPSTREAM_TOKENS: Quirks = UPSTREAM.with_all(&[
+    PooledLinkOptions,
+    LtoReachesBackend,
+    NewestTargets,
+    WrapperTellsPostLinkNothing,
+]);
 
 /// The sources of late 2026, which have `SYCLBackendOptions.h`.
 const UPSTREAM_ROUTED: Quirks = UPSTREAM

@@ -3,12 +3,15 @@
 use std::io::Write;
 
 use anyhow::{Context, ensure};
-use fwdcheck_core::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Scenario, Trace};
-use fwdcheck_diagnose::audit::{Question, Verdict};
+use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::program::Program;
+use fwdcheck_core::{NotJudged, Obstacle, OffloadModel, Scenario, Step};
+use fwdcheck_diagnose::audit::Input;
 use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::generate::WholeBuild;
-use fwdcheck_rules::{ChangeKind, Product};
-use fwdcheck_toolchain::Toolchain;
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{ChangeKind, Comparison, Received, Verdict};
+use fwdcheck_toolchain::{Evaluator, Question, Toolchain};
 use serde::Serialize;
 
 use crate::commands::fuzz::progress;
@@ -133,13 +136,22 @@ fn built(
     real: &Toolchain,
     scenario: &Scenario,
     model: OffloadModel,
-) -> anyhow::Result<Result<Product, NotJudged>> {
-    let scenario = scenario.forced_into(model);
-    let witness = real.witness(&scenario, &Trace::default())?;
-    let reason = witness.as_ref().and_then(|it| it.not_built());
-    let why = NotJudged::new(Obstacle::Unsupported, reason.unwrap_or("nothing is built"));
-    let product = witness.and_then(|it| Product::of_witness(&scenario, &it, Default::default()));
-    Ok(product.ok_or(why))
+) -> anyhow::Result<Result<Program, NotJudged>> {
+    let evaluation = Evaluator {
+        builds: true,
+        ..Evaluator::new(real, Ocloc::usual())
+    }
+    .evaluate_in(scenario, model)?;
+    let not_built = evaluation
+        .build
+        .as_ref()
+        .and_then(|it| it.not_built())
+        .filter(|_| evaluation.trace.is_ok());
+    let why = evaluation
+        .trace
+        .inconclusive()
+        .or(not_built.map(|it| NotJudged::new(Obstacle::Unsupported, it)));
+    Ok(why.map_or_else(|| Ok(evaluation.program().clone()), Err))
 }
 
 /// Or why the compiler cannot build it here.
@@ -150,25 +162,22 @@ fn compare(
 ) -> anyhow::Result<Result<Compared, NotJudged>> {
     let log = tempfile::NamedTempFile::new()?;
     fs_err::write(log.path(), build.log())?;
-    let question = Question {
-        toolchain: model,
-        against: None,
-        ocloc: Default::default(),
-    };
-    let target = fwdcheck_diagnose::audit::audit(&[log.path().to_owned()], &question)?
+    let question = Question::from(Evaluator::new(model, Ocloc::usual()));
+    let target = Input::read(&[log.path().to_owned()], Lessons::NONE)?
+        .diagnose(&question)?
         .targets
-        .pop();
+        .pop()
+        .map(|it| it.target);
     let target = target.context("a generated build has a target")?;
     let side = |model| built(real, &build.scenario, model);
     let (old, new) = match (side(OffloadModel::Old)?, side(OffloadModel::New)?) {
         (Ok(old), Ok(new)) => (old, new),
         (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
     };
-    let changes: Vec<_> = old
-        .changes_to(&new)
-        .into_iter()
-        .map(|it| it.change)
-        .collect();
+    let Comparison {
+        verdict: real_verdict,
+        changes,
+    } = fwdcheck_rules::compare(&old, &new, &[]);
     let judgement = &target.judgement;
     let fix = judgement
         .rewrite
@@ -186,7 +195,7 @@ fn compare(
         id: build.scenario.id.clone(),
         log: build.log(),
         verdict: target.verdict,
-        real_verdict: fwdcheck_rules::Verdict::of_changes(changes.iter()).into(),
+        real_verdict,
         changes: changes.into_iter().map(|it| it.message).collect(),
         has_fix: fix.is_some(),
         broken_fix: fix.map(|it| check(&it.steps)).transpose()?.flatten(),
@@ -197,8 +206,8 @@ fn compare(
 /// kernels, and those against the build for their devices and options.
 fn fault_of_fix(
     real: &Toolchain,
-    old: &Product,
-    [audited, fix]: [&[Vec<String>]; 2],
+    old: &Program,
+    [audited, fix]: [&[Step]; 2],
     is_partial: bool,
 ) -> anyhow::Result<Option<String>> {
     let mut fix = Scenario::new("fix", fix.to_vec());
@@ -208,16 +217,15 @@ fn fault_of_fix(
     // A warning of the build's own flags is no fault of the fix, unless it is of `-Xs`, which a fix can avoid.
     let warnings = real.trace(&audited)?.warnings;
     if warnings.iter().all(|it| it.message.contains("'-Xs")) {
-        for step in fix
-            .steps
-            .iter_mut()
-            .filter(|it| ArchiveStep::of(it).is_none())
-        {
-            step.push("-Werror".to_owned());
+        for step in fix.steps.iter_mut().filter(|it| it.archive().is_none()) {
+            *step = step.edited(|it| it.push("-Werror".to_owned()));
         }
     }
-    let is_within =
-        |a: &Product, b: &Product| a.received().iter().all(|it| b.received().contains(it));
+    let is_within = |a: &Program, b: &Program| {
+        Received::all(a)
+            .iter()
+            .all(|it| Received::all(b).contains(it))
+    };
     if !is_within(&goal, old) || !is_within(old, &goal) {
         return Ok(Some(
             "the audit's own steps do not give the old program".to_owned(),
@@ -225,7 +233,10 @@ fn fault_of_fix(
     }
     for model in [OffloadModel::Old, OffloadModel::New] {
         let product = built(real, &fix, model)?.unwrap_or_default();
-        let mut changes = goal.changes_to(&product).into_iter().map(|it| it.change);
+        let mut changes = fwdcheck_rules::compare(&goal, &product, &[])
+            .changes
+            .into_iter()
+            .filter(|it| it.kind != ChangeKind::GpuMended);
         let is_admitted = |it: &fwdcheck_rules::Change| {
             let is_of_jit = it.device.as_ref().is_some_and(|it| it.triple().is_jit());
             is_partial

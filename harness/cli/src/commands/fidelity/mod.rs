@@ -2,19 +2,25 @@
 
 mod builds;
 pub mod comparison;
+mod launches;
 mod recording;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use fwdcheck_core::{NotJudged, Scenario, Trace, input, response_files};
+use fwdcheck_core::{NotJudged, Scenario, Trace, response_files};
 use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::fidelity::{
     Agreement, Disagreement, OclocCall, Recorded, Score, Sweep, Tally, sweep,
 };
+use fwdcheck_fuzz::generate::{ProgramBuild, Scope};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::wanted::Wanted;
+use fwdcheck_system::input;
+use fwdcheck_toolchain::real::running::GpuDriver;
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
-use fwdcheck_toolchain::{Release, Toolchain};
+use fwdcheck_toolchain::{Evaluator, Release, Toolchain};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
@@ -27,7 +33,7 @@ use crate::output::{self, Format, Outcome};
 /// Hold a model against the real tool, and shrink each disagreement
 #[derive(clap::Args)]
 #[command(
-    group = clap::ArgGroup::new("real").required(true),
+    group = clap::ArgGroup::new("real").required(true).multiple(true),
     after_help = "\
 Exits with 1 if too few lines are equal, and else with 2 if the installation cannot run one.
 
@@ -37,6 +43,7 @@ Examples:
   fwdcheck fidelity --toolchain icpx --record 2025.3.jsonl --no-shrink
   fwdcheck fidelity --toolchain icpx --sweep --min 98
   fwdcheck fidelity --toolchain icpx --builds --min 98
+  fwdcheck fidelity --toolchain icpx --gpu-driver gpu-driver-26.27 --cases 20 --min 99
   fwdcheck fidelity --recording 2025.3.jsonl --model oneapi-2025.3
   fwdcheck fidelity --ocloc /usr/bin/ocloc --cases 300"
 )]
@@ -46,12 +53,20 @@ pub struct Args {
     toolchain: Option<String>,
 
     /// What --record wrote, in place of a compiler
-    #[arg(long, value_name = "FILE", group = "real", conflicts_with_all = ["scenarios", "record", "cases", "seed"])]
+    #[arg(long, value_name = "FILE", group = "real", conflicts_with_all = ["toolchain", "ocloc", "scenarios", "record", "cases", "seed"])]
     recording: Option<PathBuf>,
 
-    /// The ocloc, by path or name, that the ocloc model should equal
-    #[arg(long, value_name = "PATH", group = "real", conflicts_with_all = ["core", "offload_model"])]
+    /// The ocloc, by path or name, that the ocloc model should equal; with --gpu-driver, the one that builds
+    #[arg(long, value_name = "PATH", group = "real")]
     ocloc: Option<PathBuf>,
+
+    /// Generate SYCL programs, build them with --toolchain [default: icpx], and run them on this real GPU driver, which needs no GPU
+    #[arg(long, value_name = "DIR", group = "real", conflicts_with_all = ["recording", "scenarios", "sweep", "builds", "record"])]
+    gpu_driver: Option<PathBuf>,
+
+    /// The GPUs for --gpu-driver to present [default: twelve, of each kind]
+    #[arg(long, value_name = "LIST", requires = "gpu_driver")]
+    on: Vec<String>,
 
     /// A built-in toolchain, or a release of ocloc [default: the one of the real tool's version]
     #[arg(long, value_name = "NAME")]
@@ -112,6 +127,54 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.execution.start()?;
+    if let Some(folder) = &args.gpu_driver {
+        let driver = &GpuDriver::open(folder, args.ocloc.as_deref())?;
+        let real = &args
+            .execution
+            .resolve(args.toolchain.as_deref().unwrap_or("icpx"))?;
+        let model = &args.model_of(&real.title(), real.release())?;
+        let wanted = if args.on.is_empty() {
+            Vec::new()
+        } else {
+            Wanted::parse_list(&args.on.join(",")).context("--on")?
+        };
+        let gpus = wanted
+            .iter()
+            .map(|it| {
+                it.gpu()
+                    .with_context(|| format!("the GPU driver does not have {it}"))
+            })
+            .collect::<Result<_, _>>()?;
+        let is_sound = |it: &ProgramBuild| {
+            Evaluator::new(model, Ocloc::usual())
+                .evaluate(&it.scenario)
+                .is_ok_and(|it| it.program.builds())
+        };
+        let builds: Vec<_> = args
+            .sample
+            .sample()
+            .programs(100 * args.cases)
+            .filter(is_sound)
+            .take(args.cases as usize)
+            .collect();
+        return launches::run(
+            &builds,
+            launches::Setup {
+                real,
+                model,
+                driver,
+                gpus,
+            },
+            args.min,
+            args.format,
+        );
+    }
+    let sample = args.sample.sample();
+    ensure!(
+        args.ocloc.is_none()
+            || (args.toolchain.is_none() && sample.model.is_none() && sample.scope == Scope::Full),
+        "`--ocloc` goes with `--toolchain`, `--core` and `--offload-model` only beside `--gpu-driver`"
+    );
     match (&args.record, &args.ocloc) {
         (Some(path), None) => recording::ensure_replaceable::<Recorded>(path)?,
         (Some(path), Some(_)) => recording::ensure_replaceable::<recording::OclocLine>(path)?,

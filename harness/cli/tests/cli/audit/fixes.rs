@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use fwdcheck_core::ArchiveStep;
+use fwdcheck_core::Step;
 use fwdcheck_fuzz::generate::Sample;
 use predicates::prelude::*;
 use predicates::str::contains;
@@ -167,7 +167,7 @@ fn the_patch_of_a_real_project_has_its_lines_and_gives_the_old_program() {
 /// A project for the CMake form of a rewrite, with a source for each of its steps.
 fn project_of(rewrite: &Value) -> Project {
     let project = Project::with(&[]);
-    let steps: Vec<Vec<String>> = serde_json::from_value(rewrite["steps"].clone()).unwrap();
+    let steps: Vec<Step> = serde_json::from_value(rewrite["steps"].clone()).unwrap();
     let sources: Vec<_> = steps
         .iter()
         .flatten()
@@ -176,7 +176,7 @@ fn project_of(rewrite: &Value) -> Project {
     let is_archived = |name: &&str| {
         steps
             .iter()
-            .filter_map(|it| ArchiveStep::of(it))
+            .filter_map(|it| it.archive())
             .any(|it| it.members == [format!("{name}.o")])
     };
     let (libraries, mut objects): (Vec<_>, Vec<_>) = sources.iter().copied().partition(is_archived);

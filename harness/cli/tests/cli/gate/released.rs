@@ -2,7 +2,7 @@
 
 use fwdcheck_fuzz::fidelity::Recorded;
 use fwdcheck_report::Saved;
-use fwdcheck_runner::{CaseResult, Snapshot};
+use fwdcheck_runner::Snapshot;
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
@@ -85,7 +85,7 @@ fn a_baseline_keeps_its_entries_and_links_when_written_again() {
 fn results_lose_no_field_and_merge() {
     let project = samples();
     for stored in json_lines(project.read("results.jsonl").as_bytes()) {
-        let read: Saved<CaseResult> = serde_json::from_value(stored.clone()).unwrap();
+        let read: Saved = serde_json::from_value(stored.clone()).unwrap();
         assert_keeps(&serde_json::to_value(read).unwrap(), &stored);
     }
     let counted =

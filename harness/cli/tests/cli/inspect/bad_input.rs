@@ -165,7 +165,10 @@ fn no_changed_bytes_cause_a_panic() {
             let mut bytes = whole.clone();
             changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
             if let Ok(binary) = fwdcheck_binary::read_bytes(bytes) {
-                fwdcheck_diagnose::inspect::findings(&binary, &[]);
+                fwdcheck_diagnose::inspect::findings(
+                    &binary,
+                    fwdcheck_rules::wanted::WantedDevices::NONE,
+                );
             }
             Ok(())
         });

@@ -106,16 +106,26 @@ fn a_kernel_that_only_some_gpus_have() {
     };
     let found =
         |more: &[Image]| findings_of(&folder, &[std::slice::from_ref(&common), more].concat());
-    assert_eq!(found(&[only(PVC, false)]), ["error[kernel-missing] dg1"]);
+    assert_eq!(found(&[only(PVC, false)]), ["warning[kernel-missing] dg1"]);
     assert_eq!(
-        found(&[only(PVC, false), jit("", &["B"])]),
+        found(&[super::fixture::for_target(
+            "intel_gpu_pvc",
+            only(PVC, false)
+        )]),
+        ["error[kernel-missing] dg1"]
+    );
+    assert_eq!(
+        found(&[
+            super::fixture::for_target("intel_gpu_pvc", only(PVC, false)),
+            jit("", &["B"])
+        ]),
         ["warning[kernel-missing] dg1"]
     );
-    assert_eq!(found(&[only(DG1, true)]), ["error[kernel-missing] pvc"]);
+    assert_eq!(found(&[only(DG1, true)]), ["warning[kernel-missing] pvc"]);
     assert_eq!(found(&[only(PVC, true)]), [""; 0]);
     assert_eq!(
         findings(&folder, "app --expect-device dg1"),
-        ["warning[kernel-missing] dg1 lacks fp64"]
+        ["error[kernel-missing] dg1 lacks fp64"]
     );
 }
 
@@ -142,7 +152,7 @@ fn an_image_that_is_built_for_another_gpu_or_holds_jit_options() {
     assert_eq!(findings_of(&folder, &[image("intel_gpu_pvc")]), [""; 0]);
     assert_eq!(
         findings_of(&folder, &[image("intel_gpu_dg1")]),
-        ["error[wrong-device] dg1"]
+        ["error[wrong-image] pvc", "error[wrong-device] dg1"]
     );
     let leaked = Image {
         options: "=-DJ",
@@ -156,7 +166,8 @@ fn an_image_that_is_built_for_another_gpu_or_holds_jit_options() {
 #[case("PVC,intel_gpu_bmg_g21,,12.60.7,99.1.2", &[])]
 #[case("dg2,cpu,sm_80", &["acm-g10", "spir64_x86_64", "sm_80"])]
 #[case("xe2-hpg", &["bmg-g31"])]
-#[case("pvc-xl-a0", &["pvc-xl-a0"])]
+#[case("pvc-xl-a0,0x0bd5,xe-pvc,B580", &[])]
+#[case("A380", &["acm-g11"])]
 fn expected_devices_need_ready_code(#[case] list: &str, #[case] missing: &[&str]) {
     let folder = Folder::new();
     let ready = folder.aot(&[(PVC, ""), ([20, 1, 4], ""), ([99, 1, 2], "")], &["A"]);
@@ -240,14 +251,14 @@ fn baseline_of(folder: &Folder, args: &str) -> String {
 #[case::one_kernel(&["A"])]
 fn accepting_a_fallback_to_jit_does_not_accept_a_failing_launch(#[case] left: &[&'static str]) {
     let folder = Folder::new();
-    let ready = folder.aot(&[(DG1, "")], &["A", "B"]);
+    let ready = super::fixture::for_target("intel_gpu_dg1", folder.aot(&[(DG1, "")], &["A", "B"]));
     folder.library("app", &[ready.clone(), jit("", &["A", "B"])]);
     baseline_of(&folder, "app --expect-device pvc");
     folder.library("app", &[ready.clone(), jit("", left)]);
     let held = "app --expect-device pvc --baseline known";
     inspect(&folder, held)
         .code(1)
-        .stdout(contains("a launch there fails"));
+        .stdout(contains("No kernel named"));
 
     baseline_of(&folder, "app --expect-device pvc");
     folder.library("app", &[ready, jit("", &["A", "B"])]);

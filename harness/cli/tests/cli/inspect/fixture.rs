@@ -46,6 +46,13 @@ pub fn jit(options: &'static str, kernels: &[&'static str]) -> Image {
     }
 }
 
+pub fn for_target(target: &'static str, image: Image) -> Image {
+    Image {
+        compile_target: Some(target),
+        ..image
+    }
+}
+
 pub fn compressed(image: Image) -> Image {
     let code = zstd::bulk::compress(&image.code, 1).unwrap();
     Image { code, ..image }
@@ -100,10 +107,21 @@ impl Folder {
         std::fs::read(self.path().join(name)).unwrap()
     }
 
-    pub fn zebin(&self, [a, b, c]: [u32; 3], options: &str, kernels: &[&str]) -> Vec<u8> {
+    pub fn zebin(&self, ip: [u32; 3], options: &str, kernels: &[&str]) -> Vec<u8> {
+        self.zebin_with(ip, options, kernels, "\n")
+    }
+
+    pub fn zebin_with(
+        &self,
+        [a, b, c]: [u32; 3],
+        options: &str,
+        kernels: &[&str],
+        ze_info: &str,
+    ) -> Vec<u8> {
         let mut source = format!(
-            ".section .ze_info\n.byte 0\n.section .misc.buildOptions\n{}\
+            ".section .ze_info\n{}.section .spv\n.long 0x07230203\n.section .misc.buildOptions\n{}\
              .section .note.intelgt.compat,\"\",@note\n.balign 4\n.long 8,4,6\n.asciz \"IntelGT\"\n.long {}\n",
+            bytes(ze_info.as_bytes()),
             bytes(options.as_bytes()),
             a << 22 | b << 14 | c
         );
@@ -122,9 +140,16 @@ impl Folder {
             .iter()
             .map(|(ip, options)| self.zebin(*ip, options, kernels))
             .collect();
-        let members = zebins
+        let names = Vec::from_iter(
+            builds
+                .iter()
+                .map(|([a, b, c], _)| format!("64.{a}.{b}.{c}")),
+        );
+        let members = names
             .iter()
-            .flat_map(|it| [("pad_0", &b"        "[..]), ("64.gpu", it)]);
+            .zip(&zebins)
+            .flat_map(|(name, it)| [("pad_0", &b"    "[..]), (name, it)]);
+        let members = members.chain([("generic_ir", &zebins[0][..])]);
         Image {
             target: "spir64_gen",
             kernels: kernels.to_vec(),

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use fwdcheck_core::devices::OclocRelease;
 use fwdcheck_core::words::split_gnu;
-use fwdcheck_ocloc::Release;
+use fwdcheck_ocloc::Ocloc;
 use predicates::str::contains;
 use regex::Regex;
 use rstest::rstest;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 use super::fixture::Folder;
 use super::{findings, inspect, records};
 
-const SOURCE: &str = "
+pub const SOURCE: &str = "
 namespace sycl { inline namespace _V1 { enum class [[__sycl_detail__::sycl_type(aspect)]] aspect { fp64 = 6 }; } }
 template <class N, class F> [[clang::sycl_kernel]] void launch(const F &f) { f(); }
 class A; class B; class Double;
@@ -26,21 +27,28 @@ void d(double *p) { launch<Double>([=] { *p *= 3.1; }); }
 int main() {}
 ";
 
-const COMMUNITY_SOURCE: &str = "
+pub const ESIMD_SOURCE: &str = "
+template <class N, class F> [[clang::sycl_kernel]] void launch(const F &f) { f(); }
+class Wide;
+void w(float *p) { launch<Wide>([=]() [[intel::sycl_explicit_simd]] { *p = 1; }); }
+__attribute__((weak)) int main() {}
+";
+
+pub const COMMUNITY_SOURCE: &str = "
 template <class N, class... A> void sycl_kernel_launch(const char *, A...) {}
 template <class N, class F> [[clang::sycl_kernel_entry_point(N)]] void launch(F f) { f(); }
 class A;
 void a(float *p) { launch<A>([=] { *p = 1; }); }
 ";
 
-fn tool(variable: &str) -> PathBuf {
+pub fn tool(variable: &str) -> PathBuf {
     std::env::var_os(variable)
         .unwrap_or_else(|| panic!("{variable} is not set"))
         .into()
 }
 
 /// A folder with a source, and an `ocloc` that logs its arguments and then runs the real one.
-fn workshop(source: &str, ocloc: &str) -> Folder {
+pub fn workshop(source: &str, ocloc: &str) -> Folder {
     let folder = Folder::new();
     folder.write("a.cpp", source);
     let (log, real) = (folder.write("ocloc.log", ""), tool(ocloc));
@@ -52,7 +60,7 @@ fn workshop(source: &str, ocloc: &str) -> Folder {
     folder
 }
 
-fn build(folder: &Folder, compiler: &Path, flags: &str) {
+pub fn build(folder: &Folder, compiler: &Path, flags: &str) {
     let root = compiler.parent().unwrap().parent().unwrap();
     let [ours, theirs] = [folder.path(), root].map(|it| it.join("bin").display().to_string());
     let mut args = vec![
@@ -64,7 +72,7 @@ fn build(folder: &Folder, compiler: &Path, flags: &str) {
     folder.run("env", &Vec::from_iter(args.iter().map(String::as_str)));
 }
 
-fn images(folder: &Folder, file: &str) -> Vec<Value> {
+pub fn images(folder: &Folder, file: &str) -> Vec<Value> {
     records(folder, file)[0]["images"]
         .as_array()
         .unwrap()
@@ -90,7 +98,11 @@ fn built(folder: &Folder, file: &str) -> Vec<(String, String)> {
 fn called(folder: &Folder) -> Vec<(String, String)> {
     let log = std::fs::read_to_string(folder.path().join("ocloc.log")).unwrap();
     let compile = |call: &str| {
-        fwdcheck_ocloc::compile(Release::V26_27, &Vec::from_iter(call.lines())).unwrap()
+        fwdcheck_ocloc::compile(
+            Ocloc::model(OclocRelease::V26_27),
+            &Vec::from_iter(call.lines()),
+        )
+        .unwrap()
     };
     let builds = log.split_terminator("---\n").flat_map(compile);
     let mut builds: Vec<_> = builds.map(|it| (it.ip.to_string(), it.options)).collect();
@@ -160,12 +172,10 @@ fn the_readmes_leak_is_visible_in_the_program() {
             format!("{flags} -Xsycl-target-backend=intel_gpu_rkl '-options -DRKL' a.o -o {name}");
         build(&folder, &tool("FWDCHECK_ICPX"), &link);
     }
-    inspect(&folder, "new").stdout(contains("ready     rkl, dg1        2  -DRKL\n"));
+    inspect(&folder, "new").stdout(contains("AOT       rkl, dg1        2  -DRKL\n"));
     inspect(&folder, "old --against new")
         .code(1)
-        .stdout(predicates::str::ends_with(
-            "options\n  + DG1 gains `-DRKL`\n",
-        ));
+        .stdout(contains("  + DG1 gains `-DRKL`\n"));
 }
 
 #[rstest]
@@ -281,8 +291,9 @@ fn each_known_fault_of_the_program_shows_in_it() {
     );
     for (_, [rule, flags]) in entry.captures_iter(section).map(|it| it.extract()) {
         let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
+        folder.write("esimd.cpp", ESIMD_SOURCE);
         build(&folder, &tool("FWDCHECK_ICPX"), &flags.replace("\\\n", ""));
-        let found = findings(&folder, "a.out");
+        let found = findings(&folder, "a.out --on B580");
         assert!(
             found.iter().any(|it| it.contains(&format!("[{rule}]"))),
             "{flags}: {found:?}"

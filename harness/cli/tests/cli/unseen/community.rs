@@ -1,7 +1,8 @@
 //! Community clang 23 and 24, as installed.
 
 use fwdcheck_fuzz::generate::Sample;
-use fwdcheck_toolchain::{Release, Toolchain};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_toolchain::{Evaluator, Release, Toolchain};
 use predicates::prelude::*;
 use predicates::str::contains;
 use regex::Regex;
@@ -42,10 +43,11 @@ fn known_faults() -> Vec<KnownFault> {
 fn the_reference_breaks_no_rule_on_generated_lines() {
     let reference = Toolchain::from(Release::Reference);
     for scenario in Sample::default().community_scenarios(1000) {
-        let trace = reference.trace(&scenario).unwrap();
-        let findings = reference
-            .findings(&scenario, &trace, Default::default())
+        let evaluation = Evaluator::new(&reference, Ocloc::usual())
+            .evaluate(&scenario)
             .unwrap();
+        assert_eq!(evaluation.unmodelled, None);
+        let findings = evaluation.report.findings;
         assert!(
             !findings.iter().any(|it| it.is_error()),
             "{scenario:?}: {findings:?}"

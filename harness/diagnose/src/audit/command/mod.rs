@@ -13,8 +13,8 @@ use std::rc::Rc;
 
 use arguments::{Action, Arguments, FlagWords};
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_rules::Severity;
-use fwdcheck_toolchain::advice::Advice;
+use fwdcheck_rules::Place;
+use fwdcheck_toolchain::advice;
 pub use pasted::Pasted;
 pub use program::{is_mentioned, runs_nothing};
 use response_files::ResponseFiles;
@@ -27,7 +27,7 @@ use crate::audit::build::{
 };
 use crate::audit::command::environment::Environment;
 use crate::audit::flags::Spelling;
-use crate::audit::{AuditError, Cause, Doubt, Place, Unresolved, paths};
+use crate::audit::{AuditError, Cause, Doubt, Unresolved, paths};
 
 /// What a line means for those that follow it.
 #[derive(Debug, PartialEq, Eq)]
@@ -188,17 +188,14 @@ impl Recorder {
             let torn = arguments
                 .torn_value
                 .filter(|_| arguments.offloads() && origin.cut_off.is_none());
-            let fused = arguments
-                .spaced_flag
-                .and_then(fwdcheck_toolchain::advice::of_fused);
+            let fused = arguments.spaced_flag.and_then(advice::of_fused);
             let mistake = fused.or(arguments.refusal.clone());
             self.record(arguments, origin);
             if let Some(advice) = mistake {
                 self.remark(RemarkKind::Message(advice), origin.place);
             } else if let Some([flag, value, stray]) = torn {
                 // It may be the log that has lost them, and not the build.
-                let mut advice = Advice::lost_quotes(flag, value, stray);
-                advice.severity = Severity::Warning;
+                let advice = advice::lost_quotes(flag, value, stray).warning_if(true);
                 self.remark(RemarkKind::Message(advice), origin.place);
             }
         }
@@ -219,7 +216,7 @@ impl Recorder {
             });
         }
         if let Some(refusal) = arguments.refusal.take() {
-            arguments.doubt(Cause::NotJudged, refusal.topic.name(), refusal.message);
+            arguments.doubt(Cause::NotJudged, refusal.rule.name(), refusal.message);
         }
         let written = arguments
             .output
@@ -356,7 +353,7 @@ fn link_output(arguments: &Arguments, place: &Place) -> String {
             .or(arguments.inputs.first().map(|(input, _)| input)),
     ) {
         (Some(output), _) => output.to_owned(),
-        (None, _) if is_cut_off => place.as_name(),
+        (None, _) if is_cut_off => crate::audit::result::name_of(place),
         (None, Some(first)) if arguments.spelling == Spelling::Cl => format!("{}.exe", stem(first)),
         (None, _) => "a.out".to_owned(),
     }

@@ -1,6 +1,7 @@
 //! Where a command was found.
 
-use crate::audit::Place;
+use fwdcheck_rules::Place;
+
 use crate::audit::build::{Certainty, Purpose};
 use crate::audit::paths::Root;
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use fwdcheck_core::flags::{InputKind, Invocation, Meaning, Syntax, Token, lex};
-use fwdcheck_core::{ArchiveStep, NotJudged, Obstacle, Scenario, Step, words};
+use fwdcheck_core::flags::{InputKind, Meaning, Syntax, Token, lex};
+use fwdcheck_core::{Command, NotJudged, Obstacle, Scenario, Step, words};
 
 use super::environment::Environment;
-use super::program::{self, Compiler, Executable};
+use super::program::{self, BuildTool, Compiler};
 use super::{arguments, shell};
 use crate::audit::release::Version;
 use crate::audit::{library, paths};
@@ -23,7 +23,7 @@ pub struct Pasted {
 
 impl Pasted {
     pub fn of(typed: &Scenario) -> Self {
-        let scenario = Scenario::new(&typed.id, Vec::new());
+        let scenario = Scenario::new(&typed.id, Vec::<Step>::new());
         let mut pasted = Self {
             scenario,
             version: None,
@@ -35,14 +35,14 @@ impl Pasted {
 
     /// Without a compiler's name in front, `args` are one step as they are. A single argument is read
     /// as a shell would read it, so it may hold several commands.
-    fn add(&mut self, args: &[String]) {
+    fn add(&mut self, args: &Step) {
         let commands = as_line(args).unwrap_or_default();
         let commands = shell::split(&commands).commands;
         let steps: Option<Vec<_>> = commands.iter().map(|words| self.step_of(words)).collect();
         let steps = steps.filter(|it| !it.is_empty());
         self.scenario
             .steps
-            .extend(steps.unwrap_or_else(|| vec![args.to_vec()]));
+            .extend(steps.unwrap_or_else(|| vec![args.clone()]));
     }
 
     fn step_of(&mut self, words: &[shell::Word]) -> Option<Step> {
@@ -53,9 +53,9 @@ impl Pasted {
             self.unseen = Some(NotJudged::new(Obstacle::Unmodelled, why.to_string()));
         }
         let before = match program {
-            Executable::Archiver => [Some("ar"), None],
-            Executable::Librarian => return None,
-            Executable::Compiler(compiler) => [
+            BuildTool::Archiver => [Some("ar"), None],
+            BuildTool::Librarian => return None,
+            BuildTool::Compiler(compiler) => [
                 arguments::spelling(program, name, rest).marker(),
                 matches!(compiler, Compiler::Dpcpp | Compiler::DpcppCl).then_some("-fsycl"),
             ],
@@ -71,11 +71,13 @@ impl Pasted {
     pub fn read_libraries(&mut self) {
         let (mut made, mut before) = (HashSet::new(), Vec::new());
         for step in &self.scenario.steps {
-            if let Some(ArchiveStep { archive, .. }) = ArchiveStep::of(step) {
-                made.insert(paths::file_name(archive).to_owned());
-                continue;
-            }
-            let line = Invocation::parse(step);
+            let line = match step.command() {
+                Command::Compiler(line) => line,
+                Command::Archiver(it) => {
+                    made.insert(paths::file_name(it.archive).to_owned());
+                    continue;
+                }
+            };
             made.extend(
                 line.files
                     .outputs()
@@ -115,7 +117,9 @@ impl Pasted {
             }
         }
         self.scenario.prebuilt = (0..before.len()).collect();
-        self.scenario.steps.splice(0..0, before);
+        self.scenario
+            .steps
+            .splice(0..0, before.into_iter().map(Step::from));
     }
 }
 

@@ -7,7 +7,7 @@ use super::shell::Word;
 use crate::audit::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Executable {
+pub enum BuildTool {
     Compiler(Compiler),
     /// `ar` and its like.
     Archiver,
@@ -31,7 +31,7 @@ pub enum Compiler {
     HostCl,
 }
 
-impl Executable {
+impl BuildTool {
     fn named(path: &str) -> Option<Self> {
         let file = paths::file_name(path);
         let stem = [".exe", ".bat"]
@@ -78,7 +78,7 @@ impl Executable {
 pub fn is_mentioned(line: &str) -> bool {
     line.split_whitespace().any(|word| {
         let word = word.trim_matches('"');
-        Executable::named(word).is_some()
+        BuildTool::named(word).is_some()
             || word.starts_with(['$', '%'])
             || matches!(word, "cd" | "-fsycl")
     })
@@ -127,7 +127,7 @@ const CMAKE_LAUNCHERS: &[&str] = &[
 ///
 /// Whatever comes before that name is taken for a launcher (`ccache`, `VAR=x`, `cmake -E env`, a
 /// site's own script) or for a prefix of the log, so that none has to be known.
-pub fn find(words: &[Word]) -> Option<(Executable, usize)> {
+pub fn find(words: &[Word]) -> Option<(BuildTool, usize)> {
     let text = |index: usize| words.get(index).map_or("", |word| &*word.text);
     let first = paths::file_name(text(0));
     let is_cmake_alone = matches!(first, "cmake" | "cmake.exe")
@@ -147,15 +147,15 @@ pub fn find(words: &[Word]) -> Option<(Executable, usize)> {
         if text(index).starts_with('-') || assigned(text(index)).is_some() {
             continue;
         }
-        let Some(program) = Executable::named(text(index)) else {
+        let Some(program) = BuildTool::named(text(index)) else {
             continue;
         };
         // `kokkos_launch_compiler icpx icpx …` and `mpicxx icpx …` name two in a row.
         let is_followed_by_tool =
-            !text(index + 1).starts_with('-') && Executable::named(text(index + 1)).is_some();
+            !text(index + 1).starts_with('-') && BuildTool::named(text(index + 1)).is_some();
         let is_prose = index > 0
             && last_option <= Some(index)
-            && program != Executable::Archiver
+            && program != BuildTool::Archiver
             && !names_input(text(index + 1));
         if !is_followed_by_tool && !is_prose {
             return Some((program, index));
@@ -165,7 +165,7 @@ pub fn find(words: &[Word]) -> Option<(Executable, usize)> {
 }
 
 /// `$CXX -fsycl …`, or a wrapper script of any name.
-fn unknown_compiler(words: &[Word]) -> Option<(Executable, usize)> {
+fn unknown_compiler(words: &[Word]) -> Option<(BuildTool, usize)> {
     let index = words
         .iter()
         .position(|word| word.text.starts_with('-'))?
@@ -178,23 +178,23 @@ fn unknown_compiler(words: &[Word]) -> Option<(Executable, usize)> {
         .iter()
         .position(|word| assigned(&word.text).is_none())?;
     if has_file && !is_prose && name <= index {
-        return Some((Executable::Compiler(Compiler::Gnu), name));
+        return Some((BuildTool::Compiler(Compiler::Gnu), name));
     }
     let compiler = glued_compiler(&words[..=index]).filter(|_| has_file)?;
     Some((compiler, index))
 }
 
 /// `make -j` may print a command into the middle of another job's line: `Building x.oicpx -fsycl`.
-fn glued_compiler(words: &[Word]) -> Option<Executable> {
+fn glued_compiler(words: &[Word]) -> Option<BuildTool> {
     const PROGRESS: [&str; 5] = ["Building", "Built", "Generating", "Linking", "Scanning"];
     const LONGEST_NAME: usize = 16;
     let last = &words.last()?.text;
     let starts = last.char_indices().rev().take(LONGEST_NAME);
-    let named = starts.filter_map(|(start, _)| Executable::of_name(&last[start..]));
-    let offloads = |it: &Executable| matches!(it, Executable::Compiler(it) if !matches!(it, Compiler::Host | Compiler::HostCl));
+    let named = starts.filter_map(|(start, _)| BuildTool::of_name(&last[start..]));
+    let offloads = |it: &BuildTool| matches!(it, BuildTool::Compiler(it) if !matches!(it, Compiler::Host | Compiler::HostCl));
     let follows_progress = PROGRESS.contains(&&*words[0].text);
     (named.filter(offloads).last())
-        .or(follows_progress.then_some(Executable::Compiler(Compiler::Gnu)))
+        .or(follows_progress.then_some(BuildTool::Compiler(Compiler::Gnu)))
 }
 
 fn names_input(word: &str) -> bool {

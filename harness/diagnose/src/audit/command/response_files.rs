@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_core::input::InputError;
 use fwdcheck_core::response_files::{self, ResponseFileError};
 use fwdcheck_core::words;
+use fwdcheck_system::input::InputError;
 
 use super::{Origin, Shell, Word};
 use crate::audit::flags::Spelling;

@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use fwdcheck_core::command_line::InputKind;
+use fwdcheck_core::flags::InputKind;
+use fwdcheck_rules::Place;
 
 use super::clusters::Clusters;
 use super::files::Files;
 use super::namesakes::Namesakes;
 use crate::audit::build::{Archive, Build, CommandId, FileId, FlagSetId, Kind, Link, Taken};
-use crate::audit::{Cause, Doubt, Place, Unresolved, library, paths};
+use crate::audit::{Cause, Doubt, Unresolved, library, paths};
 
 /// How many distinct sets of compile flags one link is judged with.
 const MAX_FLAG_SETS: usize = 64;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fwdcheck_core::command_line::InputKind;
+use fwdcheck_core::flags::InputKind;
 
 use crate::audit::build::{Build, CommandId, FileId, Index};
 use crate::audit::library::{self, is_system_file};

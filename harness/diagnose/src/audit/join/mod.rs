@@ -9,13 +9,14 @@ mod unit;
 
 use std::collections::{HashMap, HashSet};
 
-use fwdcheck_core::command_line::InputKind;
+use fwdcheck_core::flags::InputKind;
+use fwdcheck_rules::Place;
 
 pub use self::clusters::{Cluster, Clusters};
 use self::contents::{Collector, Contents, Held, Member};
 pub use self::unit::{Shape, Unit};
 use crate::audit::build::{Build, CommandId, FileId, Index, Kind, Link, Purpose};
-use crate::audit::{Cause, Doubt, Place, Unresolved, paths};
+use crate::audit::{Cause, Doubt, Unresolved, paths};
 
 /// A link target before it is judged.
 pub struct Joined {
@@ -207,9 +208,10 @@ impl Joiner<'_> {
             let position = *positions
                 .entry(cmake_target.ok_or(command.flags))
                 .or_insert_with(|| {
-                    let id = cmake_target
-                        .or(name.map(paths::file_name))
-                        .map_or_else(|| command.place.as_name(), str::to_owned);
+                    let id = cmake_target.or(name.map(paths::file_name)).map_or_else(
+                        || crate::audit::result::name_of(&command.place),
+                        str::to_owned,
+                    );
                     groups.push((Joined::new(&id, &command.place), Contents::default()));
                     groups.len() - 1
                 });

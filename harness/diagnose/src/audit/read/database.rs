@@ -4,14 +4,15 @@ use std::cell::Cell;
 use std::fmt;
 use std::io::{self, Read};
 
-use fwdcheck_core::input;
+use fwdcheck_rules::Place;
+use fwdcheck_system::input;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::lines::{Lines, MAX_COMMAND_BYTES};
 use crate::audit::build::Purpose;
 use crate::audit::command::{Origin, Recorder, Word};
 use crate::audit::paths::Root;
-use crate::audit::{AuditError, Place, paths};
+use crate::audit::{AuditError, paths};
 
 pub const DATABASE: &str = "compile_commands.json";
 

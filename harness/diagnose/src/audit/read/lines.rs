@@ -6,8 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use fwdcheck_rules::Place;
 
-use crate::audit::{AuditError, Place};
+use crate::audit::AuditError;
 
 /// The longest command, with its continuation lines and variables.
 pub const MAX_COMMAND_BYTES: usize = 16 << 20;

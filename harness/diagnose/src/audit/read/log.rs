@@ -1,12 +1,14 @@
 //! Build logs, pasted commands and CMake's link scripts.
 
+use fwdcheck_rules::Place;
+
 use super::directories::Directories;
 use super::lines::{self, Lines};
 use super::{decoration, prose};
 use crate::audit::build::{Purpose, RemarkKind};
 use crate::audit::command::{self, Origin, Recorder, Shell};
 use crate::audit::paths::Root;
-use crate::audit::{AuditError, Place, paths};
+use crate::audit::{AuditError, paths};
 
 pub fn read(
     mut lines: Lines,

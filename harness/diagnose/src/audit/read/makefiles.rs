@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use fwdcheck_rules::Place;
+
 use super::lines::{self, Budget, Lines};
 use super::log;
 use crate::audit::build::Purpose;
 use crate::audit::command::{Effect, Origin, Recorder};
 use crate::audit::paths::Root;
-use crate::audit::{AuditError, Place, paths};
+use crate::audit::{AuditError, paths};
 
 /// Reads `folder`, which is `CMakeFiles/NAME.dir` somewhere under `root`.
 pub fn read_target(
@@ -144,7 +146,7 @@ impl Makefile {
         let own_folder = script_name
             .rfind("CMakeFiles")
             .and_then(|at| paths::cmake_target(&script_name[at..]));
-        for word in fwdcheck_core::words::split_gnu(&fwdcheck_core::input::read_text(script)?) {
+        for word in fwdcheck_core::words::split_gnu(&fwdcheck_system::input::read_text(script)?) {
             if word.ends_with(".o") && paths::cmake_target(&word) == own_folder {
                 let object = fwdcheck_core::words::quote_shell(&word);
                 let origin = Origin::new(place, directory, &self.root, purpose);

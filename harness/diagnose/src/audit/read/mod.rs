@@ -12,8 +12,8 @@ mod prose;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_core::input;
 use fwdcheck_core::lessons::Lessons;
+use fwdcheck_system::input;
 use walkdir::WalkDir;
 
 use self::database::DATABASE;

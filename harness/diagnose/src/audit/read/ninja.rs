@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use fwdcheck_rules::Place;
+
 use super::lines::{self, Budget, Lines};
 use crate::audit::build::Purpose;
 use crate::audit::command::{Origin, Recorder};
 use crate::audit::paths::Root;
-use crate::audit::{AuditError, Place, paths};
+use crate::audit::{AuditError, paths};
 
 /// How deep files may include each other, and a rule's variables refer to each other.
 const MAX_DEPTH: usize = 32;

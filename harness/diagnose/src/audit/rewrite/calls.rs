@@ -1,6 +1,7 @@
 //! The ocloc calls of the original flags on the old side: what a rewrite has to say again.
 
 use fwdcheck_core::{Tool, Trace, words};
+use fwdcheck_ocloc::Ocloc;
 
 pub struct GpuCall {
     /// The value of the last `-device`.
@@ -112,7 +113,7 @@ pub fn value(options: &[OclocOption]) -> String {
 }
 
 /// What the moves know of the original build on the old side.
-pub struct Original {
+pub struct Original<'a> {
     pub calls: Vec<GpuCall>,
-    pub ocloc: fwdcheck_ocloc::Release,
+    pub ocloc: &'a Ocloc,
 }

@@ -154,7 +154,7 @@ pub fn one_device_list(plan: &mut Recipe, original: &Original) {
             }
         }
     }
-    options.insert(0, OclocOption::device(devices.join(",")));
+
     rename_targets(
         plan,
         |target| if is_gpu(target) { GENERIC_GPU } else { target },
@@ -163,6 +163,13 @@ pub fn one_device_list(plan: &mut Recipe, original: &Original) {
         set.flags.retain(|flag| !may_reach_gpu(flag));
     }
     if let Some(link) = &mut plan.link {
-        link.flags.push(flag_for(GENERIC_GPU, &options));
+        // In one value with `-device`, the driver calls PVC's register mode deprecated.
+        let values = [vec![OclocOption::device(devices.join(","))], options];
+        link.flags.extend(
+            values
+                .iter()
+                .filter(|it| !it.is_empty())
+                .map(|it| flag_for(GENERIC_GPU, it)),
+        );
     }
 }

@@ -5,12 +5,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use fwdcheck_toolchain::ToolchainError;
+use fwdcheck_toolchain::{Question, ToolchainError};
 use rayon::prelude::*;
 
 use super::moves::Move;
 use super::search::{Found, search};
-use crate::audit::Question;
 use crate::audit::build::FlagSetId;
 use crate::audit::flags::FlagSet;
 use crate::audit::judge::Judged;
@@ -45,7 +44,7 @@ pub fn solve<'a>(
                     .filter_map(|id| agreed.get(id))
                     .flat_map(|(_, moves)| moves)
                 {
-                    if fix.moves.iter().all(|known| known.advice != step.advice) {
+                    if fix.moves.iter().all(|known| !std::ptr::eq(*known, *step)) {
                         fix.moves.push(step);
                     }
                 }

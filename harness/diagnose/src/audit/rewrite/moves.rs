@@ -43,7 +43,7 @@ const fn costly(
 }
 
 /// In the order in which they are combined.
-pub const MOVES: &[Move] = &[
+pub static MOVES: &[Move] = &[
     plain(whole_archives, "link the static libraries of kernels whole"),
     plain(short_triples, "spell each target as its short triple"),
     plain(same_targets, "name the link's targets, once, at every step"),

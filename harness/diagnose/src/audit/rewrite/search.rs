@@ -1,8 +1,9 @@
 //! Finding the best candidate for one link, and having it really built.
 
-use fwdcheck_core::{Scenario, Triple};
-use fwdcheck_rules::{Change, ChangeKind, Product};
-use fwdcheck_toolchain::{Toolchain, ToolchainError};
+use fwdcheck_core::Scenario;
+use fwdcheck_core::program::Program;
+use fwdcheck_rules::{Change, ChangeKind, Verdict, compare, runs};
+use fwdcheck_toolchain::{Evaluator, Question, Side, Toolchain, ToolchainError};
 
 use super::calls::{self, Original};
 use super::candidates::{Candidate, Pins, candidates};
@@ -10,8 +11,7 @@ use super::moves::Move;
 use super::text;
 use crate::audit::judge::Judged;
 use crate::audit::plan::Recipe;
-use crate::audit::question::Side;
-use crate::audit::{Basis, Judgement, Question, Rewrite, Verdict};
+use crate::audit::{Basis, Judgement, Rewrite};
 
 /// How many candidates a real compiler is asked about, at a few seconds each.
 const MAX_REAL_TRIES: usize = 24;
@@ -105,10 +105,10 @@ struct Shortfall {
     warns_anew: bool,
 }
 
-/// What the original gives on the old side, by the words of one pair of toolchains.
+/// What the original gives on the old side, by the jobs of one pair of toolchains.
 struct Goal<'a> {
     question: Question<'a>,
-    product: Product,
+    program: Program,
     warnings: Vec<String>,
 }
 
@@ -120,31 +120,45 @@ pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found,
         .all(|(pin, own)| pin.is_none_or(|it| it == own));
     match (judged.judgement.verdict, is_pinned_as_is) {
         (Verdict::Changed | Verdict::Fails, _) | (Verdict::Same, false) => {}
+        (Verdict::Same, _) if !runs::misdirected(judged.before.program()).is_empty() => {}
         (_, true) => return Ok(Found::Unneeded),
         (_, false) => return Ok(Found::Nothing),
     }
+    let by_jobs = Question {
+        evaluator: Evaluator {
+            explains: false,
+            builds: false,
+            ..question.evaluator
+        },
+        ..*question
+    };
     let goal = Goal {
-        question: *question,
-        product: judged.old.product.clone(),
+        question: by_jobs,
+        program: judged.before.program.clone(),
         warnings: judged.warnings.clone(),
     };
+    let known = question
+        .evaluator
+        .known_part(&judged.before.scenario, &judged.before.trace);
     let original = Original {
-        calls: calls::of(&judged.old.trace),
-        ocloc: question.ocloc,
+        calls: calls::of(&known),
+        ocloc: question.evaluator.ocloc,
     };
     // A real release's model sifts the candidates first, in a thousandth of the time.
     let model_of = |toolchain: &Toolchain| toolchain.release().map(Toolchain::from);
     let (model, against_model) = (
-        model_of(question.toolchain),
+        model_of(question.evaluator.toolchain),
         question.against.and_then(model_of),
     );
     let model = model
         .as_ref()
         .filter(|_| question.has_real() && against_model.is_some() == question.against.is_some());
     let sieve = model.map(|toolchain| Question {
-        toolchain,
+        evaluator: Evaluator {
+            toolchain,
+            ..by_jobs.evaluator
+        },
         against: against_model.as_ref(),
-        ..*question
     });
     let sieve = sieve.map(|it| Goal::of(plan, it)).transpose()?;
 
@@ -156,7 +170,7 @@ pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found,
     let mut confirmed = |candidate: &Candidate| {
         tries = tries.saturating_sub(1);
         (tries > 0)
-            .then(|| goal.confirm(candidate, judged))
+            .then(|| goal.confirm(candidate, judged, question))
             .transpose()
             .map(Option::flatten)
     };
@@ -202,15 +216,11 @@ pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found,
 
 impl<'a> Goal<'a> {
     fn of(original: &Recipe, question: Question<'a>) -> Result<Self, ToolchainError> {
-        let written = original.scenario();
-        let [old, new] = [
-            question.outcome(&written, Side::Old)?,
-            question.outcome(&written, Side::New)?,
-        ];
+        let [old, new] = question.evaluate_both(&original.scenario())?;
         let warnings = old.trace.warnings.into_iter().chain(new.trace.warnings);
         Ok(Self {
             question,
-            product: old.product,
+            program: old.program,
             warnings: warnings.map(|it| it.message).collect(),
         })
     }
@@ -220,11 +230,11 @@ impl<'a> Goal<'a> {
         &self,
         scenario: &Scenario,
     ) -> Result<Option<(Shortfall, Vec<Change>)>, ToolchainError> {
-        let new = self.question.outcome(scenario, Side::New)?;
-        let Some(left) = jit_changes(&self.product, &new.product) else {
+        let new = self.question.evaluate(scenario, Side::After)?;
+        let Some(left) = self.jit_changes(&self.program, &new.program) else {
             return Ok(None);
         };
-        let old = self.question.outcome(scenario, Side::Old)?;
+        let old = self.question.evaluate(scenario, Side::Before)?;
         let mut warnings = old
             .trace
             .warnings
@@ -236,7 +246,9 @@ impl<'a> Goal<'a> {
             warns: warnings.peek().is_some(),
             warns_anew: old.trace.warnings.is_empty() && !new.trace.warnings.is_empty(),
         };
-        let is_met = self.product.changes_to(&old.product).is_empty()
+        let is_met = self
+            .jit_changes(&self.program, &old.program)
+            .is_some_and(|it| it.is_empty())
             && warnings.all(|it| self.warnings.contains(&it.message));
         Ok(is_met.then_some((shortfall, left)))
     }
@@ -246,21 +258,24 @@ impl<'a> Goal<'a> {
         &self,
         candidate: &Candidate,
         judged: &Judged,
+        question: &Question,
     ) -> Result<Option<Fix>, ToolchainError> {
         let scenario = candidate.plan.scenario();
         let Some((_, mut left)) = self.met_by(&scenario)? else {
             return Ok(None);
         };
-        let mut basis = if self.question.has_real() {
+        let mut basis = if question.has_real() {
             Basis::Traced
         } else {
             Basis::Model
         };
-        if let Some(before) = &judged.built
-            && let Some(old) = self.question.built(&scenario, Side::Old)?
-            && let Some(new) = self.question.built(&scenario, Side::New)?
+        if let Some(before) = &judged.before.built
+            && let [Some(old), Some(new)] = question.evaluate_both(&scenario)?.map(|it| it.built)
         {
-            match jit_changes(before, &new).filter(|_| before.changes_to(&old).is_empty()) {
+            match self.jit_changes(before, &new).filter(|_| {
+                self.jit_changes(before, &old)
+                    .is_some_and(|it| it.is_empty())
+            }) {
                 Some(seen) => (left, basis) = (seen, Basis::Built),
                 None => return Ok(None),
             }
@@ -273,17 +288,23 @@ impl<'a> Goal<'a> {
             basis,
         }))
     }
-}
 
-/// How `new` differs, if that is only in the options of JIT images.
-fn jit_changes(old: &Product, new: &Product) -> Option<Vec<Change>> {
-    let of_jit = |change: Change| {
-        let triple = change.device.as_ref().map(|device| device.triple());
-        (triple.is_some_and(Triple::is_jit) && change.kind > ChangeKind::DeviceGained)
-            .then_some(change)
-    };
-    old.changes_to(new)
-        .into_iter()
-        .map(|it| of_jit(it.change))
-        .collect()
+    /// How `new` is worse, if that is only in the options of JIT images, and each of its GPUs is handed its own code.
+    fn jit_changes(&self, old: &Program, new: &Program) -> Option<Vec<Change>> {
+        let of_jit = |change: Change| {
+            let is_of_jit = change
+                .device
+                .as_ref()
+                .is_some_and(|it| it.triple().is_jit());
+            (is_of_jit && change.kind > ChangeKind::DeviceGained).then_some(change)
+        };
+        let changes = compare(old, new, &self.question.evaluator.wanted.gpus())
+            .changes
+            .into_iter();
+        changes
+            .filter(|it| it.kind != ChangeKind::GpuMended)
+            .map(of_jit)
+            .collect::<Option<_>>()
+            .filter(|_| runs::misdirected(new).is_empty())
+    }
 }

@@ -1,7 +1,7 @@
 //! A plan as text for a shell and for CMake.
 
 use fwdcheck_core::flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
-use fwdcheck_core::{ArchiveStep, Step, words};
+use fwdcheck_core::{Step, words};
 
 use crate::audit::Stage;
 use crate::audit::flags::{Flag, Spelling};
@@ -13,11 +13,7 @@ const UNQUOTABLE: [char; 5] = ['$', '[', ']', '\n', '\r'];
 
 pub fn shell(plan: &Recipe) -> String {
     let mut sets = plan.stages().map(|(_, set)| set.spelling);
-    let line = |step: &Step| match ArchiveStep::of(step)
-        .is_none()
-        .then(|| sets.next())
-        .flatten()
-    {
+    let line = |step: &Step| match step.archive().is_none().then(|| sets.next()).flatten() {
         None => words::join_shell(step),
         Some(Spelling::Gnu) => format!("icpx {}", words::join_shell(step)),
         // cmd.exe knows only double quotes. The first argument is the marker, which the name implies.

@@ -3,76 +3,62 @@
 mod program;
 pub mod remarks;
 
-use fwdcheck_rules::Product;
-use fwdcheck_toolchain::ToolchainError;
-use fwdcheck_toolchain::advice::{Advice, Adviser, Topic};
+use fwdcheck_core::program::Program;
+use fwdcheck_rules::runs::Run;
+use fwdcheck_rules::{Detail, Finding, Received, Rule};
+use fwdcheck_toolchain::{Evaluator, Question, ToolchainError};
 use serde::Serialize;
 
 pub use self::program::DeviceCode;
+use crate::audit::Cause;
 use crate::audit::build::Kind;
 use crate::audit::cmake_model::FlagOrigin;
 use crate::audit::join::{Joined, Shape, Unit};
 use crate::audit::owners::Owners;
 use crate::audit::plan::Recipe;
-use crate::audit::{Cause, Place, Question};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Today {
     /// Nothing where the input does not tell.
     pub builds: Option<bool>,
     pub devices: Vec<DeviceCode>,
-    /// The root cause first.
-    pub findings: Vec<PlacedAdvice>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct PlacedAdvice {
-    #[serde(flatten)]
-    pub advice: Advice,
-    /// The flag, the command or the message in the input.
-    pub place: Place,
-    /// The line of CMake that gives the flag.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<Place>,
+    /// On the wanted GPUs, or else on those that it is built for.
+    pub runs: Vec<Run>,
+    /// The root cause first, each with its place.
+    pub findings: Vec<Finding>,
 }
 
 /// What all targets with one recipe have in common.
 pub struct Examined {
     /// Nothing if the toolchain cannot run the flags.
-    product: Option<Product>,
-    advice: Vec<Advice>,
+    program: Option<Program>,
+    devices: Vec<DeviceCode>,
+    runs: Vec<Run>,
+    advice: Vec<Finding>,
 }
 
 impl Examined {
     /// In the offload model that the flags themselves choose.
     pub fn of(plan: &Recipe, question: &Question) -> Result<Self, ToolchainError> {
-        let Question {
-            toolchain, ocloc, ..
-        } = *question;
-        let written = plan.scenario();
-        let trace = toolchain.trace(&written)?;
-        let findings = toolchain
-            .findings(&written, &trace, ocloc)
-            .unwrap_or_default();
-        let is_judged = toolchain
-            .unmodelled(&written, &trace)
-            .or(trace.inconclusive())
-            .is_none();
-        let mut product = Product::of_trace(
-            &written,
-            &toolchain.known_part(&written, &trace, ocloc),
-            ocloc,
-        );
-        let mut advice = Adviser { toolchain, ocloc }.advise(&written, &trace, &findings)?;
-        advice.extend(crate::audit::untraced::apply(
-            &mut product,
-            &written,
-            &trace,
-            toolchain,
-        ));
+        let evaluator = Evaluator {
+            explains: false,
+            ..question.evaluator
+        };
+        let evaluation = evaluator.evaluate(&plan.scenario())?;
+        let program = evaluation.program();
+        let received = Received::all(program)
+            .into_iter()
+            .filter(|_| program.builds());
         Ok(Self {
-            product: is_judged.then_some(product),
-            advice,
+            devices: received
+                .map(|it| DeviceCode {
+                    device: it.device,
+                    options: it.options,
+                })
+                .collect(),
+            runs: evaluation.runs(evaluator.wanted),
+            advice: evaluator.advise(&evaluation)?,
+            program: evaluation.inconclusive().is_none().then(|| program.clone()),
         })
     }
 }
@@ -99,46 +85,57 @@ impl Today {
             Cause::NotJudged,
             Cause::UnknownFolder,
         ]);
-        let (mut today, mut fails) = (Self::default(), false);
+        let (mut today, mut fails, mut programs) = (Self::default(), false, Vec::new());
         for (unit, plan, examined) in units {
             let has_link = unit.shape != Shape::LinkAssumed;
-            let holds = |advice: &&Advice| match advice.topic {
-                Topic::FusedFlag | Topic::UnknownTarget | Topic::UnknownDevice => true,
+            let holds = |advice: &&Finding| match advice.rule {
+                Rule::FusedFlag | Rule::UnknownTarget | Rule::UnknownDevice => true,
                 topic => !lacks_flags && (has_link || topic.needs_no_link()),
             };
             let advice = examined.advice.iter().filter(holds);
             today
                 .findings
                 .extend(advice.map(|it| placed(it, unit, plan, target, owners)));
-            let Some(product) = examined
-                .product
-                .as_ref()
-                .filter(|_| has_link && !lacks_flags)
-            else {
+            let is_known = has_link && !lacks_flags;
+            for run in &examined.runs {
+                let run = if is_known && target.unresolved.is_empty() {
+                    run.clone()
+                } else {
+                    run.in_doubt("the input does not tell all that it depends on")
+                };
+                match today.runs.iter_mut().find(|it| it.gpu == run.gpu) {
+                    Some(known) if known.outcome < run.outcome => *known = run,
+                    Some(_) => {}
+                    None => today.runs.push(run),
+                }
+            }
+            let Some(program) = examined.program.as_ref().filter(|_| is_known) else {
                 continue;
             };
-            fails |= !product.builds();
-            for received in product.received().into_iter().filter(|_| product.builds()) {
-                let code = DeviceCode {
-                    device: received.device.clone(),
-                    options: received.options.clone(),
-                };
+            fails |= !program.builds();
+            programs.push(program);
+            for code in &examined.devices {
                 today
                     .devices
-                    .extend((!today.devices.contains(&code)).then_some(code));
+                    .extend((!today.devices.contains(code)).then(|| code.clone()));
             }
         }
         today.builds = (fails || target.unresolved.is_empty()).then_some(!fails);
-        let at_link = |advice| PlacedAdvice {
-            advice,
-            place: target.place.clone(),
-            source: None,
+        let at_link = |advice| Finding {
+            place: Some(target.place.clone()),
+            ..advice
         };
         if target.is_host_linked && !lacks_flags {
+            today.runs.iter_mut().for_each(|it| {
+                *it = Run {
+                    outcome: fwdcheck_runtime::Outcome::Fails,
+                    ..it.in_doubt("nothing links its device code")
+                }
+            });
             let message = "a linker without `-fsycl` links the SYCL objects, so the result has no device code, and its kernels cannot run";
             let fix = "link with the SYCL compiler and the compile step's `-fsycl` flags (on Windows with `icx-cl`, as CMake's Ninja generator does), or add an object that `-fsycl-link` makes of them";
             today.findings.push(at_link(
-                Advice::error(Topic::HostLink, message).with_fix(fix),
+                Finding::error(Rule::HostLink, message).with_fix(fix),
             ));
         }
         let unjudged = target
@@ -148,39 +145,38 @@ impl Today {
             .take(1);
         today
             .findings
-            .extend(unjudged.map(|it| at_link(Advice::warning(Topic::NotJudged, &it.message))));
+            .extend(unjudged.map(|it| at_link(Finding::warning(Rule::NotJudged, &it.message))));
         let link = target.link.map(|it| &owners.build.command(it).kind);
         if let Some(Kind::Link(link)) = link.filter(|_| !today.devices.is_empty())
             && let Some(path) = &link.on_disk
         {
             today.findings.extend(
-                program::differences(path, &today.devices)
+                program::differences(path, &programs)
                     .into_iter()
                     .map(at_link),
             );
         }
-        today.findings.sort_by_key(|it| it.advice.rank());
+        today.findings.sort_by_key(|it| it.rank());
         today
     }
 }
 
 /// The advice with the real names and places of one target.
 fn placed(
-    advice: &Advice,
+    advice: &Finding,
     unit: &Unit,
     plan: &Recipe,
     target: &Joined,
     owners: &Owners,
-) -> PlacedAdvice {
+) -> Finding {
     let (mut advice, mut place, mut source) = (advice.clone(), target.place.clone(), None);
-    if let Some((step, made_up)) = advice.source.take() {
+    if let Detail::Source(fault) = std::mem::take(&mut advice.detail) {
+        let step = fault.step;
         let holder = unit.compiles.get(step).and_then(|it| it.holder);
         let name = holder.map_or("the link's own source".to_owned(), |it| {
             format!("`{}`", owners.file_name(it))
         });
-        for text in [&mut advice.message].into_iter().chain(&mut advice.fix) {
-            *text = text.replace(&format!("`{made_up}`"), &name);
-        }
+        advice = fault.finding(&name).at(advice.flag);
         place = unit
             .command_of_step(step)
             .map_or(place, |it| owners.build.command(it).place.clone());
@@ -200,9 +196,9 @@ fn placed(
             source = Some(line);
         }
     }
-    PlacedAdvice {
-        advice,
-        place,
+    Finding {
+        place: Some(place),
         source,
+        ..advice
     }
 }

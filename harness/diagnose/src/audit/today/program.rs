@@ -3,13 +3,9 @@
 use std::path::Path;
 
 use fwdcheck_core::Triple;
-use fwdcheck_core::devices::IpVersion;
-use fwdcheck_rules::{ChangeKind, Delivery, Device, Received};
-use fwdcheck_toolchain::advice::{Advice, Topic};
+use fwdcheck_core::program::{Image, Kernel, Program};
+use fwdcheck_rules::{Change, ChangeKind, Device, Finding, Rule, changes};
 use serde::Serialize;
-
-use crate::inspect::{Coverage, Receiver, Stage};
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct DeviceCode {
     pub device: Device,
@@ -18,92 +14,79 @@ pub struct DeviceCode {
 
 const FIX: &str = "build it again; if that changes nothing, a wrapper or a configuration file adds flags, and `--toolchain` with the real compiler sees them";
 
-pub fn differences(path: &Path, expected: &[DeviceCode]) -> Vec<Advice> {
+pub fn differences(path: &Path, meant: &[&Program]) -> Vec<Finding> {
     let binary = match fwdcheck_binary::read(path) {
         Ok(binary) => binary,
         Err(error) => {
-            return vec![Advice::warning(
-                Topic::NotJudged,
+            return vec![Finding::warning(
+                Rule::NotJudged,
                 format!("the built file is not judged: {error}"),
             )];
         }
     };
-    let mut rows = Coverage::of(&binary.images).rows;
-    rows.retain(|row| row.stage != Stage::Unlinked && !row.kernels.is_empty());
-    if rows.is_empty() {
+    if !binary
+        .images
+        .iter()
+        .any(|it| it.linked && !it.kernels.is_empty())
+    {
         let message = "the built file holds no kernel, though it is compiled for a device";
         let fix = "if its sources have kernels, see that its link takes their device code";
-        return vec![Advice::warning(Topic::ProgramDiffers, message).with_fix(fix)];
+        return vec![Finding::warning(Rule::ProgramDiffers, message).with_fix(fix)];
     }
-    let names_gpus = rows.iter().all(|row| row.receiver != Receiver::UnnamedGpu);
-    let held = rows
+    let names_gpus = binary
+        .images
         .iter()
-        .filter_map(|row| Some(Received::of_image(row.receiver.device()?, row.options, "")));
-    let meant = expected.iter().map(|code| {
-        // A binary records neither ocloc's own settings nor any option of the CPU backend.
-        let is_recorded = |option: &&str| {
-            let name = option.split(' ').next().unwrap_or(option);
-            code.device.triple() != Triple::Cpu
-                && fwdcheck_ocloc::arity(Default::default(), name).is_none()
+        .flat_map(|it| &it.builds)
+        .all(|it| it.ip.is_some());
+    // Which kernel comes from which source is not known, so all count as one.
+    let as_one_kernel = |images: &mut dyn Iterator<Item = &Image>| {
+        let counts = |it: &&Image| {
+            it.linked && !it.kernels.is_empty() && (names_gpus || it.target != Triple::Gpu.into())
         };
-        let options: Vec<_> = code
-            .options
-            .iter()
-            .map(String::as_str)
-            .filter(is_recorded)
-            .collect();
-        let usual = code
-            .device
-            .to_string()
-            .parse()
-            .map(IpVersion::usual)
-            .map(Device::from);
-        Received::of_image(
-            usual.unwrap_or_else(|_| code.device.clone()),
-            &options.join(" "),
-            "",
-        )
-    });
-    let [meant, held] = [Vec::from_iter(meant), Vec::from_iter(held)].map(|mut received| {
-        received.retain(|it| names_gpus || it.device.triple() != Triple::Gpu);
-        Delivery {
-            received,
-            failures: Vec::new(),
+        let mut images = Vec::from_iter(images.filter(counts).map(|it| Image {
+            kernels: vec![Kernel::new("")],
+            arch: None,
+            ..it.clone()
+        }));
+        images.dedup();
+        Program {
+            images,
+            ..Program::default()
         }
-    });
-    let advise = |change: fwdcheck_rules::Change| {
-        let (device, option) = (change.device?.in_words(), change.option.unwrap_or_default());
-        let differs = |what: String| format!("against its flags, the built file {what}");
-        Some(match change.kind {
-            ChangeKind::DeviceLost => Advice::error(
-                Topic::ProgramDiffers,
-                differs(format!("has no code for {device}")),
-            ),
-            ChangeKind::DeviceGained => Advice::warning(
-                Topic::ProgramDiffers,
-                differs(format!("has code for {device}")),
-            ),
-            ChangeKind::OptionLost => Advice::error(
-                Topic::ProgramDiffers,
-                differs(format!("lacks `{option}` for {device}")),
-            ),
-            ChangeKind::OptionGained => Advice::warning(
-                Topic::ProgramDiffers,
-                differs(format!("has `{option}` for {device}")),
-            ),
+        .as_in_file()
+    };
+    let (meant, held) = (
+        as_one_kernel(&mut meant.iter().flat_map(|it| &it.images)),
+        as_one_kernel(&mut binary.images.iter()),
+    );
+    let advise = |Change {
+                      kind,
+                      device,
+                      option,
+                      ..
+                  }: Change| {
+        let (name, text) = (
+            device.as_ref()?.in_words(),
+            option.as_deref().unwrap_or_default(),
+        );
+        let (what, is_mild) = match kind {
+            ChangeKind::DeviceLost => (format!("has no code for {name}"), false),
+            ChangeKind::DeviceGained => (format!("has code for {name}"), true),
+            ChangeKind::OptionLost => (format!("lacks `{text}` for {name}"), false),
+            ChangeKind::OptionGained => (format!("has `{text}` for {name}"), true),
             _ => return None,
+        };
+        let finding = Finding::error(
+            Rule::ProgramDiffers,
+            format!("against its flags, the built file {what}"),
+        );
+        Some(Finding {
+            option,
+            ..finding.warning_if(is_mild).on(device).with_fix(FIX)
         })
     };
-    meant
-        .changes_to(&held)
+    changes(&meant, &held)
         .into_iter()
-        .filter_map(|it| {
-            Some(Advice {
-                option: it.option.clone(),
-                device: it.device.clone(),
-                ..advise(it)?
-            })
-        })
-        .map(|it| it.with_fix(FIX))
+        .filter_map(advise)
         .collect()
 }

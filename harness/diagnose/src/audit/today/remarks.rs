@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use fwdcheck_ocloc::Release;
-use fwdcheck_toolchain::advice::{Advice, Topic, of_ocloc_call};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{Finding, Place, Rule};
+use fwdcheck_toolchain::advice::of_ocloc_call;
 
-use super::{PlacedAdvice, Today};
+use super::Today;
+use crate::audit::Cause;
 use crate::audit::build::{Build, RemarkKind};
 use crate::audit::join::{Clusters, Joined};
-use crate::audit::{Cause, Place};
 
 /// A build that fails prints its messages again for each module.
 const MAX_PER_TARGET: usize = 8;
@@ -18,9 +19,9 @@ pub fn assign(
     build: &Build,
     targets: &mut Vec<Joined>,
     clusters: &mut Clusters,
-    ocloc: Release,
-) -> HashMap<usize, Vec<PlacedAdvice>> {
-    let mut assigned = HashMap::<_, Vec<PlacedAdvice>>::new();
+    ocloc: &Ocloc,
+) -> HashMap<usize, Vec<Finding>> {
+    let mut assigned = HashMap::<_, Vec<Finding>>::new();
     let (mut by_link, mut by_cluster, mut of_log) =
         (HashMap::new(), HashMap::new(), HashMap::new());
     for (at, target) in targets
@@ -40,7 +41,10 @@ pub fn assign(
     }
     for remark in &build.remarks {
         let mut own_target = |cause, message| {
-            targets.push(Joined::new(&remark.place.as_name(), &remark.place));
+            targets.push(Joined::new(
+                &crate::audit::result::name_of(&remark.place),
+                &remark.place,
+            ));
             targets
                 .last_mut()
                 .into_iter()
@@ -66,13 +70,18 @@ pub fn assign(
                 .or_insert_with(|| own_target(Cause::MissingLink, message))
         });
         let all = assigned.entry(target).or_default();
-        if let Some(advice) = advice
-            .filter(|it| all.len() < MAX_PER_TARGET && all.iter().all(|known| known.advice != *it))
-        {
-            all.push(PlacedAdvice {
-                advice,
-                place: remark.place.clone(),
-                source: None,
+        if let Some(advice) = advice.filter(|it| {
+            all.len() < MAX_PER_TARGET
+                && all.iter().all(|known| {
+                    Finding {
+                        place: None,
+                        ..known.clone()
+                    } != *it
+                })
+        }) {
+            all.push(Finding {
+                place: Some(remark.place.clone()),
+                ..advice
             });
         }
     }
@@ -107,32 +116,32 @@ pub fn note_on_mentions(build: &Build) -> Option<String> {
 
 impl Today {
     /// Where the flags and the log tell of one thing, the flags tell it better.
-    pub(crate) fn add_remarks(&mut self, remarks: Vec<PlacedAdvice>) {
-        let is_fatal = |it: &Advice| it.is_error() && it.topic != Topic::CodeLeftOut;
-        if remarks.iter().any(|it| is_fatal(&it.advice)) {
+    pub(crate) fn add_remarks(&mut self, remarks: Vec<Finding>) {
+        let is_fatal = |it: &Finding| it.is_error() && it.rule != Rule::CodeLeftOut;
+        if remarks.iter().any(|it| is_fatal(it)) {
             self.builds = Some(false);
         }
         let is_device = |topic| {
             matches!(
                 topic,
-                Topic::FusedFlag | Topic::UnknownDevice | Topic::NoDevice | Topic::OclocRefuses
+                Rule::FusedFlag | Rule::UnknownDevice | Rule::NoDevice | Rule::OclocRefuses
             )
         };
-        let told: Vec<_> = self.findings.iter().map(|it| it.advice.topic).collect();
+        let told: Vec<_> = self.findings.iter().map(|it| it.rule).collect();
         let is_told = |topic| {
             told.iter()
                 .any(|it| *it == topic || (is_device(*it) && is_device(topic)))
         };
         self.findings
-            .extend(remarks.into_iter().filter(|it| !is_told(it.advice.topic)));
+            .extend(remarks.into_iter().filter(|it| !is_told(it.rule)));
         if self
             .findings
             .iter()
-            .any(|it| it.advice.is_error() && it.advice.topic != Topic::ToolFails)
+            .any(|it| it.is_error() && it.rule != Rule::ToolFails)
         {
             self.findings
-                .retain(|it| !matches!(it.advice.topic, Topic::ToolFails | Topic::NotJudged));
+                .retain(|it| !matches!(it.rule, Rule::ToolFails | Rule::NotJudged));
         }
-        self.findings.sort_by_key(|it| it.advice.rank());
+        self.findings.sort_by_key(|it| it.rank());
     }
 }

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use fwdcheck_core::{Job, Tool, Trace, words};
+use fwdcheck_core::{Job, Tool, Trace, diff, words};
 use serde::Serialize;
-use similar::{Algorithm, ChangeTag, DiffTag};
 
 /// The part of a trace that is compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -35,6 +34,7 @@ pub struct Difference {
 }
 
 /// One comparable thing in a trace.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Line {
     pub subject: String,
     pub words: Vec<String>,
@@ -100,25 +100,18 @@ fn user_arguments(job: &Job) -> Option<Line> {
 }
 
 pub(super) fn between(real: &[Line], model: &[Line]) -> Vec<Difference> {
-    fn subjects(lines: &[Line]) -> Vec<&str> {
-        lines.iter().map(|line| line.subject.as_str()).collect()
-    }
     let alone = |side, line: &Line| Difference {
         subject: line.subject.clone(),
         side,
         words: line.words.iter().map(|word| (side, word.clone())).collect(),
     };
-    let mut differences = Vec::new();
-    for op in similar::capture_diff_slices(Algorithm::Myers, &subjects(real), &subjects(model)) {
-        let (real, model) = (&real[op.old_range()], &model[op.new_range()]);
-        if op.tag() == DiffTag::Equal {
-            let pairs = real.iter().zip(model).filter(|(a, b)| a.words != b.words);
-            differences.extend(pairs.map(|(real, model)| word_by_word(real, model)));
-        } else {
-            differences.extend(real.iter().map(|line| alone(Side::Real, line)));
-            differences.extend(model.iter().map(|line| alone(Side::Model, line)));
-        }
-    }
+    let differ = |slot| match slot {
+        (Some(i), Some(j)) => (real[i] != model[j]).then(|| word_by_word(&real[i], &model[j])),
+        (Some(i), None) => Some(alone(Side::Real, &real[i])),
+        (None, j) => j.map(|j| alone(Side::Model, &model[j])),
+    };
+    let slots: Vec<(Option<usize>, Option<usize>)> = diff::align(real, model, |it| &it.subject);
+    let differences: Vec<_> = slots.into_iter().filter_map(differ).collect();
     // When only one side fails, the other's jobs add nothing.
     if let Some(error) = differences.iter().find(|found| found.subject == "error") {
         return vec![error.clone()];
@@ -127,21 +120,17 @@ pub(super) fn between(real: &[Line], model: &[Line]) -> Vec<Difference> {
 }
 
 fn word_by_word(real: &Line, model: &Line) -> Difference {
-    let ops = similar::capture_diff_slices(Algorithm::Myers, &real.words, &model.words);
-    let changes = ops
-        .iter()
-        .flat_map(|op| op.iter_changes(&real.words, &model.words));
-    let side = |tag| match tag {
-        ChangeTag::Equal => Side::Both,
-        ChangeTag::Delete => Side::Real,
-        ChangeTag::Insert => Side::Model,
-    };
+    let mut words = Vec::new();
+    for run in diff::runs(&real.words, &model.words) {
+        let side = if run.is_equal { Side::Both } else { Side::Real };
+        words.extend(real.words[run.old].iter().map(|it| (side, it.clone())));
+        let added = model.words[run.new].iter().filter(|_| !run.is_equal);
+        words.extend(added.map(|it| (Side::Model, it.clone())));
+    }
     Difference {
         subject: real.subject.clone(),
         side: Side::Both,
-        words: changes
-            .map(|change| (side(change.tag()), change.value()))
-            .collect(),
+        words,
     }
 }
 

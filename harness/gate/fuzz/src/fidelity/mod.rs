@@ -1,6 +1,7 @@
 //! The differential mode: a model and the real tool on the same command lines.
 
 mod difference;
+mod launches;
 mod ocloc;
 mod recording;
 mod sweep;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 pub use difference::{Difference, Side, View};
 use fwdcheck_core::{OffloadModel, Scenario, Trace};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
+pub use launches::{Evidence, LaunchCompared, LaunchError, compare_launches};
 pub use ocloc::OclocCall;
 pub use recording::Recorded;
 use serde::Serialize;

@@ -1,7 +1,8 @@
 //! The ocloc model against a real ocloc.
 
 use fwdcheck_core::Scenario;
-use fwdcheck_ocloc::{Answer, Binary, Release};
+use fwdcheck_core::devices::OclocRelease;
+use fwdcheck_ocloc::{Answer, Binary, Ocloc};
 use serde::{Deserialize, Serialize};
 
 use super::difference::{Line, between};
@@ -18,7 +19,7 @@ pub struct OclocCall {
 }
 
 impl OclocCall {
-    pub fn generated(release: Release, sample: Sample, count: u64) -> Vec<Self> {
+    pub fn generated(release: OclocRelease, sample: Sample, count: u64) -> Vec<Self> {
         let calls = sample.draw(ocloc_args(release), count);
         calls.map(|(id, args)| Self { id, args }).collect()
     }
@@ -31,8 +32,8 @@ impl OclocCall {
 
 impl Agreement {
     /// Compares what a real ocloc made of `args` with what the model of `release` does.
-    pub fn of_ocloc(real: &Answer, release: Release, args: &[String]) -> Self {
-        let model = Answer::from(fwdcheck_ocloc::compile(release, args));
+    pub fn of_ocloc(real: &Answer, release: OclocRelease, args: &[String]) -> Self {
+        let model = Answer::from(fwdcheck_ocloc::compile(Ocloc::model(release), args));
         if model.agrees_with(real) {
             return Self::Equal;
         }

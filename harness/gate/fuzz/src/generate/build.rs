@@ -130,7 +130,7 @@ impl Build {
         let step = |kind, files: &[&str]| self.step(kind, files);
         let compile_a = || step(FirstCompile, &["-c", "a.cpp", "-o", "a.o"]);
         let compile_b = |kind| step(kind, &["-c", "b.cpp", "-o", "b.o"]);
-        let archive_b = || ["ar", "rcs", "libb.a", "b.o"].map(str::to_owned).to_vec();
+        let archive_b = || Step::from_iter(["ar", "rcs", "libb.a", "b.o"]);
         let steps = match self.layout {
             Layout::OneStep => vec![step(CompileAndLink, &["a.cpp"])],
             Layout::TwoSources => vec![step(CompileAndLink, &["a.cpp", "b.cpp"])],
@@ -181,10 +181,10 @@ impl Build {
             }
         }
         step.extend(files.iter().map(|&file| file.to_owned()));
-        step
+        step.into()
     }
 
-    fn push_targets(&self, kind: StepKind, step: &mut Step) {
+    fn push_targets(&self, kind: StepKind, step: &mut Vec<String>) {
         let architectures = || self.targets.iter().map(|target| target.architecture());
         let arch_list = || architectures().collect::<Vec<_>>().join(",");
         match (self.selection, kind) {
@@ -246,7 +246,7 @@ impl Flag {
             .filter_map(|(arg, next)| Syntax::Gnu.flag(arg, next))
     }
 
-    fn push_to(&self, step: &mut Step) {
+    fn push_to(&self, step: &mut Vec<String>) {
         match self {
             Self::Driver(args) => step.extend(args.iter().map(|&arg| arg.to_owned())),
             Self::ForTool(flag, target, value) => {
@@ -272,7 +272,7 @@ impl Flag {
     }
 }
 
-fn push_per_word(form: Form, options: &[BackendOption], step: &mut Step) {
+fn push_per_word(form: Form, options: &[BackendOption], step: &mut Vec<String>) {
     for option in options {
         // `-Xsfoo` is not split, so quotes would stay in it.
         let is_quoted = |marks: &Marks| !matches!(marks.shape, Shape::Word | Shape::Comma);

@@ -135,10 +135,7 @@ pub fn community_build(scope: Scope) -> impl Strategy<Value = CommunityBuild> {
 
 impl CommunityBuild {
     pub fn scenario(&self, id: impl Into<String>) -> Scenario {
-        Scenario::new(
-            id,
-            self.layout.iter().map(|files| self.step(files)).collect(),
-        )
+        Scenario::new(id, self.layout.iter().map(|files| self.step(files)))
     }
 
     fn step(&self, files: Words) -> Step {
@@ -173,10 +170,10 @@ impl CommunityBuild {
             }
         }
         step.extend(files.iter().map(|it| (*it).to_owned()));
-        step
+        step.into()
     }
 
-    fn push_option(&self, route: Route, words: Words, number: usize, step: &mut Step) {
+    fn push_option(&self, route: Route, words: Words, number: usize, step: &mut Vec<String>) {
         let (backend, dash, arch) = match words[0].starts_with('-') {
             true => (
                 AotBackend::Ocloc,

@@ -78,7 +78,7 @@ pub(super) fn weighted(wanted: impl Fn(&Gpu) -> bool) -> Vec<&'static Gpu> {
 
 #[cfg(test)]
 mod tests {
-    use fwdcheck_ocloc::{Release, select_devices};
+    use fwdcheck_ocloc::{Ocloc, select_devices};
 
     use super::*;
 
@@ -88,9 +88,9 @@ mod tests {
         let mut wrong = Vec::new();
         for gpu in GPUS {
             for spelling in gpu.names {
-                let devices = Release::ALL
+                let devices = Ocloc::models()
                     .iter()
-                    .find_map(|&release| select_devices(release, spelling).ok());
+                    .find_map(|release| select_devices(release, spelling).ok());
                 if devices != Some(vec![gpu.ip_version.parse().unwrap()]) {
                     wrong.push((spelling, devices));
                 }

@@ -6,6 +6,7 @@ pub(crate) mod device;
 pub(crate) mod gpus;
 mod odds;
 pub(crate) mod option;
+mod program;
 mod rows;
 mod strategy;
 pub(crate) mod target;
@@ -17,6 +18,7 @@ pub use device::{DeviceList, device_list};
 use fwdcheck_core::{OffloadModel, Scenario};
 use fwdcheck_toolchain::Toolchain;
 pub use odds::Scope;
+pub use program::ProgramBuild;
 use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 pub use strategy::build;
@@ -47,6 +49,14 @@ impl Sample {
 
     pub fn whole_builds(self, count: u64) -> impl Iterator<Item = WholeBuild> {
         self.draw(whole_build::whole_build(self.scope), count)
+            .map(|(id, mut build)| {
+                build.scenario.id = id;
+                build
+            })
+    }
+
+    pub fn programs(self, count: u64) -> impl Iterator<Item = ProgramBuild> {
+        self.draw(program::program(self.model), count)
             .map(|(id, mut build)| {
                 build.scenario.id = id;
                 build

@@ -1,6 +1,6 @@
 //! Builds of several steps, as projects write them: archives, host-only objects, device links.
 
-use fwdcheck_core::{ArchiveStep, Scenario, Step, words};
+use fwdcheck_core::{Scenario, Step, words};
 use proptest::collection::vec;
 use proptest::strategy::Strategy;
 
@@ -17,7 +17,7 @@ impl WholeBuild {
     pub fn log(&self) -> String {
         let mut log = String::new();
         for step in &self.scenario.steps {
-            let program = if ArchiveStep::of(step).is_some() {
+            let program = if step.archive().is_some() {
                 ""
             } else {
                 "icpx "
@@ -229,7 +229,7 @@ pub fn whole_build(scope: Scope) -> impl Strategy<Value = WholeBuild> {
                 start.chain(text.split(' ')).flat_map(expand).collect()
             };
             WholeBuild {
-                scenario: Scenario::new("", layout.split("; ").map(step).collect()),
+                scenario: Scenario::new("", layout.split("; ").map(step)),
             }
         },
     )

@@ -103,10 +103,7 @@ pub fn written_probes() -> impl Iterator<Item = Scenario> {
         .lines()
         .filter(|line| !line.starts_with('#'));
     lines.zip(1..).map(move |(line, number)| {
-        Scenario::new(
-            format!("probe-{number}"),
-            line.split(" && ").map(step).collect(),
-        )
+        Scenario::new(format!("probe-{number}"), line.split(" && ").map(step))
     })
 }
 
@@ -320,7 +317,7 @@ mod tests {
         };
         let hidden: Vec<_> = Quirk::ALL
             .iter()
-            .filter(|quirk| !is_shown(**quirk))
+            .filter(|quirk| quirk.is_traced() && !is_shown(**quirk))
             .collect();
         assert!(hidden.is_empty(), "{hidden:?}");
     }

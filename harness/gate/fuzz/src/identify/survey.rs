@@ -4,8 +4,9 @@ use fwdcheck_core::devices::IpVersion;
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, INTEL_GPUS, IntelGpu};
 use fwdcheck_core::flags::{Flag, Meaning, OffloadModel};
 use fwdcheck_core::{Job, Scenario, Tool, Trace, Triple, words};
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::UnknownArguments;
-use fwdcheck_toolchain::{RealCompiler, Toolchain, ToolchainError};
+use fwdcheck_toolchain::{Evaluator, RealCompiler, Toolchain, ToolchainError};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -67,7 +68,9 @@ impl Surveyor<'_> {
         let line = self.line_for(survey.gpus.last().map(String::as_str), "");
         let mut traces = Vec::new();
         for model in [OffloadModel::Old, OffloadModel::New] {
-            let trace = self.toolchain.trace_in(&line, model)?;
+            let trace = Evaluator::new(self.toolchain, Ocloc::usual())
+                .evaluate_in(&line, model)?
+                .trace;
             if self.real.is_dpcpp() || model == OffloadModel::New {
                 survey.gaps.note(Gaps::in_trace(&line, &trace));
             }
@@ -175,6 +178,6 @@ fn argument_lessons(line: &Scenario, traces: Vec<Trace>) -> String {
         let (tool, values) = (Tool::Ocloc, args.len() - 1);
         format!("\n[[expected-argument]]\ntool = \"{tool}\"\nname = {name:?}\nvalues = {values}\n")
     };
-    let unknown = UnknownArguments::new(&line.steps, Default::default()).list(&all);
+    let unknown = UnknownArguments::new(&line.steps, Ocloc::usual()).list(&all);
     unknown.into_iter().map(lesson).collect()
 }

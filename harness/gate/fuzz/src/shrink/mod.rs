@@ -110,7 +110,7 @@ mod tests {
     use super::*;
 
     fn scenario(line: &str) -> Scenario {
-        Scenario::new("", line.split(" && ").map(words::split_gnu).collect())
+        Scenario::new("", line.split(" && ").map(words::split_gnu))
     }
 
     #[rstest]

@@ -4,18 +4,17 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use fwdcheck_core::flags::{
-    Carrier, Files, Flag, InputKind, Meaning, Setting, Stop, Syntax, Token, lex,
-};
-use fwdcheck_core::{ArchiveStep, Step, words};
+use fwdcheck_core::flags::{Carrier, Flag, InputKind, Meaning, Setting, Stop, Syntax, Token, lex};
+use fwdcheck_core::{ArchiveStep, Command, Step, words};
+use fwdcheck_ocloc::Ocloc;
 use regex::{Captures, Regex};
 
 /// The flags of a step that it is a build without, each with the place of its arguments.
-fn flags(step: &[String]) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
-    let step = if ArchiveStep::of(step).is_some() {
+fn flags(step: &Step) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
+    let step = if step.archive().is_some() {
         &[]
     } else {
-        step
+        &step[..]
     };
     lex(step, Syntax::of(step)).filter_map(|token| {
         let Token::Flag(flag) = token else {
@@ -33,7 +32,7 @@ fn flags(step: &[String]) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
 
 /// The flags that may be dropped. No model needs `-nogpulib`, but without CUDA or ROCm a real
 /// compiler does, and a shrunk line has to run there too.
-fn optional_flags(step: &[String]) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
+fn optional_flags(step: &Step) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
     let mut lists = flags(step).filter(|(flag, _)| is_target_list(flag));
     let has_other_vendor =
         lists.any(|(it, _)| it.joined.contains("sm_") || it.joined.contains("gfx"));
@@ -49,11 +48,12 @@ fn is_target_list(flag: &Flag) -> bool {
 fn without_flags(steps: &[Step], unwanted: impl Fn(&Flag) -> bool) -> Vec<Step> {
     let without = |step: &Step| {
         let spans: Vec<_> = flags(step).filter(|(flag, _)| unwanted(flag)).collect();
-        let mut rest = step.clone();
-        for (_, span) in spans.into_iter().rev() {
-            rest.drain(span);
-        }
-        rest
+        step.edited(|rest| {
+            spans
+                .into_iter()
+                .rev()
+                .for_each(|(_, span)| drop(rest.drain(span)))
+        })
     };
     steps.iter().map(without).collect()
 }
@@ -68,23 +68,29 @@ pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     for (index, step) in steps.iter().enumerate().rev() {
         let others = || [&steps[..index], &steps[index + 1..]].concat();
-        if let Some(ArchiveStep { archive, members }) = ArchiveStep::of(step) {
-            let unpacked = |arg: &str| match members {
-                [member, ..] if arg == archive => member.clone(),
-                _ => arg.to_owned(),
-            };
-            candidates.push(map_args(&others(), unpacked));
-            continue;
-        }
+        let line = match step.command() {
+            Command::Compiler(line) => line,
+            &Command::Archiver(ArchiveStep { archive, members }) => {
+                let unpacked = |arg: &str| match members {
+                    [member, ..] if arg == archive => member.clone(),
+                    _ => arg.to_owned(),
+                };
+                candidates.push(map_args(&others(), unpacked));
+                continue;
+            }
+        };
         let flags = flags(step).flat_map(|(_, span)| &step[span]);
         let alone = ["-fsycl"].into_iter().chain(flags.map(String::as_str));
         candidates.push(vec![alone.chain(["a.cpp"]).map(str::to_owned).collect()]);
-        let inputs = Files::of(step).inputs;
+        let inputs = &line.files.inputs;
         for input in inputs.iter().filter(|_| inputs.len() > 1) {
             let mut rest = steps.to_vec();
-            rest[index].retain(|arg| arg != input.path);
+            rest[index] = step.iter().filter(|arg| *arg != input.path).collect();
             if input.kind != InputKind::Source {
-                rest.retain(|step| Files::of(step).output != Some(input.path));
+                rest.retain(|step| {
+                    step.invocation()
+                        .is_none_or(|it| it.files.output != Some(input.path))
+                });
             }
             candidates.push(rest);
         }
@@ -135,7 +141,7 @@ pub fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
         for (flag, span) in optional_flags(step) {
             if !matches!(flag.meaning(), Meaning::Model(_)) && !is_target_list(&flag) {
                 let mut rest = steps.to_vec();
-                rest[index].drain(span);
+                rest[index] = step.edited(|it| drop(it.drain(span)));
                 candidates.push(rest);
             }
         }
@@ -165,7 +171,7 @@ fn shorter_values(value: &str) -> Vec<String> {
     let mut shorter = Vec::new();
     let mut start = 0;
     while let Some(option) = tokens.get(start) {
-        let values = fwdcheck_ocloc::arity(Default::default(), option).unwrap_or(0);
+        let values = fwdcheck_ocloc::arity(Ocloc::usual(), option).unwrap_or(0);
         let end = tokens.len().min(start + 1 + values);
         shorter.push([&tokens[..start], &tokens[end..]].concat());
         let separator = if option == "-device" { "," } else { " " };
@@ -255,7 +261,10 @@ pub fn fewer_arguments(steps: &[Step]) -> Vec<Vec<Step>> {
     for at in 0..args.len() {
         candidates.extend(with_one_part_less(args, at, ","));
     }
-    candidates.into_iter().map(|args| vec![args]).collect()
+    candidates
+        .into_iter()
+        .map(|args| vec![args.into()])
+        .collect()
 }
 
 /// `words`, with each part of the one at `at` left out in turn.

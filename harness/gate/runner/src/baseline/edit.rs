@@ -5,12 +5,10 @@
 
 use std::ops::Range;
 
+use fwdcheck_core::diff;
 use serde::{Deserialize, Serialize};
 
 use crate::{Entry, Snapshot};
-
-/// Past this many pairs to compare, two lists count as wholly different.
-const MAX_PAIRS: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Edit {
@@ -109,13 +107,13 @@ pub fn between(base: &Snapshot, actual: &Snapshot) -> Option<Vec<Edit>> {
 
 fn placed_edits(base: &Snapshot, actual: &Snapshot) -> Option<Vec<Edit>> {
     let (old, new): (Vec<_>, Vec<_>) = (base.entries().collect(), actual.entries().collect());
-    let likeness = |a: &Entry<'_>, b: &Entry<'_>| u32::from(a.head == b.head) + u32::from(a == b);
     let edit = |index: usize, action| Edit {
         line: old[index].head.to_owned(),
         nth: Some(nth(&old, index)),
         action,
     };
-    let pairs = align(&old, &new, likeness);
+    let slots = diff::align(&old, &new, |it| it.head).into_iter();
+    let pairs: Vec<_> = slots.filter_map(|(old, new)| old.zip(new)).collect();
     let mut edits = Vec::new();
     for &(i, j) in &pairs {
         let replacements = replacements(old[i].args, new[j].args);
@@ -137,7 +135,6 @@ fn placed_edits(base: &Snapshot, actual: &Snapshot) -> Option<Vec<Edit>> {
 
 /// From the last to the first, so that none disturbs the arguments by which the next is found.
 pub fn replacements(old: &[String], new: &[String]) -> Vec<Replacement> {
-    let pairs = align(old, new, |a, b| u32::from(a == b));
     let replace = |(removed, added): (Range<usize>, Range<usize>)| {
         let is_found = |start: &usize| find(old, &old[*start..removed.end]) == Some(*start);
         let start = (0..=removed.start).rev().find(is_found).unwrap_or(0);
@@ -146,8 +143,8 @@ pub fn replacements(old: &[String], new: &[String]) -> Vec<Replacement> {
             to: [&old[start..removed.start], &new[added]].concat(),
         }
     };
-    let gaps = gaps(&pairs, old.len(), new.len());
-    gaps.into_iter().rev().map(replace).collect()
+    let changed = diff::runs(old, new).into_iter().filter(|it| !it.is_equal);
+    changed.rev().map(|it| replace((it.old, it.new))).collect()
 }
 
 fn nth(entries: &[Entry<'_>], index: usize) -> usize {
@@ -157,33 +154,6 @@ fn nth(entries: &[Entry<'_>], index: usize) -> usize {
 
 fn find(args: &[String], run: &[String]) -> Option<usize> {
     (0..=args.len()).find(|start| args[*start..].starts_with(run))
-}
-
-/// The pairs of positions, in order, whose `likeness` adds up to the most.
-fn align<T>(old: &[T], new: &[T], likeness: impl Fn(&T, &T) -> u32) -> Vec<(usize, usize)> {
-    if old.len().saturating_mul(new.len()) > MAX_PAIRS {
-        return Vec::new();
-    }
-    let mut best = vec![vec![0; new.len() + 1]; old.len() + 1];
-    for (i, a) in old.iter().enumerate().rev() {
-        for (j, b) in new.iter().enumerate().rev() {
-            let paired = best[i + 1][j + 1] + likeness(a, b);
-            best[i][j] = paired.max(best[i + 1][j]).max(best[i][j + 1]);
-        }
-    }
-    let (mut pairs, mut i, mut j) = (Vec::new(), 0, 0);
-    while i < old.len() && j < new.len() {
-        let gain = likeness(&old[i], &new[j]);
-        if gain > 0 && best[i][j] == best[i + 1][j + 1] + gain {
-            pairs.push((i, j));
-            (i, j) = (i + 1, j + 1);
-        } else if best[i][j] == best[i + 1][j] {
-            i += 1;
-        } else {
-            j += 1;
-        }
-    }
-    pairs
 }
 
 /// What stands between the pairs, on the old side and on the new.

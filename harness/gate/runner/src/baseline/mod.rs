@@ -8,8 +8,9 @@ mod file;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fwdcheck_core::output::{WriteLock, write_readable};
-use fwdcheck_core::{Job, Quirk, home, input};
+use fwdcheck_core::{Job, Quirk};
+use fwdcheck_system::output::{WriteLock, write_readable};
+use fwdcheck_system::{home, input};
 use fwdcheck_toolchain::BuiltIn;
 
 use self::edit::Edit;

@@ -5,9 +5,11 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use fwdcheck_core::{FailureKind, Trace, input, words};
+use fwdcheck_core::{FailureKind, Trace, words};
 use fwdcheck_filecheck as filecheck;
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::UnknownArguments;
+use fwdcheck_system::input;
 use fwdcheck_toolchain::Toolchain;
 
 use super::keywords::{BUILT, REJECTED};
@@ -30,7 +32,7 @@ impl CaseHost<'_> {
             return Output::failing(Exit::Abort, "`%wrapper` needs a built-in toolchain");
         };
         // A dry run starts nothing that could time out.
-        let program = fwdcheck_toolchain::Program::Wrapper;
+        let program = fwdcheck_toolchain::Executable::Wrapper;
         tools::run(built_in, program, args, Path::new(""), Duration::MAX)
     }
 
@@ -75,7 +77,7 @@ impl CaseHost<'_> {
 }
 
 /// Appends a line for each device that ocloc builds with these arguments, or its refusal.
-pub fn push_builds(text: &mut String, args: &[String], ocloc: fwdcheck_ocloc::Release) {
+pub fn push_builds(text: &mut String, args: &[String], ocloc: &Ocloc) {
     let builds = match fwdcheck_ocloc::compile(ocloc, args) {
         Ok(builds) => builds,
         Err(refusal) => return text.push_str(&format!("{REJECTED} {refusal}\n")),

@@ -1,11 +1,10 @@
 //! Traces a plan, and holds the trace against its CHECK lines, the rules and its verdict.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
-use fwdcheck_core::{FailureKind, NotJudged, Obstacle, OffloadModel, Scenario, Trace, Witness};
-use fwdcheck_rules::{self as rules, Finding, Rule};
-use fwdcheck_toolchain::{BuiltIn, Toolchain, ToolchainError};
+use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Scenario, Trace, Witness};
+use fwdcheck_rules::{Finding, Rule};
+use fwdcheck_toolchain::{BuiltIn, Evaluator, Question, Toolchain};
 
 use super::host::CaseHost;
 use super::plan::{CaseCommand, CasePlan};
@@ -26,8 +25,8 @@ pub enum Judgement {
 }
 
 /// The scenario without the steps that were refused before, and its trace.
-struct Attempt<'a> {
-    scenario: Cow<'a, Scenario>,
+struct Attempt {
+    scenario: Scenario,
     trace: Trace,
 }
 
@@ -51,11 +50,15 @@ impl CasePlan<'_> {
                 reason,
             )));
         }
-        let (attempts, views) = self.attempts(toolchain)?;
+        let evaluator = Evaluator {
+            builds,
+            ..Evaluator::new(toolchain, self.setting.ocloc)
+        };
+        let (attempts, views) = self.attempts(evaluator)?;
         let mut problems = self.run_commands(toolchain, &views);
         // A model has stopped at such a flag. A real compiler goes on, and can still fail a CHECK line.
         let unmodelled = (attempts.iter().filter(|_| toolchain.is_real()))
-            .find_map(|it| toolchain.unmodelled(&it.scenario, &it.trace));
+            .find_map(|it| evaluator.unmodelled(&it.scenario, &it.trace));
         if let Some(why) = unmodelled {
             return Ok(match problems.is_empty() {
                 true => Judgement::NotJudged(why),
@@ -67,11 +70,11 @@ impl CasePlan<'_> {
                 },
             });
         }
-        let mut witness = match attempts.last().filter(|_| builds) {
-            Some(last) => really_built(toolchain, last)?,
-            None => None,
-        };
-        let findings = self.apply_rules(toolchain, &attempts, witness.as_deref(), &mut problems);
+        let last = attempts
+            .last()
+            .filter(|_| self.verdict.is_some())
+            .map(|it| it.scenario.clone());
+        let (findings, mut witness) = self.apply_rules(evaluator, attempts, &mut problems)?;
         if let Some(witness) = &mut witness {
             let refused = views.iter().rev().skip(1).flat_map(|view| &view.failure);
             let refused: Vec<_> = refused.map(|failure| failure.step).collect();
@@ -79,13 +82,10 @@ impl CasePlan<'_> {
             let built: Vec<_> = built.collect();
             witness.renumber(|step| built.get(step).copied());
         }
-        if let Some((claim, last)) = self.verdict.zip(attempts.last()) {
-            let scenario = &last.scenario;
-            let in_model = |it| conclusive(toolchain, scenario, toolchain.trace_in(scenario, it));
-            let (old, new) = (in_model(OffloadModel::Old)?, in_model(OffloadModel::New)?);
-            let [old, new] =
-                [&old, &new].map(|it| toolchain.known_part(scenario, it, self.setting.ocloc));
-            let comparison = rules::compare(&old, &new, self.setting.ocloc);
+        if let Some((claim, scenario)) = self.verdict.zip(last) {
+            let question = Question::from(evaluator);
+            let [old, new] = question.evaluate_both(&scenario).map_err(aborted)?;
+            let comparison = question.compare(&old, &new).map_err(Judgement::NotJudged)?;
             if comparison.verdict != claim.value {
                 problems.push(Problem::Verdict {
                     line: claim.line,
@@ -116,16 +116,13 @@ impl CasePlan<'_> {
 
     /// A trace ends at the first failure. After one that `not` expects, the rest is traced again
     /// without that step. Each forwarding view holds only the steps that are new in it.
-    fn attempts(
-        &self,
-        toolchain: &Toolchain,
-    ) -> Result<(Vec<Attempt<'_>>, Vec<Trace>), Box<Judgement>> {
+    fn attempts(&self, evaluator: Evaluator) -> Result<(Vec<Attempt>, Vec<Trace>), Box<Judgement>> {
         let (mut attempts, mut views) = (Vec::new(), Vec::new());
         let total = self.scenario.steps.len();
-        let mut scenario = Cow::Borrowed(&self.scenario);
+        let mut scenario = self.scenario.clone();
         let mut first_new = 0;
         while first_new < total {
-            let trace = conclusive(toolchain, &scenario, toolchain.trace(&scenario))?;
+            let trace = conclusive_trace(evaluator, &scenario)?;
             // Every step that was left out stands before the new ones.
             let left_out = attempts.len();
             let mut view = trace.forwarding();
@@ -140,9 +137,9 @@ impl CasePlan<'_> {
             views.push(view);
             let refused = failed.filter(|step| self.refusals.contains(step));
             let rest = refused.map(|step| {
-                let mut rest = Scenario::clone(&scenario);
+                let mut rest = scenario.clone();
                 rest.steps.remove(step - left_out);
-                (step + 1, Cow::Owned(rest))
+                (step + 1, rest)
             });
             attempts.push(Attempt { scenario, trace });
             let Some(rest) = rest else { break };
@@ -180,44 +177,47 @@ impl CasePlan<'_> {
         problems
     }
 
-    /// Adds the findings that fail the case to `problems`, and gives the others.
+    /// Adds the findings that fail the case to `problems`. It gives the others, and the real build of the last attempt.
     fn apply_rules(
         &self,
-        toolchain: &Toolchain,
-        attempts: &[Attempt<'_>],
-        witness: Option<&Witness>,
+        evaluator: Evaluator,
+        attempts: Vec<Attempt>,
         problems: &mut Vec<Problem>,
-    ) -> Vec<Finding> {
+    ) -> Result<(Vec<Finding>, Option<Box<Witness>>), Box<Judgement>> {
         let expected = self.findings.map(|claim| claim.value.as_slice());
         let fails = |finding: &Finding| match expected {
             Some([]) => finding.rule != Rule::UnknownArgument,
             _ => finding.is_error() && !expected.unwrap_or_default().contains(&finding.rule),
         };
-        let mut findings: Vec<Finding> = Vec::new();
-        for Attempt { scenario, trace } in attempts {
+        let (mut findings, mut build, count) = (Vec::<Finding>::new(), None, attempts.len());
+        for (number, Attempt { scenario, trace }) in (1..).zip(attempts) {
+            let evaluator = Evaluator {
+                builds: evaluator.builds && number == count,
+                explains: evaluator.toolchain.is_real(),
+                ..evaluator
+            };
+            let mut evaluation = evaluator.judge(scenario, trace).map_err(aborted)?;
             // On a model, only a failure is worth the cost of its way, hop by hop.
-            let quick = (!toolchain.is_real()).then(|| {
-                toolchain
-                    .findings(scenario, trace, self.setting.ocloc)
-                    .unwrap_or_default()
-            });
-            let mut found = (quick.filter(|found| !found.iter().any(fails))).unwrap_or_else(|| {
-                toolchain
-                    .check(scenario, trace, self.setting.ocloc)
-                    .findings
-            });
+            if !evaluator.explains && evaluation.report.findings.iter().any(fails) {
+                evaluation = Evaluator {
+                    explains: true,
+                    ..evaluator
+                }
+                .judge(evaluation.scenario, evaluation.trace)
+                .map_err(aborted)?;
+            }
+            let mut found = evaluation.report.findings;
+            found.rotate_left(evaluation.found_by_build);
             found.retain(|new| !findings.iter().any(|known| known.is_same_fault(new)));
             findings.append(&mut found);
+            build = evaluation.build;
         }
-        if let Some((witness, last)) = witness.zip(attempts.last()) {
-            let found = toolchain.check_program(
-                &last.scenario,
-                &last.trace,
-                &findings,
-                witness,
-                self.setting.ocloc,
-            );
-            findings.extend(found);
+        if let Some(failure) = build
+            .iter()
+            .flat_map(|it| &it.failure)
+            .find(|it| it.kind == FailureKind::TimedOut)
+        {
+            return Err(aborted(format!("timed out: {}", failure.reason())));
         }
         if let Some(claim) = self.findings {
             let missing = |rule: &&_| findings.iter().all(|finding| finding.rule != **rule);
@@ -227,7 +227,7 @@ impl CasePlan<'_> {
         }
         let failing = findings.extract_if(.., |finding| fails(finding));
         problems.extend(failing.map(|it| Problem::Finding { finding: it.into() }));
-        findings
+        Ok((findings, build.map(Box::new)))
     }
 
     /// The command lines that `model` gives the case.
@@ -264,34 +264,17 @@ impl CasePlan<'_> {
     }
 }
 
-fn really_built(
-    toolchain: &Toolchain,
-    attempt: &Attempt<'_>,
-) -> Result<Option<Box<Witness>>, Box<Judgement>> {
-    let aborted = |reason: String| Judgement::NotJudged(NotJudged::new(Obstacle::Aborted, reason));
-    let witness = toolchain.witness(&attempt.scenario, &attempt.trace);
-    let witness = witness.map_err(|error| aborted(error.to_string()))?;
-    match witness.as_ref().and_then(|it| it.failure.as_ref()) {
-        Some(failure) if failure.kind == FailureKind::TimedOut => {
-            Err(aborted(format!("timed out: {}", failure.reason())).into())
-        }
-        _ => Ok(witness.map(Box::new)),
-    }
+fn aborted(reason: impl ToString) -> Box<Judgement> {
+    Judgement::NotJudged(NotJudged::new(Obstacle::Aborted, reason.to_string())).into()
 }
 
 /// Fails with the judgement if the trace says nothing of the flags.
-fn conclusive(
-    toolchain: &Toolchain,
-    scenario: &Scenario,
-    traced: Result<Trace, ToolchainError>,
-) -> Result<Trace, Box<Judgement>> {
-    let not_judged = match traced {
-        Err(error) => NotJudged::new(Obstacle::Aborted, error.to_string()),
-        Ok(trace) => match trace.inconclusive() {
-            Some(why) if why.obstacle == Obstacle::Aborted => why,
-            Some(why) => toolchain.unmodelled(scenario, &trace).unwrap_or(why),
-            None => return Ok(trace),
-        },
+fn conclusive_trace(evaluator: Evaluator, scenario: &Scenario) -> Result<Trace, Box<Judgement>> {
+    let trace = evaluator.toolchain.trace(scenario).map_err(aborted)?;
+    let why = match trace.inconclusive() {
+        Some(why) if why.obstacle == Obstacle::Aborted => why,
+        Some(why) => evaluator.unmodelled(scenario, &trace).unwrap_or(why),
+        None => return Ok(trace),
     };
-    Err(Judgement::NotJudged(not_judged).into())
+    Err(Judgement::NotJudged(why).into())
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use fwdcheck_core::{OffloadModel, Scenario, Step, nearest, response_files, words};
 use fwdcheck_filecheck::{Invocation, Options};
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{Rule, Verdict};
 
 use super::file::{CaseFile, Claim, applying, checks_nothing};
@@ -29,7 +30,7 @@ const SUBSTITUTIONS: [(&str, &str); 8] = [
 
 /// What a plan depends on besides its file.
 pub struct Setting<'a> {
-    pub ocloc: fwdcheck_ocloc::Release,
+    pub ocloc: &'a Ocloc,
     pub id: &'a str,
     /// Which expansion of the matrix.
     pub index: usize,
@@ -102,7 +103,7 @@ impl CaseFile {
 
         let mut planner = Planner {
             plan: CasePlan {
-                scenario: Scenario::new(setting.id, Vec::new()),
+                scenario: Scenario::new(setting.id, Vec::<Step>::new()),
                 model,
                 skip: self.script.reason_to_skip(&features),
                 xfail: self.script.expected_failure(&features),
@@ -222,16 +223,16 @@ impl Planner<'_, '_> {
         }
     }
 
-    fn step(&mut self, step: Step, frame: &Frame) -> CaseCommand {
+    fn step(&mut self, step: Vec<String>, frame: &Frame) -> CaseCommand {
         let index = self.plan.scenario.steps.len();
         if frame.expects_failure() {
             self.plan.refusals.push(index);
         }
-        self.plan.scenario.steps.push(step);
+        self.plan.scenario.steps.push(step.into());
         CaseCommand::Step(index)
     }
 
-    fn with_response_files(&self, args: Step) -> Result<Step, String> {
+    fn with_response_files(&self, args: Vec<String>) -> Result<Vec<String>, String> {
         if !(args.iter()).any(|arg| arg.starts_with('@') || arg.starts_with("--config")) {
             return Ok(args);
         }

@@ -2,22 +2,28 @@
 
 use std::collections::{HashMap, HashSet};
 
-use fwdcheck_core::command_line::{Files, InputKind};
-use fwdcheck_core::{ArchiveStep, Scenario, Step, cl};
+use fwdcheck_core::flags::InputKind;
+use fwdcheck_core::{Command, Scenario, Step};
 
 /// Options that may have a file joined to them.
 const JOINED: [&str; 8] = ["", "-o", "/Fo", "-Fo", "/Fo:", "/Fe", "-Fe", "/Fe:"];
 
 /// What a step reads, and what it writes.
 fn files_of(step: &Step) -> (Vec<String>, Vec<String>) {
-    if let Some(ArchiveStep { archive, members }) = ArchiveStep::of(step) {
-        return (members.to_vec(), vec![archive.to_owned()]);
+    match step.in_gnu_spelling().command() {
+        Command::Archiver(it) => (it.members.to_vec(), vec![it.archive.to_owned()]),
+        Command::Compiler(it) => {
+            let known = it
+                .files
+                .inputs
+                .iter()
+                .filter(|input| input.kind != InputKind::Unknown);
+            (
+                known.map(|input| input.path.to_owned()).collect(),
+                it.files.outputs().into_iter().map(String::from).collect(),
+            )
+        }
     }
-    let gnu = cl::to_gnu(step);
-    let files = Files::of(&gnu);
-    let known = (files.inputs.iter()).filter(|input| input.kind != InputKind::Unknown);
-    let inputs = known.map(|input| input.path.to_owned());
-    (inputs.collect(), files.outputs())
 }
 
 /// The scenario with the steps that it takes for granted, and with plain names for its files, so
@@ -36,13 +42,15 @@ pub fn localized(scenario: &Scenario) -> Scenario {
                 names.entry(path).or_insert(name);
             }
         }
-        for arg in step {
-            let renamed =
+        let renamed = |arg: &String| {
+            let after =
                 |option: &str| Some(option.to_owned() + names.get(arg.strip_prefix(option)?)?);
-            if let Some(renamed) = JOINED.into_iter().find_map(renamed) {
-                *arg = renamed;
-            }
-        }
+            JOINED
+                .into_iter()
+                .find_map(after)
+                .unwrap_or_else(|| arg.clone())
+        };
+        *step = step.iter().map(renamed).collect();
     }
     Scenario::new(&scenario.id, steps)
 }

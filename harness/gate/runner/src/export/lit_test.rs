@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use fwdcheck_core::command_line::InputKind;
-use fwdcheck_core::{
-    ArchiveStep, FailureKind, Job, OffloadModel, Scenario, Step, Tool, Trace, words,
-};
+use fwdcheck_core::flags::InputKind;
+use fwdcheck_core::{FailureKind, Job, OffloadModel, Scenario, Step, Tool, Trace, words};
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 
 use super::{
@@ -79,7 +78,7 @@ fn synonyms(scenario: &Scenario, trace: &Trace) -> Result<Vec<(String, String)>,
             .filter_map(|job| Some(job.value_after("-device")?.to_owned()))
             .collect()
     };
-    let built = |name: &str| fwdcheck_ocloc::select_devices(Default::default(), name).ok();
+    let built = |name: &str| fwdcheck_ocloc::select_devices(Ocloc::usual(), name).ok();
     let (ours, mut theirs) = (devices(trace), devices(&released));
     theirs.retain(|name| !ours.contains(name) && built(name).is_some());
     let with_synonym = |name: String| {
@@ -169,7 +168,7 @@ impl Test {
         for (index, step) in scenario.steps.iter().enumerate() {
             let failure = trace.failure.as_ref().filter(|it| it.step == index);
             let mut words = command(step, failure.is_some(), |arg| self.argument(arg));
-            if is_community && ArchiveStep::of(step).is_none() {
+            if is_community && step.archive().is_none() {
                 words.insert(
                     1 + usize::from(failure.is_some()),
                     "--no-offloadlib".to_owned(),
@@ -321,7 +320,7 @@ fn logged_call(job: &Job) -> Option<(String, Vec<String>)> {
     let device = pairs.rfind(|pair| pair[0] == "-device");
     let device = device.map_or("", |pair| &pair[1]).replace('\n', " ");
     let options = match job.tool {
-        Tool::Ocloc => fwdcheck_ocloc::group(Default::default(), &job.args)
+        Tool::Ocloc => fwdcheck_ocloc::group(Ocloc::usual(), &job.args)
             .filter(|option| !OCLOC_FRAME.contains(&option.name))
             .map(|option| match option.values {
                 [_, flag] if flag == PVC_DEFAULT => pvc_default(),

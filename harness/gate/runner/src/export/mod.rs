@@ -5,7 +5,11 @@
 mod files;
 mod lit_test;
 
-use fwdcheck_core::{ArchiveStep, NotJudged, Scenario, Step, Tool, Trace, Vocabulary, home};
+use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::{Complaint, NotJudged, Scenario, Step, Tool, Trace, Vocabulary};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::Criteria;
+use fwdcheck_system::home;
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 pub use lit_test::lit_test;
 
@@ -17,16 +21,16 @@ use crate::lit::shell::quote;
 const WIDTH: usize = 100;
 
 fn is_community(scenario: &Scenario) -> bool {
-    Vocabulary::of(&scenario.steps) == Vocabulary::Community
+    scenario.vocabulary() == Vocabulary::Community
 }
 
 fn shareable(scenario: &Scenario) -> Scenario {
-    let step = |step: &Step| {
+    let step = |step: &Step| -> Step {
         step.iter()
             .map(|arg| home::hidden(arg).into_owned())
             .collect()
     };
-    Scenario::new(&scenario.id, scenario.steps.iter().map(step).collect())
+    Scenario::new(&scenario.id, scenario.steps.iter().map(step))
 }
 
 fn expected(scenario: &Scenario) -> Result<Trace, ToolchainError> {
@@ -38,10 +42,20 @@ fn expected(scenario: &Scenario) -> Result<Trace, ToolchainError> {
 pub fn obstacle(scenario: &Scenario) -> Result<Option<NotJudged>, ToolchainError> {
     let trace = expected(scenario)?;
     // To the reference, the value of a flag that it does not know is a file.
-    let is_unknown = |why: &NotJudged| why.reason.contains("no such file or directory");
-    Ok(fwdcheck_rules::not_judged(scenario)
+    let has_unknown_file = trace
+        .failure
+        .as_ref()
+        .is_some_and(|it| it.complaint() == Some(Complaint::MissingFile));
+    let criteria = Criteria {
+        ocloc: Ocloc::usual(),
+        vocabulary: scenario.vocabulary(),
+        lessons: Lessons::NONE,
+        explain: false,
+    };
+    Ok(criteria
+        .not_judged(scenario)
         .or_else(|| trace.inconclusive())
-        .or_else(|| trace.not_judged().filter(is_unknown)))
+        .or_else(|| trace.not_judged().filter(|_| has_unknown_file)))
 }
 
 /// A `.test` file for `cases/`. `purpose` is its sentence on why.
@@ -59,7 +73,7 @@ pub fn case_file(scenario: &Scenario, purpose: &str) -> Result<String, Toolchain
         let mut lines = String::new();
         for job in trace.jobs.iter().filter(|job| job.step == index) {
             match job.tool {
-                Tool::Ocloc => push_builds(&mut lines, &job.args, Default::default()),
+                Tool::Ocloc => push_builds(&mut lines, &job.args, Ocloc::usual()),
                 // The two models differ in the job that embeds options, and in the order of files.
                 Tool::OpenclAot | Tool::OffloadWrapper | Tool::JitImage => {
                     let options = job.args.iter().filter(|arg| is_option_carrier(arg));
@@ -108,7 +122,7 @@ fn file_check(prefix: &str) -> String {
 /// The words of a step's command, each argument spelt by `spell`.
 fn command(step: &Step, is_refused: bool, spell: impl FnMut(&String) -> String) -> Vec<String> {
     let mut words: Vec<_> = is_refused.then(|| "not".to_owned()).into_iter().collect();
-    if ArchiveStep::of(step).is_none() {
+    if step.archive().is_none() {
         words.push("%clangxx".to_owned());
     }
     words.extend(step.iter().map(spell));

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt};
 
-use fwdcheck_core::{input, words};
+use fwdcheck_core::words;
 use fwdcheck_filecheck::Invocation;
+use fwdcheck_system::input;
 use fwdcheck_toolchain::process::{self, Ending};
 
 use super::setup::Setup;
@@ -223,7 +224,7 @@ fn with_files_read(arg: &str, folder: &Path) -> io::Result<String> {
         && let Some((path, after)) = after.split_once('}')
     {
         let content =
-            fwdcheck_core::input::read_text(&folder.join(path)).map_err(io::Error::other)?;
+            fwdcheck_system::input::read_text(&folder.join(path)).map_err(io::Error::other)?;
         text.extend([before, &content]);
         rest = after;
     }

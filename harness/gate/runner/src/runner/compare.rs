@@ -44,7 +44,7 @@ impl Runner<'_> {
         }
         // A damaged snapshot is as good as none, and `--update` mends it.
         let stored = stored.and_then(|it| Snapshot::parse_file(&it).ok());
-        let model = baseline.model.or(self.nearest_model);
+        let model = baseline.model.or(self.options.nearest_model);
         let base = match model {
             Some(model) => plan.snapshot_on(model),
             None => stored.clone(),

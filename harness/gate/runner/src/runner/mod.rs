@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use fwdcheck_core::words::quote_shell;
 use fwdcheck_core::{NotJudged, Obstacle, portable_word};
-use fwdcheck_ocloc::Release;
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::{BuiltIn, RealCompiler, Settings, Toolchain};
 
 use crate::baseline::{self, Baseline};
@@ -38,7 +38,16 @@ pub enum BaselineChoice {
 }
 
 #[derive(Clone, Debug)]
-pub struct RunOptions {
+pub struct RunOptions<'a> {
+    /// Judges what is built.
+    pub ocloc: &'a Ocloc,
+    /// Which cases a real compiler really builds.
+    pub builds: Builds,
+    /// The cases of the whole run, in every shard, among which those are chosen; or else the suite's.
+    pub selected: Option<&'a [Case]>,
+    /// For a compiler of no known release: the built-in toolchain that is most like it. Its quirks
+    /// are the causes of failures, and a baseline stores only what differs from it.
+    pub nearest_model: Option<BuiltIn>,
     pub baseline: BaselineChoice,
     /// For foreign lit tests: names with their `%`, and values.
     pub substitutions: Vec<(String, String)>,
@@ -54,9 +63,13 @@ pub struct RunOptions {
     pub repeat_flags: Vec<String>,
 }
 
-impl Default for RunOptions {
+impl Default for RunOptions<'_> {
     fn default() -> Self {
         Self {
+            ocloc: Ocloc::usual(),
+            builds: Builds::EachPath,
+            selected: None,
+            nearest_model: None,
             baseline: BaselineChoice::Default,
             substitutions: Vec::new(),
             timeout: Settings::default().timeout,
@@ -71,18 +84,14 @@ impl Default for RunOptions {
 pub struct Runner<'a> {
     pub(crate) suite: &'a Suite,
     pub(crate) toolchain: &'a Toolchain,
-    pub(crate) options: RunOptions,
+    pub(crate) options: RunOptions<'a>,
     pub(crate) features: Vec<&'a str>,
     /// For each home, the baseline, and its path unless it is embedded.
     pub(crate) baselines: Vec<(Baseline, Option<PathBuf>)>,
     /// Looked up for the first plain lit test.
     site: OnceLock<Site>,
-    /// What a baseline that this run writes takes in place of snapshots.
-    pub(crate) nearest_model: Option<BuiltIn>,
     /// The ids of the cases that are really built for their paths, once they are chosen.
     on_new_paths: OnceLock<HashSet<String>>,
-    builds: Builds,
-    ocloc: Release,
     name: String,
     fingerprint: Option<String>,
     title: String,
@@ -93,7 +102,7 @@ impl<'a> Runner<'a> {
     pub fn new(
         suite: &'a Suite,
         toolchain: &'a Toolchain,
-        mut options: RunOptions,
+        mut options: RunOptions<'a>,
     ) -> Result<Self, Error> {
         let folder = toolchain.snapshot_folder();
         // Naming the toolchain's own baseline must not keep `--update` from its snapshots.
@@ -137,38 +146,11 @@ impl<'a> Runner<'a> {
                 None => toolchain.title(),
             },
             site: OnceLock::new(),
-            nearest_model: None,
             on_new_paths: OnceLock::new(),
-            builds: Builds::default(),
-            ocloc: Release::default(),
             fingerprint: options.shard.and_then(|_| toolchain.real()?.fingerprint()),
             name,
             options,
         })
-    }
-
-    /// For a compiler of no known release: the built-in toolchain that is most like it. Its quirks
-    /// are the causes of failures, and [`Self::write_baseline`] stores only what differs from it.
-    pub fn with_nearest_model(self, model: Option<BuiltIn>) -> Self {
-        Self {
-            nearest_model: model,
-            ..self
-        }
-    }
-
-    /// Says which ocloc judges what is built, in place of the default release.
-    pub fn with_ocloc(self, ocloc: Release) -> Self {
-        Self { ocloc, ..self }
-    }
-
-    /// Says which of `cases` a real compiler really builds. By default they are chosen from the whole
-    /// suite. Give each shard all the cases of its run.
-    pub fn with_builds(self, builds: Builds, cases: &[Case]) -> Self {
-        if self.toolchain.is_real() {
-            self.on_new_paths
-                .get_or_init(|| self.first_on_each_path(cases));
-        }
-        Self { builds, ..self }
     }
 
     fn first_on_each_path(&self, cases: &[Case]) -> HashSet<String> {
@@ -190,9 +172,12 @@ impl<'a> Runner<'a> {
     }
 
     fn is_really_built(&self, case: &Case, home: usize) -> bool {
-        let on_new_paths = || self.first_on_each_path(&self.suite.cases());
+        let on_new_paths = || match self.options.selected {
+            Some(cases) => self.first_on_each_path(cases),
+            None => self.first_on_each_path(&self.suite.cases()),
+        };
         self.toolchain.is_real()
-            && (self.builds == Builds::All
+            && (self.options.builds == Builds::All
                 || self.baselines[home].0.build_of(&case.id).is_some()
                 || self
                     .on_new_paths
@@ -279,9 +264,8 @@ impl<'a> Runner<'a> {
             return true;
         };
         let is_open = |plan: CasePlan<'_>| {
-            let lacks = |real: &RealCompiler| {
-                plan.runs_wrapper || real.unsupported(&plan.scenario).is_some()
-            };
+            let lacks =
+                |real: &RealCompiler| plan.runs_wrapper || real.lacks_a_flag_of(&plan.scenario);
             plan.skip.is_none() && !self.toolchain.real().is_some_and(lacks)
         };
         self.in_setting(case, |setting| own.plan(setting).is_ok_and(is_open))
@@ -314,7 +298,6 @@ impl<'a> Runner<'a> {
             line: 1,
             repeat,
             shard: self.options.shard,
-            ocloc: self.ocloc,
             is_read_only: !has_own_file && self.borrows_snapshots(home),
             ..CaseResult::default()
         }
@@ -329,7 +312,7 @@ impl<'a> Runner<'a> {
     fn in_setting<T>(&self, case: &Case, work: impl FnOnce(&Setting<'_>) -> T) -> T {
         let file = &self.suite.files[case.file];
         work(&Setting {
-            ocloc: self.ocloc,
+            ocloc: self.options.ocloc,
             id: &case.id,
             index: case.index,
             features: &self.features,
@@ -396,7 +379,7 @@ impl<'a> Runner<'a> {
     /// The built-in toolchain whose quirks explain this one's failures.
     fn model(&self, home: usize) -> Option<BuiltIn> {
         (self.toolchain.model())
-            .or(self.nearest_model)
+            .or(self.options.nearest_model)
             .or(self.baselines[home].0.model)
     }
 }

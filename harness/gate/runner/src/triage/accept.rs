@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use fwdcheck_ocloc::Ocloc;
+
 use super::symptom::{Part, Symptom};
 use super::{GroupId, GroupKind, Triage, delivery, edits};
 use crate::{Amendment, CaseResult, Problem, Snapshot};
@@ -83,7 +85,7 @@ impl Triage<'_> {
                 });
             }
             let (taken, left) = (Edits::among(&taken), Edits::among(&left));
-            match taken.applied(result, &left) {
+            match taken.applied(result, &left, self.ocloc) {
                 _ if taken.groups.is_empty() => {}
                 Some(snapshot) => edited.push(with_actual(result, snapshot)),
                 None => {
@@ -130,7 +132,7 @@ impl<'g> Edits<'g> {
 
     /// The expected command lines with these edits and without those `left`. There are none if
     /// they would give a device what it gets on neither side.
-    fn applied(&self, result: &CaseResult, left: &Self) -> Option<Snapshot> {
+    fn applied(&self, result: &CaseResult, left: &Self, ocloc: &Ocloc) -> Option<Snapshot> {
         let (old, new) = result.snapshot_change()?;
         if left.groups.is_empty() {
             return Some(new.clone());
@@ -143,8 +145,7 @@ impl<'g> Edits<'g> {
         };
         let edited = edits::apply(old, new, is_chosen)?;
         let like = if takes_others { new } else { old };
-        (edited != *old && delivery::changes(like, &edited, result.ocloc()).is_empty())
-            .then_some(edited)
+        (edited != *old && delivery::changes(like, &edited, ocloc).is_empty()).then_some(edited)
     }
 }
 

@@ -1,19 +1,20 @@
 //! What a change of the command lines does to the devices.
 
-use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{Change, ChangeKind, Delivery, UnknownArguments};
+use fwdcheck_core::program::Program;
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{Change, ChangeKind, UnknownArguments, program};
 
 use super::shape;
 use crate::Snapshot;
 
 /// Worst first; empty if each device gets the same options, libraries and post-link target.
-pub fn changes(old: &Snapshot, new: &Snapshot, ocloc: Release) -> Vec<Change> {
+pub fn changes(old: &Snapshot, new: &Snapshot, ocloc: &Ocloc) -> Vec<Change> {
     let delivery = |snapshot: &Snapshot, index: usize| {
         let trace = snapshot.traces.get(index);
         let known = trace.map(|it| UnknownArguments::new(&snapshot.steps, ocloc).set_aside(it));
-        known.map_or_else(Delivery::default, |it| Delivery::of(&it, ocloc))
+        known.map_or_else(Program::default, |it| program::of_calls(&it, ocloc))
     };
-    let of_trace = |index| delivery(old, index).changes_to(&delivery(new, index));
+    let of_trace = |index| fwdcheck_rules::changes(&delivery(old, index), &delivery(new, index));
     let traces = 0..old.traces.len().max(new.traces.len());
     let mut changes: Vec<_> = traces.flat_map(of_trace).collect();
     changes.sort_by_key(|change| change.kind);
@@ -21,23 +22,8 @@ pub fn changes(old: &Snapshot, new: &Snapshot, ocloc: Release) -> Vec<Change> {
     if changes.iter().any(|it| it.kind <= ChangeKind::OldFails) {
         changes.retain(|it| it.kind <= ChangeKind::OldFails);
     }
-    join_replacements(&mut changes);
-    changes
-}
 
-/// A library or a post-link target that gives way to another is one change, with both names.
-fn join_replacements(changes: &mut Vec<Change>) {
-    changes.dedup_by(|gained, lost| {
-        let is_pair = gained.kind >= ChangeKind::Library
-            && (gained.kind, &gained.device) == (lost.kind, &lost.device)
-            && lost.message.contains(" is no longer ")
-            && gained.message.contains(" is now ");
-        if is_pair {
-            let before = lost.option.as_deref().unwrap_or_default();
-            lost.message = format!("{} in place of {before}", gained.message);
-        }
-        is_pair
-    });
+    changes
 }
 
 fn is_crash(change: &Change) -> bool {
@@ -45,7 +31,11 @@ fn is_crash(change: &Change) -> bool {
 }
 
 fn reason_of(change: &Change) -> &str {
-    change.message.split_once(": ").unwrap_or_default().1
+    change
+        .failure
+        .as_deref()
+        .unwrap_or_default()
+        .trim_end_matches('.')
 }
 
 /// The rank of a build that failed and now succeeds.
@@ -78,6 +68,10 @@ pub fn generalise(change: &Change) -> (String, String) {
         ChangeKind::DeviceGained => "another device is built too".to_owned(),
         ChangeKind::OptionLost => format!("a device loses {option}"),
         ChangeKind::OptionGained => format!("a device gains {option}"),
+        ChangeKind::GpuFails => "a GPU no longer runs a kernel".to_owned(),
+        ChangeKind::GpuCompiles => "a GPU no longer gets its AOT code".to_owned(),
+        ChangeKind::GpuMended => "a GPU now gets its AOT code".to_owned(),
+        ChangeKind::Resources => "a kernel has other registers or another SIMD width".to_owned(),
         ChangeKind::Reordered => "another option comes last, and wins".to_owned(),
         ChangeKind::Library => "a device is linked with other libraries".to_owned(),
         ChangeKind::PostLinkTarget => "sycl-post-link filters for other targets".to_owned(),

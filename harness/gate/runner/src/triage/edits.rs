@@ -3,12 +3,13 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
+use fwdcheck_core::diff::Pairing;
 use fwdcheck_core::words::join_shell;
 use fwdcheck_core::{BuildLine, Tool, nearest};
-use fwdcheck_ocloc::Release;
+use fwdcheck_ocloc::Ocloc;
 
-use super::harmless::{self, Line, Sight};
-use super::pairing::Pairing;
+use super::harmless::{self, Line, Reach};
+use super::renames::Loss;
 use super::shape;
 use crate::{Entry, Snapshot};
 
@@ -22,6 +23,7 @@ pub struct Edit {
     pub is_known: bool,
     /// See [`Symptom::is_on_the_way`].
     pub is_on_the_way: bool,
+    pub loss: Option<Loss>,
 }
 
 impl Edit {
@@ -33,6 +35,7 @@ impl Edit {
             example,
             is_known,
             is_on_the_way,
+            loss: None,
         }
     }
 }
@@ -45,7 +48,6 @@ const MORE_JOBS: &str = "there are more images or jobs";
 const FEWER_JOBS: &str = "there are fewer images or jobs";
 const TARGET_MACROS: &str = "cc1: other `__SYCL_TARGET_…` macros are defined";
 const OTHER_ORDER: &str = "jobs or arguments come in another order";
-pub const IS_GONE: &str = " is gone";
 
 /// An option with its separate values.
 pub type Unit<'a> = &'a [String];
@@ -75,7 +77,7 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
     let mut lines = Vec::new();
     for (step, args) in old.steps.iter().enumerate() {
         lines.push(Entry { head: "$", args }.to_string());
-        let sight = Sight::of(old, new, step);
+        let reach = Reach::of(old, new, step);
         let old: Vec<_> = old.entries_of(step).collect();
         let new: Vec<_> = new.entries_of(step).collect();
         let pairing = Pairing::new(&old, &new, likeness);
@@ -88,11 +90,12 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
             example: "the jobs".to_owned(),
             is_known: true,
             is_on_the_way: false,
+            loss: None,
         };
         let in_new_order = is_reordered && take(reordering());
         for slot in pairing.slots(in_new_order) {
             lines.extend(match slot {
-                (Some(i), Some(j)) => Some(walk_job(old[i], new[j], sight, take)),
+                (Some(i), Some(j)) => Some(walk_job(old[i], new[j], reach, take)),
                 (Some(i), None) => (!take(whole(old[i], LOST, &new))).then(|| old[i].to_string()),
                 (None, Some(j)) => take(whole(new[j], GAINED, &old)).then(|| new[j].to_string()),
                 (None, None) => None,
@@ -149,7 +152,7 @@ fn units<'a>(job: Entry<'a>, line: &Line) -> Vec<Unit<'a>> {
                 .is_some_and(|next| !next.starts_with(['-', '<']))
         };
         let values = match line {
-            Line::Job(Tool::Ocloc) => fwdcheck_ocloc::arity(Release::default(), first).unwrap_or(0),
+            Line::Job(Tool::Ocloc) => fwdcheck_ocloc::arity(Ocloc::usual(), first).unwrap_or(0),
             Line::Job(Tool::Cc1) if first.starts_with('-') && !first.contains('=') => {
                 usize::from(first == "-mllvm" || first == "-o" || has_value())
             }
@@ -162,11 +165,11 @@ fn units<'a>(job: Entry<'a>, line: &Line) -> Vec<Unit<'a>> {
     units
 }
 
-fn walk_job(old: Entry<'_>, new: Entry<'_>, sight: Sight, take: Take<'_>) -> String {
+fn walk_job(old: Entry<'_>, new: Entry<'_>, reach: Reach, take: Take<'_>) -> String {
     let (head, line) = (old.head, Line::of(old));
     let (old, new) = (units(old, &line), units(new, &line));
     let pairing = Pairing::new(&old, &new, |a, b| (a == b).then_some(0));
-    let reordering = || match harmless::may_reorder(&line, &new, sight) {
+    let reordering = || match harmless::may_reorder(&line, &new, reach) {
         true => Edit::of(
             &line,
             OTHER_ORDER.to_owned(),
@@ -187,7 +190,7 @@ fn walk_job(old: Entry<'_>, new: Entry<'_>, sight: Sight, take: Take<'_>) -> Str
         added: pairing.added(),
     };
     while let Some(hunk) = rest.split_off(&old, &new) {
-        if take(hunk.describe(&line, &old, &new, sight)) {
+        if take(hunk.describe(&line, &old, &new, reach)) {
             dropped.extend(hunk.removed);
             inserted.extend(hunk.added);
         }
@@ -246,7 +249,7 @@ impl Hunk {
         })
     }
 
-    fn describe(&self, line: &Line, old: &[Unit<'_>], new: &[Unit<'_>], sight: Sight) -> Edit {
+    fn describe(&self, line: &Line, old: &[Unit<'_>], new: &[Unit<'_>], reach: Reach) -> Edit {
         let removed: Vec<_> = self.removed.iter().map(|&i| old[i]).collect();
         let added: Vec<_> = self.added.iter().map(|&j| new[j]).collect();
         let (before, after) = (join_shell(&removed.concat()), join_shell(&added.concat()));
@@ -257,7 +260,7 @@ impl Hunk {
             (None, _) => format!("{GAINED} `{after}`"),
         };
         let is_repeat = from.is_none() && added.iter().all(|it| old.contains(it));
-        let is_known = !is_repeat && harmless::is_known(line, &removed, &added, sight);
+        let is_known = !is_repeat && harmless::is_known(line, &removed, &added, reach);
         let is_image = |unit: &Unit<'_>| unit[0].starts_with("--image=");
         let is_macro = |unit: &Unit<'_>| unit[0].starts_with("-D__SYCL_TARGET_");
         if *line == Line::Job(Tool::Packager) && removed.iter().chain(&added).all(is_image) {
@@ -275,10 +278,22 @@ impl Hunk {
             (None, Some(name)) if is_repeat => {
                 format!("`{name}` is now repeated")
             }
-            (Some(name), None) => format!("`{name}`{IS_GONE}"),
+            (Some(name), None) => format!("`{name}` is gone"),
             (None, name) => format!("`{}` is new", name.unwrap_or_default()),
         };
-        Edit::of(line, format!("{line}: {what}"), example, is_known)
+        let is_lost = |from: &&Unit<'_>| {
+            to.map_or(!removed.iter().all(|it| new.contains(it)), |to| {
+                name(to) != name(from)
+            })
+        };
+        let loss = from.filter(is_lost).map(|it| Loss {
+            argument: (line.to_string(), name(it)),
+            is_renamed: to.is_some(),
+        });
+        Edit {
+            loss,
+            ..Edit::of(line, format!("{line}: {what}"), example, is_known)
+        }
     }
 }
 

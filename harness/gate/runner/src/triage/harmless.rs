@@ -7,8 +7,8 @@ use std::fmt;
 
 use fwdcheck_core::dialect::IMPLIED_OPTION;
 use fwdcheck_core::{BuildLine, Tool};
-use fwdcheck_ocloc::Release;
-use fwdcheck_rules::Delivery;
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::program;
 
 use super::shape;
 use crate::{Entry, Snapshot};
@@ -95,20 +95,27 @@ impl fmt::Display for Line {
 
 /// Whether a step's options are seen to arrive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sight {
+pub enum Reach {
     ToTheDevices,
     /// No later step links them, or the build fails first.
     PartOfTheWay,
 }
 
-impl Sight {
+impl Reach {
     pub fn of(old: &Snapshot, new: &Snapshot, step: usize) -> Self {
         let arrives = |snapshot: &Snapshot| {
             let mut deliveries = snapshot
                 .traces
                 .iter()
-                .map(|it| Delivery::of(it, Release::default()));
-            deliveries.any(|it| it.builds() && it.received.iter().any(|got| got.step >= step))
+                .map(|it| program::of_calls(it, Ocloc::usual()));
+            deliveries.any(|it| {
+                it.builds()
+                    && it
+                        .images
+                        .iter()
+                        .flat_map(|it| &it.making)
+                        .any(|it| it.step >= step)
+            })
         };
         if arrives(old) && arrives(new) {
             Self::ToTheDevices
@@ -118,17 +125,16 @@ impl Sight {
     }
 }
 
-pub fn is_known(line: &Line, removed: &[&[String]], added: &[&[String]], sight: Sight) -> bool {
+pub fn is_known(line: &Line, removed: &[&[String]], added: &[&[String]], reach: Reach) -> bool {
     let names =
         |units: &[&[String]]| Vec::from_iter(units.iter().map(|it| shape::of_argument(&it[0])));
     let (before, after) = (names(removed), names(added));
     let mut all = before.iter().chain(&after).map(String::as_str);
     let is_carrier = |name: &String| CARRIERS.contains(&&**name);
-    sight == Sight::ToTheDevices
+    reach == Reach::ToTheDevices
         && match line {
             Line::Job(Tool::Ocloc) => all.all(|name| {
-                !PLUMBING.contains(&name)
-                    && fwdcheck_ocloc::arity(Release::default(), name).is_some()
+                !PLUMBING.contains(&name) && fwdcheck_ocloc::arity(Ocloc::usual(), name).is_some()
             }),
             Line::Job(Tool::OffloadWrapper | Tool::JitImage) => {
                 all.all(|name| name.ends_with("-opts="))
@@ -141,12 +147,12 @@ pub fn is_known(line: &Line, removed: &[&[String]], added: &[&[String]], sight: 
         }
 }
 
-pub fn may_reorder(line: &Line, units: &[&[String]], sight: Sight) -> bool {
+pub fn may_reorder(line: &Line, units: &[&[String]], reach: Reach) -> bool {
     let names = units.iter().map(|unit| shape::of_argument(&unit[0]));
     match line {
         Line::Job(Tool::Packager) | Line::Image => true,
         Line::Job(tool) if tool.is_backend() || *tool == Tool::LinkerWrapper => {
-            sight == Sight::ToTheDevices
+            reach == Reach::ToTheDevices
         }
         // Order matters to these only where an option is repeated.
         Line::Job(Tool::SyclPostLink | Tool::LlvmSpirv) => {

@@ -9,7 +9,6 @@ mod edits;
 mod group;
 mod harmless;
 mod kind;
-mod pairing;
 mod regression;
 mod renames;
 mod run;

@@ -2,19 +2,33 @@
 
 use std::collections::HashMap;
 
-use crate::triage::edits::IS_GONE;
 use crate::triage::symptom::Symptom;
+
+/// An argument that a tool no longer gets under its name.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    /// The tool and the name.
+    pub argument: (String, String),
+    pub is_renamed: bool,
+}
 
 /// A snapshot shows only the wrapper's known options, so there a renamed one is simply gone. A real
 /// build shows its new name, for all cases.
 pub fn join_renames(symptoms: &mut [Symptom]) {
-    let renames = symptoms.iter().filter_map(|it| {
-        let (start, _) = it.title.split_once(" became ")?;
-        Some((format!("{start}{IS_GONE}"), it.title.clone()))
+    let renamed = symptoms.iter().filter_map(|it| {
+        Some((
+            it.loss.clone().filter(|it| it.is_renamed)?.argument,
+            it.title.clone(),
+        ))
     });
-    let renames: HashMap<_, _> = renames.collect();
+    let renames: HashMap<_, _> = renamed.collect();
     for symptom in symptoms {
-        if let Some(title) = renames.get(&symptom.title) {
+        if let Some(title) = symptom
+            .loss
+            .as_ref()
+            .filter(|it| !it.is_renamed)
+            .and_then(|it| renames.get(&it.argument))
+        {
             symptom.edit_title = std::mem::replace(&mut symptom.title, title.clone());
             symptom.rank = 1;
         }

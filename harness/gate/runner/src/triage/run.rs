@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
+use fwdcheck_ocloc::Ocloc;
+
 use crate::CaseResult;
 use crate::triage::group::Group;
 use crate::triage::symptom::{self, Symptom};
@@ -11,6 +13,7 @@ use crate::triage::{GroupKind, regression, renames};
 pub struct Triage<'a> {
     pub(crate) results: &'a [CaseResult],
     pub(crate) groups: Vec<Group<'a>>,
+    pub(crate) ocloc: &'a Ocloc,
 }
 
 /// Where a symptom goes.
@@ -24,13 +27,17 @@ enum Place {
 
 impl<'a> Triage<'a> {
     /// Each case that fails the run is in at least one group.
-    pub fn of(results: &'a [CaseResult]) -> Self {
-        let of_toolchain = |first: &CaseResult| groups_of(&first.toolchain, results);
+    pub fn of(results: &'a [CaseResult], ocloc: &'a Ocloc) -> Self {
+        let of_toolchain = |first: &CaseResult| groups_of(&first.toolchain, results, ocloc);
         let groups = toolchains(results)
             .into_iter()
             .flat_map(of_toolchain)
             .collect();
-        Self { results, groups }
+        Self {
+            results,
+            groups,
+            ocloc,
+        }
     }
 
     /// By toolchain, then the worst first, then the largest.
@@ -39,14 +46,14 @@ impl<'a> Triage<'a> {
     }
 }
 
-fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult]) -> Vec<Group<'a>> {
+fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult], ocloc: &Ocloc) -> Vec<Group<'a>> {
     let own = results
         .iter()
         .enumerate()
         .filter(|(_, it)| it.toolchain == toolchain);
     let failing = own.clone().filter(|(_, it)| it.status.fails_the_run());
     let mut symptoms: Vec<_> = failing
-        .flat_map(|(index, it)| symptom::of_case(index, it))
+        .flat_map(|(index, it)| symptom::of_case(index, it, ocloc))
         .collect();
     renames::join_renames(&mut symptoms);
     let known = own.flat_map(|(_, it)| &it.failures).filter(|it| it.known);

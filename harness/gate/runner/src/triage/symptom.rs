@@ -1,9 +1,11 @@
 //! All that is different about one case, each thing under a title that is free of the case's values.
 
 use fwdcheck_core::Quirk;
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::Rule;
 
 use super::edits::{self, Edit};
+use super::renames::Loss;
 use super::{GroupKind, delivery, shape};
 use crate::{CaseResult, KnownFailure, Problem, Snapshot, Status};
 
@@ -38,6 +40,7 @@ pub struct Symptom {
     /// It is an edit to a tool that hands options or code on, and so can be how a device comes to get
     /// something else.
     pub is_on_the_way: bool,
+    pub loss: Option<Loss>,
 }
 
 impl Symptom {
@@ -51,6 +54,7 @@ impl Symptom {
             example,
             part,
             is_on_the_way: false,
+            loss: None,
         }
     }
 
@@ -77,7 +81,7 @@ impl Symptom {
 }
 
 /// At least one, if the case fails the run.
-pub fn of_case(case: usize, result: &CaseResult) -> Vec<Symptom> {
+pub fn of_case(case: usize, result: &CaseResult, ocloc: &Ocloc) -> Vec<Symptom> {
     if let Some(why) = result
         .why_not_judged()
         .filter(|_| result.is_no_longer_judged())
@@ -111,17 +115,12 @@ pub fn of_case(case: usize, result: &CaseResult) -> Vec<Symptom> {
         Some((Some(old), new)) if old.steps != new.steps => {
             symptoms.push(unrecorded("the case's commands changed"));
         }
-        Some((Some(old), new)) => symptoms.extend(changes(case, old, new, result.ocloc())),
+        Some((Some(old), new)) => symptoms.extend(changes(case, old, new, ocloc)),
     }
     symptoms
 }
 
-fn changes(
-    case: usize,
-    old: &Snapshot,
-    new: &Snapshot,
-    ocloc: fwdcheck_ocloc::Release,
-) -> Vec<Symptom> {
+fn changes(case: usize, old: &Snapshot, new: &Snapshot, ocloc: &Ocloc) -> Vec<Symptom> {
     let effects = delivery::changes(old, new, ocloc);
     let is_harmless_here = |edit: &Edit| {
         let alone = || edits::apply(old, new, |title| title == edit.title);
@@ -137,6 +136,7 @@ fn changes(
         };
         Symptom {
             is_on_the_way: edit.is_on_the_way,
+            loss: edit.loss,
             ..Symptom::new(case, kind, edit.title, edit.example, Part::Edit)
         }
     };

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use fwdcheck_core::input::{self, InputError};
-use fwdcheck_core::{home, output};
+use fwdcheck_system::input::{self, InputError};
+use fwdcheck_system::{home, output};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 2;

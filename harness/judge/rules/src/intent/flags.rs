@@ -34,7 +34,7 @@ pub struct Flags<'a> {
     /// What `-D` and `-U` name for every compile.
     pub definitions: Vec<&'a str>,
     pub implying: Implying<'a>,
-    pub files: Files<'a>,
+    pub files: &'a Files<'a>,
     /// `-c`, as against the other flags that stop before linking.
     pub makes_objects: bool,
     /// `-fno-sycl-rdc`: each source goes to the backends on its own.
@@ -50,18 +50,16 @@ impl<'a> Flags<'a> {
     pub fn read(
         step: usize,
         args: &'a [String],
+        invocation: &'a Invocation<'a>,
         vocabulary: Vocabulary,
         lessons: &'a Lessons,
     ) -> Self {
         let is_community = vocabulary == Vocabulary::Community;
-        let mut invocation = Invocation::parse(args);
-        invocation
-            .flags
-            .retain(|flag| lessons.implying_flag(flag.typed).is_none());
+        let is_taught = |flag: &Flag| lessons.implying_flag(flag.typed).is_some();
         let (mut givens, mut unknown_arch) = (Vec::new(), None);
         let (mut lists, mut arches) = (Vec::new(), Vec::new());
         let (mut register_modes, mut definitions) = (Vec::new(), Vec::new());
-        for flag in &invocation.flags {
+        for flag in invocation.flags.iter().filter(|it| !is_taught(it)) {
             let place = place_of(step, flag);
             match flag.meaning() {
                 Meaning::Targets => lists.push((flag.joined, place)),
@@ -123,9 +121,11 @@ impl<'a> Flags<'a> {
                 | Meaning::BackendOption => {}
             }
         }
-        let unmodelled = invocation.unmodelled(vocabulary).copied();
-        let forwarded = std::mem::take(&mut invocation.forwarded).into_iter();
-        givens.extend(forwarded.map(|it| Given::new(step, it)));
+        let unmodelled = invocation
+            .unmodelled(vocabulary)
+            .find(|it| !is_taught(it))
+            .copied();
+        givens.extend(invocation.forwarded.iter().map(|it| Given::new(step, it)));
         givens.sort_by_key(|given| given.carrier);
         Given::split_joined_options(&mut givens);
         let for_backends = givens.partition_point(|given| given.carrier < Carrier::Frontend);
@@ -160,6 +160,7 @@ impl<'a> Flags<'a> {
         let switches = invocation
             .switches()
             .into_iter()
+            .filter(|(_, it)| !is_taught(it))
             .map(switched)
             .chain(taught)
             .collect();
@@ -214,7 +215,7 @@ impl<'a> Flags<'a> {
                 .filter_map(|(setting, option)| invocation.enables(setting).then_some(option))
                 .collect(),
             unmodelled: unmodelled.or(unknown_arch.map(of_arch)),
-            files: invocation.files,
+            files: &invocation.files,
         }
     }
 

@@ -1,7 +1,5 @@
 //! One flag with options for a later tool, and whom it is for.
 
-use std::borrow::Cow;
-
 use fwdcheck_core::Triple;
 use fwdcheck_core::flags::words::split_spaces;
 use fwdcheck_core::flags::{AotBackend, Carrier, Flag, Forwarded};
@@ -33,11 +31,11 @@ pub struct Given<'a> {
     backend: Option<Triple>,
     /// The value as typed.
     pub value: &'a str,
-    pub tokens: Vec<Cow<'a, str>>,
+    pub tokens: Vec<&'a str>,
 }
 
 impl<'a> Given<'a> {
-    pub(super) fn new(step: usize, forwarded: Forwarded<'a>) -> Self {
+    pub(super) fn new(step: usize, forwarded: &'a Forwarded<'a>) -> Self {
         let Forwarded {
             carrier,
             flag,
@@ -45,8 +43,8 @@ impl<'a> Given<'a> {
         } = forwarded;
         let address = flag.addressee();
         Self {
-            carrier,
-            place: place_of(step, &flag),
+            carrier: *carrier,
+            place: place_of(step, flag),
             flag: if address.is_some() {
                 flag.typed
             } else {
@@ -56,7 +54,7 @@ impl<'a> Given<'a> {
             addressee: address.and_then(TargetName::parse),
             backend: None,
             value: flag.value(),
-            tokens,
+            tokens: tokens.iter().map(|it| &**it).collect(),
         }
     }
 
@@ -77,7 +75,6 @@ impl<'a> Given<'a> {
             value: flag.value(),
             tokens: (passed.args.iter())
                 .filter_map(|arg| arg.strip_prefix(backend.option()))
-                .map(Cow::Borrowed)
                 .collect(),
         };
         let givens = AotBackend::ALL.into_iter().map(for_backend);
@@ -90,9 +87,6 @@ impl<'a> Given<'a> {
         for given in givens.iter_mut().filter(|it| it.backend.is_some()) {
             let is_for_ocloc = given.backend == Some(Triple::Gpu);
             for token in std::mem::take(&mut given.tokens) {
-                let Cow::Borrowed(token) = token else {
-                    continue;
-                };
                 let is_whole = if is_for_ocloc {
                     values_due > 0
                 } else {
@@ -108,7 +102,7 @@ impl<'a> Given<'a> {
                         values_due =
                             usize::checked_sub(values_due, 1).unwrap_or_else(|| gpu::arity(piece));
                     }
-                    given.tokens.push(piece.into());
+                    given.tokens.push(piece);
                 }
             }
         }

@@ -7,11 +7,13 @@ pub mod options;
 pub mod request;
 pub mod target;
 
+use std::borrow::Cow;
+
 use flags::{Addressed, Flags, Listed};
 use foldhash::HashMap;
-use fwdcheck_core::command_line::{Input, InputKind};
+use fwdcheck_core::flags::{Input, InputKind};
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_core::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Trace, Vocabulary};
+use fwdcheck_core::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Step, Trace, Vocabulary};
 use options::{Glossary, group};
 use request::{Contribution, Need, Request};
 
@@ -41,13 +43,19 @@ enum Origin {
 
 /// What each step says, or nothing for one that makes an archive.
 pub fn read<'a>(
-    steps: &'a [Vec<String>],
+    steps: &'a [Step],
     vocabulary: Vocabulary,
     lessons: &'a Lessons,
 ) -> Vec<Option<Flags<'a>>> {
     (steps.iter().enumerate())
         .map(|(step, args)| {
-            (ArchiveStep::of(args).is_none()).then(|| Flags::read(step, args, vocabulary, lessons))
+            Some(Flags::read(
+                step,
+                args,
+                args.invocation()?,
+                vocabulary,
+                lessons,
+            ))
         })
         .collect()
 }
@@ -63,19 +71,19 @@ pub fn unmodelled(flags: &[Option<Flags<'_>>]) -> Option<NotJudged> {
 
 /// Follows the objects from step to step.
 pub fn links<'a>(
-    steps: &'a [Vec<String>],
+    steps: &'a [Step],
     flags: &'a [Option<Flags<'a>>],
     trace: &Trace,
 ) -> Vec<Link<'a>> {
-    let mut files: HashMap<String, Vec<Origin>> = HashMap::default();
+    let mut files: HashMap<Cow<str>, Vec<Origin>> = HashMap::default();
     let mut links = Vec::new();
-    let origins_of = |files: &HashMap<String, Vec<Origin>>, path: &str| {
+    let origins_of = |files: &HashMap<Cow<str>, Vec<Origin>>, path: &str| {
         files.get(path).cloned().unwrap_or_default()
     };
     for (step, args) in steps.iter().enumerate() {
-        if let Some(ArchiveStep { archive, members }) = ArchiveStep::of(args) {
+        if let Some(ArchiveStep { archive, members }) = args.archive() {
             let origins: Vec<_> = members.iter().flat_map(|m| origins_of(&files, m)).collect();
-            files.entry(archive.to_owned()).or_default().extend(origins);
+            files.entry(archive.into()).or_default().extend(origins);
         }
         let Some(own) = &flags[step] else { continue };
         let inputs = &own.files.inputs;
@@ -87,7 +95,7 @@ pub fn links<'a>(
                 .all(|input| input.kind != InputKind::Source && is_unknown(input.path))
                 && let Some(object) = inputs.iter().find(|input| input.kind == InputKind::Object)
             {
-                files.insert(object.path.to_owned(), vec![Origin::Assumed { step }]);
+                files.insert(object.path.into(), vec![Origin::Assumed { step }]);
             }
             origins.extend(inputs.iter().flat_map(|i| origins_of(&files, i.path)));
         }

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use fwdcheck_core::Triple;
-use fwdcheck_ocloc::Release;
+use fwdcheck_ocloc::Ocloc;
 
 use crate::call::BackendCall;
 use crate::gpu;
@@ -30,7 +30,7 @@ pub struct Pair {
 }
 
 /// A request or a call that is in no pair has no counterpart.
-pub fn assign(requests: &[Request], calls: &[&BackendCall], ocloc: Release) -> Vec<Pair> {
+pub fn assign(requests: &[Request], calls: &[&BackendCall], ocloc: &Ocloc) -> Vec<Pair> {
     let mut candidates = Vec::new();
     for (r, request) in requests.iter().enumerate() {
         // Compilers differ in which JIT triple is their default.
@@ -114,7 +114,7 @@ fn sorted_words<'a>(tokens: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
 }
 
 impl<'a> Profile<'a> {
-    fn of_request(request: &Request<'a>, ocloc: Release) -> Self {
+    fn of_request(request: &Request<'a>, ocloc: &Ocloc) -> Self {
         let select = |value| gpu::Selection::of(value, ocloc);
         let binding = request.device_mentions().filter(|(it, _)| it.required);
         let first: Vec<_> = match request.named_gpu() {
@@ -148,7 +148,7 @@ impl<'a> Profile<'a> {
         }
     }
 
-    fn of_call(call: &BackendCall<'a>, ocloc: Release) -> Self {
+    fn of_call(call: &BackendCall<'a>, ocloc: &Ocloc) -> Self {
         let mut devices = call.devices().map(|value| gpu::Selection::of(value, ocloc));
         let first = devices.next();
         let others = [Channel::ImageLink, Channel::Translator].map(|it| call.tokens(it));

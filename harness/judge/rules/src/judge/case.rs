@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_core::{Trace, Triple, Vocabulary};
-use fwdcheck_ocloc::Release;
+use fwdcheck_core::{Trace, Vocabulary};
+use fwdcheck_ocloc::Ocloc;
 
 use super::stop::Stop;
 use crate::call::BackendCall;
@@ -17,7 +17,7 @@ use crate::{Device, Finding, gpu};
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub trace: &'a Trace,
-    pub ocloc: Release,
+    pub ocloc: &'a Ocloc,
     pub vocabulary: Vocabulary,
     pub lessons: &'a Lessons,
     /// Whether ways and the table are wanted.
@@ -32,7 +32,7 @@ pub struct Case<'c> {
     pub call: Option<&'c BackendCall<'c>>,
     pub context: Context<'c>,
     /// What ocloc makes of a GPU call.
-    pub outcome: Option<Result<Vec<gpu::Build>, String>>,
+    pub outcome: Option<&'c Result<Vec<gpu::Build>, String>>,
     /// Of the backend's own arguments.
     pub tally: Tally,
     /// By channel. Only a finding needs them.
@@ -60,8 +60,7 @@ impl<'c> Case<'c> {
             reader,
             call,
             context,
-            outcome: (call.filter(|call| call.triple() == Triple::Gpu))
-                .map(|call| gpu::compile(&call.backend, context.ocloc)),
+            outcome: call.and_then(|it| it.outcome.as_ref()),
             tally: reader.tally(args, Channel::Backend, target_device),
             stops: Default::default(),
         }

@@ -9,7 +9,7 @@ use super::{Case, Context};
 use crate::call::BackendCall;
 use crate::gpu::{self, Selection};
 use crate::tally::Kind;
-use crate::{Device, Finding, Hop, Report, Row, Rule, Severity};
+use crate::{Device, Finding, Hop, Report, Row, Rule};
 
 impl<'c> Case<'c> {
     /// A draft about the choice of the device, from the flag that makes it.
@@ -180,19 +180,17 @@ pub fn unrequested(call: &BackendCall, context: Context, report: &mut Report) {
             (device.clone(), vec![device])
         }
     };
-    report.findings.push(Finding {
-        rule: Rule::WrongDevice,
-        severity: Severity::Error,
-        option: None,
-        message: format!(
-            "{} is built, though no target asks for it",
-            device.in_words()
-        ),
-        device: Some(device),
-        hop: Hop::Backend,
-        way: Vec::new(),
-        flag: None,
-    });
+    report.findings.push(
+        Finding::error(
+            Rule::WrongDevice,
+            format!(
+                "{} is built, though no target asks for it",
+                device.in_words()
+            ),
+        )
+        .on(device)
+        .at_hop(Hop::Backend, Vec::new()),
+    );
     report.table.extend(context.explain.then(|| Row {
         step: call.step(),
         target: None,

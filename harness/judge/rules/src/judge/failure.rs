@@ -5,7 +5,7 @@ use fwdcheck_core::{Complaint, Failure, FailureKind, OffloadModel};
 use super::Context;
 use crate::intent::Link;
 use crate::intent::flags::{Carrier, Flags};
-use crate::{Finding, Hop, Rule, Severity, Waypoint};
+use crate::{Finding, Hop, Rule, Waypoint};
 
 pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Option<Finding> {
     let failure = context.trace.failure.as_ref()?;
@@ -39,23 +39,14 @@ pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Optio
         first_bad: true,
         ..Waypoint::new(hop, hop.name(), &failure.message)
     };
-    Some(Finding {
-        rule,
-        severity: Severity::Error,
-        option: None,
-        device: None,
-        hop,
-        message,
-        way: Vec::from_iter(context.explain.then(waypoint)),
-        flag: None,
-    })
+    Some(Finding::error(rule, message).at_hop(hop, Vec::from_iter(context.explain.then(waypoint))))
 }
 
 /// A driver that looks only at how a value starts takes `-device_options` for `-device`.
 fn objects_to_absent_device(failure: &Failure, flags: &Flags) -> bool {
     let mut tokens = flags.givens.iter().flat_map(|given| &given.tokens);
     failure.complaint() == Some(Complaint::DeviceBesideGpuTarget)
-        && !tokens.any(|token| token == "-device" || token.starts_with("-device="))
+        && !tokens.any(|token| *token == "-device" || token.starts_with("-device="))
 }
 
 /// Whether the tool objects to something that the user asked for.

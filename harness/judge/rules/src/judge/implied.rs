@@ -38,7 +38,10 @@ impl<'c> Case<'c> {
             } else if self.is_replaced(word) {
                 let consequence = "has no effect: this ocloc keeps only the last `-options`";
                 let draft = self.about_switch(Rule::Ineffective, switch, consequence);
-                found.push(self.finding_at(draft.warning_if(true), Hop::Ocloc));
+                found.push(
+                    self.finding_at(draft.warning_if(true), Hop::Ocloc)
+                        .with_fix("update ocloc, or give all in one `-options`"),
+                );
             }
         }
         for piece in implied().filter(|piece| piece.kind == Kind::Implied { split: true }) {

@@ -8,7 +8,7 @@ use super::way::flag_waypoint;
 use crate::intent::flags::{Addressed, Carrier, Flags, Given};
 use crate::intent::request::{Channel, Mention, Request};
 use crate::intent::{Link, position_of};
-use crate::{Finding, FlagPlace, Hop, Rule, Severity, Waypoint, gpu};
+use crate::{Detail, Finding, FlagPlace, Hop, Idle, Rule, Waypoint, gpu};
 
 struct Warnings<'a> {
     steps: &'a [Step],
@@ -61,48 +61,60 @@ pub fn judge(
 }
 
 impl Warnings<'_> {
-    fn warn(&mut self, option: String, place: FlagPlace, why: &str, start: impl Fn() -> Waypoint) {
+    fn warn(
+        &mut self,
+        option: String,
+        place: FlagPlace,
+        idle: Idle,
+        why: &str,
+        start: impl Fn() -> Waypoint,
+    ) {
         let marked = || Waypoint {
             first_bad: true,
             ..start()
         };
-        self.found.push(Finding {
-            rule: Rule::Ineffective,
-            severity: Severity::Warning,
-            message: format!("`{option}` has no effect: {why}"),
-            option: Some(option),
-            device: None,
-            hop: Hop::Flag,
-            way: Vec::from_iter(self.context.explain.then(marked)),
-            flag: Some(place),
-        });
+        let finding = Finding::warning(
+            Rule::Ineffective,
+            format!("`{option}` has no effect: {why}"),
+        );
+        let finding = finding
+            .about(option)
+            .with_fix(idle.fix())
+            .with(Detail::Idle(idle))
+            .at(Some(place));
+        self.found
+            .push(finding.at_hop(Hop::Flag, Vec::from_iter(self.context.explain.then(marked))));
     }
 
-    fn flag(&mut self, place: FlagPlace, why: &str) {
+    fn flag(&mut self, place: FlagPlace, idle: Idle, why: &str) {
         let flag = &self.steps[place.step][place.index];
-        self.warn(flag.clone(), place, why, || {
+        self.warn(flag.clone(), place, idle, why, || {
             Waypoint::new(Hop::Flag, "flag", flag)
         });
     }
 
-    fn given(&mut self, given: &Given, why: &str) {
+    fn given(&mut self, given: &Given, idle: Idle, why: &str) {
         let option = words::join_shell(&given.tokens);
-        self.warn(option, given.place, why, || flag_waypoint(given));
+        self.warn(option, given.place, idle, why, || flag_waypoint(given));
     }
 
-    fn mention(&mut self, mention: &Mention, why: &str) {
+    fn mention(&mut self, mention: &Mention, idle: Idle, why: &str) {
         let (option, given) = (mention.option.to_string(), mention.given);
-        self.warn(option, given.place, why, || flag_waypoint(given));
+        self.warn(option, given.place, idle, why, || flag_waypoint(given));
     }
 
     /// `takers` are the links that take its objects.
     fn of_step(&mut self, own: &Flags, as_link: Option<&Link>, takers: &[&Link]) {
         for &place in &own.replaced_targets {
-            self.flag(place, "a later -fsycl-targets replaces it");
+            self.flag(
+                place,
+                Idle::TargetsReplaced,
+                "a later -fsycl-targets replaces it",
+            );
         }
         if let [earlier @ .., last] = &own.implying.register_modes[..] {
             for mode in earlier.iter().filter(|mode| mode.items != last.items) {
-                self.flag(mode.place, "a later one replaces it");
+                self.flag(mode.place, Idle::Replaced, "a later one replaces it");
             }
         }
 
@@ -139,12 +151,17 @@ impl Warnings<'_> {
                 let addressee = given.addressee_in_words().unwrap_or("SYCL offloading");
                 self.given(
                     given,
+                    Idle::NoSuchTarget,
                     &format!("it is for {addressee}, which is no requested target"),
                 );
             } else if !runs_backends && is_translator && !is_repeated(given) {
-                self.given(given, "the translator runs at the link, so give it there");
+                self.given(
+                    given,
+                    Idle::OnlyAtLink,
+                    "the translator runs at the link, so give it there",
+                );
             } else if !stores_options && !is_repeated(given) {
-                self.given(given, only_at_link);
+                self.given(given, Idle::OnlyAtLink, only_at_link);
             }
         }
         if !stores_options {
@@ -156,13 +173,13 @@ impl Warnings<'_> {
             {
                 let mut at_links = later().flat_map(|link| &link.flags.implying.switches);
                 if !at_links.any(|it| it.switch == switch.switch) {
-                    self.flag(switch.place, Self::ONLY_AT_LINK);
+                    self.flag(switch.place, Idle::OnlyAtLink, Self::ONLY_AT_LINK);
                 }
             }
             if let Some(mode) = implying.register_mode() {
                 let mut at_links = later().filter_map(|link| link.flags.implying.register_mode());
                 if !at_links.any(|it| it.items == mode.items) {
-                    self.flag(mode.place, Self::ONLY_AT_LINK);
+                    self.flag(mode.place, Idle::OnlyAtLink, Self::ONLY_AT_LINK);
                 }
             }
         }
@@ -180,7 +197,12 @@ impl Warnings<'_> {
                 && (request.listed.by_offload_arch || !link.flags.is_community);
             let is_finished = link.builds_per_source() && request.triple().is_spir_aot();
             if request.compiled_at.is_empty() && is_listed && !link.has_unknown_inputs {
-                self.target(spelling, place, "no input is compiled for this target");
+                self.target(
+                    spelling,
+                    place,
+                    Idle::NothingCompiled,
+                    "no input is compiled for this target",
+                );
             } else if !is_listed
                 && link.flags.model == OffloadModel::Old
                 && !request.triple().is_jit()
@@ -189,15 +211,16 @@ impl Warnings<'_> {
                 self.target(
                     spelling,
                     place,
+                    Idle::NotLinked,
                     "the link does not list this target, so it is not built",
                 );
             }
         }
     }
 
-    fn target(&mut self, spelling: &str, place: FlagPlace, why: &str) {
+    fn target(&mut self, spelling: &str, place: FlagPlace, idle: Idle, why: &str) {
         let flag = &self.steps[place.step][place.index];
-        self.warn(spelling.to_owned(), place, why, || {
+        self.warn(spelling.to_owned(), place, idle, why, || {
             Waypoint::new(Hop::Flag, "flag", flag)
         });
     }
@@ -207,7 +230,11 @@ impl Warnings<'_> {
         if let Some((_, last)) = request.deciding_device() {
             for (mention, value) in request.device_mentions() {
                 if mention.required && !gpu::are_same(value, last, ocloc) {
-                    self.mention(mention, &format!("`-device {last}` overrides it"));
+                    self.mention(
+                        mention,
+                        Idle::DeviceOverridden,
+                        &format!("`-device {last}` overrides it"),
+                    );
                 }
             }
         }
@@ -221,7 +248,11 @@ impl Warnings<'_> {
             }
             match later.iter().find(|it| it.option.name() == name) {
                 Some(last) if last.id == mention.id => {}
-                Some(last) => self.mention(mention, &format!("`{}` overrides it", last.option)),
+                Some(last) => self.mention(
+                    mention,
+                    Idle::Replaced,
+                    &format!("`{}` overrides it", last.option),
+                ),
                 None => later.push(mention),
             }
         }
@@ -246,6 +277,7 @@ impl Warnings<'_> {
             if mention.required && effective.insert(mention.id) {
                 self.mention(
                     mention,
+                    Idle::DeviceNotBuilt,
                     &format!("its ocloc call does not build {addressee}"),
                 );
             }

@@ -7,6 +7,7 @@ mod devices;
 mod failure;
 mod implied;
 mod ineffective;
+mod last_hop;
 mod options;
 mod registers;
 mod stop;
@@ -17,33 +18,37 @@ mod way;
 
 use std::cmp::Reverse;
 
-use foldhash::HashSet;
+use fwdcheck_core::program::Program;
 use fwdcheck_core::{NotJudged, Scenario, Triple};
 
 use self::assign::{Pairing, assign};
 pub use self::case::Context;
 use self::case::{Case, Findings};
-use crate::call::{BackendCall, calls, calls_at};
+use crate::call::{BackendCall, calls_at};
 use crate::intent::flags::Flags;
 use crate::intent::request::{Channel, Need};
 use crate::intent::{self, Link};
 use crate::tally::{Forms, Reader};
-use crate::{Finding, Report};
+use crate::{Finding, Report, Rule};
 
-pub fn judge(scenario: &Scenario, context: Context) -> Result<Report, NotJudged> {
+pub fn judge(
+    scenario: &Scenario,
+    calls: &[BackendCall],
+    program: &Program,
+    context: Context,
+) -> Result<Report, NotJudged> {
     let flags = intent::read(&scenario.steps, context.vocabulary, context.lessons);
     if let Some(why) = intent::unmodelled(&flags) {
         return Err(why);
     }
     let links = intent::links(&scenario.steps, &flags, context.trace);
-    let calls = calls(context.trace);
     let failed_step = context.trace.failure.as_ref().map(|failure| failure.step);
 
     let mut report = Report::default();
     for link in &links {
         let step = link.flags.step;
         if failed_step.is_none_or(|failed| step < failed) {
-            let mut own: Vec<_> = calls_at(&calls, step).iter().collect();
+            let mut own: Vec<_> = calls_at(calls, step).iter().collect();
             // Each input then gets the same ocloc call, and one tells all.
             if link.builds_per_source() {
                 own.dedup_by(|a, b| {
@@ -59,24 +64,34 @@ pub fn judge(scenario: &Scenario, context: Context) -> Result<Report, NotJudged>
     for flags in flags.iter().flatten().filter(completed) {
         let (jobs, calls) = (
             context.trace.jobs_at(flags.step),
-            calls_at(&calls, flags.step),
+            calls_at(calls, flags.step),
         );
         (report.findings).extend(tool_options::judge(flags, jobs, calls));
     }
     report
         .findings
         .extend(failure::judge(&flags, &links, context));
+    // Where another GPU is built than was asked for, that is the cause.
+    if program.builds()
+        && report
+            .findings
+            .iter()
+            .all(|it| it.rule != Rule::WrongDevice)
+    {
+        report
+            .findings
+            .extend(last_hop::judge(program, &links, context));
+    }
     if failed_step.is_none() {
         let warnings =
             ineffective::judge(&scenario.steps, &flags, &links, &report.findings, context);
         report.findings.extend(warnings);
     }
 
-    if report.findings.len() > 1 {
-        let mut seen = HashSet::default();
-        (report.findings).retain(|it| seen.insert((it.rule, it.message.clone(), it.flag)));
-        (report.findings).sort_by_key(|finding| Reverse(finding.severity));
-    }
+    Finding::dedup(&mut report.findings);
+    report
+        .findings
+        .sort_by_key(|finding| Reverse(finding.severity));
     Ok(report)
 }
 

@@ -14,7 +14,7 @@ use crate::intent::options::OptionId;
 use crate::intent::request::{Channel, Mention};
 use crate::settings::{settings, subject};
 use crate::tally::{Kind, Sightings, Tally};
-use crate::{ChangeKind, Delivery, Finding, Hop, Received, Rule};
+use crate::{ChangeKind, Finding, Hop, Rule, changes, gpu, program};
 
 /// How the user gave one option to one target.
 #[derive(Clone, Copy, Default)]
@@ -263,18 +263,16 @@ impl<'a> Arrivals<'a> {
         // The copy that goes must not be the `-device` that counts.
         let device = self.call.devices().last();
         once.extend(device.into_iter().flat_map(|device| ["-device", device]));
-        let delivery = |args: &[&str]| {
-            let received = Received::by_call(self.call, args, self.case.context.ocloc).ok()?;
-            Some(Delivery {
-                received,
-                failures: Vec::new(),
-            })
-        };
-        match (delivery(&once), delivery(args)) {
-            (Some(once), Some(repeated)) => {
-                (once.changes_to(&repeated).iter()).all(|it| it.kind == ChangeKind::Reordered)
-            }
-            (once, _) => once.is_none(),
+        let [once, repeated] = [&once, args].map(|args| match self.call.triple() {
+            Triple::Gpu => gpu::compile(args, self.case.context.ocloc)
+                .map(|builds| program::of_call(self.call, args, &builds)),
+            _ => Ok(program::of_call(self.call, args, &[])),
+        });
+        match (once, repeated) {
+            (Ok(once), Ok(repeated)) => changes(&once, &repeated)
+                .iter()
+                .all(|it| it.kind == ChangeKind::Reordered),
+            (once, _) => once.is_err(),
         }
     }
 

@@ -137,7 +137,7 @@ impl<'c> Case<'c> {
 
     /// A register option that the user did not give takes effect on a GPU other than PVC.
     pub(super) fn spread_register_mode(&self, call: &BackendCall) -> Option<Finding> {
-        let builds = self.outcome.as_ref()?.as_ref().ok()?;
+        let builds = self.outcome?.as_ref().ok()?;
         let (build, option) =
             (builds.iter().filter(|build| !build.ip.is_pvc())).find_map(|build| {
                 Some((

@@ -29,10 +29,7 @@ impl Case<'_> {
             },
             wrong_device: found.iter().any(|it| it.rule == Rule::WrongDevice),
             options: self.cells(found),
-            refusal: self
-                .outcome
-                .as_ref()
-                .and_then(|it| it.as_ref().err().cloned()),
+            refusal: self.outcome.and_then(|it| it.as_ref().err().cloned()),
         }
     }
 

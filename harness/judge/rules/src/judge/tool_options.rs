@@ -1,11 +1,12 @@
 //! Options for the tools before the backend: the device compile, and sycl-post-link.
 
 use fwdcheck_core::{Job, Tool, Triple, words};
+use fwdcheck_ocloc::Ocloc;
 
 use super::way::flag_waypoint;
 use crate::call::BackendCall;
 use crate::intent::flags::{Addressed, Carrier, Flags, Given, Listed, TargetName};
-use crate::{Device, Finding, Hop, Rule, Severity, Waypoint};
+use crate::{Device, Finding, Hop, Rule, Waypoint};
 
 /// One job that a flag may be for.
 struct Run<'a> {
@@ -114,7 +115,7 @@ fn is_for_a_named_gpu(flags: &Flags<'_>, call: &BackendCall<'_>) -> bool {
 
 /// The first `-device` is the target's own.
 fn builds(call: &BackendCall<'_>, arch: &str) -> bool {
-    let is_same = |device| crate::gpu::are_same(arch, device, Default::default());
+    let is_same = |device| crate::gpu::are_same(arch, device, Ocloc::usual());
     call.triple() != Triple::Gpu || call.devices().next().is_some_and(is_same)
 }
 
@@ -179,17 +180,14 @@ impl Run<'_> {
             )
         };
         Finding {
-            rule,
-            severity: Severity::Error,
             option: Some(option),
             device: self.target.map(|listed| match listed.target.intel_gpu() {
-                Some(gpu) => crate::gpu::Selection::of(gpu, Default::default()).as_one_device(gpu),
+                Some(gpu) => crate::gpu::Selection::of(gpu, Ocloc::usual()).as_one_device(gpu),
                 None => Device::from(listed.target.triple()),
             }),
-            hop,
-            message,
-            way: vec![flag_waypoint(given), arrival],
+            subject: Some(whose.to_owned()),
             flag: Some(given.place),
+            ..Finding::error(rule, message).at_hop(hop, vec![flag_waypoint(given), arrival])
         }
     }
 }

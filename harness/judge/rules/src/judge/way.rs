@@ -101,18 +101,17 @@ impl<'c> Case<'c> {
             .explain
             .then(|| self.way(&draft, hop, bad_step));
         Finding {
-            rule: draft.rule,
             severity: draft.severity,
             option: draft.option,
             device: Some(self.device()),
-            hop,
-            message: draft.message,
+            hop: Some(hop),
             way: way.unwrap_or_default(),
             flag: match draft.source {
                 Source::Given(given) => Some(given.place),
                 Source::Flag(_, place) => Some(place),
                 Source::TargetName => self.request.listed.place,
             },
+            ..Finding::error(draft.rule, draft.message)
         }
     }
 
@@ -144,10 +143,7 @@ impl<'c> Case<'c> {
                 });
             }
         }
-        let outcome = self
-            .outcome
-            .as_ref()
-            .filter(|_| draft.channel == Channel::Backend);
+        let outcome = self.outcome.filter(|_| draft.channel == Channel::Backend);
         let no_call = (self.call.is_none())
             .then(|| Waypoint::new(Hop::Backend, "backend", "(not called for this target)"));
         let word = match draft.subject {

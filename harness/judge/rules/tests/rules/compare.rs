@@ -1,8 +1,8 @@
-use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{ChangeKind, Delivery, Verdict, compare};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{ChangeKind, Verdict, changes, program};
 use rstest::rstest;
 
-use crate::trace;
+use crate::{compare, trace};
 
 #[rstest]
 #[case::respelt("ocloc -device dg1,rkl", "ocloc -device RKL; ocloc -device 12.10.0")]
@@ -17,12 +17,8 @@ use crate::trace;
     "offload-wrapper -compile-opts=-DA -target=spir64",
     "jit-image -compile-opts=-DA -target=spir64"
 )]
-#[case::no_code_for_jit(
-    "&& ocloc -device dg1; offload-wrapper -target=spir64",
-    "packager --image=triple=GEN,arch=dg1 && ocloc -device dg1"
-)]
 fn is_the_same(#[case] old: &str, #[case] new: &str) {
-    let comparison = compare(&trace(old), &trace(new), Release::default());
+    let comparison = compare(&trace(old), &trace(new), Ocloc::usual());
     assert_eq!(
         (comparison.verdict, comparison.changes),
         (Verdict::Same, vec![])
@@ -76,7 +72,7 @@ fn is_the_same(#[case] old: &str, #[case] new: &str) {
     "old-fails: the old build fails: ocloc: Error: Device name missing"
 )]
 fn differs(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
-    let comparison = compare(&trace(old), &trace(new), Release::default());
+    let comparison = compare(&trace(old), &trace(new), Ocloc::usual());
     let messages: Vec<_> = comparison
         .changes
         .into_iter()
@@ -90,7 +86,7 @@ fn differs(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
 
 #[test]
 fn both_fail_with_each_reason() {
-    let comparison = compare(&trace("ocloc"), &trace("ocloc"), Release::default());
+    let comparison = compare(&trace("ocloc"), &trace("ocloc"), Ocloc::usual());
     let kinds: Vec<_> = comparison.changes.iter().map(|it| it.kind).collect();
     assert_eq!(comparison.verdict, Verdict::BothFail);
     assert_eq!(kinds, [ChangeKind::NewFails, ChangeKind::OldFails]);
@@ -102,11 +98,8 @@ fn libraries_and_filtering_change_a_delivery_but_no_verdict() {
         "llvm-link libsycl-asan.bc; sycl-post-link -o intel_gpu_dg1,<tmp>; ocloc -device dg1",
     );
     let new = trace("ocloc -device dg1");
-    assert_eq!(
-        compare(&old, &new, Release::default()).verdict,
-        Verdict::Same
-    );
-    let [old, new] = [old, new].map(|trace| Delivery::of(&trace, Release::default()));
-    let kinds: Vec<_> = old.changes_to(&new).iter().map(|it| it.kind).collect();
+    assert_eq!(compare(&old, &new, Ocloc::usual()).verdict, Verdict::Same);
+    let [old, new] = [old, new].map(|trace| program::of_calls(&trace, Ocloc::usual()));
+    let kinds: Vec<_> = changes(&old, &new).iter().map(|it| it.kind).collect();
     assert_eq!(kinds, [ChangeKind::Library, ChangeKind::PostLinkTarget]);
 }

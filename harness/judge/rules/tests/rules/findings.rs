@@ -1,32 +1,47 @@
-use fwdcheck_core::{Failure, FailureKind, Trace};
-use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{Finding, FlagPlace, Report, Rule, check, findings};
+use fwdcheck_core::devices::OclocRelease;
+use fwdcheck_core::{Failure, FailureKind, Scenario, Trace};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{Finding, FlagPlace, Report, Rule};
 use rstest::rstest;
 
-use crate::{scenario, trace};
+use crate::{check, scenario, trace};
 
 /// `rule@hop`, in capitals for an error.
 fn summary(findings: &[Finding]) -> String {
     let one = |finding: &Finding| match finding.is_error() {
-        true => format!("{}@{}", finding.rule.name().to_uppercase(), finding.hop),
-        false => format!("{}@{}", finding.rule, finding.hop),
+        true => format!(
+            "{}@{}",
+            finding.rule.name().to_uppercase(),
+            finding.hop.unwrap()
+        ),
+        false => format!("{}@{}", finding.rule, finding.hop.unwrap()),
     };
     findings.iter().map(one).collect::<Vec<_>>().join(" ")
 }
 
 #[track_caller]
+fn findings(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Vec<Finding> {
+    crate::judge(scenario, trace, ocloc, false).findings
+}
+
 fn assert_findings(flags: &str, jobs: &str, expected: &str) {
     let (scenario, trace) = (scenario(flags), trace(jobs));
-    let report = check(&scenario, &trace, Release::default());
+    let report = check(&scenario, &trace, Ocloc::usual());
     assert_eq!(summary(&report.findings), expected, "{report:#?}");
     for finding in report.findings.iter().filter(|it| !it.way.is_empty()) {
         let bad = finding.way.iter().filter(|waypoint| waypoint.first_bad);
-        assert_eq!(bad.map(|it| it.hop).collect::<Vec<_>>(), [finding.hop]);
+        assert_eq!(
+            bad.map(|it| Some(it.hop)).collect::<Vec<_>>(),
+            [finding.hop]
+        );
     }
-    let brief = findings(&scenario, &trace, Release::default());
+    let brief = findings(&scenario, &trace, Ocloc::usual());
     assert_eq!(summary(&brief), expected);
     let json = serde_json::to_string(&report).unwrap();
-    assert_eq!(serde_json::from_str::<Report>(&json).unwrap(), report);
+    assert_eq!(
+        serde_json::to_string(&serde_json::from_str::<Report>(&json).unwrap()).unwrap(),
+        json
+    );
 }
 
 #[rstest]
@@ -329,7 +344,7 @@ fn a_failed_link(
         ..Trace::default()
     };
     assert_eq!(
-        summary(&findings(&scenario(&flags), &trace, Release::default())),
+        summary(&findings(&scenario(&flags), &trace, Ocloc::usual())),
         expected
     );
 }
@@ -346,7 +361,7 @@ fn a_failed_link(
 )]
 fn a_finding_points_at_the_flag_as_typed(#[case] flags: &str, #[case] flag: &str) {
     let scenario = scenario(flags);
-    let found = findings(&scenario, &trace("ocloc -device dg1"), Release::default());
+    let found = findings(&scenario, &trace("ocloc -device dg1"), Ocloc::usual());
     assert_eq!(found[0].rule, Rule::Lost);
     let FlagPlace { step, index } = found[0].flag.unwrap();
     assert_eq!(scenario.steps[step][index], flag);
@@ -357,7 +372,10 @@ fn an_old_ocloc_keeps_only_the_last_options() {
     let scenario =
         scenario("-fsycl-targets=intel_gpu_dg1 -g -Xs '-options -DA -options -DB' a.cpp");
     let trace = trace("ocloc -device dg1 -options -g -options -DA -options -DB");
-    assert_eq!(findings(&scenario, &trace, Release::V26_27), []);
-    let found = findings(&scenario, &trace, Release::V22_43);
+    assert_eq!(
+        findings(&scenario, &trace, Ocloc::model(OclocRelease::V26_27)),
+        []
+    );
+    let found = findings(&scenario, &trace, Ocloc::model(OclocRelease::V22_43));
     assert_eq!(summary(&found), "ineffective@ocloc ineffective@flag");
 }

@@ -4,8 +4,11 @@ mod compare;
 mod findings;
 mod properties;
 
+use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::words::split_gnu;
 use fwdcheck_core::{Job, Scenario, Tool, Trace};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{Comparison, Criteria, Report, program};
 
 const AUTO: &str = "-ze-intel-enable-auto-large-GRF-mode";
 
@@ -18,7 +21,7 @@ fn scenario(line: &str) -> Scenario {
         true => split_gnu(text),
         false => split_gnu(&format!("-fsycl {text}")),
     };
-    Scenario::new("test", line.split("&&").map(step).collect())
+    Scenario::new("test", line.split("&&").map(step))
 }
 
 /// Jobs are separated by `;`, and steps by `&&`.
@@ -36,4 +39,26 @@ fn trace(text: &str) -> Trace {
         }
     }
     trace
+}
+
+fn judge(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc, explain: bool) -> Report {
+    let criteria = Criteria {
+        ocloc,
+        vocabulary: scenario.vocabulary(),
+        lessons: Lessons::NONE,
+        explain,
+    };
+    criteria.judge(scenario, trace).report.unwrap_or_default()
+}
+
+fn check(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Report {
+    judge(scenario, trace, ocloc, true)
+}
+
+fn compare(old: &Trace, new: &Trace, ocloc: &Ocloc) -> Comparison {
+    fwdcheck_rules::compare(
+        &program::of_calls(old, ocloc),
+        &program::of_calls(new, ocloc),
+        &[],
+    )
 }

@@ -1,9 +1,9 @@
-use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{Rule, Verdict, check, compare};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{Rule, Verdict};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::{scenario, trace};
+use crate::{check, compare, scenario, trace};
 
 /// Words that look like options, values and damaged options, in any order.
 fn words() -> impl Strategy<Value = String> {
@@ -38,7 +38,7 @@ proptest! {
     fn what_arrives_as_written_is_never_damaged(options in words()) {
         let flags = format!("-fsycl-targets=spir64_gen -g -Xs \"{options}\" a.cpp");
         let jobs = format!("ocloc -options -g {options}");
-        let report = check(&scenario(&flags), &trace(&jobs), Release::default());
+        let report = check(&scenario(&flags), &trace(&jobs), Ocloc::usual());
         let damage = [Rule::Leaked, Rule::Split, Rule::Duplicated, Rule::WrongDevice, Rule::Rejected];
         prop_assert!(report.findings.iter().all(|it| !damage.contains(&it.rule)), "{report:#?}");
     }
@@ -52,13 +52,13 @@ proptest! {
             "packager \"--image=triple=GEN,arch=dg1,compile-opts={image}\"; linker-wrapper \"--gpu-tool-arg={wrapper}\"; \
              ocloc -device dg1 {call}; ocloc {image} {wrapper}; jit-image \"-compile-opts={call}\" -target=spir64"
         ));
-        for finding in check(&scenario(&flags), &trace, Release::default()).findings {
+        for finding in check(&scenario(&flags), &trace, Ocloc::usual()).findings {
             prop_assert_eq!(finding.way.iter().filter(|it| it.first_bad).count(), 1, "{:#?}", finding);
             for waypoint in finding.way {
                 prop_assert!(waypoint.focus.is_none_or(|focus| waypoint.text.get(focus).is_some()));
             }
         }
-        let verdict = compare(&trace, &trace, Release::default()).verdict;
+        let verdict = compare(&trace, &trace, Ocloc::usual()).verdict;
         prop_assert!(matches!(verdict, Verdict::Same | Verdict::BothFail));
     }
 }

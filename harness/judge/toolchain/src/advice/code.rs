@@ -1,11 +1,17 @@
 //! Device code that does not get where it was meant to.
 
-use fwdcheck_core::{Scenario, Tool, Trace, Triple};
-use fwdcheck_ocloc::Release;
-use fwdcheck_rules::{Compiled, Device, Product};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use fwdcheck_core::flags::Meaning;
+use fwdcheck_core::program::Kernel;
+use fwdcheck_core::{Scenario, Tool, Trace, Triple};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::program::Compiled;
+use fwdcheck_rules::{Device, Finding, FlagPlace, Loss, Omission, Received, Rule, SourceFault};
+
+use crate::Evaluation;
 use crate::advice::driver::place_of;
-use crate::advice::{Advice, Topic, of_ocloc_call};
+use crate::advice::of_ocloc_call;
 
 const OF_OCLOC: [&str; 4] = [
     "-device",
@@ -15,7 +21,7 @@ const OF_OCLOC: [&str; 4] = [
 ];
 
 /// ocloc's arguments where no ocloc reads them.
-pub fn without_aot(scenario: &Scenario, trace: &Trace, ocloc: Release) -> Option<Advice> {
+pub fn without_aot(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Option<Finding> {
     let chains = trace.chains();
     let has_gpu = chains.iter().any(|it| it.triple == Triple::Gpu);
     let mut others = chains
@@ -41,21 +47,21 @@ pub fn without_aot(scenario: &Scenario, trace: &Trace, ocloc: Release) -> Option
     let flag = place_of(&format!("{word} "), scenario).or_else(|| place_of(word, scenario));
     let advice = if has_gpu {
         let message = format!("ocloc's `{word}` also goes to {receiver}, which does not take it");
-        Advice::error(Topic::DeviceWithoutAot, message)
+        Finding::error(Rule::DeviceWithoutAot, message)
             .with_fix("address it to the GPU's target, as in `-Xsycl-target-backend=spir64_gen`")
     } else if let Some(device) = device {
         no_aot_target(device, &format!("it ends up in {receiver}"), ocloc)
     } else {
         let message =
             format!("`{word}` is ocloc's, and with no AOT target it ends up in {receiver}");
-        Advice::error(Topic::DeviceWithoutAot, message).with_fix(format!(
+        Finding::error(Rule::DeviceWithoutAot, message).with_fix(format!(
             "give the options without `{word}`, or add a GPU to `-fsycl-targets=`"
         ))
     };
     Some(advice.at(flag))
 }
 
-pub fn no_aot_target(device: &str, fate: &str, ocloc: Release) -> Advice {
+pub fn no_aot_target(device: &str, fate: &str, ocloc: &Ocloc) -> Finding {
     let message = format!(
         "`-device {device}` builds nothing: there is no AOT target, so ocloc never runs, and {fate}"
     );
@@ -67,97 +73,88 @@ pub fn no_aot_target(device: &str, fate: &str, ocloc: Release) -> Advice {
             next.fix.unwrap_or_default()
         );
     }
-    Advice::error(Topic::DeviceWithoutAot, message).with_fix(fix)
+    Finding::error(Rule::DeviceWithoutAot, message).with_fix(fix)
 }
 
 /// Code that a link leaves out, and devices that a source has no code for.
-pub fn of_product(product: &Product, scenario: &Scenario, trace: &Trace) -> Vec<Advice> {
+pub fn of_sources(evaluation: &Evaluation) -> Vec<Finding> {
+    let Evaluation {
+        scenario,
+        program,
+        left_out,
+        ..
+    } = evaluation;
+    let lost = HashSet::<_>::from_iter(program.lost.iter().map(Kernel::mangled));
     let mut all = Vec::new();
-    for lost in product.left_out.chunk_by(|a, b| a.source == b.source) {
-        all.push(left_out(lost, product, scenario, trace));
+    for alike in left_out.chunk_by(|a, b| a.source == b.source) {
+        let Compiled { source, step, .. } = &alike[0];
+        let targets = Vec::from_iter(alike.iter().map(|it| it.target.as_str())).join(",");
+        let why = alike
+            .iter()
+            .map(|it| it.why)
+            .find(|it| *it == Omission::Unlisted { needs_device: true })
+            .unwrap_or(alike[0].why);
+        let fault = SourceFault {
+            step: *step,
+            loss: Loss::LeftOut {
+                targets,
+                is_all: lost.contains(source.as_str()),
+                why,
+            },
+        };
+        let flag = scenario.steps[*step]
+            .invocation()
+            .and_then(|it| it.with_meaning(Meaning::Targets).next_back());
+        all.push(
+            fault
+                .finding(&format!("`{source}`"))
+                .of(source)
+                .at(flag.map(|it| FlagPlace {
+                    step: *step,
+                    index: it.index,
+                })),
+        );
     }
-    for (source, received) in &product.code {
+    let told = HashSet::<_>::from_iter(left_out.iter().map(|it| it.source.as_str()));
+    let steps = HashMap::<_, _>::from_iter(
+        scenario
+            .invocations()
+            .rev()
+            .flat_map(|(step, it)| it.files.sources().map(move |source| (source, step))),
+    );
+    let devices = BTreeSet::from_iter(Received::all(program).into_iter().map(|it| it.device));
+    for group in program.kernel_groups() {
+        let received = Received::of_group(&group);
         let is_lacking = |device: &&Device| {
             device.triple().is_spir_aot() && received.iter().all(|it| it.device != **device)
         };
-        let lacking: Vec<_> = product.devices.iter().filter(is_lacking).cloned().collect();
-        let step = scenario.steps.iter().position(|step| step.contains(source));
-        // Each object of `-fno-sycl-rdc` has devices of its own choice.
-        let is_finished = trace
-            .chains()
+        let lacking = Vec::from_iter(devices.iter().filter(is_lacking).cloned());
+        for source in group
+            .kernels
             .iter()
-            .any(|it| Some(it.backend.step) == step);
-        let is_left_out = product.left_out.iter().any(|it| it.source == *source);
-        if lacking.is_empty() || is_finished || is_left_out {
-            continue;
+            .map(|it| it.mangled())
+            .filter(|it| !lacking.is_empty() && !told.contains(it))
+        {
+            // Each object of `-fno-sycl-rdc` has devices of its own choice.
+            let is_finished = |step: usize| {
+                evaluation
+                    .trace
+                    .jobs_at(step)
+                    .iter()
+                    .any(|it| it.tool.is_backend())
+            };
+            if let Some(&step) = steps.get(source).filter(|it| !is_finished(**it)) {
+                let loss = Loss::NotCompiled {
+                    devices: lacking.clone(),
+                    has_jit: received.iter().any(|it| it.device.triple().is_jit()),
+                };
+                all.push(
+                    SourceFault { step, loss }
+                        .finding(&format!("`{source}`"))
+                        .of(source),
+                );
+            }
         }
-        let fate = match received.iter().any(|it| it.device.triple().is_jit()) {
-            true => "fall back to JIT",
-            false => "cannot run",
-        };
-        let message = format!(
-            "`{source}` is not compiled for {}, so any kernels of it {fate} there",
-            Device::list_in_words(&lacking)
-        );
-        all.push(Advice {
-            source: step.map(|step| (step, source.clone())),
-            ..Advice::warning(Topic::NoReadyCode, message)
-                .with_fix("give its compile step the `-fsycl-targets=` of the link")
-        });
     }
     all
-}
-
-fn left_out(lost: &[Compiled], product: &Product, scenario: &Scenario, trace: &Trace) -> Advice {
-    let Compiled {
-        source,
-        step,
-        is_archived,
-        ..
-    } = &lost[0];
-    let targets = lost
-        .iter()
-        .map(Compiled::target)
-        .collect::<Vec<_>>()
-        .join(",");
-    let is_new_model = trace.jobs_of(&Tool::LinkerWrapper).next().is_some();
-    let (why, fix) = match *is_archived && is_new_model {
-        true => (
-            "the new offload model takes an archive's code only for the targets of the link's objects",
-            format!("link `{source}` between `-Wl,--whole-archive` and `-Wl,--no-whole-archive`"),
-        ),
-        false => (
-            "the link does not list that target",
-            match lost
-                .iter()
-                .any(|it| it.triple == Triple::Gpu && it.arch.is_none())
-            {
-                true => format!(
-                    "add `{targets}` to the link's `-fsycl-targets=`, with `-Xsycl-target-backend=spir64_gen '-device NAME'`"
-                ),
-                false => format!("add `{targets}` to the link's `-fsycl-targets=`"),
-            },
-        ),
-    };
-    let advice = match product.code.contains_key(source) {
-        true => Advice::warning(
-            Topic::CodeLeftOut,
-            format!("it links without the `{targets}` code of `{source}`: {why}"),
-        ),
-        false => Advice::error(
-            Topic::CodeLeftOut,
-            format!(
-                "it links without the device code of `{source}`, which is for `{targets}`: {why}"
-            ),
-        ),
-    };
-    let flag = place_of(
-        "-fsycl-targets=",
-        &Scenario::new("", scenario.steps[..=*step].to_vec()),
-    );
-    Advice {
-        source: Some((*step, source.clone())),
-        option: Some(targets),
-        ..advice.with_fix(fix).at(flag.filter(|it| it.step == *step))
-    }
 }

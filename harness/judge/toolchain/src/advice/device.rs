@@ -1,17 +1,18 @@
 //! What was meant by a device's name that a tool refuses.
 
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, INTEL_GPUS, IntelGpu};
-use fwdcheck_core::devices::{IpVersion, chip_of_card};
+use fwdcheck_core::devices::{IpVersion, OclocRelease, chip_of_card};
 use fwdcheck_core::nearest;
-use fwdcheck_ocloc::{Release, select_devices};
+use fwdcheck_ocloc::{Ocloc, select_devices};
 
 /// Why ocloc refuses a name, and the name that it would take.
 pub struct Mistake {
     pub why: String,
     pub meant: Option<String>,
+    pub is_unheard_of: bool,
 }
 
-fn is_taken(name: &str, in_list: bool, ocloc: Release) -> bool {
+fn is_taken(name: &str, in_list: bool, ocloc: &Ocloc) -> bool {
     let value = if in_list {
         format!("{name},{name}")
     } else {
@@ -26,14 +27,14 @@ fn listed_name(ip: IpVersion) -> String {
 
 /// Whether this ocloc has dropped the device.
 pub fn is_legacy(name: &str) -> bool {
-    let legacy = select_devices(Release::V26_27Legacy, name).unwrap_or_default();
+    let legacy = select_devices(Ocloc::model(OclocRelease::V26_27Legacy), name).unwrap_or_default();
     legacy.iter().any(|ip| ip.architecture() < 12)
 }
 
 pub const LEGACY_FIX: &str = "install the legacy ocloc 24.35 beside it (`intel-ocloc-legacy`), or leave that GPU to a `spir64` JIT target";
 
 /// Nothing if ocloc takes `name`.
-pub fn mistake_in(name: &str, in_list: bool, ocloc: Release) -> Option<Mistake> {
+pub fn mistake_in(name: &str, in_list: bool, ocloc: &Ocloc) -> Option<Mistake> {
     if is_taken(name, in_list, ocloc) {
         return None;
     }
@@ -41,6 +42,7 @@ pub fn mistake_in(name: &str, in_list: bool, ocloc: Release) -> Option<Mistake> 
     let as_target = name
         .strip_prefix(INTEL_GPU_PREFIX)
         .and_then(|it| alone(it).or_else(|| alone(&it.replace('_', "."))));
+    let mut is_unheard_of = false;
     let (why, meant) = if let Some(meant) = alone(name) {
         (
             "ocloc takes that spelling alone, but not in a list",
@@ -55,35 +57,37 @@ pub fn mistake_in(name: &str, in_list: bool, ocloc: Release) -> Option<Mistake> 
         )
     } else if is_legacy(name) && !name.is_empty() {
         ("this ocloc no longer builds GPUs before Gen12", None)
-    } else if is_taken(name, false, Release::default()) {
+    } else if is_taken(name, false, Ocloc::usual()) {
         ("this ocloc is older than that GPU", None)
     } else {
         let names = ocloc
             .catalogue()
             .devices()
             .iter()
-            .flat_map(|it| it.names.iter().copied());
+            .flat_map(|it| it.names.iter().map(String::as_str));
         let versioned = alone(&name.replace(['_', '-'], "."));
+        is_unheard_of = true;
         (
-            NO_SUCH_DEVICE,
+            "ocloc knows no such device",
             versioned.or_else(|| nearest(name, names).map(str::to_owned)),
         )
     };
     let why = why.to_owned();
-    Some(Mistake { why, meant })
+    Some(Mistake {
+        why,
+        meant,
+        is_unheard_of,
+    })
 }
-
-pub const NO_SUCH_DEVICE: &str = "ocloc knows no such device";
 
 /// The `intel_gpu_*` target for a word in `-fsycl-targets=` that the driver refuses.
 pub fn meant_target(typed: &str) -> Option<String> {
     let typed = typed.trim().to_ascii_lowercase();
     let name = typed.strip_prefix(INTEL_GPU_PREFIX).unwrap_or(&typed);
     let by_ocloc = |name: &str| {
-        let ip = *select_devices(Release::default(), name).ok()?.first()?;
-        let is_its = |gpu: &&IntelGpu| {
-            select_devices(Release::default(), gpu.name).is_ok_and(|it| it == [ip])
-        };
+        let ip = *select_devices(Ocloc::usual(), name).ok()?.first()?;
+        let is_its =
+            |gpu: &&IntelGpu| select_devices(Ocloc::usual(), gpu.name).is_ok_and(|it| it == [ip]);
         INTEL_GPUS.iter().find(is_its)
     };
     let gpu = IntelGpu::named(&name.replace('-', "_"))

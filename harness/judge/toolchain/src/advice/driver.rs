@@ -1,18 +1,17 @@
 //! Flags that the driver reads otherwise than their author does, or refuses.
 
-use fwdcheck_core::flags::{InputKind, Invocation, Meaning, words};
-use fwdcheck_core::{ArchiveStep, Failure, Scenario};
-use fwdcheck_rules::FlagPlace;
+use fwdcheck_core::flags::{InputKind, Meaning, takes_separate_value, words};
+use fwdcheck_core::{Failure, Scenario};
+use fwdcheck_rules::{Finding, FlagPlace, Rule};
 
 use crate::advice::device::meant_target;
-use crate::advice::{Advice, Topic};
 
 /// The first argument that holds `word`, or the flag whose value that argument is.
 pub fn place_of(word: &str, scenario: &Scenario) -> Option<FlagPlace> {
     let mut steps = scenario.steps.iter().enumerate().rev();
     steps.find_map(|(step, args)| {
         let at = args.iter().position(|arg| arg.contains(word))?;
-        let is_value = at > 0 && fwdcheck_core::command_line::takes_separate_value(&args[at - 1]);
+        let is_value = at > 0 && takes_separate_value(&args[at - 1]);
         Some(FlagPlace {
             step,
             index: at - usize::from(is_value),
@@ -21,11 +20,9 @@ pub fn place_of(word: &str, scenario: &Scenario) -> Option<FlagPlace> {
 }
 
 /// A flag and its value in one argument, or one value in several.
-pub fn of_quoting(scenario: &Scenario) -> Option<Advice> {
-    let steps = scenario.steps.iter().enumerate();
-    let mut steps = steps.filter(|(_, args)| ArchiveStep::of(args).is_none());
-    steps.find_map(|(step, args)| {
-        let line = Invocation::parse(args);
+pub fn of_quoting(scenario: &Scenario) -> Option<Finding> {
+    scenario.invocations().find_map(|(step, line)| {
+        let args = &scenario.steps[step];
         let place = |index| Some(FlagPlace { step, index });
         let flags = line.forwarded.iter().map(|it| &it.flag).chain(&line.flags);
         if let Some((advice, flag)) = flags.clone().find_map(|it| Some((of_fused(it.typed)?, it))) {
@@ -38,55 +35,20 @@ pub fn of_quoting(scenario: &Scenario) -> Option<Advice> {
         line.forwarded.iter().find_map(|it| {
             let value = it.flag.separate?;
             let stray = args.get(it.flag.index + 2).filter(is_stray)?;
-            Some(Advice::lost_quotes(it.flag.typed, value, stray).at(place(it.flag.index)))
+            Some(lost_quotes(it.flag.typed, value, stray).at(place(it.flag.index)))
         })
     })
 }
 
-impl Advice {
-    pub fn compiler_without_sycl() -> Self {
-        Self::error(Topic::Installation, "`-fsycl` is given to a compiler that has no SYCL")
-            .with_fix("use `icpx`, or intel/llvm's `clang++`, for each step that has SYCL flags; in CMake, set `CMAKE_CXX_COMPILER`")
-    }
-
-    pub fn targets_without_sycl() -> Self {
-        Self::error(
-            Topic::DriverRefuses,
-            "the driver refuses `-fsycl-targets=` without `-fsycl`",
-        )
-        .with_fix("add `-fsycl` to that step")
-    }
-
-    pub fn lost_quotes(flag: &str, value: &str, stray: &str) -> Self {
-        let message = format!(
-            "`{flag}` takes `{value}` alone, and the driver reads `{stray}` as a file: the quotes around them are lost"
-        );
-        const CURLY: [char; 4] = ['“', '”', '‘', '’'];
-        let message = match value.starts_with(CURLY) {
-            true => message.replace(
-                "are lost",
-                "are typographic ones, which a shell does not read",
-            ),
-            false => message,
-        };
-        let whole = words::join_gnu(&[flag, format!("{value} {stray}").trim_matches(CURLY)]);
-        let in_cmake = whole.replace('"', "\\\"");
-        Self::error(Topic::LostQuotes, message)
-            .about(value)
-            .with_fix(format!("write `{whole}`; in CMake, `\"SHELL:{in_cmake}\"`"))
-    }
-}
-
 /// Nothing unless `arg` is a flag and its value in one.
-pub fn of_fused(arg: &str) -> Option<Advice> {
+pub fn of_fused(arg: &str) -> Option<Finding> {
     let (flag, value) = match arg.split_once("=-").filter(|(flag, _)| !flag.contains(' ')) {
         Some((flag, value)) if flag.starts_with("-Xs") => (flag, format!("-{value}")),
         _ => arg
             .split_once(' ')
             .map(|(flag, value)| (flag, value.to_owned()))?,
     };
-    let takes_value =
-        fwdcheck_core::command_line::takes_separate_value(flag) && flag.starts_with("-Xs");
+    let takes_value = takes_separate_value(flag) && flag.starts_with("-Xs");
     let is_several =
         flag.starts_with("-fsycl") && !flag.contains("-options") && value.starts_with('-');
     let meant = match words::split_gnu(&value) {
@@ -106,8 +68,8 @@ pub fn of_fused(arg: &str) -> Option<Advice> {
     };
     let (apart, count) = (words::join_gnu(&meant), meant.len());
     let in_cmake = apart.replace('"', "\\\"");
-    let advice = Advice::error(
-        Topic::FusedFlag,
+    let advice = Finding::error(
+        Rule::FusedFlag,
         format!("`{arg}` is one argument, {reading}"),
     );
     Some(advice.about(arg).with_fix(format!(
@@ -115,9 +77,9 @@ pub fn of_fused(arg: &str) -> Option<Advice> {
     )))
 }
 
-pub fn invalid_target(target: &str) -> Advice {
-    let advice = Advice::error(
-        Topic::UnknownTarget,
+pub fn invalid_target(target: &str) -> Finding {
+    let advice = Finding::error(
+        Rule::UnknownTarget,
         format!("the driver knows no target `{target}`"),
     )
     .about(target);
@@ -132,17 +94,19 @@ pub fn invalid_target(target: &str) -> Advice {
 }
 
 /// For a step that the driver refuses.
-pub fn of_refusal(failure: &Failure, scenario: &Scenario) -> Advice {
+pub fn of_refusal(failure: &Failure, scenario: &Scenario) -> Finding {
     let reason = failure.reason().trim();
     let quoted = reason.split('\'').nth(1).unwrap_or_default();
-    let line = Invocation::parse(&scenario.steps[failure.step]);
-    let advice = Advice::error(
-        Topic::DriverRefuses,
+    let flags = scenario.steps[failure.step]
+        .invocation()
+        .map_or(&[][..], |it| &it.flags);
+    let with_meaning = |meaning| flags.iter().filter(move |it| it.meaning() == meaning);
+    let advice = Finding::error(
+        Rule::DriverRefuses,
         format!("the driver refuses the flags: {reason}"),
     )
     .about(reason);
-    let gpu = line
-        .with_meaning(Meaning::Targets)
+    let gpu = with_meaning(Meaning::Targets)
         .flat_map(|it| it.items())
         .find(|it| it.contains("_gen") || it.contains("_gpu_"));
     let advice = if reason.starts_with("SYCL target is invalid") {
@@ -158,7 +122,7 @@ pub fn of_refusal(failure: &Failure, scenario: &Scenario) -> Advice {
         advice.with_fix("add `-fsycl` to this step")
     } else if reason.contains("when '-fsycl' is set with '--offload-new-driver'") {
         advice.with_fix("write `-fsycl-targets=intel_gpu_NAME`")
-    } else if line.with_meaning(Meaning::BackendOption).next().is_some() {
+    } else if with_meaning(Meaning::BackendOption).next().is_some() {
         advice.with_fix(
             "it is ocloc's option: put it with its value in quotes after `-Xsycl-target-backend`",
         )
@@ -166,4 +130,36 @@ pub fn of_refusal(failure: &Failure, scenario: &Scenario) -> Advice {
         advice
     };
     advice.at(place_of(quoted, scenario).filter(|_| !quoted.is_empty()))
+}
+
+pub fn compiler_without_sycl() -> Finding {
+    Finding::error(Rule::Installation, "`-fsycl` is given to a compiler that has no SYCL")
+            .with_fix("use `icpx`, or intel/llvm's `clang++`, for each step that has SYCL flags; in CMake, set `CMAKE_CXX_COMPILER`")
+}
+
+pub fn targets_without_sycl() -> Finding {
+    Finding::error(
+        Rule::DriverRefuses,
+        "the driver refuses `-fsycl-targets=` without `-fsycl`",
+    )
+    .with_fix("add `-fsycl` to that step")
+}
+
+pub fn lost_quotes(flag: &str, value: &str, stray: &str) -> Finding {
+    let message = format!(
+        "`{flag}` takes `{value}` alone, and the driver reads `{stray}` as a file: the quotes around them are lost"
+    );
+    const CURLY: [char; 4] = ['“', '”', '‘', '’'];
+    let message = match value.starts_with(CURLY) {
+        true => message.replace(
+            "are lost",
+            "are typographic ones, which a shell does not read",
+        ),
+        false => message,
+    };
+    let whole = words::join_gnu(&[flag, format!("{value} {stray}").trim_matches(CURLY)]);
+    let in_cmake = whole.replace('"', "\\\"");
+    Finding::error(Rule::LostQuotes, message)
+        .about(value)
+        .with_fix(format!("write `{whole}`; in CMake, `\"SHELL:{in_cmake}\"`"))
 }

@@ -2,7 +2,6 @@
 //!
 //! The rules ask whether a compiler does what the flags say. This asks whether the flags say what was meant.
 
-mod advice;
 mod code;
 mod device;
 mod driver;
@@ -10,8 +9,6 @@ mod message;
 mod ocloc_call;
 mod scenario;
 
-pub use advice::{Advice, Topic};
-pub use driver::of_fused;
+pub use driver::{compiler_without_sycl, lost_quotes, of_fused, targets_without_sycl};
 pub use message::of_message;
 pub use ocloc_call::of_ocloc_call;
-pub use scenario::Adviser;

@@ -2,13 +2,13 @@
 
 use fwdcheck_core::devices::chip_of_card;
 use fwdcheck_core::nearest;
-use fwdcheck_ocloc::{Refusal, Release, compile, known_options};
+use fwdcheck_ocloc::{Ocloc, Refusal, compile, known_options};
+use fwdcheck_rules::{Detail, Finding, Rule};
 
 use crate::advice::device::{LEGACY_FIX, is_legacy, mistake_in};
-use crate::advice::{Advice, Topic};
 
 /// Nothing if ocloc builds with these arguments.
-pub fn of_ocloc_call(args: &[String], ocloc: Release) -> Option<Advice> {
+pub fn of_ocloc_call(args: &[String], ocloc: &Ocloc) -> Option<Finding> {
     let refusal = compile(ocloc, args).err()?;
     let is_device = |(at, _): &(usize, &String)| *at > 0 && args[at - 1] == "-device";
     let devices = args.iter().enumerate().filter(is_device);
@@ -19,7 +19,7 @@ pub fn of_ocloc_call(args: &[String], ocloc: Release) -> Option<Advice> {
 }
 
 /// `words` start with the value of a `-device`.
-fn of_device(words: &[String], ocloc: Release) -> Option<Advice> {
+fn of_device(words: &[String], ocloc: &Ocloc) -> Option<Finding> {
     let length = 1 + words[1..]
         .iter()
         .take_while(|it| !it.starts_with('-'))
@@ -30,7 +30,7 @@ fn of_device(words: &[String], ocloc: Release) -> Option<Advice> {
             "ocloc refuses `-device {typed}`: that is a card's retail name, and ocloc wants its chip's"
         );
         return Some(
-            Advice::error(Topic::UnknownDevice, message)
+            Finding::error(Rule::UnknownDevice, message)
                 .about(format!("-device {typed}"))
                 .with_fix(format!("write `-device {chip}`")),
         );
@@ -72,31 +72,37 @@ fn of_device(words: &[String], ocloc: Release) -> Option<Advice> {
         None => "take a name that `ocloc compile --help` lists, or update ocloc".to_owned(),
     };
     let message = format!("ocloc refuses `-device {typed}`: {why}");
+    let detail = if first.is_some_and(|(_, it)| it.is_unheard_of) {
+        Detail::UnheardOfDevice
+    } else {
+        Detail::None
+    };
     Some(
-        Advice::error(Topic::UnknownDevice, message)
+        Finding::error(Rule::UnknownDevice, message)
+            .with(detail)
             .about(format!("-device {typed}"))
             .with_fix(fix),
     )
 }
 
-pub(crate) fn no_device() -> Advice {
-    Advice::error(Topic::NoDevice, "`spir64_gen` has no `-device`, so ocloc stops with \"Device name missing\"")
+pub(crate) fn no_device() -> Finding {
+    Finding::error(Rule::NoDevice, "`spir64_gen` has no `-device`, so ocloc stops with \"Device name missing\"")
         .with_fix("add `-Xsycl-target-backend=spir64_gen '-device NAME'` to the link, or name the GPU as in `-fsycl-targets=intel_gpu_pvc`")
 }
 
-fn of_refusal(refusal: &Refusal, args: &[String], ocloc: Release) -> Advice {
+fn of_refusal(refusal: &Refusal, args: &[String], ocloc: &Ocloc) -> Finding {
     match refusal {
         Refusal::NoDevice | Refusal::NoDeviceForFatBinary => no_device(),
         Refusal::InvalidOption { word, .. } if word == "-device" && args.contains(word) => {
-            Advice::error(
-                Topic::NoDevice,
+            Finding::error(
+                Rule::NoDevice,
                 "`-device` has no value: a variable may be empty",
             )
             .with_fix("name a device after it, inside the same quotes")
         }
         Refusal::InvalidOption { word, .. } => invalid_option(word, ocloc),
-        other => Advice::error(
-            Topic::OclocRefuses,
+        other => Finding::error(
+            Rule::OclocRefuses,
             format!(
                 "ocloc refuses the call: {}",
                 other.to_string().trim_end_matches('.')
@@ -105,7 +111,7 @@ fn of_refusal(refusal: &Refusal, args: &[String], ocloc: Release) -> Advice {
     }
 }
 
-pub(crate) fn invalid_option(word: &str, ocloc: Release) -> Advice {
+pub(crate) fn invalid_option(word: &str, ocloc: &Ocloc) -> Finding {
     const BUILD_OPTIONS: [&str; 9] = [
         "-cl-",
         "-ze-",
@@ -118,11 +124,7 @@ pub(crate) fn invalid_option(word: &str, ocloc: Release) -> Advice {
         "-doubleGRF",
     ];
     let refused = |why: &str| {
-        Advice::error(
-            Topic::OclocRefuses,
-            format!("ocloc refuses `{word}`: {why}"),
-        )
-        .about(word)
+        Finding::error(Rule::OclocRefuses, format!("ocloc refuses `{word}`: {why}")).about(word)
     };
     let name = word.split([' ', '=']).next().unwrap_or(word);
     let dashed = format!("-{}", name.trim_start_matches('-'));
@@ -136,7 +138,7 @@ pub(crate) fn invalid_option(word: &str, ocloc: Release) -> Advice {
         let value = word[name.len()..].trim_start_matches([' ', '=']);
         refused("the option has one dash, and its value is an argument of its own")
             .with_fix(format!("write `{}`", [&dashed, value].join(" ").trim_end()))
-    } else if fwdcheck_ocloc::arity(Release::default(), word).is_some() {
+    } else if fwdcheck_ocloc::arity(Ocloc::usual(), word).is_some() {
         refused("it is too old for that option").with_fix("update ocloc")
     } else if let Some(near) = nearest(word, known_options(ocloc)).filter(|_| word.starts_with('-'))
     {

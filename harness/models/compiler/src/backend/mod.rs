@@ -9,7 +9,6 @@ pub mod selection;
 
 use fwdcheck_core::Triple;
 pub use fwdcheck_core::address::GENERIC_ARCH;
-use fwdcheck_core::dialect::Dialect;
 
 /// How `clang-offload-wrapper` is told one image's target and the options to embed in it.
 pub fn embedding_args(triple: Triple, compile: &str, link: &str) -> Vec<String> {
@@ -21,9 +20,4 @@ pub fn embedding_args(triple: Triple, compile: &str, link: &str) -> Vec<String> 
     }
     args.push(["-target=", triple.short_name()].concat());
     args
-}
-
-/// What the prefixed dialect puts before each token for this backend.
-pub fn tool_prefix(triple: Triple, is_link_option: bool) -> &'static str {
-    (Dialect::PREFIXED.slots)(triple)[usize::from(is_link_option)].map_or("", |slot| slot.prefix)
 }

@@ -15,7 +15,7 @@ pub(crate) fn jobs(line: &Invocation<'_>) -> Result<Vec<Job>, DriverError> {
         let object = if files.compile_only {
             files.object_of(source)
         } else {
-            TEMP_FILE.to_owned()
+            TEMP_FILE.into()
         };
         if line.offloads() && line.stop != Some(Stop::BeforeCode) {
             jobs.push(packager(&arches));
@@ -32,7 +32,7 @@ fn refuse(line: &Invocation<'_>) -> Result<(), DriverError> {
     if let Some(flag) = line.cut_off {
         return Err(DriverError::MissingValue(flag.gnu().into_owned()));
     }
-    match line.unmodelled(Vocabulary::Community) {
+    match line.unmodelled(Vocabulary::Community).next() {
         Some(flag) if flag.is_dpcpp_only() && !matches!(flag.meaning(), Meaning::Model(_)) => {
             Err(DriverError::UnknownArgument(flag.gnu().into_owned()))
         }

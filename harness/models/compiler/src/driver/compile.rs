@@ -174,7 +174,7 @@ impl<'a> Driver<'a> {
     pub(crate) fn object_of(&self, source: &str) -> String {
         let files = &self.line.files;
         if files.compile_only {
-            files.object_of(source)
+            files.object_of(source).into_owned()
         } else {
             TEMP_FILE.to_owned()
         }
@@ -183,8 +183,8 @@ impl<'a> Driver<'a> {
     /// The link's output and inputs, in the order given.
     pub(crate) fn link_files(&self) -> impl Iterator<Item = String> {
         let files = &self.line.files;
-        let whole = &self.line.whole_archives;
-        let inputs = files.inputs.iter().flat_map(|input| {
+        let whole = foldhash::HashSet::from_iter(&self.line.whole_archives);
+        let inputs = files.inputs.iter().flat_map(move |input| {
             let mode = (input.kind == InputKind::Archive && !whole.is_empty()).then(|| match whole
                 .contains(&input.path)
             {

@@ -36,15 +36,15 @@ pub struct Plan {
 }
 
 /// Plans one run as community clang should.
-pub fn plan_as_community(args: &[String]) -> Plan {
+pub fn plan_as_community(line: &Invocation) -> Plan {
     Plan {
-        jobs: community::jobs(&Invocation::parse(args)),
+        jobs: community::jobs(line),
         warnings: Vec::new(),
     }
 }
 
-/// Plans one run. Response files must have been expanded.
-pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
+/// Plans the run that `args` are, and `line` is the parse of. Response files must have been expanded.
+pub fn plan(args: &[String], line: &Invocation, quirks: Quirks, objects: &dyn Objects) -> Plan {
     let mut args = Cow::Borrowed(args);
     let drops_a_value = quirks.has(Quirk::EmptyValuesDropped) && args.iter().any(String::is_empty);
     if drops_a_value {
@@ -55,8 +55,9 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
             .iter_mut()
             .for_each(|arg| *arg = words::unescape(arg));
     }
-    let line = Invocation::parse(&args);
-    let options = match Options::of(&line, quirks) {
+    let misread = matches!(args, Cow::Owned(_)).then(|| Invocation::parse(&args));
+    let line = misread.as_ref().unwrap_or(line);
+    let options = match Options::of(line, quirks) {
         Ok(options) => options,
         Err(error) => {
             return Plan {
@@ -66,7 +67,7 @@ pub fn plan(args: &[String], quirks: Quirks, objects: &dyn Objects) -> Plan {
         }
     };
     let driver = Driver {
-        line: &line,
+        line,
         forwarded: line.forwarded.iter().map(Forwarded::new).collect(),
         options,
         quirks,

@@ -85,7 +85,7 @@ impl<'a> Options<'a> {
         } else {
             Vocabulary::IntelLlvm
         };
-        if let Some(flag) = line.unmodelled(vocabulary) {
+        if let Some(flag) = line.unmodelled(vocabulary).next() {
             return Err(DriverError::Unmodelled(flag.why_unmodelled()));
         }
         for (switch, flag) in line.switches() {

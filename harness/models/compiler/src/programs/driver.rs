@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use fwdcheck_core::flags::InputKind;
+use fwdcheck_core::flags::{InputKind, Invocation};
 use fwdcheck_core::{INSTALL_DIR, Job, TEMP_FILE, Tool, words};
 use fwdcheck_system::process::Scratch;
 
-use super::{Fatal, Program, Run};
+use super::{Executable, Fatal, Run};
 use crate::pipeline::Files;
 
 impl Run<'_> {
@@ -20,18 +20,17 @@ impl Run<'_> {
         if only_prints {
             self.output.stderr = self.version();
         }
-        let named = fwdcheck_core::flags::Files::of(args);
+        let line = Invocation::parse(args);
+        let named = &line.files;
         let mut files = Files::default();
         for input in named
             .inputs
             .iter()
             .filter(|input| input.kind != InputKind::Source)
         {
-            files
-                .0
-                .insert(input.path.to_owned(), self.read_object(input.path)?);
+            files.write(input.path, self.read_object(input.path)?);
         }
-        let plan = self.pipeline.plan(args, &files);
+        let plan = self.pipeline.plan(args, &line, &files);
         for warning in plan.warnings {
             self.say(&format!(
                 "{}: warning: {warning}",
@@ -76,10 +75,10 @@ impl Run<'_> {
 
     fn printed(&self, job: &Job) -> String {
         let name = match job.tool {
-            Tool::Cc1 => self.pipeline.program_name(Program::Frontend),
-            Tool::Packager => self.pipeline.program_name(Program::Packager),
-            Tool::Bundler => self.pipeline.program_name(Program::Bundler),
-            Tool::LinkerWrapper => self.pipeline.program_name(Program::Wrapper),
+            Tool::Cc1 => self.pipeline.program_name(Executable::Frontend),
+            Tool::Packager => self.pipeline.program_name(Executable::Packager),
+            Tool::Bundler => self.pipeline.program_name(Executable::Bundler),
+            Tool::LinkerWrapper => self.pipeline.program_name(Executable::Wrapper),
             Tool::OffloadWrapper => "clang-offload-wrapper",
             ref tool => tool.name(),
         };

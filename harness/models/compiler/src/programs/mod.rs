@@ -11,13 +11,14 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use fwdcheck_core::{Job, TEMP_FILE, Tool, input, output, response_files};
+use fwdcheck_core::{Job, TEMP_FILE, Tool, response_files};
 use fwdcheck_system::process::{self as process, Scratch};
+use fwdcheck_system::{input, output};
 
 use crate::Pipeline;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Program {
+pub enum Executable {
     Driver,
     /// `clang -cc1`
     Frontend,
@@ -27,7 +28,7 @@ pub enum Program {
     PostLink,
 }
 
-impl Program {
+impl Executable {
     pub const ALL: [Self; 6] = [
         Self::Driver,
         Self::Frontend,
@@ -81,15 +82,15 @@ struct Run<'a> {
 
 impl Pipeline {
     /// The program's file name in this release.
-    pub fn program_name(&self, program: Program) -> &'static str {
+    pub fn program_name(&self, program: Executable) -> &'static str {
         match program {
-            Program::Driver => self.driver_name(),
-            Program::Frontend => "clang",
-            Program::Packager if self.driver_name() == "icpx" => "clang-offload-packager",
-            Program::Packager => "llvm-offload-binary",
-            Program::Bundler => "clang-offload-bundler",
-            Program::Wrapper => crate::pipeline::WRAPPER_NAME,
-            Program::PostLink => "sycl-post-link",
+            Executable::Driver => self.driver_name(),
+            Executable::Frontend => "clang",
+            Executable::Packager if self.driver_name() == "icpx" => "clang-offload-packager",
+            Executable::Packager => "llvm-offload-binary",
+            Executable::Bundler => "clang-offload-bundler",
+            Executable::Wrapper => crate::pipeline::WRAPPER_NAME,
+            Executable::PostLink => "sycl-post-link",
         }
     }
 
@@ -97,7 +98,7 @@ impl Pipeline {
     pub fn run_program(
         &self,
         title: &str,
-        program: Program,
+        program: Executable,
         args: &[String],
         surroundings: Surroundings<'_>,
     ) -> ProgramOutput {
@@ -110,12 +111,12 @@ impl Pipeline {
         let result = response_files::expand(args, surroundings.directory)
             .map_err(Fatal::from)
             .and_then(|args| match program {
-                Program::Driver => run.driver(&args),
-                Program::Frontend => run.frontend(&Job::new(Tool::Cc1, args)),
-                Program::Packager => run.packager(&Job::new(Tool::Packager, args)),
-                Program::Bundler => run.bundler(&Job::new(Tool::Bundler, args)),
-                Program::Wrapper => run.wrapper(&args),
-                Program::PostLink => run.post_link(&args),
+                Executable::Driver => run.driver(&args),
+                Executable::Frontend => run.frontend(&Job::new(Tool::Cc1, args)),
+                Executable::Packager => run.packager(&Job::new(Tool::Packager, args)),
+                Executable::Bundler => run.bundler(&Job::new(Tool::Bundler, args)),
+                Executable::Wrapper => run.wrapper(&args),
+                Executable::PostLink => run.post_link(&args),
             });
         if let Err(error) = result {
             run.say(&format!("{}: error: {error}", self.program_name(program)));

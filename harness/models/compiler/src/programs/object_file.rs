@@ -1,6 +1,7 @@
 //! Objects on disk: one line of text per image or bundle list, so that `ar` keeps them readable.
 
-use fwdcheck_core::{Job, input};
+use fwdcheck_core::Job;
+use fwdcheck_system::input;
 
 use super::{Fatal, Run};
 use crate::pipeline::DeviceCode;

@@ -24,7 +24,7 @@ pub(crate) struct Arguments<'a> {
     pub libraries: Vec<&'a str>,
     pub arches_to_extract: Vec<&'a str>,
     /// The inputs that stand after `--whole-archive`.
-    pub whole_archives: Vec<&'a str>,
+    pub whole_archives: foldhash::HashSet<&'a str>,
     pub windows_host: bool,
     pub device_link: bool,
     pub finishes_aot_only: bool,

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use fwdcheck_binary::{Contents, Error, Image, Kernel};
+use fwdcheck_binary::Error;
+use fwdcheck_core::program::{Contents, Image, Kernel};
 use fwdcheck_core::{Job, LinkedImage, Tool, Triple};
 
 use super::marks::Marks;
@@ -57,6 +58,8 @@ fn linked(image: &Image, marks: &Marks) -> Option<LinkedImage> {
         },
         listed,
         traits,
+        arch: image.arch.clone(),
+        is_unregistered: image.is_unregistered,
     })
 }
 

@@ -1,7 +1,7 @@
 //! What keeps a scenario from being really built, through no fault of the compiler.
 
-use fwdcheck_core::command_line::{self, Arg};
-use fwdcheck_core::{Tool, cl};
+use fwdcheck_core::flags::{Syntax, Token, lex};
+use fwdcheck_core::{Step, Tool};
 
 use crate::installation::Installation;
 use crate::printed::PrintedCall;
@@ -47,13 +47,12 @@ const MISSING_INPUT: &[&str] = &[
 ];
 
 /// Why the driver must not be given a step, whose files are already moved into the scratch folder.
-pub fn in_flags(step: &[String], scratch: &str) -> Option<String> {
-    let step = cl::to_gnu(step);
-    command_line::scan(&step).find_map(|arg| {
-        let (name, value) = match arg {
-            Arg::Flag(flag) => (flag, flag),
-            Arg::Valued { name, value } => (name, value.unwrap_or_default()),
-            Arg::Input(input) => ("", input.path),
+pub fn in_flags(step: &Step, scratch: &str) -> Option<String> {
+    let step = step.in_gnu_spelling();
+    lex(&step, Syntax::Gnu).find_map(|token| {
+        let (name, value) = match token {
+            Token::Flag(flag) => (flag.typed, flag.separate.unwrap_or(flag.typed)),
+            Token::Input(input) => ("", input.path),
         };
         let is_searched = ["-I", "-isystem", "-iquote", "-D"]
             .iter()
@@ -61,7 +60,16 @@ pub fn in_flags(step: &[String], scratch: &str) -> Option<String> {
         let mut pieces = value.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c));
         let is_safe = match name.strip_prefix("-fsycl-host-compiler") {
             Some(rest) => rest.strip_prefix('=') == Some(HOST_COMPILER),
-            None => SAFE.iter().any(|it| value.contains(it)) && value.matches(',').count() <= 2,
+            None => {
+                let mut options = value
+                    .trim_start_matches("-Wl,")
+                    .split(',')
+                    .filter(|it| it.starts_with(['-', '@']))
+                    .peekable();
+                options.peek().is_some()
+                    && options.all(|option| SAFE.iter().any(|it| option.contains(it)))
+                    && value.matches(',').count() <= 2
+            }
         };
         if UNSAFE.iter().any(|it| name.starts_with(it)) && !is_safe {
             Some(format!("`{name}` could run or write anything"))

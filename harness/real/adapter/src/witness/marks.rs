@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use fwdcheck_binary::Kernel;
+use fwdcheck_core::program::Kernel;
 use fwdcheck_core::{Mark, Triple};
 
 use crate::printed::PrintedCall;

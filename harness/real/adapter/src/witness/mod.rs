@@ -3,7 +3,7 @@
 
 mod flow;
 mod images;
-mod limits;
+pub(crate) mod limits;
 mod marks;
 mod relevant;
 mod runs;
@@ -13,10 +13,8 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-use fwdcheck_core::command_line::{Files, InputKind};
-use fwdcheck_core::{
-    ArchiveStep, Failure, FailureKind, Job, LinkedFile, Scenario, Step, Witness, cl,
-};
+use fwdcheck_core::flags::{Files, InputKind, Syntax};
+use fwdcheck_core::{Command, Failure, FailureKind, Job, LinkedFile, Scenario, Step, Witness};
 
 use self::flow::Flow;
 pub use self::images::stored_options;
@@ -39,7 +37,7 @@ pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<Witness, RealE
     build.sandbox.make_up_inputs(scenario)?;
     let mut args = scenario.steps.iter().flatten();
     build.marks.is_unsplit = args.any(|it| it == "-fsycl-device-code-split=off");
-    let archives = scenario.steps.iter().filter_map(|it| ArchiveStep::of(it));
+    let archives = scenario.steps.iter().filter_map(|it| it.archive());
     build.archived = archives.flat_map(|it| it.members).cloned().collect();
     for (step, args) in scenario.steps.iter().enumerate() {
         match build.run_step(step, args) {
@@ -62,7 +60,7 @@ pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<Witness, RealE
 #[derive(Clone)]
 struct Compiled {
     source: String,
-    targets: Step,
+    targets: Vec<String>,
 }
 
 struct Build<'a> {
@@ -107,16 +105,23 @@ impl<'a> Build<'a> {
         })
     }
 
-    fn run_step(&mut self, step: usize, typed: &[String]) -> Result<(), EarlyEnd> {
-        if let Some(archive) = ArchiveStep::of(typed) {
-            return self.archive(archive);
-        }
-        let mut args = self.sandbox.relocation.step(typed)?;
+    fn run_step(&mut self, step: usize, typed: &Step) -> Result<(), EarlyEnd> {
+        let gnu = typed.in_gnu_spelling();
+        let files = match gnu.command() {
+            Command::Archiver(archive) => {
+                return self.sandbox.run_archiver(
+                    *archive,
+                    self.compiler.installation.tool("llvm-ar"),
+                    self.compiler.timeout,
+                );
+            }
+            Command::Compiler(line) => &line.files,
+        };
+        let args = self.sandbox.relocation.step(typed)?;
         let scratch = self.sandbox.root().to_string_lossy().into_owned();
         let unsafe_flag = limits::in_flags(&args, &scratch);
-        let gnu = cl::to_gnu(typed);
-        let files = Files::of(&gnu);
-        if !self.archived.is_empty() && !files.compile_only && !cl::is_cl(typed) {
+        let mut args = args.to_vec();
+        if !self.archived.is_empty() && !files.compile_only && !Syntax::of(typed).is_cl() {
             args.extend(self.marks.references());
         }
         let planned = self.plan(step, &args)?;
@@ -133,14 +138,14 @@ impl<'a> Build<'a> {
         }
 
         self.marks.learn_macros(&planned);
-        let sources = self.write_sources(&files, &gnu)?;
+        let sources = self.write_sources(files, &gnu)?;
         self.run_driver(step, &args, &planned)?;
         let mut program = LinkedFile {
             step,
             sources,
             images: Vec::new(),
         };
-        for output in self.outputs(&files, &planned) {
+        for output in self.outputs(files, &planned) {
             match images::read(&self.sandbox.place_of(&output)?, &self.marks) {
                 Ok(images) => program.images.extend(images),
                 // Such as `-E` and `-S` write.
@@ -184,14 +189,18 @@ impl<'a> Build<'a> {
             if input.kind == InputKind::Source {
                 let (source, text) = self.marks.source(
                     input.path,
-                    self.archived.contains(&files.object_of(input.path)),
+                    self.archived
+                        .iter()
+                        .any(|it| *it == files.object_of(input.path)),
                 );
                 fs_err::write(self.sandbox.place_of(input.path)?, text)?;
                 sources.push(source.clone());
                 if files.compile_only {
                     let targets = targets.clone();
-                    (self.objects)
-                        .insert(files.object_of(input.path), Compiled { source, targets });
+                    (self.objects).insert(
+                        files.object_of(input.path).into_owned(),
+                        Compiled { source, targets },
+                    );
                 }
             } else if let Some(object) = self.objects.get(input.path) {
                 sources.extend((object.targets == targets).then(|| object.source.clone()));
@@ -250,21 +259,8 @@ impl<'a> Build<'a> {
             .and_then(|call| call.output().or_else(|| call.value("-o=")));
         match last.filter(|_| files.output.is_none() && !files.compile_only) {
             Some(output) => vec![output.to_owned()],
-            None => files.outputs(),
+            None => files.outputs().into_iter().map(String::from).collect(),
         }
-    }
-
-    /// A linker takes no archive without an index of its symbols.
-    fn archive(&mut self, step: ArchiveStep<'_>) -> Result<(), EarlyEnd> {
-        let own = self.compiler.installation.tool("llvm-ar");
-        let ar = own.or_else(|| which::which("ar").ok());
-        let ar = ar.ok_or_else(|| not_built("`ar` is not installed"))?;
-        let mut command = self.sandbox.command(&ar, &[]);
-        command.arg("rcs").arg(self.sandbox.place_of(step.archive)?);
-        for member in step.members {
-            command.arg(self.sandbox.place_of(member)?);
-        }
-        Ran::run(command, &ar, self.compiler.timeout)?.check(None, FailureKind::Unsupported)
     }
 
     fn finish(mut self) -> Witness {

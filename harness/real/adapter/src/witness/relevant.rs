@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use fwdcheck_core::Tool;
-use fwdcheck_core::command_line::InputKind;
+use fwdcheck_core::flags::InputKind;
 use regex::{Regex, RegexSet};
 
 use crate::printed::PrintedCall;

@@ -6,10 +6,11 @@ use fwdcheck_core::flags::{
     Flag as Parsed, InputKind, Meaning, Setting, Stop, takes_whole_archives,
 };
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_toolchain::advice::Advice;
+use fwdcheck_rules::Finding;
+use fwdcheck_toolchain::advice;
 
 pub use self::windows::spelling;
-use super::program::{Compiler, Executable};
+use super::program::{BuildTool, Compiler};
 use super::shell::Word;
 use crate::audit::build::Taken;
 use crate::audit::flags::{self, Flag, Relevance, Spelling};
@@ -71,7 +72,7 @@ pub struct Arguments<'a> {
     /// It has a flag of offloading that takes no `-fsycl`, as OpenMP's do.
     pub offloads_otherwise: bool,
     /// Why it fails, though it is no SYCL command.
-    pub refusal: Option<Advice>,
+    pub refusal: Option<Finding>,
     taken: Taken,
     /// The name of the latest option that is written without a value.
     latest_option: Option<&'a str>,
@@ -80,7 +81,7 @@ pub struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     pub fn of(
-        program: Executable,
+        program: BuildTool,
         spelling: Spelling,
         words: &'a [Word<'a>],
         lessons: &'a Lessons,
@@ -91,14 +92,14 @@ impl<'a> Arguments<'a> {
             ..Self::default()
         };
         match program {
-            Executable::Archiver => arguments.read_archiver(words),
-            Executable::Librarian => {
+            BuildTool::Archiver => arguments.read_archiver(words),
+            BuildTool::Librarian => {
                 arguments.action = Action::Collect;
                 words
                     .iter()
                     .for_each(|word| arguments.read_windows_linker(word));
             }
-            Executable::Compiler(compiler) => {
+            BuildTool::Compiler(compiler) => {
                 if matches!(compiler, Compiler::Dpcpp | Compiler::DpcppCl) {
                     let parsed = Parsed::alone("-fsycl").expect("it is a flag");
                     arguments.read_flag(parsed.typed, parsed, false);
@@ -139,17 +140,17 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    fn refusal_by(&self, compiler: Compiler) -> Option<Advice> {
+    fn refusal_by(&self, compiler: Compiler) -> Option<Finding> {
         let has_targets = self
             .flags
             .iter()
             .any(|it| it.parsed.meaning() == Meaning::Targets);
         match compiler {
-            Compiler::Host => self.offloads().then(Advice::compiler_without_sycl),
+            Compiler::Host => self.offloads().then(advice::compiler_without_sycl),
             // Microsoft's tools only warn.
             Compiler::HostCl => None,
             _ => (has_targets && !self.offloads() && self.doubts.is_empty())
-                .then(Advice::targets_without_sycl),
+                .then(advice::targets_without_sycl),
         }
     }
 

@@ -3,7 +3,7 @@
 use fwdcheck_core::flags::{CL_MODE, Syntax};
 
 use super::Arguments;
-use crate::audit::command::program::{Compiler, Executable};
+use crate::audit::command::program::{BuildTool, Compiler};
 use crate::audit::command::shell::Word;
 use crate::audit::flags::Spelling;
 use crate::audit::paths::{self, strip_prefix_ignoring_case, strip_suffix_ignoring_case};
@@ -32,7 +32,7 @@ impl<'a> Arguments<'a> {
 }
 
 /// How the compiler that `program` names takes `words`.
-pub fn spelling(program: Executable, name: &str, words: &[Word]) -> Spelling {
+pub fn spelling(program: BuildTool, name: &str, words: &[Word]) -> Spelling {
     let is_on_windows =
         paths::has_drive(name) || strip_suffix_ignoring_case(name, ".exe").is_some();
     let has_cl_option = || {
@@ -47,9 +47,9 @@ pub fn spelling(program: Executable, name: &str, words: &[Word]) -> Spelling {
         })
     };
     match program {
-        Executable::Librarian
-        | Executable::Compiler(Compiler::Cl | Compiler::DpcppCl | Compiler::HostCl) => Spelling::Cl,
-        Executable::Compiler(Compiler::Icx) if is_on_windows || has_cl_option() => Spelling::Cl,
+        BuildTool::Librarian
+        | BuildTool::Compiler(Compiler::Cl | Compiler::DpcppCl | Compiler::HostCl) => Spelling::Cl,
+        BuildTool::Compiler(Compiler::Icx) if is_on_windows || has_cl_option() => Spelling::Cl,
         _ if words.iter().any(|word| word.text == CL_MODE) => Spelling::Cl,
         _ if is_on_windows => Spelling::GnuOnWindows,
         _ => Spelling::Gnu,

@@ -1,0 +1,136 @@
+//! The model of the run time against the real GPU driver.
+
+use std::collections::BTreeSet;
+
+use fwdcheck_core::program::{Kernel, Program};
+use fwdcheck_core::{Failure, OffloadModel};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::{runs, settings};
+use fwdcheck_runtime::{Gpu, Launch, Outcome};
+use fwdcheck_toolchain::real::RealError;
+use fwdcheck_toolchain::real::running::{GpuDriver, GpuDriverError, KernelKind, Launched, Probes};
+use fwdcheck_toolchain::{Evaluator, RealCompiler, Toolchain, ToolchainError};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::generate::ProgramBuild;
+
+#[derive(Debug, thiserror::Error)]
+pub enum LaunchError {
+    #[error(transparent)]
+    Toolchain(#[from] ToolchainError),
+    #[error(transparent)]
+    Real(#[from] RealError),
+    #[error(transparent)]
+    Driver(#[from] GpuDriverError),
+    #[error("cannot read the program that was built: {0}")]
+    Unreadable(String),
+}
+
+/// What an outcome is foretold from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    Binary,
+    Flags,
+}
+
+/// One kernel on one GPU, really and as foretold.
+#[derive(Clone, Debug, Serialize)]
+pub struct LaunchCompared {
+    pub evidence: Evidence,
+    pub model: OffloadModel,
+    pub gpu: &'static str,
+    pub kernel: String,
+    pub outcome: Outcome,
+    pub why: String,
+    pub options: Option<String>,
+    pub real_outcome: Outcome,
+    /// The real driver's options, or the run time's error.
+    pub real_detail: String,
+}
+
+impl LaunchCompared {
+    pub fn is_right(&self) -> bool {
+        self.outcome == self.real_outcome
+    }
+
+    /// Nothing unless both compile. The flags do not tell which properties a kernel has.
+    pub fn has_real_options(&self) -> Option<bool> {
+        let is_comparable = self.is_right()
+            && self.outcome == Outcome::Compiles
+            && self.evidence == Evidence::Binary;
+        let [ours, real] =
+            [self.options.as_ref()?, &self.real_detail].map(|it| BTreeSet::from_iter(settings(it)));
+        is_comparable.then_some(ours == real)
+    }
+}
+
+/// Builds the program and runs each of its kernels on each of `gpus`. `model` judges the flags.
+pub fn compare_launches(
+    build: &ProgramBuild,
+    real: &RealCompiler,
+    model: &Toolchain,
+    driver: &GpuDriver,
+    gpus: &[&'static Gpu],
+) -> Result<Result<Vec<LaunchCompared>, Failure>, LaunchError> {
+    let probes = match Probes::build(real, &build.scenario, &build.kernels, driver)? {
+        Ok(probes) => probes,
+        Err(failure) => return Ok(Err(failure)),
+    };
+    let mut binary = probes
+        .program
+        .read()
+        .map_err(|error| LaunchError::Unreadable(error.to_string()))?;
+    let named = |name: &str| Kernel::new(format!("_ZTS{}{name}", name.len()));
+    binary.expect(probes.all.iter().map(|it| named(&it.name())));
+    let flags = Evaluator::new(model, Ocloc::usual())
+        .evaluate(&build.scenario)?
+        .program;
+    // In one image with others, a plain kernel has their needs, which the flags do not tell.
+    let is_unsplit = build
+        .scenario
+        .steps
+        .iter()
+        .flatten()
+        .any(|it| it == "-fsycl-device-code-split=off")
+        && !build.kernels.is_empty();
+    let pairs = Vec::from_iter(
+        probes
+            .all
+            .iter()
+            .flat_map(|probe| gpus.iter().map(move |gpu| (probe, *gpu))),
+    );
+    let compared = pairs.into_par_iter().map(|(probe, gpu)| {
+        let Launched {
+            outcome: real_outcome,
+            detail,
+        } = probes.launch(probe, gpu, driver)?;
+        let compare = |evidence, program: &Program, kernel: Kernel| {
+            let groups = program.kernel_groups();
+            let launch = groups
+                .iter()
+                .find(|it| it.kernels.contains(&&kernel) && program.builds())
+                .map(|it| Launch::of(program, it, gpu));
+            LaunchCompared {
+                evidence,
+                model: build.scenario.model(),
+                gpu: gpu.name,
+                kernel: probe.name(),
+                outcome: launch.map_or(Outcome::NotJudged, |it| it.outcome()),
+                why: launch.map_or_else(|| program.failures.concat(), |it| runs::why(&it)),
+                options: launch.and_then(|it| it.options()),
+                real_outcome,
+                real_detail: detail.clone(),
+            }
+        };
+        let by_flags = (probe.kind == KernelKind::Plain && !is_unsplit)
+            .then(|| compare(Evidence::Flags, &flags, Kernel::new(&probe.source)));
+        Ok([
+            Some(compare(Evidence::Binary, &binary, named(&probe.name()))),
+            by_flags,
+        ])
+    });
+    let compared: Vec<_> = compared.collect::<Result<_, GpuDriverError>>()?;
+    Ok(Ok(compared.into_iter().flatten().flatten().collect()))
+}

@@ -1,0 +1,128 @@
+//! One program against another, by what each device gets of each kernel.
+
+mod change;
+mod launches;
+mod received;
+mod resources;
+
+use foldhash::HashMap;
+use fwdcheck_core::program::{Kernel, KernelGroup, Program};
+use fwdcheck_runtime::Gpu;
+
+pub use self::change::{Change, ChangeKind, Comparison, OptionList, Verdict};
+pub use self::received::Received;
+pub use self::resources::by_gpu_and_kernel;
+
+/// What changes for the devices that are built, and at run time. A GPU that neither program is built for, and that is not
+/// among `wanted`, counts only if it ran a kernel before and now fails.
+pub fn compare(old: &Program, new: &Program, wanted: &[&'static Gpu]) -> Comparison {
+    if !old.builds() || !new.builds() {
+        return failures(old, new).into();
+    }
+    let mut changes = by_kernel(old, new, |before, after| {
+        let mut changes = received::changes(before, after);
+        changes.retain(|it| it.kind < ChangeKind::Library);
+        if let (Some(before), Some(after)) = (before, after) {
+            changes.extend(launches::changes(
+                [(old, before), (new, after)],
+                wanted,
+                &changes,
+            ));
+        }
+        changes
+    });
+    changes.extend(resources::changes(old, new));
+    changes.into()
+}
+
+/// How the images differ, worst first. The spelling of a device, the order of independent options and
+/// harmless repeats make no change, and neither do the words in which both fail.
+pub fn changes(old: &Program, new: &Program) -> Vec<Change> {
+    if old == new {
+        return Vec::new();
+    }
+    let mut changes = if old.builds() == new.builds() {
+        Vec::new()
+    } else {
+        failures(old, new)
+    };
+    changes.extend(
+        by_kernel(old, new, received::changes)
+            .into_iter()
+            .map(|it| Change {
+                kernels: Vec::new(),
+                ..it
+            }),
+    );
+    changes.sort_by_key(|it| it.kind);
+    changes
+}
+
+fn failures(old: &Program, new: &Program) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (program, kind, which) in [
+        (new, ChangeKind::NewFails, "new"),
+        (old, ChangeKind::OldFails, "old"),
+    ] {
+        changes.extend(program.failures.iter().map(|reason| Change {
+            failure: Some(reason.clone()),
+            ..Change::new(
+                kind,
+                None,
+                format!("the {which} build fails: {}", reason.trim_end_matches('.')),
+            )
+        }));
+    }
+    changes
+}
+
+/// Asks `differ` once for all the kernels that fare alike on both sides.
+fn by_kernel<'a>(
+    old: &'a Program,
+    new: &'a Program,
+    differ: impl Fn(Option<&KernelGroup<'a>>, Option<&KernelGroup<'a>>) -> Vec<Change>,
+) -> Vec<Change> {
+    let sides = [old, new].map(Program::kernel_groups);
+    let mut groups_of = HashMap::<&Kernel, [Option<usize>; 2]>::default();
+    for (side, groups) in sides.iter().enumerate() {
+        for (index, group) in groups.iter().enumerate() {
+            group
+                .kernels
+                .iter()
+                .for_each(|it| groups_of.entry(it).or_default()[side] = Some(index));
+        }
+    }
+    let mut alike = std::collections::BTreeMap::<_, Vec<&Kernel>>::new();
+    groups_of
+        .iter()
+        .for_each(|(kernel, groups)| alike.entry(*groups).or_default().push(kernel));
+    let changed = alike.iter().flat_map(|([before, after], kernels)| {
+        let changes = differ(
+            before.map(|it| &sides[0][it]),
+            after.map(|it| &sides[1][it]),
+        );
+        changes.into_iter().map(move |it| (it, &kernels[..]))
+    });
+    merged(changed, groups_of.len())
+}
+
+/// Each change once, with all the kernels that it befalls.
+fn merged<'a>(
+    changed: impl Iterator<Item = (Change, &'a [&'a Kernel])>,
+    kernel_count: usize,
+) -> Vec<Change> {
+    let (mut changes, mut places) = (Vec::new(), HashMap::default());
+    for (change, kernels) in changed {
+        let place = *places.entry(change.clone()).or_insert(changes.len());
+        changes.extend((place == changes.len()).then_some(change));
+        changes[place]
+            .kernels
+            .extend(kernels.iter().copied().cloned());
+    }
+    for change in &mut changes {
+        change.kernels.sort_unstable();
+        change.kernels.dedup();
+        change.is_partial = change.kernels.len() < kernel_count;
+    }
+    changes
+}

@@ -1,0 +1,59 @@
+//! How the registers and the SIMD width of kernels differ, which shows whether an option worked.
+
+use foldhash::{HashMap, HashSet};
+use fwdcheck_core::devices::IpVersion;
+use fwdcheck_core::program::{Kernel, Program, Resources};
+
+use super::{Change, ChangeKind, merged};
+use crate::Device;
+
+/// What each kernel takes of each GPU. Of several builds, the run time takes the last.
+pub fn by_gpu_and_kernel(program: &Program) -> HashMap<(IpVersion, &Kernel), &Resources> {
+    let builds = program
+        .images
+        .iter()
+        .filter(|it| !it.has_default_constants)
+        .flat_map(|it| &it.builds);
+    let named = builds.filter_map(|build| Some((build.ip?.usual(), &build.resources)));
+    named
+        .flat_map(|(ip, all)| all.iter().map(move |it| ((ip, &it.kernel), it)))
+        .collect()
+}
+
+pub fn changes(old: &Program, new: &Program) -> Vec<Change> {
+    let (before, after) = (by_gpu_and_kernel(old), by_gpu_and_kernel(new));
+    let mut changed = std::collections::BTreeMap::<_, Vec<&Kernel>>::new();
+    for (key @ (gpu, kernel), was) in &before {
+        let Some(is) = after.get(key) else { continue };
+        for (is_width, was, is) in [
+            (false, was.registers, is.registers),
+            (true, was.simd, is.simd),
+        ] {
+            if was != is {
+                changed
+                    .entry((*gpu, is_width, was, is))
+                    .or_default()
+                    .push(kernel);
+            }
+        }
+    }
+    let changes = changed.iter().map(|(&(gpu, is_width, was, is), kernels)| {
+        let device = Device::from(gpu);
+        let what = match is_width {
+            true => format!("SIMD width {is} in place of {was}"),
+            false => format!("{is} registers in place of {was}"),
+        };
+        (
+            Change::new(
+                ChangeKind::Resources,
+                Some(&device),
+                format!("{} now has {what}", device.in_words()),
+            ),
+            &kernels[..],
+        )
+    });
+    merged(
+        changes,
+        HashSet::from_iter(before.keys().map(|(_, kernel)| kernel)).len(),
+    )
+}

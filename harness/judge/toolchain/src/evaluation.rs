@@ -1,0 +1,318 @@
+//! What a toolchain makes of a scenario: the one answer that every command shows a part of.
+
+use std::borrow::Cow;
+
+use fwdcheck_core::program::{Kernel, Program};
+use fwdcheck_core::{
+    Failure, FailureKind, NotJudged, Obstacle, OffloadModel, Scenario, Trace, Witness,
+};
+use fwdcheck_ocloc::Ocloc;
+use fwdcheck_rules::program::Compiled;
+use fwdcheck_rules::runs::{self, Run};
+use fwdcheck_rules::wanted::WantedDevices;
+use fwdcheck_rules::{Criteria, Finding, Hop, Judged, Omission, Report, Rule, UnknownArguments};
+
+use crate::{Toolchain, ToolchainError};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Evaluator<'a> {
+    pub toolchain: &'a Toolchain,
+    pub ocloc: &'a Ocloc,
+    pub wanted: &'a WantedDevices,
+    /// Findings get their ways, and the report its table.
+    pub explains: bool,
+    /// A real compiler builds the scenario too.
+    pub builds: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    pub scenario: Scenario,
+    pub trace: Trace,
+    /// Empty if the scenario is [unmodelled](Self::unmodelled). A finding whose flag stands in the compiler's `icpx.cfg` has no [`Finding::flag`].
+    pub report: Report,
+    /// How many of the first findings only the real build shows.
+    pub found_by_build: usize,
+    /// A flag could bear on forwarding in a way that the rules do not follow.
+    pub unmodelled: Option<NotJudged>,
+    /// What the jobs make.
+    pub program: Program,
+    pub left_out: Vec<Compiled>,
+    pub build: Option<Witness>,
+    /// What the real build has made, if it could be made here.
+    pub built: Option<Program>,
+}
+
+impl Evaluation {
+    /// A real build outranks the jobs.
+    pub fn program(&self) -> &Program {
+        self.built.as_ref().unwrap_or(&self.program)
+    }
+
+    /// What the wanted GPUs do with it, or else those that it is built for.
+    pub fn runs(&self, wanted: &WantedDevices) -> Vec<Run> {
+        match self.inconclusive() {
+            Some(why) => wanted
+                .all()
+                .iter()
+                .map(|it| Run::not_judged(it, &why.reason))
+                .collect(),
+            None => runs::by_flags(self.program(), &wanted.all()),
+        }
+    }
+
+    /// Why it says nothing of the flags, not even that they are refused.
+    pub fn inconclusive(&self) -> Option<NotJudged> {
+        self.unmodelled
+            .clone()
+            .or_else(|| self.trace.inconclusive())
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    /// It neither explains nor builds.
+    pub fn new(toolchain: &'a Toolchain, ocloc: &'a Ocloc) -> Self {
+        Self {
+            toolchain,
+            ocloc,
+            wanted: WantedDevices::NONE,
+            explains: false,
+            builds: false,
+        }
+    }
+
+    pub fn evaluate(self, scenario: &Scenario) -> Result<Evaluation, ToolchainError> {
+        self.judge(scenario.clone(), self.toolchain.trace(scenario)?)
+    }
+
+    /// With every step asking for `model`.
+    pub fn evaluate_in(
+        self,
+        scenario: &Scenario,
+        model: OffloadModel,
+    ) -> Result<Evaluation, ToolchainError> {
+        let forced = scenario.forced_into(model);
+        let trace = self.toolchain.trace_in(&forced, model)?;
+        self.judge(forced, trace)
+    }
+
+    /// `trace` is this toolchain's, of `scenario`.
+    pub fn judge(self, scenario: Scenario, trace: Trace) -> Result<Evaluation, ToolchainError> {
+        let (configured, known) = (
+            self.toolchain.configured(&scenario),
+            self.known_part(&scenario, &trace),
+        );
+        let Judged {
+            report,
+            program,
+            left_out,
+        } = self.criteria(&scenario).judge(&configured, &known);
+        let (mut report, unmodelled) = match report {
+            Ok(report) => (report, None),
+            Err(why) => (Report::default(), unless_answered(why, &scenario, &trace)),
+        };
+        if self.toolchain.is_real() && self.explains {
+            report
+                .findings
+                .extend(UnknownArguments::new(&configured.steps, self.ocloc).findings(&trace));
+        }
+        for finding in &mut report.findings {
+            finding.flag = finding.flag.and_then(|mut place| {
+                place.index = place
+                    .index
+                    .checked_sub(self.toolchain.default_flags().len())?;
+                Some(place)
+            });
+        }
+        let mut evaluation = Evaluation {
+            scenario,
+            trace,
+            report,
+            found_by_build: 0,
+            unmodelled,
+            program,
+            left_out,
+            build: None,
+            built: None,
+        };
+        if evaluation.unmodelled.is_none() {
+            let fix = self.add_build_faults(&mut evaluation);
+            self.add_build(&mut evaluation, fix)?;
+            let on_gpus = self.wanted.findings(evaluation.program());
+            evaluation.report.findings.extend(on_gpus);
+        }
+        Ok(evaluation)
+    }
+
+    fn criteria(self, scenario: &Scenario) -> Criteria<'a> {
+        Criteria {
+            ocloc: self.ocloc,
+            vocabulary: self.toolchain.vocabulary(scenario),
+            lessons: self.toolchain.lessons(),
+            explain: self.explains,
+        }
+    }
+
+    /// [`Evaluation::unmodelled`] alone.
+    pub fn unmodelled(self, scenario: &Scenario, trace: &Trace) -> Option<NotJudged> {
+        unless_answered(
+            self.criteria(scenario)
+                .not_judged(&self.toolchain.configured(scenario))?,
+            scenario,
+            trace,
+        )
+    }
+
+    /// `trace` without the arguments of ocloc that only a newer compiler has, for the model of ocloc to judge.
+    pub fn known_part<'t>(self, scenario: &Scenario, trace: &'t Trace) -> Cow<'t, Trace> {
+        match self.toolchain.is_real() {
+            true => UnknownArguments::new(&self.toolchain.configured(scenario).steps, self.ocloc)
+                .set_aside(trace),
+            false => Cow::Borrowed(trace),
+        }
+    }
+
+    /// What the release's model knows of tools that no trace follows. It gives a failure, with its fix.
+    fn add_build_faults(self, evaluation: &mut Evaluation) -> Option<(Failure, &'static str)> {
+        let Evaluation {
+            scenario,
+            trace,
+            program,
+            left_out,
+            ..
+        } = evaluation;
+        let faults = self
+            .toolchain
+            .model()
+            .filter(|_| program.builds())?
+            .pipeline()
+            .build_faults(scenario, trace);
+        for (step, source) in faults.dropped {
+            for image in &mut program.images {
+                if image
+                    .kernels
+                    .extract_if(.., |it| it.mangled().split('#').next() == Some(source))
+                    .count()
+                    > 0
+                {
+                    left_out.push(Compiled {
+                        source: source.to_owned(),
+                        step,
+                        target: image.target.to_string(),
+                        why: Omission::SpirvInArchive,
+                    });
+                }
+            }
+            program.expect([Kernel::new(source)].into_iter());
+        }
+        program
+            .failures
+            .extend(faults.failure.iter().map(|(it, _)| it.reason().to_owned()));
+        faults.failure
+    }
+
+    fn add_build(
+        self,
+        evaluation: &mut Evaluation,
+        modelled: Option<(Failure, &'static str)>,
+    ) -> Result<(), ToolchainError> {
+        let Evaluation {
+            scenario,
+            trace,
+            report,
+            program,
+            ..
+        } = evaluation;
+        let build = if self.builds {
+            self.toolchain.witness(scenario, trace)?
+        } else {
+            None
+        };
+        let mut found = Vec::new();
+        let mut failure = modelled.as_ref().map(|(it, _)| it);
+        if let Some(build) = &build {
+            let known = self.known_build(scenario, trace, build);
+            found = fwdcheck_rules::check_program(
+                &self.known_part(scenario, trace),
+                &report.findings,
+                &known,
+                self.ocloc,
+            );
+            evaluation.built = fwdcheck_rules::program::of_build(scenario, &known, self.ocloc)
+                .filter(|_| trace.is_ok());
+            if let Some(built) = &mut evaluation.built {
+                built.runtime.clone_from(&program.runtime);
+                built.expect(
+                    program
+                        .images
+                        .iter()
+                        .flat_map(|it| &it.kernels)
+                        .chain(&program.lost)
+                        .cloned(),
+                );
+            }
+            if build.not_built().is_none() {
+                // With no job announced, the other rules have already said that nothing is built.
+                failure = build
+                    .failure
+                    .as_ref()
+                    .filter(|it| !trace.jobs_at(it.step).is_empty());
+            }
+        }
+        found.extend(failure.map(|failure| {
+            let rule = if failure.kind == FailureKind::Crashed {
+                Rule::Crash
+            } else {
+                Rule::Rejected
+            };
+            let message = format!(
+                "the build fails, though its jobs look sound: {}",
+                failure.reason()
+            );
+            Finding {
+                fix: modelled.as_ref().map(|(_, fix)| (*fix).to_owned()),
+                ..Finding::error(rule, message).at_hop(Hop::Backend, Vec::new())
+            }
+        }));
+        evaluation.found_by_build = if build.is_some() { found.len() } else { 0 };
+        report.findings.splice(0..0, found);
+        evaluation.build = build;
+        Ok(())
+    }
+
+    /// [`Self::known_part`] of a build. An argument that the compiler does not announce stays, as it is a difference between the two.
+    fn known_build<'b>(
+        self,
+        scenario: &Scenario,
+        trace: &Trace,
+        build: &'b Witness,
+    ) -> Cow<'b, Witness> {
+        let (configured, mut build) = (self.toolchain.configured(scenario), Cow::Borrowed(build));
+        let unknown = UnknownArguments::new(&configured.steps, self.ocloc);
+        if !unknown.list(trace).is_empty() {
+            for job in build
+                .to_mut()
+                .programs
+                .iter_mut()
+                .flat_map(|it| &mut it.images)
+                .flat_map(|it| &mut it.backend)
+            {
+                *job = unknown.set_aside_in(job).into_owned();
+            }
+        }
+        build
+    }
+}
+
+/// A refusal is an answer all the same if the reference gives it too, as for a misspelt flag.
+fn unless_answered(why: NotJudged, scenario: &Scenario, trace: &Trace) -> Option<NotJudged> {
+    let is_refused = trace
+        .not_judged()
+        .is_some_and(|it| it.obstacle == Obstacle::Refused);
+    let is_answered = is_refused
+        && matches!(
+            Toolchain::is_due_to_flags(scenario, Obstacle::Refused),
+            Ok(true)
+        );
+    (!is_answered).then_some(why)
+}

@@ -1,0 +1,138 @@
+//! One scenario before and after a change: of the offload model, or of the compiler.
+
+use fwdcheck_core::flags::Syntax;
+use fwdcheck_core::{NotJudged, Obstacle, OffloadModel, Scenario};
+use fwdcheck_rules::{Comparison, OptionList, compare};
+
+use crate::{Evaluation, Evaluator, HOST_COMPILER, Toolchain, ToolchainError};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Question<'a> {
+    /// With today's toolchain.
+    pub evaluator: Evaluator<'a>,
+    /// The toolchain that would replace it. Without one, the new offload model replaces the old.
+    pub against: Option<&'a Toolchain>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+impl<'a> From<Evaluator<'a>> for Question<'a> {
+    fn from(evaluator: Evaluator<'a>) -> Self {
+        Self {
+            evaluator,
+            against: None,
+        }
+    }
+}
+
+impl Question<'_> {
+    /// Two toolchains are compared in the scenario's own offload model.
+    pub fn evaluate(self, scenario: &Scenario, side: Side) -> Result<Evaluation, ToolchainError> {
+        let toolchain = self
+            .against
+            .filter(|_| side == Side::After)
+            .unwrap_or(self.evaluator.toolchain);
+        let evaluator = Evaluator {
+            toolchain,
+            ..self.evaluator
+        };
+        let scenario = &if evaluator.builds && toolchain.is_real() {
+            with_own_host_compiler(scenario)
+        } else {
+            scenario.clone()
+        };
+        match (self.against, side) {
+            (Some(_), _) => evaluator.evaluate(scenario),
+            (None, Side::Before) => evaluator.evaluate_in(scenario, OffloadModel::Old),
+            (None, Side::After) => evaluator.evaluate_in(scenario, OffloadModel::New),
+        }
+    }
+
+    pub fn evaluate_both(self, scenario: &Scenario) -> Result<[Evaluation; 2], ToolchainError> {
+        Ok([
+            self.evaluate(scenario, Side::Before)?,
+            self.evaluate(scenario, Side::After)?,
+        ])
+    }
+
+    /// Two builds in which no device gets anything are not `same`: their options are yet to travel.
+    pub fn compare(self, before: &Evaluation, after: &Evaluation) -> Result<Comparison, NotJudged> {
+        let idle = |it: &Evaluation| {
+            it.trace
+                .not_judged()
+                .filter(|it| it.obstacle == Obstacle::NoBackend)
+        };
+        let unmodelled = before
+            .unmodelled
+            .as_ref()
+            .or(after.unmodelled.as_ref())
+            .cloned();
+        if let Some(why) = unmodelled
+            .or_else(|| before.inconclusive())
+            .or_else(|| after.inconclusive())
+            .or_else(|| idle(before).and(idle(after)))
+        {
+            return Err(why);
+        }
+        let comparison = self.changes(before, after);
+        match self
+            .evaluator
+            .wanted
+            .not_simulated()
+            .filter(|_| comparison.changes.is_empty())
+        {
+            Some(reason) => Err(NotJudged::new(Obstacle::Unmodelled, reason)),
+            None => Ok(comparison),
+        }
+    }
+
+    fn changes(self, before: &Evaluation, after: &Evaluation) -> Comparison {
+        let wanted = self.evaluator.wanted.gpus();
+        let by_jobs = compare(&before.program, &after.program, &wanted);
+        let (old, new) = match (&before.built, &after.built) {
+            (Some(old), Some(new)) => (old, new),
+            _ if before.program().builds() && after.program().builds() => return by_jobs,
+            _ => (before.program(), after.program()),
+        };
+        // Only the translator's options show in the jobs alone.
+        let mut changes = compare(old, new, &wanted).changes;
+        changes.extend(
+            by_jobs
+                .changes
+                .into_iter()
+                .filter(|it| it.list == OptionList::Translator && old.builds() && new.builds()),
+        );
+        changes.into()
+    }
+
+    pub fn has_real(self) -> bool {
+        self.evaluator.toolchain.is_real() || self.against.is_some_and(Toolchain::is_real)
+    }
+}
+
+/// No program that a scenario names is ever run, and which host compiler it is changes no device code.
+fn with_own_host_compiler(scenario: &Scenario) -> Scenario {
+    const FLAG: &str = "-fsycl-host-compiler=";
+    let mut scenario = scenario.clone();
+    for step in scenario
+        .steps
+        .iter_mut()
+        .filter(|it| it.iter().any(|it| it.starts_with(FLAG)) && !Syntax::of(it).is_cl())
+    {
+        *step = step
+            .iter()
+            .map(|it| {
+                if it.starts_with(FLAG) {
+                    [FLAG, HOST_COMPILER].concat()
+                } else {
+                    it.clone()
+                }
+            })
+            .collect();
+    }
+    scenario
+}

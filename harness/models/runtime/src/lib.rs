@@ -1,0 +1,10 @@
+//! A model of the last hop: which image the SYCL run time chooses for a kernel, and what Intel's GPU driver makes of it.
+//!
+//! It follows Level Zero. It reads no file and runs nothing.
+
+mod gpu;
+mod launch;
+mod options;
+
+pub use gpu::{DRIVER_VERSION, Gpu, Lack};
+pub use launch::{Launch, Outcome, Reason};
