@@ -1,6 +1,7 @@
 //! The `fwdcheck` program: the only crate that prints or exits.
 
 mod commands;
+mod gate;
 mod help;
 mod options;
 mod output;

@@ -196,9 +196,7 @@ impl ExecutionArgs {
 
     /// The `fwdcheck.toml` that takes part, which every result has to name.
     pub fn config_in_use(&self) -> Option<&Path> {
-        let default =
-            || Some(Path::new(fwdcheck_core::lessons::FILE_NAME)).filter(|it| it.exists());
-        self.config_file.as_deref().or_else(default)
+        config_in_use(self.config_file.as_deref())
     }
 
     /// What a heading ends in: `, with fwdcheck.toml`, or nothing.
@@ -208,8 +206,7 @@ impl ExecutionArgs {
     }
 
     pub fn lessons(&self) -> anyhow::Result<Lessons> {
-        let file = self.config_in_use();
-        Ok(file.map(Lessons::read).transpose()?.unwrap_or_default())
+        lessons_in(self.config_file.as_deref())
     }
 }
 
@@ -278,4 +275,15 @@ pub fn for_each_in_order<T: Sync, R: Send>(
         }
     }
     Ok(())
+}
+
+fn config_in_use(given: Option<&Path>) -> Option<&Path> {
+    given.or_else(|| Some(Path::new(fwdcheck_core::lessons::FILE_NAME)).filter(|it| it.exists()))
+}
+
+pub fn lessons_in(given: Option<&Path>) -> anyhow::Result<Lessons> {
+    Ok(config_in_use(given)
+        .map(Lessons::read)
+        .transpose()?
+        .unwrap_or_default())
 }

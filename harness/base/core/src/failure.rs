@@ -54,10 +54,12 @@ pub enum Complaint {
     UnequalImages,
     MissingLibrary,
     MissingFile,
+    InvalidTarget,
 }
 
 /// The tools say what is wrong in words alone.
-const COMPLAINTS: [(&str, Complaint); 4] = [
+const COMPLAINTS: [(&str, Complaint); 5] = [
+    ("SYCL target is invalid", Complaint::InvalidTarget),
     (
         "unsupported option '-device'",
         Complaint::DeviceBesideGpuTarget,

@@ -24,6 +24,8 @@ fn depends_on_device(library: &str) -> bool {
 
 /// Whether the driver passes this to `llvm-spirv` whatever the user says.
 fn is_translator_default(arg: &str) -> bool {
+    /// The driver lists about sixty, and a user a few.
+    const MANY_EXTENSIONS: usize = 20;
     [
         "-spirv-max-version=1.5",
         "-spirv-max-version=1.4",
@@ -36,7 +38,7 @@ fn is_translator_default(arg: &str) -> bool {
         crate::TEMP_FILE,
     ]
     .contains(&arg)
-        || arg.starts_with("-spirv-ext=-all,+SPV_EXT_shader_atomic_float_add")
+        || (arg.starts_with("-spirv-ext=-all,") && arg.matches(',').nth(MANY_EXTENSIONS).is_some())
         || is_split_module(arg)
 }
 

@@ -11,6 +11,9 @@ pub const TEMP_FILE: &str = "<tmp>";
 /// Stands for the folder that a compiler is installed in.
 pub const INSTALL_DIR: &str = "<install>";
 
+/// Has sycl-post-link add an image in which specialization constants have their defaults.
+pub const DEFAULT_CONSTANTS_IMAGE: &str = "-generate-device-image-default-spec-consts";
+
 pub const SYCL_LINKER: &str = "clang-sycl-linker";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

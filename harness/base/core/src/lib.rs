@@ -24,13 +24,15 @@ mod witness;
 
 pub use failure::{Complaint, Failure, FailureKind};
 use fwdcheck_system::home;
-pub use job::{INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
+pub use job::{DEFAULT_CONSTANTS_IMAGE, INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
 pub use not_judged::{NotJudged, Obstacle};
 pub use scenario::{Scenario, target_flags};
 pub use step::{ArchiveStep, Command, Step};
 pub use trace::{Chain, Trace, Warning};
 pub use triple::Triple;
-pub use witness::{BuildLine, LinkedFile, LinkedImage, Mark, Witness};
+pub use witness::{
+    BuildLine, LinkedFile, LinkedImage, Mark, Witness, is_detailed_trait, with_lists_apart,
+};
 
 pub use crate::flags::{OffloadModel, Vocabulary, words};
 pub use crate::quirks::{Quirk, Quirks};

@@ -51,6 +51,9 @@ pub struct LinkedImage {
     pub is_unregistered: bool,
     /// What else shapes how it runs: its properties, and what its SPIR-V declares.
     pub traits: Vec<String>,
+    /// A hash of its code, unless that names the folder that it was built in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
 }
 
 /// What the name of a marked kernel tells of the compile that made it.
@@ -169,4 +172,43 @@ impl Witness {
         lines.dedup();
         lines
     }
+}
+
+/// Whether a word of an image's line is the value of a property that holds bytes: `syclKernelParamOpt=…`.
+pub fn is_detailed_trait(word: &str) -> bool {
+    word.strip_prefix("sycl")
+        .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_uppercase()))
+}
+
+/// With each list whose order means nothing as one sorted argument for each item, also inside a string of options.
+pub fn with_lists_apart(args: impl IntoIterator<Item = String>) -> Vec<String> {
+    const LISTS: [&str; 3] = [
+        "-spirv-ext=",
+        "-spirv-allow-unknown-intrinsics=",
+        "-sycl-device-libraries=",
+    ];
+    let items_start = |word: &str| {
+        LISTS
+            .iter()
+            .find_map(|name| Some(word.find(name)? + name.len()))
+    };
+    let mut apart = Vec::new();
+    for arg in args {
+        if items_start(&arg).is_none() {
+            apart.push(arg);
+            continue;
+        }
+        for word in arg.split_whitespace() {
+            let (name, list) = word.split_at(items_start(word).unwrap_or(word.len()));
+            // `all` takes back what stands before it, and of `+X` and `-X` the last counts.
+            let mut items = std::collections::BTreeMap::new();
+            for item in list.split(',') {
+                let subject = item.trim_start_matches(['+', '-']);
+                items.retain(|_, _| subject != "all");
+                items.insert((subject != "all", subject), item);
+            }
+            apart.extend(items.into_values().map(|item| [name, item].concat()));
+        }
+    }
+    apart
 }

@@ -3,14 +3,17 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::bail;
+use anyhow::{Context, bail, ensure};
 use fwdcheck_core::Scenario;
-use fwdcheck_runner::export;
+use fwdcheck_runner::{RunOptions, Runner, export};
 use fwdcheck_system::input;
 use fwdcheck_system::output::write_atomically;
+use fwdcheck_toolchain::Release;
 
+use crate::options;
 use crate::options::ScenarioArgs;
 use crate::output::{self, Outcome};
+use crate::suite::SuiteArgs;
 
 const PURPOSE: &str =
     "Each backend option reaches the target that it is meant for, whole, and no other.";
@@ -35,31 +38,91 @@ pub struct Args {
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
 
+    /// A case of ./cases, or else of the built-in suite, in place of a command line
+    #[arg(long, value_name = "ID", conflicts_with_all = ["scenarios", "command_line", "case"])]
+    from_case: Option<String>,
+
+    /// What a real compiler has that fwdcheck does not know [default: fwdcheck.toml, if it is here]
+    #[arg(long, value_name = "FILE")]
+    config_file: Option<PathBuf>,
+
     #[command(flatten)]
     input: ScenarioArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let scenarios = args.input.load()?;
-    for scenario in &scenarios {
-        if let Some(why) = export::obstacle(scenario)? {
-            bail!("cannot export `{}`: {}", scenario.id, why.reason);
+impl Args {
+    fn test_of(&self, given: &Scenario) -> anyhow::Result<String> {
+        let (id, lessons) = (&given.id, options::lessons_in(self.config_file.as_deref())?);
+        let taught = export::Taught::new(given, &lessons).with_context(|| {
+            format!("cannot export `{id}`: it names more than two GPUs of fwdcheck.toml")
+        })?;
+        if let Some(why) = export::obstacle(&taught.scenario)? {
+            bail!("cannot export `{id}`: {}", why.reason);
         }
+        let write = |scenario: &Scenario| {
+            if self.case {
+                export::case_file(scenario, &self.purpose)
+            } else {
+                export::lit_test(scenario, &self.purpose)
+            }
+        };
+        // A case has its snapshot and the rules too.
+        let unchecked = if self.case {
+            Vec::new()
+        } else {
+            export::unchecked_flags(&taught.scenario, write)?
+        };
+        ensure!(
+            unchecked.is_empty(),
+            "cannot export `{id}`: a plain lit test would check nothing of `{}`; `--case` writes a case, whose snapshot does",
+            unchecked.join(" ")
+        );
+        Ok(taught.restored(write(&taught.scenario)?))
     }
-    let text = |scenario: &Scenario| match args.case {
-        true => export::case_file(scenario, &args.purpose),
-        false => export::lit_test(scenario, &args.purpose),
-    };
-    let mut out = output::stdout();
-    match (&args.output, &scenarios[..]) {
-        (None, [scenario]) => out.write_all(text(scenario)?.as_bytes())?,
-        (None, _) => bail!("give `--output DIR` for the {} tests", scenarios.len()),
+
+    /// Each with its id.
+    fn tests(&self) -> anyhow::Result<Vec<(String, String)>> {
+        let Some(id) = &self.from_case else {
+            return self
+                .input
+                .load()?
+                .iter()
+                .map(|it| Ok((it.id.clone(), self.test_of(it)?)))
+                .collect();
+        };
+        let (chosen, reference) = (
+            SuiteArgs {
+                ids: vec![id.clone()],
+                ..SuiteArgs::default()
+            },
+            Release::Reference.into(),
+        );
+        let suite = chosen.open(None)?;
+        let exported = Runner::new(&suite, &reference, RunOptions::default())?
+            .export(&chosen.select(&suite)?[0]);
+        let (scenario, test) =
+            exported.with_context(|| format!("`{id}` is a lit test already, or no valid case"))?;
+        Ok(vec![(
+            id.clone(),
+            test.map_or_else(|| self.test_of(&scenario), |it| Ok(it?))?,
+        )])
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    let (tests, mut out) = (args.tests()?, output::stdout());
+    match (&args.output, &tests[..]) {
+        (None, [(_, text)]) => out.write_all(text.as_bytes())?,
+        (None, _) => bail!("give `--output DIR` for the {} tests", tests.len()),
         (Some(folder), _) => {
-            let extension = if args.case { "test" } else { "cpp" };
-            for scenario in &scenarios {
-                let text = text(scenario)?;
-                let stem = (scenario.id).replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
-                let path = free_path(folder, &stem, extension, |old| old == text);
+            for (id, text) in &tests {
+                let stem = id.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+                let path = free_path(
+                    folder,
+                    &stem,
+                    if args.case { "test" } else { "cpp" },
+                    |old| old == text,
+                );
                 write_atomically(&path, text)?;
                 writeln!(out, "{}", path.display())?;
             }

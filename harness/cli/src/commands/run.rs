@@ -8,11 +8,11 @@ use anyhow::bail;
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_report::{Overview, RunSize, Saved};
 use fwdcheck_runner::{
-    BaselineChoice, Builds, Case, CaseResult, RunOptions, Runner, Shard, Suite, Written, accept,
-    record_references,
+    BaselineChoice, Case, CaseResult, RunOptions, Runner, Suite, Written, accept, record_references,
 };
 use fwdcheck_toolchain::{BuiltIn, Toolchain};
 
+use crate::gate::GateArgs;
 use crate::options::{OclocArgs, ToolchainArgs};
 use crate::output::{self, Format, Outcome};
 use crate::reports::{ReportArgs, write_blind_spots, write_triage};
@@ -38,9 +38,8 @@ pub struct Args {
     #[command(flatten)]
     ocloc: OclocArgs,
 
-    /// Only part K of N; a case's part follows from its id alone
-    #[arg(long, value_name = "K/N")]
-    shard: Option<Shard>,
+    #[command(flatten)]
+    gate: GateArgs,
 
     /// Print the ids of the cases and run nothing
     #[arg(long, conflicts_with_all = ["update", "prune", "write_baseline"])]
@@ -50,7 +49,7 @@ pub struct Args {
     #[arg(long)]
     update: bool,
 
-    /// Remove the snapshots that belong to no case, and with --write-baseline such entries too
+    /// Remove the snapshots that belong to no case, and with --write-baseline such entries too; accepted changes are then folded in
     #[arg(long)]
     prune: bool,
 
@@ -65,10 +64,6 @@ pub struct Args {
     /// Record all that fails as known [default: the toolchain's own baseline]
     #[arg(long, value_name = "FILE")]
     write_baseline: Option<Option<PathBuf>>,
-
-    /// On a real compiler, really build every case, and not just enough to take each path
-    #[arg(long)]
-    build_all: bool,
 
     /// A substitution for plain lit tests, such as '%clang_cc1=clang -cc1'
     #[arg(long = "substitute", value_name = "NAME=VALUE", value_parser = substitution)]
@@ -104,16 +99,14 @@ impl Args {
         repeat_flags.extend(self.ocloc.repeat_flags(&self.toolchain.execution));
         let substitutions = self.substitutions.iter();
         repeat_flags.extend(substitutions.map(|(name, to)| format!("--substitute={name}={to}")));
+        repeat_flags.extend(self.gate.repeat_flags());
         let file = self.baseline_file();
         repeat_flags.extend(file.map(|path| format!("--baseline={}", path.display())));
         repeat_flags.extend(self.no_baseline.then(|| "--no-baseline".to_owned()));
         RunOptions {
             ocloc,
-            builds: if self.build_all {
-                Builds::All
-            } else {
-                Builds::EachPath
-            },
+            builds: self.gate.builds(),
+            gpu_driver: None,
             selected: Some(selected),
             nearest_model: None,
             baseline: match &self.baseline {
@@ -126,7 +119,7 @@ impl Args {
             timeout: self.toolchain.execution.settings().timeout,
             updates: self.update || self.prune,
             config: self.toolchain.execution.config_in_use().map(Path::to_owned),
-            shard: self.shard,
+            shard: self.gate.shard,
             repeat_flags,
         }
     }
@@ -138,7 +131,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let suite = args.suite.open(args.baseline_file())?;
     let mut cases = args.suite.select(&suite)?;
     let mut selected = cases.len();
-    let is_in_shard = |id: &str| args.shard.is_none_or(|shard| shard.contains(id));
+    let is_in_shard = |id: &str| args.gate.has(id);
     if args.list {
         cases.retain(|case| is_in_shard(&case.id));
         return list(&cases, args.format);
@@ -152,7 +145,11 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         args.ocloc.resolve(&args.toolchain.execution)?,
         cases.clone(),
     );
-    let mut options = args.run_options(&ocloc, &in_all_shards);
+    let gpu_driver = args.gate.gpu_driver()?;
+    let mut options = RunOptions {
+        gpu_driver: gpu_driver.as_ref(),
+        ..args.run_options(&ocloc, &in_all_shards)
+    };
     if let Some(path) = &args.write_baseline {
         Runner::new(&suite, &toolchain, options.clone())?.baseline_to_write(path.as_deref())?;
         options.nearest_model = nearest_model(&toolchain, &suite)?;
@@ -247,11 +244,11 @@ fn update_stored_files(
 ) -> anyhow::Result<Vec<String>> {
     let mut notes = Vec::new();
     if args.update {
-        let count = accept(&mut *results)?;
+        let count = accept(results)?;
         notes.push(format!("snapshots updated: {count}"));
     }
     // A shard's skips are part of a baseline in which other shards judge.
-    let is_blind = args.shard.is_none() && !results.iter().any(CaseResult::is_judged);
+    let is_blind = args.gate.shard.is_none() && !results.iter().any(CaseResult::is_judged);
     if args.write_baseline.is_some() && is_blind {
         notes.push("no baseline written".to_owned());
     } else if let Some(path) = &args.write_baseline {

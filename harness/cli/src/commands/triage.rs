@@ -12,6 +12,7 @@ use fwdcheck_runner::triage::{Accepted, Group, GroupId, GroupKind, Triage};
 use fwdcheck_runner::{BaselineChoice, CaseResult, RunOptions, Runner};
 use fwdcheck_toolchain::{Toolchain, ToolchainError};
 
+use crate::gate::GateArgs;
 use crate::options::{ExecutionArgs, OclocArgs};
 use crate::output::{self, Format, Outcome};
 use crate::suite::{SuiteArgs, run_cases};
@@ -41,13 +42,16 @@ pub struct Args {
     #[command(flatten)]
     ocloc: OclocArgs,
 
+    #[command(flatten)]
+    gate: GateArgs,
+
     /// What to compare with [default: the toolchain's own baseline; of several, the first toolchain]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 
     /// Read what `fwdcheck run --format json` printed, and run nothing
     #[arg(long, value_name = "FILE", num_args = 1..,
-        conflicts_with_all = ["paths", "filter", "ids", "toolchains", "baseline", "accept"])]
+        conflicts_with_all = ["paths", "filter", "ids", "toolchains", "baseline", "accept", "shard", "build_all", "gpu_driver"])]
     results: Vec<PathBuf>,
 
     /// Only this group, with all its cases and the first in full; it alone decides the exit status
@@ -118,11 +122,15 @@ fn first_changes(
     let mut repeat_flags = args.suite.repeat_flags();
     repeat_flags.extend((args.baseline.iter()).map(|it| format!("--baseline={}", it.display())));
     repeat_flags.extend(args.ocloc.repeat_flags(&args.execution));
-    let selected = cases.clone();
+    repeat_flags.extend(args.gate.repeat_flags());
+    let (selected, gpu_driver) = (cases.clone(), args.gate.gpu_driver()?);
+    cases.retain(|it| args.gate.has(&it.id));
     let runner = |toolchain, baseline| {
         let options = RunOptions {
             ocloc,
             selected: Some(&selected),
+            builds: args.gate.builds(),
+            gpu_driver: gpu_driver.as_ref(),
             baseline,
             timeout: args.execution.settings().timeout,
             repeat_flags: repeat_flags.clone(),
@@ -147,7 +155,12 @@ fn first_changes(
         let runner = runner(toolchain, baseline.clone())?;
         let mut results = run_cases(&runner, &cases);
         if index == 0 {
-            results.extend(args.suite.gone(&runner));
+            results.extend(
+                args.suite
+                    .gone(&runner)
+                    .into_iter()
+                    .filter(|it| args.gate.has(&it.id)),
+            );
         }
         unchanged.clear();
         let mut is_changed = results.iter().map(|result| result.status.fails_the_run());

@@ -3,6 +3,7 @@
 mod baselines;
 mod cmake;
 mod compiler;
+mod coverage;
 mod files;
 mod keeping;
 pub mod mutation;

@@ -191,7 +191,7 @@ fn every_mistake_of_a_file_shows_at_once() {
     7: unknown substitution `%clangx`; did you mean `%clangxx`?
     7: unknown substitution `%{SPELING}`; did you mean `%{SPELLING}`?
     8: this line is never read: `RUN` here is not the directive; did you mean `RUN:`?
-    9: a case cannot run `grep`, only %clangxx, %wrapper, ar, FileCheck; `--lit` runs a file as a plain lit test
+    9: a case cannot run `grep`, only %clangxx, %wrapper, %run, ar, FileCheck; `--lit` runs a file as a plain lit test
     10: unknown feature `nwe`
     11: `CHECK-NXT:` is no directive, and no `RUN:` line has it as a check prefix; did you mean `CHECK-NEXT:`?
     12: `CHECK` lacks its colon; did you mean `CHECK:`?

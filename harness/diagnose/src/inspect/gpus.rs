@@ -23,7 +23,7 @@ pub(crate) fn findings(
     let images = &binary.images;
     let mut findings = images_without_code(images, coverage);
     findings.extend(images.iter().any(|it| it.is_unregistered && !it.kernels.is_empty()).then(|| {
-  Finding::error(Rule::NoCode, "nothing registers the images with the SYCL run time, so each kernel fails with \"No kernel named\"")
+  Finding::error(Rule::NotRegistered, "nothing registers the images with the SYCL run time, so each kernel fails with \"No kernel named\"")
    .with_fix("keep the constructors of the offload wrapper's object: see what the link, or a later tool, does to `.init_array`").of("registration")
  }));
     findings.extend(targets_without_kernels(binary, coverage));

@@ -41,7 +41,7 @@ pub fn accept_not_judged(results: &[&CaseResult], file: Option<&Path>) -> Result
 }
 
 /// Makes each change in `file`, or else in the baseline that its case ran with.
-pub(crate) fn change_baselines<'a, T>(
+fn change_baselines<'a, T>(
     changes: impl IntoIterator<Item = (&'a CaseResult, T)>,
     file: Option<&Path>,
     make: impl Fn(&mut Baseline, &CaseResult, T),
@@ -56,9 +56,7 @@ pub(crate) fn change_baselines<'a, T>(
             .push((result, change));
     }
     for (path, changes) in by_file {
-        let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
-        let fresh = Baseline::new(folder.to_string_lossy().into_owned());
-        Baseline::update(&path, fresh, |baseline| {
+        Baseline::update(&path, Baseline::beside_snapshots(&path), |baseline| {
             for (result, change) in changes {
                 make(baseline, result, change);
             }
@@ -68,7 +66,7 @@ pub(crate) fn change_baselines<'a, T>(
     Ok(())
 }
 
-fn own_baseline(result: &CaseResult) -> Option<PathBuf> {
+pub(crate) fn own_baseline(result: &CaseResult) -> Option<PathBuf> {
     match result.snapshot.as_ref()? {
         SnapshotPlace::Baseline(path) => Some(path.clone()),
         SnapshotPlace::File(path) => {

@@ -27,6 +27,7 @@ mod upkeep;
 use std::path::PathBuf;
 
 pub use amend::{Amendment, accept_not_judged, amend_baselines};
+pub use case::untouched;
 pub use embedded::EmbeddedSuite;
 pub use paths::Builds;
 pub use problem::{Mistake, Problem};

@@ -25,7 +25,8 @@ pub(crate) struct Paths(HashSet<String>);
 impl Paths {
     /// Whether `scenario` takes a new one. The reference tells, so that no compiler can steer its
     /// own test.
-    pub fn add(&mut self, scenario: &Scenario) -> bool {
+    /// `own` is the number of a file that is a path of its own.
+    pub fn add(&mut self, scenario: &Scenario, own: Option<usize>) -> bool {
         let Ok(trace) = Toolchain::from(Release::Reference).trace(scenario) else {
             return false;
         };
@@ -34,6 +35,12 @@ impl Paths {
             .as_ref()
             .map_or(scenario.steps.len(), |it| it.step);
         let known = self.0.len();
+        // The tables have each flag on each path, and traces show what becomes of it.
+        if let Some(file) = own {
+            return self
+                .0
+                .insert(format!("{} file {file}", scenario.model().name()));
+        }
         for (index, step) in scenario.steps[..completed].iter().enumerate() {
             if step.archive().is_some() {
                 continue;

@@ -160,7 +160,7 @@ impl fmt::Display for Problem {
             } => f.write_str("the command succeeds, though it stands under `not`"),
             Self::Command { output, .. } => {
                 let error = output.lines().find(|line| line.contains("error: "));
-                match error.or(output.lines().next_back()) {
+                match error.or(output.lines().rfind(|it| !it.trim().is_empty())) {
                     Some(line) => write!(f, "the command fails: {line:.300}"),
                     None => f.write_str("the command fails"),
                 }

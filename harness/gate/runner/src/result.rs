@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use fwdcheck_core::{Job, NotJudged, Obstacle, OffloadModel, Scenario};
-use fwdcheck_rules::Finding;
+use fwdcheck_rules::{Finding, Rule};
 use fwdcheck_system::output::lossy_path;
 use fwdcheck_toolchain::BuiltIn;
 use serde::{Deserialize, Serialize};
@@ -143,6 +143,12 @@ pub struct Build {
     pub not_built: Option<String>,
     /// Its tools' arguments and its images are held against the baseline's.
     pub compared: bool,
+    /// Whether its device code is the baseline's, byte for byte.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_code: Option<bool>,
+    /// The devices on which its programs ran: `cpu`, and GPUs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ran_on: Vec<String>,
 }
 
 /// Where a case's command lines go when they are accepted.
@@ -216,9 +222,11 @@ pub struct CaseResult {
     /// What a baseline keeps of that build.
     #[serde(skip)]
     pub(crate) build_lines: Option<Vec<Job>>,
-    /// Set if the command lines changed, so that a baseline can hold just the difference.
+    /// A hash of its device code, if that does not depend on the folder.
     #[serde(skip)]
-    pub(crate) base: Option<Box<Base>>,
+    pub(crate) code: Option<String>,
+    #[serde(skip)]
+    pub(crate) seen: Option<Box<Seen>>,
     /// The toolchain is an altered model, and the snapshots and the baseline are its release's.
     #[serde(skip)]
     pub(crate) is_read_only: bool,
@@ -272,6 +280,36 @@ impl CaseResult {
         matches!(obstacle, Some(Obstacle::Invalid | Obstacle::Aborted))
     }
 
+    /// Whether it takes a GPU driver to see this failure, and the run had none.
+    pub(crate) fn could_not_show(&self, entry: &KnownFailure) -> bool {
+        entry.fails.starts_with(Rule::GpuFails.name())
+            && self.build.as_ref().is_none_or(|it| it.ran_on.len() < 2)
+    }
+
+    /// Leaves what the case is held to as it is, whatever it did.
+    pub(crate) fn keep_expected(&mut self) {
+        if let Some((expected, _)) = self.snapshot_change() {
+            let expected = expected.cloned();
+            self.want(expected);
+            self.forget_snapshot_change();
+        }
+    }
+
+    /// `lines` has a build only if that is another than the actual one.
+    pub(crate) fn want(&mut self, lines: Option<Snapshot>) {
+        let Some((seen, lines)) = self.seen.as_mut().zip(lines) else {
+            self.seen = None;
+            return;
+        };
+        let actual = std::mem::replace(&mut seen.wanted, lines.without_build());
+        if std::mem::take(&mut seen.is_as_stored) {
+            seen.stored = Some(actual);
+        }
+        self.build_lines = Some(lines.build())
+            .filter(|it| !it.is_empty())
+            .or(self.build_lines.take());
+    }
+
     pub(crate) fn ensure_writable(&self) -> Result<(), Error> {
         match self.is_read_only {
             true => Err(Error::AlteredToolchain(self.toolchain.clone())),
@@ -300,7 +338,11 @@ impl CaseResult {
 
     /// Marks the failures that the `XFAIL:` or a baseline's `entries` expect.
     pub(crate) fn excuse(&mut self, entries: &[KnownFailure]) {
-        self.fixed = entries.to_vec();
+        self.fixed = entries
+            .iter()
+            .filter(|it| !self.could_not_show(it))
+            .cloned()
+            .collect();
         for failure in &mut self.failures {
             let Some(key) = failure.problem.key() else {
                 continue;
@@ -352,12 +394,15 @@ impl CaseResult {
     }
 }
 
-/// The command lines that a baseline's edits of one case apply to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Base {
-    pub snapshot: Snapshot,
-    /// What they come from, unless that is the case's snapshot.
-    pub model: Option<BuiltIn>,
-    /// They are a model's, and without a pin the case's snapshot would count instead.
-    pub is_hidden_by_snapshot: bool,
+/// The command lines of a case, from which a baseline tells what to store.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Seen {
+    /// At first the actual ones.
+    pub wanted: Snapshot,
+    /// Its snapshot is the same, and was not parsed.
+    pub is_as_stored: bool,
+    pub stored: Option<Snapshot>,
+    pub modelled: Option<(BuiltIn, Snapshot)>,
+    /// It has no snapshot by design, and is held to a model.
+    pub needs_no_snapshot: bool,
 }

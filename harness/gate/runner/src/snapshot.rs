@@ -6,7 +6,7 @@ use fwdcheck_core::{BuildLine, Failure, FailureKind, Job, Step, Tool, Trace, War
 use fwdcheck_system::home;
 use serde::{Deserialize, Serialize};
 
-const STEP: &str = "$";
+pub const STEP: &str = "$";
 const WARNING: &str = "warning";
 const FAILURES: [(FailureKind, &str); 5] = [
     (FailureKind::Refused, "refused"),
@@ -35,6 +35,59 @@ pub struct Entry<'a> {
     /// `$`, `warning`, a tool's name, `refused`, `failed` or `crashed`.
     pub head: &'a str,
     pub args: &'a [String],
+}
+
+/// What an entry of a snapshot is about, whether it is of the trace or of a real build.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LineKind {
+    Job(Tool),
+    Image,
+    Warning,
+    Failure,
+    /// Of a real build.
+    Stop,
+}
+
+impl LineKind {
+    pub fn of(entry: Entry<'_>) -> Self {
+        match (BuildLine::of_head(entry.head), Tool::of_program(entry.head)) {
+            (Some(BuildLine::Ran(tool) | BuildLine::OnlyPrinted(tool)), _) => {
+                // `llvm-foreach` goes by the tool that it runs.
+                let mut inner = entry.args.iter().skip_while(|arg| *arg != "--").skip(1);
+                let inner = inner.next().filter(|_| tool.name() == "llvm-foreach");
+                Self::Job(inner.map_or(tool, |program| Tool::of_program(program)))
+            }
+            (Some(BuildLine::Image), _) => Self::Image,
+            (Some(BuildLine::Stop), _) => Self::Stop,
+            (None, Tool::Other(name)) if name == "warning" => Self::Warning,
+            (None, Tool::Other(_)) => Self::Failure,
+            (None, tool) => Self::Job(tool),
+        }
+    }
+
+    pub fn is_message(&self) -> bool {
+        matches!(self, Self::Warning | Self::Failure | Self::Stop)
+    }
+
+    /// Whether options or code pass through it on their way to a device.
+    pub fn is_on_the_way(&self) -> bool {
+        use Tool::{Cc1, LlvmLink, LlvmSpirv, SyclPostLink};
+        !matches!(
+            self,
+            Self::Warning | Self::Job(Cc1 | LlvmLink | LlvmSpirv | SyclPostLink)
+        )
+    }
+}
+
+impl fmt::Display for LineKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Job(tool) => tool.name(),
+            Self::Image => "linked image",
+            Self::Warning => "warning",
+            Self::Failure | Self::Stop => "error",
+        })
+    }
 }
 
 impl Snapshot {

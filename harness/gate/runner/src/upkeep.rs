@@ -1,43 +1,53 @@
 //! What a run leaves on disk: accepted and pending snapshots, baselines, and the stale ones among them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use fwdcheck_system::output::{write_atomically, write_readable};
 
-use crate::amend::change_baselines;
+use crate::amend::own_baseline;
 use crate::baseline::{self, Baseline};
 use crate::{CaseResult, Error, Runner, SnapshotPlace};
 
-/// Takes the actual command lines of these results as the expected ones, and gives the number of
-/// cases that changed. Failed CHECK lines and findings stay failures.
-pub fn accept<'a>(results: impl IntoIterator<Item = &'a mut CaseResult>) -> Result<usize, Error> {
-    let changed = results
-        .into_iter()
-        .filter(|it| it.snapshot_change().is_some());
-    let mut changed: Vec<_> = changed.collect();
-    let (mut pins, mut builds) = (Vec::new(), Vec::new());
-    for result in &changed {
+/// Takes the wanted command lines of these results as the expected ones, and gives the number of cases that changed.
+/// Failed CHECK lines and findings stay failures.
+pub fn accept(results: &mut [CaseResult]) -> Result<usize, Error> {
+    let is_changed = |it: &CaseResult| it.snapshot_change().is_some() && it.snapshot.is_some();
+    let mut baselines = BTreeSet::new();
+    for result in results.iter_mut().filter(|it| is_changed(it)) {
         result.ensure_writable()?;
-        match (&result.snapshot, result.snapshot_change()) {
-            (Some(SnapshotPlace::File(path)), Some((_, actual))) => {
-                write_readable(path, actual.to_file(&result.id))?;
+        let has_other_build = result
+            .snapshot_change()
+            .is_some_and(|(_, actual)| !actual.build().is_empty());
+        match (&result.snapshot, &mut result.seen) {
+            (Some(SnapshotPlace::File(path)), Some(seen)) => {
+                write_readable(path, seen.wanted.to_file(&result.id))?;
                 remove_pending(path);
-                builds.extend((!actual.build().is_empty()).then_some((&**result, ())));
+                seen.is_as_stored = true;
+                baselines.extend(own_baseline(result).filter(|it| has_other_build || it.exists()));
             }
-            (Some(SnapshotPlace::Baseline(_)), _) => pins.push((&**result, ())),
+            (Some(SnapshotPlace::Baseline(path)), _) => _ = baselines.insert(path.clone()),
             _ => return Err(Error::BuiltInSuite),
         }
     }
-    change_baselines(pins, None, |baseline, result, ()| baseline.pin(result))?;
-    change_baselines(builds, None, |baseline, result, ()| {
-        baseline.pin_build(result)
-    })?;
-    changed
-        .iter_mut()
-        .for_each(|it| it.forget_snapshot_change());
-    Ok(changed.len())
+    for path in baselines {
+        let own = Vec::from_iter(
+            results
+                .iter()
+                .filter(|it| own_baseline(it).as_ref() == Some(&path)),
+        );
+        Baseline::update(&path, Baseline::beside_snapshots(&path), |baseline| {
+            let is_needed = |it: &&CaseResult| {
+                baseline.was_judged(&it.id) == Some(true)
+                    || (is_changed(it) && matches!(it.snapshot, Some(SnapshotPlace::Baseline(_))))
+            };
+            baseline.expect(Vec::from_iter(own.iter().copied().filter(is_needed)));
+            Ok(())
+        })?;
+    }
+    let changed = results.iter_mut().filter(|it| is_changed(it));
+    Ok(changed.map(CaseResult::forget_snapshot_change).count())
 }
 
 fn pending(snapshot: &Path) -> PathBuf {
@@ -150,6 +160,9 @@ impl Runner<'_> {
                 strangers = if is_sound { others.len() } else { 0 };
             }
             results.iter().for_each(|result| baseline.record(result));
+            let judged = || results.iter().filter(|it| it.is_judged());
+            judged().for_each(|it| baseline.record_build(it, prunes));
+            baseline.expect(judged());
             Ok(())
         })?;
         for result in results {

@@ -191,14 +191,14 @@ impl Judge<'_> {
         let name = image.triple.short_name();
         let Some(call) = call.filter(|call| call.triple() == image.triple) else {
             return report(
-                Rule::WrongDevice,
+                Rule::NoCode,
                 &name,
                 format!("the {name} image does not hold its backend's output"),
             );
         };
         if image.is_unregistered {
             report(
-                Rule::Lost,
+                Rule::NotRegistered,
                 &"registration",
                 format!(
                     "nothing registers the {name} image with the run time, so its kernels fail with \"No kernel named\""

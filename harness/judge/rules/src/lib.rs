@@ -28,6 +28,7 @@ mod route;
 mod rule;
 mod settings;
 mod source_fault;
+mod source_finding;
 mod table;
 mod tally;
 mod unknown;

@@ -51,6 +51,8 @@ named_enum! {
         DeviceMissing "device-missing"
         /// An AOT target holds no code.
         NoCode "no-code"
+        /// No constructor hands an image to the run time.
+        NotRegistered "not-registered"
         /// A kernel has AOT code for some GPUs only.
         KernelMissing "kernel-missing"
         BuiltTwice "built-twice"
@@ -72,6 +74,27 @@ impl Rule {
     /// Whether it is about how a compiler forwards flags, and so can stand in a case.
     pub fn is_of_forwarding(self) -> bool {
         (Self::Lost..=Self::UnknownArgument).contains(&self)
+    }
+
+    /// What a user of a compiler that breaks it suffers.
+    pub fn harm(self) -> &'static str {
+        match self {
+            Self::Lost => "an option does not reach its device",
+            Self::Leaked => "an option reaches a device that it is not meant for",
+            Self::Split => "an option falls apart",
+            Self::Duplicated => "an option or a kernel arrives twice",
+            Self::WrongDevice => "a device is not built, or gets another's code",
+            Self::DeviceDisagreement => "a device gets another's defaults or libraries",
+            Self::Spelling => "one spelling of a device fares worse than another",
+            Self::Rejected => "sound flags do not build",
+            Self::Crash => "the compiler crashes",
+            Self::WrongImage => "a GPU is handed another's image",
+            Self::GpuFails => "a GPU does not start from its own code",
+            Self::NoCode => "an image holds no code, so its kernels cannot run",
+            Self::NotRegistered => "every kernel fails with \"No kernel named\"",
+            Self::Ineffective => "a flag has no effect",
+            _ => "a rule is broken",
+        }
     }
 
     /// Whether it holds of a compile step whatever the link's flags are.

@@ -98,14 +98,13 @@ impl Question<'_> {
             _ if before.program().builds() && after.program().builds() => return by_jobs,
             _ => (before.program(), after.program()),
         };
-        // Only the translator's options show in the jobs alone.
+        // The options of the tools before the backend show in the jobs alone.
         let mut changes = compare(old, new, &wanted).changes;
-        changes.extend(
-            by_jobs
-                .changes
-                .into_iter()
-                .filter(|it| it.list == OptionList::Translator && old.builds() && new.builds()),
-        );
+        changes.extend(by_jobs.changes.into_iter().filter(|it| {
+            matches!(it.list, OptionList::Translator | OptionList::PostLink)
+                && old.builds()
+                && new.builds()
+        }));
         changes.into()
     }
 

@@ -1,5 +1,6 @@
 //! An installed compiler, traced through its cache.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use crate::compile::Compiled;
 use crate::installation::{self, Family, Installation};
 use crate::plans::Plans;
 use crate::shared::Shared;
+use crate::shared_objects::SharedObjects;
 use crate::{HOST_COMPILER, RealError, identity, replay, support, witness};
 
 /// How real tools are run.
@@ -41,6 +43,7 @@ pub struct RealCompiler {
     cache: OnceLock<Option<Cache>>,
     compiled: Compiled,
     plans: Plans,
+    pub(crate) objects: SharedObjects,
     lessons: Lessons,
     /// Those of its configuration files, then those of the lessons.
     default_flags: Vec<String>,
@@ -67,6 +70,7 @@ impl RealCompiler {
             cache,
             compiled: Compiled::default(),
             plans: Plans::default(),
+            objects: SharedObjects::default(),
         })
     }
 
@@ -90,6 +94,25 @@ impl RealCompiler {
     /// The folders in which it looks for its device libraries.
     pub fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
         self.installation.library_folders()
+    }
+
+    /// The environment in which its programs find OpenCL's CPU device: the compiler's own, or else one that the machine has.
+    /// Nothing without a SYCL run time.
+    pub(crate) fn cpu_device_variables(&self) -> Option<Vec<(&'static str, OsString)>> {
+        const VENDORS: &str = "OCL_ICD_VENDORS";
+        const FILES: &str = "OCL_ICD_FILENAMES";
+        self.library_folders()
+            .find(|it| it.join("libsycl.so").exists())?;
+        let mut own = self.library_folders().flat_map(|it| {
+            ["libintelocl.so", "intel-ocl-cpu/libintelocl.so"].map(|name| it.join(name))
+        });
+        Some(match own.find(|it| it.exists()) {
+            Some(library) => vec![(FILES, library.into())],
+            None => [VENDORS, FILES]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?)))
+                .collect(),
+        })
     }
 
     /// As the user gave it.

@@ -31,6 +31,11 @@ impl Jobs<'_> {
     /// Records all `calls` and runs the first `needed`, up to one that fails.
     pub fn run(&mut self, calls: &[PrintedCall], needed: usize) -> Result<(), EarlyEnd> {
         for (index, call) in calls.iter().enumerate() {
+            // `llvm-foreach` has options of its own, before the command that it runs.
+            self.record.extend(
+                call.inner_start()
+                    .map(|start| Job::new(call.tool(), &call.args[..start - 1])),
+            );
             self.record.push(call.to_job());
             if index < needed {
                 self.make_temp_folders(call)?;

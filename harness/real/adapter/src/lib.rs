@@ -29,6 +29,7 @@ mod relocation;
 mod replay;
 mod sandbox;
 mod shared;
+mod shared_objects;
 mod support;
 mod witness;
 mod wrapper;

@@ -147,6 +147,11 @@ fn read_properties(memory: &Memory, sets: Range<u64>, image: &mut Image) -> Resu
                     set: set.clone(),
                     name: memory.text(property)?,
                     number: Some(memory.file().u64(property + 24)?).filter(|_| is_number),
+                    bytes: if is_number {
+                        Vec::new()
+                    } else {
+                        array(memory, property)?
+                    },
                 });
             }
         }
@@ -174,13 +179,20 @@ fn read_properties(memory: &Memory, sets: Range<u64>, image: &mut Image) -> Resu
     Ok(())
 }
 
+fn array(memory: &Memory, property: u64) -> Result<Vec<u8>> {
+    // It starts with its own length in bits.
+    match memory.follow(property + 8)? {
+        Some(start) => memory.file().bytes(
+            start + 8,
+            memory.file().u64(property + 24)?.saturating_sub(8),
+        ),
+        None => Ok(Vec::new()),
+    }
+}
+
 fn read_property(memory: &Memory, property: u64, image: &mut Image) -> Result<()> {
     let number = memory.file().u64(property + 24)?;
-    // An array starts with its own length in bits.
-    let array = || match memory.follow(property + 8)? {
-        Some(start) => memory.file().bytes(start + 8, number.saturating_sub(8)),
-        None => Ok(Vec::new()),
-    };
+    let array = || array(memory, property);
     match &*memory.text(property)? {
         "aspects" => {
             let bytes = array()?;

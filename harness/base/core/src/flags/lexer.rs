@@ -136,7 +136,12 @@ impl Syntax {
                     return Self::Gnu.flag(gnu, next.map(|it| passed_to_clang(it).unwrap_or(it)));
                 }
                 (None, Some(found)) => found,
-                _ if option.starts_with(['f', 'X', '-']) && !option.starts_with("fp:") => in_gnu(),
+                _ if option.starts_with(['f', 'X', '-'])
+                    && !option.starts_with("fp:")
+                    && !option.starts_with("Xarch_") =>
+                {
+                    in_gnu()
+                }
                 _ => return None,
             },
         };

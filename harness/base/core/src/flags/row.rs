@@ -88,7 +88,7 @@ impl Row {
         names.chain(self.aliases.split_whitespace().map(|it| (it, self.name())))
     }
 
-    pub(crate) fn cl_spellings(&self) -> impl Iterator<Item = &'static str> + use<> {
+    pub fn cl_spellings(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.cl.split_whitespace()
     }
 

@@ -69,6 +69,7 @@ pub struct Property {
     pub name: String,
     /// Its value, if that is a number.
     pub number: Option<u64>,
+    pub bytes: Vec<u8>,
 }
 
 impl Image {
@@ -126,6 +127,8 @@ pub struct Making {
     /// The arguments of opencl-aot.
     pub cpu_options: Vec<String>,
     pub translator_options: Vec<String>,
+    /// sycl-post-link adds a copy with the defaults of specialization constants, if it has any.
+    pub adds_default_constants: bool,
     /// The bfloat16 and sanitizer libraries.
     pub libraries: Vec<String>,
     pub post_link_targets: Vec<String>,

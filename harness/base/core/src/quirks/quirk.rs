@@ -74,6 +74,8 @@ quirks! {
         "In the new model, `-Xspirv-translator=<target>` is dropped."
     Fault PostLinkTargetDropped "post-link-target-dropped"
         "In the new model, `-Xdevice-post-link=<target>` is dropped."
+    Fault DefaultConstantsDropped "default-constants-dropped"
+        "In the new model, `-fsycl-add-default-spec-consts-image` adds no image."
     Fault FrontendOptionsPerTriple "frontend-options-per-triple"
         "`-Xsycl-target-frontend=` knows only triples, so an option for an `intel_gpu_*` or other named GPU is dropped."
     Fault LtoReachesBackend "lto-reaches-backend"

@@ -78,6 +78,7 @@ const DPCPP: Quirks = Quirks::NONE.with_all(&[
     TranslatorTargetDropped,
     PostLinkTargetDropped,
     FrontendOptionsPerTriple,
+    DefaultConstantsDropped,
     SanitizerFromFirstDevice,
     Bfloat16FromText,
     PvcDefaultToEveryGpu,

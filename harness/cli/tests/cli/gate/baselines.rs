@@ -39,8 +39,11 @@ fn a_compiler_of_no_release_is_recorded_as_its_difference_from_a_model() {
             .unwrap()
             .starts_with("upstream-tokens")
     );
-    // Once for the traces, and once for the builds.
-    assert_eq!(baseline.matches("-novel").count(), 2, "{baseline}");
+    assert_eq!(
+        baseline.matches(r#""gains":["-novel"]"#).count(),
+        1,
+        "{baseline}"
+    );
     assert!(baseline.lines().all(|line| line.len() < 700), "{baseline}");
     let failures: Vec<_> = lines.iter().filter(|it| it["fails"].is_string()).collect();
     assert!(
@@ -52,7 +55,7 @@ fn a_compiler_of_no_release_is_recorded_as_its_difference_from_a_model() {
     project.edit("cxx", "-novel", "-other");
     accept_all(&project, GATE).success();
     let accepted = project.read("known.jsonl");
-    assert!(!accepted.contains("-novel") && accepted.matches("-other").count() == 2);
+    assert!(!accepted.contains("-novel") && accepted.contains("-other"));
 
     project.write("cases/t/new.test", CASE);
     project

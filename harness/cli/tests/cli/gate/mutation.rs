@@ -8,7 +8,6 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
-use fwdcheck_core::OffloadModel;
 use predicates::str::contains;
 use rstest::rstest;
 use tempfile::TempDir;
@@ -18,6 +17,7 @@ use crate::run::Project;
 
 const AROUND: &str = include_str!("mutants/around.bash");
 const BROKEN: &str = include_str!("mutants/broken.txt");
+const NARROW: &str = include_str!("mutants/narrow.txt");
 const HARMLESS: &str = include_str!("mutants/harmless.txt");
 
 /// A few of the cases that the whole gate really builds, so that it stops whatever these stop.
@@ -33,18 +33,28 @@ const CASES: [&str; 7] = [
 
 pub struct Mutant {
     name: &'static str,
-    model: OffloadModel,
+    /// `old` or `new` for [`CASES`] in that model, or else a filter.
+    cases: &'static str,
+    /// What the title of a group must say.
+    harm: &'static str,
     tools: Vec<&'static str>,
     script: &'static str,
 }
 
 pub fn mutants(table: &'static str) -> Vec<Mutant> {
     let mutant = |line: &'static str| {
-        let fields: Vec<_> = line.splitn(4, " | ").collect();
-        let models = [OffloadModel::Old, OffloadModel::New];
+        let mut fields: Vec<_> = line
+            .splitn(if table == NARROW { 5 } else { 4 }, " | ")
+            .collect();
+        let harm = if table == NARROW {
+            fields.remove(2)
+        } else {
+            ""
+        };
         Mutant {
             name: fields[0],
-            model: *models.iter().find(|it| it.name() == fields[1]).unwrap(),
+            cases: fields[1],
+            harm,
             tools: words(fields[2]),
             script: fields[3],
         }
@@ -64,6 +74,10 @@ fn chosen(table: &'static str, sample_size: usize) -> Vec<Mutant> {
         mutants.retain(|it| choice.split(',').any(|part| it.name.contains(part)));
     }
     mutants
+}
+
+fn file_of(cases: &str) -> String {
+    cases.replace(|c: char| !c.is_alphanumeric(), "-") + ".jsonl"
 }
 
 /// A copy of the installation, whose tools can be changed.
@@ -92,21 +106,28 @@ impl Bench {
         places.into_iter().find(|it| it.exists()).expect(name)
     }
 
-    fn fwdcheck(
-        &self,
-        command: &str,
-        flag: &str,
-        model: OffloadModel,
-    ) -> assert_cmd::assert::Assert {
+    /// Each selection of cases has its own baseline.
+    fn fwdcheck(&self, command: &str, flags: &[&str], cases: &str) -> assert_cmd::assert::Assert {
         let mut args = vec![
             command.to_owned(),
             format!("--toolchain={}", self.tool("icpx").display()),
-            format!("{flag}={}.jsonl", model.name()),
         ];
-        args.extend(CASES.map(|it| format!("--case={}", it.replace("MODEL", model.name()))));
-        args.extend((command == "triage").then(|| "--format=json".to_owned()));
+        args.extend(flags.iter().map(|it| it.replace("FILE", &file_of(cases))));
+        match cases {
+            "old" | "new" => {
+                args.extend(CASES.map(|it| format!("--case={}", it.replace("MODEL", cases))))
+            }
+            filter => args.push(format!("--filter={filter}")),
+        }
         self.project
             .fwdcheck(&Vec::from_iter(args.iter().map(String::as_str)))
+    }
+
+    fn write_baseline(&self, cases: &str) {
+        if !self.project.path(&file_of(cases)).exists() {
+            self.fwdcheck("run", &["--write-baseline=FILE"], cases)
+                .success();
+        }
     }
 
     pub fn while_changed<T>(&self, mutant: &Mutant, run: impl FnOnce() -> T) -> T {
@@ -128,20 +149,37 @@ impl Bench {
         result
     }
 
-    /// The kind and title of each group that triage gives.
-    fn groups(&self, mutant: &Mutant) -> Vec<(String, String)> {
+    /// The kind, title and id of each group that triage gives.
+    fn groups(&self, mutant: &Mutant) -> Vec<[String; 3]> {
+        self.write_baseline(mutant.cases);
         let run = self.while_changed(mutant, || {
-            self.fwdcheck("triage", "--baseline", mutant.model)
+            self.fwdcheck(
+                "triage",
+                &["--baseline=FILE", "--format=json"],
+                mutant.cases,
+            )
         });
-        let text = |it: &serde_json::Value| it.as_str().unwrap().to_owned();
         let groups = crate::json_lines(stdout(&run).as_bytes());
-        let groups: Vec<_> = groups
-            .iter()
-            .map(|it| (text(&it["kind"]), text(&it["title"])))
-            .collect();
+        let groups = Vec::from_iter(
+            groups
+                .iter()
+                .map(|it| ["kind", "title", "id"].map(|key| it[key].as_str().unwrap().to_owned())),
+        );
         run.code(i32::from(!groups.is_empty()));
         println!("{}: {groups:?}", mutant.name);
         groups
+    }
+
+    fn accept(&self, mutant: &Mutant) {
+        let ids = Vec::from_iter(self.groups(mutant).into_iter().map(|[.., id]| id)).join(",");
+        self.while_changed(mutant, || {
+            self.fwdcheck(
+                "triage",
+                &["--baseline=FILE", "--accept", &ids],
+                mutant.cases,
+            )
+        })
+        .success();
     }
 }
 
@@ -149,22 +187,20 @@ impl Bench {
 fn there_are_enough_mutants() {
     assert!(mutants(BROKEN).len() >= 40);
     assert!(mutants(HARMLESS).len() >= 8);
+    assert!(mutants(NARROW).len() >= 30);
 }
 
 #[test]
 #[ignore = "needs DPC++ 2025.3"]
 fn the_gate_stops_broken_compilers_and_no_others() {
     let bench = Bench::new();
-    for model in [OffloadModel::Old, OffloadModel::New] {
-        bench.fwdcheck("run", "--write-baseline", model).success();
-    }
     let is_stopped = |mutant: &Mutant| {
-        let groups = bench.groups(mutant);
-        groups
-            .iter()
-            .any(|(kind, _)| !matches!(&**kind, "spelling" | "fixed"))
+        bench.groups(mutant).iter().any(|[kind, title, _]| {
+            !matches!(&**kind, "spelling" | "fixed") && title.contains(mutant.harm)
+        })
     };
-    let (broken, harmless) = (chosen(BROKEN, 10), chosen(HARMLESS, 2));
+    let (mut broken, harmless) = (chosen(BROKEN, 6), chosen(HARMLESS, 2));
+    broken.extend(chosen(NARROW, 2));
     assert!(
         broken.len() + harmless.len() > 0,
         "FWDCHECK_MUTANTS names none"
@@ -199,8 +235,61 @@ fn the_rules_need_no_baseline_to_judge_the_program(#[case] name: &str, #[case] s
         "-Xs",
         "-options -DA",
     ]);
-    args.extend((mutant.model == OffloadModel::New).then_some("--offload-new-driver"));
+    args.extend((mutant.cases == "new").then_some("--offload-new-driver"));
     bench.project.fwdcheck(&args).success();
     let run = bench.while_changed(&mutant, || bench.project.fwdcheck(&args));
     run.code(1).stdout(contains(said));
+}
+
+#[test]
+#[ignore = "needs DPC++ 2025.3, and git"]
+fn two_branches_that_accept_different_changes_merge() {
+    let bench = Bench::new();
+    let adding = |script| Mutant {
+        name: "adding",
+        cases: "old",
+        harm: "",
+        tools: vec!["icpx"],
+        script,
+    };
+    let git = |args: &str| {
+        let mut git = Command::new("git");
+        git.current_dir(bench.project.path("")).args([
+            "-c",
+            "user.name=fwdcheck",
+            "-c",
+            "user.email=fwdcheck@example.com",
+        ]);
+        stdout(&git.args(words(args)).assert().success())
+    };
+    bench.write_baseline("old");
+    for args in ["init -qb main", "add old.jsonl", "commit -qm baseline"] {
+        git(args);
+    }
+    for (branch, script) in [
+        ("one", "add -Xclang -fno-trigraphs"),
+        ("other", "add -Xclang -fno-spell-checking"),
+    ] {
+        git(&format!("checkout -qb {branch} main"));
+        assert!(
+            bench
+                .groups(&adding(script))
+                .iter()
+                .all(|[kind, ..]| kind == "spelling")
+        );
+        bench.accept(&adding(script));
+        assert_eq!(git("diff --numstat"), "1\t0\told.jsonl\n");
+        git("commit -qam accepted");
+    }
+    git("merge -q --no-edit one");
+    assert_eq!(
+        bench.groups(&adding(
+            "add -Xclang -fno-spell-checking -Xclang -fno-trigraphs"
+        )),
+        [[""; 3]; 0]
+    );
+    assert_ne!(
+        bench.groups(&adding("add -Xclang -fno-trigraphs")),
+        [[""; 3]; 0]
+    );
 }

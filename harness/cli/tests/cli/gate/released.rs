@@ -72,7 +72,7 @@ fn a_baseline_keeps_its_entries_and_links_when_written_again() {
         .run("--toolchain oneapi-2025.3 --case t/refused --write-baseline baseline.jsonl")
         .success();
     let after = project.read("baseline.jsonl");
-    assert!(after.starts_with(r#"{"fwdcheck-baseline":2,"#));
+    assert!(after.starts_with(r#"{"fwdcheck-baseline":3,"#));
     let failures: Vec<_> = before
         .lines()
         .filter(|line| line.contains(r#""fails""#))

@@ -100,7 +100,10 @@ fn each_outcome_of_a_gpu_has_its_kernels() {
 fn a_bare_archive_of_gpu_binaries_has_their_kernels() {
     let folder = Folder::new();
     let [pvc, dg1] = [PVC, DG1].map(|it| folder.zebin(it, "", &["A"]));
-    folder.write("both.ar", archive(&[("12.60.7", &pvc), ("12.10.0", &dg1)]));
+    folder.write(
+        "both.ar",
+        archive(&[("pad_0", b"    "), ("12.60.7", &pvc), ("12.10.0", &dg1)]),
+    );
     let image = &images(&folder, "both.ar")[0];
     assert_eq!(
         (&image["kernels"], image["builds"].as_array().unwrap().len()),

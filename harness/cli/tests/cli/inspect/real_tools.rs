@@ -292,7 +292,10 @@ fn each_known_fault_of_the_program_shows_in_it() {
     for (_, [rule, flags]) in entry.captures_iter(section).map(|it| it.extract()) {
         let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
         folder.write("esimd.cpp", ESIMD_SOURCE);
-        build(&folder, &tool("FWDCHECK_ICPX"), &flags.replace("\\\n", ""));
+        flags
+            .replace("\\\n", "")
+            .split("\nicpx ")
+            .for_each(|it| build(&folder, &tool("FWDCHECK_ICPX"), it));
         let found = findings(&folder, "a.out --on B580");
         assert!(
             found.iter().any(|it| it.contains(&format!("[{rule}]"))),

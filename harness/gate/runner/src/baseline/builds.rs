@@ -1,185 +1,134 @@
 //! The lines of real builds in a baseline's file.
 //!
-//! A hundred builds have thousands of lines, but few that differ, and those by a word or two. So each
-//! is written once, as a change of the most alike before it, and a case lists the ids of its own.
+//! A hundred builds have thousands of lines, which differ by a word or two. So a long one is written as a change of a template.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use fwdcheck_core::{Job, Tool};
 use serde::{Deserialize, Serialize};
 
-use super::edit::{Replacement, replaced, replacements};
+use super::change::{Replacement, replaced, replacements};
 
-/// Longer lists of arguments go on several lines of the file.
-const LINE_BYTES: usize = 600;
+/// A longer list goes on several lines of the file.
+pub const LINE_BYTES: usize = 600;
 
-/// A line of a build, or a further part of the one before.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct JobLine {
-    job: String,
-    /// The id of the job that it is a change of.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    like: Option<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    but: Vec<Replacement>,
-    /// The tool and its arguments. One that ends in `,` and `\` goes on in the next word.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+pub struct TemplateLine {
+    template: String,
+    /// The first word and the arguments, or a further part of them.
     is: Vec<String>,
 }
 
-const GOES_ON: &str = ",\\";
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum WrittenJob {
+    Template(String),
+    Like { like: String, but: Vec<Replacement> },
+}
 
-/// The tool, then its arguments, with long lists cut at their commas.
-fn words_of(job: &Job) -> Vec<String> {
-    let mut words = vec![job.tool.name().to_owned()];
-    for arg in &job.args {
-        let mut rest = &**arg;
-        while let Some(comma) = rest.get(LINE_BYTES / 4..).and_then(|tail| tail.find(',')) {
-            let (part, after) = rest.split_at(LINE_BYTES / 4 + comma + 1);
-            words.push(format!("{part}\\"));
-            rest = after;
+/// By name: a tool's, and a number. They stay as they were read, so that a new case changes no other's lines.
+#[derive(Clone, Debug, Default)]
+pub struct Templates(BTreeMap<String, Vec<String>>);
+
+fn size(words: &[String]) -> usize {
+    words.iter().map(|word| word.len() + 3).sum()
+}
+
+/// `items` in runs that each fit a line.
+pub fn in_lines<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<Vec<T>> {
+    let (mut lines, mut room) = (Vec::<Vec<T>>::new(), 0);
+    for item in items {
+        let bytes = serde_json::to_string(&item).map_or(0, |it| it.len() + 1);
+        if bytes > room {
+            lines.push(Vec::new());
+            room = LINE_BYTES;
         }
-        words.push(rest.to_owned());
-        // An argument that itself ends like a cut one gets an empty last part.
-        if rest.ends_with(GOES_ON) {
-            let last = words.pop().unwrap_or_default();
-            words.extend([format!("{}\\", &last[..last.len() - 1]), "\\".to_owned()]);
-        }
+        room = room.saturating_sub(bytes);
+        lines
+            .last_mut()
+            .into_iter()
+            .zip([item])
+            .for_each(|(line, item)| line.push(item));
     }
-    words
+    lines
 }
 
-fn id_of(words: &[String]) -> String {
-    format!("{:.6}", blake3::hash(words.join("\0").as_bytes()).to_hex())
-}
+impl Templates {
+    pub fn add(&mut self, line: TemplateLine) {
+        self.0.entry(line.template).or_default().extend(line.is);
+    }
 
-/// The ids of a build's lines: those of a step with spaces between them, and `|` between steps.
-pub fn ids(build: &[Job]) -> String {
-    let steps = build
-        .iter()
-        .map(|job| job.step + 1)
-        .max()
-        .unwrap_or_default();
-    let of_step = |step| {
-        let jobs = build.iter().filter(|job| job.step == step);
-        jobs.map(|job| id_of(&words_of(job)))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    (0..steps).map(of_step).collect::<Vec<_>>().join(" | ")
-}
-
-pub fn lines<'a>(jobs: impl Iterator<Item = &'a Job>) -> Vec<JobLine> {
-    let all: Vec<_> = jobs
-        .map(words_of)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    let size = |words: &[String]| words.iter().map(|word| word.len() + 3).sum::<usize>();
-    let mut lines = Vec::new();
-    for (index, words) in all.iter().enumerate() {
-        let line = |like, but, is| JobLine {
-            job: id_of(words),
-            like,
+    pub fn read(&self, job: &WrittenJob, step: usize) -> Result<Job, String> {
+        let (name, but) = job.parts();
+        let words = replaced(
+            self.0
+                .get(name)
+                .ok_or(format!("no line has the template `{name}`"))?,
             but,
-            is,
-        };
-        let before = all[..index]
-            .iter()
-            .rev()
-            .take_while(|other| other[0] == words[0])
-            .take(32);
-        let changes = before.map(|other| (other, replacements(other, words)));
+        );
+        let (tool, args) = words.split_first().ok_or("a job has no tool")?;
+        Ok(Job {
+            step,
+            ..Job::new(Tool::of_program(tool), args)
+        })
+    }
+
+    /// A job that is like no template becomes one.
+    pub fn write(&mut self, job: &Job) -> WrittenJob {
+        let words = [&[job.tool.name().to_owned()], &job.args[..]].concat();
         let cost = |but: &[Replacement]| {
             but.iter()
                 .map(|it| 20 + size(&it.from) + size(&it.to))
                 .sum::<usize>()
         };
-        let nearest = (changes.filter(|(other, but)| replaced(other, but) == *words))
-            .min_by_key(|(_, but)| cost(but))
-            .filter(|(_, but)| cost(but) < size(words).min(LINE_BYTES));
-        if let Some((other, but)) = nearest {
-            lines.push(line(Some(id_of(other)), but, Vec::new()));
-            continue;
+        let alike = self
+            .0
+            .iter()
+            .filter(|(_, other)| other.first() == words.first());
+        if let Some((name, _)) = alike.clone().find(|(_, other)| **other == words) {
+            return WrittenJob::Template(name.clone());
         }
-        let mut part = Vec::new();
-        for word in words {
-            if size(&part) + word.len() > LINE_BYTES && !part.is_empty() {
-                lines.push(line(None, Vec::new(), std::mem::take(&mut part)));
-            }
-            part.push(word.clone());
+        let mut changes = alike.map(|(name, other)| (name, other, replacements(other, &words)));
+        // The first that is near, as one that is added later must not change this line.
+        if let Some((like, _, but)) = changes.find(|(_, other, but)| {
+            cost(but) < (size(&words) / 2).min(LINE_BYTES / 3) && replaced(other, but) == words
+        }) {
+            return WrittenJob::Like {
+                like: like.clone(),
+                but,
+            };
         }
-        lines.push(line(None, Vec::new(), part));
-    }
-    lines
-}
-
-/// The jobs that the file has defined so far.
-#[derive(Default)]
-pub struct Table(BTreeMap<String, Vec<String>>);
-
-impl Table {
-    fn words(&self, id: &str) -> Result<&[String], String> {
-        let words = self.0.get(id).filter(|words| id_of(words) == id);
-        words.map(Vec::as_slice).ok_or(format!(
-            "no line above has the job {id}, or that line was changed"
-        ))
-    }
-
-    pub fn add(&mut self, line: JobLine) -> Result<(), String> {
-        let words = match &line.like {
-            Some(other) => replaced(self.words(other)?, &line.but),
-            None => line.is,
-        };
-        self.0.entry(line.job).or_default().extend(words);
-        Ok(())
+        let tool = job
+            .tool
+            .name()
+            .split_once(':')
+            .map_or(job.tool.name(), |it| it.1);
+        let name = (1..)
+            .map(|number| format!("{tool} {number:02}"))
+            .find(|it| !self.0.contains_key(it))
+            .expect("the numbers never run out");
+        self.0.insert(name.clone(), words);
+        WrittenJob::Template(name)
     }
 
-    /// The inverse of [`ids`].
-    pub fn build(&self, ids: &str) -> Result<Vec<Job>, String> {
-        let mut build = Vec::new();
-        for (step, ids) in ids.split('|').enumerate() {
-            for id in ids.split_whitespace() {
-                let (tool, words) = self.words(id)?.split_first().ok_or("a job has no tool")?;
-                let whole = words
-                    .chunk_by(|word, _| word.ends_with(GOES_ON))
-                    .map(|parts| {
-                        let (last, cut) = parts.split_last().expect("a chunk is not empty");
-                        cut.iter()
-                            .map(|part| &part[..part.len() - 1])
-                            .chain([&**last])
-                            .collect::<String>()
-                    });
-                build.push(Job {
-                    step,
-                    ..Job::new(Tool::of_program(tool), whole)
-                });
-            }
-        }
-        Ok(build)
+    pub fn lines(self, is_used: impl Fn(&str) -> bool) -> Vec<TemplateLine> {
+        let used = self.0.into_iter().filter(|(name, _)| is_used(name));
+        used.flat_map(|(name, words)| {
+            in_lines(words).into_iter().map(move |is| TemplateLine {
+                template: name.clone(),
+                is,
+            })
+        })
+        .collect()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn any_build_reads_back(jobs in prop::collection::vec(prop::collection::vec("-[ab]|(é{20},\\\\?){0,12}", 0..9), 1..6)) {
-            let job = |(step, args): (usize, Vec<String>)| Job { step: step / 2 * 2, ..Job::new(Tool::Other("build:x".into()), args) };
-            let build: Vec<_> = jobs.into_iter().enumerate().map(job).collect();
-            let mut table = Table::default();
-            for line in lines(build.iter()) {
-                table.add(serde_json::from_str(&serde_json::to_string(&line).unwrap()).unwrap()).unwrap();
-            }
-            prop_assert_eq!(table.build(&ids(&build)).unwrap(), build);
+impl WrittenJob {
+    pub fn parts(&self) -> (&str, &[Replacement]) {
+        match self {
+            Self::Template(name) => (name, &[]),
+            Self::Like { like, but } => (like, but),
         }
     }
 }

@@ -1,20 +1,20 @@
 //! A baseline as sorted JSON lines.
 //!
-//! Version 2 adds kinds of lines to version 1, and changes none. So version 1 reads as a partial
-//! baseline whose cases were all judged, and no other module knows of it.
+//! Version 1 reads as a partial baseline whose cases were all judged. No other module knows of a version.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use fwdcheck_toolchain::BuiltIn;
 use serde::{Deserialize, Serialize};
 
-use super::builds::{self, Table};
-use super::edit::Edit;
+use super::builds::{WrittenJob, in_lines};
+use super::change::Change;
+use super::version_2::Definitions;
 use super::{Baseline, Coverage, Expectation, Pin};
 use crate::{Error, KnownFailure, Snapshot};
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// The rows of a large matrix go on several lines.
 const ROWS_PER_LINE: usize = 8;
 
@@ -29,14 +29,7 @@ struct Header {
     model: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct EditLine {
-    edit: String,
-    #[serde(flatten)]
-    content: Edit,
-}
-
-/// It has one of `fails`, `commands`, `judged` and `built`.
+/// It has one of `fails`, `commands`, `judged` and `ran`. `edits` and `built` are of version 2.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct CaseLine {
@@ -60,6 +53,15 @@ struct CaseLine {
     commands: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     built: Option<String>,
+    /// The model's command lines count, and not the snapshot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    like_model: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ran: Vec<WrittenJob>,
 }
 
 impl Baseline {
@@ -75,15 +77,18 @@ impl Baseline {
         let (number, first) = lines.next().unwrap_or((1, ""));
         let mut reader = Reader {
             baseline: of_header(first).map_err(|message| bad(number, message))?,
-            edits: BTreeMap::new(),
             commands: BTreeMap::new(),
-            jobs: Table::default(),
+            definitions: Definitions::default(),
         };
         for (number, text) in lines {
             reader
                 .read(number, text)
                 .map_err(|message| bad(number, message))?;
         }
+        reader
+            .baseline
+            .changes
+            .extend(reader.definitions.into_changes());
         for (id, (number, commands)) in reader.commands {
             let pinned = Snapshot::parse(&commands.join("\n"));
             let pinned = pinned.map_err(|error| bad(number, error.to_string()))?;
@@ -93,40 +98,81 @@ impl Baseline {
     }
 
     pub(super) fn to_text(&self) -> String {
-        let mut text = json_line(&Header {
+        let header = Header {
             version: VERSION,
             snapshots: self.snapshots.clone(),
             real: self.is_of_real_compiler,
             model: self.model.as_ref().map(BuiltIn::name),
-        });
-        let mut edits: Vec<_> = self.cases.values().flat_map(edits_of).collect();
-        edits.sort_unstable();
-        edits.dedup();
-        for edit in edits {
-            let (edit, content) = (edit.id(), edit.clone());
-            text += &json_line(&EditLine { edit, content });
-        }
+        };
+        let mut lines = vec![json_line(&header)];
         let cases: Vec<_> = self.cases.iter().collect();
         for of_file in cases.chunk_by(|(a, _), (b, _)| split(a).0 == split(b).0) {
             let entries = of_file.iter().flat_map(|(id, case)| entry_lines(id, case));
-            let lines = coverage_lines(of_file).into_iter().chain(entries);
-            text.extend(lines.map(|line| json_line(&line)));
+            lines.extend(
+                coverage_lines(of_file)
+                    .into_iter()
+                    .chain(entries)
+                    .map(|line| json_line(&line)),
+            );
         }
         // Last, as a reviewer has least use for them.
-        let built = cases
-            .iter()
-            .filter_map(|(id, case)| Some((id, case.build.as_ref()?)));
-        let jobs = builds::lines(built.clone().flat_map(|(_, build)| build));
-        text.extend(jobs.iter().map(json_line));
-        text.extend(built.map(|(id, build)| {
-            json_line(&CaseLine {
-                case: id.to_string(),
-                built: Some(builds::ids(build)),
-                ..CaseLine::default()
-            })
-        }));
-        text
+        let (mut templates, mut builds) = (self.templates.clone(), Vec::new());
+        for (id, case) in cases {
+            let mut code = case.code.clone();
+            for jobs in case
+                .build
+                .iter()
+                .flat_map(|it| it.chunk_by(|a, b| a.step == b.step))
+            {
+                let line = |ran| CaseLine {
+                    case: id.clone(),
+                    code: code.take(),
+                    step: Some(jobs[0].step),
+                    ran,
+                    ..CaseLine::default()
+                };
+                builds.extend(
+                    in_lines(jobs.iter().map(|it| templates.write(it)))
+                        .into_iter()
+                        .map(line),
+                );
+            }
+        }
+        let used = BTreeSet::from_iter(builds.iter().flat_map(|it| &it.ran).map(|it| it.parts().0));
+        lines.extend(
+            templates
+                .lines(|it| used.contains(it))
+                .iter()
+                .map(json_line),
+        );
+        lines.extend(builds.iter().map(json_line));
+        with_changes(lines, &self.changes)
     }
+}
+
+/// Git cannot merge two lines that are added at one place. So each change goes after a line of its own choosing.
+fn with_changes(mut lines: Vec<String>, changes: &[Change]) -> String {
+    let number = |text: &str| {
+        u64::from_le_bytes(
+            *blake3::hash(text.as_bytes())
+                .as_bytes()
+                .first_chunk()
+                .expect("a hash is longer"),
+        )
+    };
+    let numbers = Vec::from_iter(
+        lines
+            .iter()
+            .take(if changes.is_empty() { 0 } else { usize::MAX })
+            .map(|it| number(it)),
+    );
+    for change in BTreeSet::from_iter(changes) {
+        let own = number(&json_line(&(&change.subject, &change.action)));
+        let place = (0..numbers.len())
+            .max_by_key(|it| (numbers[*it] ^ own).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        lines[place.unwrap_or_default()] += &json_line(change);
+    }
+    lines.concat()
 }
 
 fn of_header(text: &str) -> Result<Baseline, String> {
@@ -151,10 +197,9 @@ fn of_header(text: &str) -> Result<Baseline, String> {
 
 struct Reader {
     baseline: Baseline,
-    edits: BTreeMap<String, Edit>,
     /// Each case's, with the number of their first line.
     commands: BTreeMap<String, (usize, Vec<String>)>,
-    jobs: Table,
+    definitions: Definitions,
 }
 
 impl Reader {
@@ -165,24 +210,39 @@ impl Reader {
                 .replace(" at line 1 column ", " at column ")
         };
         // Inside a JSON string, the quotes would be escaped.
-        if text.contains(r#""edit":"#) {
-            let line: EditLine = serde_json::from_str(text)
-                .map_err(|_| "an edit has `line`, and either `from` and `to`, `then` or `gone`")?;
-            self.edits.insert(line.edit, line.content);
-            return Ok(());
+        let has = |key: &str| {
+            text.match_indices(key).any(|(at, _)| {
+                text[..at].ends_with('"') && text[at + key.len()..].starts_with("\":")
+            })
+        };
+        if has("edit") {
+            self.definitions.add_edit(text)?;
+        } else if has("job") {
+            self.definitions.add_job(text)?;
+        } else if has("template") {
+            self.baseline
+                .templates
+                .add(serde_json::from_str(text).map_err(placed)?);
+        } else if has("tool") || has("line") {
+            let change = serde_json::from_str(text).map_err(
+                |_| "a change has one of `gains`, `loses`, `from` with `to`, `then` and `gone`",
+            )?;
+            self.baseline.changes.push(change);
+        } else {
+            return self.read_case(number, serde_json::from_str(text).map_err(placed)?);
         }
-        if text.contains(r#""job":"#) {
-            return self.jobs.add(serde_json::from_str(text).map_err(placed)?);
-        }
-        let line: CaseLine = serde_json::from_str(text).map_err(placed)?;
-        let edit =
-            |id| (self.edits.get(id).cloned()).ok_or(format!("no line above has the edit {id}"));
-        let edits = line.edits.iter().map(edit).collect::<Result<Vec<_>, _>>()?;
+        Ok(())
+    }
+
+    fn read_case(&mut self, number: usize, line: CaseLine) -> Result<(), String> {
         let rows = line.rows.iter().map(|row| format!("{}@{row}", line.case));
         for id in rows.chain(line.rows.is_empty().then(|| line.case.clone())) {
             let case = self.baseline.cases.entry(id.clone()).or_default();
-            if !edits.is_empty() {
-                case.pin = Some(Pin::Edits(edits.clone()));
+            line.edits
+                .iter()
+                .try_for_each(|edit| self.definitions.note_edit_of(&id, edit))?;
+            if line.like_model || (!line.edits.is_empty() && self.baseline.model.is_some()) {
+                case.pin = Some(Pin::Model);
             }
             match (&line.fails, &line.commands, line.judged) {
                 (Some(fails), None, None) => case.failures.push(KnownFailure {
@@ -200,9 +260,17 @@ impl Reader {
                     case.coverage = Coverage::NotJudged { because };
                 }
                 (None, None, None) if let Some(ids) = &line.built => {
-                    case.build = Some(self.jobs.build(ids)?);
+                    case.build = Some(self.definitions.build(ids)?);
                 }
-                _ => return Err("give one of `fails`, `commands`, `judged` and `built`".to_owned()),
+                (None, None, None) if let Some(step) = line.step => {
+                    case.code = case.code.take().or(line.code.clone());
+                    for job in &line.ran {
+                        case.build
+                            .get_or_insert_default()
+                            .push(self.baseline.templates.read(job, step)?);
+                    }
+                }
+                _ => return Err("give one of `fails`, `commands`, `judged` and `ran`".to_owned()),
             }
         }
         Ok(())
@@ -219,27 +287,25 @@ fn split(id: &str) -> (&str, Option<&str>) {
         .map_or((id, None), |(file, row)| (file, Some(row)))
 }
 
-fn edits_of(case: &Expectation) -> &[Edit] {
-    match &case.pin {
-        Some(Pin::Edits(edits)) => edits,
-        Some(Pin::Whole(_)) | None => &[],
-    }
-}
-
 /// The rows of one file that fare alike share a line.
 fn coverage_lines(of_file: &[(&String, &Expectation)]) -> Vec<CaseLine> {
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (id, case) in of_file {
         let (file, row) = split(id);
-        let key = (file, row.is_some(), &case.coverage, edits_of(case));
+        let key = (
+            file,
+            row.is_some(),
+            &case.coverage,
+            matches!(case.pin, Some(Pin::Model)),
+        );
         alike.entry(key).or_default().push(row);
     }
     let mut lines = Vec::new();
-    for ((file, _, coverage, edits), rows) in alike {
+    for ((file, _, coverage, like_model), rows) in alike {
         lines.extend(rows.chunks(ROWS_PER_LINE).map(|rows| CaseLine {
             case: file.to_owned(),
             rows: rows.iter().flatten().map(|row| row.to_string()).collect(),
-            edits: edits.iter().map(Edit::id).collect(),
+            like_model,
             judged: Some(*coverage == Coverage::Judged),
             because: match coverage {
                 Coverage::Judged => None,

@@ -2,8 +2,12 @@
 //! are not those of the snapshots.
 
 mod builds;
-mod edit;
+mod change;
+mod derive;
+mod expect;
 mod file;
+mod lines;
+mod version_2;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,8 +17,9 @@ use fwdcheck_system::output::{WriteLock, write_readable};
 use fwdcheck_system::{home, input};
 use fwdcheck_toolchain::BuiltIn;
 
-use self::edit::Edit;
-pub use crate::result::Base;
+use self::builds::Templates;
+use self::change::Change;
+pub use self::expect::as_detailed_as;
 use crate::{CaseResult, Error, KnownFailure, Snapshot};
 
 /// Its name in a toolchain's snapshot folder.
@@ -34,8 +39,7 @@ pub enum Coverage {
 #[derive(Debug)]
 enum Pin {
     Whole(Snapshot),
-    /// Of the model's if the baseline has one, or else of the snapshot.
-    Edits(Vec<Edit>),
+    Model,
 }
 
 #[derive(Debug, Default)]
@@ -45,6 +49,8 @@ struct Expectation {
     pin: Option<Pin>,
     /// The [`fwdcheck_core::Witness::lines`] of its real build.
     build: Option<Vec<Job>>,
+    /// A hash of that build's device code. It fails nothing, and only shows that a change of arguments is harmless.
+    code: Option<String>,
 }
 
 #[derive(Debug)]
@@ -56,6 +62,8 @@ pub struct Baseline {
     /// For a compiler without snapshots: the built-in toolchain whose command lines take their place.
     pub model: Option<BuiltIn>,
     cases: BTreeMap<String, Expectation>,
+    changes: Vec<Change>,
+    templates: Templates,
 }
 
 impl Baseline {
@@ -65,7 +73,20 @@ impl Baseline {
             is_of_real_compiler: None,
             model: None,
             cases: BTreeMap::new(),
+            changes: Vec::new(),
+            templates: Templates::default(),
         }
+    }
+
+    /// An empty one, for the snapshots in the folder of `path`.
+    pub fn beside_snapshots(path: &Path) -> Self {
+        Self::new(
+            path.parent()
+                .and_then(Path::file_name)
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+        )
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
@@ -114,54 +135,12 @@ impl Baseline {
         self.cases.get(id)?.build.as_deref()
     }
 
+    pub fn code_of(&self, id: &str) -> Option<&str> {
+        self.cases.get(id)?.code.as_deref()
+    }
+
     pub fn has_builds(&self) -> bool {
         self.cases.values().any(|case| case.build.is_some())
-    }
-
-    /// Takes the real build among the actual command lines of `result` as the expected one.
-    pub fn pin_build(&mut self, result: &CaseResult) {
-        let build = result.snapshot_change().map(|(_, actual)| actual.build());
-        if let Some(build) = build.filter(|build| !build.is_empty()) {
-            self.cases.entry(result.id.clone()).or_default().build = Some(build);
-        }
-    }
-
-    pub fn has_pin(&self, id: &str) -> bool {
-        self.cases.get(id).is_some_and(|case| case.pin.is_some())
-    }
-
-    /// The command lines that a case should have. `stored` is its snapshot, and `base` is
-    /// what edits apply to.
-    pub fn expected(
-        &self,
-        id: &str,
-        stored: Option<Snapshot>,
-        base: Option<&Snapshot>,
-    ) -> Option<Snapshot> {
-        match self.cases.get(id).and_then(|case| case.pin.as_ref()) {
-            Some(Pin::Whole(snapshot)) => Some(snapshot.clone()),
-            Some(Pin::Edits(edits)) => edit::apply(base?, edits),
-            None => stored.or_else(|| base.filter(|_| self.was_judged(id) == Some(true)).cloned()),
-        }
-    }
-
-    /// Takes the actual command lines of `result` as the expected ones.
-    pub fn pin(&mut self, result: &CaseResult) {
-        let Some((_, actual)) = result.snapshot_change() else {
-            return;
-        };
-        self.pin_build(result);
-        let actual = &actual.without_build();
-        let base = result.base.as_ref().filter(|it| it.model == self.model);
-        let base = base.filter(|base| base.snapshot.steps == actual.steps);
-        let case = self.cases.entry(result.id.clone()).or_default();
-        case.coverage = Coverage::Judged;
-        case.pin = match base.and_then(|base| Some((base, edit::between(&base.snapshot, actual)?)))
-        {
-            Some((_, edits)) if !edits.is_empty() => Some(Pin::Edits(edits)),
-            Some((base, _)) if !base.is_hidden_by_snapshot => None,
-            _ => Some(Pin::Whole(actual.clone())),
-        };
     }
 
     /// Adds entries to a case, and removes those whose `fails` is named.
@@ -187,9 +166,13 @@ impl Baseline {
 
     pub fn remove(&mut self, id: &str) {
         self.cases.remove(id);
+        self.changes.retain_mut(|it| {
+            it.except.remove(id);
+            !it.cases.remove(id) || !it.cases.is_empty()
+        });
     }
 
-    /// Replaces a case's entries by what `result` shows. Links stay, and so do causes in the user's
+    /// Replaces a case's known failures by what `result` shows. Links stay, and so do causes in the user's
     /// own words. A broken case keeps its entries.
     pub fn record(&mut self, result: &CaseResult) {
         if result.is_broken() {
@@ -197,8 +180,14 @@ impl Baseline {
         } else if let Some(not_judged) = &result.not_judged {
             return self.expect_not_judged(&result.id, &not_judged.reason);
         }
-        let earlier = self.cases.remove(&result.id).unwrap_or_default().failures;
-        let mut failures = Vec::new();
+        let earlier =
+            std::mem::take(&mut self.cases.entry(result.id.clone()).or_default().failures);
+        let mut failures = Vec::from_iter(
+            earlier
+                .iter()
+                .filter(|it| result.could_not_show(it))
+                .cloned(),
+        );
         for failure in result.new_failures() {
             let Some(fails) = failure.problem.key() else {
                 continue;
@@ -217,7 +206,5 @@ impl Baseline {
             failures.push(entry);
         }
         self.amend(&result.id, failures, &[]);
-        self.pin(result);
-        self.cases.entry(result.id.clone()).or_default().build = result.build_lines.clone();
     }
 }

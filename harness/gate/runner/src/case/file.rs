@@ -45,6 +45,8 @@ pub struct CaseFile {
     pub(super) check_text: String,
     /// It looks at what ocloc makes of its arguments.
     pub(super) checks_builds: bool,
+    /// Its commands print every argument of every job.
+    pub(super) shows_all_jobs: bool,
 }
 
 impl CaseFile {
@@ -82,13 +84,18 @@ impl CaseFile {
                     requirements.push(requirement.map_err(|it| Mistake::new(directive.line, it))?);
                     Ok(())
                 }),
+                "JOBS" if directive.body.trim() != "all" => {
+                    Err(Mistake::new(directive.line, "write `JOBS: all`"))
+                }
                 "VERDICT" => claim(&mut verdicts, directive, &declared, verdict),
                 "FINDINGS" => claim(&mut findings, directive, &declared, rules),
                 _ => Ok(()),
             };
             mistakes.extend(outcome.err());
         }
-        let claims = |it: &Directive<'_>| matches!(it.keyword, "VERDICT" | "FINDINGS");
+        let claims = |it: &Directive<'_>| {
+            matches!(it.keyword, "VERDICT" | "FINDINGS" | "TABLES") || it.body.contains("%run")
+        };
         if lines.checks.is_empty() && !lines.directives.iter().any(claims) {
             mistakes.push(checks_nothing(&script));
         }
@@ -102,6 +109,7 @@ impl CaseFile {
         }
         mistakes.extend(stray_substitutions(&check_text));
         Self {
+            shows_all_jobs: lines.directives.iter().any(|it| it.keyword == "JOBS"),
             purpose: lines.purpose,
             checks_builds: mentions_builds(&check_text),
             requirements,
@@ -277,10 +285,13 @@ fn verdict(line: usize, name: &str) -> Result<Verdict, Mistake> {
 
 fn rules(line: usize, names: &str) -> Result<Vec<Rule>, Mistake> {
     let rule = |name| {
-        Rule::named(name).ok_or_else(|| {
-            Mistake::new(line, format!("unknown rule `{name}`"))
-                .suggesting(nearest(name, Rule::ALL.iter().map(|it| it.name())))
-        })
+        let all = Rule::ALL.iter().filter(|it| it.is_of_forwarding());
+        Rule::named(name)
+            .filter(|it| it.is_of_forwarding())
+            .ok_or_else(|| {
+                Mistake::new(line, format!("unknown rule `{name}`"))
+                    .suggesting(nearest(name, all.map(|it| it.name())))
+            })
     };
     match names {
         "none" => Ok(Vec::new()),

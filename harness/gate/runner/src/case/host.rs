@@ -14,19 +14,21 @@ use fwdcheck_toolchain::Toolchain;
 
 use super::keywords::{BUILT, REJECTED};
 use super::plan::{CaseCommand, CasePlan, SOURCE};
+use super::running::Running;
 use crate::lit::execute::{self, Exit, Host, Output};
 use crate::lit::shell::{Frame, Sink};
 use crate::tools;
 
-pub struct CaseHost<'a> {
-    pub plan: &'a CasePlan<'a>,
-    pub toolchain: &'a Toolchain,
-    /// The forwarding views.
-    pub traces: &'a [Trace],
+pub struct CaseHost<'a, 'b> {
+    pub plan: &'b CasePlan<'a>,
+    pub toolchain: &'b Toolchain,
+    /// The forwarding views, or the whole traces.
+    pub traces: &'b [Trace],
     pub files: Vec<(String, Vec<u8>)>,
+    pub running: Option<&'b mut Running<'a>>,
 }
 
-impl CaseHost<'_> {
+impl CaseHost<'_, '_> {
     fn wrapper_output(&self, args: &[String]) -> Output {
         let Some(built_in) = &self.toolchain.built_in() else {
             return Output::failing(Exit::Abort, "`%wrapper` needs a built-in toolchain");
@@ -67,6 +69,29 @@ impl CaseHost<'_> {
                 };
             }
         }
+        if let Some(running) = &self.running {
+            for image in running
+                .files
+                .iter()
+                .filter(|it| it.step == step)
+                .flat_map(|it| &it.images)
+            {
+                text += &format!(
+                    "image: {} {}\n",
+                    image.triple.short_name(),
+                    image.traits.join(" ")
+                );
+            }
+            if let Some(failure) = running
+                .program
+                .failures
+                .iter()
+                .find(|it| it.step == step && exit == Exit::Success)
+            {
+                text.extend(["error: ", failure.reason(), "\n"]);
+                exit = Exit::Failure;
+            }
+        }
         let stderr = text.into_bytes();
         Output {
             exit,
@@ -95,12 +120,17 @@ pub fn push_builds(text: &mut String, args: &[String], ocloc: &Ocloc) {
     }
 }
 
-impl Host for CaseHost<'_> {
+impl Host for CaseHost<'_, '_> {
     type Program = CaseCommand;
 
     fn run(&mut self, program: &CaseCommand, frame: &Frame, stdin: &[u8]) -> Output {
         let mut output = match program {
             CaseCommand::Step(step) => self.step_output(*step),
+            CaseCommand::Run { name, args, on_cpu } => self
+                .running
+                .as_mut()
+                .map(|it| it.run(name, args, *on_cpu))
+                .unwrap_or_default(),
             CaseCommand::Wrapper(args) => self.wrapper_output(args),
             CaseCommand::FileCheck(invocation, Some(options)) => {
                 let mut output = execute::file_check(self, invocation, options, stdin);

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Scenario, Trace, Witness};
+use fwdcheck_core::{Complaint, FailureKind, Job, NotJudged, Obstacle, Scenario, Trace, Witness};
 use fwdcheck_rules::{Finding, Rule};
 use fwdcheck_toolchain::{BuiltIn, Evaluator, Question, Toolchain};
 
 use super::host::CaseHost;
 use super::plan::{CaseCommand, CasePlan};
+use super::running::Running;
+use super::tables;
 use crate::lit::execute;
 use crate::{Failure, Problem, Snapshot};
 
@@ -20,6 +22,8 @@ pub enum Judgement {
         snapshot: Option<Snapshot>,
         /// With the case's own step numbers.
         witness: Option<Box<Witness>>,
+        /// The devices that its programs ran on.
+        ran_on: Vec<String>,
     },
     NotJudged(NotJudged),
 }
@@ -30,7 +34,7 @@ struct Attempt {
     trace: Trace,
 }
 
-impl CasePlan<'_> {
+impl<'a> CasePlan<'a> {
     pub fn judge(&self, toolchain: &Toolchain) -> Judgement {
         self.try_judge(toolchain, false)
             .unwrap_or_else(|early| *early)
@@ -51,11 +55,31 @@ impl CasePlan<'_> {
             )));
         }
         let evaluator = Evaluator {
-            builds,
+            builds: builds && !self.runs_programs,
             ..Evaluator::new(toolchain, self.setting.ocloc)
         };
         let (attempts, views) = self.attempts(evaluator)?;
-        let mut problems = self.run_commands(toolchain, &views);
+        if self.is_from_tables()
+            && tables::names_recent_gpu(&self.scenario)
+            && views
+                .iter()
+                .flat_map(|it| &it.failure)
+                .any(|it| it.complaint() == Some(Complaint::InvalidTarget))
+        {
+            return Ok(Judgement::NotJudged(NotJudged::new(
+                Obstacle::Unsupported,
+                "the compiler is older than these GPUs",
+            )));
+        }
+        let running = toolchain
+            .real()
+            .filter(|_| self.runs_programs)
+            .map(|it| Running::build(self, it, &views));
+        let mut running = running.transpose().map_err(Judgement::NotJudged)?;
+        let mut problems = self.check(toolchain, &attempts, &views, running.as_mut());
+        if let Some(why) = running.as_mut().and_then(|it| it.obstacle.take()) {
+            return Ok(Judgement::NotJudged(why));
+        }
         // A model has stopped at such a flag. A real compiler goes on, and can still fail a CHECK line.
         let unmodelled = (attempts.iter().filter(|_| toolchain.is_real()))
             .find_map(|it| evaluator.unmodelled(&it.scenario, &it.trace));
@@ -67,6 +91,7 @@ impl CasePlan<'_> {
                     findings: Vec::new(),
                     snapshot: self.snapshot_of(views),
                     witness: None,
+                    ran_on: Vec::new(),
                 },
             });
         }
@@ -81,6 +106,24 @@ impl CasePlan<'_> {
             let built = (0..self.scenario.steps.len()).filter(|step| !refused.contains(step));
             let built: Vec<_> = built.collect();
             witness.renumber(|step| built.get(step).copied());
+        }
+        let ran_on = running.as_ref().map(Running::devices).unwrap_or_default();
+        if let Some(Running {
+            files,
+            mut findings,
+            ..
+        }) = running
+        {
+            Finding::dedup(&mut findings);
+            problems.extend(
+                findings
+                    .into_iter()
+                    .map(|it| Problem::Finding { finding: it.into() }),
+            );
+            witness = Some(Box::new(Witness {
+                programs: files,
+                ..Witness::default()
+            }));
         }
         if let Some((claim, scenario)) = self.verdict.zip(last) {
             let question = Question::from(evaluator);
@@ -100,6 +143,7 @@ impl CasePlan<'_> {
             findings,
             snapshot: self.snapshot_of(views),
             witness,
+            ran_on,
         })
     }
 
@@ -123,16 +167,8 @@ impl CasePlan<'_> {
         let mut first_new = 0;
         while first_new < total {
             let trace = conclusive_trace(evaluator, &scenario)?;
-            // Every step that was left out stands before the new ones.
             let left_out = attempts.len();
-            let mut view = trace.forwarding();
-            let renumber = |step: &mut usize| {
-                *step += left_out;
-                *step >= first_new
-            };
-            view.jobs.retain_mut(|job| renumber(&mut job.step));
-            view.warnings.retain_mut(|it| renumber(&mut it.step));
-            view.failure.take_if(|it| !renumber(&mut it.step));
+            let view = renumbered(trace.forwarding(), left_out, &views);
             let failed = view.failure.as_ref().map(|failure| failure.step);
             views.push(view);
             let refused = failed.filter(|step| self.refusals.contains(step));
@@ -148,12 +184,46 @@ impl CasePlan<'_> {
         Ok((attempts, views))
     }
 
-    fn run_commands(&self, toolchain: &Toolchain, traces: &[Trace]) -> Vec<Problem> {
+    /// CHECK lines see the jobs' forwarding view; or the whole jobs, if the case says so or a line asks for what only those have.
+    fn check(
+        &self,
+        toolchain: &Toolchain,
+        attempts: &[Attempt],
+        views: &[Trace],
+        mut running: Option<&mut Running<'a>>,
+    ) -> Vec<Problem> {
+        let whole =
+            || {
+                Vec::from_iter(attempts.iter().enumerate().map(|(left_out, it)| {
+                    renumbered(it.trace.clone(), left_out, &views[..left_out])
+                }))
+            };
+        if self.file.shows_all_jobs {
+            return self.run_commands(toolchain, &whole(), running);
+        }
+        let problems = self.run_commands(toolchain, views, running.as_deref_mut());
+        let is_hidden = |problem: &Problem| matches!(problem, Problem::Check { directive: Some(text), .. } if names_hidden_argument(text, attempts, views));
+        if problems.iter().any(is_hidden) {
+            let others = self.run_commands(toolchain, &whole(), running);
+            if others.len() < problems.len() {
+                return others;
+            }
+        }
+        problems
+    }
+
+    fn run_commands(
+        &self,
+        toolchain: &Toolchain,
+        traces: &[Trace],
+        running: Option<&mut Running<'a>>,
+    ) -> Vec<Problem> {
         let mut host = CaseHost {
             plan: self,
             toolchain,
             traces,
             files: Vec::new(),
+            running,
         };
         let last_failure = traces.last().and_then(|trace| trace.failure.as_ref());
         let stopped_at = (last_failure.map(|it| it.step)).filter(|it| !self.refusals.contains(it));
@@ -232,10 +302,13 @@ impl CasePlan<'_> {
 
     /// The command lines that `model` gives the case.
     pub fn snapshot_on(&self, model: BuiltIn) -> Option<Snapshot> {
-        match self.judge(&Toolchain::BuiltIn(model)) {
-            Judgement::Judged { snapshot, .. } => snapshot,
-            Judgement::NotJudged(_) => None,
-        }
+        let (_, views) = self
+            .attempts(Evaluator::new(
+                &Toolchain::BuiltIn(model),
+                self.setting.ocloc,
+            ))
+            .ok()?;
+        self.snapshot_of(views)
     }
 
     /// Names the quirks behind each failure that `model` has too.
@@ -262,6 +335,54 @@ impl CasePlan<'_> {
             }
         }
     }
+}
+
+/// With the case's own step numbers, and only the steps after those of the `earlier` views. Every step that was left out stands before them.
+fn renumbered(mut trace: Trace, left_out: usize, earlier: &[Trace]) -> Trace {
+    let first_new = earlier
+        .last()
+        .and_then(|it| it.failure.as_ref())
+        .map_or(0, |it| it.step + 1);
+    let renumber = |step: &mut usize| {
+        *step += left_out;
+        *step >= first_new
+    };
+    trace.jobs.retain_mut(|job| renumber(&mut job.step));
+    trace.warnings.retain_mut(|it| renumber(&mut it.step));
+    trace.failure.take_if(|it| !renumber(&mut it.step));
+    trace
+}
+
+/// Whether a directive has a word that only the whole jobs have. An option that the case itself gives is also passed to
+/// tools that it is not meant for, so that counts only beside a tool's name.
+fn names_hidden_argument(directive: &str, attempts: &[Attempt], views: &[Trace]) -> bool {
+    let words = Vec::from_iter(
+        directive
+            .split(|c: char| c.is_whitespace() || "\"'{}[]".contains(c))
+            .skip(1)
+            .filter(|it| it.len() > 2),
+    );
+    let jobs = || attempts.iter().flat_map(|it| &it.trace.jobs);
+    let names_tool = jobs().any(|job| words.contains(&job.tool.name()));
+    let has = |job: &Job, word: &str| {
+        job.tool.name() == word || job.args.iter().any(|it| it.contains(word))
+    };
+    let is_given = |word: &str| {
+        attempts
+            .iter()
+            .flat_map(|it| it.scenario.steps.iter().flatten())
+            .flat_map(|it| it.split([' ', '\'']))
+            .any(|it| it == word)
+    };
+    let is_shown = |word: &str| {
+        views
+            .iter()
+            .flat_map(|it| &it.jobs)
+            .any(|job| has(job, word))
+    };
+    words.iter().any(|word| {
+        jobs().any(|job| has(job, word)) && !is_shown(word) && (names_tool || !is_given(word))
+    })
 }
 
 fn aborted(reason: impl ToString) -> Box<Judgement> {

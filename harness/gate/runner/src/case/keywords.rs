@@ -2,7 +2,9 @@
 
 use crate::lit::script;
 
-pub const OWN_KEYWORDS: [&str; 5] = ["MATRIX", "ROW", "COVERS", "VERDICT", "FINDINGS"];
+pub const OWN_KEYWORDS: [&str; 7] = [
+    "MATRIX", "ROW", "TABLES", "JOBS", "COVERS", "VERDICT", "FINDINGS",
+];
 
 pub fn keywords() -> impl Iterator<Item = &'static str> {
     script::KEYWORDS.into_iter().chain(OWN_KEYWORDS)

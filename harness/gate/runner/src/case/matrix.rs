@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use fwdcheck_core::OffloadModel;
 
 use super::keywords::SUFFIXES;
+use super::tables;
 use crate::lit::script::Directive;
 use crate::lit::shell;
 use crate::{Mistake, features};
@@ -18,6 +19,7 @@ const MODELS: [(&str, OffloadModel); 2] = [("old", OffloadModel::Old), ("new", O
 #[derive(Debug, Default)]
 pub struct Matrix {
     axes: Vec<Axis>,
+    pub is_from_tables: bool,
 }
 
 #[derive(Debug)]
@@ -45,6 +47,7 @@ impl Matrix {
         for directive in directives {
             let outcome = match directive.keyword {
                 "MATRIX" => matrix.add_axis(directive),
+                "TABLES" => matrix.add_tables(directive),
                 "ROW" => matrix.add_row(directive.body),
                 _ => continue,
             };
@@ -110,6 +113,29 @@ impl Matrix {
         });
         self.axes.push(axis);
         outcome
+    }
+
+    /// `TABLES: NAME old new`.
+    fn add_tables(&mut self, directive: &Directive<'_>) -> Result<(), String> {
+        let (name, words) = directive
+            .body
+            .trim()
+            .split_once(' ')
+            .unwrap_or((directive.body, ""));
+        self.add_axis(&Directive {
+            body: name,
+            ..*directive
+        })?;
+        self.is_from_tables = true;
+        let axis = self.axes.last_mut().expect("it was just added");
+        axis.is_inline = true;
+        let bind = |row: tables::Row| Row {
+            label: row.label,
+            bindings: vec![(axis.variables[0].clone(), row.flags)],
+            model: Some(row.model),
+        };
+        axis.rows = tables::rows(words)?.into_iter().map(bind).collect();
+        Ok(())
     }
 
     fn add_row(&mut self, body: &str) -> Result<(), String> {

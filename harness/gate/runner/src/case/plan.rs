@@ -7,6 +7,7 @@ use fwdcheck_core::{OffloadModel, Scenario, Step, nearest, response_files, words
 use fwdcheck_filecheck::{Invocation, Options};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{Rule, Verdict};
+use fwdcheck_toolchain::real::running::GpuDriver;
 
 use super::file::{CaseFile, Claim, applying, checks_nothing};
 use super::matrix::{self, Row};
@@ -17,7 +18,12 @@ use crate::{Mistake, features};
 /// What `%s` stands for: a source to the compiler, and the case itself to FileCheck.
 pub const SOURCE: &str = "a.cpp";
 
-const SUBSTITUTIONS: [(&str, &str); 8] = [
+const RUN: &str = "run-program";
+const RUN_ON_GPUS: &str = "run-program-on-gpus";
+
+const SUBSTITUTIONS: [(&str, &str); 10] = [
+    ("%run_on_gpus", RUN_ON_GPUS),
+    ("%run", RUN),
     ("%clangxx", "clang++"),
     ("%clang", "clang"),
     ("%clang_cl", "clang --driver-mode=cl"),
@@ -31,6 +37,7 @@ const SUBSTITUTIONS: [(&str, &str); 8] = [
 /// What a plan depends on besides its file.
 pub struct Setting<'a> {
     pub ocloc: &'a Ocloc,
+    pub gpu_driver: Option<&'a GpuDriver>,
     pub id: &'a str,
     /// Which expansion of the matrix.
     pub index: usize,
@@ -47,6 +54,12 @@ pub enum CaseCommand {
     Step(usize),
     /// Our own linker wrapper, run directly.
     Wrapper(Vec<String>),
+    /// A program that a step has linked, and its arguments.
+    Run {
+        name: String,
+        args: Vec<String>,
+        on_cpu: bool,
+    },
     /// With the options that apply to this expansion, or none if no directive does.
     FileCheck(Box<Invocation>, Option<Box<Options>>),
     /// `touch` and its like: the files of a case need not exist.
@@ -58,6 +71,7 @@ impl fmt::Display for CaseCommand {
         match self {
             Self::Step(index) => write!(f, "step {}", index + 1),
             Self::Wrapper(args) => write!(f, "%wrapper {}", words::join_shell(args)),
+            Self::Run { name, args, .. } => write!(f, "%run {name} {}", words::join_shell(args)),
             Self::FileCheck(..) => f.write_str("FileCheck"),
             Self::Nothing => f.write_str("true"),
         }
@@ -78,6 +92,18 @@ pub struct CasePlan<'a> {
     pub(super) verdict: Option<&'a Claim<Verdict>>,
     pub(super) findings: Option<&'a Claim<Vec<Rule>>>,
     pub runs_wrapper: bool,
+    pub runs_programs: bool,
+}
+
+impl CasePlan<'_> {
+    pub fn is_from_tables(&self) -> bool {
+        self.file.matrix.is_from_tables
+    }
+
+    /// Otherwise its command lines are held to those of a model.
+    pub fn has_snapshot(&self) -> bool {
+        !self.runs_programs && !self.is_from_tables()
+    }
 }
 
 impl CaseFile {
@@ -114,6 +140,7 @@ impl CaseFile {
                 verdict: applying(&self.verdicts, &features),
                 findings: applying(&self.findings, &features),
                 runs_wrapper: false,
+                runs_programs: false,
             },
             rows: &rows,
             features: &features,
@@ -130,12 +157,16 @@ impl CaseFile {
         let Planner {
             mut plan, checks, ..
         } = planner;
-        let has_claims = plan.verdict.is_some() || plan.findings.is_some();
+        let has_claims = plan.verdict.is_some() || plan.findings.is_some() || !plan.has_snapshot();
         let judges = checks || (has_claims && !plan.scenario.steps.is_empty());
         // A real compiler may be of no known release. The snapshot and the rules still judge it.
         let must_judge = plan.skip.is_none() && !features.contains(&features::REAL);
         if must_judge && !judges && mistakes.is_empty() {
             mistakes.push(checks_nothing(&self.script));
+        }
+        if plan.runs_programs && !features.contains(&features::REAL) {
+            plan.skip
+                .get_or_insert("`%run` needs a real compiler".to_owned());
         }
         if rows.iter().any(|row| row.model.is_some()) {
             plan.scenario = plan.scenario.in_model(model);
@@ -208,10 +239,18 @@ impl Planner<'_, '_> {
                 args.insert(0, "--dry-run".to_owned());
                 Ok(CaseCommand::Wrapper(self.with_response_files(args)?))
             }
+            RUN | RUN_ON_GPUS if !args.is_empty() => {
+                self.plan.runs_programs = true;
+                Ok(CaseCommand::Run {
+                    name: args.remove(0),
+                    args,
+                    on_cpu: name == RUN,
+                })
+            }
             "FileCheck" => self.file_check(&args),
             "touch" | "mkdir" | "rm" | "true" => Ok(CaseCommand::Nothing),
             _ => {
-                let known = ["%clangxx", "%wrapper", "ar", "FileCheck"];
+                let known = ["%clangxx", "%wrapper", "%run", "ar", "FileCheck"];
                 Err(match nearest(&name, known).filter(|it| *it != name) {
                     Some(meant) => format!("unknown command `{name}`; did you mean `{meant}`?"),
                     None => format!(

@@ -4,7 +4,9 @@
 
 mod files;
 mod lit_test;
+mod taught;
 
+use fwdcheck_core::flags::{CL_MODE, Carrier, Flag, Meaning};
 use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::{Complaint, NotJudged, Scenario, Step, Tool, Trace, Vocabulary};
 use fwdcheck_ocloc::Ocloc;
@@ -12,13 +14,11 @@ use fwdcheck_rules::Criteria;
 use fwdcheck_system::home;
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 pub use lit_test::lit_test;
+pub use taught::Taught;
 
 use crate::case::push_builds;
 use crate::features;
-use crate::lit::shell::quote;
-
-/// Past this width, a `RUN:` line is continued.
-const WIDTH: usize = 100;
+use crate::lit::writing::{comment, run_line, word};
 
 fn is_community(scenario: &Scenario) -> bool {
     scenario.vocabulary() == Vocabulary::Community
@@ -56,6 +56,62 @@ pub fn obstacle(scenario: &Scenario) -> Result<Option<NotJudged>, ToolchainError
         .not_judged(scenario)
         .or_else(|| trace.inconclusive())
         .or_else(|| trace.not_judged().filter(|_| has_unknown_file)))
+}
+
+/// The flags of `scenario`, beside its targets, if `write` gives a test that checks none of them.
+pub fn unchecked_flags(
+    scenario: &Scenario,
+    write: impl Fn(&Scenario) -> Result<String, ToolchainError>,
+) -> Result<Vec<String>, ToolchainError> {
+    let is_frame = |it: &Flag| {
+        it.meaning().selects_targets()
+            || matches!(
+                it.meaning(),
+                Meaning::Stop(_)
+                    | Meaning::Output
+                    | Meaning::Library
+                    | Meaning::LibraryFolder
+                    | Meaning::ForLinker
+            )
+            || it.typed == CL_MODE
+    };
+    let (mut flags, mut bare) = (Vec::new(), scenario.clone());
+    for (number, line) in scenario.invocations() {
+        for flag in line.flags.iter().rev().filter(|it| !is_frame(it)) {
+            bare.steps[number] = bare.steps[number].edited(|it| {
+                _ = it.drain(flag.index..=flag.index + usize::from(flag.separate.is_some()))
+            });
+            flags.push(flag.text());
+        }
+    }
+    let checks = |scenario| {
+        Ok::<_, ToolchainError>(Vec::from_iter(
+            write(scenario)?
+                .lines()
+                .filter(|it| !it.starts_with("// RUN:"))
+                .map(str::to_owned),
+        ))
+    };
+    // That an option must not show, as after `-g -g0`, is checked too.
+    let is_for_backend = |it: &Flag| {
+        it.switch().is_some()
+            || matches!(
+                it.meaning(),
+                Meaning::DebugLevel(_)
+                    | Meaning::DebugKind
+                    | Meaning::Optimisation
+                    | Meaning::Forward(Carrier::Xs | Carrier::Backend | Carrier::Linker)
+            )
+    };
+    if scenario
+        .invocations()
+        .flat_map(|(_, it)| &it.flags)
+        .any(is_for_backend)
+        || checks(scenario)? != checks(&bare)?
+    {
+        flags.clear();
+    }
+    Ok(flags)
 }
 
 /// A `.test` file for `cases/`. `purpose` is its sentence on why.
@@ -129,35 +185,6 @@ fn command(step: &Step, is_refused: bool, spell: impl FnMut(&String) -> String) 
     words
 }
 
-/// Text as one word of a `RUN:` line, in which nothing is substituted.
-fn word(text: &str) -> String {
-    // lit replaces `%(line)` before it reads `%%`, so an empty quotation has to split it.
-    let parts = text.split_inclusive('%').collect::<Vec<_>>();
-    match text.contains("%(") {
-        true => parts
-            .into_iter()
-            .map(|it| quote(it))
-            .collect::<Vec<_>>()
-            .join("''"),
-        false => quote(text).into_owned(),
-    }
-    .replace('%', "%%")
-}
-
-fn run_line(words: &[String]) -> String {
-    let mut text = "// RUN:".to_owned();
-    let mut line_start = 0;
-    for word in words {
-        if text.len() - line_start + word.len() > WIDTH - 3 && text.len() - line_start > 20 {
-            text.push_str(" \\\n");
-            line_start = text.len();
-            text.push_str("// RUN:  ");
-        }
-        text.extend([" ", word]);
-    }
-    text + "\n"
-}
-
 /// Arguments as `-###` prints them.
 fn printed<S: AsRef<str>>(args: &[S]) -> String {
     let mut text = String::new();
@@ -181,25 +208,4 @@ fn pattern(text: &str) -> String {
         }
     }
     pattern
-}
-
-/// A comment paragraph in which neither lit nor FileCheck finds a directive.
-fn comment(text: &str) -> String {
-    let mut paragraph = "//".to_owned();
-    let mut line_start = 0;
-    for word in text.split_whitespace() {
-        let has_capitals = word.matches(char::is_uppercase).count() > 1;
-        let word = match has_capitals {
-            true => word.replace(':', ";").replace("END.", "END"),
-            false => word.to_owned(),
-        };
-        // A line that starts with capitals, or with `run`, could pass for a misspelt directive.
-        let may_start = !has_capitals && !word.to_lowercase().starts_with("run");
-        if paragraph.len() - line_start + word.len() > WIDTH && may_start {
-            line_start = paragraph.len() + 1;
-            paragraph.push_str("\n//");
-        }
-        paragraph.extend([" ", &word]);
-    }
-    paragraph + "\n//\n"
 }

@@ -43,6 +43,7 @@ struct Compiler {
     triple: String,
     targets: String,
     resources: String,
+    has_zstd: bool,
     folders: Vec<PathBuf>,
 }
 
@@ -55,6 +56,7 @@ impl Compiler {
             triple: MODELLED_TRIPLE.to_owned(),
             targets: MODELLED_TARGETS.to_owned(),
             resources: ".".to_owned(),
+            has_zstd: true,
             folders: Vec::new(),
         }
     }
@@ -76,6 +78,11 @@ impl Compiler {
             let answer = output.map(|output| output.stdout).unwrap_or_default();
             String::from_utf8_lossy(&answer).trim().to_owned()
         };
+        let mut command = Command::new(&frontend);
+        command.args(["-###", "-gz=zstd", "-c", "-x", "c", "/dev/null"]);
+        let has_zstd = process::run_merged(command, None, setup.timeout).is_ok_and(|it| {
+            String::from_utf8_lossy(&it.stdout).contains("--compress-debug-sections=zstd")
+        });
         let word = |path: &Path| quote(&path.to_string_lossy()).into_owned();
         let is_c_driver = c_name == name && (name.starts_with("clang") || name == "icx");
         let mode = if is_c_driver {
@@ -91,6 +98,7 @@ impl Compiler {
             triple: ask("-dumpmachine"),
             targets: ask("--print-targets"),
             resources: ask("-print-resource-dir"),
+            has_zstd,
             folders: folders.map(Path::to_owned).collect(),
         }
     }
@@ -141,6 +149,7 @@ impl Site {
                 features.push(format!("{backend}-registered-target"));
             }
         }
+        features.extend(compiler.has_zstd.then(|| "zstd".to_owned()));
         let has_libraries = |folder: PathBuf| folder.join("libsycl-crt.bc").exists();
         if real.is_none_or(|real| real.library_folders().any(has_libraries)) {
             features.push("libdevice".to_owned());

@@ -176,9 +176,17 @@ fn problem<P: Display>(
             message: failure.message,
         };
     }
-    let mut shown = [output.stdout, output.stderr].concat();
-    shown.drain(..shown.len().saturating_sub(MAX_SHOWN_BYTES));
-    let shown = String::from_utf8_lossy(&shown).into_owned();
+    let all = [output.stdout, output.stderr].concat();
+    let (cut, kept) = all.split_at(all.len().saturating_sub(MAX_SHOWN_BYTES));
+    // A driver prints its errors before its jobs.
+    let cut = String::from_utf8_lossy(cut);
+    let errors = cut
+        .lines()
+        .filter(|it| it.contains("error: "))
+        .take(5)
+        .map(|it| format!("{it:.500}\n"));
+    let shown = String::from_iter(errors.chain((!cut.is_empty()).then(|| "…\n".to_owned())))
+        + &String::from_utf8_lossy(kept);
     match output.exit {
         Exit::Abort => Problem::Aborted {
             message: format!("line {line}: {}", shown.trim_end()),

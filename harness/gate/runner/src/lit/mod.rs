@@ -6,6 +6,7 @@ pub mod execute;
 pub mod script;
 pub mod shell;
 pub mod substitution;
+pub mod writing;
 
 /// How deep conditions, `%if` and substitutions may nest.
 pub const MAX_NESTING: usize = 64;

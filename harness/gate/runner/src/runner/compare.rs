@@ -1,10 +1,11 @@
 //! A case's command lines against its snapshot and the baseline.
 
-use fwdcheck_core::Job;
+use fwdcheck_toolchain::{BuiltIn, Release};
 
 use super::{BaselineChoice, Runner};
-use crate::baseline::Base;
+use crate::baseline::as_detailed_as;
 use crate::case::CasePlan;
+use crate::result::Seen;
 use crate::{CaseResult, Error, Problem, Snapshot, SnapshotPlace, snapshot};
 
 impl Runner<'_> {
@@ -17,57 +18,81 @@ impl Runner<'_> {
         result: &mut CaseResult,
     ) -> Result<Option<Problem>, Error> {
         let (baseline, baseline_path) = &self.baselines[home];
-        let name = snapshot::file_name(&result.id);
-        let (path, stored) = self.suite.stored(home, &baseline.snapshots, &name)?;
-        let has_pin = baseline.has_pin(&result.id);
+        let id = &result.id;
+        let (path, text) =
+            self.suite
+                .stored(home, &baseline.snapshots, &snapshot::file_name(id))?;
+        let needs_no_snapshot = !plan.has_snapshot();
+        let text = text.filter(|_| !needs_no_snapshot);
+        let is_as_stored = text
+            .as_deref()
+            .and_then(snapshot::body_of)
+            .is_some_and(|it| it == actual.to_text());
+        let of_release = || {
+            Release::named(&baseline.snapshots)
+                .filter(|_| needs_no_snapshot)
+                .map(BuiltIn::from)
+        };
+        let model = self
+            .options
+            .nearest_model
+            .or(baseline.model)
+            .or_else(of_release)
+            .filter(|_| !is_as_stored || baseline.has_pin(id));
+        let is_own_model =
+            needs_no_snapshot && model.is_some() && model == self.toolchain.built_in();
+        let seen = Seen {
+            is_as_stored: is_as_stored || is_own_model,
+            // A damaged snapshot is as good as none, and `--update` mends it.
+            stored: text
+                .filter(|_| !is_as_stored)
+                .and_then(|it| Snapshot::parse_file(&it).ok()),
+            modelled: model
+                .filter(|_| !is_own_model || baseline.has_pin(id))
+                .and_then(|it| Some((it, plan.snapshot_on(it)?))),
+            needs_no_snapshot,
+            wanted: actual,
+        };
+        // Where the compiler now refuses every step, nothing is built, and the refusal is the change.
+        let built = baseline
+            .build_of(id)
+            .zip(result.build_lines.as_deref())
+            .map(|(stored, lines)| as_detailed_as(stored, lines));
+        let (mut problem, mut is_held_by_baseline) =
+            (None, needs_no_snapshot || baseline.has_pin(id));
+        if !seen.is_as_stored || built.is_some() || baseline.may_change(id) {
+            let (expected, expected_build) =
+                baseline.expected(id, &seen, built.as_deref().unwrap_or_default());
+            let differs = |it: Option<&Snapshot>| {
+                it.map(Snapshot::to_text) != expected.as_ref().map(Snapshot::to_text)
+            };
+            is_held_by_baseline |= baseline.may_change(id)
+                && differs(if seen.is_as_stored {
+                    Some(&seen.wanted)
+                } else {
+                    seen.stored.as_ref()
+                });
+            problem = match built.filter(|it| *it != expected_build) {
+                Some(built) => Some(Problem::Snapshot {
+                    expected: expected.map(|it| it.with_build(&expected_build)),
+                    actual: seen.wanted.clone().with_build(&built),
+                }),
+                None => differs(Some(&seen.wanted)).then(|| Problem::Snapshot {
+                    expected,
+                    actual: seen.wanted.clone(),
+                }),
+            };
+        }
         // A baseline that was asked for may name the snapshots of another compiler.
         let is_asked_for = matches!(self.options.baseline, BaselineChoice::File(_));
-        let pins = has_pin || is_asked_for;
-        result.snapshot = Some(match (baseline_path, &self.suite.homes[home].snapshots) {
-            (Some(baseline), _) if pins => SnapshotPlace::Baseline(baseline.clone()),
-            (_, Some(_)) => SnapshotPlace::File(path.clone()),
-            (_, None) => SnapshotPlace::BuiltIn,
-        });
-        let text = actual.to_text();
-        // Where the compiler now refuses every step, nothing is built, and the refusal is the change.
-        let mut built = baseline.build_of(&result.id).map(<[Job]>::to_vec);
-        // Stored files may still hold a home folder.
-        snapshot::hide_home_in(built.iter_mut().flatten(), &actual.steps);
-        let builds = built
-            .zip(result.build_lines.clone())
-            .filter(|(expected, actual)| expected != actual);
-        if !has_pin
-            && builds.is_none()
-            && stored.as_deref().and_then(snapshot::body_of) == Some(&text)
-        {
-            return Ok(None);
-        }
-        // A damaged snapshot is as good as none, and `--update` mends it.
-        let stored = stored.and_then(|it| Snapshot::parse_file(&it).ok());
-        let model = baseline.model.or(self.options.nearest_model);
-        let base = match model {
-            Some(model) => plan.snapshot_on(model),
-            None => stored.clone(),
+        result.snapshot = match (baseline_path, &self.suite.homes[home].snapshots) {
+            (Some(baseline), _) if is_held_by_baseline || is_asked_for => {
+                Some(SnapshotPlace::Baseline(baseline.clone()))
+            }
+            (_, Some(_)) => (!needs_no_snapshot).then_some(SnapshotPlace::File(path)),
+            (_, None) => Some(SnapshotPlace::BuiltIn),
         };
-        let is_hidden_by_snapshot = model.is_some() && stored.is_some();
-        let mut expected = baseline.expected(&result.id, stored, base.as_ref());
-        expected.iter_mut().for_each(Snapshot::hide_home);
-        if builds.is_none() && expected.as_ref().is_some_and(|it| it.to_text() == text) {
-            return Ok(None);
-        }
-        result.base = base.map(|snapshot| {
-            Box::new(Base {
-                snapshot,
-                model,
-                is_hidden_by_snapshot,
-            })
-        });
-        Ok(Some(match builds {
-            Some((before, now)) => Problem::Snapshot {
-                expected: expected.map(|it| it.with_build(&before)),
-                actual: actual.with_build(&now),
-            },
-            None => Problem::Snapshot { expected, actual },
-        }))
+        result.seen = Some(Box::new(seen));
+        Ok(problem)
     }
 }

@@ -2,15 +2,16 @@
 
 mod compare;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use fwdcheck_core::words::quote_shell;
-use fwdcheck_core::{NotJudged, Obstacle, portable_word};
+use fwdcheck_core::{NotJudged, Obstacle, Witness, portable_word};
 use fwdcheck_ocloc::Ocloc;
+use fwdcheck_toolchain::real::running::GpuDriver;
 use fwdcheck_toolchain::{BuiltIn, RealCompiler, Settings, Toolchain};
 
 use crate::baseline::{self, Baseline};
@@ -41,6 +42,8 @@ pub enum BaselineChoice {
 pub struct RunOptions<'a> {
     /// Judges what is built.
     pub ocloc: &'a Ocloc,
+    /// Programs also run on each GPU that they are built for.
+    pub gpu_driver: Option<&'a GpuDriver>,
     /// Which cases a real compiler really builds.
     pub builds: Builds,
     /// The cases of the whole run, in every shard, among which those are chosen; or else the suite's.
@@ -68,6 +71,7 @@ impl Default for RunOptions<'_> {
         Self {
             ocloc: Ocloc::usual(),
             builds: Builds::EachPath,
+            gpu_driver: None,
             selected: None,
             nearest_model: None,
             baseline: BaselineChoice::Default,
@@ -160,8 +164,11 @@ impl<'a> Runner<'a> {
                 return false;
             };
             self.in_setting(case, |setting| {
-                (own.plan(setting))
-                    .is_ok_and(|plan| plan.skip.is_none() && paths.add(&plan.scenario))
+                (own.plan(setting)).is_ok_and(|plan| {
+                    plan.skip.is_none()
+                        && !plan.runs_programs
+                        && paths.add(&plan.scenario, plan.is_from_tables().then_some(case.file))
+                })
             })
         };
         cases
@@ -258,6 +265,24 @@ impl<'a> Runner<'a> {
         })
     }
 
+    /// A case's commands; and if it runs programs, the lit test that does the same.
+    pub fn export(
+        &self,
+        case: &Case,
+    ) -> Option<(fwdcheck_core::Scenario, Option<std::io::Result<String>>)> {
+        let Content::Own(own) = &self.suite.files[case.file].content else {
+            return None;
+        };
+        self.in_setting(case, |setting| {
+            own.plan(setting).ok().map(|plan| {
+                (
+                    plan.scenario.clone(),
+                    plan.runs_programs.then(|| plan.to_lit_test()),
+                )
+            })
+        })
+    }
+
     /// Whether a case can be judged, as far as its conditions and its flags tell.
     pub fn can_judge(&self, case: &Case) -> bool {
         let Content::Own(own) = &self.suite.files[case.file].content else {
@@ -313,6 +338,7 @@ impl<'a> Runner<'a> {
         let file = &self.suite.files[case.file];
         work(&Setting {
             ocloc: self.options.ocloc,
+            gpu_driver: self.options.gpu_driver,
             id: &case.id,
             index: case.index,
             features: &self.features,
@@ -349,7 +375,9 @@ impl<'a> Runner<'a> {
                     findings,
                     mut snapshot,
                     witness,
+                    ran_on,
                 } => {
+                    result.code = witness.as_ref().and_then(|it| code_of(it));
                     result.build_lines = witness.as_ref().map(|witness| witness.lines());
                     if self.toolchain.is_real() {
                         let lines = result.build_lines.iter_mut().flatten();
@@ -360,6 +388,12 @@ impl<'a> Runner<'a> {
                         images: witness.image_count(),
                         not_built: witness.not_built().map(str::to_owned),
                         compared: self.baselines[home].0.build_of(&case.id).is_some(),
+                        same_code: self.baselines[home]
+                            .0
+                            .code_of(&case.id)
+                            .zip(result.code.as_deref())
+                            .map(|(stored, now)| stored == now),
+                        ran_on,
                     });
                     result.findings = findings;
                     result.add(problems);
@@ -382,4 +416,16 @@ impl<'a> Runner<'a> {
             .or(self.options.nearest_model)
             .or(self.baselines[home].0.model)
     }
+}
+
+/// A hash of all the device code of a build. Nothing if it has none, or if that names its folder.
+fn code_of(witness: &Witness) -> Option<String> {
+    let images = witness.programs.iter().flat_map(|it| &it.images);
+    let hashes: BTreeSet<_> = images.map(|it| it.code.as_deref()).collect::<Option<_>>()?;
+    (!hashes.is_empty()).then(|| {
+        format!(
+            "{:.8}",
+            blake3::hash(String::from_iter(hashes).as_bytes()).to_hex()
+        )
+    })
 }

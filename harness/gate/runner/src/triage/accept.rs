@@ -63,7 +63,9 @@ impl Triage<'_> {
                 });
             }
         }
-        let (mut accepted, mut edited, mut amendments) = (Accepted::default(), vec![], vec![]);
+        let (mut accepted, mut edited, mut amendments) =
+            (Accepted::default(), self.results.to_vec(), vec![]);
+        edited.iter_mut().for_each(CaseResult::keep_expected);
         let mut unjudged = Vec::new();
         for (index, parts) in by_case {
             let result = &self.results[index];
@@ -87,7 +89,7 @@ impl Triage<'_> {
             let (taken, left) = (Edits::among(&taken), Edits::among(&left));
             match taken.applied(result, &left, self.ocloc) {
                 _ if taken.groups.is_empty() => {}
-                Some(snapshot) => edited.push(with_actual(result, snapshot)),
+                Some(snapshot) => edited[index] = with_actual(result, snapshot),
                 None => {
                     (accepted.held_back.entry(left.groups).or_default()).push(result.id.clone())
                 }
@@ -151,6 +153,7 @@ impl<'g> Edits<'g> {
 
 fn with_actual(result: &CaseResult, snapshot: Snapshot) -> CaseResult {
     let mut result = result.clone();
+    result.want(Some(snapshot.clone()));
     let problem = Problem::Snapshot {
         expected: None,
         actual: snapshot,

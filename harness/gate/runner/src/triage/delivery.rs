@@ -41,6 +41,9 @@ fn reason_of(change: &Change) -> &str {
 /// The rank of a build that failed and now succeeds.
 pub const BUILDS_AGAIN: u8 = u8::MAX;
 
+/// The rank of a change in what the run time reads of an image. It comes after those that may be its cause.
+pub const OF_IMAGE: u8 = 1 + ChangeKind::Resources as u8;
+
 /// The lowest is the worst.
 pub fn rank(change: &Change) -> u8 {
     match change.kind {
@@ -66,6 +69,9 @@ pub fn generalise(change: &Change) -> (String, String) {
         ChangeKind::OldFails => "a build that failed now succeeds".to_owned(),
         ChangeKind::DeviceLost => "a device is no longer built".to_owned(),
         ChangeKind::DeviceGained => "another device is built too".to_owned(),
+        ChangeKind::OptionLost if change.list == fwdcheck_rules::OptionList::PostLink => {
+            "the program lacks an image with default specialization constants".to_owned()
+        }
         ChangeKind::OptionLost => format!("a device loses {option}"),
         ChangeKind::OptionGained => format!("a device gains {option}"),
         ChangeKind::GpuFails => "a GPU no longer runs a kernel".to_owned(),

@@ -8,9 +8,10 @@ use fwdcheck_core::words::join_shell;
 use fwdcheck_core::{BuildLine, Tool, nearest};
 use fwdcheck_ocloc::Ocloc;
 
-use super::harmless::{self, Line, Reach};
+use super::harmless::{self, Reach};
 use super::renames::Loss;
 use super::shape;
+use crate::snapshot::LineKind;
 use crate::{Entry, Snapshot};
 
 /// One kind of change to the command lines.
@@ -24,10 +25,14 @@ pub struct Edit {
     /// See [`Symptom::is_on_the_way`].
     pub is_on_the_way: bool,
     pub loss: Option<Loss>,
+    /// All that it can do shows in the device code.
+    pub shows_in_code: bool,
+    /// What it does to a program, where the edit alone tells.
+    pub harm: Option<&'static str>,
 }
 
 impl Edit {
-    fn of(line: &Line, title: String, example: String, is_known: bool) -> Self {
+    fn of(line: &LineKind, title: String, example: String, is_known: bool) -> Self {
         // Unrelated regressions have these titles in common.
         let is_on_the_way = line.is_on_the_way() && ![MORE_JOBS, FEWER_JOBS].contains(&&*title);
         Self {
@@ -36,6 +41,8 @@ impl Edit {
             is_known,
             is_on_the_way,
             loss: None,
+            shows_in_code: false,
+            harm: None,
         }
     }
 }
@@ -91,6 +98,8 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
             is_known: true,
             is_on_the_way: false,
             loss: None,
+            shows_in_code: false,
+            harm: None,
         };
         let in_new_order = is_reordered && take(reordering());
         for slot in pairing.slots(in_new_order) {
@@ -107,7 +116,7 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
 
 fn likeness(old: &Entry<'_>, new: &Entry<'_>) -> Option<usize> {
     let shared = || old.args.iter().filter(|it| new.args.contains(it)).count();
-    let [before, after] = [old, new].map(|entry| Line::of(*entry));
+    let [before, after] = [old, new].map(|entry| LineKind::of(*entry));
     match old == new {
         true => Some(usize::MAX),
         false => (old.head == new.head && before == after && !before.is_message()).then(shared),
@@ -116,15 +125,16 @@ fn likeness(old: &Entry<'_>, new: &Entry<'_>) -> Option<usize> {
 
 /// An entry that only one side has: `when` is [`GAINED`] or [`LOST`], and `others` is the other side.
 fn whole(entry: Entry<'_>, when: &str, others: &[Entry<'_>]) -> Edit {
-    let line = Line::of(entry);
+    let line = LineKind::of(entry);
     let message = || shape::of_message(&entry.args.concat());
-    let is_reworded = line == Line::Failure && others.iter().any(|other| other.head == entry.head);
+    let is_reworded =
+        line == LineKind::Failure && others.iter().any(|other| other.head == entry.head);
     let title = match &line {
-        Line::Warning => format!("the driver {when} warns: {}", message()),
-        Line::Failure if is_reworded => "the build fails in other words".to_owned(),
-        Line::Failure => "the build ends otherwise".to_owned(),
-        Line::Stop => format!("the real build {when} stops: {}", message()),
-        Line::Job(Tool::Cc1) if entry.head == Tool::Cc1.name() => TARGET_MACROS.to_owned(),
+        LineKind::Warning => format!("the driver {when} warns: {}", message()),
+        LineKind::Failure if is_reworded => "the build fails in other words".to_owned(),
+        LineKind::Failure => "the build ends otherwise".to_owned(),
+        LineKind::Stop => format!("the real build {when} stops: {}", message()),
+        LineKind::Job(Tool::Cc1) if entry.head == Tool::Cc1.name() => TARGET_MACROS.to_owned(),
         _ if matches!(
             BuildLine::of_head(entry.head),
             Some(BuildLine::OnlyPrinted(_))
@@ -139,11 +149,12 @@ fn whole(entry: Entry<'_>, when: &str, others: &[Entry<'_>]) -> Edit {
     Edit {
         // A whole line comes or goes as an effect, and tells nothing of the cause.
         is_on_the_way: false,
+        harm: (line == LineKind::Image && when == LOST).then_some("the program lacks an image"),
         ..Edit::of(&line, title, example, is_reworded)
     }
 }
 
-fn units<'a>(job: Entry<'a>, line: &Line) -> Vec<Unit<'a>> {
+fn units<'a>(job: Entry<'a>, line: &LineKind) -> Vec<Unit<'a>> {
     let (mut units, mut rest) = (Vec::new(), job.args);
     while let [first, after @ ..] = rest {
         let has_value = || {
@@ -152,8 +163,8 @@ fn units<'a>(job: Entry<'a>, line: &Line) -> Vec<Unit<'a>> {
                 .is_some_and(|next| !next.starts_with(['-', '<']))
         };
         let values = match line {
-            Line::Job(Tool::Ocloc) => fwdcheck_ocloc::arity(Ocloc::usual(), first).unwrap_or(0),
-            Line::Job(Tool::Cc1) if first.starts_with('-') && !first.contains('=') => {
+            LineKind::Job(Tool::Ocloc) => fwdcheck_ocloc::arity(Ocloc::usual(), first).unwrap_or(0),
+            LineKind::Job(Tool::Cc1) if first.starts_with('-') && !first.contains('=') => {
                 usize::from(first == "-mllvm" || first == "-o" || has_value())
             }
             _ => usize::from(first == "-o"),
@@ -166,7 +177,7 @@ fn units<'a>(job: Entry<'a>, line: &Line) -> Vec<Unit<'a>> {
 }
 
 fn walk_job(old: Entry<'_>, new: Entry<'_>, reach: Reach, take: Take<'_>) -> String {
-    let (head, line) = (old.head, Line::of(old));
+    let (head, line) = (old.head, LineKind::of(old));
     let (old, new) = (units(old, &line), units(new, &line));
     let pairing = Pairing::new(&old, &new, |a, b| (a == b).then_some(0));
     let reordering = || match harmless::may_reorder(&line, &new, reach) {
@@ -249,13 +260,13 @@ impl Hunk {
         })
     }
 
-    fn describe(&self, line: &Line, old: &[Unit<'_>], new: &[Unit<'_>], reach: Reach) -> Edit {
+    fn describe(&self, line: &LineKind, old: &[Unit<'_>], new: &[Unit<'_>], reach: Reach) -> Edit {
         let removed: Vec<_> = self.removed.iter().map(|&i| old[i]).collect();
         let added: Vec<_> = self.added.iter().map(|&j| new[j]).collect();
         let (before, after) = (join_shell(&removed.concat()), join_shell(&added.concat()));
         let (from, to) = (removed.first(), added.first());
         let example = match (from, to) {
-            (Some(_), Some(_)) => format!("`{before}` became `{after}`"),
+            (Some(_), Some(_)) => shape::became(&before, &after),
             (Some(_), None) => format!("{LOST} `{before}`"),
             (None, _) => format!("{GAINED} `{after}`"),
         };
@@ -263,7 +274,7 @@ impl Hunk {
         let is_known = !is_repeat && harmless::is_known(line, &removed, &added, reach);
         let is_image = |unit: &Unit<'_>| unit[0].starts_with("--image=");
         let is_macro = |unit: &Unit<'_>| unit[0].starts_with("-D__SYCL_TARGET_");
-        if *line == Line::Job(Tool::Packager) && removed.iter().chain(&added).all(is_image) {
+        if *line == LineKind::Job(Tool::Packager) && removed.iter().chain(&added).all(is_image) {
             return image_edit(&removed, &added, example, is_known);
         } else if removed.iter().chain(&added).all(is_macro) {
             return Edit::of(line, TARGET_MACROS.to_owned(), example, false);
@@ -290,11 +301,64 @@ impl Hunk {
             argument: (line.to_string(), name(it)),
             is_renamed: to.is_some(),
         });
+        let mut names = removed.iter().chain(&added).map(|it| name(it));
         Edit {
             loss,
+            shows_in_code: !is_repeat && names.clone().all(|it| harmless::shows_in_code(line, &it)),
+            harm: names
+                .find_map(|it| harm_of_property(&it))
+                .filter(|_| *line == LineKind::Image),
             ..Edit::of(line, format!("{line}: {what}"), example, is_known)
         }
     }
+}
+
+/// By the start of a word in an image's line.
+fn harm_of_property(name: &str) -> Option<&'static str> {
+    const HARMS: [(&str, &str); 11] = [
+        (
+            "arch=",
+            "an image no longer tells which GPU it is for, so a GPU can be handed another's",
+        ),
+        ("sycl-grf-size=", "a kernel gets another register size"),
+        (
+            "sycl-register-alloc-mode=",
+            "a kernel gets another register size",
+        ),
+        (
+            "optLevel=",
+            "a JIT image is compiled at another optimisation level",
+        ),
+        (
+            "needs=",
+            "an image misstates the needs of its kernels, so they run where they cannot, or the reverse",
+        ),
+        (
+            "isEsimdImage=",
+            "ESIMD kernels are taken for plain ones, or the reverse",
+        ),
+        (
+            "entry=",
+            "an image lists other kernels, so one can fail with \"No kernel named\"",
+        ),
+        ("compressed", "an image is no longer compressed, or now is"),
+        (
+            "syclKernelParamOpt=",
+            "a kernel is passed the wrong arguments",
+        ),
+        (
+            "syclSpecializationConstants",
+            "specialization constants get other values",
+        ),
+        (
+            "specConstsReplacedWithDefault=",
+            "specialization constants get other values",
+        ),
+    ];
+    HARMS
+        .iter()
+        .find(|(start, _)| name.starts_with(start))
+        .map(|it| it.1)
 }
 
 fn image_edit<'a>(
@@ -303,7 +367,7 @@ fn image_edit<'a>(
     example: String,
     is_known: bool,
 ) -> Edit {
-    let line = &Line::Job(Tool::Packager);
+    let line = &LineKind::Job(Tool::Packager);
     let fields = |images: &[Unit<'a>]| -> BTreeSet<_> {
         let of_image = |image: &Unit<'a>| shape::image_fields(&image[0]);
         images.iter().flat_map(of_image).collect()
@@ -325,7 +389,7 @@ fn image_edit<'a>(
                 fields.collect::<Vec<_>>().join(",")
             };
             let title = format!("packager: an image has another {}", keys.join(" and "));
-            let example = format!("`{}` became `{}`", only_in(&old, &new), only_in(&new, &old));
+            let example = shape::became(&only_in(&old, &new), &only_in(&new, &old));
             return Edit::of(line, title, example, is_known);
         }
     };

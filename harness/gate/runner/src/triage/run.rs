@@ -61,8 +61,13 @@ fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult], ocloc: &Ocloc) -> V
     let numbers = regression::numbers(&symptoms, &old_causes);
 
     // What is not known to be harmless in one case is nowhere passed off as spelling.
+    let proven = symptoms
+        .iter()
+        .filter(|it| it.kind == GroupKind::Spelling && !it.needs_proof);
+    let proven: HashSet<_> = proven.map(|it| it.title.clone()).collect();
     let is_doubtful = |(symptom, number): &(&Symptom, &Option<usize>)| {
-        symptom.kind == GroupKind::Unclassified && number.is_none()
+        let is_unproven = symptom.needs_proof && !proven.contains(&symptom.title);
+        (symptom.kind == GroupKind::Unclassified || is_unproven) && number.is_none()
     };
     let doubtful = symptoms.iter().zip(&numbers).filter(is_doubtful);
     let doubtful: HashSet<_> = doubtful.map(|(symptom, _)| symptom.title.clone()).collect();

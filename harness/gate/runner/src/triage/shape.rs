@@ -25,8 +25,12 @@ pub fn of_argument(arg: &str) -> String {
         return library.to_owned();
     }
     // An image's line has words such as `optLevel=2`.
-    let is_key = |key: &str| !key.is_empty() && key.bytes().all(|it| it.is_ascii_alphabetic());
-    if !arg.starts_with('-') && !arg.split_once('=').is_some_and(|(key, _)| is_key(key)) {
+    let is_key =
+        |key: &str| !key.is_empty() && key.bytes().all(|it| it.is_ascii_alphabetic() || it == b'-');
+    if !arg.starts_with('-')
+        && arg != "compressed"
+        && !arg.split_once('=').is_some_and(|(key, _)| is_key(key))
+    {
         return "…".to_owned();
     }
     let word = arg.split(' ').next().unwrap_or(arg);
@@ -69,6 +73,37 @@ pub fn image_fields(image: &str) -> Vec<(&str, String)> {
         }
     }
     fields
+}
+
+/// Both, without most of what two long ones start and end with.
+pub fn became(before: &str, after: &str) -> String {
+    const CONTEXT: usize = 30;
+    let [before, after] = [before, after].map(|it| Vec::from_iter(it.chars()));
+    let start = before
+        .iter()
+        .zip(&after)
+        .take_while(|(a, b)| a == b)
+        .count();
+    let end = before[start..]
+        .iter()
+        .rev()
+        .zip(after[start..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let [start, end] = [start, end].map(|it| if it > 2 * CONTEXT { it - CONTEXT } else { 0 });
+    let dots = |cut: usize| if cut > 0 { "…" } else { "" };
+    let shown = |text: &[char]| {
+        format!(
+            "`{}{}{}`",
+            dots(start),
+            clipped(
+                &String::from_iter(&text[start..text.len() - end]),
+                3 * CONTEXT
+            ),
+            dots(end)
+        )
+    };
+    format!("{} became {}", shown(&before), shown(&after))
 }
 
 /// At most `limit` characters and an ellipsis.

@@ -41,6 +41,8 @@ pub struct Symptom {
     /// something else.
     pub is_on_the_way: bool,
     pub loss: Option<Loss>,
+    /// It is spelling only if another case shows that its edit leaves the code as it was.
+    pub needs_proof: bool,
 }
 
 impl Symptom {
@@ -55,6 +57,7 @@ impl Symptom {
             part,
             is_on_the_way: false,
             loss: None,
+            needs_proof: false,
         }
     }
 
@@ -115,12 +118,24 @@ pub fn of_case(case: usize, result: &CaseResult, ocloc: &Ocloc) -> Vec<Symptom> 
         Some((Some(old), new)) if old.steps != new.steps => {
             symptoms.push(unrecorded("the case's commands changed"));
         }
-        Some((Some(old), new)) => symptoms.extend(changes(case, old, new, ocloc)),
+        Some((Some(old), new)) => symptoms.extend(changes(
+            case,
+            old,
+            new,
+            result.build.as_ref().and_then(|it| it.same_code),
+            ocloc,
+        )),
     }
     symptoms
 }
 
-fn changes(case: usize, old: &Snapshot, new: &Snapshot, ocloc: &Ocloc) -> Vec<Symptom> {
+fn changes(
+    case: usize,
+    old: &Snapshot,
+    new: &Snapshot,
+    same_code: Option<bool>,
+    ocloc: &Ocloc,
+) -> Vec<Symptom> {
     let effects = delivery::changes(old, new, ocloc);
     let is_harmless_here = |edit: &Edit| {
         let alone = || edits::apply(old, new, |title| title == edit.title);
@@ -128,16 +143,30 @@ fn changes(case: usize, old: &Snapshot, new: &Snapshot, ocloc: &Ocloc) -> Vec<Sy
             || alone().is_some_and(|it| delivery::changes(old, &it, ocloc).is_empty())
     };
     let of_edit = |edit: Edit| {
-        let is_spelling = edit.is_known && is_harmless_here(&edit);
-        let kind = if is_spelling {
-            GroupKind::Spelling
-        } else {
-            GroupKind::Unclassified
+        let is_spelling = (edit.is_known || (edit.shows_in_code && same_code != Some(false)))
+            && is_harmless_here(&edit);
+        let kind = match edit.harm {
+            Some(_) => GroupKind::Delivery,
+            None if is_spelling => GroupKind::Spelling,
+            None => GroupKind::Unclassified,
         };
         Symptom {
             is_on_the_way: edit.is_on_the_way,
             loss: edit.loss,
-            ..Symptom::new(case, kind, edit.title, edit.example, Part::Edit)
+            needs_proof: kind == GroupKind::Spelling && !edit.is_known && same_code.is_none(),
+            rank: if edit.harm.is_some() {
+                delivery::OF_IMAGE
+            } else {
+                0
+            },
+            edit_title: edit.title.clone(),
+            ..Symptom::new(
+                case,
+                kind,
+                edit.harm.map_or(edit.title, str::to_owned),
+                edit.example,
+                Part::Edit,
+            )
         }
     };
     let mut symptoms: Vec<_> = edits::list(old, new).into_iter().map(of_edit).collect();
@@ -174,15 +203,48 @@ fn failures(case: usize, result: &CaseResult) -> Vec<Symptom> {
         let (cause, link) = (failure.cause.clone(), failure.link.clone());
         let entry = KnownFailure { fails, cause, link };
         let rule = rule_of(&entry);
-        let (kind, what) = match rule {
-            Some(rule) => (GroupKind::Finding, format!("`{rule}`")),
-            None => (GroupKind::Check, "a check fails".to_owned()),
+        let runs = result
+            .build
+            .as_ref()
+            .is_some_and(|it| !it.ran_on.is_empty());
+        let (kind, what) = match (rule, &failure.problem) {
+            (Some(rule @ (Rule::NotRegistered | Rule::NoCode)), _) => {
+                (GroupKind::Delivery, rule.harm().to_owned())
+            }
+            (Some(rule), _) => (GroupKind::Finding, format!("{} (`{rule}`)", rule.harm())),
+            (
+                _,
+                Problem::Command {
+                    command, output, ..
+                },
+            ) if command.starts_with("%run") => {
+                let last = output
+                    .lines()
+                    .rfind(|it| !it.trim().is_empty())
+                    .unwrap_or("it dies without a word");
+                (
+                    GroupKind::Delivery,
+                    format!(
+                        "a program fails: {}",
+                        shape::of_message(last.trim().trim_start_matches("what():"))
+                    ),
+                )
+            }
+            (_, Problem::Check { .. }) if runs => (
+                GroupKind::Check,
+                "a program gives a wrong result, or its image lacks a property".to_owned(),
+            ),
+            _ => (GroupKind::Check, "a check fails".to_owned()),
         };
         let worst_first = [Rule::Crash, Rule::Rejected, Rule::WrongDevice];
         let rank = worst_first
             .iter()
             .position(|it| Some(*it) == rule)
-            .unwrap_or(worst_first.len());
+            .unwrap_or(if kind == GroupKind::Delivery {
+                0
+            } else {
+                worst_first.len()
+            });
         Some(Symptom {
             rank: rank as u8,
             ..Symptom::new(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use fwdcheck_core::program::Kernel;
 use serde::{Deserialize, Serialize};
 
@@ -58,6 +59,7 @@ pub enum OptionList {
     Internal,
     Link,
     Translator,
+    PostLink,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -133,4 +135,25 @@ impl From<Vec<Change>> for Comparison {
             };
         Self { verdict, changes }
     }
+}
+
+/// Each change once, with all the kernels that it befalls.
+pub(super) fn merged<'a>(
+    changed: impl Iterator<Item = (Change, &'a [&'a Kernel])>,
+    kernel_count: usize,
+) -> Vec<Change> {
+    let (mut changes, mut places) = (Vec::new(), HashMap::default());
+    for (change, kernels) in changed {
+        let place = *places.entry(change.clone()).or_insert(changes.len());
+        changes.extend((place == changes.len()).then_some(change));
+        changes[place]
+            .kernels
+            .extend(kernels.iter().copied().cloned());
+    }
+    for change in &mut changes {
+        change.kernels.sort_unstable();
+        change.kernels.dedup();
+        change.is_partial = change.kernels.len() < kernel_count;
+    }
+    changes
 }

@@ -3,7 +3,7 @@
 use fwdcheck_core::program::{KernelGroup, Program};
 use fwdcheck_runtime::{Gpu, Launch, Outcome, Reason};
 
-use super::{Change, ChangeKind};
+use super::change::{Change, ChangeKind};
 use crate::{Device, runs};
 
 /// `told` are the changes of the same kernels' images, which need no repeating.

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use fwdcheck_core::program::{Kernel, KernelGroup, Program};
 use fwdcheck_runtime::Gpu;
 
+use self::change::merged;
 pub use self::change::{Change, ChangeKind, Comparison, OptionList, Verdict};
 pub use self::received::Received;
 pub use self::resources::by_gpu_and_kernel;
@@ -104,25 +105,4 @@ fn by_kernel<'a>(
         changes.into_iter().map(move |it| (it, &kernels[..]))
     });
     merged(changed, groups_of.len())
-}
-
-/// Each change once, with all the kernels that it befalls.
-fn merged<'a>(
-    changed: impl Iterator<Item = (Change, &'a [&'a Kernel])>,
-    kernel_count: usize,
-) -> Vec<Change> {
-    let (mut changes, mut places) = (Vec::new(), HashMap::default());
-    for (change, kernels) in changed {
-        let place = *places.entry(change.clone()).or_insert(changes.len());
-        changes.extend((place == changes.len()).then_some(change));
-        changes[place]
-            .kernels
-            .extend(kernels.iter().copied().cloned());
-    }
-    for change in &mut changes {
-        change.kernels.sort_unstable();
-        change.kernels.dedup();
-        change.is_partial = change.kernels.len() < kernel_count;
-    }
-    changes
 }

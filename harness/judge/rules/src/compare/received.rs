@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use fwdcheck_core::Triple;
 use fwdcheck_core::devices::IpVersion;
 use fwdcheck_core::program::{Build, Format, Image, KernelGroup, Making, Program};
+use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, Triple};
 
-use super::{Change, ChangeKind, OptionList};
+use super::change::{Change, ChangeKind, OptionList};
 use crate::Device;
 use crate::settings::{settings, winners};
+
+const DEFAULTS: &str = "the image with the defaults of its specialization constants";
 
 /// A device, and the options of its code one by one. A repeated option stands where it was last.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -85,6 +87,7 @@ impl Received {
 
     fn new(device: Device, options: Vec<String>, image: &Image) -> Self {
         let mut making = image.making.clone().unwrap_or_default();
+        making.adds_default_constants |= image.has_default_constants;
         making.translator_options = without_repeats(making.translator_options);
         Self {
             device,
@@ -165,6 +168,24 @@ impl Received {
                     );
                 }
             }
+        }
+        match (
+            self.making.adds_default_constants,
+            new.making.adds_default_constants,
+        ) {
+            (true, false) => note(
+                ChangeKind::OptionLost,
+                OptionList::PostLink,
+                DEFAULT_CONSTANTS_IMAGE,
+                format!("loses {DEFAULTS}"),
+            ),
+            (false, true) => note(
+                ChangeKind::OptionGained,
+                OptionList::PostLink,
+                DEFAULT_CONSTANTS_IMAGE,
+                format!("gains {DEFAULTS}"),
+            ),
+            _ => {}
         }
         for (kind, verb, before, after) in [
             (

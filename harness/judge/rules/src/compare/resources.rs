@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use fwdcheck_core::devices::IpVersion;
 use fwdcheck_core::program::{Kernel, Program, Resources};
 
-use super::{Change, ChangeKind, merged};
+use super::change::{Change, ChangeKind, merged};
 use crate::Device;
 
 /// What each kernel takes of each GPU. Of several builds, the run time takes the last.

@@ -14,7 +14,7 @@ use crate::FlagPlace;
 
 #[rustfmt::skip]
 const POST_LINK_SETTINGS: [(Setting, &str); 2] = [
-    (Setting::DefaultSpecConstants, "-generate-device-image-default-spec-consts"),
+    (Setting::DefaultSpecConstants, fwdcheck_core::DEFAULT_CONSTANTS_IMAGE),
     (Setting::ImageDependencies, "-allow-device-image-dependencies"),
 ];
 

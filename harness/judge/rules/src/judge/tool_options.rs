@@ -1,6 +1,6 @@
 //! Options for the tools before the backend: the device compile, and sycl-post-link.
 
-use fwdcheck_core::{Job, Tool, Triple, words};
+use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, Job, Tool, Triple, words};
 use fwdcheck_ocloc::Ocloc;
 
 use super::way::flag_waypoint;
@@ -45,6 +45,22 @@ pub fn judge(flags: &Flags<'_>, jobs: &[Job], calls: &[BackendCall<'_>]) -> Vec<
             };
             findings.push(run.finding(rule, given));
         }
+    }
+    if flags
+        .implied_for_post_link
+        .contains(&DEFAULT_CONSTANTS_IMAGE)
+    {
+        let lacks_it = |run: &&Run| {
+            run.target
+                .is_some_and(|it| it.target.triple().is_spir_aot())
+                && !run.has(&[DEFAULT_CONSTANTS_IMAGE.to_owned()])
+        };
+        findings.extend(
+            post_links(flags, calls)
+                .iter()
+                .filter(lacks_it)
+                .map(Run::without_default_constants),
+        );
     }
     findings
 }
@@ -153,6 +169,33 @@ impl Run<'_> {
         }
     }
 
+    fn device(&self) -> Option<Device> {
+        self.target.map(|listed| match listed.target.intel_gpu() {
+            Some(gpu) => crate::gpu::Selection::of(gpu, Ocloc::usual()).as_one_device(gpu),
+            None => Device::from(listed.target.triple()),
+        })
+    }
+
+    fn without_default_constants(&self) -> Finding {
+        const FLAG: &str = "-fsycl-add-default-spec-consts-image";
+        let message = format!(
+            "`{FLAG}` adds no image for {}",
+            self.target.map_or("", |it| it.spelling)
+        );
+        let arrival = Waypoint {
+            first_bad: true,
+            ..Waypoint::new(
+                Hop::PostLink,
+                "post-link argv",
+                format!("lacks {DEFAULT_CONSTANTS_IMAGE}"),
+            )
+        };
+        let finding = Finding::error(Rule::Lost, message)
+            .about(FLAG)
+            .on(self.device());
+        finding.at_hop(Hop::PostLink, vec![Waypoint::new(Hop::Flag, "flag", FLAG), arrival]).with_fix(format!("give `-Xdevice-post-link {DEFAULT_CONSTANTS_IMAGE}` to a link that has only AOT targets"))
+    }
+
     fn finding(&self, rule: Rule, given: &Given<'_>) -> Finding {
         let (hop, label, tool) = match given.carrier {
             Carrier::PostLink => (Hop::PostLink, "post-link argv", "sycl-post-link"),
@@ -181,10 +224,7 @@ impl Run<'_> {
         };
         Finding {
             option: Some(option),
-            device: self.target.map(|listed| match listed.target.intel_gpu() {
-                Some(gpu) => crate::gpu::Selection::of(gpu, Ocloc::usual()).as_one_device(gpu),
-                None => Device::from(listed.target.triple()),
-            }),
+            device: self.device(),
             subject: Some(whose.to_owned()),
             flag: Some(given.place),
             ..Finding::error(rule, message).at_hop(hop, vec![flag_waypoint(given), arrival])

@@ -3,7 +3,7 @@
 mod origins;
 
 use fwdcheck_core::program::{Build, Format, Image, Ir, Kernel, Making, Program};
-use fwdcheck_core::{FailureKind, Scenario, Trace, Triple, Witness};
+use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, FailureKind, Scenario, Tool, Trace, Triple, Witness};
 use fwdcheck_ocloc::{Member, Ocloc};
 
 pub use self::origins::Compiled;
@@ -144,6 +144,11 @@ fn image(call: &BackendCall, args: &[&str], builds: &[gpu::Build]) -> Image {
     let mut image = Image::new(call.triple());
     let mut making = Making {
         translator_options: owned(call.tokens(Channel::Translator)),
+        adds_default_constants: call.triple().is_spir_aot()
+            && call
+                .chain
+                .job(&Tool::SyclPostLink)
+                .is_some_and(|job| job.args.iter().any(|it| it == DEFAULT_CONSTANTS_IMAGE)),
         ..Making::default()
     };
     image.format = match call.triple() {

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use fwdcheck_core::dialect::TargetOptions;
 use fwdcheck_core::flags::{Carrier, InputKind, Setting};
-use fwdcheck_core::{Job, Quirk, TEMP_FILE, Tool, Triple};
+use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, Job, Quirk, TEMP_FILE, Tool, Triple};
 
 use crate::backend::embedding_args;
 use crate::backend::libraries::{self};
@@ -291,11 +291,8 @@ impl<'a> Driver<'a> {
             triple_arguments(target.triple, self.options.split.is_none(), self.quirks)
                 .filter(is_wanted),
         );
-        if self.line.enables(Setting::DefaultSpecConstants)
-            && !target.triple.is_jit()
-            && target.triple != Triple::NativeCpu
-        {
-            args.push("-generate-device-image-default-spec-consts".to_owned());
+        if self.adds_default_constants(target) {
+            args.push(DEFAULT_CONSTANTS_IMAGE.to_owned());
         }
         args.append(&mut self.tokens(Carrier::PostLink, Recipient::One(target))?);
         let table_targets = match target.intel_gpu() {

@@ -2,7 +2,7 @@
 
 use fwdcheck_core::dialect::{self, Dialect, IMPLIED_OPTION, TargetOptions};
 use fwdcheck_core::flags::{Carrier, Flag, Meaning, Setting};
-use fwdcheck_core::{Job, Quirk, Tool, Triple};
+use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, Job, Quirk, Tool, Triple};
 
 use crate::backend::implied::{LIBRARY_COMPILATION, Switch};
 use crate::backend::{GENERIC_ARCH, libraries};
@@ -155,6 +155,13 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
+    /// A JIT compiler can fold the constants itself.
+    pub(crate) fn adds_default_constants(&self, target: &Target<'a>) -> bool {
+        self.line.enables(Setting::DefaultSpecConstants)
+            && !target.triple.is_jit()
+            && target.triple != Triple::NativeCpu
+    }
+
     /// The options of sycl-post-link and llvm-spirv.
     fn push_tool_options(
         &self,
@@ -176,6 +183,19 @@ impl<'a> Driver<'a> {
             let tokens = self.addressed_tokens(Carrier::PostLink, target).into_iter();
             args.extend(
                 tokens.map(|token| ["--sycl-post-link-options=", &address, &token].concat()),
+            );
+        }
+
+        for target in images.iter().filter(|it| {
+            self.adds_default_constants(it) && !self.quirks.has(Quirk::DefaultConstantsDropped)
+        }) {
+            args.push(
+                [
+                    "--sycl-post-link-options=",
+                    &on_the_line(Recipient::One(target)).address(),
+                    DEFAULT_CONSTANTS_IMAGE,
+                ]
+                .concat(),
             );
         }
 

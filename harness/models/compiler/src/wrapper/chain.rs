@@ -140,7 +140,13 @@ impl LinkTarget<'_> {
         let given = self.own_tokens(&self.arguments.post_link);
         let table = output_argument(&self.table_targets(selection, tokens));
         let mut args = Vec::with_capacity(20);
-        args.extend(triple_arguments(self.triple, true, self.quirks));
+        // For a Windows host the wrapper names no folder of libraries.
+        let quirks = if self.arguments.windows_host {
+            self.quirks.with(Quirk::NoDeviceLibDir)
+        } else {
+            self.quirks
+        };
+        args.extend(triple_arguments(self.triple, true, quirks));
         // The wrapper's order differs from the driver's in this one place.
         if let Some(properties) = args.iter().position(|arg| arg == "-properties") {
             args.swap(properties, properties + 1);

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use fwdcheck_runtime::{Gpu, Outcome};
 use fwdcheck_system::process::{self, Ending, Scratch};
 
-use super::OwnProgram;
+use super::cpu::lacks_device;
+use super::program::Executable;
 
 const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
 const LEVEL_ZERO_DRIVER: &str = "libze_intel_gpu.so.1";
@@ -76,10 +77,13 @@ impl GpuDriver {
         Ok(Self { root, ocloc })
     }
 
-    /// The program has to print `device` once it has a queue, and then `ok` or an error.
+    /// The program has run its kernels if it exits with 0. Its last line says why it has not.
     pub fn launch(
         &self,
-        program: &OwnProgram,
+        Executable {
+            path: file,
+            program,
+        }: Executable,
         args: &[String],
         gpu: &Gpu,
     ) -> Result<Launched, GpuDriverError> {
@@ -90,13 +94,9 @@ impl GpuDriver {
         let path = std::env::join_paths(folders).map_err(io::Error::other)?;
         // The packages come with the C library that they need.
         let loader = libraries.join("ld-linux-x86-64.so.2");
-        let mut command = std::process::Command::new(if loader.exists() {
-            &loader
-        } else {
-            program.path()
-        });
+        let mut command = std::process::Command::new(if loader.exists() { &loader } else { file });
         if loader.exists() {
-            command.arg("--library-path").arg(&path).arg(program.path());
+            command.arg("--library-path").arg(&path).arg(file);
         }
         let shape = if gpu.ip.architecture() == 12 && gpu.ip.release() < 50 {
             "1x6x16"
@@ -119,7 +119,7 @@ impl GpuDriver {
             .lines()
             .rfind(|it| !it.trim().is_empty())
             .map_or_else(|| format!("it {}", output.ending), str::to_owned);
-        if !text.lines().any(|it| it == "device") {
+        if lacks_device(&output) {
             return Err(GpuDriverError::NoDevice {
                 gpu: gpu.name,
                 reason: last,
@@ -136,7 +136,7 @@ impl GpuDriver {
                 outcome: Outcome::NotJudged,
                 detail: format!("it {}", output.ending),
             },
-            _ if !text.lines().any(|it| it == "ok") => Launched {
+            _ if !output.succeeded() => Launched {
                 outcome: Outcome::Fails,
                 detail: last,
             },

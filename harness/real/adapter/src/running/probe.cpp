@@ -38,8 +38,6 @@ extern "C" void NAME(fwdcheck_launch_)(const char *kind) {
   try {
     sycl::queue queue;
     float *data = sycl::malloc_host<float>(64, queue);
-    std::puts("device");
-    std::fflush(stdout);
     if (is("Plain"))
       queue.single_task<NAME(Plain)>([=] { data[0] = data[1] * 3; });
 #ifdef WITH_Fp64
@@ -64,8 +62,6 @@ extern "C" void NAME(fwdcheck_launch_)(const char *kind) {
     if (is("LargeRegisters"))
       queue.single_task(NAME(LargeRegisters){data});
 #endif
-    std::puts("ok");
-    std::fflush(stdout);
     // Nothing executes, so the queue's destructor would wait for ever.
     std::_Exit(0);
   } catch (const sycl::exception &error) {

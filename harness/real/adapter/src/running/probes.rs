@@ -6,7 +6,8 @@ use fwdcheck_core::{Failure, Scenario, Step};
 use fwdcheck_runtime::Gpu;
 use serde::Serialize;
 
-use super::{GpuDriver, GpuDriverError, Launched, OwnProgram};
+use super::gpu_driver::{GpuDriver, GpuDriverError, Launched};
+use super::program::{OwnProgram, Recipe};
 use crate::{RealCompiler, RealError};
 
 /// What a kernel needs of a GPU. probe.cpp knows each by its name.
@@ -81,16 +82,20 @@ impl Probes {
             for Probe { kind, number, .. } in all.iter().filter(|it| it.source == path) {
                 let _ = write!(text, "\n#define WITH_{kind:?}\n#define SOURCE {number}");
             }
-            text + "\n" + include_str!("probe.cpp")
+            Ok(text + "\n" + include_str!("probe.cpp"))
         };
-        let program = OwnProgram::build(
-            compiler,
-            &Scenario::new("", steps),
-            Some(&driver.ocloc),
-            &symbols,
-            text,
-        )?;
-        Ok(program.map(|program| Self { program, all }))
+        let recipe = Recipe {
+            scenario: &Scenario::new("", steps),
+            ocloc: Some(&driver.ocloc),
+            symbols: &symbols,
+            source: &text,
+        };
+        let mut program = OwnProgram::build(compiler, &recipe)?;
+        Ok(if program.failures.is_empty() {
+            Ok(Self { program, all })
+        } else {
+            Err(program.failures.remove(0))
+        })
     }
 
     pub fn launch(
@@ -100,7 +105,9 @@ impl Probes {
         driver: &GpuDriver,
     ) -> Result<Launched, GpuDriverError> {
         driver.launch(
-            &self.program,
+            self.program
+                .last()
+                .ok_or_else(|| std::io::Error::other("no step links a program"))?,
             &[probe.number.to_string(), format!("{:?}", probe.kind)],
             gpu,
         )

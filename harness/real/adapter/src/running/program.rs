@@ -1,49 +1,57 @@
 //! A program that fwdcheck has built itself, in a scratch folder.
 
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fwdcheck_core::program::Program;
-use fwdcheck_core::{Command, Failure, FailureKind, Scenario, Step, words};
+use fwdcheck_core::{Command, Failure, FailureKind, LinkedFile, Scenario, Step, words};
 
 use crate::ending::{EarlyEnd, Ran};
 use crate::sandbox::Sandbox;
+use crate::shared_objects::locked;
 use crate::witness::limits;
-use crate::{RealCompiler, RealError};
+use crate::{RealCompiler, RealError, witness};
 
 #[derive(Debug)]
 pub struct OwnProgram {
     sandbox: Sandbox,
-    /// What each link wrote. The last is the program.
-    linked: Vec<PathBuf>,
+    /// What each link wrote, with its step and as that names it.
+    linked: Vec<(usize, String, PathBuf)>,
     /// Where its own libraries and the SYCL run time are.
     pub(super) library_folders: Vec<PathBuf>,
     pub(super) timeout: Duration,
+    /// A step that fails does not stop the later ones.
+    pub failures: Vec<Failure>,
+}
+
+/// What a program is made of.
+pub struct Recipe<'a> {
+    pub scenario: &'a Scenario,
+    /// Without one, an image for a GPU holds no code that could run.
+    pub ocloc: Option<&'a Path>,
+    /// Each link refers to these, and so takes them out of any archive.
+    pub symbols: &'a [String],
+    /// The text of a source, by its path.
+    pub source: &'a dyn Fn(&str) -> io::Result<String>,
 }
 
 impl OwnProgram {
-    /// `source` gives the text of each source by its path. Without an `ocloc`, the one on PATH builds.
-    /// Each link refers to the `symbols`, and so takes them out of any archive.
-    pub fn build(
-        compiler: &RealCompiler,
-        scenario: &Scenario,
-        ocloc: Option<&Path>,
-        symbols: &[String],
-        source: impl Fn(&str) -> String,
-    ) -> Result<Result<Self, Failure>, RealError> {
+    pub fn build(compiler: &RealCompiler, recipe: &Recipe) -> Result<Self, RealError> {
         let (sandbox, shared) = (Sandbox::new()?, compiler.shared());
         for stand_in in ["ocloc", "opencl-aot"] {
             fs_err::remove_file(sandbox.backend(stand_in))?;
         }
-        if let Some(ocloc) = ocloc {
-            let command = words::join_shell(&[std::path::absolute(ocloc)?.to_string_lossy()]);
-            fs_err::write(
-                sandbox.backend("ocloc"),
-                format!("#!/bin/sh\nexec {command} \"$@\"\n"),
-            )?;
-            fs_err::set_permissions(sandbox.backend("ocloc"), PermissionsExt::from_mode(0o755))?;
-        }
+        let script = match recipe.ocloc {
+            Some(ocloc) => format!(
+                "#!/bin/sh\nexec {} \"$@\"\n",
+                words::join_shell(&[std::path::absolute(ocloc)?.to_string_lossy()])
+            ),
+            None => witness::BACKEND.to_owned(),
+        };
+        fs_err::write(sandbox.backend("ocloc"), script)?;
+        fs_err::set_permissions(sandbox.backend("ocloc"), PermissionsExt::from_mode(0o755))?;
         let library_folders = [sandbox.work.clone()]
             .into_iter()
             .chain(compiler.library_folders())
@@ -53,87 +61,154 @@ impl OwnProgram {
             linked: Vec::new(),
             library_folders,
             timeout: shared.timeout,
+            failures: Vec::new(),
         };
-        let as_run = shared
+        for (step, args) in shared
             .installation
-            .as_run(scenario, &compiler.lessons().flags);
-        for (step, args) in as_run.steps.iter().enumerate() {
-            match program.run_step(compiler, args, symbols, &source) {
+            .as_run(recipe.scenario, &compiler.lessons().flags)
+            .steps
+            .iter()
+            .enumerate()
+        {
+            match program.run_step(compiler, step, args, recipe) {
                 Ok(()) => {}
                 Err(EarlyEnd::Harness(error)) => return Err(error),
-                Err(EarlyEnd::Failed(kind, message)) => {
-                    return Ok(Err(Failure {
-                        step,
-                        kind,
-                        message,
-                    }));
-                }
+                Err(EarlyEnd::Failed(kind, message)) => program.failures.push(Failure {
+                    step,
+                    kind,
+                    message,
+                }),
             }
         }
-        Ok(Ok(program))
+        Ok(program)
     }
 
     fn run_step(
         &mut self,
         compiler: &RealCompiler,
+        number: usize,
         step: &Step,
-        symbols: &[String],
-        source: impl Fn(&str) -> String,
+        recipe: &Recipe,
     ) -> Result<(), EarlyEnd> {
-        let installation = compiler.shared().installation;
         let files = match step.command() {
             Command::Archiver(archive) => {
                 return self.sandbox.run_archiver(
                     *archive,
-                    installation.tool("llvm-ar"),
+                    compiler.shared().installation.tool("llvm-ar"),
                     self.timeout,
                 );
             }
             Command::Compiler(line) => &line.files,
         };
-        let args = self.sandbox.relocation.step(step)?;
-        if let Some(reason) = limits::in_flags(&args, &self.sandbox.root().to_string_lossy()) {
+        let mut args = self.sandbox.relocation.step(step)?.to_vec();
+        if let Some(reason) =
+            limits::in_flags(&args.clone().into(), &self.sandbox.root().to_string_lossy())
+        {
             return Err(EarlyEnd::Failed(FailureKind::Unsupported, reason));
         }
-        for path in files.sources() {
-            fs_err::write(self.sandbox.place_of(path)?, source(path))?;
+        let texts: Vec<_> = files
+            .sources()
+            .map(recipe.source)
+            .collect::<Result<_, _>>()?;
+        for (path, text) in files.sources().zip(&texts) {
+            fs_err::write(self.sandbox.place_of(path)?, text)?;
         }
-        let mut command = self.sandbox.command(&installation.driver, &[]);
-        command.args(&args).args(
-            symbols
+        let outputs = files.outputs();
+        let Some(output) = outputs.first().filter(|_| outputs.len() == 1) else {
+            return self.run_driver(compiler, &args);
+        };
+        let place = self.sandbox.place_of(output)?;
+        if files.compile_only {
+            // SYCL's headers take seconds, so whoever comes second waits for the object.
+            let slot = compiler.objects.slot(step, texts);
+            let mut object = locked(&slot);
+            match &*object {
+                Some(bytes) => fs_err::write(place, bytes)?,
+                None => {
+                    self.run_driver(compiler, &args)?;
+                    *object = std::fs::read(place).ok();
+                }
+            }
+            return Ok(());
+        }
+        args.extend(
+            recipe
+                .symbols
                 .iter()
-                .filter(|_| !files.compile_only)
                 .map(|it| format!("-Wl,--undefined={it}")),
         );
         // The run time's own libraries are found as after oneAPI's `setvars.sh`.
-        let folders = self.library_folders.iter().filter(|_| !files.compile_only);
-        command.args(folders.map(|it| format!("-Wl,-rpath-link,{}", it.display())));
-        let ran = Ran::run(command, &installation.driver, self.timeout)?;
+        args.extend(
+            self.library_folders
+                .iter()
+                .map(|it| format!("-Wl,-rpath-link,{}", it.display())),
+        );
+        self.run_driver(compiler, &args)?;
+        self.linked.push((number, output.to_string(), place));
+        Ok(())
+    }
+
+    fn run_driver(&self, compiler: &RealCompiler, args: &[String]) -> Result<(), EarlyEnd> {
+        let mut command = self
+            .sandbox
+            .command(compiler.path(), &Vec::from_iter(compiler.path().parent()));
+        // opencl-aot compiles through the CPU device.
+        command
+            .args(args)
+            .envs(compiler.cpu_device_variables().unwrap_or_default());
+        let ran = Ran::run(command, compiler.path(), self.timeout)?;
         // The driver only says that a tool has failed, after that tool has said why.
         let cause = ran
             .output
             .lines()
             .find(|it| it.contains("error") || it.contains("undefined reference"));
-        ran.check(cause.map(str::to_owned), FailureKind::ToolFailed)?;
-        if !files.compile_only && !step.iter().any(|it| it == "-fsycl-link") {
-            self.linked
-                .push(self.sandbox.place_of(&files.outputs()[0])?);
-        }
-        Ok(())
+        ran.check(cause.map(str::to_owned), FailureKind::ToolFailed)
     }
 
-    pub(super) fn path(&self) -> &Path {
-        self.linked.last().map_or(Path::new(""), PathBuf::as_path)
+    /// Nothing unless a link of this build has written `name`.
+    pub fn executable(&self, name: &str) -> Option<Executable<'_>> {
+        let (.., path) = self
+            .linked
+            .iter()
+            .rfind(|(_, own, _)| own == name.trim_start_matches("./"))?;
+        Some(Executable {
+            path,
+            program: self,
+        })
+    }
+
+    /// What the last link wrote.
+    pub fn last(&self) -> Option<Executable<'_>> {
+        self.executable(&self.linked.last()?.1)
     }
 
     /// The images of its shared libraries, which are registered first, and its own.
     pub fn read(&self) -> Result<Program, fwdcheck_binary::Error> {
         let mut whole = Program::default();
-        for file in &self.linked {
+        for (.., file) in &self.linked {
             whole
                 .images
                 .append(&mut fwdcheck_binary::read(file)?.images);
         }
         Ok(whole)
     }
+
+    /// What the run time reads of each linked file.
+    pub fn files(&self) -> Result<Vec<LinkedFile>, fwdcheck_binary::Error> {
+        let read = |(step, _, file): &(usize, String, PathBuf)| {
+            Ok(LinkedFile {
+                step: *step,
+                sources: Vec::new(),
+                images: witness::images_of(file, self.sandbox.root())?,
+            })
+        };
+        self.linked.iter().map(read).collect()
+    }
+}
+
+/// A file that a link of an [`OwnProgram`] wrote. A device takes nothing else.
+#[derive(Clone, Copy)]
+pub struct Executable<'a> {
+    pub(super) path: &'a Path,
+    pub(super) program: &'a OwnProgram,
 }

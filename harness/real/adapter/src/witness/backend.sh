@@ -3,11 +3,12 @@
 # then its input, so the linked program shows which code was built with which options.
 
 tool=${0##*/}
-input='' output='' previous='' is_spirv=''
+input='' output='' previous='' is_spirv='' folder=''
 for arg; do
     case $tool:$previous:$arg in
     ocloc:-options:* | ocloc:-internal_options:*) arg='' ;;
     ocloc:-file:*) input=$arg ;;
+    ocloc:-out_dir:*) folder=$arg ;;
     ocloc:-out:*) output=$arg input=/dev/null tool=concat ;;
     *:-output:* | *:-o:* | *:--output-file:* | *:--create:*) output=$arg ;;
     *:*:-o=*) output=${arg#-o=} ;;
@@ -24,6 +25,11 @@ fail() {
 }
 
 [ -n "$output" ] || fail "no output is named"
+# ocloc puts its folder before any output, even an absolute one.
+if [ -n "$folder" ]; then
+    : >>"$output"
+    exit 0
+fi
 case $tool in
 ocloc | opencl-aot)
     [ -s "$input" ] || fail "its input is missing"

@@ -93,7 +93,7 @@ impl Flow {
         let args = pieces
             .iter()
             .map(|arg| arg.iter().map(written).collect::<String>());
-        let job = Job::new(call.tool(), args);
+        let job = Job::new(call.tool(), fwdcheck_core::with_lists_apart(args));
 
         let has_parts = maker == Tool::Bundler && outputs.len() > 1;
         for (number, path) in (1..).zip(outputs) {

@@ -1,25 +1,28 @@
 //! Reading what a real build wrote.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use fwdcheck_binary::Error;
-use fwdcheck_core::program::{Contents, Image, Kernel};
+use fwdcheck_core::program::{Contents, Image, Kernel, Property};
 use fwdcheck_core::{Job, LinkedImage, Tool, Triple};
 
-use super::marks::Marks;
+use super::marks::{self, Marks};
 use crate::printed::{self, PrintedCall};
 
 /// Starts the output of `backend.sh`.
 const BACKEND_OUTPUT: &[u8] = b"fwdcheck-backend\0";
 
 /// The finished images of a file, with the machine's paths still in their backends' arguments.
-pub fn read(file: &Path, marks: &Marks) -> Result<Vec<LinkedImage>, Error> {
+pub fn read(file: &Path, marks: &Marks, scratch: &Path) -> Result<Vec<LinkedImage>, Error> {
     let images = fwdcheck_binary::read_with_contents(file)?.images;
     let finished = images.iter().filter(|image| image.linked);
-    Ok(finished.filter_map(|image| linked(image, marks)).collect())
+    Ok(finished
+        .filter_map(|image| linked(image, marks, scratch))
+        .collect())
 }
 
-fn linked(image: &Image, marks: &Marks) -> Option<LinkedImage> {
+fn linked(image: &Image, marks: &Marks, scratch: &Path) -> Option<LinkedImage> {
     let (triple, contents) = (image.target.triple()?, image.contents.as_ref()?);
     let output = contents.code.strip_prefix(BACKEND_OUTPUT);
     let (call, code) = match output.and_then(printed::counted_words) {
@@ -44,7 +47,23 @@ fn linked(image: &Image, marks: &Marks) -> Option<LinkedImage> {
     let listed = read(&image.kernels);
     let module = fwdcheck_binary::read_spirv(code).unwrap_or_default();
     let mut traits = traits(image, contents);
-    traits.extend(module.declarations);
+    // A program that is run may have the real ocloc's code, or a stand-in's.
+    let is_marked = !listed.is_empty() || image.kernels.is_empty();
+    traits.extend(
+        module
+            .declarations
+            .into_iter()
+            .filter(|_| is_marked || !triple.is_spir_aot()),
+    );
+    let entries = image
+        .kernels
+        .iter()
+        .filter(|it| !it.to_string().starts_with(marks::NAME));
+    traits.extend(BTreeSet::from_iter(entries.map(|it| format!("entry={it}"))));
+    let names_folder = scratch.file_name().is_some_and(|name| {
+        code.windows(name.len())
+            .any(|it| it == name.as_encoded_bytes())
+    });
     Some(LinkedImage {
         triple,
         backend: match triple.is_spir_aot() {
@@ -60,6 +79,7 @@ fn linked(image: &Image, marks: &Marks) -> Option<LinkedImage> {
         traits,
         arch: image.arch.clone(),
         is_unregistered: image.is_unregistered,
+        code: (!names_folder && is_marked).then(|| blake3::hash(code).to_string()),
     })
 }
 
@@ -99,8 +119,35 @@ fn traits(image: &Image, contents: &Contents) -> Vec<String> {
             }
             _ => format!("properties={set}"),
         });
+        let is_told = matches!(&*property.name, "aspects" | "compile_target")
+            || (property.number.is_some() && !property.name.starts_with("_Z"));
+        traits.extend((!is_told).then(|| detailed(set, property)));
     }
     traits.sort_unstable();
     traits.dedup();
     traits
+}
+
+/// `syclKernelParamOpt=Name:02`.
+fn detailed(set: &str, property: &Property) -> String {
+    /// Longer values go by their hashes.
+    const MAX_BYTES: usize = 48;
+    let words = set
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .filter(|it| !it.is_empty());
+    let key = String::from_iter(words.map(|it| it[..1].to_ascii_uppercase() + &it[1..]));
+    // A name that is local to its source starts with a random word.
+    let name = Kernel::new(property.name.rsplit("____").next().unwrap_or_default());
+    let value = match property.number {
+        Some(number) => number.to_string(),
+        None if property.bytes.len() > MAX_BYTES => {
+            format!("{:.12}", blake3::hash(&property.bytes).to_hex())
+        }
+        None => property
+            .bytes
+            .iter()
+            .map(|it| format!("{it:02x}"))
+            .collect(),
+    };
+    format!("sycl{key}={name}:{value}")
 }

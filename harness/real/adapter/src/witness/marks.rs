@@ -8,7 +8,7 @@ use fwdcheck_core::{Mark, Triple};
 use crate::printed::PrintedCall;
 
 const MACRO_PREFIX: &str = "__SYCL_TARGET_";
-const NAME: &str = "fwdcheck_kernel";
+pub const NAME: &str = "fwdcheck_kernel";
 const FUNCTION: &str = "fwdcheck_source_";
 
 const DPCPP_LAUNCH: &str = "\

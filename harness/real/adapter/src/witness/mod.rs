@@ -11,10 +11,12 @@ mod runs;
 use std::collections::HashMap;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fwdcheck_core::flags::{Files, InputKind, Syntax};
-use fwdcheck_core::{Command, Failure, FailureKind, Job, LinkedFile, Scenario, Step, Witness};
+use fwdcheck_core::{
+    Command, Failure, FailureKind, Job, LinkedFile, LinkedImage, Scenario, Step, Witness,
+};
 
 use self::flow::Flow;
 pub use self::images::stored_options;
@@ -28,7 +30,7 @@ use super::sandbox::Sandbox;
 use crate::shared::Shared;
 
 const RECORDER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recorder.so"));
-const BACKEND: &str = include_str!("backend.sh");
+pub(crate) const BACKEND: &str = include_str!("backend.sh");
 const BACKENDS: [&str; 4] = ["fatbinary", "ocloc", "opencl-aot", "ptxas"];
 
 /// Builds the steps of `scenario`, whose response files are read, up to the first that fails.
@@ -54,6 +56,14 @@ pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<Witness, RealE
         }
     }
     Ok(build.finish())
+}
+
+/// The images of a program whose sources are not marked.
+pub(crate) fn images_of(
+    file: &Path,
+    scratch: &Path,
+) -> Result<Vec<LinkedImage>, fwdcheck_binary::Error> {
+    images::read(file, &Marks::default(), scratch)
 }
 
 /// A source's kernels in an object, with the flags that chose their targets.
@@ -146,7 +156,11 @@ impl<'a> Build<'a> {
             images: Vec::new(),
         };
         for output in self.outputs(files, &planned) {
-            match images::read(&self.sandbox.place_of(&output)?, &self.marks) {
+            match images::read(
+                &self.sandbox.place_of(&output)?,
+                &self.marks,
+                self.sandbox.root(),
+            ) {
                 Ok(images) => program.images.extend(images),
                 // Such as `-E` and `-S` write.
                 Err(fwdcheck_binary::Error::NotBinary) if files.compile_only => {}

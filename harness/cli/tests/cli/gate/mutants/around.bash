@@ -59,6 +59,20 @@ edit_output() {
     exit 0
 }
 
+# Runs sycl-post-link, and then has `sed` edit each file of its table that ends in $1.
+edit_listed() {
+    "$real" "${args[@]}" || exit
+    first -o && tr '|' '\n' <"${args[at + 1]##*,}" | grep "\\.$1\$" | xargs -r -d '\n' sed -i -E "$2"
+    exit 0
+}
+
+# Sorts the items of each argument that starts with $1, but for the first.
+sort_list() {
+    for at in "${!args[@]}"; do
+        [[ ${args[at]} != "$1"*,* ]] || args[at]=${args[at]%%,*},$(tr , '\n' <<<"${args[at]#*,}" | sort | paste -sd,)
+    done
+}
+
 run() {
     exec -a "$0" "$real" "${args[@]}"
 }

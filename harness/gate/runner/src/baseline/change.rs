@@ -1,0 +1,264 @@
+//! An accepted change of command lines, which is one line of a baseline however many cases have it.
+//!
+//! Each change looks at a case's lines as they were before any other. So their order means nothing, and
+//! git can merge two baselines that accept different ones.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use fwdcheck_core::{OffloadModel, diff};
+use serde::{Deserialize, Serialize};
+
+use super::lines::{Line, Lines, Placed};
+use crate::Snapshot;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Change {
+    #[serde(flatten)]
+    pub subject: Subject,
+    #[serde(flatten)]
+    pub action: Action,
+    #[serde(flatten)]
+    pub condition: Condition,
+    /// Only these; or if there are none, all cases.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub cases: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub except: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Subject {
+    /// Its jobs, in traces and in real builds.
+    Tool(String),
+    /// The lines that start with this very word.
+    Line(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Action {
+    /// Wherever the compiler puts them.
+    Gains {
+        gains: Vec<String>,
+    },
+    Loses {
+        loses: Vec<String>,
+    },
+    Replace(Replacement),
+    /// These lines follow.
+    Then {
+        then: Vec<String>,
+    },
+    Gone {
+        gone: bool,
+    },
+}
+
+/// The first run of the arguments `from` becomes `to`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Replacement {
+    pub from: Vec<String>,
+    pub to: Vec<String>,
+}
+
+/// Which of the subject's lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Condition {
+    /// Those that have this argument.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub with: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offload_model: Option<OffloadModel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nth: Option<usize>,
+}
+
+impl Condition {
+    pub fn holds(&self, it: &Placed) -> bool {
+        self.nth.is_none_or(|nth| nth == it.nth)
+            && self.offload_model.is_none_or(|model| model == it.model)
+            && self
+                .with
+                .as_ref()
+                .is_none_or(|arg| it.line.args.contains(arg))
+    }
+}
+
+impl Subject {
+    pub fn is(&self, it: &Placed) -> bool {
+        match self {
+            Self::Tool(tool) => *tool == it.tool,
+            Self::Line(head) => *head == it.line.head,
+        }
+    }
+}
+
+impl Action {
+    /// Whether it would change a line that has `args`.
+    pub fn bites(&self, args: &[String]) -> bool {
+        match self {
+            Self::Gains { gains } => find(args, gains).is_none(),
+            Self::Loses { loses: run } | Self::Replace(Replacement { from: run, .. }) => {
+                find(args, run).is_some()
+            }
+            Self::Then { .. } => true,
+            Self::Gone { gone } => *gone,
+        }
+    }
+}
+
+impl Change {
+    pub fn is_for(&self, id: &str) -> bool {
+        (self.cases.is_empty() || self.cases.contains(id)) && !self.except.contains(id)
+    }
+}
+
+/// `base` after `changes`. `actual` tells where gained arguments go.
+pub fn apply(base: &Lines, changes: &[&Change], actual: &Lines) -> Lines {
+    let mut lines = Vec::new();
+    for placed in base.placed() {
+        let Line { step, head, args } = placed.line;
+        let (mut splices, mut gained, mut following, mut is_kept) =
+            (Vec::new(), Vec::new(), Vec::new(), true);
+        for change in changes.iter().filter(|it| {
+            it.subject.is(&placed) && it.condition.holds(&placed) && it.action.bites(args)
+        }) {
+            match &change.action {
+                Action::Gains { gains } => gained.push(&gains[..]),
+                Action::Loses { loses } => splices.extend(splice(args, loses, &[])),
+                Action::Replace(it) => splices.extend(splice(args, &it.from, &it.to)),
+                Action::Then { then } => {
+                    following.extend(then.iter().filter_map(|text| parsed(*step, text)))
+                }
+                Action::Gone { .. } => is_kept = false,
+            }
+        }
+        let others = actual
+            .0
+            .iter()
+            .filter(|it| (it.step, &it.head) == (*step, head));
+        let args = with_gains(spliced(args, splices), &gained, others);
+        lines.extend(is_kept.then(|| Line {
+            step: *step,
+            head: head.clone(),
+            args,
+        }));
+        lines.append(&mut following);
+    }
+    Lines::ordered(lines)
+}
+
+fn parsed(step: usize, text: &str) -> Option<Line> {
+    let snapshot = Snapshot::parse(&format!("$\n{text}")).ok()?;
+    let entry = snapshot.entries_of(0).next()?;
+    Some(Line {
+        step,
+        head: entry.head.to_owned(),
+        args: entry.args.to_vec(),
+    })
+}
+
+/// Each of `gained` goes where the most alike of `others` has it, or else last.
+fn with_gains<'a>(
+    mut args: Vec<String>,
+    gained: &[&[String]],
+    others: impl Iterator<Item = &'a Line>,
+) -> Vec<String> {
+    if gained.is_empty() {
+        return args;
+    }
+    let distance = |other: &&Line| {
+        diff::runs(&args, &other.args)
+            .iter()
+            .filter(|it| !it.is_equal)
+            .map(|it| 4 * it.old.len() + it.new.len())
+            .sum::<usize>()
+    };
+    let has_all = |other: &&Line| gained.iter().all(|run| find(&other.args, run).is_some());
+    let Some(other) = others.filter(has_all).min_by_key(distance) else {
+        args.extend(gained.concat());
+        return args;
+    };
+    let mut runs = Vec::from_iter(
+        gained
+            .iter()
+            .filter_map(|run| Some((find(&other.args, run)?, *run))),
+    );
+    runs.sort_unstable();
+    runs.dedup();
+    for (at, run) in runs {
+        let before = diff::runs(&other.args[..at], &args)
+            .into_iter()
+            .rfind(|it| it.is_equal)
+            .map_or(0, |it| it.new.end);
+        let place = if args.starts_with(&other.args[..at]) {
+            at
+        } else {
+            before
+        };
+        args.splice(place..place, run.iter().cloned());
+    }
+    args
+}
+
+/// The part of `args` that changes, without what `from` and `to` start with, and what takes its place.
+fn splice<'a>(
+    args: &[String],
+    from: &[String],
+    to: &'a [String],
+) -> Option<(Range<usize>, &'a [String])> {
+    let (start, shared) = (
+        find(args, from)?,
+        from.iter().zip(to).take_while(|(a, b)| a == b).count(),
+    );
+    Some((start + shared..start + from.len(), &to[shared..]))
+}
+
+/// Of two that overlap, the first is made.
+fn spliced(args: &[String], mut splices: Vec<(Range<usize>, &[String])>) -> Vec<String> {
+    splices.sort_by_key(|(range, to)| (range.start, range.end, *to));
+    splices.dedup();
+    let (mut result, mut done) = (Vec::with_capacity(args.len()), 0);
+    for (range, to) in splices {
+        if range.start >= done {
+            result.extend(args[done..range.start].iter().chain(to).cloned());
+            done = range.end;
+        }
+    }
+    result.extend_from_slice(&args[done..]);
+    result
+}
+
+/// A replacement that fits nowhere does nothing.
+pub fn replaced(args: &[String], replacements: &[Replacement]) -> Vec<String> {
+    spliced(
+        args,
+        replacements
+            .iter()
+            .filter_map(|it| splice(args, &it.from, &it.to))
+            .collect(),
+    )
+}
+
+/// Each with as many arguments before it as it takes to find its place.
+pub fn replacements(old: &[String], new: &[String]) -> Vec<Replacement> {
+    let changed = diff::runs(old, new).into_iter().filter(|it| !it.is_equal);
+    changed
+        .map(|it| anchored(old, it.old, &new[it.new]))
+        .collect()
+}
+
+pub fn anchored(old: &[String], removed: Range<usize>, added: &[String]) -> Replacement {
+    let is_found = |start: &usize| find(old, &old[*start..removed.end]) == Some(*start);
+    let start = (0..=removed.start).rev().find(is_found).unwrap_or(0);
+    Replacement {
+        from: old[start..removed.end].to_vec(),
+        to: [&old[start..removed.start], added].concat(),
+    }
+}
+
+pub fn find(args: &[String], run: &[String]) -> Option<usize> {
+    (0..=args.len()).find(|start| args[*start..].starts_with(run))
+}

@@ -1,0 +1,108 @@
+//! The lines that only version 2 has: edits and jobs, which cases name by their hashes.
+
+use std::collections::BTreeMap;
+
+use fwdcheck_core::{Job, Tool, with_lists_apart};
+use serde::Deserialize;
+
+use super::change::{Change, Replacement, replaced};
+
+/// Ends a word that goes on in the next.
+const GOES_ON: &str = ",\\";
+
+#[derive(Deserialize)]
+struct EditLine {
+    edit: String,
+    #[serde(flatten)]
+    change: Change,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct JobLine {
+    job: String,
+    like: Option<String>,
+    #[serde(default)]
+    but: Vec<Replacement>,
+    #[serde(default)]
+    is: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Definitions {
+    edits: BTreeMap<String, Change>,
+    jobs: BTreeMap<String, Vec<String>>,
+}
+
+impl Definitions {
+    pub fn add_edit(&mut self, text: &str) -> Result<(), String> {
+        let line: EditLine = serde_json::from_str(text)
+            .map_err(|_| "an edit has `line`, and either `from` and `to`, `then` or `gone`")?;
+        self.edits.insert(line.edit, line.change);
+        Ok(())
+    }
+
+    pub fn add_job(&mut self, text: &str) -> Result<(), String> {
+        let line: JobLine = serde_json::from_str(text).map_err(|it| it.to_string())?;
+        let words = match &line.like {
+            Some(other) => replaced(self.words(other)?, &line.but),
+            None => line.is,
+        };
+        self.jobs.entry(line.job).or_default().extend(words);
+        Ok(())
+    }
+
+    pub fn note_edit_of(&mut self, case: &str, edit: &str) -> Result<(), String> {
+        self.edits
+            .get_mut(edit)
+            .ok_or(format!("no line above has the edit {edit}"))?
+            .cases
+            .insert(case.to_owned());
+        Ok(())
+    }
+
+    pub fn into_changes(self) -> impl Iterator<Item = Change> {
+        self.edits.into_values().filter(|it| !it.cases.is_empty())
+    }
+
+    fn words(&self, id: &str) -> Result<&[String], String> {
+        let is_intact = |words: &&Vec<String>| {
+            blake3::hash(words.join("\0").as_bytes())
+                .to_hex()
+                .starts_with(id)
+        };
+        self.jobs
+            .get(id)
+            .filter(is_intact)
+            .map(Vec::as_slice)
+            .ok_or(format!(
+                "no line above has the job {id}, or that line was changed"
+            ))
+    }
+
+    /// `ids` has spaces between those of a step, and `|` between steps.
+    pub fn build(&self, ids: &str) -> Result<Vec<Job>, String> {
+        let mut build = Vec::new();
+        for (step, id) in ids
+            .split('|')
+            .enumerate()
+            .flat_map(|(step, ids)| ids.split_whitespace().map(move |id| (step, id)))
+        {
+            let (tool, words) = self.words(id)?.split_first().ok_or("a job has no tool")?;
+            let whole = words
+                .chunk_by(|word, _| word.ends_with(GOES_ON))
+                .map(|parts| {
+                    let (last, cut) = parts.split_last().expect("a chunk is not empty");
+                    cut.iter()
+                        .map(|part| &part[..part.len() - 1])
+                        .chain([&**last])
+                        .collect::<String>()
+                });
+            build.push(Job {
+                step,
+                ..Job::new(Tool::of_program(tool), with_lists_apart(whole))
+            });
+        }
+        Ok(build)
+    }
+}
