@@ -7,7 +7,7 @@ use clap::Command;
 const JOBS: [(&str, &[&str]); 6] = [
     (
         "Diagnose a build",
-        &["audit", "inspect", "check", "diff", "trace"],
+        &["audit", "inspect", "check", "diff", "trace", "explain"],
     ),
     (
         "Gate a compiler",
@@ -17,9 +17,12 @@ const JOBS: [(&str, &[&str]); 6] = [
         "Write cases",
         &["init", "export", "filecheck", "requirements"],
     ),
-    ("Examine the models", &["toolchains", "fidelity", "ocloc"]),
     (
-        "Run a model as the tool itself",
+        "Examine the simulated tools",
+        &["toolchains", "fidelity", "ocloc"],
+    ),
+    (
+        "Run a simulated tool as if it were the real one",
         &["driver", "wrapper", "post-link"],
     ),
     ("Set up a shell", &["completions", "man"]),

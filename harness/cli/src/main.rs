@@ -31,8 +31,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
     version,
     after_help = "\
 Examples:
-  fwdcheck audit build/              what is wrong with this build, and does it survive the new model?
-  fwdcheck inspect app               which GPUs does this program have code for?
+  fwdcheck audit build/              what is wrong with this build, and does it survive the new offload model?
+  fwdcheck inspect app               which GPUs does this program run on?
   fwdcheck run --toolchain icpx      the suite on a real compiler
   fwdcheck check --toolchain oneapi-2025.3 -- -fsycl --offload-new-driver \\
       -fsycl-targets=intel_gpu_pvc -g -O0 a.cpp

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 #[derive(clap::Args)]
 pub struct ToolchainArgs {
-    /// A built-in toolchain (see `fwdcheck toolchains`), or a real compiler by path or name
+    /// A simulated compiler (see `fwdcheck toolchains`), or a real one by path or name
     #[arg(long, value_name = "T", default_value = "reference")]
     pub toolchain: String,
 
@@ -38,7 +38,7 @@ impl ToolchainArgs {
 /// The toolchain of a command that judges a user's own build.
 #[derive(clap::Args)]
 pub struct UsersToolchainArgs {
-    /// A built-in toolchain (see `fwdcheck toolchains`), or a real compiler by path or name [default: the release that the input names, or else the newest]
+    /// A simulated compiler (see `fwdcheck toolchains`), or a real one by path or name [default: the release that the input names, or else the newest]
     #[arg(long, value_name = "T")]
     pub toolchain: Option<String>,
 
@@ -121,7 +121,7 @@ impl GpuArgs {
 
 #[derive(clap::Args)]
 pub struct OclocArgs {
-    /// The ocloc that decides what is built: a modelled release, or the path of a real one
+    /// The ocloc that decides what is built: a simulated release, or the path of a real one
     #[arg(long, value_name = "RELEASE|PATH", default_value_t = OclocRelease::default().to_string())]
     ocloc: String,
 }

@@ -154,7 +154,7 @@ impl<'a> Overview<'a> {
 pub(crate) fn in_words(status: Status) -> &'static str {
     match status {
         Status::Pass => "passed",
-        Status::Xfail => "known",
+        Status::Xfail => "expected failure",
         Status::Unsupported => "not judged",
         Status::Xpass => "fixed",
         Status::Fail => "failed",

@@ -17,7 +17,7 @@ const STATEMENTS: [&str; 22] = [
     "Driver flags such as `-g` imply backend options, at the link step too.",
     "A wrapper value applies where its kind and triple match, and an omitted part matches all.",
     "FPGA flags and targets are refused as removed.",
-    "Each arch has its own backend call with its own options, and what works in the old model works in the new.",
+    "Each arch has its own backend call with its own options, and what works in the old offload model works in the new.",
     "An `intel_gpu_*` target and a `spir64_gen` target with `-device` get none of each other's options.",
     "Every tool reads `-device` as ocloc does.",
     "Of several `-device` options the last counts, and a comma list builds each of its devices.",
@@ -28,7 +28,7 @@ const STATEMENTS: [&str; 22] = [
     "Each `--offload-arch` name picks its triple, and no JIT target is added.",
     "A device compile sees its target's macro, and the host compile sees them all.",
     "An image without an arch says `arch=generic`.",
-    "`--offload-arch` refuses an empty or unknown name, and the old model.",
+    "`--offload-arch` refuses an empty or unknown name, and the old offload model.",
     "Post-link runs as a tool or as a library, and the backend calls are the same.",
 ];
 

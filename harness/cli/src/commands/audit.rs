@@ -13,7 +13,7 @@ use crate::options::{GpuArgs, OclocArgs, UsersToolchainArgs};
 use crate::output::{self, Format, Outcome};
 use crate::report_file::{ReportFile, ReportKind};
 
-/// Tell what is wrong with a build today, what the new offload model does to it, and how to mend it
+/// Tell what is wrong with a build today, what the new offload model (--offload-new-driver) does to it, and how to mend it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Nothing found in the input is ever run.
@@ -24,14 +24,14 @@ Examples:
   fwdcheck audit --toolchain icpx --baseline accepted.jsonl build/
   fwdcheck audit --toolchain oneapi-2025.2 --against oneapi-2025.3 build/")]
 pub struct Args {
-    /// Build folders, build.ninja, link.txt, compile_commands.json or logs; `-` is standard input
+    /// Build folders, their files, logs, or pasted commands and errors; `-` is standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
     #[command(flatten)]
     toolchain: UsersToolchainArgs,
 
-    /// Compare with this toolchain, in the build's own offload model, instead of with the new model
+    /// Compare with this toolchain, in the build's own offload model, instead of with the new offload model
     #[arg(long, value_name = "T")]
     against: Option<String>,
 
@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     write_baseline: Option<PathBuf>,
 
-    /// Name every target, and show each rewrite for a shell and for CMake
+    /// Name every target, and show each fix as commands and as CMake
     #[arg(long)]
     details: bool,
 

@@ -17,7 +17,8 @@ use crate::output::{self, Format, Outcome, Unjudged};
 /// Compare what each device gets: old offload model against new, or two toolchains
 #[derive(clap::Args)]
 #[command(after_help = "\
-The verdict is same, changed, fails (only the old one builds), old-fails, both-fail or not-judged.
+The verdict is same, changed, fails (it builds only before the change), old-fails (only after it),
+both-fail (neither before nor after) or not-judged.
 The exit status is 1 unless every verdict is same.
 
 Examples:
@@ -27,7 +28,7 @@ pub struct Args {
     #[command(flatten)]
     toolchain: UsersToolchainArgs,
 
-    /// Run the flags as they are, with --toolchain as the old side and T as the new
+    /// Run the flags as they are, with --toolchain before the change and T after it
     #[arg(long, value_name = "T")]
     against: Option<String>,
 
@@ -69,7 +70,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let against = (against.map(|name| args.toolchain.execution.resolve(name))).transpose()?;
     let [old, new] = match &against {
         Some(other) => [toolchain.title(), other.title()],
-        None => ["old", "new"].map(|model| format!("{}, {model} model", toolchain.title())),
+        None => ["old", "new"].map(|model| format!("{}, {model} offload model", toolchain.title())),
     };
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {

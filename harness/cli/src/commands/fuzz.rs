@@ -63,7 +63,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 
-    /// Record the compiler's failures as known, and report none
+    /// Record the compiler's failures as expected, and report none
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "out"])]
     write_baseline: Option<PathBuf>,
 
@@ -153,7 +153,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     );
     ensure!(
         args.gpu_driver.is_none() || toolchain.is_real(),
-        "`--gpu-driver` needs a real compiler, as a model builds nothing"
+        "`--gpu-driver` needs a real compiler, as a simulated one builds nothing"
     );
     let driver = args
         .gpu_driver
@@ -288,7 +288,7 @@ fn write_not_judged(out: &mut impl Write, coverage: &Coverage, cases: u64) -> io
     coverage.not_judged().try_for_each(|(model, count, first)| {
         writeln!(
             out,
-            "  {count} in the {} model, such as: {}",
+            "  {count} in the {} offload model, such as: {}",
             model.name(),
             first.reason
         )

@@ -27,14 +27,14 @@ Examples:
   fwdcheck inspect build/app
   fwdcheck inspect build/app --on A770,B580
   fwdcheck inspect dist/kernels-1.0-py3-none-any.whl --expect-device pvc,bmg
-  fwdcheck inspect old/app --against new/app")]
+  fwdcheck inspect before/app --against after/app")]
 pub struct Args {
     /// Programs, shared or static libraries, objects, wheels, tarballs, or folders of them
     #[arg(value_name = "FILE", required = true)]
     paths: Vec<PathBuf>,
 
-    /// Compare FILE, as the old build, with this new one, by kernel and device
-    #[arg(long, value_name = "NEW", conflicts_with_all = ["expect_device", "baseline", "write_baseline"])]
+    /// Compare FILE, from before a change, with this build from after it, by kernel and device
+    #[arg(long, value_name = "AFTER", conflicts_with_all = ["expect_device", "baseline", "write_baseline"])]
     against: Option<PathBuf>,
 
     #[command(flatten)]

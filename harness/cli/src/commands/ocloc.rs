@@ -22,11 +22,11 @@ Examples:
   fwdcheck ocloc --release 22.43 --format json --scenarios calls.jsonl
   fwdcheck ocloc --real /usr/bin/ocloc -- -device xe-hpg")]
 pub struct Args {
-    /// The release to model: 26.31, 26.27, 26.27+legacy or 22.43
+    /// The release to simulate: 26.31, 26.27, 26.27+legacy or 22.43
     #[arg(long, value_name = "V", default_value_t)]
     release: OclocRelease,
 
-    /// Ask this ocloc, by path or name, in place of the model
+    /// Ask this ocloc, by path or name, in place of the simulated one
     #[arg(long, value_name = "PATH", conflicts_with = "release")]
     real: Option<PathBuf>,
 
@@ -104,7 +104,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 
     let mut out = output::stdout();
     if args.format == Format::Text {
-        let kind = if real.is_some() { "real" } else { "model" };
+        let kind = if real.is_some() { "real" } else { "simulated" };
         writeln!(out, "# ocloc {release} ({kind})")?;
     }
     let ask = |call: &OclocLine| {

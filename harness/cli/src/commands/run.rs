@@ -57,11 +57,11 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["write_baseline", "no_baseline"])]
     baseline: Option<PathBuf>,
 
-    /// Let known failures fail
+    /// Let expected failures fail
     #[arg(long)]
     no_baseline: bool,
 
-    /// Record all that fails as known [default: the toolchain's own baseline]
+    /// Record all that fails as expected [default: the toolchain's own baseline]
     #[arg(long, value_name = "FILE")]
     write_baseline: Option<Option<PathBuf>>,
 

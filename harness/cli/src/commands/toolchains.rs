@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::output::{self, Format, Outcome};
 
-/// List the built-in toolchains and their quirks
+/// List the simulated compilers, and the faults and conventions (quirks) of each
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -65,7 +65,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let is_real = toolchain.is_real();
     ensure!(
         is_real || !args.build,
-        "--build needs a real compiler, and {title} is a model"
+        "--build needs a real compiler, and {title} is simulated"
     );
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {

@@ -274,7 +274,7 @@ fn write_accepted(out: &mut impl Write, accepted: &Accepted) -> io::Result<()> {
     )?;
     writeln!(
         out,
-        "cases with other known failures: {}",
+        "cases with other expected failures: {}",
         accepted.baseline_entries
     )?;
     for (groups, cases) in &accepted.held_back {

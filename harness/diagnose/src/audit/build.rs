@@ -4,10 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use fwdcheck_rules::{Finding, Place};
+use fwdcheck_toolchain::advice::Symptom;
+use fwdcheck_toolchain::advice::openmp::OpenMpStep;
 
 use crate::audit::flags::{Flag, FlagSet, Spelling};
 use crate::audit::paths::Root;
 use crate::audit::release::Releases;
+use crate::audit::surroundings::Surroundings;
+use crate::audit::typed::Typed;
 use crate::audit::{Unresolved, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,6 +33,9 @@ pub struct Command {
     pub unresolved: Vec<Unresolved>,
     pub purpose: Purpose,
     pub certainty: Certainty,
+    /// Empty for one that stands for a library on disk.
+    pub typed: Typed,
+    pub openmp: Option<Box<OpenMpStep>>,
 }
 
 /// How well the folder in which a command ran is known.
@@ -311,16 +318,21 @@ impl<'a> Index<'a> {
 pub struct Remark {
     pub kind: RemarkKind,
     pub place: Place,
+    /// The latest command of the same log.
+    pub latest: Option<CommandId>,
     /// The latest command of the same log that has a part in offloading, which it is taken to be about.
     pub after: Option<CommandId>,
 }
 
 #[derive(Debug)]
 pub enum RemarkKind {
-    /// A tool's error or warning, and what it means.
-    Message(Finding),
-    /// The arguments of ocloc, as it echoes them after "Command was:".
+    /// A command is mistyped.
+    Mistake(Box<Finding>),
+    Symptom(Box<(Symptom, Surroundings)>),
+    /// The arguments of a command of ocloc.
     OclocCall(Vec<String>),
+    /// Those that ocloc prints after "Command was:", without their quotes.
+    OclocEcho(Vec<String>),
     /// It has `-fsycl` and a file, and is not read as a command, for this reason.
     Unread(&'static str),
     /// It names `-fsycl`, and is no command.

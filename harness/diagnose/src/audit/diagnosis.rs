@@ -1,16 +1,19 @@
 //! All that is found of a build. A [`Diagnosed`] is one line of the JSON output.
 
 use fwdcheck_rules::accepted::{Baseline, Entry, HAS_CODE};
-use fwdcheck_rules::{Device, Finding, Rule, Verdict};
+use fwdcheck_rules::{Change, Device, Finding, Rule, Verdict};
 use fwdcheck_system::home;
 use serde::Serialize;
 
+use crate::audit::result::Judgement;
 use crate::audit::{Edit, Target, Today};
 
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
-    /// What was compared, for a heading.
+    /// Which toolchain the answer is of.
     pub subject: String,
+    /// What the build is tried with, beside what it has today.
+    pub change: String,
     /// In the order of the input.
     pub targets: Vec<Diagnosed>,
     pub notes: Vec<String>,
@@ -32,6 +35,9 @@ pub struct Diagnosed {
     /// It has faults, and a baseline lists them all.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub accepted: bool,
+    /// `--on` or `--expect-device` names PVC.
+    #[serde(skip)]
+    pub wants_pvc: bool,
 }
 
 /// The weakest first.
@@ -63,11 +69,14 @@ impl Diagnosed {
             all.push(entry(
                 format!("today[{}]", it.rule),
                 &it.device,
-                it.option.as_ref(),
+                it.option
+                    .clone()
+                    .or(it.quote.as_deref().map(fingerprint))
+                    .as_ref(),
                 &it.message,
             ));
         }
-        for it in &judgement.changes {
+        for it in judgement.changes.iter().filter(|it| self.needs_action(it)) {
             // A tool's words count its arguments, which any new flag shifts.
             let failure = it
                 .failure
@@ -91,12 +100,7 @@ impl Diagnosed {
                     .only_for(&it.names),
             );
         }
-        // Beside a change, a broken rule is that change again.
-        for it in judgement
-            .findings
-            .iter()
-            .filter(|it| it.is_error() && judgement.changes.is_empty())
-        {
+        for it in self.broken_rules() {
             all.push(entry(
                 format!("error[{}]", it.rule),
                 &it.device,
@@ -105,6 +109,27 @@ impl Diagnosed {
             ));
         }
         all
+    }
+
+    /// No flag keeps a JIT image's register default, and it matters on PVC alone.
+    pub fn needs_action(&self, change: &Change) -> bool {
+        self.wants_pvc
+            || !(change.is_of_register_default()
+                && change
+                    .device
+                    .as_ref()
+                    .is_some_and(|it| it.triple().is_jit()))
+    }
+
+    /// The rules that are broken after the change. Beside a change that counts, those are that change again.
+    pub fn broken_rules(&self) -> impl Iterator<Item = &Finding> {
+        let Judgement {
+            changes, findings, ..
+        } = &*self.target.judgement;
+        let is_news = !changes.iter().any(|it| self.needs_action(it));
+        findings.iter().filter(move |it| {
+            is_news && it.is_error() && (self.wants_pvc || !it.is_of_register_default())
+        })
     }
 
     fn note_lost(&mut self, device: Device) {
@@ -131,7 +156,9 @@ impl Diagnosed {
     }
 
     pub fn holds(&self) -> bool {
-        self.accepted || (self.target.verdict == Verdict::Same && self.faults("").is_empty())
+        self.accepted
+            || (matches!(self.target.verdict, Verdict::Same | Verdict::Changed)
+                && self.faults("").is_empty())
     }
 }
 
@@ -183,4 +210,18 @@ impl Diagnosis {
             ));
         }
     }
+}
+
+/// Tells one error of a log from another, and keeps none of its words. Paths and numbers differ between checkouts.
+fn fingerprint(line: &str) -> String {
+    let words = line
+        .split_whitespace()
+        .filter(|it| !it.contains(['/', '\\']));
+    blake3::hash(
+        String::from_iter(words)
+            .replace(char::is_numeric, "")
+            .as_bytes(),
+    )
+    .to_hex()[..8]
+        .to_owned()
 }

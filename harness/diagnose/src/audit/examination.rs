@@ -1,17 +1,18 @@
 //! From joined links to diagnosed targets. Each distinct set of flags is judged once.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use fwdcheck_toolchain::{Question, ToolchainError};
 use rayon::prelude::*;
 
 use crate::audit::build::Build;
-use crate::audit::join::{self, Cluster, Joined, Joining, Unit};
+use crate::audit::join::{self, Cluster, Joining, Unit};
 use crate::audit::judge::Judged;
+use crate::audit::linked::{self, Linked, Part};
 use crate::audit::owners::Owners;
-use crate::audit::patch::Patcher;
 use crate::audit::rewrite::{self, Found};
-use crate::audit::today::{Examined, Today, remarks};
+use crate::audit::today::{Examined, remarks};
 use crate::audit::verdicts::Explained;
 use crate::audit::{Cause, Diagnosed, cmake_model};
 
@@ -34,9 +35,9 @@ pub fn examine(
     let Joining {
         mut targets,
         mut clusters,
-        index,
+        files,
     } = join::join(build);
-    let mut remarks = remarks::assign(build, &mut targets, &mut clusters, question.evaluator.ocloc);
+    let remarks = remarks::assign(build, &mut targets, &mut clusters);
     let (mut distinct, mut positions) = (Vec::<Unit>::new(), HashMap::new());
     let mut of_clusters = HashMap::<Cluster, Recipes>::new();
     let mut slot_of = |unit: &Unit| {
@@ -55,7 +56,18 @@ pub fn examine(
 
     let judge = |unit: &Unit| {
         let plan = unit.plan(build);
-        Ok((Examined::of(&plan, question)?, Judged::of(plan, question)?))
+        let examined = Examined::of(&plan, question)?;
+        let repaired = match rewrite::repaired(&plan, &examined.advice, question.evaluator)? {
+            Some((plan, repairs)) => Some(Box::new((Judged::of(plan, question)?, repairs))),
+            None => None,
+        };
+        Ok((
+            examined,
+            Judged {
+                repaired,
+                ..Judged::of(plan, question)?
+            },
+        ))
     };
     let judged: Vec<(Examined, Judged)> = distinct
         .par_iter()
@@ -65,11 +77,12 @@ pub fn examine(
         let link = |at: &usize| (&judged[*at].1, distinct[*at].compile_flags(build).collect());
         let links: Vec<_> = recipes.iter().map(link).collect();
         let explain = |((at, (judged, _)), found): ((&usize, &(&Judged, _)), Found)| {
-            let mut judgement = judged.judgement.clone();
-            found.add_to(&mut judgement);
             (
                 *at,
-                (Explained::of(&judged.plan, judgement, question), found),
+                (
+                    Explained::of(&judged.plan, judged.judgement.clone(), question),
+                    found,
+                ),
             )
         };
         let found = rewrite::solve(question, &links)?;
@@ -84,55 +97,39 @@ pub fn examine(
         .map(|(cluster, recipes)| (cluster, &solved[recipes]))
         .collect();
 
-    let owners = Owners::new(build, index, &mut clusters);
-    let (mut patcher, host_only) = (Patcher::new(&owners), Explained::host_only(question));
-    let diagnose = |(at, (mut joined, slots)): (usize, (Joined, Vec<Slot>))| {
-        let units = std::mem::take(&mut joined.units);
-        let (mut edits, mut bases) = (Vec::new(), Vec::new());
-        for (unit, slot) in units.iter().zip(&slots) {
-            let judged = &judged[slot.recipe].1;
-            judged
-                .cannot_run
-                .iter()
-                .for_each(|reason| joined.doubt(Cause::NotJudged, reason));
-            if let (_, Found::Fix(fix)) = &solved[&slot.cluster][&slot.recipe] {
-                let last_link = joined.link.filter(|_| !joined.is_host_linked);
-                edits.extend(patcher.edits(
-                    unit,
-                    slot.cluster,
-                    last_link,
-                    [&judged.plan, &fix.plan],
-                ));
-                bases.push(fix.basis);
+    for (target, slots) in targets.iter_mut().zip(&slots) {
+        slots
+            .iter()
+            .flat_map(|it| &judged[it.recipe].1.cannot_run)
+            .for_each(|reason| target.doubt(Cause::NotJudged, reason));
+    }
+    let owners = Owners::new(build, files, &mut clusters);
+    let parts = targets.iter().zip(&slots).map(|(target, slots)| {
+        let part = |(unit, slot): (_, &Slot)| {
+            let ((examined, judged), (explained, found)) =
+                (&judged[slot.recipe], &solved[&slot.cluster][&slot.recipe]);
+            Part {
+                unit,
+                cluster: slot.cluster,
+                examined,
+                judged,
+                explained,
+                found: Cow::Borrowed(found),
             }
-        }
-        let examined = units
-            .iter()
-            .zip(&slots)
-            .map(|(unit, it)| (unit, &judged[it.recipe].1.plan, &judged[it.recipe].0));
-        let mut today = Today::of(&joined, examined, &owners);
-        today.add_remarks(remarks.remove(&at).unwrap_or_default());
-        let explained = units
-            .iter()
-            .zip(&slots)
-            .map(|(unit, it)| (Some(unit), &solved[&it.cluster][&it.recipe].0));
-        let (unit, worst) = explained
-            .min_by_key(|(_, it)| it.judgement.verdict)
-            .unwrap_or((None, &host_only));
-        Diagnosed {
-            target: worst.target(joined, unit, build),
-            today,
-            basis: bases.into_iter().min(),
-            edits,
-            accepted: false,
-        }
-    };
-    let diagnosed = targets
-        .into_iter()
-        .zip(slots)
+        };
+        Vec::from_iter(target.units.iter().zip(slots).map(part))
+    });
+    let remarks = |at: usize| remarks.get(&at).map_or(&[][..], Vec::as_slice);
+    let all = targets
+        .iter()
+        .zip(parts)
         .enumerate()
-        .map(diagnose)
-        .collect();
+        .map(|(at, (joined, parts))| Linked {
+            joined,
+            parts,
+            remarks: remarks(at),
+        });
+    let diagnosed = linked::diagnose(all.collect(), &owners, clusters, question);
     let mut notes = Vec::from_iter(remarks::note_on_mentions(build));
     notes.extend(owners.lacks_cmake_lines().then(|| {
         format!("for the lines of CMakeLists.txt, create the empty file {} in the build folder and configure again", cmake_model::QUERY)

@@ -10,11 +10,12 @@ use crate::audit::plan::Recipe;
 /// One recipe on both sides.
 pub struct Judged {
     pub plan: Recipe,
-    /// With no rewrite yet.
     pub judgement: Judgement,
     /// Why the toolchain cannot run the flags.
     pub cannot_run: Option<String>,
     pub before: Evaluation,
+    /// The flags without today's mistakes, and what was done to them.
+    pub repaired: Option<Box<(Judged, Vec<String>)>>,
     /// Of both sides.
     pub warnings: Vec<String>,
 }
@@ -29,9 +30,6 @@ impl Judgement {
             verdict: Verdict::Same,
             changes: Vec::new(),
             findings: Vec::new(),
-            rewrite: None,
-            partial_rewrite: None,
-            no_rewrite: None,
         }
     }
 }
@@ -80,6 +78,7 @@ impl Judged {
             cannot_run,
             before,
             warnings,
+            repaired: None,
         })
     }
 }

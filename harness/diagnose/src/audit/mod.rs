@@ -15,6 +15,7 @@ mod flags;
 mod join;
 mod judge;
 mod library;
+mod linked;
 mod owners;
 mod patch;
 mod paths;
@@ -23,7 +24,9 @@ mod read;
 mod release;
 mod result;
 mod rewrite;
+mod surroundings;
 mod today;
+mod typed;
 mod verdicts;
 
 use std::path::PathBuf;
@@ -32,7 +35,7 @@ pub use command::Pasted;
 pub use diagnosis::{Basis, Diagnosed, Diagnosis};
 pub use error::AuditError;
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_toolchain::{Question, Release};
+use fwdcheck_toolchain::{Question, Release, Toolchain};
 pub use patch::Edit;
 pub use release::Version;
 pub use result::{Cause, Doubt, Judgement, PlacedFlag, Rewrite, Stage, Target, Unresolved};
@@ -104,18 +107,14 @@ impl Input {
         }
         notes.extend(more_notes);
         Ok(Diagnosis {
-            subject: subject_of(question),
+            subject: format!("judged with {}", question.evaluator.toolchain.in_words()),
+            change: question.against.map_or(
+                "the new offload model (`--offload-new-driver`)".to_owned(),
+                Toolchain::in_words,
+            ),
             targets,
             notes,
             has_wanted_gpus: !question.evaluator.wanted.all().is_empty(),
         })
-    }
-}
-
-fn subject_of(question: &Question) -> String {
-    let title = question.evaluator.toolchain.title();
-    match question.against {
-        None => format!("old and new offload model on {title}"),
-        Some(against) => format!("{title} (old) and {} (new)", against.title()),
     }
 }

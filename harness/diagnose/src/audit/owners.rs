@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use crate::audit::build::{Build, CommandId, FileId, FlagSetId, Index, Kind};
+use crate::audit::build::{Build, CommandId, FileId, FlagSetId, Kind};
 use crate::audit::cmake_model::{CmakeModel, CmakeTarget};
-use crate::audit::join::{Cluster, Clusters};
+use crate::audit::join::{Cluster, Clusters, Files};
 use crate::audit::paths;
 
 /// A CMake target, or else the file that a command makes.
@@ -17,7 +17,7 @@ pub struct Owner {
 
 pub struct Owners<'a> {
     pub build: &'a Build,
-    pub index: Index<'a>,
+    pub files: Files<'a>,
     /// The first compile command of each owner, among those that a change of flags has to reach together.
     compiles: HashMap<(Cluster, FlagSetId), Vec<CommandId>>,
     /// It is read only if something is to be mended.
@@ -25,14 +25,14 @@ pub struct Owners<'a> {
 }
 
 impl<'a> Owners<'a> {
-    pub fn new(build: &'a Build, index: Index<'a>, clusters: &mut Clusters) -> Self {
+    pub fn new(build: &'a Build, files: Files<'a>, clusters: &mut Clusters) -> Self {
         let (mut compiles, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for (id, command) in build
             .commands()
             .filter(|(id, _)| build.flags_of(*id).offloads())
         {
             if let Kind::Compile { object } = command.kind {
-                let name = object.map(|it| index.name(it));
+                let name = object.map(|it| files.index.name(it));
                 let key = (clusters.of(id), command.flags);
                 if seen.insert((key, name.and_then(paths::cmake_target).or(name))) {
                     compiles.entry(key).or_default().push(id);
@@ -41,7 +41,7 @@ impl<'a> Owners<'a> {
         }
         Self {
             build,
-            index,
+            files,
             compiles,
             cmake: OnceLock::new(),
         }
@@ -64,12 +64,27 @@ impl<'a> Owners<'a> {
     }
 
     pub fn file_name(&self, file: FileId) -> &'a str {
-        paths::file_name(self.index.name(file))
+        paths::file_name(self.files.index.name(file))
+    }
+
+    /// The CMake target of a command. Outside CMake, the name that a target with its output would have.
+    pub fn cmake_name(&self, id: CommandId) -> Option<String> {
+        let (owner, _) = self.of(id);
+        let stem = owner.name.split('.').next().unwrap_or_default();
+        let stem = stem
+            .strip_prefix("lib")
+            .filter(|_| owner.name.contains('.'))
+            .unwrap_or(stem);
+        match self.build.command(id).kind {
+            _ if owner.is_cmake_target => Some(owner.name),
+            Kind::Compile { .. } => None,
+            _ => (owner.name != "a.out" && is_cmake_name(stem)).then(|| stem.to_owned()),
+        }
     }
 
     pub fn of(&self, id: CommandId) -> (Owner, Option<&CmakeTarget>) {
         let command = self.build.command(id);
-        let in_folder = |file: &FileId| paths::cmake_target(self.index.name(*file));
+        let in_folder = |file: &FileId| paths::cmake_target(self.files.index.name(*file));
         let (output, by_folder) = match &command.kind {
             Kind::Compile { object } => (*object, object.as_ref().and_then(in_folder)),
             Kind::Link(link) => (
@@ -81,17 +96,12 @@ impl<'a> Owners<'a> {
                 archive.members.iter().find_map(in_folder),
             ),
         };
-        let by_output = output.and_then(|it| self.cmake().maker_of(self.index.name(it)));
+        let by_output = output.and_then(|it| self.cmake().maker_of(self.files.index.name(it)));
         let target = by_output.or_else(|| self.cmake().named(by_folder?));
-        // No other name is valid in CMake, and so none can be anything but a name there.
-        let is_plain = |name: &&str| {
-            name.bytes()
-                .all(|it| it.is_ascii_alphanumeric() || b"_.+-".contains(&it))
-        };
         let name = target
             .map(|it| it.name.as_str())
             .or(by_folder)
-            .filter(is_plain);
+            .filter(|it| is_cmake_name(it));
         let file = || {
             output.map_or_else(
                 || command.place.to_string(),
@@ -104,4 +114,12 @@ impl<'a> Owners<'a> {
         };
         (owner, target)
     }
+}
+
+/// No other name is valid in CMake, and so none can be anything but a name there.
+fn is_cmake_name(name: &str) -> bool {
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|it| it.is_ascii_alphanumeric() || b"_.+-".contains(&it))
 }

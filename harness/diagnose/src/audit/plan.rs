@@ -19,6 +19,8 @@ pub struct Recipe {
     pub link: Option<FlagSet>,
     /// The link compiles a source of its own.
     pub link_has_source: bool,
+    /// The link takes its archives as `-l:libx.a`.
+    pub has_exact_names: bool,
 }
 
 impl Recipe {
@@ -69,6 +71,11 @@ impl Recipe {
                 continue;
             };
             archives.push(Step::from_iter(["ar", "rcs", &archive, &object]));
+            let archive = if self.has_exact_names {
+                format!("-l:{archive}")
+            } else {
+                archive
+            };
             match number < self.whole {
                 true => inputs.extend([
                     format!("-Wl,{WHOLE_ARCHIVE}"),
@@ -79,6 +86,7 @@ impl Recipe {
             }
         }
         steps.append(&mut archives);
+        inputs.extend(self.has_exact_names.then(|| "-L.".to_owned()));
         if let Some(link) = &self.link {
             let output = link
                 .is_device_link()

@@ -51,7 +51,7 @@ impl Version {
     pub fn caveat(self) -> Option<String> {
         let (Self(year, update), model) = (self, self.model().name());
         (model != format!("oneapi-{year}.{update}")).then(|| {
-            format!("the input names oneAPI {year}.{update}, which has no model; {model} is the nearest, and `--toolchain` takes the real compiler")
+            format!("the input names oneAPI {year}.{update}, which is not simulated; {model} is the nearest, and `--toolchain` takes the real compiler")
         })
     }
 }

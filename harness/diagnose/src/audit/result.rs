@@ -27,6 +27,15 @@ pub struct Target {
     /// Targets with equal flags share one.
     #[serde(flatten)]
     pub judgement: Arc<Judgement>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rewrite: Option<Rewrite>,
+    /// Where there is no rewrite: one that mends a part. Its caveats say what is left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial_rewrite: Option<Rewrite>,
+    /// Why a verdict of `changed` or `fails` has no rewrite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub no_rewrite: Option<String>,
+
     /// The flags behind the changes and findings.
     pub flags: Vec<PlacedFlag>,
     pub unresolved: Vec<Unresolved>,
@@ -48,14 +57,6 @@ pub struct Judgement {
     pub verdict: Verdict,
     pub changes: Vec<Change>,
     pub findings: Vec<Finding>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rewrite: Option<Rewrite>,
-    /// Where there is no rewrite: one that mends all but the JIT images. Its caveats say what is left.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub partial_rewrite: Option<Rewrite>,
-    /// Why a verdict of `changed` or `fails` has no rewrite.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub no_rewrite: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -163,14 +164,17 @@ impl fmt::Display for Cause {
     }
 }
 
-/// Other flags, under which both sides deliver what the original flags did on the old side.
+/// Other flags, under which the build gives before and after what the original flags meant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Rewrite {
     /// A whole scenario, in place of [`Judgement::steps`].
     pub steps: Vec<Step>,
-    /// The steps as lines for a shell.
+    /// The build's own commands with these flags, for their own shell.
     pub shell: String,
-    /// The steps' flags for the CMake target `${target}`.
+    /// A word of them is neither a flag nor a file, so they belong on no page.
+    #[serde(skip)]
+    pub has_stray_word: bool,
+    /// The steps' flags for CMake. A variable such as `${target}` stands for a target whose name is not known.
     pub cmake: String,
     /// What to do, in sentences without a full stop.
     pub advice: Vec<String>,

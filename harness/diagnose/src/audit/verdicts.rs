@@ -37,7 +37,7 @@ impl Explained {
         }
     }
 
-    pub fn target(&self, joined: Joined, unit: Option<&Unit>, build: &Build) -> Target {
+    pub fn target(&self, joined: &Joined, unit: Option<&Unit>, build: &Build) -> Target {
         let Joined {
             id,
             key,
@@ -66,16 +66,19 @@ impl Explained {
             ),
         };
         Target {
-            id,
-            key,
+            id: id.clone(),
+            key: key.clone(),
             verdict,
             summary,
             summarised_change: gravest(&self.judgement),
-            place,
+            place: place.clone(),
             judgement: Arc::clone(&self.judgement),
+            rewrite: None,
+            partial_rewrite: None,
+            no_rewrite: None,
             flags: self.responsible.iter().filter_map(placed).collect(),
-            unresolved,
-            notes,
+            unresolved: unresolved.clone(),
+            notes: notes.clone(),
         }
     }
 }
@@ -94,16 +97,12 @@ fn gravest(judgement: &Judgement) -> Option<usize> {
 }
 
 fn summary(judgement: &Judgement, question: &Question) -> String {
-    match (
-        gravest(judgement).map(|at| &judgement.changes[at]),
-        judgement.changes.len(),
-    ) {
-        (None, _) if question.against.is_some() => {
+    match gravest(judgement).map(|at| &judgement.changes[at]) {
+        None if question.against.is_some() => {
             "each device gets the same from both toolchains".to_owned()
         }
-        (None, _) => "each device gets the same in both models".to_owned(),
-        (Some(only), 1) => only.message.clone(),
-        (Some(gravest), count) => format!("{} (and {} more)", gravest.message, count - 1),
+        None => "each device gets the same in both offload models".to_owned(),
+        Some(gravest) => gravest.message.clone(),
     }
 }
 

@@ -114,7 +114,7 @@ fn images_without_code(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding
         let whose = match kernels.len() {
             0 => String::new(),
             _ => format!(
-                ", so it gives no ready code for {}",
+                ", so it gives no AOT code for {}",
                 kernels_in_words(kernels.iter().copied())
             ),
         };
@@ -190,7 +190,7 @@ fn built_for_another(images: &[Image]) -> Vec<Finding> {
         let is_built = |ip: &IpVersion| gpus.iter().any(|built| chip(built) == chip(ip));
         (!meant.iter().any(is_built)).then(|| {
             let [meant, built] = [in_words(meant), in_words(gpus.iter().map(|ip| ip.usual()))];
-            Finding::error(Rule::WrongDevice, format!("the image for {meant} is built for {built}, so {meant} has no ready code in it")).with_fix("give `-device` only to `spir64_gen`, and do not mix that target with `intel_gpu_*` ones").of(arch)
+            Finding::error(Rule::WrongDevice, format!("the image for {meant} is built for {built}, so {meant} has no AOT code in it")).with_fix("give `-device` only to `spir64_gen`, and do not mix that target with `intel_gpu_*` ones").of(arch)
         })
     };
     built.into_iter().filter_map(finding).collect()

@@ -13,10 +13,10 @@ pub use costs::{Cost, Costs, Growth, NewSpills};
 pub use coverage::{Coverage, Receiver, Row, Stage};
 use fwdcheck_core::program::Program;
 use fwdcheck_rules::wanted::WantedDevices;
-use fwdcheck_rules::{Finding, runs};
+use fwdcheck_rules::{Detail, Finding, Rule, runs};
 pub use inspection::{Inspected, Inspection, Unreadable};
 
-/// What is wrong with one binary, errors first.
+/// What is wrong with one binary, the worst first.
 pub fn findings(binary: &Program, wanted: &WantedDevices) -> Vec<Finding> {
     let coverage = Coverage::of(&binary.images);
     let mut findings = wanted.findings(binary);
@@ -27,6 +27,12 @@ pub fn findings(binary: &Program, wanted: &WantedDevices) -> Vec<Finding> {
     );
     findings.extend(gpus::findings(binary, &coverage, &wanted.expected));
     findings.extend(options::findings(&binary.images, &coverage));
-    findings.sort_by_key(|finding| !finding.is_error());
+    findings.extend(fwdcheck_rules::ignored_options::findings(binary));
+    let stops_kernels = |it: &Finding| {
+        it.rule == Rule::GpuFails
+            || it.rule == Rule::NotRegistered
+            || matches!(&it.detail, Detail::Failing(failing) if !failing.is_empty())
+    };
+    findings.sort_by_key(|it| (!it.is_error(), !stops_kernels(it)));
     findings
 }

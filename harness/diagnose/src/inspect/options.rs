@@ -7,7 +7,7 @@ use fwdcheck_core::program::Image;
 use fwdcheck_core::words;
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::wanted::gpus_named;
-use fwdcheck_rules::{Detail, Finding, Rule, in_backticks, settings};
+use fwdcheck_rules::{Detail, Finding, Rule, in_backticks, is_implied_option, settings};
 
 use crate::inspect::coverage::{Coverage, Receiver, Stage};
 
@@ -37,7 +37,8 @@ pub(crate) fn findings(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding
 /// Something wrong with one option.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
-    OclocOptionsInJit(Vec<String>),
+    /// With all the options from the first of them on.
+    OclocOptionsInJit(Vec<String>, Vec<String>),
     /// One of ocloc's own, inside the value of its `-options`.
     OclocOptionInBuild(String),
     StrayEquals(String),
@@ -64,11 +65,22 @@ fn faults_of(text: &str, stage: Stage) -> Vec<Fault> {
             _ => settings(&format!("=-{part}")),
         });
     let mut seen = HashSet::default();
-    let (mut faults, mut oclocs_own) = (Vec::new(), Vec::new());
+    let (mut faults, mut oclocs_own, mut meant) = (Vec::new(), Vec::new(), Vec::new());
     for option in options {
         let sound = option.strip_prefix('=').unwrap_or(&option).to_owned();
         if is_oclocs_own(&sound) {
             oclocs_own.push(sound.clone());
+        }
+        // Where the value of `-options` ends was lost with its quotes.
+        match &*sound {
+            "-options" => {}
+            _ if is_oclocs_own(&sound) => meant.push(sound.clone()),
+            _ => meant.extend(
+                sound
+                    .split(' ')
+                    .filter(|_| !oclocs_own.is_empty())
+                    .map(|it| format!("-options {it}")),
+            ),
         }
         if option.starts_with('=') {
             faults.push(Fault::StrayEquals(option));
@@ -77,13 +89,13 @@ fn faults_of(text: &str, stage: Stage) -> Vec<Fault> {
         } else if !option.starts_with('-') {
             faults.push(Fault::NoOption(option));
         }
-        if !seen.insert(sound.clone()) && !is_oclocs_own(&sound) {
+        if !seen.insert(sound.clone()) && !is_oclocs_own(&sound) && !is_implied_option(&sound) {
             faults.push(Fault::Doubled(sound));
         }
     }
     match stage {
         Stage::Jit if oclocs_own.is_empty() => {}
-        Stage::Jit => faults.push(Fault::OclocOptionsInJit(oclocs_own)),
+        Stage::Jit => faults.push(Fault::OclocOptionsInJit(oclocs_own, meant)),
         _ => faults.extend(oclocs_own.into_iter().map(Fault::OclocOptionInBuild)),
     }
     faults
@@ -117,11 +129,13 @@ impl Fault {
                 .of(option)
         };
         match self {
-            Self::OclocOptionsInJit(options) => ocloc_options_in_jit(&options, coverage),
+            Self::OclocOptionsInJit(options, meant) => {
+                ocloc_options_in_jit(&options, &meant.join(" "), coverage)
+            }
             Self::OclocOptionInBuild(option) => garbled(
                 option,
                 "which is an option of ocloc itself and has no effect inside its `-options`",
-                "close the quotes of `-options '…'` before it".to_owned(),
+                "close the quotes of the value of `-options` before it".to_owned(),
             ),
             Self::StrayEquals(option) => garbled(
                 option,
@@ -145,9 +159,7 @@ impl Fault {
                     "the options of {whom} hold {} twice, which does harm only if it adds up or overrides one between",
                     in_backticks(&option)
                 );
-                let fix = format!(
-                    "give it once. The new offload model adds an option of the compile to the same one of the link: compile with `-c` and give it at the link alone, or use {OLD_MODEL}"
-                );
+                let fix = "give it once: the new offload model adds the compile step's to the link's. `fwdcheck audit` on the build finds flags that suit both offload models";
                 Finding::error(Rule::Duplicated, message)
                     .with_fix(fix)
                     .of(option)
@@ -158,8 +170,7 @@ impl Fault {
 }
 
 /// An error if it shows that the author wanted ready code that is not there.
-fn ocloc_options_in_jit(options: &[String], coverage: &Coverage<'_>) -> Finding {
-    // Where the value of `-options` ends was lost with its quotes.
+fn ocloc_options_in_jit(options: &[String], meant: &str, coverage: &Coverage<'_>) -> Finding {
     let with_value = |option: &String| match &**option {
         "-options" | "-internal_options" => format!("{option} …"),
         _ => option.clone(),
@@ -171,7 +182,7 @@ fn ocloc_options_in_jit(options: &[String], coverage: &Coverage<'_>) -> Finding 
     );
     let backend = format!(
         "-Xsycl-target-backend=spir64_gen {}",
-        words::join_shell(&[&option])
+        words::join_shell(&[meant])
     );
     let built = coverage.gpus();
     let has_gpus = !built.is_empty()
@@ -187,7 +198,7 @@ fn ocloc_options_in_jit(options: &[String], coverage: &Coverage<'_>) -> Finding 
     let (message, fix) = if lacks_its_gpu {
         (
             format!(
-                "{start}: no ready code comes of it, and each kernel is compiled at its first use in each run"
+                "{start}: no AOT code comes of it, and each kernel is compiled at its first use in each run"
             ),
             format!(
                 "compile and link with `-fsycl-targets=spir64_gen,spir64`, and give it as `{backend}`"
@@ -195,7 +206,7 @@ fn ocloc_options_in_jit(options: &[String], coverage: &Coverage<'_>) -> Finding 
         )
     } else if has_gpus {
         (
-            format!("{start}; it matters on GPUs that have no ready code"),
+            format!("{start}; it matters on GPUs that have no AOT code"),
             format!("`-Xs` reaches every target; give it as `{backend}`"),
         )
     } else {

@@ -76,7 +76,7 @@ pub(crate) fn entry_of(violation: &Violation, scenario: &Scenario) -> Entry {
         ..
     } = &violation.finding;
     let place = format!(
-        "{} model, {}",
+        "{} offload model, {}",
         violation.model.name(),
         hop.map_or("", Hop::name)
     );

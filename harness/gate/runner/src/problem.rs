@@ -157,7 +157,7 @@ impl fmt::Display for Problem {
             Self::Check { message, .. } | Self::Aborted { message } => f.write_str(message),
             Self::Command {
                 succeeded: true, ..
-            } => f.write_str("the command succeeds, though it stands under `not`"),
+            } => f.write_str("the command succeeds, though `not` says that it must fail"),
             Self::Command { output, .. } => {
                 let error = output.lines().find(|line| line.contains("error: "));
                 match error.or(output.lines().rfind(|it| !it.trim().is_empty())) {

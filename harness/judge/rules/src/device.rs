@@ -5,6 +5,7 @@ use std::fmt;
 
 use fwdcheck_core::Triple;
 use fwdcheck_core::devices::IpVersion;
+use fwdcheck_runtime::Gpu;
 use serde::{Deserialize, Serialize};
 
 /// An Intel GPU, in whatever spelling it was named, or the one receiver of any other triple.
@@ -57,28 +58,38 @@ impl Device {
         self.triple
     }
 
-    /// Its name in a sentence: "DG1", "the JIT image".
+    /// Its name in a sentence: "A770 (acm-g10)", "the JIT image".
     pub fn in_words(&self) -> String {
         let is_name = |name: &str| {
             name.starts_with(char::is_alphabetic) && !name.contains(['_', ',', ':', ' '])
         };
         match self.triple {
             Triple::Gpu if self.name == Triple::Gpu.short_name() => self.to_string(),
+            Triple::Gpu if let Some(gpu) = Gpu::all().iter().find(|it| it.name == self.name) => {
+                gpu.to_string()
+            }
+            Triple::Gpu if self.name.contains(',') => {
+                format!("the ocloc call for `{}`", shortened(&self.name, 80))
+            }
             Triple::Gpu if is_name(&self.name) => shortened(&self.name, 40).to_uppercase(),
             Triple::Gpu => format!("`{}`", shortened(&self.name, 40)),
-            Triple::Cpu => "the CPU backend".to_owned(),
+            Triple::Cpu => "the CPU".to_owned(),
             triple if triple.is_jit() => "the JIT image".to_owned(),
             triple => format!("the {} image", triple.short_name()),
         }
     }
 
-    /// "DG1 and PVC"; a long list ends in "and 12 more".
+    /// "A770 (acm-g10) and B580 (bmg-g21)". A long list has ocloc's names alone.
     pub fn list_in_words(devices: &[Self]) -> String {
-        const SHOWN: usize = 4;
-        let mut names: Vec<_> = devices.iter().take(SHOWN).map(Self::in_words).collect();
-        if devices.len() > SHOWN {
-            names[SHOWN - 1] = format!("{} more", devices.len() - (SHOWN - 1));
-        }
+        const MOST_IN_FULL: usize = 4;
+        let name = |it: &Self| {
+            if devices.len() > MOST_IN_FULL {
+                it.to_string()
+            } else {
+                it.in_words()
+            }
+        };
+        let names = Vec::from_iter(devices.iter().map(name));
         match names.split_last() {
             None => "nothing".to_owned(),
             Some((only, [])) => only.clone(),

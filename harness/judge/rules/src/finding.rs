@@ -8,6 +8,7 @@ use std::sync::Arc;
 use fwdcheck_core::program::Kernel;
 use serde::{Deserialize, Serialize};
 
+use crate::intent::implied::AUTO_REGISTERS;
 use crate::named_enum::named_enum;
 use crate::{Device, Rule, SourceFault};
 
@@ -113,6 +114,14 @@ pub struct Finding {
     /// The change to make.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+    /// The line of a log that shows it. It may hold anything, so no page or baseline has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+    /// What may be behind it, where the input does not tell which.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<PossibleCause>,
+    #[serde(skip)]
+    pub repair: Option<Repair>,
     /// The option's way, hop by hop, if that was asked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub way: Vec<Waypoint>,
@@ -136,6 +145,46 @@ pub struct Finding {
     pub accepted: bool,
     #[serde(skip)]
     pub detail: Detail,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PossibleCause {
+    pub cause: String,
+    pub fix: String,
+}
+
+/// A finding's fix as a change of flags. It is tried before it is believed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Repair {
+    /// Other words in each flag that has these.
+    Replace {
+        old: String,
+        new: String,
+    },
+    /// The finding's flag is these arguments.
+    Split(Vec<String>),
+    /// The link gets the finding's flag too.
+    GiveToLink,
+    /// The link names the targets of every compile step.
+    LinkAllTargets,
+    /// ocloc's options go to the GPU's target alone.
+    AddressToGpu,
+    /// `spir64_gen` with this `-device` takes the place of the JIT target.
+    BuildAot(String),
+    RemoveDevice,
+    /// This word leaves the backend's options, and is given to the driver.
+    GiveToDriver(String),
+    /// Static libraries are named by `-lx`, in place of `-l:libx.a`.
+    NameLibraries,
+}
+
+impl Repair {
+    pub fn replace(old: impl Into<String>, new: impl Into<String>) -> Self {
+        Self::Replace {
+            old: old.into(),
+            new: new.into(),
+        }
+    }
 }
 
 /// The data that only some rules have.
@@ -173,7 +222,9 @@ impl Idle {
         match self {
             Self::TargetsReplaced => "list all targets in one flag",
             Self::NoSuchTarget => "address it to one of the step's targets, or remove it",
-            Self::OnlyAtLink => "give it to the link too",
+            Self::OnlyAtLink => {
+                "give it to the link too; to keep today's program instead, remove it"
+            }
             Self::NothingCompiled => "give each compile the `-fsycl-targets=` of the link",
             Self::NotLinked => "add it to the link's `-fsycl-targets=`, or remove it",
             Self::DeviceOverridden => "list all devices in one `-device`, with commas",
@@ -192,6 +243,9 @@ impl Finding {
             hop: None,
             message: message.into(),
             fix: None,
+            quote: None,
+            causes: Vec::new(),
+            repair: None,
             way: Vec::new(),
             flag: None,
             place: None,
@@ -219,6 +273,19 @@ impl Finding {
             fix: Some(fix.into()),
             ..self
         }
+    }
+
+    pub fn repaired_by(self, repair: impl Into<Option<Repair>>) -> Self {
+        Self {
+            repair: repair.into(),
+            ..self
+        }
+    }
+
+    /// The fix is to write `new` for `old`.
+    pub fn replacing(self, old: &str, new: &str) -> Self {
+        self.with_fix(format!("write `{new}`"))
+            .repaired_by(Repair::replace(old, new))
     }
 
     pub fn about(self, option: impl Into<String>) -> Self {
@@ -264,9 +331,9 @@ impl Finding {
         self
     }
 
-    /// Sorts errors first, and among them the likelier root cause.
-    pub fn rank(&self) -> (bool, Rule) {
-        (!self.is_error(), self.rule)
+    /// Sorts errors first; then what a log shows; then the likelier root cause.
+    pub fn rank(&self) -> (bool, bool, Rule) {
+        (!self.is_error(), self.quote.is_none(), self.rule)
     }
 
     /// Equal for findings that say the same, in whatever words and places.
@@ -287,6 +354,13 @@ impl Finding {
             let mut seen = foldhash::HashSet::default();
             all.retain(|it| seen.insert((it.identity(), it.flag)));
         }
+    }
+
+    /// Whether it only says that a JIT image, or another name of PVC, lacks the register mode that a compiler gives PVC unasked.
+    pub fn is_of_register_default(&self) -> bool {
+        let is_minor = self.rule == Rule::Spelling
+            || self.device.as_ref().is_some_and(|it| it.triple().is_jit());
+        self.rule.is_of_forwarding() && is_minor && self.option.as_deref() == Some(AUTO_REGISTERS)
     }
 
     pub fn is_error(&self) -> bool {

@@ -8,6 +8,7 @@
 //! against each other. Only for a finding does `route` read the images and the wrapper's arguments.
 
 pub mod accepted;
+pub mod ignored_options;
 pub mod program;
 pub mod runs;
 pub mod wanted;
@@ -39,11 +40,13 @@ pub use compare::{
     compare,
 };
 pub use criteria::{Criteria, Judged};
-pub use device::Device;
-pub use finding::{Detail, Finding, FlagPlace, Hop, Idle, Place, Severity, Waypoint};
+pub use device::{Device, shortened};
+pub use finding::{
+    Detail, Finding, FlagPlace, Hop, Idle, Place, PossibleCause, Repair, Severity, Waypoint,
+};
 pub use kernel_words::{in_backticks, kernels_in_words};
 pub use rule::Rule;
-pub use settings::settings;
+pub use settings::{is_implied_option, settings};
 pub use source_fault::{Loss, Omission, SourceFault};
 pub use table::{Arrival, Cell, Report, Row};
 pub use unknown::UnknownArguments;

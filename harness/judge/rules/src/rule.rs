@@ -19,6 +19,8 @@ named_enum! {
         CodeLeftOut "code-left-out"
         /// The code is too much for a tool or a device, whatever the flags.
         DeviceCode "device-code"
+        /// An option arrives at a backend that does not know it.
+        IgnoredOption "ignored-option"
 
         /// An option, given or implied, never reaches its target, or is cut short.
         Lost "lost"
@@ -66,6 +68,8 @@ named_enum! {
         ProgramDiffers "program-differs"
         /// A tool fails, and nothing says why.
         ToolFails "tool-fails"
+        /// The program fails at run time, and its build does not say why.
+        ProgramFails "program-fails"
         NotJudged "not-judged"
     }
 }

@@ -261,7 +261,7 @@ pub fn why(launch: &Launch) -> String {
         Reason::NoCode => format!("{image} holds no code"),
         Reason::Unlinked => "the device code is not linked yet".to_owned(),
         Reason::UnnamedGpu => "the binary does not name its GPU".to_owned(),
-        Reason::OtherRuntime => "community clang's run time is not modelled".to_owned(),
+        Reason::OtherRuntime => "community clang's run time is not simulated".to_owned(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::intent::implied::{is_register_option, jit_register_option};
+use crate::intent::implied::{Switched, is_register_option, jit_register_option};
 
 /// Options of the GPU compiler whose value starts with a dash.
 const TAKES_A_FLAG: [&str; 2] = ["-Xfinalizer", "-mllvm"];
@@ -30,6 +30,14 @@ pub fn settings(text: &str) -> Vec<String> {
         }
     }
     settings
+}
+
+/// Whether a compiler adds it for one of its own flags, or by default. Flags that mean the same in
+/// both offload models may have to repeat such a one, which does no harm.
+pub fn is_implied_option(setting: &str) -> bool {
+    is_register_option(setting)
+        || jit_register_option(setting).is_some()
+        || Switched::implies(setting)
 }
 
 /// What an option sets, if another option can set it otherwise. Then the later one wins.

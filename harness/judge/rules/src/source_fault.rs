@@ -26,4 +26,5 @@ pub enum Omission {
     Archived,
     Unlisted { needs_device: bool },
     SpirvInArchive,
+    ExactName,
 }

@@ -1,7 +1,7 @@
 //! A source's fault in words. An audit judges made-up sources, and words them again for the real files.
 
 use crate::source_fault::{Loss, Omission, SourceFault};
-use crate::{Detail, Device, Finding, Rule};
+use crate::{Detail, Device, Finding, Repair, Rule};
 
 impl SourceFault {
     /// `name` is the file, as a sentence has it.
@@ -31,6 +31,11 @@ impl SourceFault {
             } => {
                 const UNLISTED: &str = "the link does not list that target";
                 let add = format!("add `{targets}` to the link's `-fsycl-targets=`");
+                let repair = match why {
+                    Omission::Unlisted { .. } => Some(Repair::LinkAllTargets),
+                    Omission::ExactName => Some(Repair::NameLibraries),
+                    Omission::Archived | Omission::SpirvInArchive => None,
+                };
                 let (why, fix) = match why {
                     Omission::Archived => (
                         "the new offload model takes an archive's code only for the targets of the link's objects",
@@ -41,6 +46,11 @@ impl SourceFault {
                     Omission::SpirvInArchive => (
                         "a link finds no kernels in a static library of `-fsycl-device-obj=spirv`",
                         "compile it without that flag".to_owned(),
+                    ),
+                    Omission::ExactName => (
+                        "this release does not look into an archive that is given as `-l:libNAME.a`",
+                        "write `-lNAME` or the archive's path, or use oneAPI 2025.2 or later"
+                            .to_owned(),
                     ),
                     Omission::Unlisted { needs_device: true } => (
                         UNLISTED,
@@ -57,6 +67,7 @@ impl SourceFault {
                 Finding::error(Rule::CodeLeftOut, message)
                     .warning_if(!is_all)
                     .about(targets)
+                    .repaired_by(repair)
                     .with_fix(fix)
             }
         };

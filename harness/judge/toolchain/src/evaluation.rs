@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use fwdcheck_core::program::{Kernel, Program};
+use fwdcheck_core::quirks::Quirk;
 use fwdcheck_core::{
     Failure, FailureKind, NotJudged, Obstacle, OffloadModel, Scenario, Trace, Witness,
 };
@@ -187,7 +188,7 @@ impl<'a> Evaluator<'a> {
             .filter(|_| program.builds())?
             .pipeline()
             .build_faults(scenario, trace);
-        for (step, source) in faults.dropped {
+        for (step, source, quirk) in faults.dropped {
             for image in &mut program.images {
                 if image
                     .kernels
@@ -199,7 +200,11 @@ impl<'a> Evaluator<'a> {
                         source: source.to_owned(),
                         step,
                         target: image.target.to_string(),
-                        why: Omission::SpirvInArchive,
+                        why: if quirk == Quirk::ExactLibraryNameUnread {
+                            Omission::ExactName
+                        } else {
+                            Omission::SpirvInArchive
+                        },
                     });
                 }
             }

@@ -120,6 +120,15 @@ impl Toolchain {
     }
 
     /// The name for a report's heading, which says what was not verified.
+    /// [`Self::title`] for a sentence, which says whether it is real.
+    pub fn in_words(&self) -> String {
+        format!(
+            "the {} {}",
+            if self.is_real() { "real" } else { "simulated" },
+            self.title()
+        )
+    }
+
     pub fn title(&self) -> String {
         match self {
             Self::BuiltIn(built_in) if built_in.release.is_modelled_from_source() => {

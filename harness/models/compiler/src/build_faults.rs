@@ -11,8 +11,8 @@ use crate::Pipeline;
 pub struct BuildFaults<'a> {
     /// With the change that mends it.
     pub failure: Option<(Failure, &'static str)>,
-    /// The sources whose kernels a link drops, each with the step that compiles it.
-    pub dropped: Vec<(usize, &'a str)>,
+    /// The sources whose kernels a link drops, each with the step that compiles it and the cause.
+    pub dropped: Vec<(usize, &'a str, Quirk)>,
 }
 
 /// A step that compiles device code, and the step that takes it: itself, or a link.
@@ -96,12 +96,16 @@ impl Pipeline {
     /// Of the steps that `trace` gets through.
     pub fn build_faults<'a>(&self, scenario: &'a Scenario, trace: &Trace) -> BuildFaults<'a> {
         let mut faults = BuildFaults::default();
-        let is_suspect = |line: &Invocation| line.has_host_lto() || line.makes_spirv_objects();
+        let is_suspect = |line: &Invocation| {
+            line.has_host_lto()
+                || line.makes_spirv_objects()
+                || line.libraries.iter().any(|it| it.starts_with(':'))
+        };
         if !trace.is_ok()
             || scenario
                 .steps
                 .iter()
-                .all(|it| it.invocation().is_some_and(|it| !is_suspect(it)))
+                .all(|it| it.invocation().is_none_or(|it| !is_suspect(it)))
         {
             return faults;
         }
@@ -126,7 +130,8 @@ impl Pipeline {
                 it.strip_prefix(':')
                     .map_or_else(|| format!("lib{it}.a"), str::to_owned)
             });
-            let mut taken = Vec::from_iter(link.files.sources().next().map(|_| (step, None)));
+            let mut taken =
+                Vec::from_iter(link.files.sources().next().map(|_| (step, None, false)));
             for name in link
                 .files
                 .inputs
@@ -134,15 +139,19 @@ impl Pipeline {
                 .map(|it| file_name(it.path).to_owned())
                 .chain(libraries)
             {
+                let is_exact = link
+                    .libraries
+                    .iter()
+                    .any(|it| it.strip_prefix(':') == Some(&name));
                 taken.extend(
                     archives
                         .get(name.as_str())
                         .into_iter()
                         .flatten()
-                        .map(|&it| (it, Some(whole.contains(name.as_str())))),
+                        .map(|&it| (it, Some(whole.contains(name.as_str())), is_exact)),
                 );
             }
-            for (compiled_at, is_whole) in taken {
+            for (compiled_at, is_whole, is_exact) in taken {
                 let Some(compile) = scenario.steps[compiled_at].invocation() else {
                     continue;
                 };
@@ -172,14 +181,20 @@ impl Pipeline {
                     return faults;
                 }
                 let is_searched = is_whole.is_some_and(|is_whole| is_old || !is_whole);
-                if is_searched
-                    && !is_finished
-                    && compile.makes_spirv_objects()
-                    && self.quirks.has(Quirk::SpirvArchiveDropped)
+                let drops = [
+                    (Quirk::ExactLibraryNameUnread, is_old && is_exact),
+                    (
+                        Quirk::SpirvArchiveDropped,
+                        is_searched && compile.makes_spirv_objects(),
+                    ),
+                ];
+                if let Some((quirk, _)) = drops
+                    .into_iter()
+                    .find(|(quirk, strikes)| *strikes && !is_finished && self.quirks.has(*quirk))
                 {
                     faults
                         .dropped
-                        .extend(compile.files.sources().map(|it| (compiled_at, it)));
+                        .extend(compile.files.sources().map(|it| (compiled_at, it, quirk)));
                 }
             }
             objects.extend(

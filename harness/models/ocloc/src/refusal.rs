@@ -38,7 +38,7 @@ pub enum Refusal {
     #[error("ocloc crashes on {0}")]
     Crash(&'static str),
     /// The model's refusal, not ocloc's.
-    #[error("past the model's limit of {0}")]
+    #[error("past fwdcheck's limit of {0}")]
     Limit(&'static str),
 }
 

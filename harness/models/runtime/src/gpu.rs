@@ -79,6 +79,11 @@ impl Gpu {
         Self::all().iter().find(|it| it.is_chip(ip))
     }
 
+    /// The only GPUs for which a compiler has a default register mode.
+    pub fn is_pvc(&self) -> bool {
+        self.name.starts_with("pvc")
+    }
+
     pub fn is_chip(&self, ip: IpVersion) -> bool {
         self.ip.with_revision(0) == ip.with_revision(0)
     }

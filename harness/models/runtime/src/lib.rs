@@ -2,9 +2,12 @@
 //!
 //! It follows Level Zero. It reads no file and runs nothing.
 
+pub mod build_options;
+
 mod gpu;
 mod launch;
 mod options;
 
 pub use gpu::{DRIVER_VERSION, Gpu, Lack};
 pub use launch::{Launch, Outcome, Reason};
+pub use options::is_translated;

@@ -23,13 +23,12 @@ pub fn at_run_time(image: &Image, gpu: &Gpu) -> String {
     if let Some(ir) = &image.ir {
         return ir.options.trim().to_owned();
     }
-    let is_pvc = gpu.name.starts_with("pvc");
     let resolved = |word| match (
         TRANSLATED.iter().find(|it| it.0 == word),
         str::strip_prefix(word, REGISTER_MODE),
     ) {
         (Some((_, option)), _) => Some(*option),
-        (_, Some(option)) => is_pvc.then_some(option),
+        (_, Some(option)) => gpu.is_pvc().then_some(option),
         _ => Some(word),
     };
     let properties = image.properties;
@@ -52,4 +51,9 @@ pub fn at_run_time(image: &Image, gpu: &Gpu) -> String {
     });
     words.extend(image.link_options.split_whitespace());
     words.join(" ")
+}
+
+/// Whether the run time makes an option of this flag in a JIT image.
+pub fn is_translated(flag: &str) -> bool {
+    flag.starts_with(REGISTER_MODE) || TRANSLATED.iter().any(|it| it.0 == flag)
 }

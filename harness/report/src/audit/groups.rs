@@ -32,7 +32,7 @@ fn code_in_words(code: &[DeviceCode]) -> String {
         let devices: Vec<_> = alike.iter().map(|it| it.device.clone()).collect();
         let what = match devices[0].triple().is_jit() {
             true => "a JIT image".to_owned(),
-            false => format!("ready code for {}", Device::list_in_words(&devices)),
+            false => format!("AOT code for {}", Device::list_in_words(&devices)),
         };
         match &alike[0].options[..] {
             [] => what,
@@ -92,7 +92,7 @@ pub fn verdicts(diagnosis: &Diagnosis) -> Vec<Vec<&Diagnosed>> {
             it.target.verdict,
             &it.target.summary,
             &judgement.changes,
-            &judgement.no_rewrite,
+            &it.target.no_rewrite,
             broken_rules(it).next().map(|it| &it.message),
         )
     });
@@ -114,11 +114,11 @@ pub fn verdicts(diagnosis: &Diagnosis) -> Vec<Vec<&Diagnosed>> {
 }
 
 pub fn rewrite_of(target: &Diagnosed) -> Option<&Rewrite> {
-    let judgement = &target.target.judgement;
-    judgement
+    target
+        .target
         .rewrite
         .as_ref()
-        .or(judgement.partial_rewrite.as_ref())
+        .or(target.target.partial_rewrite.as_ref())
 }
 
 /// What a fix loses and what it rests on, for its headline.

@@ -159,7 +159,7 @@ fn write_verdict(out: &mut impl Write, targets: &[&Diagnosed], shown: usize) -> 
             &finding.message,
         )?;
     }
-    let reason = target.judgement.no_rewrite.iter();
+    let reason = target.no_rewrite.iter();
     reason
         .into_iter()
         .try_for_each(|it| labelled(out, 2, DIM, "no whole fix:", it))

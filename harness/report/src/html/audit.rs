@@ -171,7 +171,7 @@ fn judgement(diagnosed: &Diagnosed) -> Markup {
         @for it in &judgement.findings {
             div.problem.fail[it.is_error()].xfail[!it.is_error()] { (finding(it)) }
         }
-        @if let Some(reason) = &judgement.no_rewrite { p { "No whole fix: " (prose(reason)) "." } }
+        @if let Some(reason) = &diagnosed.target.no_rewrite { p { "No whole fix: " (prose(reason)) "." } }
         @if let Some(rewrite) = groups::rewrite_of(diagnosed) {
             @let caveats: Vec<_> = rewrite.caveats.iter().map(String::as_str).collect();
             h3 { (prose(&groups::headline("Rewrite", &caveats, diagnosed.basis.unwrap_or(Basis::Model)))) }

@@ -115,7 +115,7 @@ impl Serialize for OclocRelease {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("ocloc `{0}` is not modelled; the releases are {known}", known = OclocRelease::ALL.map(OclocRelease::name).join(", "))]
+#[error("ocloc `{0}` is not simulated; the releases are {known}", known = OclocRelease::ALL.map(OclocRelease::name).join(", "))]
 pub struct UnknownOclocRelease(String);
 
 impl fmt::Display for OclocRelease {
@@ -149,7 +149,7 @@ mod tests {
         assert_eq!("26.27.039122".parse(), Ok(OclocRelease::V26_27));
         assert_eq!(
             "26.270".parse::<OclocRelease>().unwrap_err().to_string(),
-            "ocloc `26.270` is not modelled; the releases are 26.31, 26.27, 22.43, 26.27+legacy"
+            "ocloc `26.270` is not simulated; the releases are 26.31, 26.27, 22.43, 26.27+legacy"
         );
     }
 }

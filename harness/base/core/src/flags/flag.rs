@@ -101,17 +101,17 @@ impl<'a> Flag<'a> {
                 format!("`{text}` is not read: name the file with its folder")
             }
             (Meaning::AddArches, _) => {
-                format!("`{text}` also selects OpenMP offloading, which is not modelled")
+                format!("`{text}` also selects OpenMP offloading, which is not simulated")
             }
             (Meaning::Targets, _) => {
-                format!("`{text}` selects OpenMP offloading, or a target that is not modelled")
+                format!("`{text}` selects OpenMP offloading, or a target that is not simulated")
             }
             (Meaning::Set(Setting::Syclbin, _), _) => {
                 format!(
                     "`{text}` is judged only for AOT targets, and not on sources beside objects"
                 )
             }
-            _ => format!("`{text}` is not modelled"),
+            _ => format!("`{text}` is not simulated"),
         }
     }
 

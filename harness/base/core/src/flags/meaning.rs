@@ -108,6 +108,7 @@ pub enum Setting {
     ImageDependencies,
     NonSemanticMetadata,
     DeviceLibraries,
+    StaticCxxLibrary,
     /// For the flags that follow.
     UnusedFlagWarnings,
 }

@@ -52,6 +52,7 @@ pub static TABLE: &[Row] = &[
     bare(DeviceLto(true), "-foffload-lto"),
     joined(DeviceLto(true), "-foffload-lto=").values("full"),
     bare(DeviceLto(false), "-fno-offload-lto"),
+    bare(Set(StaticCxxLibrary, true), "-static-libstdc++"),
     bare(Set(OpenMp, true), "-fiopenmp -fopenmp -qopenmp").cl("Qiopenmp Qopenmp openmp"),
     bare(Set(OpenMp, false), "-fno-iopenmp -fno-openmp -qno-openmp"),
 

@@ -139,6 +139,7 @@ const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
     NoThreadSanitizer,
     OneMemorySanitizer,
     FpgaTargets,
+    ExactLibraryNameUnread,
     BackslashLost,
 ]);
 

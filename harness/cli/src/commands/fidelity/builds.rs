@@ -50,7 +50,7 @@ pub fn run(
 ) -> anyhow::Result<Outcome> {
     ensure!(
         real.is_real(),
-        "`--builds` needs a real compiler, as a model builds nothing"
+        "`--builds` needs a real compiler, as a simulated one builds nothing"
     );
     let (mut out, mut score, bar) = (
         output::stdout(),
@@ -122,7 +122,7 @@ pub fn run(
             )?;
             writeln!(
                 out,
-                "{} of {fixes} fixes give the old program in both models",
+                "{} of {fixes} fixes give the old program in both offload models",
                 fixes - broken_fixes
             )?;
         }
@@ -179,16 +179,13 @@ fn compare(
         changes,
     } = fwdcheck_rules::compare(&old, &new, &[]);
     let judgement = &target.judgement;
-    let fix = judgement
-        .rewrite
-        .as_ref()
-        .or(judgement.partial_rewrite.as_ref());
+    let fix = target.rewrite.as_ref().or(target.partial_rewrite.as_ref());
     let check = |steps: &[_]| {
         fault_of_fix(
             real,
             &old,
             [&judgement.steps, steps],
-            judgement.rewrite.is_none(),
+            target.rewrite.is_none(),
         )
     };
     Ok(Ok(Compared {
@@ -246,7 +243,7 @@ fn fault_of_fix(
         };
         if let Some(change) = changes.find(|it| !is_admitted(it)) {
             return Ok(Some(format!(
-                "in the {} model, after the fix `{shown}`, {}",
+                "in the {} offload model, after the fix `{shown}`, {}",
                 model.name(),
                 change.message
             )));

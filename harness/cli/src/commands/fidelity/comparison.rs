@@ -70,7 +70,7 @@ pub fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<(
     if score.unsupported > 0 {
         writeln!(
             out,
-            "{} left out, which the installation or the model does not support",
+            "{} left out, which the installation or the simulation does not support",
             score.unsupported
         )?;
     }
@@ -84,7 +84,7 @@ pub fn write_disagreements(
     program: &str,
 ) -> io::Result<()> {
     if !disagreements.is_empty() {
-        writeln!(out, "# [-only the real tool-] {{+only the model+}}")?;
+        writeln!(out, "# [-only the real tool-] {{+only the simulated one+}}")?;
     }
     for found in disagreements {
         writeln!(

@@ -56,7 +56,7 @@ pub fn run(
 ) -> anyhow::Result<Outcome> {
     let compiler = real
         .real()
-        .context("`--gpu-driver` needs a real compiler, as a model builds nothing")?;
+        .context("`--gpu-driver` needs a real compiler, as a simulated one builds nothing")?;
     if gpus.is_empty() {
         gpus.extend(Gpu::all().iter().filter(|it| USUAL_GPUS.contains(&it.name)));
     }
@@ -64,7 +64,7 @@ pub fn run(
     if format == Format::Text {
         writeln!(
             out,
-            "# the model of GPU driver {DRIVER_VERSION} against the real one, with programs of {}",
+            "# the simulated GPU driver {DRIVER_VERSION} against the real one, with programs of {}",
             real.title()
         )?;
     }

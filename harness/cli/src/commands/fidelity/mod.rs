@@ -30,7 +30,7 @@ use super::fuzz::{SampleArgs, program_of, progress};
 use crate::options::{ExecutionArgs, for_each_in_order};
 use crate::output::{self, Format, Outcome};
 
-/// Hold a model against the real tool, and shrink each disagreement
+/// Hold a simulated tool against the real one, and shrink each disagreement
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("real").required(true).multiple(true),
@@ -48,7 +48,7 @@ Examples:
   fwdcheck fidelity --ocloc /usr/bin/ocloc --cases 300"
 )]
 pub struct Args {
-    /// The compiler that the model should equal
+    /// The real compiler that the simulated one should equal
     #[arg(long, value_name = "T", group = "real")]
     toolchain: Option<String>,
 
@@ -56,7 +56,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", group = "real", conflicts_with_all = ["toolchain", "ocloc", "scenarios", "record", "cases", "seed"])]
     recording: Option<PathBuf>,
 
-    /// The ocloc, by path or name, that the ocloc model should equal; with --gpu-driver, the one that builds
+    /// The ocloc, by path or name, that the simulated one should equal; with --gpu-driver, the one that builds
     #[arg(long, value_name = "PATH", group = "real")]
     ocloc: Option<PathBuf>,
 
@@ -290,7 +290,7 @@ impl Args {
             (Some(name), _) => name.parse()?,
             (None, Some(release)) => release,
             (None, None) => bail!(
-                "no model has the version of ocloc {}: name one with `--model`",
+                "no simulated ocloc has the version {}: name one with `--model`",
                 real.version()
             ),
         };
@@ -394,7 +394,7 @@ fn gap_in(scenario: &Scenario, real: &Trace, model: &Trace) -> Option<NotJudged>
 
 fn sweep_of(toolchain: &Toolchain) -> anyhow::Result<Sweep> {
     let Some(real) = toolchain.real() else {
-        bail!("`--sweep` needs a real compiler, as a model has no flags but the table's");
+        bail!("`--sweep` needs a real compiler, as a simulated one has no flags but the table's");
     };
     let bar =
         indicatif::ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);

@@ -55,7 +55,8 @@ fn a_compiler_of_no_release_is_recorded_as_its_difference_from_a_model() {
     project.edit("cxx", "-novel", "-other");
     accept_all(&project, GATE).success();
     let accepted = project.read("known.jsonl");
-    assert!(!accepted.contains("-novel") && accepted.contains("-other"));
+    assert!(accepted.contains("-other") && !accepted.contains(r#""gains":["-novel"]"#));
+    project.run(GATE).success();
 
     project.write("cases/t/new.test", CASE);
     project

@@ -317,7 +317,7 @@ fn a_baseline_of_version_1_still_accepts_a_missing_device() {
     let folder = Folder::new();
     folder.library("libk.so", &[folder.aot(&[([12, 60, 7], "")], &["_ZTS1A"])]);
     let stored = r#"{"fwdcheck-accepted":1,"command":"inspect"}
-{"place":"libk.so","rule":"error[device-missing]","subject":"dg1","message":"DG1 has no ready code for the kernel `A`, so a launch there fails, as there is no JIT image to fall back on"}
+{"place":"libk.so","rule":"error[device-missing]","subject":"dg1","message":"DG1 has no AOT code for the kernel `A`, so a launch there fails, as there is no JIT image to fall back on"}
 {"place":"libk.so","rule":"has-kernels","subject":"","message":""}
 "#;
     folder.write("known.jsonl", stored);

@@ -7,14 +7,17 @@ mod pasted;
 mod program;
 mod response_files;
 mod shell;
+mod torn;
 
 use std::borrow::Cow;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use arguments::{Action, Arguments, FlagWords};
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_rules::Place;
+use fwdcheck_rules::{Place, Rule, Severity};
 use fwdcheck_toolchain::advice;
+use fwdcheck_toolchain::advice::openmp::OpenMpStep;
 pub use pasted::Pasted;
 pub use program::{is_mentioned, runs_nothing};
 use response_files::ResponseFiles;
@@ -27,6 +30,7 @@ use crate::audit::build::{
 };
 use crate::audit::command::environment::Environment;
 use crate::audit::flags::Spelling;
+use crate::audit::typed::{Role, Typed};
 use crate::audit::{AuditError, Cause, Doubt, Unresolved, paths};
 
 /// What a line means for those that follow it.
@@ -51,6 +55,8 @@ pub struct Recorder {
     /// How many commands of a build tool were recognised, those that make nothing too.
     pub recognised: usize,
     latest_offloading: Option<CommandId>,
+    /// That of the latest command, for the next to share.
+    directory: Arc<str>,
 }
 
 impl Recorder {
@@ -60,8 +66,36 @@ impl Recorder {
 
     pub fn remark(&mut self, kind: RemarkKind, place: &Place) {
         let is_in_same_log = |id: &CommandId| self.build.command(*id).place.file == place.file;
+        let latest = self
+            .build
+            .commands()
+            .next_back()
+            .map(|(id, _)| id)
+            .filter(is_in_same_log);
         let (after, place) = (self.latest_offloading.filter(is_in_same_log), place.clone());
-        self.build.remarks.push(Remark { kind, place, after });
+        self.build.remarks.push(Remark {
+            kind,
+            place,
+            latest,
+            after,
+        });
+    }
+
+    /// The latest command has built, so it is only the log that has lost any quotes of it.
+    pub fn note_success(&mut self) {
+        let latest = self.build.commands().next_back().map(|(id, _)| id);
+        if let Some(Remark {
+            kind: RemarkKind::Mistake(it),
+            ..
+        }) = self
+            .build
+            .remarks
+            .last_mut()
+            .filter(|it| it.latest == latest)
+            && it.rule == Rule::LostQuotes
+        {
+            it.severity = Severity::Warning;
+        }
     }
 
     fn nested_line(
@@ -131,18 +165,25 @@ impl Recorder {
             return Ok(());
         };
         let steering = self.environment.steering(&words[..at]);
-        let name = words
-            .drain(..=at)
-            .next_back()
-            .map(|word| word.text)
-            .unwrap_or_default();
+        let tool = words.drain(..=at).next_back().unwrap_or(Word::literal(""));
+        let name = &*tool.text;
         let spelling = arguments::spelling(program, &name, &words);
         let mut unread = Vec::new();
-        let words = self
+        let mut words = self
             .response_files
             .expand(words, spelling, origin, &mut unread)?;
         let lessons = Rc::clone(&self.lessons);
         let mut arguments = Arguments::of(program, spelling, &words, &lessons);
+        let mut lost_quotes = None;
+        if let Some(torn) = arguments
+            .torn_value
+            .filter(|_| arguments.offloads() && origin.cut_off.is_none())
+        {
+            let [flag, value, stray] = torn.map(str::to_owned);
+            let guess = || advice::lost_quotes(&flag, &value, &stray).warning_if(true);
+            lost_quotes = Some(torn::rejoin(&mut words, &flag, &value).unwrap_or_else(guess));
+            arguments = Arguments::of(program, spelling, &words, &lessons);
+        }
         arguments.doubts.extend(
             unread
                 .into_iter()
@@ -185,24 +226,97 @@ impl Recorder {
         };
         self.recognised += usize::from(is_command);
         if is_command && arguments.action != Action::Nothing {
-            let torn = arguments
-                .torn_value
-                .filter(|_| arguments.offloads() && origin.cut_off.is_none());
-            let fused = arguments.spaced_flag.and_then(advice::of_fused);
-            let mistake = fused.or(arguments.refusal.clone());
-            self.record(arguments, origin);
+            let mistake = arguments
+                .spaced_flag
+                .and_then(advice::of_fused)
+                .or(arguments.refusal.clone())
+                .or(lost_quotes);
+            let typed = self.typed(&tool, &words, &arguments, origin);
+            let is_openmp = arguments.offloads_otherwise && !arguments.offloads();
+            let openmp = is_openmp
+                .then(|| {
+                    OpenMpStep::of(
+                        paths::file_name(name),
+                        &Vec::from_iter(words.iter().map(|it| &*it.text)),
+                    )
+                })
+                .flatten();
+            self.record(arguments, origin, typed, openmp);
             if let Some(advice) = mistake {
-                self.remark(RemarkKind::Message(advice), origin.place);
-            } else if let Some([flag, value, stray]) = torn {
-                // It may be the log that has lost them, and not the build.
-                let advice = advice::lost_quotes(flag, value, stray).warning_if(true);
-                self.remark(RemarkKind::Message(advice), origin.place);
+                self.remark(RemarkKind::Mistake(Box::new(advice)), origin.place);
             }
         }
         Ok(())
     }
 
-    fn record(&mut self, mut arguments: Arguments, origin: Origin) {
+    fn typed(
+        &mut self,
+        tool: &Word,
+        words: &[Word],
+        arguments: &Arguments,
+        origin: Origin,
+    ) -> Typed {
+        // A build folder may have been moved, and is named from where the audit runs.
+        let located = origin
+            .root
+            .holds_outputs
+            .then(|| origin.root.locate(origin.directory));
+        let directory = located
+            .as_ref()
+            .map_or(origin.directory.into(), |it| it.to_string_lossy());
+        if *self.directory != *directory {
+            self.directory = directory.into();
+        }
+        let bytes = words
+            .iter()
+            .chain([tool])
+            .map(|it| it.typed.map_or(it.text.len() + 2, str::len))
+            .sum();
+        let mut typed = Typed::new(
+            Arc::clone(&self.directory),
+            arguments.spelling != Spelling::Gnu,
+            words.len() + 1,
+            bytes,
+        );
+        typed.has_stray_word = arguments
+            .doubts
+            .iter()
+            .any(|it| it.cause == Cause::StrayWord);
+        // MSBuild does not quote the spaces in a tool's path, so only its end is known.
+        let is_cut = tool.text.contains('\\')
+            && !paths::has_drive(&tool.text)
+            && !tool.text.starts_with('.');
+        let tool = if is_cut {
+            &Word::literal(paths::file_name(&tool.text))
+        } else {
+            tool
+        };
+        let roles = [Role::Tool]
+            .into_iter()
+            .chain(arguments.roles.iter().copied())
+            .chain(std::iter::repeat(Role::Other));
+        for (word, role) in [tool].into_iter().chain(words).zip(roles) {
+            typed.push(
+                role,
+                &word
+                    .typed
+                    .map_or_else(|| typed.quoted(&word.text), Cow::Borrowed),
+            );
+        }
+        typed
+    }
+
+    fn record(
+        &mut self,
+        mut arguments: Arguments,
+        origin: Origin,
+        typed: Typed,
+        openmp: Option<OpenMpStep>,
+    ) {
+        if openmp.is_some() {
+            arguments.doubts.retain(|it| it.cause != Cause::NotJudged);
+            arguments.doubt(Cause::NotJudged, "-fopenmp-targets=", "not judged: of OpenMP offload, all but its targets and backend options; nor the new offload model".to_owned());
+        }
         let has_a_part = arguments.offloads()
             || arguments.offloads_otherwise
             || arguments.refusal.is_some()
@@ -271,6 +385,8 @@ impl Recorder {
                 .collect(),
             purpose: origin.purpose,
             certainty: origin.certainty,
+            typed,
+            openmp: openmp.map(Box::new),
         };
         self.build.add(command, outputs);
         if has_a_part {

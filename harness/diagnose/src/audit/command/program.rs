@@ -51,10 +51,10 @@ impl BuildTool {
         let compiler = match name {
             "ar" | "xiar" => return Some(Self::Archiver),
             "lib" | "xilib" | "llvm-lib" => return Some(Self::Librarian),
-            "icpx" | "dpclang" | "dpclang++" | "clang++" | "clang" | "c++" | "cc" | "CC"
-            | "mpicxx" | "mpic++" | "mpiCC" | "mpicc" | "mpiicpx" | "mpiicx" | "mpiicpc"
-            | "mpiicc" | "icx-cc" | "ifx" | "mpiifx" | "mpif" | "mpifort" | "ftn" | "h5c++"
-            | "oshc++" => Compiler::Gnu,
+            "icpx" | "clang-dpcpp" | "dpclang" | "dpclang++" | "clang++" | "clang" | "c++"
+            | "cc" | "CC" | "mpicxx" | "mpic++" | "mpiCC" | "mpicc" | "mpiicpx" | "mpiicx"
+            | "mpiicpc" | "mpiicc" | "icx-cc" | "ifx" | "mpiifx" | "mpif" | "mpifort" | "ftn"
+            | "h5c++" | "oshc++" => Compiler::Gnu,
             "icx-cl" | "clang-cl" | "dpclang-cl" => Compiler::Cl,
             "icx" => Compiler::Icx,
             "dpcpp" => Compiler::Dpcpp,
@@ -132,7 +132,8 @@ pub fn find(words: &[Word]) -> Option<(BuildTool, usize)> {
     let first = paths::file_name(text(0));
     let is_cmake_alone = matches!(first, "cmake" | "cmake.exe")
         && !(text(1) == "-E" && CMAKE_LAUNCHERS.contains(&text(2)));
-    if is_cmake_alone || NOT_LAUNCHERS.contains(&first) {
+    // Microsoft's tools start a message with their name and a lone colon.
+    if is_cmake_alone || NOT_LAUNCHERS.contains(&first) || text(1) == ":" {
         return None;
     }
     let last_option = words.iter().rposition(|word| is_option(&word.text));

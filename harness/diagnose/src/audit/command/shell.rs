@@ -10,6 +10,8 @@ pub struct Word<'a> {
     pub text: Cow<'a, str>,
     /// It holds `$NAME`, `$(…)`, `` `…` `` or `%NAME%`, so that the command got something else.
     pub unexpanded: bool,
+    /// With its quotes, if it comes from a shell line.
+    pub typed: Option<&'a str>,
 }
 
 impl<'a> Word<'a> {
@@ -17,6 +19,7 @@ impl<'a> Word<'a> {
         Self {
             text: text.into(),
             unexpanded: false,
+            typed: None,
         }
     }
 }
@@ -163,6 +166,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn word(&mut self) -> Word<'a> {
+        let from = self.at;
         let mut word = Word::literal(self.skip_while(|byte| !SPECIAL[usize::from(byte)]));
         let mut quote = None;
         while let Some(byte) = self.peek() {
@@ -195,6 +199,7 @@ impl<'a> Scanner<'a> {
             word.text.to_mut().extend([text, plain]);
         }
         self.open_quote |= quote.is_some();
+        word.typed = Some(&self.line[from..self.at]).filter(|_| quote.is_none());
         word
     }
 

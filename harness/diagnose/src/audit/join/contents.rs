@@ -47,6 +47,12 @@ pub struct Contents {
     pub device_links: Vec<CommandId>,
     pub has_device_object: bool,
     pub has_built_shared_library: bool,
+    /// One of those is linked with `-fsycl`.
+    pub has_device_library: bool,
+    /// An archive with device code is given as `-l:libx.a`.
+    pub has_exact_name: bool,
+    /// One for each distinct compile step that offloads with OpenMP.
+    pub openmp: Vec<CommandId>,
     pub unresolved: Vec<Unresolved>,
 }
 
@@ -108,6 +114,19 @@ impl Contents {
         self.doubt(&Doubt::new(Cause::NotJudged, "", format!("the objects have more than the limit of {MAX_FLAG_SETS} distinct sets of offloading flags")).at(&command.place));
     }
 
+    pub fn add_openmp(&mut self, id: CommandId, build: &Build) {
+        let step = &build.command(id).openmp;
+        if step.is_some()
+            && self.openmp.len() < MAX_FLAG_SETS
+            && self
+                .openmp
+                .iter()
+                .all(|it| build.command(*it).openmp != *step)
+        {
+            self.openmp.push(id);
+        }
+    }
+
     /// The earliest way in which code of these flags is held, which brings the rest of it in too.
     fn held(&self, flags: FlagSetId, build: &Build) -> Option<Held> {
         let mut known = self.compiles.iter();
@@ -130,6 +149,10 @@ impl Contents {
         }
         other.unresolved.iter().for_each(|doubt| self.doubt(doubt));
         self.device_links.extend(&other.device_links);
+        other
+            .openmp
+            .iter()
+            .for_each(|it| self.add_openmp(*it, build));
     }
 }
 
@@ -174,6 +197,14 @@ impl<'a> Collector<'a> {
             .map(|(file, taken)| (file, id, taken))
             .collect();
         let mut contents = self.collect(&inputs, id, 0);
+        let by_exact_name = link
+            .libraries
+            .iter()
+            .filter(|(name, _)| name.starts_with(':'))
+            .filter_map(|(name, _)| self.files.library(name, &folders));
+        contents.has_exact_name = by_exact_name
+            .into_iter()
+            .any(|file| contents.compiles.iter().any(|it| it.holder == Some(file)));
         contents.doubt_files(
             Cause::ForeignArchive,
             &unknown,
@@ -188,37 +219,9 @@ impl<'a> Collector<'a> {
         }
         // An archive that holds itself finds this.
         self.archives.insert(id, Rc::default());
-        let contents = Rc::new(self.collect(&self.members(id), id, depth + 1));
+        let contents = Rc::new(self.collect(&self.files.members(self.build, id), id, depth + 1));
         self.archives.insert(id, Rc::clone(&contents));
         contents
-    }
-
-    /// Each member, with the latest command that put it there.
-    fn members(&self, id: CommandId) -> Vec<(FileId, CommandId, Taken)> {
-        let (mut members, mut seen) = (Vec::new(), HashSet::new());
-        let mut next = Some(id);
-        while let Some((id, Kind::Archive(archive))) =
-            next.map(|id| (id, &self.build.command(id).kind))
-        {
-            let known = members.len();
-            members.extend(
-                archive
-                    .members
-                    .iter()
-                    .rev()
-                    .filter(|file| seen.insert(**file))
-                    .map(|file| (*file, id, Taken::AsNeeded)),
-            );
-            // A command that has nothing new is of an earlier run of the same build.
-            let goes_on = archive.appends && members.len() > known;
-            next = self
-                .files
-                .index
-                .earlier_writer(archive.output.file, id)
-                .filter(|_| goes_on);
-        }
-        members.reverse();
-        members
     }
 
     fn collect(
@@ -262,8 +265,8 @@ impl<'a> Collector<'a> {
                         .unresolved
                         .iter()
                         .for_each(|doubt| contents.doubt(doubt));
-                    if build.flags(command.flags).offloads() {
-                        contents.has_device_object = true;
+                    contents.add_openmp(writer, build);
+ if build.flags(command.flags).offloads() { contents.has_device_object = true;
                         let (held, holder) = (Held::Object, Some(file));
                         contents.add_compile(Member { command: writer, held, holder }, build);
                         self.clusters.join(reader, writer);
@@ -282,7 +285,7 @@ impl<'a> Collector<'a> {
                     contents.device_links.push(writer)
                 }
                 // Its device code is linked already, and has a verdict of its own.
-                Kind::Link(_) => contents.has_built_shared_library = true,
+                Kind::Link(_) => { contents.has_built_shared_library = true; contents.has_device_library |= build.flags(command.flags).offloads(); }
             }
         }
         // A linker takes the objects first, wherever the archives stand.

@@ -1,10 +1,10 @@
 //! Which command of the build makes a file that another reads.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use fwdcheck_core::flags::InputKind;
 
-use crate::audit::build::{Build, CommandId, FileId, Index};
+use crate::audit::build::{Build, CommandId, FileId, Index, Kind, Taken};
 use crate::audit::library::{self, is_system_file};
 use crate::audit::paths::{self, folder_of};
 
@@ -45,6 +45,68 @@ impl<'a> Files<'a> {
 
     pub fn writer(&self, file: FileId, reader: CommandId) -> Option<CommandId> {
         self.index.writer(self.alias(file), reader)
+    }
+
+    /// Each member of an archive, with the latest command that put it there.
+    pub fn members(&self, build: &Build, id: CommandId) -> Vec<(FileId, CommandId, Taken)> {
+        let (mut members, mut seen) = (Vec::new(), HashSet::new());
+        let mut next = Some(id);
+        while let Some((id, Kind::Archive(archive))) = next.map(|id| (id, &build.command(id).kind))
+        {
+            let known = members.len();
+            members.extend(
+                archive
+                    .members
+                    .iter()
+                    .rev()
+                    .filter(|file| seen.insert(**file))
+                    .map(|file| (*file, id, Taken::AsNeeded)),
+            );
+            // A command that has nothing new is of an earlier run of the same build.
+            let goes_on = archive.appends && members.len() > known;
+            next = self
+                .index
+                .earlier_writer(archive.output.file, id)
+                .filter(|_| goes_on);
+        }
+        members.reverse();
+        members
+    }
+
+    /// The commands that have to run before `id`.
+    pub fn makers(&self, build: &Build, id: CommandId) -> Vec<CommandId> {
+        match &build.command(id).kind {
+            Kind::Compile { .. } => Vec::new(),
+            Kind::Archive(_) => {
+                let members = self.members(build, id);
+                let earlier_parts = members
+                    .iter()
+                    .map(|(_, part, _)| *part)
+                    .rfind(|it| *it != id);
+                earlier_parts
+                    .into_iter()
+                    .chain(
+                        members
+                            .iter()
+                            .filter(|(_, part, _)| *part == id)
+                            .filter_map(|(file, ..)| self.writer(*file, id)),
+                    )
+                    .collect()
+            }
+            Kind::Link(link) => {
+                let folders = link.ranked_folders();
+                let libraries = link
+                    .libraries
+                    .iter()
+                    .filter_map(|(name, _)| self.library(name, &folders));
+                link.inputs
+                    .iter()
+                    .map(|(file, _)| *file)
+                    .chain(libraries)
+                    .filter_map(|file| self.writer(file, id))
+                    .collect()
+            }
+        }
     }
 
     /// Whether the build makes a library of this name, perhaps with a version after it.

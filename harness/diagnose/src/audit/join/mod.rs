@@ -13,7 +13,9 @@ use fwdcheck_core::flags::InputKind;
 use fwdcheck_rules::Place;
 
 pub use self::clusters::{Cluster, Clusters};
-use self::contents::{Collector, Contents, Held, Member};
+use self::contents::{Collector, Contents};
+pub use self::contents::{Held, Member};
+pub use self::files::Files;
 pub use self::unit::{Shape, Unit};
 use crate::audit::build::{Build, CommandId, FileId, Index, Kind, Link, Purpose};
 use crate::audit::{Cause, Doubt, Unresolved, paths};
@@ -29,6 +31,10 @@ pub struct Joined {
     pub is_host_linked: bool,
     /// Its own device link, and those of the device objects that it takes.
     pub units: Vec<Unit>,
+    /// The distinct compile steps of its OpenMP target regions.
+    pub openmp: Vec<CommandId>,
+    /// It takes a shared library that is linked with `-fsycl`.
+    pub has_device_library: bool,
     pub unresolved: Vec<Unresolved>,
     pub notes: Vec<String>,
 }
@@ -36,7 +42,7 @@ pub struct Joined {
 pub struct Joining<'a> {
     pub targets: Vec<Joined>,
     pub clusters: Clusters,
-    pub index: Index<'a>,
+    pub files: Files<'a>,
 }
 
 /// The link targets in the order of the input, and after them the device code that nothing links.
@@ -71,7 +77,7 @@ pub fn join(build: &Build) -> Joining<'_> {
     Joining {
         targets,
         clusters,
-        index: files.index,
+        files,
     }
 }
 
@@ -128,6 +134,8 @@ impl Joiner<'_> {
         let contents = self.collector.of_link(id, link);
         let mut target = Joined::new(&link.output.written, &build.command(id).place);
         target.link = Some(id);
+        (target.openmp, target.has_device_library) =
+            (contents.openmp.clone(), contents.has_device_library);
         target.key = build.portable(self.collector.files.index.name(link.output.file));
         for &device_link in &contents.device_links {
             if let Kind::Link(inner) = &build.command(device_link).kind {
@@ -197,8 +205,9 @@ impl Joiner<'_> {
             // A precompiled header is not for linking; a command without an object is cut off.
             let is_for_linking = name.is_none_or(|name| InputKind::of(name) == InputKind::Object)
                 || !command.unresolved.is_empty();
+            let offloads = build.flags(command.flags).offloads();
             if !(is_wanted
-                && build.flags(command.flags).offloads()
+                && (offloads || command.openmp.is_some())
                 && is_for_linking
                 && object.is_none_or(|object| self.is_last_unused(object, id)))
             {
@@ -220,10 +229,13 @@ impl Joiner<'_> {
                 held: Held::Object,
                 holder: object,
             };
-            groups[position].1.add_compile(member, build);
-            self.collector
-                .clusters
-                .join(groups[position].1.compiles[0].command, id);
+            groups[position].1.add_openmp(id, build);
+            if offloads {
+                groups[position].1.add_compile(member, build);
+                self.collector
+                    .clusters
+                    .join(groups[position].1.compiles[0].command, id);
+            }
             command
                 .unresolved
                 .iter()
@@ -246,6 +258,8 @@ impl Joined {
             link: None,
             is_host_linked: false,
             units: Vec::new(),
+            openmp: Vec::new(),
+            has_device_library: false,
             unresolved: Vec::new(),
             notes: Vec::new(),
         }
@@ -282,6 +296,7 @@ impl Joined {
         self.units.push(Unit {
             compiles: contents.compiles,
             libraries: contents.libraries,
+            has_exact_name: contents.has_exact_name,
             link: Some(id),
             shape,
         });
@@ -314,7 +329,10 @@ impl Joined {
             Cause::MissingLink,
             "no link step in the input takes its device code, and the link's flags decide most",
         );
-        self.assume_link(contents.compiles);
+        self.openmp = contents.openmp;
+        if !contents.compiles.is_empty() {
+            self.assume_link(contents.compiles);
+        }
     }
 
     fn add_finished(&mut self, compiles: Vec<Member>) {

@@ -46,6 +46,8 @@ pub fn add_to(build: &mut Build) -> Vec<String> {
                 unresolved: Vec::new(),
                 purpose: Purpose::Context,
                 certainty: Certainty::Stated,
+                typed: Default::default(),
+                openmp: None,
             };
             build.add(command, [output]);
         };

@@ -10,6 +10,7 @@ pub struct Unit {
     pub compiles: Vec<Member>,
     /// The commands that make the archives which hold a [`Held::Archive`] member.
     pub libraries: Vec<CommandId>,
+    pub has_exact_name: bool,
     pub link: Option<CommandId>,
     pub shape: Shape,
 }
@@ -26,7 +27,7 @@ pub enum Shape {
 
 /// Equal for units with equal plans, and cheaper to make.
 #[derive(PartialEq, Eq, Hash)]
-pub struct UnitKey(Vec<(FlagSetId, Held)>, Option<FlagSetId>, Shape);
+pub struct UnitKey(Vec<(FlagSetId, Held)>, Option<FlagSetId>, Shape, bool);
 
 impl Unit {
     pub fn without_link(compiles: Vec<Member>, shape: Shape) -> Self {
@@ -37,6 +38,7 @@ impl Unit {
         Self {
             compiles: compiles.into_iter().map(as_object).collect(),
             libraries: Vec::new(),
+            has_exact_name: false,
             link: None,
             shape,
         }
@@ -49,6 +51,7 @@ impl Unit {
             self.compile_flags(build).zip(held).collect(),
             link,
             self.shape,
+            self.has_exact_name,
         )
     }
 
@@ -81,6 +84,7 @@ impl Unit {
             whole: count(Held::WholeArchive),
             link: self.link.map(flags),
             link_has_source: self.shape == Shape::LinkHasSource,
+            has_exact_names: self.has_exact_name,
         };
         match self.shape {
             Shape::CompileAssumed => plan

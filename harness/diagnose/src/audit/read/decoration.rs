@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use fwdcheck_core::flags::InputKind;
 use regex::Regex;
 
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,6 +29,7 @@ static PREFIXES: LazyLock<Regex> = LazyLock::new(|| {
         r"\ *(?:\++|[$>%])\ ",
         r"(?:\([0-9A-Za-z_.-]+\)\ )?[0-9A-Za-z_.-]+@[0-9A-Za-z_.-]+:[^\ $\#]*[$\#]\ ",
         r"(?:PS\ )?[A-Za-z]:\\(?:[^>/\x22]*[^>/\x22\ 12])?>\ ?",
+        r"[/~][^\ ]*\ [$\#]\ ",
         r"\x{feff}",
     ];
     Regex::new(&format!("(?x)^(?:{})+", prefixes.join("|"))).expect("the pattern is valid")
@@ -39,6 +41,30 @@ pub fn without_escapes(line: &str) -> Cow<'_, str> {
     } else {
         Cow::Borrowed(line)
     }
+}
+
+/// The command after a `#`, if what follows that reads as one.
+pub fn after_root_prompt(line: &str) -> Option<&str> {
+    let command = line.strip_prefix("# ")?;
+    let mut words = command
+        .split(' ')
+        .skip_while(|it| it.contains('=') && !it.starts_with('-'));
+    let (first, second) = (words.next()?, words.next().unwrap_or_default());
+    (first.starts_with("./")
+        || matches!(first, "cd" | "ar")
+        || second.starts_with('-')
+        || InputKind::of(second) != InputKind::Unknown)
+        .then_some(command)
+}
+
+/// In a script, and among commands that have no prompt, `#` starts a comment. `start` is the start of a log.
+pub fn may_have_root_prompt(start: &str) -> bool {
+    let is_bare_command = |line: &str| {
+        line.contains(" -fsycl")
+            && !line.contains(": ")
+            && line.starts_with(|c: char| c.is_alphabetic() || c == '/')
+    };
+    !start.starts_with("#!") && !start.lines().any(is_bare_command)
 }
 
 pub fn without_prefixes(line: &str) -> &str {

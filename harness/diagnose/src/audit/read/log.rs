@@ -8,6 +8,7 @@ use super::{decoration, prose};
 use crate::audit::build::{Purpose, RemarkKind};
 use crate::audit::command::{self, Origin, Recorder, Shell};
 use crate::audit::paths::Root;
+use crate::audit::surroundings::Surroundings;
 use crate::audit::{AuditError, paths};
 
 pub fn read(
@@ -17,6 +18,7 @@ pub fn read(
     purpose: Purpose,
     recorder: &mut Recorder,
 ) -> Result<(), AuditError> {
+    let has_root_prompt = decoration::may_have_root_prompt(&String::from_utf8_lossy(&lines.start));
     let mut log = Log {
         recorder,
         root,
@@ -26,6 +28,8 @@ pub fn read(
         continued_lines: Vec::new(),
         follows_command: false,
         unechoed: Vec::new(),
+        surroundings: Surroundings::default(),
+        has_root_prompt,
     };
     while let Some((line, place)) = lines.next_line()? {
         // On a terminal, each progress line overwrites the one before it.
@@ -33,8 +37,17 @@ pub fn read(
             if part.contains("libtool: link: ") || part.contains("libtool: compile: ") {
                 log.unechoed.clear();
             }
-            if !log.listed_command(part, place)? {
-                log.physical_line(decoration::without_prefixes(part).trim_end(), place)?;
+            if log.listed_command(part, place)? {
+                log.note_prose(part, place, |it| matches!(it, RemarkKind::Symptom(_)));
+            } else {
+                let line = decoration::without_prefixes(part).trim_end();
+                let prompted = decoration::after_root_prompt(line).filter(|_| log.has_root_prompt);
+                let before = log.recorder.recognised;
+                log.physical_line(prompted.unwrap_or(line), place)?;
+                log.has_root_prompt &= prompted.is_some()
+                    || log.recorder.recognised == before
+                    || !line.contains("-fsycl")
+                    || line != part;
             }
         }
     }
@@ -56,6 +69,9 @@ struct Log<'a> {
     follows_command: bool,
     /// The calls of libtool after which it has printed no command of its own.
     unechoed: Vec<Place>,
+    surroundings: Surroundings,
+    /// A `#` before a command is a prompt, and starts no comment.
+    has_root_prompt: bool,
 }
 
 impl Log<'_> {
@@ -154,18 +170,24 @@ impl Log<'_> {
         let effect = self.recorder.line(text, origin)?;
         self.directories.follow(effect);
         self.follows_command = self.recorder.recognised > before;
-        if !self.follows_command {
-            self.recorder.build.releases.note_banner(text, place);
+        match self.follows_command {
+            true => self.surroundings.start_command(),
+            false => self.note_prose(text, place, |_| true),
         }
-        match (!self.follows_command)
-            .then(|| prose::remark_in(text))
-            .flatten()
-        {
+        Ok(())
+    }
+
+    fn note_prose(&mut self, text: &str, place: &Place, counts: impl Fn(&RemarkKind) -> bool) {
+        self.recorder.build.releases.note_banner(text, place);
+        self.surroundings.follow(text);
+        if text.starts_with("Build succeeded") {
+            self.recorder.note_success();
+        }
+        match prose::remark_in(text, &self.surroundings).filter(counts) {
             Some(RemarkKind::Unread(prose::LIBTOOL)) => self.unechoed.push(place.clone()),
             Some(remark) => self.recorder.remark(remark, place),
             None => {}
         }
-        Ok(())
     }
 }
 

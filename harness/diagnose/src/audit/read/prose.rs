@@ -3,11 +3,13 @@
 use std::sync::LazyLock;
 
 use fwdcheck_core::flags::InputKind;
+use fwdcheck_toolchain::advice::Symptom;
 use regex::Regex;
 
 use crate::audit::build::RemarkKind;
 use crate::audit::command::{self, Word};
 use crate::audit::paths;
+use crate::audit::surroundings::Surroundings;
 
 /// A command as Python prints it: `['icpx', '-fsycl', 'a.cpp']`.
 pub fn python_list(line: &str) -> Option<Vec<Word<'static>>> {
@@ -49,12 +51,19 @@ pub fn link_inputs(line: &str) -> Option<Vec<String>> {
         .then(|| files.map(|it| it.text.to_string()).collect())
 }
 
-pub fn remark_in(line: &str) -> Option<RemarkKind> {
-    if let Some(advice) = fwdcheck_toolchain::advice::of_message(line) {
-        return Some(RemarkKind::Message(advice));
+pub fn remark_in(line: &str, surroundings: &Surroundings) -> Option<RemarkKind> {
+    if let Some(symptom) = Symptom::of(line) {
+        return Some(RemarkKind::Symptom(Box::new((
+            symptom,
+            surroundings.clone(),
+        ))));
     }
-    if let Some(args) = ocloc_call(line) {
-        return Some(RemarkKind::OclocCall(args));
+    match line.split_once("Command was:") {
+        Some((_, echo)) if let Some(args) = ocloc_call(echo) => {
+            return Some(RemarkKind::OclocEcho(args));
+        }
+        None if let Some(args) = ocloc_call(line) => return Some(RemarkKind::OclocCall(args)),
+        _ => {}
     }
     let is_diagnostic = || {
         [": warning", ": error", ": note", "-cc1"]
@@ -81,9 +90,7 @@ fn ocloc_call(line: &str) -> Option<Vec<String>> {
     if !line.contains("ocloc") || !line.contains(" -") {
         return None;
     }
-    let line = line
-        .split_once("Command was:")
-        .map_or(line, |(_, call)| call);
+
     let words = command::split(line).commands.pop()?;
     let (program, args) = words.split_first()?;
     let is_compile = args

@@ -93,7 +93,7 @@ pub fn surplus<'a>(set: &'a [Flag], other: &[Flag]) -> Vec<&'a Flag> {
 }
 
 /// Orders the flags as a patch leaves them: those that stay in their places, and new ones after them.
-fn as_patched(set: &mut FlagSet, before: &FlagSet) {
+pub fn as_patched(set: &mut FlagSet, before: &FlagSet) {
     let removed: Vec<_> = surplus(&before.flags, &set.flags)
         .into_iter()
         .cloned()

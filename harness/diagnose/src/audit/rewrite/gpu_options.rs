@@ -155,10 +155,7 @@ pub fn one_device_list(plan: &mut Recipe, original: &Original) {
         }
     }
 
-    rename_targets(
-        plan,
-        |target| if is_gpu(target) { GENERIC_GPU } else { target },
-    );
+    rename_targets(plan, |target| is_gpu(target).then_some(GENERIC_GPU));
     for set in plan.sets_mut() {
         set.flags.retain(|flag| !may_reach_gpu(flag));
     }

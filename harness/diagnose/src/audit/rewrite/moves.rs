@@ -82,11 +82,11 @@ pub static MOVES: &[Move] = &[
     ),
     plain(
         backend_options_at_link,
-        "give the backend options at the link step only",
+        "leave the backend options out of the compile step",
     ),
     plain(
         no_tuning_at_compile,
-        "give the -ftarget options at the link step only",
+        "leave the -ftarget options out of the compile step",
     ),
     plain(
         translator_for_triple,
@@ -104,7 +104,7 @@ pub static MOVES: &[Move] = &[
     ),
     costly(
         no_arithmetic_modes_at_compile,
-        "give the floating-point modes at the link step only",
+        "leave the floating-point modes out of the compile step",
         "the front end no longer sees these modes",
     ),
     plain(
@@ -141,7 +141,7 @@ fn short_triples(plan: &mut Recipe, _: &Original) {
     rename_targets(plan, |target| {
         Triple::parse(target)
             .filter(|triple| triple.is_spir())
-            .map_or(target, |triple| triple.short_name())
+            .map(|triple| triple.short_name())
     });
 }
 

@@ -2,16 +2,17 @@
 
 use fwdcheck_core::Scenario;
 use fwdcheck_core::program::Program;
-use fwdcheck_rules::{Change, ChangeKind, Verdict, compare, runs};
-use fwdcheck_toolchain::{Evaluator, Question, Side, Toolchain, ToolchainError};
+use fwdcheck_rules::{
+    Change, ChangeKind, Finding, Rule, Verdict, compare, is_implied_option, runs, settings,
+};
+use fwdcheck_toolchain::{Evaluation, Evaluator, Question, Side, Toolchain, ToolchainError};
 
 use super::calls::{self, Original};
 use super::candidates::{Candidate, Pins, candidates};
 use super::moves::Move;
-use super::text;
+use crate::audit::Basis;
 use crate::audit::judge::Judged;
 use crate::audit::plan::Recipe;
-use crate::audit::{Basis, Judgement, Rewrite};
 
 /// How many candidates a real compiler is asked about, at a few seconds each.
 const MAX_REAL_TRIES: usize = 24;
@@ -20,7 +21,9 @@ const MAX_REAL_TRIES: usize = 24;
 pub struct Fix {
     pub plan: Recipe,
     pub(super) moves: Vec<&'static Move>,
-    /// What still changes for JIT images.
+    /// What was done about today's mistakes.
+    repairs: Vec<String>,
+    /// What still changes.
     left: Vec<Change>,
     pub basis: Basis,
 }
@@ -42,63 +45,93 @@ impl Found {
     pub(super) fn grade(&self) -> u8 {
         match self {
             Self::Unneeded => 2,
-            Self::Fix(fix) => 1 + u8::from(fix.left.is_empty()),
+            Self::Fix(fix) => {
+                u8::from(fix.left.iter().all(is_of_jit)) + u8::from(fix.left.is_empty())
+            }
             Self::OnlyJit => 1,
             Self::Nothing | Self::Blocked => 0,
         }
     }
 
-    pub fn add_to(&self, judgement: &mut Judgement) {
-        const JIT: &str =
-            "no flags are known that give a JIT image its old options on the new side";
-        let reason = match self {
-            Self::Unneeded => return,
-            Self::Fix(fix) if fix.left.is_empty() => {
-                return judgement.rewrite = Some(fix.rewrite());
+    /// Why it has no rewrite, or only a partial one.
+    pub fn shortcoming(&self) -> Option<&'static str> {
+        const JIT: &str = "no flag gives a JIT image these options in the new offload model";
+        match self {
+            Self::Unneeded => None,
+            Self::Fix(fix) if fix.left.is_empty() => None,
+            Self::Fix(fix) if fix.left.iter().all(is_of_jit) => Some(JIT),
+            Self::OnlyJit => Some(JIT),
+            Self::Nothing | Self::Fix(_) => {
+                Some("none of the known changes of flags gives the same program before and after")
             }
-            Self::Fix(fix) => {
-                judgement.partial_rewrite = Some(fix.rewrite());
-                JIT
-            }
-            Self::OnlyJit => JIT,
-            Self::Nothing => {
-                "none of the known changes of flags keeps the old meaning on both sides"
-            }
-            Self::Blocked => {
-                "each fix changes objects that another target links too, and would break that one"
-            }
-        };
-        judgement.no_rewrite = Some(reason.to_owned());
+            Self::Blocked => Some(
+                "each fix changes objects that another target links too, and would break that one",
+            ),
+        }
     }
 }
 
 impl Fix {
-    fn rewrite(&self) -> Rewrite {
+    /// For a command whose fault is not in its flags, but in their quotes or in the tool that gets them.
+    pub fn keeping_flags(judged: &Judged) -> Self {
+        Self {
+            plan: judged.plan.clone(),
+            moves: Vec::new(),
+            repairs: Vec::new(),
+            left: judged.judgement.changes.clone(),
+            basis: Basis::Model,
+        }
+    }
+
+    pub fn advice(&self) -> impl Iterator<Item = String> {
+        self.repairs
+            .iter()
+            .cloned()
+            .chain(self.moves.iter().map(|step| step.advice.to_owned()))
+    }
+
+    pub fn caveats(&self) -> Vec<String> {
         let caveats = self
             .moves
             .iter()
             .filter_map(|step| step.caveat)
             .map(str::to_owned);
-        Rewrite {
-            steps: self.plan.scenario().steps,
-            shell: text::shell(&self.plan),
-            cmake: text::cmake(&self.plan),
-            advice: self
-                .moves
-                .iter()
-                .map(|step| step.advice.to_owned())
-                .collect(),
-            caveats: caveats
-                .chain(self.left.iter().map(|it| it.message.clone()))
-                .collect(),
-        }
+        caveats
+            .chain(self.left.iter().map(|it| it.message.clone()))
+            .collect()
     }
+}
+
+fn is_of_jit(change: &Change) -> bool {
+    change
+        .device
+        .as_ref()
+        .is_some_and(|it| it.triple().is_jit())
+        && change.kind > ChangeKind::DeviceGained
+}
+
+/// Whether `inspect` would find an option twice in it.
+fn repeats_an_option(program: &Program) -> bool {
+    let has_repeat = |text: &String| {
+        let mut seen = std::collections::HashSet::new();
+        settings(text)
+            .into_iter()
+            .any(|it| !is_implied_option(&it) && !seen.insert(it))
+    };
+    program
+        .images
+        .iter()
+        .flat_map(|it| &it.builds)
+        .any(|it| has_repeat(&it.options))
 }
 
 /// How a candidate that keeps the old meaning falls short. Less is better.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Shortfall {
+    /// An audit of it has an error, as that of the original does.
+    keeps_error: bool,
     changes_jit: bool,
+    repeats_an_option: bool,
     /// It would fail under `-Werror`, as the original does.
     warns: bool,
     /// It would on the new side alone.
@@ -110,9 +143,38 @@ struct Goal<'a> {
     question: Question<'a>,
     program: Program,
     warnings: Vec<String>,
+    /// Those that an audit of the original names.
+    rules: Vec<Rule>,
 }
 
 pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found, ToolchainError> {
+    let Some((mended, repairs)) = judged.repaired.as_deref() else {
+        return search_from(question, judged, pins);
+    };
+    let is_free = pins
+        .iter()
+        .zip(&mended.plan.compiles)
+        .all(|(pin, own)| pin.is_none_or(|it| it == own));
+    let basis = match (mended.before.built.is_some(), question.has_real()) {
+        (true, _) => Basis::Built,
+        (_, true) => Basis::Traced,
+        _ => Basis::Model,
+    };
+    let fix = match search_from(question, mended, pins)? {
+        Found::Fix(fix) => fix,
+        _ if is_free => Fix {
+            basis,
+            ..Fix::keeping_flags(mended)
+        },
+        other => return Ok(other),
+    };
+    Ok(Found::Fix(Fix {
+        repairs: repairs.clone(),
+        ..fix
+    }))
+}
+
+fn search_from(question: &Question, judged: &Judged, pins: Pins) -> Result<Found, ToolchainError> {
     let plan = &judged.plan;
     let is_pinned_as_is = pins
         .iter()
@@ -136,6 +198,7 @@ pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found,
         question: by_jobs,
         program: judged.before.program.clone(),
         warnings: judged.warnings.clone(),
+        rules: rules_of(by_jobs, &judged.before)?,
     };
     let known = question
         .evaluator
@@ -193,7 +256,9 @@ pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found,
     // What loses nothing outranks what is free of today's warnings.
     deferred.sort_by_key(|(it, candidate)| {
         (
+            it.keeps_error,
             it.changes_jit,
+            it.repeats_an_option,
             it.warns_anew,
             candidate.moves.iter().any(|it| it.caveat.is_some()),
             it.warns,
@@ -217,9 +282,11 @@ pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found,
 impl<'a> Goal<'a> {
     fn of(original: &Recipe, question: Question<'a>) -> Result<Self, ToolchainError> {
         let [old, new] = question.evaluate_both(&original.scenario())?;
+        let rules = rules_of(question, &old)?;
         let warnings = old.trace.warnings.into_iter().chain(new.trace.warnings);
         Ok(Self {
             question,
+            rules,
             program: old.program,
             warnings: warnings.map(|it| it.message).collect(),
         })
@@ -235,22 +302,35 @@ impl<'a> Goal<'a> {
             return Ok(None);
         };
         let old = self.question.evaluate(scenario, Side::Before)?;
-        let mut warnings = old
-            .trace
-            .warnings
-            .iter()
-            .chain(&new.trace.warnings)
-            .peekable();
+        let keeps_meaning = self
+            .jit_changes(&self.program, &old.program)
+            .is_some_and(|it| it.is_empty());
+        if !keeps_meaning
+            || !old
+                .trace
+                .warnings
+                .iter()
+                .chain(&new.trace.warnings)
+                .all(|it| self.warnings.contains(&it.message))
+        {
+            return Ok(None);
+        }
+        let advice = self.question.evaluator.advise(&old)?;
+        let is_of_gpu = |it: &&Finding| !it.device.as_ref().is_some_and(|it| it.triple().is_jit());
         let shortfall = Shortfall {
+            keeps_error: advice
+                .iter()
+                .chain(new.report.findings.iter().filter(is_of_gpu))
+                .any(Finding::is_error),
             changes_jit: !left.is_empty(),
-            warns: warnings.peek().is_some(),
+            repeats_an_option: repeats_an_option(&old.program) || repeats_an_option(&new.program),
+            warns: !old.trace.warnings.is_empty() || !new.trace.warnings.is_empty(),
             warns_anew: old.trace.warnings.is_empty() && !new.trace.warnings.is_empty(),
         };
-        let is_met = self
-            .jit_changes(&self.program, &old.program)
-            .is_some_and(|it| it.is_empty())
-            && warnings.all(|it| self.warnings.contains(&it.message));
-        Ok(is_met.then_some((shortfall, left)))
+        Ok(advice
+            .iter()
+            .all(|it| self.rules.contains(&it.rule))
+            .then_some((shortfall, left)))
     }
 
     /// On a real compiler, the programs that it builds of the candidate have to equal the old one.
@@ -284,6 +364,7 @@ impl<'a> Goal<'a> {
         Ok(Some(Fix {
             plan,
             moves,
+            repairs: Vec::new(),
             left,
             basis,
         }))
@@ -291,20 +372,22 @@ impl<'a> Goal<'a> {
 
     /// How `new` is worse, if that is only in the options of JIT images, and each of its GPUs is handed its own code.
     fn jit_changes(&self, old: &Program, new: &Program) -> Option<Vec<Change>> {
-        let of_jit = |change: Change| {
-            let is_of_jit = change
-                .device
-                .as_ref()
-                .is_some_and(|it| it.triple().is_jit());
-            (is_of_jit && change.kind > ChangeKind::DeviceGained).then_some(change)
-        };
         let changes = compare(old, new, &self.question.evaluator.wanted.gpus())
             .changes
             .into_iter();
         changes
             .filter(|it| it.kind != ChangeKind::GpuMended)
-            .map(of_jit)
+            .map(|it| is_of_jit(&it).then_some(it))
             .collect::<Option<_>>()
             .filter(|_| runs::misdirected(new).is_empty())
     }
+}
+
+fn rules_of(question: Question, original: &Evaluation) -> Result<Vec<Rule>, ToolchainError> {
+    Ok(question
+        .evaluator
+        .advise(original)?
+        .iter()
+        .map(|it| it.rule)
+        .collect())
 }

@@ -16,7 +16,7 @@ pub fn is_generic_gpu(target: &str) -> bool {
 }
 
 /// Changes each target that the flags name, in `-fsycl-targets=` and after `-X…=`.
-pub fn rename_targets(plan: &mut Recipe, rename: impl Fn(&str) -> &str) {
+pub fn rename_targets<'n>(plan: &mut Recipe, rename: impl Fn(&str) -> Option<&'n str>) {
     for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
         let Some((stem, list)) = flag
             .name
@@ -26,7 +26,7 @@ pub fn rename_targets(plan: &mut Recipe, rename: impl Fn(&str) -> &str) {
             continue;
         };
         let mut renamed = Vec::new();
-        for target in list.split(',').map(&rename) {
+        for target in list.split(',').map(|it| rename(it).unwrap_or(it)) {
             if !renamed.contains(&target) {
                 renamed.push(target);
             }

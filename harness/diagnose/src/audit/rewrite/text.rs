@@ -1,41 +1,45 @@
-//! A plan as text for a shell and for CMake.
+//! A plan as lines of CMake.
 
 use fwdcheck_core::flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
-use fwdcheck_core::{Step, words};
+use fwdcheck_core::words;
 
 use crate::audit::Stage;
-use crate::audit::flags::{Flag, Spelling};
+use crate::audit::flags::Flag;
 use crate::audit::plan::Recipe;
 
 /// CMake hands a link option's `$` to the shell or to make, however it is escaped. A bracket can
 /// join the items of a list, and a line break ends a command. Such flags go in a response file.
 const UNQUOTABLE: [char; 5] = ['$', '[', ']', '\n', '\r'];
 
-pub fn shell(plan: &Recipe) -> String {
-    let mut sets = plan.stages().map(|(_, set)| set.spelling);
-    let line = |step: &Step| match step.archive().is_none().then(|| sets.next()).flatten() {
-        None => words::join_shell(step),
-        Some(Spelling::Gnu) => format!("icpx {}", words::join_shell(step)),
-        // cmd.exe knows only double quotes. The first argument is the marker, which the name implies.
-        Some(Spelling::GnuOnWindows) => format!("icpx {}", words::join_gnu(&step[1..])),
-        Some(Spelling::Cl) => format!("icx-cl {}", words::join_gnu(&step[1..])),
-    };
-    Vec::from_iter(plan.scenario().steps.iter().map(line)).join("\n")
+/// What CMake calls the parts of a plan, where that is known.
+pub struct Names {
+    pub target: Option<String>,
+    /// One for each of the last compile steps.
+    pub compiles: Vec<Option<String>>,
 }
 
-/// `${target}` links. `${library}` is a static library of it, and `${target_1}` an object library.
-pub fn cmake(plan: &Recipe) -> String {
-    const TARGET: &str = "${target}";
-    let names = |name: &str, count: usize| -> Vec<_> {
-        let numbered = |number| format!("${{{name}_{number}}}");
-        match count {
-            1 => vec![format!("${{{name}}}")],
-            _ => (1..=count).map(numbered).collect(),
-        }
-    };
+/// Without a name, `${target}` links, `${library}` is a static library of it, and `${target_1}` an object library.
+pub fn cmake(plan: &Recipe, names: &Names) -> String {
+    let target = names.target.as_deref().unwrap_or("${target}");
     let own = plan.link.iter().filter(|_| plan.link_has_source);
-    let objects = names("target", plan.objects() + own.clone().count());
-    let libraries = names("library", plan.archived);
+    let count = plan.compiles.len() + own.clone().count();
+    let known = Vec::from_iter(
+        std::iter::repeat_n(&names.target, count - names.compiles.len()).chain(&names.compiles),
+    );
+    let named = |variable: &str, known: &[&Option<String>]| -> Vec<_> {
+        let name = |(at, name): (usize, &&Option<String>)| match name {
+            // One target cannot have two sets of flags.
+            Some(name) if known.iter().filter(|it| it.as_ref() == Some(name)).count() == 1 => {
+                name.clone()
+            }
+            _ if known.len() == 1 && variable == "target" => target.to_owned(),
+            _ if known.len() == 1 => format!("${{{variable}}}"),
+            _ => format!("${{{variable}_{}}}", at + 1),
+        };
+        known.iter().enumerate().map(name).collect()
+    };
+    let (objects, libraries) = known.split_at(count - plan.archived);
+    let (objects, libraries) = (named("target", objects), named("library", libraries));
     let mut lines = Vec::new();
     for (set, target) in own
         .chain(&plan.compiles)
@@ -56,17 +60,17 @@ pub fn cmake(plan: &Recipe) -> String {
                     false => format!("$<TARGET_FILE:{it}>"),
                 });
             lines.extend(cmake_device_link(
-                TARGET,
+                target,
                 &link.flags,
                 &Vec::from_iter(objects.chain(files)).join(" "),
             ));
         }
         Some(link) => {
-            lines.extend(cmake_options(Stage::Link, TARGET, &link.flags));
+            lines.extend(cmake_options(Stage::Link, target, &link.flags));
             lines.extend(
                 libraries[..plan.whole]
                     .iter()
-                    .map(|it| cmake_whole_archive(TARGET, it)),
+                    .map(|it| cmake_whole_archive(target, it)),
             );
         }
         None => {}

@@ -1,21 +1,27 @@
 //! A target as it is built today: whether it builds, for which devices, and what is amiss.
 
+mod logged;
 mod program;
 pub mod remarks;
 
+use fwdcheck_core::OffloadModel;
+use fwdcheck_core::flags::Meaning;
 use fwdcheck_core::program::Program;
 use fwdcheck_rules::runs::Run;
-use fwdcheck_rules::{Detail, Finding, Received, Rule};
+use fwdcheck_rules::{Detail, Finding, Rule};
+use fwdcheck_toolchain::advice::openmp;
 use fwdcheck_toolchain::{Evaluator, Question, ToolchainError};
 use serde::Serialize;
 
+pub use self::logged::Logged;
 pub use self::program::DeviceCode;
 use crate::audit::Cause;
-use crate::audit::build::Kind;
+use crate::audit::build::{CommandId, Kind};
 use crate::audit::cmake_model::FlagOrigin;
 use crate::audit::join::{Joined, Shape, Unit};
 use crate::audit::owners::Owners;
 use crate::audit::plan::Recipe;
+use crate::audit::result::Stage;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Today {
@@ -26,15 +32,18 @@ pub struct Today {
     pub runs: Vec<Run>,
     /// The root cause first, each with its place.
     pub findings: Vec<Finding>,
+    /// A linker without `-fsycl` takes its SYCL objects.
+    #[serde(skip)]
+    pub(crate) is_host_linked: bool,
 }
 
 /// What all targets with one recipe have in common.
 pub struct Examined {
     /// Nothing if the toolchain cannot run the flags.
-    program: Option<Program>,
+    pub program: Option<Program>,
     devices: Vec<DeviceCode>,
     runs: Vec<Run>,
-    advice: Vec<Finding>,
+    pub advice: Vec<Finding>,
 }
 
 impl Examined {
@@ -46,16 +55,8 @@ impl Examined {
         };
         let evaluation = evaluator.evaluate(&plan.scenario())?;
         let program = evaluation.program();
-        let received = Received::all(program)
-            .into_iter()
-            .filter(|_| program.builds());
         Ok(Self {
-            devices: received
-                .map(|it| DeviceCode {
-                    device: it.device,
-                    options: it.options,
-                })
-                .collect(),
+            devices: DeviceCode::of(program),
             runs: evaluation.runs(evaluator.wanted),
             advice: evaluator.advise(&evaluation)?,
             program: evaluation.inconclusive().is_none().then(|| program.clone()),
@@ -68,6 +69,7 @@ impl Today {
         target: &Joined,
         units: impl Iterator<Item = (&'u Unit, &'u Recipe, &'u Examined)>,
         owners: &Owners,
+        evaluator: Evaluator,
     ) -> Self {
         let has_doubt = |causes: &[Cause]| {
             target
@@ -89,13 +91,20 @@ impl Today {
         for (unit, plan, examined) in units {
             let has_link = unit.shape != Shape::LinkAssumed;
             let holds = |advice: &&Finding| match advice.rule {
-                Rule::FusedFlag | Rule::UnknownTarget | Rule::UnknownDevice => true,
+                Rule::FusedFlag
+                | Rule::UnknownTarget
+                | Rule::UnknownDevice
+                | Rule::IgnoredOption => true,
                 topic => !lacks_flags && (has_link || topic.needs_no_link()),
             };
             let advice = examined.advice.iter().filter(holds);
             today
                 .findings
                 .extend(advice.map(|it| placed(it, unit, plan, target, owners)));
+            let of_compile = waiting_for_link(plan).filter(|_| !has_link && !target.is_host_linked);
+            today
+                .findings
+                .extend(of_compile.map(|it| placed(&it, unit, plan, target, owners)));
             let is_known = has_link && !lacks_flags;
             for run in &examined.runs {
                 let run = if is_known && target.unresolved.is_empty() {
@@ -126,6 +135,7 @@ impl Today {
             ..advice
         };
         if target.is_host_linked && !lacks_flags {
+            today.is_host_linked = true;
             today.runs.iter_mut().for_each(|it| {
                 *it = Run {
                     outcome: fwdcheck_runtime::Outcome::Fails,
@@ -138,6 +148,7 @@ impl Today {
                 Finding::error(Rule::HostLink, message).with_fix(fix),
             ));
         }
+        today.add_openmp(target, owners, evaluator);
         let unjudged = target
             .unresolved
             .iter()
@@ -158,6 +169,53 @@ impl Today {
         }
         today.findings.sort_by_key(|it| it.rank());
         today
+    }
+
+    fn fail(&mut self) {
+        self.builds = Some(false);
+        self.runs
+            .iter_mut()
+            .for_each(|it| *it = it.in_doubt("it does not build"));
+    }
+
+    fn add_openmp(&mut self, target: &Joined, owners: &Owners, evaluator: Evaluator) {
+        let step = |id: CommandId| owners.build.command(id).openmp.as_deref();
+        let (compiles, link) = (
+            Vec::from_iter(target.openmp.iter().filter_map(|it| step(*it))),
+            target.link.map(step),
+        );
+        // Such a link may have OpenMP flags that are not read.
+        let is_unread = link == Some(None)
+            && target
+                .link
+                .is_some_and(|it| !owners.build.command(it).unresolved.is_empty());
+        if is_unread
+            || target
+                .unresolved
+                .iter()
+                .any(|it| it.cause.may_hide_arguments())
+            || (compiles.is_empty() && link.flatten().is_none())
+        {
+            return;
+        }
+        let offload = openmp::judge(&compiles, link, evaluator.ocloc);
+        self.devices
+            .extend(offload.program.iter().flat_map(DeviceCode::of));
+        self.runs.extend(
+            evaluator
+                .wanted
+                .all()
+                .iter()
+                .map(|it| Run::not_judged(it, "OpenMP's run time is not simulated")),
+        );
+        self.findings
+            .extend(offload.findings.into_iter().map(|it| Finding {
+                place: Some(target.place.clone()),
+                ..it
+            }));
+        if offload.fails {
+            self.fail();
+        }
     }
 }
 
@@ -201,4 +259,25 @@ fn placed(
         source,
         ..advice
     }
+}
+
+/// A backend option of a compile step whose link the input does not show.
+fn waiting_for_link(plan: &Recipe) -> Option<Finding> {
+    let (flag, .., place) = plan
+        .flags()
+        .find(|(flag, stage, ..)| *stage == Stage::Compile && flag.is_for_backend())?;
+    let compile = &plan.compiles[place.step];
+    let is_new_model = compile
+        .flags
+        .iter()
+        .any(|it| it.meaning() == Meaning::Model(OffloadModel::New));
+    let message = format!(
+        "`{}` has no effect at a compile step: the old offload model takes backend options from the link alone",
+        flag.text()
+    );
+    let finding = Finding::warning(Rule::Ineffective, message)
+        .about(flag.text())
+        .at(Some(place));
+    (!is_new_model && !compile.finishes_device_code())
+        .then(|| finding.with_fix("see that the link has it, which the input does not show"))
 }

@@ -4,12 +4,26 @@ use std::path::Path;
 
 use fwdcheck_core::Triple;
 use fwdcheck_core::program::{Image, Kernel, Program};
-use fwdcheck_rules::{Change, ChangeKind, Device, Finding, Rule, changes};
+use fwdcheck_rules::{Change, ChangeKind, Device, Finding, Received, Rule, changes};
 use serde::Serialize;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct DeviceCode {
     pub device: Device,
     pub options: Vec<String>,
+}
+
+impl DeviceCode {
+    pub(super) fn of(program: &Program) -> Vec<Self> {
+        let received = Received::all(program)
+            .into_iter()
+            .filter(|_| program.builds());
+        received
+            .map(|it| Self {
+                device: it.device,
+                options: it.options,
+            })
+            .collect()
+    }
 }
 
 const FIX: &str = "build it again; if that changes nothing, a wrapper or a configuration file adds flags, and `--toolchain` with the real compiler sees them";

@@ -2,35 +2,39 @@
 
 use std::collections::HashMap;
 
-use fwdcheck_ocloc::Ocloc;
-use fwdcheck_rules::{Finding, Place, Rule};
-use fwdcheck_toolchain::advice::of_ocloc_call;
+use fwdcheck_rules::Place;
 
-use super::Today;
-use crate::audit::Cause;
-use crate::audit::build::{Build, RemarkKind};
+use crate::audit::build::{Build, Remark, RemarkKind};
 use crate::audit::join::{Clusters, Joined};
-
-/// A build that fails prints its messages again for each module.
-const MAX_PER_TARGET: usize = 8;
+use crate::audit::result::name_of;
+use crate::audit::{Cause, paths};
 
 /// Gives the remarks on each target. One that is about none becomes a target of its own.
-pub fn assign(
-    build: &Build,
+pub fn assign<'b>(
+    build: &'b Build,
     targets: &mut Vec<Joined>,
     clusters: &mut Clusters,
-    ocloc: &Ocloc,
-) -> HashMap<usize, Vec<Finding>> {
-    let mut assigned = HashMap::<_, Vec<Finding>>::new();
-    let (mut by_link, mut by_cluster, mut of_log) =
-        (HashMap::new(), HashMap::new(), HashMap::new());
+) -> HashMap<usize, Vec<&'b Remark>> {
+    let mut assigned = HashMap::<_, Vec<_>>::new();
+    let (mut by_link, mut by_cluster, mut by_name, mut of_log) = (
+        HashMap::new(),
+        HashMap::new(),
+        HashMap::new(),
+        HashMap::new(),
+    );
+    let mut device_library = None;
     for (at, target) in targets
         .iter()
         .enumerate()
         .rev()
         .filter(|_| !build.remarks.is_empty())
     {
-        by_link.extend(target.link.map(|it| (it, at)));
+        // A program that has its kernels from a library fails for that library's faults.
+        if !target.units.is_empty() {
+            device_library = device_library.or(Some(at));
+        }
+        by_link.extend(target.link.iter().chain(&target.openmp).map(|it| (*it, at)));
+        by_name.insert(paths::file_name(&target.id).to_owned(), at);
         by_cluster.extend(
             target
                 .units
@@ -40,52 +44,61 @@ pub fn assign(
         );
     }
     for remark in &build.remarks {
-        let mut own_target = |cause, message| {
-            targets.push(Joined::new(
-                &crate::audit::result::name_of(&remark.place),
-                &remark.place,
-            ));
-            targets
-                .last_mut()
-                .into_iter()
-                .for_each(|it| it.doubt(cause, message));
-            targets.len() - 1
-        };
-        let advice = match &remark.kind {
+        let surroundings = match &remark.kind {
             RemarkKind::Mention => continue,
             RemarkKind::Unread(why) => {
-                own_target(Cause::NotJudged, why);
+                add_target(targets, None, &remark.place, Cause::NotJudged, why);
                 continue;
             }
-            RemarkKind::Message(advice) => Some(advice.clone()),
-            RemarkKind::OclocCall(args) => of_ocloc_call(args, ocloc),
+            RemarkKind::Symptom(it) => Some(&it.1),
+            _ => None,
         };
-        let known = remark
-            .after
-            .and_then(|it| by_link.get(&it).or(by_cluster.get(&clusters.of(it))));
-        let target = known.copied().unwrap_or_else(|| {
-            let message = "the input has no SYCL command that this belongs to";
-            *of_log
-                .entry(remark.place.file.clone())
-                .or_insert_with(|| own_target(Cause::MissingLink, message))
+        let name = surroundings
+            .map(|it| paths::file_name(it.program.as_ref().unwrap_or(&it.making)))
+            .filter(|it| !it.is_empty());
+        let is_run = surroundings.is_some_and(|it| it.is_at_run_time);
+        let mut commands = remark
+            .latest
+            .filter(|_| !is_run)
+            .into_iter()
+            .chain(remark.after)
+            .chain(remark.latest);
+        let known = name.and_then(|it| by_name.get(it)).or_else(|| {
+            commands.find_map(|it| by_link.get(&it).or(by_cluster.get(&clusters.of(it))))
         });
-        let all = assigned.entry(target).or_default();
-        if let Some(advice) = advice.filter(|it| {
-            all.len() < MAX_PER_TARGET
-                && all.iter().all(|known| {
-                    Finding {
-                        place: None,
-                        ..known.clone()
-                    } != *it
-                })
-        }) {
-            all.push(Finding {
-                place: Some(remark.place.clone()),
-                ..advice
-            });
-        }
+        let target = match known.copied() {
+            Some(at)
+                if is_run && targets[at].units.is_empty() && targets[at].has_device_library =>
+            {
+                device_library.unwrap_or(at)
+            }
+            Some(at) => at,
+            None => *of_log.entry(&remark.place.file).or_insert_with(|| {
+                add_target(
+                    targets,
+                    name,
+                    &remark.place,
+                    Cause::MissingLink,
+                    "the input has no SYCL command that this belongs to",
+                )
+            }),
+        };
+        assigned.entry(target).or_default().push(remark);
     }
     assigned
+}
+
+fn add_target(
+    targets: &mut Vec<Joined>,
+    name: Option<&str>,
+    place: &Place,
+    cause: Cause,
+    why: &str,
+) -> usize {
+    let mut target = Joined::new(&name.map_or_else(|| name_of(place), str::to_owned), place);
+    target.doubt(cause, why);
+    targets.push(target);
+    targets.len() - 1
 }
 
 /// The lines that name `-fsycl` and are no command.
@@ -112,36 +125,4 @@ pub fn note_on_mentions(build: &Build) -> Option<String> {
             shown.join(", ")
         )
     })
-}
-
-impl Today {
-    /// Where the flags and the log tell of one thing, the flags tell it better.
-    pub(crate) fn add_remarks(&mut self, remarks: Vec<Finding>) {
-        let is_fatal = |it: &Finding| it.is_error() && it.rule != Rule::CodeLeftOut;
-        if remarks.iter().any(|it| is_fatal(it)) {
-            self.builds = Some(false);
-        }
-        let is_device = |topic| {
-            matches!(
-                topic,
-                Rule::FusedFlag | Rule::UnknownDevice | Rule::NoDevice | Rule::OclocRefuses
-            )
-        };
-        let told: Vec<_> = self.findings.iter().map(|it| it.rule).collect();
-        let is_told = |topic| {
-            told.iter()
-                .any(|it| *it == topic || (is_device(*it) && is_device(topic)))
-        };
-        self.findings
-            .extend(remarks.into_iter().filter(|it| !is_told(it.rule)));
-        if self
-            .findings
-            .iter()
-            .any(|it| it.is_error() && it.rule != Rule::ToolFails)
-        {
-            self.findings
-                .retain(|it| !matches!(it.rule, Rule::ToolFails | Rule::NotJudged));
-        }
-        self.findings.sort_by_key(|it| it.rank());
-    }
 }

@@ -75,7 +75,7 @@ pub fn sweep(compiler: &RealCompiler, advance: impl Fn() + Sync) -> Result<Sweep
             let text = words::join_shell(candidate);
             let scenario = Scenario::new("", vec![probe.line(&[candidate], &[])]);
             for model in [OffloadModel::Old, OffloadModel::New] {
-                let id = format!("{text} ({} model)", model.name());
+                let id = format!("{text} ({} offload model)", model.name());
                 scenarios.push(Scenario {
                     id,
                     ..scenario.in_model(model)

@@ -48,6 +48,7 @@ fn place_of(row: &FlagRow) -> Option<Place> {
             Setting::Sycl
             | Setting::Syclbin
             | Setting::OpenMp
+            | Setting::StaticCxxLibrary
             | Setting::DeviceLink
             | Setting::RelocatableDeviceCode
             | Setting::Compression

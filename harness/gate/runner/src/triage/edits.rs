@@ -9,10 +9,17 @@ use fwdcheck_core::{BuildLine, Tool, nearest};
 use fwdcheck_ocloc::Ocloc;
 
 use super::harmless::{self, Reach};
-use super::renames::Loss;
 use super::shape;
 use crate::snapshot::LineKind;
 use crate::{Entry, Snapshot};
+
+/// An argument that a tool no longer gets under its name.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    /// The tool and the name.
+    pub argument: (String, String),
+    pub is_renamed: bool,
+}
 
 /// One kind of change to the command lines.
 pub struct Edit {
@@ -132,7 +139,9 @@ fn whole(entry: Entry<'_>, when: &str, others: &[Entry<'_>]) -> Edit {
     let title = match &line {
         LineKind::Warning => format!("the driver {when} warns: {}", message()),
         LineKind::Failure if is_reworded => "the build fails in other words".to_owned(),
-        LineKind::Failure => "the build ends otherwise".to_owned(),
+        LineKind::Failure => {
+            "the build fails with another error, or now fails, or no longer does".to_owned()
+        }
         LineKind::Stop => format!("the real build {when} stops: {}", message()),
         LineKind::Job(Tool::Cc1) if entry.head == Tool::Cc1.name() => TARGET_MACROS.to_owned(),
         _ if matches!(

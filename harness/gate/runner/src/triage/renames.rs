@@ -4,14 +4,6 @@ use std::collections::HashMap;
 
 use crate::triage::symptom::Symptom;
 
-/// An argument that a tool no longer gets under its name.
-#[derive(Clone, Debug)]
-pub struct Loss {
-    /// The tool and the name.
-    pub argument: (String, String),
-    pub is_renamed: bool,
-}
-
 /// A snapshot shows only the wrapper's known options, so there a renamed one is simply gone. A real
 /// build shows its new name, for all cases.
 pub fn join_renames(symptoms: &mut [Symptom]) {

@@ -4,8 +4,7 @@ use fwdcheck_core::Quirk;
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::Rule;
 
-use super::edits::{self, Edit};
-use super::renames::Loss;
+use super::edits::{self, Edit, Loss};
 use super::{GroupKind, delivery, shape};
 use crate::{CaseResult, KnownFailure, Problem, Snapshot, Status};
 

@@ -62,15 +62,18 @@ pub fn changes(old: &Program, new: &Program) -> Vec<Change> {
 fn failures(old: &Program, new: &Program) -> Vec<Change> {
     let mut changes = Vec::new();
     for (program, kind, which) in [
-        (new, ChangeKind::NewFails, "new"),
-        (old, ChangeKind::OldFails, "old"),
+        (new, ChangeKind::NewFails, "after"),
+        (old, ChangeKind::OldFails, "before"),
     ] {
         changes.extend(program.failures.iter().map(|reason| Change {
             failure: Some(reason.clone()),
             ..Change::new(
                 kind,
                 None,
-                format!("the {which} build fails: {}", reason.trim_end_matches('.')),
+                format!(
+                    "the build fails {which} the change: {}",
+                    reason.trim_end_matches('.')
+                ),
             )
         }));
     }

@@ -47,6 +47,24 @@ impl<'a> Switched<'a> {
         }
     }
 
+    pub fn implies(setting: &str) -> bool {
+        use Switch::*;
+        let all = [
+            Fp64Emulation,
+            Debug,
+            NoOptimisation,
+            CompileFast,
+            ExportSymbols,
+            PreciseDivision,
+            PreciseSquareRoot,
+        ];
+        all.into_iter().any(|it| {
+            setting
+                .split(' ')
+                .eq(Self::known_words(it, Triple::Gpu).iter().copied())
+        })
+    }
+
     fn known_words(switch: Switch, triple: Triple) -> &'static [&'static str] {
         match (switch, triple) {
             (Switch::Fp64Emulation, Triple::Gpu) => &["-ze-fp64-gen-conv-emu"],

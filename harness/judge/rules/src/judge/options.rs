@@ -160,9 +160,12 @@ impl<'a> Arrivals<'a> {
         let (_, given) = self.case.link.glossary.entries[id];
         let consequence = match given.addressee_in_words() {
             _ if is_unrequested_call => "reaches a backend call that no target asks for".to_owned(),
-            Some(address) => format!("is meant for {address}, but reaches {}", self.receiver()),
+            Some(address) => format!(
+                "is addressed to {address}, and leaks to another target: it reaches {}",
+                self.receiver()
+            ),
             None => format!(
-                "is meant for other targets, but reaches {}",
+                "leaks to a target that it is not addressed to: it reaches {}",
                 self.receiver()
             ),
         };
@@ -183,7 +186,10 @@ impl<'a> Arrivals<'a> {
 
     fn cut(&self, id: OptionId, piece: usize) -> Finding {
         let rest = self.call.tokens(self.channel)[self.tally.range(piece)].join(" ");
-        let consequence = format!("is cut at its comma, so {} gets `{rest}`", self.receiver());
+        let consequence = format!(
+            "is cut at its first comma, and only `{rest}` reaches {}",
+            self.receiver()
+        );
         let draft = self.draft(Rule::Lost, id, &consequence);
         // A release makes the `-device` an image's arch, where it is cut as well.
         let cut_device = rest.strip_prefix("-device ");

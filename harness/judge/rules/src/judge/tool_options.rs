@@ -206,7 +206,7 @@ impl Run<'_> {
         let message = match rule {
             Rule::Lost => format!("`{option}` never reaches {tool} for {whose}"),
             _ => format!(
-                "`{option}` is meant for {}, but reaches {tool} for {whose}",
+                "`{option}` is addressed to {}, and leaks to {tool} for {whose}",
                 given.address.unwrap_or("the device")
             ),
         };

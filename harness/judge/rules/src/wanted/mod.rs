@@ -52,6 +52,10 @@ impl WantedDevices {
             .collect()
     }
 
+    pub fn has_pvc(&self) -> bool {
+        self.gpus().iter().any(|it| it.is_pvc())
+    }
+
     /// Why a comparison that shows no change says nothing of one of them.
     pub fn not_simulated(&self) -> Option<String> {
         self.on

@@ -7,7 +7,9 @@ use fwdcheck_core::program::Kernel;
 use fwdcheck_core::{Scenario, Tool, Trace, Triple};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::program::Compiled;
-use fwdcheck_rules::{Device, Finding, FlagPlace, Loss, Omission, Received, Rule, SourceFault};
+use fwdcheck_rules::{
+    Device, Finding, FlagPlace, Loss, Omission, Received, Repair, Rule, SourceFault,
+};
 
 use crate::Evaluation;
 use crate::advice::driver::place_of;
@@ -19,6 +21,8 @@ const OF_OCLOC: [&str; 4] = [
     "-options",
     "-internal_options",
 ];
+
+const TO_GPU: &str = "address it to the GPU's target, as in `-Xsycl-target-backend=spir64_gen`";
 
 /// ocloc's arguments where no ocloc reads them.
 pub fn without_aot(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Option<Finding> {
@@ -45,18 +49,40 @@ pub fn without_aot(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Option<
         "a JIT image"
     };
     let flag = place_of(&format!("{word} "), scenario).or_else(|| place_of(word, scenario));
+    let advice = match device {
+        Some(device) if !has_gpu => {
+            no_aot_target(device, &format!("it ends up in {receiver}"), ocloc)
+        }
+        _ if is_cpu => {
+            let fix = if has_gpu {
+                TO_GPU
+            } else {
+                "remove it, or add a GPU to `-fsycl-targets=`"
+            };
+            Finding::error(
+                Rule::DeviceWithoutAot,
+                format!("ocloc's `{word}` goes to {receiver}, which does not take it"),
+            )
+            .with_fix(fix)
+        }
+        _ => {
+            let message = format!(
+                "ocloc's `{word}` ends up in a JIT image: a GPU ignores it there, and a CPU device refuses the image"
+            );
+            let fix = if has_gpu {
+                TO_GPU.to_owned()
+            } else {
+                format!("give a JIT image its options without `{word}`")
+            };
+            Finding::warning(Rule::OclocOptionInJit, message)
+                .with_fix(fix)
+                .repaired_by((word == "-options").then(|| Repair::replace(word, "")))
+        }
+    };
     let advice = if has_gpu {
-        let message = format!("ocloc's `{word}` also goes to {receiver}, which does not take it");
-        Finding::error(Rule::DeviceWithoutAot, message)
-            .with_fix("address it to the GPU's target, as in `-Xsycl-target-backend=spir64_gen`")
-    } else if let Some(device) = device {
-        no_aot_target(device, &format!("it ends up in {receiver}"), ocloc)
+        advice.repaired_by(Repair::AddressToGpu)
     } else {
-        let message =
-            format!("`{word}` is ocloc's, and with no AOT target it ends up in {receiver}");
-        Finding::error(Rule::DeviceWithoutAot, message).with_fix(format!(
-            "give the options without `{word}`, or add a GPU to `-fsycl-targets=`"
-        ))
+        advice
     };
     Some(advice.at(flag))
 }
@@ -73,7 +99,9 @@ pub fn no_aot_target(device: &str, fate: &str, ocloc: &Ocloc) -> Finding {
             next.fix.unwrap_or_default()
         );
     }
-    Finding::error(Rule::DeviceWithoutAot, message).with_fix(fix)
+    Finding::error(Rule::DeviceWithoutAot, message)
+        .with_fix(fix)
+        .repaired_by(Repair::BuildAot(device.to_owned()))
 }
 
 /// Code that a link leaves out, and devices that a source has no code for.

@@ -2,7 +2,7 @@
 
 use fwdcheck_core::flags::{InputKind, Meaning, takes_separate_value, words};
 use fwdcheck_core::{Failure, Scenario};
-use fwdcheck_rules::{Finding, FlagPlace, Rule};
+use fwdcheck_rules::{Finding, FlagPlace, Repair, Rule};
 
 use crate::advice::device::meant_target;
 
@@ -72,9 +72,14 @@ pub fn of_fused(arg: &str) -> Option<Finding> {
         Rule::FusedFlag,
         format!("`{arg}` is one argument, {reading}"),
     );
-    Some(advice.about(arg).with_fix(format!(
-        "give {count} arguments, `{apart}`; in CMake, `\"SHELL:{in_cmake}\"`"
-    )))
+    Some(
+        advice
+            .about(arg)
+            .with_fix(format!(
+                "give {count} arguments, `{apart}`; in CMake, `\"SHELL:{in_cmake}\"`"
+            ))
+            .repaired_by(Repair::Split(meant)),
+    )
 }
 
 pub fn invalid_target(target: &str) -> Finding {
@@ -87,7 +92,7 @@ pub fn invalid_target(target: &str) -> Finding {
         Some(meant) if meant == target => {
             advice.with_fix("update the compiler, or build that GPU as `spir64_gen` with `-device`")
         }
-        Some(meant) => advice.with_fix(format!("write `{meant}`")),
+        Some(meant) => advice.replacing(target, &meant),
         None => advice
             .with_fix("write `spir64` for JIT, `intel_gpu_NAME`, or `spir64_gen` with a `-device`"),
     }
@@ -112,12 +117,16 @@ pub fn of_refusal(failure: &Failure, scenario: &Scenario) -> Finding {
     let advice = if reason.starts_with("SYCL target is invalid") {
         invalid_target(quoted)
     } else if reason.starts_with("cannot deduce implicit triple") {
-        advice.with_fix(format!(
-            "with several targets, say whose the option is: `{quoted}={}`",
-            gpu.unwrap_or("TARGET")
-        ))
+        advice
+            .with_fix(format!(
+                "with several targets, say whose the option is: `{quoted}={}`",
+                gpu.unwrap_or("TARGET")
+            ))
+            .repaired_by(Repair::AddressToGpu)
     } else if reason.starts_with("unsupported option '-device'") {
-        advice.with_fix("an `intel_gpu_*` target names its device itself: remove `-device`, or make the target `spir64_gen`")
+        advice.with_fix("an `intel_gpu_*` target names its device itself: remove `-device`, or make the target `spir64_gen`").repaired_by(Repair::RemoveDevice)
+    } else if reason.contains("not allowed with") {
+        advice.with_fix(format!("remove `{quoted}`"))
     } else if reason.contains("in conjunction with '-fsycl'") {
         advice.with_fix("add `-fsycl` to this step")
     } else if reason.contains("when '-fsycl' is set with '--offload-new-driver'") {
@@ -145,19 +154,22 @@ pub fn targets_without_sycl() -> Finding {
     .with_fix("add `-fsycl` to that step")
 }
 
-pub fn lost_quotes(flag: &str, value: &str, stray: &str) -> Finding {
-    let message = format!(
-        "`{flag}` takes `{value}` alone, and the driver reads `{stray}` as a file: the quotes around them are lost"
-    );
-    const CURLY: [char; 4] = ['“', '”', '‘', '’'];
-    let message = match value.starts_with(CURLY) {
-        true => message.replace(
-            "are lost",
-            "are typographic ones, which a shell does not read",
-        ),
-        false => message,
+pub const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
+
+/// `value` and `rest` are the words of what should be one value.
+pub fn lost_quotes(flag: &str, value: &str, rest: &str) -> Finding {
+    let why = match value.chars().next() {
+        Some('"' | '\'') => "are escaped, so that no shell reads them",
+        Some(quote) if QUOTES.contains(&quote) => {
+            "are typographic ones, which a shell does not read"
+        }
+        _ => "are missing",
     };
-    let whole = words::join_gnu(&[flag, format!("{value} {stray}").trim_matches(CURLY)]);
+    let stray = rest.split(' ').next().unwrap_or(rest);
+    let message = format!(
+        "`{flag}` takes `{value}` alone, and the driver reads `{stray}` as a file: the quotes around them {why}"
+    );
+    let whole = words::join_gnu(&[flag, format!("{value} {rest}").trim_matches(QUOTES)]);
     let in_cmake = whole.replace('"', "\\\"");
     Finding::error(Rule::LostQuotes, message)
         .about(value)

@@ -2,13 +2,18 @@
 //!
 //! The rules ask whether a compiler does what the flags say. This asks whether the flags say what was meant.
 
+pub mod openmp;
+
+mod circumstances;
 mod code;
 mod device;
 mod driver;
-mod message;
 mod ocloc_call;
 mod scenario;
+mod symptom;
+mod wrong_step;
 
-pub use driver::{compiler_without_sycl, lost_quotes, of_fused, targets_without_sycl};
-pub use message::of_message;
-pub use ocloc_call::of_ocloc_call;
+pub use circumstances::Circumstances;
+pub use driver::{QUOTES, compiler_without_sycl, lost_quotes, of_fused, targets_without_sycl};
+pub use ocloc_call::{of_ocloc_call, of_ocloc_echo};
+pub use symptom::{Effect, Symptom};

@@ -1,9 +1,10 @@
 //! Why ocloc refuses a call.
 
 use fwdcheck_core::devices::chip_of_card;
+use fwdcheck_core::flags::{Flag, Meaning};
 use fwdcheck_core::nearest;
 use fwdcheck_ocloc::{Ocloc, Refusal, compile, known_options};
-use fwdcheck_rules::{Detail, Finding, Rule};
+use fwdcheck_rules::{Detail, Finding, Repair, Rule};
 
 use crate::advice::device::{LEGACY_FIX, is_legacy, mistake_in};
 
@@ -16,6 +17,12 @@ pub fn of_ocloc_call(args: &[String], ocloc: &Ocloc) -> Option<Finding> {
     of_devices
         .next_back()
         .or_else(|| Some(of_refusal(&refusal, args, ocloc)))
+}
+
+/// Of a call as ocloc prints it after "Command was:". That has lost its quotes, so only the device is certain.
+pub fn of_ocloc_echo(args: &[String], ocloc: &Ocloc) -> Option<Finding> {
+    let at = args.iter().rposition(|it| it == "-device")?;
+    of_device(args.get(at + 1..=at + 1)?, ocloc)
 }
 
 /// `words` start with the value of a `-device`.
@@ -32,7 +39,8 @@ fn of_device(words: &[String], ocloc: &Ocloc) -> Option<Finding> {
         return Some(
             Finding::error(Rule::UnknownDevice, message)
                 .about(format!("-device {typed}"))
-                .with_fix(format!("write `-device {chip}`")),
+                .with_fix(format!("write `-device {chip}`"))
+                .repaired_by(Repair::replace(typed, chip)),
         );
     }
     let items = typed.split([',', ' ', ';']).filter(|it| !it.is_empty());
@@ -63,11 +71,12 @@ fn of_device(words: &[String], ocloc: &Ocloc) -> Option<Finding> {
             Some(mistake) => mistake.meant.as_deref(),
             None => Some(*item),
         });
-    let fix = match meant
+    let meant = meant
         .collect::<Option<Vec<_>>>()
         .filter(|it| !it.is_empty())
-    {
-        Some(meant) => format!("write `-device {}`", meant.join(",")),
+        .map(|it| it.join(","));
+    let fix = match &meant {
+        Some(meant) => format!("write `-device {meant}`"),
         None if items.iter().any(|it| is_legacy(it)) => LEGACY_FIX.to_owned(),
         None => "take a name that `ocloc compile --help` lists, or update ocloc".to_owned(),
     };
@@ -81,7 +90,8 @@ fn of_device(words: &[String], ocloc: &Ocloc) -> Option<Finding> {
         Finding::error(Rule::UnknownDevice, message)
             .with(detail)
             .about(format!("-device {typed}"))
-            .with_fix(fix),
+            .with_fix(fix)
+            .repaired_by(meant.map(|it| Repair::replace(typed, it))),
     )
 }
 
@@ -129,20 +139,37 @@ pub(crate) fn invalid_option(word: &str, ocloc: &Ocloc) -> Finding {
     let name = word.split([' ', '=']).next().unwrap_or(word);
     let dashed = format!("-{}", name.trim_start_matches('-'));
     if BUILD_OPTIONS.iter().any(|start| word.starts_with(start)) || word == "-g" {
-        refused("it is an option of the GPU compiler, not of ocloc itself").with_fix(format!(
-            "write `-options {word}`, with an `-options` for each word"
-        ))
+        refused("it is an option of the GPU compiler, not of ocloc itself")
+            .with_fix(format!(
+                "write `-options {word}`, with an `-options` for each word"
+            ))
+            .repaired_by(Repair::replace(word, format!("-options {word}")))
     } else if fwdcheck_ocloc::arity(ocloc, word).is_some() {
         refused("it lacks its value").with_fix("give the value inside the same quotes")
     } else if fwdcheck_ocloc::arity(ocloc, &dashed).is_some() {
         let value = word[name.len()..].trim_start_matches([' ', '=']);
         refused("the option has one dash, and its value is an argument of its own")
-            .with_fix(format!("write `{}`", [&dashed, value].join(" ").trim_end()))
+            .replacing(word, [&dashed, value].join(" ").trim_end())
     } else if fwdcheck_ocloc::arity(Ocloc::usual(), word).is_some() {
         refused("it is too old for that option").with_fix("update ocloc")
+    } else if let Some(flag) = Flag::alone(word).filter(|it| {
+        it.meaning() != Meaning::Unrelated && (word.starts_with("-f") || word.starts_with("--"))
+    }) {
+        let repair = match flag.meaning() {
+            Meaning::AddArches => Repair::replace(word, format!("-device {}", flag.value())),
+            _ => Repair::GiveToDriver(word.to_owned()),
+        };
+        let fix = if flag.meaning() == Meaning::AddArches {
+            format!("write `-device {}`", flag.value())
+        } else {
+            "give it to the compiler directly".to_owned()
+        };
+        refused("it is a flag of the compiler's driver, and no backend option")
+            .with_fix(fix)
+            .repaired_by(repair)
     } else if let Some(near) = nearest(word, known_options(ocloc)).filter(|_| word.starts_with('-'))
     {
-        refused("it has no such option").with_fix(format!("write `{near}`"))
+        refused("it has no such option").replacing(word, near)
     } else {
         refused("it has no such option")
             .with_fix("remove it; if it is for the GPU compiler, put `-options` before it")

@@ -2,7 +2,7 @@
 
 use fwdcheck_core::flags::{Flag, Meaning, Setting};
 use fwdcheck_core::{FailureKind, Job, Scenario, Tool, Trace, Triple, words};
-use fwdcheck_rules::{Detail, Finding, FlagPlace, Hop, Idle, Rule};
+use fwdcheck_rules::{Detail, Finding, FlagPlace, Hop, Idle, Repair, Rule, ignored_options};
 
 use super::driver::{self, place_of};
 use super::{code, of_ocloc_call};
@@ -40,6 +40,27 @@ impl Evaluator<'_> {
         }
         if program.builds() {
             all.extend(code::of_sources(evaluation));
+            all.extend(self.at_wrong_step(scenario)?);
+            // What the compiler adds of its own accord is for the rules to judge.
+            let typed = Vec::from_iter(
+                scenario
+                    .invocations()
+                    .flat_map(|(_, it)| &it.forwarded)
+                    .flat_map(|it| it.flag.tokens()),
+            );
+            all.extend(
+                ignored_options::findings(program)
+                    .into_iter()
+                    .filter_map(|it| {
+                        let option = it.option.as_deref().filter(|option| {
+                            typed
+                                .iter()
+                                .any(|it| it.split([' ', '\'']).any(|it| it == *option))
+                        })?;
+                        let place = place_of(option, scenario);
+                        Some(it.at(place))
+                    }),
+            );
         }
         let rules = std::collections::BTreeSet::from_iter(all.iter().map(|it| it.rule));
         let has = |wanted: &[Rule]| wanted.iter().any(|it| rules.contains(it));
@@ -108,6 +129,7 @@ impl Evaluator<'_> {
                     let message = "`-device` stands at the compile step only, where the old offload model ignores it, so ocloc stops with \"Device name missing\"";
                     Finding::error(Rule::NoDevice, message)
                         .with_fix("give the same flag to the link")
+                        .repaired_by(Repair::GiveToLink)
                         .at(device)
                 }
                 // The driver has named it, so it is newer than the model of ocloc.
@@ -136,6 +158,7 @@ impl Evaluator<'_> {
                         .at(finding.flag),
                 )
             }
+            _ if finding.is_of_register_default() && !self.wanted.has_pvc() => None,
             // A library's variant changes the speed at most.
             (Rule::Spelling | Rule::DeviceDisagreement, _) if finding.hop != Some(Hop::Backend) => {
                 None

@@ -60,7 +60,7 @@ pub enum DriverError {
     )]
     Crash,
     /// Not the real driver's: it would go on.
-    #[error("FPGA targets are not modelled")]
+    #[error("FPGA targets are not simulated")]
     FpgaNotModelled,
     /// Nor is this one.
     #[error("{0}")]

@@ -65,6 +65,9 @@ impl<'a> Options<'a> {
         if let Some(flag) = line.cut_off {
             return Err(DriverError::MissingValue(flag.gnu().into_owned()));
         }
+        if line.offloads() && line.enables(Setting::StaticCxxLibrary) {
+            return Err(DriverError::Incompatible("-static-libstdc++", "-fsycl"));
+        }
         let mut options = Self::default();
         for forwarded in &line.forwarded {
             if forwarded.carrier == Carrier::Frontend {

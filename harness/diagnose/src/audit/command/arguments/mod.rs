@@ -15,6 +15,7 @@ use super::shell::Word;
 use crate::audit::build::Taken;
 use crate::audit::flags::{self, Flag, Relevance, Spelling};
 use crate::audit::paths::{self, strip_suffix_ignoring_case};
+use crate::audit::typed::Role;
 use crate::audit::{Cause, Doubt};
 
 const MAX_FLAGS: usize = 1000;
@@ -73,6 +74,8 @@ pub struct Arguments<'a> {
     pub offloads_otherwise: bool,
     /// Why it fails, though it is no SYCL command.
     pub refusal: Option<Finding>,
+    /// One for each word of a compiler's command.
+    pub roles: Vec<Role>,
     taken: Taken,
     /// The name of the latest option that is written without a value.
     latest_option: Option<&'a str>,
@@ -185,19 +188,26 @@ impl<'a> Arguments<'a> {
         };
     }
 
-    fn read_compiler(&mut self, mut words: &'a [Word<'a>]) {
-        let syntax = self.spelling.syntax();
+    fn read_compiler(&mut self, all: &'a [Word<'a>]) {
+        let (syntax, mut words) = (self.spelling.syntax(), all);
         let (mut forces_language, mut follows_forwarder) = (false, false);
+        self.roles = vec![Role::Other; all.len()];
         while let Some(word) = words.split_off_first() {
-            let text = &*word.text;
+            let (text, at) = (&*word.text, all.len() - words.len() - 1);
             let follows_value = std::mem::take(&mut follows_forwarder);
             if text != "-" && !syntax.is_option(text) {
+                let sources = self.sources.len();
                 if forces_language && InputKind::of(text) == InputKind::Unknown && !word.unexpanded
                 {
                     self.sources.push(text);
                 } else {
                     self.read_file(word, follows_value);
                 }
+                self.roles[at] = match InputKind::of(text) {
+                    _ if self.sources.len() > sources => Role::Source,
+                    InputKind::Unknown => Role::Other,
+                    _ => Role::Input,
+                };
                 continue;
             }
             self.latest_option = Some(text).filter(|it| it.starts_with("--") && !it.contains('='));
@@ -206,6 +216,7 @@ impl<'a> Arguments<'a> {
                 continue;
             }
             if syntax.ends_compiler_options(text) {
+                self.roles[at..].fill(Role::ForLink);
                 return words.iter().for_each(|word| self.read_windows_linker(word));
             }
             self.sources.extend(syntax.forced_source(text));
@@ -221,6 +232,7 @@ impl<'a> Arguments<'a> {
                 );
             }
             let value = flag.separate.and_then(|_| words.split_off_first());
+            let flags = self.flags.len();
             if flag.meaning() == Meaning::Language {
                 forces_language = flag.value() != "none";
             } else if !self.read_file_option(&flag) {
@@ -228,6 +240,22 @@ impl<'a> Arguments<'a> {
                 let unexpanded = word.unexpanded || value.is_some_and(|value| value.unexpanded);
                 self.read_flag(text, flag, unexpanded);
             }
+            let roles = match flag.meaning() {
+                _ if self.flags.len() > flags => [Role::Flag, Role::FlagValue],
+                Meaning::Output => [Role::Output; 2],
+                Meaning::Language => [Role::Language; 2],
+                Meaning::Library | Meaning::LibraryFolder | Meaning::ForLinker => {
+                    [Role::ForLink; 2]
+                }
+                _ if matches!(text, "-shared" | "-rdynamic" | "-pie" | "-no-pie" | "-s")
+                    || text.starts_with("-fuse-ld") =>
+                {
+                    [Role::ForLink; 2]
+                }
+                _ => [Role::Other; 2],
+            };
+            let length = 1 + usize::from(value.is_some());
+            self.roles[at..at + length].copy_from_slice(&roles[..length]);
         }
     }
 

@@ -50,6 +50,8 @@ pub fn spelling(program: BuildTool, name: &str, words: &[Word]) -> Spelling {
         BuildTool::Librarian
         | BuildTool::Compiler(Compiler::Cl | Compiler::DpcppCl | Compiler::HostCl) => Spelling::Cl,
         BuildTool::Compiler(Compiler::Icx) if is_on_windows || has_cl_option() => Spelling::Cl,
+        // Up to oneAPI 2022, `dpcpp.exe` took the spellings of `cl`.
+        BuildTool::Compiler(Compiler::Dpcpp) if has_cl_option() => Spelling::Cl,
         _ if words.iter().any(|word| word.text == CL_MODE) => Spelling::Cl,
         _ if is_on_windows => Spelling::GnuOnWindows,
         _ => Spelling::Gnu,

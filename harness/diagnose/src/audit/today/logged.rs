@@ -1,0 +1,256 @@
+//! What a log shows of a target. It outranks what the flags let one expect.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+use fwdcheck_core::Step;
+use fwdcheck_core::program::Program;
+use fwdcheck_rules::{Finding, Rule};
+use fwdcheck_toolchain::Evaluator;
+use fwdcheck_toolchain::advice::{Circumstances, Effect, Symptom, of_ocloc_call, of_ocloc_echo};
+
+use super::Today;
+use crate::audit::build::{Kind, Remark, RemarkKind};
+use crate::audit::join::{Joined, Shape};
+use crate::audit::owners::Owners;
+use crate::audit::paths;
+use crate::audit::surroundings::{NamedDevice, Surroundings};
+
+/// A build that fails prints its messages again for each module.
+const MAX_SYMPTOMS: usize = 8;
+
+pub struct Logged<'a> {
+    pub target: &'a Joined,
+    pub remarks: &'a [&'a Remark],
+    pub owners: &'a Owners<'a>,
+    pub evaluator: Evaluator<'a>,
+    pub steps: &'a [Step],
+    pub programs: &'a [Program],
+}
+
+type Seen<'a> = (&'a Remark, &'a Symptom, &'a Surroundings);
+
+impl<'a> Logged<'a> {
+    /// Says whether the log shows a step of the build failing.
+    pub fn add_to(&self, today: &mut Today) -> bool {
+        self.add_mistakes(today);
+        let (flags_fail, mut fails, file) = (today.builds == Some(false), false, OnceCell::new());
+        let of_flags = today.findings.len();
+        for (remark, symptom, surroundings) in self.telling_symptoms() {
+            let is_run = self.is_at_run_time(symptom, surroundings);
+            fails |= !is_run && symptom.effect() != Effect::Warns;
+            let is_foreseen = flags_fail
+                && !is_run
+                && (symptom.vagueness() == 3
+                    || self
+                        .programs
+                        .iter()
+                        .flat_map(|it| &it.failures)
+                        .any(|it| symptom.line().contains(it.trim())));
+            let explains = |it: &&mut Finding| {
+                (it.is_error() || symptom.effect() == Effect::Warns || it.rule == Rule::LostQuotes)
+                    && (is_foreseen || symptom.is_explained_by(it.rule))
+            };
+            if let Some(cause) = today.findings[..of_flags].iter_mut().find(explains) {
+                cause.quote.get_or_insert_with(|| symptom.quote());
+                continue;
+            }
+            let step = self.step(remark, surroundings);
+            let output = surroundings
+                .program
+                .as_deref()
+                .filter(|it| paths::file_name(it) == paths::file_name(&self.target.id))
+                .or(self.target.link.map(|_| &*self.target.id));
+            let known = Circumstances {
+                output,
+                step: step.as_deref(),
+                file: is_run
+                    .then(|| {
+                        file.get_or_init(|| self.file(remark, surroundings))
+                            .as_ref()
+                    })
+                    .flatten(),
+                is_at_run_time: is_run,
+                ..self.circumstances(surroundings)
+            };
+            today.findings.push(Finding {
+                place: Some(remark.place.clone()),
+                ..symptom.finding(&known)
+            });
+        }
+        let shown = Vec::from_iter(
+            today
+                .findings
+                .iter()
+                .filter(|it| it.is_error() && it.quote.is_some())
+                .map(|it| it.rule),
+        );
+        today
+            .findings
+            .retain(|it| it.is_error() || !(shown.contains(&it.rule) && it.quote.is_some()));
+        if today
+            .findings
+            .iter()
+            .any(|it| it.is_error() && it.rule != Rule::ToolFails)
+        {
+            today.findings.retain(|it| {
+                it.quote.is_some() || !matches!(it.rule, Rule::ToolFails | Rule::NotJudged)
+            });
+        }
+        today.findings.sort_by_key(Finding::rank);
+        if fails {
+            today.fail();
+        }
+        fails
+    }
+
+    /// Where the flags and the log tell of one thing, the flags tell it better.
+    fn add_mistakes(&self, today: &mut Today) {
+        let is_of_device = |rule| {
+            matches!(
+                rule,
+                Rule::FusedFlag | Rule::UnknownDevice | Rule::NoDevice | Rule::OclocRefuses
+            )
+        };
+        for remark in self.remarks {
+            let mistake = match &remark.kind {
+                RemarkKind::Mistake(it) => Some(Finding::clone(it)),
+                RemarkKind::OclocCall(args) => of_ocloc_call(args, self.evaluator.ocloc),
+                RemarkKind::OclocEcho(args) => of_ocloc_echo(args, self.evaluator.ocloc),
+                _ => None,
+            };
+            let Some(mistake) = mistake else { continue };
+            if mistake.is_error() {
+                today.fail();
+            }
+            if !today.findings.iter().any(|it| {
+                it.rule == mistake.rule || (is_of_device(it.rule) && is_of_device(mistake.rule))
+            }) {
+                today.findings.push(Finding {
+                    place: Some(remark.place.clone()),
+                    ..mistake
+                });
+            }
+        }
+    }
+
+    /// Of each step and each run, those that say most; and each once.
+    fn telling_symptoms(&self) -> Vec<Seen<'a>> {
+        let all = self.remarks.iter().filter_map(|remark| match &remark.kind {
+            RemarkKind::Symptom(it) => Some((*remark, &it.0, &it.1)),
+            _ => None,
+        });
+        let event = |(remark, symptom, surroundings): Seen| {
+            (remark.latest, self.is_at_run_time(symptom, surroundings))
+        };
+        let mut clearest = HashMap::new();
+        for seen in all.clone().filter(|it| it.1.effect() != Effect::Warns) {
+            clearest
+                .entry(event(seen))
+                .and_modify(|it: &mut u8| *it = seen.1.vagueness().min(*it))
+                .or_insert(seen.1.vagueness());
+        }
+        let has_reason = |is_run| {
+            clearest
+                .iter()
+                .any(|((_, it), vagueness)| *it == is_run && *vagueness < 3)
+        };
+        let has_reason = [has_reason(false), has_reason(true)];
+        let mut kept = Vec::<Seen>::new();
+        for seen @ (_, symptom, _) in all {
+            let is_clearest =
+                symptom.effect() == Effect::Warns || clearest[&event(seen)] == symptom.vagueness();
+            let only_reports = symptom.vagueness() == 3 && has_reason[usize::from(event(seen).1)];
+            let is_repeat = kept.iter().any(|it| {
+                it.1 == symptom && (symptom.vagueness() != 2 || event(*it) == event(seen))
+            });
+            if is_clearest && !only_reports && !is_repeat && kept.len() < MAX_SYMPTOMS {
+                kept.push(seen);
+            }
+        }
+        kept
+    }
+
+    fn is_at_run_time(&self, symptom: &Symptom, surroundings: &Surroundings) -> bool {
+        match symptom.effect() {
+            Effect::StopsProgram => true,
+            Effect::StopsBackend => surroundings.is_at_run_time,
+            Effect::StopsBuild | Effect::Warns => false,
+        }
+    }
+
+    fn step(&self, remark: &Remark, surroundings: &Surroundings) -> Option<String> {
+        if surroundings.is_at_run_time {
+            return Some("the program".to_owned());
+        }
+        if !surroundings.making.is_empty() {
+            return Some(format!(
+                "the step that makes `{}`",
+                paths::file_name(&surroundings.making)
+            ));
+        }
+        let (step, output) = match &self.owners.build.command(remark.latest?).kind {
+            Kind::Compile { object } => ("the compile of", (*object)?),
+            Kind::Link(link) => ("the link of", link.output.file),
+            Kind::Archive(archive) => ("the step that makes", archive.output.file),
+        };
+        Some(format!("{step} `{}`", self.owners.file_name(output)))
+    }
+
+    /// The link's output, or else the program that the log runs. It is only read.
+    fn file(&self, remark: &Remark, surroundings: &Surroundings) -> Option<Program> {
+        let path = match self
+            .target
+            .link
+            .map(|it| &self.owners.build.command(it).kind)
+        {
+            Some(Kind::Link(link)) => link
+                .root
+                .locate(self.owners.files.index.name(link.output.file)),
+            _ => Path::new(&*remark.place.file).with_file_name(surroundings.program.as_ref()?),
+        };
+        path.is_file().then(|| fwdcheck_binary::read(&path).ok())?
+    }
+
+    fn circumstances(&self, surroundings: &Surroundings) -> Circumstances<'a> {
+        let (target, build) = (self.target, self.owners.build);
+        let is_whole = |it| {
+            !build
+                .command(it)
+                .unresolved
+                .iter()
+                .any(|it| it.cause.may_hide_arguments())
+        };
+        let links_device_code =
+            !target.is_host_linked && target.units.iter().any(|it| it.shape != Shape::LinkAssumed);
+        let echo = self.remarks.iter().find_map(|it| match &it.kind {
+            RemarkKind::OclocEcho(args) => args.iter().skip_while(|it| *it != "-device").nth(1),
+            _ => None,
+        });
+        Circumstances {
+            steps: self.steps,
+            programs: self.programs,
+            link_has_sycl: target.link.and_then(|link| {
+                match links_device_code || build.flags_of(link).offloads() {
+                    true => Some(true),
+                    false => (is_whole(link)
+                        && (target.is_host_linked || !target.has_device_library))
+                        .then_some(false),
+                }
+            }),
+            takes_device_library: (target.has_device_library
+                || (target.link.is_some() && target.unresolved.is_empty()))
+            .then_some(target.has_device_library),
+            gpu: match (surroundings.device, &self.evaluator.wanted.gpus()[..]) {
+                (NamedDevice::Gpu(gpu), _) | (NamedDevice::None | NamedDevice::Several, &[gpu]) => {
+                    Some(gpu)
+                }
+                _ => None,
+            },
+            is_on_cpu: surroundings.device == NamedDevice::Cpu,
+            ocloc_device: echo.map(String::as_str),
+            ..Circumstances::default()
+        }
+    }
+}
