@@ -63,8 +63,9 @@ pub fn write_blind_spots(out: &mut impl Write, overview: &Overview<'_>) -> io::R
         .try_for_each(|it| writeln!(out, "FAIL: {it}"))
 }
 
-/// Ends a red run with its groups.
-pub fn write_triage(out: &mut impl Write, overview: &Overview<'_>) -> io::Result<()> {
+/// Opens the report of a run: the answer, and if it is red, the groups.
+pub fn write_answer(out: &mut impl Write, overview: &Overview<'_>) -> io::Result<()> {
+    overview.answer().write(out, "")?;
     let groups = overview.triage.groups();
     if groups.is_empty() {
         return Ok(());
@@ -73,6 +74,6 @@ pub fn write_triage(out: &mut impl Write, overview: &Overview<'_>) -> io::Result
     report::write_groups(out, groups, overview.toolchains().len() > 1, false)?;
     writeln!(
         out,
-        "`fwdcheck triage` shows a group with `--group ID`, and takes it with `--accept ID`."
+        "`fwdcheck triage` shows a group with `--group ID`, and takes it with `--accept ID`.\n"
     )
 }

@@ -2,20 +2,18 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::ops::Range;
 
 use fwdcheck_core::flags::takes_separate_value;
 use fwdcheck_core::{FailureKind, NotJudged, Quirk, Scenario, words};
 use fwdcheck_rules::runs::Run;
-use fwdcheck_rules::{Arrival, Cell, Finding, Row, Severity};
+use fwdcheck_rules::{Arrival, Cell, Finding, FlagPlace, Row};
 use fwdcheck_toolchain::Evaluation;
 
-use crate::finding::{write_fix, write_headline};
-use crate::gpu_table;
-use crate::terminal::{BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, tally, write_folded};
-
-/// The width of a hop's label.
-const LABEL: usize = 17;
+use crate::diagnostic::{Diagnostic, Level, pointer_to_explain, write_diagnostics};
+use crate::terminal::{
+    BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, labelled, tally, write_folded,
+};
+use crate::{Answer, Standing, gpu_table};
 
 /// One scenario, judged.
 #[derive(Clone, Copy)]
@@ -29,50 +27,129 @@ pub struct Checked<'a> {
     pub not_judged: Option<&'a NotJudged>,
 }
 
-impl Checked<'_> {
-    pub fn write(self, out: &mut impl Write) -> io::Result<()> {
-        write_steps(out, &self.evaluation.scenario)?;
-        write_table(out, &self.evaluation.report.table)?;
-        if !self.runs.is_empty() {
-            writeln!(out)?;
-            gpu_table::write(out, &gpu_table::lines(self.runs, 0))?;
-        }
-        write_findings(out, self)?;
-        for advice in self.advice {
-            write_headline(out, advice)?;
-            write_fix(out, advice)?;
-            writeln!(out)?;
-        }
-        write_summary(out, self)
-    }
-}
-
-fn write_findings(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
-    let (mut explained, mut described) = (HashSet::new(), HashSet::new());
-    for (index, finding) in checked.evaluation.report.findings.iter().enumerate() {
-        let causes = checked.causes.get(index).map_or(&[][..], Vec::as_slice);
-        // Warnings of one kind take the same way, so the first stands for all.
-        let is_news = finding.is_error() || explained.insert((finding.rule, finding.hop, causes));
-        if is_news {
-            writeln!(out)?;
-        }
-        write_headline(out, finding)?;
-        if is_news {
-            write_way(out, finding)?;
-            for quirk in causes {
-                let text = match described.insert(quirk) {
-                    true => format!("{quirk}: {}", quirk.summary()),
-                    false => quirk.to_string(),
-                };
-                write_labelled(out, "quirk", false, &text, Some(0..quirk.name().len()))?;
-            }
-        }
-        finding
-            .fix
+impl<'a> Checked<'a> {
+    pub fn answer(self) -> Answer {
+        let diagnostics = self.diagnostics();
+        let errors = diagnostics
             .iter()
-            .try_for_each(|fix| write_labelled(out, "fix", false, fix, None))?;
+            .filter(|it| it.level == Level::Error)
+            .count();
+        match (diagnostics.first().filter(|_| errors > 0), self.not_judged) {
+            (_, None) if !self.evaluation.program().builds() => {
+                Standing::Problem.because("the build fails")
+            }
+            (Some(worst), _) => Standing::Problem.because(&worst.kind.explanation().what),
+            (None, Some(why)) => Standing::NotJudged.because(&why.reason),
+            (None, None) if diagnostics.is_empty() => {
+                Standing::Sound.because("every option reaches its device, whole and once")
+            }
+            (None, None) => Standing::Sound.because(tally(0, diagnostics.len()).1),
+        }
     }
-    writeln!(out)
+
+    /// The worst first.
+    fn diagnostics(self) -> Vec<Diagnostic<'a>> {
+        let Evaluation {
+            scenario, report, ..
+        } = self.evaluation;
+        let mut explained = HashSet::new();
+        let mut all = Vec::new();
+        for (index, finding) in self.advice.iter().map(|it| (None, it)).chain(
+            report
+                .findings
+                .iter()
+                .enumerate()
+                .map(|(at, it)| (Some(at), it)),
+        ) {
+            let causes = index
+                .and_then(|it| self.causes.get(it))
+                .map_or(&[][..], Vec::as_slice);
+            let mut diagnostic = Diagnostic::from(finding).due_to(causes);
+            // Warnings of one kind take the same way, so the first stands for all.
+            if !finding.is_error() && !explained.insert((finding.rule, finding.hop, causes)) {
+                diagnostic.way = &[];
+            }
+            if let Some(FlagPlace { step, index }) =
+                finding.flag.filter(|_| diagnostic.way.is_empty())
+            {
+                let words = scenario
+                    .steps
+                    .get(step)
+                    .and_then(|it| it.get(index..))
+                    .unwrap_or_default();
+                let flag = words
+                    .chunk_by(|flag, _| takes_separate_value(flag))
+                    .next()
+                    .unwrap_or_default();
+                diagnostic
+                    .places
+                    .push((format!("step {}", step + 1), words::join_shell(flag)));
+            }
+            all.push(diagnostic);
+        }
+        all.sort_by_key(|it| it.level);
+        all
+    }
+
+    pub fn write(self, out: &mut impl Write) -> io::Result<()> {
+        let Evaluation {
+            scenario,
+            trace,
+            report,
+            ..
+        } = self.evaluation;
+        let diagnostics = self.diagnostics();
+        write_diagnostics(out, &diagnostics)?;
+        writeln!(out)?;
+        write_steps(out, scenario)?;
+        write_table(out, &report.table)?;
+        writeln!(out)?;
+        if !self.runs.is_empty() {
+            gpu_table::write(out, &gpu_table::lines(self.runs, 0))?;
+            writeln!(out)?;
+        }
+        let failure = trace
+            .failure
+            .as_ref()
+            .filter(|it| it.kind != FailureKind::Unsupported)
+            .map(|it| {
+                let what = if it.kind == FailureKind::Refused {
+                    "the driver refuses"
+                } else {
+                    "the build fails at"
+                };
+                format!("{what} step {}: {}", it.step + 1, it.reason().trim())
+            });
+        let refusals = report.table.iter().filter_map(|row| {
+            Some(format!(
+                "ocloc refuses the call for {}: {}",
+                row.target.as_ref()?,
+                row.refusal.as_ref()?
+            ))
+        });
+        let mut stops = Vec::from_iter(failure.into_iter().chain(refusals));
+        stops.dedup();
+        stops
+            .iter()
+            .try_for_each(|it| labelled(out, 0, ERROR, "not built:", it))?;
+        let errors = diagnostics
+            .iter()
+            .filter(|it| it.level == Level::Error)
+            .count();
+        let (style, summary) = match (errors, self.not_judged) {
+            (0, Some(why)) => (WARNING, why.to_string()),
+            (0, None) if !stops.is_empty() => (
+                BOLD,
+                "no forwarding error: the flags themselves are the cause".to_owned(),
+            ),
+            _ => tally(errors, diagnostics.len() - errors),
+        };
+        write!(
+            out,
+            "{style}{summary}{style:#}\n{}",
+            pointer_to_explain(diagnostics.first())
+        )
+    }
 }
 
 pub(crate) fn write_steps(out: &mut impl Write, scenario: &Scenario) -> io::Result<()> {
@@ -180,84 +257,4 @@ fn builds(row: &Row) -> Vec<String> {
         _ => {}
     }
     lines
-}
-
-fn write_way(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
-    finding
-        .way
-        .iter()
-        .try_for_each(|it| write_labelled(out, &it.label, it.first_bad, &it.text, it.focus.clone()))
-}
-
-fn write_labelled(
-    out: &mut impl Write,
-    label: &str,
-    first_bad: bool,
-    text: &str,
-    focus: Option<Range<usize>>,
-) -> io::Result<()> {
-    let (mark, style) = if first_bad {
-        ('✗', ERROR)
-    } else {
-        (' ', DIM)
-    };
-    write!(out, "  {style}{mark} {label:LABEL$}{style:#} ")?;
-    write_folded(out, [LABEL + 5; 2], text, focus)
-}
-
-/// Why the build stops where no finding says so, and then the count of findings.
-fn write_summary(out: &mut impl Write, checked: Checked<'_>) -> io::Result<()> {
-    let Checked {
-        evaluation: Evaluation { trace, report, .. },
-        not_judged,
-        advice,
-        ..
-    } = checked;
-    let count = |severity| {
-        report
-            .findings
-            .iter()
-            .filter(|it| it.severity == severity)
-            .count()
-    };
-    let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
-    let mut notes = Vec::new();
-    if let Some(failure) = trace
-        .failure
-        .as_ref()
-        .filter(|it| it.kind != FailureKind::Unsupported)
-    {
-        let what = match failure.kind {
-            FailureKind::Refused => "the driver refuses",
-            _ => "the build fails at",
-        };
-        notes.push(format!(
-            "{what} step {}: {}",
-            failure.step + 1,
-            failure.reason().trim()
-        ));
-    }
-    for row in &report.table {
-        if let (Some(refusal), Some(target)) = (&row.refusal, &row.target) {
-            notes.push(format!("ocloc refuses the call for {target}: {refusal}"));
-        }
-    }
-    notes.dedup();
-    for note in &notes {
-        write!(out, "{ERROR}not built:{ERROR:#} ")?;
-        write_folded(out, [11, 2], note, None)?;
-    }
-    let (style, summary) = match (errors, warnings) {
-        (0, _) if let Some(why) = not_judged => (WARNING, why.to_string()),
-        (0, 0) if !notes.is_empty() || !advice.is_empty() => (
-            BOLD,
-            "no forwarding error: the flags themselves are the cause".to_owned(),
-        ),
-        (0, 0) => (
-            GOOD,
-            "every option reaches its device, whole and once".to_owned(),
-        ),
-        _ => tally(errors, warnings),
-    };
-    writeln!(out, "{style}{summary}{style:#}")
 }

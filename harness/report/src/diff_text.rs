@@ -25,10 +25,13 @@ pub(crate) fn write_verdict<'a>(
 ) -> io::Result<()> {
     let (style, meaning) = match verdict {
         Verdict::Same => (GOOD, "every device gets what it got before"),
-        Verdict::Changed => (WARNING, "both build, with other devices or options"),
-        Verdict::Fails => (ERROR, "only the old one builds"),
-        Verdict::OldFails => (WARNING, "only the new one builds"),
-        Verdict::BothFail => (ERROR, "neither builds"),
+        Verdict::Changed => (
+            WARNING,
+            "it builds before and after the change, with other devices or options",
+        ),
+        Verdict::Fails => (ERROR, "it builds only before the change"),
+        Verdict::OldFails => (WARNING, "it builds only after the change"),
+        Verdict::BothFail => (ERROR, "it builds neither before nor after the change"),
         Verdict::Unresolved => (WARNING, "the input does not tell"),
     };
     writeln!(out, "{style}{verdict}:{style:#} {meaning}")?;

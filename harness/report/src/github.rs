@@ -96,7 +96,10 @@ fn property(text: &str) -> String {
 /// The job summary, within GitHub's limit of size.
 pub fn summary(overview: &Overview<'_>) -> String {
     let mark = if overview.holds() { "✅" } else { "❌" };
-    let mut page = format!("## {mark} fwdcheck: {}\n\n", overview.headline());
+    let mut page = format!(
+        "## {mark} fwdcheck: {}\n\n",
+        cell(&overview.answer().to_string())
+    );
     let objections = [overview.gaps, &overview.blind_spots()].concat();
     page.extend(objections.iter().map(|it| format!("- {}\n", cell(it))));
 
@@ -142,7 +145,7 @@ pub fn summary(overview: &Overview<'_>) -> String {
         vec![cell(&case.id), cell(&case.toolchain), cell(reason)]
     });
     page += &folded(
-        "Changed cases",
+        "Failed cases",
         &["case", "toolchain", "why"],
         failing.collect(),
     );

@@ -4,22 +4,36 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use fwdcheck_core::program::Image;
-use fwdcheck_diagnose::inspect::{Compared, Coverage, Inspected, Inspection, Receiver};
+use fwdcheck_diagnose::inspect::{
+    Compared, Coverage, Inspected, Inspection, NotComparable, Receiver,
+};
 use fwdcheck_rules::Finding;
 
 use crate::device_table::{Line, costs, lines, new_costs, origin};
+use crate::diagnostic::{Diagnostic, pointer_to_explain, write_diagnostics};
 use crate::diff_text::write_verdict;
-use crate::finding::{write_fix, write_headline};
-use crate::terminal::{BOLD, DIM, ERROR, GOOD, labelled, tally, write_folded};
-use crate::text::counted;
-use crate::{Detail, gpu_table};
+use crate::terminal::{BOLD, DIM, ERROR, labelled, tally, write_folded};
+use crate::text::{counted, grouped};
+use crate::{Answer, Detail, gpu_table};
 
-/// Writes what each device has, then the findings, with ANSI colours.
+/// Writes the answer, the findings, what each GPU does and what each file holds, with ANSI colours.
 pub fn write_inspection(
     out: &mut impl Write,
     inspection: &Inspection,
     detail: Detail,
 ) -> io::Result<()> {
+    Answer::of_inspection(inspection).write(out, "")?;
+    let (diagnostics, unshown) = diagnostics(inspection, detail);
+    write_diagnostics(out, &diagnostics)?;
+    if unshown > 0 {
+        writeln!(
+            out,
+            "{DIM}… and {}, which `--details` shows{DIM:#}",
+            counted(unshown, "more finding")
+        )?;
+    }
+    writeln!(out)?;
+    write_gpus(out, inspection)?;
     let groups = groups(inspection, detail);
     let shown = groups.len().min(detail.limit(3));
     for files in &groups[..shown] {
@@ -33,9 +47,8 @@ pub fn write_inspection(
             counted(hidden, "file")
         )?;
     }
-    write_gpus(out, inspection)?;
-    write_findings(out, inspection, detail)?;
-    write_closing(out, inspection)
+    write_closing(out, inspection)?;
+    write!(out, "{}", pointer_to_explain(diagnostics.first()))
 }
 
 fn write_gpus(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
@@ -238,47 +251,49 @@ fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<
     kernels.try_for_each(|it| writeln!(out, "    {DIM}kernel{DIM:#} {}", shown(&it.to_string())))
 }
 
-/// A finding that several files have is written once.
-fn write_findings(out: &mut impl Write, inspection: &Inspection, detail: Detail) -> io::Result<()> {
-    let mut alike = BTreeMap::<_, Vec<(&Inspected, &Finding)>>::new();
-    for (index, file) in inspection.files.iter().enumerate() {
-        for finding in file.findings.iter().filter(|it| !it.accepted) {
-            let apart = (detail == Detail::All).then_some(index);
-            let key = (!finding.is_error(), finding.rule, &finding.subject, apart);
-            alike.entry(key).or_default().push((file, finding));
+/// A finding that several files have is there once. Also gives how many are left out.
+fn diagnostics(inspection: &Inspection, detail: Detail) -> (Vec<Diagnostic<'_>>, usize) {
+    let all = inspection.files.iter().flat_map(|file| {
+        file.findings
+            .iter()
+            .filter(|it| !it.accepted)
+            .enumerate()
+            .map(move |(rank, it)| (file, rank, it))
+    });
+    let mut alike = grouped(all, |(file, _, it)| {
+        (
+            it.severity,
+            it.rule,
+            &it.subject,
+            (detail == Detail::All).then_some(&file.id),
+        )
+    });
+    alike.sort_by_key(|it| (!it[0].2.is_error(), it[0].1));
+    let diagnostic = |found: &Vec<(&Inspected, _, &'_ Finding)>| {
+        let (file, _, finding) = found[0];
+        let others = match found.len() - 1 {
+            0 => String::new(),
+            count => format!(" and {}", counted(count, "more file")),
+        };
+        let kernels = finding
+            .kernels
+            .iter()
+            .filter(|_| detail == Detail::All)
+            .map(|it| ("kernel", detail.shown(&it.to_string())));
+        (
+            format!("{}{others}", detail.shown(&file.id)),
+            kernels.collect(),
+        )
+    };
+    let shown = alike.iter().take(detail.limit(5)).map(|found| {
+        let (place, notes) = diagnostic(found);
+        Diagnostic {
+            places: vec![(place, String::new())],
+            notes,
+            ..Diagnostic::from(found[0].2)
         }
-    }
-    let most = detail.limit(5);
-    for found in alike.values().take(most) {
-        let (file, finding) = found[0];
-        write_headline(out, finding)?;
-        if inspection.files.len() > 1 || file.binary.images.is_empty() {
-            let others = match found.len() - 1 {
-                0 => String::new(),
-                count => format!(" and {}", counted(count, "more file")),
-            };
-            writeln!(out, "  {DIM}in{DIM:#}  {}{others}", detail.shown(&file.id))?;
-        }
-        write_fix(out, finding)?;
-        for kernel in finding.kernels.iter().filter(|_| detail == Detail::All) {
-            writeln!(
-                out,
-                "  {DIM}kernel{DIM:#} {}",
-                detail.shown(&kernel.to_string())
-            )?;
-        }
-    }
-    if alike.len() > most {
-        writeln!(
-            out,
-            "{DIM}… and {}{DIM:#}",
-            counted(alike.len() - most, "more finding")
-        )?;
-    }
-    if !alike.is_empty() {
-        writeln!(out)?;
-    }
-    Ok(())
+    });
+    (shown.collect(), alike.len().saturating_sub(detail.limit(5)))
 }
 
 fn write_closing(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
@@ -291,7 +306,7 @@ fn write_closing(out: &mut impl Write, inspection: &Inspection) -> io::Result<()
     let (errors, warnings) = (open(true), open(false));
     let (style, verdict) = match (errors, warnings) {
         _ if inspection.files.is_empty() => (ERROR, "nothing is judged".to_owned()),
-        (0, 0) => (GOOD, "no findings".to_owned()),
+
         _ => tally(errors, warnings),
     };
     write!(out, "{style}{verdict}{style:#}")?;
@@ -346,4 +361,14 @@ pub fn write_binary_diff(
     new_costs(compared)
         .iter()
         .try_for_each(|it| labelled(out, 2, DIM, "note:", it))
+}
+
+/// Of two builds' binaries, as [`Inspection::against`] pairs them.
+pub fn comparison_answer(pairs: &[(String, Result<Compared, NotComparable>)]) -> Answer {
+    let verdicts = Vec::from_iter(
+        pairs
+            .iter()
+            .map(|(_, it)| it.as_ref().ok().map(|it| it.comparison.verdict)),
+    );
+    Answer::of_verdicts(&verdicts, "file", "the change")
 }

@@ -1,17 +1,19 @@
 //! Reports of runs, checks and audits: terminal, JUnit, GitHub and HTML.
 
+mod answer;
 mod audit;
 mod check_text;
 mod detail;
 mod device_table;
+mod diagnostic;
 mod diff_text;
-mod finding;
 mod github;
 mod gpu_table;
 mod groups;
 mod html;
 mod inspect;
 mod junit;
+mod kinds;
 mod overview;
 mod requirements;
 mod run;
@@ -20,6 +22,7 @@ mod saved;
 mod terminal;
 mod text;
 
+pub use answer::{Answer, Standing};
 pub use audit::write_diagnosis;
 pub use check_text::Checked;
 pub use detail::Detail;
@@ -27,8 +30,9 @@ pub use diff_text::write_diff;
 pub use github::{summary, write_annotations};
 pub use groups::write_groups;
 pub use html::{comparison_page, diagnosis_page, inspection_page, run_page};
-pub use inspect::{write_binary_diff, write_inspection};
+pub use inspect::{comparison_answer, write_binary_diff, write_inspection};
 pub use junit::junit;
+pub use kinds::{Kind, explain_quirk};
 pub use overview::Overview;
 pub use requirements::write_requirements;
 pub use run::{write_builds, write_case, write_counts, write_results};

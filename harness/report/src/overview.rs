@@ -1,6 +1,6 @@
 //! What the reports in files are made from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use fwdcheck_core::Quirk;
 use fwdcheck_ocloc::Ocloc;
@@ -8,6 +8,7 @@ use fwdcheck_runner::triage::{self as triage, Triage};
 use fwdcheck_runner::{CaseResult, Status};
 
 use crate::text::counted;
+use crate::{Answer, Standing};
 
 /// The results of one or several toolchains, with their triage.
 pub struct Overview<'a> {
@@ -101,22 +102,39 @@ impl<'a> Overview<'a> {
         self.gaps.is_empty() && self.failing().next().is_none() && self.blind_spots().is_empty()
     }
 
-    pub(crate) fn headline(&self) -> String {
-        let all = counted(self.results.len(), "case");
-        let judged = self.results.iter().filter(|it| it.is_judged()).count();
-        let unjudged = match self.results.len() - judged {
-            0 => String::new(),
-            count => format!("; {count} not judged"),
+    /// A case counts once, however many toolchains ran it.
+    pub fn answer(&self) -> Answer {
+        let count = |is: &dyn Fn(&CaseResult) -> bool| {
+            HashSet::<&str>::from_iter(self.results.iter().filter(|it| is(it)).map(|it| &*it.id))
+                .len()
         };
-        match self.failing().count() {
-            _ if !self.gaps.is_empty() => "The results are incomplete".to_owned(),
-            0 if !self.holds() && judged == 0 => format!("None of {all} was judged"),
-            0 if !self.holds() => "A toolchain was not judged".to_owned(),
-            0 => format!("Nothing new in {}{unjudged}", counted(judged, "case")),
-            failing => {
-                let groups = counted(self.triage.groups().len(), "group");
-                format!("{failing} of {all} changed, in {groups}{unjudged}")
-            }
+        let (all, judged) = (count(&|_| true), count(&CaseResult::is_judged));
+        let unjudged = if all > judged {
+            format!("; {} not judged", all - judged)
+        } else {
+            String::new()
+        };
+        let [failed, fixed] =
+            [Status::Fail, Status::Xpass].map(|status| count(&|it| it.status == status));
+        let (all, groups) = (
+            counted(all, "case"),
+            counted(self.triage.groups().len(), "group"),
+        );
+        match (failed, fixed) {
+            _ if !self.gaps.is_empty() => Standing::NotJudged.because("the results are incomplete"),
+            (0, 0) if !self.holds() => Standing::NotJudged.because(self.blind_spots().join("; ")),
+            (0, 0) => Standing::Sound.because(format!(
+                "nothing new in {}{unjudged}",
+                counted(judged, "case")
+            )),
+            (0, _) => Standing::Problem.because(format!(
+                "the baseline is out of date, with {fixed} of {all} fixed{unjudged}"
+            )),
+            (_, 0) => Standing::Problem
+                .because(format!("{failed} of {all} failed, in {groups}{unjudged}")),
+            _ => Standing::Problem.because(format!(
+                "{failed} of {all} failed and {fixed} fixed, in {groups}{unjudged}"
+            )),
         }
     }
 

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use fwdcheck_runner::{CaseResult, Failure, Problem, SnapshotPlace, Status};
 
+use crate::diagnostic::{Diagnostic, write_diagnostics};
 use crate::overview::Unjudged;
 use crate::run_diff::write_snapshot_diff;
 use crate::terminal::{DIM, ERROR, GOOD, WARNING};
@@ -118,7 +119,7 @@ fn write_failure(out: &mut impl Write, result: &CaseResult, failure: &Failure) -
         write_indented(out, "  ", report)?;
     } else if let Some(line) = problem.line() {
         writeln!(out, "  {}:{line}: {problem}", result.file.display())?;
-    } else {
+    } else if !matches!(problem, Problem::Finding { .. }) {
         writeln!(out, "  {problem}")?;
     }
     match problem {
@@ -132,16 +133,13 @@ fn write_failure(out: &mut impl Write, result: &CaseResult, failure: &Failure) -
             write_indented(out, "    | ", output)?;
         }
         Problem::Finding { finding } => {
-            let labels = finding.way.iter().map(|hop| hop.label.len());
-            let width = labels.max().unwrap_or_default();
-            for hop in &finding.way {
-                let (style, mark) = match hop.first_bad {
-                    true => (ERROR, '>'),
-                    false => (Style::new(), ' '),
-                };
-                let (label, text) = (&hop.label, &hop.text);
-                writeln!(out, "  {style}{mark} {label:width$}{style:#}  {text}")?;
-            }
+            let mut text = Vec::new();
+            write_diagnostics(&mut text, [&Diagnostic::from(&**finding)])?;
+            write_indented(
+                out,
+                "  ",
+                String::from_utf8_lossy(&text).trim_start_matches('\n'),
+            )?;
         }
         Problem::Verdict { changes, .. } => {
             for change in changes {

@@ -23,10 +23,25 @@ pub fn write_folded(
     text: &str,
     focus: Option<Range<usize>>,
 ) -> io::Result<()> {
-    let (mut column, mut offset) = (start, 0);
+    let (mut column, mut offset, mut ticks) = (start, 0, 0);
     for word in text.split(' ') {
         let width = word.chars().count();
-        if offset > 0 && column + 1 + width > COLUMNS {
+        // Code in backticks starts a line rather than break, if a line can hold it.
+        let opens_code = word.matches('`').count() == 1 && ticks % 2 == 0;
+        let code = opens_code
+            .then(|| {
+                text[offset + word.len()..]
+                    .chars()
+                    .take(COLUMNS)
+                    .position(|it| it == '`')
+            })
+            .flatten();
+        let whole = code
+            .map(|it| width + it + 1)
+            .filter(|it| indent + it <= COLUMNS)
+            .unwrap_or(width);
+        ticks += word.matches('`').count();
+        if offset > 0 && column + 1 + whole > COLUMNS {
             write!(out, "\n{:indent$}", "")?;
             column = indent;
         } else if offset > 0 {
@@ -54,7 +69,14 @@ pub fn labelled(
     let start = indent + label.chars().count() + 1;
     write_folded(
         out,
-        [start, if start < 12 { start } else { indent + 2 }],
+        [
+            start,
+            if start < 14 && indent > 0 {
+                start
+            } else {
+                indent + 4
+            },
+        ],
         &printable(text),
         None,
     )
@@ -62,9 +84,9 @@ pub fn labelled(
 
 /// The last line of a report with findings.
 pub fn tally(errors: usize, warnings: usize) -> (Style, String) {
-    let warnings = counted(warnings, "warning");
-    match errors {
-        0 => (WARNING, format!("no errors, {warnings}")),
-        _ => (ERROR, format!("{}, {warnings}", counted(errors, "error"))),
+    match (errors, counted(warnings, "warning")) {
+        (0, _) if warnings == 0 => (GOOD, "no findings".to_owned()),
+        (0, warnings) => (WARNING, format!("no errors, {warnings}")),
+        (_, warnings) => (ERROR, format!("{}, {warnings}", counted(errors, "error"))),
     }
 }

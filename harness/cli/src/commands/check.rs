@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::ensure;
 use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Quirk, Witness};
 use fwdcheck_diagnose::audit::Pasted;
-use fwdcheck_report::Checked;
+use fwdcheck_report::{Answer, Checked};
 use fwdcheck_rules::runs::Run;
 use fwdcheck_rules::{Finding, Row, Rule};
 use fwdcheck_toolchain::{Evaluation, Evaluator, Toolchain, ToolchainError};
@@ -87,10 +87,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let ocloc = &args.ocloc.resolve(&args.toolchain.execution)?;
     let title = toolchain.title();
     let mut out = output::report_stdout(args.format, false);
-    if args.format == Format::Text {
-        let config = args.toolchain.execution.config_in_heading();
-        writeln!(out, "# {title}, ocloc {ocloc}{config}")?;
-    }
+    // The answer comes first, so the text waits for it.
+    let (mut text, mut answers) = (Vec::new(), Vec::new());
     let (mut faulty, mut unjudged) = (0, Unjudged::default());
     let config = args.toolchain.execution.config_in_use();
     let wanted = &args.gpus.wanted(&[])?;
@@ -148,22 +146,34 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                     output::write_json_line(&mut out, &record(checked, &title, config))?
                 }
                 Format::Text => {
+                    answers.push(checked.answer());
                     if args.input.is_batch() {
-                        writeln!(out, "\n# {}", scenario.id)?;
+                        writeln!(text, "\n# {}\n{}", scenario.id, checked.answer())?;
                     }
                     Checked {
                         runs: if wanted.on.is_empty() { &[] } else { &runs },
                         ..checked
                     }
-                    .write(&mut out)?;
+                    .write(&mut text)?;
                     if let Some(reason) = evaluation.build.as_ref().and_then(Witness::not_built) {
-                        writeln!(out, "the linked program is not judged: {reason}")?;
+                        writeln!(text, "the linked program is not judged: {reason}")?;
                     }
                 }
             }
             Ok(())
         },
     )?;
+    if args.format == Format::Text {
+        let config = args.toolchain.execution.config_in_heading();
+        Answer::of_all(&answers, "scenario").write(
+            &mut out,
+            &format!(
+                "judged with {} and ocloc {ocloc}{config}",
+                toolchain.in_words()
+            ),
+        )?;
+        out.write_all(&text)?;
+    }
     if args.format == Format::Text && args.input.is_batch() {
         writeln!(
             out,

@@ -6,7 +6,7 @@ use std::io::Write;
 use fwdcheck_core::NotJudged;
 use fwdcheck_core::program::Kernel;
 use fwdcheck_diagnose::audit::Pasted;
-use fwdcheck_report::write_diff;
+use fwdcheck_report::{Answer, Standing, write_diff};
 use fwdcheck_rules::{Change, Verdict};
 use fwdcheck_toolchain::{Evaluator, Question};
 use serde::Serialize;
@@ -73,10 +73,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         None => ["old", "new"].map(|model| format!("{}, {model} offload model", toolchain.title())),
     };
     let mut out = output::report_stdout(args.format, false);
-    if args.format == Format::Text {
-        let config = args.toolchain.execution.config_in_heading();
-        writeln!(out, "# {old} → {new} (ocloc {ocloc}){config}")?;
-    }
+    // The answer comes first, so the text waits for it.
+    let (mut text, mut verdicts) = (Vec::new(), Vec::new());
     let evaluator = Evaluator {
         wanted: &args.gpus.wanted(&[])?,
         builds: !args.no_build,
@@ -104,19 +102,15 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }
         Ok(compared)
     };
-    let (mut counts, mut unjudged) = (BTreeMap::<Verdict, usize>::new(), Unjudged::default());
-    let (mut holds, config) = (true, args.toolchain.execution.config_in_use());
+    let (mut unjudged, config) = (
+        Unjudged::default(),
+        args.toolchain.execution.config_in_use(),
+    );
     for_each_in_order(&scenarios, judge, |Pasted { scenario, .. }, outcome| {
         unjudged.note(scenario, outcome.as_ref().err());
-        holds &= match &outcome {
-            Ok(comparison) => {
-                *counts.entry(comparison.verdict).or_default() += 1;
-                comparison.verdict == Verdict::Same
-            }
-            Err(_) => false,
-        };
+        verdicts.push(outcome.as_ref().ok().map(|it| it.verdict));
         if args.format == Format::Text && args.input.is_batch() {
-            writeln!(out, "\n# {}", scenario.id)?;
+            writeln!(text, "\n# {}", scenario.id)?;
         }
         match (args.format, &outcome) {
             (Format::Json, outcome) => {
@@ -132,16 +126,33 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 };
                 output::write_json_line(&mut out, &record)?;
             }
-            (Format::Text, Ok(comparison)) => write_diff(&mut out, scenario, comparison)?,
+            (Format::Text, Ok(comparison)) => write_diff(&mut text, scenario, comparison)?,
             (Format::Text, Err(why)) => {
                 for step in &scenario.steps {
-                    writeln!(out, "$ {}", fwdcheck_core::words::join_shell(step))?;
+                    writeln!(text, "$ {}", fwdcheck_core::words::join_shell(step))?;
                 }
-                writeln!(out, "{why}")?;
+                writeln!(text, "{why}")?;
             }
         }
         Ok(())
     })?;
+    let answer = Answer::of_verdicts(&verdicts, "scenario", &question.change_in_words());
+    if args.format == Format::Text {
+        let config = args.toolchain.execution.config_in_heading();
+        answer.write(
+            &mut out,
+            &format!(
+                "judged with {} and ocloc {ocloc}{config}",
+                toolchain.in_words()
+            ),
+        )?;
+        out.write_all(&text)?;
+    }
+    let mut counts = BTreeMap::<Verdict, usize>::new();
+    verdicts
+        .iter()
+        .flatten()
+        .for_each(|it| *counts.entry(*it).or_default() += 1);
     if args.format == Format::Text && args.input.is_batch() && !counts.is_empty() {
         let counted = counts
             .iter()
@@ -153,5 +164,5 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     out.flush()?;
     OclocArgs::ensure_all_answered(ocloc)?;
-    Ok(Outcome::holds_if(holds))
+    Ok(Outcome::holds_if(answer.standing == Standing::Sound))
 }

@@ -179,13 +179,13 @@ fn compare(args: &Args, new: &Path, wanted: &WantedDevices) -> anyhow::Result<Ou
         return Ok(Outcome::BAD_INPUT);
     }
     let pairs = sides[0].against(&sides[1], wanted);
-    let subject = format!("{} → {}", old.display(), new.display());
+    let subject = format!("before: {}; after: {}", old.display(), new.display());
     if let Some(file) = &args.html {
         file.write(&fwdcheck_report::comparison_page(&subject, &pairs))?;
     }
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
-        writeln!(out, "# {subject}")?;
+        fwdcheck_report::comparison_answer(&pairs).write(&mut out, &subject)?;
     }
     let mut same = 0;
     for (id, comparison) in &pairs {

@@ -9,7 +9,7 @@ use fwdcheck_report::{self as report, Overview, RunSize, Saved};
 use fwdcheck_runner::CaseResult;
 
 use crate::output::{self, Format, Outcome};
-use crate::reports::{ReportArgs, write_blind_spots, write_triage};
+use crate::reports::{ReportArgs, write_answer, write_blind_spots};
 
 /// Merge the results of shards or toolchains into one report
 #[derive(clap::Args)]
@@ -46,8 +46,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let mut out = output::report_stdout(args.format, args.reports.github);
     match args.format {
         Format::Text => {
+            write_answer(&mut out, &overview)?;
             report::write_results(&mut out, &merged.results, args.verbose)?;
-            write_triage(&mut out, &overview)?;
             write_counts(&mut out, &overview, &toolchains)?;
         }
         Format::Json => {

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod diff;
 mod driver;
+mod explain;
 mod export;
 mod fidelity;
 mod filecheck;
@@ -36,6 +37,7 @@ pub enum Command {
     Inspect(inspect::Args),
     Triage(triage::Args),
     Merge(merge::Args),
+    Explain(explain::Args),
     Export(export::Args),
     Init(init::Args),
     Requirements(requirements::Args),
@@ -64,6 +66,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(args),
             Self::Triage(args) => triage::run(args),
             Self::Merge(args) => merge::run(args),
+            Self::Explain(args) => explain::run(args),
             Self::Export(args) => export::run(args),
             Self::Init(args) => init::run(args),
             Self::Requirements(args) => requirements::run(args),

@@ -8,14 +8,16 @@ use anyhow::bail;
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_report::{Overview, RunSize, Saved};
 use fwdcheck_runner::{
-    BaselineChoice, Case, CaseResult, RunOptions, Runner, Suite, Written, accept, record_references,
+    BaselineChoice, Case, CaseResult, RunOptions, Runner, Status, Suite, Written, accept,
+    record_references,
 };
+use fwdcheck_system::home;
 use fwdcheck_toolchain::{BuiltIn, Toolchain};
 
 use crate::gate::GateArgs;
 use crate::options::{OclocArgs, ToolchainArgs};
 use crate::output::{self, Format, Outcome};
-use crate::reports::{ReportArgs, write_blind_spots, write_triage};
+use crate::reports::{ReportArgs, write_answer, write_blind_spots};
 use crate::suite::{SuiteArgs, run_cases};
 
 /// Run cases against their CHECK lines, snapshots and the rules
@@ -175,6 +177,14 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     selected += gone.len();
     results.extend(gone.into_iter().filter(|it| is_in_shard(&it.id)));
 
+    let folder = std::env::current_dir()
+        .ok()
+        .map(|it| home::hidden(&it.to_string_lossy()).into_owned());
+    results
+        .iter_mut()
+        .filter(|it| !matches!(it.status, Status::Pass | Status::Unsupported))
+        .for_each(|it| it.folder.clone_from(&folder));
+
     let overview = Overview::new(&results, &[], &ocloc);
     args.reports.write(&overview, args.format)?;
     let outcome = Outcome::holds_if(overview.holds());
@@ -190,8 +200,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     };
     match args.format {
         Format::Text => {
+            write_answer(&mut out, &overview)?;
             fwdcheck_report::write_results(&mut out, &results, args.verbose)?;
-            write_triage(&mut out, &overview)?;
             summarize(&mut out)?;
             out.flush()?;
         }

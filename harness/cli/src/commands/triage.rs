@@ -193,7 +193,12 @@ fn show(args: &Args, results: &[CaseResult], ocloc: &Ocloc) -> anyhow::Result<Ou
     groups.retain(|group| args.groups.is_empty() || args.groups.iter().any(|id| group.has_id(*id)));
     let mut out = output::report_stdout(args.format, false);
     match args.format {
-        Format::Text => write_text(&mut out, args, &groups, results)?,
+        Format::Text => {
+            if args.groups.is_empty() {
+                overview.answer().write(&mut out, "")?;
+            }
+            write_text(&mut out, args, &groups, results)?
+        }
         Format::Json => (groups.iter()).try_for_each(|it| output::write_json_line(&mut out, it))?,
     }
     out.flush()?;

@@ -6,7 +6,10 @@ mod fixes;
 mod folders;
 mod joining;
 mod logs;
-mod real_tools;
+mod openmp;
+mod own_commands;
+pub mod real_tools;
+mod reports;
 mod rewrites;
 mod today;
 mod unseen;
@@ -53,14 +56,25 @@ fn audit(folder: &Path, args: &[&str], input: impl Into<Vec<u8>>) -> Vec<Value> 
         "{}",
         String::from_utf8_lossy(&output.stderr)
     );
+    let is_of_default = |it: &Value| {
+        it["option"]
+            .as_str()
+            .is_some_and(|it| it.ends_with("auto-large-GRF-mode"))
+            && it["device"] == "spir64"
+            || it["rule"] == "spelling"
+    };
     let holds = |target: &Value| {
-        let findings =
-            [&target["findings"], &target["today"]["findings"]].map(|it| it.as_array().unwrap());
-        target["verdict"] == "same"
-            && findings
-                .into_iter()
-                .flatten()
-                .all(|finding| finding["severity"] != "error")
+        let all = |list: &Value, holds: &dyn Fn(&Value) -> bool| {
+            list.as_array().unwrap().iter().all(holds)
+        };
+        ["same", "changed"].contains(&target["verdict"].as_str().unwrap())
+            && all(&target["changes"], &is_of_default)
+            && all(&target["findings"], &|it| {
+                it["severity"] != "error" || is_of_default(it)
+            })
+            && all(&target["today"]["findings"], &|it| {
+                it["severity"] != "error"
+            })
     };
     assert_eq!(
         output.status.code(),

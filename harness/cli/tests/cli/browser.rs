@@ -141,6 +141,36 @@ impl Browser {
         }
     }
 
+    /// `key` is as the DOM names it, after an optional `Shift+`.
+    pub fn press(&mut self, key: &str) {
+        let (modifiers, key) = key.strip_prefix("Shift+").map_or((0, key), |it| (8, it));
+        let (code, text) = match key {
+            "Tab" => (9, ""),
+            "Enter" => (13, "\r"),
+            "Escape" => (27, ""),
+            "ArrowDown" => (40, ""),
+            _ => panic!("no code for {key}"),
+        };
+        for (kind, text) in [("keyDown", text), ("keyUp", "")] {
+            self.call("Input.dispatchKeyEvent", json!({"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text, "modifiers": modifiers}));
+        }
+    }
+
+    /// Presses Tab until an element that matches has the focus.
+    pub fn tab_to(&mut self, selector: &str) {
+        let is_there = (0..300).any(|_| {
+            self.press("Tab");
+            self.ask(&format!("document.activeElement.matches({selector:?})")) == true
+        });
+        assert!(is_there, "Tab does not reach {selector}");
+    }
+
+    /// Replaces the text of the filter.
+    pub fn filter(&mut self, text: &str) {
+        self.ask("($('#filter').focus(), $('#filter').select())");
+        self.call("Input.insertText", json!({"text": text}));
+    }
+
     pub fn back(&mut self) {
         self.ask("new Promise((done) => { addEventListener('popstate', () => done()); history.back(); })");
     }

@@ -274,6 +274,6 @@ fn a_page_has_the_worst_file_first_and_keeps_markup_as_text() {
     assert!(
         std::fs::read_to_string(folder.path().join("p.html"))
             .unwrap()
-            .contains("PVC is no longer built")
+            .contains("is no longer built")
     );
 }

@@ -2,41 +2,41 @@
 
 use std::path::{Path, PathBuf};
 
-use fwdcheck_core::words::split_gnu;
 use regex::Regex;
 use rstest::rstest;
 use walkdir::WalkDir;
 
 use crate::gate::stdout;
 use crate::run::Project;
+use crate::shell;
 
-/// Runs the console blocks of `page` in `folder`. `$ cat FILE` writes the file that it shows.
-pub fn run_examples(page: &str, folder: &Path) {
-    let page = std::fs::read_to_string(page).unwrap().replace("\\\n", "");
+/// Runs the console blocks of `page` in `folder`, as they are written.
+fn run_examples(page: &str, folder: &Path, needs_compiler: bool) {
+    let page = std::fs::read_to_string(page).unwrap();
     let blocks = page.split("```console\n").skip(1);
     let blocks: String = blocks.map(|it| it.split("```").next().unwrap()).collect();
-    let examples: Vec<_> = format!("\n{blocks}")
-        .split("\n$ ")
-        .skip(1)
-        .map(str::to_owned)
-        .collect();
+    let examples = Vec::from_iter(
+        format!("\n{blocks}")
+            .split("\n$ ")
+            .skip(1)
+            .map(|it| format!("{it}\n")),
+    );
     assert!(!examples.is_empty());
-    let mut status = None;
+    let command = Regex::new(r"\A.*<<'END'.*\n(?s:.*?)\nEND\n|\A(?:.*\\\n)*.*\n").unwrap();
+    let mut status = 0;
     for example in examples {
-        let (command, shown) = example.split_once('\n').unwrap_or((&example, ""));
-        let (command, output) = command.split_once(" > ").unwrap_or((command, "output"));
-        match &split_gnu(command)[..] {
-            [echo, _] if echo == "echo" => assert_eq!(status, shown.trim().parse().ok()),
-            [cat, file] if cat == "cat" => std::fs::write(folder.join(file), shown).unwrap(),
-            [program, args @ ..] if program == "fwdcheck" => {
-                let run = crate::fwdcheck().current_dir(folder).args(args).assert();
-                status = run.get_output().status.code();
-                assert_ne!(status, Some(2), "{command}");
-                assert_shows(&stdout(&run), shown);
-                std::fs::write(folder.join(output), stdout(&run)).unwrap();
-            }
-            _ => panic!("cannot run `{command}`"),
-        }
+        let (command, shown) = example.split_at(command.find(&example).unwrap().end());
+        let output = shell::run(
+            folder,
+            &format!("(exit {status}); {command}"),
+            needs_compiler,
+        );
+        status = output.status.code().unwrap();
+        assert!(
+            status == 0 || (status == 1 && command.starts_with("fwdcheck")),
+            "{command}{output:?}"
+        );
+        assert_shows(&String::from_utf8_lossy(&output.stdout), shown);
     }
 }
 
@@ -60,6 +60,7 @@ fn assert_shows(output: &str, shown: &str) {
 fn the_examples_print_what_they_show(
     #[values(
         "README.md",
+        "docs/gate-a-compiler.md",
         "docs/diagnose.md",
         "docs/gate.md",
         "docs/cases.md",
@@ -67,7 +68,15 @@ fn the_examples_print_what_they_show(
     )]
     page: &str,
 ) {
-    run_examples(page, &Project::with(&[]).path(""));
+    run_examples(page, &Project::with(&[]).path(""), false);
+}
+
+#[rstest]
+#[ignore = "needs CMake, DPC++ 2025.3 in FWDCHECK_ICPX and ocloc in FWDCHECK_OCLOC"]
+fn the_walk_throughs_run_as_written(
+    #[values("docs/fix-a-build.md", "docs/check-a-wheel.md")] page: &str,
+) {
+    run_examples(page, &Project::with(&[]).path(""), true);
 }
 
 #[test]

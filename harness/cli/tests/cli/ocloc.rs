@@ -26,7 +26,7 @@ fn shows_what_each_device_gets() {
         .success()
         .stdout(
             "\
-# ocloc 26.27 (model)
+# ocloc 26.27 (simulated)
 dg1         12.10.0   (no options)
            internal:  -i
            settings:  -32

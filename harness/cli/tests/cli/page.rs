@@ -1,5 +1,7 @@
 //! The pages, in a real browser.
 
+mod narrow;
+
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -61,22 +63,18 @@ fn a_group_is_clicked_shared_and_left_again(#[values(1280, 900)] width: u32) {
 fn tab_reaches_the_filter_and_each_printed_word_finds_its_cases() {
     let (project, mut browser) = (red_run(), Browser::new(1280, 800));
     browser.open(&project.path("r.html"), "");
-    browser.call(
-        "Input.dispatchKeyEvent",
-        json!({"type": "keyDown", "key": "Tab", "windowsVirtualKeyCode": 9}),
-    );
+    browser.press("Tab");
     assert_eq!(browser.ask("document.activeElement.id"), "filter");
     let printed =
         browser.ask("[$('#groups td:last-child code').textContent, $('.causes b').textContent]");
     let printed = printed.as_array().unwrap().iter().flat_map(Value::as_str);
     for word in printed.chain([
         "status:failed",
-        "status:known",
+        "status:xfail",
         "judged:no",
         "nothing-like-it",
     ]) {
-        browser.ask("$('#filter').select()");
-        browser.call("Input.insertText", json!({"text": word}));
+        browser.filter(word);
         let is_empty = word == "nothing-like-it";
         assert_eq!(
             browser.ask(&format!("[{ROWS}.length == 0, !$('#hint').hidden]")),
@@ -116,14 +114,14 @@ fn markup_stays_text_and_a_known_failure_has_a_command_to_copy() {
         .success();
     browser.open(
         &project.path("r.html"),
-        "#filter=%3Cb%3Ex%3C/b%3E+status:known",
+        "#filter=%3Cb%3Ex%3C/b%3E+status:xfail",
     );
     assert_eq!(browser.ask(ROWS), json!(["t/a,b"]));
     assert_eq!(
         browser.ask("$$('b').some((it) => it.textContent == 'x')"),
         false
     );
-    browser.click(".item:not([hidden]) [data-tags*='status:known'] > .copyable:last-child .copy");
+    browser.click(".item:not([hidden]) [data-tags*='status:xfail'] > .copyable:last-child .copy");
     let copied = browser.ask("navigator.clipboard.readText()");
     let repeat = copied.as_str().unwrap().strip_prefix("fwdcheck ").unwrap();
     assert!(stdout(&project.command(repeat).success()).contains("1 failed as expected"));
@@ -135,7 +133,7 @@ fn a_rewrite_is_copied_whole() {
     let (project, mut browser) = (audited(), Browser::new(700, 800));
     browser.open(&project.path("a.html"), "#filter=verdict:fails");
     assert_eq!(browser.ask(ROWS), json!(["split"]));
-    browser.click(".item .copy");
+    browser.click(".item .pass .copy");
     assert_eq!(
         browser.ask("navigator.clipboard.readText()"),
         project.records("audit build.log")[1]["rewrite"]["shell"]

@@ -1,8 +1,8 @@
 //! Running one set of flags on both sides of the comparison.
 
-use fwdcheck_core::Scenario;
+use fwdcheck_core::{Quirk, Scenario};
 use fwdcheck_rules::{Change, ChangeKind, Finding, FlagPlace, Rule, Verdict};
-use fwdcheck_toolchain::{Evaluation, Question, Toolchain, ToolchainError};
+use fwdcheck_toolchain::{Evaluation, Evaluator, Question, Toolchain, ToolchainError};
 
 use crate::audit::Judgement;
 use crate::audit::plan::Recipe;
@@ -30,6 +30,7 @@ impl Judgement {
             verdict: Verdict::Same,
             changes: Vec::new(),
             findings: Vec::new(),
+            quirks: Vec::new(),
         }
     }
 }
@@ -53,6 +54,7 @@ impl Judged {
                     .map(|it| described(it, &plan))
                     .collect();
                 judgement.findings = findings(&after, &written).collect();
+                judgement.quirks = quirks(&after, question);
                 // A flag that does nothing today is worth a word, even if the new model would take it up.
                 for finding in findings(&before, &written).filter(|it| it.rule == Rule::Ineffective)
                 {
@@ -127,4 +129,20 @@ fn described(mut change: Change, plan: &Recipe) -> Change {
         change.message += " for some of the objects";
     }
     change
+}
+
+/// Those behind the worst finding after the change.
+fn quirks(after: &Evaluation, question: &Question) -> Vec<Quirk> {
+    let evaluator = Evaluator {
+        toolchain: question.against.unwrap_or(question.evaluator.toolchain),
+        ..question.evaluator
+    };
+    let errors = after
+        .report
+        .findings
+        .iter()
+        .filter(|it| it.is_error() && !it.is_of_register_default());
+    evaluator
+        .causes(&after.scenario, &Vec::from_iter(errors.take(1).cloned()))
+        .concat()
 }

@@ -35,7 +35,7 @@ pub use command::Pasted;
 pub use diagnosis::{Basis, Diagnosed, Diagnosis};
 pub use error::AuditError;
 use fwdcheck_core::lessons::Lessons;
-use fwdcheck_toolchain::{Question, Release, Toolchain};
+use fwdcheck_toolchain::{Question, Release};
 pub use patch::Edit;
 pub use release::Version;
 pub use result::{Cause, Doubt, Judgement, PlacedFlag, Rewrite, Stage, Target, Unresolved};
@@ -108,10 +108,7 @@ impl Input {
         notes.extend(more_notes);
         Ok(Diagnosis {
             subject: format!("judged with {}", question.evaluator.toolchain.in_words()),
-            change: question.against.map_or(
-                "the new offload model (`--offload-new-driver`)".to_owned(),
-                Toolchain::in_words,
-            ),
+            change: question.change_in_words(),
             targets,
             notes,
             has_wanted_gpus: !question.evaluator.wanted.all().is_empty(),

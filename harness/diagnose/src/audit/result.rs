@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use fwdcheck_core::Step;
+use fwdcheck_core::{Quirk, Step};
 use fwdcheck_rules::{Change, Finding, FlagPlace, Place, Verdict};
 use serde::Serialize;
 
@@ -43,6 +43,13 @@ pub struct Target {
     pub notes: Vec<String>,
 }
 
+impl Target {
+    /// Whether its id is a file's, and not just a place in the input.
+    pub fn has_file(&self) -> bool {
+        self.id != name_of(&self.place)
+    }
+}
+
 /// What becomes of one set of compile and link flags.
 #[derive(Clone, Debug, Serialize)]
 pub struct Judgement {
@@ -57,6 +64,9 @@ pub struct Judgement {
     pub verdict: Verdict,
     pub changes: Vec<Change>,
     pub findings: Vec<Finding>,
+    /// What makes a simulated compiler break those rules.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub quirks: Vec<Quirk>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

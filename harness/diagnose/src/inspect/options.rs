@@ -112,13 +112,7 @@ fn has_open_quote(option: &str) -> bool {
 
 impl Fault {
     fn finding(self, receivers: &BTreeSet<&Receiver>, coverage: &Coverage<'_>) -> Finding {
-        let mut whom = receivers
-            .first()
-            .map(|it| it.in_words())
-            .unwrap_or_default();
-        if receivers.len() > 1 {
-            whom += &format!(" and {} more", receivers.len() - 1);
-        }
+        let whom = Vec::from_iter(receivers.iter().map(|it| it.in_words())).join(", ");
         let garbled = |option: String, what: &str, fix: String| {
             let message = format!(
                 "the options of {whom} hold {}, {what}",

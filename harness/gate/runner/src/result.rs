@@ -214,6 +214,9 @@ pub struct CaseResult {
     pub snapshot: Option<SnapshotPlace>,
     /// A shell line that runs this case alone.
     pub repeat: String,
+    /// Where to run that line, if the case did not pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     /// Set if a real compiler was asked to really build it.

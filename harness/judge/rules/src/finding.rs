@@ -8,9 +8,10 @@ use std::sync::Arc;
 use fwdcheck_core::program::Kernel;
 use serde::{Deserialize, Serialize};
 
-use crate::intent::implied::AUTO_REGISTERS;
 use crate::named_enum::named_enum;
 use crate::{Device, Rule, SourceFault};
+
+pub const AUTO_REGISTERS: &str = "-ze-intel-enable-auto-large-GRF-mode";
 
 named_enum! {
     /// Only an error fails a check.

@@ -288,12 +288,14 @@ pub(crate) fn fate_before(outcome: Outcome) -> &'static str {
     }
 }
 
-/// "A770, B580 and 12 more GPUs", the best known first.
+/// "14 GPUs (such as A770 and B580)", the best known first.
 pub fn cards_in_words(gpus: &[&Gpu]) -> String {
     let mut cards = Vec::from_iter(gpus.iter().map(|it| it.card));
     cards.sort_by_key(|it| !["A770", "B580", "Max 1550", "Lunar Lake"].contains(it));
     match &cards[..] {
-        [first, second, _, _, ..] => format!("{first}, {second} and {} more GPUs", cards.len() - 2),
+        [first, second, _, _, _, ..] => {
+            format!("{} GPUs (such as {first} and {second})", cards.len())
+        }
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
         _ => cards.concat(),
     }

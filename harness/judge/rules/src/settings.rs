@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::finding::AUTO_REGISTERS;
 use crate::intent::implied::{Switched, is_register_option, jit_register_option};
 
 /// Options of the GPU compiler whose value starts with a dash.
@@ -42,8 +43,11 @@ pub fn is_implied_option(setting: &str) -> bool {
 
 /// What an option sets, if another option can set it otherwise. Then the later one wins.
 pub fn subject(setting: &str) -> Option<&str> {
-    if is_register_option(setting) || jit_register_option(setting).is_some() {
-        return Some("register mode");
+    let of_registers =
+        jit_register_option(setting).or(is_register_option(setting).then_some(setting));
+    if let Some(mode) = of_registers {
+        // ocloc chooses by itself only where no option gives the count, whichever comes last.
+        return (mode != AUTO_REGISTERS).then_some("register mode");
     }
     if let Some(definition) = setting.strip_prefix("-D").or(setting.strip_prefix("-U")) {
         return definition.split('=').next().map(str::trim_start);
@@ -85,8 +89,9 @@ mod tests {
     #[case("-revision_id 1", "-revision_id 2", true)]
     #[case("-march=avx", "-march=avx2", true)]
     #[case("-ze-opt-large-register-file", "-ze-intel-128-GRF-per-thread", true)]
+    #[case("-ze-opt-large-register-file", AUTO_REGISTERS, false)]
     #[case("-Xfinalizer -a", "-Xfinalizer -b", false)]
     fn rivals_share_a_subject(#[case] a: &str, #[case] b: &str, #[case] rivals: bool) {
-        assert_eq!(winners([a, b].into_iter()).len() == 1, rivals);
+        assert_eq!(subject(a).is_some() && subject(a) == subject(b), rivals);
     }
 }

@@ -30,6 +30,14 @@ impl<'a> From<Evaluator<'a>> for Question<'a> {
 }
 
 impl Question<'_> {
+    /// What a build is tried with, beside what it has today.
+    pub fn change_in_words(self) -> String {
+        self.against.map_or(
+            "the new offload model (`--offload-new-driver`)".to_owned(),
+            Toolchain::in_words,
+        )
+    }
+
     /// Two toolchains are compared in the scenario's own offload model.
     pub fn evaluate(self, scenario: &Scenario, side: Side) -> Result<Evaluation, ToolchainError> {
         let toolchain = self

@@ -96,16 +96,13 @@ impl Pipeline {
     /// Of the steps that `trace` gets through.
     pub fn build_faults<'a>(&self, scenario: &'a Scenario, trace: &Trace) -> BuildFaults<'a> {
         let mut faults = BuildFaults::default();
-        let is_suspect = |line: &Invocation| {
-            line.has_host_lto()
-                || line.makes_spirv_objects()
-                || line.libraries.iter().any(|it| it.starts_with(':'))
-        };
+        let is_suspect = |line: &Invocation| line.has_host_lto() || line.makes_spirv_objects();
+        // An archive is suspect too.
         if !trace.is_ok()
             || scenario
                 .steps
                 .iter()
-                .all(|it| it.invocation().is_none_or(|it| !is_suspect(it)))
+                .all(|it| it.invocation().is_some_and(|it| !is_suspect(it)))
         {
             return faults;
         }

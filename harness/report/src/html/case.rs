@@ -3,12 +3,12 @@
 use fwdcheck_core::words::{join_shell, quote_shell};
 use fwdcheck_core::{Quirk, Scenario, Step, diff};
 use fwdcheck_ocloc::Ocloc;
-use fwdcheck_rules::Change;
+use fwdcheck_rules::{Change, Device};
 use fwdcheck_runner::triage::delivery;
 use fwdcheck_runner::{CaseResult, Entry, Failure, Problem, Snapshot};
 use maud::{Markup, html};
 
-use super::finding::finding;
+use super::diagnostic::{card, diagnostic};
 use super::{copyable, link, prose, whole_words};
 use crate::changed_entries;
 
@@ -30,9 +30,9 @@ pub fn case(result: &CaseResult) -> Markup {
                 (cause(&entry.cause, entry.link.as_deref()))
             }
         }
-        @for it in &result.findings { div.problem.unsupported { (finding(it)) } }
+        @for it in &result.findings { (card(&it.into(), html! {})) }
         @for it in &result.warnings { p { "line " (it.line) ": " (prose(&it.to_string())) } }
-        @if is_explained || result.status.fails_the_run() { p.faint { "To repeat it:" } (copyable(&result.repeat)) }
+        @if is_explained || result.status.fails_the_run() { p.faint { "To repeat it" @if let Some(folder) = &result.folder { ", in the folder " code { (folder) } } ":" } (copyable(&result.repeat)) }
     }
 }
 
@@ -40,7 +40,7 @@ fn failure(failure: &Failure) -> Markup {
     let problem = &failure.problem;
     html! {
         div.problem.xfail[failure.known].fail[!failure.known] {
-            @if let Problem::Finding { finding: it } = problem { (finding(it)) } @else {
+            @if let Problem::Finding { finding: it } = problem { (diagnostic(&(&**it).into())) } @else {
                 p {
                     @if let Some(line) = problem.line() { "line " (line) ": " }
                     (prose(&problem.to_string()))
@@ -77,7 +77,7 @@ fn cause(causes: &[String], address: Option<&str>) -> Markup {
 }
 
 pub fn changes(changes: &[Change]) -> Markup {
-    html! { ul { @for change in changes { li { (prose(&change.message)) } } } }
+    html! { ul { @for change in changes { li { (prose(&change.message)) (gpus_of(change)) } } } }
 }
 
 fn snapshot_diff(old: &Snapshot, new: &Snapshot) -> Markup {
@@ -120,4 +120,9 @@ fn unchanged(args: &[String]) -> String {
         [a, b, _, _, _, .., y, z] => format!("{} … {}", join_shell(&[a, b]), join_shell(&[y, z])),
         _ => join_shell(args),
     }
+}
+
+/// Its message names only a few of many.
+pub fn gpus_of(change: &Change) -> Markup {
+    html! { @if change.gpus.len() > 1 { div.faint { "GPUs: " (prose(&Device::list_in_words(&change.gpus))) } } }
 }

@@ -1,17 +1,21 @@
-//! The page of binaries: each file's findings and device code, the worst first.
+//! The page of binaries: what each GPU does with them, then each file's findings and device code, the worst first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use fwdcheck_core::program::Kernel;
-use fwdcheck_diagnose::inspect::{Compared, Coverage, Inspected, Inspection, NotComparable};
-use fwdcheck_rules::runs::outcome_in_words;
+use fwdcheck_diagnose::inspect::{Compared, Costs, Coverage, Inspected, Inspection, NotComparable};
 use fwdcheck_rules::{Finding, Verdict};
+use fwdcheck_runtime::Gpu;
 use maud::{Markup, html};
 
-use super::{filter_bar, item_list, page, prose, tag};
+use super::case::gpus_of;
+use super::diagnostic::{card, tone};
+use super::gpu_grid::{self, FileRuns};
+use super::{alias, filter_bar, item_list, page, prose, tag, whole_words};
 use crate::device_table::{costs, lines, new_costs, origin};
+use crate::diagnostic::{Diagnostic, Level};
 use crate::text::{clipped, counted};
-use crate::{Detail, gpu_table};
+use crate::{Answer, Detail, comparison_answer, gpu_table};
 
 const UNFOLDED: usize = 3;
 /// A library may have a hundred thousand, and `--format json` lists them all.
@@ -21,85 +25,103 @@ fn open_findings(file: &Inspected) -> impl Iterator<Item = &Finding> {
     file.findings.iter().filter(|it| !it.accepted)
 }
 
-fn tone(finding: &Finding) -> &'static str {
-    if finding.is_error() { "fail" } else { "xfail" }
-}
-
 /// One self-contained HTML page.
 pub fn inspection_page(inspection: &Inspection) -> String {
-    let mut files: Vec<_> = inspection.files.iter().collect();
-    files.sort_by_key(|file| {
+    let mut files = Vec::from_iter(inspection.files.iter().map(|it| (it, inspection.runs(it))));
+    files.sort_by_key(|(file, _)| {
         open_findings(file)
-            .map(|it| u8::from(!it.is_error()))
-            .min()
-            .unwrap_or(2)
+            .next()
+            .map_or(Level::Note, |it| Diagnostic::from(it).level)
     });
+    let columns = gpu_grid::columns(&files);
+    let column_of = HashMap::<_, _>::from_iter(
+        columns
+            .iter()
+            .enumerate()
+            .flat_map(|(number, it)| it.iter().map(move |file| (*file, number))),
+    );
     let rules = files
         .iter()
-        .flat_map(|it| open_findings(it))
-        .map(|it| (tone(it), it.rule));
+        .flat_map(|(it, _)| open_findings(it))
+        .map(|it| (Diagnostic::from(it).level, it.rule));
+    let most = files
+        .iter()
+        .map(|(it, _)| bytes(it))
+        .max()
+        .unwrap_or_default();
     let body = html! {
-        (filter_bar("file", "file, device, option or kernel", html! {
-            @for (tone, rule) in BTreeSet::from_iter(rules) {
-                button class=(tone) type="button" data-filter=(tag("rule", rule)) { (rule) }
+        (filter_bar("file", "file, GPU, option or kernel", html! {
+            @for (level, rule) in BTreeSet::from_iter(rules) {
+                button class=(tone(level)) type="button" data-filter=(tag("rule", rule)) { (rule) }
             }
+            // Every file says what every GPU does, so a GPU's name finds those with code for it.
+            @for gpu in Gpu::all() { @for word in [gpu.name, gpu.card, gpu.arch] { (alias(word, &tag("gpu", gpu.name))) } }
         }))
         @for it in &inspection.unreadable { p.problem.fail { (it.id) " is not judged: " (it.error) } }
-        (item_list("Files", html! { @for (index, it) in files.iter().enumerate() { (file(it, inspection, index < UNFOLDED)) } }))
-    };
-    let all = counted(files.len() + inspection.unreadable.len(), "file");
-    let faulty = files
-        .iter()
-        .filter(|file| open_findings(file).any(Finding::is_error))
-        .count();
-    let title = match faulty + inspection.unreadable.len() {
-        0 if inspection.holds() => format!("No error in {all}"),
-        0 => "Nothing is judged".to_owned(),
-        count => format!("{count} of {all} to look at"),
+        div.overview.with-grid {
+            section { (gpu_grid::grid(inspection, &files, &columns)) }
+            @if let Some((file, worst)) = files.first().and_then(|(it, _)| Some((it, open_findings(it).next()?))) {
+                section { h2 { "The worst finding, in " (file.id) } (card(&worst.into(), html! {})) }
+            }
+        }
+        (item_list("Files", html! {
+            @for (index, it) in files.iter().enumerate() { (file(it, column_of.get(&index), most, index < UNFOLDED)) }
+        }))
     };
     page(
-        &title,
+        &Answer::of_inspection(inspection),
         "the device code of binaries",
-        inspection.holds() && inspection.unreadable.is_empty(),
         body,
     )
 }
 
-fn file(file: &Inspected, inspection: &Inspection, is_open: bool) -> Markup {
+fn bytes(file: &Inspected) -> u64 {
+    Costs::of(&file.binary.images)
+        .by_gpu
+        .values()
+        .map(|it| it.bytes)
+        .sum()
+}
+
+fn file(
+    (file, runs): &FileRuns<'_>,
+    column: Option<&usize>,
+    most_bytes: u64,
+    is_open: bool,
+) -> Markup {
     let coverage = Coverage::of(&file.binary.images);
-    let tags = open_findings(file)
-        .map(|it| tag("rule", it.rule))
-        .chain([tag("file", &file.id)]);
+    let builds = file.binary.images.iter().flat_map(|it| &it.builds);
+    let mut tags =
+        BTreeSet::from_iter(builds.filter_map(|it| Some(tag("gpu", Gpu::built_as(it.ip?)?.name))));
+    tags.extend(open_findings(file).map(|it| tag("rule", it.rule)));
+    tags.extend(
+        column
+            .map(|it| tag("column", it))
+            .into_iter()
+            .chain([tag("file", &file.id)]),
+    );
     let all = BTreeSet::from_iter(file.binary.images.iter().flat_map(|it| &it.kernels));
+    let worst = open_findings(file).next().map(Diagnostic::from);
     html! {
-        details.item data-tags=(Vec::from_iter(tags).join(" ")) open[is_open] {
+        details.item data-tags=(Vec::from_iter(tags).join(" ")) data-name=(file.name) open[is_open] {
             summary {
-                span.name { b { (file.id) } ": " (counted(all.len(), "kernel")) " in " (counted(file.binary.images.len(), "image")) }
-                @match open_findings(file).next() {
-                    Some(worst) => span class={ "badge " (tone(worst)) } { (worst.rule) },
+                span.name {
+                    b { (file.id) } ": " (counted(all.len(), "kernel")) " in " (counted(file.binary.images.len(), "image"))
+                    " " (gpu_grid::bar(bytes(file), most_bytes))
+                    @if let Some(it) = &worst { span.worst { (prose(&it.message)) } }
+                }
+                @match &worst {
+                    Some(it) => span class={ "badge " (tone(it.level)) } { (it.kind) },
                     None => span.badge.pass { "no finding" },
                 }
             }
+            @for it in open_findings(file) { (card(&it.into(), kernels(it.kernels.iter()))) }
+            (gpu_grid::outcomes(&gpu_table::lines(runs, all.len())))
             p.faint { (origin(&file.binary)) }
-            @for it in open_findings(file) {
-                div class={ "problem " (tone(it)) } {
-                    span class={ "badge " (tone(it)) } { (it.rule) } " " (prose(&it.message))
-                    @if let Some(fix) = &it.fix { div.faint { "Fix: " (prose(fix)) } }
-                    (kernels(it.kernels.iter()))
-                }
+            @for line in lines(&coverage, Detail::All) {
+                p { span.badge { (line.stage_name()) } " " b { (line.devices.join(", ")) } ": " (counted(line.kernels, "kernel")) " " code { (whole_words(&line.options)) } }
             }
-            table.list.plain {
-                tr.faint { td { "code" } td { "device" } td { "kernels" } td { "options" } }
-                @for line in lines(&coverage, Detail::All) { tr {
-                    td { (line.stage_name()) } td { b { (line.devices.join(", ")) } } td { (line.kernels) } td { code { (line.options) } }
-                } }
-            }
-            @for (label, text) in costs(&[file], Detail::Screen) { p { span.faint { (label) } " " (prose(&text)) } }
-            table.list.plain {
-                @for line in gpu_table::lines(&inspection.runs(file), all.len()) {
-                    tr { td { (outcome_in_words(line.outcome)) } td { b { (line.gpus.join(", ")) } } td { (prose(&line.remark)) } }
-                }
-            }
+            @for (label, text) in costs(&[file], Detail::All) { p { span.faint { (label) } " " (prose(&text)) } }
             (kernels(all.into_iter()))
         }
     }
@@ -125,16 +147,16 @@ pub fn comparison_page(
         Ok(_) => ("changed", "fail"),
         Err(_) => ("not judged", "xfail"),
     };
-    let mut pairs: Vec<_> = pairs.iter().collect();
-    pairs.sort_by_key(|(_, it)| verdict(it));
+    let mut sorted = Vec::from_iter(pairs);
+    sorted.sort_by_key(|(_, it)| verdict(it));
     let items = html! {
-        @for (index, (id, comparison)) in pairs.iter().enumerate() {
+        @for (index, (id, comparison)) in sorted.iter().enumerate() {
             @let (name, tone) = verdict(comparison);
             details.item data-tags=(tag("verdict", name)) open[index < UNFOLDED] {
                 summary { span.name { b { (id) } } span class={ "badge " (tone) } { (name) } }
                 @match comparison {
                     Ok(it) => {
-                        @for it in &it.comparison.changes { div.problem.fail { (prose(&it.message)) (kernels(it.kernels.iter())) } }
+                        @for it in &it.comparison.changes { div.problem.fail { (prose(&it.message)) (gpus_of(it)) (kernels(it.kernels.iter())) } }
                         @for it in new_costs(it) { p.problem.xfail { (prose(&it)) } }
                     },
                     Err(why) => p { (why) },
@@ -143,16 +165,5 @@ pub fn comparison_page(
         }
     };
     let body = html! { (filter_bar("file", "file, device, option or kernel", html! {})) (item_list("Files", items)) };
-    let (all, affected) = (
-        counted(pairs.len(), "file"),
-        pairs
-            .iter()
-            .filter(|(_, it)| verdict(it).0 != "same")
-            .count(),
-    );
-    let title = match affected {
-        0 => format!("No change in {all}"),
-        _ => format!("{affected} of {all} to look at"),
-    };
-    page(&title, subject, affected == 0 && !pairs.is_empty(), body)
+    page(&comparison_answer(pairs), subject, body)
 }

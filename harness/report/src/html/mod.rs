@@ -2,7 +2,8 @@
 
 mod audit;
 mod case;
-mod finding;
+mod diagnostic;
+mod gpu_grid;
 mod inspect;
 mod overview;
 mod run;
@@ -14,10 +15,16 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use run::run_page;
 
 use crate::text::{is_web_address, printable, spans};
+use crate::{Answer, Standing};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-fn page(title: &str, subtitle: &str, holds: bool, body: Markup) -> String {
+fn page(answer: &Answer, subtitle: &str, body: Markup) -> String {
+    let tone = match answer.standing {
+        Standing::Problem => "fail",
+        Standing::NotJudged => "xfail",
+        Standing::Sound => "pass",
+    };
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -25,14 +32,11 @@ fn page(title: &str, subtitle: &str, holds: bool, body: Markup) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
-                title { "fwdcheck: " (title) }
+                title { "fwdcheck: " (answer) }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
-                header.pass[holds].fail[!holds] {
-                    h1 { (title) }
-                    p { "fwdcheck · " (subtitle) }
-                }
+                header class=(tone) { h1 { (prose(&answer.to_string())) } p { "fwdcheck · " (subtitle) } }
                 main { (body) }
                 script { (PreEscaped(include_str!("page.js"))) }
             }
@@ -47,7 +51,7 @@ fn page(title: &str, subtitle: &str, holds: bool, body: Markup) -> String {
 fn filter_bar(noun: &str, placeholder: &str, shortcuts: Markup) -> Markup {
     html! {
         div #bar {
-            input #filter type="search" placeholder=(placeholder) aria-label="Filter";
+            input #filter type="search" placeholder=(placeholder) aria-label="Filter; Enter goes to the results" enterkeyhint="go";
             button type="button" data-filter="" { "all" }
             (shortcuts)
             output #shown data-noun=(noun) {}
@@ -83,11 +87,16 @@ fn tag(key: &str, value: impl ToString) -> String {
     format!("{key}:{value}")
 }
 
+/// Typed into the filter, `word` stands for `tag`.
+fn alias(word: &str, tag: &str) -> Markup {
+    html! { data hidden value=(tag) { (word) } }
+}
+
 /// A sentence whose backticks mark code.
 fn prose(message: &str) -> Markup {
     html! {
         @for (text, is_code) in spans(message) {
-            @if is_code { code { (text) } } @else { (text) }
+            @if is_code { code { (whole_words(text)) } } @else { (whole_words(text)) }
         }
     }
 }
@@ -97,7 +106,7 @@ fn whole_words(line: &str) -> Markup {
     html! {
         @for (index, word) in line.split(' ').enumerate() {
             @if index > 0 { " " }
-            @if word.contains('-') { span { (word) } } @else { (word) }
+            @if word.contains('-') { span.w { (word) } } @else { (word) }
         }
     }
 }

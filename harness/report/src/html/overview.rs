@@ -1,6 +1,6 @@
 //! What a run's page shows above its cases.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use fwdcheck_runner::triage::GroupKind;
 use fwdcheck_runner::{CaseResult, Status};
@@ -10,7 +10,7 @@ use super::status::{MODELS, badge, model_of, rank};
 use super::{link, prose, tag};
 use crate::Overview;
 use crate::overview::{Unjudged, in_words};
-use crate::text::{clipped, counted};
+use crate::text::{clipped, counted, grouped};
 
 pub fn matrix(overview: &Overview<'_>, toolchains: &[&CaseResult]) -> Markup {
     let mut topics: BTreeMap<&str, HashMap<_, usize>> = BTreeMap::new();
@@ -26,7 +26,7 @@ pub fn matrix(overview: &Overview<'_>, toolchains: &[&CaseResult]) -> Markup {
         div.scroll { table.matrix {
             thead {
                 tr { th rowspan="2" {} @for it in toolchains { th colspan="2" { (it.toolchain_title) } } }
-                tr { @for _ in toolchains { @for (_, name) in MODELS { th.faint { (name) " model" } } } }
+                tr { @for _ in toolchains { @for (_, name) in MODELS { th.faint { (name) " offload model" } } } }
             }
             tbody { @for (topic, counts) in &topics { tr {
                 th { @if topic.is_empty() { "(no topic)" } @else { (topic) } }
@@ -124,47 +124,51 @@ pub fn known_causes(overview: &Overview<'_>) -> Markup {
     }
 }
 
+/// A status, and which of a case's ways to have that status it is.
+pub type Fate = Option<(Status, usize)>;
+
 /// The cases that do not fare alike on the toolchains that judge them, by how they fare.
 pub fn differences<'a>(
     overview: &Overview<'a>,
     toolchains: &[&CaseResult],
-) -> Vec<(Vec<Option<Status>>, Vec<&'a str>)> {
-    let mut statuses = BTreeMap::<&str, Vec<Option<Status>>>::new();
-    for result in overview.results {
-        let row = statuses
-            .entry(&result.id)
-            .or_insert_with(|| vec![None; toolchains.len()]);
-        let column = toolchains
-            .iter()
-            .position(|it| it.toolchain == result.toolchain);
-        column
-            .into_iter()
-            .for_each(|at| row[at] = Some(result.status));
-    }
+) -> Vec<(Vec<Fate>, Vec<&'a str>)> {
     let mut alike = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
-    for (id, row) in statuses {
-        let mut judged = row
-            .iter()
-            .flatten()
-            .filter(|it| **it != Status::Unsupported);
-        if judged
-            .next()
-            .is_some_and(|first| judged.any(|it| it != first))
-        {
-            let ranks: Vec<_> = row.iter().map(|it| it.map_or(usize::MAX, rank)).collect();
-            let key = (ranks.iter().min().copied(), ranks);
+    for results in grouped(overview.results, |it| &it.id) {
+        let mut ways = Vec::new();
+        let fate = |toolchain: &&CaseResult| {
+            let result = results
+                .iter()
+                .find(|it| it.toolchain == toolchain.toolchain)?;
+            let way = (
+                result.status,
+                BTreeSet::from_iter(result.failures.iter().map(|it| it.problem.key())),
+            );
+            ways.extend((!ways.contains(&way)).then(|| way.clone()));
+            Some((
+                result.status,
+                ways.iter()
+                    .filter(|it| it.0 == way.0)
+                    .position(|it| *it == way)?,
+            ))
+        };
+        let row = Vec::from_iter(toolchains.iter().map(fate));
+        if ways.iter().filter(|it| it.0 != Status::Unsupported).count() > 1 {
+            let ranks = Vec::from_iter(
+                row.iter()
+                    .map(|it| it.map_or((usize::MAX, 0), |(status, way)| (rank(status), way))),
+            );
             alike
-                .entry(key)
+                .entry((ranks.iter().min().copied(), ranks))
                 .or_insert_with(|| (row, Vec::new()))
                 .1
-                .push(id);
+                .push(&*results[0].id);
         }
     }
     alike.into_values().collect()
 }
 
 pub fn differences_table(
-    differences: &[(Vec<Option<Status>>, Vec<&str>)],
+    differences: &[(Vec<Fate>, Vec<&str>)],
     toolchains: &[&CaseResult],
 ) -> Markup {
     html! {
@@ -174,7 +178,7 @@ pub fn differences_table(
                 thead { tr { th {} @for it in toolchains { th { (it.toolchain_title) } } th { "such as" } } }
                 tbody { @for (number, (statuses, ids)) in differences.iter().enumerate() { tr {
                     td { button type="button" data-filter=(tag("differs", number + 1)) { (counted(ids.len(), "case")) } }
-                    @for status in statuses { td { @if let Some(status) = status { (badge(*status)) } } }
+                    @for status in statuses { td { @if let Some((status, way)) = status { (badge(*status)) @if *way > 0 { " in another way" } } } }
                     td.faint { (ids[0]) }
                 } } }
             } }

@@ -15,9 +15,11 @@ const rows = Array.from(document.querySelectorAll(".item"), (element, index) => 
 }));
 const keys = new Set(rows.flatMap((row) => row.parts.flatMap((part) => part.tags.map((tag) => tag.split(":")[0]))));
 const total = new Set(rows.flatMap((row) => row.parts.map((part) => part.id))).size;
+const aliases = new Map(Array.from(document.querySelectorAll("#bar data"), (it) => [it.textContent.toLowerCase(), it.value.toLowerCase()]));
 const MAX_UNFOLDED = 3;
 
 function holds(row, part, word) {
+  if (aliases.has(word)) return part.tags.includes(aliases.get(word)) || !!part.element.dataset.name?.toLowerCase().includes(word);
   if (word.includes(":") && keys.has(word.split(":")[0])) return part.tags.includes(word);
   row.purpose ??= row.element.querySelector(":scope > p")?.textContent ?? "";
   part.text ??= [part.element.textContent, row.purpose, ...part.tags].join(" ").toLowerCase();
@@ -25,7 +27,8 @@ function holds(row, part, word) {
 }
 
 function applyFilter() {
-  const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const typed = input.value.toLowerCase().trim();
+  const words = aliases.has(typed) ? [typed] : typed.split(/\s+/).filter(Boolean);
   const ids = new Set();
   for (const row of rows) {
     const matching = row.parts.filter((part) => words.every((word) => holds(row, part, word)));
@@ -48,8 +51,6 @@ function addressOf(filter) {
 }
 
 function showList() {
-  // The bar stays on top, and folds into more lines in a narrow window.
-  list.style.scrollMarginTop = `${document.getElementById("bar").offsetHeight}px`;
   list.scrollIntoView();
 }
 
@@ -78,7 +79,23 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 2000);
 }
 
+function measureBar() {
+  // It folds into more lines in a narrow window.
+  document.documentElement.style.setProperty("--bar", `${document.getElementById("bar").offsetHeight}px`);
+}
+
 history.scrollRestoration = "manual";
+measureBar();
+new ResizeObserver(measureBar).observe(document.getElementById("bar"));
+input.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+  event.preventDefault();
+  list.querySelector(".item:not([hidden]) > summary")?.focus();
+});
+// A browser does not scroll to what it takes for visible, though the bar covers it.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches(":focus-visible") && !target.closest("#bar, [popover]") && target !== list) target.scrollIntoView({ block: "nearest" });
+});
 input.addEventListener("input", () => {
   if (location.hash.startsWith("#filter=")) history.replaceState(null, "", addressOf(input.value));
   else startView(input.value);
@@ -90,6 +107,7 @@ document.addEventListener("click", ({ target }) => {
   if (target.matches(".copy")) copy(target);
   const button = target.closest("[data-filter]");
   if (!button) return;
+  button.closest("[popover]")?.hidePopover();
   startView(button.dataset.filter);
   followAddress();
   list.focus({ preventScroll: true });

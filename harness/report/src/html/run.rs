@@ -10,7 +10,7 @@ use super::overview::{
     differences, differences_table, groups, known_causes, matrix, not_judged, reason_tag,
 };
 use super::status::{MODELS, badge, model_of, rank};
-use super::{filter_bar, item_list, page, prose, tag};
+use super::{alias, filter_bar, item_list, page, prose, tag};
 use crate::Overview;
 use crate::overview::in_words;
 use crate::text::counted;
@@ -26,33 +26,33 @@ pub fn run_page(overview: &Overview<'_>) -> String {
         .flat_map(|(number, (_, ids))| ids.iter().map(move |id| (*id, number)))
         .collect();
     let body = html! {
-        (filter_bar("case", "id, flag, rule, group or cause", html! {
-            @for status in Status::ALL.into_iter().rev() {
-                @if overview.results.iter().any(|it| it.status == status) {
-                    button type="button" class=(status) data-filter=(tag("status", in_words(status))) { (in_words(status)) }
+            (filter_bar("case", "id, flag, rule, group or cause", html! {
+                @for status in Status::ALL.into_iter().rev() {
+                    @if overview.results.iter().any(|it| it.status == status) {
+                        button type="button" class=(status) data-filter=(tag("status", in_words(status))) { (in_words(status)) }
+    (alias(in_words(status), &tag("status", in_words(status))))
+    }
                 }
+            }))
+            @for gap in overview.gaps { p.problem.fail { (gap) } }
+            @for blind_spot in overview.blind_spots() { p.problem.fail { (blind_spot) } }
+            div.overview.beside[!is_several] {
+                @if !overview.triage.groups().is_empty() { section #groups { (groups(overview, is_several)) } }
+                @if is_several { section { (differences_table(&differences, &toolchains)) } }
+                section { h2 { "Topics" } (matrix(overview, &toolchains)) }
             }
-        }))
-        @for gap in overview.gaps { p.problem.fail { (gap) } }
-        @for blind_spot in overview.blind_spots() { p.problem.fail { (blind_spot) } }
-        div.overview.beside[!is_several] {
-            @if !overview.triage.groups().is_empty() { section #groups { (groups(overview, is_several)) } }
-            @if is_several { section { (differences_table(&differences, &toolchains)) } }
-            section { h2 { "Topics" } (matrix(overview, &toolchains)) }
-        }
-        (not_judged(overview))
-        (known_causes(overview))
-        (item_list("Cases", rows(overview, &differing, is_several)))
-    };
-    let headline = match differing.len() {
-        0 => overview.headline(),
-        count => format!(
-            "{}; the toolchains differ on {}",
-            overview.headline(),
-            counted(count, "case")
-        ),
-    };
-    page(&headline, &titles.join(" · "), overview.holds(), body)
+            (not_judged(overview))
+            (known_causes(overview))
+            (item_list("Cases", rows(overview, &differing, is_several)))
+        };
+    let mut answer = overview.answer();
+    if !differing.is_empty() {
+        answer.sentence += &format!(
+            "; the toolchains differ on {}",
+            counted(differing.len(), "case")
+        );
+    }
+    page(&answer, &titles.join(" · "), body)
 }
 
 /// The id without the label of its offload model, which the two sides of a row share.

@@ -74,7 +74,7 @@ quirks! {
         "In the new offload model, `-Xspirv-translator=<target>` is dropped."
     Fault PostLinkTargetDropped "post-link-target-dropped"
         "In the new offload model, `-Xdevice-post-link=<target>` is dropped."
-    Fault ExactLibraryNameUnread "exact-library-name-unread"
+    BuildFault ExactLibraryNameUnread "exact-library-name-unread"
         "In the old offload model, an archive that is given as `-l:libx.a` brings no device code."
     Fault DefaultConstantsDropped "default-constants-dropped"
         "In the new offload model, `-fsycl-add-default-spec-consts-image` adds no image."

@@ -35,7 +35,7 @@ fn kernels_that_live_only_in_a_library_are_lost_and_brought_back() {
     let targets = audit_log(log);
     assert_eq!(
         targets[0]["summary"],
-        "DG1 is no longer built for the kernels in static libraries"
+        "Iris Xe Max (dg1) is no longer built for the kernels in static libraries"
     );
     assert_eq!(targets[0]["edits"][0]["whole_archives"][0], "libk.a");
     assert_eq!(targets[0]["basis"], "model");

@@ -79,7 +79,7 @@ fn joins(#[case] script: &str, #[case] expected: &str) {
 #[case::variable("SAME $LDFLAGS k.o -o app", "variable", "$LDFLAGS")]
 #[case::variable_in_value("SAME -Xs \"-options ${X}\" k.o -o app", "variable", "${X}")]
 #[case::response_file("SAME k.o @gone.rsp -o app", "response-file", "gone.rsp")]
-#[case::lost_quotes("COMPILE -Xs -device dg1 k.o -o app", "stray-word", "lost its quotes")]
+#[case::stray_word("SAME k.o stray -o app", "stray-word", "lost its quotes")]
 #[case::open_quote(
     "COMPILE k.o -o app -Xs \"-device dg",
     "cut-off",

@@ -162,12 +162,14 @@ fn the_text_puts_the_worst_first() {
         .code(1);
     let text = String::from_utf8_lossy(&output.get_output().stdout);
     let in_order = [
+        "Problem: `libk.so` builds today, but not with",
         "oneapi-2025.3",
-        "Today",
+        "error[fails]",
+        "--> standard input:6, in libk.so",
+        "| link: -Xs ",
+        "error[changed]",
+        "Max 1550 (pvc)",
         "warning[ineffective]",
-        "fails      libk.so: ",
-        "standard input:6  link: -Xs ",
-        "changed    app: PVC ",
         "Fix for 2 targets",
         "-Wl,--whole-archive libk.a",
         "4 targets: 1 fails, 1 changed, 2 same",

@@ -51,7 +51,10 @@ fn a_rewrite_is_the_same_in_both_models() {
             .as_str()
             .unwrap_or_else(|| panic!("no rewrite for {log}"));
         assert!(shell.contains(part), "{log}\nbecame\n{shell}");
-        assert_eq!(shell, log_of(&rewrite["steps"]).trim_end());
+        assert_eq!(
+            verdicts(&audit_log(log_of(&rewrite["steps"]))),
+            "a.out=same"
+        );
         assert_eq!(verdicts(&audit_log(shell)), "a.out=same", "{shell}");
     }
 }

@@ -71,7 +71,7 @@ fn today(log: &str) -> Value {
 )]
 #[case(
     "GEN,spir64 -Xs '-device pvc' k.cpp",
-    "device-without-aot",
+    "ocloc-option-in-jit",
     "-Xsycl-target-backend=spir64_gen"
 )]
 #[case(
@@ -209,7 +209,7 @@ fn check_gives_the_same_advice() {
 
 #[test]
 fn a_baseline_passes_today_and_stops_the_next_regression() {
-    let jit = "icpx -fsycl k.cpp -o app\n";
+    let jit = "icpx -fsycl -O0 k.cpp -o app\n";
     let project = Project::with(&[("b.log", jit)]);
     project.command("audit b.log").code(1);
     project
@@ -222,10 +222,10 @@ fn a_baseline_passes_today_and_stops_the_next_regression() {
     gate(&format!("\n\n{jit}"))
         .success()
         .stdout(contains("1 accepted"));
-    gate("icpx -fsycl -g k.cpp -o app")
+    gate("icpx -fsycl -O0 -g k.cpp -o app")
         .code(1)
         .stdout(contains("loses `-g`"));
-    gate(&format!("{jit}icpx -fsycl k.cpp -o tool")).code(1);
+    gate(&format!("{jit}icpx -fsycl -O0 k.cpp -o tool")).code(1);
     gate("icpx -fsycl -fopenmp-targets=spir64 k.cpp -o app").code(1);
 }
 

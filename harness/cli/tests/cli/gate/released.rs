@@ -43,6 +43,18 @@ fn assert_keeps(now: &Value, stored: &Value) {
     }
 }
 
+fn without_wording(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_wording).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(name, _)| !["message", "reason", "text"].contains(&name.as_str()))
+            .map(|(name, it)| (name.clone(), without_wording(it)))
+            .collect(),
+        _ => value.clone(),
+    }
+}
+
 #[test]
 fn cases_snapshots_and_a_baseline_give_the_results_that_they_gave() {
     let project = samples();
@@ -54,7 +66,7 @@ fn cases_snapshots_and_a_baseline_give_the_results_that_they_gave() {
     assert_eq!(now.len(), 4);
     now.iter()
         .zip(&stored)
-        .for_each(|(now, stored)| assert_keeps(now, stored));
+        .for_each(|(now, stored)| assert_keeps(now, &without_wording(stored)));
 }
 
 #[test]

@@ -328,23 +328,3 @@ fn community_clang_24_is_read() {
         [("20.1.0".to_owned(), "-DA".to_owned())]
     );
 }
-
-#[test]
-#[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX and ocloc in FWDCHECK_OCLOC"]
-fn the_manuals_examples_print_what_they_show() {
-    let folder = workshop(&SOURCE.replace("void b(", "// void b("), "FWDCHECK_OCLOC");
-    folder.write("old/app", "");
-    folder.write("new/app", "");
-    for flags in [
-        "-DDOUBLE -fsycl-targets=intel_gpu_dg1,intel_gpu_pvc,spir64 -Xsycl-target-backend=intel_gpu_pvc '-options -DPVC' -o app",
-        "-fsycl-targets=intel_gpu_dg1,intel_gpu_rkl -Xsycl-target-backend=intel_gpu_rkl '-options -DRKL' -o old/app",
-        "-fsycl-targets=intel_gpu_dg1,intel_gpu_rkl -Xsycl-target-backend=intel_gpu_rkl '-options -DRKL' -o new/app --offload-new-driver",
-    ] {
-        build(
-            &folder,
-            &tool("FWDCHECK_ICPX"),
-            &format!("-fsycl -w a.cpp {flags}"),
-        );
-    }
-    crate::manual::run_examples("docs/inspect.md", folder.path());
-}

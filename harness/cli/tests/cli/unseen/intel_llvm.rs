@@ -58,7 +58,10 @@ fn a_library_that_cc1_links_is_judged() {
         "--offload-targets=intel_gpu_pvc,intel_gpu_dg1 a.cpp",
     )
     .code(1)
-    .stdout(contains("DG1 is linked with libsycl-native-bfloat16").and(contains("1 error")));
+    .stdout(
+        contains("Iris Xe Max (dg1) is linked with libsycl-native-bfloat16")
+            .and(contains("1 error")),
+    );
 }
 
 #[test]

@@ -7,7 +7,8 @@ use fwdcheck_core::program::Kernel;
 use serde::{Deserialize, Serialize};
 
 use crate::Device;
-use crate::intent::implied::{AUTO_REGISTERS, jit_register_option};
+use crate::finding::AUTO_REGISTERS;
+use crate::intent::implied::jit_register_option;
 use crate::named_enum::named_enum;
 
 named_enum! {

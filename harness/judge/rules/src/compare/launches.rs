@@ -61,6 +61,11 @@ pub fn changes(
                 runs::fate(&after),
                 runs::fate_before(was)
             ),
+            _ if was == after.outcome() => format!(
+                "{gpu} still {}, but now {}",
+                runs::outcome_in_words(was),
+                runs::why(&after)
+            ),
             _ => format!(
                 "{gpu} {} before, and now {}",
                 runs::fate_before(was),

@@ -7,9 +7,9 @@ use fwdcheck_core::flags::Switch;
 use fwdcheck_core::lessons::ImplyingFlag;
 
 use crate::FlagPlace;
+use crate::finding::AUTO_REGISTERS;
 
 pub const REGISTER_MODE_FLAG: &str = "-ftarget-register-alloc-mode=";
-pub const AUTO_REGISTERS: &str = "-ze-intel-enable-auto-large-GRF-mode";
 
 /// Each register mode that has a backend option.
 pub const REGISTER_MODES: [(&str, &str); 3] = [

@@ -8,10 +8,9 @@ use super::Case;
 use super::stop::{Stop, Subject};
 use super::way::{Draft, Source};
 use crate::call::BackendCall;
+use crate::finding::AUTO_REGISTERS;
 use crate::gpu::{self, Build, Selection, in_words};
-use crate::intent::implied::{
-    AUTO_REGISTERS, RegisterMode, is_register_option, jit_register_option,
-};
+use crate::intent::implied::{RegisterMode, is_register_option, jit_register_option};
 use crate::intent::request::Channel;
 use crate::tally::Kind;
 use crate::{Finding, Hop, Rule};

@@ -5,7 +5,10 @@ use rstest::rstest;
 use crate::{compare, trace};
 
 #[rstest]
-#[case::respelt("ocloc -device dg1,rkl", "ocloc -device RKL; ocloc -device 12.10.0")]
+#[case::respelt(
+    "ocloc -device dg1,rkl",
+    "ocloc -device Rocket Lake (rkl); ocloc -device 12.10.0"
+)]
 #[case::reordered(
     "ocloc -device dg1 -options '-DA -DB'",
     "ocloc -options -DB -options -DA -device dg1"
@@ -29,22 +32,22 @@ fn is_the_same(#[case] old: &str, #[case] new: &str) {
 #[case(
     "ocloc -device dg1,pvc",
     "ocloc -device pvc; ocloc -device pvc",
-    "changed: DG1 is no longer built"
+    "changed: Iris Xe Max (dg1) is no longer built"
 )]
 #[case(
     "ocloc -device dg1",
     "ocloc -device dg1,rkl",
-    "changed: RKL is now built too"
+    "changed: Rocket Lake (rkl) is now built too"
 )]
 #[case(
     "ocloc -device dg1 -options -DA",
     "ocloc -device dg1 -internal_options -DA",
-    "changed: DG1 loses `-DA`; DG1 gains the internal option `-DA`"
+    "changed: Iris Xe Max (dg1) loses `-DA`; Iris Xe Max (dg1) gains the internal option `-DA`"
 )]
 #[case(
     "ocloc -device dg1",
     "ocloc -device dg1; ocloc -device dg1 -exclude_ir",
-    "changed: DG1 gains `-exclude_ir`"
+    "changed: Iris Xe Max (dg1) gains `-exclude_ir`"
 )]
 #[case(
     "opencl-aot -march=avx -march=avx2",
@@ -54,7 +57,7 @@ fn is_the_same(#[case] old: &str, #[case] new: &str) {
 #[case(
     "llvm-spirv -x; ocloc -device dg1",
     "llvm-spirv; ocloc -device dg1",
-    "changed: DG1 loses the translator option `-x`"
+    "changed: Iris Xe Max (dg1) loses the translator option `-x`"
 )]
 #[case(
     "jit-image -link-opts=-DL -target=spir64",

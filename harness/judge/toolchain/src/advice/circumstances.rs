@@ -204,7 +204,7 @@ impl Circumstances<'_> {
                 "gpu" => "the device",
                 "on" => "GPU",
                 "code" => "code for other devices",
-                "why" => "it has no code that it can use",
+                "why" => "no image fits",
                 _ => "a kernel",
             }
             .to_owned()

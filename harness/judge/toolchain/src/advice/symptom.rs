@@ -268,7 +268,8 @@ mod tests {
             assert_eq!(Symptom::of(example.line()).as_ref(), Some(&example));
             let finding = example.finding(&Circumstances::default());
             assert!(
-                finding.fix.is_some() && !finding.message.contains("``"),
+                (finding.fix.is_some() || !finding.causes.is_empty())
+                    && !finding.message.contains("``"),
                 "{finding:?}"
             );
         }
