@@ -40,14 +40,20 @@ fn flags(text: &str) {
     let without_files = text.replace('@', "").replace("--config", "");
     let scenario = Scenario::new("fuzz", without_files.lines().map(split_gnu));
     let toolchain = Toolchain::from(Release::ALL[text.len() % Release::ALL.len()]);
-    let question = Question::from(Evaluator { explains: true, ..Evaluator::new(&toolchain, Ocloc::usual()) });
+    let question = Question::from(Evaluator {
+        explains: true,
+        ..Evaluator::new(&toolchain, Ocloc::usual())
+    });
     let [before, after] = question.evaluate_both(&scenario).unwrap();
     drop(question.compare(&before, &after));
 }
 
 fn ocloc(text: &str) {
     for release in OclocRelease::ALL {
-        drop(fwdcheck_ocloc::compile(Ocloc::model(release), &split_gnu(text)));
+        drop(fwdcheck_ocloc::compile(
+            Ocloc::model(release),
+            &split_gnu(text),
+        ));
     }
 }
 
@@ -99,7 +105,10 @@ fn post_link(text: &str) {
 
 /// Through a file, as only that way leads into a wheel.
 fn binary(bytes: &[u8]) {
-    let wanted = WantedDevices { on: Vec::new(), expected: Wanted::parse_list("pvc,dg1,sm_80").unwrap() };
+    let wanted = WantedDevices {
+        on: Vec::new(),
+        expected: Wanted::parse_list("pvc,dg1,sm_80").unwrap(),
+    };
     let inspection = Inspection::of(&written("fuzz.bin", bytes), &wanted);
     inspection.against(&inspection, &wanted);
     let detail = fwdcheck_report::Detail::All;

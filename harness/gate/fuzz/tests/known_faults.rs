@@ -113,7 +113,12 @@ fn the_releases_are_those_that_have_the_quirk() {
             .filter_map(|release| release.name().split_once('-'))
             .map(|(_, name)| name)
             .collect();
-        assert_eq!(fault.releases, names.join(", "), "{}", fault.quirk);
+        let listed = if names.len() == Release::ALL.len() - 1 {
+            "all".to_owned()
+        } else {
+            names.join(", ")
+        };
+        assert_eq!(fault.releases, listed, "{}", fault.quirk);
     }
 }
 

@@ -26,7 +26,7 @@ pub fn case(result: &CaseResult) -> Markup {
         @for it in failures { (failure(it)) }
         @for entry in &result.fixed {
             div.problem.xpass {
-                p { span.badge.xpass { "fixed" } " " code { (entry.fails) } " no longer happens" }
+                p { span.badge.xpass { "fixed" } " " code { (whole_words(&entry.fails)) } " no longer happens" }
                 (cause(&entry.cause, entry.link.as_deref()))
             }
         }
@@ -51,11 +51,11 @@ fn failure(failure: &Failure) -> Markup {
                     details { summary { "Each directive" } pre.wide { (report) } }
                 }
                 Problem::Command { command, output, .. } => {
-                    details { summary { "Its output" } pre { (command) "\n" (output) } }
+                    details { summary { "Its output" } pre { (whole_words(command)) "\n" (whole_words(output)) } }
                 }
                 Problem::Verdict { changes: all, .. } => { (changes(all)) }
                 Problem::Snapshot { expected: Some(old), actual } => { (snapshot_diff(old, actual)) }
-                Problem::Snapshot { expected: None, actual } => { pre { (actual.to_text()) } }
+                Problem::Snapshot { expected: None, actual } => { pre { (whole_words(&actual.to_text())) } }
                 _ => {}
             }
             @if failure.known && failure.cause.is_empty() { p.faint { "An expected failure." } }
@@ -107,7 +107,7 @@ fn entry_diff(old: Option<Entry<'_>>, new: Option<Entry<'_>>) -> Markup {
 fn argument_diff(old: &[String], new: &[String]) -> Markup {
     html! {
         @for run in diff::runs(old, new) {
-            @if run.is_equal { (unchanged(&old[run.old.clone()])) " " } @else {
+            @if run.is_equal { (whole_words(&unchanged(&old[run.old.clone()]))) " " } @else {
                 @for arg in &old[run.old.clone()] { del { (quote_shell(arg)) } " " }
                 @for arg in &new[run.new.clone()] { ins { (quote_shell(arg)) } " " }
             }

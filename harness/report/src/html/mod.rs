@@ -75,7 +75,7 @@ fn item_list(heading: &str, items: Markup) -> Markup {
 fn copyable(text: &str) -> Markup {
     html! {
         div.copyable {
-            pre { @for (index, line) in text.split('\n').enumerate() { @if index > 0 { "\n" } (whole_words(line)) } }
+            pre { (whole_words(text)) }
             button.copy type="button" { "Copy" }
         }
     }
@@ -102,11 +102,11 @@ fn prose(message: &str) -> Markup {
 }
 
 /// Keeps a browser from breaking a line after an option's hyphen, where it would read as two words.
-fn whole_words(line: &str) -> Markup {
+fn whole_words(text: &str) -> Markup {
     html! {
-        @for (index, word) in line.split(' ').enumerate() {
-            @if index > 0 { " " }
-            @if word.contains('-') { span.w { (word) } } @else { (word) }
+        @for piece in text.split_inclusive([' ', '\n']) {
+            @let word = piece.trim_end_matches([' ', '\n']);
+            @if word.contains('-') { span.w { (word) } (&piece[word.len()..]) } @else { (piece) }
         }
     }
 }

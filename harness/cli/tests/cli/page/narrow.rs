@@ -1,7 +1,7 @@
 //! Each page by keyboard alone, on a phone and on a desktop.
 
 use super::*;
-use crate::inspect::fixture::{DG1, Folder, PVC, jit};
+use crate::inspect::fixture::{DG1, Folder, PVC, for_target, jit};
 
 const FITS: &str = "document.documentElement.scrollWidth <= innerWidth";
 const TEXT: &str = "$('main').textContent";
@@ -30,7 +30,13 @@ fn inspect_page() -> Folder {
     let (work, folder) = (Folder::new(), Folder::new());
     let default = "-ftarget-register-alloc-mode=pvc:auto";
     for (name, images) in [
-        ("libmax.so", vec![work.aot(&[(PVC, "-DA -DA")], &["A"])]),
+        (
+            "libmax.so",
+            vec![for_target(
+                "intel_gpu_pvc",
+                work.aot(&[(PVC, "-DA -DA")], &["A"]),
+            )],
+        ),
         (
             "libiris.so",
             vec![work.aot(&[(DG1, "")], &["A"]), jit(default, &["A"])],
