@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::words::split_gnu;
 use fwdcheck_core::{Quirks, Scenario};
 use fwdcheck_diagnose::audit::Input;
@@ -91,7 +91,7 @@ fn case(text: &str) {
 fn audit(name: &str, text: &str) {
     let toolchain = Release::OneApi2025_3.into();
     let question = Question::from(Evaluator::new(&toolchain, Ocloc::usual()));
-    drop(Input::read(&written(name, text), Lessons::NONE).and_then(|it| it.diagnose(&question)));
+    drop(Input::read(&written(name, text), Config::NONE).and_then(|it| it.diagnose(&question)));
 }
 
 fn post_link(text: &str) {
@@ -111,6 +111,6 @@ fn binary(bytes: &[u8]) {
     };
     let inspection = Inspection::of(&written("fuzz.bin", bytes), &wanted);
     inspection.against(&inspection, &wanted);
-    let detail = fwdcheck_report::Detail::All;
-    fwdcheck_report::write_inspection(&mut std::io::sink(), &inspection, detail).unwrap();
+    let verbosity = fwdcheck_report::Verbosity::All;
+    fwdcheck_report::write_inspection(&mut std::io::sink(), &inspection, verbosity).unwrap();
 }

@@ -123,7 +123,9 @@ def fuzz(bench: Bench) -> Iterator[Figure]:
     yield Figure("`fuzz` on `reference`, one core", "", "", cases / reference, " cases/s", 20_000, is_minimum=True)
     yield faster("`fuzz` on `oneapi-2025.3`; against `reference`", release, reference, 0.8)
     few, many = (bench.instructions("fuzz", "-j1", "--cases", str(count)) for count in (1_000, 5_000))
-    yield Figure("A case of `fuzz` on `reference`", "", "", (many - few) / 4_000, " instructions", 110_000, is_minimum=False)
+    yield Figure(
+        "A case of `fuzz` on `reference`", "", "", (many - few) / 4_000, " instructions", 110_000, is_minimum=False
+    )
     parallel = bench.ours("fuzz", f"-j{cores}", "--cases", str(cases), runs=1)
     yield faster(f"`fuzz -j{cores}`; against `-j1`", parallel, reference, 0.75 * cores)
 

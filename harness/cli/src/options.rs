@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use fwdcheck_core::config::Config;
 use fwdcheck_core::devices::OclocRelease;
-use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::{Scenario, response_files};
 use fwdcheck_diagnose::audit::{Pasted, Version};
 use fwdcheck_ocloc::Ocloc;
@@ -128,7 +128,7 @@ pub struct OclocArgs {
 
 impl OclocArgs {
     pub fn resolve(&self, execution: &ExecutionArgs) -> anyhow::Result<Ocloc> {
-        let gpus = execution.lessons()?.gpus;
+        let gpus = execution.config()?.gpus;
         match self.ocloc.parse() {
             Ok(release) => Ok(Ocloc::new(release, &gpus, None)),
             Err(error)
@@ -190,7 +190,7 @@ impl ExecutionArgs {
         Ok(Toolchain::resolve(
             toolchain,
             &self.settings(),
-            &self.lessons()?,
+            &self.config()?,
         )?)
     }
 
@@ -205,8 +205,8 @@ impl ExecutionArgs {
         self.config_in_use().map(named).unwrap_or_default()
     }
 
-    pub fn lessons(&self) -> anyhow::Result<Lessons> {
-        lessons_in(self.config_file.as_deref())
+    pub fn config(&self) -> anyhow::Result<Config> {
+        config_in(self.config_file.as_deref())
     }
 }
 
@@ -278,12 +278,12 @@ pub fn for_each_in_order<T: Sync, R: Send>(
 }
 
 fn config_in_use(given: Option<&Path>) -> Option<&Path> {
-    given.or_else(|| Some(Path::new(fwdcheck_core::lessons::FILE_NAME)).filter(|it| it.exists()))
+    given.or_else(|| Some(Path::new(fwdcheck_core::config::FILE_NAME)).filter(|it| it.exists()))
 }
 
-pub fn lessons_in(given: Option<&Path>) -> anyhow::Result<Lessons> {
+pub fn config_in(given: Option<&Path>) -> anyhow::Result<Config> {
     Ok(config_in_use(given)
-        .map(Lessons::read)
+        .map(Config::read)
         .transpose()?
         .unwrap_or_default())
 }

@@ -51,8 +51,14 @@ pub fn stdout() -> impl Write {
 /// [`stdout`] for a report that repeats the user's text. In the log of GitHub Actions, that text
 /// must not pass for a workflow command.
 pub fn report_stdout(format: Format, for_github: bool) -> impl Write {
+    // JSON has no colour to look for.
+    let colour = match format {
+        Format::Text => anstream::ColorChoice::Auto,
+        Format::Json => anstream::ColorChoice::AlwaysAnsi,
+    };
+    let stream = anstream::AutoStream::new(io::stdout().lock(), colour);
     Inert::new(
-        stdout(),
+        BufWriter::with_capacity(1 << 16, stream),
         format == Format::Text && is_read_by_github(for_github),
     )
 }
@@ -67,6 +73,8 @@ fn is_read_by_github(for_github: bool) -> bool {
 }
 
 pub fn write_json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    writeln!(out)
+    let mut line = Vec::with_capacity(4096);
+    serde_json::to_writer(&mut line, value)?;
+    line.push(b'\n');
+    out.write_all(&line)
 }

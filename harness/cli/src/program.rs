@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_toolchain::{BuiltIn, Executable, Settings, Surroundings, Toolchain};
 
 use crate::output::Outcome;
@@ -30,7 +30,7 @@ pub struct ProgramArgs {
 
 impl ProgramArgs {
     pub fn built_in(&self) -> anyhow::Result<BuiltIn> {
-        let toolchain = Toolchain::resolve(&self.toolchain, &Settings::default(), Lessons::NONE)?;
+        let toolchain = Toolchain::resolve(&self.toolchain, &Settings::default(), Config::NONE)?;
         toolchain.built_in().with_context(|| {
             format!(
                 "`{}` is a real compiler: run its own tools, or name a built-in toolchain",

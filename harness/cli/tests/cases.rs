@@ -7,7 +7,7 @@ use std::env;
 use std::error::Error;
 use std::path::Path;
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_runner::{Case, RunOptions, Runner, Suite, SuiteOptions, record_references};
 use fwdcheck_toolchain::{Release, Settings, Toolchain};
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -22,7 +22,7 @@ fn main() -> Result<std::process::ExitCode, Box<dyn Error>> {
         let toolchain = leak(Toolchain::resolve(
             name,
             &Settings::default(),
-            Lessons::NONE,
+            Config::NONE,
         )?);
         Ok(leak(Runner::new(suite, toolchain, RunOptions::default())?))
     };

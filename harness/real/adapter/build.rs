@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 
 const LIBRARIES: [(&str, &str); 2] = [
-    ("src/witness/recorder.c", "recorder.so"),
+    ("src/real_build/recorder.c", "recorder.so"),
     ("src/whole_lines.c", "whole-lines.so"),
 ];
 

@@ -6,7 +6,7 @@ use fwdcheck_core::program::Program;
 use fwdcheck_diagnose::inspect::{Compared, Costs, Coverage, Inspected, Receiver, Row, Stage};
 use fwdcheck_rules::{in_backticks, kernels_in_words};
 
-use crate::Detail;
+use crate::Verbosity;
 use crate::text::{counted, names, size};
 
 pub fn origin(binary: &Program) -> String {
@@ -35,16 +35,16 @@ pub struct Line {
     pub options: String,
 }
 
-pub fn lines(coverage: &Coverage<'_>, detail: Detail) -> Vec<Line> {
+pub fn lines(coverage: &Coverage<'_>, verbosity: Verbosity) -> Vec<Line> {
     let mut lines = BTreeMap::<_, (usize, Vec<String>)>::new();
     for (index, row) in coverage.rows.iter().enumerate() {
         let key = (
             row.stage,
             row.kernels.len(),
-            options_cell(coverage, row, detail),
+            options_cell(coverage, row, verbosity),
         );
         let (_, devices) = lines.entry(key).or_insert((index, Vec::new()));
-        devices.push(detail.shown(&row.receiver.to_string()));
+        devices.push(verbosity.shown(&row.receiver.to_string()));
     }
     let mut lines = Vec::from_iter(lines);
     lines.sort_by_key(|(_, (first_row, _))| *first_row);
@@ -57,10 +57,10 @@ pub fn lines(coverage: &Coverage<'_>, detail: Detail) -> Vec<Line> {
     lines.into_iter().map(line).collect()
 }
 
-pub fn options_cell(coverage: &Coverage<'_>, row: &Row<'_>, detail: Detail) -> String {
-    let mut parts = vec![detail.shown(row.options)];
+pub fn options_cell(coverage: &Coverage<'_>, row: &Row<'_>, verbosity: Verbosity) -> String {
+    let mut parts = vec![verbosity.shown(row.options)];
     if !row.link_options.is_empty() {
-        parts.push(format!("(link: {})", detail.shown(row.link_options)));
+        parts.push(format!("(link: {})", verbosity.shown(row.link_options)));
     }
     match row.receiver {
         Receiver::Gpu(gpu) if row.kernels.len() < coverage.kernel_count() => {
@@ -76,9 +76,9 @@ pub fn options_cell(coverage: &Coverage<'_>, row: &Row<'_>, detail: Detail) -> S
 }
 
 /// Sentences on sizes, spills, and GPU binaries that are not SYCL's, each with its label.
-pub fn costs(files: &[&Inspected], detail: Detail) -> Vec<(&'static str, String)> {
+pub fn costs(files: &[&Inspected], verbosity: Verbosity) -> Vec<(&'static str, String)> {
     let costs = Costs::of(files.iter().flat_map(|it| &it.binary.images));
-    let listed = |items: Vec<String>| names(items.iter().map(String::as_str), detail.limit(8));
+    let listed = |items: Vec<String>| names(items.iter().map(String::as_str), verbosity.limit(8));
     let sizes = |costs: &Costs| {
         let of_gpus = listed(
             costs
@@ -98,9 +98,9 @@ pub fn costs(files: &[&Inspected], detail: Detail) -> Vec<(&'static str, String)
         .by_gpu
         .iter()
         .filter(|(_, it)| !it.spilling.is_empty())
-        .take(detail.limit(3))
+        .take(verbosity.limit(3))
     {
-        let shown = cost.spilling.iter().take(detail.limit(1)).map(|it| {
+        let shown = cost.spilling.iter().take(verbosity.limit(1)).map(|it| {
             format!(
                 "{} ({} bytes)",
                 in_backticks(&it.kernel.to_string()),

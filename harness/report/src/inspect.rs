@@ -14,16 +14,16 @@ use crate::diagnostic::{Diagnostic, pointer_to_explain, write_diagnostics};
 use crate::diff_text::write_verdict;
 use crate::terminal::{BOLD, DIM, ERROR, labelled, tally, write_folded};
 use crate::text::{counted, grouped};
-use crate::{Answer, Detail, gpu_table};
+use crate::{Answer, Verbosity, gpu_table};
 
 /// Writes the answer, the findings, what each GPU does and what each file holds, with ANSI colours.
 pub fn write_inspection(
     out: &mut impl Write,
     inspection: &Inspection,
-    detail: Detail,
+    verbosity: Verbosity,
 ) -> io::Result<()> {
     Answer::of_inspection(inspection).write(out, "")?;
-    let (diagnostics, unshown) = diagnostics(inspection, detail);
+    let (diagnostics, unshown) = diagnostics(inspection, verbosity);
     write_diagnostics(out, &diagnostics)?;
     if unshown > 0 {
         writeln!(
@@ -34,10 +34,10 @@ pub fn write_inspection(
     }
     writeln!(out)?;
     write_gpus(out, inspection)?;
-    let groups = groups(inspection, detail);
-    let shown = groups.len().min(detail.limit(3));
+    let groups = groups(inspection, verbosity);
+    let shown = groups.len().min(verbosity.limit(3));
     for files in &groups[..shown] {
-        write_group(out, files, detail.limit(12 / shown), detail)?;
+        write_group(out, files, verbosity.limit(12 / shown), verbosity)?;
     }
     let hidden: usize = groups[shown..].iter().map(Vec::len).sum();
     if hidden > 0 {
@@ -77,12 +77,12 @@ fn write_gpus(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
 }
 
 /// Files that differ only in their kernels are shown as one, and those with most kernels first.
-fn groups(inspection: &Inspection, detail: Detail) -> Vec<Vec<&Inspected>> {
+fn groups(inspection: &Inspection, verbosity: Verbosity) -> Vec<Vec<&Inspected>> {
     let files = inspection
         .files
         .iter()
         .filter(|file| !file.binary.images.is_empty());
-    if detail == Detail::All {
+    if verbosity == Verbosity::All {
         return files.map(|file| vec![file]).collect();
     }
     let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -107,7 +107,7 @@ fn write_group(
     out: &mut impl Write,
     files: &[&Inspected],
     most_lines: usize,
-    detail: Detail,
+    verbosity: Verbosity,
 ) -> io::Result<()> {
     let coverage = Coverage::of(images(files));
     let others = match files.len() - 1 {
@@ -122,16 +122,16 @@ fn write_group(
     writeln!(
         out,
         "{BOLD}{}{BOLD:#}{others}\n{} in {}{compressed}; {}",
-        detail.shown(&files[0].id),
+        verbosity.shown(&files[0].id),
         counted(coverage.kernel_count(), "kernel"),
         counted(images(files).count(), "image"),
-        detail.shown(&origin(&files[0].binary))
+        verbosity.shown(&origin(&files[0].binary))
     )?;
-    write_table(out, &coverage, most_lines, detail)?;
-    costs(files, detail)
+    write_table(out, &coverage, most_lines, verbosity)?;
+    costs(files, verbosity)
         .iter()
         .try_for_each(|(label, text)| labelled(out, 2, DIM, &format!("{label:9}"), text))?;
-    if detail == Detail::All {
+    if verbosity == Verbosity::All {
         images(files)
             .enumerate()
             .try_for_each(|(index, image)| write_image(out, index, image))?;
@@ -143,10 +143,10 @@ fn write_table(
     out: &mut impl Write,
     coverage: &Coverage<'_>,
     most_lines: usize,
-    detail: Detail,
+    verbosity: Verbosity,
 ) -> io::Result<()> {
     const DEVICES_WIDTH: usize = 44;
-    let lines = lines(coverage, detail);
+    let lines = lines(coverage, verbosity);
     let (shown, hidden) = lines.split_at(lines.len().min(most_lines));
     let folded = |line: &Line| {
         let mut folded = Vec::<String>::new();
@@ -202,7 +202,7 @@ fn write_table(
 }
 
 fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<()> {
-    let shown = |text: &str| Detail::All.shown(text);
+    let shown = |text: &str| Verbosity::All.shown(text);
     let mut facts = vec![image.target.to_string(), image.format.to_string()];
     facts.extend(image.arch.iter().map(|arch| format!("for {arch}")));
     facts.extend(image.member.iter().map(|member| format!("in {member}")));
@@ -252,7 +252,7 @@ fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<
 }
 
 /// A finding that several files have is there once. Also gives how many are left out.
-fn diagnostics(inspection: &Inspection, detail: Detail) -> (Vec<Diagnostic<'_>>, usize) {
+fn diagnostics(inspection: &Inspection, verbosity: Verbosity) -> (Vec<Diagnostic<'_>>, usize) {
     let all = inspection.files.iter().flat_map(|file| {
         file.findings
             .iter()
@@ -265,7 +265,7 @@ fn diagnostics(inspection: &Inspection, detail: Detail) -> (Vec<Diagnostic<'_>>,
             it.severity,
             it.rule,
             &it.subject,
-            (detail == Detail::All).then_some(&file.id),
+            (verbosity == Verbosity::All).then_some(&file.id),
         )
     });
     alike.sort_by_key(|it| (!it[0].2.is_error(), it[0].1));
@@ -278,14 +278,14 @@ fn diagnostics(inspection: &Inspection, detail: Detail) -> (Vec<Diagnostic<'_>>,
         let kernels = finding
             .kernels
             .iter()
-            .filter(|_| detail == Detail::All)
-            .map(|it| ("kernel", detail.shown(&it.to_string())));
+            .filter(|_| verbosity == Verbosity::All)
+            .map(|it| ("kernel", verbosity.shown(&it.to_string())));
         (
-            format!("{}{others}", detail.shown(&file.id)),
+            format!("{}{others}", verbosity.shown(&file.id)),
             kernels.collect(),
         )
     };
-    let shown = alike.iter().take(detail.limit(5)).map(|found| {
+    let shown = alike.iter().take(verbosity.limit(3)).map(|found| {
         let (place, notes) = diagnostic(found);
         Diagnostic {
             places: vec![(place, String::new())],
@@ -293,7 +293,10 @@ fn diagnostics(inspection: &Inspection, detail: Detail) -> (Vec<Diagnostic<'_>>,
             ..Diagnostic::from(found[0].2)
         }
     });
-    (shown.collect(), alike.len().saturating_sub(detail.limit(5)))
+    (
+        shown.collect(),
+        alike.len().saturating_sub(verbosity.limit(3)),
+    )
 }
 
 fn write_closing(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
@@ -336,18 +339,18 @@ fn write_closing(out: &mut impl Write, inspection: &Inspection) -> io::Result<()
 pub fn write_binary_diff(
     out: &mut impl Write,
     compared: &Compared,
-    detail: Detail,
+    verbosity: Verbosity,
 ) -> io::Result<()> {
     let comparison = &compared.comparison;
-    let shown = comparison.changes.len().min(detail.limit(30));
+    let shown = comparison.changes.len().min(verbosity.limit(30));
     let changes = comparison.changes[..shown].iter().map(|it| {
         let mut change = it.clone();
-        change.message = detail.shown(&change.message);
-        if detail == Detail::All {
+        change.message = verbosity.shown(&change.message);
+        if verbosity == Verbosity::All {
             let kernels = it
                 .kernels
                 .iter()
-                .map(|kernel| detail.shown(&kernel.to_string()));
+                .map(|kernel| verbosity.shown(&kernel.to_string()));
             change
                 .message
                 .extend(kernels.map(|kernel| format!("\n      {kernel}")));

@@ -3,7 +3,6 @@
 mod answer;
 mod audit;
 mod check_text;
-mod detail;
 mod device_table;
 mod diagnostic;
 mod diff_text;
@@ -21,11 +20,11 @@ mod run_diff;
 mod saved;
 mod terminal;
 mod text;
+mod verbosity;
 
 pub use answer::{Answer, Standing};
 pub use audit::write_diagnosis;
 pub use check_text::Checked;
-pub use detail::Detail;
 pub use diff_text::write_diff;
 pub use github::{summary, write_annotations};
 pub use groups::write_groups;
@@ -39,3 +38,4 @@ pub use run::{write_builds, write_case, write_counts, write_results};
 pub use run_diff::{changed_entries, write_snapshot_diff};
 pub use saved::{Merged, RunSize, Saved, merge};
 pub use text::{names, printable};
+pub use verbosity::Verbosity;

@@ -3,11 +3,11 @@
 //! A command line is a list of arguments from end to end. All quoting and splitting is in [`words`].
 
 pub mod address;
+pub mod config;
 pub mod devices;
 pub mod dialect;
 pub mod diff;
 pub mod flags;
-pub mod lessons;
 pub mod program;
 pub mod quirks;
 pub mod response_files;
@@ -16,23 +16,23 @@ mod failure;
 mod forwarding;
 mod job;
 mod not_judged;
+mod real_build;
 mod scenario;
 mod step;
 mod trace;
 mod triple;
-mod witness;
 
 pub use failure::{Complaint, Failure, FailureKind};
 use fwdcheck_system::home;
 pub use job::{DEFAULT_CONSTANTS_IMAGE, INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
 pub use not_judged::{NotJudged, Obstacle};
+pub use real_build::{
+    BuildLine, LinkedFile, LinkedImage, Mark, RealBuild, is_detailed_trait, with_lists_apart,
+};
 pub use scenario::{Scenario, target_flags};
 pub use step::{ArchiveStep, Command, Step};
 pub use trace::{Chain, Trace, Warning};
 pub use triple::Triple;
-pub use witness::{
-    BuildLine, LinkedFile, LinkedImage, Mark, Witness, is_detailed_trait, with_lists_apart,
-};
 
 pub use crate::flags::{OffloadModel, Vocabulary, words};
 pub use crate::quirks::{Quirk, Quirks};

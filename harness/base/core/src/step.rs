@@ -17,6 +17,10 @@ pub struct ArchiveStep<'a> {
 }
 
 #[derive(Debug)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every step is the large one, and a box would cost each an allocation"
+)]
 pub enum Command<'a> {
     Compiler(Invocation<'a>),
     Archiver(ArchiveStep<'a>),

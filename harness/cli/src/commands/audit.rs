@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use fwdcheck_diagnose::audit::{Cause, Diagnosis, Input};
-use fwdcheck_report::{Detail, write_diagnosis};
+use fwdcheck_report::{Verbosity, write_diagnosis};
 use fwdcheck_rules::accepted::{Baseline, Command};
 use fwdcheck_toolchain::{Evaluator, Question, Toolchain};
 
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         &args.paths,
         given
             .as_ref()
-            .map_or(&Default::default(), Toolchain::lessons),
+            .map_or(&Default::default(), Toolchain::config),
     )?;
     let toolchain = match given {
         Some(given) => given,
@@ -115,8 +115,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 
     let mut out = output::report_stdout(args.format, false);
     match args.format {
-        Format::Text if args.details => write_diagnosis(&mut out, &audit, Detail::All)?,
-        Format::Text => write_diagnosis(&mut out, &audit, Detail::Screen)?,
+        Format::Text if args.details => write_diagnosis(&mut out, &audit, Verbosity::All)?,
+        Format::Text => write_diagnosis(&mut out, &audit, Verbosity::Screen)?,
         Format::Json => write_json(&mut out, &audit, execution.config_in_use())?,
     }
     out.flush()?;

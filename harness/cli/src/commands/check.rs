@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::ensure;
-use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Quirk, Witness};
+use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Quirk, RealBuild};
 use fwdcheck_diagnose::audit::Pasted;
 use fwdcheck_report::{Answer, Checked};
 use fwdcheck_rules::runs::Run;
@@ -155,7 +155,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                         ..checked
                     }
                     .write(&mut text)?;
-                    if let Some(reason) = evaluation.build.as_ref().and_then(Witness::not_built) {
+                    if let Some(reason) = evaluation.build.as_ref().and_then(RealBuild::not_built) {
                         writeln!(text, "the linked program is not judged: {reason}")?;
                     }
                 }
@@ -236,7 +236,7 @@ fn record<'a>(checked: Checked<'a>, toolchain: &'a str, config: Option<&Path>) -
         error: failure.map(|failure| failure.message.as_str()),
         error_kind: failure.map(|failure| failure.kind),
         not_judged: checked.not_judged,
-        images: build.as_ref().map(Witness::image_count),
-        not_built: build.as_ref().and_then(Witness::not_built),
+        images: build.as_ref().map(RealBuild::image_count),
+        not_built: build.as_ref().and_then(RealBuild::not_built),
     }
 }

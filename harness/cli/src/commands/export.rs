@@ -52,8 +52,8 @@ pub struct Args {
 
 impl Args {
     fn test_of(&self, given: &Scenario) -> anyhow::Result<String> {
-        let (id, lessons) = (&given.id, options::lessons_in(self.config_file.as_deref())?);
-        let taught = export::Taught::new(given, &lessons).with_context(|| {
+        let (id, config) = (&given.id, options::config_in(self.config_file.as_deref())?);
+        let taught = export::Taught::new(given, &config).with_context(|| {
             format!("cannot export `{id}`: it names more than two GPUs of fwdcheck.toml")
         })?;
         if let Some(why) = export::obstacle(&taught.scenario)? {

@@ -120,7 +120,7 @@ pub fn program_of(toolchain: &Toolchain) -> String {
     let Some(real) = toolchain.real() else {
         return "icpx".to_owned();
     };
-    let flags = real.needed_flags().iter().chain(&real.lessons().flags);
+    let flags = real.needed_flags().iter().chain(&real.config().flags);
     words::join_shell(&Vec::from_iter(
         [real.name()].into_iter().chain(flags.map(String::as_str)),
     ))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use fwdcheck_core::program::Image;
 use fwdcheck_diagnose::inspect::{Compared, Inspected, Inspection};
-use fwdcheck_report::{Detail, write_binary_diff, write_inspection};
+use fwdcheck_report::{Verbosity, write_binary_diff, write_inspection};
 use fwdcheck_rules::accepted::{Baseline, Command};
 use fwdcheck_rules::runs::Run;
 use fwdcheck_rules::wanted::WantedDevices;
@@ -65,11 +65,11 @@ pub struct Args {
 }
 
 impl Args {
-    fn detail(&self) -> Detail {
+    fn verbosity(&self) -> Verbosity {
         if self.details {
-            Detail::All
+            Verbosity::All
         } else {
-            Detail::Screen
+            Verbosity::Screen
         }
     }
 }
@@ -122,7 +122,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 
     let mut out = output::report_stdout(args.format, false);
     match args.format {
-        Format::Text => write_inspection(&mut out, &inspection, args.detail())?,
+        Format::Text => write_inspection(&mut out, &inspection, args.verbosity())?,
         Format::Json => {
             for file in &inspection.files {
                 let record = FileRecord {
@@ -205,12 +205,12 @@ fn compare(args: &Args, new: &Path, wanted: &WantedDevices) -> anyhow::Result<Ou
                 output::write_json_line(&mut out, &record)?;
             }
             (Ok(comparison), Format::Text) if pairs.len() == 1 => {
-                write_binary_diff(&mut out, comparison, args.detail())?;
+                write_binary_diff(&mut out, comparison, args.verbosity())?;
             }
             (Ok(_), Format::Text) if is_same && !args.details => {}
             (Ok(comparison), Format::Text) => {
                 writeln!(out, "\n# {title}")?;
-                write_binary_diff(&mut out, comparison, args.detail())?;
+                write_binary_diff(&mut out, comparison, args.verbosity())?;
             }
             (Err(why), Format::Text) => writeln!(out, "not judged: {title}: {why}")?,
         }

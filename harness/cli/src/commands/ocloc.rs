@@ -92,7 +92,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         }],
     };
     args.execution.start()?;
-    let model = &Ocloc::new(args.release, &args.execution.lessons()?.gpus, None);
+    let model = &Ocloc::new(args.release, &args.execution.config()?.gpus, None);
     let timeout = args.execution.settings().timeout;
     let real = args
         .real

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::ensure;
 use fwdcheck_core::{
-    FailureKind, Job, NotJudged, Obstacle, Scenario, Step, Trace, Warning, Witness,
+    FailureKind, Job, NotJudged, Obstacle, RealBuild, Scenario, Step, Trace, Warning,
 };
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::Evaluator;
@@ -55,7 +55,7 @@ struct Record<'a> {
     warnings: &'a [Warning],
     jobs: &'a [Job],
     #[serde(skip_serializing_if = "Option::is_none")]
-    build: Option<&'a Witness>,
+    build: Option<&'a RealBuild>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
@@ -75,8 +75,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let (mut all_ok, mut unjudged) = (true, Unjudged::default());
     let trace = |scenario: &Scenario| {
         let trace = toolchain.exact_trace(scenario)?;
-        let witness = if args.build {
-            toolchain.witness(scenario, &trace)?
+        let real_build = if args.build {
+            toolchain.real_build(scenario, &trace)?
         } else {
             None
         };
@@ -88,21 +88,21 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             } else {
                 trace
             },
-            witness,
+            real_build,
             unmodelled,
         ))
     };
     for_each_in_order(
         &scenarios,
         trace,
-        |scenario, (mut trace, witness, unmodelled)| {
-            let failure = witness.as_ref().and_then(|it| it.failure.as_ref());
+        |scenario, (mut trace, real_build, unmodelled)| {
+            let failure = real_build.as_ref().and_then(|it| it.failure.as_ref());
             all_ok &= failure.is_none();
             all_ok &= trace.is_ok();
             unjudged.note(scenario, not_traced(&trace).as_ref());
             match args.format {
                 Format::Json => {
-                    let build = witness.as_ref();
+                    let build = real_build.as_ref();
                     output::write_json_line(
                         &mut out,
                         &Record {
@@ -116,8 +116,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                     if args.input.is_batch() {
                         writeln!(out, "\n# {}", scenario.id)?;
                     }
-                    if let Some(witness) = &witness {
-                        trace.jobs = witness.in_order();
+                    if let Some(real_build) = &real_build {
+                        trace.jobs = real_build.in_order();
                     }
                     write_text(&mut out, scenario, &trace)?;
                     if let Some(why) = unmodelled.filter(|_| not_traced(&trace).is_none()) {

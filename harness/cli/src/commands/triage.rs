@@ -90,11 +90,11 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         bail!("`--accept` takes the change of one toolchain: give just one");
     }
     args.execution.start()?;
-    let (lessons, ocloc) = (
-        args.execution.lessons()?,
+    let (config, ocloc) = (
+        args.execution.config()?,
         &args.ocloc.resolve(&args.execution)?,
     );
-    let resolve = |name: &String| Toolchain::resolve(name, &args.execution.settings(), &lessons);
+    let resolve = |name: &String| Toolchain::resolve(name, &args.execution.settings(), &config);
     let toolchains: Vec<_> = match args.toolchains.iter().map(resolve).collect() {
         Ok(toolchains) => toolchains,
         Err(error @ ToolchainError::UnknownQuirk { .. }) => bail!(error),

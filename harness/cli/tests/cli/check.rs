@@ -258,7 +258,8 @@ fn a_batch_that_is_not_all_judged_does_not_pass(
 fn the_default_is_the_newest_release(#[values("check", "diff")] command: &str) {
     let line = format!("{command} -- -fsycl {NEW} -fsycl-targets=intel_gpu_dg1 -O0 -g a.cpp");
     let run = fwdcheck().args(line.split(' ')).assert();
-    run.code(1).stdout(contains("# oneapi-2025.3"));
+    run.code(1)
+        .stdout(contains("# judged with the simulated oneapi-2025.3"));
 }
 
 #[rstest]

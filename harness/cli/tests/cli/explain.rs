@@ -23,7 +23,9 @@ fn example(kind: Kind) -> String {
         &explanation.example,
         explanation.needs_compiler,
     );
+    let of_ocloc = regex::Regex::new(r"(?m)^(Compilation from IR|Build succeeded).*\n").unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
+    let text = of_ocloc.replace_all(&text, "");
     assert!(
         text.contains(&format!("[{kind}]:")) || text.contains(&format!("\n{kind}:")),
         "{kind}: {output:?}"

@@ -101,7 +101,19 @@ fn implied_options_arrive(#[case] flags: &str, #[case] option: Option<&str>) {
     -Xdevice-post-link=intel_gpu_pvc -generate-device-image-default-spec-consts a.o")]
 fn a_sound_post_link_job_is_not_blamed(#[case] line: &str) {
     let run = fwdcheck().args(["check", "--toolchain=reference", "--", line]).assert();
-    run.stdout(contains("whole and once").or(contains("no forwarding error")).or(contains("no errors")));
+    let blamed = ["[lost]", "[doubled]", "[leaked]", "[split]"];
+    let printed = crate::gate::stdout(&run);
+    assert!(printed.contains("arrives") && !blamed.iter().any(|it| printed.contains(it)), "{printed}");
+}
+
+#[test]
+fn a_compile_that_builds_aot_code_needs_the_device_too() {
+    let flags = "icpx -fsycl --offload-new-driver -fsycl-targets=spir64_gen -fno-sycl-rdc";
+    let line = format!("{flags} -c a.cpp && {flags} -Xs '-device pvc' a.o");
+    let run = fwdcheck()
+        .args(["check", "--toolchain=reference", "--", &line])
+        .assert();
+    run.code(1).stdout(contains("give the same flag to step 1"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `fwdcheck fuzz`, and the proof that the case suite can fail.
 
 use fwdcheck_core::Quirk;
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_runner::{RunOptions, Runner, Suite, SuiteOptions};
 use fwdcheck_toolchain::faults::SeededFault;
 use fwdcheck_toolchain::{Settings, Toolchain};
@@ -96,7 +96,7 @@ fn the_case_suite_catches_every_quirk_and_seeded_fault() {
     let suite = Suite::open(&["cases".into()], &SuiteOptions::default()).unwrap();
     let cases = suite.cases();
     let toolchain =
-        |name: &str| Toolchain::resolve(name, &Settings::default(), Lessons::NONE).unwrap();
+        |name: &str| Toolchain::resolve(name, &Settings::default(), Config::NONE).unwrap();
     let reference = toolchain("reference");
     let sound = Runner::new(&suite, &reference, RunOptions::default()).unwrap();
     let is_missed = |name: &&str| {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::{Scenario, words};
 use fwdcheck_fuzz::fidelity::compare_launches;
 use fwdcheck_fuzz::generate::ProgramBuild;
@@ -194,7 +194,7 @@ fn launched(flags: &str, kernels: &[KernelKind], gpu: &str, kernel: &str) -> (St
     let real = Toolchain::resolve(
         &variable("FWDCHECK_ICPX"),
         &Settings::default(),
-        Lessons::NONE,
+        Config::NONE,
     )
     .unwrap();
     let driver = GpuDriver::open(Path::new(&variable("FWDCHECK_GPU_DRIVER")), None).unwrap();

@@ -216,11 +216,12 @@ fn two_builds_are_compared_by_kernel_and_device() {
         .stdout(contains("same:"));
     inspect(&folder, "old --against new").code(1).stdout(
         "\
-# old → new
-changed: both build, with other devices or options
-  - DG1 is no longer built, for the kernel `B`
+Problem: a device gets other code or options with the change
+# before: old; after: new
+changed: it builds before and after the change, with other devices or options
+  - Iris Xe Max (dg1) is no longer built, for the kernel `B`
   - the JIT image is no longer built
-  + DG1 gains `-DB`, for the kernel `A`
+  + Iris Xe Max (dg1) gains `-DB`, for the kernel `A`
 ",
     );
     let record = &records(&folder, "old --against new")[0];
@@ -269,7 +270,7 @@ fn a_page_has_the_worst_file_first_and_keeps_markup_as_text() {
     inspect(&folder, "fine worse --expect-device pvc --html p.html").code(1);
     let page = std::fs::read_to_string(folder.path().join("p.html")).unwrap();
     assert!(page.find("<b>worse").unwrap() < page.find("<b>fine").unwrap());
-    assert!(page.contains("-D&lt;b&gt;x") && page.contains("1 of 2 files to look at"));
+    assert!(page.contains("-D&lt;b&gt;x") && page.contains("there is an error in"));
     inspect(&folder, "fine --against worse --html p.html").code(1);
     assert!(
         std::fs::read_to_string(folder.path().join("p.html"))

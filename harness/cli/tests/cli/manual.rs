@@ -33,7 +33,7 @@ fn run_examples(page: &str, folder: &Path, needs_compiler: bool) {
         );
         status = output.status.code().unwrap();
         assert!(
-            status == 0 || (status == 1 && command.starts_with("fwdcheck")),
+            status == 0 || (status == 1 && command.contains("fwdcheck ")),
             "{command}{output:?}"
         );
         assert_shows(&String::from_utf8_lossy(&output.stdout), shown);
@@ -62,7 +62,6 @@ fn the_examples_print_what_they_show(
         "README.md",
         "docs/gate-a-compiler.md",
         "docs/diagnose.md",
-        "docs/gate.md",
         "docs/cases.md",
         "docs/toolchains.md"
     )]

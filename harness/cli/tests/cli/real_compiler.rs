@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use assert_cmd::Command;
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::{Scenario, words};
 use fwdcheck_toolchain::{Release, Settings, Toolchain};
 use predicates::prelude::*;
@@ -443,7 +443,7 @@ fn our_own_tools_trace_like_their_model(
         ..Settings::default()
     };
     let real =
-        Toolchain::resolve(programs.lines().next().unwrap(), &settings, Lessons::NONE).unwrap();
+        Toolchain::resolve(programs.lines().next().unwrap(), &settings, Config::NONE).unwrap();
     for line in FORWARDING {
         let line = line
             .replace("NEW", "-fsycl --offload-new-driver")

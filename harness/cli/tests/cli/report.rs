@@ -77,7 +77,7 @@ fn annotations_are_escaped_and_stay_out_of_json() {
     assert!(
         project
             .read("step.md")
-            .starts_with("earlier\n## ❌ fwdcheck: 1 of 3 cases changed")
+            .starts_with("earlier\n## ❌ fwdcheck: Problem: 1 of 3 cases failed")
     );
 }
 

@@ -1,8 +1,8 @@
 //! Compilers and oclocs that are newer than fwdcheck, or of another kind.
 
 mod community;
+mod config;
 mod intel_llvm;
-mod lessons;
 mod ocloc;
 
 fn tool(variable: &str) -> String {

@@ -34,7 +34,7 @@ use std::path::PathBuf;
 pub use command::Pasted;
 pub use diagnosis::{Basis, Diagnosed, Diagnosis};
 pub use error::AuditError;
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_toolchain::{Question, Release};
 pub use patch::Edit;
 pub use release::Version;
@@ -52,8 +52,8 @@ pub struct Input {
 
 impl Input {
     /// `-` is standard input.
-    pub fn read(paths: &[PathBuf], lessons: &Lessons) -> Result<Self, AuditError> {
-        let (build, notes) = read::read(paths, lessons)?;
+    pub fn read(paths: &[PathBuf], config: &Config) -> Result<Self, AuditError> {
+        let (build, notes) = read::read(paths, config)?;
         let names = Vec::from_iter(paths.iter().map(|it| read::name_of(it))).join(", ");
         Ok(Self {
             names,

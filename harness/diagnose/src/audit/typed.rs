@@ -96,7 +96,7 @@ impl Typed {
     }
 
     pub fn write_comment(&self, text: &str, out: &mut String) {
-        let is_inert = |c: char| !c.is_control() && !(self.is_for_cmd && "&|<>^%".contains(c));
+        let is_inert = |c: char| !(c.is_control() || self.is_for_cmd && "&|<>^%".contains(c));
         out.extend([
             if self.is_for_cmd { "rem " } else { "# " },
             &text.replace(|c| !is_inert(c), " "),

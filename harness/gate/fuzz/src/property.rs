@@ -3,7 +3,7 @@
 use fwdcheck_core::program::Program;
 use fwdcheck_core::{NotJudged, Obstacle, Scenario};
 use fwdcheck_ocloc::Ocloc;
-use fwdcheck_rules::{ChangeKind, Finding, Received, Rule, changes, program};
+use fwdcheck_rules::{ChangeKind, Detail, Finding, Received, Rule, changes, program};
 use fwdcheck_toolchain::real::needs_vendors_sdk;
 use fwdcheck_toolchain::{Evaluation, Evaluator, Release, Toolchain, ToolchainError};
 
@@ -250,8 +250,8 @@ impl Judge<'_> {
 }
 
 fn broken_rules(mut found: Vec<Finding>) -> Vec<Finding> {
-    // An ineffective flag is the generator's doing, not the toolchain's.
-    found.retain(|finding| finding.rule != Rule::Ineffective);
+    // These are the generator's doing, not the toolchain's.
+    found.retain(|it| it.rule != Rule::Ineffective && it.detail != Detail::ContraryFlags);
     // Beside another error, a refusal is only its consequence.
     if found
         .iter()

@@ -1,6 +1,6 @@
 //! Keeps docs/known-faults.md true.
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::{Quirk, Scenario, words};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{Finding, Rule};
@@ -60,7 +60,7 @@ impl KnownFault {
         let alone = Toolchain::resolve(
             &format!("reference+{}", self.quirk),
             &Settings::default(),
-            Lessons::NONE,
+            Config::NONE,
         );
         let with_quirk_alone = self.findings_on(&alone.unwrap());
         let mut found = self.findings_on(&model);
@@ -126,7 +126,7 @@ fn the_releases_are_those_that_have_the_quirk() {
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
 fn each_line_fails_alike_on_the_real_compiler() {
     let icpx = std::env::var("FWDCHECK_ICPX").unwrap();
-    let real = Toolchain::resolve(&icpx, &Settings::default(), Lessons::NONE).unwrap();
+    let real = Toolchain::resolve(&icpx, &Settings::default(), Config::NONE).unwrap();
     let fails_otherwise = |fault: &KnownFault| {
         let (expected, found) = (fault.own_findings(), fault.findings_on(&real));
         !expected

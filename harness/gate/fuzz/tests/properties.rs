@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use fwdcheck_core::config::Config;
 use fwdcheck_core::flags::{Syntax, Token, lex};
-use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::words::split_gnu;
 use fwdcheck_core::{OffloadModel, Scenario, Step, Tool, Trace};
 use fwdcheck_fuzz::generate::{Sample, device_list};
@@ -26,7 +26,7 @@ const FAULTS_OF_2025_3: [Rule; 6] = [
 ];
 
 fn toolchain(name: &str) -> Toolchain {
-    Toolchain::resolve(name, &Settings::default(), Lessons::NONE).unwrap()
+    Toolchain::resolve(name, &Settings::default(), Config::NONE).unwrap()
 }
 
 fn fuzz(toolchain: &Toolchain, seed: u64, cases: u64) -> Vec<Failure> {
@@ -215,4 +215,29 @@ fn an_amd_arch_in_a_jit_image_is_a_leak() {
         .map(|it| (it.rule, it.option.as_deref()))
         .collect();
     assert_eq!(found, [(Rule::Leaked, Some("--offload-arch=gfx90a"))]);
+}
+
+/// Two steppings of one GPU, and a finished object whose `-device` the link overrides.
+#[test]
+fn contrary_flags_are_not_the_toolchains_fault() {
+    let lines = [
+        "-fsycl -fsycl-targets=intel_gpu_pvc,spir64_gen -Xsycl-target-backend=spir64_gen '-device pvc-xt-a0' a.cpp",
+        "-fsycl --offload-new-driver -fsycl-targets=spir64_gen -Xs '-device dg1' -fno-sycl-rdc -c a.cpp -o a.o
+         -fsycl --offload-new-driver -fsycl-targets=spir64_gen -Xs '-device pvc' a.o",
+    ];
+    for line in lines {
+        let scenario = Scenario::new("", line.lines().map(fwdcheck_core::words::split_gnu));
+        let toolchain = Release::Reference.into();
+        let evaluator = fwdcheck_toolchain::Evaluator::new(&toolchain, Ocloc::usual());
+        let findings = evaluator.evaluate(&scenario).unwrap().report.findings;
+        let wrong = findings
+            .iter()
+            .find(|it| it.rule == Rule::WrongImage)
+            .unwrap();
+        assert_eq!(
+            wrong.detail,
+            fwdcheck_rules::Detail::ContraryFlags,
+            "{line}"
+        );
+    }
 }

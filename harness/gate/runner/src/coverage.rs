@@ -121,14 +121,16 @@ impl Runner<'_> {
             return Vec::new();
         };
         let cases = self.suite.cases().into_iter();
-        let used: HashSet<_> = cases
-            .map(|it| folder.join(snapshot::file_name(&it.id)))
-            .collect();
-        let walk = WalkDir::new(&folder).sort_by_file_name().into_iter();
+        let used: HashSet<_> = cases.map(|it| snapshot::file_name(&it.id)).collect();
+        let walk = WalkDir::new(&folder).into_iter();
         let paths = walk.flatten().map(walkdir::DirEntry::into_path);
+        let start = folder.join("").to_string_lossy().len();
         let is_unused = |path: &PathBuf| {
-            path.extension().is_some_and(|it| it == "snap") && !used.contains(path)
+            let path = path.to_string_lossy();
+            path.ends_with(".snap") && !used.contains(&path[start..])
         };
-        paths.filter(is_unused).collect()
+        let mut unused = Vec::from_iter(paths.filter(is_unused));
+        unused.sort();
+        unused
     }
 }

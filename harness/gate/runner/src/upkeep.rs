@@ -1,6 +1,6 @@
 //! What a run leaves on disk: accepted and pending snapshots, baselines, and the stale ones among them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -86,13 +86,24 @@ impl Runner<'_> {
             return Ok(0);
         }
         let mut written = 0;
+        let mut folders = HashMap::new();
+        let mut may_have_pending = |snapshot| {
+            let is_pending =
+                |it: std::fs::DirEntry| it.file_name().as_encoded_bytes().ends_with(b".new");
+            let folder = Path::parent(snapshot).unwrap_or(snapshot).as_os_str();
+            *folders.entry(folder).or_insert_with(|| {
+                std::fs::read_dir(folder).is_ok_and(|it| it.flatten().any(is_pending))
+            })
+        };
         for result in results {
             match (&result.snapshot, result.snapshot_change()) {
                 (Some(SnapshotPlace::File(path)), Some((_, actual))) => {
                     write_atomically(&pending(path), actual.to_file(&result.id))?;
                     written += 1;
                 }
-                (Some(SnapshotPlace::File(path)), None) => remove_pending(path),
+                (Some(SnapshotPlace::File(path)), None) if may_have_pending(path) => {
+                    remove_pending(path)
+                }
                 _ => {}
             }
         }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
 use fwdcheck_core::program::{Making, Program};
-use fwdcheck_core::{Job, LinkedFile, LinkedImage, Mark, Trace, Triple, Witness, words};
+use fwdcheck_core::{Job, LinkedFile, LinkedImage, Mark, RealBuild, Trace, Triple, words};
 use fwdcheck_ocloc::Ocloc;
 
 use crate::call::{BackendCall, calls};
@@ -18,14 +18,14 @@ use crate::{ChangeKind, Device, Finding, Hop, Rule, Waypoint, changes, gpu, prog
 pub fn check_program(
     trace: &Trace,
     said: &[Finding],
-    witness: &Witness,
+    real_build: &RealBuild,
     ocloc: &Ocloc,
 ) -> Vec<Finding> {
     let announced = calls(trace, ocloc);
     // Where the words already give one target's code to another, the marks would only say so again.
     let is_routed_as_asked = said.iter().all(|it| it.rule != Rule::WrongDevice);
     let mut findings = Vec::new();
-    for program in &witness.programs {
+    for program in &real_build.programs {
         let traces: Vec<_> = program.images.iter().map(backend_alone).collect();
         let made = traces.iter().map(|trace| calls(trace, ocloc).pop());
         let images: Vec<_> = program.images.iter().zip(made).collect();

@@ -206,8 +206,13 @@ impl<'a> BackendCall<'a> {
                 .into_iter()
                 .flat_map(Job::device_libraries),
         );
-        let parts = ["-bfloat16", "-asan", "-msan", "-tsan"];
-        libraries.retain(|library| parts.iter().any(|part| library.contains(part)));
+        let follows_device =
+            |part: &[u8]| matches!(part, b"bfloat16" | b"asan" | b"msan" | b"tsan");
+        libraries.retain(|it| {
+            it.as_bytes()
+                .split(|byte| matches!(byte, b'-' | b'.'))
+                .any(follows_device)
+        });
         libraries.sort_unstable();
         libraries.dedup();
         libraries

@@ -1,6 +1,6 @@
 //! All that a judgement depends on, besides the flags and the trace.
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::program::Program;
 use fwdcheck_core::{NotJudged, Scenario, Trace, Vocabulary};
 use fwdcheck_ocloc::Ocloc;
@@ -14,7 +14,7 @@ use crate::{Report, intent, program};
 pub struct Criteria<'a> {
     pub ocloc: &'a Ocloc,
     pub vocabulary: Vocabulary,
-    pub lessons: &'a Lessons,
+    pub config: &'a Config,
     /// Whether ways and the table are wanted.
     pub explain: bool,
 }
@@ -34,7 +34,7 @@ impl Criteria<'_> {
         let Self {
             ocloc,
             vocabulary,
-            lessons,
+            config,
             explain,
         } = self;
         let calls = calls(trace, ocloc);
@@ -49,7 +49,7 @@ impl Criteria<'_> {
                 trace,
                 ocloc,
                 vocabulary,
-                lessons,
+                config,
                 explain,
             },
         );
@@ -63,10 +63,6 @@ impl Criteria<'_> {
     /// Why the rules say nothing of `scenario`, whatever a compiler does with it: one of its flags
     /// could bear on forwarding in a way that they do not follow.
     pub fn not_judged(self, scenario: &Scenario) -> Option<NotJudged> {
-        intent::unmodelled(&intent::read(
-            &scenario.steps,
-            self.vocabulary,
-            self.lessons,
-        ))
+        intent::unmodelled(&intent::read(&scenario.steps, self.vocabulary, self.config))
     }
 }

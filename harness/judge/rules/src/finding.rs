@@ -196,6 +196,8 @@ pub enum Detail {
     Idle(Idle),
     /// No catalogue, however new, has the device.
     UnheardOfDevice,
+    /// The flags ask for two binaries that no run time could choose between.
+    ContraryFlags,
     Source(Box<SourceFault>),
     /// The devices whose options it concerns.
     Receivers(Vec<String>),

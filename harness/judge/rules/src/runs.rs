@@ -39,7 +39,11 @@ impl Run {
         Self {
             outcome: Outcome::NotJudged,
             options: None,
-            why: Some(why.to_owned()),
+            why: self
+                .why
+                .clone()
+                .filter(|_| self.outcome == Outcome::NotJudged)
+                .or(Some(why.to_owned())),
             ..self.clone()
         }
     }

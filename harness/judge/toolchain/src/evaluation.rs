@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use fwdcheck_core::program::{Kernel, Program};
 use fwdcheck_core::quirks::Quirk;
 use fwdcheck_core::{
-    Failure, FailureKind, NotJudged, Obstacle, OffloadModel, Scenario, Trace, Witness,
+    Failure, FailureKind, NotJudged, Obstacle, OffloadModel, RealBuild, Scenario, Trace,
 };
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::program::Compiled;
@@ -39,7 +39,7 @@ pub struct Evaluation {
     /// What the jobs make.
     pub program: Program,
     pub left_out: Vec<Compiled>,
-    pub build: Option<Witness>,
+    pub build: Option<RealBuild>,
     /// What the real build has made, if it could be made here.
     pub built: Option<Program>,
 }
@@ -149,7 +149,7 @@ impl<'a> Evaluator<'a> {
         Criteria {
             ocloc: self.ocloc,
             vocabulary: self.toolchain.vocabulary(scenario),
-            lessons: self.toolchain.lessons(),
+            config: self.toolchain.config(),
             explain: self.explains,
         }
     }
@@ -229,7 +229,7 @@ impl<'a> Evaluator<'a> {
             ..
         } = evaluation;
         let build = if self.builds {
-            self.toolchain.witness(scenario, trace)?
+            self.toolchain.real_build(scenario, trace)?
         } else {
             None
         };
@@ -290,8 +290,8 @@ impl<'a> Evaluator<'a> {
         self,
         scenario: &Scenario,
         trace: &Trace,
-        build: &'b Witness,
-    ) -> Cow<'b, Witness> {
+        build: &'b RealBuild,
+    ) -> Cow<'b, RealBuild> {
         let (configured, mut build) = (self.toolchain.configured(scenario), Cow::Borrowed(build));
         let unknown = UnknownArguments::new(&configured.steps, self.ocloc);
         if !unknown.list(trace).is_empty() {

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use fwdcheck_adapter::{RealCompiler, Settings};
+use fwdcheck_core::config::Config;
 use fwdcheck_core::flags::{Invocation, Meaning};
-use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::quirks::Release;
 use fwdcheck_core::{
-    Failure, FailureKind, Job, Obstacle, OffloadModel, Scenario, Step, Trace, Vocabulary, Witness,
-    nearest,
+    Failure, FailureKind, Job, Obstacle, OffloadModel, RealBuild, Scenario, Step, Trace,
+    Vocabulary, nearest,
 };
 
 use crate::{BuiltIn, ToolchainError};
@@ -27,18 +27,18 @@ impl From<Release> for Toolchain {
 
 impl Toolchain {
     /// Finds a built-in toolchain (`reference`, `reference+quirk`, `oneapi-2025.3~quirk`), or a real compiler
-    /// by its path or its name on PATH. A model is what its name says, so `lessons` are for a real one only.
+    /// by its path or its name on PATH. A model is what its name says, so `config` is for a real one only.
     pub fn resolve(
         name: &str,
         settings: &Settings,
-        lessons: &Lessons,
+        config: &Config,
     ) -> Result<Self, ToolchainError> {
         if let Some(built_in) = BuiltIn::named(name) {
             return built_in.map(Self::BuiltIn);
         }
         if name.contains('/') || which::which(name).is_ok() {
             return Ok(Self::Real(Box::new(RealCompiler::open(
-                name, settings, lessons,
+                name, settings, config,
             )?)));
         }
         let suggestion = nearest(name, Release::ALL.map(Release::name));
@@ -99,8 +99,8 @@ impl Toolchain {
         configured
     }
 
-    pub fn lessons(&self) -> &Lessons {
-        self.real().map_or(Lessons::NONE, RealCompiler::lessons)
+    pub fn config(&self) -> &Config {
+        self.real().map_or(Config::NONE, RealCompiler::config)
     }
 
     /// The flags that it has, if it is given `scenario`.
@@ -158,7 +158,7 @@ impl Toolchain {
     /// Runs the steps in order, up to the first that fails.
     ///
     /// A compiler's refusal, crash or time-out is a result, in [`Trace::failure`]. An error means
-    /// that the harness itself could not go on. The arguments that the lessons expect are left out.
+    /// that the harness itself could not go on. The arguments that the configuration expects are left out.
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, ToolchainError> {
         let mut trace = self.exact_trace(scenario)?;
         self.remove_expected(&mut trace.jobs, scenario);
@@ -171,7 +171,7 @@ impl Toolchain {
         scenario: &Scenario,
     ) {
         for job in jobs {
-            self.lessons().remove_expected(job, &scenario.steps);
+            self.config().remove_expected(job, &scenario.steps);
         }
     }
 
@@ -198,11 +198,11 @@ impl Toolchain {
     }
 
     /// Really builds the steps that `trace` gets through. Nothing on a model, which builds nothing.
-    pub fn witness(
+    pub fn real_build(
         &self,
         scenario: &Scenario,
         trace: &Trace,
-    ) -> Result<Option<Witness>, ToolchainError> {
+    ) -> Result<Option<RealBuild>, ToolchainError> {
         let completed = trace
             .failure
             .as_ref()
@@ -217,20 +217,23 @@ impl Toolchain {
                 kind: FailureKind::Unsupported,
                 message: "the images of a SYCLBIN file are not read".to_owned(),
             };
-            return Ok(Some(Witness {
+            return Ok(Some(RealBuild {
                 failure: Some(failure),
-                ..Witness::default()
+                ..RealBuild::default()
             }));
         }
         let mut steps = scenario.assumed_steps();
         let assumed = steps.len();
         steps.extend_from_slice(&scenario.steps[..completed]);
-        let mut witness = real.witness(&Scenario::new(&scenario.id, steps))?;
-        witness.renumber(|step| step.checked_sub(assumed));
-        let images = witness.programs.iter_mut().flat_map(|it| &mut it.images);
-        let jobs = witness.ran.iter_mut().chain(&mut witness.only_printed);
+        let mut real_build = real.real_build(&Scenario::new(&scenario.id, steps))?;
+        real_build.renumber(|step| step.checked_sub(assumed));
+        let images = real_build.programs.iter_mut().flat_map(|it| &mut it.images);
+        let jobs = real_build
+            .ran
+            .iter_mut()
+            .chain(&mut real_build.only_printed);
         self.remove_expected(jobs.chain(images.flat_map(|it| &mut it.backend)), scenario);
-        Ok(Some(witness))
+        Ok(Some(real_build))
     }
 
     /// Traces a scenario that asks for `model`. A compiler that takes the other model all the same

@@ -101,7 +101,7 @@ impl Entry {
     }
 
     /// The entry for the real build of the same scenario.
-    pub fn of_witness(self) -> Self {
+    pub fn of_real_build(self) -> Self {
         Self(self.0.with_extension("built"))
     }
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::quirks::Release;
-use fwdcheck_core::{Job, Scenario, Trace, Vocabulary, Witness, response_files};
+use fwdcheck_core::{Job, RealBuild, Scenario, Trace, Vocabulary, response_files};
 
 use crate::cache::{self, Cache};
 use crate::compile::Compiled;
@@ -15,7 +15,7 @@ use crate::installation::{self, Family, Installation};
 use crate::plans::Plans;
 use crate::shared::Shared;
 use crate::shared_objects::SharedObjects;
-use crate::{HOST_COMPILER, RealError, identity, replay, support, witness};
+use crate::{HOST_COMPILER, RealError, identity, real_build, replay, support};
 
 /// How real tools are run.
 #[derive(Clone, Copy, Debug)]
@@ -44,26 +44,26 @@ pub struct RealCompiler {
     compiled: Compiled,
     plans: Plans,
     pub(crate) objects: SharedObjects,
-    lessons: Lessons,
-    /// Those of its configuration files, then those of the lessons.
+    config: Config,
+    /// Those of its configuration files, then those of `fwdcheck.toml`.
     default_flags: Vec<String>,
 }
 
 impl RealCompiler {
     /// Finds a compiler by its path or its name on PATH, and makes sure that it compiles SYCL.
-    pub fn open(name: &str, settings: &Settings, lessons: &Lessons) -> Result<Self, RealError> {
+    pub fn open(name: &str, settings: &Settings, config: &Config) -> Result<Self, RealError> {
         let driver = installation::locate(name).ok().filter(|_| settings.cache);
         let (installation, cache) = match driver.and_then(|driver| Cache::recall(&driver)) {
             Some((installation, cache)) => (installation, OnceLock::from(Some(cache))),
             None => (
-                Installation::probe(name, &lessons.flags, settings.timeout)?,
+                Installation::probe(name, &config.flags, settings.timeout)?,
                 OnceLock::new(),
             ),
         };
         Ok(Self {
             name: name.to_owned(),
-            default_flags: [&installation.default_flags[..], &lessons.flags].concat(),
-            lessons: lessons.clone(),
+            default_flags: [&installation.default_flags[..], &config.flags].concat(),
+            config: config.clone(),
             installation,
             timeout: settings.timeout,
             may_cache: settings.cache,
@@ -74,8 +74,8 @@ impl RealCompiler {
         })
     }
 
-    pub fn lessons(&self) -> &Lessons {
-        &self.lessons
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     pub fn vocabulary(&self) -> Vocabulary {
@@ -169,7 +169,7 @@ impl RealCompiler {
     }
 
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, RealError> {
-        let scenario = &self.installation.as_run(scenario, &self.lessons.flags);
+        let scenario = &self.installation.as_run(scenario, &self.config.flags);
         let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
         if let Some(failure) = support::missing_flag(&self.installation, &expanded) {
             return Ok(Trace {
@@ -189,22 +189,22 @@ impl RealCompiler {
     }
 
     /// Really builds the steps, up to the first that fails or cannot be built here.
-    pub fn witness(&self, scenario: &Scenario) -> Result<Witness, RealError> {
-        let scenario = &self.installation.as_run(scenario, &self.lessons.flags);
+    pub fn real_build(&self, scenario: &Scenario) -> Result<RealBuild, RealError> {
+        let scenario = &self.installation.as_run(scenario, &self.config.flags);
         let expanded = response_files::expand_scenario(scenario, Path::new(""))?;
         let entry = self
             .cache()
-            .map(|cache| cache.entry(scenario, &expanded).of_witness());
-        if let Some(witness) = entry.as_ref().and_then(cache::Entry::load) {
-            return Ok(witness);
+            .map(|cache| cache.entry(scenario, &expanded).of_real_build());
+        if let Some(real_build) = entry.as_ref().and_then(cache::Entry::load) {
+            return Ok(real_build);
         }
-        let witness = witness::build(self.shared(), &expanded)?;
+        let real_build = real_build::build(self.shared(), &expanded)?;
         let is_known = |job: &Job| self.is_in_key(job) && job.tool.name() != HOST_COMPILER;
-        let is_lasting = witness.failure.is_none() && witness.ran.iter().all(is_known);
+        let is_lasting = real_build.failure.is_none() && real_build.ran.iter().all(is_known);
         if let Some(entry) = entry.filter(|_| is_lasting) {
-            entry.keep(&witness);
+            entry.keep(&real_build);
         }
-        Ok(witness)
+        Ok(real_build)
     }
 
     pub(crate) fn shared(&self) -> Shared<'_> {

@@ -18,7 +18,7 @@ impl RealCompiler {
     pub fn driver_jobs(&self, step: &[String]) -> Result<Result<Vec<Job>, Vec<String>>, RealError> {
         let mut sandbox = Sandbox::new()?;
         sandbox.make_up_inputs(&Scenario::new("", vec![step.to_vec()]))?;
-        let args = [self.needed_flags(), &self.lessons().flags, step].concat();
+        let args = [self.needed_flags(), &self.config().flags, step].concat();
         let ran = match self.shared().plan(&sandbox, 0, &args) {
             Ok(ran) => ran,
             Err(EarlyEnd::Failed(_, message)) => return Ok(Err(vec![message])),

@@ -5,7 +5,7 @@ use std::path::Path;
 use fwdcheck_core::{Job, Tool, Triple, words};
 
 use super::printed::{self, PrintedCall};
-use super::{support, witness};
+use super::{real_build, support};
 
 /// Starts a stand-in's record: a count, then that many words, each ended by NUL.
 const RECORD: &str = "\0fwdcheck-call\0";
@@ -93,7 +93,7 @@ impl Log {
                 .target
                 .triple()
                 .filter(|triple| !triple.is_spir_aot())?;
-            Some(witness::stored_options(image, triple))
+            Some(real_build::stored_options(image, triple))
         };
         let mut images: Vec<_> = binary.images.iter().filter_map(stored).collect();
         images.dedup();

@@ -4,7 +4,7 @@ use fwdcheck_diagnose::audit::{Diagnosed, Diagnosis, Unresolved};
 use fwdcheck_rules::{Change, ChangeKind, Finding, Verdict};
 
 use super::groups::{ids, rewrite_of};
-use crate::Detail;
+use crate::Verbosity;
 use crate::diagnostic::{Diagnostic, Level};
 use crate::kinds::Kind;
 use crate::text::grouped;
@@ -12,7 +12,7 @@ use crate::text::grouped;
 /// The worst first. Of one level, what is wrong today comes before what changes.
 pub fn diagnostics(
     diagnosis: &Diagnosis,
-    detail: Detail,
+    verbosity: Verbosity,
 ) -> Vec<(Diagnostic<'_>, Vec<&Diagnosed>)> {
     let open = || diagnosis.targets.iter().filter(|it| !it.accepted);
     let findings =
@@ -47,7 +47,7 @@ pub fn diagnostics(
         )
     });
     for targets in changed {
-        let of_change = of_change(targets[0], &diagnosis.change, detail).into_iter();
+        let of_change = of_change(targets[0], &diagnosis.change, verbosity).into_iter();
         all.extend(of_change.map(|it| (it, targets.clone())));
     }
     all.sort_by_key(|(it, _)| it.level);
@@ -84,11 +84,11 @@ pub fn with_targets<'a>(
 pub fn of_change<'a>(
     diagnosed: &'a Diagnosed,
     change: &str,
-    detail: Detail,
+    verbosity: Verbosity,
 ) -> Vec<Diagnostic<'a>> {
     let (target, judgement) = (&diagnosed.target, &*diagnosed.target.judgement);
     let flags = grouped(&target.flags, |it| (it.stage, &it.text));
-    let places = Vec::from_iter(flags.iter().take(detail.limit(3)).map(|it| {
+    let places = Vec::from_iter(flags.iter().take(verbosity.limit(3)).map(|it| {
         (
             it[0].place.to_string(),
             format!("{}: {}", it[0].stage, it[0].text),
@@ -99,7 +99,7 @@ pub fn of_change<'a>(
         (None, Some(why)) => Some(format!("there is none: {why}")),
         _ => None,
     };
-    let mut all = Vec::from_iter(diagnosed.broken_rules().take(detail.limit(3)).map(|it| {
+    let mut all = Vec::from_iter(diagnosed.broken_rules().take(verbosity.limit(3)).map(|it| {
         Diagnostic {
             message: format!("with {change}, {}", it.message),
             places: places.clone(),
@@ -116,7 +116,7 @@ pub fn of_change<'a>(
     });
     let needs_action = changes.iter().any(|it| diagnosed.needs_action(it));
     // Why it does not build has been said, and the rest can wait for that to be mended.
-    let can_wait = detail == Detail::Screen && diagnosed.today.builds == Some(false);
+    let can_wait = verbosity == Verbosity::Screen && diagnosed.today.builds == Some(false);
     if !target.unresolved.is_empty() && !can_wait {
         let is_new = |it: &&Unresolved| {
             diagnosed
@@ -129,7 +129,7 @@ pub fn of_change<'a>(
             .unresolved
             .iter()
             .filter(is_new)
-            .take(detail.limit(3));
+            .take(verbosity.limit(3));
         all.extend(doubts.map(|it| Diagnostic {
             places: vec![(it.place.to_string(), String::new())],
             notes: target.notes.iter().map(|it| ("note", it.clone())).collect(),
@@ -146,7 +146,7 @@ pub fn of_change<'a>(
         Verdict::BothFail if can_wait => return all,
         Verdict::OldFails => Level::Note,
         _ if !needs_action
-            && detail == Detail::Screen
+            && verbosity == Verbosity::Screen
             && diagnosed.today.findings.iter().any(Finding::is_error) =>
         {
             return all;
@@ -181,10 +181,10 @@ pub fn of_change<'a>(
     diagnostic.notes.extend(
         changes[1..]
             .iter()
-            .take(detail.limit(5))
+            .take(verbosity.limit(5))
             .map(|it| ("also", it.message.clone())),
     );
-    if let more @ 1.. = (changes.len() - 1).saturating_sub(detail.limit(5)) {
+    if let more @ 1.. = (changes.len() - 1).saturating_sub(verbosity.limit(5)) {
         diagnostic
             .notes
             .push(("also", format!("{more} more, which `--details` lists")));

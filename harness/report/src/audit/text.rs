@@ -12,17 +12,17 @@ use super::groups;
 use crate::diagnostic::{pointer_to_explain, write_diagnostics};
 use crate::terminal::{BOLD, DIM, labelled};
 use crate::text::{counted, printable};
-use crate::{Answer, Detail, gpu_table};
+use crate::{Answer, Verbosity, gpu_table};
 
 pub fn write_diagnosis(
     out: &mut impl Write,
     diagnosis: &Diagnosis,
-    detail: Detail,
+    verbosity: Verbosity,
 ) -> io::Result<()> {
-    let shown = detail.limit(3);
+    let shown = verbosity.limit(3);
     Answer::of_audit(diagnosis).write(out, &diagnosis.subject)?;
     let all = Vec::from_iter(
-        diagnostics(diagnosis, detail)
+        diagnostics(diagnosis, verbosity)
             .into_iter()
             .map(|(it, targets)| with_targets(it, &targets, shown)),
     );
@@ -33,7 +33,7 @@ pub fn write_diagnosis(
                 .filter_map(|it| it.fix.as_ref())
                 .any(|said| said.contains(text))
         });
-        write_fix(out, &fix, detail)?;
+        write_fix(out, &fix, verbosity)?;
     }
     let (today, runs) = (groups::today(diagnosis), groups::runs(diagnosis));
     if !today.is_empty() || !runs.is_empty() {
@@ -61,7 +61,7 @@ pub fn write_diagnosis(
     let same = diagnosis
         .targets
         .iter()
-        .filter(|it| it.target.verdict == Verdict::Same && detail == Detail::All);
+        .filter(|it| it.target.verdict == Verdict::Same && verbosity == Verbosity::All);
     if let same @ [_, ..] = &Vec::from_iter(same)[..] {
         labelled(out, 0, BOLD, "same:", &groups::ids(same, shown))?;
     }
@@ -89,10 +89,14 @@ fn write_code(out: &mut impl Write, code: &str) -> io::Result<()> {
         .try_for_each(|line| writeln!(out, "    {}", printable(line)))
 }
 
-fn write_fix(out: &mut impl Write, fix: &Fix<'_>, detail: Detail) -> io::Result<()> {
-    let shown = detail.limit(3);
+fn write_fix(out: &mut impl Write, fix: &Fix<'_>, verbosity: Verbosity) -> io::Result<()> {
+    let shown = verbosity.limit(3);
     writeln!(out, "\n{BOLD}{}{BOLD:#}", printable(&fix.heading()))?;
-    if let Some(commands) = fix.commands.as_ref().filter(|_| detail == Detail::Screen) {
+    if let Some(commands) = fix
+        .commands
+        .as_ref()
+        .filter(|_| verbosity == Verbosity::Screen)
+    {
         write_code(out, commands)?;
         return write_remarks(out, &fix.remarks);
     }
@@ -115,7 +119,7 @@ fn write_fix(out: &mut impl Write, fix: &Fix<'_>, detail: Detail) -> io::Result<
     }
     write_remarks(out, &fix.remarks)?;
     let mut seen = HashSet::new();
-    for target in fix.targets.iter().filter(|_| detail == Detail::All) {
+    for target in fix.targets.iter().filter(|_| verbosity == Verbosity::All) {
         let Some(rewrite) = groups::rewrite_of(target).filter(|it| seen.insert(&it.shell)) else {
             continue;
         };

@@ -16,14 +16,14 @@ use crate::audit::fix::{self, Fix};
 use crate::audit::groups;
 use crate::diagnostic::{Diagnostic, Level};
 use crate::text::counted;
-use crate::{Answer, Detail, gpu_table};
+use crate::{Answer, Verbosity, gpu_table};
 
 /// How many of the worst targets start unfolded, and how many a diagnostic names beside its button.
 const FEW: usize = 3;
 
 /// One self-contained HTML page.
 pub fn diagnosis_page(diagnosis: &Diagnosis) -> String {
-    let all = diagnostics(diagnosis, Detail::All);
+    let all = diagnostics(diagnosis, Verbosity::All);
     let mut tags = HashMap::<&str, String>::from_iter(
         diagnosis
             .targets
@@ -126,7 +126,7 @@ fn whole_fix(it: &Fix<'_>) -> Markup {
 fn target(diagnosed: &Diagnosed, diagnosis: &Diagnosis, twin: Option<&Diagnosed>) -> Markup {
     let (target, today) = (&diagnosed.target, &diagnosed.today);
     let devices = Vec::from_iter(today.devices.iter().map(|it| it.device.clone()));
-    let changes = of_change(diagnosed, &diagnosis.change, Detail::All);
+    let changes = of_change(diagnosed, &diagnosis.change, Verbosity::All);
     html! {
         summary {
             span.name { b { (target.id) } @if !devices.is_empty() { " " span.faint { (prose(&Device::list_in_words(&devices))) } } }

@@ -15,7 +15,7 @@ use super::{alias, filter_bar, item_list, page, prose, tag, whole_words};
 use crate::device_table::{costs, lines, new_costs, origin};
 use crate::diagnostic::{Diagnostic, Level};
 use crate::text::{clipped, counted};
-use crate::{Answer, Detail, comparison_answer, gpu_table};
+use crate::{Answer, Verbosity, comparison_answer, gpu_table};
 
 const UNFOLDED: usize = 3;
 /// A library may have a hundred thousand, and `--format json` lists them all.
@@ -118,10 +118,10 @@ fn file(
             @for it in open_findings(file) { (card(&it.into(), kernels(it.kernels.iter()))) }
             (gpu_grid::outcomes(&gpu_table::lines(runs, all.len())))
             p.faint { (origin(&file.binary)) }
-            @for line in lines(&coverage, Detail::All) {
+            @for line in lines(&coverage, Verbosity::All) {
                 p { span.badge { (line.stage_name()) } " " b { (line.devices.join(", ")) } ": " (counted(line.kernels, "kernel")) " " code { (whole_words(&line.options)) } }
             }
-            @for (label, text) in costs(&[file], Detail::All) { p { span.faint { (label) } " " (prose(&text)) } }
+            @for (label, text) in costs(&[file], Verbosity::All) { p { span.faint { (label) } " " (prose(&text)) } }
             (kernels(all.into_iter()))
         }
     }

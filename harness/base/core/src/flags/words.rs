@@ -69,7 +69,10 @@ pub fn push_printed(text: &mut String, word: &str) {
 
 fn push_quoted(text: &mut String, word: &str, escaped: &[u8]) {
     text.push('"');
-    if escaped.iter().any(|byte| word.as_bytes().contains(byte)) {
+    // With no early exit, the loop is vectorised.
+    if word.bytes().fold(false, |found, byte| {
+        found | matches!(byte, b'"' | b'\\' | b'$')
+    }) {
         for c in word.chars() {
             if u8::try_from(c).is_ok_and(|byte| escaped.contains(&byte)) {
                 text.push('\\');

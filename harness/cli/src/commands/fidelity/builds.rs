@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context, ensure};
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::program::Program;
 use fwdcheck_core::{NotJudged, Obstacle, OffloadModel, Scenario, Step};
 use fwdcheck_diagnose::audit::Input;
@@ -163,7 +163,7 @@ fn compare(
     let log = tempfile::NamedTempFile::new()?;
     fs_err::write(log.path(), build.log())?;
     let question = Question::from(Evaluator::new(model, Ocloc::usual()));
-    let target = Input::read(&[log.path().to_owned()], Lessons::NONE)?
+    let target = Input::read(&[log.path().to_owned()], Config::NONE)?
         .diagnose(&question)?
         .targets
         .pop()

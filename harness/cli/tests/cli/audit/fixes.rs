@@ -65,14 +65,12 @@ fn a_library_that_must_change_is_named_and_its_other_users_are_mended_too() {
 }
 
 #[test]
-fn a_loss_stands_in_the_headline() {
+fn a_fix_says_what_it_loses() {
     let project = Project::with(&[("b.log", &format!("{DG1} --offload-compress k.cpp"))]);
-    let headline = contains("with a loss: the device images are no longer compressed");
-    project.command("audit b.log").stdout(
-        headline
-            .and(contains("keeps").not())
-            .and(contains("rests on")),
-    );
+    let loss = contains("= loss: the device images are no longer compressed");
+    project
+        .command("audit b.log")
+        .stdout(loss.and(contains("on the simulated compiler only")));
 }
 
 const KERNEL: &str =

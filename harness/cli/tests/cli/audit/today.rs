@@ -209,23 +209,23 @@ fn check_gives_the_same_advice() {
 
 #[test]
 fn a_baseline_passes_today_and_stops_the_next_regression() {
-    let jit = "icpx -fsycl -O0 k.cpp -o app\n";
+    let jit = "icpx -fsycl k.cpp -o app\n";
     let project = Project::with(&[("b.log", jit)]);
-    project.command("audit b.log").code(1);
+    project.command("audit b.log --on pvc").code(1);
     project
-        .command("audit b.log --write-baseline ok.jsonl")
+        .command("audit b.log --on pvc --write-baseline ok.jsonl")
         .success();
     let gate = |log: &str| {
         project.write("b.log", log);
-        project.command("audit b.log --baseline ok.jsonl")
+        project.command("audit b.log --on pvc --baseline ok.jsonl")
     };
     gate(&format!("\n\n{jit}"))
         .success()
         .stdout(contains("1 accepted"));
-    gate("icpx -fsycl -O0 -g k.cpp -o app")
+    gate("icpx -fsycl -g k.cpp -o app")
         .code(1)
         .stdout(contains("loses `-g`"));
-    gate(&format!("{jit}icpx -fsycl -O0 k.cpp -o tool")).code(1);
+    gate(&format!("{jit}icpx -fsycl k.cpp -o tool")).code(1);
     gate("icpx -fsycl -fopenmp-targets=spir64 k.cpp -o app").code(1);
 }
 

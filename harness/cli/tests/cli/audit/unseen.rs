@@ -135,7 +135,7 @@ fn the_release_that_the_log_names_is_used(#[case] before: &str, #[case] release:
         fwdcheck()
             .args(["check", "--", &log])
             .assert()
-            .stdout(contains(format!("# {release}")));
+            .stdout(contains(format!("# judged with the simulated {release}")));
     }
 }
 

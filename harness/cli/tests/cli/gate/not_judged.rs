@@ -29,7 +29,7 @@ fn every_report_counts_and_explains_them() {
             .contains("not judged: requires `real`")
     );
     for report in ["s.md", "r.html"].map(|file| project.read(file)) {
-        assert!(report.contains("Nothing new in 2 cases; 4 not judged"));
+        assert!(report.contains("No problem: nothing new in 2 cases; 4 not judged"));
         assert!(report.contains("Not judged, by reason") && report.contains("<code>real</code>"));
     }
     assert_eq!(
@@ -57,7 +57,7 @@ fn judging_nothing_fails_in_every_report() {
         assert!(
             project
                 .read("s.md")
-                .starts_with("## ❌ fwdcheck: None of 4 cases was judged")
+                .starts_with("## ❌ fwdcheck: Not judged: no case was judged on reference")
         );
         assert!(
             project

@@ -164,7 +164,7 @@ fn an_image_that_is_built_for_another_gpu_or_holds_jit_options() {
 #[rstest]
 #[case("pvc,bmg", &[])]
 #[case("PVC,intel_gpu_bmg_g21,,12.60.7,99.1.2", &[])]
-#[case("dg2,cpu,sm_80", &["acm-g10", "spir64_x86_64", "sm_80"])]
+#[case("dg2,cpu,sm_80", &["spir64_x86_64", "sm_80", "acm-g10"])]
 #[case("xe2-hpg", &["bmg-g31"])]
 #[case("pvc-xl-a0,0x0bd5,xe-pvc,B580", &[])]
 #[case("A380", &["acm-g11"])]

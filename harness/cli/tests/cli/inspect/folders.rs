@@ -25,7 +25,7 @@ fn release(script: &str) -> assert_cmd::assert::Assert {
 fn what_can_be_read_is_judged(#[case] script: &str, #[case] file: &str) {
     release(script)
         .code(1)
-        .stdout(contains(format!("in  {file}\n")));
+        .stdout(contains(format!("--> {file}\n")));
 }
 
 #[rstest]

@@ -51,8 +51,8 @@ fn a_kernel_whose_code_was_removed_is_an_error() {
         "      invalid_kernel:  uses-fp64-math\n",
     );
     assert_eq!(
-        findings(&folder, "app --expect-device pvc")[0],
-        "error[kernel-missing] pvc removed"
+        findings(&folder, "app --expect-device pvc"),
+        ["error[no-code] pvc", "error[kernel-missing] pvc removed"]
     );
 }
 

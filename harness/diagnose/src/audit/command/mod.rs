@@ -14,7 +14,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use arguments::{Action, Arguments, FlagWords};
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_rules::{Place, Rule, Severity};
 use fwdcheck_toolchain::advice;
 use fwdcheck_toolchain::advice::openmp::OpenMpStep;
@@ -51,7 +51,7 @@ pub struct Recorder {
     pub build: Build,
     response_files: ResponseFiles,
     environment: Environment,
-    pub lessons: Rc<Lessons>,
+    pub config: Rc<Config>,
     /// How many commands of a build tool were recognised, those that make nothing too.
     pub recognised: usize,
     latest_offloading: Option<CommandId>,
@@ -167,13 +167,13 @@ impl Recorder {
         let steering = self.environment.steering(&words[..at]);
         let tool = words.drain(..=at).next_back().unwrap_or(Word::literal(""));
         let name = &*tool.text;
-        let spelling = arguments::spelling(program, &name, &words);
+        let spelling = arguments::spelling(program, name, &words);
         let mut unread = Vec::new();
         let mut words = self
             .response_files
             .expand(words, spelling, origin, &mut unread)?;
-        let lessons = Rc::clone(&self.lessons);
-        let mut arguments = Arguments::of(program, spelling, &words, &lessons);
+        let config = Rc::clone(&self.config);
+        let mut arguments = Arguments::of(program, spelling, &words, &config);
         let mut lost_quotes = None;
         if let Some(torn) = arguments
             .torn_value
@@ -182,7 +182,7 @@ impl Recorder {
             let [flag, value, stray] = torn.map(str::to_owned);
             let guess = || advice::lost_quotes(&flag, &value, &stray).warning_if(true);
             lost_quotes = Some(torn::rejoin(&mut words, &flag, &value).unwrap_or_else(guess));
-            arguments = Arguments::of(program, spelling, &words, &lessons);
+            arguments = Arguments::of(program, spelling, &words, &config);
         }
         arguments.doubts.extend(
             unread
@@ -193,7 +193,7 @@ impl Recorder {
             arguments.doubt(Cause::NotJudged, &why.variable, why.to_string());
         }
         if arguments.offloads() {
-            self.build.releases.note_compiler(&name, origin.place);
+            self.build.releases.note_compiler(name, origin.place);
         }
         let is_elided = |word: &Word| {
             word.text.ends_with("...")

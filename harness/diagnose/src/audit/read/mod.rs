@@ -12,7 +12,7 @@ mod prose;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_system::input;
 use walkdir::WalkDir;
 
@@ -29,9 +29,9 @@ const NINJA_FILE: &str = "build.ninja";
 const CMAKE_CACHE: &str = "CMakeCache.txt";
 
 /// The commands of all inputs as one build, and remarks on the inputs.
-pub fn read(inputs: &[PathBuf], lessons: &Lessons) -> Result<(Build, Vec<String>), AuditError> {
+pub fn read(inputs: &[PathBuf], config: &Config) -> Result<(Build, Vec<String>), AuditError> {
     let mut reader = Reader::default();
-    reader.recorder.lessons = lessons.clone().into();
+    reader.recorder.config = config.clone().into();
     for input in inputs {
         reader.input(input)?;
         let top = input.ancestors().find(|it| it.join(CMAKE_CACHE).is_file());

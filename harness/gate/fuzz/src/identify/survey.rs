@@ -58,7 +58,7 @@ impl Surveyor<'_> {
         let mut survey = Survey::default();
         for (name, device) in devices.into_iter().filter(|(_, device)| device.is_some()) {
             survey.gpus.push(name.to_owned());
-            if new.contains(&name) && !self.toolchain.lessons().has_gpu(name) {
+            if new.contains(&name) && !self.toolchain.config().has_gpu(name) {
                 let is_its =
                     |version: &&&str| self.device_for(version).is_ok_and(|it| it == device);
                 survey.lessons +=
@@ -87,9 +87,9 @@ impl Surveyor<'_> {
         let trace = self.toolchain.trace(&scenario(cpu))?;
         survey.cpu = trace.chains().iter().any(|it| it.triple == Triple::Cpu);
         if let Some(gpu) = survey.gpus.last().filter(|_| self.real.is_dpcpp()) {
-            survey.lessons += &self.flag_lessons(gpu)?;
+            survey.lessons += &self.flag_entries(gpu)?;
         }
-        survey.lessons += &argument_lessons(&line, traces);
+        survey.lessons += &argument_entries(&line, traces);
         Ok(survey)
     }
 
@@ -118,12 +118,12 @@ impl Surveyor<'_> {
     }
 
     /// One for each flag that is named like an offloading flag and has no row.
-    fn flag_lessons(&self, gpu: &str) -> Result<String, ToolchainError> {
+    fn flag_entries(&self, gpu: &str) -> Result<String, ToolchainError> {
         let is_new = |name: &&String| {
             let is_unknown = Flag::alone(name).is_some_and(|it| it.meaning() == Meaning::Unknown);
             is_unknown
                 && !name.ends_with('=')
-                && self.toolchain.lessons().implying_flag(name).is_none()
+                && self.toolchain.config().implying_flag(name).is_none()
         };
         let implied = |flag: &str| -> Result<_, ToolchainError> {
             let words = |job: Job| -> Vec<String> {
@@ -135,17 +135,17 @@ impl Surveyor<'_> {
             };
             Ok(self.ocloc_call(gpu, flag)?.map(words))
         };
-        let (usual, mut lessons) = (implied("")?.unwrap_or_default(), String::new());
+        let (usual, mut entries) = (implied("")?.unwrap_or_default(), String::new());
         for flag in self.real.completions("-")?.iter().filter(is_new) {
             if let Some(mut words) = implied(flag)? {
                 words.retain(|word| !usual.contains(word));
-                lessons += &format!(
+                entries += &format!(
                     "\n[[implying-flag]]\nname = {flag:?}\ngpu = {:?}\n",
                     words.join(" ")
                 );
             }
         }
-        Ok(lessons)
+        Ok(entries)
     }
 }
 
@@ -167,7 +167,7 @@ fn gpu_lesson(name: &str, ip: Option<IpVersion>) -> String {
     }
 }
 
-fn argument_lessons(line: &Scenario, traces: Vec<Trace>) -> String {
+fn argument_entries(line: &Scenario, traces: Vec<Trace>) -> String {
     let jobs = traces.into_iter().flat_map(|it| it.jobs).collect();
     let all = Trace {
         jobs,

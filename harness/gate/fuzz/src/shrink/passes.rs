@@ -102,7 +102,7 @@ pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
 /// Each target of a list gone, with the flags that name it and without.
 pub fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
-    let all = steps.iter().flat_map(|step| flags(step));
+    let all = steps.iter().flat_map(flags);
     for (list, _) in all.filter(|(it, _)| is_target_list(it) && it.joined.contains(',')) {
         let targets: Vec<_> = list.joined.split(',').collect();
         for (index, target) in targets.iter().enumerate() {
@@ -127,11 +127,7 @@ pub fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
             (it.typed, it.separate) == (flag.typed, flag.separate)
         })
     };
-    steps
-        .iter()
-        .flat_map(|step| optional_flags(step))
-        .map(without)
-        .collect()
+    steps.iter().flat_map(optional_flags).map(without).collect()
 }
 
 /// Steps that differ in their model or targets would be another kind of scenario, so those stay.
@@ -152,7 +148,7 @@ pub fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
 /// Each backend value with one option, word or list item less.
 pub fn fewer_words(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
-    for (flag, _) in steps.iter().flat_map(|step| flags(step)) {
+    for (flag, _) in steps.iter().flat_map(flags) {
         if let (Meaning::Forward(carrier), Some(value)) = (flag.meaning(), flag.separate)
             && carrier <= Carrier::Linker
         {

@@ -79,7 +79,7 @@ impl Baseline {
         if is_fresh
             || case.build.is_none()
             || result.build_lines.is_none()
-            || is_detailed(&case.build) < is_detailed(&result.build_lines)
+            || (!is_detailed(&case.build) && is_detailed(&result.build_lines))
         {
             (case.build, case.code) = (result.build_lines.clone(), result.code.clone());
         }

@@ -47,7 +47,7 @@ struct Expectation {
     coverage: Coverage,
     failures: Vec<KnownFailure>,
     pin: Option<Pin>,
-    /// The [`fwdcheck_core::Witness::lines`] of its real build.
+    /// The [`fwdcheck_core::RealBuild::lines`] of its real build.
     build: Option<Vec<Job>>,
     /// A hash of that build's device code. It fails nothing, and only shows that a change of arguments is harmless.
     code: Option<String>,

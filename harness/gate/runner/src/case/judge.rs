@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fwdcheck_core::{Complaint, FailureKind, Job, NotJudged, Obstacle, Scenario, Trace, Witness};
+use fwdcheck_core::{Complaint, FailureKind, Job, NotJudged, Obstacle, RealBuild, Scenario, Trace};
 use fwdcheck_rules::{Finding, Rule};
 use fwdcheck_toolchain::{BuiltIn, Evaluator, Question, Toolchain};
 
@@ -21,7 +21,7 @@ pub enum Judgement {
         /// There is none if no command runs the compiler.
         snapshot: Option<Snapshot>,
         /// With the case's own step numbers.
-        witness: Option<Box<Witness>>,
+        real_build: Option<Box<RealBuild>>,
         /// The devices that its programs ran on.
         ran_on: Vec<String>,
     },
@@ -33,6 +33,9 @@ struct Attempt {
     scenario: Scenario,
     trace: Trace,
 }
+
+/// The findings that do not fail a case, and the real build of its last attempt.
+type Applied = (Vec<Finding>, Option<Box<RealBuild>>);
 
 impl<'a> CasePlan<'a> {
     pub fn judge(&self, toolchain: &Toolchain) -> Judgement {
@@ -90,7 +93,7 @@ impl<'a> CasePlan<'a> {
                     problems,
                     findings: Vec::new(),
                     snapshot: self.snapshot_of(views),
-                    witness: None,
+                    real_build: None,
                     ran_on: Vec::new(),
                 },
             });
@@ -99,13 +102,13 @@ impl<'a> CasePlan<'a> {
             .last()
             .filter(|_| self.verdict.is_some())
             .map(|it| it.scenario.clone());
-        let (findings, mut witness) = self.apply_rules(evaluator, attempts, &mut problems)?;
-        if let Some(witness) = &mut witness {
+        let (findings, mut real_build) = self.apply_rules(evaluator, attempts, &mut problems)?;
+        if let Some(real_build) = &mut real_build {
             let refused = views.iter().rev().skip(1).flat_map(|view| &view.failure);
             let refused: Vec<_> = refused.map(|failure| failure.step).collect();
             let built = (0..self.scenario.steps.len()).filter(|step| !refused.contains(step));
             let built: Vec<_> = built.collect();
-            witness.renumber(|step| built.get(step).copied());
+            real_build.renumber(|step| built.get(step).copied());
         }
         let ran_on = running.as_ref().map(Running::devices).unwrap_or_default();
         if let Some(Running {
@@ -120,9 +123,9 @@ impl<'a> CasePlan<'a> {
                     .into_iter()
                     .map(|it| Problem::Finding { finding: it.into() }),
             );
-            witness = Some(Box::new(Witness {
+            real_build = Some(Box::new(RealBuild {
                 programs: files,
-                ..Witness::default()
+                ..RealBuild::default()
             }));
         }
         if let Some((claim, scenario)) = self.verdict.zip(last) {
@@ -142,7 +145,7 @@ impl<'a> CasePlan<'a> {
             problems,
             findings,
             snapshot: self.snapshot_of(views),
-            witness,
+            real_build,
             ran_on,
         })
     }
@@ -247,13 +250,13 @@ impl<'a> CasePlan<'a> {
         problems
     }
 
-    /// Adds the findings that fail the case to `problems`. It gives the others, and the real build of the last attempt.
+    /// Adds the findings that fail the case to `problems`.
     fn apply_rules(
         &self,
         evaluator: Evaluator,
         attempts: Vec<Attempt>,
         problems: &mut Vec<Problem>,
-    ) -> Result<(Vec<Finding>, Option<Box<Witness>>), Box<Judgement>> {
+    ) -> Result<Applied, Box<Judgement>> {
         let expected = self.findings.map(|claim| claim.value.as_slice());
         let fails = |finding: &Finding| match expected {
             Some([]) => finding.rule != Rule::UnknownArgument,

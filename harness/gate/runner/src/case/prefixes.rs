@@ -69,10 +69,11 @@ impl Prefixes {
 
     /// Options under which every directive of the file applies.
     pub fn all(&self) -> Options {
-        let mut options = Options::default();
-        options.extensions = true;
-        options.check_prefixes = self.used.iter().map(|it| it.name.clone()).collect();
-        options
+        Options {
+            extensions: true,
+            check_prefixes: self.used.iter().map(|it| it.name.clone()).collect(),
+            ..Options::default()
+        }
     }
 
     /// The prefixes that apply to a command with these `options`. One that the file never uses

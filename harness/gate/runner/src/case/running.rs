@@ -6,7 +6,7 @@ use fwdcheck_runtime::{Gpu, Outcome};
 use fwdcheck_system::process::Ending;
 use fwdcheck_toolchain::RealCompiler;
 use fwdcheck_toolchain::real::running::{
-    CPU_INSTALL_HINT, CpuDevice, GpuDriver, OwnProgram, Recipe, lacks_device,
+    CPU_INSTALL_HINT, CpuDevice, GpuDriver, OwnProgram, Sources, lacks_device,
 };
 
 use super::plan::CasePlan;
@@ -43,7 +43,7 @@ impl<'a> Running<'a> {
         let (setting, driver) = (plan.setting, plan.setting.gpu_driver);
         let cpu = CpuDevice::of(compiler).ok_or_else(no_device)?;
         let source = |path: &str| plan.source(path);
-        let recipe = Recipe {
+        let recipe = Sources {
             scenario: &plan.scenario,
             ocloc: driver.map(|it| &*it.ocloc),
             symbols: &[],

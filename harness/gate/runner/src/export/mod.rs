@@ -6,8 +6,8 @@ mod files;
 mod lit_test;
 mod taught;
 
+use fwdcheck_core::config::Config;
 use fwdcheck_core::flags::{CL_MODE, Carrier, Flag, Meaning};
-use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::{Complaint, NotJudged, Scenario, Step, Tool, Trace, Vocabulary};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::Criteria;
@@ -49,7 +49,7 @@ pub fn obstacle(scenario: &Scenario) -> Result<Option<NotJudged>, ToolchainError
     let criteria = Criteria {
         ocloc: Ocloc::usual(),
         vocabulary: scenario.vocabulary(),
-        lessons: Lessons::NONE,
+        config: Config::NONE,
         explain: false,
     };
     Ok(criteria

@@ -1,7 +1,7 @@
 //! A scenario with what `fwdcheck.toml` adds. `reference` lacks its GPUs, so one that it has stands in for each.
 
 use fwdcheck_core::Scenario;
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_ocloc::Ocloc;
 use regex::{Captures, Regex};
 
@@ -27,7 +27,7 @@ fn with_word_replaced(text: &str, from: &str, to: &str) -> String {
 
 impl Taught {
     /// Nothing if it names more new GPUs than there are stand-ins.
-    pub fn new(given: &Scenario, lessons: &Lessons) -> Option<Self> {
+    pub fn new(given: &Scenario, config: &Config) -> Option<Self> {
         let names = |name: &str| {
             given
                 .steps
@@ -37,7 +37,7 @@ impl Taught {
         };
         let (mut scenario, mut originals) = (given.clone(), Vec::new());
         let mut free = STAND_INS.into_iter().filter(|it| !names(it));
-        for (gpu, name) in lessons
+        for (gpu, name) in config
             .gpus
             .iter()
             .flat_map(|gpu| gpu.names.iter().map(move |it| (gpu, it)))
@@ -68,7 +68,7 @@ impl Taught {
             .iter_mut()
             .filter(|it| it.archive().is_none())
         {
-            *step = lessons.flags.iter().chain(&*step).collect();
+            *step = config.flags.iter().chain(&*step).collect();
         }
         Some(Self {
             scenario,

@@ -160,8 +160,10 @@ impl LitTest {
         let branches = statements.filter_map(|statement| statement.text.split_once("%if "));
         let words = branches.flat_map(|(_, text)| text.split([' ', '=', ',', '%']));
         let prefixes = words.filter(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
-        let mut conditional = Options::default();
-        conditional.check_prefixes = prefixes.map(str::to_owned).collect();
+        let conditional = Options {
+            check_prefixes: prefixes.map(str::to_owned).collect(),
+            ..Options::default()
+        };
         runs.extend((!conditional.check_prefixes.is_empty()).then_some(conditional));
         runs
     }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use fwdcheck_core::words::quote_shell;
-use fwdcheck_core::{NotJudged, Obstacle, Witness, portable_word};
+use fwdcheck_core::{NotJudged, Obstacle, RealBuild, portable_word};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::real::running::GpuDriver;
 use fwdcheck_toolchain::{BuiltIn, RealCompiler, Settings, Toolchain};
@@ -374,19 +374,19 @@ impl<'a> Runner<'a> {
                     problems,
                     findings,
                     mut snapshot,
-                    witness,
+                    real_build,
                     ran_on,
                 } => {
-                    result.code = witness.as_ref().and_then(|it| code_of(it));
-                    result.build_lines = witness.as_ref().map(|witness| witness.lines());
+                    result.code = real_build.as_ref().and_then(|it| code_of(it));
+                    result.build_lines = real_build.as_ref().map(|real_build| real_build.lines());
                     if self.toolchain.is_real() {
                         let lines = result.build_lines.iter_mut().flatten();
                         snapshot.iter_mut().for_each(Snapshot::hide_home);
                         snapshot::hide_home_in(lines, &plan.scenario.steps);
                     }
-                    result.build = witness.map(|witness| Build {
-                        images: witness.image_count(),
-                        not_built: witness.not_built().map(str::to_owned),
+                    result.build = real_build.map(|real_build| Build {
+                        images: real_build.image_count(),
+                        not_built: real_build.not_built().map(str::to_owned),
                         compared: self.baselines[home].0.build_of(&case.id).is_some(),
                         same_code: self.baselines[home]
                             .0
@@ -419,8 +419,8 @@ impl<'a> Runner<'a> {
 }
 
 /// A hash of all the device code of a build. Nothing if it has none, or if that names its folder.
-fn code_of(witness: &Witness) -> Option<String> {
-    let images = witness.programs.iter().flat_map(|it| &it.images);
+fn code_of(real_build: &RealBuild) -> Option<String> {
+    let images = real_build.programs.iter().flat_map(|it| &it.images);
     let hashes: BTreeSet<_> = images.map(|it| it.code.as_deref()).collect::<Option<_>>()?;
     (!hashes.is_empty()).then(|| {
         format!(

@@ -1,9 +1,9 @@
 //! What one command line says about offloading.
 
 use fwdcheck_core::OffloadModel;
+use fwdcheck_core::config::Config;
 pub use fwdcheck_core::flags::Carrier;
 use fwdcheck_core::flags::{Files, Flag, Invocation, Meaning, Setting, Stop, Switch, Vocabulary};
-use fwdcheck_core::lessons::Lessons;
 
 use super::given::place_of;
 pub use super::given::{Addressed, Given};
@@ -52,10 +52,10 @@ impl<'a> Flags<'a> {
         args: &'a [String],
         invocation: &'a Invocation<'a>,
         vocabulary: Vocabulary,
-        lessons: &'a Lessons,
+        config: &'a Config,
     ) -> Self {
         let is_community = vocabulary == Vocabulary::Community;
-        let is_taught = |flag: &Flag| lessons.implying_flag(flag.typed).is_some();
+        let is_taught = |flag: &Flag| config.implying_flag(flag.typed).is_some();
         let (mut givens, mut unknown_arch) = (Vec::new(), None);
         let (mut lists, mut arches) = (Vec::new(), Vec::new());
         let (mut register_modes, mut definitions) = (Vec::new(), Vec::new());
@@ -64,8 +64,8 @@ impl<'a> Flags<'a> {
             match flag.meaning() {
                 Meaning::Targets => lists.push((flag.joined, place)),
                 Meaning::AddArches | Meaning::RemoveArches => {
-                    select_arches(flag, place, lessons, &mut arches);
-                    let is_unknown = |name: &&str| TargetName::of_arch(name, lessons).is_none();
+                    select_arches(flag, place, config, &mut arches);
+                    let is_unknown = |name: &&str| TargetName::of_arch(name, config).is_none();
                     let mut added = flag
                         .items()
                         .filter(|_| flag.meaning() == Meaning::AddArches);
@@ -149,7 +149,7 @@ impl<'a> Flags<'a> {
             place: place_of(step, flag),
         };
         let taught = args.iter().enumerate().filter_map(|(index, flag)| {
-            let switch = Implier::Taught(lessons.implying_flag(flag)?);
+            let switch = Implier::Taught(config.implying_flag(flag)?);
             let place = FlagPlace { step, index };
             Some(Switched {
                 switch,

@@ -1,9 +1,9 @@
 //! One flag with options for a later tool, and whom it is for.
 
 use fwdcheck_core::Triple;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::flags::words::split_spaces;
 use fwdcheck_core::flags::{AotBackend, Carrier, Flag, Forwarded};
-use fwdcheck_core::lessons::Lessons;
 
 use super::target::{Listed, TargetName};
 use crate::{FlagPlace, gpu};
@@ -69,7 +69,7 @@ impl<'a> Given<'a> {
             flag: flag.typed,
             address: passed.addressee,
             addressee: passed.addressee.and_then(|name| {
-                TargetName::parse(name).or_else(|| TargetName::of_arch(name, Lessons::NONE))
+                TargetName::parse(name).or_else(|| TargetName::of_arch(name, Config::NONE))
             }),
             backend: Some(triple_of(backend)),
             value: flag.value(),

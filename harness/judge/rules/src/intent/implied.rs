@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use fwdcheck_core::Triple;
+use fwdcheck_core::config::ImplyingFlag;
 use fwdcheck_core::flags::Switch;
-use fwdcheck_core::lessons::ImplyingFlag;
 
 use crate::FlagPlace;
 use crate::finding::AUTO_REGISTERS;

@@ -11,8 +11,8 @@ use std::borrow::Cow;
 
 use flags::{Addressed, Flags, Listed};
 use foldhash::HashMap;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::flags::{Input, InputKind};
-use fwdcheck_core::lessons::Lessons;
 use fwdcheck_core::{ArchiveStep, NotJudged, Obstacle, OffloadModel, Step, Trace, Vocabulary};
 use options::{Glossary, group};
 use request::{Contribution, Need, Request};
@@ -45,7 +45,7 @@ enum Origin {
 pub fn read<'a>(
     steps: &'a [Step],
     vocabulary: Vocabulary,
-    lessons: &'a Lessons,
+    config: &'a Config,
 ) -> Vec<Option<Flags<'a>>> {
     (steps.iter().enumerate())
         .map(|(step, args)| {
@@ -54,7 +54,7 @@ pub fn read<'a>(
                 args,
                 args.invocation()?,
                 vocabulary,
-                lessons,
+                config,
             ))
         })
         .collect()

@@ -1,9 +1,9 @@
 //! The targets that a command line asks for.
 
 use fwdcheck_core::Triple;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::devices::targets::{Arch, INTEL_GPU_PREFIX};
 use fwdcheck_core::flags::{Flag, Meaning, Vocabulary};
-use fwdcheck_core::lessons::Lessons;
 
 use crate::FlagPlace;
 
@@ -33,11 +33,11 @@ impl<'a> TargetName<'a> {
     }
 
     /// Reads an item of `--offload-arch`. An unknown name could be a CPU's as well as a GPU's.
-    pub(super) fn of_arch(name: &'a str, lessons: &Lessons) -> Option<Self> {
+    pub(super) fn of_arch(name: &'a str, config: &Config) -> Option<Self> {
         let triple = match name {
             _ if name.starts_with("sm_") => Some(Triple::Nvidia),
             _ if name.starts_with("gfx") => Some(Triple::Amd),
-            _ => lessons.has_gpu(name).then_some(Triple::Gpu),
+            _ => config.has_gpu(name).then_some(Triple::Gpu),
         };
         (Arch::named(name).map(Self::Arch)).or(triple.map(|it| Self::Unlisted(it, name)))
     }
@@ -78,12 +78,12 @@ pub struct Listed<'a> {
 pub fn select_arches<'a>(
     flag: &Flag<'a>,
     place: FlagPlace,
-    lessons: &Lessons,
+    config: &Config,
     arches: &mut Vec<Listed<'a>>,
 ) {
     let add = flag.meaning() == Meaning::AddArches;
     for spelling in flag.items() {
-        let target = TargetName::of_arch(spelling, lessons);
+        let target = TargetName::of_arch(spelling, config);
         arches.retain(|listed| Some(listed.target) != target && spelling != "all");
         arches.extend(target.filter(|_| add).map(|target| Listed {
             target,

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::{Trace, Vocabulary};
 use fwdcheck_ocloc::Ocloc;
 
@@ -19,7 +19,7 @@ pub struct Context<'a> {
     pub trace: &'a Trace,
     pub ocloc: &'a Ocloc,
     pub vocabulary: Vocabulary,
-    pub lessons: &'a Lessons,
+    pub config: &'a Config,
     /// Whether ways and the table are wanted.
     pub explain: bool,
 }

@@ -6,7 +6,7 @@ use super::Context;
 use crate::intent::Link;
 use crate::intent::request::Request;
 use crate::runs::{self, Misdirected};
-use crate::{Finding, Hop, Waypoint, gpu};
+use crate::{Detail, Finding, Hop, Waypoint, gpu};
 
 pub fn judge(program: &Program, links: &[Link], context: Context) -> Vec<Finding> {
     let finish = |found: Misdirected| {
@@ -24,6 +24,19 @@ pub fn judge(program: &Program, links: &[Link], context: Context) -> Vec<Finding
             .flat_map(|it| &it.requests)
             .find(names_it)
             .map(|it| it.listed);
+        let chip = found.launch.gpu.ip.with_revision(0);
+        let handed = found.launch.image.iter().flat_map(|it| &it.builds);
+        let is_other_stepping = handed
+            .filter_map(|it| it.ip)
+            .any(|it| it.with_revision(0) == chip);
+        let is_overridden = links
+            .last()
+            .is_some_and(|last| listed.is_some() && !last.requests.iter().any(|it| names_it(&it)));
+        let detail = if is_other_stepping || is_overridden {
+            Detail::ContraryFlags
+        } else {
+            Detail::None
+        };
         // An image without a `compile_target` matches every GPU, and sycl-post-link writes that for its target.
         let is_unmarked = found
             .launch
@@ -58,6 +71,7 @@ pub fn judge(program: &Program, links: &[Link], context: Context) -> Vec<Finding
         }
         found
             .finding()
+            .with(detail)
             .at_hop(hop, way)
             .at(listed.and_then(|it| it.place))
     };

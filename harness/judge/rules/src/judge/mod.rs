@@ -37,7 +37,7 @@ pub fn judge(
     program: &Program,
     context: Context,
 ) -> Result<Report, NotJudged> {
-    let flags = intent::read(&scenario.steps, context.vocabulary, context.lessons);
+    let flags = intent::read(&scenario.steps, context.vocabulary, context.config);
     if let Some(why) = intent::unmodelled(&flags) {
         return Err(why);
     }

@@ -3,7 +3,9 @@
 mod origins;
 
 use fwdcheck_core::program::{Build, Format, Image, Ir, Kernel, Making, Program};
-use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, FailureKind, Scenario, Tool, Trace, Triple, Witness};
+use fwdcheck_core::{
+    DEFAULT_CONSTANTS_IMAGE, FailureKind, RealBuild, Scenario, Tool, Trace, Triple,
+};
 use fwdcheck_ocloc::{Member, Ocloc};
 
 pub use self::origins::Compiled;
@@ -61,7 +63,7 @@ fn describe_call(call: &BackendCall, image: &mut Image) {
 }
 
 /// What a real build has made. Nothing if it could not be built here.
-pub fn of_build(scenario: &Scenario, build: &Witness, ocloc: &Ocloc) -> Option<Program> {
+pub fn of_build(scenario: &Scenario, build: &RealBuild, ocloc: &Ocloc) -> Option<Program> {
     if build
         .failure
         .as_ref()

@@ -161,9 +161,10 @@ fn findings_for(
                 .push((launch, &group.kernels));
         }
     }
+    type KernelList<'a> = &'a Vec<&'a Kernel>;
     let total: usize = groups.iter().map(|it| it.kernels.len()).sum();
     let fails = |launch: &Option<Launch>| launch.is_none_or(|it| it.outcome() == Outcome::Fails);
-    let finding = |(shortfall, alike): (Shortfall, Vec<(Option<Launch>, &Vec<&Kernel>)>)| {
+    let finding = |(shortfall, alike): (Shortfall, Vec<(Option<Launch>, KernelList)>)| {
         let kernels = Vec::from_iter(alike.iter().flat_map(|(_, it)| *it).copied());
         let worst = alike
             .iter()

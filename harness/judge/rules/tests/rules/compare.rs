@@ -5,10 +5,7 @@ use rstest::rstest;
 use crate::{compare, trace};
 
 #[rstest]
-#[case::respelt(
-    "ocloc -device dg1,rkl",
-    "ocloc -device Rocket Lake (rkl); ocloc -device 12.10.0"
-)]
+#[case::respelt("ocloc -device dg1,rkl", "ocloc -device RKL; ocloc -device 12.10.0")]
 #[case::reordered(
     "ocloc -device dg1 -options '-DA -DB'",
     "ocloc -options -DB -options -DA -device dg1"
@@ -52,7 +49,7 @@ fn is_the_same(#[case] old: &str, #[case] new: &str) {
 #[case(
     "opencl-aot -march=avx -march=avx2",
     "opencl-aot -march=avx2 -march=avx",
-    "changed: the CPU backend now gets `-march=avx` last, so that it overrides `-march=avx2`"
+    "changed: the CPU now gets `-march=avx` last, so that it overrides `-march=avx2`"
 )]
 #[case(
     "llvm-spirv -x; ocloc -device dg1",
@@ -67,12 +64,12 @@ fn is_the_same(#[case] old: &str, #[case] new: &str) {
 #[case(
     "ocloc -device dg1",
     "ocloc",
-    "fails: the new build fails: ocloc: Error: Device name missing"
+    "fails: the build fails after the change: ocloc: Error: Device name missing"
 )]
 #[case(
     "ocloc",
     "ocloc -device dg1",
-    "old-fails: the old build fails: ocloc: Error: Device name missing"
+    "old-fails: the build fails before the change: ocloc: Error: Device name missing"
 )]
 fn differs(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let comparison = compare(&trace(old), &trace(new), Ocloc::usual());

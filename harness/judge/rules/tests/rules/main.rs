@@ -4,7 +4,7 @@ mod compare;
 mod findings;
 mod properties;
 
-use fwdcheck_core::lessons::Lessons;
+use fwdcheck_core::config::Config;
 use fwdcheck_core::words::split_gnu;
 use fwdcheck_core::{Job, Scenario, Tool, Trace};
 use fwdcheck_ocloc::Ocloc;
@@ -45,7 +45,7 @@ fn judge(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc, explain: bool) -> Re
     let criteria = Criteria {
         ocloc,
         vocabulary: scenario.vocabulary(),
-        lessons: Lessons::NONE,
+        config: Config::NONE,
         explain,
     };
     criteria.judge(scenario, trace).report.unwrap_or_default()

@@ -132,6 +132,12 @@ impl Evaluator<'_> {
                         .repaired_by(Repair::GiveToLink)
                         .at(device)
                 }
+                Some(place) if advice.rule == Rule::NoDevice && place.step > call.step => {
+                    let message = "`-device` stands at a later step only, but this one builds the AOT code itself, so ocloc stops with \"Device name missing\"";
+                    Finding::error(Rule::NoDevice, message)
+                        .with_fix(format!("give the same flag to step {}", call.step + 1))
+                        .at(device)
+                }
                 // The driver has named it, so it is newer than the model of ocloc.
                 None if advice.detail == Detail::UnheardOfDevice => Finding::warning(
                     Rule::NotJudged,

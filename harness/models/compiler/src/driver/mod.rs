@@ -5,7 +5,6 @@
 mod community;
 mod compile;
 mod diagnostics;
-mod driver;
 mod error;
 mod forwarded;
 mod images;
@@ -14,19 +13,20 @@ mod old_model;
 mod options;
 mod released_parsers;
 mod routing;
+mod state;
 mod targets;
 mod wrapper_line;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use driver::Driver;
-pub use driver::Objects;
 pub use error::DriverError;
 use forwarded::Forwarded;
 use fwdcheck_core::flags::{Carrier, Invocation};
 use fwdcheck_core::{Job, OffloadModel, Quirk, Quirks, words};
 use options::Options;
+use state::Driver;
+pub use state::Objects;
 
 #[derive(Clone, Debug)]
 pub struct Plan {

@@ -8,4 +8,4 @@ mod program;
 pub use cpu::{CPU_INSTALL_HINT, CpuDevice, lacks_device};
 pub use gpu_driver::{GpuDriver, GpuDriverError, Launched};
 pub use probes::{KernelKind, Probe, Probes};
-pub use program::{Executable, OwnProgram, Recipe};
+pub use program::{Executable, OwnProgram, Sources};

@@ -7,7 +7,7 @@ use fwdcheck_runtime::Gpu;
 use serde::Serialize;
 
 use super::gpu_driver::{GpuDriver, GpuDriverError, Launched};
-use super::program::{OwnProgram, Recipe};
+use super::program::{OwnProgram, Sources};
 use crate::{RealCompiler, RealError};
 
 /// What a kernel needs of a GPU. probe.cpp knows each by its name.
@@ -84,7 +84,7 @@ impl Probes {
             }
             Ok(text + "\n" + include_str!("probe.cpp"))
         };
-        let recipe = Recipe {
+        let recipe = Sources {
             scenario: &Scenario::new("", steps),
             ocloc: Some(&driver.ocloc),
             symbols: &symbols,

@@ -9,10 +9,10 @@ use fwdcheck_core::program::Program;
 use fwdcheck_core::{Command, Failure, FailureKind, LinkedFile, Scenario, Step, words};
 
 use crate::ending::{EarlyEnd, Ran};
+use crate::real_build::limits;
 use crate::sandbox::Sandbox;
 use crate::shared_objects::locked;
-use crate::witness::limits;
-use crate::{RealCompiler, RealError, witness};
+use crate::{RealCompiler, RealError, real_build};
 
 #[derive(Debug)]
 pub struct OwnProgram {
@@ -27,7 +27,7 @@ pub struct OwnProgram {
 }
 
 /// What a program is made of.
-pub struct Recipe<'a> {
+pub struct Sources<'a> {
     pub scenario: &'a Scenario,
     /// Without one, an image for a GPU holds no code that could run.
     pub ocloc: Option<&'a Path>,
@@ -38,7 +38,7 @@ pub struct Recipe<'a> {
 }
 
 impl OwnProgram {
-    pub fn build(compiler: &RealCompiler, recipe: &Recipe) -> Result<Self, RealError> {
+    pub fn build(compiler: &RealCompiler, recipe: &Sources) -> Result<Self, RealError> {
         let (sandbox, shared) = (Sandbox::new()?, compiler.shared());
         for stand_in in ["ocloc", "opencl-aot"] {
             fs_err::remove_file(sandbox.backend(stand_in))?;
@@ -48,7 +48,7 @@ impl OwnProgram {
                 "#!/bin/sh\nexec {} \"$@\"\n",
                 words::join_shell(&[std::path::absolute(ocloc)?.to_string_lossy()])
             ),
-            None => witness::BACKEND.to_owned(),
+            None => real_build::BACKEND.to_owned(),
         };
         fs_err::write(sandbox.backend("ocloc"), script)?;
         fs_err::set_permissions(sandbox.backend("ocloc"), PermissionsExt::from_mode(0o755))?;
@@ -65,7 +65,7 @@ impl OwnProgram {
         };
         for (step, args) in shared
             .installation
-            .as_run(recipe.scenario, &compiler.lessons().flags)
+            .as_run(recipe.scenario, &compiler.config().flags)
             .steps
             .iter()
             .enumerate()
@@ -88,7 +88,7 @@ impl OwnProgram {
         compiler: &RealCompiler,
         number: usize,
         step: &Step,
-        recipe: &Recipe,
+        recipe: &Sources,
     ) -> Result<(), EarlyEnd> {
         let files = match step.command() {
             Command::Archiver(archive) => {
@@ -199,7 +199,7 @@ impl OwnProgram {
             Ok(LinkedFile {
                 step: *step,
                 sources: Vec::new(),
-                images: witness::images_of(file, self.sandbox.root())?,
+                images: real_build::images_of(file, self.sandbox.root())?,
             })
         };
         self.linked.iter().map(read).collect()

@@ -2,10 +2,10 @@
 
 mod windows;
 
+use fwdcheck_core::config::Config;
 use fwdcheck_core::flags::{
     Flag as Parsed, InputKind, Meaning, Setting, Stop, takes_whole_archives,
 };
-use fwdcheck_core::lessons::Lessons;
 use fwdcheck_rules::Finding;
 use fwdcheck_toolchain::advice;
 
@@ -79,7 +79,7 @@ pub struct Arguments<'a> {
     taken: Taken,
     /// The name of the latest option that is written without a value.
     latest_option: Option<&'a str>,
-    lessons: Option<&'a Lessons>,
+    config: Option<&'a Config>,
 }
 
 impl<'a> Arguments<'a> {
@@ -87,11 +87,11 @@ impl<'a> Arguments<'a> {
         program: BuildTool,
         spelling: Spelling,
         words: &'a [Word<'a>],
-        lessons: &'a Lessons,
+        config: &'a Config,
     ) -> Self {
         let mut arguments = Self {
             spelling,
-            lessons: Some(lessons),
+            config: Some(config),
             ..Self::default()
         };
         match program {
@@ -310,7 +310,7 @@ impl<'a> Arguments<'a> {
             Meaning::Unmodelled | Meaning::Configuration
         );
         let is_taught = self
-            .lessons
+            .config
             .is_some_and(|it| it.implying_flag(written).is_some());
         let relevance = if is_taught && !written.contains('/') {
             Relevance::Judged

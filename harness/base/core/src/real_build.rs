@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::program::ArchName;
 use crate::{Failure, FailureKind, Job, Tool, Triple};
 
-/// Starts the name of each tool in [`Witness::lines`], so that none passes for a job of a trace.
+/// Starts the name of each tool in [`RealBuild::lines`], so that none passes for a job of a trace.
 const LINE_MARK: &str = "build:";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Witness {
+pub struct RealBuild {
     /// Each distinct run of a compiler's tool, with every argument that can change device code. A
     /// temporary file is named after the tool that made it, and after whose code it holds.
     pub ran: Vec<Job>,
@@ -75,7 +75,7 @@ impl fmt::Display for Mark {
     }
 }
 
-/// The kinds of [`Witness::lines`].
+/// The kinds of [`RealBuild::lines`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BuildLine {
     Ran(Tool),
@@ -109,7 +109,7 @@ impl BuildLine {
     }
 }
 
-impl Witness {
+impl RealBuild {
     /// Gives each step another number. What belongs to a step without one is dropped, but for its
     /// failure, which becomes the first step's.
     pub fn renumber(&mut self, number_of: impl Fn(usize) -> Option<usize>) {

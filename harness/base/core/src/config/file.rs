@@ -7,16 +7,16 @@ use fwdcheck_system::input::{self, InputError};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::config::{Config, ExpectedArgument, ImplyingFlag};
 use crate::devices::NewGpu;
 use crate::devices::targets::INTEL_GPU_PREFIX;
-use crate::lessons::{ExpectedArgument, ImplyingFlag, Lessons};
 use crate::{Tool, nearest, words};
 
 pub const FILE_NAME: &str = "fwdcheck.toml";
 const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
-pub enum LessonError {
+pub enum ConfigError {
     #[error(transparent)]
     Input(#[from] InputError),
     #[error("{}:{line}: {message}", path.display())]
@@ -73,10 +73,10 @@ struct ArgumentEntry {
     values: u8,
 }
 
-impl Lessons {
-    pub fn read(path: &Path) -> Result<Self, LessonError> {
+impl Config {
+    pub fn read(path: &Path) -> Result<Self, ConfigError> {
         let text = input::read_text(path)?;
-        parse(&text).map_err(|(span, message)| LessonError::Mistake {
+        parse(&text).map_err(|(span, message)| ConfigError::Mistake {
             path: path.to_owned(),
             line: 1 + text
                 .bytes()
@@ -88,7 +88,7 @@ impl Lessons {
     }
 }
 
-fn parse(text: &str) -> Result<Lessons, Mistake> {
+fn parse(text: &str) -> Result<Config, Mistake> {
     if text.len() > MAX_BYTES {
         return Err((0..0, "the file may have 1 MiB".to_owned()));
     }
@@ -98,7 +98,7 @@ fn parse(text: &str) -> Result<Lessons, Mistake> {
             with_advice(error.message()),
         )
     })?;
-    Ok(Lessons {
+    Ok(Config {
         flags: each(file.flags, one_argument)?,
         gpus: each(file.gpu, gpu)?,
         implying_flags: each(file.implying_flag, implying_flag)?,
@@ -261,7 +261,7 @@ mod tests {
 
     #[test]
     fn a_backends_value_is_one_flag() {
-        let lessons = parse(r#"flags = ["-Xs", "-options -DA"]"#).unwrap();
-        assert_eq!(lessons.flags, ["-Xs", "-options -DA"]);
+        let config = parse(r#"flags = ["-Xs", "-options -DA"]"#).unwrap();
+        assert_eq!(config.flags, ["-Xs", "-options -DA"]);
     }
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use fwdcheck_core::flags::{Files, InputKind, Syntax};
 use fwdcheck_core::{
-    Command, Failure, FailureKind, Job, LinkedFile, LinkedImage, Scenario, Step, Witness,
+    Command, Failure, FailureKind, Job, LinkedFile, LinkedImage, RealBuild, Scenario, Step,
 };
 
 use self::flow::Flow;
@@ -34,7 +34,7 @@ pub(crate) const BACKEND: &str = include_str!("backend.sh");
 const BACKENDS: [&str; 4] = ["fatbinary", "ocloc", "opencl-aot", "ptxas"];
 
 /// Builds the steps of `scenario`, whose response files are read, up to the first that fails.
-pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<Witness, RealError> {
+pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<RealBuild, RealError> {
     let mut build = Build::new(compiler)?;
     build.sandbox.make_up_inputs(scenario)?;
     let mut args = scenario.steps.iter().flatten();
@@ -46,7 +46,7 @@ pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<Witness, RealE
             Ok(()) => {}
             Err(EarlyEnd::Harness(error)) => return Err(error),
             Err(EarlyEnd::Failed(kind, message)) => {
-                build.witness.failure = Some(Failure {
+                build.real_build.failure = Some(Failure {
                     step,
                     kind,
                     message,
@@ -82,7 +82,7 @@ struct Build<'a> {
     objects: HashMap<String, Compiled>,
     /// The objects that some step puts into an archive.
     archived: Vec<String>,
-    witness: Witness,
+    real_build: RealBuild,
 }
 
 fn not_built(reason: impl Into<String>) -> EarlyEnd {
@@ -111,7 +111,7 @@ impl<'a> Build<'a> {
             marks: Marks::new(compiler.installation.is_community()),
             objects: HashMap::new(),
             archived: Vec::new(),
-            witness: Witness::default(),
+            real_build: RealBuild::default(),
         })
     }
 
@@ -140,7 +140,7 @@ impl<'a> Build<'a> {
             step,
             ..flow.job(call)
         });
-        self.witness.only_printed.extend(printed);
+        self.real_build.only_printed.extend(printed);
         let obstacle =
             unsafe_flag.or_else(|| limits::in_jobs(&planned, self.compiler.installation));
         if let Some(reason) = obstacle {
@@ -180,7 +180,7 @@ impl<'a> Build<'a> {
                 }
             }
         }
-        self.witness.programs.push(program);
+        self.real_build.programs.push(program);
         Ok(())
     }
 
@@ -261,8 +261,10 @@ impl<'a> Build<'a> {
                 ..flow.job(call)
             })
             .collect();
-        self.witness.only_printed.retain(|job| !ran.contains(job));
-        self.witness.ran.extend(ran);
+        self.real_build
+            .only_printed
+            .retain(|job| !ran.contains(job));
+        self.real_build.ran.extend(ran);
         Ok(())
     }
 
@@ -277,16 +279,16 @@ impl<'a> Build<'a> {
         }
     }
 
-    fn finish(mut self) -> Witness {
+    fn finish(mut self) -> RealBuild {
         let placeholders = Placeholders::new(&self.sandbox, &self.compiler.installation.tools);
-        let witness = &mut self.witness;
-        let images = witness.programs.iter_mut().flat_map(|it| &mut it.images);
+        let real_build = &mut self.real_build;
+        let images = real_build.programs.iter_mut().flat_map(|it| &mut it.images);
         let args = images
             .flat_map(|it| &mut it.backend)
             .flat_map(|job| &mut job.args);
-        for text in args.chain(witness.failure.as_mut().map(|it| &mut it.message)) {
+        for text in args.chain(real_build.failure.as_mut().map(|it| &mut it.message)) {
             *text = placeholders.apply(text);
         }
-        self.witness
+        self.real_build
     }
 }

@@ -1,10 +1,10 @@
-//! The lessons, and what they mean for a job.
+//! The configuration, and what it means for a job.
 
 use crate::devices::NewGpu;
 use crate::{Job, Step, Tool, Triple};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Lessons {
+pub struct Config {
     /// They go before the flags of every command.
     pub flags: Vec<String>,
     pub gpus: Vec<NewGpu>,
@@ -49,7 +49,7 @@ impl ImplyingFlag {
     }
 }
 
-impl Lessons {
+impl Config {
     pub const NONE: &Self = &Self {
         flags: Vec::new(),
         gpus: Vec::new(),

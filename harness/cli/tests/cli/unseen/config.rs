@@ -25,7 +25,7 @@ done
 [[ $* == *jgs* ]] && renamed='s/rkl/jgs/g; s/RKL/JGS/g'"#;
 const NEW_ARGUMENT: &str = r#"s/"-spirv_input"/& "-link_mode" "fast"/"#;
 
-fn the_manuals_lessons() -> String {
+fn the_manuals_config() -> String {
     let page = include_str!("../../../../../docs/gate.md");
     let (_, rest) = page.split_once("```toml\n").unwrap();
     rest.split_once("```").unwrap().0.to_owned()
@@ -54,7 +54,7 @@ fn walk_through(project: &Project, gate: &str, gain: impl FnOnce(&dyn Fn())) {
             .code(1)
             .stdout(contains("-ftarget-fast-math"));
 
-        project.write("fwdcheck.toml", &the_manuals_lessons());
+        project.write("fwdcheck.toml", &the_manuals_config());
         project
             .run(&format!("{gate} --update --case t/new"))
             .success();
@@ -128,14 +128,14 @@ fn identify_proposes_the_argument() {
 #[case::misspelt(
     "\n\nflag = [\"-g\"]",
     2,
-    "my lessons.toml:3: unknown key `flag`; did you mean `flags`?"
+    "my config.toml:3: unknown key `flag`; did you mean `flags`?"
 )]
 fn the_file_is_read_as_it_is_saved(#[case] text: &str, #[case] status: i32, #[case] said: &str) {
     let project = Project::with_compiler("reference");
-    project.write("my lessons.toml", text);
+    project.write("my config.toml", text);
     let flags = "-fsycl -fsycl-targets=intel_gpu_dg1 a.cpp";
     let run = project.command(&format!(
-        "trace --toolchain ./cxx --config-file 'my lessons.toml' -- {flags}"
+        "trace --toolchain ./cxx --config-file 'my config.toml' -- {flags}"
     ));
     match status {
         0 => run

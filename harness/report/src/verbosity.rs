@@ -4,14 +4,14 @@ use crate::text::{clipped, printable};
 
 /// How much is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Detail {
+pub enum Verbosity {
     /// About one screen, however many files and images there are.
     Screen,
     /// Every file, image, kernel and finding.
     All,
 }
 
-impl Detail {
+impl Verbosity {
     pub(crate) fn limit(self, on_screen: usize) -> usize {
         match self {
             Self::Screen => on_screen,
