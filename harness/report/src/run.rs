@@ -12,6 +12,9 @@ use crate::run_diff::write_snapshot_diff;
 use crate::terminal::{DIM, ERROR, GOOD, WARNING};
 use crate::text::counted;
 
+/// How many reasons for cases that are not judged are shown.
+const REASONS: usize = 10;
+
 /// Past this many failures, their groups say more than they do one by one.
 const MAX_LISTED: usize = 20;
 /// How many of more than that are shown.
@@ -51,14 +54,23 @@ pub fn write_results(
             "These are the first {shown} of {total} failures: `--verbose` shows all."
         )?;
     }
-    let skips = Unjudged::among(results).into_iter();
-    for Unjudged { reason, cases, .. } in skips.filter(|it| !it.fails_the_run && !verbose) {
+    let mut skips = Unjudged::among(results);
+    skips.retain(|it| !it.fails_the_run && !verbose);
+    skips.sort_by_key(|it| std::cmp::Reverse(it.cases.len()));
+    for Unjudged { reason, cases, .. } in skips.iter().take(REASONS) {
         let more = match cases.len() {
             1 => String::new(),
             count => format!(" and {} more", count - 1),
         };
         let first = &cases[0].id;
         writeln!(out, "{DIM}NOT JUDGED {first}{more}: {reason}{DIM:#}")?;
+    }
+    if skips.len() > REASONS {
+        writeln!(
+            out,
+            "These are {REASONS} of {} reasons: `--verbose` shows all.",
+            skips.len()
+        )?;
     }
     Ok(())
 }

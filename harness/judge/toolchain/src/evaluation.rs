@@ -182,12 +182,17 @@ impl<'a> Evaluator<'a> {
             left_out,
             ..
         } = evaluation;
-        let faults = self
-            .toolchain
-            .model()
-            .filter(|_| program.builds())?
-            .pipeline()
-            .build_faults(scenario, trace);
+        let pipeline = self.toolchain.model()?.pipeline();
+        if let Some(refusal) = trace.failure.as_ref().filter(|_| self.toolchain.is_real()) {
+            // A real driver refuses some of these at once.
+            let faults = pipeline.build_faults(scenario, &pipeline.trace(scenario).ok()?);
+            return faults
+                .failure
+                .filter(|(it, _)| refusal.message.contains(&it.message));
+        }
+        let faults = program
+            .builds()
+            .then(|| pipeline.build_faults(scenario, trace))?;
         for (step, source, quirk) in faults.dropped {
             for image in &mut program.images {
                 if image
@@ -261,7 +266,8 @@ impl<'a> Evaluator<'a> {
                 failure = build
                     .failure
                     .as_ref()
-                    .filter(|it| !trace.jobs_at(it.step).is_empty());
+                    .filter(|it| !trace.jobs_at(it.step).is_empty())
+                    .or(failure.filter(|_| !trace.is_ok()));
             }
         }
         found.extend(failure.map(|failure| {
@@ -271,7 +277,7 @@ impl<'a> Evaluator<'a> {
                 Rule::Rejected
             };
             let message = format!(
-                "the build fails, though its jobs look sound: {}",
+                "the build fails, though its flags are sound: {}",
                 failure.reason()
             );
             Finding {

@@ -159,7 +159,7 @@ fn the_patch_of_a_real_project_has_its_lines_and_gives_the_old_program() {
     project.edit("before/build.ninja", "-device pvc", "-device dg1");
     project
         .command("audit before")
-        .stdout(contains("the built file has no code for DG1"));
+        .stdout(contains("the built file has no code for Iris Xe Max (dg1)"));
 }
 
 /// A project for the CMake form of a rewrite, with a source for each of its steps.
@@ -192,10 +192,13 @@ fn project_of(rewrite: &Value) -> Project {
     ] {
         for (number, name) in (1..).zip(names) {
             project.write(&format!("{name}.cpp"), &KERNEL.replace("NAME", name));
+            // The steps call a lone source `a.cpp`, and the CMake form has the user's name for it.
+            let is_b = sources.len() == 1 && rewrite["shell"].to_string().contains("libb.a");
+            let own = if is_b { "b" } else { name };
             lists += &match (variable, names.len()) {
                 ("target", 1) => format!("target_sources(app PRIVATE {name}.cpp)\n"),
                 _ => format!(
-                    "add_library({name} {kind} {name}.cpp)\ntarget_link_libraries(app PRIVATE {name})\nset({variable}_{number} {name})\nset(library {name})\n"
+                    "add_library({own} {kind} {name}.cpp)\ntarget_link_libraries(app PRIVATE {own})\nset({variable}_{number} {own})\nset(library {own})\n"
                 ),
             };
         }
@@ -211,7 +214,7 @@ fn project_of(rewrite: &Value) -> Project {
     project
 }
 
-/// `FWDCHECK_CMAKE_FIXES` is the number of fixes, and `FWDCHECK_MUTANTS` their seed.
+/// `FWDCHECK_CMAKE_FIXES` is the number of fixes, and `FWDCHECK_SEED` their seed.
 #[test]
 #[ignore = "needs CMake, ninja, icpx and ocloc"]
 fn the_cmake_form_of_generated_fixes_gives_the_old_program() {
@@ -222,7 +225,7 @@ fn the_cmake_form_of_generated_fixes_gives_the_old_program() {
             .unwrap_or(default)
     };
     let sample = Sample {
-        seed: number("FWDCHECK_MUTANTS", 0),
+        seed: number("FWDCHECK_SEED", 0),
         ..Sample::default()
     };
     let targets = sample

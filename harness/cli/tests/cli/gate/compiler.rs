@@ -224,7 +224,7 @@ fn diff_overrides_the_model_of_a_configuration_file() {
         .args(words(SPLIT_WHEN_NEW))
         .assert()
         .code(1)
-        .stdout(contains("only the old one builds"));
+        .stdout(contains("it builds only before the change"));
 }
 
 #[rstest]
@@ -259,14 +259,14 @@ fn a_file_that_an_oclocs_launcher_reads_counts_at_once() {
     let ocloc = std::env::var("FWDCHECK_OCLOC").expect("FWDCHECK_OCLOC names the ocloc");
     let site = project.path("site");
     let call = format!(
-        ". '{}'\nexec '{ocloc}' \"${{@/-DA/$OPTION}}\"",
+        ". '{}'\nexec '{ocloc}' \"${{@/#dg1/$DEVICE}}\"",
         site.display()
     );
     project.script("ocloc", &call);
     let mut args = words("check --toolchain reference --ocloc ./ocloc -- -fsycl a.cpp");
     args.extend(["-fsycl-targets=intel_gpu_dg1", "-Xs", "-options -DA"]);
-    for (option, status) in [("-DA", 0), ("-DLOST", 1)] {
-        project.write("site", &format!("OPTION={option}"));
+    for (device, status) in [("dg1", 0), ("nope", 1)] {
+        project.write("site", &format!("DEVICE={device}"));
         project.fwdcheck(&args).code(status);
     }
 }

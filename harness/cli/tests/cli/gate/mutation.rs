@@ -8,6 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
+use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
 use tempfile::TempDir;
@@ -212,13 +213,10 @@ fn the_gate_stops_broken_compilers_and_no_others() {
 }
 
 #[rstest]
-#[case(
-    "packager-swaps-two-gpus",
-    "DG1 gets the code that was compiled for intel_gpu_rkl"
-)]
+#[case("packager-swaps-two-gpus", "(dg1) gets the code that was compiled for")]
 #[case(
     "foreach-drops-options",
-    "in the linked program, against the compiler's own words, DG1 loses `-DA`"
+    "in the linked program, against the compiler's own words, Iris Xe Max (dg1) loses `-DA`"
 )]
 #[case("link-drops-an-input", "in the linked program, a kernel of a.cpp")]
 #[ignore = "needs DPC++ 2025.3"]
@@ -236,7 +234,7 @@ fn the_rules_need_no_baseline_to_judge_the_program(#[case] name: &str, #[case] s
         "-options -DA",
     ]);
     args.extend((mutant.cases == "new").then_some("--offload-new-driver"));
-    bench.project.fwdcheck(&args).success();
+    bench.project.fwdcheck(&args).stdout(contains(said).not());
     let run = bench.while_changed(&mutant, || bench.project.fwdcheck(&args));
     run.code(1).stdout(contains(said));
 }

@@ -175,7 +175,7 @@ fn the_readmes_leak_is_visible_in_the_program() {
     inspect(&folder, "new").stdout(contains("AOT       rkl, dg1        2  -DRKL\n"));
     inspect(&folder, "old --against new")
         .code(1)
-        .stdout(contains("  + DG1 gains `-DRKL`\n"));
+        .stdout(contains("  + Iris Xe Max (dg1) gains `-DRKL`\n"));
 }
 
 #[rstest]

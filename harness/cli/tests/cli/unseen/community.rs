@@ -92,8 +92,8 @@ fn the_known_faults_show_in_a_real_build(#[case] version: &str) {
 }
 
 #[rstest]
-#[case::clang_23("23", "reaches BMG-G21 without its `-options`")]
-#[case::clang_24("24", "never reaches BMG-G21")]
+#[case::clang_23("23", "reaches B580 (bmg-g21) without its `-options`")]
+#[case::clang_24("24", "never reaches B580 (bmg-g21)")]
 #[ignore = "needs community clang"]
 fn fuzzing_finds_faults_that_real_builds_confirm(#[case] version: &str, #[case] own: &str) {
     let clang = tool(&format!("FWDCHECK_CLANG_{version}"));

@@ -244,7 +244,13 @@ impl<'a> Options<'a> {
         match (switch, flag.meaning()) {
             (_, Meaning::IntelDebug) => self.generic_flags.push("-g".into()),
             (_, Meaning::SampleProfile) => {
-                self.generic_flags.push("-O0".into());
+                // icpx adds its `-O0` before the `-g` of its own `-debug`.
+                let is_debug = |(it, flag): &(Switch, &Flag)| {
+                    *it == Switch::Debug && flag.meaning() == Meaning::IntelDebug
+                };
+                let place =
+                    self.generic_flags.len() - usize::from(line.switches().iter().any(is_debug));
+                self.generic_flags.insert(place, "-O0".into());
                 self.optimisation = Some("-O0".into());
             }
             (Switch::PreciseSquareRoot, _) => is_on = !quirks.has(Quirk::NoPrecisionFlags),
