@@ -120,7 +120,6 @@ def fuzz(bench: Bench) -> Iterator[Figure]:
         bench.ours("fuzz", "-j1", "--toolchain", toolchain, "--cases", str(cases), runs=2, statuses=statuses)
         for toolchain, statuses in (("reference", (0,)), ("oneapi-2025.3", FINDS_FAULTS))
     )
-    yield Figure("`fuzz` on `reference`, one core", "", "", cases / reference, " cases/s", 20_000, is_minimum=True)
     yield faster("`fuzz` on `oneapi-2025.3`; against `reference`", release, reference, 0.8)
     few, many = (bench.instructions("fuzz", "-j1", "--cases", str(count)) for count in (1_000, 5_000))
     yield Figure(

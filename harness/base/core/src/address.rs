@@ -33,8 +33,8 @@ impl<'a> Addressed<'a> {
         if let Some((kind, rest)) = OFFLOAD_KINDS.into_iter().find_map(of_kind) {
             (parsed.kind, parsed.value) = (Some(kind), rest);
         }
-        if let Some((key, value)) =
-            cut(parsed.value, b'=').filter(|_| !parsed.value.starts_with('-'))
+        if !parsed.value.starts_with('-')
+            && let Some((key, value)) = cut(parsed.value, b'=')
         {
             let (triple, arch) =
                 cut(key, b'/').map_or((key, None), |(triple, arch)| (triple, Some(arch)));

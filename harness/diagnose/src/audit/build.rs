@@ -125,6 +125,8 @@ pub struct Build {
     commands: Vec<Command>,
     files: HashMap<Box<str>, FileId>,
     flag_sets: Vec<FlagSet>,
+    /// Whether each set offloads, which every command is asked several times.
+    offloading: Vec<bool>,
     flag_set_ids: HashMap<(Spelling, String), FlagSetId>,
     /// Which command writes which file.
     writes: Vec<(FileId, CommandId)>,
@@ -194,6 +196,8 @@ impl Build {
                     flags,
                     is_prebuilt: false,
                 });
+                self.offloading
+                    .extend(self.flag_sets.last().map(FlagSet::offloads));
                 FlagSetId(self.flag_sets.len() - 1)
             })
     }
@@ -241,6 +245,10 @@ impl Build {
 
     pub fn flags(&self, id: FlagSetId) -> &FlagSet {
         &self.flag_sets[id.0]
+    }
+
+    pub fn offloads(&self, flags: FlagSetId) -> bool {
+        self.offloading[flags.0]
     }
 
     pub fn flags_of(&self, id: CommandId) -> &FlagSet {

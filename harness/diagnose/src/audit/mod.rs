@@ -82,7 +82,7 @@ impl Input {
         let hidden = doubts.peek().copied();
         let offloads = build
             .commands()
-            .any(|(id, _)| build.flags_of(id).offloads())
+            .any(|(id, _)| build.offloads(build.command(id).flags))
             || doubts.any(|it| it.cause == Cause::NotJudged)
             || build
                 .remarks

@@ -29,7 +29,7 @@ impl<'a> Owners<'a> {
         let (mut compiles, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for (id, command) in build
             .commands()
-            .filter(|(id, _)| build.flags_of(*id).offloads())
+            .filter(|(id, _)| build.offloads(build.command(*id).flags))
         {
             if let Kind::Compile { object } = command.kind {
                 let name = object.map(|it| files.index.name(it));
@@ -89,11 +89,14 @@ impl<'a> Owners<'a> {
             Kind::Compile { object } => (*object, object.as_ref().and_then(in_folder)),
             Kind::Link(link) => (
                 Some(link.output.file),
-                link.inputs.iter().find_map(|(it, _)| in_folder(it)),
+                link.inputs
+                    .iter()
+                    .take(OWN_INPUTS)
+                    .find_map(|(it, _)| in_folder(it)),
             ),
             Kind::Archive(archive) => (
                 Some(archive.output.file),
-                archive.members.iter().find_map(in_folder),
+                archive.members.iter().take(OWN_INPUTS).find_map(in_folder),
             ),
         };
         let by_output = output.and_then(|it| self.cmake().maker_of(self.files.index.name(it)));
@@ -115,6 +118,9 @@ impl<'a> Owners<'a> {
         (owner, target)
     }
 }
+
+/// CMake lists a target's own objects first, so no more inputs are asked for its name.
+const OWN_INPUTS: usize = 16;
 
 /// No other name is valid in CMake, and so none can be anything but a name there.
 fn is_cmake_name(name: &str) -> bool {

@@ -36,6 +36,19 @@ pub fn join(directory: &str, path: &str) -> String {
     if path.starts_with(['/', '\\']) {
         joined.push('/');
     }
+    let is_plain = !path.contains('\\')
+        && !path.contains("./")
+        && !path.contains("//")
+        && !path.ends_with(['.', '/']);
+    if is_plain && !path.is_empty() {
+        let separator = if joined.is_empty() || joined.ends_with('/') {
+            ""
+        } else {
+            "/"
+        };
+        joined.extend([separator, path.trim_start_matches('/')]);
+        return joined;
+    }
     for part in path.split(['/', '\\']) {
         match part {
             "" | "." => {}

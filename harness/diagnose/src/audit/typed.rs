@@ -70,6 +70,10 @@ impl Typed {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
     pub fn words(&self) -> Words<'_> {
         let starts = [0]
             .into_iter()

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use fwdcheck_binary::{Error, survey};
 use fwdcheck_core::program::Program;
@@ -25,6 +25,7 @@ pub struct Inspected {
     pub name: String,
     pub binary: Program,
     pub findings: Vec<Finding>,
+    runs: OnceLock<Vec<Run>>,
 }
 
 #[derive(Debug)]
@@ -91,6 +92,7 @@ impl Inspection {
                 // Linking with -fsycl leaves empty images in a package's host-only parts.
                 Ok(binary) if has_any && !binary.has_kernels() => self.without_code += 1,
                 Ok(binary) => self.files.push(Inspected {
+                    runs: OnceLock::new(),
                     findings: crate::inspect::findings(&binary, &self.wanted),
                     id,
                     name,
@@ -105,7 +107,8 @@ impl Inspection {
         static ALL: LazyLock<Vec<Wanted>> =
             LazyLock::new(|| Gpu::all().iter().map(Wanted::from).collect());
         let wanted = self.wanted.all();
-        runs::by_kernel(&file.binary, if wanted.is_empty() { &ALL } else { &wanted })
+        let runs = || runs::by_kernel(&file.binary, if wanted.is_empty() { &ALL } else { &wanted });
+        file.runs.get_or_init(runs).clone()
     }
 
     /// Whether every file was read, and no error is left that the baseline does not accept.
@@ -159,6 +162,7 @@ fn as_one<'a>(files: &[&'a Inspected]) -> Cow<'a, Program> {
 impl Inspected {
     pub(crate) fn empty(id: String, name: String) -> Self {
         Self {
+            runs: OnceLock::new(),
             id,
             name,
             binary: Program::default(),

@@ -35,13 +35,19 @@ struct Form<'a> {
 
 /// All forms of a glossary's options, by their first tokens.
 #[derive(Debug, Default)]
-pub struct Forms<'a>(HashMap<[&'a str; Forms::KEY], Vec<Form<'a>>>);
+pub struct Forms<'a> {
+    by_start: HashMap<[&'a str; Forms::KEY], Vec<Form<'a>>>,
+    has_start_of: [bool; Forms::KEY + 1],
+}
 
 impl<'a> Forms<'a> {
     const KEY: usize = 3;
 
     pub fn of(glossary: &Glossary<'a>) -> Self {
-        let mut forms = Self(HashMap::with_capacity(2 * glossary.entries.len()));
+        let mut forms = Self {
+            by_start: HashMap::with_capacity(2 * glossary.entries.len()),
+            ..Self::default()
+        };
         for (id, (option, _)) in glossary.entries.iter().enumerate() {
             let whole = option.tokens();
             let mut add = |tokens: &[&'a str], cut| {
@@ -70,14 +76,16 @@ impl<'a> Forms<'a> {
 
     fn add(&mut self, id: OptionId, damage: Damage, tokens: Vec<&'a str>) {
         if !tokens.is_empty() {
-            let same_start = self.0.entry(Self::key(&tokens)).or_default();
+            self.has_start_of[tokens.len().min(Self::KEY)] = true;
+            let same_start = self.by_start.entry(Self::key(&tokens)).or_default();
             same_start.push(Form { id, damage, tokens });
         }
     }
 
     fn at_start_of(&self, tokens: &[&'a str]) -> impl Iterator<Item = &Form<'a>> {
         (1..=tokens.len().min(Self::KEY))
-            .filter_map(|len| self.0.get(&Self::key(&tokens[..len])))
+            .filter(|len| self.has_start_of[*len])
+            .filter_map(|len| self.by_start.get(&Self::key(&tokens[..len])))
             .flatten()
             .filter(|form| tokens.starts_with(&form.tokens))
     }
@@ -140,7 +148,11 @@ pub struct Reader<'r, 'a> {
 impl<'a> Reader<'_, 'a> {
     /// `target_device` is the spelling in which the list names the target's own device.
     pub fn tally(self, tokens: &[&'a str], channel: Channel, target_device: Option<&str>) -> Tally {
-        let allowances = self.request.allowances(channel, self.glossary).into_iter();
+        let allowances = self
+            .request
+            .allowances(channel, self.glossary)
+            .iter()
+            .copied();
         let unseen = |allowed| Sightings {
             allowed,
             ..Sightings::default()

@@ -37,9 +37,9 @@ pub fn meant_by(option: &str) -> Option<String> {
     };
     let (typed, value) = option.split_at(name_of(option).len());
     let typed = plain(typed);
-    let near = KNOWN
-        .iter()
-        .filter(|(known, _)| known.len().abs_diff(typed.len()) < LETTERS_PER_SLIP);
+    let near = KNOWN.iter().filter(|(known, name)| {
+        known.trim_start_matches('-').len().abs_diff(typed.len()) <= name.len() / LETTERS_PER_SLIP
+    });
     let slips = near.map(|(known, name)| {
         (
             strsim::damerau_levenshtein(&typed, &plain(known)),

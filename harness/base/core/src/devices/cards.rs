@@ -1,5 +1,6 @@
 //! The names under which GPUs are sold.
 
+use std::sync::LazyLock;
 const CARDS: &str = include_str!("../../data/cards.txt");
 /// Words that a shop may put around the name.
 const BRANDS: [&str; 7] = [
@@ -14,21 +15,23 @@ const BRANDS: [&str; 7] = [
 
 /// ocloc's name for the chip of a card such as `B580`, `Arc A770` or `Max 1550`.
 pub fn chip_of_card(typed: &str) -> Option<&'static str> {
-    let bare = |name: &str| {
+    fn bare(name: &str) -> String {
         name.to_ascii_lowercase()
             .replace(|c: char| !c.is_ascii_alphanumeric(), "")
-    };
+    }
+    static CHIPS: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
+        let rows = CARDS.lines().filter(|line| !line.starts_with('#'));
+        let rows = rows.filter_map(|line| line.split_once(char::is_whitespace));
+        rows.flat_map(|(chip, cards)| cards.split_whitespace().map(move |it| (bare(it), chip)))
+            .collect()
+    });
     let typed = BRANDS
         .iter()
         .fold(bare(typed), |name, brand| name.replace(brand, ""));
-    CARDS
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .find_map(|line| {
-            let mut names = line.split_whitespace();
-            let chip = names.next()?;
-            names.any(|name| bare(name) == typed).then_some(chip)
-        })
+    CHIPS
+        .iter()
+        .find(|(card, _)| *card == typed)
+        .map(|(_, chip)| *chip)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ mod aspect;
 mod image;
 mod kernel;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 pub use self::aspect::Aspect;
 pub use self::image::{
@@ -77,7 +77,11 @@ impl Program {
 
     /// In the order of their first kernels. A library's thousands of kernels fall into a few groups.
     pub fn kernel_groups(&self) -> Vec<KernelGroup<'_>> {
-        let (mut each, mut places) = (Vec::<KernelGroup>::new(), HashMap::default());
+        let count = self.images.len();
+        let (mut each, mut places) = (
+            Vec::<KernelGroup>::with_capacity(count),
+            HashMap::with_capacity(count),
+        );
         for image in &self.images {
             for kernel in &image.kernels {
                 let place = *places.entry(kernel).or_insert(each.len());
@@ -97,7 +101,7 @@ impl Program {
         if each.len() < 2 {
             return each;
         }
-        let (mut kinds, mut kind_of) = (HashMap::default(), HashMap::default());
+        let (mut kinds, mut kind_of) = (HashMap::default(), HashMap::with_capacity(count));
         for image in &self.images {
             let next = kinds.len();
             kind_of.insert(

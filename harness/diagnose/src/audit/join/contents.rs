@@ -266,7 +266,7 @@ impl<'a> Collector<'a> {
                         .iter()
                         .for_each(|doubt| contents.doubt(doubt));
                     contents.add_openmp(writer, build);
- if build.flags(command.flags).offloads() { contents.has_device_object = true;
+ if build.offloads(command.flags) { contents.has_device_object = true;
                         let (held, holder) = (Held::Object, Some(file));
                         contents.add_compile(Member { command: writer, held, holder }, build);
                         self.clusters.join(reader, writer);
@@ -285,7 +285,7 @@ impl<'a> Collector<'a> {
                     contents.device_links.push(writer)
                 }
                 // Its device code is linked already, and has a verdict of its own.
-                Kind::Link(_) => { contents.has_built_shared_library = true; contents.has_device_library |= build.flags(command.flags).offloads(); }
+                Kind::Link(_) => { contents.has_built_shared_library = true; contents.has_device_library |= build.offloads(command.flags); }
             }
         }
         // A linker takes the objects first, wherever the archives stand.

@@ -93,7 +93,7 @@ fn on_disk(build: &Build) -> Vec<(CommandId, Named, PathBuf)> {
     let mut searches = HashMap::new();
     for (id, command) in build
         .commands()
-        .filter(|(id, _)| build.flags_of(*id).offloads())
+        .filter(|(id, _)| build.offloads(build.command(*id).flags))
     {
         let Kind::Link(link) = &command.kind else {
             continue;

@@ -14,10 +14,14 @@ static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
+static TIME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\x{feff}?[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:]{8}").expect("the pattern is valid")
+});
+
 static PREFIXES: LazyLock<Regex> = LazyLock::new(|| {
     let prefixes = [
-        // A time stamp, after the job and step of `gh run view --log` and before GitLab's stream.
-        r"(?:[^\t]+\t[^\t]+\t\x{feff}?)?[0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ][0-9:]{8}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?:?(?:\ [0-9]{2}[OE][\ +]|[\ \t]|$)",
+        // A time stamp, before GitLab's stream.
+        r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T\ ][0-9:]{8}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?:?(?:\ [0-9]{2}[OE][\ +]|[\ \t]|$)",
         r"[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:[\ \t]|$)",
         // Progress, Jenkins's time stamps, and tags such as `[build]`.
         r"\ *\[[^\]]{1,60}\](?:\ |$)",
@@ -68,6 +72,9 @@ pub fn may_have_root_prompt(start: &str) -> bool {
 }
 
 pub fn without_prefixes(line: &str) -> &str {
+    // `gh run view --log` has the job and the step before its time stamp.
+    let is_time = |it: &&str| TIME.is_match(it);
+    let line = line.splitn(3, '\t').nth(2).filter(is_time).unwrap_or(line);
     PREFIXES
         .find(line)
         .map_or(line, |prefix| &line[prefix.end()..])

@@ -132,11 +132,12 @@ impl<'a> Message<'a> {
             let folder = "(?i)direc?t[oó]r|verzeichnis|répertoire|katalog|каталог|директори|目录|目錄|ディレクトリ|디렉[터토]리|hakemisto|adresář|dizin|thư mục|\\bmap\\b|imenik|könyvtár|direktori";
             [message, folder].map(|it| Regex::new(it).expect("the patterns are fixed"))
         });
-        let names_tool = |tool| line.contains(tool);
-        if !["make[", "make:", "make :", "make.exe", "ninja: "]
-            .into_iter()
-            .any(names_tool)
-        {
+        let names_make = || {
+            ["make[", "make:", "make :", "make.exe"]
+                .iter()
+                .any(|it| line.contains(it))
+        };
+        if !(line.contains("make") && names_make() || line.contains("ninja: ")) {
             return None;
         }
         let [message, folder] = &*PATTERNS;

@@ -34,7 +34,9 @@ pub fn read(
     while let Some((line, place)) = lines.next_line()? {
         // On a terminal, each progress line overwrites the one before it.
         for part in decoration::without_escapes(&line).split('\r') {
-            if part.contains("libtool: link: ") || part.contains("libtool: compile: ") {
+            if !log.unechoed.is_empty()
+                && (part.contains("libtool: link: ") || part.contains("libtool: compile: "))
+            {
                 log.unechoed.clear();
             }
             if log.listed_command(part, place)? {
@@ -79,8 +81,8 @@ impl Log<'_> {
     fn listed_command(&mut self, line: &str, place: &Place) -> Result<bool, AuditError> {
         let before = self.recorder.recognised;
         let is_in_command = |start: &str| start.contains(" -") && command::is_mentioned(start);
-        let start = line.split('[').next().unwrap_or(line);
-        if let Some(words) = prose::python_list(line).filter(|_| !is_in_command(start)) {
+        let start = || line.split('[').next().unwrap_or(line);
+        if let Some(words) = prose::python_list(line).filter(|_| !is_in_command(start())) {
             let origin = Origin {
                 certainty: self.directories.certainty(),
                 ..Origin::new(place, self.directories.current(), self.root, self.purpose)

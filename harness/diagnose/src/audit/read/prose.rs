@@ -18,7 +18,10 @@ pub fn python_list(line: &str) -> Option<Vec<Word<'static>>> {
         let list = format!(r"\[(?:{STRING})(?:, ?(?:{STRING}))+\]");
         [&list, STRING, r"\\(.)"].map(|it| Regex::new(it).expect("the patterns are fixed"))
     });
-    if !line.contains("['") && !line.contains("[\"") {
+    if !line
+        .match_indices('[')
+        .any(|(at, _)| line[at + 1..].starts_with(['\'', '"']))
+    {
         return None;
     }
     let [list, string, escape] = &*PATTERNS;

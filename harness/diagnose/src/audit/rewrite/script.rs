@@ -135,8 +135,8 @@ impl<'a> Scripts<'a> {
     fn add(&mut self, id: CommandId, target: &str, depth: usize, script: &mut Script) {
         let (build, files) = (self.owners.build, &self.owners.files);
         let (command, before) = (build.command(id), script.seen.len());
-        let (typed, mut words) = (&command.typed, command.typed.words());
-        if words.is_empty() || !script.seen.insert(id) {
+        let typed = &command.typed;
+        if typed.is_empty() || !script.seen.insert(id) {
             return;
         }
         if let Some(earlier) = self
@@ -162,6 +162,7 @@ impl<'a> Scripts<'a> {
         if script.seen.len() - before > MAX_REPEATED {
             self.written.insert(id, target.to_owned());
         }
+        let mut words = typed.words();
         match &command.kind {
             Kind::Compile { .. } => {
                 script.objects.entry(command.flags).or_default().push(id);

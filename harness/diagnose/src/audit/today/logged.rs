@@ -232,7 +232,7 @@ impl<'a> Logged<'a> {
             steps: self.steps,
             programs: self.programs,
             link_has_sycl: target.link.and_then(|link| {
-                match links_device_code || build.flags_of(link).offloads() {
+                match links_device_code || build.offloads(build.command(link).flags) {
                     true => Some(true),
                     false => (is_whole(link)
                         && (target.is_host_linked || !target.has_device_library))

@@ -75,6 +75,8 @@ pub struct Request<'a> {
     pub register_modes: Vec<Option<RegisterMode<'a>>>,
     /// The index of the mention whose `-device` counts.
     deciding: Option<usize>,
+    /// By channel.
+    allowances: [std::cell::OnceCell<Vec<usize>>; 3],
 }
 
 impl<'a> Request<'a> {
@@ -88,6 +90,7 @@ impl<'a> Request<'a> {
             tolerated_switches: Vec::new(),
             register_modes: vec![None],
             deciding: None,
+            allowances: Default::default(),
         }
     }
 
@@ -194,7 +197,11 @@ impl<'a> Request<'a> {
     }
 
     /// How often each option of the glossary may arrive: given at two steps, it counts once.
-    pub fn allowances(&self, channel: Channel, glossary: &Glossary) -> Vec<usize> {
+    pub fn allowances(&self, channel: Channel, glossary: &Glossary) -> &[usize] {
+        self.allowances[channel as usize].get_or_init(|| self.count_mentions(channel, glossary))
+    }
+
+    fn count_mentions(&self, channel: Channel, glossary: &Glossary) -> Vec<usize> {
         #[derive(Clone, Copy, Default)]
         struct Count {
             step: usize,

@@ -37,6 +37,7 @@ pub struct Case<'c> {
     pub tally: Tally,
     /// By channel. Only a finding needs them.
     pub stops: [OnceCell<Vec<Stop>>; 3],
+    device: OnceCell<Device>,
 }
 
 pub type Findings = Vec<Finding>;
@@ -63,15 +64,17 @@ impl<'c> Case<'c> {
             outcome: call.and_then(|it| it.outcome.as_ref()),
             tally: reader.tally(args, Channel::Backend, target_device),
             stops: Default::default(),
+            device: OnceCell::new(),
         }
     }
 
     /// The device that findings name: a list of several stays as the user wrote it.
     pub fn device(&self) -> Device {
-        match self.request.device() {
+        let named = || match self.request.device() {
             Some(value) => gpu::Selection::of(value, self.context.ocloc).as_one_device(value),
             None => self.request.triple().into(),
-        }
+        };
+        self.device.get_or_init(named).clone()
     }
 
     pub fn step(&self) -> usize {

@@ -143,7 +143,7 @@ impl From<&Gpu> for Wanted {
 impl fmt::Display for Wanted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.gpu(), self.kind) {
-            (Some(gpu), _) if chip_of_card(&self.typed).is_some() => {
+            (Some(gpu), _) if self.typed != gpu.name && chip_of_card(&self.typed).is_some() => {
                 write!(f, "{} ({})", self.typed, gpu.name)
             }
             (Some(gpu), _) => gpu.fmt(f),
