@@ -18,6 +18,8 @@ const SYCL_OFFLOAD_KIND: u8 = 4;
 const FIRST_VERSION_WITHOUT_MANIFEST: u8 = 3;
 const NUMBER_PROPERTY: u32 = 1;
 const SCANNED_AT_ONCE: u64 = 256 << 10;
+/// So many words are passed over together.
+const BLOCK: usize = 64;
 
 /// What the loaded parts of a file hold.
 #[derive(Default)]
@@ -59,7 +61,11 @@ fn candidates(memory: &Memory) -> Result<[Vec<u64>; 2]> {
         for start in part.clone().step_by(SCANNED_AT_ONCE as usize) {
             buffer.resize(SCANNED_AT_ONCE.min(part.end - start) as usize, 0);
             memory.file().read_into(start, &mut buffer)?;
-            for (index, word) in buffer.as_chunks::<8>().0.iter().enumerate() {
+            let blocks = buffer.as_chunks::<8>().0.chunks(BLOCK).enumerate();
+            let words = blocks
+                .filter(|(_, it)| may_hold_a_start(it))
+                .flat_map(|(at, block)| (at * BLOCK..).zip(block));
+            for (index, word) in words {
                 match word {
                     [1..=15, 0, SYCL_OFFLOAD_KIND, 0..=15, 0, 0, 0, 0] => {
                         offsets[0].push(start + 8 * index as u64)
@@ -75,6 +81,21 @@ fn candidates(memory: &Memory) -> Result<[Vec<u64>; 2]> {
         offsets.dedup();
     }
     Ok(offsets)
+}
+
+/// With no early exit, the loop is vectorised.
+fn may_hold_a_start(words: &[[u8; 8]]) -> bool {
+    const ELF: u32 = u32::from_le_bytes(*b"\x7fELF");
+    const DESCRIPTOR: u32 = u32::from_le_bytes([0, 0, SYCL_OFFLOAD_KIND, 0]);
+    let halves = words
+        .as_flattened()
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .map(|it| u32::from_le_bytes(*it));
+    halves.fold(false, |found, it| {
+        found | (it == ELF) | (it & 0xf0ff_fff0 == DESCRIPTOR)
+    })
 }
 
 /// Any table of small numbers starts like a descriptor; only a descriptor goes on to name a target.

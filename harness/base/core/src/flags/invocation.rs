@@ -29,6 +29,7 @@ pub struct Invocation<'a> {
     pub libraries: Vec<&'a str>,
     pub stop: Option<Stop>,
     pub model: OffloadModel,
+    pub syntax: Syntax,
     pub windows_host: bool,
     /// The last flag, if the line ends before its value.
     pub cut_off: Option<Flag<'a>>,
@@ -46,6 +47,7 @@ impl<'a> Invocation<'a> {
             libraries: Vec::new(),
             stop: None,
             model: OffloadModel::Old,
+            syntax,
             windows_host: syntax == Syntax::Cl,
             cut_off: None,
         };

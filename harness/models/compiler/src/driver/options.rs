@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use fwdcheck_core::flags::{
     Carrier, DebugLevel, Flag, InputKind, Invocation, Meaning, OffloadModel, Setting, Switch,
-    Vocabulary,
+    Syntax, Vocabulary,
 };
 use fwdcheck_core::{Quirk, Quirks};
 
@@ -75,7 +75,16 @@ impl<'a> Options<'a> {
             }
         }
         for flag in &line.flags {
-            options.read(flag, quirks)?;
+            let is_unknown =
+                quirks.has(Quirk::NoPrecisionFlags) && flag.name.contains("offload-fp32-prec-");
+            match (is_unknown, line.syntax) {
+                (false, _) => options.read(flag, quirks)?,
+                (true, Syntax::Gnu) => {
+                    return Err(DriverError::UnknownArgument(flag.gnu().into_owned()));
+                }
+                // clang-cl only warns.
+                (true, Syntax::Cl) => {}
+            }
         }
         let is_unlinked = |(flag, _): (&Flag<'_>, _)| matches!(flag.joined, "input" | "object");
         if quirks.has(Quirk::UnlinkedSyclbinExports)
@@ -124,9 +133,6 @@ impl<'a> Options<'a> {
             option,
             value: value.to_owned(),
         };
-        if quirks.has(Quirk::NoPrecisionFlags) && flag.name.contains("offload-fp32-prec-") {
-            return Err(unknown());
-        }
         match flag.meaning() {
             Meaning::Targets => self.target_lists.push(value),
             Meaning::RegisterMode => {
@@ -253,7 +259,9 @@ impl<'a> Options<'a> {
                 self.generic_flags.insert(place, "-O0".into());
                 self.optimisation = Some("-O0".into());
             }
-            (Switch::PreciseSquareRoot, _) => is_on = !quirks.has(Quirk::NoPrecisionFlags),
+            (Switch::PreciseSquareRoot | Switch::PreciseDivision, _) => {
+                is_on = !quirks.has(Quirk::NoPrecisionFlags)
+            }
             (Switch::NoOptimisation, _) => {
                 is_on =
                     !(self.has_default_level() && quirks.has(Quirk::DefaultLevelOverridesDevice));
