@@ -19,9 +19,24 @@ const TRANSLATED: [(&str, &str); 3] = [
 
 /// The stored compile options, then those of the image's properties, then the link options.
 pub fn at_run_time(image: &Image, gpu: &Gpu) -> String {
-    // The driver takes what a binary records, and ignores what the run time passes.
+    let properties = image.properties;
+    let registers = match properties.registers {
+        Some(256) if properties.is_esimd => Some("-doubleGRF"),
+        Some(256) => Some("-ze-opt-large-register-file"),
+        Some(0) => Some("-ze-intel-enable-auto-large-GRF-mode"),
+        _ => None,
+    };
+    // The driver takes what a binary records. Of what the run time passes, it keeps only what it makes internal.
     if let Some(ir) = &image.ir {
-        return ir.options.trim().to_owned();
+        let added = if properties.is_esimd {
+            Some("-vc-codegen")
+        } else {
+            registers
+        };
+        let added = added
+            .filter(|it| !ir.options.contains(it))
+            .unwrap_or_default();
+        return [ir.options.trim(), added].join(" ").trim().to_owned();
     }
     let resolved = |word| match (
         TRANSLATED.iter().find(|it| it.0 == word),
@@ -31,18 +46,12 @@ pub fn at_run_time(image: &Image, gpu: &Gpu) -> String {
         (_, Some(option)) => gpu.is_pvc().then_some(option),
         _ => Some(word),
     };
-    let properties = image.properties;
     let mut words: Vec<_> = image
         .compile_options
         .split_whitespace()
         .filter_map(resolved)
         .collect();
-    words.extend(match properties.registers {
-        Some(256) if properties.is_esimd => Some("-doubleGRF"),
-        Some(256) => Some("-ze-opt-large-register-file"),
-        Some(0) => Some("-ze-intel-enable-auto-large-GRF-mode"),
-        _ => None,
-    });
+    words.extend(registers);
     words.extend(match properties.optimisation_level {
         _ if properties.is_esimd => Some("-vc-codegen -disable-finalizer-msg"),
         Some(0) => Some("-ze-opt-disable"),

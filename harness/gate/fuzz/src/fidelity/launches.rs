@@ -60,8 +60,10 @@ impl LaunchCompared {
         let is_comparable = self.is_right()
             && self.outcome == Outcome::Compiles
             && self.evidence == Evidence::Binary;
-        let [ours, real] =
-            [self.options.as_ref()?, &self.real_detail].map(|it| BTreeSet::from_iter(settings(it)));
+        // The driver turns one spelling into the other.
+        let texts = [self.options.as_ref()?, &self.real_detail]
+            .map(|it| it.replace("-ze-opt-disable", "-cl-opt-disable"));
+        let [ours, real] = texts.each_ref().map(|it| BTreeSet::from_iter(settings(it)));
         is_comparable.then_some(ours == real)
     }
 }

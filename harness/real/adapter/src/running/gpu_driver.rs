@@ -160,7 +160,7 @@ impl GpuDriver {
     }
 }
 
-/// The options that the driver was passed, from those that it gave its compiler. It respells one, and makes another internal.
+/// The options that the driver was passed, from those that it gave its compiler. It respells one, and makes others internal.
 fn as_passed(options: &str, internal: &str) -> String {
     // The compiler of ESIMD puts a heading first.
     let options = options
@@ -169,10 +169,17 @@ fn as_passed(options: &str, internal: &str) -> String {
         .lines()
         .last()
         .unwrap_or_default();
-    let moved = if internal.contains("-cl-intel-enable-auto-large-GRF-mode") {
-        " -ze-intel-enable-auto-large-GRF-mode"
-    } else {
-        ""
-    };
-    options.replace("-ze-opt-level=O", "-ze-opt-level=") + moved
+    let made_internal = [
+        (
+            "-cl-intel-enable-auto-large-GRF-mode",
+            " -ze-intel-enable-auto-large-GRF-mode",
+        ),
+        (
+            "-cl-intel-256-GRF-per-thread",
+            " -ze-opt-large-register-file",
+        ),
+    ];
+    let moved = made_internal.iter().filter(|(it, _)| internal.contains(it));
+    let respelt = options.replace("-ze-opt-level=O", "-ze-opt-level=");
+    moved.fold(respelt, |all, (_, it)| all + it)
 }
