@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use fwdcheck_core::config::Config;
+use fwdcheck_core::devices::OclocRelease;
 use fwdcheck_core::words::split_gnu;
 use fwdcheck_core::{Quirks, Scenario};
 use fwdcheck_diagnose::audit::Input;
 use fwdcheck_diagnose::inspect::Inspection;
 use fwdcheck_filecheck::Invocation;
-use fwdcheck_ocloc::{Ocloc, OclocRelease};
+use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::wanted::{Wanted, WantedDevices};
 use fwdcheck_runner::{RunOptions, Runner, Snapshot, Suite, SuiteOptions};
 use fwdcheck_toolchain::{Evaluator, Question, Release, Toolchain};

@@ -95,7 +95,7 @@ def real(bench: Bench) -> Iterator[Figure]:
     trace: Command = ("trace", "-j1", "--toolchain", bench.icpx, "--scenarios", scenarios)
     uncached = bench.ours(*trace, "--no-cache", runs=2)
     yield faster(
-        "Real new-model trace, a scenario; against a plain compile and link",
+        "A real trace of the new offload model; against a plain compile and link",
         uncached / len(steps),
         peer / len(steps),
         2,

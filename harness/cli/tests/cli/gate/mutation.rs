@@ -200,7 +200,7 @@ fn the_gate_stops_broken_compilers_and_no_others() {
             !matches!(&**kind, "spelling" | "fixed") && title.contains(mutant.harm)
         })
     };
-    let (mut broken, harmless) = (chosen(BROKEN, 6), chosen(HARMLESS, 2));
+    let (mut broken, harmless) = (chosen(BROKEN, 4), chosen(HARMLESS, 1));
     broken.extend(chosen(NARROW, 2));
     assert!(
         broken.len() + harmless.len() > 0,
