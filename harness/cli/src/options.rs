@@ -205,6 +205,15 @@ impl ExecutionArgs {
         self.config_in_use().map(named).unwrap_or_default()
     }
 
+    /// What an answer was judged with.
+    pub fn heading(&self, toolchain: &Toolchain, ocloc: &Ocloc) -> String {
+        let config = self.config_in_heading();
+        format!(
+            "judged with {} and ocloc {ocloc}{config}",
+            toolchain.in_words()
+        )
+    }
+
     pub fn config(&self) -> anyhow::Result<Config> {
         config_in(self.config_file.as_deref())
     }

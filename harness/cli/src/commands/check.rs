@@ -164,14 +164,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         },
     )?;
     if args.format == Format::Text {
-        let config = args.toolchain.execution.config_in_heading();
-        Answer::of_all(&answers, "scenario").write(
-            &mut out,
-            &format!(
-                "judged with {} and ocloc {ocloc}{config}",
-                toolchain.in_words()
-            ),
-        )?;
+        let heading = args.toolchain.execution.heading(&toolchain, ocloc);
+        Answer::of_all(&answers, "scenario").write(&mut out, &heading)?;
         out.write_all(&text)?;
     }
     if args.format == Format::Text && args.input.is_batch() {

@@ -138,14 +138,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     })?;
     let answer = Answer::of_verdicts(&verdicts, "scenario", &question.change_in_words());
     if args.format == Format::Text {
-        let config = args.toolchain.execution.config_in_heading();
-        answer.write(
-            &mut out,
-            &format!(
-                "judged with {} and ocloc {ocloc}{config}",
-                toolchain.in_words()
-            ),
-        )?;
+        let heading = args.toolchain.execution.heading(&toolchain, ocloc);
+        answer.write(&mut out, &heading)?;
         out.write_all(&text)?;
     }
     let mut counts = BTreeMap::<Verdict, usize>::new();
