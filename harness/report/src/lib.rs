@@ -35,7 +35,7 @@ pub use kinds::{Kind, explain_quirk};
 pub use overview::Overview;
 pub use requirements::write_requirements;
 pub use run::{write_builds, write_case, write_counts, write_results};
-pub use run_diff::{changed_entries, write_snapshot_diff};
+pub use run_diff::{changed_lines, write_snapshot_diff};
 pub use saved::{Merged, RunSize, Saved, merge};
 pub use text::{names, printable};
 pub use verbosity::Verbosity;

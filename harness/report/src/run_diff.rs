@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use fwdcheck_core::diff;
-use fwdcheck_runner::{Entry, Snapshot};
+use fwdcheck_runner::{Line, Snapshot};
 
 const REMOVED: (char, Style) = ('-', AnsiColor::Red.on_default());
 const ADDED: (char, Style) = ('+', AnsiColor::Green.on_default());
@@ -13,15 +13,14 @@ const KEPT: (char, Style) = (' ', Style::new());
 /// How many unchanged arguments are shown on either side of a change.
 const CONTEXT: usize = 3;
 
-/// The entries that differ, in order: with both sides where a job has a counterpart of the same
+/// The lines that differ, in order: with both sides where a job has a counterpart of the same
 /// tool, and with one where it was removed or added.
-pub fn changed_entries<'a>(
-    expected: &'a Snapshot,
-    actual: &'a Snapshot,
-) -> Vec<(Option<Entry<'a>>, Option<Entry<'a>>)> {
-    let (old, new): (Vec<_>, Vec<_>) = (expected.entries().collect(), actual.entries().collect());
-    let slots = diff::align(&old, &new, |it| it.head).into_iter();
-    let pairs = slots.map(|(i, j)| (i.map(|it| old[it]), j.map(|it| new[it])));
+pub fn changed_lines(expected: &Snapshot, actual: &Snapshot) -> Vec<(Option<Line>, Option<Line>)> {
+    // A step that is added does not change the lines of the later ones.
+    let [old, new] = [expected, actual]
+        .map(|it| Vec::from_iter(it.lines().into_iter().map(|it| Line { step: 0, ..it })));
+    let slots = diff::align(&old, &new, |it| &it.head).into_iter();
+    let pairs = slots.map(|(i, j)| (i.map(|it| old[it].clone()), j.map(|it| new[it].clone())));
     pairs.filter(|(old, new)| old != new).collect()
 }
 
@@ -31,7 +30,7 @@ pub fn write_snapshot_diff(
     expected: &Snapshot,
     actual: &Snapshot,
 ) -> io::Result<()> {
-    for pair in changed_entries(expected, actual) {
+    for pair in changed_lines(expected, actual) {
         match pair {
             (Some(old), Some(new)) => write_argument_diff(out, old, new)?,
             (Some(old), None) => write_line(out, REMOVED, old)?,
@@ -42,10 +41,10 @@ pub fn write_snapshot_diff(
     Ok(())
 }
 
-fn write_argument_diff(out: &mut impl Write, old: Entry<'_>, new: Entry<'_>) -> io::Result<()> {
-    let indented = |args| Entry { head: " ", args };
-    write_line(out, KEPT, old.head)?;
-    for run in diff::runs(old.args, new.args) {
+fn write_argument_diff(out: &mut impl Write, old: Line, new: Line) -> io::Result<()> {
+    let indented = |args| Line::text(" ", args);
+    write_line(out, KEPT, &old.head)?;
+    for run in diff::runs(&old.args, &new.args) {
         let (removed, added) = (&old.args[run.old.clone()], &new.args[run.new.clone()]);
         if !run.is_equal {
             for (side, args) in [(REMOVED, removed), (ADDED, added)] {
@@ -57,7 +56,11 @@ fn write_argument_diff(out: &mut impl Write, old: Entry<'_>, new: Entry<'_>) -> 
             write_line(out, KEPT, indented(removed))?;
         } else {
             let (head, args) = ("...", &removed[removed.len() - CONTEXT..]);
-            let ends = format!("{} {}", indented(&removed[..CONTEXT]), Entry { head, args });
+            let ends = format!(
+                "{} {}",
+                indented(&removed[..CONTEXT]),
+                Line::text(head, args)
+            );
             write_line(out, KEPT, ends)?;
         }
     }

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use crate::address::Addressed;
-use crate::flags::words::{join_gnu, split_gnu, split_spaces};
-use crate::{Quirk, Quirks, Triple};
+use crate::flags::words::{Word, glue, join_gnu, split_gnu_borrowed, split_spaces};
+use crate::{Arg, Quirk, Quirks, Triple};
 
 /// Repeats a flag of the link that implies a backend option, in the reference's dialect.
 pub const IMPLIED_OPTION: &str = "--sycl-implied-option=";
@@ -14,12 +14,12 @@ const LINKER: &str = "--device-linker=";
 
 /// The user's options for one target.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct TargetOptions {
-    pub compile: Vec<String>,
-    pub link: Vec<String>,
+pub struct TargetOptions<'a> {
+    pub compile: Vec<Word<'a>>,
+    pub link: Vec<Word<'a>>,
 }
 
-impl TargetOptions {
+impl TargetOptions<'_> {
     /// An AOT compiler takes both kinds on its one command line, so for it all become `compile`.
     pub fn for_backend_of(mut self, triple: Triple) -> Self {
         if triple.is_spir_aot() {
@@ -147,24 +147,27 @@ impl Dialect {
         }
     }
 
-    /// If `arg` is an option that this dialect no longer has: its name, and what to write instead.
-    pub fn retired(&self, arg: &str) -> Option<(&'static str, &'static str)> {
-        let mut rows = TOOL_ARGS
-            .into_iter()
-            .filter(|_| self.addressing != Addressing::ByName);
-        rows.find(|(option, _)| value_of(option, arg).is_some())
+    /// If this dialect no longer has the option: its name, and what to write instead.
+    pub fn retired(&self, carried: &Carried<'_>) -> Option<(&'static str, &'static str)> {
+        let is_retired = |(option, _): &(&str, _)| {
+            *option == carried.option && self.addressing != Addressing::ByName
+        };
+        TOOL_ARGS.into_iter().find(is_retired)
     }
 
     /// Adds the options for one `arch` of a triple, or for all of them.
     pub fn encode(
         &self,
         to: Recipient<'_>,
-        options: TargetOptions,
+        options: TargetOptions<'_>,
         quirks: Quirks,
-        args: &mut Vec<String>,
+        args: &mut Vec<Arg>,
     ) {
+        if options.compile.is_empty() && options.link.is_empty() {
+            return;
+        }
         let address = match (self.addressing, to.arch) {
-            (Addressing::ByName, None) => String::new(),
+            (Addressing::ByName, None) => Word::default(),
             _ => to.address(),
         };
         let slots = (self.slots)(to.triple);
@@ -179,7 +182,7 @@ impl Dialect {
             let Some(Slot { option, prefix }) = slot.filter(|_| !tokens.is_empty()) else {
                 continue;
             };
-            let argument = |value: &str| [option, &address, prefix, value].concat();
+            let argument = |value: &str| glue([option, &address, prefix, value]);
             match (self.joins, quirks.has(Quirk::LinkQuotesLost)) {
                 (false, _) => args.extend(tokens.iter().map(|token| argument(token))),
                 (true, true) => args.push(argument(&tokens.join(" "))),
@@ -188,13 +191,20 @@ impl Dialect {
         }
     }
 
-    /// What a wrapper's `args` hold for one image.
-    pub fn decode(&self, args: &[String], image: Recipient<'_>, quirks: Quirks) -> TargetOptions {
+    /// What a wrapper's arguments hold for one image.
+    pub fn decode<'a>(
+        &self,
+        args: &[Carried<'a>],
+        image: Recipient<'_>,
+        quirks: Quirks,
+    ) -> TargetOptions<'a> {
         let is_by_name = self.addressing == Addressing::ByName;
         let tokens_in = |Slot { option, prefix }| {
             let mut tokens = Vec::new();
-            for value in args.iter().filter_map(|arg| value_of(option, arg)) {
-                let addressed = Addressed::parse(value);
+            for &Carried {
+                value, addressed, ..
+            } in args.iter().filter(|it| it.option == option)
+            {
                 let applies =
                     addressed.applies_to(image.triple_name, image.arch.unwrap_or_default());
                 let value = match addressed.has_kind() {
@@ -211,12 +221,13 @@ impl Dialect {
                     tokens.clear();
                 }
                 match (quirks.has(Quirk::LinkQuotesLost), self.joins) {
-                    (false, true) => tokens.append(&mut split_gnu(value)),
+                    (false, true) => tokens.append(&mut split_gnu_borrowed(value)),
                     // A JIT image's string is embedded as it is.
                     (true, _) if !is_by_name || image.triple.is_spir_aot() => {
-                        tokens.extend(split_spaces(value).map(str::to_owned));
+                        tokens.extend(split_spaces(value).map(Word::from));
                     }
-                    _ => tokens.extend((!value.is_empty()).then(|| value.to_owned())),
+                    _ if value.is_empty() => {}
+                    _ => tokens.push(value.into()),
                 }
             }
             tokens
@@ -234,9 +245,25 @@ impl Dialect {
     }
 }
 
-/// The wrapper takes each option with one dash or two.
-fn value_of<'a>(option: &str, arg: &'a str) -> Option<&'a str> {
-    arg.strip_prefix(option).or(arg.strip_prefix(&option[1..]))
+/// A wrapper argument that carries link-time options in some dialect.
+#[derive(Clone, Copy, Debug)]
+pub struct Carried<'a> {
+    option: &'static str,
+    value: &'a str,
+    addressed: Addressed<'a>,
+}
+
+impl<'a> Carried<'a> {
+    /// `name` is the option without its dashes, of which the wrapper takes one or two, and without its `=`.
+    pub fn new(name: &str, value: &'a str) -> Option<Self> {
+        let is_named = |it: &&&str| it.len() == name.len() + 3 && it[2..].starts_with(name);
+        let option = Dialect::options().iter().find(is_named)?;
+        Some(Self {
+            option,
+            value,
+            addressed: Addressed::parse(value),
+        })
+    }
 }
 
 /// Whom a wrapper argument is for.
@@ -251,10 +278,10 @@ pub struct Recipient<'a> {
 
 impl Recipient<'_> {
     /// `sycl:TRIPLE=` or `sycl:TRIPLE/ARCH=`.
-    pub fn address(self) -> String {
+    pub fn address(self) -> Arg {
         match self.arch {
-            Some(arch) => ["sycl:", self.triple_name, "/", arch, "="].concat(),
-            None => ["sycl:", self.triple_name, "="].concat(),
+            Some(arch) => glue(["sycl:", self.triple_name, "/", arch, "="]),
+            None => glue(["sycl:", self.triple_name, "="]),
         }
     }
 }
@@ -262,6 +289,7 @@ impl Recipient<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::words::cut;
 
     fn image(triple: Triple, arch: &str) -> Recipient<'_> {
         let triple_name = triple.full_name();
@@ -287,14 +315,17 @@ mod tests {
     #[test]
     fn a_dialect_alone_loses_nothing_and_leaks_nothing() {
         let options = TargetOptions {
-            compile: split_gnu(r#"-options "-DA='a b' -DB=1,2" sycl:x"#),
-            link: split_gnu(r"-DC=\\"),
+            compile: split_gnu_borrowed(r#"-options "-DA='a b' -DB=1,2" sycl:x"#),
+            link: split_gnu_borrowed(r"-DC=\\"),
         };
         for dialect in Dialect::ALL {
             let quirks = Quirks::from_iter(dialect.quirk);
             for triple in [Triple::Gpu, Triple::Cpu, Triple::Jit] {
                 let mut args = Vec::new();
                 dialect.encode(image(triple, "own"), options.clone(), quirks, &mut args);
+                let args = Vec::from_iter(args.iter().filter_map(|it| {
+                    cut(&it[2..], b'=').and_then(|(name, value)| Carried::new(name, value))
+                }));
                 let decoded = |arch| {
                     dialect
                         .decode(&args, image(triple, arch), quirks)

@@ -5,8 +5,8 @@
 //! figures all look at this view, in which a model must equal its compiler.
 
 use crate::dialect::Dialect;
-use crate::words::cut;
-use crate::{Job, Tool, Trace, Warning};
+use crate::words::{copy, cut, glue, pieces};
+use crate::{Arg, Job, Tool, Trace, Warning};
 
 /// Besides those of the dialects.
 const WRAPPER_OPTIONS: &[&str] = &[
@@ -51,23 +51,37 @@ fn is_split_module(arg: &str) -> bool {
 impl Job {
     /// The device libraries that this job names, without folder and extension.
     pub fn device_libraries(&self) -> impl Iterator<Item = &str> {
-        self.args
+        const PREFIX: &str = "libsycl-";
+        // Only the wrapper takes them as the value of an option, and in lists.
+        let is_wrapper = self.tool == Tool::LinkerWrapper;
+        let lists = self
+            .args
             .iter()
-            .filter(|arg| arg.contains("libsycl-"))
-            .flat_map(|arg| arg.split([',', '=', '/', '\\']))
-            .filter(|file| file.starts_with("libsycl-"))
-            .map(|file| cut(file, b'.').map_or(file, |(stem, _)| stem))
+            .filter(move |arg| is_wrapper && arg.contains(PREFIX));
+        let inputs = self
+            .args
+            .iter()
+            .filter(move |arg| !is_wrapper && arg.len() > PREFIX.len() && !arg.starts_with('-'));
+        let paths = inputs
+            .map(Arg::as_ref)
+            .chain(lists.flat_map(|list| pieces(list, b',')));
+        paths.filter_map(|path| {
+            let start = memchr::memrchr3(b'=', b'/', b'\\', path.as_bytes());
+            let file = &path[start.map_or(0, |at| at + 1)..];
+            file.starts_with(PREFIX)
+                .then(|| cut(file, b'.').map_or(file, |(stem, _)| stem))
+        })
     }
 
     /// The arguments of `llvm-spirv` that did not come from the driver itself.
-    pub fn translator_options(&self) -> impl Iterator<Item = &String> {
+    pub fn translator_options(&self) -> impl Iterator<Item = &Arg> {
         self.args.iter().filter(|arg| !is_translator_default(arg))
     }
 
     /// This job with only its forwarding arguments, or nothing if it has no part in forwarding.
     pub fn forwarding(&self) -> Option<Self> {
-        let starting_with = |prefixes: &[&str]| -> Vec<String> {
-            let matches = |arg: &&String| prefixes.iter().any(|prefix| arg.starts_with(prefix));
+        let starting_with = |prefixes: &[&str]| -> Vec<Arg> {
+            let matches = |arg: &&Arg| prefixes.iter().any(|prefix| arg.starts_with(prefix));
             self.args.iter().filter(matches).cloned().collect()
         };
         let mut libraries = Vec::new();
@@ -78,21 +92,17 @@ impl Job {
         }
         let args = match self.tool {
             Tool::Ocloc | Tool::OpenclAot | Tool::JitImage => self.args.clone(),
-            Tool::SyclPostLink => self
-                .args
-                .iter()
-                .map(|arg| without_library_folder(arg))
-                .collect(),
+            Tool::SyclPostLink => self.args.iter().map(without_library_folder).collect(),
             Tool::Packager => starting_with(&["--image="]),
             Tool::OffloadWrapper => starting_with(&["-compile-opts=", "-link-opts=", "-target="]),
             Tool::LinkerWrapper => {
                 let mut args = starting_with(&[Dialect::options(), WRAPPER_OPTIONS].concat());
                 if !libraries.is_empty() {
-                    args.push(format!("-sycl-device-libraries={}", libraries.join(",")));
+                    args.push(glue(["-sycl-device-libraries=", &libraries.join(",")]));
                 }
                 args
             }
-            Tool::LlvmLink => non_empty(libraries.into_iter().map(str::to_owned).collect())?,
+            Tool::LlvmLink => non_empty(libraries.into_iter().map(copy).collect())?,
             Tool::LlvmSpirv => non_empty(self.translator_options().cloned().collect())?,
             Tool::Cc1 if self.value_after("-x") == Some("ir") => return None,
             Tool::Cc1 => {
@@ -104,12 +114,7 @@ impl Job {
                     .value_after("-triple")
                     .filter(|_| !libraries.is_empty())
                 {
-                    args.extend(
-                        ["-triple", triple]
-                            .into_iter()
-                            .chain(libraries)
-                            .map(str::to_owned),
-                    );
+                    args.extend(["-triple", triple].into_iter().chain(libraries).map(copy));
                 }
                 let mut args = non_empty(args)?;
                 args.splice(0..0, starting_with(&["-fsycl-is-device", "-fsycl-is-host"]));
@@ -126,16 +131,16 @@ impl Job {
 }
 
 /// Where the libraries are depends on how the compiler was installed.
-fn without_library_folder(arg: &str) -> String {
+fn without_library_folder(arg: &Arg) -> Arg {
     const FLAG: &str = "--device-lib-dir=";
     if arg.starts_with(FLAG) {
-        [FLAG, crate::INSTALL_DIR, "/lib"].concat()
+        glue([FLAG, crate::INSTALL_DIR, "/lib"])
     } else {
-        arg.to_owned()
+        arg.clone()
     }
 }
 
-fn non_empty(args: Vec<String>) -> Option<Vec<String>> {
+fn non_empty(args: Vec<Arg>) -> Option<Vec<Arg>> {
     (!args.is_empty()).then_some(args)
 }
 
@@ -171,7 +176,7 @@ impl Trace {
 
         let jobs = self.jobs.iter().filter(|job| completed(job.step));
         let mut jobs: Vec<_> = jobs.filter_map(Job::forwarding).collect();
-        fn place(job: &Job) -> (usize, bool, &[String]) {
+        fn place(job: &Job) -> (usize, bool, &[Arg]) {
             let is_cc1 = job.tool == Tool::Cc1;
             (job.step, !is_cc1, if is_cc1 { &job.args } else { &[] })
         }

@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::words;
+use crate::words::{self, Word};
+
+/// An argument of a job. Most are constants.
+pub type Arg = Word<'static>;
 
 /// Stands for the whole path of any temporary file.
 pub const TEMP_FILE: &str = "<tmp>";
@@ -16,8 +19,10 @@ pub const DEFAULT_CONSTANTS_IMAGE: &str = "-generate-device-image-default-spec-c
 
 pub const SYCL_LINKER: &str = "clang-sycl-linker";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
+// A tag of its own is quicker to compare than one that hides in the name.
+#[repr(u8)]
 pub enum Tool {
     Cc1,
     Packager,
@@ -33,7 +38,7 @@ pub enum Tool {
     /// `clang-offload-wrapper` would be given them (`-compile-opts=`, `-link-opts=`, `-target=`).
     JitImage,
     Linker,
-    Other(String),
+    Other(Box<str>),
 }
 
 /// Each tool's name in a trace, then the programs that it stands for.
@@ -76,7 +81,7 @@ impl Tool {
         TOOLS
             .iter()
             .find(|(_, name, programs)| *name == file || programs.contains(&file))
-            .map_or_else(|| Self::Other(file.to_owned()), |(tool, ..)| tool.clone())
+            .map_or_else(|| Self::Other(file.into()), |(tool, ..)| tool.clone())
     }
 
     /// The name of each tool that has a variant.
@@ -126,14 +131,14 @@ pub struct Job {
     pub tool: Tool,
     /// The exact arguments, without the program, and with [`TEMP_FILE`] and [`INSTALL_DIR`] in
     /// place of the machine's paths.
-    pub args: Vec<String>,
+    pub args: Vec<Arg>,
     /// The index of the scenario's step that led to this job.
     #[serde(default)]
     pub step: usize,
 }
 
 impl Job {
-    pub fn new<S: Into<String>>(tool: Tool, args: impl IntoIterator<Item = S>) -> Self {
+    pub fn new<S: Into<Arg>>(tool: Tool, args: impl IntoIterator<Item = S>) -> Self {
         let args = args.into_iter().map(Into::into).collect();
         Self {
             tool,
@@ -143,12 +148,41 @@ impl Job {
     }
 
     /// A job that is yet to get more arguments than these.
-    pub fn starting<'a>(tool: Tool, args: impl IntoIterator<Item = &'a str>) -> Self {
-        const USUAL_LENGTH: usize = 16;
-        let mut job = Self::new(tool, Vec::<String>::new());
-        job.args.reserve_exact(USUAL_LENGTH);
-        job.args.extend(args.into_iter().map(str::to_owned));
+    #[inline]
+    pub fn starting<const N: usize>(tool: Tool, args: [&'static str; N]) -> Self {
+        const USUAL_LENGTH: usize = 20;
+        let mut job = Self {
+            tool,
+            args: Vec::with_capacity(USUAL_LENGTH),
+            step: 0,
+        };
+        job.extend(args);
         job
+    }
+
+    #[inline]
+    pub fn push(&mut self, arg: impl Into<Arg>) {
+        self.args.push(arg.into());
+    }
+
+    #[inline]
+    pub fn extend(&mut self, args: impl IntoIterator<Item = impl Into<Arg>>) {
+        self.args.extend(args.into_iter().map(Into::into));
+    }
+
+    /// Adds words that it cannot keep as they are.
+    pub fn extend_with_copies(&mut self, words: impl IntoIterator<Item = impl Into<String>>) {
+        self.extend(words.into_iter().map(Into::<String>::into));
+    }
+
+    /// A copy of its arguments.
+    pub fn words(&self) -> Vec<String> {
+        self.args.iter().map(ToString::to_string).collect()
+    }
+
+    #[inline]
+    pub fn has(&self, wanted: &str) -> bool {
+        self.args.iter().any(|arg| arg == wanted)
     }
 
     /// Whether it is an ocloc call that builds. `ocloc concat` only joins what others built.
@@ -158,10 +192,11 @@ impl Job {
 
     /// Whether it is community clang's `clang-sycl-linker`, which runs the backends there.
     pub fn is_sycl_linker(&self) -> bool {
-        matches!(&self.tool, Tool::Other(name) if name == SYCL_LINKER)
+        matches!(&self.tool, Tool::Other(name) if &**name == SYCL_LINKER)
     }
 
     /// What follows `prefix` in each argument that starts with it.
+    #[inline]
     pub fn values<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
         self.args
             .iter()
@@ -169,9 +204,10 @@ impl Job {
     }
 
     /// The argument after the first `flag`.
+    #[inline]
     pub fn value_after(&self, flag: &str) -> Option<&str> {
         let position = self.args.iter().position(|arg| arg == flag)?;
-        self.args.get(position + 1).map(String::as_str)
+        self.args.get(position + 1).map(Arg::as_ref)
     }
 }
 

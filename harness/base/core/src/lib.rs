@@ -24,7 +24,7 @@ mod triple;
 
 pub use failure::{Complaint, Failure, FailureKind};
 use fwdcheck_system::home;
-pub use job::{DEFAULT_CONSTANTS_IMAGE, INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
+pub use job::{Arg, DEFAULT_CONSTANTS_IMAGE, INSTALL_DIR, Job, SYCL_LINKER, TEMP_FILE, Tool};
 pub use not_judged::{NotJudged, Obstacle};
 pub use real_build::{
     BuildLine, LinkedFile, LinkedImage, Mark, RealBuild, is_detailed_trait, with_lists_apart,

@@ -78,7 +78,7 @@ impl Trace {
                 Some(refused("the driver refuses the flags", failure.reason()))
             }
             Some(failure) => Some(refused("a tool refuses the flags", failure.reason())),
-            None => (self.chains().is_empty())
+            None => (!self.runs_a_backend())
                 .then(|| NotJudged::new(Obstacle::NoBackend, "no step runs a backend")),
         })
     }

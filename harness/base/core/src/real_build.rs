@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::program::ArchName;
-use crate::{Failure, FailureKind, Job, Tool, Triple};
+use crate::{Arg, Failure, FailureKind, Job, Tool, Triple};
 
 /// Starts the name of each tool in [`RealBuild::lines`], so that none passes for a job of a trace.
 const LINE_MARK: &str = "build:";
@@ -98,14 +98,17 @@ impl BuildLine {
         })
     }
 
-    fn job(&self, step: usize, args: Vec<String>) -> Job {
-        let tool = Tool::Other(match self {
+    fn job(&self, step: usize, args: Vec<impl Into<Arg>>) -> Job {
+        let tool = Tool::Other(Box::from(match self {
             Self::Ran(tool) => format!("{LINE_MARK}{tool}"),
             Self::OnlyPrinted(tool) => format!("{LINE_MARK}printed:{tool}"),
             Self::Image => format!("{LINE_MARK}image"),
             Self::Stop => format!("{LINE_MARK}stop"),
-        });
-        Job { tool, args, step }
+        }));
+        Job {
+            step,
+            ..Job::new(tool, args)
+        }
     }
 }
 
@@ -165,7 +168,7 @@ impl RealBuild {
     /// order of independent jobs changes nothing.
     pub fn lines(&self) -> Vec<Job> {
         let mut lines = self.in_order();
-        fn order(job: &Job) -> (usize, &str, &[String]) {
+        fn order(job: &Job) -> (usize, &str, &[Arg]) {
             (job.step, job.tool.name(), &job.args)
         }
         lines.sort_by(|a, b| order(a).cmp(&order(b)));

@@ -60,14 +60,19 @@ impl Scenario {
 
     /// The one that it is written in, where no compiler tells.
     pub fn vocabulary(&self) -> Vocabulary {
-        Vocabulary::of(self.invocations().flat_map(|(_, it)| &it.flags))
+        match self.invocations().any(|(_, it)| it.is_community) {
+            true => Vocabulary::Community,
+            false => Vocabulary::IntelLlvm,
+        }
     }
 
     /// The model of its last step. Community clang has only the new one.
     pub fn model(&self) -> OffloadModel {
         match (self.vocabulary(), self.steps.last()) {
             (Vocabulary::Community, _) => OffloadModel::New,
-            (_, last) => last.map_or(OffloadModel::Old, |step| OffloadModel::of_step(step)),
+            (_, last) => last
+                .and_then(Step::invocation)
+                .map_or(OffloadModel::Old, |it| it.model),
         }
     }
 
@@ -121,7 +126,16 @@ impl Scenario {
     /// object is taken as compiled for the link's targets, with no backend options.
     pub fn assumed_steps(&self) -> Vec<Step> {
         let (mut built, mut assumed) = (HashSet::<Cow<str>>::default(), Vec::new());
-        for step in &self.steps {
+        let links_objects = |step: &Step| {
+            step.invocation()
+                .is_some_and(|it| it.files.sources().next().is_none())
+        };
+        let end = self
+            .steps
+            .iter()
+            .rposition(links_objects)
+            .map_or(0, |last| last + 1);
+        for (index, step) in self.steps[..end].iter().enumerate() {
             let files = match step.command() {
                 Command::Archiver(it) => {
                     built.insert(it.archive.into());
@@ -143,7 +157,7 @@ impl Scenario {
                 assumed.push(compile.into());
                 built.insert(object.path.into());
             }
-            if self.steps.len() > 1 {
+            if index + 1 < end {
                 built.extend(files.outputs());
             }
         }

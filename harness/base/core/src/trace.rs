@@ -43,8 +43,10 @@ impl<'a> Chain<'a> {
     ///
     /// A released wrapper unpacks them to temporary files, so there its own list has to tell.
     pub fn device_libraries(&self) -> Vec<&'a str> {
-        let links = self.leading.iter().filter(|job| job.tool == Tool::LlvmLink);
-        let linked: Vec<_> = links.flat_map(Job::device_libraries).collect();
+        let mut linked = Vec::new();
+        for link in self.leading.iter().filter(|job| job.tool == Tool::LlvmLink) {
+            link.device_libraries().for_each(|it| linked.push(it));
+        }
         match self.wrapper {
             Some(wrapper) if linked.is_empty() => wrapper.device_libraries().collect(),
             _ => linked,
@@ -80,9 +82,16 @@ impl Trace {
         jobs.filter_map(model).max()
     }
 
+    pub fn runs_a_backend(&self) -> bool {
+        self.jobs
+            .iter()
+            .rev()
+            .any(|job| backend_triple(job).is_some())
+    }
+
     /// One chain per backend call, in order.
     pub fn chains(&self) -> Vec<Chain<'_>> {
-        let mut chains = Vec::new();
+        let mut chains = Vec::with_capacity(4);
         let (mut start, mut wrapper) = (0, None);
         for (index, job) in self.jobs.iter().enumerate() {
             if self.jobs[start].step != job.step {

@@ -85,6 +85,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         ocloc,
         wanted: &args.gpus.wanted(&args.expect_device)?,
         explains: true,
+        warns_of_idle_flags: true,
         builds: true,
     };
     let question = Question {

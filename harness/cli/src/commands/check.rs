@@ -97,6 +97,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         ocloc,
         wanted,
         explains: true,
+        warns_of_idle_flags: true,
         builds: !args.no_build,
     };
     let judge = |Pasted {
@@ -104,7 +105,10 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                  }: &Pasted| {
         let evaluation = evaluator.evaluate(scenario)?;
         let causes = evaluator.causes(scenario, &evaluation.report.findings);
-        let why = evaluation.unmodelled.clone().or(not_judged(&evaluation)?);
+        let why = evaluation
+            .unmodelled
+            .clone()
+            .or(not_judged(&evaluation, &toolchain)?);
         let why = why.or(unseen
             .clone()
             .filter(|_| evaluation.trace.is_ok() && !evaluation.report.has_errors()));
@@ -196,12 +200,13 @@ fn not_judged(
         report,
         ..
     }: &Evaluation,
+    toolchain: &Toolchain,
 ) -> Result<Option<NotJudged>, ToolchainError> {
     let Some(why) = trace.not_judged().filter(|_| !report.has_errors()) else {
         return Ok(None);
     };
     let is_rightly_refused =
-        why.obstacle == Obstacle::Refused && Toolchain::is_due_to_flags(scenario, why.obstacle)?;
+        why.obstacle == Obstacle::Refused && toolchain.is_due_to_flags(scenario, why.obstacle)?;
     Ok((!is_rightly_refused).then_some(why))
 }
 

@@ -14,7 +14,7 @@ use crate::coverage::{Coverage, Reach};
 use crate::generate::{Drawer, Sample};
 use crate::investigation::{Failure, Investigation, Occurrence};
 use crate::known::{self, Known};
-use crate::property::{Judge, Trial};
+use crate::property::Judge;
 use crate::relation::Relation;
 use crate::violation::{Signature, Violation};
 
@@ -22,7 +22,7 @@ use crate::violation::{Signature, Violation};
 /// on the number of workers, and so neither do the results.
 const BATCH_SIZES: Range<u64> = 256..16_384;
 
-/// A relation costs two more traces, so it is tried on one case in so many.
+/// A relation costs another trace, so it is tried on one case in so many.
 const CASES_PER_RELATION: u64 = 8;
 
 /// A real build costs four traces, so it is made of one case in so many.
@@ -133,22 +133,18 @@ impl<'a> Campaign<'a> {
         batch: Range<u64>,
         progress: impl Fn(u64) + Sync,
     ) -> Result<Vec<Occurrence>, ToolchainError> {
-        // A share must outweigh building the strategy, and leave no worker idle for long.
+        // A share must outweigh handing it out, and leave no worker idle for long.
         let share = if self.judge.toolchain.is_real() {
             1
         } else {
             128
         };
         let starts: Vec<_> = batch.clone().step_by(share as usize).collect();
-        let judge_share = |start: u64| {
-            let (mut drawer, mut occurrences) =
-                (Drawer::new(self.sample, self.judge.toolchain), Vec::new());
-            let mut coverage = Coverage::default();
+        let judge_share = |drawer: &mut Drawer, start: u64| {
+            let (mut occurrences, mut coverage) = (Vec::new(), Coverage::default());
             let indices = start..batch.end.min(start.saturating_add(share));
             for index in indices.clone() {
-                let signatures = self
-                    .judge_case(&mut drawer, index, &mut coverage)?
-                    .into_iter();
+                let signatures = self.judge_case(drawer, index, &mut coverage)?.into_iter();
                 occurrences.extend(signatures.map(|signature| Occurrence { index, signature }));
             }
             progress(indices.end - start);
@@ -156,7 +152,10 @@ impl<'a> Campaign<'a> {
         };
         let shares: Vec<_> = starts
             .into_par_iter()
-            .map(judge_share)
+            .map_init(
+                || Drawer::new(self.sample, self.judge.toolchain),
+                judge_share,
+            )
             .collect::<Result<_, ToolchainError>>()?;
         let mut all = Vec::new();
         for (occurrences, coverage) in shares {
@@ -178,7 +177,7 @@ impl<'a> Campaign<'a> {
             builds: self.judge.builds && index % CASES_PER_BUILD == 1,
             ..self.judge
         };
-        let (mut violations, reach) = judge.by_the_rules(&scenario)?;
+        let (mut violations, reach, trace) = judge.by_the_rules(&scenario)?;
         let mut entries = match &reach {
             Reach::None(why) if !violations.is_empty() => {
                 Vec::from_iter(known::entry_of_obstacle(why))
@@ -198,11 +197,14 @@ impl<'a> Campaign<'a> {
             entries.extend(violations.iter().map(|it| known::entry_of(it, &scenario)));
         }
         if (is_sound || is_listed) && index.is_multiple_of(CASES_PER_RELATION) {
-            let turn = (index / CASES_PER_RELATION) as usize % Relation::ALL.len();
-            if let Some(trial) = Trial::of(&build, Some(Relation::ALL[turn]), "") {
-                let broken = self.judge.violations(&trial)?;
+            let relation =
+                Relation::ALL[(index / CASES_PER_RELATION) as usize % Relation::ALL.len()];
+            if let Some(changed) = relation.apply(&build).map(|it| it.scenario("")) {
+                let broken = self
+                    .judge
+                    .by_relation(relation, (&scenario, &trace), &changed)?;
                 let listed = broken.iter().filter(|_| is_listed);
-                entries.extend(listed.map(|it| known::entry_of(it, &trial.scenario)));
+                entries.extend(listed.map(|it| known::entry_of(it, &changed)));
                 violations.extend(broken);
             }
         }

@@ -1,7 +1,6 @@
 //! What must hold of a command line.
 
-use fwdcheck_core::program::Program;
-use fwdcheck_core::{NotJudged, Obstacle, Scenario};
+use fwdcheck_core::{NotJudged, Obstacle, Scenario, Trace};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{ChangeKind, Detail, Finding, Received, Rule, changes, program};
 use fwdcheck_toolchain::real::needs_vendors_sdk;
@@ -24,13 +23,11 @@ pub(crate) struct Trial {
 impl Trial {
     /// Nothing, if `relation` does not apply to `build`.
     pub fn of(build: &AnyBuild, relation: Option<Relation>, id: &str) -> Option<Self> {
-        let scenario = build.scenario(id);
-        Some(match (relation, build) {
-            (None, _) => scenario.into(),
-            (Some(_), AnyBuild::Community(_)) => return None,
-            (Some(relation), AnyBuild::Dpcpp(build)) => Self {
-                against: Some((relation, scenario)),
+        Some(match relation {
+            None => build.scenario(id).into(),
+            Some(relation) => Self {
                 scenario: relation.apply(build)?.scenario(id),
+                against: Some((relation, build.scenario(id))),
             },
         })
     }
@@ -61,10 +58,10 @@ impl Judge<'_> {
     pub fn by_the_rules(
         self,
         scenario: &Scenario,
-    ) -> Result<(Vec<Violation>, Reach), ToolchainError> {
-        let (mut violations, reach) = self.all_broken_rules(scenario)?;
+    ) -> Result<(Vec<Violation>, Reach, Trace), ToolchainError> {
+        let (mut violations, reach, trace) = self.all_broken_rules(scenario)?;
         let Some(known) = self.known else {
-            return Ok((violations, reach));
+            return Ok((violations, reach, trace));
         };
         let model = known.model.map(Toolchain::BuiltIn);
         let on_model = model.as_ref().map(|toolchain| Judge { toolchain, ..self });
@@ -72,15 +69,15 @@ impl Judge<'_> {
             .map(|it| it.all_broken_rules(scenario))
             .transpose()?;
         if let Reach::None(why) = &reach
-            && !matches!(modelled, Some((_, Reach::None(_))))
+            && !matches!(modelled, Some((_, Reach::None(_), _)))
             && !known::entry_of_obstacle(why).is_some_and(|it| known.lists(&it))
         {
             violations.push(Violation::not_judged(why, scenario.model()));
         }
         let modelled = modelled
-            .map(|(violations, _)| violations)
+            .map(|(violations, ..)| violations)
             .unwrap_or_default();
-        Ok((self.unknown(violations, &modelled, scenario), reach))
+        Ok((self.unknown(violations, &modelled, scenario), reach, trace))
     }
 
     /// Whether a line that is not judged should have been: it needs no other vendor's SDK, and the
@@ -92,7 +89,7 @@ impl Judge<'_> {
             return Ok(false);
         }
         let toolchain = &Toolchain::from(self.toolchain.release().unwrap_or(Release::Reference));
-        let (_, reach) = Judge { toolchain, ..self }.all_broken_rules(scenario)?;
+        let (_, reach, _) = Judge { toolchain, ..self }.all_broken_rules(scenario)?;
         Ok(!matches!(reach, Reach::None(_)))
     }
 
@@ -113,30 +110,43 @@ impl Judge<'_> {
     }
 
     pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
-        let Some((relation, original)) = &trial.against else {
-            return Ok(self.by_the_rules(&trial.scenario)?.0);
-        };
-        let broken_on =
-            |judge: Judge<'_>| judge.broken_relation(*relation, original, &trial.scenario);
-        let found = broken_on(self)?;
+        match &trial.against {
+            Some((relation, original)) => self.by_relation(
+                *relation,
+                (original, &self.toolchain.trace(original)?),
+                &trial.scenario,
+            ),
+            None => Ok(self.by_the_rules(&trial.scenario)?.0),
+        }
+    }
+
+    /// The differences that are not known. `original` comes with its trace.
+    pub fn by_relation(
+        self,
+        relation: Relation,
+        original: (&Scenario, &Trace),
+        scenario: &Scenario,
+    ) -> Result<Vec<Violation>, ToolchainError> {
+        let found = self.broken_relation(relation, original, scenario)?;
         let model = self
             .known
             .and_then(|known| known.model)
             .filter(|_| !found.is_empty());
         let model = model.map(Toolchain::BuiltIn);
-        let modelled = model
-            .as_ref()
-            .map(|toolchain| broken_on(Judge { toolchain, ..self }));
-        Ok(self.unknown(
-            found,
-            &modelled.transpose()?.unwrap_or_default(),
-            &trial.scenario,
-        ))
+        let modelled = model.as_ref().map(|toolchain| {
+            Judge { toolchain, ..self }.broken_relation(
+                relation,
+                (original.0, &toolchain.trace(original.0)?),
+                scenario,
+            )
+        });
+        Ok(self.unknown(found, &modelled.transpose()?.unwrap_or_default(), scenario))
     }
 
     fn evaluator(&self) -> Evaluator<'_> {
         Evaluator {
             builds: self.builds,
+            warns_of_idle_flags: false,
             ..Evaluator::new(self.toolchain, self.ocloc)
         }
     }
@@ -144,7 +154,7 @@ impl Judge<'_> {
     fn all_broken_rules(
         self,
         scenario: &Scenario,
-    ) -> Result<(Vec<Violation>, Reach), ToolchainError> {
+    ) -> Result<(Vec<Violation>, Reach, Trace), ToolchainError> {
         let Evaluation {
             trace,
             report,
@@ -156,7 +166,9 @@ impl Judge<'_> {
         let in_jobs = broken_rules(in_program.split_off(found_by_build));
         let reach = match unmodelled.or_else(|| trace.not_judged().filter(|_| in_jobs.is_empty())) {
             None => Reach::Whole,
-            Some(why) if Toolchain::is_due_to_flags(scenario, why.obstacle)? => Reach::RightStop,
+            Some(why) if self.toolchain.is_due_to_flags(scenario, why.obstacle)? => {
+                Reach::RightStop
+            }
             Some(why) => Reach::None(why),
         };
         let origin = |finding: &Finding| {
@@ -174,46 +186,32 @@ impl Judge<'_> {
             all.map(|(origin, it)| Violation::new(it, scenario.model(), origin))
                 .collect(),
             reach,
-        ))
-    }
-
-    /// What each backend is given, unless a rule objects: that is reported as such, when such a line is drawn.
-    fn calls_if_sound(
-        self,
-        scenario: &Scenario,
-    ) -> Result<Option<(Program, bool)>, ToolchainError> {
-        let evaluator = Evaluator::new(self.toolchain, self.ocloc);
-        let Evaluation {
             trace,
-            report,
-            unmodelled,
-            ..
-        } = evaluator.evaluate(scenario)?;
-        let is_sound = unmodelled.is_none() && broken_rules(report.findings).is_empty();
-        Ok(is_sound.then(|| {
-            (
-                program::of_calls(&evaluator.known_part(scenario, &trace), self.ocloc),
-                is_unsupported(&trace),
-            )
-        }))
+        ))
     }
 
     fn broken_relation(
         self,
         relation: Relation,
-        original: &Scenario,
+        (original, old_trace): (&Scenario, &Trace),
         scenario: &Scenario,
     ) -> Result<Vec<Violation>, ToolchainError> {
-        let Some((after, lacks_after)) = self.calls_if_sound(scenario)? else {
-            return Ok(Vec::new());
-        };
-        let Some((before, lacks_before)) = self.calls_if_sound(original)? else {
-            return Ok(Vec::new());
-        };
+        let (evaluator, new_trace) = (
+            Evaluator::new(self.toolchain, self.ocloc),
+            self.toolchain.trace(scenario)?,
+        );
+        let sides = [(original, old_trace), (scenario, &new_trace)];
+        let [before, after] = sides.map(|(scenario, trace)| {
+            program::of_calls(&evaluator.known_part(scenario, trace), self.ocloc)
+        });
         let is_comparable = match (before.builds(), after.builds()) {
             (true, true) => true,
             (false, false) => false,
-            _ => !relation.may_change_acceptance() && !lacks_before && !lacks_after,
+            _ => {
+                !relation.may_change_acceptance()
+                    && !is_unsupported(old_trace)
+                    && !is_unsupported(&new_trace)
+            }
         };
         let mut changes = if is_comparable {
             changes(&before, &after)
@@ -229,6 +227,15 @@ impl Judge<'_> {
             // As in `diff`: each model may choose its own way to these, as long as the rules agree.
             Relation::OtherModel => changes.retain(|change| change.kind < ChangeKind::Library),
             _ => {}
+        }
+        // Where a rule objects, that is reported as such, when such a line is drawn.
+        for (scenario, trace) in sides.into_iter().filter(|_| !changes.is_empty()) {
+            let Evaluation {
+                report, unmodelled, ..
+            } = evaluator.judge(scenario.clone(), trace.clone())?;
+            if unmodelled.is_some() || !broken_rules(report.findings).is_empty() {
+                return Ok(Vec::new());
+            }
         }
         Ok(changes
             .into_iter()

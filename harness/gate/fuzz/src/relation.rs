@@ -5,6 +5,7 @@ use fwdcheck_core::flags::{Meaning, Setting};
 use fwdcheck_core::{OffloadModel, Triple};
 use serde::Serialize;
 
+use crate::generate::AnyBuild;
 use crate::generate::build::{Build, Flag, Form, Layout, Selection, Spacing, Stage};
 use crate::generate::device::{DeviceList, DeviceName};
 use crate::generate::gpus::GPUS;
@@ -52,7 +53,10 @@ impl Relation {
     }
 
     /// The changed build, if the relation has anything to say about `build`.
-    pub(crate) fn apply(self, build: &Build) -> Option<Build> {
+    pub(crate) fn apply(self, build: &AnyBuild) -> Option<Build> {
+        let AnyBuild::Dpcpp(build) = build else {
+            return None;
+        };
         let mut changed = build.clone();
         match self {
             Self::OverriddenDevice => add_overridden_device(&mut changed),
@@ -170,7 +174,8 @@ fn respell(build: &mut Build) {
         }
     }
     // ocloc matches the key of `-device_options` as text, so there the spelling is the user's affair.
-    if build.scenario("").shell_line("").contains("device_options") {
+    let has_keys = |(_, flag): &(Stage, Flag)| matches!(flag, Flag::Backend { options, .. } if options.iter().any(|it| it.leading().contains(&"-device_options")));
+    if build.flags.iter().any(has_keys) {
         return;
     }
     for option in option_lists(build).flatten() {

@@ -1,13 +1,13 @@
 //! The command lines of a case as text: one job a line, each argument a JSON string.
 
-use std::fmt;
+use std::iter::once;
 
-use fwdcheck_core::{BuildLine, Failure, FailureKind, Job, Step, Tool, Trace, Warning};
+use fwdcheck_core::{Arg, BuildLine, Failure, FailureKind, Job, Step, Trace, Warning};
 use fwdcheck_system::home;
 use serde::{Deserialize, Serialize};
 
-pub const STEP: &str = "$";
-const WARNING: &str = "warning";
+use crate::line::{Line, STEP, WARNING, push_quoted};
+
 const FAILURES: [(FailureKind, &str); 5] = [
     (FailureKind::Refused, "refused"),
     (FailureKind::ToolFailed, "failed"),
@@ -28,67 +28,6 @@ pub struct Snapshot {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("not a snapshot's line: {0}")]
 pub struct SnapshotError(String);
-
-/// One warning, job or failure of a step, or the step itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Entry<'a> {
-    /// `$`, `warning`, a tool's name, `refused`, `failed` or `crashed`.
-    pub head: &'a str,
-    pub args: &'a [String],
-}
-
-/// What an entry of a snapshot is about, whether it is of the trace or of a real build.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum LineKind {
-    Job(Tool),
-    Image,
-    Warning,
-    Failure,
-    /// Of a real build.
-    Stop,
-}
-
-impl LineKind {
-    pub fn of(entry: Entry<'_>) -> Self {
-        match (BuildLine::of_head(entry.head), Tool::of_program(entry.head)) {
-            (Some(BuildLine::Ran(tool) | BuildLine::OnlyPrinted(tool)), _) => {
-                // `llvm-foreach` goes by the tool that it runs.
-                let mut inner = entry.args.iter().skip_while(|arg| *arg != "--").skip(1);
-                let inner = inner.next().filter(|_| tool.name() == "llvm-foreach");
-                Self::Job(inner.map_or(tool, |program| Tool::of_program(program)))
-            }
-            (Some(BuildLine::Image), _) => Self::Image,
-            (Some(BuildLine::Stop), _) => Self::Stop,
-            (None, Tool::Other(name)) if name == "warning" => Self::Warning,
-            (None, Tool::Other(_)) => Self::Failure,
-            (None, tool) => Self::Job(tool),
-        }
-    }
-
-    pub fn is_message(&self) -> bool {
-        matches!(self, Self::Warning | Self::Failure | Self::Stop)
-    }
-
-    /// Whether options or code pass through it on their way to a device.
-    pub fn is_on_the_way(&self) -> bool {
-        use Tool::{Cc1, LlvmLink, LlvmSpirv, SyclPostLink};
-        !matches!(
-            self,
-            Self::Warning | Self::Job(Cc1 | LlvmLink | LlvmSpirv | SyclPostLink)
-        )
-    }
-}
-
-impl fmt::Display for LineKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Job(tool) => tool.name(),
-            Self::Image => "linked image",
-            Self::Warning => "warning",
-            Self::Failure | Self::Stop => "error",
-        })
-    }
-}
 
 impl Snapshot {
     /// Adds a forwarding view, without the words that differ between compilers.
@@ -113,7 +52,7 @@ impl Snapshot {
             failure,
         } in &mut self.traces
         {
-            let texts = (jobs.iter_mut().flat_map(|it| &mut it.args))
+            let texts = (jobs.iter_mut().flat_map(|it| &mut it.args).map(Arg::to_mut))
                 .chain(warnings.iter_mut().map(|it| &mut it.message))
                 .chain(failure.iter_mut().map(|it| &mut it.message));
             texts.for_each(|text| *text = home::hidden(text).into_owned());
@@ -141,37 +80,35 @@ impl Snapshot {
         snapshot
     }
 
-    /// The entries of one step, in order, without the step itself.
-    pub fn entries_of(&self, step: usize) -> impl Iterator<Item = Entry<'_>> {
-        let message = |head, message| Entry {
-            head,
-            args: std::slice::from_ref(message),
-        };
-        self.traces.iter().flat_map(move |trace| {
-            let warnings = trace.warnings.iter().filter(move |it| it.step == step);
-            let jobs = trace.jobs.iter().filter(move |it| it.step == step);
-            let failure = trace.failure.iter().filter(move |it| it.step == step);
-            (warnings.map(move |warning| message(WARNING, &warning.message)))
-                .chain(jobs.map(|job| Entry {
-                    head: job.tool.name(),
-                    args: &job.args,
-                }))
-                .chain(failure.map(move |it| message(name_of(it.kind), &it.message)))
-        })
+    /// Each step, followed by what it leads to.
+    pub fn lines(&self) -> Vec<Line> {
+        let mut lines = Vec::new();
+        self.for_each_line(|step, head, args| lines.push(Line::new(step, head, args)));
+        lines
     }
 
-    /// Each step, followed by what it leads to.
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.steps.iter().enumerate().flat_map(|(step, args)| {
-            std::iter::once(Entry { head: STEP, args }).chain(self.entries_of(step))
-        })
+    fn for_each_line(&self, mut visit: impl FnMut(usize, &str, &mut dyn Iterator<Item = &str>)) {
+        for (step, args) in self.steps.iter().enumerate() {
+            visit(step, STEP, &mut args.iter().map(String::as_str));
+            for trace in &self.traces {
+                for warning in trace.warnings.iter().filter(|it| it.step == step) {
+                    visit(step, WARNING, &mut once(&*warning.message));
+                }
+                for job in trace.jobs.iter().filter(|it| it.step == step) {
+                    visit(step, job.tool.name(), &mut job.args.iter().map(Arg::as_ref));
+                }
+                if let Some(failure) = trace.failure.as_ref().filter(|it| it.step == step) {
+                    visit(step, name_of(failure.kind), &mut once(&*failure.message));
+                }
+            }
+        }
     }
 
     /// The body of its insta file.
     pub fn to_text(&self) -> String {
         let mut text = String::with_capacity(2048);
-        for Entry { head, args } in self.entries() {
-            if head == STEP && !text.is_empty() {
+        self.for_each_line(|step, head, args| {
+            if head == STEP && step > 0 {
                 text.push('\n');
             }
             text.push_str(head);
@@ -180,61 +117,60 @@ impl Snapshot {
                 push_quoted(&mut text, arg);
             }
             text.push('\n');
-        }
+        });
         text
     }
 
     /// The inverse of [`Self::to_text`], whatever the line ends and the wrapping.
     pub fn parse(text: &str) -> Result<Self, SnapshotError> {
-        let mut entries: Vec<(&str, Vec<String>)> = Vec::new();
+        let mut lines = Vec::<Line>::new();
         for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
             let bad = || SnapshotError(line.to_owned());
             let (head, quoted) = line.split_at(line.find('"').unwrap_or(line.len()));
             let head = head.trim_end();
-            if head.contains(' ') || (entries.is_empty() && head != STEP) {
+            if head.contains(' ') || (lines.is_empty() && head != STEP) {
                 return Err(bad());
             }
             if !head.is_empty() {
-                entries.push((head, Vec::new()));
+                lines.push(Line::new(0, head, []));
             }
-            let (_, args) = entries.last_mut().ok_or_else(bad)?;
+            let args = &mut lines.last_mut().ok_or_else(bad)?.args;
             for arg in serde_json::Deserializer::from_str(quoted).into_iter() {
                 args.push(arg.map_err(|_| bad())?);
             }
         }
+        Ok(Self::of_lines(lines))
+    }
+
+    /// The inverse of [`Self::lines`]. A line belongs to the step before it, whatever its number.
+    pub(crate) fn of_lines(lines: impl IntoIterator<Item = Line>) -> Self {
         let (mut snapshot, mut trace) = (Self::default(), Trace::default());
-        for (head, args) in entries {
+        for line in lines {
             let step = snapshot.steps.len().saturating_sub(1);
-            let failure = FAILURES.iter().find(|(_, name)| *name == head);
-            if head == STEP {
-                snapshot.steps.push(args.into());
+            if line.head == STEP {
+                snapshot.steps.push(line.args.into());
                 continue;
             }
             if trace.failure.is_some() {
                 snapshot.traces.push(std::mem::take(&mut trace));
             }
-            let message = || args.concat();
-            match failure {
+            match FAILURES.iter().find(|(_, name)| *name == line.head) {
                 Some(&(kind, _)) => {
-                    let message = message();
                     trace.failure = Some(Failure {
                         step,
                         kind,
-                        message,
-                    });
+                        message: line.args.concat(),
+                    })
                 }
-                None if head == WARNING => {
-                    let message = message();
-                    trace.warnings.push(Warning { step, message });
-                }
-                None => {
-                    let tool = Tool::of_program(head);
-                    trace.jobs.push(Job { tool, args, step });
-                }
+                None if line.head == WARNING => trace.warnings.push(Warning {
+                    step,
+                    message: line.args.concat(),
+                }),
+                None => trace.jobs.push(Line { step, ..line }.into_job()),
             }
         }
         snapshot.traces.push(trace);
-        Ok(snapshot)
+        snapshot
     }
 
     /// Reads a whole insta file.
@@ -260,22 +196,11 @@ impl Snapshot {
     }
 }
 
-/// The head, then each argument quoted as in a snapshot, on one line.
-impl fmt::Display for Entry<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut line = self.head.to_owned();
-        for arg in self.args {
-            line.push(' ');
-            push_quoted(&mut line, arg);
-        }
-        f.write_str(&line)
-    }
-}
-
 /// A compiler's configuration may name a home folder. One that the steps name is the case's own text.
 pub(crate) fn hide_home_in<'a>(jobs: impl Iterator<Item = &'a mut Job>, steps: &[Step]) {
     if !names_home(steps) {
-        (jobs.flat_map(|job| &mut job.args)).for_each(|arg| *arg = home::hidden(arg).into_owned());
+        (jobs.flat_map(|job| &mut job.args))
+            .for_each(|arg| *arg = home::hidden(arg).into_owned().into());
     }
 }
 
@@ -304,18 +229,6 @@ fn starts_line(head: &str, arg: &str) -> bool {
             "-device" | "-device_options" | "-options" | "-internal_options" | "-output"
         ),
         _ => false,
-    }
-}
-
-fn push_quoted(text: &mut String, arg: &str) {
-    // With no early exit, the loop is vectorised.
-    let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
-    if (arg.bytes()).fold(false, |found, byte| found | is_special(byte)) {
-        text.push_str(&serde_json::Value::from(arg).to_string());
-    } else {
-        text.push('"');
-        text.push_str(arg);
-        text.push('"');
     }
 }
 
@@ -360,7 +273,7 @@ mod tests {
                     Trace { failure: Some(failure), ..Trace::default() },
                     Trace {
                         warnings: vec![Warning { step: 1, message: args.concat() }],
-                        jobs: vec![Job { tool: Tool::Ocloc, args, step: 1 }],
+                        jobs: vec![Job { step: 1, ..Job::new(fwdcheck_core::Tool::Ocloc, args) }],
                         failure: None,
                     },
                 ],

@@ -81,7 +81,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn device(&self, call: &BackendCall<'_>) -> Device {
-        let value = call.devices().last();
+        let value = call.device();
         value.map_or(call.triple().into(), |it| {
             gpu::Selection::of(it, self.ocloc).as_one_device(it)
         })

@@ -3,8 +3,9 @@
 use foldhash::HashSet;
 use fwdcheck_core::devices::targets::INTEL_GPU_PREFIX;
 use fwdcheck_core::program::ArchName;
-use fwdcheck_core::{Chain, Job, TEMP_FILE, Tool, Trace, Triple};
-use fwdcheck_ocloc::Ocloc;
+use fwdcheck_core::words::items;
+use fwdcheck_core::{Arg, Chain, Job, TEMP_FILE, Tool, Trace, Triple};
+use fwdcheck_ocloc::{Ocloc, Refusal};
 use fwdcheck_runtime::Gpu;
 
 use crate::gpu;
@@ -19,20 +20,25 @@ pub struct BackendCall<'a> {
     image_link: Vec<&'a str>,
     translator: Vec<&'a str>,
     pub translator_job: Option<&'a Job>,
-    post_link: Option<&'a Job>,
+    /// The value of each `-device`, in order.
+    pub devices: Vec<&'a str>,
+    /// What sycl-post-link is told before its table, if it runs.
+    post_link_targets: Option<&'a str>,
     /// The distinct device compiles that link libraries themselves, up to this step.
     linking_compiles: Vec<&'a Job>,
     /// What ocloc makes of a GPU call.
-    pub outcome: Option<Result<Vec<gpu::Build>, String>>,
+    pub outcome: Option<Result<Vec<gpu::Build>, Refusal>>,
 }
 
 pub fn calls<'a>(trace: &'a Trace, ocloc: &Ocloc) -> Vec<BackendCall<'a>> {
     let is_combined = |job: &Job| job.values("-target=").nth(1).is_some();
-    let chains = trace.chains().into_iter();
-    let mut calls: Vec<_> = chains
-        .filter(|chain| chain.triple.is_spir_aot() || !is_combined(chain.backend))
-        .map(|chain| BackendCall::new(chain, &chain.backend.args))
-        .collect();
+    let chains = trace.chains();
+    let mut calls = Vec::with_capacity(chains.len());
+    for chain in chains {
+        if chain.triple.is_spir_aot() || !is_combined(chain.backend) {
+            calls.push(BackendCall::new(chain, &chain.backend.args));
+        }
+    }
     for (index, job) in trace.jobs.iter().enumerate() {
         if job.tool == Tool::OffloadWrapper && is_combined(job) {
             calls.extend(combined_images(job, &trace.jobs[..index]));
@@ -99,10 +105,10 @@ fn combined_images<'a>(job: &'a Job, earlier: &'a [Job]) -> impl Iterator<Item =
 }
 
 impl<'a> BackendCall<'a> {
-    fn new(chain: Chain<'a>, args: &'a [String]) -> Self {
+    fn new(chain: Chain<'a>, args: &'a [Arg]) -> Self {
         let embedded = |prefix: &str| -> Vec<&str> {
             let values = args.iter().filter_map(|arg| arg.strip_prefix(prefix));
-            values.flat_map(str::split_whitespace).collect()
+            values.flat_map(str::split_ascii_whitespace).collect()
         };
         let (backend, image_link) = if chain.triple.is_spir_aot() {
             (without_plumbing(args), Vec::new())
@@ -113,13 +119,28 @@ impl<'a> BackendCall<'a> {
             .take_while(|job| job.tool != Tool::SyclPostLink)
             .find(|job| job.tool == Tool::LlvmSpirv);
         let translator = translator_job.into_iter().flat_map(Job::translator_options);
+        let mut devices = Vec::new();
+        for option in gpu::options(if chain.triple == Triple::Gpu {
+            &backend
+        } else {
+            &[]
+        }) {
+            if let ["-device", value] = *option {
+                devices.push(value);
+            }
+        }
+        let told = |job: &'a Job| {
+            let output = job.value_after("-o").unwrap_or_default();
+            &output[..output.bytes().rposition(|it| it == b',').unwrap_or(0)]
+        };
         Self {
             chain,
             backend,
+            devices,
             image_link,
-            translator: translator.map(String::as_str).collect(),
+            translator: translator.map(Arg::as_ref).collect(),
             translator_job,
-            post_link: chain.job(&Tool::SyclPostLink),
+            post_link_targets: chain.job(&Tool::SyclPostLink).map(told),
             linking_compiles: Vec::new(),
             outcome: None,
         }
@@ -141,20 +162,14 @@ impl<'a> BackendCall<'a> {
         }
     }
 
-    /// The value of each `-device`, in order.
-    pub fn devices(&self) -> impl Iterator<Item = &'a str> {
-        let options = crate::gpu::options(&self.backend);
-        options.filter_map(|option| match *option {
-            ["-device", value] if self.triple() == Triple::Gpu => Some(value),
-            _ => None,
-        })
+    /// The `-device` that counts.
+    pub fn device(&self) -> Option<&'a str> {
+        self.devices.last().copied()
     }
 
     /// The targets for which `sycl-post-link` filters the kernels.
     pub fn post_link_targets(&self) -> impl Iterator<Item = &'a str> {
-        let output = self.post_link.and_then(|job| job.value_after("-o"));
-        let targets = output.and_then(|output| output.rsplit_once(','));
-        targets.into_iter().flat_map(|(list, _)| list.split(','))
+        items(self.post_link_targets.unwrap_or_default(), b',')
     }
 
     /// The GPUs whose name sycl-post-link writes into the image. A trace without that job is taken to name the GPU that is built.
@@ -167,27 +182,23 @@ impl<'a> BackendCall<'a> {
             .iter()
             .flatten()
             .flatten()
-            .filter(|_| self.post_link.is_none());
+            .filter(|_| self.post_link_targets.is_none());
         let names = told.chain(built.filter_map(|it| Some(Gpu::of_chip(it.ip)?.arch)));
-        ArchName::parse(&Vec::from_iter(names).join(","))
+        ArchName::of_all(names)
     }
 
     /// Of the linking compiles, those for the GPU of its first `-device`, or else those for no GPU.
     fn own_compiles(&self) -> Vec<&'a Job> {
         let is_for_its_gpu = |job: &&'a Job| {
             gpu_of(job)
-                .zip(self.devices().next())
+                .zip(self.devices.first().copied())
                 .is_some_and(|(name, device)| {
                     let name = name.trim_end_matches('_').to_ascii_lowercase();
                     crate::gpu::are_same(&name, device, Ocloc::usual())
                 })
         };
-        let mut own: Vec<_> = self
-            .linking_compiles
-            .iter()
-            .copied()
-            .filter(is_for_its_gpu)
-            .collect();
+        let mut own = self.linking_compiles.clone();
+        own.retain(is_for_its_gpu);
         if own.is_empty() {
             own.extend(
                 self.linking_compiles
@@ -201,11 +212,9 @@ impl<'a> BackendCall<'a> {
     /// The libraries whose choice follows the device.
     pub fn libraries(&self) -> Vec<&'a str> {
         let mut libraries = self.chain.device_libraries();
-        libraries.extend(
-            self.own_compiles()
-                .into_iter()
-                .flat_map(Job::device_libraries),
-        );
+        for compile in self.own_compiles() {
+            libraries.extend(compile.device_libraries());
+        }
         let follows_device =
             |part: &[u8]| matches!(part, b"bfloat16" | b"asan" | b"msan" | b"tsan");
         libraries.retain(|it| {
@@ -220,16 +229,17 @@ impl<'a> BackendCall<'a> {
 }
 
 /// Leaves out the files and the arguments that every call has.
-fn without_plumbing(args: &[String]) -> Vec<&str> {
-    let mut fixed = ["-output_no_suffix", "-spirv_input", "--device=cpu"].map(Some);
-    let mut kept = Vec::with_capacity(args.len());
+fn without_plumbing(args: &[Arg]) -> Vec<&str> {
+    let (mut kept, mut seen) = (Vec::with_capacity(args.len()), [false; 3]);
+    let mut is_first = |which: usize| !std::mem::replace(&mut seen[which], true);
     for arg in args {
-        if let Some(first) = fixed.iter_mut().find(|fixed| **fixed == Some(arg)) {
-            *first = None;
-        } else if arg == TEMP_FILE {
-            kept.pop_if(|flag| matches!(*flag, "-output" | "-file" | "-o"));
-        } else if arg.strip_prefix("-o=") != Some(TEMP_FILE) {
-            kept.push(arg.as_str());
+        match &**arg {
+            "-output_no_suffix" if is_first(0) => {}
+            "-spirv_input" if is_first(1) => {}
+            "--device=cpu" if is_first(2) => {}
+            TEMP_FILE => drop(kept.pop_if(|flag| matches!(*flag, "-output" | "-file" | "-o"))),
+            arg if arg.strip_prefix("-o=") == Some(TEMP_FILE) => {}
+            arg => kept.push(arg),
         }
     }
     kept

@@ -17,6 +17,7 @@ pub struct Criteria<'a> {
     pub config: &'a Config,
     /// Whether ways and the table are wanted.
     pub explain: bool,
+    pub warns_of_idle_flags: bool,
 }
 
 /// What the rules make of a trace.
@@ -31,26 +32,17 @@ pub struct Judged {
 impl Criteria<'_> {
     /// Applies every rule to the full trace of `scenario`, whose response files are expanded.
     pub fn judge(self, scenario: &Scenario, trace: &Trace) -> Judged {
-        let Self {
-            ocloc,
-            vocabulary,
-            config,
-            explain,
-        } = self;
-        let calls = calls(trace, ocloc);
+        let calls = calls(trace, self.ocloc);
         let (mut program, left_out) = program::of_trace(scenario, trace, &calls);
-        program.runtime =
-            (vocabulary == Vocabulary::Community).then(|| Program::COMMUNITY_RUNTIME.to_owned());
+        program.runtime = (self.vocabulary == Vocabulary::Community)
+            .then(|| Program::COMMUNITY_RUNTIME.to_owned());
         let report = judge(
             scenario,
             &calls,
             &program,
             Context {
                 trace,
-                ocloc,
-                vocabulary,
-                config,
-                explain,
+                criteria: self,
             },
         );
         Judged {

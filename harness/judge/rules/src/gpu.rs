@@ -3,7 +3,7 @@
 use fwdcheck_core::devices::targets::has_native_bfloat16;
 use fwdcheck_core::devices::{IpVersion, OclocQuirk, Product};
 pub use fwdcheck_ocloc::Build;
-use fwdcheck_ocloc::{Ocloc, select_devices};
+use fwdcheck_ocloc::{Ocloc, Refusal, select_devices};
 
 use crate::Device;
 
@@ -29,8 +29,8 @@ pub fn joins_options(ocloc: &Ocloc) -> bool {
 }
 
 /// What ocloc builds, or its refusal.
-pub fn compile(args: &[&str], ocloc: &Ocloc) -> Result<Vec<Build>, String> {
-    fwdcheck_ocloc::compile(ocloc, args).map_err(|refusal| refusal.to_string())
+pub fn compile(args: &[&str], ocloc: &Ocloc) -> Result<Vec<Build>, Refusal> {
+    fwdcheck_ocloc::compile(ocloc, args)
 }
 
 /// Whether `-device_options ADDRESSEE` reaches any device of `-device DEVICE`, unless ocloc refuses.

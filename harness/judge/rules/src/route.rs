@@ -165,7 +165,7 @@ pub fn community_tokens(job: &Job, triple: Triple) -> Vec<String> {
         let carried = ["--device-linker=", "--device-compiler="]
             .into_iter()
             .find_map(|it| arg.strip_prefix(it));
-        let value = carried.map_or(arg.as_str(), |it| Addressed::parse(it).value);
+        let value = carried.map_or(&**arg, |it| Addressed::parse(it).value);
         let items = match value.strip_prefix("-Wl,") {
             Some(list) => list.split(',').collect(),
             None => vec![value],

@@ -10,14 +10,14 @@ const TAKES_A_FLAG: [&str; 2] = ["-Xfinalizer", "-mllvm"];
 
 /// Whether `next` belongs to the compiler option that so far reads `option`.
 pub fn is_value_of(option: &str, next: &str) -> bool {
-    !next.trim_start().starts_with('-') || TAKES_A_FLAG.contains(&option)
+    !next.trim_ascii_start().starts_with('-') || TAKES_A_FLAG.contains(&option)
 }
 
 /// The options in a string of build options, each with its values: `-igc_opts 'A=1, B=2'`.
 pub fn settings(text: &str) -> Vec<String> {
     let mut settings: Vec<String> = Vec::new();
     let mut open_quote = None;
-    for word in text.split_whitespace() {
+    for word in text.split_ascii_whitespace() {
         match settings.last_mut() {
             Some(last) if open_quote.is_some() || is_value_of(last, word) => {
                 last.extend([" ", word]);

@@ -1,13 +1,16 @@
 //! Recognises the user's options, whole or damaged, in a list of arguments.
 
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::HashMap;
 use fwdcheck_core::Triple;
+use fwdcheck_core::words::cut;
 
 use crate::gpu;
 use crate::intent::implied::{is_register_option, jit_register_option, words_of};
-use crate::intent::options::{Glossary, OptionId};
+use crate::intent::options::{Glossary, OptionId, UserOption};
 use crate::intent::request::{Channel, Request};
 
 /// What has happened to an option.
@@ -26,68 +29,133 @@ impl Damage {
 }
 
 /// One shape in which an option can turn up.
-#[derive(Debug)]
-struct Form<'a> {
+#[derive(Clone, Copy, Debug)]
+struct Form {
     id: OptionId,
     damage: Damage,
-    tokens: Vec<&'a str>,
+    len: usize,
 }
 
-/// All forms of a glossary's options, by their first tokens.
-#[derive(Debug, Default)]
+/// Spares most lookups: by the length of an option, a bit for the length of its first token.
+#[derive(Clone, Copy, Debug, Default)]
+struct Starts([u64; UserOption::LONGEST]);
+
+impl Starts {
+    fn add(&mut self, option: &UserOption) {
+        self.0[option.tokens().len() - 1] |= 1 << (option.name().len() % 64);
+    }
+
+    /// The options that `tokens` could start with.
+    fn of<'a>(self, tokens: &[&'a str]) -> impl Iterator<Item = UserOption<'a>> {
+        let may_be = move |last: &usize| self.0[*last] >> (tokens[0].len() % 64) & 1 == 1;
+        (0..tokens.len().min(UserOption::LONGEST))
+            .filter(may_be)
+            .map(|last| UserOption::new(&tokens[..=last]))
+    }
+}
+
+/// All forms of a glossary's options.
+#[derive(Debug)]
 pub struct Forms<'a> {
-    by_start: HashMap<[&'a str; Forms::KEY], Vec<Form<'a>>>,
-    has_start_of: [bool; Forms::KEY + 1],
+    glossary: &'a Glossary<'a>,
+    starts: Starts,
+    /// A sound list of arguments needs none.
+    damaged: OnceCell<Damaged>,
+}
+
+#[derive(Debug, Default)]
+struct Damaged {
+    /// Each with its tokens, by the hash of the first of those.
+    forms: HashMap<u64, Vec<(Form, Vec<String>)>>,
+    starts: Starts,
 }
 
 impl<'a> Forms<'a> {
-    const KEY: usize = 3;
+    pub fn of(glossary: &'a Glossary<'a>) -> Self {
+        let mut starts = Starts::default();
+        glossary
+            .entries
+            .iter()
+            .for_each(|(option, _)| starts.add(option));
+        Self {
+            glossary,
+            starts,
+            damaged: OnceCell::new(),
+        }
+    }
 
-    pub fn of(glossary: &Glossary<'a>) -> Self {
-        let mut forms = Self {
-            by_start: HashMap::with_capacity(2 * glossary.entries.len()),
-            ..Self::default()
+    fn whole_at(&self, tokens: &[&'a str]) -> impl Iterator<Item = Form> {
+        let form = |start: UserOption<'a>| {
+            Some(Form {
+                id: self.glossary.find(&start)?,
+                damage: Damage::default(),
+                len: start.tokens().len(),
+            })
         };
+        self.starts.of(tokens).filter_map(form)
+    }
+
+    fn damaged_at(&self, tokens: &[&'a str]) -> impl Iterator<Item = Form> {
+        let damaged = self.damaged.get_or_init(|| Damaged::of(self.glossary));
+        let alike = damaged
+            .starts
+            .of(tokens)
+            .filter_map(|start| damaged.forms.get(&damaged.key(start)))
+            .flatten();
+        alike
+            .filter(|(_, own)| tokens.get(..own.len()).is_some_and(|it| it == own))
+            .map(|(form, _)| *form)
+    }
+}
+
+impl Damaged {
+    fn key(&self, start: UserOption) -> u64 {
+        self.forms.hasher().hash_one(start)
+    }
+
+    fn of(glossary: &Glossary) -> Self {
+        let mut forms = Self::default();
         for (id, (option, _)) in glossary.entries.iter().enumerate() {
             let whole = option.tokens();
-            let mut add = |tokens: &[&'a str], cut| {
-                forms.add(id, Damage { split: false, cut }, tokens.to_vec());
-                if tokens
-                    .iter()
-                    .any(|token| token.contains(char::is_whitespace))
-                {
-                    let words = tokens.iter().flat_map(|token| token.split_whitespace());
-                    forms.add(id, Damage { split: true, cut }, words.collect());
-                }
-            };
-            add(whole, false);
+            forms.add_split(id, whole, false);
             let mut tokens = whole.iter().enumerate();
-            if let Some((at, (kept, _))) = tokens.find_map(|(at, t)| Some((at, t.split_once(',')?)))
-            {
-                add(&[&whole[..at], &[kept]].concat(), true);
+            if let Some((at, (kept, _))) = tokens.find_map(|(at, it)| Some((at, cut(it, b',')?))) {
+                let tokens = [&whole[..at], &[kept]].concat();
+                forms.add(
+                    id,
+                    Damage {
+                        split: false,
+                        cut: true,
+                    },
+                    tokens.clone(),
+                );
+                forms.add_split(id, &tokens, true);
             }
         }
         forms
     }
 
-    fn key(tokens: &[&'a str]) -> [&'a str; Forms::KEY] {
-        std::array::from_fn(|at| tokens.get(at).copied().unwrap_or_default())
-    }
-
-    fn add(&mut self, id: OptionId, damage: Damage, tokens: Vec<&'a str>) {
-        if !tokens.is_empty() {
-            self.has_start_of[tokens.len().min(Self::KEY)] = true;
-            let same_start = self.by_start.entry(Self::key(&tokens)).or_default();
-            same_start.push(Form { id, damage, tokens });
+    fn add_split(&mut self, id: OptionId, tokens: &[&str], cut: bool) {
+        if tokens
+            .iter()
+            .any(|token| token.bytes().any(|it| it.is_ascii_whitespace()))
+        {
+            let words = tokens
+                .iter()
+                .flat_map(|token| token.split_ascii_whitespace());
+            self.add(id, Damage { split: true, cut }, words.collect());
         }
     }
 
-    fn at_start_of(&self, tokens: &[&'a str]) -> impl Iterator<Item = &Form<'a>> {
-        (1..=tokens.len().min(Self::KEY))
-            .filter(|len| self.has_start_of[*len])
-            .filter_map(|len| self.by_start.get(&Self::key(&tokens[..len])))
-            .flatten()
-            .filter(|form| tokens.starts_with(&form.tokens))
+    fn add(&mut self, id: OptionId, damage: Damage, tokens: Vec<&str>) {
+        if !tokens.is_empty() {
+            let (start, len) = (UserOption::new(&tokens), tokens.len());
+            self.starts.add(&start);
+            self.forms.entry(self.key(start)).or_default().push((
+                Form { id, damage, len },
+                tokens.into_iter().map(str::to_owned).collect(),
+            ));
+        }
     }
 }
 
@@ -183,34 +251,52 @@ impl<'a> Reader<'_, 'a> {
         let triple = self.request.triple();
         // An image holds one string, so there an option cannot fall apart.
         let keeps_boundaries = triple.is_spir_aot() || channel == Channel::Translator;
-        let candidates = self.forms.at_start_of(rest).map(|form| {
+        let reading = |form: Form| {
             let Sightings { allowed, count, .. } = tally.sightings[form.id];
             let damage = Damage {
                 split: form.damage.split && keeps_boundaries,
                 ..form.damage
             };
             let is_due = count < allowed && damage.is_none();
-            let rank = (is_due, form.tokens.len(), allowed > 0, damage.is_none());
-            let kind = Kind::User {
-                id: form.id,
-                damage,
-                surplus: count >= allowed,
-            };
-            (rank, (form.tokens.len(), kind))
-        });
-        match candidates.max_by_key(|(rank, _)| *rank) {
-            Some(((true, ..), due)) => due,
-            other => {
-                let added = (channel != Channel::Translator).then(|| self.added(rest, tally));
+            let rank = (is_due, form.len, allowed > 0, damage.is_none());
+            (
+                rank,
+                (
+                    form.len,
+                    Kind::User {
+                        id: form.id,
+                        damage,
+                        surplus: count >= allowed,
+                    },
+                ),
+            )
+        };
+        let whole = self
+            .forms
+            .whole_at(rest)
+            .map(reading)
+            .max_by_key(|(rank, _)| *rank);
+        let best = || {
+            whole
+                .into_iter()
+                .chain(self.forms.damaged_at(rest).map(reading))
+                .max_by_key(|(rank, _)| *rank)
+        };
+        if let Some(((true, ..), due)) = if keeps_boundaries { whole } else { best() } {
+            return due;
+        }
+        let added = (channel != Channel::Translator).then(|| self.added(rest, tally));
+        added
+            .flatten()
+            .or_else(|| Some(best()?.1))
+            .unwrap_or_else(|| {
                 let values = if triple == Triple::Gpu {
                     gpu::arity(rest[0])
                 } else {
                     0
                 };
-                (added.flatten().or(other.map(|(_, found)| found)))
-                    .unwrap_or((rest.len().min(1 + values), Kind::Unknown))
-            }
-        }
+                (rest.len().min(1 + values), Kind::Unknown)
+            })
     }
 
     /// An option that the toolchain adds by itself.

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use fwdcheck_core::flags::{Flag, Meaning};
-use fwdcheck_core::{Job, Step, Trace, words};
+use fwdcheck_core::{Arg, Job, Step, Trace, words};
 use fwdcheck_ocloc::{Ocloc, group};
 
 use crate::{Finding, Hop, Rule};
@@ -51,7 +51,7 @@ impl<'a> UnknownArguments<'a> {
     }
 
     /// Each with its values, once.
-    pub fn list(self, trace: &Trace) -> Vec<Vec<String>> {
+    pub fn list(self, trace: &Trace) -> Vec<Vec<Arg>> {
         let mut all = Vec::new();
         for job in &trace.jobs {
             all.extend(
@@ -70,7 +70,7 @@ impl<'a> UnknownArguments<'a> {
             Some(_) => "the real ocloc has judged the call with it",
             None => "the call is judged without it; `--ocloc PATH` asks a real ocloc",
         };
-        let finding = |args: Vec<String>| {
+        let finding = |args: Vec<Arg>| {
             let option = words::join_shell(&args);
             Finding::warning(
                 Rule::UnknownArgument,

@@ -22,6 +22,8 @@ pub struct Evaluator<'a> {
     pub wanted: &'a WantedDevices,
     /// Findings get their ways, and the report its table.
     pub explains: bool,
+    /// The user's flags that have no effect are reported, which is no fault of a compiler.
+    pub warns_of_idle_flags: bool,
     /// A real compiler builds the scenario too.
     pub builds: bool,
 }
@@ -78,6 +80,7 @@ impl<'a> Evaluator<'a> {
             ocloc,
             wanted: WantedDevices::NONE,
             explains: false,
+            warns_of_idle_flags: true,
             builds: false,
         }
     }
@@ -110,7 +113,10 @@ impl<'a> Evaluator<'a> {
         } = self.criteria(&scenario).judge(&configured, &known);
         let (mut report, unmodelled) = match report {
             Ok(report) => (report, None),
-            Err(why) => (Report::default(), unless_answered(why, &scenario, &trace)),
+            Err(why) => (
+                Report::default(),
+                self.unless_answered(why, &scenario, &trace),
+            ),
         };
         if self.toolchain.is_real() && self.explains {
             report
@@ -145,18 +151,37 @@ impl<'a> Evaluator<'a> {
         Ok(evaluation)
     }
 
+    /// A refusal is an answer all the same if the reference gives it too, as for a misspelt flag.
+    fn unless_answered(
+        self,
+        why: NotJudged,
+        scenario: &Scenario,
+        trace: &Trace,
+    ) -> Option<NotJudged> {
+        let is_refused = trace
+            .not_judged()
+            .is_some_and(|it| it.obstacle == Obstacle::Refused);
+        let is_answered = is_refused
+            && matches!(
+                self.toolchain.is_due_to_flags(scenario, Obstacle::Refused),
+                Ok(true)
+            );
+        (!is_answered).then_some(why)
+    }
+
     fn criteria(self, scenario: &Scenario) -> Criteria<'a> {
         Criteria {
             ocloc: self.ocloc,
             vocabulary: self.toolchain.vocabulary(scenario),
             config: self.toolchain.config(),
             explain: self.explains,
+            warns_of_idle_flags: self.warns_of_idle_flags,
         }
     }
 
     /// [`Evaluation::unmodelled`] alone.
     pub fn unmodelled(self, scenario: &Scenario, trace: &Trace) -> Option<NotJudged> {
-        unless_answered(
+        self.unless_answered(
             self.criteria(scenario)
                 .not_judged(&self.toolchain.configured(scenario))?,
             scenario,
@@ -313,17 +338,4 @@ impl<'a> Evaluator<'a> {
         }
         build
     }
-}
-
-/// A refusal is an answer all the same if the reference gives it too, as for a misspelt flag.
-fn unless_answered(why: NotJudged, scenario: &Scenario, trace: &Trace) -> Option<NotJudged> {
-    let is_refused = trace
-        .not_judged()
-        .is_some_and(|it| it.obstacle == Obstacle::Refused);
-    let is_answered = is_refused
-        && matches!(
-            Toolchain::is_due_to_flags(scenario, Obstacle::Refused),
-            Ok(true)
-        );
-    (!is_answered).then_some(why)
 }

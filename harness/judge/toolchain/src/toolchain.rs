@@ -170,8 +170,9 @@ impl Toolchain {
         jobs: impl IntoIterator<Item = &'j mut Job>,
         scenario: &Scenario,
     ) {
-        for job in jobs {
-            self.config().remove_expected(job, &scenario.steps);
+        if !self.config().expected_arguments.is_empty() {
+            jobs.into_iter()
+                .for_each(|job| self.config().remove_expected(job, &scenario.steps));
         }
     }
 
@@ -268,14 +269,17 @@ impl Toolchain {
         Ok(trace)
     }
 
-    /// Whether the reference meets `obstacle` on `scenario` too, so that the flags are its cause and
+    /// Whether the reference too meets the `obstacle` that this one meets on `scenario`, so that the flags are its cause and
     /// a compiler is right to stop there.
     pub fn is_due_to_flags(
+        &self,
         scenario: &Scenario,
         obstacle: Obstacle,
     ) -> Result<bool, ToolchainError> {
         if !matches!(obstacle, Obstacle::Refused | Obstacle::NoBackend) {
             return Ok(false);
+        } else if self.built_in() == Some(Release::Reference.into()) {
+            return Ok(true);
         }
         let sound = Self::from(Release::Reference).trace(scenario)?;
         Ok(sound.not_judged().is_some_and(|it| it.obstacle == obstacle))

@@ -159,7 +159,7 @@ fn leaves_the_users_folders_alone(#[values("-fsycl", NEW)] model: &str) {
     assert_eq!(trace.failure, None);
     assert_eq!(trace.jobs_of(&Tool::Ocloc).count(), 1);
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
-    let args: BTreeSet<_> = trace.jobs.iter().flat_map(|job| job.args.clone()).collect();
+    let args: BTreeSet<_> = trace.jobs.iter().flat_map(|job| job.words()).collect();
     for typed in [
         "../my src/a.cpp".to_owned(),
         format!("{dir}/app"),

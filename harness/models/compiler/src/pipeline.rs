@@ -6,8 +6,9 @@ use std::path::Path;
 use foldhash::HashMap;
 use fwdcheck_core::flags::Invocation;
 use fwdcheck_core::response_files::ResponseFileError;
+use fwdcheck_core::words::pieces;
 use fwdcheck_core::{
-    ArchiveStep, Command, Failure, FailureKind, Job, Quirk, Quirks, Scenario, Step, TEMP_FILE,
+    ArchiveStep, Arg, Command, Failure, FailureKind, Job, Quirk, Quirks, Scenario, Step, TEMP_FILE,
     Tool, Trace, Vocabulary, Warning, response_files,
 };
 
@@ -30,9 +31,10 @@ pub(crate) struct DeviceCode {
 impl DeviceCode {
     /// Adds the bundles that a bundler's `-targets=` lists.
     pub fn add_bundles(&mut self, list: &str) {
-        self.images
-            .extend(list.split(',').filter_map(Image::of_bundle));
-        self.bundles.extend(list.split(',').map(str::to_owned));
+        for bundle in pieces(list, b',') {
+            self.images.extend(Image::of_bundle(bundle));
+            self.bundles.push(bundle.to_owned());
+        }
     }
 
     pub fn as_input(&self) -> Input<'_> {
@@ -55,13 +57,8 @@ pub(crate) struct Files {
 }
 
 impl Objects for Files {
-    fn bundles(&self, path: &str) -> Vec<&str> {
-        self.code
-            .get(path)
-            .into_iter()
-            .flat_map(|code| &code.bundles)
-            .map(String::as_str)
-            .collect()
+    fn bundles(&self, path: &str) -> &[String] {
+        self.code.get(path).map_or(&[], |code| &code.bundles)
     }
 }
 
@@ -178,7 +175,7 @@ impl Pipeline {
         plan
     }
 
-    pub(crate) fn link(&self, args: &[String], inputs: &[Input<'_>]) -> Link {
+    pub(crate) fn link(&self, args: &[Arg], inputs: &[Input<'_>]) -> Link {
         self.damaged_link(crate::wrapper::link(args, inputs, self.quirks))
     }
 
@@ -204,7 +201,6 @@ impl Pipeline {
         let mut is_for_full_lto = false;
         for job in jobs {
             let mut link = Link::default();
-            let has = |flag| job.args.iter().any(|arg| arg == flag);
             let mut write = |path: Option<&str>, code| match path {
                 Some(TEMP_FILE) | None => temporary_objects.push(code),
                 Some(path) => files.write(path, code),
@@ -219,10 +215,12 @@ impl Pipeline {
                         package.images.iter_mut().for_each(Image::mark_for_full_lto);
                     }
                 }
-                Tool::Cc1 if has("-fsycl-is-device") => is_for_full_lto = has("-flto=full"),
+                Tool::Cc1 if job.has("-fsycl-is-device") => is_for_full_lto = job.has("-flto=full"),
                 Tool::Cc1 => write(job.value_after("-o"), std::mem::take(&mut package)),
                 // Another host compiler knows of no package.
-                Tool::Other(_) if has("-c") && self.quirks.has(Quirk::HostCompilerDropsImages) => {
+                Tool::Other(_)
+                    if job.has("-c") && self.quirks.has(Quirk::HostCompilerDropsImages) =>
+                {
                     package.images.clear();
                     write(job.value_after("-o"), DeviceCode::default());
                 }

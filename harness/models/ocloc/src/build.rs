@@ -3,6 +3,7 @@
 use std::mem;
 
 use fwdcheck_core::devices::{IpVersion, OclocQuirk, Product};
+use fwdcheck_core::words::items;
 
 use crate::command::{Command, Setting, append, unusable};
 use crate::options::{DRIVER_ARGUMENTS, arity, names_input};
@@ -71,6 +72,7 @@ pub fn compile<S: AsRef<str>>(ocloc: &Ocloc, args: &[S]) -> Result<Vec<Build>, R
         .find(|pair| pair[0] == "-device")
         .map(|pair| pair[1])
     {
+        Some(first) if ocloc.usual_device(first).is_some() => compile_single(ocloc, &words),
         Some(first) if device_set::is_fat(ocloc, first) => compile_fat(ocloc, words),
         Some(first) if !ocloc.has(OclocQuirk::NoOlderOcloc) => {
             device_set::unchecked_version(first)?;
@@ -87,7 +89,9 @@ pub fn select_devices(ocloc: &Ocloc, value: &str) -> Result<Vec<IpVersion>, Refu
         return Ok(builds.into_iter().map(|build| build.ip).collect());
     }
     let resolve = |member| device::resolve(ocloc, member, None);
-    if device_set::is_fat(ocloc, value) {
+    if let Some(ip) = ocloc.usual_device(value) {
+        Ok(vec![ip])
+    } else if device_set::is_fat(ocloc, value) {
         device_set::expand(ocloc, value)?
             .into_iter()
             .map(resolve)
@@ -236,8 +240,13 @@ fn build(
     let keys = command
         .device_options
         .iter()
-        .flat_map(|(keys, _)| device_set::items(keys, ','));
-    for key in keys.filter(|_| ocloc.has(OclocQuirk::LegacyLibrary)) {
+        .flat_map(|(keys, _)| items(keys, b','));
+    for key in ocloc
+        .has(OclocQuirk::LegacyLibrary)
+        .then_some(keys)
+        .into_iter()
+        .flatten()
+    {
         let named = device::resolve(ocloc, key, None)?;
         if device::is_legacy(ocloc, named) != device::is_legacy(ocloc, ip) {
             return Err(Refusal::UnknownDeviceOptionsKey(key.to_owned()));
@@ -272,7 +281,7 @@ fn append_device_options(
 ) -> Result<(), Refusal> {
     for wanted in device::matching_keys(ocloc, typed, command.revision)? {
         for (keys, more) in &command.device_options {
-            for _ in device_set::items(keys, ',').filter(|key| *key == wanted) {
+            for _ in items(keys, b',').filter(|key| *key == wanted) {
                 append(options, more);
                 if options.len() > MAX_OPTION_BYTES {
                     return Err(TOO_MANY_OPTIONS);

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use fwdcheck_core::devices::OclocQuirk;
+use fwdcheck_core::words::items;
 
 use crate::options::{Argument, group};
-use crate::{Ocloc, Refusal, device, device_set, numbers};
+use crate::{Ocloc, Refusal, device, numbers};
 
 /// An option, other than the device and the option strings, that changes the binary.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,7 +27,9 @@ impl fmt::Display for Setting {
 
 /// Joins options as ocloc does.
 pub fn append(options: &mut String, more: &str) {
-    if !options.is_empty() && !options.ends_with(' ') {
+    if options.is_empty() {
+        options.reserve(96);
+    } else if !options.ends_with(' ') {
         options.push(' ');
     }
     options.push_str(more);
@@ -84,7 +87,7 @@ impl<'a> Command<'a> {
                 append(&mut self.options, value);
             }
             ("-device_options", &[keys, value]) => {
-                device_set::items(keys, ',').try_for_each(|key| device::check_key(ocloc, key))?;
+                items(keys, b',').try_for_each(|key| device::check_key(ocloc, key))?;
                 self.device_options.push((keys, value));
             }
             ("-internal_options", &[value]) => append(&mut self.internal_options, value),

@@ -1,13 +1,41 @@
 //! One device: what its spelling means, and which `-device_options` keys reach it.
 
-use std::borrow::Cow;
-
+use foldhash::HashMap;
 use fwdcheck_core::devices::{Catalogue, Device, IpVersion, OclocQuirk, Product, fold_name};
 
 use crate::{Ocloc, Refusal, numbers};
 
 /// The device that is built for a `-device` value that names just one.
 pub fn resolve(ocloc: &Ocloc, typed: &str, revision: Option<i32>) -> Result<IpVersion, Refusal> {
+    let usual = revision
+        .is_none()
+        .then(|| ocloc.usual_device(typed))
+        .flatten();
+    usual.map_or_else(|| read(ocloc, typed, revision), Ok)
+}
+
+/// The names, with dashes or underscores, and the versions that stand for one device.
+pub fn usual_spellings(ocloc: &Ocloc) -> HashMap<String, IpVersion> {
+    let catalogue = ocloc.catalogue();
+    let of_device = |it: &Device| {
+        Vec::from_iter(
+            it.names
+                .iter()
+                .chain([&it.version])
+                .flat_map(|it| [it.clone(), it.replace('-', "_")]),
+        )
+    };
+    let single = catalogue
+        .devices()
+        .iter()
+        .flat_map(of_device)
+        .filter(|it| catalogue.group(&fold_name(it)).is_none());
+    single
+        .filter_map(|typed| read(ocloc, &typed, None).ok().map(|ip| (typed, ip)))
+        .collect()
+}
+
+fn read(ocloc: &Ocloc, typed: &str, revision: Option<i32>) -> Result<IpVersion, Refusal> {
     let catalogue = ocloc.catalogue();
     let name = fold_name(typed);
     let revision = revision.filter(|_| !ocloc.has(OclocQuirk::RevisionIgnored));
@@ -82,23 +110,24 @@ pub fn matching_keys<'a>(
     ocloc: &'a Ocloc,
     typed: &'a str,
     revision: Option<i32>,
-) -> Result<Vec<Cow<'a, str>>, Refusal> {
+) -> Result<Vec<&'a str>, Refusal> {
     let name = fold_name(typed);
-    let version_key = |device: &Device| {
+    let version_key = |device: &'a Device| {
         revision
             .is_none_or(|revision| revision.cast_unsigned() == device.ip.revision())
-            .then(|| Cow::Owned(device.ip.to_string()))
+            .then_some(device.version.as_str())
     };
-    let mut keys = vec![Cow::Borrowed(typed)];
+    let mut keys = Vec::with_capacity(2);
+    keys.push(typed);
     if let Some(id) = numbers::pci_id(&name)? {
         let devices = ocloc.catalogue().devices().iter();
         for device in devices.filter(|device| device.pci_ids.contains(&id)) {
-            keys.extend(device.names.iter().map(String::as_str).map(Cow::Borrowed));
+            keys.extend(device.names.iter().map(String::as_str));
             keys.extend(version_key(device));
         }
     } else if let Some(device) = by_name_or_version(ocloc, &name)? {
         keys.extend(if name.contains('.') {
-            device.name().map(Cow::Borrowed)
+            device.name()
         } else {
             version_key(device)
         });

@@ -3,6 +3,7 @@
 //! ocloc turns such a value into spellings of single devices, and then compiles once for each.
 
 use fwdcheck_core::devices::{Catalogue, Device, GroupKind, IpVersion, OclocQuirk, fold_name};
+use fwdcheck_core::words::items;
 
 use crate::{Ocloc, Refusal, device, numbers};
 
@@ -11,17 +12,13 @@ const OLDEST: IpVersion = IpVersion::from_bits(0);
 const NEWEST: IpVersion = IpVersion::from_bits(u32::MAX);
 
 pub fn is_fat(ocloc: &Ocloc, value: &str) -> bool {
-    value.contains(['*', ':', ',']) || ocloc.catalogue().group(&fold_name(value)).is_some()
-}
-
-/// The parts between separators. ocloc skips empty ones.
-pub fn items(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    text.split(separator).filter(|item| !item.is_empty())
+    value.bytes().any(|it| matches!(it, b'*' | b':' | b','))
+        || ocloc.catalogue().group(&fold_name(value)).is_some()
 }
 
 /// The spellings that ocloc compiles for, at least one.
 pub fn expand<'a>(ocloc: &'a Ocloc, value: &'a str) -> Result<Vec<&'a str>, Refusal> {
-    let members = match items(value, ',').next() {
+    let members = match items(value, b',').next() {
         _ if value == "*" => steppings(ocloc.catalogue(), OLDEST, NEWEST),
         Some(first) if first.contains(':') => range(ocloc, value, first)?,
         _ => list(ocloc, value)?,
@@ -36,7 +33,7 @@ fn list<'a>(ocloc: &'a Ocloc, value: &'a str) -> Result<Vec<&'a str>, Refusal> {
     let catalogue = ocloc.catalogue();
     let folds_names = !ocloc.has(OclocQuirk::ListsTakeNoUnderscores);
     let mut members = Vec::new();
-    for item in items(value, ',') {
+    for item in items(value, b',') {
         let name = fold_name(item);
         let mut add_once = |member| {
             if !members.contains(&member) {
@@ -76,7 +73,7 @@ pub fn unchecked_version(text: &str) -> Result<Option<IpVersion>, Refusal> {
 }
 
 fn range<'a>(ocloc: &'a Ocloc, value: &str, first_item: &str) -> Result<Vec<&'a str>, Refusal> {
-    let mut ends = items(value, ':').map(fold_name);
+    let mut ends = items(value, b':').map(fold_name);
     let (members, written) = match (ends.next(), ends.next(), ends.next()) {
         (Some(from), Some(to), None) => (closed_range(ocloc, &from, &to)?, format!("{from}:{to}")),
         (Some(end), None, _) => (

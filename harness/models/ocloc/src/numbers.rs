@@ -29,7 +29,9 @@ pub fn dotted_version(text: &str) -> Result<Option<IpVersion>, Refusal> {
 
 /// The version in `12.60.7` or `51314695`. ocloc takes empty text for a number too.
 pub fn any_version(text: &str) -> Result<Option<IpVersion>, Refusal> {
-    if text.contains('.') {
+    if text.starts_with(|c: char| !c.is_ascii_digit()) {
+        return Ok(None);
+    } else if text.contains('.') {
         return dotted_version(text);
     }
     if !is_digits(text) {

@@ -1,8 +1,9 @@
 //! The ocloc that decides what is built: a model of a release, or a real one in its place.
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
 use fwdcheck_core::devices::{Catalogue, IpVersion, NewGpu, OclocQuirk, OclocRelease};
 
 /// A real ocloc, which is asked in place of the model.
@@ -22,6 +23,7 @@ pub struct Ocloc {
     /// In place of the release's own, if `fwdcheck.toml` adds GPUs.
     catalogue: Option<Catalogue>,
     real: Option<Box<dyn Oracle>>,
+    usual_spellings: OnceLock<HashMap<String, IpVersion>>,
 }
 
 impl Ocloc {
@@ -31,6 +33,7 @@ impl Ocloc {
             release,
             catalogue,
             real,
+            usual_spellings: OnceLock::new(),
         }
     }
 
@@ -58,6 +61,14 @@ impl Ocloc {
         self.catalogue
             .as_ref()
             .unwrap_or_else(|| self.release.catalogue())
+    }
+
+    /// What the model makes of a name or a version of one device, worked out once. Nothing for any other text.
+    pub(crate) fn usual_device(&self, typed: &str) -> Option<IpVersion> {
+        let spellings = self
+            .usual_spellings
+            .get_or_init(|| crate::device::usual_spellings(self));
+        spellings.get(typed).copied()
     }
 
     pub fn oracle(&self) -> Option<&dyn Oracle> {

@@ -84,7 +84,8 @@ pub fn group<'a, S: AsRef<str>>(
 
 /// Whether a list has a `-file`. If not, it is taken to follow [`DRIVER_ARGUMENTS`].
 pub fn names_input<S: AsRef<str>>(ocloc: &Ocloc, args: &[S]) -> bool {
-    group(ocloc, args).any(|argument| argument.name == "-file" && argument.is_valid)
+    args.iter().any(|it| it.as_ref() == "-file")
+        && group(ocloc, args).any(|argument| argument.name == "-file" && argument.is_valid)
 }
 
 #[cfg(test)]

@@ -34,7 +34,7 @@ impl Jobs<'_> {
             // `llvm-foreach` has options of its own, before the command that it runs.
             self.record.extend(
                 call.inner_start()
-                    .map(|start| Job::new(call.tool(), &call.args[..start - 1])),
+                    .map(|start| Job::new(call.tool(), call.args[..start - 1].to_vec())),
             );
             self.record.push(call.to_job());
             if index < needed {

@@ -33,7 +33,7 @@ impl RealCompiler {
         for job in &mut jobs {
             job.args
                 .iter_mut()
-                .for_each(|arg| *arg = placeholders.apply(arg));
+                .for_each(|arg| *arg = placeholders.apply(arg).into());
             hide_kept_files(job, step);
         }
         Ok(Ok(jobs))

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use fwdcheck_core::flags::{Carrier, Files, InputKind, Meaning};
 use fwdcheck_core::{
-    Command, Failure, FailureKind, Job, Scenario, Step, TEMP_FILE, Tool, Trace, Warning,
+    Arg, Command, Failure, FailureKind, Job, Scenario, Step, TEMP_FILE, Tool, Trace, Warning,
 };
 use regex::Regex;
 
@@ -72,7 +72,7 @@ pub fn hide_kept_files(job: &mut Job, step: &[String]) {
     });
     if step.iter().any(|arg| arg.contains("-save-temps")) {
         for arg in &mut job.args {
-            *arg = KEPT_FILE.replace_all(arg, TEMP_FILE).into_owned();
+            *arg = KEPT_FILE.replace_all(arg, TEMP_FILE).into_owned().into();
         }
     }
 }
@@ -157,7 +157,11 @@ impl Replay<'_> {
     fn finish(mut self) -> Trace {
         let placeholders = Placeholders::new(&self.sandbox, &self.compiler.installation.tools);
         let trace = &mut self.trace;
-        let args = trace.jobs.iter_mut().flat_map(|job| &mut job.args);
+        let args = trace
+            .jobs
+            .iter_mut()
+            .flat_map(|job| &mut job.args)
+            .map(Arg::to_mut);
         let warnings = trace
             .warnings
             .iter_mut()

@@ -8,6 +8,7 @@ use std::process::Command;
 
 use fwdcheck_core::dialect::{Dialect, IMPLIED_OPTION};
 use fwdcheck_core::flags::{AotBackend, InputKind};
+use fwdcheck_core::words::copy;
 use fwdcheck_core::{Job, Tool};
 use object::read::elf::{FileHeader, ProgramHeader};
 
@@ -181,13 +182,13 @@ impl Invocation<'_> {
                 .strip_prefix(HIDDEN)
                 .and_then(|index| index.parse::<usize>().ok());
             if let Some(original) = index.and_then(|index| self.call.args.get(index)) {
-                arg.clone_from(original);
+                *arg = copy(original);
             } else if let Some(folder) = self
                 .call
                 .value(LIBRARY_FOLDER)
                 .filter(|_| arg.contains(&*windows_libraries))
             {
-                *arg = arg.replace(&*windows_libraries, folder);
+                *arg = arg.replace(&*windows_libraries, folder).into();
             }
         }
     }

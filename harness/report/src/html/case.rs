@@ -5,12 +5,12 @@ use fwdcheck_core::{Quirk, Scenario, Step, diff};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{Change, Device};
 use fwdcheck_runner::triage::delivery;
-use fwdcheck_runner::{CaseResult, Entry, Failure, Problem, Snapshot};
+use fwdcheck_runner::{CaseResult, Failure, Line, Problem, Snapshot};
 use maud::{Markup, html};
 
 use super::diagnostic::{card, diagnostic};
 use super::{copyable, link, prose, whole_words};
-use crate::changed_entries;
+use crate::changed_lines;
 
 pub fn case(result: &CaseResult) -> Markup {
     let is_explained = !result.failures.is_empty() || !result.fixed.is_empty();
@@ -84,21 +84,21 @@ fn snapshot_diff(old: &Snapshot, new: &Snapshot) -> Markup {
     let effects = delivery::changes(old, new, Ocloc::usual());
     html! {
         @if effects.is_empty() { p.faint { "Each device gets the same." } } @else { (changes(&effects)) }
-        dl.diff { @for (old, new) in changed_entries(old, new) { (entry_diff(old, new)) } }
+        dl.diff { @for (old, new) in changed_lines(old, new) { (line_diff(old, new)) } }
     }
 }
 
-fn entry_diff(old: Option<Entry<'_>>, new: Option<Entry<'_>>) -> Markup {
+fn line_diff(old: Option<Line>, new: Option<Line>) -> Markup {
     match (old, new) {
         (Some(old), Some(new)) => html! {
             dt { (old.head) }
-            dd { (argument_diff(old.args, new.args)) }
+            dd { (argument_diff(&old.args, &new.args)) }
         },
         (Some(old), None) => {
-            html! { dt { del { (old.head) } } dd { (whole_words(&join_shell(old.args))) } }
+            html! { dt { del { (old.head) } } dd { (whole_words(&join_shell(&old.args))) } }
         }
         (None, Some(new)) => {
-            html! { dt { ins { (new.head) } } dd { (whole_words(&join_shell(new.args))) } }
+            html! { dt { ins { (new.head) } } dd { (whole_words(&join_shell(&new.args))) } }
         }
         (None, None) => html! {},
     }

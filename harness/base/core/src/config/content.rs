@@ -73,11 +73,12 @@ impl Config {
     /// Takes the expected arguments out of `job`. One that the user's `steps` mention stays, as it is
     /// then an option to follow.
     pub fn remove_expected(&self, job: &mut Job, steps: &[Step]) {
-        // `llvm-foreach` has the command that it runs after `--`.
-        let inner = job.value_after("--").map(Tool::of_program);
-        let is_for_it =
-            |it: &&ExpectedArgument| it.tool == job.tool || Some(&it.tool) == inner.as_ref();
-        for expected in Vec::from_iter(self.expected_arguments.iter().filter(is_for_it)) {
+        for expected in &self.expected_arguments {
+            // `llvm-foreach` has the command that it runs after `--`.
+            let inner = job.value_after("--").map(Tool::of_program);
+            if expected.tool != job.tool && Some(&expected.tool) != inner.as_ref() {
+                continue;
+            }
             let is_gap = |c: char| c.is_whitespace() || "\"',".contains(c);
             let mut words = steps.iter().flatten().flat_map(|arg| arg.split(is_gap));
             let is_its = |word: &str| {

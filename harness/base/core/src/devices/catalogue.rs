@@ -34,6 +34,8 @@ impl fmt::Display for PciId {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Device {
     pub ip: IpVersion,
+    /// [`Self::ip`] as text.
+    pub version: String,
     pub product: Product,
     /// `acm-g10`, `ats-m150`, … Only the stepping that was sold has any.
     pub names: Vec<String>,
@@ -90,7 +92,8 @@ pub struct Catalogue {
     products: Vec<(Product, IpVersion)>,
     device_by_name: HashMap<String, usize>,
     device_by_pci_id: HashMap<PciId, usize>,
-    group_by_name: [HashMap<String, usize>; 2],
+    /// By [`GroupKind`].
+    group_by_name: HashMap<String, [Option<usize>; 2]>,
 }
 
 /// A name as ocloc compares it: in lower case, cut at `_core`, and without underscores.
@@ -154,12 +157,12 @@ impl Catalogue {
 
     /// The family of this name, or else the generation.
     pub fn group(&self, name: &str) -> Option<&Group> {
-        self.group_of_kind(GroupKind::Family, name)
-            .or_else(|| self.group_of_kind(GroupKind::Generation, name))
+        let [family, generation] = self.group_by_name.get(name)?;
+        Some(&self.groups[family.or(*generation)?])
     }
 
     pub fn group_of_kind(&self, kind: GroupKind, name: &str) -> Option<&Group> {
-        Some(&self.groups[*self.group_by_name[kind as usize].get(name)?])
+        Some(&self.groups[self.group_by_name.get(name)?[kind as usize]?])
     }
 
     /// Every stepping in a group, at least one. ocloc builds only those that have [`Device::names`].
@@ -191,6 +194,7 @@ impl Catalogue {
                 ] => {
                     let device = Device {
                         ip: version(ip),
+                        version: ip.to_owned(),
                         product: Product(product),
                         names: list(names).map(str::to_owned).collect(),
                         stepping_names: list(steppings).map(str::to_owned).collect(),
@@ -213,13 +217,18 @@ impl Catalogue {
 
     fn add_next_device_to(&mut self, kind: GroupKind, name: &str) {
         let next = self.devices.len();
-        let by_name = &mut self.group_by_name[kind as usize];
-        if let Some(&known) = by_name.get(name) {
+        if let Some(known) = self
+            .group_by_name
+            .get(name)
+            .and_then(|it| it[kind as usize])
+        {
             let devices = &mut self.groups[known].devices;
             assert_eq!(devices.end, next, "the rows of {name} must be adjacent");
             devices.end += 1;
         } else {
-            index_name(by_name, name, self.groups.len());
+            for key in keys(name) {
+                self.group_by_name.entry(key).or_default()[kind as usize] = Some(self.groups.len());
+            }
             let devices = next..next + 1;
             self.groups.push(Group {
                 name: name.to_owned(),
@@ -231,9 +240,8 @@ impl Catalogue {
 
     fn add_device(&mut self, device: Device) {
         let index = self.devices.len();
-        for name in device.all_names() {
-            index_name(&mut self.device_by_name, name, index);
-        }
+        self.device_by_name
+            .extend(device.all_names().flat_map(keys).map(|key| (key, index)));
         for id in &device.pci_ids {
             self.device_by_pci_id.entry(*id).or_insert(index);
         }
@@ -264,6 +272,7 @@ fn add_row(rows: &mut Vec<(Device, [Cow<'static, str>; 2])>, gpu: &NewGpu) {
         );
     let device = Device {
         ip: gpu.ip,
+        version: gpu.ip.to_string(),
         product: Product("new"),
         names: names.collect(),
         stepping_names: Vec::new(),
@@ -272,9 +281,8 @@ fn add_row(rows: &mut Vec<(Device, [Cow<'static, str>; 2])>, gpu: &NewGpu) {
     rows.insert(place, (device, groups));
 }
 
-fn index_name(by_name: &mut HashMap<String, usize>, name: &str, index: usize) {
-    by_name.insert(name.to_owned(), index);
-    by_name.insert(name.replace('-', ""), index);
+fn keys(name: &str) -> [String; 2] {
+    [name.to_owned(), name.replace('-', "")]
 }
 
 #[cfg(test)]

@@ -12,14 +12,28 @@ use crate::Triple;
 pub const INTEL_GPU_PREFIX: &str = "intel_gpu_";
 
 /// An Intel GPU, or a family of them, that the driver has a target for.
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug)]
 pub struct IntelGpu {
     /// What the image's `arch=`, the table prefix and the macro use; also a name that ocloc knows.
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     /// The IP version as a target spells it (`12_60_7`). A family has none.
     pub numeric: Option<&'static str>,
+    pub wave: Wave,
+    /// Measured on sycl-post-link 2025.3.
+    pub has_fp64: bool,
+    /// What the releases' old model tells ocloc, if that is not its name.
+    pub other_ocloc_name: Option<&'static str>,
 }
+
+/// Each is a row of [`INTEL_GPUS`].
+impl PartialEq for IntelGpu {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for IntelGpu {}
 
 /// When the driver gained a target. A release knows the waves up to its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,20 +47,9 @@ pub enum Wave {
     Newest,
 }
 
-/// What is known of a GPU besides its names.
-#[derive(Debug)]
-pub struct GpuFacts {
-    pub wave: Wave,
-    /// Measured on sycl-post-link 2025.3.
-    pub has_fp64: bool,
-    /// What the releases' old model tells ocloc, if that is not its name.
-    pub other_ocloc_name: Option<&'static str>,
-}
-
 macro_rules! gpus {
     ($($name:literal, $aliases:expr, $numeric:expr, $wave:ident, $has_fp64:literal, $other:expr;)*) => {
-        pub static INTEL_GPUS: &[IntelGpu] = &[$(IntelGpu { name: $name, aliases: &$aliases, numeric: $numeric }),*];
-        static FACTS: &[GpuFacts] = &[$(GpuFacts { wave: Wave::$wave, has_fp64: $has_fp64, other_ocloc_name: $other }),*];
+        pub static INTEL_GPUS: &[IntelGpu] = &[$(IntelGpu { name: $name, aliases: &$aliases, numeric: $numeric, wave: Wave::$wave, has_fp64: $has_fp64, other_ocloc_name: $other }),*];
     };
 }
 
@@ -93,9 +96,9 @@ gpus! {
     "ptl",     [],                           None,            Newest,  true,  None;
 }
 
-static ROW_OF_SPELLING: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
-    let rows = INTEL_GPUS.iter().enumerate();
-    rows.flat_map(|(row, gpu)| gpu.spellings().map(move |spelling| (spelling, row)))
+static BY_SPELLING: LazyLock<HashMap<&str, &IntelGpu>> = LazyLock::new(|| {
+    let all = INTEL_GPUS.iter();
+    all.flat_map(|gpu| gpu.spellings().map(move |spelling| (spelling, gpu)))
         .collect()
 });
 
@@ -151,7 +154,7 @@ impl IntelGpu {
     }
 
     fn spelt(spelling: &str) -> Option<&'static Self> {
-        Some(&INTEL_GPUS[*ROW_OF_SPELLING.get(spelling)?])
+        BY_SPELLING.get(spelling).copied()
     }
 
     /// Everything that may follow `intel_gpu_`.
@@ -161,14 +164,10 @@ impl IntelGpu {
             .chain(self.aliases.iter().copied())
             .chain(self.numeric)
     }
-
-    pub fn facts(&self) -> &'static GpuFacts {
-        &FACTS[ROW_OF_SPELLING[self.name]]
-    }
 }
 
 /// A device that the driver knows by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arch {
     IntelGpu(&'static IntelGpu),
     IntelCpu(&'static str),

@@ -35,7 +35,7 @@ impl<'a> Flag<'a> {
 
     /// The items of a value with commas; clang skips empty ones.
     pub fn items(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
-        self.value().split(',').filter(|item| !item.is_empty())
+        words::items(self.value(), b',')
     }
 
     /// Whether the line ends where its value should be.

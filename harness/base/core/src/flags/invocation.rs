@@ -30,9 +30,13 @@ pub struct Invocation<'a> {
     pub stop: Option<Stop>,
     pub model: OffloadModel,
     pub syntax: Syntax,
+    /// It is written for community clang.
+    pub is_community: bool,
     pub windows_host: bool,
     /// The last flag, if the line ends before its value.
     pub cut_off: Option<Flag<'a>>,
+    /// The settings that are turned off, and those that are turned on, a bit for each.
+    settings: [u32; 2],
 }
 
 impl<'a> Invocation<'a> {
@@ -48,8 +52,10 @@ impl<'a> Invocation<'a> {
             stop: None,
             model: OffloadModel::Old,
             syntax,
+            is_community: false,
             windows_host: syntax == Syntax::Cl,
             cut_off: None,
+            settings: [0; 2],
         };
         let mut is_whole = false;
         for token in lex(step, syntax) {
@@ -72,6 +78,7 @@ impl<'a> Invocation<'a> {
             parsed.stop = None;
         }
         parsed.files.compile_only = parsed.stop.is_some();
+        parsed.is_community = parsed.flags.iter().any(Flag::asks_for_community);
         parsed
     }
 
@@ -81,6 +88,11 @@ impl<'a> Invocation<'a> {
             Meaning::Library => self.libraries.push(flag.value()),
             Meaning::Output => self.files.output = Some(flag.value()),
             Meaning::Stop(stop) => self.stop = Some(self.stop.map_or(stop, |it| it.min(stop))),
+            Meaning::Set(setting, on) => {
+                self.settings[usize::from(on)] |= 1 << setting as u32;
+                self.settings[usize::from(!on)] &= !(1 << setting as u32);
+                self.flags.push(flag);
+            }
             Meaning::Model(model) => self.model = model,
             Meaning::HostTarget => {
                 self.windows_host = ["windows", "win32"]
@@ -110,6 +122,7 @@ impl<'a> Invocation<'a> {
 
     /// The last flag that turns `setting` on or off, and whether on.
     pub fn set_by(&self, setting: Setting) -> Option<(&Flag<'a>, bool)> {
+        (self.enables(setting) || self.disables(setting)).then_some(())?;
         self.flags
             .iter()
             .rev()
@@ -121,11 +134,11 @@ impl<'a> Invocation<'a> {
 
     /// Whether some flag turns `setting` on, and no later one off.
     pub fn enables(&self, setting: Setting) -> bool {
-        self.set_by(setting).is_some_and(|(_, on)| on)
+        self.settings[1] & 1 << setting as u32 != 0
     }
 
     pub fn disables(&self, setting: Setting) -> bool {
-        self.set_by(setting).is_some_and(|(_, on)| !on)
+        self.settings[0] & 1 << setting as u32 != 0
     }
 
     pub fn offloads(&self) -> bool {

@@ -3,6 +3,7 @@
 use crate::flags::flag::Flag;
 use crate::flags::meaning::{Carrier, Meaning, OffloadModel, Setting};
 use crate::flags::table::OFFLOAD_TARGETS;
+use crate::flags::words::pieces;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Vocabulary {
@@ -13,17 +14,6 @@ pub enum Vocabulary {
     IntelLlvm,
     /// Community clang, with one offload model and none of DPC++'s own flags or defaults.
     Community,
-}
-
-impl Vocabulary {
-    /// The one that steps are written in, where no compiler tells.
-    pub fn of<'a>(flags: impl Iterator<Item = &'a Flag<'a>>) -> Self {
-        let mut lists = flags.filter_map(|it| it.typed.strip_prefix(OFFLOAD_TARGETS));
-        match lists.any(|list| list.split(',').all(is_spirv64)) {
-            true => Self::Community,
-            false => Self::IntelLlvm,
-        }
-    }
 }
 
 fn is_spirv64(triple: &str) -> bool {
@@ -82,6 +72,13 @@ impl<'a> Flag<'a> {
             addressee,
             args,
         })
+    }
+
+    /// Whether it names the one triple of community clang.
+    pub(crate) fn asks_for_community(&self) -> bool {
+        self.typed
+            .strip_prefix(OFFLOAD_TARGETS)
+            .is_some_and(|list| pieces(list, b',').all(is_spirv64))
     }
 
     /// Whether community clang lacks it.

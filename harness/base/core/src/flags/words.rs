@@ -2,6 +2,25 @@
 
 use std::borrow::Cow;
 
+/// An argument, which is copied only where it has to be.
+pub type Word<'a> = Cow<'a, str>;
+
+/// `text`, to keep.
+#[inline]
+pub fn copy(text: &str) -> Word<'static> {
+    Cow::Owned(text.to_owned())
+}
+
+/// One word of several parts. Unlike `concat`, it is inlined, so that constant parts cost next to nothing.
+#[inline(always)]
+pub fn glue<const N: usize>(parts: [&str; N]) -> Word<'static> {
+    let mut word = String::with_capacity(parts.iter().map(|it| it.len()).sum());
+    for part in parts {
+        word.push_str(part);
+    }
+    Cow::Owned(word)
+}
+
 /// Splits as LLVM's GNU tokenizer does, for response files and `-Xs` values.
 ///
 /// Unlike a shell, a backslash also escapes inside single quotes, an open quote runs to the end,
@@ -12,8 +31,15 @@ pub fn split_gnu(text: &str) -> Vec<String> {
 }
 
 /// [`split_gnu`], without a copy of the words if nothing is quoted.
-pub fn split_gnu_borrowed(text: &str) -> Vec<Cow<'_, str>> {
-    gnu_words(text).filter(|word| !word.is_empty()).collect()
+pub fn split_gnu_borrowed(text: &str) -> Vec<Word<'_>> {
+    if text.is_empty() {
+        return Vec::new();
+    }
+    let mut words = Vec::with_capacity(6);
+    gnu_words(text)
+        .filter(|word| !word.is_empty())
+        .for_each(|word| words.push(word));
+    words
 }
 
 /// Splits a line of `clang -###`, where `""` is an argument.
@@ -28,7 +54,7 @@ pub fn split_windows(text: &str) -> Vec<String> {
 
 /// Splits at spaces and nothing else, as the released linker wrappers do.
 pub fn split_spaces(text: &str) -> impl Iterator<Item = &str> {
-    text.split(' ').filter(|word| !word.is_empty())
+    items(text, b' ')
 }
 
 /// Removes one level of backslash escapes, and leaves quotes and spaces as they are.
@@ -53,7 +79,7 @@ pub fn join_gnu<S: AsRef<str>>(words: &[S]) -> String {
         if !text.is_empty() {
             text.push(' ');
         }
-        if word.contains([' ', '\t', '\r', '\n', '"', '\'', '\\']) {
+        if word.bytes().any(is_special) {
             push_quoted(&mut text, word, b"\"\\");
         } else {
             text.push_str(word);
@@ -67,14 +93,20 @@ pub fn push_printed(text: &mut String, word: &str) {
     push_quoted(text, word, b"\"\\$");
 }
 
-fn push_quoted(text: &mut String, word: &str, escaped: &[u8]) {
+fn push_quoted<const N: usize>(text: &mut String, word: &str, escaped: &[u8; N]) {
     text.push('"');
     // With no early exit, the loop is vectorised.
-    if word.bytes().fold(false, |found, byte| {
-        found | matches!(byte, b'"' | b'\\' | b'$')
-    }) {
+    let is_escaped = |byte: u8| {
+        escaped
+            .iter()
+            .fold(false, |found, it| found | (*it == byte))
+    };
+    if word
+        .bytes()
+        .fold(false, |found, byte| found | is_escaped(byte))
+    {
         for c in word.chars() {
-            if u8::try_from(c).is_ok_and(|byte| escaped.contains(&byte)) {
+            if u8::try_from(c).is_ok_and(is_escaped) {
                 text.push('\\');
             }
             text.push(c);
@@ -107,40 +139,65 @@ pub fn join_shell<S: AsRef<str>>(words: &[S]) -> String {
     quoted.join(" ")
 }
 
+fn is_gap(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
+}
+
+/// Whether the GNU tokenizer gives it a meaning.
+fn is_special(byte: u8) -> bool {
+    is_gap(byte) || matches!(byte, b'"' | b'\'' | b'\\')
+}
+
 /// The words of `text`, the empty `""` too. A word is copied only if it is made of several pieces.
-fn gnu_words(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    let is_gap = |byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n');
+fn gnu_words(text: &str) -> impl Iterator<Item = Word<'_>> {
     let (bytes, mut at) = (text.as_bytes(), 0);
     std::iter::from_fn(move || {
         at += bytes[at..].iter().position(|byte| !is_gap(*byte))?;
         let (mut word, mut piece, mut quote) = (Cow::Borrowed(""), at, None);
-        while let Some(&byte) = bytes.get(at) {
-            match byte {
-                b'\\' if at + 1 < bytes.len() => {
+        loop {
+            at += bytes[at..]
+                .iter()
+                .take_while(|it| !is_special(**it))
+                .count();
+            match bytes.get(at).copied() {
+                Some(b'\\') if at + 1 < bytes.len() => {
                     word += &text[piece..at];
                     piece = at + 1;
                     at += 1;
                 }
-                b'"' | b'\'' if quote.is_none_or(|open| open == byte) => {
+                Some(byte @ (b'"' | b'\'')) if quote.is_none_or(|open| open == byte) => {
                     word += &text[piece..at];
                     piece = at + 1;
                     quote = quote.xor(Some(byte));
                 }
-                _ if quote.is_none() && is_gap(byte) => break,
-                _ => {}
+                Some(byte) if quote.is_some() || !is_gap(byte) => {}
+                _ if word.is_empty() => return Some(text[piece..at].into()),
+                _ => return Some(word + &text[piece..at]),
             }
             at += 1;
         }
-        word += &text[piece..at];
-        Some(word)
     })
 }
 
 /// [`str::split_once`] at an ASCII sign, which on a short argument is several times as fast.
 #[inline]
 pub fn cut(text: &str, sign: u8) -> Option<(&str, &str)> {
-    let at = text.bytes().position(|byte| byte == sign)?;
+    let at = memchr::memchr(sign, text.as_bytes())?;
     Some((text.get(..at)?, text.get(at + 1..)?))
+}
+
+/// [`str::split`], by [`cut`].
+pub fn pieces(text: &str, sign: u8) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || match cut(rest?, sign) {
+        Some((piece, after)) => rest.replace(after).and(Some(piece)),
+        None => rest.take(),
+    })
+}
+
+/// The items of a list. clang and ocloc skip empty ones.
+pub fn items(text: &str, sign: u8) -> impl Iterator<Item = &str> + Clone {
+    pieces(text, sign).filter(|item| !item.is_empty())
 }
 
 #[cfg(test)]

@@ -249,6 +249,11 @@ impl ArchName {
         (!matches!(name, "" | "generic")).then(|| Self(name.to_owned()))
     }
 
+    pub fn of_all<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let first = Self::parse(names.next()?)?;
+        Some(Self(names.fold(first.0, |list, name| list + "," + name)))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

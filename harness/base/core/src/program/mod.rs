@@ -77,6 +77,19 @@ impl Program {
 
     /// In the order of their first kernels. A library's thousands of kernels fall into a few groups.
     pub fn kernel_groups(&self) -> Vec<KernelGroup<'_>> {
+        // One source makes one kernel.
+        if let Some([only]) = self.images.first().map(|it| &it.kernels[..])
+            && self.lost.is_empty()
+            && self
+                .images
+                .iter()
+                .all(|it| it.kernels == std::slice::from_ref(only))
+        {
+            return vec![KernelGroup {
+                kernels: vec![only],
+                images: self.images.iter().collect(),
+            }];
+        }
         let count = self.images.len();
         let (mut each, mut places) = (
             Vec::<KernelGroup>::with_capacity(count),

@@ -56,7 +56,7 @@ pub fn of(trace: &Trace) -> Vec<GpuCall> {
     };
     trace
         .jobs_of(&Tool::Ocloc)
-        .filter_map(|job| call(&job.args))
+        .filter_map(|job| call(&job.words()))
         .collect()
 }
 

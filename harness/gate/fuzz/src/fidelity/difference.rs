@@ -70,7 +70,7 @@ impl View {
             );
         } else {
             let jobs = trace.jobs.iter();
-            lines.extend(jobs.map(|job| Line::new(job.tool.name(), job.args.clone())));
+            lines.extend(jobs.map(|job| Line::new(job.tool.name(), job.words())));
             lines.extend(trace.warnings.iter().map(|warning| {
                 let step = format!("step {}", warning.step + 1);
                 Line::new("warning", vec![step, warning.message.clone()])
@@ -87,7 +87,7 @@ fn user_arguments(job: &Job) -> Option<Line> {
         "--should-extract=",
         "-sycl-device-li",
     ];
-    let mut args = job.args.clone();
+    let mut args = job.words();
     match job.tool {
         Tool::Packager | Tool::Ocloc | Tool::OpenclAot | Tool::OffloadWrapper => {}
         Tool::LinkerWrapper => args.retain(|arg| {

@@ -1,7 +1,5 @@
 //! The typed description of a scenario, and how it is written as command lines.
 
-use std::fmt::Write;
-
 use fwdcheck_core::flags::Syntax;
 use fwdcheck_core::{OffloadModel, Scenario, Step};
 
@@ -278,13 +276,19 @@ fn push_per_word(form: Form, options: &[BackendOption], step: &mut Vec<String>) 
         let is_quoted = |marks: &Marks| !matches!(marks.shape, Shape::Word | Shape::Comma);
         let joins = form == Form::XsJoined
             && !matches!(option, BackendOption::Marked(_, marks) if is_quoted(marks));
-        option.for_each_word(|word| {
-            let word = word.to_string();
+        let mut value = String::new();
+        let value = option.push_value(&mut value).then_some(value);
+        for word in option
+            .leading()
+            .iter()
+            .map(ToString::to_string)
+            .chain(value)
+        {
             match word.strip_prefix('-').filter(|_| joins) {
                 Some(rest) => step.push(format!("-Xs{rest}")),
                 None => step.extend(["-Xs".to_owned(), word]),
             }
-        });
+        }
     }
 }
 
@@ -294,17 +298,19 @@ fn value(options: &[BackendOption], spacing: Spacing) -> String {
         Spacing::Double => "  ",
         Spacing::Tab => "\t",
     };
-    let mut value = String::with_capacity(64);
+    let mut text = String::with_capacity(96);
     for option in options {
-        option.for_each_word(|word| {
-            if !value.is_empty() || spacing == Spacing::Padded {
-                value.push_str(gap);
-            }
-            write!(value, "{word}").expect("a String takes any text");
-        });
+        for word in option.leading() {
+            text.extend([word, gap]);
+        }
+        if option.push_value(&mut text) {
+            text.push_str(gap);
+        }
     }
     if spacing == Spacing::Padded {
-        value.push(' ');
+        text.insert(0, ' ');
+    } else {
+        text.truncate(text.len().saturating_sub(gap.len()));
     }
-    value
+    text
 }

@@ -1,6 +1,6 @@
 //! The options inside an `-Xs` or `-Xsycl-target-backend` value.
 
-use std::fmt;
+use std::fmt::Write;
 
 use proptest::prelude::*;
 
@@ -121,30 +121,41 @@ impl OptionDraft {
 }
 
 impl BackendOption {
-    /// Hands over each argument as it is typed, quotes included.
-    pub(super) fn for_each_word(&self, mut visit: impl FnMut(&dyn fmt::Display)) {
-        let (leading, value): (&[&str], Option<&dyn fmt::Display>) = match self {
-            Self::Device(devices) => (&["-device"], Some(devices)),
-            Self::Marked(words, marks) => (words, Some(marks)),
-            Self::Fixed(words) => (words, None),
-        };
-        leading.iter().for_each(|word| visit(word));
-        value.into_iter().for_each(visit);
+    /// The arguments that introduce its value.
+    pub(crate) fn leading(&self) -> &'static [&'static str] {
+        match self {
+            Self::Device(_) => &["-device"],
+            Self::Marked(words, _) | Self::Fixed(words) => words,
+        }
+    }
+
+    /// Appends its value as it is typed, quotes included. False if it has none.
+    pub(super) fn push_value(&self, text: &mut String) -> bool {
+        match self {
+            Self::Device(devices) => write!(text, "{devices}").expect("a String takes any text"),
+            Self::Marked(_, marks) => marks.push_to(text),
+            Self::Fixed(_) => return false,
+        }
+        true
     }
 }
 
-impl fmt::Display for Marks {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (a, b) = (self.first, self.first + 1);
-        match self.shape {
-            Shape::Word => write!(f, "-DM{a}"),
-            Shape::TwoWords => write!(f, "'-DM{a} -DM{b}'"),
-            Shape::Comma => write!(f, "-DM{a}=1,2"),
-            Shape::TwoWordsAndComma => write!(f, "\"-DM{a} -DM{b}=1,2\""),
-            Shape::EscapedSpace => write!(f, "-DM{a}\\ -DM{b}"),
-            Shape::LeadingSpace => write!(f, "' -DM{a}'"),
-            Shape::NestedQuotes => write!(f, "\"-DM{a}='a b'\""),
-            Shape::Separators => write!(f, "-DM{a}=a:b=c"),
+impl Marks {
+    fn push_to(self, text: &mut String) {
+        // Each number, with what follows it.
+        let (start, rest): (_, &[&str]) = match self.shape {
+            Shape::Word => ("-DM", &[""]),
+            Shape::TwoWords => ("'-DM", &[" -DM", "'"]),
+            Shape::Comma => ("-DM", &["=1,2"]),
+            Shape::TwoWordsAndComma => ("\"-DM", &[" -DM", "=1,2\""]),
+            Shape::EscapedSpace => ("-DM", &["\\ -DM", ""]),
+            Shape::LeadingSpace => ("' -DM", &["'"]),
+            Shape::NestedQuotes => ("\"-DM", &["='a b'\""]),
+            Shape::Separators => ("-DM", &["=a:b=c"]),
+        };
+        text.push_str(start);
+        for (number, after) in (self.first..).zip(rest) {
+            text.extend([itoa::Buffer::new().format(number), after]);
         }
     }
 }

@@ -3,7 +3,7 @@
 use fwdcheck_core::devices::IpVersion;
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, INTEL_GPUS, IntelGpu};
 use fwdcheck_core::flags::{Flag, Meaning, OffloadModel};
-use fwdcheck_core::{Job, Scenario, Tool, Trace, Triple, words};
+use fwdcheck_core::{Arg, Job, Scenario, Tool, Trace, Triple, words};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::UnknownArguments;
 use fwdcheck_toolchain::{Evaluator, RealCompiler, Toolchain, ToolchainError};
@@ -173,7 +173,7 @@ fn argument_entries(line: &Scenario, traces: Vec<Trace>) -> String {
         jobs,
         ..Trace::default()
     };
-    let lesson = |args: Vec<String>| {
+    let lesson = |args: Vec<Arg>| {
         let name = args[0].split_inclusive('=').next().unwrap_or_default();
         let (tool, values) = (Tool::Ocloc, args.len() - 1);
         format!("\n[[expected-argument]]\ntool = \"{tool}\"\nname = {name:?}\nvalues = {values}\n")

@@ -70,13 +70,13 @@ impl Templates {
         let (tool, args) = words.split_first().ok_or("a job has no tool")?;
         Ok(Job {
             step,
-            ..Job::new(Tool::of_program(tool), args)
+            ..Job::new(Tool::of_program(tool), args.to_vec())
         })
     }
 
     /// A job that is like no template becomes one.
     pub fn write(&mut self, job: &Job) -> WrittenJob {
-        let words = [&[job.tool.name().to_owned()], &job.args[..]].concat();
+        let words = [vec![job.tool.name().to_owned()], job.words()].concat();
         let cost = |but: &[Replacement]| {
             but.iter()
                 .map(|it| 20 + size(&it.from) + size(&it.to))

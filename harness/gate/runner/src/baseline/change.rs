@@ -9,8 +9,8 @@ use std::ops::Range;
 use fwdcheck_core::{OffloadModel, diff};
 use serde::{Deserialize, Serialize};
 
-use super::lines::{Line, Lines, Placed};
-use crate::Snapshot;
+use super::lines::{Lines, Placed};
+use crate::{Line, Snapshot};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Change {
@@ -152,11 +152,9 @@ pub fn apply(base: &Lines, changes: &[&Change], actual: &Lines) -> Lines {
 
 fn parsed(step: usize, text: &str) -> Option<Line> {
     let snapshot = Snapshot::parse(&format!("$\n{text}")).ok()?;
-    let entry = snapshot.entries_of(0).next()?;
     Some(Line {
         step,
-        head: entry.head.to_owned(),
-        args: entry.args.to_vec(),
+        ..snapshot.lines().into_iter().nth(1)?
     })
 }
 

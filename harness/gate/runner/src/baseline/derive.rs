@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use fwdcheck_core::diff::{self, Pairing};
 
 use super::change::{Action, Change, Condition, Replacement, Subject, anchored, find};
-use super::lines::{Line, Lines, Placed};
-use crate::snapshot::STEP;
+use super::lines::{Lines, Placed};
+use crate::Line;
+use crate::line::STEP;
 
 /// A change in fewer cases than this names them, as any condition would only fit by chance.
 const MANY: usize = 4;
@@ -178,12 +179,9 @@ fn differences(old: &[Line], new: &[Line]) -> Vec<(usize, Action)> {
                         .position(|it| it.head == STEP && it.step == new[j].step)
                 };
                 let after = if j < new_end { Some(latest) } else { of_step() };
-                after.into_iter().for_each(|it| {
-                    following
-                        .entry(it)
-                        .or_default()
-                        .push(new[j].entry().to_string())
-                });
+                after
+                    .into_iter()
+                    .for_each(|it| following.entry(it).or_default().push(new[j].to_string()));
             }
             (None, None) => {}
         }

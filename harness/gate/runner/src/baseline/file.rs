@@ -331,7 +331,7 @@ fn entry_lines(id: &str, case: &Expectation) -> Vec<CaseLine> {
     };
     let mut lines: Vec<_> = case.failures.iter().map(failure).collect();
     if let Some(Pin::Whole(snapshot)) = &case.pin {
-        lines.extend(snapshot.entries().map(|entry| CaseLine {
+        lines.extend(snapshot.lines().into_iter().map(|entry| CaseLine {
             commands: Some(vec![entry.to_string()]),
             ..blank()
         }));

@@ -1,16 +1,9 @@
 //! All that a case is held to, as one list of lines: its trace, and its real build.
 
-use fwdcheck_core::{BuildLine, Job, OffloadModel, Tool};
+use fwdcheck_core::{Job, OffloadModel};
 
 use crate::Snapshot;
-use crate::snapshot::{Entry, LineKind, STEP};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Line {
-    pub step: usize,
-    pub head: String,
-    pub args: Vec<String>,
-}
+use crate::line::{Line, LineKind, STEP};
 
 /// A line, with what a change can tell it by.
 pub struct Placed<'a> {
@@ -26,35 +19,10 @@ pub struct Placed<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lines(pub Vec<Line>);
 
-impl Line {
-    pub fn entry(&self) -> Entry<'_> {
-        Entry {
-            head: &self.head,
-            args: &self.args,
-        }
-    }
-
-    pub fn is_of_build(&self) -> bool {
-        BuildLine::of_head(&self.head).is_some()
-    }
-}
-
 impl Lines {
     pub fn new(trace: Option<&Snapshot>, build: &[Job]) -> Self {
-        let (mut lines, mut steps) = (Vec::new(), 0);
-        for Entry { head, args } in trace.into_iter().flat_map(Snapshot::entries) {
-            steps += usize::from(head == STEP);
-            lines.push(Line {
-                step: steps - 1,
-                head: head.to_owned(),
-                args: args.to_vec(),
-            });
-        }
-        lines.extend(build.iter().map(|job| Line {
-            step: job.step,
-            head: job.tool.name().to_owned(),
-            args: job.args.clone(),
-        }));
+        let mut lines = trace.map(Snapshot::lines).unwrap_or_default();
+        lines.extend(build.iter().map(Line::of_job));
         Self::ordered(lines)
     }
 
@@ -67,25 +35,13 @@ impl Lines {
     }
 
     pub fn trace(&self) -> Option<Snapshot> {
-        let lines = Vec::from_iter(
-            self.0
-                .iter()
-                .filter(|it| !it.is_of_build())
-                .map(|it| it.entry().to_string()),
-        );
-        Snapshot::parse(&lines.join("\n"))
-            .ok()
-            .filter(|_| !lines.is_empty())
+        let lines = self.0.iter().filter(|it| !it.is_of_build());
+        (lines.clone().next()?.head == STEP).then(|| Snapshot::of_lines(lines.cloned()))
     }
 
     pub fn build(&self) -> Vec<Job> {
         let lines = self.0.iter().filter(|it| it.is_of_build());
-        lines
-            .map(|it| Job {
-                step: it.step,
-                ..Job::new(Tool::of_program(&it.head), &it.args)
-            })
-            .collect()
+        lines.cloned().map(Line::into_job).collect()
     }
 
     pub fn placed<'a>(&'a self) -> Vec<Placed<'a>> {
@@ -102,7 +58,7 @@ impl Lines {
             let tool = if head == STEP {
                 head.clone()
             } else {
-                LineKind::of(line.entry()).to_string()
+                LineKind::of(line).to_string()
             };
             Placed {
                 line,

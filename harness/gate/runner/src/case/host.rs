@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use fwdcheck_core::{FailureKind, Trace, words};
+use fwdcheck_core::{Arg, FailureKind, Trace, words};
 use fwdcheck_filecheck as filecheck;
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::UnknownArguments;
@@ -102,7 +102,7 @@ impl CaseHost<'_, '_> {
 }
 
 /// Appends a line for each device that ocloc builds with these arguments, or its refusal.
-pub fn push_builds(text: &mut String, args: &[String], ocloc: &Ocloc) {
+pub fn push_builds(text: &mut String, args: &[Arg], ocloc: &Ocloc) {
     let builds = match fwdcheck_ocloc::compile(ocloc, args) {
         Ok(builds) => builds,
         Err(refusal) => return text.push_str(&format!("{REJECTED} {refusal}\n")),

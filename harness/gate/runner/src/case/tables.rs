@@ -107,9 +107,8 @@ pub fn rows(words: &str) -> Result<Vec<Row>, String> {
         return Err("write `TABLES: NAME old new`".to_owned());
     }
     let mut lines = Vec::from_iter((0..LINES).map(|it| (it.to_string(), Vec::new(), Vec::new())));
-    let (common, recent): (Vec<_>, Vec<_>) = INTEL_GPUS
-        .iter()
-        .partition(|it| it.facts().wave == Wave::UpToLnl);
+    let (common, recent): (Vec<_>, Vec<_>) =
+        INTEL_GPUS.iter().partition(|it| it.wave == Wave::UpToLnl);
     // From the newest, which are used most, as the first lines are really built.
     common
         .into_iter()
@@ -120,7 +119,7 @@ pub fn rows(words: &str) -> Result<Vec<Row>, String> {
     let mut waves = BTreeMap::<_, Vec<_>>::new();
     recent.into_iter().for_each(|it| {
         waves
-            .entry((it.facts().wave, it.numeric.is_none()))
+            .entry((it.wave, it.numeric.is_none()))
             .or_default()
             .push(it)
     });
@@ -191,7 +190,7 @@ pub fn names_recent_gpu(scenario: &Scenario) -> bool {
     lists
         .flat_map(|it| it.items())
         .filter_map(IntelGpu::of_target)
-        .any(|it| it.facts().wave != Wave::UpToLnl)
+        .any(|it| it.wave != Wave::UpToLnl)
 }
 
 /// The GPUs and flags of the tables that none of `scenarios` has: in the old model, in the new, and in cl mode.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fwdcheck_core::flags::InputKind;
-use fwdcheck_core::{FailureKind, Job, OffloadModel, Scenario, Step, Tool, Trace, words};
+use fwdcheck_core::{Arg, FailureKind, Job, OffloadModel, Scenario, Step, Tool, Trace, words};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::{Release, Toolchain, ToolchainError};
 
@@ -281,7 +281,7 @@ impl Test {
 
 /// The pattern for a job in the output of `-###`, if it decides what a device gets.
 fn printed_job(job: &Job) -> Option<String> {
-    let args = |args: &[String]| pattern(&printed(args));
+    let args = |args: &[Arg]| pattern(&printed(args));
     let after = |is_frame: fn(&str) -> bool| {
         let start = job.args.iter().rposition(|arg| is_frame(arg));
         let rest = &job.args[start.map_or(0, |start| start + 1)..];
@@ -312,7 +312,7 @@ fn printed_job(job: &Job) -> Option<String> {
 
 /// How the stand-in names a backend's call, and a pattern for each of its options.
 fn logged_call(job: &Job) -> Option<(String, Vec<String>)> {
-    let logged = |args: &[String]| {
+    let logged = |args: &[Arg]| {
         let quoted: Vec<_> = args.iter().map(|arg| format!("\"{arg}\"")).collect();
         pattern(&quoted.join(" ").replace('\n', " "))
     };

@@ -47,6 +47,7 @@ pub fn obstacle(scenario: &Scenario) -> Result<Option<NotJudged>, ToolchainError
         .as_ref()
         .is_some_and(|it| it.complaint() == Some(Complaint::MissingFile));
     let criteria = Criteria {
+        warns_of_idle_flags: true,
         ocloc: Ocloc::usual(),
         vocabulary: scenario.vocabulary(),
         config: Config::NONE,

@@ -6,6 +6,7 @@ use std::path::Path;
 use fwdcheck_ocloc::Ocloc;
 
 use super::symptom::{Part, Symptom};
+use super::topic::Topic;
 use super::{GroupId, GroupKind, Triage, delivery, edits};
 use crate::{Amendment, CaseResult, Problem, Snapshot};
 
@@ -48,7 +49,7 @@ impl Triage<'_> {
             for symptom in &group.symptoms {
                 // Unclassified changes are independent, so each can be taken alone.
                 let is_own = |id: &&GroupId| match group.kind {
-                    GroupKind::Unclassified => [group.id, GroupId::of(&symptom.title)].contains(id),
+                    GroupKind::Unclassified => [group.id, GroupId::of(&symptom.topic)].contains(id),
                     _ => group.has_id(**id),
                 };
                 let chosen = ids.iter().find(is_own);
@@ -76,7 +77,7 @@ impl Triage<'_> {
                     Part::Failure(entry) => add.push(entry.clone()),
                     Part::Fixed(fails) => remove.push(fails.clone()),
                     Part::NotJudged => unjudged.push(result),
-                    Part::Edit | Part::OtherEdits | Part::Nothing => {}
+                    Part::Edit(_) | Part::OtherEdits | Part::Nothing => {}
                 }
             }
             if !add.is_empty() || !remove.is_empty() {
@@ -113,7 +114,7 @@ struct Choice<'g> {
 #[derive(Default)]
 struct Edits<'g> {
     groups: Vec<GroupId>,
-    titles: Vec<&'g str>,
+    topics: Vec<&'g Topic>,
     has_others: bool,
 }
 
@@ -121,8 +122,8 @@ impl<'g> Edits<'g> {
     fn among(choices: &[Choice<'g>]) -> Self {
         let mut edits = Self::default();
         for Choice { group, symptom, .. } in choices {
-            match symptom.part {
-                Part::Edit => edits.titles.push(&symptom.edit_title),
+            match &symptom.part {
+                Part::Edit(topic) => edits.topics.push(topic),
                 Part::OtherEdits => edits.has_others = true,
                 Part::Failure(_) | Part::Fixed(_) | Part::NotJudged | Part::Nothing => continue,
             }
@@ -141,11 +142,11 @@ impl<'g> Edits<'g> {
         }
         let old = old?;
         let takes_others = self.has_others && !left.has_others;
-        let is_chosen = |title: &str| match takes_others {
-            true => !left.titles.contains(&title),
-            false => self.titles.contains(&title),
+        let is_chosen = |topic: &Topic| match takes_others {
+            true => !left.topics.contains(&topic),
+            false => self.topics.contains(&topic),
         };
-        let edited = edits::apply(old, new, is_chosen)?;
+        let edited = edits::apply(old, new, is_chosen);
         let like = if takes_others { new } else { old };
         (edited != *old && delivery::changes(like, &edited, ocloc).is_empty()).then_some(edited)
     }

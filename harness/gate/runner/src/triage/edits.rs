@@ -10,68 +10,49 @@ use fwdcheck_ocloc::Ocloc;
 
 use super::harmless::{self, Reach};
 use super::shape;
-use crate::snapshot::LineKind;
-use crate::{Entry, Snapshot};
-
-/// An argument that a tool no longer gets under its name.
-#[derive(Clone, Debug)]
-pub struct Loss {
-    /// The tool and the name.
-    pub argument: (String, String),
-    pub is_renamed: bool,
-}
+use super::topic::{Argument, Topic, When};
+use crate::line::LineKind;
+use crate::{Line, Snapshot};
 
 /// One kind of change to the command lines.
 pub struct Edit {
-    /// Free of values, so that it is the same in every case that has this change.
-    pub title: String,
+    pub topic: Topic,
     /// The same with this case's values.
     pub example: String,
     /// All that it can do shows in what the devices get. If they get the same, it is harmless.
     pub is_known: bool,
-    /// See [`Symptom::is_on_the_way`].
+    /// It is an edit to a tool that hands options or code on, and so can be how a device comes to get something else.
     pub is_on_the_way: bool,
-    pub loss: Option<Loss>,
     /// All that it can do shows in the device code.
     pub shows_in_code: bool,
     /// What it does to a program, where the edit alone tells.
-    pub harm: Option<&'static str>,
+    pub harm: Option<Topic>,
 }
 
 impl Edit {
-    fn of(line: &LineKind, title: String, example: String, is_known: bool) -> Self {
-        // Unrelated regressions have these titles in common.
-        let is_on_the_way = line.is_on_the_way() && ![MORE_JOBS, FEWER_JOBS].contains(&&*title);
+    fn of(line: &LineKind, topic: Topic, example: String, is_known: bool) -> Self {
         Self {
-            title,
+            // Unrelated regressions have these topics in common.
+            is_on_the_way: line.is_on_the_way()
+                && !matches!(topic, Topic::MoreJobs | Topic::FewerJobs),
+            topic,
             example,
             is_known,
-            is_on_the_way,
-            loss: None,
             shows_in_code: false,
             harm: None,
         }
     }
 }
 
-const GAINED: &str = "now";
-const LOST: &str = "no longer";
-
-// A target brings its image and a whole chain of jobs, which make one change together.
-const MORE_JOBS: &str = "there are more images or jobs";
-const FEWER_JOBS: &str = "there are fewer images or jobs";
-const TARGET_MACROS: &str = "cc1: other `__SYCL_TARGET_…` macros are defined";
-const OTHER_ORDER: &str = "jobs or arguments come in another order";
-
 /// An option with its separate values.
 pub type Unit<'a> = &'a [String];
 type Take<'t> = &'t mut dyn FnMut(Edit) -> bool;
 
-/// The edits between two snapshots of the same steps, each title once.
+/// The edits between two snapshots of the same steps, each topic once.
 pub fn list(old: &Snapshot, new: &Snapshot) -> Vec<Edit> {
     let mut edits: Vec<Edit> = Vec::new();
     walk(old, new, &mut |edit| {
-        match edits.iter_mut().find(|known| known.title == edit.title) {
+        match edits.iter_mut().find(|known| known.topic == edit.topic) {
             Some(known) if known.is_known && !edit.is_known => *known = edit,
             Some(_) => {}
             None => edits.push(edit),
@@ -81,39 +62,42 @@ pub fn list(old: &Snapshot, new: &Snapshot) -> Vec<Edit> {
     edits
 }
 
-/// `old` with just the edits whose titles are chosen.
-pub fn apply(old: &Snapshot, new: &Snapshot, is_chosen: impl Fn(&str) -> bool) -> Option<Snapshot> {
-    Snapshot::parse(&walk(old, new, &mut |edit| is_chosen(&edit.title)).join("\n")).ok()
+/// `old` with just the edits whose topics are chosen.
+pub fn apply(old: &Snapshot, new: &Snapshot, is_chosen: impl Fn(&Topic) -> bool) -> Snapshot {
+    Snapshot::of_lines(walk(old, new, &mut |edit| is_chosen(&edit.topic)))
 }
 
 /// Offers each edit to `take`, and gives the lines of `old` with those that it took.
-fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
-    let mut lines = Vec::new();
-    for (step, args) in old.steps.iter().enumerate() {
-        lines.push(Entry { head: "$", args }.to_string());
+fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<Line> {
+    let (mut lines, sides) = (Vec::new(), [old.lines(), new.lines()]);
+    for step in 0..old.steps.len() {
         let reach = Reach::of(old, new, step);
-        let old: Vec<_> = old.entries_of(step).collect();
-        let new: Vec<_> = new.entries_of(step).collect();
-        let pairing = Pairing::new(&old, &new, likeness);
+        let [mut old, new] = sides
+            .each_ref()
+            .map(|lines| Vec::from_iter(lines.iter().filter(|it| it.step == step)));
+        lines.push(old.remove(0).clone());
+        let new = new.get(1..).unwrap_or_default();
+        let pairing = Pairing::new(&old, new, |old, new| likeness(old, new));
         // The lines of a real build are sorted, so their order tells nothing.
-        let of_trace = (old.iter().zip(&pairing.of_old))
-            .filter(|(it, _)| BuildLine::of_head(it.head).is_none());
+        let of_trace = (old.iter().zip(&pairing.of_old)).filter(|(it, _)| !it.is_of_build());
         let is_reordered = !of_trace.filter_map(|(_, partner)| *partner).is_sorted();
         let reordering = || Edit {
-            title: OTHER_ORDER.to_owned(),
-            example: "the jobs".to_owned(),
-            is_known: true,
             is_on_the_way: false,
-            loss: None,
-            shows_in_code: false,
-            harm: None,
+            ..Edit::of(
+                &LineKind::Image,
+                Topic::OtherOrder,
+                "the jobs".to_owned(),
+                true,
+            )
         };
         let in_new_order = is_reordered && take(reordering());
         for slot in pairing.slots(in_new_order) {
             lines.extend(match slot {
                 (Some(i), Some(j)) => Some(walk_job(old[i], new[j], reach, take)),
-                (Some(i), None) => (!take(whole(old[i], LOST, &new))).then(|| old[i].to_string()),
-                (None, Some(j)) => take(whole(new[j], GAINED, &old)).then(|| new[j].to_string()),
+                (Some(i), None) => {
+                    (!take(whole(old[i], When::NoLonger, new))).then(|| old[i].clone())
+                }
+                (None, Some(j)) => take(whole(new[j], When::Now, &old)).then(|| new[j].clone()),
                 (None, None) => None,
             });
         }
@@ -121,50 +105,47 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<String> {
     lines
 }
 
-fn likeness(old: &Entry<'_>, new: &Entry<'_>) -> Option<usize> {
+fn likeness(old: &Line, new: &Line) -> Option<usize> {
     let shared = || old.args.iter().filter(|it| new.args.contains(it)).count();
-    let [before, after] = [old, new].map(|entry| LineKind::of(*entry));
+    let [before, after] = [old, new].map(LineKind::of);
     match old == new {
         true => Some(usize::MAX),
         false => (old.head == new.head && before == after && !before.is_message()).then(shared),
     }
 }
 
-/// An entry that only one side has: `when` is [`GAINED`] or [`LOST`], and `others` is the other side.
-fn whole(entry: Entry<'_>, when: &str, others: &[Entry<'_>]) -> Edit {
-    let line = LineKind::of(entry);
-    let message = || shape::of_message(&entry.args.concat());
-    let is_reworded =
-        line == LineKind::Failure && others.iter().any(|other| other.head == entry.head);
-    let title = match &line {
-        LineKind::Warning => format!("the driver {when} warns: {}", message()),
-        LineKind::Failure if is_reworded => "the build fails in other words".to_owned(),
-        LineKind::Failure => {
-            "the build fails with another error, or now fails, or no longer does".to_owned()
+/// A line that only one side has. `others` is the other side.
+fn whole(only: &Line, when: When, others: &[&Line]) -> Edit {
+    let line = LineKind::of(only);
+    let message = || shape::of_message(&only.args.concat());
+    let topic = match &line {
+        LineKind::Warning => Topic::Warns(when, message()),
+        LineKind::Failure if others.iter().any(|other| other.head == only.head) => {
+            Topic::RewordedFailure
         }
-        LineKind::Stop => format!("the real build {when} stops: {}", message()),
-        LineKind::Job(Tool::Cc1) if entry.head == Tool::Cc1.name() => TARGET_MACROS.to_owned(),
-        _ if matches!(
-            BuildLine::of_head(entry.head),
-            Some(BuildLine::OnlyPrinted(_))
-        ) =>
-        {
-            format!("the driver {when} prints a job that it does not run so: {line}")
+        LineKind::Failure => Topic::OtherFailure,
+        LineKind::Stop => Topic::Stops(when, message()),
+        LineKind::Job(Tool::Cc1) if !only.is_of_build() => Topic::TargetMacros,
+        _ if let Some(BuildLine::OnlyPrinted(_)) = BuildLine::of_head(&only.head) => {
+            Topic::OnlyPrints(when, line.clone())
         }
-        _ if when == GAINED => MORE_JOBS.to_owned(),
-        _ => FEWER_JOBS.to_owned(),
+        _ if when == When::Now => Topic::MoreJobs,
+        _ => Topic::FewerJobs,
     };
-    let example = format!("{when} `{line} {}`", join_shell(entry.args));
+    let (example, is_known) = (
+        format!("{when} `{line} {}`", join_shell(&only.args)),
+        topic == Topic::RewordedFailure,
+    );
     Edit {
         // A whole line comes or goes as an effect, and tells nothing of the cause.
         is_on_the_way: false,
-        harm: (line == LineKind::Image && when == LOST).then_some("the program lacks an image"),
-        ..Edit::of(&line, title, example, is_reworded)
+        harm: (line == LineKind::Image && when == When::NoLonger).then_some(Topic::LacksImage),
+        ..Edit::of(&line, topic, example, is_known)
     }
 }
 
-fn units<'a>(job: Entry<'a>, line: &LineKind) -> Vec<Unit<'a>> {
-    let (mut units, mut rest) = (Vec::new(), job.args);
+fn units<'a>(job: &'a Line, line: &LineKind) -> Vec<Unit<'a>> {
+    let (mut units, mut rest) = (Vec::new(), &job.args[..]);
     while let [first, after @ ..] = rest {
         let has_value = || {
             after
@@ -185,20 +166,20 @@ fn units<'a>(job: Entry<'a>, line: &LineKind) -> Vec<Unit<'a>> {
     units
 }
 
-fn walk_job(old: Entry<'_>, new: Entry<'_>, reach: Reach, take: Take<'_>) -> String {
-    let (head, line) = (old.head, LineKind::of(old));
+fn walk_job(old: &Line, new: &Line, reach: Reach, take: Take<'_>) -> Line {
+    let (step, head, line) = (old.step, old.head.clone(), LineKind::of(old));
     let (old, new) = (units(old, &line), units(new, &line));
     let pairing = Pairing::new(&old, &new, |a, b| (a == b).then_some(0));
     let reordering = || match harmless::may_reorder(&line, &new, reach) {
         true => Edit::of(
             &line,
-            OTHER_ORDER.to_owned(),
+            Topic::OtherOrder,
             format!("the arguments of {line}"),
             true,
         ),
         false => Edit::of(
             &line,
-            format!("{line}: its arguments come in another order"),
+            Topic::ArgumentOrder(line.clone()),
             String::new(),
             false,
         ),
@@ -220,8 +201,8 @@ fn walk_job(old: Entry<'_>, new: Entry<'_>, reach: Reach, take: Take<'_>) -> Str
         (None, j) => Option::filter(j, |j| inserted.contains(j)).map(|j: usize| new[j]),
     };
     let slots = pairing.slots(in_new_order).into_iter();
-    let args = &slots.filter_map(unit_of).collect::<Vec<_>>().concat();
-    Entry { head, args }.to_string()
+    let args = slots.filter_map(unit_of).collect::<Vec<_>>().concat();
+    Line { step, head, args }
 }
 
 fn name(unit: Unit<'_>) -> String {
@@ -276,8 +257,8 @@ impl Hunk {
         let (from, to) = (removed.first(), added.first());
         let example = match (from, to) {
             (Some(_), Some(_)) => shape::became(&before, &after),
-            (Some(_), None) => format!("{LOST} `{before}`"),
-            (None, _) => format!("{GAINED} `{after}`"),
+            (Some(_), None) => format!("{} `{before}`", When::NoLonger),
+            (None, _) => format!("{} `{after}`", When::Now),
         };
         let is_repeat = from.is_none() && added.iter().all(|it| old.contains(it));
         let is_known = !is_repeat && harmless::is_known(line, &removed, &added, reach);
@@ -286,88 +267,32 @@ impl Hunk {
         if *line == LineKind::Job(Tool::Packager) && removed.iter().chain(&added).all(is_image) {
             return image_edit(&removed, &added, example, is_known);
         } else if removed.iter().chain(&added).all(is_macro) {
-            return Edit::of(line, TARGET_MACROS.to_owned(), example, false);
+            return Edit::of(line, Topic::TargetMacros, example, false);
         }
-        let what = match (from.map(|it| name(it)), to.map(|it| name(it))) {
-            (Some(from), Some(to)) if from != to => format!("`{from}` became `{to}`"),
-            (Some(name), Some(_)) if name == shape::FILE => "it gets another file".to_owned(),
-            (Some(name), Some(_)) => format!("`{name}` has another value"),
+        let change = match (from.map(|it| name(it)), to.map(|it| name(it))) {
+            (Some(from), Some(to)) if from != to => Argument::Renamed(from, to),
+            (Some(name), Some(_)) => Argument::OtherValue(name),
             (Some(name), None) if removed.iter().all(|it| new.contains(it)) => {
-                format!("`{name}` is no longer repeated")
+                Argument::Repeated(When::NoLonger, name)
             }
-            (None, Some(name)) if is_repeat => {
-                format!("`{name}` is now repeated")
-            }
-            (Some(name), None) => format!("`{name}` is gone"),
-            (None, name) => format!("`{}` is new", name.unwrap_or_default()),
+            (None, Some(name)) if is_repeat => Argument::Repeated(When::Now, name),
+            (Some(name), None) => Argument::Gone(name),
+            (None, name) => Argument::New(name.unwrap_or_default()),
         };
-        let is_lost = |from: &&Unit<'_>| {
-            to.map_or(!removed.iter().all(|it| new.contains(it)), |to| {
-                name(to) != name(from)
-            })
-        };
-        let loss = from.filter(is_lost).map(|it| Loss {
-            argument: (line.to_string(), name(it)),
-            is_renamed: to.is_some(),
-        });
         let mut names = removed.iter().chain(&added).map(|it| name(it));
         Edit {
-            loss,
             shows_in_code: !is_repeat && names.clone().all(|it| harmless::shows_in_code(line, &it)),
             harm: names
-                .find_map(|it| harm_of_property(&it))
+                .find_map(|it| Topic::of_property(&it))
                 .filter(|_| *line == LineKind::Image),
-            ..Edit::of(line, format!("{line}: {what}"), example, is_known)
+            ..Edit::of(
+                line,
+                Topic::Argument(line.clone(), change),
+                example,
+                is_known,
+            )
         }
     }
-}
-
-/// By the start of a word in an image's line.
-fn harm_of_property(name: &str) -> Option<&'static str> {
-    const HARMS: [(&str, &str); 11] = [
-        (
-            "arch=",
-            "an image no longer tells which GPU it is for, so a GPU can be handed another's",
-        ),
-        ("sycl-grf-size=", "a kernel gets another register size"),
-        (
-            "sycl-register-alloc-mode=",
-            "a kernel gets another register size",
-        ),
-        (
-            "optLevel=",
-            "a JIT image is compiled at another optimisation level",
-        ),
-        (
-            "needs=",
-            "an image misstates the needs of its kernels, so they run where they cannot, or the reverse",
-        ),
-        (
-            "isEsimdImage=",
-            "ESIMD kernels are taken for plain ones, or the reverse",
-        ),
-        (
-            "entry=",
-            "an image lists other kernels, so one can fail with \"No kernel named\"",
-        ),
-        ("compressed", "an image is no longer compressed, or now is"),
-        (
-            "syclKernelParamOpt=",
-            "a kernel is passed the wrong arguments",
-        ),
-        (
-            "syclSpecializationConstants",
-            "specialization constants get other values",
-        ),
-        (
-            "specConstsReplacedWithDefault=",
-            "specialization constants get other values",
-        ),
-    ];
-    HARMS
-        .iter()
-        .find(|(start, _)| name.starts_with(start))
-        .map(|it| it.1)
 }
 
 fn image_edit<'a>(
@@ -383,26 +308,25 @@ fn image_edit<'a>(
     };
     let (old, new) = (fields(removed), fields(added));
     let differing = old.symmetric_difference(&new);
-    let mut keys: Vec<_> = differing.map(|(key, _)| format!("`{key}=`")).collect();
+    let mut keys: Vec<_> = differing.map(|(key, _)| (*key).to_owned()).collect();
     keys.dedup();
     // Nothing but the program shows whose code an image holds.
     let is_known =
-        is_known && removed.len() == added.len() && !keys.iter().any(|key| key == "`file=`");
-    let title = match removed.len().cmp(&added.len()) {
-        Ordering::Less => MORE_JOBS.to_owned(),
-        Ordering::Greater => FEWER_JOBS.to_owned(),
-        Ordering::Equal if keys.is_empty() => "packager: the images are spelt otherwise".to_owned(),
+        is_known && removed.len() == added.len() && !keys.iter().any(|key| key == "file");
+    let topic = match removed.len().cmp(&added.len()) {
+        Ordering::Less => Topic::MoreJobs,
+        Ordering::Greater => Topic::FewerJobs,
+        Ordering::Equal if keys.is_empty() => Topic::ImageFields(keys),
         Ordering::Equal => {
             let only_in = |own: &BTreeSet<(&'a str, String)>, other| {
                 let fields = own.difference(other).map(|(key, it)| format!("{key}={it}"));
                 fields.collect::<Vec<_>>().join(",")
             };
-            let title = format!("packager: an image has another {}", keys.join(" and "));
             let example = shape::became(&only_in(&old, &new), &only_in(&new, &old));
-            return Edit::of(line, title, example, is_known);
+            return Edit::of(line, Topic::ImageFields(keys), example, is_known);
         }
     };
-    Edit::of(line, title, example, is_known)
+    Edit::of(line, topic, example, is_known)
 }
 
 #[cfg(test)]
@@ -434,15 +358,21 @@ mod tests {
             ("linker-wrapper", tokens),
             ("ocloc", vec!["-device", "pvc"]),
         ]);
-        let titles: Vec<_> = list(&old, &new).into_iter().map(|it| it.title).collect();
+        let titles: Vec<_> = list(&old, &new)
+            .into_iter()
+            .map(|it| it.topic.to_string())
+            .collect();
         let expected = [
             "packager: an image has another `arch=`",
             "linker-wrapper: `--gpu-tool-arg=` became `--device-compiler=`",
             "ocloc: `-device` is no longer repeated",
         ];
         assert_eq!(titles, expected);
-        let partly = apply(&old, &new, |title| title == expected[1]).unwrap();
-        let left: Vec<_> = list(&partly, &new).into_iter().map(|it| it.title).collect();
+        let partly = apply(&old, &new, |topic| topic.to_string() == expected[1]);
+        let left: Vec<_> = list(&partly, &new)
+            .into_iter()
+            .map(|it| it.topic.to_string())
+            .collect();
         assert_eq!(left, [expected[0], expected[2]]);
     }
 
@@ -458,8 +388,8 @@ mod tests {
 
         #[test]
         fn the_edits_are_the_whole_difference(old in snapshots(), new in snapshots()) {
-            prop_assert_eq!(&apply(&old, &new, |_| false).unwrap(), &old);
-            prop_assert_eq!(&apply(&old, &new, |_| true).unwrap(), &new);
+            prop_assert_eq!(&apply(&old, &new, |_| false), &old);
+            prop_assert_eq!(&apply(&old, &new, |_| true), &new);
         }
     }
 }

@@ -9,15 +9,16 @@ use serde::{Serialize, Serializer};
 
 use super::GroupKind;
 use super::symptom::{Part, Symptom};
+use super::topic::Topic;
 use crate::{CaseResult, KnownFailure};
 
-/// A hash of a group's title, so the same in every run, shard and build that has the change.
+/// A short name for a group's title, so the same in every run, shard and build that has the change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GroupId(u32);
 
 impl GroupId {
-    pub(super) fn of(title: &str) -> Self {
-        let [a, b, c, ..] = *blake3::hash(title.as_bytes()).as_bytes();
+    pub(super) fn of(topic: &Topic) -> Self {
+        let [a, b, c, ..] = *blake3::hash(topic.to_string().as_bytes()).as_bytes();
         Self(u32::from_be_bytes([0, a, b, c]))
     }
 }
@@ -80,42 +81,38 @@ pub struct Aspect {
 impl<'a> Group<'a> {
     /// `symptoms` are at least one, and index `results`.
     pub(super) fn of(mut symptoms: Vec<Symptom>, results: &'a [CaseResult]) -> Self {
-        let mut cases_of = HashMap::<String, BTreeSet<usize>>::new();
+        let mut cases_of = HashMap::<Topic, BTreeSet<usize>>::new();
         for symptom in &symptoms {
             cases_of
-                .entry(symptom.title.clone())
+                .entry(symptom.topic.clone())
                 .or_default()
                 .insert(symptom.case);
         }
         symptoms.sort_by_cached_key(|it| {
             (
                 it.kind,
-                it.rank,
-                Reverse(cases_of[&it.title].len()),
-                it.title.clone(),
+                it.rank(),
+                Reverse(cases_of[&it.topic].len()),
+                it.topic.clone(),
                 it.case,
             )
         });
         let mut seen = HashSet::new();
-        let firsts = symptoms.iter().filter(|it| seen.insert(&it.title));
+        let firsts = symptoms.iter().filter(|it| seen.insert(&it.topic));
         let mut also: Vec<_> = firsts
             .map(|first| Aspect {
-                id: GroupId::of(&first.title),
-                title: first.title.clone(),
+                id: GroupId::of(&first.topic),
+                title: first.topic.to_string(),
                 example: first.example.clone(),
-                cases: cases_of[&first.title].len(),
+                cases: cases_of[&first.topic].len(),
             })
             .collect();
         let worst = &symptoms[0];
-        let (title, example) = match also.len() {
-            count @ 2.. if worst.kind == GroupKind::Unclassified => (
-                format!("{count} changes to the tools' arguments or to the images"),
-                String::new(),
-            ),
-            _ => {
-                let lead = also.remove(0);
-                (lead.title, lead.example)
+        let (topic, example) = match also.len() {
+            count @ 2.. if worst.kind == GroupKind::Unclassified => {
+                (Topic::Several(count), String::new())
             }
+            _ => (worst.topic.clone(), also.remove(0).example),
         };
         let others: BTreeSet<_> = symptoms
             .iter()
@@ -133,9 +130,9 @@ impl<'a> Group<'a> {
                 .clone()
         };
         Self {
-            id: GroupId::of(&title),
+            id: GroupId::of(&topic),
             kind: worst.kind,
-            title,
+            title: topic.to_string(),
             toolchain: &results[worst.case].toolchain,
             example,
             link: symptoms.iter().find_map(link),

@@ -11,7 +11,7 @@ use fwdcheck_rules::program;
 
 use super::shape;
 use crate::Snapshot;
-use crate::snapshot::LineKind;
+use crate::line::LineKind;
 
 /// The wrapper's options that only carry the user's, or choose images. The wrapper really runs, so
 /// what it makes of them is seen.

@@ -10,10 +10,10 @@ mod group;
 mod harmless;
 mod kind;
 mod regression;
-mod renames;
 mod run;
 mod shape;
 mod symptom;
+mod topic;
 
 pub use accept::{AcceptError, Accepted};
 pub use group::{Aspect, Group, GroupId};

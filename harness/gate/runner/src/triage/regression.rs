@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::GroupKind;
 use super::symptom::{Part, Symptom};
+use super::topic::Topic;
 
 /// The symptoms of one regression.
 #[derive(Default)]
 struct Regression<'s> {
-    titles: BTreeSet<&'s str>,
+    topics: BTreeSet<&'s Topic>,
     cases: BTreeSet<usize>,
     /// Those that no known failure has.
     causes: BTreeSet<&'s str>,
@@ -28,7 +29,7 @@ impl Regression<'_> {
     }
 
     fn absorb(&mut self, other: Self) {
-        self.titles.extend(other.titles);
+        self.topics.extend(other.topics);
         self.cases.extend(other.cases);
         self.causes.extend(other.causes);
     }
@@ -42,7 +43,7 @@ pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<u
         .filter(|it| it.is_effect())
         .map(|it| it.case)
         .collect();
-    let telling = telling_titles(symptoms, &affected, old_causes);
+    let telling = telling_topics(symptoms, &affected, old_causes);
     let mut regressions: Vec<Regression<'_>> = Vec::new();
     let mut largest_first = Vec::from_iter(telling.into_values());
     largest_first.sort_by_key(|it| (it.causes.is_empty(), std::cmp::Reverse(it.cases.len())));
@@ -60,10 +61,10 @@ pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<u
         failures.any(|it| regressions[*number].cases.contains(&it.case))
     };
     let number = |symptom: &Symptom| {
-        let by_title = || {
+        let by_topic = || {
             regressions
                 .iter()
-                .position(|it| it.titles.contains(&*symptom.title))
+                .position(|it| it.topics.contains(&symptom.topic))
         };
         let by_case = || {
             regressions
@@ -71,21 +72,21 @@ pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<u
                 .position(|it| it.cases.contains(&symptom.case))
         };
         let is_elsewhere_too = || {
-            let alike = symptoms.iter().filter(|it| it.title == symptom.title);
+            let alike = symptoms.iter().filter(|it| it.topic == symptom.topic);
             { alike }.any(|it| !affected.contains(&it.case))
         };
         match symptom.kind {
-            _ if symptom.is_effect() => by_title().or_else(by_case),
+            _ if symptom.is_effect() => by_topic().or_else(by_case),
             // A failure also goes away with its device or its option, which is no fix.
             GroupKind::Fixed => by_case().filter(breaks_something).or_else(|| {
                 let is_mended = |it: &&Symptom| it.case == symptom.case && it.builds_again();
                 // "The command no longer fails" only says the same again.
                 let is_command = matches!(&symptom.part, Part::Fixed(it) if it.starts_with("RUN "));
                 let mended = symptoms.iter().find(is_mended).filter(|_| is_command)?;
-                (regressions.iter()).position(|it| it.titles.contains(&*mended.title))
+                (regressions.iter()).position(|it| it.topics.contains(&mended.topic))
             }),
             GroupKind::Unclassified | GroupKind::Spelling => {
-                by_title().or_else(|| by_case().filter(|_| !is_elsewhere_too()))
+                by_topic().or_else(|| by_case().filter(|_| !is_elsewhere_too()))
             }
             _ => None,
         }
@@ -93,29 +94,26 @@ pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<u
     symptoms.iter().map(number).collect()
 }
 
-/// The titles that say something of what changed, each as a regression of its own. "A check fails"
+/// The topics that say something of what changed, each as a regression of its own. "A check fails"
 /// says nothing, and counts only for a case that has no better one.
-fn telling_titles<'s>(
+fn telling_topics<'s>(
     symptoms: &'s [Symptom],
     affected: &BTreeSet<usize>,
     old_causes: &HashSet<&str>,
-) -> BTreeMap<&'s str, Regression<'s>> {
-    let mut titles = BTreeMap::<&str, Regression<'_>>::new();
+) -> BTreeMap<&'s Topic, Regression<'s>> {
+    let mut topics = BTreeMap::<&Topic, Regression<'_>>::new();
     let mut note = |symptom: &'s Symptom| {
-        let regression = titles.entry(&symptom.title).or_default();
-        regression.titles.insert(&symptom.title);
+        let regression = topics.entry(&symptom.topic).or_default();
+        regression.topics.insert(&symptom.topic);
         regression.cases.extend(affected.get(&symptom.case));
-        regression.causes.extend(
-            symptom
-                .causes()
-                .into_iter()
-                .filter(|it| !old_causes.contains(it)),
-        );
+        regression
+            .causes
+            .extend(symptom.causes().filter(|it| !old_causes.contains(it)));
     };
-    let mut cases_of_edit = BTreeMap::<&str, Vec<usize>>::new();
+    let mut cases_of_edit = BTreeMap::<&Topic, Vec<usize>>::new();
     for symptom in symptoms.iter().filter(|it| it.is_on_the_way) {
         cases_of_edit
-            .entry(&symptom.title)
+            .entry(&symptom.topic)
             .or_default()
             .push(symptom.case);
     }
@@ -125,8 +123,8 @@ fn telling_titles<'s>(
     });
     let is_telling = |it: &&Symptom| match it.kind {
         GroupKind::Delivery => true,
-        GroupKind::Unclassified => it.is_on_the_way && cases_of_edit.contains_key(&*it.title),
-        _ => it.causes().iter().any(|cause| !old_causes.contains(cause)),
+        GroupKind::Unclassified => it.is_on_the_way && cases_of_edit.contains_key(&it.topic),
+        _ => it.causes().any(|cause| !old_causes.contains(cause)),
     };
     let told: BTreeSet<_> = symptoms
         .iter()
@@ -138,5 +136,5 @@ fn telling_titles<'s>(
         .iter()
         .filter(|it| it.is_effect() && !told.contains(&it.case));
     untold.for_each(&mut note);
-    titles
+    topics
 }

@@ -8,7 +8,8 @@ use fwdcheck_ocloc::Ocloc;
 use crate::CaseResult;
 use crate::triage::group::Group;
 use crate::triage::symptom::{self, Symptom};
-use crate::triage::{GroupKind, regression, renames};
+use crate::triage::topic::Topic;
+use crate::triage::{GroupKind, regression};
 
 pub struct Triage<'a> {
     pub(crate) results: &'a [CaseResult],
@@ -22,7 +23,7 @@ enum Place {
     Regression(usize),
     /// Nothing tells which of these are one change, and all of them have to be read.
     Unclassified,
-    Title(GroupKind, String),
+    Topic(GroupKind, Topic),
 }
 
 impl<'a> Triage<'a> {
@@ -55,7 +56,7 @@ fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult], ocloc: &Ocloc) -> V
     let mut symptoms: Vec<_> = failing
         .flat_map(|(index, it)| symptom::of_case(index, it, ocloc))
         .collect();
-    renames::join_renames(&mut symptoms);
+    symptom::join_renames(&mut symptoms);
     let known = own.flat_map(|(_, it)| &it.failures).filter(|it| it.known);
     let old_causes = known.flat_map(|it| &it.cause).map(String::as_str).collect();
     let numbers = regression::numbers(&symptoms, &old_causes);
@@ -64,22 +65,22 @@ fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult], ocloc: &Ocloc) -> V
     let proven = symptoms
         .iter()
         .filter(|it| it.kind == GroupKind::Spelling && !it.needs_proof);
-    let proven: HashSet<_> = proven.map(|it| it.title.clone()).collect();
+    let proven: HashSet<_> = proven.map(|it| it.topic.clone()).collect();
     let is_doubtful = |(symptom, number): &(&Symptom, &Option<usize>)| {
-        let is_unproven = symptom.needs_proof && !proven.contains(&symptom.title);
+        let is_unproven = symptom.needs_proof && !proven.contains(&symptom.topic);
         (symptom.kind == GroupKind::Unclassified || is_unproven) && number.is_none()
     };
     let doubtful = symptoms.iter().zip(&numbers).filter(is_doubtful);
-    let doubtful: HashSet<_> = doubtful.map(|(symptom, _)| symptom.title.clone()).collect();
+    let doubtful: HashSet<_> = doubtful.map(|(symptom, _)| symptom.topic.clone()).collect();
     let mut places = BTreeMap::<Place, Vec<Symptom>>::new();
     for (mut symptom, number) in symptoms.into_iter().zip(numbers) {
         let place = match number {
             Some(number) => Place::Regression(number),
-            None if doubtful.contains(&symptom.title) => {
+            None if doubtful.contains(&symptom.topic) => {
                 symptom.kind = GroupKind::Unclassified;
                 Place::Unclassified
             }
-            None => Place::Title(symptom.kind, symptom.title.clone()),
+            None => Place::Topic(symptom.kind, symptom.topic.clone()),
         };
         places.entry(place).or_default().push(symptom);
     }
@@ -90,9 +91,9 @@ fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult], ocloc: &Ocloc) -> V
     groups.sort_by_cached_key(|it| {
         (
             it.kind,
-            it.symptoms[0].rank,
+            it.symptoms[0].rank(),
             Reverse(it.cases.len()),
-            it.title.clone(),
+            it.symptoms[0].topic.clone(),
         )
     });
     groups

@@ -1,18 +1,21 @@
-//! All that is different about one case, each thing under a title that is free of the case's values.
+//! All that is different about one case, each thing under a topic that is free of the case's values.
+
+use std::collections::HashMap;
 
 use fwdcheck_core::Quirk;
 use fwdcheck_ocloc::Ocloc;
-use fwdcheck_rules::Rule;
+use fwdcheck_rules::{ChangeKind, Rule};
 
-use super::edits::{self, Edit, Loss};
+use super::edits::{self, Edit};
+use super::topic::{Argument, Failing, Topic};
 use super::{GroupKind, delivery, shape};
 use crate::{CaseResult, KnownFailure, Problem, Snapshot, Status};
 
 /// What accepting a symptom changes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Part {
-    /// The edit that has the symptom's `edit_title`.
-    Edit,
+    /// The edits of this topic, which may say less than the symptom's.
+    Edit(Topic),
     /// All of the command lines that no other group's edit covers.
     OtherEdits,
     Failure(KnownFailure),
@@ -28,49 +31,65 @@ pub struct Symptom {
     /// The index of its case's result.
     pub case: usize,
     pub kind: GroupKind,
-    /// Among those of its kind, the lowest is the worst.
-    pub rank: u8,
-    pub title: String,
-    /// The title of its edit, which may say less.
-    pub edit_title: String,
+    pub topic: Topic,
     /// The same with this case's values.
     pub example: String,
     pub part: Part,
-    /// It is an edit to a tool that hands options or code on, and so can be how a device comes to get
-    /// something else.
+    /// See [`Edit::is_on_the_way`].
     pub is_on_the_way: bool,
-    pub loss: Option<Loss>,
     /// It is spelling only if another case shows that its edit leaves the code as it was.
     pub needs_proof: bool,
 }
 
 impl Symptom {
-    fn new(case: usize, kind: GroupKind, title: String, example: String, part: Part) -> Self {
+    fn new(case: usize, kind: GroupKind, topic: Topic, example: String, part: Part) -> Self {
         Self {
             case,
             kind,
-            rank: 0,
-            edit_title: title.clone(),
-            title,
+            topic,
             example,
             part,
             is_on_the_way: false,
-            loss: None,
             needs_proof: false,
         }
     }
 
     /// The faults that a failure is put down to.
-    pub fn causes(&self) -> Vec<&str> {
-        match &self.part {
-            Part::Failure(entry) => culprits(entry),
-            _ => Vec::new(),
-        }
+    pub fn causes(&self) -> impl Iterator<Item = &str> {
+        let causes = if let Topic::Fails(_, causes) = &self.topic {
+            &causes[..]
+        } else {
+            &[]
+        };
+        causes.iter().map(String::as_str)
     }
 
     /// Whether it says that a build which failed now succeeds.
     pub fn builds_again(&self) -> bool {
-        self.kind == GroupKind::Delivery && self.rank == delivery::BUILDS_AGAIN
+        matches!(self.topic, Topic::Delivery(ChangeKind::OldFails, _))
+    }
+
+    /// Among those of its kind, the lowest is the worst.
+    pub fn rank(&self) -> u8 {
+        match (&self.topic, &self.part) {
+            _ if self.builds_again() => u8::MAX,
+            (Topic::Delivery(kind, _), _) => 1 + *kind as u8,
+            (Topic::LacksDefaultConstants, _) => 1 + ChangeKind::OptionLost as u8,
+            // What the run time reads of an image comes after those that may be its cause.
+            (Topic::LacksImage | Topic::Property(_), _) => 1 + ChangeKind::Resources as u8,
+            (
+                Topic::Fails(
+                    Failing::Rule(Rule::Crash) | Failing::Delivery(_) | Failing::Program(_),
+                    _,
+                ),
+                _,
+            ) => 0,
+            (Topic::Fails(Failing::Rule(Rule::Rejected), _), _) => 1,
+            (Topic::Fails(Failing::Rule(Rule::WrongDevice), _), _) => 2,
+            (Topic::Fails(..), _) => 3,
+            (topic, Part::Edit(own)) => u8::from(topic != own),
+            _ => 0,
+        }
     }
 
     /// Whether it shows that a build does something else, and not only that a command line differs.
@@ -82,40 +101,57 @@ impl Symptom {
     }
 }
 
+/// A snapshot shows only the wrapper's known options, so there a renamed one is simply gone. A real
+/// build shows its new name, for all cases.
+pub fn join_renames(symptoms: &mut [Symptom]) {
+    let renames = HashMap::<_, _>::from_iter(symptoms.iter().filter_map(|it| match &it.part {
+        Part::Edit(Topic::Argument(line, Argument::Renamed(from, _))) => Some((
+            Topic::Argument(line.clone(), Argument::Gone(from.clone())),
+            it.topic.clone(),
+        )),
+        _ => None,
+    }));
+    for symptom in symptoms {
+        if let Some(renamed) = renames.get(&symptom.topic) {
+            symptom.topic = renamed.clone();
+        }
+    }
+}
+
 /// At least one, if the case fails the run.
 pub fn of_case(case: usize, result: &CaseResult, ocloc: &Ocloc) -> Vec<Symptom> {
     if let Some(why) = result
         .why_not_judged()
         .filter(|_| result.is_no_longer_judged())
     {
-        let title = shape::of_message(&why.reason);
+        let shape = shape::of_message(&why.reason);
         let example = Some(why.reason)
-            .filter(|it| *it != title)
+            .filter(|it| *it != shape)
             .unwrap_or_default();
         return vec![Symptom::new(
             case,
             GroupKind::NotJudged,
-            title,
+            Topic::NotJudged(shape),
             example,
             Part::NotJudged,
         )];
     }
     let mut symptoms = failures(case, result);
     symptoms.extend(fixes(case, result));
-    let unrecorded = |title: &str| {
+    let unrecorded = |topic| {
         Symptom::new(
             case,
             GroupKind::Unrecorded,
-            title.to_owned(),
+            topic,
             String::new(),
             Part::OtherEdits,
         )
     };
     match result.snapshot_change() {
         None => {}
-        Some((None, _)) => symptoms.push(unrecorded("there is no snapshot yet")),
+        Some((None, _)) => symptoms.push(unrecorded(Topic::NoSnapshot)),
         Some((Some(old), new)) if old.steps != new.steps => {
-            symptoms.push(unrecorded("the case's commands changed"));
+            symptoms.push(unrecorded(Topic::OtherCommands));
         }
         Some((Some(old), new)) => symptoms.extend(changes(
             case,
@@ -137,9 +173,9 @@ fn changes(
 ) -> Vec<Symptom> {
     let effects = delivery::changes(old, new, ocloc);
     let is_harmless_here = |edit: &Edit| {
-        let alone = || edits::apply(old, new, |title| title == edit.title);
         effects.is_empty()
-            || alone().is_some_and(|it| delivery::changes(old, &it, ocloc).is_empty())
+            || delivery::changes(old, &edits::apply(old, new, |it| *it == edit.topic), ocloc)
+                .is_empty()
     };
     let of_edit = |edit: Edit| {
         let is_spelling = (edit.is_known || (edit.shows_in_code && same_code != Some(false)))
@@ -151,30 +187,26 @@ fn changes(
         };
         Symptom {
             is_on_the_way: edit.is_on_the_way,
-            loss: edit.loss,
             needs_proof: kind == GroupKind::Spelling && !edit.is_known && same_code.is_none(),
-            rank: if edit.harm.is_some() {
-                delivery::OF_IMAGE
-            } else {
-                0
-            },
-            edit_title: edit.title.clone(),
             ..Symptom::new(
                 case,
                 kind,
-                edit.harm.map_or(edit.title, str::to_owned),
+                edit.harm.unwrap_or(edit.topic.clone()),
                 edit.example,
-                Part::Edit,
+                Part::Edit(edit.topic),
             )
         }
     };
     let mut symptoms: Vec<_> = edits::list(old, new).into_iter().map(of_edit).collect();
-    symptoms.extend(effects.into_iter().map(|change| {
-        let (title, example) = delivery::generalise(&change);
-        Symptom {
-            rank: delivery::rank(&change),
-            ..Symptom::new(case, GroupKind::Delivery, title, example, Part::OtherEdits)
-        }
+    symptoms.extend(effects.iter().map(|change| {
+        let example = change.message.trim_end_matches([':', ' ']).to_owned();
+        Symptom::new(
+            case,
+            GroupKind::Delivery,
+            delivery::topic(change),
+            example,
+            Part::OtherEdits,
+        )
     }));
     symptoms
 }
@@ -187,30 +219,29 @@ fn failures(case: usize, result: &CaseResult) -> Vec<Symptom> {
             problem => problem.to_string(),
         };
         let Some(fails) = failure.problem.key() else {
-            let title = match failure.problem {
-                Problem::Invalid(_) => "the file is no valid case".to_owned(),
-                _ => shape::of_message(&example),
+            let topic = match failure.problem {
+                Problem::Invalid(_) => Topic::InvalidCase,
+                _ => Topic::Broken(shape::of_message(&example)),
             };
             return Some(Symptom::new(
                 case,
                 GroupKind::Broken,
-                title,
+                topic,
                 example,
                 Part::Nothing,
             ));
         };
         let (cause, link) = (failure.cause.clone(), failure.link.clone());
         let entry = KnownFailure { fails, cause, link };
-        let rule = rule_of(&entry);
         let runs = result
             .build
             .as_ref()
             .is_some_and(|it| !it.ran_on.is_empty());
-        let (kind, what) = match (rule, &failure.problem) {
+        let (kind, failing) = match (rule_of(&entry), &failure.problem) {
             (Some(rule @ (Rule::NotRegistered | Rule::NoCode)), _) => {
-                (GroupKind::Delivery, rule.harm().to_owned())
+                (GroupKind::Delivery, Failing::Delivery(rule))
             }
-            (Some(rule), _) => (GroupKind::Finding, format!("{} (`{rule}`)", rule.harm())),
+            (Some(rule), _) => (GroupKind::Finding, Failing::Rule(rule)),
             (
                 _,
                 Problem::Command {
@@ -223,37 +254,19 @@ fn failures(case: usize, result: &CaseResult) -> Vec<Symptom> {
                     .unwrap_or("it dies without a word");
                 (
                     GroupKind::Delivery,
-                    format!(
-                        "a program fails: {}",
-                        shape::of_message(last.trim().trim_start_matches("what():"))
-                    ),
+                    Failing::Program(shape::of_message(last.trim().trim_start_matches("what():"))),
                 )
             }
-            (_, Problem::Check { .. }) if runs => (
-                GroupKind::Check,
-                "a program gives a wrong result, or its image lacks a property".to_owned(),
-            ),
-            _ => (GroupKind::Check, "a check fails".to_owned()),
+            (_, Problem::Check { .. }) if runs => (GroupKind::Check, Failing::ProgramsCheck),
+            _ => (GroupKind::Check, Failing::Check),
         };
-        let worst_first = [Rule::Crash, Rule::Rejected, Rule::WrongDevice];
-        let rank = worst_first
-            .iter()
-            .position(|it| Some(*it) == rule)
-            .unwrap_or(if kind == GroupKind::Delivery {
-                0
-            } else {
-                worst_first.len()
-            });
-        Some(Symptom {
-            rank: rank as u8,
-            ..Symptom::new(
-                case,
-                kind,
-                what + &because(&entry),
-                example,
-                Part::Failure(entry),
-            )
-        })
+        Some(Symptom::new(
+            case,
+            kind,
+            Topic::Fails(failing, culprits(&entry)),
+            example,
+            Part::Failure(entry),
+        ))
     };
     result.new_failures().filter_map(symptom).collect()
 }
@@ -267,26 +280,25 @@ fn fixes(case: usize, result: &CaseResult) -> Vec<Symptom> {
         let mut alike = [entry]
             .into_iter()
             .chain(result.fixed.iter().filter(is_alike));
-        let (what, lead) = match alike.find_map(|it| Some((rule_of(it)?, it))) {
-            Some((rule, lead)) => (format!("no longer `{rule}`"), lead),
-            None => ("a check no longer fails".to_owned(), entry),
-        };
-        let (title, example) = (what + &because(lead), format!("was `{}`", lead.fails));
+        let lead = alike.find(|it| rule_of(it).is_some()).unwrap_or(entry);
+        let (topic, example) = (
+            Topic::Fixed(rule_of(lead), culprits(lead)),
+            format!("was `{}`", lead.fails),
+        );
         Symptom::new(
             case,
             GroupKind::Fixed,
-            title,
+            topic,
             example,
             Part::Fixed(entry.fails.clone()),
         )
     };
     let mut symptoms: Vec<_> = result.fixed.iter().map(symptom).collect();
     if result.status == Status::Xpass && symptoms.is_empty() {
-        let title = "passes in spite of its `XFAIL:`".to_owned();
         symptoms.push(Symptom::new(
             case,
             GroupKind::Fixed,
-            title,
+            Topic::PassesAfterAll,
             String::new(),
             Part::Nothing,
         ));
@@ -299,18 +311,11 @@ fn rule_of(entry: &KnownFailure) -> Option<Rule> {
 }
 
 /// Names a mere convention, such as a dialect, only where no fault is to blame.
-fn culprits(entry: &KnownFailure) -> Vec<&str> {
-    let is_fault = |cause: &&str| Quirk::named(cause).is_none_or(Quirk::is_fault);
-    let mut causes: Vec<_> = entry.cause.iter().map(String::as_str).collect();
+fn culprits(entry: &KnownFailure) -> Vec<String> {
+    let is_fault = |cause: &String| Quirk::named(cause).is_none_or(Quirk::is_fault);
+    let mut causes = entry.cause.clone();
     if causes.iter().any(is_fault) {
         causes.retain(is_fault);
     }
     causes
-}
-
-fn because(entry: &KnownFailure) -> String {
-    match culprits(entry)[..] {
-        [] => String::new(),
-        ref causes => format!(", cause: {}", causes.join(", ")),
-    }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use fwdcheck_core::Triple;
 use fwdcheck_core::config::ImplyingFlag;
 use fwdcheck_core::flags::Switch;
+use fwdcheck_core::words::pieces;
 
 use crate::FlagPlace;
 use crate::finding::AUTO_REGISTERS;
@@ -118,7 +119,7 @@ impl RegisterMode<'_> {
 
 /// The words of an argument that may hold implied options.
 pub fn words_of(arg: &str) -> impl Iterator<Item = &str> {
-    arg.strip_prefix("--bo=").unwrap_or(arg).split(' ')
+    pieces(arg.strip_prefix("--bo=").unwrap_or(arg), b' ')
 }
 
 pub fn is_register_option(word: &str) -> bool {

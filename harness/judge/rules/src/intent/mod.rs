@@ -165,9 +165,13 @@ impl<'a> Link<'a> {
 
         let mut link = Self {
             flags: own,
+            requests: Vec::with_capacity(own.targets.len()),
+            glossary: Glossary::for_flags(
+                compiles
+                    .iter()
+                    .fold(own.givens.len(), |most, it| most.max(it.givens.len())),
+            ),
             compiles,
-            requests: Vec::new(),
-            glossary: Glossary::default(),
             has_unknown_inputs,
         };
         let targets = own.targets.iter();

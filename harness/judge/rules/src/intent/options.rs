@@ -1,8 +1,9 @@
 //! The user's options, each with its values.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use fwdcheck_core::words;
 
 use super::flags::Given;
@@ -10,13 +11,39 @@ use crate::gpu;
 use crate::settings::is_value_of;
 
 /// An option and its values, of which ocloc takes at most two.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub struct UserOption<'a> {
-    tokens: [&'a str; 3],
+    tokens: [&'a str; UserOption::LONGEST],
     len: usize,
 }
 
+impl PartialEq for UserOption<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.tokens() == other.tokens()
+    }
+}
+
+impl Eq for UserOption<'_> {}
+
+impl Hash for UserOption<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.tokens()
+            .iter()
+            .for_each(|it| state.write(it.as_bytes()));
+    }
+}
+
 impl<'a> UserOption<'a> {
+    pub const LONGEST: usize = 3;
+
+    /// Of as many of the first `tokens` as it can hold.
+    pub fn new(tokens: &[&'a str]) -> Self {
+        Self {
+            tokens: std::array::from_fn(|at| tokens.get(at).copied().unwrap_or_default()),
+            len: tokens.len().min(Self::LONGEST),
+        }
+    }
+
     pub fn tokens(&self) -> &[&'a str] {
         &self.tokens[..self.len]
     }
@@ -58,12 +85,9 @@ pub fn group<'a>(
     let mut rest = rest.peekable();
     std::iter::from_fn(move || {
         let (name, given) = rest.next()?;
-        let mut option = UserOption {
-            tokens: [name, "", ""],
-            len: 1,
-        };
+        let (mut option, arity) = (UserOption::new(&[name]), gpu::arity(name));
         // Of an option that ocloc does not know, only the look of the next words tells.
-        let is_value = |len: usize, next: &str| match gpu::arity(name) {
+        let is_value = |len: usize, next: &str| match arity {
             0 => is_value_of(if len == 1 { name } else { "" }, next),
             arity => len <= arity,
         };
@@ -81,7 +105,7 @@ pub fn group<'a>(
 pub type OptionId = usize;
 
 /// Every distinct option that the steps behind one link give to any target.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Glossary<'a> {
     /// Each with the first flag that gives it.
     pub entries: Vec<(UserOption<'a>, &'a Given<'a>)>,
@@ -89,6 +113,19 @@ pub struct Glossary<'a> {
 }
 
 impl<'a> Glossary<'a> {
+    /// With room for the options that so many flags usually have.
+    pub fn for_flags(flags: usize) -> Self {
+        let room = 2 * flags.min(16);
+        Self {
+            entries: Vec::with_capacity(room),
+            ids: HashMap::with_capacity(room),
+        }
+    }
+
+    pub fn find(&self, option: &UserOption<'a>) -> Option<OptionId> {
+        self.ids.get(option).copied()
+    }
+
     pub fn add(&mut self, option: UserOption<'a>, given: &'a Given<'a>) -> OptionId {
         *self.ids.entry(option).or_insert_with(|| {
             self.entries.push((option, given));

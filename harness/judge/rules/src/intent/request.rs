@@ -97,7 +97,13 @@ impl<'a> Request<'a> {
     /// Adds the options of a step. The final step comes last.
     pub fn add(&mut self, from: Contribution<'a>, glossary: &mut Glossary<'a>) {
         let (triple, earlier) = (self.triple(), self.mentions.len());
-        for channel in Channel::ALL {
+        let has = |channel| {
+            from.flags
+                .givens
+                .iter()
+                .any(|it| Channel::of(it.carrier, triple) == channel)
+        };
+        for channel in Channel::ALL.into_iter().filter(|it| has(*it)) {
             // The translator runs at link time, and no image has room for its options.
             let binding = from.binding && (from.is_final || channel != Channel::Translator);
             let givens = from.flags.givens.iter().filter(|given| {
@@ -225,9 +231,13 @@ impl<'a> Request<'a> {
     pub fn implies(&self, word: &str) -> bool {
         // An image's text is read with its quotes taken off.
         let word = word.trim_matches('\'');
-        (self.switches.iter().chain(&self.tolerated_switches))
-            .flat_map(|switch| switch.words(self.triple()).into_owned())
-            .map(|implied| implied.trim_matches('\''))
-            .any(|implied| implied == word || implied.split(',').next() == Some(word))
+        (self.switches.iter().chain(&self.tolerated_switches)).any(|switch| {
+            switch.words(self.triple()).iter().any(|implied| {
+                let rest = implied.trim_matches('\'').strip_prefix(word);
+                rest.is_some_and(|rest| {
+                    rest.is_empty() || (rest.starts_with(',') && !word.contains(','))
+                })
+            })
+        })
     }
 }

@@ -4,6 +4,7 @@ use fwdcheck_core::Triple;
 use fwdcheck_core::config::Config;
 use fwdcheck_core::devices::targets::{Arch, INTEL_GPU_PREFIX};
 use fwdcheck_core::flags::{Flag, Meaning, Vocabulary};
+use fwdcheck_core::words::pieces;
 
 use crate::FlagPlace;
 
@@ -108,7 +109,7 @@ pub fn targets<'a>(
         })
     };
     let mut targets: Vec<_> = match list {
-        Some((list, place)) => (list.split(','))
+        Some((list, place)) => pieces(list, b',')
             .filter_map(|spelling| listed(spelling, Some(place)))
             .collect(),
         None if arches.is_empty() => listed("spir64", None).into_iter().collect(),

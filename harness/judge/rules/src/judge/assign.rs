@@ -31,7 +31,7 @@ pub struct Pair {
 
 /// A request or a call that is in no pair has no counterpart.
 pub fn assign(requests: &[Request], calls: &[&BackendCall], ocloc: &Ocloc) -> Vec<Pair> {
-    let mut candidates = Vec::new();
+    let mut candidates = Vec::with_capacity(requests.len() * calls.len().min(4));
     for (r, request) in requests.iter().enumerate() {
         // Compilers differ in which JIT triple is their default.
         let serves = |call: &BackendCall| match request.listed.place {
@@ -49,6 +49,9 @@ pub fn assign(requests: &[Request], calls: &[&BackendCall], ocloc: &Ocloc) -> Ve
             || calls.iter().filter(|it| it.triple() == triple).count() > 1
     };
     if requests.iter().any(|request| rivals(request.triple())) {
+        if let Some(pairs) = evident(&candidates, requests, calls) {
+            return pairs;
+        }
         let requested: Vec<_> = requests
             .iter()
             .map(|it| Profile::of_request(it, ocloc))
@@ -68,11 +71,10 @@ pub fn assign(requests: &[Request], calls: &[&BackendCall], ocloc: &Ocloc) -> Ve
     let (mut served, mut taken) = (vec![false; requests.len()], vec![false; calls.len()]);
     for pairing in [Pairing::Own, Pairing::Extra, Pairing::Shared] {
         for &(request, call) in &candidates {
-            let builds_its_devices =
-                || match (requests[request].device(), calls[call].devices().last()) {
-                    (Some(asked), Some(built)) => gpu::are_same(asked, built, ocloc),
-                    _ => false,
-                };
+            let builds_its_devices = || match (requests[request].device(), calls[call].device()) {
+                (Some(asked), Some(built)) => gpu::are_same(asked, built, ocloc),
+                _ => false,
+            };
             let fits = match pairing {
                 Pairing::Own => !served[request] && !taken[call],
                 Pairing::Extra => !taken[call],
@@ -94,6 +96,36 @@ pub fn assign(requests: &[Request], calls: &[&BackendCall], ocloc: &Ocloc) -> Ve
     }
     pairs.sort_by_key(|pair| pair.request);
     pairs
+}
+
+/// The usual case: each call names one target's device as it was typed, and no other.
+fn evident(
+    candidates: &[(usize, usize)],
+    requests: &[Request],
+    calls: &[&BackendCall],
+) -> Option<Vec<Pair>> {
+    let mut pairs = Vec::<Pair>::with_capacity(calls.len());
+    for &(request, call) in candidates {
+        let (asked, built) = (requests[request].device(), calls[call]);
+        if built.device() == asked {
+            let is_clear = requests[request].need == Need::Required
+                && requests[request]
+                    .device_mentions()
+                    .all(|(it, value)| it.required && Some(value) == asked)
+                && built.devices.iter().all(|it| Some(*it) == asked)
+                && pairs
+                    .iter()
+                    .all(|it| it.request != request && it.call != call);
+            is_clear.then(|| {
+                pairs.push(Pair {
+                    request,
+                    call,
+                    pairing: Pairing::Own,
+                })
+            })?;
+        }
+    }
+    (pairs.len() == requests.len() && pairs.len() == calls.len()).then_some(pairs)
 }
 
 /// What a request or a call can be recognised by.
@@ -149,7 +181,11 @@ impl<'a> Profile<'a> {
     }
 
     fn of_call(call: &BackendCall<'a>, ocloc: &Ocloc) -> Self {
-        let mut devices = call.devices().map(|value| gpu::Selection::of(value, ocloc));
+        let mut devices = call
+            .devices
+            .iter()
+            .copied()
+            .map(|value| gpu::Selection::of(value, ocloc));
         let first = devices.next();
         let others = [Channel::ImageLink, Channel::Translator].map(|it| call.tokens(it));
         let options =
@@ -157,7 +193,7 @@ impl<'a> Profile<'a> {
         Self {
             words: sorted_words(options.chain(others).flatten().copied()),
             last: devices.last().or_else(|| first.clone()),
-            spelling: call.devices().last(),
+            spelling: call.device(),
             first: Vec::from_iter(first),
         }
     }

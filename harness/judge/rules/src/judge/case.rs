@@ -2,26 +2,21 @@
 
 use std::cell::OnceCell;
 
-use fwdcheck_core::config::Config;
-use fwdcheck_core::{Trace, Vocabulary};
-use fwdcheck_ocloc::Ocloc;
+use fwdcheck_core::Trace;
+use fwdcheck_ocloc::Refusal;
 
 use super::stop::Stop;
 use crate::call::BackendCall;
 use crate::intent::Link;
 use crate::intent::request::{Channel, Request};
 use crate::tally::{Reader, Tally};
-use crate::{Device, Finding, gpu};
+use crate::{Criteria, Device, Finding, gpu};
 
 /// What holds for a whole scenario.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub trace: &'a Trace,
-    pub ocloc: &'a Ocloc,
-    pub vocabulary: Vocabulary,
-    pub config: &'a Config,
-    /// Whether ways and the table are wanted.
-    pub explain: bool,
+    pub criteria: Criteria<'a>,
 }
 
 /// One target, and the backend call that serves it if there is one.
@@ -32,7 +27,7 @@ pub struct Case<'c> {
     pub call: Option<&'c BackendCall<'c>>,
     pub context: Context<'c>,
     /// What ocloc makes of a GPU call.
-    pub outcome: Option<&'c Result<Vec<gpu::Build>, String>>,
+    pub outcome: Option<&'c Result<Vec<gpu::Build>, Refusal>>,
     /// Of the backend's own arguments.
     pub tally: Tally,
     /// By channel. Only a finding needs them.
@@ -51,9 +46,10 @@ impl<'c> Case<'c> {
     ) -> Self {
         let request = reader.request;
         let is_target = |device: &&str| {
-            (request.named_gpu()).is_some_and(|name| gpu::are_same(name, device, context.ocloc))
+            (request.named_gpu())
+                .is_some_and(|name| gpu::are_same(name, device, context.criteria.ocloc))
         };
-        let target_device = call.and_then(|call| call.devices().find(is_target));
+        let target_device = call.and_then(|call| call.devices.iter().copied().find(is_target));
         let args = call.map_or(&[][..], |call| &call.backend);
         Self {
             link,
@@ -71,7 +67,9 @@ impl<'c> Case<'c> {
     /// The device that findings name: a list of several stays as the user wrote it.
     pub fn device(&self) -> Device {
         let named = || match self.request.device() {
-            Some(value) => gpu::Selection::of(value, self.context.ocloc).as_one_device(value),
+            Some(value) => {
+                gpu::Selection::of(value, self.context.criteria.ocloc).as_one_device(value)
+            }
             None => self.request.triple().into(),
         };
         self.device.get_or_init(named).clone()

@@ -11,9 +11,11 @@ use crate::{Finding, Hop, Rule};
 
 impl<'c> Case<'c> {
     pub(super) fn judge_decisions(&self, call: &BackendCall, found: &mut Findings) {
-        let gpus: Vec<_> = match (&self.outcome, call.devices().last()) {
+        let gpus: Vec<_> = match (&self.outcome, call.device()) {
             (Some(Ok(builds)), _) => builds.iter().map(|build| build.ip).collect(),
-            (_, Some(value)) => Selection::of(value, self.context.ocloc).gpus().to_vec(),
+            (_, Some(value)) => Selection::of(value, self.context.criteria.ocloc)
+                .gpus()
+                .to_vec(),
             _ => Vec::new(),
         };
         // Of an unknown device nothing can be said.
@@ -46,7 +48,11 @@ impl<'c> Case<'c> {
         (requests
             .filter_map(|request| request.named_gpu())
             .chain(devices))
-        .flat_map(|value| Selection::of(value, self.context.ocloc).gpus().to_vec())
+        .flat_map(|value| {
+            Selection::of(value, self.context.criteria.ocloc)
+                .gpus()
+                .to_vec()
+        })
         .collect()
     }
 
@@ -55,15 +61,15 @@ impl<'c> Case<'c> {
         const FALLBACK: &str = "libsycl-fallback-bfloat16";
         let libraries = call.libraries();
         for &library in &libraries {
-            let suits: fn(&IpVersion) -> bool = match library.rsplit('-').next() {
+            let suits: fn(&IpVersion) -> bool = match library {
                 // A released wrapper has one list for all targets, and picks from it unseen.
-                _ if library == NATIVE && (gpus.is_empty() || libraries.contains(&FALLBACK)) => {
+                NATIVE if gpus.is_empty() || libraries.contains(&FALLBACK) => {
                     continue;
                 }
-                _ if library == NATIVE => |ip| gpu::converts_bfloat16(*ip),
-                Some("pvc") => |gpu| gpu.is_pvc(),
-                Some("dg2") => |ip| gpu::is_dg2(*ip),
-                Some("cpu") if call.triple() != Triple::Cpu => |_| false,
+                NATIVE => |ip| gpu::converts_bfloat16(*ip),
+                _ if library.ends_with("-pvc") => |gpu| gpu.is_pvc(),
+                _ if library.ends_with("-dg2") => |ip| gpu::is_dg2(*ip),
+                _ if library.ends_with("-cpu") && call.triple() != Triple::Cpu => |_| false,
                 _ => continue,
             };
             let unsuited = gpus.iter().copied().filter(|gpu| !suits(gpu));
@@ -124,7 +130,9 @@ impl<'c> Case<'c> {
         let (mut filtered, mut agrees) = (Vec::new(), true);
         for target in call.post_link_targets() {
             match IntelGpu::of_target(target) {
-                Some(gpu) => filtered.extend(Selection::of(gpu.name, self.context.ocloc).gpus()),
+                Some(gpu) => {
+                    filtered.extend(Selection::of(gpu.name, self.context.criteria.ocloc).gpus())
+                }
                 None => {
                     agrees &=
                         Triple::parse(target) != Some(Triple::Cpu) || call.triple() == Triple::Cpu

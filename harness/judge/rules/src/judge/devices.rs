@@ -25,7 +25,7 @@ impl<'c> Case<'c> {
 
     fn asked_in_words(&self) -> String {
         match self.request.device() {
-            Some(value) => Selection::of(value, self.context.ocloc).in_words(),
+            Some(value) => Selection::of(value, self.context.criteria.ocloc).in_words(),
             None => self.device().in_words(),
         }
     }
@@ -49,13 +49,13 @@ impl<'c> Case<'c> {
     }
 
     pub(super) fn wrong_device(&self, call: &BackendCall, pairing: Pairing) -> Option<Finding> {
-        let ocloc = self.context.ocloc;
+        let ocloc = self.context.criteria.ocloc;
         let is_asked = |device: Option<&str>| match (self.request.device(), device) {
             (Some(asked), Some(device)) => gpu::are_same(asked, device, ocloc),
             (None, None) => true,
             _ => false,
         };
-        let built = call.devices().last();
+        let built = call.device();
         let may_count = |device| {
             let mut open = self
                 .request
@@ -137,14 +137,18 @@ impl<'c> Case<'c> {
             return None;
         };
         for with_optional in [false, true] {
-            gpu::compile(&self.request.as_written(with_optional), self.context.ocloc).ok()?;
+            gpu::compile(
+                &self.request.as_written(with_optional),
+                self.context.criteria.ocloc,
+            )
+            .ok()?;
         }
         let message = format!(
             "the build fails: ocloc refuses the call for {}, though it accepts the options as written",
             self.asked_in_words()
         );
         // The refusal quotes the argument that ocloc stopped at.
-        let args = &self.call?.backend;
+        let (args, refusal) = (&self.call?.backend, refusal.to_string());
         let is_quoted = |arg: &&str| {
             let mut words = refusal.split(' ');
             words.any(|word| word.strip_suffix('.').unwrap_or(word) == *arg)
@@ -170,9 +174,9 @@ impl<'c> Case<'c> {
 
 /// A backend call of a triple that nothing asks for.
 pub fn unrequested(call: &BackendCall, context: Context, report: &mut Report) {
-    let (device, built) = match call.devices().last() {
+    let (device, built) = match call.device() {
         Some(value) => {
-            let selection = Selection::of(value, context.ocloc);
+            let selection = Selection::of(value, context.criteria.ocloc);
             (selection.as_one_device(value), selection.devices())
         }
         None => {
@@ -191,7 +195,7 @@ pub fn unrequested(call: &BackendCall, context: Context, report: &mut Report) {
         .on(device)
         .at_hop(Hop::Backend, Vec::new()),
     );
-    report.table.extend(context.explain.then(|| Row {
+    report.table.extend(context.criteria.explain.then(|| Row {
         step: call.step(),
         target: None,
         asked: Vec::new(),

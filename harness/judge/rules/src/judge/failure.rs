@@ -39,7 +39,10 @@ pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Optio
         first_bad: true,
         ..Waypoint::new(hop, hop.name(), &failure.message)
     };
-    Some(Finding::error(rule, message).at_hop(hop, Vec::from_iter(context.explain.then(waypoint))))
+    Some(
+        Finding::error(rule, message)
+            .at_hop(hop, Vec::from_iter(context.criteria.explain.then(waypoint))),
+    )
 }
 
 /// A driver that looks only at how a value starts takes `-device_options` for `-device`.

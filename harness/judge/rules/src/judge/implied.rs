@@ -80,7 +80,7 @@ impl<'c> Case<'c> {
     /// Whether ocloc reads `word`, and then puts a later `-options` in its place.
     fn is_replaced(&self, word: &str) -> bool {
         let lacks_it = |build: &gpu::Build| build.options.split(' ').all(|it| it != word);
-        !gpu::joins_options(self.context.ocloc)
+        !gpu::joins_options(self.context.criteria.ocloc)
             && matches!(&self.outcome, Some(Ok(builds)) if builds.iter().any(lacks_it))
     }
 

@@ -1,6 +1,7 @@
 //! `ineffective`: warnings about the user's own flags.
 
 use foldhash::HashSet;
+use fwdcheck_core::words::glue;
 use fwdcheck_core::{OffloadModel, Step, Triple, words};
 
 use super::Context;
@@ -75,15 +76,17 @@ impl Warnings<'_> {
         };
         let finding = Finding::warning(
             Rule::Ineffective,
-            format!("`{option}` has no effect: {why}"),
+            glue(["`", &option, "` has no effect: ", why]),
         );
         let finding = finding
             .about(option)
             .with_fix(idle.fix())
             .with(Detail::Idle(idle))
             .at(Some(place));
-        self.found
-            .push(finding.at_hop(Hop::Flag, Vec::from_iter(self.context.explain.then(marked))));
+        self.found.push(finding.at_hop(
+            Hop::Flag,
+            Vec::from_iter(self.context.criteria.explain.then(marked)),
+        ));
     }
 
     fn flag(&mut self, place: FlagPlace, idle: Idle, why: &str) {
@@ -226,7 +229,7 @@ impl Warnings<'_> {
     }
 
     fn of_overridden(&mut self, request: &Request) {
-        let ocloc = self.context.ocloc;
+        let ocloc = self.context.criteria.ocloc;
         if let Some((_, last)) = request.deciding_device() {
             for (mention, value) in request.device_mentions() {
                 if mention.required && !gpu::are_same(value, last, ocloc) {
@@ -266,7 +269,8 @@ impl Warnings<'_> {
                 if let (&["-device_options", addressee, _], Some(device)) =
                     (mention.option.tokens(), request.device())
                 {
-                    match gpu::device_options_apply(addressee, device, self.context.ocloc) {
+                    match gpu::device_options_apply(addressee, device, self.context.criteria.ocloc)
+                    {
                         Some(false) => idle.push((mention, addressee)),
                         _ => drop(effective.insert(mention.id)),
                     }

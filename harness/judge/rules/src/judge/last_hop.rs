@@ -12,7 +12,7 @@ pub fn judge(program: &Program, links: &[Link], context: Context) -> Vec<Finding
     let finish = |found: Misdirected| {
         let names_it = |request: &&Request| {
             request.device().is_some_and(|value| {
-                gpu::Selection::of(value, context.ocloc)
+                gpu::Selection::of(value, context.criteria.ocloc)
                     .gpus()
                     .iter()
                     .any(|ip| found.launch.gpu.is_chip(*ip))
@@ -48,7 +48,7 @@ pub fn judge(program: &Program, links: &[Link], context: Context) -> Vec<Finding
             Hop::Runtime
         };
         let mut way = Vec::new();
-        if context.explain {
+        if context.criteria.explain {
             way.extend(listed.map(|it| Waypoint::new(Hop::Flag, "target", it.spelling)));
             way.extend(is_unmarked.then(|| {
                 Waypoint::new(

@@ -37,7 +37,11 @@ pub fn judge(
     program: &Program,
     context: Context,
 ) -> Result<Report, NotJudged> {
-    let flags = intent::read(&scenario.steps, context.vocabulary, context.config);
+    let flags = intent::read(
+        &scenario.steps,
+        context.criteria.vocabulary,
+        context.criteria.config,
+    );
     if let Some(why) = intent::unmodelled(&flags) {
         return Err(why);
     }
@@ -82,7 +86,7 @@ pub fn judge(
             .findings
             .extend(last_hop::judge(program, &links, context));
     }
-    if failed_step.is_none() {
+    if failed_step.is_none() && context.criteria.warns_of_idle_flags {
         let warnings =
             ineffective::judge(&scenario.steps, &flags, &links, &report.findings, context);
         report.findings.extend(warnings);
@@ -97,7 +101,7 @@ pub fn judge(
 
 fn judge_link(link: &Link, calls: &[&BackendCall], context: Context, report: &mut Report) {
     let forms = Forms::of(&link.glossary);
-    let pairs = assign(&link.requests, calls, context.ocloc);
+    let pairs = assign(&link.requests, calls, context.criteria.ocloc);
     for (index, request) in link.requests.iter().enumerate() {
         let reader = Reader {
             forms: &forms,
@@ -148,7 +152,7 @@ impl<'c> Case<'c> {
             }
             Some(_) => {}
         }
-        if self.context.explain {
+        if self.context.criteria.explain {
             report.table.push(self.row(&found));
         }
         report.findings.append(&mut found);

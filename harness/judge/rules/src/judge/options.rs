@@ -21,6 +21,8 @@ use crate::{ChangeKind, Finding, Hop, Rule, changes, gpu, program};
 struct Asked<'w> {
     /// The first mention that binds, or else any.
     mention: Option<&'w Mention<'w>>,
+    /// The last mention that binds, unless it is a `-device`.
+    last: Option<&'w Mention<'w>>,
     /// The steps that mention it first and last.
     steps: [usize; 2],
     /// It is meant for this target, if in another channel.
@@ -65,6 +67,9 @@ impl<'c> Case<'c> {
                         step,
                     ];
                     given.mention = given.mention.filter(|it| it.required).or(Some(mention));
+                    if mention.required && mention.option.device().is_none() {
+                        given.last = Some(mention);
+                    }
                 }
             }
             let other =
@@ -267,10 +272,10 @@ impl<'a> Arrivals<'a> {
             .copied()
             .collect();
         // The copy that goes must not be the `-device` that counts.
-        let device = self.call.devices().last();
+        let device = self.call.device();
         once.extend(device.into_iter().flat_map(|device| ["-device", device]));
         let [once, repeated] = [&once, args].map(|args| match self.call.triple() {
-            Triple::Gpu => gpu::compile(args, self.case.context.ocloc)
+            Triple::Gpu => gpu::compile(args, self.case.context.criteria.ocloc)
                 .map(|builds| program::of_call(self.call, args, &builds)),
             _ => Ok(program::of_call(self.call, args, &[])),
         });
@@ -282,8 +287,22 @@ impl<'a> Arrivals<'a> {
         }
     }
 
+    /// Whether the options arrive in the order in which each was last given, whatever they set.
+    fn keeps_the_order(&self) -> bool {
+        let is_last = |it: &&Mention| {
+            self.asked[it.id]
+                .last
+                .is_some_and(|last| std::ptr::eq(last, *it))
+        };
+        let mentions = self.case.request.mentions.iter().filter(is_last);
+        mentions.is_sorted_by_key(|it| self.tally.sightings[it.id].last)
+    }
+
     /// Of two options that set one thing, the one given last has to arrive last.
     fn judge_order(&self, found: &mut Findings) {
+        if self.keeps_the_order() {
+            return;
+        }
         let mentions = self.case.request.mentions.iter();
         let mut rivals: BTreeMap<(&str, String), Vec<OptionId>> = BTreeMap::new();
         let binding = mentions.filter(|it| it.channel == self.channel && it.required);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use fwdcheck_core::devices::IpVersion;
+use fwdcheck_core::words::pieces;
 
 use super::Case;
 use super::stop::{Stop, Subject};
@@ -41,7 +42,7 @@ impl<'c> Case<'c> {
             .flatten()
             .copied()
             .collect();
-        Cow::Owned(gpu::compile(&args, self.context.ocloc).unwrap_or_default())
+        Cow::Owned(gpu::compile(&args, self.context.criteria.ocloc).unwrap_or_default())
     }
 
     pub(super) fn register_mode(&self, call: &BackendCall, gpus: &[IpVersion]) -> Option<Finding> {
@@ -68,7 +69,8 @@ impl<'c> Case<'c> {
             self.builds(call)
         };
         let without = |option: &str| -> Vec<IpVersion> {
-            let lacks = |it: &&Build| it.ip.is_pvc() && !it.options.split(' ').any(|w| w == option);
+            let lacks =
+                |it: &&Build| it.ip.is_pvc() && !pieces(&it.options, b' ').any(|w| w == option);
             builds.iter().filter(lacks).map(|build| build.ip).collect()
         };
         let is_missing = |option: &&str| match is_jit {
@@ -99,7 +101,7 @@ impl<'c> Case<'c> {
         // It is passed, but under a name that ocloc does not connect with the device.
         let is_passed = added.iter().any(|it| Some(option_of(it)) == missing);
         let misnamed = missing.filter(|_| is_passed).map(|option| {
-            let pvc = Selection::of("pvc", self.context.ocloc);
+            let pvc = Selection::of("pvc", self.context.criteria.ocloc);
             match without(option).iter().any(|ip| pvc.gpus().contains(ip)) {
                 true => (Rule::Spelling, ", though it would with `-device pvc`"),
                 false => (
@@ -141,7 +143,7 @@ impl<'c> Case<'c> {
             (builds.iter().filter(|build| !build.ip.is_pvc())).find_map(|build| {
                 Some((
                     build,
-                    build.options.split(' ').find(|it| is_register_option(it))?,
+                    pieces(&build.options, b' ').find(|it| is_register_option(it))?,
                 ))
             })?;
         let users = self

@@ -42,7 +42,7 @@ impl Case<'_> {
 
         let mut stops = Vec::new();
         let hint = match self.call {
-            Some(call) => call.devices().next(),
+            Some(call) => call.devices.first().copied(),
             None => self.request.device(),
         };
         let is_community = self.link.flags.is_community;

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use fwdcheck_core::Triple;
+use fwdcheck_ocloc::Refusal;
 
 use super::Case;
 use crate::gpu::Selection;
@@ -12,7 +13,7 @@ impl Case<'_> {
     /// `found` are the findings on this case.
     pub(super) fn row(&self, found: &[Finding]) -> Row {
         let devices = |value: Option<&str>| match value {
-            Some(value) => Selection::of(value, self.context.ocloc).devices(),
+            Some(value) => Selection::of(value, self.context.criteria.ocloc).devices(),
             None if self.request.triple() == Triple::Gpu => Vec::new(),
             None => vec![self.device()],
         };
@@ -29,7 +30,9 @@ impl Case<'_> {
             },
             wrong_device: found.iter().any(|it| it.rule == Rule::WrongDevice),
             options: self.cells(found),
-            refusal: self.outcome.and_then(|it| it.as_ref().err().cloned()),
+            refusal: self
+                .outcome
+                .and_then(|it| it.as_ref().err().map(Refusal::to_string)),
         }
     }
 
@@ -97,7 +100,7 @@ impl Case<'_> {
         let switches = self.request.switches.iter();
         let mut options: Vec<_> = switches.map(|it| it.words(triple).join(" ")).collect();
         let builds_pvc = self.request.device().is_some_and(|value| {
-            let selection = Selection::of(value, self.context.ocloc);
+            let selection = Selection::of(value, self.context.criteria.ocloc);
             selection.gpus().iter().any(|ip| ip.is_pvc())
         });
         match self.request.register_modes.last() {

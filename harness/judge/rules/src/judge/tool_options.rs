@@ -132,7 +132,7 @@ fn is_for_a_named_gpu(flags: &Flags<'_>, call: &BackendCall<'_>) -> bool {
 /// The first `-device` is the target's own.
 fn builds(call: &BackendCall<'_>, arch: &str) -> bool {
     let is_same = |device| crate::gpu::are_same(arch, device, Ocloc::usual());
-    call.triple() != Triple::Gpu || call.devices().next().is_some_and(is_same)
+    call.triple() != Triple::Gpu || call.devices.first().copied().is_some_and(is_same)
 }
 
 impl Run<'_> {

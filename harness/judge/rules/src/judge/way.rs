@@ -1,5 +1,7 @@
 //! Finishes a finding: its first bad hop, and the option's way from its flag to the backend.
 
+use fwdcheck_ocloc::Refusal;
+
 use super::Case;
 use super::stop::{Stop, Subject};
 use crate::excerpt::{excerpt, quoted};
@@ -98,6 +100,7 @@ impl<'c> Case<'c> {
     fn finish(&self, draft: Draft, hop: Hop, bad_step: Option<usize>) -> Finding {
         let way = self
             .context
+            .criteria
             .explain
             .then(|| self.way(&draft, hop, bad_step));
         Finding {
@@ -177,7 +180,7 @@ impl<'c> Case<'c> {
 }
 
 /// What ocloc builds, and its options around `word`.
-fn ocloc_waypoint(outcome: &Result<Vec<gpu::Build>, String>, word: &str) -> Waypoint {
+fn ocloc_waypoint(outcome: &Result<Vec<gpu::Build>, Refusal>, word: &str) -> Waypoint {
     /// Each of a line's findings looks at this many options only.
     const SEARCHED: usize = 64;
     let builds = match outcome {

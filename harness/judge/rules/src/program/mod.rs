@@ -150,7 +150,7 @@ fn image(call: &BackendCall, args: &[&str], builds: &[gpu::Build]) -> Image {
             && call
                 .chain
                 .job(&Tool::SyclPostLink)
-                .is_some_and(|job| job.args.iter().any(|it| it == DEFAULT_CONSTANTS_IMAGE)),
+                .is_some_and(|job| job.has(DEFAULT_CONSTANTS_IMAGE)),
         ..Making::default()
     };
     image.format = match call.triple() {

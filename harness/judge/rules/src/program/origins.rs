@@ -7,6 +7,7 @@ use fwdcheck_core::address::GENERIC_ARCH;
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
 use fwdcheck_core::flags::{InputKind, Invocation, Meaning};
 use fwdcheck_core::program::Kernel;
+use fwdcheck_core::words::pieces;
 use fwdcheck_core::{Command, Job, OffloadModel, Scenario, Tool, Trace, Triple};
 
 use crate::Omission;
@@ -316,11 +317,17 @@ fn stored_targets<'a>(jobs: &'a [Job]) -> Vec<Target<'a>> {
         of(Tool::Packager).filter(|_| jobs.iter().any(embeds) || of(Tool::LinkerWrapper).is_some())
     {
         let of_image = |image: &'a str| {
-            let field = |key| image.split(',').find_map(|it| it.strip_prefix(key));
-            Some((
-                Triple::parse(field("triple=")?)?,
-                field("arch=").and_then(bound),
-            ))
+            let (mut triple, mut arch) = (None, None);
+            for field in pieces(image, b',') {
+                (triple, arch) = (
+                    triple.or(field.strip_prefix("triple=")),
+                    arch.or(field.strip_prefix("arch=")),
+                );
+                if triple.and(arch).is_some() {
+                    break;
+                }
+            }
+            Some((Triple::parse(triple?)?, arch.and_then(bound)))
         };
         return packager.values("--image=").filter_map(of_image).collect();
     }
@@ -332,7 +339,7 @@ fn stored_targets<'a>(jobs: &'a [Job]) -> Vec<Target<'a>> {
         Some((Triple::parse(parts.next()?)?, parts.nth(2).and_then(bound)))
     };
     lists
-        .flat_map(|list| list.split(','))
+        .flat_map(|list| pieces(list, b','))
         .filter_map(of_bundle)
         .collect()
 }

@@ -33,7 +33,7 @@ fn trace(text: &str) -> Trace {
     for (step, jobs) in text.split("&&").enumerate() {
         for words in jobs.split(';').map(split_gnu) {
             if let Some((tool, args)) = words.split_first() {
-                let job = Job::new(Tool::of_program(tool), args);
+                let job = Job::new(Tool::of_program(tool), args.to_vec());
                 trace.jobs.push(Job { step, ..job });
             }
         }
@@ -43,6 +43,7 @@ fn trace(text: &str) -> Trace {
 
 fn judge(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc, explain: bool) -> Report {
     let criteria = Criteria {
+        warns_of_idle_flags: true,
         ocloc,
         vocabulary: scenario.vocabulary(),
         config: Config::NONE,

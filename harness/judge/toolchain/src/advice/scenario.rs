@@ -121,7 +121,7 @@ impl Evaluator<'_> {
             .jobs_of(&Tool::Ocloc)
             .filter(|job| job.is_ocloc_compile() && seen.insert(&job.args));
         let advise = |call: &Job| {
-            let advice = of_ocloc_call(&call.args, self.ocloc)?;
+            let advice = of_ocloc_call(&call.words(), self.ocloc)?;
             let device = place_of("-device", scenario);
             let named = advice.option.as_ref().and_then(|it| place_of(it, scenario));
             Some(match device {

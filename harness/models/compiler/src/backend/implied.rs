@@ -1,7 +1,8 @@
 //! Driver flags that imply backend options, and the options that they imply.
 
-use fwdcheck_core::Triple;
 pub use fwdcheck_core::flags::Switch;
+use fwdcheck_core::words::{copy, glue};
+use fwdcheck_core::{Arg, Triple};
 
 pub const REGISTER_MODE_FLAG: &str = "-ftarget-register-alloc-mode=";
 pub const LIBRARY_COMPILATION: &str = "-library-compilation";
@@ -96,19 +97,21 @@ impl Implied {
     }
 
     fn rows(&self) -> impl Iterator<Item = &'static Row> {
-        ROWS.iter().filter(|row| self.has(row.switch))
+        ROWS.iter()
+            .take_while(|_| self.switches != 0)
+            .filter(|row| self.has(row.switch))
     }
 
     /// The flags in canonical spelling, as they travel to the wrapper.
-    pub fn flags(&self) -> Vec<String> {
-        let mut flags: Vec<_> = self.rows().map(|row| row.flag.to_owned()).collect();
+    pub fn flags(&self) -> Vec<Arg> {
+        let mut flags: Vec<_> = self.rows().map(|row| row.flag.into()).collect();
         if !self.register_modes.is_empty() {
             let items: Vec<_> = self
                 .register_modes
                 .iter()
-                .map(|mode| ["pvc:", mode.name()].concat())
+                .map(|mode| glue(["pvc:", mode.name()]))
                 .collect();
-            flags.push([REGISTER_MODE_FLAG, &items.join(",")].concat());
+            flags.push(glue([REGISTER_MODE_FLAG, &items.join(",")]));
         }
         flags
     }
@@ -127,7 +130,7 @@ impl Implied {
     }
 
     /// The backend's options. A Windows host has no default register mode.
-    pub fn options(&self, triple: Triple, windows_host: bool, pvc: &PvcNames) -> Vec<String> {
+    pub fn options(&self, triple: Triple, windows_host: bool, pvc: &PvcNames) -> Vec<Arg> {
         let is_chosen = !self.register_modes.is_empty();
         let modes = match (is_chosen, windows_host) {
             (true, _) => &self.register_modes[..],
@@ -142,13 +145,13 @@ impl Implied {
                 let names = if is_chosen { &pvc.chosen } else { &pvc.default };
                 for flag in register_flags {
                     for name in names.iter().map(String::as_str).chain(fallback) {
-                        options.extend(["-device_options", name, flag].map(str::to_owned));
+                        options.extend(["-device_options".into(), copy(name), flag.into()]);
                     }
                 }
                 let mut words: Vec<_> = self.rows().map(|row| row.gpu).collect();
                 words.dedup();
                 if !words.is_empty() {
-                    options.extend(["-options".to_owned(), words.join(" ")]);
+                    options.extend(["-options".into(), words.join(" ").into()]);
                 }
             }
             Triple::Cpu => {
@@ -158,19 +161,19 @@ impl Implied {
                     .map(|row| row.gpu)
                     .collect();
                 if !words.is_empty() {
-                    options.push(["--bo=", &words.join(" ")].concat());
+                    options.push(glue(["--bo=", &words.join(" ")]));
                 }
             }
             _ => {
-                options.extend(self.has(Switch::Debug).then(|| "-g".to_owned()));
+                options.extend(self.has(Switch::Debug).then(|| "-g".into()));
                 if triple.is_jit() {
                     options.extend(
-                        register_flags.map(|flag| [REGISTER_MODE_FLAG, "pvc:", flag].concat()),
+                        register_flags.map(|flag| glue([REGISTER_MODE_FLAG, "pvc:", flag])),
                     );
                     let rest = self
                         .rows()
                         .filter(|row| row.jit && row.switch != Switch::Debug);
-                    options.extend(rest.map(|row| row.flag.to_owned()));
+                    options.extend(rest.map(|row| row.flag.into()));
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! The device libraries whose choice depends on the device.
 
-use fwdcheck_core::{INSTALL_DIR, Job, Quirk, Quirks, TEMP_FILE, Tool, Triple};
+use fwdcheck_core::words::glue;
+use fwdcheck_core::{Arg, INSTALL_DIR, Job, Quirk, Quirks, TEMP_FILE, Tool, Triple};
 
 use crate::backend::selection::Selection;
 
@@ -90,12 +91,12 @@ pub fn sanitizer(
 
 /// The job that links `libraries` into a target's device code.
 pub fn link_job<'a>(libraries: impl IntoIterator<Item = &'a str>) -> Job {
-    let mut job = Job::new(Tool::LlvmLink, ["-only-needed", TEMP_FILE]);
-    job.args.extend(libraries.into_iter().map(path));
-    job.args.extend(["-o", TEMP_FILE].map(str::to_owned));
+    let mut job = Job::starting(Tool::LlvmLink, ["-only-needed", TEMP_FILE]);
+    libraries.into_iter().for_each(|it| job.push(path(it)));
+    job.extend(["-o", TEMP_FILE]);
     job
 }
 
-pub fn path(library: &str) -> String {
-    [INSTALL_DIR, "/lib/", library, ".bc"].concat()
+pub fn path(library: &str) -> Arg {
+    glue([INSTALL_DIR, "/lib/", library, ".bc"])
 }

@@ -7,17 +7,20 @@ pub mod libraries;
 pub mod options;
 pub mod selection;
 
-use fwdcheck_core::Triple;
 pub use fwdcheck_core::address::GENERIC_ARCH;
+use fwdcheck_core::words::{Word, glue};
+use fwdcheck_core::{Arg, Triple};
 
 /// How `clang-offload-wrapper` is told one image's target and the options to embed in it.
-pub fn embedding_args(triple: Triple, compile: &str, link: &str) -> Vec<String> {
+pub fn embedding_args(triple: Triple, compile: &[&[Word<'_>]], link: &[Word<'_>]) -> Vec<Arg> {
     let mut args = Vec::with_capacity(3);
-    for (flag, options) in [("-compile-opts=", compile), ("-link-opts=", link)] {
-        if !options.is_empty() {
-            args.push([flag, options].concat());
+    for (flag, lists) in [("-compile-opts=", compile), ("-link-opts=", &[link])] {
+        let mut words = lists.iter().copied().flatten();
+        if let Some(first) = words.next() {
+            let start = String::with_capacity(128) + flag + first;
+            args.push(words.fold(start, |text, word| text + " " + word).into());
         }
     }
-    args.push(["-target=", triple.short_name()].concat());
+    args.push(glue(["-target=", triple.short_name()]));
     args
 }

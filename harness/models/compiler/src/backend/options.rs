@@ -1,7 +1,7 @@
 //! Backend options as units of a flag and its values, so that two steps' options can be merged.
 
 use foldhash::HashMap;
-use fwdcheck_core::words::split_spaces;
+use fwdcheck_core::words::{Word, split_spaces};
 
 /// How many values follow a flag even if they start with a dash.
 fn arity(flag: &str) -> usize {
@@ -13,12 +13,12 @@ fn arity(flag: &str) -> usize {
 }
 
 /// Groups tokens into options: a flag, the values that it takes, and any bare words after them.
-pub fn units(mut tokens: &[String]) -> impl Iterator<Item = &[String]> {
+pub fn units<'t, 'a>(mut tokens: &'t [Word<'a>]) -> impl Iterator<Item = &'t [Word<'a>]> {
     std::iter::from_fn(move || {
         let taken = (1 + arity(tokens.first()?)).min(tokens.len());
         let bare = tokens[taken..]
             .iter()
-            .take_while(|token| !token.trim_start().starts_with('-'))
+            .take_while(|token| !token.trim_ascii_start().starts_with('-'))
             .count();
         tokens.split_off(..taken + bare)
     })
@@ -43,35 +43,37 @@ pub fn split_joined<'a>(tokens: impl IntoIterator<Item = &'a str>) -> Vec<String
 }
 
 /// The value of the `-device` that ocloc goes by: the last.
-pub fn last_device(tokens: &[String]) -> Option<&str> {
+pub fn last_device<'t>(tokens: &'t [Word<'_>]) -> Option<&'t str> {
     let device = units(tokens).filter(|unit| unit[0] == "-device").last()?;
-    device.get(1).map(String::as_str)
+    device.get(1).map(Word::as_ref)
 }
 
 /// What the image says beyond the link step: options that the link repeats are left out, and so is
 /// the image's `-device` if the link has one.
-pub fn not_restated(image: &[String], link: &[String]) -> Vec<String> {
-    if image.is_empty() || image == link {
+pub fn not_restated<'a>(image: Vec<Word<'a>>, link: &[Word<'a>]) -> Vec<Word<'a>> {
+    if image.is_empty() || link.is_empty() {
+        return image;
+    } else if image == link {
         return Vec::new();
     }
-    let mut restated: HashMap<&[String], usize> = HashMap::default();
+    let mut restated: HashMap<&[Word<'a>], usize> = HashMap::default();
     for unit in units(link) {
         *restated.entry(unit).or_default() += 1;
     }
     let link_names_device = last_device(link).is_some();
-    let is_new = |unit: &&[String]| match restated.get_mut::<[String]>(unit) {
+    let is_new = |unit: &&[Word<'a>]| match restated.get_mut::<[Word<'a>]>(unit) {
         Some(count @ 1..) => {
             *count -= 1;
             false
         }
         _ => !(link_names_device && unit[0] == "-device"),
     };
-    units(image).filter(is_new).flatten().cloned().collect()
+    units(&image).filter(is_new).flatten().cloned().collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use fwdcheck_core::words::split_gnu;
+    use fwdcheck_core::words::split_gnu_borrowed;
     use rstest::rstest;
 
     use super::*;
@@ -89,8 +91,8 @@ mod tests {
         #[case] kept: &str,
     ) {
         assert_eq!(
-            not_restated(&split_gnu(image), &split_gnu(link)),
-            split_gnu(kept)
+            not_restated(split_gnu_borrowed(image), &split_gnu_borrowed(link)),
+            split_gnu_borrowed(kept)
         );
     }
 }

@@ -10,7 +10,8 @@ use fwdcheck_core::devices::targets::{INTEL_GPUS, IntelGpu, has_native_bfloat16}
 use fwdcheck_core::devices::{
     Catalogue, Device, IpVersion, OclocRelease, PciId, Product, fold_name,
 };
-use fwdcheck_core::{Quirk, Quirks};
+use fwdcheck_core::words::{Word, copy, items};
+use fwdcheck_core::{Arg, Quirk, Quirks, Triple};
 
 use crate::backend::implied::PvcNames;
 use crate::backend::options::last_device;
@@ -19,7 +20,7 @@ use crate::backend::options::last_device;
 struct Member {
     device: &'static Device,
     /// A name under which ocloc, which compares them as text, gives it `-device_options`.
-    key: String,
+    key: Arg,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -27,7 +28,7 @@ pub struct Selection(Vec<Member>);
 
 impl Selection {
     /// The devices of a call with these options: the last `-device`, or else the bound arch.
-    pub fn of(arch: Option<&str>, tokens: &[String]) -> Self {
+    pub fn of(arch: Option<&str>, tokens: &[Word<'_>]) -> Self {
         let Some(value) = last_device(tokens).or(arch) else {
             return Self::default();
         };
@@ -37,6 +38,15 @@ impl Selection {
                 .find_map(|catalogue| members(catalogue, value))
                 .unwrap_or_default(),
         )
+    }
+
+    /// None, for any other backend than ocloc.
+    pub fn of_call(triple: Triple, arch: Option<&str>, tokens: &[Word<'_>]) -> Self {
+        if triple == Triple::Gpu {
+            Self::of(arch, tokens)
+        } else {
+            Self::default()
+        }
     }
 
     fn all(&self, holds: impl Fn(&Device) -> bool) -> bool {
@@ -69,8 +79,8 @@ impl Selection {
             let name = steppings()
                 .find(is_version)
                 .map_or(key, |member| &member.key);
-            if !names.contains(name) {
-                names.push(name.clone());
+            if !names.iter().any(|it| it == name) {
+                names.push(name.to_string());
             }
         }
         PvcNames {
@@ -110,22 +120,19 @@ fn members(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
     if value == "*" || value.contains(':') {
         return range(catalogue, if value == "*" { ":" } else { value });
     }
-    let mut members = Vec::new();
+    let mut members = Vec::with_capacity(4);
     let mut seen = HashSet::default();
-    for item in value
-        .split(',')
-        .filter(|item| !item.is_empty() && (item.len() == value.len() || seen.insert(*item)))
-    {
-        match catalogue.group(&fold_name(item)) {
+    for item in items(value, b',').filter(|item| item.len() == value.len() || seen.insert(*item)) {
+        let name = fold_name(item);
+        match catalogue.group(&name) {
             Some(group) => members.extend(sold(catalogue.members(group))),
-            None => members.push(single(catalogue, item)?),
+            None => members.push(single(catalogue, item, &name)?),
         }
     }
     Some(members)
 }
 
-fn single(catalogue: &'static Catalogue, typed: &str) -> Option<Member> {
-    let name = fold_name(typed);
+fn single(catalogue: &'static Catalogue, typed: &str, name: &str) -> Option<Member> {
     if let Some(digits) = name.strip_prefix("0x") {
         let id = PciId(u16::from_str_radix(digits, 16).ok()?);
         // An id is no key, but the name of any stepping that shares it is.
@@ -137,18 +144,18 @@ fn single(catalogue: &'static Catalogue, typed: &str) -> Option<Member> {
         let key = sharing
             .flat_map(|device| &device.names)
             .next()
-            .map_or_else(|| device.ip.to_string(), |name| (*name).to_owned());
+            .map_or_else(|| device.version.as_str().into(), Arg::from);
         return Some(Member { device, key });
     }
-    let device = match version(&name) {
+    let device = match version(name) {
         Some(ip) => catalogue.by_ip(ip),
         None => catalogue
-            .by_name(&name)
-            .or_else(|| catalogue.by_product_name(&name)),
+            .by_name(name)
+            .or_else(|| catalogue.by_product_name(name)),
     };
     Some(Member {
         device: device?,
-        key: typed.to_owned(),
+        key: copy(typed),
     })
 }
 
@@ -168,7 +175,7 @@ fn sold(devices: &'static [Device]) -> impl Iterator<Item = Member> {
     devices.iter().filter_map(|device| {
         Some(Member {
             device,
-            key: (*device.names.first()?).to_owned(),
+            key: device.names.first()?.into(),
         })
     })
 }
@@ -212,7 +219,7 @@ fn range(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
             .filter_map(|device| {
                 Some(Member {
                     device,
-                    key: device.name()?.to_owned(),
+                    key: device.name()?.into(),
                 })
             })
             .collect()
@@ -221,7 +228,7 @@ fn range(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
 
 #[cfg(test)]
 mod tests {
-    use fwdcheck_core::words::split_gnu;
+    use fwdcheck_core::words::split_gnu_borrowed;
     use rstest::rstest;
 
     use super::*;
@@ -245,7 +252,7 @@ mod tests {
         #[case] pvc: &[&str],
         #[case] targets: &[&str],
     ) {
-        let selection = Selection::of(None, &split_gnu(options));
+        let selection = Selection::of(None, &split_gnu_borrowed(options));
         assert_eq!(selection.pvc_names().default, pvc);
         assert_eq!(
             selection

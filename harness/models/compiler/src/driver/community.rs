@@ -3,6 +3,7 @@
 use fwdcheck_core::address::GENERIC_ARCH;
 use fwdcheck_core::devices::targets::Arch;
 use fwdcheck_core::flags::{Carrier, InputKind, Invocation, Meaning, Stop, Vocabulary};
+use fwdcheck_core::words::{copy, glue};
 use fwdcheck_core::{Job, TEMP_FILE, Tool, Triple};
 
 use crate::driver::{DriverError, options};
@@ -20,7 +21,10 @@ pub(crate) fn jobs(line: &Invocation<'_>) -> Result<Vec<Job>, DriverError> {
         if line.offloads() && line.stop != Some(Stop::BeforeCode) {
             jobs.push(packager(&arches));
         }
-        jobs.push(Job::new(Tool::Cc1, ["-cc1", "-o", &object, source]));
+        jobs.push(Job::new(
+            Tool::Cc1,
+            ["-cc1", "-o", &object, source].map(copy),
+        ));
     }
     if !files.compile_only {
         jobs.push(wrapper(line, &arches));
@@ -73,7 +77,7 @@ fn packager(arches: &[&str]) -> Job {
     };
     let mut job = Job::starting(Tool::Packager, ["-o", TEMP_FILE]);
     let generic = arches.is_empty().then_some(&GENERIC_ARCH);
-    job.args.extend(arches.iter().chain(generic).map(image));
+    job.extend(arches.iter().chain(generic).map(image));
     job
 }
 
@@ -81,11 +85,11 @@ fn wrapper(line: &Invocation<'_>, arches: &[&str]) -> Job {
     let triple = Triple::Spirv.full_name();
     let mut args: Vec<_> = arches
         .iter()
-        .map(|arch| ["--should-extract=", arch].concat())
+        .map(|arch| glue(["--should-extract=", arch]))
         .collect();
     for (switch, _) in line.switches() {
         let flag = crate::backend::implied::flag_of(switch);
-        args.push(format!("--device-compiler={triple}={flag}"));
+        args.push(glue(["--device-compiler=", triple, "=", &flag]));
     }
     let mut passed: Vec<_> = line
         .flags
@@ -107,7 +111,7 @@ fn wrapper(line: &Invocation<'_>, arches: &[&str]) -> Job {
             passed
                 .args
                 .iter()
-                .map(|arg| ["--device-linker=", &address, arg].concat()),
+                .map(|arg| glue(["--device-linker=", &address, arg])),
         );
     }
     let inputs = line.files.inputs.iter().map(|it| {
@@ -124,6 +128,6 @@ fn wrapper(line: &Invocation<'_>, arches: &[&str]) -> Job {
     ]
     .into_iter()
     .chain(inputs);
-    args.extend(files.map(str::to_owned));
+    args.extend(files.map(copy));
     Job::new(Tool::LinkerWrapper, args)
 }

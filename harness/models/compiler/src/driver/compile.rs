@@ -2,28 +2,33 @@
 
 use fwdcheck_core::devices::targets::Arch;
 use fwdcheck_core::flags::{InputKind, NO_WHOLE_ARCHIVE, Setting, WHOLE_ARCHIVE};
-use fwdcheck_core::{Job, OffloadModel, Quirk, TEMP_FILE, Tool, Triple};
+use fwdcheck_core::words::{copy, glue};
+use fwdcheck_core::{Arg, Job, OffloadModel, Quirk, TEMP_FILE, Tool, Triple};
 
 use crate::backend::libraries::{self, Flavour, Library};
 use crate::backend::selection::Selection;
 use crate::driver::routing::Recipient;
-use crate::driver::targets::Target;
+use crate::driver::target::{BoundArch, Target, knows};
 use crate::driver::{Driver, DriverError};
 
-fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<String> {
+const EMBED_PACKAGE: &str = "-fembed-offload-object=<tmp>";
+
+fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<Arg> {
     if target.triple == Triple::Cpu {
-        return Some("-D__SYCL_TARGET_INTEL_X86_64__".to_owned());
+        return Some("-D__SYCL_TARGET_INTEL_X86_64__".into());
     }
-    let name = target.arch_name().filter(|_| !target.triple.is_jit())?;
-    let vendor =
-        match Arch::named(name).filter(|arch| arch.name() == name && driver.knows(*arch))? {
-            Arch::IntelGpu(_) => "INTEL_GPU_",
-            Arch::Nvidia(_) => "NVIDIA_GPU_",
-            Arch::Amd(_) => "AMD_GPU_",
-            Arch::IntelCpu(_) => return None,
-        };
-    let mut definition = ["-D__SYCL_TARGET_", vendor, name, "__"].concat();
-    definition.make_ascii_uppercase();
+    let arch = match target.arch.as_ref().filter(|_| !target.triple.is_jit())? {
+        BoundArch::Known(arch) => *arch,
+        BoundArch::Typed(name) => Arch::named(name).filter(|arch| arch.name() == name)?,
+    };
+    let vendor = match Some(arch).filter(|arch| knows(driver.quirks, *arch))? {
+        Arch::IntelGpu(_) => "INTEL_GPU_",
+        Arch::Nvidia(_) => "NVIDIA_GPU_",
+        Arch::Amd(_) => "AMD_GPU_",
+        Arch::IntelCpu(_) => return None,
+    };
+    let mut definition = glue(["-D__SYCL_TARGET_", vendor, arch.name(), "__"]);
+    definition.to_mut().make_ascii_uppercase();
     Some(definition)
 }
 
@@ -34,22 +39,16 @@ impl<'a> Driver<'a> {
         source: &str,
     ) -> Result<Job, DriverError> {
         self.options.refuse_two_sanitizers()?;
-        let mut job = Job::starting(
-            Tool::Cc1,
-            ["-cc1", "-triple", target.triple_name, "-fsycl-is-device"],
-        );
-        job.args.extend(target_macro(self, target));
-        job.args.extend(
-            self.options
-                .device_lto
-                .map(|(_, lto)| lto.flag().to_owned()),
-        );
+        let mut job = Job::starting(Tool::Cc1, ["-cc1", "-triple"]);
+        job.extend([target.triple_arg(), "-fsycl-is-device".into()]);
+        job.extend(target_macro(self, target));
+        job.extend(self.options.device_lto.map(|(_, lto)| lto.flag()));
         if self.line.model == OffloadModel::New && self.quirks.has(Quirk::LibrariesAtCompile) {
             self.link_libraries_in(&mut job, target)?;
         }
-        job.args.append(&mut self.frontend_arguments(target)?);
-        job.args
-            .extend(["-o", TEMP_FILE, source].map(str::to_owned));
+        job.extend_with_copies(self.frontend_arguments(target)?);
+        job.extend(["-o", TEMP_FILE]);
+        job.push(copy(source));
         Ok(job)
     }
 
@@ -91,9 +90,7 @@ impl<'a> Driver<'a> {
             } else {
                 "-mlink-bitcode-file"
             };
-            compile
-                .args
-                .extend([option.to_owned(), libraries::path(library)]);
+            compile.extend([option.into(), libraries::path(library)]);
         }
         Ok(())
     }
@@ -112,55 +109,45 @@ impl<'a> Driver<'a> {
         targets: &[Target<'_>],
         source: &str,
         embeds: bool,
-        output: &str,
+        output: Arg,
     ) -> Job {
         if let Some(program) = self.options.host_compiler {
             return Job::new(
-                Tool::Other(program.to_owned()),
-                [source, "-c", "-o", output],
+                Tool::Other(program.into()),
+                [copy(source), "-c".into(), "-o".into(), output],
             );
         }
         let mut job = Job::starting(Tool::Cc1, ["-cc1", "-triple", self.host_triple()]);
-        job.args
-            .extend(self.line.offloads().then(|| "-fsycl-is-host".to_owned()));
+        job.extend(self.line.offloads().then_some("-fsycl-is-host"));
         job.args.extend(
             targets
                 .iter()
                 .filter_map(|target| target_macro(self, target)),
         );
-        job.args
-            .extend(embeds.then(|| ["-fembed-offload-object=", TEMP_FILE].concat()));
-        job.args.extend(["-o", output, source].map(str::to_owned));
+        job.extend(embeds.then_some(EMBED_PACKAGE));
+        job.extend(["-o".into(), output, copy(source)]);
         job
     }
 
     /// Puts the packager's output into an object that another compiler made.
-    pub(crate) fn embedding(&self, output: &str) -> Job {
-        let embed = ["-fembed-offload-object=", TEMP_FILE].concat();
-        Job::new(
+    pub(crate) fn embedding(&self, output: Arg) -> Job {
+        let mut job = Job::starting(
             Tool::Cc1,
-            [
-                "-cc1",
-                "-triple",
-                self.host_triple(),
-                &embed,
-                "-o",
-                output,
-                "-x",
-                "ir",
-                TEMP_FILE,
-            ],
-        )
+            ["-cc1", "-triple", self.host_triple(), EMBED_PACKAGE, "-o"],
+        );
+        job.push(output);
+        job.extend(["-x", "ir", TEMP_FILE]);
+        job
     }
 
     /// What sycl-post-link is told for any target.
-    pub(crate) fn post_link_arguments(&self) -> Vec<String> {
+    pub(crate) fn post_link_arguments(&self) -> Vec<Arg> {
         let mut args = self.options.post_link_settings(self.quirks).arguments();
         if self.line.disables(Setting::EsimdStatelessMemory) {
-            args.push("-lower-esimd-force-stateless-mem=false".to_owned());
+            args.push("-lower-esimd-force-stateless-mem=false".into());
         }
         if self.line.enables(Setting::ImageDependencies) {
-            args.push("-allow-device-image-dependencies".to_owned());
+            args.push("-allow-device-image-dependencies".into());
         }
         args
     }
@@ -171,33 +158,33 @@ impl<'a> Driver<'a> {
     }
 
     /// Where the object of `source` goes: to the user's file, or on to the link.
-    pub(crate) fn object_of(&self, source: &str) -> String {
+    pub(crate) fn object_of(&self, source: &str) -> Arg {
         let files = &self.line.files;
         if files.compile_only {
-            files.object_of(source).into_owned()
+            copy(&files.object_of(source))
         } else {
-            TEMP_FILE.to_owned()
+            TEMP_FILE.into()
         }
     }
 
-    /// The link's output and inputs, in the order given.
-    pub(crate) fn link_files(&self) -> impl Iterator<Item = String> {
+    /// Adds the link's output and inputs, in the order given.
+    pub(crate) fn add_link_files(&self, job: &mut Job) {
         let files = &self.line.files;
         let whole = foldhash::HashSet::from_iter(&self.line.whole_archives);
-        let inputs = files.inputs.iter().flat_map(move |input| {
-            let mode = (input.kind == InputKind::Archive && !whole.is_empty()).then(|| match whole
-                .contains(&input.path)
-            {
-                true => WHOLE_ARCHIVE,
-                false => NO_WHOLE_ARCHIVE,
+        job.extend(["-o".into(), files.output.map_or("a.out".into(), copy)]);
+        for input in &files.inputs {
+            if input.kind == InputKind::Archive && !whole.is_empty() {
+                job.push(if whole.contains(&input.path) {
+                    WHOLE_ARCHIVE
+                } else {
+                    NO_WHOLE_ARCHIVE
+                });
+            }
+            job.push(if input.kind == InputKind::Source {
+                TEMP_FILE.into()
+            } else {
+                copy(input.path)
             });
-            let is_source = input.kind == InputKind::Source;
-            mode.into_iter()
-                .chain([if is_source { TEMP_FILE } else { input.path }])
-        });
-        ["-o", files.output.unwrap_or("a.out")]
-            .into_iter()
-            .chain(inputs)
-            .map(str::to_owned)
+        }
     }
 }

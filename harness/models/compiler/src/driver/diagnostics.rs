@@ -1,13 +1,14 @@
 //! The driver's warnings, in the real driver's words.
 
 use fwdcheck_core::flags::{Carrier, Flag, Meaning, OffloadModel, Setting};
+use fwdcheck_core::words::glue;
 use fwdcheck_core::{Quirk, Triple};
 
 use crate::backend::implied::{RegisterMode, Switch};
 use crate::driver::Driver;
 use crate::driver::forwarded::Forwarded;
 use crate::driver::routing::Recipient;
-use crate::driver::targets::Target;
+use crate::driver::target::Target;
 
 impl<'a> Driver<'a> {
     pub(crate) fn warn(&self, message: String) {
@@ -17,13 +18,27 @@ impl<'a> Driver<'a> {
         }
     }
 
+    fn warn_of_unused(&self, flag: &Flag<'_>) {
+        let (gap, value) = flag.separate.map_or(("", ""), |value| (" ", value));
+        self.warn(
+            glue([
+                "argument unused during compilation: '",
+                &flag.gnu(),
+                gap,
+                value,
+                "'",
+            ])
+            .into_owned(),
+        );
+    }
+
     pub(crate) fn warn_of_unused_flags(&self) {
         for flag in self
             .forwarded
             .iter()
             .filter(|flag| !flag.is_claimed() && !self.is_taken_silently(flag))
         {
-            self.warn(format!("argument unused during compilation: '{flag}'"));
+            self.warn_of_unused(flag.flag);
         }
         let files = &self.line.files;
         let runs_no_backend = files.compile_only
@@ -41,10 +56,7 @@ impl<'a> Driver<'a> {
             .filter(is_for_backend)
             .filter(|_| runs_no_backend)
         {
-            self.warn(format!(
-                "argument unused during compilation: '{}'",
-                flag.gnu()
-            ));
+            self.warn_of_unused(flag);
         }
         let compression = self
             .line
@@ -53,10 +65,7 @@ impl<'a> Driver<'a> {
         if let Some((flag, _)) =
             compression.filter(|_| files.compile_only && self.line.model == OffloadModel::New)
         {
-            self.warn(format!(
-                "argument unused during compilation: '{}'",
-                flag.gnu()
-            ));
+            self.warn_of_unused(flag);
         }
     }
 
@@ -68,13 +77,14 @@ impl<'a> Driver<'a> {
             && files.sources().count() < files.inputs.len();
         for flag in self.line.with_meaning(Meaning::ForSpirvReader) {
             let is_addressed = |target| {
-                flag.joined.is_empty() || self.addresses(flag.joined, Recipient::One(target))
+                flag.joined.is_empty()
+                    || self.addresses(
+                        Target::named(flag.joined, self.quirks).as_ref(),
+                        Recipient::One(target),
+                    )
             };
             if !(reads_objects && targets.iter().any(is_addressed)) {
-                let (name, value) = (flag.gnu(), flag.value());
-                self.warn(format!(
-                    "argument unused during compilation: '{name} {value}'"
-                ));
+                self.warn_of_unused(flag);
             }
         }
     }

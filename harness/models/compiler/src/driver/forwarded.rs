@@ -1,10 +1,12 @@
 //! A flag with options for a later tool, and whether a job has taken it.
 
-use std::borrow::Cow;
 use std::cell::Cell;
-use std::fmt;
 
+use fwdcheck_core::Quirks;
 use fwdcheck_core::flags::{Carrier, Flag};
+use fwdcheck_core::words::Word;
+
+use crate::driver::target::Target;
 
 /// One flag whose value the driver forwards.
 #[derive(Debug)]
@@ -12,18 +14,24 @@ pub(crate) struct Forwarded<'a> {
     pub carrier: Carrier,
     /// What follows `=` in the flag.
     pub addressee: Option<&'a str>,
+    /// The target that this names.
+    pub named: Option<Target<'a>>,
     pub value: &'a str,
     pub flag: &'a Flag<'a>,
-    tokens: &'a [Cow<'a, str>],
+    tokens: &'a [Word<'a>],
     /// Some job has looked at it, so it draws no "argument unused".
     claimed: Cell<bool>,
 }
 
 impl<'a> Forwarded<'a> {
-    pub fn new(parsed: &'a fwdcheck_core::flags::Forwarded<'a>) -> Self {
+    pub fn new(parsed: &'a fwdcheck_core::flags::Forwarded<'a>, quirks: Quirks) -> Self {
         Self {
             carrier: parsed.carrier,
             addressee: parsed.flag.addressee(),
+            named: parsed
+                .flag
+                .addressee()
+                .and_then(|it| Target::named(it, quirks)),
             value: parsed.flag.value(),
             flag: &parsed.flag,
             tokens: &parsed.tokens,
@@ -39,14 +47,7 @@ impl<'a> Forwarded<'a> {
         self.claimed.get()
     }
 
-    pub fn tokens(&self) -> impl Iterator<Item = String> + use<'a> {
-        self.tokens.iter().map(|token| String::from(&**token))
-    }
-}
-
-impl fmt::Display for Forwarded<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.flag.gnu())?;
-        (self.flag.separate).map_or(Ok(()), |value| write!(f, " {value}"))
+    pub fn tokens(&self) -> impl Iterator<Item = Word<'a>> + use<'a> {
+        self.tokens.iter().map(|token| Word::Borrowed(token))
     }
 }

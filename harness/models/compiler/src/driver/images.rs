@@ -2,13 +2,12 @@
 
 use fwdcheck_core::devices::targets::{Arch, Wave};
 use fwdcheck_core::flags::Carrier;
-use fwdcheck_core::words::join_gnu;
+use fwdcheck_core::words::{items, join_gnu, pieces};
 use fwdcheck_core::{Quirk, TEMP_FILE, Triple};
 
 use crate::backend::GENERIC_ARCH;
-use crate::driver::options::list_items;
 use crate::driver::routing::Recipient;
-use crate::driver::targets::{BoundArch, Target, distinct};
+use crate::driver::target::{BoundArch, Target, distinct};
 use crate::driver::{Driver, DriverError};
 
 impl<'a> Driver<'a> {
@@ -18,7 +17,7 @@ impl<'a> Driver<'a> {
         requested: &[Target<'a>],
     ) -> Result<Vec<Target<'a>>, DriverError> {
         self.claim_while_binding(requested)?;
-        let mut images = Vec::new();
+        let mut images = Vec::with_capacity(requested.len());
         for triple in self.triples(requested) {
             let of_triple = requested
                 .iter()
@@ -108,10 +107,7 @@ impl<'a> Driver<'a> {
         }
         if self.quirks.has(Quirk::DeviceBindsBesideAliases) {
             for flag in self.flags(Carrier::Backend) {
-                let named = flag
-                    .addressee
-                    .and_then(|name| self.target_named(name))
-                    .filter(|named| named.arch.is_none());
+                let named = flag.named.as_ref().filter(|named| named.arch.is_none());
                 if named.is_some_and(|named| requested.iter().any(|it| it.triple == named.triple)) {
                     flag.claim();
                 }
@@ -133,10 +129,10 @@ impl<'a> Driver<'a> {
                 .iter()
                 .rev()
                 .skip(1)
-                .flat_map(|list| list_items(list));
+                .flat_map(|list| items(list, b','));
             arches.extend(
                 names
-                    .filter_map(|name| self.target_named(name))
+                    .filter_map(|name| Target::named(name, self.quirks))
                     .filter(|named| named.intel_gpu().is_some()),
             );
         }
@@ -144,7 +140,7 @@ impl<'a> Driver<'a> {
             arches.retain(|target| {
                 target
                     .intel_gpu()
-                    .is_none_or(|gpu| gpu.facts().wave == Wave::UpToLnl)
+                    .is_none_or(|gpu| gpu.wave == Wave::UpToLnl)
             });
         }
         if self.binds_device(has_plain_target)
@@ -153,7 +149,7 @@ impl<'a> Driver<'a> {
             arches.retain(|target| target.arch.is_some());
             arches.push(Target {
                 typed: "",
-                ..plain.with_arch(Some(BoundArch::Typed(device.into())))
+                ..plain.with_arch(Some(BoundArch::Typed(device)))
             });
         }
         if self.quirks.has(Quirk::PlainGpuTargetDropped) {
@@ -171,8 +167,7 @@ impl<'a> Driver<'a> {
         let mut user = self.user_options(Recipient::One(target))?;
         let mut implying_flags = Vec::new();
         if self.quirks.has(Quirk::ImpliedPerStep) {
-            let implied = self.implied_options(target, &user.compile)?;
-            user.compile.splice(0..0, implied);
+            self.prepend_implied(target, &mut user.compile)?;
         } else {
             implying_flags = self.options.implied.flags();
         }
@@ -213,7 +208,7 @@ impl<'a> Driver<'a> {
         if self.quirks.has(Quirk::ImageCutAtComma) {
             return image.extend([",", key, "=", value]);
         }
-        for piece in value.split(',') {
+        for piece in pieces(value, b',') {
             image.extend([",", key, "=", piece]);
         }
     }

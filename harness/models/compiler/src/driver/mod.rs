@@ -14,6 +14,7 @@ mod options;
 mod released_parsers;
 mod routing;
 mod state;
+mod target;
 mod targets;
 mod wrapper_line;
 
@@ -27,6 +28,8 @@ use fwdcheck_core::{Job, OffloadModel, Quirk, Quirks, words};
 use options::Options;
 use state::Driver;
 pub use state::Objects;
+
+use crate::driver::target::Target;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -68,7 +71,15 @@ pub fn plan(args: &[String], line: &Invocation, quirks: Quirks, objects: &dyn Ob
     };
     let driver = Driver {
         line,
-        forwarded: line.forwarded.iter().map(Forwarded::new).collect(),
+        forwarded: line
+            .forwarded
+            .iter()
+            .map(|it| Forwarded::new(it, quirks))
+            .collect(),
+        listed: options
+            .listed_targets()
+            .map(|name| (name, Target::named(name, quirks)))
+            .collect(),
         options,
         quirks,
         objects,

@@ -1,10 +1,11 @@
 //! The new offload model: the driver packs images, and leaves the backends to the linker wrapper.
 
+use fwdcheck_core::words::copy;
 use fwdcheck_core::{Job, Quirk, TEMP_FILE, Tool};
 
 use crate::driver::old_model::bundle_name;
 use crate::driver::options::Lto;
-use crate::driver::targets::Target;
+use crate::driver::target::Target;
 use crate::driver::{Driver, DriverError};
 use crate::post_link::SplitMode;
 
@@ -16,11 +17,7 @@ impl<'a> Driver<'a> {
         }
         let targets = self.image_targets(requested)?;
         let mut jobs = Vec::with_capacity(8 * targets.len());
-        let wrapper = |files: &mut dyn Iterator<Item = String>| {
-            let mut wrapper = self.wrapper_job(&self.triples(requested), &targets)?;
-            wrapper.args.extend(files);
-            Ok(wrapper)
-        };
+        let wrapper = || self.wrapper_job(&self.triples(requested), &targets);
         let (files, makes_syclbin) = (&self.line.files, self.line.makes_syclbin());
         for source in files.sources() {
             for target in &targets {
@@ -30,16 +27,18 @@ impl<'a> Driver<'a> {
                 // Each source gives a file of its own, with no host code.
                 jobs.push(self.packager(&targets)?);
                 let output = files.output.unwrap_or("a.syclbin");
-                jobs.push(wrapper(
-                    &mut ["-o", output, TEMP_FILE].map(str::to_owned).into_iter(),
-                )?);
+                let mut wrapper = wrapper()?;
+                wrapper.extend(["-o".into(), copy(output), TEMP_FILE.into()]);
+                jobs.push(wrapper);
             } else {
                 self.make_object(&targets, source, &mut jobs)?;
             }
         }
         let is_finished = makes_syclbin && files.sources().next().is_some();
         if !files.compile_only && !is_finished {
-            jobs.push(wrapper(&mut self.link_files())?);
+            let mut wrapper = wrapper()?;
+            self.add_link_files(&mut wrapper);
+            jobs.push(wrapper);
         }
         Ok(jobs)
     }
@@ -50,7 +49,7 @@ impl<'a> Driver<'a> {
         source: &str,
         jobs: &mut Vec<Job>,
     ) -> Result<(), DriverError> {
-        let object = self.object_of(source);
+        let object = || self.object_of(source);
         let packs = !targets.is_empty() && self.makes_code();
         let is_foreign = packs && self.options.host_compiler.is_some();
         let bundles = is_foreign && self.quirks.has(Quirk::HostCompilerBundles);
@@ -58,11 +57,11 @@ impl<'a> Driver<'a> {
             jobs.push(self.packager(targets)?);
             self.finish_without_rdc(targets, jobs)?;
         }
-        jobs.push(self.host_compile(targets, source, packs, &object));
+        jobs.push(self.host_compile(targets, source, packs, object()));
         if bundles {
-            jobs.push(self.bundler(targets.iter().map(bundle_name), &object));
+            jobs.push(self.bundler(targets.iter().map(bundle_name), &object()));
         } else if is_foreign && !self.quirks.has(Quirk::HostCompilerDropsImages) {
-            jobs.push(self.embedding(&object));
+            jobs.push(self.embedding(object()));
         }
         Ok(())
     }
@@ -70,7 +69,7 @@ impl<'a> Driver<'a> {
     fn packager(&self, targets: &[Target<'a>]) -> Result<Job, DriverError> {
         let mut job = Job::starting(Tool::Packager, ["-o", TEMP_FILE]);
         for target in targets {
-            job.args.push(self.image_argument(target)?);
+            job.push(self.image_argument(target)?);
         }
         Ok(job)
     }
@@ -94,9 +93,7 @@ impl<'a> Driver<'a> {
             .collect();
         if !aot.is_empty() {
             let mut wrapper = self.wrapper_job(&self.triples(&aot), &aot)?;
-            wrapper
-                .args
-                .extend(["--sycl-finish-aot", "-o", TEMP_FILE, TEMP_FILE].map(str::to_owned));
+            wrapper.extend(["--sycl-finish-aot", "-o", TEMP_FILE, TEMP_FILE]);
             jobs.push(wrapper);
         }
         Ok(())

@@ -1,26 +1,27 @@
 //! The old offload model: the driver runs each target's chain of tools itself, at link time.
 
-use foldhash::HashSet;
 use fwdcheck_core::dialect::TargetOptions;
 use fwdcheck_core::flags::{Carrier, InputKind, Setting};
-use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, Job, Quirk, TEMP_FILE, Tool, Triple};
+use fwdcheck_core::words::{Word, copy, glue};
+use fwdcheck_core::{Arg, DEFAULT_CONSTANTS_IMAGE, Job, Quirk, TEMP_FILE, Tool, Triple};
 
 use crate::backend::embedding_args;
 use crate::backend::libraries::{self};
 use crate::backend::selection::Selection;
 use crate::driver::routing::Recipient;
-use crate::driver::targets::{Target, distinct};
+use crate::driver::target::{Target, distinct};
 use crate::driver::{Driver, DriverError};
 use crate::post_link::{TableTarget, output_argument, triple_arguments};
 
 /// Marks a bundle that holds finished AOT code, after `-fno-sycl-rdc -c`.
 const FINISHED: &str = "_image";
+const TEMP_OUTPUT: &str = "-o=<tmp>";
 
 /// A target as the bundler names it, without `sycl-`.
-pub(crate) fn bundle_name(target: &Target<'_>) -> String {
+pub(crate) fn bundle_name<'a>(target: &Target<'a>) -> Word<'a> {
     match target.arch_name() {
-        Some(arch) => [target.triple_name, "-", arch].concat(),
-        None => target.triple_name.to_owned(),
+        Some(arch) => glue([target.triple_name, "-", arch]),
+        None => target.triple_name.into(),
     }
 }
 
@@ -40,10 +41,7 @@ impl<'a> Driver<'a> {
         if self.quirks.has(Quirk::ChainPerAlias) {
             // A repeated name is dropped from the targets but not from their arches, which shift.
             let is_alias = |target: &Target<'a>| target.intel_gpu().is_some();
-            let listed = self
-                .options
-                .listed_targets()
-                .filter_map(|name| self.target_named(name));
+            let listed = self.listed.iter().filter_map(|(_, target)| target.clone());
             for (target, shifted) in targets
                 .iter_mut()
                 .filter(|target| is_alias(target))
@@ -119,7 +117,11 @@ impl<'a> Driver<'a> {
             &targets[hidden..],
             source,
             false,
-            if bundles { TEMP_FILE } else { &object },
+            if bundles {
+                TEMP_FILE.into()
+            } else {
+                object.clone()
+            },
         ));
         if !bundles || !self.makes_code() {
             return Ok(());
@@ -130,7 +132,8 @@ impl<'a> Driver<'a> {
             if !self.has_relocatable_device_code() && target.triple.is_spir_aot() {
                 let embedding = self.chain(target, Origin::Requested, jobs)?;
                 jobs.push(self.offload_wrapper(embedding));
-                name.insert_str(target.triple.short_name().len(), FINISHED);
+                name.to_mut()
+                    .insert_str(target.triple.short_name().len(), FINISHED);
             }
             names.push(name);
         }
@@ -138,15 +141,15 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    pub(crate) fn bundler(&self, names: impl IntoIterator<Item = String>, object: &str) -> Job {
-        let mut targets = "-targets=".to_owned();
+    pub(crate) fn bundler(&self, names: impl IntoIterator<Item = Word<'a>>, object: &str) -> Job {
+        let mut targets = String::with_capacity(160) + "-targets=";
         for name in names {
             targets.extend(["sycl-", &name, ","]);
         }
         targets.extend(["host-", self.host_triple()]);
         Job::new(
             Tool::Bundler,
-            ["-type=o".to_owned(), targets, ["-output=", object].concat()],
+            ["-type=o".into(), targets.into(), glue(["-output=", object])],
         )
     }
 
@@ -182,28 +185,42 @@ impl<'a> Driver<'a> {
         jobs.push(if self.is_device_link() {
             self.offload_wrapper(embeddings)
         } else {
-            Job::new(Tool::Linker, self.link_files())
+            let mut linker = Job::starting(Tool::Linker, []);
+            self.add_link_files(&mut linker);
+            linker
         });
         Ok(())
     }
 
     /// Each once, in the order of the inputs.
-    fn bundles_in_inputs(&self) -> Vec<String> {
-        let inputs = self
+    fn bundles_in_inputs(&self) -> Vec<Word<'a>> {
+        let mut found = Vec::new();
+        for input in self
             .line
             .files
             .inputs
             .iter()
-            .filter(|input| input.kind != InputKind::Source);
-        let bundles = inputs.flat_map(|input| self.objects.bundles(input.path));
-        let mut seen = HashSet::default();
-        bundles
-            .filter_map(|bundle| Some(bundle.strip_prefix("sycl-")?.replacen(FINISHED, "", 1)))
-            .filter(|name| seen.insert(name.clone()))
-            .collect()
+            .filter(|it| it.kind != InputKind::Source)
+        {
+            for name in self
+                .objects
+                .bundles(input.path)
+                .iter()
+                .filter_map(|it| it.strip_prefix("sycl-"))
+            {
+                let name = match name.contains(FINISHED) {
+                    true => name.replacen(FINISHED, "", 1).into(),
+                    false => Word::from(name),
+                };
+                if !found.contains(&name) {
+                    found.push(name);
+                }
+            }
+        }
+        found
     }
 
-    fn warn_of_missing_bundles(&self, targets: &[Target<'a>], found: &[String]) {
+    fn warn_of_missing_bundles(&self, targets: &[Target<'a>], found: &[Word<'a>]) {
         if found.is_empty() {
             return;
         }
@@ -223,7 +240,7 @@ impl<'a> Driver<'a> {
         target: &Target<'a>,
         origin: Origin,
         jobs: &mut Vec<Job>,
-    ) -> Result<Vec<String>, DriverError> {
+    ) -> Result<Vec<Arg>, DriverError> {
         let recipient = Recipient::One(target);
         let triple = target.triple;
         let translator = if triple.is_spir() {
@@ -241,48 +258,34 @@ impl<'a> Driver<'a> {
             compile: tokens,
             link: linker,
         } = user.for_backend_of(triple);
-        let selection = if triple == Triple::Gpu {
-            Selection::of(target.arch_name(), &tokens)
-        } else {
-            Selection::default()
-        };
+        let selection = Selection::of_call(triple, target.arch_name(), &tokens);
 
         jobs.push(libraries::link_job(self.libraries(target, &selection)?));
         jobs.push(self.post_link(target, &selection)?);
         if triple.is_spir() {
             let mut job = Job::starting(Tool::LlvmSpirv, ["-o", TEMP_FILE]);
-            job.args
-                .extend(self.translator_argument().map(str::to_owned));
-            job.args
-                .extend(translator.into_iter().chain([TEMP_FILE.to_owned()]));
+            job.extend(self.translator_argument());
+            job.extend_with_copies(translator);
+            job.push(TEMP_FILE);
             jobs.push(job);
         }
-        let mut options = self.implied_options(target, &tokens)?;
-        options.extend(tokens);
+        let implied = self.implied_options(target, &selection)?;
         let mut backend = match triple {
             Triple::Gpu => self.ocloc(target),
-            Triple::Cpu => Job::starting(
-                Tool::OpenclAot,
-                [&*["-o=", TEMP_FILE].concat(), "--device=cpu", TEMP_FILE],
-            ),
-            _ => {
-                return Ok(embedding_args(
-                    triple,
-                    &options.join(" "),
-                    &linker.join(" "),
-                ));
-            }
+            Triple::Cpu => Job::starting(Tool::OpenclAot, [TEMP_OUTPUT, "--device=cpu", TEMP_FILE]),
+            _ => return Ok(embedding_args(triple, &[&implied, &tokens], &linker)),
         };
-        backend.args.append(&mut options);
+        backend.extend(implied);
+        backend.extend_with_copies(tokens);
         jobs.push(backend);
-        Ok(embedding_args(triple, "", ""))
+        Ok(embedding_args(triple, &[], &[]))
     }
 
     fn post_link(&self, target: &Target<'a>, selection: &Selection) -> Result<Job, DriverError> {
         let mut args = self.post_link_arguments();
         let keeps_functions = self.line.disables(Setting::UnusedFunctionRemoval)
             || self.line.enables(Setting::ImageDependencies);
-        let is_wanted = |arg: &String| match &**arg {
+        let is_wanted = |arg: &Arg| match &**arg {
             "-emit-only-kernels-as-entry-points" => !keeps_functions,
             "-split-esimd" => !self.line.disables(Setting::EsimdSplit),
             _ => true,
@@ -292,9 +295,13 @@ impl<'a> Driver<'a> {
                 .filter(is_wanted),
         );
         if self.adds_default_constants(target) {
-            args.push(DEFAULT_CONSTANTS_IMAGE.to_owned());
+            args.push(DEFAULT_CONSTANTS_IMAGE.into());
         }
-        args.append(&mut self.tokens(Carrier::PostLink, Recipient::One(target))?);
+        args.extend(
+            self.tokens(Carrier::PostLink, Recipient::One(target))?
+                .iter()
+                .map(|it| copy(it)),
+        );
         let table_targets = match target.intel_gpu() {
             Some(gpu) => vec![TableTarget::Gpu(gpu)],
             None if target.triple == Triple::Cpu => vec![TableTarget::Cpu],
@@ -306,9 +313,9 @@ impl<'a> Driver<'a> {
                 .collect(),
         };
         args.extend([
-            "-o".to_owned(),
+            "-o".into(),
             output_argument(&table_targets),
-            TEMP_FILE.to_owned(),
+            TEMP_FILE.into(),
         ]);
         Ok(Job::new(Tool::SyclPostLink, args))
     }
@@ -326,31 +333,25 @@ impl<'a> Driver<'a> {
             ],
         );
         if let Some(arch) = target.arch_name() {
-            let other = target
-                .intel_gpu()
-                .and_then(|gpu| gpu.facts().other_ocloc_name);
+            let other = target.intel_gpu().and_then(|gpu| gpu.other_ocloc_name);
             let device = other
                 .filter(|_| self.quirks.has(Quirk::OclocNamesDiffer))
                 .unwrap_or(arch);
-            job.args.extend(["-device", device].map(str::to_owned));
+            job.extend(["-device".into(), copy(device)]);
         }
         job
     }
 
-    fn offload_wrapper(&self, embedding: Vec<String>) -> Job {
-        let mut job = Job::starting(
-            Tool::OffloadWrapper,
+    fn offload_wrapper(&self, embedding: Vec<Arg>) -> Job {
+        let mut job = Job::starting(Tool::OffloadWrapper, []);
+        job.extend(
             self.line
                 .enables(Setting::Compression)
                 .then_some("-offload-compress"),
         );
-        job.args.extend([
-            ["-o=", TEMP_FILE].concat(),
-            ["-host=", self.host_triple()].concat(),
-        ]);
-        job.args.extend(embedding);
-        job.args
-            .extend(["-kind=sycl", "-batch", TEMP_FILE].map(str::to_owned));
+        job.extend([TEMP_OUTPUT.into(), glue(["-host=", self.host_triple()])]);
+        job.extend(embedding);
+        job.extend(["-kind=sycl", "-batch", TEMP_FILE]);
         job
     }
 }

@@ -6,6 +6,7 @@ use fwdcheck_core::flags::{
     Carrier, DebugLevel, Flag, InputKind, Invocation, Meaning, OffloadModel, Setting, Switch,
     Syntax, Vocabulary,
 };
+use fwdcheck_core::words::items;
 use fwdcheck_core::{Quirk, Quirks};
 
 use crate::backend::implied::{Implied, RegisterMode};
@@ -293,21 +294,19 @@ impl<'a> Options<'a> {
 
     /// The items of the `-fsycl-targets=` that counts: the last.
     pub fn listed_targets(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.target_lists
-            .last()
-            .copied()
-            .into_iter()
-            .flat_map(list_items)
+        items(self.target_lists.last().copied().unwrap_or_default(), b',')
     }
 
-    pub fn post_link_settings(&self, quirks: Quirks) -> Settings<'_> {
+    pub fn post_link_settings(&self, quirks: Quirks) -> Settings {
         let debugs = self.chose_debug_level && self.implied.has(Switch::Debug);
         let optimisation = match self.optimisation.as_deref() {
             None if debugs && quirks.has(Quirk::IntelDriver) => "-O0",
             Some("-Og") => "-O1",
             Some("-Ofast") => "-O3",
-            Some(level @ ("-O1" | "-O3" | "-Os" | "-Oz")) => level,
-            _ => "-O2",
+            level => ["-O1", "-O3", "-Os", "-Oz"]
+                .into_iter()
+                .find(|it| level == Some(it))
+                .unwrap_or("-O2"),
         };
         Settings {
             split: self.split,
@@ -331,11 +330,6 @@ pub(crate) fn check_files(line: &Invocation<'_>) -> Result<(), DriverError> {
     } else {
         Ok(())
     }
-}
-
-/// The items of a comma-separated option; clang skips empty ones.
-pub(crate) fn list_items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').filter(|item| !item.is_empty())
 }
 
 pub(crate) fn refuse_fpga(flag: &str, quirks: Quirks) -> DriverError {

@@ -2,11 +2,12 @@
 //! ocloc's reading; the reference has the one parser in [`crate::backend::selection`] instead.
 
 use fwdcheck_core::flags::{Carrier, Flag};
+use fwdcheck_core::words::Word;
 use fwdcheck_core::{OffloadModel, Quirk, Triple};
 
 use crate::backend::libraries::Flavour;
 use crate::driver::forwarded::Forwarded;
-use crate::driver::targets::Target;
+use crate::driver::target::Target;
 use crate::driver::{Driver, DriverError};
 
 /// `getDeviceArg`: the word after the first `-device`, in the same unparsed value and one space on.
@@ -61,7 +62,7 @@ impl<'a> Driver<'a> {
     /// `hasPVCDevice`, which decides PVC's register default.
     pub(crate) fn pvc_in_first_device(&self, target: &Target<'a>) -> Option<&'a str> {
         let is_plain = |name| {
-            self.target_named(name)
+            Target::named(name, self.quirks)
                 .is_some_and(|named| named.arch.is_none() && named.triple == target.triple)
         };
         first_device(self.values_for(is_plain))?
@@ -142,7 +143,7 @@ impl<'a> Driver<'a> {
             "pvc", "ats", "dg2", "bmg", "lnl", "acm", "ptl", "wcl", "cri", "nvl",
         ];
         let by_device = all_start_with(if is_newest { &prefixes } else { &prefixes[..5] });
-        let qualifies = |name: &'a str| match self.target_named(name) {
+        let qualifies = |name: &'a str| match Target::named(name, self.quirks) {
             Some(Target {
                 arch: None, triple, ..
             }) => triple.is_jit() || (triple.is_spir_aot() && by_device.is_some()),
@@ -180,7 +181,7 @@ impl<'a> Driver<'a> {
         let is_parsed = |flag: &Forwarded<'a>| {
             let named = flag
                 .addressee
-                .map(|name| self.target_named(name).map(|named| named.triple_name));
+                .map(|_| flag.named.as_ref().map(|named| named.triple_name));
             targets.iter().any(|target| {
                 target.triple != Triple::Gpu
                     && named.is_none_or(|name| name == Some(target.triple_name))
@@ -204,7 +205,7 @@ impl<'a> Driver<'a> {
     pub(crate) fn device_to_bind(
         &self,
         target: &Target<'a>,
-    ) -> Result<Option<String>, DriverError> {
+    ) -> Result<Option<Word<'a>>, DriverError> {
         let mut tokens = self.backend_tokens(&target.with_arch(None))?;
         let position = tokens.windows(2).rposition(|pair| pair[0] == "-device");
         Ok(position.map(|position| tokens.swap_remove(position + 1)))

@@ -2,13 +2,14 @@
 
 use fwdcheck_core::dialect::TargetOptions;
 use fwdcheck_core::flags::Carrier;
-use fwdcheck_core::{OffloadModel, Quirk, Triple};
+use fwdcheck_core::words::{Word, glue};
+use fwdcheck_core::{Arg, OffloadModel, Quirk, Triple};
 
 use crate::backend::implied::{PvcNames, Switch};
 use crate::backend::options::last_device;
 use crate::backend::selection::Selection;
 use crate::driver::forwarded::Forwarded;
-use crate::driver::targets::Target;
+use crate::driver::target::Target;
 use crate::driver::{Driver, DriverError};
 
 /// For whom options are collected.
@@ -37,8 +38,8 @@ impl<'a> Driver<'a> {
     /// A flag that names no target needs a line with just one.
     pub(crate) fn refuse_ambiguous(&self, carrier: Carrier) -> Result<(), DriverError> {
         if carrier != Carrier::Xs
+            && self.listed.len() > 1
             && let Some(bare) = self.flags(carrier).find(|it| it.addressee.is_none())
-            && self.options.listed_targets().count() > 1
         {
             return Err(DriverError::AmbiguousTarget(bare.flag.name));
         }
@@ -46,8 +47,12 @@ impl<'a> Driver<'a> {
     }
 
     /// After upstream's `TranslateTargetOpt`.
-    pub(crate) fn addresses(&self, addressee: &'a str, recipient: Recipient<'_, 'a>) -> bool {
-        let Some(named) = self.target_named(addressee) else {
+    pub(crate) fn addresses(
+        &self,
+        named: Option<&Target<'a>>,
+        recipient: Recipient<'_, 'a>,
+    ) -> bool {
+        let Some(named) = named else {
             return false;
         };
         let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
@@ -77,40 +82,53 @@ impl<'a> Driver<'a> {
         &self,
         carrier: Carrier,
         recipient: Recipient<'_, 'a>,
-    ) -> Result<Vec<String>, DriverError> {
-        self.refuse_ambiguous(carrier)?;
+    ) -> Result<Vec<Word<'a>>, DriverError> {
+        self.tokens_of(&[carrier], recipient)
+    }
+
+    /// Those of the first carrier first.
+    #[inline]
+    fn tokens_of(
+        &self,
+        carriers: &[Carrier],
+        recipient: Recipient<'_, 'a>,
+    ) -> Result<Vec<Word<'a>>, DriverError> {
         let mut tokens = Vec::new();
-        for flag in self.flags(carrier) {
-            if flag
-                .addressee
-                .is_none_or(|addressee| self.addresses(addressee, recipient))
-            {
-                // Upstream warns from the second look at a GPU's flag on. In the new model, the
-                // search for PVC has had the first at backend flags that name no target; in the
-                // old one, the choice of the bfloat16 library at those that name one.
-                let was_searched = match (self.line.model, flag.addressee) {
-                    (OffloadModel::New, None) => matches!(carrier, Carrier::Xs | Carrier::Backend),
-                    (OffloadModel::Old, Some(_)) => {
-                        carrier == Carrier::Backend && self.quirks.has(Quirk::Bfloat16FromText)
-                    }
-                    _ => false,
-                };
-                match recipient {
-                    Recipient::One(target)
-                        if target.triple != Triple::Gpu || was_searched || flag.is_claimed() =>
-                    {
-                        self.warn_of_raw_register_flag(flag.value, target.arch_name());
-                    }
-                    Recipient::WholeTriple(_) if flag.is_claimed() => {
-                        self.warn_of_raw_register_flag(flag.value, None)
-                    }
-                    _ => {}
+        for &carrier in carriers {
+            self.refuse_ambiguous(carrier)?;
+            for flag in self.flags(carrier) {
+                if flag.addressee.is_none() || self.addresses(flag.named.as_ref(), recipient) {
+                    self.take(flag, recipient);
+                    tokens.extend(flag.tokens());
                 }
-                flag.claim();
-                tokens.extend(flag.tokens());
             }
         }
         Ok(tokens)
+    }
+
+    fn take(&self, flag: &Forwarded<'a>, recipient: Recipient<'_, 'a>) {
+        // Upstream warns from the second look at a GPU's flag on. In the new model, the
+        // search for PVC has had the first at backend flags that name no target; in the
+        // old one, the choice of the bfloat16 library at those that name one.
+        let was_searched = match (self.line.model, flag.addressee) {
+            (OffloadModel::New, None) => matches!(flag.carrier, Carrier::Xs | Carrier::Backend),
+            (OffloadModel::Old, Some(_)) => {
+                flag.carrier == Carrier::Backend && self.quirks.has(Quirk::Bfloat16FromText)
+            }
+            _ => false,
+        };
+        match recipient {
+            Recipient::One(target)
+                if target.triple != Triple::Gpu || was_searched || flag.is_claimed() =>
+            {
+                self.warn_of_raw_register_flag(flag.value, target.arch_name());
+            }
+            Recipient::WholeTriple(_) if flag.is_claimed() => {
+                self.warn_of_raw_register_flag(flag.value, None)
+            }
+            _ => {}
+        }
+        flag.claim();
     }
 
     /// The user's arguments for the device compile of `target`. A value is one driver option, never
@@ -118,12 +136,12 @@ impl<'a> Driver<'a> {
     pub(crate) fn frontend_arguments(
         &self,
         target: &Target<'a>,
-    ) -> Result<Vec<String>, DriverError> {
+    ) -> Result<Vec<&'a str>, DriverError> {
         self.refuse_ambiguous(Carrier::Frontend)?;
         let is_per_triple = self.quirks.has(Quirk::FrontendOptionsPerTriple);
         let mut args = Vec::new();
         for flag in self.flags(Carrier::Frontend) {
-            let named = flag.addressee.map(|addressee| self.target_named(addressee));
+            let named = flag.addressee.map(|_| flag.named.as_ref());
             let is_addressed = match named {
                 None => true,
                 Some(None) => false,
@@ -136,21 +154,17 @@ impl<'a> Driver<'a> {
             flag.claim();
             match flag.value.split_at_checked(2) {
                 _ if !is_addressed => {}
-                Some((option @ ("-D" | "-U"), name)) => {
-                    args.extend([option, name].map(str::to_owned))
-                }
-                _ => args.push(flag.value.to_owned()),
+                Some((option @ ("-D" | "-U"), name)) => args.extend([option, name]),
+                _ => args.push(flag.value),
             }
         }
         Ok(args)
     }
 
     /// The tokens of the flags of `carrier` that name `target`.
-    pub(crate) fn addressed_tokens(&self, carrier: Carrier, target: &Target<'a>) -> Vec<String> {
-        let names_it = |flag: &&Forwarded<'a>| {
-            (flag.addressee)
-                .is_some_and(|addressee| self.addresses(addressee, Recipient::One(target)))
-        };
+    pub(crate) fn addressed_tokens(&self, carrier: Carrier, target: &Target<'a>) -> Vec<Word<'a>> {
+        let names_it =
+            |flag: &&Forwarded<'a>| self.addresses(flag.named.as_ref(), Recipient::One(target));
         let flags = self
             .flags(carrier)
             .filter(names_it)
@@ -158,25 +172,27 @@ impl<'a> Driver<'a> {
         flags.flat_map(Forwarded::tokens).collect()
     }
 
-    fn backend_tokens_for(&self, recipient: Recipient<'_, 'a>) -> Result<Vec<String>, DriverError> {
-        let mut tokens = self.tokens(Carrier::Xs, recipient)?;
-        tokens.append(&mut self.tokens(Carrier::Backend, recipient)?);
+    fn backend_tokens_for(
+        &self,
+        recipient: Recipient<'_, 'a>,
+    ) -> Result<Vec<Word<'a>>, DriverError> {
+        let mut tokens = self.tokens_of(&[Carrier::Xs, Carrier::Backend], recipient)?;
         if self.quirks.has(Quirk::AmdArchToEveryTarget) {
             let first = self.options.listed_targets().next();
             let amd = first.and_then(|target| target.strip_prefix("amd_gpu_"));
-            tokens.extend(amd.map(|arch| ["--offload-arch=", arch].concat()));
+            tokens.extend(amd.map(|arch| glue(["--offload-arch=", arch])));
         }
         Ok(tokens)
     }
 
-    pub(crate) fn backend_tokens(&self, target: &Target<'a>) -> Result<Vec<String>, DriverError> {
+    pub(crate) fn backend_tokens(&self, target: &Target<'a>) -> Result<Vec<Word<'a>>, DriverError> {
         self.backend_tokens_for(Recipient::One(target))
     }
 
     pub(crate) fn user_options(
         &self,
         recipient: Recipient<'_, 'a>,
-    ) -> Result<TargetOptions, DriverError> {
+    ) -> Result<TargetOptions<'a>, DriverError> {
         let options = TargetOptions {
             compile: self.backend_tokens_for(recipient)?,
             link: self.tokens(Carrier::Linker, recipient)?,
@@ -193,15 +209,15 @@ impl<'a> Driver<'a> {
         Ok(options)
     }
 
-    /// The options that this step's flags imply for `target`, whose own are `tokens`.
+    /// The options that this step's flags imply for `target`, whose own name the devices in `selection`.
     pub(crate) fn implied_options(
         &self,
         target: &Target<'a>,
-        tokens: &[String],
-    ) -> Result<Vec<String>, DriverError> {
+        selection: &Selection,
+    ) -> Result<Vec<Arg>, DriverError> {
         self.refuse_bad_register_mode()?;
         let pvc = if target.triple == Triple::Gpu {
-            self.pvc_names(target, tokens)?
+            self.pvc_names(target, selection)?
         } else {
             PvcNames::default()
         };
@@ -215,13 +231,27 @@ impl<'a> Driver<'a> {
         Ok(implied.options(target.triple, self.line.windows_host, &pvc))
     }
 
+    pub(crate) fn prepend_implied(
+        &self,
+        target: &Target<'a>,
+        tokens: &mut Vec<Word<'a>>,
+    ) -> Result<(), DriverError> {
+        let selection = Selection::of_call(target.triple, target.arch_name(), tokens);
+        tokens.splice(0..0, self.implied_options(target, &selection)?);
+        Ok(())
+    }
+
     pub(crate) fn refuse_bad_register_mode(&self) -> Result<(), DriverError> {
         self.options.bad_register_mode.map_or(Ok(()), |item| {
             Err(DriverError::RegisterMode(item.to_owned()))
         })
     }
 
-    fn pvc_names(&self, target: &Target<'a>, tokens: &[String]) -> Result<PvcNames, DriverError> {
+    fn pvc_names(
+        &self,
+        target: &Target<'a>,
+        selection: &Selection,
+    ) -> Result<PvcNames, DriverError> {
         let follows_plain_target =
             target.arch.is_some() && self.quirks.has(Quirk::PvcDefaultToEveryGpu);
         if self.quirks.has(Quirk::PvcDefaultFromFirstDevice) {
@@ -235,7 +265,7 @@ impl<'a> Driver<'a> {
                 chosen: Vec::new(),
             });
         }
-        let mut names = Selection::of(target.arch_name(), tokens).pvc_names();
+        let mut names = selection.pvc_names();
         if follows_plain_target && names.default.is_empty() {
             let plain = self.backend_tokens(&target.with_arch(None))?;
             names.default = Selection::of(None, &plain).pvc_names().default;

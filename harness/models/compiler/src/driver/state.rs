@@ -7,17 +7,20 @@ use fwdcheck_core::flags::{Invocation, Setting, Stop};
 
 use crate::driver::forwarded::Forwarded;
 use crate::driver::options::Options;
+use crate::driver::target::Target;
 
 /// What the driver can learn about its input files.
 pub trait Objects {
     /// The old model's bundles in an object or archive, as the bundler's `-targets=` named them.
-    fn bundles(&self, path: &str) -> Vec<&str>;
+    fn bundles(&self, path: &str) -> &[String];
 }
 
 /// One run of the driver. Each module adds the methods of its stage.
 pub struct Driver<'a> {
     pub line: &'a Invocation<'a>,
     pub forwarded: Vec<Forwarded<'a>>,
+    /// Each item of the `-fsycl-targets=` that counts, with the target that it names.
+    pub listed: Vec<(&'a str, Option<Target<'a>>)>,
     pub options: Options<'a>,
     pub quirks: Quirks,
     pub objects: &'a dyn Objects,

@@ -2,13 +2,14 @@
 
 use fwdcheck_core::dialect::{self, Dialect, IMPLIED_OPTION, TargetOptions};
 use fwdcheck_core::flags::{Carrier, Flag, Meaning, Setting};
-use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, Job, Quirk, Tool, Triple};
+use fwdcheck_core::words::{Word, copy, glue};
+use fwdcheck_core::{Arg, DEFAULT_CONSTANTS_IMAGE, Job, Quirk, Tool, Triple};
 
 use crate::backend::implied::{LIBRARY_COMPILATION, Switch};
 use crate::backend::{GENERIC_ARCH, libraries};
 use crate::driver::options::Lto;
 use crate::driver::routing::Recipient;
-use crate::driver::targets::Target;
+use crate::driver::target::Target;
 use crate::driver::{Driver, DriverError};
 
 fn on_the_line<'t>(recipient: Recipient<'t, '_>) -> dialect::Recipient<'t> {
@@ -29,32 +30,32 @@ impl<'a> Driver<'a> {
         images: &[Target<'a>],
     ) -> Result<Job, DriverError> {
         let options = &self.options;
-        let mut args = Vec::with_capacity(16);
+        let mut args = Vec::with_capacity(24);
         for triple in triples {
             self.push_generic_flags(triple, &mut args);
         }
-        args.push(["--host-triple=", self.host_triple()].concat());
+        args.push(glue(["--host-triple=", self.host_triple()]));
         if !self.quirks.has(Quirk::LibrariesAtCompile) {
             self.push_libraries(triples, &mut args)?;
         }
         self.push_tool_options(images, &mut args)?;
         self.push_implying_flags(&mut args)?;
         if self.is_device_link() && !self.quirks.has(Quirk::NoDeviceLink) {
-            args.push("--sycl-device-link".to_owned());
+            args.push("--sycl-device-link".into());
         }
         if let Some((flag, _)) = self.line.set_by(Setting::Syclbin) {
             let state = Some(flag.joined).filter(|it| !it.is_empty());
-            args.push(["--syclbin=", state.unwrap_or("executable")].concat());
+            args.push(glue(["--syclbin=", state.unwrap_or("executable")]));
         }
         if let Some((_, Lto::Thin)) = options.device_lto {
-            args.push("-sycl-thin-lto".to_owned());
+            args.push("-sycl-thin-lto".into());
         }
         if self
             .line
             .with_meaning(Meaning::Set(Setting::ImageDependencies, true))
             .any(|it| it.name.contains("-image-"))
         {
-            args.push("-sycl-allow-device-image-dependencies".to_owned());
+            args.push("-sycl-allow-device-image-dependencies".into());
         }
         for recipient in self.recipients(triples, images) {
             let options = self.link_time_options(recipient)?;
@@ -65,8 +66,8 @@ impl<'a> Driver<'a> {
                 &mut args,
             );
         }
-        args.push("--linker-path=ld".to_owned());
-        args.extend_from_slice(&options.wrapper_args);
+        args.push("--linker-path=ld".into());
+        args.extend(options.wrapper_args.iter().map(|it| copy(it)));
         if self.line.enables(Setting::Compression) {
             args.push(
                 if self.quirks.has(Quirk::CompressReachesLinker) {
@@ -74,16 +75,16 @@ impl<'a> Driver<'a> {
                 } else {
                     "--compress"
                 }
-                .to_owned(),
+                .into(),
             );
         }
         Ok(Job::new(Tool::LinkerWrapper, args))
     }
 
-    fn push_generic_flags(&self, triple: &Target<'a>, args: &mut Vec<String>) {
+    fn push_generic_flags(&self, triple: &Target<'a>, args: &mut Vec<Arg>) {
         let options = &self.options;
         let repeats = triple.triple == Triple::Amd && self.quirks.has(Quirk::AmdFlagsRepeated);
-        let repeat_from = |start: usize, args: &mut Vec<String>| {
+        let repeat_from = |start: usize, args: &mut Vec<Arg>| {
             if repeats {
                 args.extend_from_within(start..);
             }
@@ -94,7 +95,7 @@ impl<'a> Driver<'a> {
                 .line
                 .with_meaning(Meaning::AddArches)
                 .flat_map(Flag::items);
-            args.extend(added.map(|arch| ["--should-extract=", arch].concat()));
+            args.extend(added.map(|arch| glue(["--should-extract=", arch])));
         }
         repeat_from(start, args);
         let start = args.len();
@@ -103,17 +104,16 @@ impl<'a> Driver<'a> {
             if forwards_all
                 || (flag.starts_with("-flto") && self.quirks.has(Quirk::LtoReachesBackend))
             {
-                args.push(["--device-compiler=", triple.triple_name, "=", flag].concat());
+                args.push(glue(["--device-compiler=", triple.triple_name, "=", flag]));
             }
         }
         repeat_from(start, args);
         args.extend(repeats.then(|| {
-            [
+            glue([
                 "--device-compiler=",
                 triple.triple_name,
                 "=-flto-partitions=8",
-            ]
-            .concat()
+            ])
         }));
         for flag in self
             .line
@@ -122,7 +122,7 @@ impl<'a> Driver<'a> {
         {
             let repeated = [flag.name.trim_end_matches('='), flag.value()];
             args.extend(
-                repeated.map(|arg| ["--device-linker=", triple.triple_name, "=", arg].concat()),
+                repeated.map(|arg| glue(["--device-linker=", triple.triple_name, "=", arg])),
             );
         }
     }
@@ -131,7 +131,7 @@ impl<'a> Driver<'a> {
     fn push_libraries(
         &self,
         triples: &[Target<'a>],
-        args: &mut Vec<String>,
+        args: &mut Vec<Arg>,
     ) -> Result<(), DriverError> {
         let mut files = Vec::new();
         for target in triples {
@@ -150,7 +150,11 @@ impl<'a> Driver<'a> {
             }
         }
         if !files.is_empty() {
-            args.push(["-sycl-device-libraries=", &files.join(".new.o,"), ".new.o"].concat());
+            args.push(glue([
+                "-sycl-device-libraries=",
+                &files.join(".new.o,"),
+                ".new.o",
+            ]));
         }
         Ok(())
     }
@@ -166,47 +170,44 @@ impl<'a> Driver<'a> {
     fn push_tool_options(
         &self,
         images: &[Target<'a>],
-        args: &mut Vec<String>,
+        args: &mut Vec<Arg>,
     ) -> Result<(), DriverError> {
         let untargeted = |carrier| {
             let flags = self.flags(carrier).filter(|flag| flag.addressee.is_none());
             flags.inspect(|flag| flag.claim()).map(|flag| flag.value)
         };
         let mut post_link = self.post_link_arguments();
-        post_link.extend(untargeted(Carrier::PostLink).map(str::to_owned));
-        args.push(["--sycl-post-link-options=", &post_link.join(" ")].concat());
+        post_link.extend(untargeted(Carrier::PostLink).map(copy));
+        args.push(glue(["--sycl-post-link-options=", &post_link.join(" ")]));
         for target in images
             .iter()
             .filter(|_| !self.quirks.has(Quirk::PostLinkTargetDropped))
         {
-            let address = on_the_line(Recipient::One(target)).address();
+            let address = || on_the_line(Recipient::One(target)).address();
             let tokens = self.addressed_tokens(Carrier::PostLink, target).into_iter();
             args.extend(
-                tokens.map(|token| ["--sycl-post-link-options=", &address, &token].concat()),
+                tokens.map(|token| glue(["--sycl-post-link-options=", &address(), &token])),
             );
         }
 
         for target in images.iter().filter(|it| {
             self.adds_default_constants(it) && !self.quirks.has(Quirk::DefaultConstantsDropped)
         }) {
-            args.push(
-                [
-                    "--sycl-post-link-options=",
-                    &on_the_line(Recipient::One(target)).address(),
-                    DEFAULT_CONSTANTS_IMAGE,
-                ]
-                .concat(),
-            );
+            args.push(glue([
+                "--sycl-post-link-options=",
+                &on_the_line(Recipient::One(target)).address(),
+                DEFAULT_CONSTANTS_IMAGE,
+            ]));
         }
 
         args.extend(
             self.translator_argument()
-                .map(|arg| ["--llvm-spirv-options=", arg].concat()),
+                .map(|arg| glue(["--llvm-spirv-options=", arg])),
         );
         if self.quirks.has(Quirk::TranslatorTargetDropped) {
             let values: Vec<_> = untargeted(Carrier::Translator).collect();
             args.extend(
-                (!values.is_empty()).then(|| ["--llvm-spirv-options=", &values.join(" ")].concat()),
+                (!values.is_empty()).then(|| glue(["--llvm-spirv-options=", &values.join(" ")])),
             );
             return Ok(());
         }
@@ -217,27 +218,26 @@ impl<'a> Driver<'a> {
         {
             let tokens = self.tokens(Carrier::Translator, recipient)?;
             args.extend(tokens.iter().map(|token| {
-                [
+                glue([
                     "--llvm-spirv-options=",
                     &on_the_line(recipient).address(),
                     token,
-                ]
-                .concat()
+                ])
             }));
         }
         Ok(())
     }
 
-    fn push_implying_flags(&self, args: &mut Vec<String>) -> Result<(), DriverError> {
+    fn push_implying_flags(&self, args: &mut Vec<Arg>) -> Result<(), DriverError> {
         let mut flags = Vec::new();
         if !self.quirks.has(Quirk::ImpliedPerStep) && !self.quirks.has(Quirk::LinkImpliedDropped) {
             self.refuse_bad_register_mode()?;
             flags = self.options.implied.flags();
         }
         if !self.quirks.has(Quirk::SanitizerFromFirstDevice) {
-            flags.extend(self.options.sanitizer().map(|kind| kind.flag().to_owned()));
+            flags.extend(self.options.sanitizer().map(|kind| kind.flag().into()));
         }
-        args.extend(flags.iter().map(|flag| [IMPLIED_OPTION, flag].concat()));
+        args.extend(flags.iter().map(|flag| glue([IMPLIED_OPTION, flag])));
         Ok(())
     }
 
@@ -269,19 +269,18 @@ impl<'a> Driver<'a> {
     fn link_time_options(
         &self,
         recipient: Recipient<'_, 'a>,
-    ) -> Result<TargetOptions, DriverError> {
+    ) -> Result<TargetOptions<'a>, DriverError> {
         let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
         let mut user = self.user_options(recipient)?;
         if self.quirks.has(Quirk::ImpliedPerStep) && !self.quirks.has(Quirk::LinkImpliedDropped) {
-            let implied = self.implied_options(target, &user.compile)?;
-            user.compile.splice(0..0, implied);
+            self.prepend_implied(target, &mut user.compile)?;
         }
         if self.quirks.has(Quirk::ExportSymbolsAtLink)
             && target.triple == Triple::Gpu
             && self.options.implied.has(Switch::ExportSymbols)
         {
             user.link
-                .splice(0..0, ["-options", LIBRARY_COMPILATION].map(str::to_owned));
+                .splice(0..0, ["-options", LIBRARY_COMPILATION].map(Word::from));
         }
         Ok(user)
     }

@@ -9,7 +9,7 @@ mod transport;
 
 use std::fmt;
 
-use fwdcheck_core::{Job, Tool};
+use fwdcheck_core::{Arg, Job, Tool};
 
 #[derive(Clone, Copy)]
 pub struct SeededFault {
@@ -21,7 +21,7 @@ pub struct SeededFault {
 #[derive(Clone, Copy)]
 enum Damage {
     /// To the arguments of each job of these tools.
-    Each(&'static [Tool], fn(&mut Vec<String>)),
+    Each(&'static [Tool], fn(&mut Vec<Arg>)),
     /// Between jobs.
     Across(fn(&mut Vec<Job>)),
 }

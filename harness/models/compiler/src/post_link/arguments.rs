@@ -1,6 +1,7 @@
 //! The arguments of `sycl-post-link`, after upstream's `getTripleBasedSYCLPostLinkOpts`.
 
-use fwdcheck_core::{INSTALL_DIR, Quirk, Quirks, Triple};
+use fwdcheck_core::words::glue;
+use fwdcheck_core::{Arg, Quirk, Quirks, Triple};
 
 /// How device code is divided into modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,36 +31,34 @@ impl SplitMode {
 
 /// What the user's flags say about post-link, whatever the target.
 #[derive(Clone, Copy, Debug)]
-pub struct Settings<'a> {
+pub struct Settings {
     pub split: Option<SplitMode>,
     /// `-O2`, or another level.
-    pub optimisation: &'a str,
+    pub optimisation: &'static str,
 }
 
-impl Settings<'_> {
-    pub fn arguments(&self) -> Vec<String> {
+impl Settings {
+    pub fn arguments(&self) -> Vec<Arg> {
         let split = self.split.filter(|mode| *mode != SplitMode::None);
         let mut args = Vec::with_capacity(20);
-        args.extend(split.map(|mode| ["-split=", mode.name()].concat()));
-        args.extend([self.optimisation, "-device-globals"].map(str::to_owned));
+        args.extend(split.map(|mode| glue(["-split=", mode.name()])));
+        args.extend([self.optimisation, "-device-globals"].map(Arg::from));
         args
     }
 }
 
-pub fn library_folder_argument() -> String {
-    ["--device-lib-dir=", INSTALL_DIR, "/lib"].concat()
-}
+pub const LIBRARY_FOLDER_ARGUMENT: &str = "--device-lib-dir=<install>/lib";
 
 /// The arguments that follow from the triple, in the driver's order.
 pub fn triple_arguments(
     triple: Triple,
     split_by_default: bool,
     quirks: Quirks,
-) -> impl Iterator<Item = String> {
+) -> impl Iterator<Item = Arg> {
     let is_vendor_gpu = matches!(triple, Triple::Nvidia | Triple::Amd);
     let has_library_dir = triple.is_jit() && !quirks.has(Quirk::NoDeviceLibDir);
-    let library_dir = has_library_dir.then(library_folder_argument);
     let rows = [
+        (LIBRARY_FOLDER_ARGUMENT, has_library_dir),
         ("-properties", true),
         ("-spec-const=native", triple.is_jit()),
         ("-spec-const=emulation", !triple.is_jit()),
@@ -73,9 +72,7 @@ pub fn triple_arguments(
         ("-split-esimd", triple.is_spir()),
         ("-lower-esimd", true),
     ];
-    let flags = rows
-        .into_iter()
+    rows.into_iter()
         .filter(|(_, applies)| *applies)
-        .map(|(flag, _)| flag.to_owned());
-    library_dir.into_iter().chain(flags)
+        .map(|(flag, _)| flag.into())
 }

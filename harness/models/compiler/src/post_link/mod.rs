@@ -5,7 +5,8 @@ mod modules;
 mod table;
 mod tool;
 
-pub use arguments::{Settings, SplitMode, library_folder_argument, triple_arguments};
+pub use arguments::{LIBRARY_FOLDER_ARGUMENT, Settings, SplitMode, triple_arguments};
+use fwdcheck_core::words::glue;
 use fwdcheck_core::{Job, TEMP_FILE, Tool};
 pub use table::{TableTarget, output_argument};
 pub use tool::{PostLinkError, Request};
@@ -15,9 +16,9 @@ pub const LIBRARY_CALL: &str = "sycl-module-split";
 
 /// Library mode is told neither targets nor `--sycl-post-link-options`, so it filters nothing.
 pub fn library_call(mode: SplitMode) -> Job {
-    let split = ["-split=", mode.name()].concat();
+    let split = glue(["-split=", mode.name()]);
     Job::new(
-        Tool::Other(LIBRARY_CALL.to_owned()),
-        [&split, "-o", TEMP_FILE, TEMP_FILE],
+        Tool::Other(LIBRARY_CALL.into()),
+        [split, "-o".into(), TEMP_FILE.into(), TEMP_FILE.into()],
     )
 }

@@ -84,7 +84,7 @@ impl Run<'_> {
         };
         let program = format!("{}/{name}", self.program_dir());
         let mut line = String::new();
-        for word in [&program].into_iter().chain(&job.args) {
+        for word in [&program.into()].into_iter().chain(&job.args) {
             line.push(' ');
             words::push_printed(&mut line, word);
         }
@@ -102,8 +102,7 @@ fn name_temporary_files(jobs: &mut [Job], stem: &Path) {
     let mut package = String::new();
     let mut objects = VecDeque::new();
     for job in jobs {
-        let is_host_compile =
-            job.tool == Tool::Cc1 && !job.args.iter().any(|arg| arg == "-fsycl-is-device");
+        let is_host_compile = job.tool == Tool::Cc1 && !job.has("-fsycl-is-device");
         let mut is_output = false;
         for arg in &mut job.args {
             let follows_o = std::mem::replace(&mut is_output, arg == "-o");
@@ -126,7 +125,7 @@ fn name_temporary_files(jobs: &mut [Job], stem: &Path) {
                 }
                 _ => continue,
             };
-            *arg = arg.replace(TEMP_FILE, &name);
+            *arg = arg.replace(TEMP_FILE, &name).into();
         }
     }
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use fwdcheck_core::{Job, TEMP_FILE, Tool, response_files};
+use fwdcheck_core::{Arg, Job, TEMP_FILE, Tool, response_files};
 use fwdcheck_system::process::{self as process, Scratch};
 use fwdcheck_system::{input, output};
 
@@ -44,8 +44,8 @@ impl Executable {
             Tool::Bundler => Some(Self::Bundler),
             Tool::LinkerWrapper => Some(Self::Wrapper),
             Tool::SyclPostLink => Some(Self::PostLink),
-            Tool::Other(name) if name == "clang" => Some(Self::Frontend),
-            Tool::Other(name) if name == "clang++" || name == "icpx" => Some(Self::Driver),
+            Tool::Other(name) if &*name == "clang" => Some(Self::Frontend),
+            Tool::Other(name) if matches!(&*name, "clang++" | "icpx") => Some(Self::Driver),
             _ => None,
         }
     }
@@ -115,7 +115,9 @@ impl Pipeline {
                 Executable::Frontend => run.frontend(&Job::new(Tool::Cc1, args)),
                 Executable::Packager => run.packager(&Job::new(Tool::Packager, args)),
                 Executable::Bundler => run.bundler(&Job::new(Tool::Bundler, args)),
-                Executable::Wrapper => run.wrapper(&args),
+                Executable::Wrapper => {
+                    run.wrapper(&Vec::from_iter(args.into_iter().map(Arg::from)))
+                }
                 Executable::PostLink => run.post_link(&args),
             });
         if let Err(error) = result {

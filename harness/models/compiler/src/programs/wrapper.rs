@@ -1,13 +1,13 @@
 //! `clang-linker-wrapper` as a program.
 
-use fwdcheck_core::{Job, TEMP_FILE, Tool, words};
+use fwdcheck_core::{Arg, Job, TEMP_FILE, Tool, words};
 
 use super::{Fatal, Run};
 use crate::pipeline::DeviceCode;
 use crate::post_link::LIBRARY_CALL;
 use crate::wrapper::{Image, input_files};
 
-fn has_flag(args: &[String], name: &str) -> bool {
+fn has_flag(args: &[Arg], name: &str) -> bool {
     args.iter()
         .any(|arg| arg.starts_with('-') && arg.trim_start_matches('-') == name)
 }
@@ -22,7 +22,7 @@ fn describe(job: &Job) -> String {
             value("-link-opts="),
             value("-target=")
         ),
-        Tool::Other(name) if name == LIBRARY_CALL => {
+        Tool::Other(name) if &**name == LIBRARY_CALL => {
             format!(
                 "{name}: input: {TEMP_FILE}, output: {TEMP_FILE}, SplitMode: {}",
                 value("-split=")
@@ -33,7 +33,7 @@ fn describe(job: &Job) -> String {
 }
 
 impl Run<'_> {
-    pub(super) fn wrapper(&mut self, args: &[String]) -> Result<(), Fatal> {
+    pub(super) fn wrapper(&mut self, args: &[Arg]) -> Result<(), Fatal> {
         let is_dry_run = has_flag(args, "dry-run");
         // `--image=` stands for an object, so that a case needs no files.
         let mut objects = Vec::new();
@@ -65,7 +65,7 @@ impl Run<'_> {
         if is_dry_run {
             return Ok(());
         }
-        let output = Job::new(Tool::LinkerWrapper, args);
+        let output = Job::new(Tool::LinkerWrapper, args.to_vec());
         self.write_program(output.value_after("-o").unwrap_or("a.out"), &link.jobs)
     }
 

@@ -1,9 +1,9 @@
 //! The wrapper's command line. What it does not know belongs to the host linker.
 
-use fwdcheck_core::Quirks;
 use fwdcheck_core::address::Addressed;
-use fwdcheck_core::dialect::{Dialect, IMPLIED_OPTION};
+use fwdcheck_core::dialect::{Carried, Dialect, IMPLIED_OPTION};
 use fwdcheck_core::words::cut;
+use fwdcheck_core::{Arg, Quirks};
 
 use crate::backend::implied::Implied;
 use crate::backend::libraries::Sanitizer;
@@ -13,7 +13,7 @@ use crate::wrapper::WrapperError;
 #[derive(Debug, Default)]
 pub(crate) struct Arguments<'a> {
     /// For the dialect to read.
-    pub all: &'a [String],
+    pub carried: Vec<Carried<'a>>,
     pub implying_flags: Vec<&'a str>,
     pub sanitizer: Option<Sanitizer>,
     pub translator: Vec<Addressed<'a>>,
@@ -48,19 +48,18 @@ const SEPARATE: [&str; 9] = [
     "-soname",
 ];
 
-pub(crate) fn input_files(args: &[String]) -> Vec<&str> {
-    let previous = [""].into_iter().chain(args.iter().map(String::as_str));
+pub(crate) fn input_files(args: &[Arg]) -> Vec<&str> {
+    let previous = [""].into_iter().chain(args.iter().map(Arg::as_ref));
     let inputs = args
         .iter()
         .zip(previous)
         .filter(|(arg, previous)| !arg.starts_with('-') && !SEPARATE.contains(previous));
-    inputs.map(|(arg, _)| arg.as_str()).collect()
+    inputs.map(|(arg, _)| &**arg).collect()
 }
 
 impl<'a> Arguments<'a> {
-    pub fn parse(args: &'a [String], quirks: Quirks) -> Result<Self, WrapperError> {
+    pub fn parse(args: &'a [Arg], quirks: Quirks) -> Result<Self, WrapperError> {
         let mut parsed = Self {
-            all: args,
             output: "a.out",
             ..Self::default()
         };
@@ -71,14 +70,13 @@ impl<'a> Arguments<'a> {
             is_whole = fwdcheck_core::flags::takes_whole_archives(is_whole, arg);
             // Each option takes one dash or two.
             let Some(option) = arg.strip_prefix("--").or(arg.strip_prefix('-')) else {
-                parsed
-                    .whole_archives
-                    .extend(is_whole.then_some(arg.as_str()));
+                parsed.whole_archives.extend(is_whole.then_some(&**arg));
                 continue;
             };
-            let (name, value) = cut(option, b'=').unwrap_or((option, ""));
+            let with_value = cut(option, b'=');
+            let (name, value) = with_value.unwrap_or((option, ""));
             match name {
-                "o" => parsed.output = args.next().map_or(parsed.output, String::as_str),
+                "o" => parsed.output = args.next().map_or(parsed.output, Arg::as_ref),
                 "llvm-spirv-options" => parsed.translator.push(Addressed::parse(value)),
                 "sycl-post-link-options" => parsed.post_link.push(Addressed::parse(value)),
                 "sycl-implied-option" => parsed.read_implying_flag(value)?,
@@ -102,14 +100,16 @@ impl<'a> Arguments<'a> {
                     };
                     split_mode = Some(SplitMode::named(value).ok_or_else(invalid)?);
                 }
-                _ => {
-                    if let Some((removed, replacement)) = Dialect::of(quirks).retired(arg) {
+                _ if let Some(carried) = with_value.and_then(|_| Carried::new(name, value)) => {
+                    if let Some((removed, replacement)) = Dialect::of(quirks).retired(&carried) {
                         return Err(WrapperError::RemovedOption {
                             removed,
                             replacement,
                         });
                     }
+                    parsed.carried.push(carried);
                 }
+                _ => {}
             }
         }
         if as_tool && as_library {

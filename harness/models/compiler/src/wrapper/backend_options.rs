@@ -1,38 +1,38 @@
 //! The user's options for one target: from its images, from the command line, and both merged.
 
 use fwdcheck_core::dialect::{Dialect, Recipient, TargetOptions};
-use fwdcheck_core::words::{split_gnu, split_spaces};
+use fwdcheck_core::words::{Word, copy, split_gnu_borrowed, split_spaces};
 use fwdcheck_core::{Quirk, Triple};
 
 use crate::backend::options::not_restated;
 use crate::wrapper::chain::LinkTarget;
 use crate::wrapper::{Image, WrapperError};
 
-fn at_spaces(text: &str) -> Vec<String> {
-    split_spaces(text).map(str::to_owned).collect()
+fn at_spaces(text: &str) -> Vec<Word<'_>> {
+    split_spaces(text).map(Word::from).collect()
 }
 
 /// Upstream's way to keep an implied `-options` value whole, which also swallows what follows it.
-fn up_to_first_options(text: &str) -> Vec<String> {
+fn up_to_first_options(text: &str) -> Vec<Word<'_>> {
     let Some((before, rest)) = text.split_once("-options ") else {
         return at_spaces(text);
     };
     let mut tokens = at_spaces(before);
-    tokens.extend(["-options", rest.trim()].map(str::to_owned));
+    tokens.extend(["-options", rest.trim()].map(Word::from));
     tokens
 }
 
-impl LinkTarget<'_> {
+impl<'a> LinkTarget<'a> {
     /// The image's options first, those of the command line last.
-    pub fn user_options(&self) -> Result<TargetOptions, WrapperError> {
+    pub fn user_options(&self) -> Result<TargetOptions<'a>, WrapperError> {
         let mut link_time = self.link_time_options();
         let mut options = self.image_options(&link_time)?;
         if !self.triple.is_spir_aot() && self.quirks.has(Quirk::JitImageOptionsLost) {
             options = TargetOptions::default();
         }
         if !self.quirks.has(Quirk::OptionsArriveTwice) {
-            options.compile = not_restated(&options.compile, &link_time.compile);
-            options.link = not_restated(&options.link, &link_time.link);
+            options.compile = not_restated(options.compile, &link_time.compile);
+            options.link = not_restated(options.link, &link_time.link);
         }
         if !self.triple.is_spir_aot() && self.quirks.has(Quirk::JitOptionsGainEquals) {
             // The real options are declared without their `=`, so it stays in the value.
@@ -40,7 +40,7 @@ impl LinkTarget<'_> {
                 .into_iter()
                 .flatten()
             {
-                first.insert(0, '=');
+                first.to_mut().insert(0, '=');
             }
         }
         options.compile.append(&mut link_time.compile);
@@ -48,21 +48,21 @@ impl LinkTarget<'_> {
         Ok(options)
     }
 
-    fn options(&self, compile: Vec<String>, link: Vec<String>) -> TargetOptions {
+    fn options(&self, compile: Vec<Word<'a>>, link: Vec<Word<'a>>) -> TargetOptions<'a> {
         TargetOptions { compile, link }.for_backend_of(self.triple)
     }
 
-    fn link_time_options(&self) -> TargetOptions {
+    fn link_time_options(&self) -> TargetOptions<'a> {
         let image = Recipient {
             triple: self.triple,
             triple_name: &self.images[0].triple,
             arch: Some(self.images[0].arch()),
         };
-        let options = Dialect::of(self.quirks).decode(self.arguments.all, image, self.quirks);
+        let options = Dialect::of(self.quirks).decode(&self.arguments.carried, image, self.quirks);
         options.for_backend_of(self.triple)
     }
 
-    fn decode(&self, image: &Image) -> TargetOptions {
+    fn decode(&self, image: &'a Image) -> TargetOptions<'a> {
         let drops_link_options =
             self.triple.is_spir_aot() && self.quirks.has(Quirk::ImageLinkOptionsDropped);
         let (compile, link) = (
@@ -74,12 +74,19 @@ impl LinkTarget<'_> {
             },
         );
         if self.triple == Triple::Gpu && self.quirks.has(Quirk::ImageOptionsSwallowRest) {
-            return self.options(up_to_first_options(&[compile, link].join(" ")), Vec::new());
+            let text = [compile, link].join(" ");
+            return self.options(
+                up_to_first_options(&text)
+                    .iter()
+                    .map(|it| copy(it))
+                    .collect(),
+                Vec::new(),
+            );
         }
         let split = if self.quirks.has(Quirk::ImageQuotesLost) {
             at_spaces
         } else {
-            split_gnu
+            split_gnu_borrowed
         };
         self.options(split(compile), split(link))
     }
@@ -88,7 +95,10 @@ impl LinkTarget<'_> {
     ///
     /// An image has no say if it has no options, or just those of the command line, as one does that
     /// the link step compiled itself: `a.cpp b.o` must link.
-    fn image_options(&self, link_time: &TargetOptions) -> Result<TargetOptions, WrapperError> {
+    fn image_options(
+        &self,
+        link_time: &TargetOptions<'a>,
+    ) -> Result<TargetOptions<'a>, WrapperError> {
         let is_strict = self.quirks.has(Quirk::ImagesMustBeIdentical);
         let decoded = self
             .images

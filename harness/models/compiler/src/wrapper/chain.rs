@@ -2,8 +2,8 @@
 
 use fwdcheck_core::address::Addressed;
 use fwdcheck_core::devices::targets::IntelGpu;
-use fwdcheck_core::words::split_spaces;
-use fwdcheck_core::{Job, Quirk, Quirks, TEMP_FILE, Tool, Triple};
+use fwdcheck_core::words::{Word, copy, split_spaces};
+use fwdcheck_core::{Arg, Job, Quirk, Quirks, TEMP_FILE, Tool, Triple};
 
 use crate::backend::embedding_args;
 use crate::backend::implied::Implied;
@@ -24,7 +24,7 @@ pub(crate) struct LinkTarget<'a> {
 
 pub(crate) fn run(target: &LinkTarget<'_>, jobs: &mut Vec<Job>) -> Result<(), WrapperError> {
     let triple = target.triple;
-    let mut user = target.user_options()?;
+    let user = target.user_options()?;
     if triple.is_spir()
         && target.images[0].triple != triple.full_name()
         && target.quirks.has(Quirk::TripleTakenAsWritten)
@@ -36,57 +36,50 @@ pub(crate) fn run(target: &LinkTarget<'_>, jobs: &mut Vec<Job>) -> Result<(), Wr
         return Err(WrapperError::DeviceLinkFailed);
     }
     let arch = target.images[0].bound_arch();
-    let selection = if triple == Triple::Gpu {
-        Selection::of(arch, &user.compile)
-    } else {
-        Selection::default()
-    };
+    let selection = Selection::of_call(triple, arch, &user.compile);
 
     jobs.push(target.link_libraries(&selection));
     jobs.push(target.post_link(&selection, &user.compile));
     jobs.extend(triple.is_spir().then(|| target.translate()));
 
-    let mut options = target.implied_options(&selection);
-    options.append(&mut user.compile);
-    let (tool, before, after): (_, &[&str], &[&str]) = match (triple, arch) {
-        (Triple::Gpu, Some(arch)) => (
-            Tool::Ocloc,
-            &["-output_no_suffix", "-spirv_input", "-device", arch],
-            OCLOC_FILES,
-        ),
-        (Triple::Gpu, None) => (
-            Tool::Ocloc,
-            &["-output_no_suffix", "-spirv_input"],
-            OCLOC_FILES,
-        ),
-        (Triple::Cpu, _) => (
-            Tool::OpenclAot,
-            &["--device=cpu"],
-            &["-o", TEMP_FILE, TEMP_FILE],
-        ),
-        _ if target.arguments.makes_syclbin => return Ok(()),
-        _ => {
-            jobs.push(Job::new(
-                Tool::JitImage,
-                embedding_args(triple, &options.join(" "), &user.link.join(" ")),
-            ));
-            return Ok(());
-        }
-    };
-    let mut backend = Job::starting(tool, before.iter().copied());
-    backend.args.append(&mut options);
-    backend
-        .args
-        .extend(after.iter().map(|arg| (*arg).to_owned()));
-    jobs.push(backend);
+    let implied = target.implied_options(&selection);
+    if triple.is_spir_aot() {
+        jobs.push(aot_job(triple, arch, implied, user.compile));
+    } else if !target.arguments.makes_syclbin {
+        jobs.push(Job::new(
+            Tool::JitImage,
+            embedding_args(triple, &[&implied, &user.compile], &user.link),
+        ));
+    }
     Ok(())
 }
 
-const OCLOC_FILES: &[&str] = &["-output", TEMP_FILE, "-file", TEMP_FILE];
+/// The call of ocloc or opencl-aot, as linker wrappers write it.
+pub(super) fn aot_job(
+    triple: Triple,
+    arch: Option<&str>,
+    implied: Vec<Arg>,
+    user: Vec<impl Into<String>>,
+) -> Job {
+    let mut job = match triple {
+        Triple::Gpu => Job::starting(Tool::Ocloc, ["-output_no_suffix", "-spirv_input"]),
+        _ => Job::starting(Tool::OpenclAot, ["--device=cpu"]),
+    };
+    if let (Triple::Gpu, Some(arch)) = (triple, arch) {
+        job.extend(["-device".into(), copy(arch)]);
+    }
+    job.extend(implied);
+    job.extend_with_copies(user);
+    match triple {
+        Triple::Gpu => job.extend(["-output", TEMP_FILE, "-file", TEMP_FILE]),
+        _ => job.extend(["-o", TEMP_FILE, TEMP_FILE]),
+    }
+    job
+}
 
 impl LinkTarget<'_> {
     /// The flags of every step count; only here are the devices known that are really built.
-    fn implied_options(&self, selection: &Selection) -> Vec<String> {
+    fn implied_options(&self, selection: &Selection) -> Vec<Arg> {
         let is_lost = !self.triple.is_spir_aot() && self.quirks.has(Quirk::JitImageOptionsLost);
         if is_lost || self.quirks.has(Quirk::ImpliedPerStep) {
             return Vec::new();
@@ -133,13 +126,12 @@ impl LinkTarget<'_> {
         libraries::link_job(chosen.iter().copied().chain(of_driver))
     }
 
-    fn post_link(&self, selection: &Selection, tokens: &[String]) -> Job {
+    fn post_link(&self, selection: &Selection, tokens: &[Word<'_>]) -> Job {
         if let Some(mode) = self.arguments.post_link_library {
             return crate::post_link::library_call(mode);
         }
-        let given = self.own_tokens(&self.arguments.post_link);
         let table = output_argument(&self.table_targets(selection, tokens));
-        let mut args = Vec::with_capacity(20);
+        let mut args = Vec::<Arg>::with_capacity(24);
         // For a Windows host the wrapper names no folder of libraries.
         let quirks = if self.arguments.windows_host {
             self.quirks.with(Quirk::NoDeviceLibDir)
@@ -152,7 +144,7 @@ impl LinkTarget<'_> {
             args.swap(properties, properties + 1);
         }
         if !self.triple.is_spir() && self.quirks.has(Quirk::LibDirForOtherVendors) {
-            args.insert(0, crate::post_link::library_folder_argument());
+            args.insert(0, crate::post_link::LIBRARY_FOLDER_ARGUMENT.into());
         }
         if self.arguments.allows_image_dependencies {
             args.retain(|arg| arg != "-emit-only-kernels-as-entry-points");
@@ -160,14 +152,14 @@ impl LinkTarget<'_> {
         if self.arguments.makes_syclbin
             && let Some(symbols) = args.iter().position(|arg| arg == "-symbols")
         {
-            args.insert(symbols + 1, "-emit-kernel-names".to_owned());
+            args.insert(symbols + 1, "-emit-kernel-names".into());
         }
-        args.extend(given.into_iter().map(str::to_owned));
-        args.extend(["-o".to_owned(), table, TEMP_FILE.to_owned()]);
+        self.add_own_tokens(&self.arguments.post_link, &mut args);
+        args.extend(["-o".into(), table, TEMP_FILE.into()]);
         Job::new(Tool::SyclPostLink, args)
     }
 
-    fn table_targets(&self, selection: &Selection, tokens: &[String]) -> Vec<TableTarget> {
+    fn table_targets(&self, selection: &Selection, tokens: &[Word<'_>]) -> Vec<TableTarget> {
         let names_device = || {
             tokens
                 .iter()
@@ -189,26 +181,23 @@ impl LinkTarget<'_> {
     }
 
     /// An option with an address is one token; one without is split at its spaces.
-    fn own_tokens<'o>(&self, options: &[Addressed<'o>]) -> Vec<&'o str> {
-        let mut tokens = Vec::new();
+    fn add_own_tokens(&self, options: &[Addressed<'_>], args: &mut Vec<Arg>) {
         for option in options
             .iter()
             .filter(|it| it.applies_to(&self.images[0].triple, self.images[0].arch()))
         {
             if option.has_address() {
-                tokens.push(option.value);
+                args.push(copy(option.value));
             } else {
-                tokens.extend(split_spaces(option.value));
+                args.extend(split_spaces(option.value).map(copy));
             }
         }
-        tokens
     }
 
     fn translate(&self) -> Job {
-        let args = self.own_tokens(&self.arguments.translator);
-        Job::new(
-            Tool::LlvmSpirv,
-            args.into_iter().chain(["-o", TEMP_FILE, TEMP_FILE]),
-        )
+        let mut job = Job::starting(Tool::LlvmSpirv, []);
+        self.add_own_tokens(&self.arguments.translator, &mut job.args);
+        job.extend(["-o", TEMP_FILE, TEMP_FILE]);
+        job
     }
 }

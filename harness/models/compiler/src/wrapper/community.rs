@@ -3,20 +3,23 @@
 use fwdcheck_core::address::Addressed;
 use fwdcheck_core::devices::targets::Arch;
 use fwdcheck_core::flags::AotBackend;
-use fwdcheck_core::{Job, SYCL_LINKER, TEMP_FILE, Tool, Triple};
+use fwdcheck_core::words::{copy, glue};
+use fwdcheck_core::{Arg, Job, SYCL_LINKER, TEMP_FILE, Tool, Triple};
 
+use crate::backend::embedding_args;
 use crate::backend::implied::{Implied, PvcNames};
 use crate::backend::options::split_joined;
+use crate::wrapper::chain::aot_job;
 use crate::wrapper::image::Image;
 
 /// The linker's job and then its backend's.
-pub(crate) fn jobs(wrapper_args: &[String], image: &Image) -> [Job; 2] {
+pub(crate) fn jobs(wrapper_args: &[Arg], image: &Image) -> [Job; 2] {
     let linker = linker(wrapper_args, image);
     let backend = backend(&linker);
     [linker, backend]
 }
 
-fn linker(wrapper_args: &[String], image: &Image) -> Job {
+fn linker(wrapper_args: &[Arg], image: &Image) -> Job {
     let values = |option: &'static str| {
         let all = wrapper_args
             .iter()
@@ -32,44 +35,29 @@ fn linker(wrapper_args: &[String], image: &Image) -> Job {
     }
     // With no register default, as on a Windows host.
     let implied = implied.options(Triple::Gpu, true, &PvcNames::default());
-    let mut job = Job::starting(Tool::Other(SYCL_LINKER.to_owned()), [TEMP_FILE]);
+    let mut job = Job::starting(Tool::Other(SYCL_LINKER.into()), [TEMP_FILE]);
     job.args
-        .push(["-arch=", image.bound_arch().unwrap_or_default()].concat());
+        .push(glue(["-arch=", image.bound_arch().unwrap_or_default()]));
     job.args.extend(
         implied
             .iter()
-            .map(|it| [AotBackend::Ocloc.option(), it].concat()),
+            .map(|it| glue([AotBackend::Ocloc.option(), it])),
     );
-    job.args
-        .extend(values("--device-linker=").map(str::to_owned));
+    job.args.extend(values("--device-linker=").map(copy));
     job
 }
 
 fn backend(linker: &Job) -> Job {
     let name = linker.values("-arch=").next().unwrap_or_default();
-    let (tool, before, backend, after): (_, &[&str], _, &[&str]) = match Arch::named(name) {
-        Some(Arch::IntelGpu(_)) => (
-            Tool::Ocloc,
-            &["-output_no_suffix", "-spirv_input", "-device", name],
-            AotBackend::Ocloc,
-            &["-output", TEMP_FILE, "-file", TEMP_FILE],
-        ),
-        Some(Arch::IntelCpu(_)) => (
-            Tool::OpenclAot,
-            &["--device=cpu"],
-            AotBackend::OpenclAot,
-            &["-o", TEMP_FILE, TEMP_FILE],
-        ),
-        _ => {
-            return Job::new(
-                Tool::JitImage,
-                [["-target=", Triple::Spirv.short_name()].concat()],
-            );
-        }
+    let (triple, backend) = match Arch::named(name) {
+        Some(Arch::IntelGpu(_)) => (Triple::Gpu, AotBackend::Ocloc),
+        Some(Arch::IntelCpu(_)) => (Triple::Cpu, AotBackend::OpenclAot),
+        _ => return Job::new(Tool::JitImage, embedding_args(Triple::Spirv, &[], &[])),
     };
-    let mut job = Job::starting(tool, before.iter().copied());
-    job.args
-        .append(&mut split_joined(linker.values(backend.option())));
-    job.args.extend(after.iter().map(|arg| (*arg).to_owned()));
-    job
+    aot_job(
+        triple,
+        Some(name),
+        Vec::new(),
+        split_joined(linker.values(backend.option())),
+    )
 }

@@ -1,7 +1,7 @@
 //! Device images, as the packager stores them.
 
 use fwdcheck_core::Triple;
-use fwdcheck_core::words::cut;
+use fwdcheck_core::words::pieces;
 
 use crate::backend::GENERIC_ARCH;
 use crate::wrapper::WrapperError;
@@ -31,15 +31,21 @@ impl Image {
             "implied-opts",
         ];
         let mut values: [Option<String>; KEYS.len()] = Default::default();
-        for piece in fields.split(',') {
-            let (key, value) = cut(piece, b'=').unwrap_or((piece, ""));
-            match KEYS
-                .iter()
-                .position(|known| *known == key)
-                .map(|index| &mut values[index])
-            {
-                Some(Some(joined)) => joined.extend([",", value]),
-                Some(first) => *first = Some(value.to_owned()),
+        for piece in pieces(fields, b',') {
+            let value_for = |(key, slot): (&&str, _)| {
+                let rest = piece.strip_prefix(key)?;
+                Some((
+                    slot,
+                    if rest.is_empty() {
+                        rest
+                    } else {
+                        rest.strip_prefix('=')?
+                    },
+                ))
+            };
+            match KEYS.iter().zip(&mut values).find_map(value_for) {
+                Some((Some(joined), value)) => joined.extend([",", value]),
+                Some((first, value)) => *first = Some(value.to_owned()),
                 None => {}
             }
         }

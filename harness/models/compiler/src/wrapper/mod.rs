@@ -12,7 +12,8 @@ use std::borrow::Cow;
 
 use arguments::Arguments;
 pub use error::WrapperError;
-use fwdcheck_core::{Job, Quirk, Quirks, Tool, Triple};
+use fwdcheck_core::words::copy;
+use fwdcheck_core::{Arg, Job, Quirk, Quirks, Tool, Triple};
 pub use image::Image;
 
 /// The jobs that ran, and the error that ended the link, if one did.
@@ -23,7 +24,7 @@ pub struct Link {
 }
 
 /// The input files on a wrapper's command line, in order.
-pub fn input_files(args: &[String]) -> Vec<&str> {
+pub fn input_files(args: &[Arg]) -> Vec<&str> {
     arguments::input_files(args)
 }
 
@@ -39,14 +40,14 @@ pub enum Input<'a> {
 }
 
 /// Links `inputs`, which come in the order of [`input_files`].
-pub fn link(args: &[String], inputs: &[Input<'_>], quirks: Quirks) -> Link {
+pub fn link(args: &[Arg], inputs: &[Input<'_>], quirks: Quirks) -> Link {
     let mut jobs = Vec::with_capacity(16);
     let error = run(args, inputs, quirks, &mut jobs).err();
     Link { jobs, error }
 }
 
 /// [`link`], as community clang should.
-pub fn link_as_community(args: &[String], inputs: &[Input<'_>]) -> Link {
+pub fn link_as_community(args: &[Arg], inputs: &[Input<'_>]) -> Link {
     let groups = by_target(inputs, &Arguments::default(), Quirks::NONE);
     let jobs = groups
         .iter()
@@ -59,7 +60,7 @@ pub fn link_as_community(args: &[String], inputs: &[Input<'_>]) -> Link {
 }
 
 fn run(
-    args: &[String],
+    args: &[Arg],
     inputs: &[Input<'_>],
     quirks: Quirks,
     jobs: &mut Vec<Job>,
@@ -98,7 +99,10 @@ fn run(
         return Err(WrapperError::SeveralDeviceOutputs);
     }
     if !arguments.device_link && !arguments.finishes_aot_only && !arguments.makes_syclbin {
-        jobs.push(Job::new(Tool::Linker, ["-o", arguments.output]));
+        jobs.push(Job::new(
+            Tool::Linker,
+            ["-o".into(), copy(arguments.output)],
+        ));
         if arguments.has_single_dash_compress && quirks.has(Quirk::CompressReachesLinker) {
             return Err(WrapperError::LinkerFailed);
         }
@@ -113,10 +117,9 @@ fn by_target<'a>(
     quirks: Quirks,
 ) -> Result<Vec<Vec<&'a Image>>, WrapperError> {
     let mut groups: Vec<Vec<&Image>> = Vec::new();
-    let (archives, objects): (Vec<Input<'a>>, Vec<_>) = inputs
-        .iter()
-        .partition(|input| matches!(input, Input::Archive(_) | Input::BundledArchive(_)));
-    for input in objects.into_iter().chain(archives) {
+    let is_archive = |input: &&Input| matches!(input, Input::Archive(_) | Input::BundledArchive(_));
+    let objects = inputs.iter().filter(|it| !is_archive(it));
+    for &input in objects.chain(inputs.iter().filter(is_archive)) {
         let (images, may_be_skipped) = match input {
             Input::Object(images) => (images, false),
             Input::Archive(images) | Input::BundledArchive(images) => {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use fwdcheck_core::flags::{Files, InputKind, Syntax};
 use fwdcheck_core::{
-    Command, Failure, FailureKind, Job, LinkedFile, LinkedImage, RealBuild, Scenario, Step,
+    Arg, Command, Failure, FailureKind, Job, LinkedFile, LinkedImage, RealBuild, Scenario, Step,
 };
 
 use self::flow::Flow;
@@ -285,7 +285,8 @@ impl<'a> Build<'a> {
         let images = real_build.programs.iter_mut().flat_map(|it| &mut it.images);
         let args = images
             .flat_map(|it| &mut it.backend)
-            .flat_map(|job| &mut job.args);
+            .flat_map(|job| &mut job.args)
+            .map(Arg::to_mut);
         for text in args.chain(real_build.failure.as_mut().map(|it| &mut it.message)) {
             *text = placeholders.apply(text);
         }
