@@ -29,7 +29,7 @@ pub use not_judged::{NotJudged, Obstacle};
 pub use real_build::{
     BuildLine, LinkedFile, LinkedImage, Mark, RealBuild, is_detailed_trait, with_lists_apart,
 };
-pub use scenario::{Scenario, target_flags};
+pub use scenario::{Scenario, set_model_flag, target_flags};
 pub use step::{ArchiveStep, Command, Step};
 pub use trace::{Chain, Trace, Warning};
 pub use triple::Triple;

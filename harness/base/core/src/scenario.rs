@@ -81,17 +81,7 @@ impl Scenario {
             || self.prebuilt.contains(&index)
         {
             true => step.clone(),
-            false => step.edited(|words| {
-                words.retain(|arg| OffloadModel::of_flag(arg).is_none());
-                let after_fsycl = words
-                    .iter()
-                    .position(|arg| arg == "-fsycl")
-                    .map_or(0, |at| at + 1);
-                words.splice(
-                    after_fsycl..after_fsycl,
-                    model.map(|it| it.flag().to_owned()),
-                );
-            }),
+            false => step.edited(|words| set_model_flag(words, model)),
         };
         Self {
             prebuilt: self.prebuilt.clone(),
@@ -162,6 +152,18 @@ impl Scenario {
             }
         }
         assumed
+    }
+}
+
+/// Leaves the words of a compiler's step with the flag of `model` alone, or with that of neither.
+pub fn set_model_flag(words: &mut Vec<String>, model: Option<OffloadModel>) {
+    words.retain(|arg| OffloadModel::of_flag(arg).is_none());
+    if let Some(model) = model {
+        let after_fsycl = words
+            .iter()
+            .position(|arg| arg == "-fsycl")
+            .map_or(0, |at| at + 1);
+        words.insert(after_fsycl, model.flag().to_owned());
     }
 }
 

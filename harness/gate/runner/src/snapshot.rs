@@ -243,8 +243,8 @@ pub(crate) fn body_of(content: &str) -> Option<&str> {
 pub(crate) fn file_name(id: &str) -> String {
     let is_safe = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_' | '.' | ',' | '@' | '/');
     let longest = id.rfind('/').unwrap_or(0) + 120;
-    if id.chars().all(is_safe) && id.len() <= longest {
-        return format!("{id}.snap");
+    if id.bytes().all(|it| is_safe(it.into())) && id.len() <= longest {
+        return [id, ".snap"].concat();
     }
     let lower = id.chars().map(|c| c.to_ascii_lowercase());
     let safe = lower.map(|c| if is_safe(c) { c } else { '_' });

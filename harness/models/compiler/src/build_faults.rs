@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use fwdcheck_core::flags::{Invocation, Meaning, Setting};
-use fwdcheck_core::quirks::Quirk;
+use fwdcheck_core::quirks::{Quirk, Quirks};
 use fwdcheck_core::{Failure, FailureKind, OffloadModel, Scenario, Trace};
 
 use crate::Pipeline;
@@ -98,7 +98,8 @@ impl Pipeline {
         let mut faults = BuildFaults::default();
         let is_suspect = |line: &Invocation| line.has_host_lto() || line.makes_spirv_objects();
         // An archive is suspect too.
-        if !trace.is_ok()
+        if self.quirks == Quirks::NONE
+            || !trace.is_ok()
             || scenario
                 .steps
                 .iter()

@@ -97,8 +97,10 @@ impl Pipeline {
     }
 
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, ResponseFileError> {
-        let mut trace = Trace::default();
-        trace.jobs.reserve(24);
+        let mut trace = Trace {
+            jobs: Vec::with_capacity(24),
+            ..Trace::default()
+        };
         let mut files = Files::default();
         let is_community = self.vocabulary(scenario) == Vocabulary::Community;
         for (step, args) in scenario.steps.iter().enumerate() {
@@ -200,7 +202,7 @@ impl Pipeline {
         let mut temporary_objects = Vec::new();
         let mut is_for_full_lto = false;
         for job in jobs {
-            let mut link = Link::default();
+            let mut link = None;
             let mut write = |path: Option<&str>, code| match path {
                 Some(TEMP_FILE) | None => temporary_objects.push(code),
                 Some(path) => files.write(path, code),
@@ -245,19 +247,19 @@ impl Pipeline {
                     let inputs = paths.into_iter().map(read);
                     let inputs: Vec<_> =
                         inputs.map(|it| it.unwrap_or(Input::Object(&[]))).collect();
-                    link = match is_community {
+                    link = Some(match is_community {
                         true => {
                             self.damaged_link(crate::wrapper::link_as_community(&job.args, &inputs))
                         }
                         false => self.link(&job.args, &inputs),
-                    };
+                    });
                 }
                 _ => {}
             }
             done.push(job);
-            done.append(&mut link.jobs);
-            if let Some(error) = link.error {
-                return Err(EarlyEnd::Wrapper(error));
+            if let Some(Link { mut jobs, error }) = link {
+                done.append(&mut jobs);
+                error.map_or(Ok(()), |it| Err(EarlyEnd::Wrapper(it)))?;
             }
         }
         Ok(())

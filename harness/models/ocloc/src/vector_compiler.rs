@@ -18,7 +18,7 @@ const PREFIXES: [&str; 6] = ["-", "-cl-", "-cl-intel-", "-ze-", "-ze-intel-", "-
 
 pub fn check(release: OclocRelease, options: &str) -> Result<(), Refusal> {
     // The compiler is chosen by a search of the text, and only then are the words read.
-    if !options.contains(SELECTOR) && !options.contains(OLD_SELECTOR) {
+    if options.is_empty() || !(options.contains(SELECTOR) || options.contains(OLD_SELECTOR)) {
         return Ok(());
     }
     let words = words::split_gnu(options);

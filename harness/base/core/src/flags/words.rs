@@ -80,7 +80,7 @@ pub fn join_gnu<S: AsRef<str>>(words: &[S]) -> String {
             text.push(' ');
         }
         if word.bytes().any(is_special) {
-            push_quoted(&mut text, word, b"\"\\");
+            push_quoted(&mut text, word, [b'"', b'\\', b'\\']);
         } else {
             text.push_str(word);
         }
@@ -90,38 +90,31 @@ pub fn join_gnu<S: AsRef<str>>(words: &[S]) -> String {
 
 /// Appends `word` as `clang -###` prints it: always in double quotes.
 pub fn push_printed(text: &mut String, word: &str) {
-    push_quoted(text, word, b"\"\\$");
+    push_quoted(text, word, *b"\"\\$");
 }
 
-fn push_quoted<const N: usize>(text: &mut String, word: &str, escaped: &[u8; N]) {
+fn push_quoted(text: &mut String, word: &str, [a, b, c]: [u8; 3]) {
     text.push('"');
-    // With no early exit, the loop is vectorised.
-    let is_escaped = |byte: u8| {
-        escaped
-            .iter()
-            .fold(false, |found, it| found | (*it == byte))
-    };
-    if word
-        .bytes()
-        .fold(false, |found, byte| found | is_escaped(byte))
-    {
-        for c in word.chars() {
-            if u8::try_from(c).is_ok_and(is_escaped) {
-                text.push('\\');
-            }
-            text.push(c);
-        }
-    } else {
-        text.push_str(word);
+    let mut done = 0;
+    for at in memchr::memchr3_iter(a, b, c, word.as_bytes()) {
+        text.extend([&word[done..at], "\\"]);
+        done = at;
     }
+    text.push_str(&word[done..]);
     text.push('"');
 }
 
 /// One word for a POSIX shell, quoted only if it has to be.
 pub fn quote_shell(word: &str) -> Cow<'_, str> {
     // shlex would also quote `=` and `,`, which are harmless in an argument and in most flags here.
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=,.:/+@%".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
+    let is_plain = |it: u8| {
+        it.is_ascii_alphanumeric()
+            || matches!(
+                it,
+                b'-' | b'_' | b'=' | b',' | b'.' | b':' | b'/' | b'+' | b'@' | b'%'
+            )
+    };
+    if !word.is_empty() && word.bytes().all(is_plain) {
         return Cow::Borrowed(word);
     }
     shlex::Quoter::new()

@@ -279,7 +279,7 @@ impl Draft {
     fn finish(mut self) -> Build {
         self.settle_targets();
         let targets: Vec<_> = self.targets.iter().map(|draft| draft.target).collect();
-        let mut flags = Vec::new();
+        let mut flags = Vec::with_capacity(8);
         let mut marks = (1..).step_by(2);
         let plain_gpu = TargetKind::Plain(Triple::Gpu);
         let device_owner = targets.iter().position(|target| target.kind == plain_gpu);

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use fwdcheck_core::{OffloadModel, Scenario, Step, nearest, response_files, words};
+use fwdcheck_core::{OffloadModel, Scenario, Step, nearest, response_files, set_model_flag, words};
 use fwdcheck_filecheck::{Invocation, Options};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{Rule, Verdict};
@@ -168,9 +168,6 @@ impl CaseFile {
             plan.skip
                 .get_or_insert("`%run` needs a real compiler".to_owned());
         }
-        if rows.iter().any(|row| row.model.is_some()) {
-            plan.scenario = plan.scenario.in_model(model);
-        }
         mistakes.sort();
         mistakes.dedup();
         match mistakes[..] {
@@ -224,9 +221,12 @@ impl Planner<'_, '_> {
         match name.as_str() {
             "clang++" | "clang" => {
                 args.retain(|arg| arg != "-###");
-                let step = self.with_response_files(args)?;
+                let mut step = self.with_response_files(args)?;
                 if step.is_empty() {
                     return Err("the compiler is given no arguments".to_owned());
+                }
+                if let Some(model) = self.rows.iter().find_map(|row| row.model) {
+                    set_model_flag(&mut step, Some(model).filter(|it| *it == OffloadModel::New));
                 }
                 Ok(self.step(step, frame))
             }

@@ -244,15 +244,18 @@ fn word(text: &str) -> Result<(Token, usize), String> {
             byte.is_ascii_whitespace()
                 || matches!(
                     byte,
-                    b'|' | b'&' | b';' | b'<' | b'>' | b'\'' | b'"' | b'\\'
+                    b'|' | b'&' | b';' | b'<' | b'>' | b'\'' | b'"' | b'\\' | b'*' | b'?'
                 )
         };
         let (plain, after) = rest.split_at(rest.bytes().position(is_special).unwrap_or(rest.len()));
-        word.is_glob |= plain.bytes().any(|byte| byte == b'*' || byte == b'?');
         word.text.push_str(plain);
         let mut chars = after.chars();
         match chars.next() {
             Some('\\') => word.text.extend(chars.next()),
+            Some(sign @ ('*' | '?')) => {
+                word.is_glob = true;
+                word.text.push(sign);
+            }
             Some(quote @ ('\'' | '"')) => loop {
                 match chars.next() {
                     None => return Err(format!("a {quote} quote is never closed")),

@@ -114,7 +114,13 @@ fn assemble(
     calls: &[BackendCall],
     mut complete: impl FnMut(&BackendCall, &mut Image),
 ) -> Program {
-    let (mut program, failure) = (Program::default(), trace.failure.as_ref());
+    let (mut program, failure) = (
+        Program {
+            images: Vec::with_capacity(calls.len()),
+            ..Program::default()
+        },
+        trace.failure.as_ref(),
+    );
     for call in calls
         .iter()
         .filter(|call| failure.is_none_or(|it| call.step() < it.step))

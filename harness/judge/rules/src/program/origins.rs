@@ -179,11 +179,10 @@ impl<'a> Origins<'a> {
     pub fn names_gpu_targets(&self, step: usize) -> bool {
         let supply = self.supplies.get(step);
         supply.is_some_and(|it| {
-            it.listed_gpus().next().is_some()
-                || it
-                    .code
-                    .iter()
-                    .any(|it| it.target.0 == Triple::Gpu && it.target.1.is_some())
+            it.code
+                .iter()
+                .any(|it| it.target.0 == Triple::Gpu && it.target.1.is_some())
+                || it.listed_gpus().next().is_some()
         })
     }
 

@@ -61,6 +61,7 @@ impl<'a> Arguments<'a> {
     pub fn parse(args: &'a [Arg], quirks: Quirks) -> Result<Self, WrapperError> {
         let mut parsed = Self {
             output: "a.out",
+            carried: Vec::with_capacity(args.len()),
             ..Self::default()
         };
         let (mut as_tool, mut as_library, mut split_mode) = (false, false, None);
