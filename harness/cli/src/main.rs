@@ -1,5 +1,6 @@
 //! The `fwdcheck` program: the only crate that prints or exits.
 
+mod batch;
 mod commands;
 mod gate;
 mod help;

@@ -105,17 +105,17 @@ pub struct GpuArgs {
 impl GpuArgs {
     /// `expected` are the lists of `--expect-device`.
     pub fn wanted(&self, expected: &[String]) -> anyhow::Result<WantedDevices> {
-        let parse = |lists: &[String]| {
-            if lists.is_empty() {
-                Ok(Vec::new())
-            } else {
-                Wanted::parse_list(&lists.join(","))
-            }
-        };
         Ok(WantedDevices {
-            on: parse(&self.on).context("--on")?,
-            expected: parse(expected).context("--expect-device")?,
+            on: parse_gpus(&self.on).context("--on")?,
+            expected: parse_gpus(expected).context("--expect-device")?,
         })
+    }
+}
+
+pub fn parse_gpus(lists: &[String]) -> anyhow::Result<Vec<Wanted>> {
+    match lists {
+        [] => Ok(Vec::new()),
+        _ => Ok(Wanted::parse_list(&lists.join(","))?),
     }
 }
 

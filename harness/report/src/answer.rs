@@ -4,8 +4,8 @@ use std::fmt;
 use std::io::{self, Write};
 
 use fwdcheck_diagnose::audit::{Diagnosed, Diagnosis};
-use fwdcheck_diagnose::inspect::{Inspected, Inspection};
-use fwdcheck_rules::{Rule, Verdict};
+use fwdcheck_diagnose::inspect::Inspection;
+use fwdcheck_rules::{Finding, Rule, Verdict};
 use fwdcheck_runtime::Outcome;
 
 use crate::terminal::{DIM, ERROR, GOOD, WARNING};
@@ -75,224 +75,138 @@ impl Answer {
     }
 
     pub fn of_audit(diagnosis: &Diagnosis) -> Self {
-        let (all, change) = (&diagnosis.targets, &diagnosis.change);
-        // The sentence for one target, and for several.
-        let said = |standing: Standing,
-                    is: &dyn Fn(&Diagnosed) -> bool,
-                    [one, several]: [&str; 2],
-                    rest: &str| {
-            let ids = Vec::from_iter(all.iter().filter(|it| is(it)).map(|it| &*it.target.id));
-            let verb = if ids.len() == 1 { one } else { several };
-            (!ids.is_empty()).then(|| {
-                standing.because(format!(
-                    "{} {verb}{rest}",
-                    match &all[..] {
-                        [only] if !only.target.has_file() => "the program".to_owned(),
-                        _ => some_of(&ids, all.len(), "target"),
-                    }
-                ))
-            })
-        };
-        let problem = |is: &dyn Fn(&Diagnosed) -> bool, verbs, rest: &str| {
-            said(Standing::Problem, &|it| !it.holds() && is(it), verbs, rest)
-        };
-        let with = format!(" with {change}");
-        let is_worse = |it: &Diagnosed| {
-            it.target
-                .judgement
-                .changes
+        use Standing::{NotJudged, Problem, Sound};
+        /// What is said of the targets that it is true of, with a verb for one and for several. `…` is the change.
+        type Row = (
+            Standing,
+            fn(&Diagnosed) -> bool,
+            [&'static str; 2],
+            &'static str,
+        );
+        fn has_error(it: &Diagnosed) -> bool {
+            it.today
+                .findings
                 .iter()
-                .any(|change| it.needs_action(change))
-                || it.broken_rules().next().is_some()
-        };
-        problem(
-            &|it| it.today.builds == Some(false),
-            ["does not build", "do not build"],
-            " today",
-        )
-        .or_else(|| {
-            problem(
-                &|it| {
-                    it.today
-                        .findings
-                        .iter()
-                        .any(|it| it.is_error() && it.rule != Rule::NotJudged)
-                },
-                ["has an error", "have an error"],
-                " today",
-            )
-        })
-        .or_else(|| {
-            problem(
-                &|it| it.target.verdict == Verdict::Fails,
-                ["builds today, but not", "build today, but not"],
-                &with,
-            )
-        })
-        .or_else(|| {
-            problem(
-                &|it| it.target.verdict != Verdict::Unresolved && is_worse(it),
-                ["gets other code or options", "get other code or options"],
-                &with,
-            )
-        })
-        .or_else(|| {
-            said(
-                Standing::NotJudged,
-                &|it| !it.holds(),
-                ["depends", "depend"],
-                " on something that the input does not show",
-            )
-        })
-        .or_else(|| {
-            said(
-                Standing::Sound,
-                &|it| it.accepted,
-                ["has", "have"],
-                " only faults that the baseline accepts",
-            )
-        })
-        .or_else(|| {
-            said(
-                Standing::Sound,
-                &|_| true,
-                ["is", "are"],
-                &format!(" sound today, and{with}"),
-            )
-        })
-        .unwrap_or_else(|| Standing::NotJudged.because("the input has no target"))
+                .any(|it| it.is_error() && it.rule != Rule::NotJudged)
+        }
+        fn is_worse(it: &Diagnosed) -> bool {
+            it.target.verdict != Verdict::Unresolved
+                && it.changes_to_act_on().count() + it.broken_rules().count() > 0
+        }
+        #[rustfmt::skip]
+        const WORST_FIRST: [Row; 7] = [
+            (Problem, |it| it.today.fails(), ["does", "do"], "not build today"),
+            (Problem, has_error, ["has", "have"], "an error today"),
+            (Problem, |it| it.target.verdict == Verdict::Fails, ["builds", "build"], "today, but not with …"),
+            (Problem, is_worse, ["gets", "get"], "other code or options with …"),
+            (NotJudged, |_| true, ["depends", "depend"], "on something that the input does not show"),
+            (Sound, |it| it.accepted, ["has", "have"], "only faults that the baseline accepts"),
+            (Sound, |_| true, ["is", "are"], "sound today, and with …"),
+        ];
+        let all = &diagnosis.targets;
+        for (standing, is_true, verbs, rest) in WORST_FIRST {
+            let meant = all
+                .iter()
+                .filter(|it| it.holds() == (standing == Sound) && is_true(it));
+            let ids = Vec::from_iter(meant.map(|it| &*it.target.id));
+            let subject = match &all[..] {
+                _ if ids.is_empty() => continue,
+                [only] if !only.target.has_file() => "the program".to_owned(),
+                _ => some_of(&ids, all.len(), "target"),
+            };
+            let (verb, rest) = (
+                verbs[usize::from(ids.len() > 1)],
+                rest.replace('…', &diagnosis.change),
+            );
+            return standing.because(format!("{subject} {verb} {rest}"));
+        }
+        NotJudged.because("the input has no target")
     }
 
     pub fn of_inspection(inspection: &Inspection) -> Self {
         let total = inspection.files.len() + inspection.unreadable.len();
-        let errors = |file: &'_ Inspected, is_judged: bool| {
-            file.findings.iter().any(|it| {
+        let with_errors = |is_judged: bool| {
+            let is_open = |it: &Finding| {
                 it.is_error()
                     && !it.accepted
                     && is_judged != matches!(it.rule, Rule::NoDeviceCode | Rule::NotJudged)
-            })
-        };
-        let with_errors = |is_judged| {
-            Vec::from_iter(
-                inspection
-                    .files
-                    .iter()
-                    .filter(|it| errors(it, is_judged))
-                    .map(|it| &*it.id),
-            )
+            };
+            let files = inspection
+                .files
+                .iter()
+                .filter(|it| it.findings.iter().any(is_open));
+            Vec::from_iter(files.map(|it| &*it.id))
         };
         let unreadable = Vec::from_iter(inspection.unreadable.iter().map(|it| &*it.id));
-        let [faulty, unjudged] = [true, false].map(with_errors);
-        if !faulty.is_empty() {
-            return Standing::Problem.because(format!(
-                "there is an error in {}",
-                some_of(&faulty, total, "file")
-            ));
-        }
-        if !unreadable.is_empty() {
-            return Standing::NotJudged.because(format!(
-                "{} cannot be read",
-                some_of(&unreadable, total, "file")
-            ));
-        }
-        if !unjudged.is_empty() {
-            return Standing::NotJudged.because(format!(
-                "it is not known what a GPU does with {}",
-                some_of(&unjudged, total, "file")
-            ));
+        for (standing, ids, before, after) in [
+            (
+                Standing::Problem,
+                with_errors(true),
+                "there is an error in ",
+                "",
+            ),
+            (Standing::NotJudged, unreadable, "", " cannot be read"),
+            (
+                Standing::NotJudged,
+                with_errors(false),
+                "it is not known what a GPU does with ",
+                "",
+            ),
+        ] {
+            if !ids.is_empty() {
+                return standing.because([before, &some_of(&ids, total, "file"), after].concat());
+            }
         }
         let mut worst = std::collections::BTreeMap::new();
-        for run in inspection
-            .files
-            .iter()
-            .filter(|it| it.has_kernels())
-            .flat_map(|it| inspection.runs(it))
-        {
+        for run in inspection.all_runs() {
             let known = worst.entry(run.gpu).or_insert(run.outcome);
             *known = run.outcome.max(*known);
         }
         let parts = [
-            (Outcome::Ready, "start at once"),
-            (Outcome::Compiles, "compile first"),
-            (Outcome::Fails, "cannot run every kernel"),
-            (Outcome::NotJudged, "are not judged"),
+            (Outcome::Ready, ["starts at once", "start at once"]),
+            (Outcome::Compiles, ["compiles first", "compile first"]),
+            (Outcome::Fails, ["cannot run every kernel"; 2]),
+            (Outcome::NotJudged, ["is not judged", "are not judged"]),
         ];
-        let parts = parts
-            .into_iter()
-            .map(|(outcome, what)| (worst.values().filter(|it| **it == outcome).count(), what))
-            .filter(|(count, _)| *count > 0);
-        let singular = |what: &str| {
-            what.replace("start ", "starts ")
-                .replace("compile ", "compiles ")
-                .replace("are ", "is ")
-        };
-        let parts = Vec::from_iter(parts.map(|(count, what)| {
-            format!(
-                "{count} {}",
-                if count == 1 {
-                    singular(what)
-                } else {
-                    what.to_owned()
-                }
-            )
-        }));
-        let is_accepted = inspection
-            .files
-            .iter()
-            .flat_map(|it| &it.findings)
-            .any(|it| it.accepted);
-        Standing::Sound.because(format!(
-            "no {}error; of {}, {}",
-            if is_accepted { "new " } else { "" },
+        let parts = parts.into_iter().filter_map(|(outcome, what)| {
+            let count = worst.values().filter(|it| **it == outcome).count();
+            (count > 0).then(|| format!("{count} {}", what[usize::from(count > 1)]))
+        });
+        let (gpus, parts) = (
             counted(worst.len(), "GPU"),
-            parts.join(", ")
-        ))
+            Vec::from_iter(parts).join(", "),
+        );
+        let mut findings = inspection.files.iter().flat_map(|it| &it.findings);
+        let new = if findings.any(|it| it.accepted) {
+            "new "
+        } else {
+            ""
+        };
+        Standing::Sound.because(format!("no {new}error; of {gpus}, {parts}"))
     }
 
     /// Of things that were each compared before and after `change`. One with no verdict is not judged.
     pub fn of_verdicts(verdicts: &[Option<Verdict>], noun: &str, change: &str) -> Self {
-        let worst = verdicts
-            .iter()
-            .flatten()
-            .min()
-            .filter(|it| **it != Verdict::Same);
-        let (standing, sentence, verdict) = match worst {
-            Some(Verdict::Fails) => (
-                Standing::Problem,
-                format!("the build fails with {change}"),
-                worst,
-            ),
+        let worst = verdicts.iter().flatten().min().copied();
+        let is_unknown = verdicts.iter().any(|it| *it != Some(Verdict::Same));
+        let (standing, start) = match worst {
+            Some(Verdict::Fails) => (Standing::Problem, "the build fails with"),
             Some(Verdict::Changed) => (
                 Standing::Problem,
-                format!("a device gets other code or options with {change}"),
-                worst,
+                "a device gets other code or options with",
             ),
-            Some(Verdict::BothFail) => (
-                Standing::Problem,
-                format!("the build fails with and without {change}"),
-                worst,
-            ),
-            Some(Verdict::OldFails) => (
-                Standing::Problem,
-                format!("the build works only with {change}"),
-                worst,
-            ),
-            _ if verdicts.is_empty() || verdicts.iter().any(|it| *it != Some(Verdict::Same)) => (
-                Standing::NotJudged,
-                format!("it is not known what devices get with {change}"),
-                worst,
-            ),
-            _ => (
-                Standing::Sound,
-                format!("each device gets the same with {change}"),
-                Some(&Verdict::Same),
-            ),
+            Some(Verdict::BothFail) => (Standing::Problem, "the build fails with and without"),
+            Some(Verdict::OldFails) => (Standing::Problem, "the build works only with"),
+            Some(Verdict::Same) if !is_unknown => {
+                (Standing::Sound, "each device gets the same with")
+            }
+            _ => (Standing::NotJudged, "it is not known what devices get with"),
         };
-        standing.because(sentence).among(
-            verdicts.iter().filter(|it| it.as_ref() == verdict).count(),
-            verdicts.len(),
-            noun,
-        )
+        let meant = worst.filter(|it| *it != Verdict::Same || !is_unknown);
+        let count = verdicts.iter().filter(|it| **it == meant).count();
+        standing
+            .because(format!("{start} {change}"))
+            .among(count, verdicts.len(), noun)
     }
 
     /// The worst of several, and how many are that bad.
@@ -304,22 +218,16 @@ impl Answer {
             .iter()
             .filter(|it| it.standing == worst.standing)
             .count();
-        match (answers, worst.standing) {
-            ([only], _) => only.clone(),
-            (_, Standing::Problem) => {
-                Standing::Problem
-                    .because("there is an error")
-                    .among(count, answers.len(), noun)
-            }
-            (_, Standing::NotJudged) => {
-                Standing::NotJudged
-                    .because("not all is seen")
-                    .among(count, answers.len(), noun)
-            }
-            (_, Standing::Sound) => {
-                Standing::Sound.because(format!("no error in {}", counted(count, noun)))
-            }
-        }
+        let sentence = match (answers, worst.standing) {
+            ([only], _) => return only.clone(),
+            (_, Standing::Problem) => "there is an error",
+            (_, Standing::NotJudged) => "not all is seen",
+            (_, sound) => return sound.because(format!("no error in {}", counted(count, noun))),
+        };
+        worst
+            .standing
+            .because(sentence)
+            .among(count, answers.len(), noun)
     }
 
     fn among(mut self, count: usize, total: usize, noun: &str) -> Self {

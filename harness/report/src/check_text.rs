@@ -16,25 +16,28 @@ use crate::terminal::{
 use crate::{Answer, Standing, gpu_table};
 
 /// One scenario, judged.
-#[derive(Clone, Copy)]
-pub struct Checked<'a> {
-    pub evaluation: &'a Evaluation,
+pub struct Checked {
+    pub evaluation: Evaluation,
     /// The quirks behind each finding, as far as they are known.
-    pub causes: &'a [Vec<Quirk>],
+    pub causes: Vec<Vec<Quirk>>,
     /// On the flags themselves.
-    pub advice: &'a [Finding],
-    pub runs: &'a [Run],
-    pub not_judged: Option<&'a NotJudged>,
+    pub advice: Vec<Finding>,
+    pub runs: Vec<Run>,
+    pub not_judged: Option<NotJudged>,
 }
 
-impl<'a> Checked<'a> {
-    pub fn answer(self) -> Answer {
+impl Checked {
+    pub fn is_faulty(&self) -> bool {
+        let fails = self.not_judged.is_none() && !self.evaluation.program().builds();
+        fails || self.evaluation.report.has_errors() || self.advice.iter().any(Finding::is_error)
+    }
+
+    pub fn answer(&self) -> Answer {
         let diagnostics = self.diagnostics();
-        let errors = diagnostics
-            .iter()
-            .filter(|it| it.level == Level::Error)
-            .count();
-        match (diagnostics.first().filter(|_| errors > 0), self.not_judged) {
+        match (
+            diagnostics.first().filter(|it| it.level == Level::Error),
+            &self.not_judged,
+        ) {
             (_, None) if !self.evaluation.program().builds() => {
                 Standing::Problem.because("the build fails")
             }
@@ -48,22 +51,17 @@ impl<'a> Checked<'a> {
     }
 
     /// The worst first.
-    fn diagnostics(self) -> Vec<Diagnostic<'a>> {
-        let Evaluation {
-            scenario, report, ..
-        } = self.evaluation;
+    fn diagnostics(&self) -> Vec<Diagnostic<'_>> {
+        let (scenario, report) = (&self.evaluation.scenario, &self.evaluation.report);
         let mut explained = HashSet::new();
         let mut all = Vec::new();
-        for (index, finding) in self.advice.iter().map(|it| (None, it)).chain(
-            report
-                .findings
-                .iter()
-                .enumerate()
-                .map(|(at, it)| (Some(at), it)),
-        ) {
-            let causes = index
-                .and_then(|it| self.causes.get(it))
-                .map_or(&[][..], Vec::as_slice);
+        let advice = self.advice.iter().map(|it| (it, &[][..]));
+        let causes = self
+            .causes
+            .iter()
+            .map(Vec::as_slice)
+            .chain(std::iter::repeat(&[][..]));
+        for (finding, causes) in advice.chain(report.findings.iter().zip(causes)) {
             let mut diagnostic = Diagnostic::from(finding).due_to(causes);
             // Warnings of one kind take the same way, so the first stands for all.
             if !finding.is_error() && !explained.insert((finding.rule, finding.hop, causes)) {
@@ -91,35 +89,30 @@ impl<'a> Checked<'a> {
         all
     }
 
-    pub fn write(self, out: &mut impl Write) -> io::Result<()> {
-        let Evaluation {
-            scenario,
-            trace,
-            report,
-            ..
-        } = self.evaluation;
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let (trace, report) = (&self.evaluation.trace, &self.evaluation.report);
         let diagnostics = self.diagnostics();
         write_diagnostics(out, &diagnostics)?;
         writeln!(out)?;
-        write_steps(out, scenario)?;
+        write_steps(out, &self.evaluation.scenario)?;
         write_table(out, &report.table)?;
         writeln!(out)?;
         if !self.runs.is_empty() {
-            gpu_table::write(out, &gpu_table::lines(self.runs, 0))?;
+            gpu_table::write(out, &gpu_table::lines(&self.runs, 0))?;
             writeln!(out)?;
         }
-        let failure = trace
-            .failure
-            .as_ref()
-            .filter(|it| it.kind != FailureKind::Unsupported)
-            .map(|it| {
-                let what = if it.kind == FailureKind::Refused {
-                    "the driver refuses"
-                } else {
-                    "the build fails at"
-                };
-                format!("{what} step {}: {}", it.step + 1, it.reason().trim())
-            });
+        let failure = trace.failure.as_ref().and_then(|it| {
+            let what = match it.kind {
+                FailureKind::Unsupported => return None,
+                FailureKind::Refused => "the driver refuses",
+                _ => "the build fails at",
+            };
+            Some(format!(
+                "{what} step {}: {}",
+                it.step + 1,
+                it.reason().trim()
+            ))
+        });
         let refusals = report.table.iter().filter_map(|row| {
             Some(format!(
                 "ocloc refuses the call for {}: {}",
@@ -136,7 +129,7 @@ impl<'a> Checked<'a> {
             .iter()
             .filter(|it| it.level == Level::Error)
             .count();
-        let (style, summary) = match (errors, self.not_judged) {
+        let (style, summary) = match (errors, &self.not_judged) {
             (0, Some(why)) => (WARNING, why.to_string()),
             (0, None) if !stops.is_empty() => (
                 BOLD,
@@ -144,11 +137,12 @@ impl<'a> Checked<'a> {
             ),
             _ => tally(errors, diagnostics.len() - errors),
         };
-        write!(
-            out,
-            "{style}{summary}{style:#}\n{}",
-            pointer_to_explain(diagnostics.first())
-        )
+        let pointer = pointer_to_explain(diagnostics.first());
+        write!(out, "{style}{summary}{style:#}\n{pointer}")?;
+        match self.evaluation.build.as_ref().and_then(|it| it.not_built()) {
+            Some(reason) => writeln!(out, "the linked program is not judged: {reason}"),
+            None => Ok(()),
+        }
     }
 }
 

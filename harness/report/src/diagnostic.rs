@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use fwdcheck_core::named_enum;
 use fwdcheck_core::quirks::Quirk;
 use fwdcheck_rules::{Finding, PossibleCause, Waypoint};
 
@@ -10,21 +11,12 @@ use crate::kinds::Kind;
 use crate::terminal::{BOLD, DIM, ERROR, WARNING, labelled, write_folded};
 use crate::text::{grouped, printable};
 
-/// The worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    Error,
-    Warning,
-    Note,
-}
-
-impl Level {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        }
+named_enum! {
+    /// The worst first.
+    Level {
+        Error "error"
+        Warning "warning"
+        Note "note"
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use fwdcheck_core::Scenario;
+use fwdcheck_core::{NotJudged, Scenario};
 use fwdcheck_rules::{Change, ChangeKind, Comparison, Verdict};
 
 use crate::check_text::write_steps;
@@ -12,10 +12,13 @@ use crate::terminal::{ERROR, GOOD, WARNING, write_folded};
 pub fn write_diff(
     out: &mut impl Write,
     scenario: &Scenario,
-    comparison: &Comparison,
+    comparison: &Result<Comparison, NotJudged>,
 ) -> io::Result<()> {
     write_steps(out, scenario)?;
-    write_verdict(out, comparison.verdict, &comparison.changes)
+    match comparison {
+        Ok(it) => write_verdict(out, it.verdict, &it.changes),
+        Err(why) => writeln!(out, "{why}"),
+    }
 }
 
 pub(crate) fn write_verdict<'a>(

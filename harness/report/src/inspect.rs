@@ -52,13 +52,7 @@ pub fn write_inspection(
 }
 
 fn write_gpus(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
-    let runs = Vec::from_iter(
-        inspection
-            .files
-            .iter()
-            .filter(|it| it.has_kernels())
-            .flat_map(|it| inspection.runs(it)),
-    );
+    let runs = Vec::from_iter(inspection.all_runs());
     let Some(first) = runs.first() else {
         return Ok(());
     };

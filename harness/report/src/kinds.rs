@@ -35,8 +35,8 @@ pub struct Explanation {
 
 impl Kind {
     pub fn all() -> impl Iterator<Item = Self> {
-        let verdicts = Verdict::ALL.iter().copied().map(Self::Verdict);
-        Rule::ALL.iter().copied().map(Self::Rule).chain(verdicts)
+        let verdicts = Verdict::ALL.into_iter().map(Self::Verdict);
+        Rule::ALL.into_iter().map(Self::Rule).chain(verdicts)
     }
 
     pub fn name(self) -> &'static str {

@@ -15,6 +15,7 @@ pub mod response_files;
 mod failure;
 mod forwarding;
 mod job;
+mod named_enum;
 mod not_judged;
 mod real_build;
 mod scenario;

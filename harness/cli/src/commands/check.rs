@@ -1,9 +1,8 @@
 //! `fwdcheck check`.
 
 use std::io::Write;
-use std::path::Path;
 
-use anyhow::ensure;
+use anyhow::bail;
 use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Quirk, RealBuild};
 use fwdcheck_diagnose::audit::Pasted;
 use fwdcheck_report::{Answer, Checked};
@@ -12,7 +11,8 @@ use fwdcheck_rules::{Finding, Row, Rule};
 use fwdcheck_toolchain::{Evaluation, Evaluator, Toolchain, ToolchainError};
 use serde::Serialize;
 
-use crate::options::{GpuArgs, OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
+use crate::batch::{Batch, BatchArgs};
+use crate::options::for_each_in_order;
 use crate::output::{self, Format, Outcome, Unjudged};
 
 /// Apply the forwarding rules, and show where each option goes wrong
@@ -27,23 +27,7 @@ Examples:
   fwdcheck check --toolchain icpx --ocloc 22.43 --format json --scenarios lines.jsonl")]
 pub struct Args {
     #[command(flatten)]
-    toolchain: UsersToolchainArgs,
-
-    #[command(flatten)]
-    gpus: GpuArgs,
-
-    #[command(flatten)]
-    ocloc: OclocArgs,
-
-    /// On a real compiler, judge only what it says, which is four times as fast
-    #[arg(long)]
-    no_build: bool,
-
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-
-    #[command(flatten)]
-    input: ScenarioArgs,
+    batch: BatchArgs,
 }
 
 #[derive(Serialize)]
@@ -82,160 +66,94 @@ struct Explained<'a> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let scenarios = args.input.load_whole()?;
-    let toolchain = args.toolchain.start_for(&scenarios)?;
-    let ocloc = &args.ocloc.resolve(&args.toolchain.execution)?;
-    let title = toolchain.title();
-    let mut out = output::report_stdout(args.format, false);
+    let batch = Batch::start(args.batch)?;
+    let evaluator = Evaluator {
+        explains: true,
+        ..batch.evaluator()
+    };
+    let (title, format) = (batch.toolchain.title(), batch.args.format);
+    let mut out = output::report_stdout(format, false);
     // The answer comes first, so the text waits for it.
     let (mut text, mut answers) = (Vec::new(), Vec::new());
     let (mut faulty, mut unjudged) = (0, Unjudged::default());
-    let config = args.toolchain.execution.config_in_use();
-    let wanted = &args.gpus.wanted(&[])?;
-    let evaluator = Evaluator {
-        toolchain: &toolchain,
-        ocloc,
-        wanted,
-        explains: true,
-        warns_of_idle_flags: true,
-        builds: !args.no_build,
-    };
-    let judge = |Pasted {
-                     scenario, unseen, ..
-                 }: &Pasted| {
-        let evaluation = evaluator.evaluate(scenario)?;
-        let causes = evaluator.causes(scenario, &evaluation.report.findings);
-        let why = evaluation
-            .unmodelled
-            .clone()
-            .or(not_judged(&evaluation, &toolchain)?);
-        let why = why.or(unseen
-            .clone()
-            .filter(|_| evaluation.trace.is_ok() && !evaluation.report.has_errors()));
-        let mut advice = evaluator.advise(&evaluation)?;
-        // To refuse sound flags is the compiler's doing, and nothing is known of them then.
-        advice.retain(|it| {
-            (why.is_none() || it.rule != Rule::DriverRefuses)
-                && (it.fix.is_some() || !it.rule.is_of_forwarding())
-        });
-        let mut runs = evaluation.runs(wanted);
-        if let Some(why) = unseen {
-            runs.iter_mut()
-                .for_each(|it| *it = it.in_doubt(&why.reason));
+    let check = |pasted: &Pasted| Ok(check(pasted, evaluator)?);
+    for_each_in_order(&batch.scenarios, check, |pasted, mut checked| {
+        faulty += usize::from(checked.is_faulty());
+        unjudged.note(&pasted.scenario, checked.not_judged.as_ref());
+        if format == Format::Json {
+            let record = record(&checked, &title, batch.config());
+            return Ok(output::write_json_line(&mut out, &record)?);
         }
-        Ok((evaluation, causes, why, advice, runs))
-    };
-    for_each_in_order(
-        &scenarios,
-        judge,
-        |Pasted { scenario, .. }, (evaluation, causes, why, mut advice, runs)| {
-            let fails = why.is_none() && !evaluation.program().builds();
-            faulty += usize::from(
-                evaluation.report.has_errors() || advice.iter().any(Finding::is_error) || fails,
-            );
-            unjudged.note(scenario, why.as_ref());
-            if args.format == Format::Text {
-                // Those of the evaluation have a hop, and are shown with their ways.
-                advice.retain(|it| it.hop.is_none());
-            }
-            let checked = Checked {
-                evaluation: &evaluation,
-                causes: &causes,
-                advice: &advice,
-                runs: &runs,
-                not_judged: why.as_ref(),
-            };
-            match args.format {
-                Format::Json => {
-                    output::write_json_line(&mut out, &record(checked, &title, config))?
-                }
-                Format::Text => {
-                    answers.push(checked.answer());
-                    if args.input.is_batch() {
-                        writeln!(text, "\n# {}\n{}", scenario.id, checked.answer())?;
-                    }
-                    Checked {
-                        runs: if wanted.on.is_empty() { &[] } else { &runs },
-                        ..checked
-                    }
-                    .write(&mut text)?;
-                    if let Some(reason) = evaluation.build.as_ref().and_then(RealBuild::not_built) {
-                        writeln!(text, "the linked program is not judged: {reason}")?;
-                    }
-                }
-            }
-            Ok(())
-        },
-    )?;
-    if args.format == Format::Text {
-        let heading = args.toolchain.execution.heading(&toolchain, ocloc);
-        Answer::of_all(&answers, "scenario").write(&mut out, &heading)?;
-        out.write_all(&text)?;
+        // Those of the evaluation have a hop, and are shown with their ways.
+        checked.advice.retain(|it| it.hop.is_none());
+        checked.runs.retain(|_| !evaluator.wanted.on.is_empty());
+        answers.push(checked.answer());
+        if let Some(heading) = batch.heading(&pasted.scenario) {
+            writeln!(text, "{heading}\n{}", checked.answer())?;
+        }
+        Ok(checked.write(&mut text)?)
+    })?;
+    let (answer, total) = (Answer::of_all(&answers, "scenario"), batch.scenarios.len());
+    let counts = format!("errors in {faulty} of {total} scenarios");
+    batch.finish(&mut out, &answer, &text, &counts, &unjudged)?;
+    if faulty == 0 && unjudged.count() > 0 {
+        bail!("{} on {title}", unjudged.in_words(total));
     }
-    if args.format == Format::Text && args.input.is_batch() {
-        writeln!(
-            out,
-            "\n# errors in {faulty} of {} scenarios",
-            scenarios.len()
-        )?;
-    }
-    if args.input.is_batch() {
-        unjudged.write(&mut out, args.format, scenarios.len())?;
-    }
-    out.flush()?;
-    OclocArgs::ensure_all_answered(ocloc)?;
-    ensure!(
-        faulty > 0 || unjudged.count() == 0,
-        "{} on {title}",
-        unjudged.in_words(scenarios.len())
-    );
     Ok(Outcome::holds_if(faulty == 0))
 }
 
-/// An error is an answer, however little else was seen. So is the refusal of flags that are wrong.
-fn not_judged(
-    Evaluation {
-        scenario,
-        trace,
-        report,
-        ..
-    }: &Evaluation,
-    toolchain: &Toolchain,
-) -> Result<Option<NotJudged>, ToolchainError> {
-    let Some(why) = trace.not_judged().filter(|_| !report.has_errors()) else {
-        return Ok(None);
-    };
-    let is_rightly_refused =
-        why.obstacle == Obstacle::Refused && toolchain.is_due_to_flags(scenario, why.obstacle)?;
-    Ok((!is_rightly_refused).then_some(why))
+fn check(pasted: &Pasted, evaluator: Evaluator) -> Result<Checked, ToolchainError> {
+    let evaluation = evaluator.evaluate(&pasted.scenario)?;
+    let shows_no_fault = evaluation.trace.is_ok() && !evaluation.report.has_errors();
+    let why = not_judged(&evaluation, evaluator.toolchain)?;
+    let why = why.or(pasted.unseen.clone().filter(|_| shows_no_fault));
+    let mut advice = evaluator.advise(&evaluation)?;
+    // To refuse sound flags is the compiler's doing, and nothing is known of them then.
+    advice.retain(|it| why.is_none() || it.rule != Rule::DriverRefuses);
+    advice.retain(|it| it.fix.is_some() || !it.rule.is_of_forwarding());
+    let mut runs = evaluation.runs(evaluator.wanted);
+    if let Some(why) = &pasted.unseen {
+        runs.iter_mut().for_each(|it| it.doubt(&why.reason));
+    }
+    Ok(Checked {
+        causes: evaluator.causes(&pasted.scenario, &evaluation.report.findings),
+        evaluation,
+        advice,
+        runs,
+        not_judged: why,
+    })
 }
 
-fn record<'a>(checked: Checked<'a>, toolchain: &'a str, config: Option<&Path>) -> Record<'a> {
-    let Evaluation {
-        scenario,
-        trace,
-        report,
-        build,
-        ..
-    } = checked.evaluation;
-    let failure = trace.failure.as_ref();
+/// An error is an answer, however little else was seen. So is the refusal of flags that are wrong.
+fn not_judged(it: &Evaluation, toolchain: &Toolchain) -> Result<Option<NotJudged>, ToolchainError> {
+    let mut why = it.trace.not_judged().filter(|_| !it.report.has_errors());
+    let is_refused = why
+        .as_ref()
+        .is_some_and(|it| it.obstacle == Obstacle::Refused);
+    if is_refused && toolchain.is_due_to_flags(&it.scenario, Obstacle::Refused)? {
+        why = None;
+    }
+    Ok(it.unmodelled.clone().or(why))
+}
+
+fn record<'a>(checked: &'a Checked, toolchain: &'a str, config: Option<String>) -> Record<'a> {
+    let it = &checked.evaluation;
+    let (failure, build) = (it.trace.failure.as_ref(), it.build.as_ref());
+    let findings = it.report.findings.iter().zip(&checked.causes);
     Record {
-        id: &scenario.id,
+        id: &it.scenario.id,
         toolchain,
-        config: config.map(|it| it.display().to_string()),
-        findings: report
-            .findings
-            .iter()
-            .zip(checked.causes)
+        config,
+        findings: findings
             .map(|(finding, quirks)| Explained { finding, quirks })
             .collect(),
-        table: &report.table,
-        runs: checked.runs,
-        advice: checked.advice,
+        table: &it.report.table,
+        runs: &checked.runs,
+        advice: &checked.advice,
         error: failure.map(|failure| failure.message.as_str()),
         error_kind: failure.map(|failure| failure.kind),
-        not_judged: checked.not_judged,
-        images: build.as_ref().map(RealBuild::image_count),
-        not_built: build.as_ref().and_then(RealBuild::not_built),
+        not_judged: checked.not_judged.as_ref(),
+        images: build.map(RealBuild::image_count),
+        not_built: build.and_then(RealBuild::not_built),
     }
 }

@@ -1,17 +1,17 @@
 //! `fwdcheck diff`.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 
-use fwdcheck_core::NotJudged;
 use fwdcheck_core::program::Kernel;
+use fwdcheck_core::{NotJudged, OffloadModel};
 use fwdcheck_diagnose::audit::Pasted;
 use fwdcheck_report::{Answer, Standing, write_diff};
-use fwdcheck_rules::{Change, Verdict};
-use fwdcheck_toolchain::{Evaluator, Question};
+use fwdcheck_rules::{Change, Comparison, Verdict};
+use fwdcheck_toolchain::Question;
 use serde::Serialize;
 
-use crate::options::{GpuArgs, OclocArgs, ScenarioArgs, UsersToolchainArgs, for_each_in_order};
+use crate::batch::{Batch, BatchArgs};
+use crate::options::for_each_in_order;
 use crate::output::{self, Format, Outcome, Unjudged};
 
 /// Compare what each device gets: old offload model against new, or two toolchains
@@ -26,27 +26,11 @@ Examples:
   fwdcheck diff --toolchain oneapi-2025.2 --against oneapi-2025.3 --scenarios lines.jsonl")]
 pub struct Args {
     #[command(flatten)]
-    toolchain: UsersToolchainArgs,
+    batch: BatchArgs,
 
     /// Run the flags as they are, with --toolchain before the change and T after it
     #[arg(long, value_name = "T")]
     against: Option<String>,
-
-    #[command(flatten)]
-    gpus: GpuArgs,
-
-    #[command(flatten)]
-    ocloc: OclocArgs,
-
-    /// On a real compiler, compare only what it says, which is four times as fast
-    #[arg(long)]
-    no_build: bool,
-
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-
-    #[command(flatten)]
-    input: ScenarioArgs,
 }
 
 #[derive(Serialize)]
@@ -63,100 +47,62 @@ struct Record<'a> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
-    let scenarios = args.input.load_whole()?;
-    let toolchain = args.toolchain.start_for(&scenarios)?;
-    let ocloc = &args.ocloc.resolve(&args.toolchain.execution)?;
-    let against = args.against.as_ref();
-    let against = (against.map(|name| args.toolchain.execution.resolve(name))).transpose()?;
+    let batch = Batch::start(args.batch)?;
+    let execution = &batch.args.toolchain.execution;
+    let against = args.against.map(|it| execution.resolve(&it)).transpose()?;
+    let (title, format) = (batch.toolchain.title(), batch.args.format);
     let [old, new] = match &against {
-        Some(other) => [toolchain.title(), other.title()],
-        None => ["old", "new"].map(|model| format!("{}, {model} offload model", toolchain.title())),
-    };
-    let mut out = output::report_stdout(args.format, false);
-    // The answer comes first, so the text waits for it.
-    let (mut text, mut verdicts) = (Vec::new(), Vec::new());
-    let evaluator = Evaluator {
-        wanted: &args.gpus.wanted(&[])?,
-        builds: !args.no_build,
-        ..Evaluator::new(&toolchain, ocloc)
+        Some(other) => [title, other.title()],
+        None => OffloadModel::ALL.map(|model| format!("{title}, {model} offload model")),
     };
     let question = Question {
-        evaluator,
+        evaluator: batch.evaluator(),
         against: against.as_ref(),
     };
-    let judge = |Pasted {
-                     scenario, unseen, ..
-                 }: &Pasted| {
-        let [before, after] = question.evaluate_both(scenario)?;
-        let mut compared = question
-            .compare(&before, &after)
-            .and_then(|it| unseen.clone().map_or(Ok(it), Err));
-        for change in compared.iter_mut().flat_map(|it| &mut it.changes) {
-            let sources = std::mem::take(&mut change.kernels);
-            if change.is_partial {
-                change.message += &format!(
-                    ", for the kernels of {}",
-                    fwdcheck_report::names(sources.iter().map(Kernel::mangled), 3)
-                );
-            }
-        }
-        Ok(compared)
-    };
-    let (mut unjudged, config) = (
-        Unjudged::default(),
-        args.toolchain.execution.config_in_use(),
-    );
-    for_each_in_order(&scenarios, judge, |Pasted { scenario, .. }, outcome| {
+    let mut out = output::report_stdout(format, false);
+    // The answer comes first, so the text waits for it.
+    let (mut text, mut verdicts, mut unjudged) = (Vec::new(), Vec::new(), Unjudged::default());
+    let compare = |pasted: &Pasted| compare(pasted, &question);
+    for_each_in_order(&batch.scenarios, compare, |pasted, outcome| {
+        let (scenario, comparison) = (&pasted.scenario, outcome.as_ref().ok());
         unjudged.note(scenario, outcome.as_ref().err());
-        verdicts.push(outcome.as_ref().ok().map(|it| it.verdict));
-        if args.format == Format::Text && args.input.is_batch() {
-            writeln!(text, "\n# {}", scenario.id)?;
+        verdicts.push(comparison.map(|it| it.verdict));
+        if format == Format::Json {
+            let record = Record {
+                id: &scenario.id,
+                verdict: comparison.map_or("not-judged", |it| it.verdict.name()),
+                changes: comparison.map_or(&[], |it| &it.changes),
+                not_judged: outcome.as_ref().err(),
+                old: &old,
+                new: &new,
+                config: batch.config(),
+            };
+            return Ok(output::write_json_line(&mut out, &record)?);
         }
-        match (args.format, &outcome) {
-            (Format::Json, outcome) => {
-                let comparison = outcome.as_ref().ok();
-                let record = Record {
-                    id: &scenario.id,
-                    verdict: comparison.map_or("not-judged", |it| it.verdict.name()),
-                    changes: comparison.map_or(&[], |it| &it.changes),
-                    not_judged: outcome.as_ref().err(),
-                    old: &old,
-                    new: &new,
-                    config: config.map(|it| it.display().to_string()),
-                };
-                output::write_json_line(&mut out, &record)?;
-            }
-            (Format::Text, Ok(comparison)) => write_diff(&mut text, scenario, comparison)?,
-            (Format::Text, Err(why)) => {
-                for step in &scenario.steps {
-                    writeln!(text, "$ {}", fwdcheck_core::words::join_shell(step))?;
-                }
-                writeln!(text, "{why}")?;
-            }
+        if let Some(heading) = batch.heading(scenario) {
+            writeln!(text, "{heading}")?;
         }
-        Ok(())
+        Ok(write_diff(&mut text, scenario, &outcome)?)
     })?;
     let answer = Answer::of_verdicts(&verdicts, "scenario", &question.change_in_words());
-    if args.format == Format::Text {
-        let heading = args.toolchain.execution.heading(&toolchain, ocloc);
-        answer.write(&mut out, &heading)?;
-        out.write_all(&text)?;
-    }
-    let mut counts = BTreeMap::<Verdict, usize>::new();
-    verdicts
-        .iter()
-        .flatten()
-        .for_each(|it| *counts.entry(*it).or_default() += 1);
-    if args.format == Format::Text && args.input.is_batch() && !counts.is_empty() {
-        let counted = counts
-            .iter()
-            .map(|(verdict, count)| format!("{count} {verdict}"));
-        writeln!(out, "\n# {}", counted.collect::<Vec<_>>().join(", "))?;
-    }
-    if args.input.is_batch() {
-        unjudged.write(&mut out, args.format, scenarios.len())?;
-    }
-    out.flush()?;
-    OclocArgs::ensure_all_answered(ocloc)?;
+    let counts = Verdict::ALL.into_iter().filter_map(|verdict| {
+        let count = verdicts.iter().filter(|it| **it == Some(verdict)).count();
+        (count > 0).then(|| format!("{count} {verdict}"))
+    });
+    let counts = Vec::from_iter(counts).join(", ");
+    batch.finish(&mut out, &answer, &text, &counts, &unjudged)?;
     Ok(Outcome::holds_if(answer.standing == Standing::Sound))
+}
+
+fn compare(pasted: &Pasted, question: &Question) -> anyhow::Result<Result<Comparison, NotJudged>> {
+    let [before, after] = question.evaluate_both(&pasted.scenario)?;
+    let mut compared = question.compare(&before, &after);
+    for change in compared.iter_mut().flat_map(|it| &mut it.changes) {
+        let sources = std::mem::take(&mut change.kernels);
+        if change.is_partial {
+            let sources = fwdcheck_report::names(sources.iter().map(Kernel::mangled), 3);
+            change.message += &format!(", for the kernels of {sources}");
+        }
+    }
+    Ok(compared.and_then(|it| pasted.unseen.clone().map_or(Ok(it), Err)))
 }

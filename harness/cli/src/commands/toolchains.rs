@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 fn release_named(name: &str) -> Result<Release, String> {
-    Release::named(name).ok_or_else(|| {
+    Release::named(&name.to_ascii_lowercase()).ok_or_else(|| {
         format!(
             "the built-in toolchains are {}",
             Release::ALL.map(Release::name).join(", ")

@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 
 use anyhow::ensure;
-use fwdcheck_core::{
-    FailureKind, Job, NotJudged, Obstacle, RealBuild, Scenario, Step, Trace, Warning,
-};
+use fwdcheck_core::{NotJudged, Obstacle, RealBuild, Scenario, Trace};
+use fwdcheck_fuzz::fidelity::Recorded;
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::Evaluator;
 use serde::Serialize;
@@ -39,23 +38,13 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Record<'a> {
-    id: &'a str,
-    toolchain: &'a str,
-    steps: &'a [Step],
-    ok: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error_kind: Option<FailureKind>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error_step: Option<usize>,
+struct Record {
+    #[serde(flatten)]
+    recorded: Recorded,
     #[serde(skip_serializing_if = "Option::is_none")]
     not_judged: Option<NotJudged>,
-    warnings: &'a [Warning],
-    jobs: &'a [Job],
     #[serde(skip_serializing_if = "Option::is_none")]
-    build: Option<&'a RealBuild>,
+    build: Option<RealBuild>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
@@ -75,59 +64,42 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let (mut all_ok, mut unjudged) = (true, Unjudged::default());
     let trace = |scenario: &Scenario| {
         let trace = toolchain.exact_trace(scenario)?;
-        let real_build = if args.build {
-            toolchain.real_build(scenario, &trace)?
-        } else {
-            None
-        };
+        let build = args.build.then(|| toolchain.real_build(scenario, &trace));
         // What a real compiler does with such a flag is shown all the same.
         let unmodelled = Evaluator::new(&toolchain, Ocloc::usual()).unmodelled(scenario, &trace);
-        Ok((
-            if args.forwarding {
-                trace.forwarding()
-            } else {
-                trace
-            },
-            real_build,
-            unmodelled,
-        ))
+        let shown = if args.forwarding {
+            trace.forwarding()
+        } else {
+            trace
+        };
+        Ok((shown, build.transpose()?.flatten(), unmodelled))
     };
-    for_each_in_order(
-        &scenarios,
-        trace,
-        |scenario, (mut trace, real_build, unmodelled)| {
-            let failure = real_build.as_ref().and_then(|it| it.failure.as_ref());
-            all_ok &= failure.is_none();
-            all_ok &= trace.is_ok();
-            unjudged.note(scenario, not_traced(&trace).as_ref());
-            match args.format {
-                Format::Json => {
-                    let build = real_build.as_ref();
-                    output::write_json_line(
-                        &mut out,
-                        &Record {
-                            build,
-                            not_judged: unmodelled.or_else(|| not_traced(&trace)),
-                            ..record(scenario, &title, &trace)
-                        },
-                    )?;
-                }
-                Format::Text => {
-                    if args.input.is_batch() {
-                        writeln!(out, "\n# {}", scenario.id)?;
-                    }
-                    if let Some(real_build) = &real_build {
-                        trace.jobs = real_build.in_order();
-                    }
-                    write_text(&mut out, scenario, &trace)?;
-                    if let Some(why) = unmodelled.filter(|_| not_traced(&trace).is_none()) {
-                        writeln!(out, "{why}")?;
-                    }
-                }
-            }
-            Ok(())
-        },
-    )?;
+    for_each_in_order(&scenarios, trace, |scenario, traced| {
+        let (mut trace, build, unmodelled) = traced;
+        all_ok &= trace.is_ok() && build.as_ref().is_none_or(|it| it.failure.is_none());
+        let gap = not_traced(&trace);
+        unjudged.note(scenario, gap.as_ref());
+        if args.format == Format::Json {
+            let recorded = Recorded::new(scenario.clone(), title.clone(), trace);
+            let record = Record {
+                recorded,
+                not_judged: unmodelled.or(gap),
+                build,
+            };
+            return Ok(output::write_json_line(&mut out, &record)?);
+        }
+        if args.input.is_batch() {
+            writeln!(out, "\n# {}", scenario.id)?;
+        }
+        if let Some(build) = build {
+            trace.jobs = build.in_order();
+        }
+        write_text(&mut out, scenario, &trace)?;
+        if let (Some(why), None) = (unmodelled, gap) {
+            writeln!(out, "{why}")?;
+        }
+        Ok(())
+    })?;
     if args.input.is_batch() {
         unjudged.write(&mut out, args.format, scenarios.len())?;
     }
@@ -146,23 +118,6 @@ fn not_traced(trace: &Trace) -> Option<NotJudged> {
     trace
         .inconclusive()
         .filter(|it| it.obstacle == Obstacle::Unsupported)
-}
-
-fn record<'a>(scenario: &'a Scenario, toolchain: &'a str, trace: &'a Trace) -> Record<'a> {
-    let failure = trace.failure.as_ref();
-    Record {
-        id: &scenario.id,
-        toolchain,
-        steps: &scenario.steps,
-        ok: trace.is_ok(),
-        error: failure.map(|failure| failure.message.as_str()),
-        error_kind: failure.map(|failure| failure.kind),
-        error_step: failure.map(|failure| failure.step),
-        not_judged: None,
-        warnings: &trace.warnings,
-        jobs: &trace.jobs,
-        build: None,
-    }
 }
 
 fn write_text(out: &mut impl Write, scenario: &Scenario, trace: &Trace) -> io::Result<()> {

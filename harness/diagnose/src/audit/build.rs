@@ -247,8 +247,8 @@ impl Build {
         &self.flag_sets[id.0]
     }
 
-    pub fn offloads(&self, flags: FlagSetId) -> bool {
-        self.offloading[flags.0]
+    pub fn offloads(&self, id: CommandId) -> bool {
+        self.offloading[self.command(id).flags.0]
     }
 
     pub fn flags_of(&self, id: CommandId) -> &FlagSet {

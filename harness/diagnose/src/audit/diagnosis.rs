@@ -5,7 +5,6 @@ use fwdcheck_rules::{Change, Device, Finding, Rule, Verdict};
 use fwdcheck_system::home;
 use serde::Serialize;
 
-use crate::audit::result::Judgement;
 use crate::audit::{Edit, Target, Today};
 
 #[derive(Clone, Debug)]
@@ -54,57 +53,50 @@ pub enum Basis {
 impl Diagnosed {
     /// What fails an audit, as a baseline lists it under `place`.
     fn faults(&self, place: &str) -> Vec<Entry> {
-        let Target {
-            judgement,
-            unresolved,
-            ..
-        } = &self.target;
         let entry =
-            |rule: String, device: &Option<Device>, option: Option<&String>, message: &str| {
-                let device = device.as_ref().map(Device::to_string).unwrap_or_default();
-                Entry::new(place, rule, &device, message).only_for(option)
+            |rule: String, device: Option<&Device>, option: Option<String>, message: &str| {
+                Entry::new(
+                    place,
+                    rule,
+                    &device.map(Device::to_string).unwrap_or_default(),
+                    message,
+                )
+                .only_for(&option)
             };
         let mut all = Vec::new();
         for it in self.today.findings.iter().filter(|it| it.is_error()) {
+            let option = it.option.clone().or(it.quote.as_deref().map(fingerprint));
             all.push(entry(
                 format!("today[{}]", it.rule),
-                &it.device,
-                it.option
-                    .clone()
-                    .or(it.quote.as_deref().map(fingerprint))
-                    .as_ref(),
+                it.device.as_ref(),
+                option,
                 &it.message,
             ));
         }
-        for it in judgement.changes.iter().filter(|it| self.needs_action(it)) {
+        for it in self.changes_to_act_on() {
             // A tool's words count its arguments, which any new flag shifts.
             let failure = it
                 .failure
                 .as_ref()
                 .map(|it| it.replace(char::is_numeric, ""));
-            all.push(entry(
-                it.kind.to_string(),
-                &it.device,
-                it.option.as_ref().or(failure.as_ref()),
-                &it.message,
-            ));
+            let (kind, option) = (it.kind.to_string(), it.option.clone().or(failure));
+            all.push(entry(kind.clone(), it.device.as_ref(), option, &it.message));
             all.extend(
                 it.gpus
                     .iter()
-                    .map(|gpu| entry(it.kind.to_string(), &Some(gpu.clone()), None, "")),
+                    .map(|gpu| entry(kind.clone(), Some(gpu), None, "")),
             );
         }
-        for it in unresolved {
-            all.push(
-                Entry::new(place, Verdict::Unresolved, &it.cause.to_string(), "")
-                    .only_for(&it.names),
-            );
+        for it in &self.target.unresolved {
+            let entry = Entry::new(place, Verdict::Unresolved, &it.cause.to_string(), "");
+            all.push(entry.only_for(&it.names));
         }
         for it in self.broken_rules() {
+            let rule = format!("error[{}]", it.rule);
             all.push(entry(
-                format!("error[{}]", it.rule),
-                &it.device,
-                it.option.as_ref(),
+                rule,
+                it.device.as_ref(),
+                it.option.clone(),
                 &it.message,
             ));
         }
@@ -112,29 +104,23 @@ impl Diagnosed {
     }
 
     /// No flag keeps a JIT image's register default, and it matters on PVC alone.
-    pub fn needs_action(&self, change: &Change) -> bool {
-        self.wants_pvc
-            || !(change.is_of_register_default()
-                && change
-                    .device
-                    .as_ref()
-                    .is_some_and(|it| it.triple().is_jit()))
+    pub fn changes_to_act_on(&self) -> impl Iterator<Item = &Change> {
+        let is_of_jit = |it: &Change| it.device.as_ref().is_some_and(|it| it.triple().is_jit());
+        let changes = self.target.judgement.changes.iter();
+        changes.filter(move |it| self.wants_pvc || !(it.is_of_register_default() && is_of_jit(it)))
     }
 
     /// The rules that are broken after the change. Beside a change that counts, those are that change again.
     pub fn broken_rules(&self) -> impl Iterator<Item = &Finding> {
-        let Judgement {
-            changes, findings, ..
-        } = &*self.target.judgement;
-        let is_news = !changes.iter().any(|it| self.needs_action(it));
-        findings.iter().filter(move |it| {
+        let is_news = self.changes_to_act_on().next().is_none();
+        self.target.judgement.findings.iter().filter(move |it| {
             is_news && it.is_error() && (self.wants_pvc || !it.is_of_register_default())
         })
     }
 
     fn note_lost(&mut self, device: Device) {
         // A build that fails has said why it has no code.
-        if self.today.builds == Some(false) {
+        if self.today.fails() {
             return;
         }
         let message = format!(
@@ -143,10 +129,9 @@ impl Diagnosed {
         );
         let advice = Finding::error(Rule::DeviceMissing, message)
             .with_fix("if that is on purpose, write the baseline again");
-        self.today.findings.push(Finding {
-            place: Some(self.target.place.clone()),
-            ..advice.on(device)
-        });
+        self.today
+            .findings
+            .push(advice.on(device).placed(&self.target.place));
     }
 
     fn entries(&self, place: &str) -> Vec<Entry> {

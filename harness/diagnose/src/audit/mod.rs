@@ -80,9 +80,7 @@ impl Input {
             .flat_map(|(_, command)| &command.unresolved)
             .peekable();
         let hidden = doubts.peek().copied();
-        let offloads = build
-            .commands()
-            .any(|(id, _)| build.offloads(build.command(id).flags))
+        let offloads = build.commands().any(|(id, _)| build.offloads(id))
             || doubts.any(|it| it.cause == Cause::NotJudged)
             || build
                 .remarks

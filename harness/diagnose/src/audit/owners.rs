@@ -27,10 +27,7 @@ pub struct Owners<'a> {
 impl<'a> Owners<'a> {
     pub fn new(build: &'a Build, files: Files<'a>, clusters: &mut Clusters) -> Self {
         let (mut compiles, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
-        for (id, command) in build
-            .commands()
-            .filter(|(id, _)| build.offloads(build.command(*id).flags))
-        {
+        for (id, command) in build.commands().filter(|(id, _)| build.offloads(*id)) {
             if let Kind::Compile { object } = command.kind {
                 let name = object.map(|it| files.index.name(it));
                 let key = (clusters.of(id), command.flags);

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use fwdcheck_core::{Quirk, Step};
+use fwdcheck_core::{Quirk, Step, named_enum};
 use fwdcheck_rules::{Change, Finding, FlagPlace, Place, Verdict};
 use serde::Serialize;
 
@@ -44,6 +44,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// The rewrite, whole or partial.
+    pub fn fix(&self) -> Option<&Rewrite> {
+        self.rewrite.as_ref().or(self.partial_rewrite.as_ref())
+    }
+
     /// Whether its id is a file's, and not just a place in the input.
     pub fn has_file(&self) -> bool {
         self.id != name_of(&self.place)
@@ -81,20 +86,11 @@ pub struct PlacedFlag {
     pub position: FlagPlace,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Stage {
-    Compile,
-    /// Also a command that compiles and links at once.
-    Link,
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Compile => "compile",
-            Self::Link => "link",
-        })
+named_enum! {
+    Stage {
+        Compile "compile"
+        /// Also a command that compiles and links at once.
+        Link "link"
     }
 }
 

@@ -190,7 +190,9 @@ fn built_for_another(images: &[Image]) -> Vec<Finding> {
         let is_built = |ip: &IpVersion| gpus.iter().any(|built| chip(built) == chip(ip));
         (!meant.iter().any(is_built)).then(|| {
             let [meant, built] = [in_words(meant), in_words(gpus.iter().map(|ip| ip.usual()))];
-            Finding::error(Rule::WrongDevice, format!("the image for {meant} is built for {built}, so {meant} has no AOT code in it")).with_fix("give `-device` only to `spir64_gen`, and do not mix that target with `intel_gpu_*` ones").of(arch)
+            let message = format!("the image for {meant} is built for {built}, so {meant} has no AOT code in it");
+let fix = "give `-device` only to `spir64_gen`, and do not mix that target with `intel_gpu_*` ones";
+Finding::error(Rule::WrongDevice, message).with_fix(fix).of(arch)
         })
     };
     built.into_iter().filter_map(finding).collect()

@@ -111,6 +111,14 @@ impl Inspection {
         file.runs.get_or_init(runs).clone()
     }
 
+    /// Of each file that has kernels.
+    pub fn all_runs(&self) -> impl Iterator<Item = Run> {
+        self.files
+            .iter()
+            .filter(|it| it.has_kernels())
+            .flat_map(|it| self.runs(it))
+    }
+
     /// Whether every file was read, and no error is left that the baseline does not accept.
     pub fn holds(&self) -> bool {
         let mut findings = self.files.iter().flat_map(|file| &file.findings);

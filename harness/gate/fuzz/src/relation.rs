@@ -174,8 +174,9 @@ fn respell(build: &mut Build) {
         }
     }
     // ocloc matches the key of `-device_options` as text, so there the spelling is the user's affair.
-    let has_keys = |(_, flag): &(Stage, Flag)| matches!(flag, Flag::Backend { options, .. } if options.iter().any(|it| it.leading().contains(&"-device_options")));
-    if build.flags.iter().any(has_keys) {
+    let has_keys = |it: &BackendOption| it.leading().contains(&"-device_options");
+    let mut flags = build.flags.iter().map(|(_, flag)| flag);
+    if flags.any(|it| matches!(it, Flag::Backend { options, .. } if options.iter().any(has_keys))) {
         return;
     }
     for option in option_lists(build).flatten() {

@@ -5,10 +5,10 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
+use fwdcheck_core::named_enum;
 use fwdcheck_core::program::Kernel;
 use serde::{Deserialize, Serialize};
 
-use crate::named_enum::named_enum;
 use crate::{Device, Rule, SourceFault};
 
 pub const AUTO_REGISTERS: &str = "-ze-intel-enable-auto-large-GRF-mode";
@@ -314,6 +314,13 @@ impl Finding {
 
     pub fn at(self, flag: Option<FlagPlace>) -> Self {
         Self { flag, ..self }
+    }
+
+    pub fn placed(self, place: &Place) -> Self {
+        Self {
+            place: Some(place.clone()),
+            ..self
+        }
     }
 
     pub fn at_hop(self, hop: Hop, way: Vec<Waypoint>) -> Self {

@@ -24,7 +24,6 @@ mod gpu;
 mod intent;
 mod judge;
 mod kernel_words;
-mod named_enum;
 mod route;
 mod rule;
 mod settings;
@@ -39,11 +38,12 @@ pub use compare::{
     Change, ChangeKind, Comparison, OptionList, Received, Verdict, by_gpu_and_kernel, changes,
     compare,
 };
-pub use criteria::{Criteria, Judged};
+pub use criteria::Criteria;
 pub use device::{Device, shortened};
 pub use finding::{
     Detail, Finding, FlagPlace, Hop, Idle, Place, PossibleCause, Repair, Severity, Waypoint,
 };
+pub use judge::Judged;
 pub use kernel_words::{in_backticks, kernels_in_words};
 pub use rule::Rule;
 pub use settings::{is_implied_option, settings};

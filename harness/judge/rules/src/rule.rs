@@ -1,6 +1,6 @@
 //! The kinds of finding.
 
-use crate::named_enum::named_enum;
+use fwdcheck_core::named_enum;
 
 named_enum! {
     /// The likelier root cause first.

@@ -34,18 +34,12 @@ pub struct Run {
 }
 
 impl Run {
-    /// The same GPU, with nothing known of it.
-    pub fn in_doubt(&self, why: &str) -> Self {
-        Self {
-            outcome: Outcome::NotJudged,
-            options: None,
-            why: self
-                .why
-                .clone()
-                .filter(|_| self.outcome == Outcome::NotJudged)
-                .or(Some(why.to_owned())),
-            ..self.clone()
+    /// Takes the outcome back. An earlier reason for that stays.
+    pub fn doubt(&mut self, why: &str) {
+        if self.outcome != Outcome::NotJudged || self.why.is_none() {
+            self.why = Some(why.to_owned());
         }
+        (self.outcome, self.options) = (Outcome::NotJudged, None);
     }
 
     pub fn not_judged(wanted: &Wanted, why: impl Into<String>) -> Self {

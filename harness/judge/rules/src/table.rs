@@ -1,8 +1,8 @@
 //! What becomes of each option at each target.
 
+use fwdcheck_core::named_enum;
 use serde::{Deserialize, Serialize};
 
-use crate::named_enum::named_enum;
 use crate::{Device, Finding};
 
 named_enum! {

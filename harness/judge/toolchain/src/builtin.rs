@@ -30,7 +30,7 @@ impl BuiltIn {
     pub fn named(name: &str) -> Option<Result<Self, ToolchainError>> {
         const SIGNS: [char; 2] = ['+', '~'];
         let mut parts = name.split(SIGNS);
-        let release = Release::named(parts.next()?)?;
+        let release = Release::named(&parts.next()?.to_ascii_lowercase())?;
         let mut switches = name.matches(SIGNS).zip(parts);
         Some(
             switches.try_fold(release.into(), |built_in: Self, (sign, name)| {

@@ -124,30 +124,16 @@ impl Pipeline {
             };
             let is_old = trace.model_of_step(step) != Some(OffloadModel::New);
             let whole = HashSet::from_iter(link.whole_archives.iter().map(|it| file_name(it)));
-            let libraries = link.libraries.iter().map(|it| {
-                it.strip_prefix(':')
-                    .map_or_else(|| format!("lib{it}.a"), str::to_owned)
-            });
             let mut taken =
                 Vec::from_iter(link.files.sources().next().map(|_| (step, None, false)));
-            for name in link
-                .files
-                .inputs
-                .iter()
-                .map(|it| file_name(it.path).to_owned())
-                .chain(libraries)
-            {
+            let inputs = link.files.inputs.iter().map(|it| file_name(it.path).into());
+            for name in inputs.chain(link.library_files()) {
                 let is_exact = link
                     .libraries
                     .iter()
                     .any(|it| it.strip_prefix(':') == Some(&name));
-                taken.extend(
-                    archives
-                        .get(name.as_str())
-                        .into_iter()
-                        .flatten()
-                        .map(|&it| (it, Some(whole.contains(name.as_str())), is_exact)),
-                );
+                let members = archives.get(&*name).into_iter().flatten();
+                taken.extend(members.map(|&it| (it, Some(whole.contains(&*name)), is_exact)));
             }
             for (compiled_at, is_whole, is_exact) in taken {
                 let Some(compile) = scenario.steps[compiled_at].invocation() else {

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use foldhash::HashMap;
-use fwdcheck_core::flags::Invocation;
+use fwdcheck_core::flags::{Invocation, library_file};
 use fwdcheck_core::response_files::ResponseFileError;
 use fwdcheck_core::words::pieces;
 use fwdcheck_core::{
@@ -273,13 +273,7 @@ impl Files {
 
     /// Replaces each `-lx` by the archive `libx.a`, if an earlier step made one.
     fn with_libraries_found(&self, step: Step) -> Step {
-        let found = |name: &str| {
-            self.archives.get(
-                &name
-                    .strip_prefix(':')
-                    .map_or_else(|| format!("lib{name}.a"), str::to_owned),
-            )
-        };
+        let found = |name: &str| self.archives.get(&*library_file(name));
         match step
             .invocation()
             .is_some_and(|it| it.libraries.iter().any(|name| found(name).is_some()))

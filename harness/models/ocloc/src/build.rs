@@ -72,7 +72,7 @@ pub fn compile<S: AsRef<str>>(ocloc: &Ocloc, args: &[S]) -> Result<Vec<Build>, R
         .find(|pair| pair[0] == "-device")
         .map(|pair| pair[1])
     {
-        Some(first) if ocloc.usual_device(first).is_some() => compile_single(ocloc, &words),
+        Some(first) if device::usual(ocloc, first).is_some() => compile_single(ocloc, &words),
         Some(first) if device_set::is_fat(ocloc, first) => compile_fat(ocloc, words),
         Some(first) if !ocloc.has(OclocQuirk::NoOlderOcloc) => {
             device_set::unchecked_version(first)?;
@@ -89,7 +89,7 @@ pub fn select_devices(ocloc: &Ocloc, value: &str) -> Result<Vec<IpVersion>, Refu
         return Ok(builds.into_iter().map(|build| build.ip).collect());
     }
     let resolve = |member| device::resolve(ocloc, member, None);
-    if let Some(ip) = ocloc.usual_device(value) {
+    if let Some(ip) = device::usual(ocloc, value) {
         Ok(vec![ip])
     } else if device_set::is_fat(ocloc, value) {
         device_set::expand(ocloc, value)?

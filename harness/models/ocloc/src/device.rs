@@ -7,15 +7,21 @@ use crate::{Ocloc, Refusal, numbers};
 
 /// The device that is built for a `-device` value that names just one.
 pub fn resolve(ocloc: &Ocloc, typed: &str, revision: Option<i32>) -> Result<IpVersion, Refusal> {
-    let usual = revision
-        .is_none()
-        .then(|| ocloc.usual_device(typed))
-        .flatten();
-    usual.map_or_else(|| read(ocloc, typed, revision), Ok)
+    usual(ocloc, typed)
+        .filter(|_| revision.is_none())
+        .map_or_else(|| read(ocloc, typed, revision), Ok)
 }
 
-/// The names, with dashes or underscores, and the versions that stand for one device.
-pub fn usual_spellings(ocloc: &Ocloc) -> HashMap<String, IpVersion> {
+/// What [`resolve`] makes of a name or a version of one device, worked out once. Nothing for any other text.
+pub fn usual(ocloc: &Ocloc, typed: &str) -> Option<IpVersion> {
+    ocloc
+        .usual_spellings
+        .get_or_init(|| usual_spellings(ocloc))
+        .get(typed)
+        .copied()
+}
+
+fn usual_spellings(ocloc: &Ocloc) -> HashMap<String, IpVersion> {
     let catalogue = ocloc.catalogue();
     let of_device = |it: &Device| {
         Vec::from_iter(

@@ -23,7 +23,7 @@ pub struct Ocloc {
     /// In place of the release's own, if `fwdcheck.toml` adds GPUs.
     catalogue: Option<Catalogue>,
     real: Option<Box<dyn Oracle>>,
-    usual_spellings: OnceLock<HashMap<String, IpVersion>>,
+    pub(crate) usual_spellings: OnceLock<HashMap<String, IpVersion>>,
 }
 
 impl Ocloc {
@@ -61,14 +61,6 @@ impl Ocloc {
         self.catalogue
             .as_ref()
             .unwrap_or_else(|| self.release.catalogue())
-    }
-
-    /// What the model makes of a name or a version of one device, worked out once. Nothing for any other text.
-    pub(crate) fn usual_device(&self, typed: &str) -> Option<IpVersion> {
-        let spellings = self
-            .usual_spellings
-            .get_or_init(|| crate::device::usual_spellings(self));
-        spellings.get(typed).copied()
     }
 
     pub fn oracle(&self) -> Option<&dyn Oracle> {

@@ -3,7 +3,7 @@
 use fwdcheck_diagnose::audit::{Diagnosed, Diagnosis, Unresolved};
 use fwdcheck_rules::{Change, ChangeKind, Finding, Verdict};
 
-use super::groups::{ids, rewrite_of};
+use super::groups::ids;
 use crate::Verbosity;
 use crate::diagnostic::{Diagnostic, Level};
 use crate::kinds::Kind;
@@ -94,7 +94,7 @@ pub fn of_change<'a>(
             format!("{}: {}", it[0].stage, it[0].text),
         )
     }));
-    let fix = match (rewrite_of(diagnosed), &target.no_rewrite) {
+    let fix = match (diagnosed.target.fix(), &target.no_rewrite) {
         (Some(rewrite), _) if !rewrite.advice.is_empty() => Some(rewrite.advice.join("; ")),
         (None, Some(why)) => Some(format!("there is none: {why}")),
         _ => None,
@@ -114,9 +114,9 @@ pub fn of_change<'a>(
             .summarised_change
             .is_none_or(|at| !std::ptr::eq(*it, &judgement.changes[at]))
     });
-    let needs_action = changes.iter().any(|it| diagnosed.needs_action(it));
+    let needs_action = diagnosed.changes_to_act_on().next().is_some();
     // Why it does not build has been said, and the rest can wait for that to be mended.
-    let can_wait = verbosity == Verbosity::Screen && diagnosed.today.builds == Some(false);
+    let can_wait = verbosity == Verbosity::Screen && diagnosed.today.fails();
     if !target.unresolved.is_empty() && !can_wait {
         let is_new = |it: &&Unresolved| {
             diagnosed

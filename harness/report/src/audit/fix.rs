@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use fwdcheck_diagnose::audit::{Basis, Diagnosed, Diagnosis, Edit, Rewrite};
 use regex::Regex;
 
-use super::groups::rewrite_of;
 use crate::text::{counted, grouped, names};
 
 /// Past this many commands, the edits are the shorter read.
@@ -26,7 +25,7 @@ impl<'a> Fix<'a> {
         let targets = Vec::from_iter(diagnosis.targets.iter().filter(|it| it.basis.is_some()));
         // A part of it could undo what the rest relies on, so it is shown whole or not at all.
         targets.iter().find(|it| !it.accepted)?;
-        let rewrites = targets.iter().filter_map(|it| rewrite_of(it));
+        let rewrites = targets.iter().filter_map(|it| it.target.fix());
         let edits = grouped(targets.iter().flat_map(|it| &it.edits), |it| {
             (
                 it.stage,

@@ -1,6 +1,6 @@
 //! What the terminal and the page both show of a diagnosis.
 
-use fwdcheck_diagnose::audit::{DeviceCode, Diagnosed, Diagnosis, Rewrite};
+use fwdcheck_diagnose::audit::{DeviceCode, Diagnosed, Diagnosis};
 use fwdcheck_rules::{Device, Verdict};
 
 use crate::text::{counted, grouped, names};
@@ -11,11 +11,11 @@ pub fn ids(targets: &[&Diagnosed], shown: usize) -> String {
 
 /// Sentences on what builds today for which devices, each with its targets.
 pub fn today(diagnosis: &Diagnosis) -> Vec<(String, Vec<&Diagnosed>)> {
-    let tells = |it: &&Diagnosed| it.today.builds == Some(false) || !it.today.devices.is_empty();
+    let tells = |it: &&Diagnosed| it.today.fails() || !it.today.devices.is_empty();
     let mut groups = grouped(diagnosis.targets.iter().filter(tells), |it| {
-        (it.today.builds == Some(false), &it.today.devices)
+        (it.today.fails(), &it.today.devices)
     });
-    groups.sort_by_key(|it| it[0].today.builds != Some(false));
+    groups.sort_by_key(|it| !it[0].today.fails());
     let sentence = |targets: Vec<&'_ Diagnosed>| match targets[0].today.builds {
         Some(false) => "does not build".to_owned(),
         _ => code_in_words(&targets[0].today.devices),
@@ -45,17 +45,9 @@ pub fn code_in_words(code: &[DeviceCode]) -> String {
 /// What the wanted GPUs do with the targets, for those that fare alike together.
 pub fn runs(diagnosis: &Diagnosis) -> Vec<Vec<&Diagnosed>> {
     let tells = |it: &&Diagnosed| {
-        diagnosis.has_wanted_gpus && !it.today.runs.is_empty() && it.today.builds != Some(false)
+        diagnosis.has_wanted_gpus && !it.today.runs.is_empty() && !it.today.fails()
     };
     grouped(diagnosis.targets.iter().filter(tells), |it| &it.today.runs)
-}
-
-pub fn rewrite_of(target: &Diagnosed) -> Option<&Rewrite> {
-    target
-        .target
-        .rewrite
-        .as_ref()
-        .or(target.target.partial_rewrite.as_ref())
 }
 
 pub fn counts(diagnosis: &Diagnosis) -> String {

@@ -120,7 +120,7 @@ fn write_fix(out: &mut impl Write, fix: &Fix<'_>, verbosity: Verbosity) -> io::R
     write_remarks(out, &fix.remarks)?;
     let mut seen = HashSet::new();
     for target in fix.targets.iter().filter(|_| verbosity == Verbosity::All) {
-        let Some(rewrite) = groups::rewrite_of(target).filter(|it| seen.insert(&it.shell)) else {
+        let Some(rewrite) = target.target.fix().filter(|it| seen.insert(&it.shell)) else {
             continue;
         };
         writeln!(

@@ -51,7 +51,7 @@ pub fn diagnosis_page(diagnosis: &Diagnosis) -> String {
     targets.sort_by_key(|it| {
         (
             it.holds(),
-            it.today.builds != Some(false),
+            !it.today.fails(),
             it.target.verdict,
             it.target.judgement.verdict,
         )
@@ -59,7 +59,7 @@ pub fn diagnosis_page(diagnosis: &Diagnosis) -> String {
     let mut explained = HashMap::new();
     let body = html! {
         (filter_bar("target", "target, flag or device", html! {
-            @for verdict in Verdict::ALL.iter().copied().filter(|verdict| targets.iter().any(|it| it.target.verdict == *verdict)) {
+            @for verdict in Verdict::ALL.into_iter().filter(|verdict| targets.iter().any(|it| it.target.verdict == *verdict)) {
                 button type="button" data-filter=(tag("verdict", verdict)) { (groups::in_words(verdict)) }
             }
         }))
@@ -100,7 +100,7 @@ fn whole_fix(it: &Fix<'_>) -> Markup {
     let is_fit = it
         .targets
         .iter()
-        .filter_map(|it| groups::rewrite_of(it))
+        .filter_map(|it| it.target.fix())
         .all(fix::is_fit_to_share);
     html! {
         div #patch.problem.pass {
@@ -142,7 +142,7 @@ fn target(diagnosed: &Diagnosed, diagnosis: &Diagnosis, twin: Option<&Diagnosed>
             p { (prose(&target.summary)) }
             @for note in &target.notes { p.faint { (prose(note)) } }
         }
-        @if let Some(rewrite) = groups::rewrite_of(diagnosed) {
+        @if let Some(rewrite) = diagnosed.target.fix() {
             div.problem.pass {
                 h3 { "Fix" }
                 @if fix::is_fit_to_share(rewrite) {

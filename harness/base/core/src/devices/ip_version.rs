@@ -51,15 +51,6 @@ impl IpVersion {
         !matches!((self.architecture(), self.release()), (11, _) | (12, ..60))
     }
 
-    /// Measured likewise: PVC, and all from Xe2 on, have none of 8.
-    pub const fn has_sub_groups_of(self, size: u32) -> bool {
-        let is_wide = matches!(
-            (self.architecture(), self.release()),
-            (12, 60..70) | (20.., _)
-        );
-        matches!(size, 16 | 32) || size == 8 && !is_wide
-    }
-
     /// Whether it is a stepping of PVC. `pvc-vg` (12.61.7) is not, though its [`crate::devices::Product`] is PVC.
     pub const fn is_pvc(self) -> bool {
         self.architecture() == 12 && self.release() == 60

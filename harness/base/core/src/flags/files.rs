@@ -90,3 +90,9 @@ pub fn takes_whole_archives(before: bool, argument: &str) -> bool {
         _ => before,
     }
 }
+
+/// `libx.a` for the `x` of `-lx`, and for the `:libx.a` of `-l:libx.a`.
+pub fn library_file(name: &str) -> Cow<'_, str> {
+    name.strip_prefix(':')
+        .map_or_else(|| format!("lib{name}.a").into(), Cow::Borrowed)
+}

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::flags::files::{Files, takes_whole_archives};
+use crate::flags::files::{Files, library_file, takes_whole_archives};
 use crate::flags::flag::Flag;
 use crate::flags::lexer::{Syntax, Token, lex};
 use crate::flags::meaning::{Carrier, Meaning, OffloadModel, Setting, Stop, Switch};
@@ -139,6 +139,11 @@ impl<'a> Invocation<'a> {
 
     pub fn disables(&self, setting: Setting) -> bool {
         self.settings[0] & 1 << setting as u32 != 0
+    }
+
+    /// The file name of the archive that each `-l` asks for.
+    pub fn library_files(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.libraries.iter().map(|name| library_file(name))
     }
 
     pub fn offloads(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What a flag can mean.
 
-use serde::{Deserialize, Serialize};
+use crate::named_enum;
 
 /// The driver, the rules and the generator each match it whole, so none can miss a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,16 +113,17 @@ pub enum Setting {
     UnusedFlagWarnings,
 }
 
-/// A flag that implies a backend option by its presence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Switch {
-    Fp64Emulation,
-    Debug,
-    NoOptimisation,
-    CompileFast,
-    ExportSymbols,
-    PreciseDivision,
-    PreciseSquareRoot,
+named_enum! {
+    /// A flag that implies a backend option by its presence, under its usual spelling.
+    Switch {
+        Fp64Emulation "-fsycl-fp64-conv-emu"
+        Debug "-g"
+        NoOptimisation "-O0"
+        CompileFast "-ftarget-compile-fast"
+        ExportSymbols "-ftarget-export-symbols"
+        PreciseDivision "-foffload-fp32-prec-div"
+        PreciseSquareRoot "-foffload-fp32-prec-sqrt"
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,13 +158,13 @@ pub enum Carrier {
     PostLink,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum OffloadModel {
-    /// The driver calls the backends.
-    Old,
-    /// `clang-linker-wrapper` calls them.
-    New,
+named_enum! {
+    OffloadModel {
+        /// The driver calls the backends.
+        Old "old"
+        /// `clang-linker-wrapper` calls them.
+        New "new"
+    }
 }
 
 impl OffloadModel {
@@ -171,14 +172,6 @@ impl OffloadModel {
         match self {
             Self::Old => "--no-offload-new-driver",
             Self::New => "--offload-new-driver",
-        }
-    }
-
-    /// `old` or `new`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Old => "old",
-            Self::New => "new",
         }
     }
 }

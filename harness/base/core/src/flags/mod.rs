@@ -15,7 +15,9 @@ mod row;
 mod table;
 mod vocabulary;
 
-pub use files::{Files, Input, InputKind, NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE, takes_whole_archives};
+pub use files::{
+    Files, Input, InputKind, NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE, library_file, takes_whole_archives,
+};
 pub use flag::Flag;
 pub use invocation::{Forwarded, Invocation};
 pub use lexer::{CL_MODE, Syntax, Token, WINDOWS_TARGET, lex, takes_separate_value};

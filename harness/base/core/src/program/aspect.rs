@@ -18,9 +18,7 @@ const NAMED: [(&str, u32, u32); 5] = [
 ];
 
 impl Aspect {
-    pub const FP16: Self = Self(5);
     pub const FP64: Self = Self(6);
-    pub const ATOMIC64: Self = Self(28);
     pub const ESIMD: Self = Self(53);
     pub const MATRIX: Self = Self(58);
 

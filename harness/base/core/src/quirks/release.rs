@@ -1,50 +1,24 @@
 //! The built-in releases, each a list of quirks.
 
+use crate::named_enum;
 use crate::quirks::Quirk::*;
 use crate::quirks::Quirks;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Release {
-    Reference,
-    OneApi2025_1,
-    OneApi2025_2,
-    OneApi2025_3,
-    UpstreamJoined,
-    UpstreamTokens,
-    UpstreamRouted,
+named_enum! {
+    Release {
+        Reference "reference"
+        OneApi2025_1 "oneapi-2025.1"
+        OneApi2025_2 "oneapi-2025.2"
+        OneApi2025_3 "oneapi-2025.3"
+        UpstreamJoined "upstream-joined"
+        UpstreamTokens "upstream-tokens"
+        UpstreamRouted "upstream-routed"
+    }
 }
 
 impl Release {
-    pub const ALL: [Self; 7] = [
-        Self::Reference,
-        Self::OneApi2025_1,
-        Self::OneApi2025_2,
-        Self::OneApi2025_3,
-        Self::UpstreamJoined,
-        Self::UpstreamTokens,
-        Self::UpstreamRouted,
-    ];
-
     /// The newest that has been released, and so the one that a user most likely has.
     pub const NEWEST: Self = Self::OneApi2025_3;
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Reference => "reference",
-            Self::OneApi2025_1 => "oneapi-2025.1",
-            Self::OneApi2025_2 => "oneapi-2025.2",
-            Self::OneApi2025_3 => "oneapi-2025.3",
-            Self::UpstreamJoined => "upstream-joined",
-            Self::UpstreamTokens => "upstream-tokens",
-            Self::UpstreamRouted => "upstream-routed",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|release| release.name().eq_ignore_ascii_case(name))
-    }
 
     /// No build of it was at hand to hold the model against.
     pub fn is_modelled_from_source(self) -> bool {

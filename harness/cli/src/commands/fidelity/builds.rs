@@ -179,7 +179,7 @@ fn compare(
         changes,
     } = fwdcheck_rules::compare(&old, &new, &[]);
     let judgement = &target.judgement;
-    let fix = target.rewrite.as_ref().or(target.partial_rewrite.as_ref());
+    let fix = target.fix();
     let check = |steps: &[_]| {
         fault_of_fix(
             real,

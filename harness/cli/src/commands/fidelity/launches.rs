@@ -36,21 +36,11 @@ impl Score {
     }
 }
 
-pub struct Setup<'a> {
-    pub real: &'a Toolchain,
-    pub model: &'a Toolchain,
-    pub driver: &'a GpuDriver,
-    pub gpus: Vec<&'static Gpu>,
-}
-
 pub fn run(
     builds: &[ProgramBuild],
-    Setup {
-        real,
-        model,
-        driver,
-        mut gpus,
-    }: Setup,
+    [real, model]: [&Toolchain; 2],
+    driver: &GpuDriver,
+    mut gpus: Vec<&'static Gpu>,
     min: f64,
     format: Format,
 ) -> anyhow::Result<Outcome> {

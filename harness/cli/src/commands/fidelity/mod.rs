@@ -16,7 +16,6 @@ use fwdcheck_fuzz::fidelity::{
 };
 use fwdcheck_fuzz::generate::{ProgramBuild, Scope};
 use fwdcheck_ocloc::Ocloc;
-use fwdcheck_rules::wanted::Wanted;
 use fwdcheck_system::input;
 use fwdcheck_toolchain::real::running::GpuDriver;
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
@@ -27,7 +26,7 @@ use serde_json::json;
 
 use self::comparison::{Comparison, percent, write_json, write_text};
 use super::fuzz::{SampleArgs, program_of, progress};
-use crate::options::{ExecutionArgs, for_each_in_order};
+use crate::options::{ExecutionArgs, for_each_in_order, parse_gpus};
 use crate::output::{self, Format, Outcome};
 
 /// Hold a simulated tool against the real one, and shrink each disagreement
@@ -128,46 +127,7 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     args.execution.start()?;
     if let Some(folder) = &args.gpu_driver {
-        let driver = &GpuDriver::open(folder, args.ocloc.as_deref())?;
-        let real = &args
-            .execution
-            .resolve(args.toolchain.as_deref().unwrap_or("icpx"))?;
-        let model = &args.model_of(&real.title(), real.release())?;
-        let wanted = if args.on.is_empty() {
-            Vec::new()
-        } else {
-            Wanted::parse_list(&args.on.join(",")).context("--on")?
-        };
-        let gpus = wanted
-            .iter()
-            .map(|it| {
-                it.gpu()
-                    .with_context(|| format!("the GPU driver does not have {it}"))
-            })
-            .collect::<Result<_, _>>()?;
-        let is_sound = |it: &ProgramBuild| {
-            Evaluator::new(model, Ocloc::usual())
-                .evaluate(&it.scenario)
-                .is_ok_and(|it| it.program.builds())
-        };
-        let builds: Vec<_> = args
-            .sample
-            .sample()
-            .programs(100 * args.cases)
-            .filter(is_sound)
-            .take(args.cases as usize)
-            .collect();
-        return launches::run(
-            &builds,
-            launches::Setup {
-                real,
-                model,
-                driver,
-                gpus,
-            },
-            args.min,
-            args.format,
-        );
+        return args.against_gpu_driver(folder);
     }
     let sample = args.sample.sample();
     ensure!(
@@ -212,6 +172,25 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 }
 
 impl Args {
+    fn against_gpu_driver(&self, folder: &Path) -> anyhow::Result<Outcome> {
+        let driver = &GpuDriver::open(folder, self.ocloc.as_deref())?;
+        let name = self.toolchain.as_deref().unwrap_or("icpx");
+        let real = &self.execution.resolve(name)?;
+        let model = &self.model_of(&real.title(), real.release())?;
+        let mut gpus = Vec::new();
+        for wanted in parse_gpus(&self.on).context("--on")? {
+            let lacked = || format!("the GPU driver does not have {wanted}");
+            gpus.push(wanted.gpu().with_context(lacked)?);
+        }
+        let evaluator = Evaluator::new(model, Ocloc::usual());
+        let is_sound = |it: &ProgramBuild| {
+            (evaluator.evaluate(&it.scenario)).is_ok_and(|it| it.program.builds())
+        };
+        let drawn = self.sample.sample().programs(100 * self.cases);
+        let builds = Vec::from_iter(drawn.filter(is_sound).take(self.cases as usize));
+        launches::run(&builds, [real, model], driver, gpus, self.min, self.format)
+    }
+
     fn against_compiler(&self, name: &str) -> anyhow::Result<Comparison> {
         let real = self.execution.resolve(name)?;
         let model = self.model_of(&real.title(), real.release())?;
@@ -221,8 +200,11 @@ impl Args {
             None => self.load_scenarios()?,
         };
         let (score, mut disagreements, gaps) = self.tally(&scenarios, |scenario| {
-            let recorded =
-                Recorded::new(scenario.clone(), version_of(&real), &real.trace(scenario)?);
+            let recorded = Recorded::new(
+                scenario.clone(),
+                version_of(&real),
+                real.trace(scenario)?.forwarding(),
+            );
             let (seen, modelled) = (recorded.trace(), model.trace(scenario)?.forwarding());
             let gap = match self.scenarios {
                 // The user has asked for this very line.

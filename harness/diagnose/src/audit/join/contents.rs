@@ -111,7 +111,10 @@ impl Contents {
         if self.compiles.len() < MAX_FLAG_SETS {
             return self.compiles.push(compile);
         }
-        self.doubt(&Doubt::new(Cause::NotJudged, "", format!("the objects have more than the limit of {MAX_FLAG_SETS} distinct sets of offloading flags")).at(&command.place));
+        let message = format!(
+            "the objects have more than the limit of {MAX_FLAG_SETS} distinct sets of offloading flags"
+        );
+        self.doubt(&Doubt::new(Cause::NotJudged, "", message).at(&command.place));
     }
 
     pub fn add_openmp(&mut self, id: CommandId, build: &Build) {
@@ -266,9 +269,17 @@ impl<'a> Collector<'a> {
                         .iter()
                         .for_each(|doubt| contents.doubt(doubt));
                     contents.add_openmp(writer, build);
- if build.offloads(command.flags) { contents.has_device_object = true;
+                    if build.offloads(writer) {
+                        contents.has_device_object = true;
                         let (held, holder) = (Held::Object, Some(file));
-                        contents.add_compile(Member { command: writer, held, holder }, build);
+                        contents.add_compile(
+                            Member {
+                                command: writer,
+                                held,
+                                holder,
+                            },
+                            build,
+                        );
                         self.clusters.join(reader, writer);
                     }
                 }
@@ -280,12 +291,20 @@ impl<'a> Collector<'a> {
                     };
                     archives.push((held, writer, &**archive));
                 }
-                Kind::Archive(_) => contents.doubt(&Doubt::new(Cause::NotJudged, "", format!("`{name}` lies deeper than the limit of {MAX_DEPTH} archives within each other")).at(&command.place)),
+                Kind::Archive(_) => {
+                    let message = format!(
+                        "`{name}` lies deeper than the limit of {MAX_DEPTH} archives within each other"
+                    );
+                    contents.doubt(&Doubt::new(Cause::NotJudged, "", message).at(&command.place));
+                }
                 Kind::Link(_) if build.flags(command.flags).is_device_link() => {
                     contents.device_links.push(writer)
                 }
                 // Its device code is linked already, and has a verdict of its own.
-                Kind::Link(_) => { contents.has_built_shared_library = true; contents.has_device_library |= build.offloads(command.flags); }
+                Kind::Link(_) => {
+                    contents.has_built_shared_library = true;
+                    contents.has_device_library |= build.offloads(writer);
+                }
             }
         }
         // A linker takes the objects first, wherever the archives stand.

@@ -152,7 +152,7 @@ impl Joiner<'_> {
                 target.add_device_link(device_link, inner, inner_contents);
             }
         }
-        if build.offloads(build.command(id).flags) {
+        if build.offloads(id) {
             target.add_device_link(id, link, contents);
         } else {
             target.add_host_link(contents, build);
@@ -205,7 +205,7 @@ impl Joiner<'_> {
             // A precompiled header is not for linking; a command without an object is cut off.
             let is_for_linking = name.is_none_or(|name| InputKind::of(name) == InputKind::Object)
                 || !command.unresolved.is_empty();
-            let offloads = build.offloads(command.flags);
+            let offloads = build.offloads(id);
             if !(is_wanted
                 && (offloads || command.openmp.is_some())
                 && is_for_linking

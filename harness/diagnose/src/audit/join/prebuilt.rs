@@ -91,10 +91,7 @@ enum Named {
 fn on_disk(build: &Build) -> Vec<(CommandId, Named, PathBuf)> {
     let (files, mut found) = (Files::of(build), Vec::new());
     let mut searches = HashMap::new();
-    for (id, command) in build
-        .commands()
-        .filter(|(id, _)| build.offloads(build.command(*id).flags))
-    {
+    for (id, command) in build.commands().filter(|(id, _)| build.offloads(*id)) {
         let Kind::Link(link) = &command.kind else {
             continue;
         };

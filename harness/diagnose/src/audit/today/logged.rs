@@ -35,7 +35,7 @@ impl<'a> Logged<'a> {
     /// Says whether the log shows a step of the build failing.
     pub fn add_to(&self, today: &mut Today) -> bool {
         self.add_mistakes(today);
-        let (flags_fail, mut fails, file) = (today.builds == Some(false), false, OnceCell::new());
+        let (flags_fail, mut fails, file) = (today.fails(), false, OnceCell::new());
         let of_flags = today.findings.len();
         for (remark, symptom, surroundings) in self.telling_symptoms() {
             let is_run = self.is_at_run_time(symptom, surroundings);
@@ -74,10 +74,9 @@ impl<'a> Logged<'a> {
                 is_at_run_time: is_run,
                 ..self.circumstances(surroundings)
             };
-            today.findings.push(Finding {
-                place: Some(remark.place.clone()),
-                ..symptom.finding(&known)
-            });
+            today
+                .findings
+                .push(symptom.finding(&known).placed(&remark.place));
         }
         let shown = Vec::from_iter(
             today
@@ -127,10 +126,7 @@ impl<'a> Logged<'a> {
             if !today.findings.iter().any(|it| {
                 it.rule == mistake.rule || (is_of_device(it.rule) && is_of_device(mistake.rule))
             }) {
-                today.findings.push(Finding {
-                    place: Some(remark.place.clone()),
-                    ..mistake
-                });
+                today.findings.push(mistake.placed(&remark.place));
             }
         }
     }
@@ -232,7 +228,7 @@ impl<'a> Logged<'a> {
             steps: self.steps,
             programs: self.programs,
             link_has_sycl: target.link.and_then(|link| {
-                match links_device_code || build.offloads(build.command(link).flags) {
+                match links_device_code || build.offloads(link) {
                     true => Some(true),
                     false => (is_whole(link)
                         && (target.is_host_linked || !target.has_device_library))

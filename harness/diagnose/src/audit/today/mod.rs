@@ -65,6 +65,10 @@ impl Examined {
 }
 
 impl Today {
+    pub fn fails(&self) -> bool {
+        self.builds == Some(false)
+    }
+
     pub(crate) fn of<'u>(
         target: &Joined,
         units: impl Iterator<Item = (&'u Unit, &'u Recipe, &'u Examined)>,
@@ -106,12 +110,10 @@ impl Today {
                 .findings
                 .extend(of_compile.map(|it| placed(&it, unit, plan, target, owners)));
             let is_known = has_link && !lacks_flags;
-            for run in &examined.runs {
-                let run = if is_known && target.unresolved.is_empty() {
-                    run.clone()
-                } else {
-                    run.in_doubt("the input does not tell all that it depends on")
-                };
+            for mut run in examined.runs.iter().cloned() {
+                if !is_known || !target.unresolved.is_empty() {
+                    run.doubt("the input does not tell all that it depends on");
+                }
                 match today.runs.iter_mut().find(|it| it.gpu == run.gpu) {
                     Some(known) if known.outcome < run.outcome => *known = run,
                     Some(_) => {}
@@ -130,18 +132,13 @@ impl Today {
             }
         }
         today.builds = (fails || target.unresolved.is_empty()).then_some(!fails);
-        let at_link = |advice| Finding {
-            place: Some(target.place.clone()),
-            ..advice
-        };
+        let at_link = |advice: Finding| advice.placed(&target.place);
         if target.is_host_linked && !lacks_flags {
             today.is_host_linked = true;
-            today.runs.iter_mut().for_each(|it| {
-                *it = Run {
-                    outcome: fwdcheck_runtime::Outcome::Fails,
-                    ..it.in_doubt("nothing links its device code")
-                }
-            });
+            for run in &mut today.runs {
+                run.doubt("nothing links its device code");
+                run.outcome = fwdcheck_runtime::Outcome::Fails;
+            }
             let message = "a linker without `-fsycl` links the SYCL objects, so the result has no device code, and its kernels cannot run";
             let fix = "link with the SYCL compiler and the compile step's `-fsycl` flags (on Windows with `icx-cl`, as CMake's Ninja generator does), or add an object that `-fsycl-link` makes of them";
             today.findings.push(at_link(
@@ -175,7 +172,7 @@ impl Today {
         self.builds = Some(false);
         self.runs
             .iter_mut()
-            .for_each(|it| *it = it.in_doubt("it does not build"));
+            .for_each(|it| it.doubt("it does not build"));
     }
 
     fn add_openmp(&mut self, target: &Joined, owners: &Owners, evaluator: Evaluator) {
@@ -208,11 +205,12 @@ impl Today {
                 .iter()
                 .map(|it| Run::not_judged(it, "OpenMP's run time is not simulated")),
         );
-        self.findings
-            .extend(offload.findings.into_iter().map(|it| Finding {
-                place: Some(target.place.clone()),
-                ..it
-            }));
+        self.findings.extend(
+            offload
+                .findings
+                .into_iter()
+                .map(|it| it.placed(&target.place)),
+        );
         if offload.fails {
             self.fail();
         }

@@ -3,7 +3,7 @@
 use fwdcheck_core::{Failure, FailureKind, Job, Scenario, Trace, Warning};
 use serde::{Deserialize, Serialize};
 
-/// One line of a recording: the JSON of `fwdcheck trace --forwarding`.
+/// The JSON of `fwdcheck trace`. With `--forwarding`, it is a line of a recording.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recorded {
     #[serde(flatten)]
@@ -23,12 +23,8 @@ pub struct Recorded {
 }
 
 impl Recorded {
-    pub fn new(scenario: Scenario, toolchain: String, trace: &Trace) -> Self {
-        let Trace {
-            jobs,
-            warnings,
-            failure,
-        } = trace.forwarding();
+    pub fn new(scenario: Scenario, toolchain: String, trace: Trace) -> Self {
+        let failure = trace.failure;
         Self {
             scenario,
             toolchain,
@@ -36,8 +32,8 @@ impl Recorded {
             error_kind: failure.as_ref().map(|failure| failure.kind),
             error_step: failure.as_ref().map(|failure| failure.step),
             error: failure.map(|failure| failure.message),
-            warnings,
-            jobs,
+            warnings: trace.warnings,
+            jobs: trace.jobs,
         }
     }
 

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use fwdcheck_core::named_enum;
 use fwdcheck_core::program::Kernel;
 use serde::{Deserialize, Serialize};
 
 use crate::Device;
 use crate::finding::AUTO_REGISTERS;
 use crate::intent::implied::jit_register_option;
-use crate::named_enum::named_enum;
 
 named_enum! {
     /// What becomes of a build, the worst first.
@@ -101,10 +101,6 @@ impl Change {
             kernels: Vec::new(),
             is_partial: false,
         }
-    }
-
-    pub fn is_failure(&self) -> bool {
-        self.kind <= ChangeKind::OldFails
     }
 
     /// Whether its option is the register mode that a compiler gives PVC by default.

@@ -49,17 +49,7 @@ impl<'a> Switched<'a> {
     }
 
     pub fn implies(setting: &str) -> bool {
-        use Switch::*;
-        let all = [
-            Fp64Emulation,
-            Debug,
-            NoOptimisation,
-            CompileFast,
-            ExportSymbols,
-            PreciseDivision,
-            PreciseSquareRoot,
-        ];
-        all.into_iter().any(|it| {
+        Switch::ALL.into_iter().any(|it| {
             setting
                 .split(' ')
                 .eq(Self::known_words(it, Triple::Gpu).iter().copied())

@@ -19,19 +19,58 @@ mod way;
 use std::cmp::Reverse;
 
 use fwdcheck_core::program::Program;
-use fwdcheck_core::{NotJudged, Scenario, Triple};
+use fwdcheck_core::{NotJudged, Scenario, Trace, Triple, Vocabulary};
 
 use self::assign::{Pairing, assign};
-pub use self::case::Context;
-use self::case::{Case, Findings};
-use crate::call::{BackendCall, calls_at};
+use self::case::{Case, Context, Findings};
+use crate::call::{BackendCall, calls, calls_at};
 use crate::intent::flags::Flags;
 use crate::intent::request::{Channel, Need};
 use crate::intent::{self, Link};
+use crate::program::{self, Compiled};
 use crate::tally::{Forms, Reader};
-use crate::{Finding, Report, Rule};
+use crate::{Criteria, Finding, Report, Rule};
 
-pub fn judge(
+/// What the rules make of a trace.
+pub struct Judged {
+    /// Or why the rules say nothing.
+    pub report: Result<Report, NotJudged>,
+    pub program: Program,
+    /// Code that is compiled and goes into a link, and comes out for no device.
+    pub left_out: Vec<Compiled>,
+}
+
+impl Criteria<'_> {
+    /// Applies every rule to the full trace of `scenario`, whose response files are expanded.
+    pub fn judge(self, scenario: &Scenario, trace: &Trace) -> Judged {
+        let calls = calls(trace, self.ocloc);
+        let (mut program, left_out) = program::of_trace(scenario, trace, &calls);
+        program.runtime = (self.vocabulary == Vocabulary::Community)
+            .then(|| Program::COMMUNITY_RUNTIME.to_owned());
+        let report = apply_rules(
+            scenario,
+            &calls,
+            &program,
+            Context {
+                trace,
+                criteria: self,
+            },
+        );
+        Judged {
+            report,
+            program,
+            left_out,
+        }
+    }
+
+    /// Why the rules say nothing of `scenario`, whatever a compiler does with it: one of its flags
+    /// could bear on forwarding in a way that they do not follow.
+    pub fn not_judged(self, scenario: &Scenario) -> Option<NotJudged> {
+        intent::unmodelled(&intent::read(&scenario.steps, self.vocabulary, self.config))
+    }
+}
+
+fn apply_rules(
     scenario: &Scenario,
     calls: &[BackendCall],
     program: &Program,

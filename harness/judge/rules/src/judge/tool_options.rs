@@ -193,7 +193,11 @@ impl Run<'_> {
         let finding = Finding::error(Rule::Lost, message)
             .about(FLAG)
             .on(self.device());
-        finding.at_hop(Hop::PostLink, vec![Waypoint::new(Hop::Flag, "flag", FLAG), arrival]).with_fix(format!("give `-Xdevice-post-link {DEFAULT_CONSTANTS_IMAGE}` to a link that has only AOT targets"))
+        let fix = format!(
+            "give `-Xdevice-post-link {DEFAULT_CONSTANTS_IMAGE}` to a link that has only AOT targets"
+        );
+        let way = vec![Waypoint::new(Hop::Flag, "flag", FLAG), arrival];
+        finding.at_hop(Hop::PostLink, way).with_fix(fix)
     }
 
     fn finding(&self, rule: Rule, given: &Given<'_>) -> Finding {

@@ -113,12 +113,9 @@ impl<'a> Origins<'a> {
                 is_archived: false,
                 is_taken,
             };
-            let found = line.libraries.iter().filter_map(|name| {
-                let file = name
-                    .strip_prefix(':')
-                    .map_or_else(|| format!("lib{name}.a"), str::to_owned);
-                Some((*archives.get(file.as_str())?, InputKind::Archive))
-            });
+            let found = line
+                .library_files()
+                .filter_map(|file| Some((*archives.get(&*file)?, InputKind::Archive)));
             let whole = HashSet::from_iter(&line.whole_archives);
             let (mut code, mut archived) = (Vec::new(), Vec::new());
             for (path, kind) in line

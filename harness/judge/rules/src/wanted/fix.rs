@@ -59,3 +59,14 @@ fn for_gpu(wanted: &Wanted, program: &Program) -> String {
         ),
     }
 }
+
+pub const FOR_REMOVED_CODE: &str = "`-cl-poison-unsupported-fp64-kernels` removes a kernel that uses `double`: the program has to choose another on this GPU";
+
+pub fn for_lack(lack: Lack) -> &'static str {
+    match lack {
+        Lack::Aspect(Aspect::FP64) => {
+            "a kernel that uses no `double` needs an image of its own, by `-fsycl-device-code-split=per_kernel`; for one that does, the program has to choose another on this GPU"
+        }
+        _ => "no flag helps: the program has to choose other kernels on this GPU",
+    }
+}

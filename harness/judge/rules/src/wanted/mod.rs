@@ -6,7 +6,7 @@ mod names;
 use std::collections::BTreeMap;
 
 use fwdcheck_core::Triple;
-use fwdcheck_core::program::{Aspect, Image, Kernel, KernelGroup, Program};
+use fwdcheck_core::program::{Image, Kernel, KernelGroup, Program};
 use fwdcheck_runtime::{Gpu, Lack, Launch, Outcome, Reason};
 
 pub use self::names::{UnknownDevice, Wanted, WantedKind, gpus_named};
@@ -177,27 +177,36 @@ fn findings_for(
             _ => kernels_in_words(kernels.iter().copied()),
         };
         let why = worst.map_or_else(|| runs::not_simulated(wanted), |it| runs::why(&it));
-        let (name, of_code) = (
-            wanted.name(),
-            if needs_aot {
-                Rule::KernelMissing
-            } else {
-                Rule::GpuFails
-            },
-        );
+        let name = wanted.name();
+        let of_code = if needs_aot {
+            Rule::KernelMissing
+        } else {
+            Rule::GpuFails
+        };
+        let cannot_run =
+            |rule| Finding::error(rule, format!("{wanted} cannot run {which}, as {why}"));
         let finding = match shortfall {
             Shortfall::NoAotCode if needs_aot => {
-                let fate = worst.map(|it| format!(": it {}", runs::fate(&it))).unwrap_or_default();
-                Finding::error(Rule::DeviceMissing, format!("{wanted} gets no AOT code for {which}{fate}")).with_fix(fix::to_build(wanted, program)).of(&name)
+                let fate = worst.map(|it| format!(": it {}", runs::fate(&it)));
+                let message =
+                    format!("{wanted} gets no AOT code for {which}") + &fate.unwrap_or_default();
+                Finding::error(Rule::DeviceMissing, message)
+                    .with_fix(fix::to_build(wanted, program))
+                    .of(&name)
             }
-            Shortfall::NoAotCode => Finding::error(Rule::GpuFails, format!("{wanted} cannot run {which}, as {why}")).with_fix(fix::to_build(wanted, program)).of(&name),
-            Shortfall::Lacks(lack) => Finding::error(of_code, format!("{wanted} cannot run {which}, as {why}")).of(format!("{name} lacks {lack}")).with_fix(match lack {
-                Lack::Aspect(Aspect::FP64) => "a kernel that uses no `double` needs an image of its own, by `-fsycl-device-code-split=per_kernel`; for one that does, the program has to choose another on this GPU",
-                _ => "no flag helps: the program has to choose other kernels on this GPU",
-            }),
-            Shortfall::CodeRemoved => Finding::error(of_code, format!("{wanted} cannot run {which}, as {why}")).of(format!("{name} removed"))
-                .with_fix("`-cl-poison-unsupported-fp64-kernels` removes a kernel that uses `double`: the program has to choose another on this GPU"),
-            Shortfall::Unknown => Finding::error(Rule::NotJudged, format!("what {wanted} does with {which} is not judged, as {why}")).of(&name),
+            Shortfall::NoAotCode => cannot_run(Rule::GpuFails)
+                .with_fix(fix::to_build(wanted, program))
+                .of(&name),
+            Shortfall::Lacks(lack) => cannot_run(of_code)
+                .of(format!("{name} lacks {lack}"))
+                .with_fix(fix::for_lack(lack)),
+            Shortfall::CodeRemoved => cannot_run(of_code)
+                .of(format!("{name} removed"))
+                .with_fix(fix::FOR_REMOVED_CODE),
+            Shortfall::Unknown => {
+                let message = format!("what {wanted} does with {which} is not judged, as {why}");
+                Finding::error(Rule::NotJudged, message).of(&name)
+            }
         };
         let failing = alike
             .iter()

@@ -2,37 +2,26 @@
 
 pub use fwdcheck_core::flags::Switch;
 use fwdcheck_core::words::{copy, glue};
-use fwdcheck_core::{Arg, Triple};
+use fwdcheck_core::{Arg, Triple, named_enum};
 
 pub const REGISTER_MODE_FLAG: &str = "-ftarget-register-alloc-mode=";
 pub const LIBRARY_COMPILATION: &str = "-library-compilation";
 
-/// PVC's register file mode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RegisterMode {
-    Auto,
-    Small,
-    Large,
-    /// Leave it to the backend.
-    Default,
+named_enum! {
+    /// PVC's register file mode.
+    RegisterMode {
+        Auto "auto"
+        Small "small"
+        Large "large"
+        /// Leave it to the backend.
+        Default "default"
+    }
 }
 
 impl RegisterMode {
-    pub const ALL: [Self; 4] = [Self::Auto, Self::Small, Self::Large, Self::Default];
-
     /// Reads one item of `-ftarget-register-alloc-mode=`.
     pub fn parse(item: &str) -> Option<Self> {
-        let name = item.strip_prefix("pvc:")?;
-        Self::ALL.into_iter().find(|mode| mode.name() == name)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Small => "small",
-            Self::Large => "large",
-            Self::Default => "default",
-        }
+        Self::named(item.strip_prefix("pvc:")?)
     }
 
     pub fn backend_flag(self) -> Option<&'static str> {
@@ -47,8 +36,6 @@ impl RegisterMode {
 
 struct Row {
     switch: Switch,
-    /// What stands for it on the way to the wrapper, and in a JIT image.
-    flag: &'static str,
     gpu: &'static str,
     /// Whether the CPU backend gets the GPU's option too.
     cpu: bool,
@@ -61,13 +48,13 @@ const CORRECT_ROUNDING: &str = "-ze-fp32-correctly-rounded-divide-sqrt";
 /// In the order in which the options are passed.
 #[rustfmt::skip]
 const ROWS: [Row; 7] = [
-    Row { switch: Switch::Fp64Emulation, flag: "-fsycl-fp64-conv-emu", gpu: "-ze-fp64-gen-conv-emu", cpu: false, jit: false },
-    Row { switch: Switch::Debug, flag: "-g", gpu: "-g", cpu: true, jit: true },
-    Row { switch: Switch::NoOptimisation, flag: "-O0", gpu: "-cl-opt-disable", cpu: true, jit: false },
-    Row { switch: Switch::CompileFast, flag: "-ftarget-compile-fast", gpu: "-igc_opts 'PartitionUnit=1,SubroutineThreshold=50000'", cpu: false, jit: true },
-    Row { switch: Switch::ExportSymbols, flag: "-ftarget-export-symbols", gpu: LIBRARY_COMPILATION, cpu: false, jit: false },
-    Row { switch: Switch::PreciseDivision, flag: "-foffload-fp32-prec-div", gpu: CORRECT_ROUNDING, cpu: false, jit: true },
-    Row { switch: Switch::PreciseSquareRoot, flag: "-foffload-fp32-prec-sqrt", gpu: CORRECT_ROUNDING, cpu: false, jit: true },
+    Row { switch: Switch::Fp64Emulation, gpu: "-ze-fp64-gen-conv-emu", cpu: false, jit: false },
+    Row { switch: Switch::Debug, gpu: "-g", cpu: true, jit: true },
+    Row { switch: Switch::NoOptimisation, gpu: "-cl-opt-disable", cpu: true, jit: false },
+    Row { switch: Switch::CompileFast, gpu: "-igc_opts 'PartitionUnit=1,SubroutineThreshold=50000'", cpu: false, jit: true },
+    Row { switch: Switch::ExportSymbols, gpu: LIBRARY_COMPILATION, cpu: false, jit: false },
+    Row { switch: Switch::PreciseDivision, gpu: CORRECT_ROUNDING, cpu: false, jit: true },
+    Row { switch: Switch::PreciseSquareRoot, gpu: CORRECT_ROUNDING, cpu: false, jit: true },
 ];
 
 /// The flags of one or more steps that imply options.
@@ -104,7 +91,7 @@ impl Implied {
 
     /// The flags in canonical spelling, as they travel to the wrapper.
     pub fn flags(&self) -> Vec<Arg> {
-        let mut flags: Vec<_> = self.rows().map(|row| row.flag.into()).collect();
+        let mut flags: Vec<_> = self.rows().map(|row| row.switch.name().into()).collect();
         if !self.register_modes.is_empty() {
             let items: Vec<_> = self
                 .register_modes
@@ -173,17 +160,10 @@ impl Implied {
                     let rest = self
                         .rows()
                         .filter(|row| row.jit && row.switch != Switch::Debug);
-                    options.extend(rest.map(|row| row.flag.into()));
+                    options.extend(rest.map(|row| row.switch.name().into()));
                 }
             }
         }
         options
     }
-}
-
-/// The driver flag that stands for `switch`.
-pub fn flag_of(switch: Switch) -> String {
-    let mut implied = Implied::default();
-    implied.set(switch, true);
-    implied.flags().concat()
 }

@@ -88,8 +88,7 @@ fn wrapper(line: &Invocation<'_>, arches: &[&str]) -> Job {
         .map(|arch| glue(["--should-extract=", arch]))
         .collect();
     for (switch, _) in line.switches() {
-        let flag = crate::backend::implied::flag_of(switch);
-        args.push(glue(["--device-compiler=", triple, "=", &flag]));
+        args.push(glue(["--device-compiler=", triple, "=", switch.name()]));
     }
     let mut passed: Vec<_> = line
         .flags

@@ -1,31 +1,15 @@
 //! The arguments of `sycl-post-link`, after upstream's `getTripleBasedSYCLPostLinkOpts`.
 
 use fwdcheck_core::words::glue;
-use fwdcheck_core::{Arg, Quirk, Quirks, Triple};
+use fwdcheck_core::{Arg, Quirk, Quirks, Triple, named_enum};
 
-/// How device code is divided into modules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SplitMode {
-    Auto,
-    Kernel,
-    Source,
-    None,
-}
-
-impl SplitMode {
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Auto, Self::Kernel, Self::Source, Self::None]
-            .into_iter()
-            .find(|mode| mode.name() == name)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Kernel => "kernel",
-            Self::Source => "source",
-            Self::None => "none",
-        }
+named_enum! {
+    /// How device code is divided into modules.
+    SplitMode {
+        Auto "auto"
+        Kernel "kernel"
+        Source "source"
+        None "none"
     }
 }
 

@@ -1,6 +1,7 @@
 //! Enums whose variants have names.
 
 /// Declares an enum whose variants have one name in JSON, in text and in case files.
+#[macro_export]
 macro_rules! named_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident $text:literal)* }) => {
         $(#[$doc])*
@@ -11,7 +12,7 @@ macro_rules! named_enum {
         }
 
         impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            pub const ALL: [Self; [$($text),*].len()] = [$(Self::$variant),*];
 
             pub fn name(self) -> &'static str {
                 match self {
@@ -20,7 +21,7 @@ macro_rules! named_enum {
             }
 
             pub fn named(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| variant.name() == name)
+                Self::ALL.into_iter().find(|variant| variant.name() == name)
             }
         }
 
@@ -31,4 +32,3 @@ macro_rules! named_enum {
         }
     };
 }
-pub(crate) use named_enum;
