@@ -8,6 +8,9 @@ pub struct Failure {
     pub kind: FailureKind,
     /// The first error line, whole: `icpx: error: SYCL target is invalid: 'nope'`.
     pub message: String,
+    /// The program or flag that the installation lacks, where the message is not a tool's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lacks: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +28,22 @@ pub enum FailureKind {
 }
 
 impl Failure {
+    pub fn new(step: usize, kind: FailureKind, message: impl Into<String>) -> Self {
+        Self {
+            step,
+            kind,
+            message: message.into(),
+            lacks: None,
+        }
+    }
+
+    pub fn for_lack_of(what: &str, step: usize, message: impl Into<String>) -> Self {
+        Self {
+            lacks: Some(what.to_owned()),
+            ..Self::new(step, FailureKind::Unsupported, message)
+        }
+    }
+
     pub fn complaint(&self) -> Option<Complaint> {
         let mut known = COMPLAINTS.into_iter();
         known.find_map(|(words, complaint)| self.message.contains(words).then_some(complaint))

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::file_name;
 use crate::words::{self, Word};
 
 /// An argument of a job. Most are constants.
@@ -76,7 +77,7 @@ const TOOLS: [(Tool, &str, &[&str]); 12] = [
 impl Tool {
     /// The tool behind a trace name or a program's path.
     pub fn of_program(program: &str) -> Self {
-        let file = program.rsplit(['/', '\\']).next().unwrap_or(program);
+        let file = file_name(program);
         let file = file.strip_suffix(".exe").unwrap_or(file);
         TOOLS
             .iter()

@@ -38,6 +38,12 @@ pub use triple::Triple;
 pub use crate::flags::{OffloadModel, Vocabulary, words};
 pub use crate::quirks::{Quirk, Quirks};
 
+/// The last part of a path, which may be a Windows one on any host.
+pub fn file_name(path: &str) -> &str {
+    let separator = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
+    separator.map_or(path, |at| &path[at + 1..])
+}
+
 /// `word` for a shell, with `$HOME` for this user's home folder.
 pub fn portable_word(word: &str) -> String {
     let quoted = |part| match part {

@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
+pub use fwdcheck_core::file_name;
+
 use crate::audit::PathBuf;
-pub fn file_name(path: &str) -> &str {
-    let separator = path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
-    separator.map_or(path, |at| &path[at + 1..])
-}
 
 pub fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())

@@ -180,7 +180,7 @@ impl<'a> Campaign<'a> {
         let (mut violations, reach, trace) = judge.by_the_rules(&scenario)?;
         let mut entries = match &reach {
             Reach::None(why) if !violations.is_empty() => {
-                Vec::from_iter(known::entry_of_obstacle(why))
+                Vec::from_iter(known::entry_of_obstacle(why, &trace))
             }
             _ => Vec::new(),
         };

@@ -4,8 +4,8 @@
 //! baseline lists it for that line. To know a failure by its symptom alone would let each known fault
 //! hide all new ones of its kind.
 
-use fwdcheck_core::{NotJudged, Obstacle, Scenario};
-use fwdcheck_rules::accepted::{Baseline, Entry, Key};
+use fwdcheck_core::{NotJudged, Obstacle, Scenario, Trace};
+use fwdcheck_rules::accepted::{Baseline, Entry, Key, NOT_JUDGED};
 use fwdcheck_rules::{Finding, Hop};
 use fwdcheck_toolchain::{BuiltIn, ToolchainError};
 
@@ -95,10 +95,11 @@ pub(crate) fn entry_of(violation: &Violation, scenario: &Scenario) -> Entry {
 }
 
 /// What an installation lacks, it lacks on any command line. Other reasons count line by line.
-pub(crate) fn entry_of_obstacle(why: &NotJudged) -> Option<Entry> {
+pub(crate) fn entry_of_obstacle(why: &NotJudged, trace: &Trace) -> Option<Entry> {
+    let lacks = trace.failure.as_ref().and_then(|it| it.lacks.as_ref());
     (why.obstacle == Obstacle::Unsupported).then(|| Entry {
-        key: key("", "not-judged", &why.reason),
-        message: String::new(),
+        key: key("", NOT_JUDGED, lacks.unwrap_or(&why.reason)),
+        message: lacks.map(|_| why.reason.clone()).unwrap_or_default(),
         only: Default::default(),
     })
 }

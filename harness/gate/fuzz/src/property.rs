@@ -70,7 +70,7 @@ impl Judge<'_> {
             .transpose()?;
         if let Reach::None(why) = &reach
             && !matches!(modelled, Some((_, Reach::None(_), _)))
-            && !known::entry_of_obstacle(why).is_some_and(|it| known.lists(&it))
+            && !known::entry_of_obstacle(why, &trace).is_some_and(|it| known.lists(&it))
         {
             violations.push(Violation::not_judged(why, scenario.model()));
         }

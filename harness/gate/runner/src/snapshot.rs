@@ -156,11 +156,7 @@ impl Snapshot {
             }
             match FAILURES.iter().find(|(_, name)| *name == line.head) {
                 Some(&(kind, _)) => {
-                    trace.failure = Some(Failure {
-                        step,
-                        kind,
-                        message: line.args.concat(),
-                    })
+                    trace.failure = Some(Failure::new(step, kind, line.args.concat()))
                 }
                 None if line.head == WARNING => trace.warnings.push(Warning {
                     step,
@@ -266,7 +262,7 @@ mod tests {
         fn any_arguments_survive_a_file_that_insta_reads(
             args in prop::collection::vec("[a é\"\\\\$\r\n-]{0,5}|-options|\n---\n", 1..5),
         ) {
-            let failure = Failure { step: 0, kind: FailureKind::Refused, message: args.concat() };
+            let failure = Failure::new(0, FailureKind::Refused, args.concat());
             let snapshot = Snapshot {
                 steps: vec![args.clone().into(); 2],
                 traces: vec![

@@ -213,11 +213,11 @@ impl Toolchain {
         };
         let makes_syclbin = |step: &Step| step.invocation().is_some_and(Invocation::makes_syclbin);
         if let Some(step) = scenario.steps[..completed].iter().position(makes_syclbin) {
-            let failure = Failure {
+            let failure = Failure::new(
                 step,
-                kind: FailureKind::Unsupported,
-                message: "the images of a SYCLBIN file are not read".to_owned(),
-            };
+                FailureKind::Unsupported,
+                "the images of a SYCLBIN file are not read",
+            );
             return Ok(Some(RealBuild {
                 failure: Some(failure),
                 ..RealBuild::default()
@@ -258,13 +258,11 @@ impl Toolchain {
             taken.find_map(|(step, it)| Some((step, it.filter(|it| *it != model && tells(step))?)));
         if let Some((step, other)) = other {
             let (other, flag) = (other.name(), model.flag());
-            trace.failure = Some(Failure {
+            trace.failure = Some(Failure::new(
                 step,
-                kind: FailureKind::Unsupported,
-                message: format!(
-                    "the compiler takes the {other} offload model in spite of `{flag}`"
-                ),
-            });
+                FailureKind::Unsupported,
+                format!("the compiler takes the {other} offload model in spite of `{flag}`"),
+            ));
         }
         Ok(trace)
     }

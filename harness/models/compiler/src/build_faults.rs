@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use fwdcheck_core::flags::{Invocation, Meaning, Setting};
 use fwdcheck_core::quirks::{Quirk, Quirks};
-use fwdcheck_core::{Failure, FailureKind, OffloadModel, Scenario, Trace};
+use fwdcheck_core::{Failure, FailureKind, OffloadModel, Scenario, Trace, file_name};
 
 use crate::Pipeline;
 
@@ -154,14 +154,8 @@ impl Pipeline {
                     .iter()
                     .find(|(quirk, strikes, ..)| self.quirks.has(*quirk) && strikes(&way))
                 {
-                    faults.failure = Some((
-                        Failure {
-                            step,
-                            kind: FailureKind::ToolFailed,
-                            message: (*words).to_owned(),
-                        },
-                        fix,
-                    ));
+                    faults.failure =
+                        Some((Failure::new(step, FailureKind::ToolFailed, *words), fix));
                     return faults;
                 }
                 let is_searched = is_whole.is_some_and(|is_whole| is_old || !is_whole);
@@ -191,8 +185,4 @@ impl Pipeline {
         }
         faults
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

@@ -9,7 +9,7 @@ use fwdcheck_core::response_files::ResponseFileError;
 use fwdcheck_core::words::pieces;
 use fwdcheck_core::{
     ArchiveStep, Arg, Command, Failure, FailureKind, Job, Quirk, Quirks, Scenario, Step, TEMP_FILE,
-    Tool, Trace, Vocabulary, Warning, response_files,
+    Tool, Trace, Vocabulary, Warning, file_name, response_files,
 };
 
 use crate::driver::{DriverError, Objects, Plan};
@@ -159,11 +159,7 @@ impl Pipeline {
             ),
         };
         let message = message.lines().next().unwrap_or_default().to_owned();
-        Failure {
-            step,
-            kind,
-            message,
-        }
+        Failure::new(step, kind, message)
     }
 
     pub(crate) fn plan(&self, args: &[String], line: &Invocation, objects: &dyn Objects) -> Plan {
@@ -299,7 +295,7 @@ impl Files {
             archive.bundles.extend_from_slice(&member.bundles);
             archive.images.extend_from_slice(&member.images);
         }
-        let name = step.archive.rsplit('/').next().unwrap_or_default();
+        let name = file_name(step.archive);
         self.archives
             .entry(name.to_owned())
             .or_insert_with(|| step.archive.to_owned());

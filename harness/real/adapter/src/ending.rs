@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use fwdcheck_core::FailureKind;
+use fwdcheck_core::{Failure, FailureKind, file_name};
 use fwdcheck_system::process::{self as process, Ending};
 use rustix::process::Signal;
 
@@ -13,8 +13,20 @@ use super::{RealError, printed};
 
 /// What ends a scenario early.
 pub enum EarlyEnd {
-    Failed(FailureKind, String),
+    /// Whoever runs the steps numbers it.
+    Failed(Failure),
     Harness(RealError),
+}
+
+impl EarlyEnd {
+    pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self::Failed(Failure::new(0, kind, message))
+    }
+
+    pub fn not_installed(program: &str) -> Self {
+        let message = format!("{program} is not installed");
+        Self::Failed(Failure::for_lack_of(file_name(program), 0, message))
+    }
 }
 
 impl From<io::Error> for EarlyEnd {
@@ -44,7 +56,7 @@ impl Ran {
                 // A NUL in an argument, or a command line beyond the system's limit.
                 ErrorKind::InvalidInput | ErrorKind::ArgumentListTooLong => {
                     let message = format!("cannot pass these arguments to {name}: {error}");
-                    EarlyEnd::Failed(FailureKind::Unsupported, message)
+                    EarlyEnd::failed(FailureKind::Unsupported, message)
                 }
                 _ => EarlyEnd::Harness(RealError::Missing {
                     name: program.display().to_string(),
@@ -92,7 +104,7 @@ impl Ran {
                 (FailureKind::Crashed, error.unwrap_or(ended))
             }
         };
-        Err(EarlyEnd::Failed(kind, message))
+        Err(EarlyEnd::failed(kind, message))
     }
 }
 

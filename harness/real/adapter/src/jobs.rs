@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use fwdcheck_core::flags::InputKind;
-use fwdcheck_core::{FailureKind, Job, Tool};
+use fwdcheck_core::{Failure, FailureKind, Job, Tool};
 
 use super::compile::Compile;
 use super::ending::{EarlyEnd, Ran};
@@ -57,8 +57,7 @@ impl Jobs<'_> {
                 self.run_tool(&program, self.with_stand_in(call))
             }
             (Tool::Cc1 | Tool::Packager | Tool::Bundler | Tool::LinkerWrapper, None) => {
-                let message = format!("{} is not installed", call.program);
-                Err(EarlyEnd::Failed(FailureKind::Unsupported, message))
+                Err(EarlyEnd::not_installed(&call.program))
             }
             // Another vendor's host compiler or assembler.
             (_, None) => match call.output().filter(|path| self.sandbox.contains(path)) {
@@ -118,20 +117,23 @@ impl Jobs<'_> {
             if outcome.is_ok() && log.has_unreported_image {
                 let message =
                     "this clang-linker-wrapper does not report the options of a JIT image";
-                outcome = Err(EarlyEnd::Failed(
-                    FailureKind::Unsupported,
-                    message.to_owned(),
-                ));
+                outcome = Err(EarlyEnd::Failed(Failure::for_lack_of(
+                    Tool::JitImage.name(),
+                    0,
+                    message,
+                )));
             }
             Ok((log.jobs, outcome))
         };
         let (mut jobs, outcome) = match attempt(self.depth)? {
             // A failure counts only if it is not the stand-ins' doing.
-            (_, Err(EarlyEnd::Failed(FailureKind::ToolFailed | FailureKind::Crashed, _)))
-                if self.depth == Depth::Shallow =>
-            {
-                attempt(Depth::Full)?
-            }
+            (
+                _,
+                Err(EarlyEnd::Failed(Failure {
+                    kind: FailureKind::ToolFailed | FailureKind::Crashed,
+                    ..
+                })),
+            ) if self.depth == Depth::Shallow => attempt(Depth::Full)?,
             attempted => attempted,
         };
         jobs.iter_mut().for_each(|job| invocation.restore(job));

@@ -38,7 +38,7 @@ impl<'a> OutsidePaths<'a> {
             .filter(may_be_written)
             .flat_map(|arg| pieces(arg));
         match paths.find(|path| self.0.contains(path)) {
-            Some(path) => Err(EarlyEnd::Failed(
+            Some(path) => Err(EarlyEnd::failed(
                 FailureKind::Unsupported,
                 format!("a tool could write to {path}, outside the scratch folder"),
             )),

@@ -21,7 +21,7 @@ impl RealCompiler {
         let args = [self.needed_flags(), &self.config().flags, step].concat();
         let ran = match self.shared().plan(&sandbox, 0, &args) {
             Ok(ran) => ran,
-            Err(EarlyEnd::Failed(_, message)) => return Ok(Err(vec![message])),
+            Err(EarlyEnd::Failed(failure)) => return Ok(Err(vec![failure.message])),
             Err(EarlyEnd::Harness(error)) => return Err(error),
         };
         let plan = PrintedPlan::parse(&ran.output);

@@ -40,19 +40,13 @@ pub fn trace(
         match replay.run_step(args, &expanded.steps[step..]) {
             Ok(()) => {}
             Err(EarlyEnd::Harness(error)) => return Err(error),
-            Err(EarlyEnd::Failed(mut kind, message)) => {
-                let flags = expanded.steps.iter().flatten();
-                if support::is_installations_fault(
-                    &message,
-                    flags.chain(compiler.installation.default_flags.as_slice()),
-                ) {
-                    kind = FailureKind::Unsupported;
+            Err(EarlyEnd::Failed(mut failure)) => {
+                let defaults = compiler.installation.default_flags.as_slice();
+                let flags = expanded.steps.iter().flatten().chain(defaults);
+                if support::is_installations_fault(&failure.message, flags) {
+                    failure.kind = FailureKind::Unsupported;
                 }
-                replay.trace.failure = Some(Failure {
-                    step,
-                    kind,
-                    message,
-                });
+                replay.trace.failure = Some(Failure { step, ..failure });
                 break;
             }
         }
@@ -94,7 +88,7 @@ impl Replay<'_> {
             Command::Compiler(line) => line,
             Command::Archiver(archive) => {
                 let failed = |error| {
-                    EarlyEnd::Failed(FailureKind::ToolFailed, format!("ar: error: {error}"))
+                    EarlyEnd::failed(FailureKind::ToolFailed, format!("ar: error: {error}"))
                 };
                 return self.sandbox.archive(*archive).map_err(failed);
             }

@@ -162,9 +162,7 @@ impl Sandbox {
         timeout: Duration,
     ) -> Result<(), EarlyEnd> {
         let ar = own.or_else(|| which::which("ar").ok());
-        let ar = ar.ok_or_else(|| {
-            EarlyEnd::Failed(FailureKind::Unsupported, "`ar` is not installed".to_owned())
-        })?;
+        let ar = ar.ok_or_else(|| EarlyEnd::not_installed("ar"))?;
         let mut command = self.command(&ar, &[]);
         command.arg("rcs").arg(self.place_of(step.archive)?);
         for member in step.members {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use fwdcheck_core::flags::{Syntax, Token, lex};
-use fwdcheck_core::{Failure, FailureKind, Scenario};
+use fwdcheck_core::{Failure, Scenario};
 use regex::Regex;
 
 use super::installation::{Family, Installation};
@@ -40,11 +40,8 @@ pub fn missing_flag(installation: &Installation, scenario: &Scenario) -> Option<
             _ => None,
         })?;
         let name = flag.split_inclusive('=').next().unwrap_or(&flag);
-        Some(Failure {
-            step,
-            kind: FailureKind::Unsupported,
-            message: format!("clang {major} does not have DPC++'s `{name}`"),
-        })
+        let message = format!("clang {major} does not have DPC++'s `{name}`");
+        Some(Failure::for_lack_of(name, step, message))
     })
 }
 

@@ -9,7 +9,7 @@ use std::process::Command;
 use fwdcheck_core::dialect::{Dialect, IMPLIED_OPTION};
 use fwdcheck_core::flags::{AotBackend, InputKind};
 use fwdcheck_core::words::copy;
-use fwdcheck_core::{Job, Tool};
+use fwdcheck_core::{Job, Tool, file_name};
 use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::installation::Installation;
@@ -196,7 +196,7 @@ impl Invocation<'_> {
 
 fn linker_name(program: &str) -> &str {
     match Tool::of_program(program) {
-        Tool::Linker => program.rsplit('/').next().unwrap_or(program),
+        Tool::Linker => file_name(program),
         _ => "ld",
     }
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use fwdcheck_core::file_name;
 use fwdcheck_core::program::Program;
 use walkdir::WalkDir;
 
@@ -62,7 +63,7 @@ fn is_named_as_code(name: &str) -> bool {
     const COMPRESSED: [&str; 5] = ["gz", "zst", "xz", "bz2", "lz4"];
     const CODE: &str = "so dll pyd exe a o syclbin whl zip conda tar tgz txz tbz2 7z deb rpm";
     let is_suffix = |it: &&str| COMPRESSED.contains(it) || it.bytes().all(|it| it.is_ascii_digit());
-    let name = name.rsplit('/').next().unwrap_or(name).to_ascii_lowercase();
+    let name = file_name(name).to_ascii_lowercase();
     let mut extensions = Vec::from_iter(name.split('.').skip(1)).into_iter().rev();
     let extension = extensions.find(|it| !is_suffix(it));
     extension.is_some_and(|it| CODE.split(' ').any(|known| known == it))

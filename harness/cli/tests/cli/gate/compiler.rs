@@ -188,6 +188,28 @@ fn fuzzing_fails_if_it_cannot_see_an_offload_model() {
     fuzz("--offload-model old").success();
 }
 
+#[test]
+fn a_fuzz_baseline_knows_a_missing_program_by_its_name() {
+    let project = Project::with_compiler("reference");
+    fs::remove_file(project.path("bin/clang-offload-bundler")).unwrap();
+    let fuzz = |flag| {
+        let line = format!("fuzz --toolchain ./cxx --core --cases 12 {flag} known");
+        project.fwdcheck(&words(&line)).success()
+    };
+    fuzz("--write-baseline");
+    let known = fs::read_to_string(project.path("known")).unwrap();
+    assert!(
+        known.contains(r#""subject":"clang-offload-bundler""#),
+        "{known}"
+    );
+    fs::write(
+        project.path("known"),
+        known.replace("is not installed", "is missing"),
+    )
+    .unwrap();
+    fuzz("--baseline");
+}
+
 const SPLIT_WHEN_NEW: &str = "-fsycl -fsycl-targets=intel_gpu_dg1 -g -O0 a.cpp";
 
 #[rstest]

@@ -42,10 +42,12 @@ impl Recorded {
         Trace {
             jobs: self.jobs.clone(),
             warnings: self.warnings.clone(),
-            failure: (!self.ok).then(|| Failure {
-                step: self.error_step.unwrap_or(0),
-                kind: self.error_kind.unwrap_or(FailureKind::Refused),
-                message: self.error.clone().unwrap_or_default(),
+            failure: (!self.ok).then(|| {
+                Failure::new(
+                    self.error_step.unwrap_or(0),
+                    self.error_kind.unwrap_or(FailureKind::Refused),
+                    self.error.clone().unwrap_or_default(),
+                )
             }),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use fwdcheck_core::flags::InputKind;
-use fwdcheck_core::{Command, Scenario, Step};
+use fwdcheck_core::{Command, Scenario, Step, file_name};
 
 /// Options that may have a file joined to them.
 const JOINED: [&str; 8] = ["", "-o", "/Fo", "-Fo", "/Fo:", "/Fe", "-Fe", "/Fe:"];
@@ -37,7 +37,7 @@ pub fn localized(scenario: &Scenario) -> Scenario {
         for path in inputs.into_iter().chain(outputs) {
             let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
             if !path.chars().all(is_plain) {
-                let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
+                let file = file_name(&path);
                 let name = format!("{}-{}", names.len(), file.replace(|c| !is_plain(c), "_"));
                 names.entry(path).or_insert(name);
             }

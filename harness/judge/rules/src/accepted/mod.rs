@@ -20,6 +20,8 @@ pub const ANY_SUBJECT: &str = "*";
 pub const HAS_CODE: &str = "has-code";
 /// The rule of an entry which accepts that kernels have no code at all for a device.
 pub const LAUNCH_FAILS: &str = "launch-fails";
+/// The rule of an entry which accepts that the installation lacks a program or a flag, or a tool says that it does.
+pub const NOT_JUDGED: &str = "not-judged";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -8,7 +8,7 @@ use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
 use fwdcheck_core::flags::{InputKind, Invocation, Meaning};
 use fwdcheck_core::program::Kernel;
 use fwdcheck_core::words::pieces;
-use fwdcheck_core::{Command, Job, OffloadModel, Scenario, Tool, Trace, Triple};
+use fwdcheck_core::{Command, Job, OffloadModel, Scenario, Tool, Trace, Triple, file_name};
 
 use crate::Omission;
 use crate::call::{BackendCall, calls_at};
@@ -89,9 +89,7 @@ impl<'a> Origins<'a> {
                         .filter_map(|it| files.get(it.as_str()))
                         .flatten();
                     files.insert(it.archive.into(), code.copied().collect());
-                    archives
-                        .entry(it.archive.rsplit('/').next().unwrap_or_default())
-                        .or_insert(it.archive);
+                    archives.entry(file_name(it.archive)).or_insert(it.archive);
                     supplies.push(Supply::default());
                     continue;
                 }

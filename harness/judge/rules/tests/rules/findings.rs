@@ -336,11 +336,7 @@ fn a_failed_link(
     let flags = format!("NEW -Xs -q -c a.cpp && NEW -Xs {second} -c b.cpp && NEW a.o b.o");
     let message = message.to_owned();
     let trace = Trace {
-        failure: Some(Failure {
-            step: 2,
-            kind,
-            message,
-        }),
+        failure: Some(Failure::new(2, kind, message)),
         ..Trace::default()
     };
     assert_eq!(

@@ -1,7 +1,7 @@
 //! What keeps a scenario from being really built, through no fault of the compiler.
 
 use fwdcheck_core::flags::{Syntax, Token, lex};
-use fwdcheck_core::{Step, Tool};
+use fwdcheck_core::{Step, Tool, file_name};
 
 use crate::installation::Installation;
 use crate::printed::PrintedCall;
@@ -86,7 +86,7 @@ pub fn in_flags(step: &Step, scratch: &str) -> Option<String> {
 
 /// Whether `program` is a tool that every DPC++ has, and is nowhere to be found.
 fn is_lost(program: &str) -> bool {
-    let name = program.rsplit('/').next().unwrap_or(program);
+    let name = file_name(program);
     identity::covers(name) && which::which(program).is_err()
 }
 

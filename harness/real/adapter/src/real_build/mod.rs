@@ -45,12 +45,8 @@ pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<RealBuild, Rea
         match build.run_step(step, args) {
             Ok(()) => {}
             Err(EarlyEnd::Harness(error)) => return Err(error),
-            Err(EarlyEnd::Failed(kind, message)) => {
-                build.real_build.failure = Some(Failure {
-                    step,
-                    kind,
-                    message,
-                });
+            Err(EarlyEnd::Failed(failure)) => {
+                build.real_build.failure = Some(Failure { step, ..failure });
                 break;
             }
         }
@@ -86,7 +82,7 @@ struct Build<'a> {
 }
 
 fn not_built(reason: impl Into<String>) -> EarlyEnd {
-    EarlyEnd::Failed(FailureKind::Unsupported, reason.into())
+    EarlyEnd::failed(FailureKind::Unsupported, reason.into())
 }
 
 impl<'a> Build<'a> {
@@ -176,7 +172,7 @@ impl<'a> Build<'a> {
                 }
                 Err(error) => {
                     let message = format!("error: the build leaves no sound {output}: {error}");
-                    return Err(EarlyEnd::Failed(FailureKind::ToolFailed, message));
+                    return Err(EarlyEnd::failed(FailureKind::ToolFailed, message));
                 }
             }
         }

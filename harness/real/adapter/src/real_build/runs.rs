@@ -2,6 +2,7 @@
 
 use super::flow::Flow;
 use crate::printed::{self, PrintedCall};
+use fwdcheck_core::file_name;
 
 /// The compiler's tools that its driver never prints, as the linker wrapper starts them.
 const UNPRINTED: [&str; 13] = [
@@ -64,10 +65,6 @@ pub fn read(
         }
     }
     calls
-}
-
-fn file_name(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
 }
 
 /// Behind a script, a tool goes by a name such as `llvm-spirv.real` or `clang-21`.

@@ -73,11 +73,9 @@ impl OwnProgram {
             match program.run_step(compiler, step, args, recipe) {
                 Ok(()) => {}
                 Err(EarlyEnd::Harness(error)) => return Err(error),
-                Err(EarlyEnd::Failed(kind, message)) => program.failures.push(Failure {
-                    step,
-                    kind,
-                    message,
-                }),
+                Err(EarlyEnd::Failed(failure)) => {
+                    program.failures.push(Failure { step, ..failure })
+                }
             }
         }
         Ok(program)
@@ -104,7 +102,7 @@ impl OwnProgram {
         if let Some(reason) =
             limits::in_flags(&args.clone().into(), &self.sandbox.root().to_string_lossy())
         {
-            return Err(EarlyEnd::Failed(FailureKind::Unsupported, reason));
+            return Err(EarlyEnd::failed(FailureKind::Unsupported, reason));
         }
         let texts: Vec<_> = files
             .sources()
