@@ -54,17 +54,12 @@ impl Job {
         const PREFIX: &str = "libsycl-";
         // Only the wrapper takes them as the value of an option, and in lists.
         let is_wrapper = self.tool == Tool::LinkerWrapper;
-        let lists = self
-            .args
-            .iter()
-            .filter(move |arg| is_wrapper && arg.contains(PREFIX));
-        let inputs = self
-            .args
-            .iter()
-            .filter(move |arg| !is_wrapper && arg.len() > PREFIX.len() && !arg.starts_with('-'));
-        let paths = inputs
-            .map(Arg::as_ref)
-            .chain(lists.flat_map(|list| pieces(list, b',')));
+        let is_list = move |arg: &&Arg| is_wrapper && arg.contains(PREFIX);
+        let is_input =
+            move |arg: &&Arg| !is_wrapper && arg.len() > PREFIX.len() && !arg.starts_with('-');
+        let lists = self.args.iter().filter(is_list);
+        let inputs = self.args.iter().filter(is_input).map(Arg::as_ref);
+        let paths = inputs.chain(lists.flat_map(|list| pieces(list, b',')));
         paths.filter_map(|path| {
             let start = memchr::memrchr3(b'=', b'/', b'\\', path.as_bytes());
             let file = &path[start.map_or(0, |at| at + 1)..];
@@ -164,17 +159,12 @@ impl Trace {
     /// compiler gets is not part of its behaviour. Nor is the order of a step's warnings or of its
     /// `cc1` jobs: they are sorted, and `cc1` comes first.
     pub fn forwarding(&self) -> Self {
-        let completed = |step: usize| {
-            self.failure
-                .as_ref()
-                .is_none_or(|failure| step < failure.step)
-        };
-        let kept = |warning: &&Warning| completed(warning.step) && is_about_forwarding(warning);
+        let kept = |it: &&Warning| self.completes(it.step) && is_about_forwarding(it);
         let mut warnings: Vec<_> = self.warnings.iter().filter(kept).cloned().collect();
         warnings.sort_by(|a, b| (a.step, &a.message).cmp(&(b.step, &b.message)));
         warnings.dedup();
 
-        let jobs = self.jobs.iter().filter(|job| completed(job.step));
+        let jobs = self.jobs.iter().filter(|job| self.completes(job.step));
         let mut jobs: Vec<_> = jobs.filter_map(Job::forwarding).collect();
         fn place(job: &Job) -> (usize, bool, &[Arg]) {
             let is_cc1 = job.tool == Tool::Cc1;

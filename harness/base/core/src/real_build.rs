@@ -1,5 +1,6 @@
 //! What a real build of a scenario ran and made, as against what the compiler says that it would.
 
+use crate::Trace;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,16 @@ pub struct LinkedImage {
     /// A hash of its code, unless that names the folder that it was built in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+}
+
+impl LinkedImage {
+    /// A trace of its backend alone.
+    pub fn trace(&self) -> Trace {
+        Trace {
+            jobs: Vec::from_iter(self.backend.clone()),
+            ..Trace::default()
+        }
+    }
 }
 
 /// What the name of a marked kernel tells of the compile that made it.
@@ -133,10 +144,7 @@ impl RealBuild {
     }
 
     pub fn image_count(&self) -> usize {
-        self.programs
-            .iter()
-            .map(|program| program.images.len())
-            .sum()
+        self.programs.iter().map(|it| it.images.len()).sum()
     }
 
     /// Step by step: the tools as they ran, then what was only printed, the images and any failure.
@@ -144,12 +152,9 @@ impl RealBuild {
         let line = |kind: fn(Tool) -> BuildLine, job: &Job| {
             kind(job.tool.clone()).job(job.step, job.args.clone())
         };
-        let mut lines: Vec<_> = self.ran.iter().map(|it| line(BuildLine::Ran, it)).collect();
-        lines.extend(
-            self.only_printed
-                .iter()
-                .map(|it| line(BuildLine::OnlyPrinted, it)),
-        );
+        let (ran, printed) = (self.ran.iter(), self.only_printed.iter());
+        let mut lines = Vec::from_iter(ran.map(|it| line(BuildLine::Ran, it)));
+        lines.extend(printed.map(|it| line(BuildLine::OnlyPrinted, it)));
         for program in &self.programs {
             for image in &program.images {
                 let mut args = vec![image.triple.short_name().to_owned()];

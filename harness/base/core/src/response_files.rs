@@ -44,31 +44,19 @@ pub fn expand_scenario(
 /// it is, to be reported as a missing input. So does a configuration file that is named without a
 /// folder and is in none that the step gives, since the compiler also searches its own.
 pub fn expand(step: &[String], directory: &Path) -> Result<Vec<String>, ResponseFileError> {
-    let windows_quoting = step
-        .iter()
-        .rev()
-        .find_map(|arg| arg.strip_prefix("--rsp-quoting="))
-        .map_or_else(
-            || crate::flags::Syntax::of(step).is_cl(),
-            |quoting| quoting == "windows",
-        );
+    let windows_quoting = match last_value(step, "--rsp-quoting=") {
+        Some(quoting) => quoting == "windows",
+        None => crate::flags::Syntax::of(step).is_cl(),
+    };
     let mut expansion = Expansion {
         windows_quoting,
-        open: Vec::new(),
-        config_folders: Vec::new(),
-        files: 0,
-        bytes: 0,
+        ..Expansion::default()
     };
     let mut expanded = Vec::with_capacity(step.len());
     expansion.append(step.to_vec(), directory, Syntax::Response, &mut expanded)?;
     for option in ["--config-user-dir=", "--config-system-dir="] {
-        let folder = expanded
-            .iter()
-            .rev()
-            .find_map(|arg| arg.strip_prefix(option));
-        expansion
-            .config_folders
-            .extend(folder.map(|it| directory.join(it)));
+        let folder = last_value(&expanded, option).map(|it| directory.join(it));
+        expansion.config_folders.extend(folder);
     }
 
     let (mut configured, mut rest) = (Vec::new(), Vec::with_capacity(expanded.len()));
@@ -89,6 +77,10 @@ pub fn expand(step: &[String], directory: &Path) -> Result<Vec<String>, Response
     })
 }
 
+fn last_value<'a>(args: &'a [String], option: &str) -> Option<&'a str> {
+    args.iter().rev().find_map(|arg| arg.strip_prefix(option))
+}
+
 /// A configuration's options come first. Of those behind `$`, a link takes the linker's inputs, last.
 fn with_configuration(configured: Vec<String>, typed: Vec<String>) -> Vec<String> {
     let (tail, mut step): (Vec<String>, Vec<String>) =
@@ -107,12 +99,8 @@ fn with_configuration(configured: Vec<String>, typed: Vec<String>) -> Vec<String
                 matches!(it.meaning(), Meaning::Library | Meaning::ForLinker) && !it.lacks_value()
             })
         };
-        step.extend(
-            tail.iter()
-                .map(|arg| &arg[1..])
-                .filter(is_for_linker)
-                .map(str::to_owned),
-        );
+        let inputs = tail.iter().map(|arg| &arg[1..]).filter(is_for_linker);
+        step.extend(inputs.map(str::to_owned));
     }
     step
 }
@@ -138,6 +126,7 @@ enum Syntax {
     Config,
 }
 
+#[derive(Default)]
 struct Expansion {
     windows_quoting: bool,
     open: Vec<PathBuf>,

@@ -5,9 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::flags::{
-    Input, InputKind, Invocation, OffloadModel, Syntax, Token, Vocabulary, lex, words,
-};
+use crate::flags::{Invocation, OffloadModel, Syntax, Token, Vocabulary, lex, words};
 use crate::{Command, Step};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -103,11 +101,7 @@ impl Scenario {
             Some(_) => words::join_shell(step),
             None => format!("{compiler} {}", words::join_shell(step)),
         };
-        self.steps
-            .iter()
-            .map(command)
-            .collect::<Vec<_>>()
-            .join(" && ")
+        Vec::from_iter(self.steps.iter().map(command)).join(" && ")
     }
 
     /// The compile steps that a scenario takes for granted.
@@ -120,11 +114,8 @@ impl Scenario {
             step.invocation()
                 .is_some_and(|it| it.files.sources().next().is_none())
         };
-        let end = self
-            .steps
-            .iter()
-            .rposition(links_objects)
-            .map_or(0, |last| last + 1);
+        let last = self.steps.iter().rposition(links_objects);
+        let end = last.map_or(0, |last| last + 1);
         for (index, step) in self.steps[..end].iter().enumerate() {
             let files = match step.command() {
                 Command::Archiver(it) => {
@@ -133,19 +124,11 @@ impl Scenario {
                 }
                 Command::Compiler(it) => &it.files,
             };
-            let is_unknown =
-                |input: &Input| input.kind != InputKind::Source && !built.contains(input.path);
-            let object = files
-                .inputs
-                .iter()
-                .find(|input| input.kind == InputKind::Object);
-            if let Some(object) =
-                object.filter(|_| !files.compile_only && files.inputs.iter().all(is_unknown))
-            {
+            if let Some(object) = files.assumed_object(|path| built.contains(path)) {
                 let mut compile = target_flags(&step.in_gnu_spelling());
-                compile.extend(["-c", "assumed.cpp", "-o", object.path].map(str::to_owned));
+                compile.extend(["-c", "assumed.cpp", "-o", object].map(str::to_owned));
                 assumed.push(compile.into());
-                built.insert(object.path.into());
+                built.insert(object.into());
             }
             if index + 1 < end {
                 built.extend(files.outputs());
@@ -159,11 +142,8 @@ impl Scenario {
 pub fn set_model_flag(words: &mut Vec<String>, model: Option<OffloadModel>) {
     words.retain(|arg| OffloadModel::of_flag(arg).is_none());
     if let Some(model) = model {
-        let after_fsycl = words
-            .iter()
-            .position(|arg| arg == "-fsycl")
-            .map_or(0, |at| at + 1);
-        words.insert(after_fsycl, model.flag().to_owned());
+        let fsycl = words.iter().position(|arg| arg == "-fsycl");
+        words.insert(fsycl.map_or(0, |at| at + 1), model.flag().to_owned());
     }
 }
 

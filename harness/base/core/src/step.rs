@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::flags::{CL_MODE, Invocation, Meaning, Syntax, Token, WINDOWS_TARGET, lex};
 
@@ -35,7 +35,8 @@ self_cell::self_cell!(
 );
 
 /// The arguments of one compiler run, without the compiler's name; or an [`ArchiveStep`]. A clone shares them.
-#[derive(Clone)]
+#[derive(Clone, Deserialize)]
+#[serde(from = "Vec<String>")]
 pub struct Step(Arc<Parsed>);
 
 impl Step {
@@ -145,11 +146,5 @@ impl fmt::Debug for Step {
 impl Serialize for Step {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         (**self).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Step {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Vec::deserialize(deserializer).map(Self::from)
     }
 }

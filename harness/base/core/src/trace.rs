@@ -59,6 +59,11 @@ impl Trace {
         self.failure.is_none()
     }
 
+    /// Whether `step` has run to its end.
+    pub fn completes(&self, step: usize) -> bool {
+        self.failure.as_ref().is_none_or(|it| step < it.step)
+    }
+
     pub fn jobs_of<'a>(&'a self, tool: &'a Tool) -> impl Iterator<Item = &'a Job> {
         self.jobs.iter().filter(move |job| job.tool == *tool)
     }
@@ -80,6 +85,10 @@ impl Trace {
         };
         // A linker wrapper runs the old model's tools too.
         jobs.filter_map(model).max()
+    }
+
+    pub fn has_backend_job(&self, step: usize) -> bool {
+        self.jobs_at(step).iter().any(|job| job.tool.is_backend())
     }
 
     pub fn runs_a_backend(&self) -> bool {

@@ -10,7 +10,7 @@ use fwdcheck_core::program::{Making, Program};
 use fwdcheck_core::{Job, LinkedFile, LinkedImage, Mark, RealBuild, Trace, Triple, words};
 use fwdcheck_ocloc::Ocloc;
 
-use crate::call::{BackendCall, calls};
+use crate::call::{BackendCall, calls, calls_at};
 use crate::intent::request::Channel;
 use crate::{ChangeKind, Device, Finding, Hop, Rule, Waypoint, changes, gpu, program};
 
@@ -26,7 +26,7 @@ pub fn check_program(
     let is_routed_as_asked = said.iter().all(|it| it.rule != Rule::WrongDevice);
     let mut findings = Vec::new();
     for program in &real_build.programs {
-        let traces: Vec<_> = program.images.iter().map(backend_alone).collect();
+        let traces: Vec<_> = program.images.iter().map(LinkedImage::trace).collect();
         let made = traces.iter().map(|trace| calls(trace, ocloc).pop());
         let images: Vec<_> = program.images.iter().zip(made).collect();
         let mut judge = Judge {
@@ -44,13 +44,6 @@ pub fn check_program(
     }
     Finding::dedup(&mut findings);
     findings
-}
-
-fn backend_alone(image: &LinkedImage) -> Trace {
-    Trace {
-        jobs: Vec::from_iter(image.backend.clone()),
-        ..Trace::default()
-    }
 }
 
 fn finding(rule: Rule, device: Option<Device>, message: String) -> Finding {
@@ -80,18 +73,12 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn device(&self, call: &BackendCall<'_>) -> Device {
-        let value = call.device();
-        value.map_or(call.triple().into(), |it| {
-            gpu::Selection::of(it, self.ocloc).as_one_device(it)
-        })
-    }
-
     /// Each call of this step must have an image, and each image a call of this step or an earlier one.
     fn options(&mut self, announced: &[BackendCall<'_>], images: &[Made<'_>]) {
         let step = self.program.step;
         let made = || images.iter().filter_map(|(_, call)| call.as_ref());
-        let missing: Vec<_> = (announced.iter().filter(|call| call.step() == step))
+        let missing: Vec<_> = calls_at(announced, step)
+            .iter()
             .filter(|call| made().all(|other| given(other) != given(call)))
             .collect();
         let is_announced = |call: &&BackendCall<'_>| {
@@ -99,20 +86,9 @@ impl Judge<'_> {
         };
         let unannounced: Vec<_> = made().filter(|call| !is_announced(call)).collect();
         let [said, done] = [&missing, &unannounced].map(|calls| {
-            let builds = calls.iter().map(|call| {
-                (
-                    call,
-                    call.outcome
-                        .iter()
-                        .flatten()
-                        .flatten()
-                        .cloned()
-                        .collect::<Vec<_>>(),
-                )
-            });
-            let mut images: Vec<_> = builds
-                .flat_map(|(call, builds)| program::of_call(call, &call.backend, &builds).images)
-                .collect();
+            let image =
+                |call: &&BackendCall| program::image_of_call(call, &call.backend, call.builds());
+            let mut images = Vec::from_iter(calls.iter().map(image));
             // An image tells nothing of its way before the backend.
             for making in images.iter_mut().flat_map(|it| &mut it.making) {
                 *making = Making {
@@ -120,23 +96,22 @@ impl Judge<'_> {
                     ..Making::default()
                 };
             }
-            Program {
-                images,
-                ..Program::default()
-            }
+            Program::of(images)
         });
-        let waypoints = |calls: &[&BackendCall<'_>], label, first_bad| -> Vec<_> {
-            let waypoint = |call: &&BackendCall<'_>| Waypoint {
-                first_bad,
-                ..Waypoint::new(Hop::Backend, label, as_text(call.chain.backend))
-            };
-            calls.iter().take(1).map(waypoint).collect()
+        let waypoint = |label, call: &BackendCall<'_>| {
+            let Job { tool, args, .. } = call.chain.backend;
+            Waypoint::new(
+                Hop::Backend,
+                label,
+                format!("{tool} {}", words::join_shell(args)),
+            )
         };
-        let way = [
-            waypoints(&missing, "announced", false),
-            waypoints(&unannounced, "program", true),
-        ]
-        .concat();
+        let mut way = Vec::from_iter(missing.first().map(|it| waypoint("announced", it)));
+        way.extend(
+            unannounced
+                .first()
+                .map(|it| waypoint("program", it).bad_if(true)),
+        );
 
         let mut found = Vec::new();
         for change in changes(&said, &done) {
@@ -154,11 +129,8 @@ impl Judge<'_> {
                 ..finding(rule, change.device, message)
             });
         }
-        if let Some(call) = missing
-            .iter()
-            .chain(&unannounced)
-            .next()
-            .filter(|_| found.is_empty())
+        if found.is_empty()
+            && let Some(call) = missing.first().or(unannounced.first())
         {
             let count =
                 |calls: &[&BackendCall<'_>]| calls.first().map_or(0, |call| given(call).1.len());
@@ -170,7 +142,7 @@ impl Judge<'_> {
             } else {
                 (Rule::Lost, other_arguments)
             };
-            let device = self.device(call);
+            let device = call.receiver(self.ocloc);
             let message = format!("in the linked program, {} {what}", device.in_words());
             found.push(finding(rule, Some(device), message));
         }
@@ -182,7 +154,7 @@ impl Judge<'_> {
 
     /// One image must hold what it lists, and code that was compiled for its own device.
     fn image(&mut self, image: &LinkedImage, call: Option<&BackendCall<'_>>, judges_gpus: bool) {
-        let device = call.map_or(image.triple.into(), |call| self.device(call));
+        let device = call.map_or(image.triple.into(), |call| call.receiver(self.ocloc));
         let mut report = |rule, subject: &dyn ToString, what: String| {
             let message = format!("in the linked program, {what}");
             self.findings
@@ -190,11 +162,8 @@ impl Judge<'_> {
         };
         let name = image.triple.short_name();
         let Some(call) = call.filter(|call| call.triple() == image.triple) else {
-            return report(
-                Rule::NoCode,
-                &name,
-                format!("the {name} image does not hold its backend's output"),
-            );
+            let what = format!("the {name} image does not hold its backend's output");
+            return report(Rule::NoCode, &name, what);
         };
         if image.is_unregistered {
             report(
@@ -206,32 +175,19 @@ impl Judge<'_> {
             );
         }
         if let Some(mark) = image.listed.iter().find(|it| !image.kernels.contains(it)) {
-            report(
-                Rule::Lost,
-                mark,
-                format!("an image of {name} lists the kernel {mark}, and holds other code"),
-            );
+            let what = format!("an image of {name} lists the kernel {mark}, and holds other code");
+            report(Rule::Lost, mark, what);
         }
         if let Some(mark) = image.kernels.iter().find(|it| !image.listed.contains(it)) {
-            report(
-                Rule::Lost,
-                mark,
-                format!("an image of {name} holds the kernel {mark}, and does not list it"),
-            );
+            let what = format!("an image of {name} holds the kernel {mark}, and does not list it");
+            report(Rule::Lost, mark, what);
         }
-        let built = Vec::from_iter(call.outcome.iter().flatten().flatten());
+        let built = call.builds();
         let is_for_another_gpu = |mark: &Mark| {
-            let meant = mark
-                .target
-                .as_deref()
-                .filter(|it| it.starts_with(INTEL_GPU_PREFIX));
-            let meant = meant
-                .and_then(IntelGpu::of_target)
-                .map(|it| gpu::Selection::of(it.name, self.ocloc));
-            let is_built = |ip: &_| built.iter().any(|build| gpu::is_same_chip(build.ip, *ip));
-            judges_gpus
-                && !built.is_empty()
-                && meant.is_some_and(|it| !it.gpus().is_empty() && !it.gpus().iter().any(is_built))
+            let meant = mark.target.as_deref().and_then(IntelGpu::of_target);
+            let meant = meant.map_or(Vec::new(), |it| gpu::named(it.name, self.ocloc));
+            let is_built = |ip: &_| built.iter().any(|build| build.ip.is_same_chip(*ip));
+            judges_gpus && !built.is_empty() && !meant.is_empty() && !meant.iter().any(is_built)
         };
         let is_in_wrong_image =
             |mark: &&Mark| mark.triple != image.triple || is_for_another_gpu(mark);
@@ -248,10 +204,7 @@ impl Judge<'_> {
     /// Each call of this step must get each source's kernels, and no more often than it is announced.
     fn kernels(&mut self, announced: &[BackendCall<'_>], images: &[Made<'_>]) {
         let mut alike = BTreeMap::<_, Vec<&BackendCall<'_>>>::new();
-        for call in announced
-            .iter()
-            .filter(|call| call.step() == self.program.step)
-        {
+        for call in calls_at(announced, self.program.step) {
             alike.entry(given(call)).or_default().push(call);
         }
         for (arguments, calls) in alike {
@@ -260,17 +213,11 @@ impl Judge<'_> {
             let own: Vec<_> = images.iter().filter(is_own).collect();
             let is_filtered = calls[0].post_link_targets().any(|target| {
                 let name = target.strip_prefix(INTEL_GPU_PREFIX).unwrap_or_default();
-                gpu::Selection::of(name, self.ocloc)
-                    .gpus()
-                    .iter()
-                    .any(|ip| !ip.has_fp64())
+                gpu::named(name, self.ocloc).iter().any(|ip| !ip.has_fp64())
             });
-            let device = self.device(calls[0]);
-            let wanted = self
-                .program
-                .sources
-                .iter()
-                .flat_map(|it| [(it, false), (it, true)]);
+            let device = calls[0].receiver(self.ocloc);
+            let sources = self.program.sources.iter();
+            let wanted = sources.flat_map(|it| [(it, false), (it, true)]);
             for (source, needs_fp64) in wanted.filter(|_| !own.is_empty()) {
                 let marks = own.iter().flat_map(|(image, _)| &image.kernels);
                 let count = marks
@@ -291,8 +238,4 @@ impl Judge<'_> {
             }
         }
     }
-}
-
-fn as_text(job: &Job) -> String {
-    format!("{} {}", job.tool, words::join_shell(&job.args))
 }

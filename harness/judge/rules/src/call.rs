@@ -1,5 +1,6 @@
 //! The backend calls of a trace, without their plumbing.
 
+use crate::Device;
 use foldhash::HashSet;
 use fwdcheck_core::devices::targets::INTEL_GPU_PREFIX;
 use fwdcheck_core::program::ArchName;
@@ -46,7 +47,7 @@ pub fn calls<'a>(trace: &'a Trace, ocloc: &Ocloc) -> Vec<BackendCall<'a>> {
     }
     calls.sort_by_key(BackendCall::step);
     for call in calls.iter_mut().filter(|it| it.triple() == Triple::Gpu) {
-        call.outcome = Some(gpu::compile(&call.backend, ocloc));
+        call.outcome = Some(gpu::compile(ocloc, &call.backend));
     }
     let links_libraries = |job: &&Job| job.device_libraries().next().is_some();
     let mut seen = HashSet::default();
@@ -120,11 +121,7 @@ impl<'a> BackendCall<'a> {
             .find(|job| job.tool == Tool::LlvmSpirv);
         let translator = translator_job.into_iter().flat_map(Job::translator_options);
         let mut devices = Vec::new();
-        for option in gpu::options(if chain.triple == Triple::Gpu {
-            &backend
-        } else {
-            &[]
-        }) {
+        for option in gpu::options(&backend).take_while(|_| chain.triple == Triple::Gpu) {
             if let ["-device", value] = *option {
                 devices.push(value);
             }
@@ -162,9 +159,22 @@ impl<'a> BackendCall<'a> {
         }
     }
 
+    /// What ocloc builds of it, unless it refuses.
+    pub fn builds(&self) -> &[gpu::Build] {
+        match &self.outcome {
+            Some(Ok(builds)) => builds,
+            _ => &[],
+        }
+    }
+
     /// The `-device` that counts.
     pub fn device(&self) -> Option<&'a str> {
         self.devices.last().copied()
+    }
+
+    /// The device that a finding on it names.
+    pub fn receiver(&self, ocloc: &Ocloc) -> Device {
+        Device::of(self.triple(), self.device(), ocloc)
     }
 
     /// The targets for which `sycl-post-link` filters the kernels.
@@ -178,10 +188,8 @@ impl<'a> BackendCall<'a> {
             .post_link_targets()
             .filter_map(|it| it.strip_prefix(INTEL_GPU_PREFIX));
         let built = self
-            .outcome
+            .builds()
             .iter()
-            .flatten()
-            .flatten()
             .filter(|_| self.post_link_targets.is_none());
         let names = told.chain(built.filter_map(|it| Some(Gpu::of_chip(it.ip)?.arch)));
         ArchName::of_all(names)
@@ -200,11 +208,8 @@ impl<'a> BackendCall<'a> {
         let mut own = self.linking_compiles.clone();
         own.retain(is_for_its_gpu);
         if own.is_empty() {
-            own.extend(
-                self.linking_compiles
-                    .iter()
-                    .filter(|job| gpu_of(job).is_none()),
-            );
+            own.clone_from(&self.linking_compiles);
+            own.retain(|job| gpu_of(job).is_none());
         }
         own
     }

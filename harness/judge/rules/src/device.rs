@@ -1,5 +1,6 @@
 //! The receiver of an option.
 
+use fwdcheck_ocloc::Ocloc;
 use std::borrow::Cow;
 use std::fmt;
 
@@ -7,6 +8,8 @@ use fwdcheck_core::Triple;
 use fwdcheck_core::devices::IpVersion;
 use fwdcheck_runtime::Gpu;
 use serde::{Deserialize, Serialize};
+
+use crate::gpu;
 
 /// An Intel GPU, in whatever spelling it was named, or the one receiver of any other triple.
 ///
@@ -54,6 +57,17 @@ impl Device {
         Self { name, triple }
     }
 
+    /// The one GPU of a `-device` value, or for a list that value. Without one, the receiver of `triple`.
+    pub(crate) fn of(triple: Triple, value: Option<&str>, ocloc: &Ocloc) -> Self {
+        let Some(value) = value else {
+            return triple.into();
+        };
+        match gpu::named(value, ocloc)[..] {
+            [ip] if ip.name().is_some() || value.contains('.') => ip.into(),
+            _ => Self::as_typed(value),
+        }
+    }
+
     pub fn triple(&self) -> Triple {
         self.triple
     }
@@ -82,12 +96,11 @@ impl Device {
     /// "A770 (acm-g10) and B580 (bmg-g21)". A long list has ocloc's names alone.
     pub fn list_in_words(devices: &[Self]) -> String {
         const MOST_IN_FULL: usize = 4;
-        let name = |it: &Self| {
-            if devices.len() > MOST_IN_FULL {
-                it.to_string()
-            } else {
-                it.in_words()
-            }
+        let in_full = devices.len() <= MOST_IN_FULL;
+        let name = if in_full {
+            Self::in_words
+        } else {
+            Self::to_string
         };
         let names = Vec::from_iter(devices.iter().map(name));
         match names.split_last() {

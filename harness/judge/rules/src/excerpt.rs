@@ -1,5 +1,6 @@
 //! Shortens a list of arguments to the part that matters.
 
+use crate::{Hop, Waypoint};
 use std::ops::Range;
 
 use fwdcheck_core::words;
@@ -16,8 +17,15 @@ pub fn quoted(token: &str) -> String {
     words::quote_shell(&shortened(token, LONGEST)).into_owned()
 }
 
-/// `lead`, the tokens in `focus` and as many neighbours as fit, and where in the text the focus is.
-pub fn excerpt(lead: &str, tokens: &[String], focus: Range<usize>) -> (String, Range<usize>) {
+/// Shows `lead`, the tokens of `option` and as many neighbours as fit.
+pub fn excerpt(
+    hop: Hop,
+    label: &str,
+    lead: &str,
+    tokens: &[String],
+    option: Option<Range<usize>>,
+) -> Waypoint {
+    let focus = option.clone().unwrap_or(0..0);
     let shown = |token: &String| quoted(token);
     let middle: Vec<_> = tokens[focus.clone()].iter().map(shown).collect();
     let middle = middle.join(" ");
@@ -52,7 +60,10 @@ pub fn excerpt(lead: &str, tokens: &[String], focus: Range<usize>) -> (String, R
     for word in tokens[focus.end..end].iter().map(shown).chain(more) {
         text.extend([if text.len() == lead.len() { "" } else { " " }, &word]);
     }
-    (text, marked)
+    Waypoint {
+        focus: option.and(Some(marked)),
+        ..Waypoint::new(hop, label, text)
+    }
 }
 
 fn is_value(tokens: &[String], at: usize) -> bool {
@@ -66,11 +77,11 @@ mod tests {
     #[test]
     fn a_long_list_is_shown_around_its_focus() {
         let tokens: Vec<_> = (100..200).map(|n| format!("-DOPTION_{n}")).collect();
-        let (text, marked) = excerpt("", &tokens, 50..51);
+        let Waypoint { text, focus, .. } = excerpt(Hop::Flag, "", "", &tokens, Some(50..51));
         assert_eq!(
             text,
             "… -DOPTION_148 -DOPTION_149 -DOPTION_150 -DOPTION_151 -DOPTION_152 …"
         );
-        assert_eq!(&text[marked], "-DOPTION_150");
+        assert_eq!(&text[focus.unwrap()], "-DOPTION_150");
     }
 }

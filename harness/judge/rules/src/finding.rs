@@ -81,6 +81,10 @@ impl Waypoint {
             focus: None,
         }
     }
+
+    pub fn bad_if(self, first_bad: bool) -> Self {
+        Self { first_bad, ..self }
+    }
 }
 
 /// A line of a log or of a build file.
@@ -271,18 +275,14 @@ impl Finding {
         self
     }
 
-    pub fn with_fix(self, fix: impl Into<String>) -> Self {
-        Self {
-            fix: Some(fix.into()),
-            ..self
-        }
+    pub fn with_fix(mut self, fix: impl Into<String>) -> Self {
+        self.fix = Some(fix.into());
+        self
     }
 
-    pub fn repaired_by(self, repair: impl Into<Option<Repair>>) -> Self {
-        Self {
-            repair: repair.into(),
-            ..self
-        }
+    pub fn repaired_by(mut self, repair: impl Into<Option<Repair>>) -> Self {
+        self.repair = repair.into();
+        self
     }
 
     /// The fix is to write `new` for `old`.
@@ -291,44 +291,33 @@ impl Finding {
             .repaired_by(Repair::replace(old, new))
     }
 
-    pub fn about(self, option: impl Into<String>) -> Self {
-        Self {
-            option: Some(option.into()),
-            ..self
-        }
+    pub fn about(mut self, option: impl Into<String>) -> Self {
+        self.option = Some(option.into());
+        self
     }
 
-    pub fn on(self, device: impl Into<Option<Device>>) -> Self {
-        Self {
-            device: device.into(),
-            ..self
-        }
+    pub fn on(mut self, device: impl Into<Option<Device>>) -> Self {
+        self.device = device.into();
+        self
     }
 
-    pub fn of(self, subject: impl ToString) -> Self {
-        Self {
-            subject: Some(subject.to_string()),
-            ..self
-        }
+    pub fn of(mut self, subject: impl ToString) -> Self {
+        self.subject = Some(subject.to_string());
+        self
     }
 
     pub fn at(self, flag: Option<FlagPlace>) -> Self {
         Self { flag, ..self }
     }
 
-    pub fn placed(self, place: &Place) -> Self {
-        Self {
-            place: Some(place.clone()),
-            ..self
-        }
+    pub fn placed(mut self, place: &Place) -> Self {
+        self.place = Some(place.clone());
+        self
     }
 
-    pub fn at_hop(self, hop: Hop, way: Vec<Waypoint>) -> Self {
-        Self {
-            hop: Some(hop),
-            way,
-            ..self
-        }
+    pub fn at_hop(mut self, hop: Hop, way: Vec<Waypoint>) -> Self {
+        (self.hop, self.way) = (Some(hop), way);
+        self
     }
 
     pub fn with(self, detail: Detail) -> Self {

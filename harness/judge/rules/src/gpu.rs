@@ -1,9 +1,8 @@
 //! The ocloc model, in the terms of the rules.
 
-use fwdcheck_core::devices::targets::has_native_bfloat16;
 use fwdcheck_core::devices::{IpVersion, OclocQuirk, Product};
-pub use fwdcheck_ocloc::Build;
-use fwdcheck_ocloc::{Ocloc, Refusal, select_devices};
+pub use fwdcheck_ocloc::{Build, compile};
+use fwdcheck_ocloc::{Ocloc, select_devices};
 
 use crate::Device;
 
@@ -28,15 +27,10 @@ pub fn joins_options(ocloc: &Ocloc) -> bool {
     !ocloc.has(OclocQuirk::LastOptionsWin)
 }
 
-/// What ocloc builds, or its refusal.
-pub fn compile(args: &[&str], ocloc: &Ocloc) -> Result<Vec<Build>, Refusal> {
-    fwdcheck_ocloc::compile(ocloc, args)
-}
-
 /// Whether `-device_options ADDRESSEE` reaches any device of `-device DEVICE`, unless ocloc refuses.
 pub fn device_options_apply(addressee: &str, device: &str, ocloc: &Ocloc) -> Option<bool> {
     let args = ["-device", device, "-device_options", addressee, "-DPROBE"];
-    let builds = compile(&args, ocloc).ok()?;
+    let builds = compile(ocloc, &args).ok()?;
     Some(builds.iter().any(|build| !build.options.is_empty()))
 }
 
@@ -51,68 +45,38 @@ pub fn is_dg2(ip: IpVersion) -> bool {
     ip.product() == Some(Product::DG2)
 }
 
-pub fn converts_bfloat16(ip: IpVersion) -> bool {
-    has_native_bfloat16(ip.architecture(), ip.release())
+/// The GPUs that a `-device` value names, sorted. Empty if no ocloc knows it.
+pub fn named(value: &str, ocloc: &Ocloc) -> Vec<IpVersion> {
+    // A device that `ocloc` has dropped, or does not know yet, still is a device.
+    let others = Ocloc::models()
+        .iter()
+        .filter(|it| !std::ptr::eq(*it, ocloc));
+    let mut releases = [ocloc].into_iter().chain(others);
+    let found = releases.find_map(|release| select_devices(release, value).ok());
+    let mut gpus = found.unwrap_or_default();
+    gpus.sort_unstable();
+    gpus.dedup();
+    gpus
 }
 
-/// Whether they differ in their stepping at most.
-pub fn is_same_chip(a: IpVersion, b: IpVersion) -> bool {
-    a.with_revision(0) == b.with_revision(0)
+/// [`named`], or else the value as it is typed.
+pub fn devices(value: &str, ocloc: &Ocloc) -> Vec<Device> {
+    match &named(value, ocloc)[..] {
+        [] => vec![Device::as_typed(value)],
+        gpus => gpus.iter().copied().map(Device::from).collect(),
+    }
+}
+
+/// The GPUs of a `-device` value, or its text if it is unknown. Equal values name the same devices.
+pub type Selection<'a> = Result<Vec<IpVersion>, &'a str>;
+
+pub fn selection<'a>(value: &'a str, ocloc: &Ocloc) -> Selection<'a> {
+    Some(named(value, ocloc))
+        .filter(|it| !it.is_empty())
+        .ok_or(value)
 }
 
 /// Whether two `-device` values name the same devices.
 pub fn are_same(a: &str, b: &str, ocloc: &Ocloc) -> bool {
-    a == b || Selection::of(a, ocloc) == Selection::of(b, ocloc)
-}
-
-/// The devices that a `-device` value names.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Selection<'a> {
-    /// Sorted, each once.
-    Known(Vec<IpVersion>),
-    Unknown(&'a str),
-}
-
-impl<'a> Selection<'a> {
-    /// A device that `ocloc` has dropped, or does not know yet, still is a device.
-    pub fn of(value: &'a str, ocloc: &Ocloc) -> Self {
-        let others = Ocloc::models()
-            .iter()
-            .filter(|other| !std::ptr::eq(*other, ocloc));
-        let mut releases = [ocloc].into_iter().chain(others);
-        match releases.find_map(|release| select_devices(release, value).ok()) {
-            Some(mut gpus) => {
-                gpus.sort_unstable();
-                gpus.dedup();
-                Self::Known(gpus)
-            }
-            None => Self::Unknown(value),
-        }
-    }
-
-    pub fn gpus(&self) -> &[IpVersion] {
-        match self {
-            Self::Known(gpus) => gpus,
-            Self::Unknown(_) => &[],
-        }
-    }
-
-    pub fn devices(&self) -> Vec<Device> {
-        match self {
-            Self::Known(gpus) => gpus.iter().copied().map(Device::from).collect(),
-            Self::Unknown(value) => vec![Device::as_typed(value)],
-        }
-    }
-
-    /// The one device, or for a list its `value`.
-    pub fn as_one_device(&self, value: &str) -> Device {
-        match self.gpus() {
-            [ip] if ip.name().is_some() || value.contains('.') => Device::from(*ip),
-            _ => Device::as_typed(value),
-        }
-    }
-
-    pub fn in_words(&self) -> String {
-        Device::list_in_words(&self.devices())
-    }
+    a == b || selection(a, ocloc) == selection(b, ocloc)
 }

@@ -8,7 +8,6 @@ use fwdcheck_core::dialect::{Dialect, IMPLIED_OPTION, Slot};
 use fwdcheck_core::flags::{AotBackend, Switch};
 use fwdcheck_core::{Job, Triple, words};
 
-use crate::intent::given::triple_of;
 use crate::intent::request::{Channel, Request};
 
 /// The keys of one `--image=`, as the packager reads them.
@@ -174,7 +173,7 @@ pub fn community_tokens(job: &Job, triple: Triple) -> Vec<String> {
             items
                 .into_iter()
                 .filter_map(|item| match AotBackend::of_option(item) {
-                    Some((backend, token)) => (triple_of(backend) == triple).then_some(token),
+                    Some((backend, token)) => (backend.triple() == triple).then_some(token),
                     None => carried.and(Switch::of_flag(item)).map(|_| item),
                 }),
         );

@@ -73,21 +73,14 @@ pub fn by_kernel(program: &Program, wanted: &[Wanted]) -> Vec<Run> {
                 .or_default()
                 .push((launch, index));
         }
-        runs.extend(
-            groups
-                .is_empty()
-                .then(|| Run::not_judged(wanted, "there is no linked kernel")),
-        );
+        if groups.is_empty() {
+            runs.push(Run::not_judged(wanted, "there is no linked kernel"));
+        }
         for (outcome, mut launches) in by_outcome {
             let indices = Vec::from_iter(launches.iter().map(|(_, index)| *index));
             let kernels = Arc::clone(lists.entry(indices).or_insert_with_key(|indices| {
-                let mut kernels = Vec::from_iter(
-                    indices
-                        .iter()
-                        .flat_map(|it| &groups[*it].kernels)
-                        .copied()
-                        .cloned(),
-                );
+                let kernels = indices.iter().flat_map(|it| &groups[*it].kernels);
+                let mut kernels = Vec::from_iter(kernels.copied().cloned());
                 kernels.sort_unstable();
                 Arc::<[_]>::from(kernels)
             }));
@@ -114,17 +107,9 @@ pub fn by_kernel(program: &Program, wanted: &[Wanted]) -> Vec<Run> {
 /// One row for each GPU, as flags tell of a kernel with no special needs: the worst that befalls any source.
 /// With none `wanted`, the GPUs are those that are built.
 pub fn by_flags(program: &Program, wanted: &[Wanted]) -> Vec<Run> {
-    let built = Vec::from_iter(
-        Gpu::all()
-            .iter()
-            .filter(|gpu| program.images.iter().any(|it| has_own_build(it, gpu)))
-            .map(Wanted::from),
-    );
-    let wanted = if wanted.is_empty() {
-        &built[..]
-    } else {
-        wanted
-    };
+    let is_built = |gpu: &&Gpu| program.images.iter().any(|it| has_own_build(it, gpu));
+    let built = Vec::from_iter(Gpu::all().iter().filter(is_built).map(Wanted::from));
+    let wanted = if wanted.is_empty() { &built } else { wanted };
     let worst = |it: &Wanted| match program.failures.first() {
         Some(_) => Some(Run::not_judged(it, "it does not build")),
         None => by_kernel(program, std::slice::from_ref(it))
@@ -138,12 +123,8 @@ pub fn by_flags(program: &Program, wanted: &[Wanted]) -> Vec<Run> {
 }
 
 fn has_own_build(image: &Image, gpu: &Gpu) -> bool {
-    image.linked
-        && image.builds.iter().any(|it| {
-            it.ip
-                .and_then(Gpu::built_as)
-                .is_some_and(|it| it.ip == gpu.ip)
-        })
+    let mut built = image.builds.iter().filter_map(|it| Gpu::built_as(it.ip?));
+    image.linked && built.any(|it| it.ip == gpu.ip)
 }
 
 /// The last image of these kernels that is built for `gpu` itself.
@@ -215,12 +196,8 @@ pub fn image_in_words(image: Option<&Image>) -> String {
     let Some(image) = image else {
         return "no image".to_owned();
     };
-    match Vec::from_iter(
-        image
-            .builds
-            .iter()
-            .filter_map(|it| Some(Device::from(it.ip?.usual()))),
-    ) {
+    let versions = image.builds.iter().filter_map(|it| it.ip);
+    match Vec::from_iter(versions.map(|it| Device::from(it.usual()))) {
         none if none.is_empty() => format!("the {} image", image.target),
         gpus => format!("the binary for {}", Device::list_in_words(&gpus)),
     }

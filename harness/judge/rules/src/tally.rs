@@ -259,17 +259,12 @@ impl<'a> Reader<'_, 'a> {
             };
             let is_due = count < allowed && damage.is_none();
             let rank = (is_due, form.len, allowed > 0, damage.is_none());
-            (
-                rank,
-                (
-                    form.len,
-                    Kind::User {
-                        id: form.id,
-                        damage,
-                        surplus: count >= allowed,
-                    },
-                ),
-            )
+            let kind = Kind::User {
+                id: form.id,
+                damage,
+                surplus: count >= allowed,
+            };
+            (rank, (form.len, kind))
         };
         let whole = self
             .forms
@@ -350,6 +345,11 @@ impl Tally {
             }
         }
         self.pieces.push(Piece { range, kind });
+    }
+
+    pub fn ranges(&self, is_wanted: fn(Kind) -> bool) -> impl Iterator<Item = Range<usize>> {
+        let pieces = self.pieces.iter().filter(move |it| is_wanted(it.kind));
+        pieces.map(|it| it.range.clone())
     }
 
     pub fn range(&self, piece: usize) -> Range<usize> {

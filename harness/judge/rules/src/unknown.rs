@@ -39,13 +39,10 @@ impl<'a> UnknownArguments<'a> {
 
     pub fn set_aside_in(self, job: &Job) -> Cow<'_, Job> {
         let mut known = Cow::Borrowed(job);
-        for range in self
-            .find(job)
-            .into_iter()
-            .rev()
-            .filter(|_| self.ocloc.oracle().is_none())
-        {
-            known.to_mut().args.drain(range);
+        if self.ocloc.oracle().is_none() {
+            for range in self.find(job).into_iter().rev() {
+                known.to_mut().args.drain(range);
+            }
         }
         known
     }
@@ -54,11 +51,7 @@ impl<'a> UnknownArguments<'a> {
     pub fn list(self, trace: &Trace) -> Vec<Vec<Arg>> {
         let mut all = Vec::new();
         for job in &trace.jobs {
-            all.extend(
-                self.find(job)
-                    .into_iter()
-                    .map(|range| job.args[range].to_vec()),
-            );
+            all.extend(self.find(job).into_iter().map(|it| job.args[it].to_vec()));
         }
         all.sort();
         all.dedup();

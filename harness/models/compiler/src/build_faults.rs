@@ -25,28 +25,21 @@ struct Way<'a> {
     is_finished: bool,
 }
 
-impl Way<'_> {
-    fn has_host_compiler(&self) -> bool {
-        self.compile
-            .with_meaning(Meaning::HostCompiler)
-            .next()
-            .is_some()
-    }
-}
-
 /// A quirk, when it strikes, the words of the tool, and the fix.
 type Row = (Quirk, fn(&Way) -> bool, &'static str, &'static str);
 
 const FAILURES: [Row; 7] = [
     (
         Quirk::HostCompilerRefusesLto,
-        |it| it.has_host_compiler() && it.compile.has_host_lto(),
+        |it| it.compile.has(Meaning::HostCompiler) && it.compile.has_host_lto(),
         "unsupported output type when using external host compiler",
         "compile without `-flto`, `-ipo` and `-fast`, or without `-fsycl-host-compiler`",
     ),
     (
         Quirk::HostCompilerRefusesSpirv,
-        |it| !it.is_old && it.has_host_compiler() && it.compile.makes_spirv_objects(),
+        |it| {
+            !it.is_old && it.compile.has(Meaning::HostCompiler) && it.compile.makes_spirv_objects()
+        },
         "SPIR-V fat objects must be generated with --offload-new-driver",
         "compile without `-fsycl-device-obj=spirv`, or without `-fsycl-host-compiler`",
     ),
@@ -111,13 +104,8 @@ impl Pipeline {
             (HashMap::default(), HashMap::<&str, Vec<usize>>::default());
         for (step, args) in scenario.steps.iter().enumerate() {
             if let Some(it) = args.archive() {
-                archives.insert(
-                    file_name(it.archive),
-                    it.members
-                        .iter()
-                        .filter_map(|it| objects.get(it.as_str()).copied())
-                        .collect(),
-                );
+                let members = it.members.iter().filter_map(|it| objects.get(it.as_str()));
+                archives.insert(file_name(it.archive), members.copied().collect());
             }
             let Some(link) = args.invocation().filter(|it| it.offloads()) else {
                 continue;
@@ -139,10 +127,7 @@ impl Pipeline {
                 let Some(compile) = scenario.steps[compiled_at].invocation() else {
                     continue;
                 };
-                let is_finished = trace
-                    .jobs_at(compiled_at)
-                    .iter()
-                    .any(|it| it.tool.is_backend());
+                let is_finished = trace.has_backend_job(compiled_at);
                 let way = Way {
                     compile,
                     link,
@@ -175,13 +160,9 @@ impl Pipeline {
                         .extend(compile.files.sources().map(|it| (compiled_at, it, quirk)));
                 }
             }
-            objects.extend(
-                link.files
-                    .outputs()
-                    .into_iter()
-                    .filter(|_| link.files.compile_only)
-                    .map(|it| (it, step)),
-            );
+            if link.files.compile_only {
+                objects.extend(link.files.outputs().into_iter().map(|it| (it, step)));
+            }
         }
         faults
     }

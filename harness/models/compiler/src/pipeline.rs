@@ -116,11 +116,9 @@ impl Pipeline {
                 true => self.damaged(crate::driver::plan_as_community(line)),
                 false => self.plan(&args, line, &files),
             };
-            trace.warnings.extend(
-                warnings
-                    .into_iter()
-                    .map(|message| Warning { step, message }),
-            );
+            for message in warnings {
+                trace.warnings.push(Warning { step, message });
+            }
             let first_job = trace.jobs.len();
             let stop = match jobs {
                 Ok(jobs) => self
@@ -209,8 +207,8 @@ impl Pipeline {
                     package.images = images
                         .collect::<Result<_, _>>()
                         .map_err(EarlyEnd::Wrapper)?;
-                    if is_for_full_lto {
-                        package.images.iter_mut().for_each(Image::mark_for_full_lto);
+                    for image in &mut package.images {
+                        image.is_for_full_lto = is_for_full_lto;
                     }
                 }
                 Tool::Cc1 if job.has("-fsycl-is-device") => is_for_full_lto = job.has("-flto=full"),
@@ -287,11 +285,7 @@ impl Files {
             is_archive: true,
             ..DeviceCode::default()
         };
-        for member in step
-            .members
-            .iter()
-            .filter_map(|member| self.code.get(member))
-        {
+        for member in step.members.iter().filter_map(|it| self.code.get(it)) {
             archive.bundles.extend_from_slice(&member.bundles);
             archive.images.extend_from_slice(&member.images);
         }

@@ -85,7 +85,7 @@ impl Gpu {
     }
 
     pub fn is_chip(&self, ip: IpVersion) -> bool {
-        self.ip.with_revision(0) == ip.with_revision(0)
+        self.ip.is_same_chip(ip)
     }
 
     /// Whether the run time keeps an image with this `compile_target`. Upstream's also knows families, such as `bmg`.

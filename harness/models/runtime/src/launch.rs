@@ -1,21 +1,18 @@
 //! What happens when a program first runs a kernel on a GPU.
 
-use std::fmt;
-
-use fwdcheck_core::Triple;
-use fwdcheck_core::program::{Build, Format, Image, KernelGroup, Program};
-use serde::Serialize;
+use fwdcheck_core::program::{ArchName, Build, Format, Image, KernelGroup, Program};
+use fwdcheck_core::{Triple, named_enum};
 
 use crate::{Gpu, Lack, options};
 
-/// The best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    Ready,
-    Compiles,
-    NotJudged,
-    Fails,
+named_enum! {
+    /// The best first.
+    Outcome {
+        Ready "ready"
+        Compiles "compiles"
+        NotJudged "not-judged"
+        Fails "fails"
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -98,7 +95,15 @@ impl<'a> Launch<'a> {
     }
 
     pub fn outcome(&self) -> Outcome {
-        self.reason.outcome()
+        use Reason::*;
+        match self.reason {
+            OwnCode | CompatibleCode => Outcome::Ready,
+            Jit | OtherBinary => Outcome::Compiles,
+            Unlinked | UnnamedGpu | OtherRuntime => Outcome::NotJudged,
+            OtherBinaryWithoutIr | NoImage | Unregistered | Lacks(_) | CodeRemoved | NoCode => {
+                Outcome::Fails
+            }
+        }
     }
 
     /// The options that its code is built with, if it runs.
@@ -113,13 +118,7 @@ impl<'a> Launch<'a> {
 
 /// The run time tries one image, and no failure leads it to another.
 fn chosen<'a>(images: &[&'a Image], gpu: &Gpu) -> Option<&'a Image> {
-    let is_for_it = |image: &Image| match &image.arch {
-        None => true,
-        Some(arches) => arches
-            .as_str()
-            .split(',')
-            .any(|it| gpu.takes_images_for(it)),
-    };
+    let is_for_it = |arches: &ArchName| arches.items().any(|it| gpu.takes_images_for(it));
     // Of equals it takes the one that was registered last. A copy with default constants stands for its original.
     let last = |is_of: fn(Triple) -> bool| {
         let is_candidate = |it: &&Image| {
@@ -127,33 +126,9 @@ fn chosen<'a>(images: &[&'a Image], gpu: &Gpu) -> Option<&'a Image> {
                 && !it.is_unregistered
                 && !it.has_default_constants
                 && it.target.triple().is_some_and(is_of)
+                && it.arch.as_ref().is_none_or(is_for_it)
         };
-        images
-            .iter()
-            .copied()
-            .rfind(|it| is_candidate(it) && is_for_it(it))
+        images.iter().copied().rfind(is_candidate)
     };
     last(|it| it == Triple::Gpu).or_else(|| last(Triple::is_jit))
-}
-
-impl Reason {
-    pub fn outcome(self) -> Outcome {
-        match self {
-            Self::OwnCode | Self::CompatibleCode => Outcome::Ready,
-            Self::Jit | Self::OtherBinary => Outcome::Compiles,
-            Self::Unlinked | Self::UnnamedGpu | Self::OtherRuntime => Outcome::NotJudged,
-            Self::OtherBinaryWithoutIr
-            | Self::NoImage
-            | Self::Unregistered
-            | Self::Lacks(_)
-            | Self::CodeRemoved
-            | Self::NoCode => Outcome::Fails,
-        }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }

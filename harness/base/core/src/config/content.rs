@@ -87,13 +87,9 @@ impl Config {
             if words.any(is_its) {
                 continue;
             }
-            while let Some(at) = job
-                .args
-                .iter()
-                .position(|arg| is_named(&expected.name, arg))
-            {
-                job.args
-                    .drain(at..job.args.len().min(at + 1 + expected.values));
+            while let Some(at) = job.args.iter().position(|it| is_named(&expected.name, it)) {
+                let end = job.args.len().min(at + 1 + expected.values);
+                job.args.drain(at..end);
             }
         }
     }

@@ -51,6 +51,19 @@ impl IpVersion {
         !matches!((self.architecture(), self.release()), (11, _) | (12, ..60))
     }
 
+    /// Whether it converts bfloat16 in hardware: GPUs with XMX units do.
+    pub const fn has_native_bfloat16(self) -> bool {
+        matches!(
+            (self.architecture(), self.release()),
+            (12, 50..=60 | 74) | (20.., _)
+        )
+    }
+
+    /// Whether they differ in their stepping at most.
+    pub fn is_same_chip(self, other: Self) -> bool {
+        self.with_revision(0) == other.with_revision(0)
+    }
+
     /// Whether it is a stepping of PVC. `pvc-vg` (12.61.7) is not, though its [`crate::devices::Product`] is PVC.
     pub const fn is_pvc(self) -> bool {
         self.architecture() == 12 && self.release() == 60

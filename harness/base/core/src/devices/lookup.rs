@@ -22,13 +22,9 @@ impl IpVersion {
     /// older ocloc releases, know another: `bmg_g21` is 20.1.4 there, and 20.1.0 here.
     pub fn usual(self) -> Self {
         static OTHERWISE_KNOWN: LazyLock<Vec<(IpVersion, IpVersion)>> = LazyLock::new(|| {
-            let both = |gpu: &IntelGpu| {
-                let in_driver = gpu.numeric?.replace('_', ".").parse().ok()?;
-                let in_ocloc = OclocRelease::default()
-                    .catalogue()
-                    .by_name(&fold_name(gpu.name));
-                Some((in_driver, in_ocloc?.ip))
-            };
+            let catalogue = OclocRelease::default().catalogue();
+            let both =
+                |gpu: &IntelGpu| Some((gpu.ip()?, catalogue.by_name(&fold_name(gpu.name))?.ip));
             INTEL_GPUS.iter().filter_map(both).collect()
         });
         let mut pairs = OTHERWISE_KNOWN.iter();

@@ -2,6 +2,7 @@
 //!
 //! Measured on oneAPI 2025.3; the rows from `nvl_s` on are read from intel/llvm's `resolveGenDevice`.
 
+use crate::devices::IpVersion;
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -157,6 +158,10 @@ impl IntelGpu {
         BY_SPELLING.get(spelling).copied()
     }
 
+    pub fn ip(&self) -> Option<IpVersion> {
+        self.numeric?.replace('_', ".").parse().ok()
+    }
+
     /// Everything that may follow `intel_gpu_`.
     pub fn spellings(&self) -> impl Iterator<Item = &'static str> {
         [self.name]
@@ -226,9 +231,4 @@ impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
     }
-}
-
-/// Whether the GPU with this IP version converts bfloat16 in hardware: those with XMX units do.
-pub fn has_native_bfloat16(architecture: u32, release: u32) -> bool {
-    matches!((architecture, release), (12, 50..=60 | 74) | (20.., _))
 }

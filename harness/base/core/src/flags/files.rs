@@ -51,11 +51,8 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn sources(&self) -> impl Iterator<Item = &'a str> {
-        let sources = self
-            .inputs
-            .iter()
-            .filter(|input| input.kind == InputKind::Source);
-        sources.map(|input| input.path)
+        let sources = self.inputs.iter().filter(|it| it.kind == InputKind::Source);
+        sources.map(|it| it.path)
     }
 
     /// The object that `-c` makes of `source`.
@@ -68,11 +65,17 @@ impl<'a> Files<'a> {
         format!("{stem}.o").into()
     }
 
+    /// For a link of nothing but files that no step has made, its first object.
+    pub fn assumed_object(&self, is_made: impl Fn(&str) -> bool) -> Option<&'a str> {
+        let is_unknown = |it: &Input| it.kind != InputKind::Source && !is_made(it.path);
+        (!self.compile_only && self.inputs.iter().all(is_unknown)).then_some(())?;
+        let object = self.inputs.iter().find(|it| it.kind == InputKind::Object);
+        Some(object?.path)
+    }
+
     pub fn outputs(&self) -> Vec<Cow<'a, str>> {
         if self.compile_only {
-            self.sources()
-                .map(|source| self.object_of(source))
-                .collect()
+            self.sources().map(|it| self.object_of(it)).collect()
         } else {
             vec![self.output.unwrap_or("a.out").into()]
         }

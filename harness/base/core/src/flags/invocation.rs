@@ -17,7 +17,7 @@ pub struct Forwarded<'a> {
     pub tokens: Vec<Cow<'a, str>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Invocation<'a> {
     /// All but the forwarded and the unrelated ones, in order. `-Xarch_device` gives way to its value.
     pub flags: Vec<Flag<'a>>,
@@ -45,17 +45,9 @@ impl<'a> Invocation<'a> {
         let syntax = Syntax::of(step);
         let mut parsed = Self {
             flags: Vec::with_capacity(step.len().min(8)),
-            forwarded: Vec::new(),
-            files: Files::default(),
-            whole_archives: Vec::new(),
-            libraries: Vec::new(),
-            stop: None,
-            model: OffloadModel::Old,
             syntax,
-            is_community: false,
             windows_host: syntax == Syntax::Cl,
-            cut_off: None,
-            settings: [0; 2],
+            ..Self::default()
         };
         let mut is_whole = false;
         for token in lex(step, syntax) {
@@ -116,20 +108,25 @@ impl<'a> Invocation<'a> {
         }
     }
 
+    /// The last flag that `is_it`.
+    fn last(&self, is_it: impl Fn(&Flag) -> bool) -> Option<&Flag<'a>> {
+        self.flags.iter().rfind(|it| is_it(it))
+    }
+
+    pub fn has(&self, meaning: Meaning) -> bool {
+        self.with_meaning(meaning).next().is_some()
+    }
+
     pub fn with_meaning(&self, meaning: Meaning) -> impl DoubleEndedIterator<Item = &Flag<'a>> {
         self.flags.iter().filter(move |it| it.meaning() == meaning)
     }
 
     /// The last flag that turns `setting` on or off, and whether on.
     pub fn set_by(&self, setting: Setting) -> Option<(&Flag<'a>, bool)> {
-        (self.enables(setting) || self.disables(setting)).then_some(())?;
-        self.flags
-            .iter()
-            .rev()
-            .find_map(|flag| match flag.meaning() {
-                Meaning::Set(it, on) if it == setting => Some((flag, on)),
-                _ => None,
-            })
+        let on = self.enables(setting);
+        (on || self.disables(setting)).then_some(())?;
+        let flag = self.last(|it| it.meaning() == Meaning::Set(setting, on))?;
+        Some((flag, on))
     }
 
     /// Whether some flag turns `setting` on, and no later one off.
@@ -153,24 +150,24 @@ impl<'a> Invocation<'a> {
     /// Whether its host objects are bitcode, for link-time optimisation.
     pub fn has_host_lto(&self) -> bool {
         let is_on = |flag: &Flag| flag.name.starts_with("-flto=") || flag.typed == "-fast";
-        let last = self
-            .flags
-            .iter()
-            .rfind(|it| is_on(it) || it.name == "-fno-lto");
+        let last = self.last(|it| is_on(it) || it.name == "-fno-lto");
         last.is_some_and(is_on)
     }
 
     pub fn makes_spirv_objects(&self) -> bool {
-        let last = self
-            .flags
-            .iter()
-            .rfind(|it| it.name == "-fsycl-device-obj=");
+        let last = self.last(|it| it.name == "-fsycl-device-obj=");
         last.is_some_and(|it| it.value() == "spirv")
     }
 
     /// The old model takes `-fsyclbin` for `-fsycl`.
     pub fn makes_syclbin(&self) -> bool {
         self.model == OffloadModel::New && self.enables(Setting::Syclbin)
+    }
+
+    /// Whether it makes a SYCLBIN file that is yet to be linked, and by which flag.
+    pub fn unlinked_syclbin(&self) -> Option<&Flag<'a>> {
+        let (flag, _) = self.set_by(Setting::Syclbin)?;
+        matches!(flag.joined, "input" | "object").then_some(flag)
     }
 
     /// The switches that are on for the device code, each with its flag, in the order of those.

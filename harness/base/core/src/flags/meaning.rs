@@ -159,8 +159,10 @@ pub enum Carrier {
 }
 
 named_enum! {
+    #[derive(Default)]
     OffloadModel {
         /// The driver calls the backends.
+        #[default]
         Old "old"
         /// `clang-linker-wrapper` calls them.
         New "new"

@@ -1,5 +1,6 @@
 //! The three kinds of compiler, which do not all have the same flags or mean the same by them.
 
+use crate::Triple;
 use crate::flags::flag::Flag;
 use crate::flags::meaning::{Carrier, Meaning, OffloadModel, Setting};
 use crate::flags::table::OFFLOAD_TARGETS;
@@ -38,6 +39,13 @@ impl AotBackend {
         match self {
             Self::Ocloc => "--ocloc-options=",
             Self::OpenclAot => "--opencl-aot-options=",
+        }
+    }
+
+    pub fn triple(self) -> Triple {
+        match self {
+            Self::Ocloc => Triple::Gpu,
+            Self::OpenclAot => Triple::Cpu,
         }
     }
 

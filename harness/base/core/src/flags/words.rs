@@ -60,16 +60,11 @@ pub fn split_spaces(text: &str) -> impl Iterator<Item = &str> {
 /// Removes one level of backslash escapes, and leaves quotes and spaces as they are.
 pub fn unescape(text: &str) -> String {
     let mut chars = text.chars();
-    std::iter::from_fn(|| {
-        chars.next().map(|c| {
-            if c == '\\' {
-                chars.next().unwrap_or(c)
-            } else {
-                c
-            }
-        })
-    })
-    .collect()
+    let next = || match chars.next()? {
+        '\\' => chars.next().or(Some('\\')),
+        plain => Some(plain),
+    };
+    std::iter::from_fn(next).collect()
 }
 
 /// The inverse of [`split_gnu`]; quotes only the words that need it.
@@ -125,11 +120,7 @@ pub fn quote_shell(word: &str) -> Cow<'_, str> {
 
 /// A line that a person can paste into a POSIX shell.
 pub fn join_shell<S: AsRef<str>>(words: &[S]) -> String {
-    let quoted: Vec<_> = words
-        .iter()
-        .map(|word| quote_shell(word.as_ref()))
-        .collect();
-    quoted.join(" ")
+    Vec::from_iter(words.iter().map(|word| quote_shell(word.as_ref()))).join(" ")
 }
 
 fn is_gap(byte: u8) -> bool {

@@ -1,5 +1,6 @@
 //! One module of device code, and what is built of it.
 
+use crate::named_enum;
 use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -186,11 +187,7 @@ fn version_and_name<S: Serializer>(
     ip: &Option<IpVersion>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let name = |ip: IpVersion| {
-        ip.usual()
-            .name()
-            .map_or_else(|| ip.to_string(), str::to_owned)
-    };
+    let name = |ip: IpVersion| ip.usual().name().map_or(ip.into(), str::to_owned);
     serializer.collect_map([("ip", ip.map(String::from)), ("device", ip.map(name))])
 }
 
@@ -254,6 +251,10 @@ impl ArchName {
         Some(Self(names.fold(first.0, |list, name| list + "," + name)))
     }
 
+    pub fn items(&self) -> impl Iterator<Item = &str> {
+        crate::words::pieces(&self.0, b',')
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -265,27 +266,21 @@ impl fmt::Display for ArchName {
     }
 }
 
-/// What an image's bytes are, under any compression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Format {
-    Spirv,
-    Bitcode,
-    /// ocloc's binary for one GPU: a zebin, or the older format of 22.43.
-    GpuBinary,
-    /// ocloc's archive of binaries for several GPUs.
-    FatArchive,
-    /// opencl-aot's binary.
-    CpuBinary,
-    /// PTX, a cubin or an AMD code object.
-    VendorBinary,
-    Empty,
-    Unknown,
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
+named_enum! {
+    /// What an image's bytes are, under any compression.
+    Format {
+        Spirv "spirv"
+        Bitcode "bitcode"
+        /// ocloc's binary for one GPU: a zebin, or the older format of 22.43.
+        GpuBinary "gpu-binary"
+        /// ocloc's archive of binaries for several GPUs.
+        FatArchive "fat-archive"
+        /// opencl-aot's binary.
+        CpuBinary "cpu-binary"
+        /// PTX, a cubin or an AMD code object.
+        VendorBinary "vendor-binary"
+        Empty "empty"
+        Unknown "unknown"
     }
 }
 

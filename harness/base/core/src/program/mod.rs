@@ -43,6 +43,13 @@ impl Program {
     /// The run-time library of community clang.
     pub const COMMUNITY_RUNTIME: &str = "LLVMSYCL";
 
+    pub fn of(images: Vec<Image>) -> Self {
+        Self {
+            images,
+            ..Self::default()
+        }
+    }
+
     pub fn builds(&self) -> bool {
         self.failures.is_empty()
     }

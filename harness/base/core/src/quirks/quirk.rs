@@ -1,8 +1,6 @@
 //! The ways in which a release differs from the reference toolchain.
 
-use std::fmt;
-
-use serde::{Serialize, Serializer};
+use crate::named_enum;
 
 /// Whether a quirk changes what a device gets, or only how the tools say it.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,16 +13,9 @@ enum Effect {
 
 macro_rules! quirks {
     ($($effect:ident $variant:ident $name:literal $summary:literal)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Quirk {
-            $(#[doc = $summary] $variant,)*
-        }
+        named_enum! { Quirk { $(#[doc = $summary] $variant $name)* } }
 
-        impl Quirk {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-        }
-
-        const ROWS: &[(Effect, &str, &str)] = &[$((Effect::$effect, $name, $summary)),*];
+        const ROWS: &[(Effect, &str)] = &[$((Effect::$effect, $summary)),*];
     };
 }
 
@@ -239,13 +230,9 @@ quirks! {
 }
 
 impl Quirk {
-    pub fn name(self) -> &'static str {
-        ROWS[self as usize].1
-    }
-
     /// One sentence on what a toolchain with this quirk does.
     pub fn summary(self) -> &'static str {
-        ROWS[self as usize].2
+        ROWS[self as usize].1
     }
 
     /// Whether it breaks a rule. The others are conventions, which only snapshots show.
@@ -261,22 +248,6 @@ impl Quirk {
     /// The quirk that it only sets a limit to, so that alone it shows nothing.
     pub fn narrows(self) -> Option<Self> {
         (self == Self::OldModelSeeksNoArch).then_some(Self::OptionValueCrashes)
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|quirk| quirk.name() == name)
-    }
-}
-
-impl fmt::Display for Quirk {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl Serialize for Quirk {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }
 
@@ -309,10 +280,7 @@ impl Quirks {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Quirk> {
-        Quirk::ALL
-            .iter()
-            .copied()
-            .filter(move |quirk| self.has(*quirk))
+        Quirk::ALL.into_iter().filter(move |it| self.has(*it))
     }
 }
 

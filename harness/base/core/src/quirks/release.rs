@@ -96,7 +96,7 @@ const ONEAPI: Quirks = DPCPP.with_all(&[
     SpirvArchiveDropped,
 ]);
 
-const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
+const BEFORE_2025_3: Quirks = ONEAPI.with_all(&[
     DeviceBindsArch,
     TargetsSortedByKind,
     CpuArchKeepsList,
@@ -106,6 +106,9 @@ const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
     DeviceLinkRepeatsFirstGpu,
     HostCompilerDropsImages,
     NoSyclbin,
+]);
+
+const ONEAPI_2025_1: Quirks = BEFORE_2025_3.with_all(&[
     EmptyGenericArch,
     TargetsUpToPtl,
     NativeBfloat16UpToPvc,
@@ -117,19 +120,7 @@ const ONEAPI_2025_1: Quirks = ONEAPI.with_all(&[
     BackslashLost,
 ]);
 
-const ONEAPI_2025_2: Quirks = ONEAPI.with_all(&[
-    DeviceBindsArch,
-    TargetsSortedByKind,
-    CpuArchKeepsList,
-    OldModelSeeksNoArch,
-    NoDeviceLibDir,
-    NoDeviceLink,
-    DeviceLinkRepeatsFirstGpu,
-    HostCompilerDropsImages,
-    NoSyclbin,
-    GenericFlagsForwarded,
-    OneThreadSanitizer,
-]);
+const ONEAPI_2025_2: Quirks = BEFORE_2025_3.with_all(&[GenericFlagsForwarded, OneThreadSanitizer]);
 
 const ONEAPI_2025_3: Quirks = ONEAPI.with_all(&[
     DeviceBindsBesideAliases,

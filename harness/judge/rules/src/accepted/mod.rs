@@ -4,6 +4,7 @@
 
 mod version_1;
 
+use fwdcheck_core::named_enum;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
@@ -35,18 +36,12 @@ pub enum Error {
     TooNew { path: String, version: u32 },
 }
 
-/// Whose findings a baseline holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Command {
-    Inspect,
-    Fuzz,
-    Audit,
-}
-
-impl std::fmt::Display for Command {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
+named_enum! {
+    /// Whose findings a baseline holds.
+    Command {
+        Inspect "inspect"
+        Fuzz "fuzz"
+        Audit "audit"
     }
 }
 
@@ -112,14 +107,10 @@ impl Entry {
         }
     }
 
-    pub fn only_for(self, items: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let only = items
-            .into_iter()
-            .map(|it| home::hidden(it.as_ref()).into_owned());
-        Self {
-            only: only.collect(),
-            ..self
-        }
+    pub fn only_for(mut self, items: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let items = items.into_iter();
+        self.only = items.map(|it| home::hidden(it.as_ref()).into()).collect();
+        self
     }
 }
 
@@ -220,15 +211,7 @@ mod tests {
     use super::*;
 
     fn entry(subject: &str, only: &[&str]) -> Entry {
-        Entry {
-            key: Key {
-                place: "libx.so".to_owned(),
-                rule: "kernel-missing".to_owned(),
-                subject: subject.to_owned(),
-            },
-            message: String::new(),
-            only: only.iter().map(|it| (*it).to_owned()).collect(),
-        }
+        Entry::new("libx.so", "kernel-missing", subject, "").only_for(only)
     }
 
     #[test]

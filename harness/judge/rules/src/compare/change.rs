@@ -103,6 +103,11 @@ impl Change {
         }
     }
 
+    /// `what` is the sentence after the device's name.
+    pub(super) fn of_device(kind: ChangeKind, device: &Device, what: &str) -> Self {
+        Self::new(kind, Some(device), format!("{} {what}", device.in_words()))
+    }
+
     /// Whether its option is the register mode that a compiler gives PVC by default.
     pub fn is_of_register_default(&self) -> bool {
         self.option

@@ -15,11 +15,8 @@ pub fn changes(
     let (mut changes, mut others) = (Vec::new(), Vec::new());
     for gpu in Gpu::all() {
         let [before, after] = sides.map(|(program, group)| Launch::of(program, group, gpu));
-        if before.reason == after.reason
-            || [before, after]
-                .iter()
-                .any(|it| it.outcome() == Outcome::NotJudged)
-        {
+        let (now, was) = (after.outcome(), before.outcome());
+        if before.reason == after.reason || [was, now].contains(&Outcome::NotJudged) {
             continue;
         }
         let device = Device::from(gpu.ip);
@@ -30,7 +27,6 @@ pub fn changes(
         let is_built = sides
             .iter()
             .any(|(_, group)| runs::own_image(group, gpu).is_some());
-        let (now, was) = (after.outcome(), before.outcome());
         let kind = match now {
             _ if is_told => continue,
             Outcome::Fails if was == Outcome::Fails => continue,
@@ -55,22 +51,15 @@ pub fn changes(
             }
             _ => continue,
         };
+        let (fate, earlier) = (runs::fate(&after), runs::fate_before(was));
         let message = match kind {
-            ChangeKind::GpuMended => format!(
-                "{gpu} now {}; before, it {}",
-                runs::fate(&after),
-                runs::fate_before(was)
-            ),
-            _ if was == after.outcome() => format!(
+            ChangeKind::GpuMended => format!("{gpu} now {fate}; before, it {earlier}"),
+            _ if was == now => format!(
                 "{gpu} still {}, but now {}",
                 runs::outcome_in_words(was),
                 runs::why(&after)
             ),
-            _ => format!(
-                "{gpu} {} before, and now {}",
-                runs::fate_before(was),
-                runs::fate(&after)
-            ),
+            _ => format!("{gpu} {earlier} before, and now {fate}"),
         };
         changes.push(Change::new(kind, Some(&device), message));
     }

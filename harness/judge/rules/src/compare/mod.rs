@@ -24,11 +24,8 @@ pub fn compare(old: &Program, new: &Program, wanted: &[&'static Gpu]) -> Compari
         let mut changes = received::changes(before, after);
         changes.retain(|it| it.kind < ChangeKind::Library);
         if let (Some(before), Some(after)) = (before, after) {
-            changes.extend(launches::changes(
-                [(old, before), (new, after)],
-                wanted,
-                &changes,
-            ));
+            let sides = [(old, before), (new, after)];
+            changes.extend(launches::changes(sides, wanted, &changes));
         }
         changes
     });
@@ -47,14 +44,8 @@ pub fn changes(old: &Program, new: &Program) -> Vec<Change> {
     } else {
         failures(old, new)
     };
-    changes.extend(
-        by_kernel(old, new, received::changes)
-            .into_iter()
-            .map(|it| Change {
-                kernels: Vec::new(),
-                ..it
-            }),
-    );
+    changes.extend(by_kernel(old, new, received::changes));
+    changes.iter_mut().for_each(|it| it.kernels.clear());
     changes.sort_by_key(|it| it.kind);
     changes
 }
@@ -65,17 +56,14 @@ fn failures(old: &Program, new: &Program) -> Vec<Change> {
         (new, ChangeKind::NewFails, "after"),
         (old, ChangeKind::OldFails, "before"),
     ] {
-        changes.extend(program.failures.iter().map(|reason| Change {
-            failure: Some(reason.clone()),
-            ..Change::new(
-                kind,
-                None,
-                format!(
-                    "the build fails {which} the change: {}",
-                    reason.trim_end_matches('.')
-                ),
-            )
-        }));
+        for reason in &program.failures {
+            let sentence = reason.trim_end_matches('.');
+            let message = format!("the build fails {which} the change: {sentence}");
+            changes.push(Change {
+                failure: Some(reason.clone()),
+                ..Change::new(kind, None, message)
+            });
+        }
     }
     changes
 }
@@ -90,10 +78,9 @@ fn by_kernel<'a>(
     let mut groups_of = HashMap::<&Kernel, [Option<usize>; 2]>::default();
     for (side, groups) in sides.iter().enumerate() {
         for (index, group) in groups.iter().enumerate() {
-            group
-                .kernels
-                .iter()
-                .for_each(|it| groups_of.entry(it).or_default()[side] = Some(index));
+            for kernel in &group.kernels {
+                groups_of.entry(kernel).or_default()[side] = Some(index);
+            }
         }
     }
     let mut alike = std::collections::BTreeMap::<_, Vec<&Kernel>>::new();

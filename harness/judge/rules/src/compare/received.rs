@@ -1,5 +1,6 @@
 //! What one device gets of a kernel, and how that differs.
 
+use fwdcheck_core::program::ArchName;
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
@@ -11,6 +12,8 @@ use super::change::{Change, ChangeKind, OptionList};
 use crate::Device;
 use crate::settings::{settings, winners};
 
+const LOSES: (ChangeKind, &str) = (ChangeKind::OptionLost, "loses");
+const GAINS: (ChangeKind, &str) = (ChangeKind::OptionGained, "gains");
 const DEFAULTS: &str = "the image with the defaults of its specialization constants";
 
 /// A device, and the options of its code one by one. A repeated option stands where it was last.
@@ -76,7 +79,7 @@ impl Received {
             .arch
             .iter()
             .filter(|_| !(image.linked && triple.is_jit()))
-            .flat_map(|it| it.as_str().split(','));
+            .flat_map(ArchName::items);
         options.extend(arches.map(|it| format!("--offload-arch={it}")));
         options.extend((!image.linked).then(|| "-c".to_owned()));
         Some(Self {
@@ -98,60 +101,36 @@ impl Received {
         }
     }
 
+    /// Each with the words for one of its options.
+    fn lists(&self) -> [(OptionList, &'static str, &[String]); 4] {
+        use OptionList::{Build, Internal, Link, Translator};
+        let translator = &self.making.translator_options;
+        [
+            (Build, "", &self.options),
+            (Internal, "the internal option ", &self.internal_options),
+            (Link, "the link option ", &self.link_options),
+            (Translator, "the translator option ", translator),
+        ]
+    }
+
     fn changes_to(&self, new: &Self) -> Vec<Change> {
         let mut changes = Vec::new();
         let mut note = |kind, list, option: &str, what: String| {
-            let change = Change::new(
-                kind,
-                Some(&self.device),
-                format!("{} {what}", self.device.in_words()),
-            );
             changes.push(Change {
                 option: Some(option.to_owned()),
                 list,
-                ..change
+                ..Change::of_device(kind, &self.device, &what)
             });
         };
-        for (list, noun, before, after) in [
-            (OptionList::Build, "", &self.options, &new.options),
-            (
-                OptionList::Internal,
-                "the internal option ",
-                &self.internal_options,
-                &new.internal_options,
-            ),
-            (
-                OptionList::Link,
-                "the link option ",
-                &self.link_options,
-                &new.link_options,
-            ),
-            (
-                OptionList::Translator,
-                "the translator option ",
-                &self.making.translator_options,
-                &new.making.translator_options,
-            ),
-        ] {
+        for ((list, noun, before), (.., after)) in self.lists().into_iter().zip(new.lists()) {
             if before == after {
                 continue;
             }
             let (lost, gained) = (missing(before, after), missing(after, before));
-            for option in &lost {
-                note(
-                    ChangeKind::OptionLost,
-                    list,
-                    option,
-                    format!("loses {noun}`{option}`"),
-                );
-            }
-            for option in &gained {
-                note(
-                    ChangeKind::OptionGained,
-                    list,
-                    option,
-                    format!("gains {noun}`{option}`"),
-                );
+            for ((kind, verb), options) in [(LOSES, &lost), (GAINS, &gained)] {
+                for option in options {
+                    note(kind, list, option, format!("{verb} {noun}`{option}`"));
+                }
             }
             let explained: HashSet<_> = lost.into_iter().chain(gained).collect();
             let now = winners(after.iter().map(String::as_str));
@@ -160,32 +139,16 @@ impl Received {
                     **is != was && !explained.contains(was) && !explained.contains(**is)
                 };
                 if let Some(is) = now.get(subject).filter(is_news) {
-                    note(
-                        ChangeKind::Reordered,
-                        list,
-                        is,
-                        format!("now gets {noun}`{is}` last, so that it overrides `{was}`"),
-                    );
+                    let what = format!("now gets {noun}`{is}` last, so that it overrides `{was}`");
+                    note(ChangeKind::Reordered, list, is, what);
                 }
             }
         }
-        match (
-            self.making.adds_default_constants,
-            new.making.adds_default_constants,
-        ) {
-            (true, false) => note(
-                ChangeKind::OptionLost,
-                OptionList::PostLink,
-                DEFAULT_CONSTANTS_IMAGE,
-                format!("loses {DEFAULTS}"),
-            ),
-            (false, true) => note(
-                ChangeKind::OptionGained,
-                OptionList::PostLink,
-                DEFAULT_CONSTANTS_IMAGE,
-                format!("gains {DEFAULTS}"),
-            ),
-            _ => {}
+        let adds_defaults = new.making.adds_default_constants;
+        if self.making.adds_default_constants != adds_defaults {
+            let (kind, verb) = if adds_defaults { GAINS } else { LOSES };
+            let what = format!("{verb} {DEFAULTS}");
+            note(kind, OptionList::PostLink, DEFAULT_CONSTANTS_IMAGE, what);
         }
         for (kind, verb, before, after) in [
             (
@@ -209,14 +172,14 @@ impl Received {
                 );
                 note(kind, OptionList::Build, item, what);
             }
-            gained.for_each(|item| {
+            for item in gained {
                 note(
                     kind,
                     OptionList::Build,
                     item,
                     format!("is now {verb} {item}"),
-                )
-            });
+                );
+            }
         }
         changes
     }
@@ -237,13 +200,7 @@ pub fn changes(before: Option<&KernelGroup>, after: Option<&KernelGroup>) -> Vec
 
 /// A device may be built several times. Each build that has no equal is held against the nearest.
 fn of_device(device: &Device, before: &[&Received], after: &[&Received]) -> Vec<Change> {
-    let whole = |kind, what: &str| {
-        vec![Change::new(
-            kind,
-            Some(device),
-            format!("{} {what}", device.in_words()),
-        )]
-    };
+    let whole = |kind, what| vec![Change::of_device(kind, device, what)];
     let nearest = |pairs: &mut dyn Iterator<Item = (&Received, &Received)>| {
         let compared =
             pairs.map(|(old, new)| (old.making.step != new.making.step, old.changes_to(new)));

@@ -5,7 +5,6 @@ use fwdcheck_core::devices::IpVersion;
 use fwdcheck_core::program::{Kernel, Program, Resources};
 
 use super::change::{Change, ChangeKind, merged};
-use crate::Device;
 
 /// What each kernel takes of each GPU. Of several builds, the run time takes the last.
 pub fn by_gpu_and_kernel(program: &Program) -> HashMap<(IpVersion, &Kernel), &Resources> {
@@ -38,22 +37,13 @@ pub fn changes(old: &Program, new: &Program) -> Vec<Change> {
         }
     }
     let changes = changed.iter().map(|(&(gpu, is_width, was, is), kernels)| {
-        let device = Device::from(gpu);
         let what = match is_width {
-            true => format!("SIMD width {is} in place of {was}"),
-            false => format!("{is} registers in place of {was}"),
+            true => format!("now has SIMD width {is} in place of {was}"),
+            false => format!("now has {is} registers in place of {was}"),
         };
-        (
-            Change::new(
-                ChangeKind::Resources,
-                Some(&device),
-                format!("{} now has {what}", device.in_words()),
-            ),
-            &kernels[..],
-        )
+        let change = Change::of_device(ChangeKind::Resources, &gpu.into(), &what);
+        (change, &kernels[..])
     });
-    merged(
-        changes,
-        HashSet::from_iter(before.keys().map(|(_, kernel)| kernel)).len(),
-    )
+    let kernels = HashSet::from_iter(before.keys().map(|(_, kernel)| kernel));
+    merged(changes, kernels.len())
 }

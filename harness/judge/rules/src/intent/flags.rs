@@ -1,9 +1,9 @@
 //! What one command line says about offloading.
 
-use fwdcheck_core::OffloadModel;
 use fwdcheck_core::config::Config;
 pub use fwdcheck_core::flags::Carrier;
-use fwdcheck_core::flags::{Files, Flag, Invocation, Meaning, Setting, Stop, Switch, Vocabulary};
+use fwdcheck_core::flags::{Files, Flag, Meaning, Setting, Stop, Switch, Vocabulary};
+use fwdcheck_core::{OffloadModel, Step};
 
 use super::given::place_of;
 pub use super::given::{Addressed, Given};
@@ -49,11 +49,11 @@ pub struct Flags<'a> {
 impl<'a> Flags<'a> {
     pub fn read(
         step: usize,
-        args: &'a [String],
-        invocation: &'a Invocation<'a>,
+        args: &'a Step,
         vocabulary: Vocabulary,
         config: &'a Config,
-    ) -> Self {
+    ) -> Option<Self> {
+        let invocation = args.invocation()?;
         let is_community = vocabulary == Vocabulary::Community;
         let is_taught = |flag: &Flag| config.implying_flag(flag.typed).is_some();
         let (mut givens, mut unknown_arch) = (Vec::new(), None);
@@ -65,11 +65,10 @@ impl<'a> Flags<'a> {
                 Meaning::Targets => lists.push((flag.joined, place)),
                 Meaning::AddArches | Meaning::RemoveArches => {
                     select_arches(flag, place, config, &mut arches);
-                    let is_unknown = |name: &&str| TargetName::of_arch(name, config).is_none();
-                    let mut added = flag
-                        .items()
-                        .filter(|_| flag.meaning() == Meaning::AddArches);
-                    unknown_arch = unknown_arch.or(added.find(is_unknown));
+                    if flag.meaning() == Meaning::AddArches {
+                        let is_unknown = |name: &&str| TargetName::of_arch(name, config).is_none();
+                        unknown_arch = unknown_arch.or(flag.items().find(is_unknown));
+                    }
                 }
                 Meaning::ForDevices
                 | Meaning::ForOneArch
@@ -121,10 +120,7 @@ impl<'a> Flags<'a> {
                 | Meaning::BackendOption => {}
             }
         }
-        let unmodelled = invocation
-            .unmodelled(vocabulary)
-            .find(|it| !is_taught(it))
-            .copied();
+        let unmodelled = invocation.unmodelled(vocabulary).find(|it| !is_taught(it));
         givens.extend(invocation.forwarded.iter().map(|it| Given::new(step, it)));
         givens.sort_by_key(|given| given.carrier);
         Given::split_joined_options(&mut givens);
@@ -165,10 +161,8 @@ impl<'a> Flags<'a> {
             .chain(taught)
             .collect();
         // intel/llvm keeps the symbols of a file that is yet to be linked, and oneAPI 2025.3 does not.
-        let unlinked = invocation
-            .set_by(Setting::Syclbin)
-            .filter(|(it, _)| matches!(it.joined, "input" | "object"));
-        let optional_switch = unlinked.map(|(flag, _)| switched((Switch::ExportSymbols, flag)));
+        let unlinked = invocation.unlinked_syclbin();
+        let optional_switch = unlinked.map(|flag| switched((Switch::ExportSymbols, flag)));
         let makes_syclbin = invocation.makes_syclbin();
         // No tool says which options a SYCLBIN file keeps for the runtime.
         let hides_options =
@@ -180,15 +174,12 @@ impl<'a> Flags<'a> {
         let for_device_linker = invocation
             .with_meaning(Meaning::ForDeviceLinker)
             .find(|_| !is_community);
-        let unmodelled = (unmodelled
-            .as_ref()
-            .or(syclbin.map(|(flag, _)| flag))
-            .or(for_device_linker))
-        .map(Flag::why_unmodelled);
+        let unmodelled = unmodelled.or(syclbin.map(|(flag, _)| flag));
+        let unmodelled = unmodelled.or(for_device_linker).map(Flag::why_unmodelled);
         let of_arch = |name| {
             format!("`{name}` in `--offload-arch=` is no known device; fwdcheck.toml can add a GPU")
         };
-        Self {
+        Some(Self {
             step,
             model: if is_community {
                 OffloadModel::New
@@ -216,7 +207,7 @@ impl<'a> Flags<'a> {
                 .collect(),
             unmodelled: unmodelled.or(unknown_arch.map(of_arch)),
             files: &invocation.files,
-        }
+        })
     }
 
     /// Whether its objects keep its options for the link.

@@ -36,14 +36,10 @@ pub struct Given<'a> {
 
 impl<'a> Given<'a> {
     pub(super) fn new(step: usize, forwarded: &'a Forwarded<'a>) -> Self {
-        let Forwarded {
-            carrier,
-            flag,
-            tokens,
-        } = forwarded;
+        let flag = &forwarded.flag;
         let address = flag.addressee();
         Self {
-            carrier: *carrier,
+            carrier: forwarded.carrier,
             place: place_of(step, flag),
             flag: if address.is_some() {
                 flag.typed
@@ -54,7 +50,7 @@ impl<'a> Given<'a> {
             addressee: address.and_then(TargetName::parse),
             backend: None,
             value: flag.value(),
-            tokens: tokens.iter().map(|it| &**it).collect(),
+            tokens: forwarded.tokens.iter().map(|it| &**it).collect(),
         }
     }
 
@@ -71,7 +67,7 @@ impl<'a> Given<'a> {
             addressee: passed.addressee.and_then(|name| {
                 TargetName::parse(name).or_else(|| TargetName::of_arch(name, Config::NONE))
             }),
-            backend: Some(triple_of(backend)),
+            backend: Some(backend.triple()),
             value: flag.value(),
             tokens: (passed.args.iter())
                 .filter_map(|arg| arg.strip_prefix(backend.option()))
@@ -110,12 +106,9 @@ impl<'a> Given<'a> {
 
     /// Whom it is for, in words.
     pub fn addressee_in_words(&self) -> Option<&'a str> {
-        self.address.or(self.backend.map(|it| {
-            if it == Triple::Gpu {
-                "ocloc"
-            } else {
-                "opencl-aot"
-            }
+        self.address.or(self.backend.map(|it| match it {
+            Triple::Gpu => "ocloc",
+            _ => "opencl-aot",
         }))
     }
 
@@ -154,11 +147,4 @@ impl<'a> Given<'a> {
 pub fn place_of(step: usize, flag: &Flag<'_>) -> FlagPlace {
     let index = flag.index;
     FlagPlace { step, index }
-}
-
-pub fn triple_of(backend: AotBackend) -> Triple {
-    match backend {
-        AotBackend::Ocloc => Triple::Gpu,
-        AotBackend::OpenclAot => Triple::Cpu,
-    }
 }

@@ -49,11 +49,8 @@ impl<'a> Switched<'a> {
     }
 
     pub fn implies(setting: &str) -> bool {
-        Switch::ALL.into_iter().any(|it| {
-            setting
-                .split(' ')
-                .eq(Self::known_words(it, Triple::Gpu).iter().copied())
-        })
+        let words = Switch::ALL.map(|it| Self::known_words(it, Triple::Gpu));
+        words.iter().any(|it| it.join(" ") == setting)
     }
 
     fn known_words(switch: Switch, triple: Triple) -> &'static [&'static str] {

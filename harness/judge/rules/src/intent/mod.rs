@@ -47,25 +47,14 @@ pub fn read<'a>(
     vocabulary: Vocabulary,
     config: &'a Config,
 ) -> Vec<Option<Flags<'a>>> {
-    (steps.iter().enumerate())
-        .map(|(step, args)| {
-            Some(Flags::read(
-                step,
-                args,
-                args.invocation()?,
-                vocabulary,
-                config,
-            ))
-        })
-        .collect()
+    let read = |(step, args)| Flags::read(step, args, vocabulary, config);
+    steps.iter().enumerate().map(read).collect()
 }
 
 /// Why the rules say nothing of these steps.
 pub fn unmodelled(flags: &[Option<Flags<'_>>]) -> Option<NotJudged> {
-    let reason = flags
-        .iter()
-        .flatten()
-        .find_map(|it| it.unmodelled.as_ref())?;
+    let mut steps = flags.iter().flatten();
+    let reason = steps.find_map(|it| it.unmodelled.as_ref())?;
     Some(NotJudged::new(Obstacle::Unmodelled, reason))
 }
 
@@ -89,13 +78,8 @@ pub fn links<'a>(
         let inputs = &own.files.inputs;
         let mut origins = Vec::new();
         if !own.files.compile_only {
-            let is_unknown = |path| !files.contains_key(path);
-            if inputs
-                .iter()
-                .all(|input| input.kind != InputKind::Source && is_unknown(input.path))
-                && let Some(object) = inputs.iter().find(|input| input.kind == InputKind::Object)
-            {
-                files.insert(object.path.into(), vec![Origin::Assumed { step }]);
+            if let Some(object) = own.files.assumed_object(|path| files.contains_key(path)) {
+                files.insert(object.into(), vec![Origin::Assumed { step }]);
             }
             origins.extend(inputs.iter().flat_map(|i| origins_of(&files, i.path)));
         }
@@ -103,12 +87,8 @@ pub fn links<'a>(
         if !own.files.compile_only || builds_early {
             let is_unknown =
                 |it: &Input| it.kind != InputKind::Source && !files.contains_key(it.path);
-            links.push(Link::new(
-                own,
-                &origins,
-                inputs.iter().any(is_unknown),
-                flags,
-            ));
+            let has_unknown_inputs = inputs.iter().any(is_unknown);
+            links.push(Link::new(own, &origins, has_unknown_inputs, flags));
         }
         if step + 1 < steps.len() {
             let made = Vec::from_iter(own.files.compile_only.then_some(Origin::Compiled { step }));
@@ -126,7 +106,7 @@ fn defer_unbuilt(links: &mut [Link], trace: &Trace) {
             let Some(early) = position_of(links, step) else {
                 continue;
             };
-            let built = trace.jobs_at(step).iter().any(|job| job.tool.is_backend());
+            let built = trace.has_backend_job(step);
             for request in &mut links[if built { later } else { early }].requests {
                 request.need = request.need.max(Need::Possible);
             }
@@ -150,10 +130,7 @@ impl<'a> Link<'a> {
             let mut steps: Vec<_> = origins.iter().filter_map(wanted).collect();
             steps.sort_unstable();
             steps.dedup();
-            steps
-                .iter()
-                .filter_map(|&step| all[step].as_ref())
-                .collect()
+            steps.iter().flat_map(|&step| &all[step]).collect()
         };
         let compiles = steps(|origin| match origin {
             Origin::Compiled { step } => Some(*step),
@@ -163,24 +140,22 @@ impl<'a> Link<'a> {
             steps(|(Origin::Compiled { step } | Origin::Assumed { step })| Some(*step));
         with_code.extend(own.files.sources().next().map(|_| own));
 
+        let most_flags = compiles
+            .iter()
+            .chain([&own])
+            .map(|it| it.givens.len())
+            .max();
         let mut link = Self {
             flags: own,
             requests: Vec::with_capacity(own.targets.len()),
-            glossary: Glossary::for_flags(
-                compiles
-                    .iter()
-                    .fold(own.givens.len(), |most, it| most.max(it.givens.len())),
-            ),
+            glossary: Glossary::for_flags(most_flags.unwrap_or(0)),
             compiles,
             has_unknown_inputs,
         };
         let targets = own.targets.iter();
         for listed in targets.chain(with_code.iter().flat_map(|flags| &flags.targets)) {
-            if !link
-                .requests
-                .iter()
-                .any(|r| r.listed.target == listed.target)
-            {
+            let is_same = |it: &Request| it.listed.target == listed.target;
+            if !link.requests.iter().any(is_same) {
                 link.request(*listed, &with_code);
             }
         }
@@ -209,12 +184,10 @@ impl<'a> Link<'a> {
         };
         let mut request = Request::new(listed, need, compiled_at);
 
-        for &flags in self
-            .compiles
-            .iter()
-            .filter(|f| f.model == OffloadModel::New)
-        {
-            if let Some(&listed) = flags.targets.iter().find(|l| l.target == listed.target) {
+        for &flags in &self.compiles {
+            if flags.model == OffloadModel::New
+                && let Some(&listed) = flags.targets.iter().find(|l| l.target == listed.target)
+            {
                 let contribution = Contribution {
                     flags,
                     listed,

@@ -147,7 +147,7 @@ fn sorted_words<'a>(tokens: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
 
 impl<'a> Profile<'a> {
     fn of_request(request: &Request<'a>, ocloc: &Ocloc) -> Self {
-        let select = |value| gpu::Selection::of(value, ocloc);
+        let select = |value| gpu::selection(value, ocloc);
         let binding = request.device_mentions().filter(|(it, _)| it.required);
         let first: Vec<_> = match request.named_gpu() {
             Some(name) => vec![select(name)],
@@ -185,7 +185,7 @@ impl<'a> Profile<'a> {
             .devices
             .iter()
             .copied()
-            .map(|value| gpu::Selection::of(value, ocloc));
+            .map(|value| gpu::selection(value, ocloc));
         let first = devices.next();
         let others = [Channel::ImageLink, Channel::Translator].map(|it| call.tokens(it));
         let options =

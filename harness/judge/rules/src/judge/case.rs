@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 
 use fwdcheck_core::Trace;
-use fwdcheck_ocloc::Refusal;
+use fwdcheck_ocloc::{Ocloc, Refusal};
 
 use super::stop::Stop;
 use crate::call::BackendCall;
 use crate::intent::Link;
 use crate::intent::request::{Channel, Request};
-use crate::tally::{Reader, Tally};
+use crate::tally::{Kind, Reader, Tally};
 use crate::{Criteria, Device, Finding, gpu};
 
 /// What holds for a whole scenario.
@@ -66,13 +66,18 @@ impl<'c> Case<'c> {
 
     /// The device that findings name: a list of several stays as the user wrote it.
     pub fn device(&self) -> Device {
-        let named = || match self.request.device() {
-            Some(value) => {
-                gpu::Selection::of(value, self.context.criteria.ocloc).as_one_device(value)
-            }
-            None => self.request.triple().into(),
-        };
+        let named = || Device::of(self.request.triple(), self.request.device(), self.ocloc());
         self.device.get_or_init(named).clone()
+    }
+
+    pub fn ocloc(&self) -> &'c Ocloc {
+        self.context.criteria.ocloc
+    }
+
+    /// Each option of the backend's that `is_wanted`, with its values.
+    pub fn arguments(&self, is_wanted: fn(Kind) -> bool) -> impl Iterator<Item = &'c [&'c str]> {
+        let args = self.call.map_or(&[][..], |call| &call.backend);
+        self.tally.ranges(is_wanted).map(move |range| &args[range])
     }
 
     pub fn step(&self) -> usize {

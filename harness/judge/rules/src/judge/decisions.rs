@@ -6,16 +6,14 @@ use fwdcheck_core::devices::targets::IntelGpu;
 
 use super::{Case, Findings};
 use crate::call::BackendCall;
-use crate::gpu::{self, Selection, in_words};
+use crate::gpu::{self, in_words};
 use crate::{Finding, Hop, Rule};
 
 impl<'c> Case<'c> {
     pub(super) fn judge_decisions(&self, call: &BackendCall, found: &mut Findings) {
         let gpus: Vec<_> = match (&self.outcome, call.device()) {
             (Some(Ok(builds)), _) => builds.iter().map(|build| build.ip).collect(),
-            (_, Some(value)) => Selection::of(value, self.context.criteria.ocloc)
-                .gpus()
-                .to_vec(),
+            (_, Some(value)) => gpu::named(value, self.ocloc()),
             _ => Vec::new(),
         };
         // Of an unknown device nothing can be said.
@@ -23,10 +21,8 @@ impl<'c> Case<'c> {
             return;
         }
         if call.triple() == Triple::Gpu || call.triple().is_jit() {
-            found.extend(
-                self.register_mode(call, &gpus)
-                    .or_else(|| self.spread_register_mode(call)),
-            );
+            let of_registers = self.register_mode(call, &gpus);
+            found.extend(of_registers.or_else(|| self.spread_register_mode()));
         }
         self.libraries(call, &gpus, found);
         found.extend(self.post_link_targets(call, &gpus));
@@ -34,26 +30,11 @@ impl<'c> Case<'c> {
 
     /// The GPUs that any `-device` or `intel_gpu_*` target of the link names.
     fn named_gpus(&self) -> Vec<IpVersion> {
-        let requests = self
-            .link
-            .requests
-            .iter()
-            .filter(|it| !it.listed.by_offload_arch);
-        let devices = self
-            .link
-            .glossary
-            .entries
-            .iter()
-            .filter_map(|(option, _)| option.device());
-        (requests
-            .filter_map(|request| request.named_gpu())
-            .chain(devices))
-        .flat_map(|value| {
-            Selection::of(value, self.context.criteria.ocloc)
-                .gpus()
-                .to_vec()
-        })
-        .collect()
+        let (requests, options) = (self.link.requests.iter(), self.link.glossary.entries.iter());
+        let targets = requests.filter(|it| !it.listed.by_offload_arch);
+        let values = (targets.filter_map(|it| it.named_gpu()))
+            .chain(options.filter_map(|(option, _)| option.device()));
+        values.flat_map(|it| gpu::named(it, self.ocloc())).collect()
     }
 
     fn libraries(&self, call: &BackendCall, gpus: &[IpVersion], found: &mut Findings) {
@@ -66,7 +47,7 @@ impl<'c> Case<'c> {
                 NATIVE if gpus.is_empty() || libraries.contains(&FALLBACK) => {
                     continue;
                 }
-                NATIVE => |ip| gpu::converts_bfloat16(*ip),
+                NATIVE => |ip| ip.has_native_bfloat16(),
                 _ if library.ends_with("-pvc") => |gpu| gpu.is_pvc(),
                 _ if library.ends_with("-dg2") => |ip| gpu::is_dg2(*ip),
                 _ if library.ends_with("-cpu") && call.triple() != Triple::Cpu => |_| false,
@@ -83,21 +64,21 @@ impl<'c> Case<'c> {
                 );
                 // With no such device on the line, the toolchain follows none: it misjudges this one.
                 let is_misjudged = library == NATIVE && !self.named_gpus().iter().any(suits);
-                let draft = self
-                    .about_device(Rule::DeviceDisagreement, message)
-                    .warning_if(is_misjudged);
-                found.push(self.finding_at(draft.about(library), Hop::DeviceLink));
+                let draft = self.about_device(Rule::DeviceDisagreement, message);
+                found.push(
+                    self.finding_at(draft.about(library), Hop::DeviceLink)
+                        .warning_if(is_misjudged),
+                );
             }
         }
 
-        let all =
-            |suits: fn(IpVersion) -> bool| !gpus.is_empty() && gpus.iter().copied().all(suits);
-        for &library in libraries
-            .iter()
-            .filter(|_| matches!(self.outcome, Some(Ok(_))))
-        {
+        if call.builds().is_empty() {
+            return;
+        }
+        let all = |suits: fn(IpVersion) -> bool| gpus.iter().copied().all(suits);
+        for &library in &libraries {
             let better = match library {
-                FALLBACK if all(gpu::converts_bfloat16) && !libraries.contains(&NATIVE) => {
+                FALLBACK if all(IpVersion::has_native_bfloat16) && !libraries.contains(&NATIVE) => {
                     NATIVE.to_owned()
                 }
                 "libsycl-asan" | "libsycl-msan" | "libsycl-tsan" if all(IpVersion::is_pvc) => {
@@ -106,11 +87,9 @@ impl<'c> Case<'c> {
                 "libsycl-asan" if all(gpu::is_dg2) => format!("{library}-dg2"),
                 _ => continue,
             };
+            let mut devices = self.request.device_mentions();
             let is_alone = self.link.requests.len() == 1
-                && self
-                    .request
-                    .device_mentions()
-                    .all(|(_, it)| Some(it) == self.request.device());
+                && devices.all(|(_, it)| Some(it) == self.request.device());
             let rule = if is_alone {
                 Rule::Spelling
             } else {
@@ -121,7 +100,7 @@ impl<'c> Case<'c> {
                 "the code for {receiver} gets the generic {library}, though {better} suits it"
             );
             let draft = self.about_device(rule, message).about(library);
-            found.push(self.finding_at(draft.warning_if(true), Hop::DeviceLink));
+            found.push(self.finding_at(draft, Hop::DeviceLink).warning_if(true));
         }
     }
 
@@ -130,9 +109,7 @@ impl<'c> Case<'c> {
         let (mut filtered, mut agrees) = (Vec::new(), true);
         for target in call.post_link_targets() {
             match IntelGpu::of_target(target) {
-                Some(gpu) => {
-                    filtered.extend(Selection::of(gpu.name, self.context.criteria.ocloc).gpus())
-                }
+                Some(gpu) => filtered.extend(gpu::named(gpu.name, self.ocloc())),
                 None => {
                     agrees &=
                         Triple::parse(target) != Some(Triple::Cpu) || call.triple() == Triple::Cpu
@@ -141,7 +118,7 @@ impl<'c> Case<'c> {
         }
         let covers = |all: &[IpVersion], some: &[IpVersion]| {
             some.iter()
-                .all(|it| all.iter().any(|ip| gpu::is_same_chip(*ip, *it)))
+                .all(|it| all.iter().any(|ip| ip.is_same_chip(*it)))
         };
         if agrees && (filtered.is_empty() || (covers(gpus, &filtered) && covers(&filtered, gpus))) {
             return None;

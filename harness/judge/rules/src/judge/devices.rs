@@ -7,9 +7,8 @@ use super::stop::{Stop, Subject};
 use super::way::{Draft, Source};
 use super::{Case, Context};
 use crate::call::BackendCall;
-use crate::gpu::{self, Selection};
 use crate::tally::Kind;
-use crate::{Device, Finding, Hop, Report, Row, Rule};
+use crate::{Device, Finding, Hop, Report, Row, Rule, gpu};
 
 impl<'c> Case<'c> {
     /// A draft about the choice of the device, from the flag that makes it.
@@ -25,7 +24,7 @@ impl<'c> Case<'c> {
 
     fn asked_in_words(&self) -> String {
         match self.request.device() {
-            Some(value) => Selection::of(value, self.context.criteria.ocloc).in_words(),
+            Some(value) => Device::list_in_words(&gpu::devices(value, self.ocloc())),
             None => self.device().in_words(),
         }
     }
@@ -49,29 +48,22 @@ impl<'c> Case<'c> {
     }
 
     pub(super) fn wrong_device(&self, call: &BackendCall, pairing: Pairing) -> Option<Finding> {
-        let ocloc = self.context.criteria.ocloc;
+        let ocloc = self.ocloc();
         let is_asked = |device: Option<&str>| match (self.request.device(), device) {
             (Some(asked), Some(device)) => gpu::are_same(asked, device, ocloc),
             (None, None) => true,
             _ => false,
         };
         let built = call.device();
-        let may_count = |device| {
-            let mut open = self
-                .request
-                .device_mentions()
-                .filter(|(it, _)| !it.required);
-            open.any(|(_, value)| Some(value) == device)
-        };
-        let is_open = self
-            .request
-            .deciding_device()
-            .is_some_and(|(it, _)| !it.required);
-        if is_asked(built) || may_count(built) || (is_open && built.is_none()) {
+        let deciding = self.request.deciding_device().map(|(it, _)| it);
+        let mut mentions = self.request.device_mentions();
+        let may_count = mentions.any(|(it, value)| !it.required && Some(value) == built);
+        let is_open = deciding.is_some_and(|it| !it.required);
+        if is_asked(built) || may_count || (is_open && built.is_none()) {
             return None;
         }
         let asked = self.asked_in_words();
-        let message = match built.map(|built| Selection::of(built, ocloc).in_words()) {
+        let message = match built.map(|built| Device::list_in_words(&gpu::devices(built, ocloc))) {
             None => format!("nothing is built for {asked}: the ocloc call names no device"),
             Some(built) if pairing == Pairing::Extra => {
                 format!("an extra ocloc call for {asked} builds {built}, which no target asks for")
@@ -81,10 +73,7 @@ impl<'c> Case<'c> {
             }
             Some(built) => format!("the ocloc call for {asked} builds {built} instead"),
         };
-        let decided_at = self
-            .request
-            .deciding_device()
-            .map(|(it, _)| it.given.place.step);
+        let decided_at = deciding.map(|it| it.given.place.step);
         let is_bad = |stop: &Stop| {
             let own = stop.device().map(|(_, device)| device);
             match (stop.hop, stop.arch.as_deref()) {
@@ -116,20 +105,17 @@ impl<'c> Case<'c> {
         }
         let asked = self.asked_in_words();
         let targets = self.link.flags.targets.iter();
-        let draft = if targets
-            .filter(|it| it.target == self.request.listed.target)
-            .count()
-            > 1
-        {
+        let mut same = targets.filter(|it| it.target == self.request.listed.target);
+        let is_mild = same.nth(1).is_some();
+        let draft = if is_mild {
             let message = format!("the target for {asked} is listed twice, and so is built twice");
             self.about_device(Rule::Duplicated, message)
-                .warning_if(true)
         } else {
             let message =
                 format!("the one target for {asked} gets two backend calls, and so is built twice");
             self.about_device(Rule::WrongDevice, message)
         };
-        Some(self.finding_at(draft, Hop::Backend))
+        Some(self.finding_at(draft, Hop::Backend).warning_if(is_mild))
     }
 
     pub(super) fn rejected(&self) -> Option<Finding> {
@@ -137,11 +123,7 @@ impl<'c> Case<'c> {
             return None;
         };
         for with_optional in [false, true] {
-            gpu::compile(
-                &self.request.as_written(with_optional),
-                self.context.criteria.ocloc,
-            )
-            .ok()?;
+            gpu::compile(self.ocloc(), &self.request.as_written(with_optional)).ok()?;
         }
         let message = format!(
             "the build fails: ocloc refuses the call for {}, though it accepts the options as written",
@@ -174,27 +156,19 @@ impl<'c> Case<'c> {
 
 /// A backend call of a triple that nothing asks for.
 pub fn unrequested(call: &BackendCall, context: Context, report: &mut Report) {
-    let (device, built) = match call.device() {
-        Some(value) => {
-            let selection = Selection::of(value, context.criteria.ocloc);
-            (selection.as_one_device(value), selection.devices())
-        }
-        None => {
-            let device = Device::from(call.triple());
-            (device.clone(), vec![device])
-        }
-    };
-    report.findings.push(
-        Finding::error(
-            Rule::WrongDevice,
-            format!(
-                "{} is built, though no target asks for it",
-                device.in_words()
-            ),
-        )
-        .on(device)
-        .at_hop(Hop::Backend, Vec::new()),
+    let ocloc = context.criteria.ocloc;
+    let device = call.receiver(ocloc);
+    let built = call
+        .device()
+        .map_or(vec![device.clone()], |it| gpu::devices(it, ocloc));
+    let message = format!(
+        "{} is built, though no target asks for it",
+        device.in_words()
     );
+    let finding = Finding::error(Rule::WrongDevice, message).on(device);
+    report
+        .findings
+        .push(finding.at_hop(Hop::Backend, Vec::new()));
     report.table.extend(context.criteria.explain.then(|| Row {
         step: call.step(),
         target: None,

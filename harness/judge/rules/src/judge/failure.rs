@@ -35,14 +35,9 @@ pub fn judge(flags: &[Option<Flags>], links: &[Link], context: Context) -> Optio
     } else {
         Hop::Driver
     };
-    let waypoint = || Waypoint {
-        first_bad: true,
-        ..Waypoint::new(hop, hop.name(), &failure.message)
-    };
-    Some(
-        Finding::error(rule, message)
-            .at_hop(hop, Vec::from_iter(context.criteria.explain.then(waypoint))),
-    )
+    let waypoint = || Waypoint::new(hop, hop.name(), &failure.message).bad_if(true);
+    let way = Vec::from_iter(context.criteria.explain.then(waypoint));
+    Some(Finding::error(rule, message).at_hop(hop, way))
 }
 
 /// A driver that looks only at how a value starts takes `-device_options` for `-device`.
@@ -61,11 +56,8 @@ fn is_users_own(failure: &Failure, link: &Link, flags: &[Option<Flags>]) -> bool
     if link.compiles.iter().any(|it| it.model != link.flags.model) {
         return true;
     }
-    let for_translator = link
-        .flags
-        .givens
-        .iter()
-        .filter(|it| it.carrier == Carrier::Translator);
+    let givens = link.flags.givens.iter();
+    let for_translator = givens.filter(|it| it.carrier == Carrier::Translator);
     let mut tokens = for_translator.flat_map(|given| &given.tokens);
     failure.complaint() == Some(Complaint::MissingLibrary)
         || tokens.any(|token| failure.quotes(token))
@@ -84,13 +76,9 @@ fn has_unequal_images(link: &Link, flags: &[Option<Flags>]) -> bool {
             let mode = flags[step]
                 .as_ref()
                 .and_then(|it| it.implying.register_mode());
-            (
-                mentions
-                    .map(|it| (it.id, it.given.carrier))
-                    .collect::<Vec<_>>(),
-                switches.map(|it| it.switch).collect::<Vec<_>>(),
-                mode.map(|mode| mode.flag),
-            )
+            let options = Vec::from_iter(mentions.map(|it| (it.id, it.given.carrier)));
+            let switches = Vec::from_iter(switches.map(|it| it.switch));
+            (options, switches, mode.map(|mode| mode.flag))
         };
         (request.compiled_at.windows(2)).any(|pair| options_at(pair[0]) != options_at(pair[1]))
     })

@@ -17,10 +17,7 @@ impl<'c> Case<'c> {
             let words = args.iter().flat_map(|arg| words_of(arg));
             words.filter(|it| *it == word).count()
         };
-        let implied = || {
-            let pieces = self.tally.pieces.iter();
-            pieces.filter(|piece| matches!(piece.kind, Kind::Implied { .. }))
-        };
+
         for (index, switch) in self.request.switches.iter().enumerate() {
             let words = switch.words(triple);
             let earlier = &self.request.switches[..index];
@@ -28,39 +25,32 @@ impl<'c> Case<'c> {
             if earlier.iter().any(|it| it.words(triple) == words) {
                 continue;
             }
-            let copies = implied().map(|piece| holds(&call.backend[piece.range.clone()], word));
+            let implied = self.arguments(|kind| matches!(kind, Kind::Implied { .. }));
+            let copies = implied.map(|args| holds(args, word));
             if holds(&call.backend, word) == 0 {
                 found.push(self.implied_lost(switch, holds(&call.backend, words[0]) > 0));
             } else if copies.sum::<usize>() > 1 {
                 let consequence = format!("reaches {} twice", self.device().in_words());
                 let draft = self.about_switch(Rule::Duplicated, switch, &consequence);
-                found.push(self.finding_at(draft.warning_if(true), Hop::Backend));
+                found.push(self.finding_at(draft, Hop::Backend).warning_if(true));
             } else if self.is_replaced(word) {
                 let consequence = "has no effect: this ocloc keeps only the last `-options`";
                 let draft = self.about_switch(Rule::Ineffective, switch, consequence);
-                found.push(
-                    self.finding_at(draft.warning_if(true), Hop::Ocloc)
-                        .with_fix("update ocloc, or give all in one `-options`"),
-                );
+                let finding = self.finding_at(draft, Hop::Ocloc).warning_if(true);
+                found.push(finding.with_fix("update ocloc, or give all in one `-options`"));
             }
         }
-        for piece in implied().filter(|piece| piece.kind == Kind::Implied { split: true }) {
-            found.push(self.implied_split(&call.backend[piece.range.clone()]));
-        }
+        let split = self.arguments(|kind| kind == Kind::Implied { split: true });
+        found.extend(split.map(|parts| self.implied_split(parts)));
     }
 
     /// Build options that nothing accounts for. A compiler may imply more than the rules know of.
-    pub(super) fn judge_unasked(&self, call: &BackendCall, found: &mut Findings) {
+    pub(super) fn judge_unasked(&self, found: &mut Findings) {
         // An unknown phrase may be the user's options, run together.
         if self.tally.has_unknown_phrase && !found.is_empty() {
             return;
         }
-        let unknown = self
-            .tally
-            .pieces
-            .iter()
-            .filter(|it| it.kind == Kind::Unknown);
-        let mut unknown = unknown.map(|piece| &call.backend[piece.range.clone()]);
+        let mut unknown = self.arguments(|kind| kind == Kind::Unknown);
         let is_unasked = |args: &&[&str]| match **args {
             ["-options" | "-internal_options", _] => true,
             // It selects an AMD or NVIDIA GPU.
@@ -73,14 +63,15 @@ impl<'c> Case<'c> {
             let subject = Subject::Implied { word, flag: word };
             let draft =
                 Draft::error(Rule::Leaked, Source::TargetName, subject, message).about(option);
-            found.push(self.finding(draft.warning_if(true), |stop| stop.find(subject).is_some()));
+            let has_it = |stop: &Stop| stop.find(subject).is_some();
+            found.push(self.finding(draft, has_it).warning_if(true));
         }
     }
 
     /// Whether ocloc reads `word`, and then puts a later `-options` in its place.
     fn is_replaced(&self, word: &str) -> bool {
         let lacks_it = |build: &gpu::Build| build.options.split(' ').all(|it| it != word);
-        !gpu::joins_options(self.context.criteria.ocloc)
+        !gpu::joins_options(self.ocloc())
             && matches!(&self.outcome, Some(Ok(builds)) if builds.iter().any(lacks_it))
     }
 
@@ -123,10 +114,8 @@ impl<'c> Case<'c> {
         let is_split = |stop: &Stop| {
             (stop.tally.pieces.iter()).any(|piece| piece.kind == Kind::Implied { split: true })
         };
-        self.finding(
-            Draft::error(Rule::Split, source, subject, message).about(option),
-            is_split,
-        )
+        let draft = Draft::error(Rule::Split, source, subject, message);
+        self.finding(draft.about(option), is_split)
     }
 
     /// The flag that implies `word`, or an option that starts with it.

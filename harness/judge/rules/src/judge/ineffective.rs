@@ -70,30 +70,19 @@ impl Warnings<'_> {
         why: &str,
         start: impl Fn() -> Waypoint,
     ) {
-        let marked = || Waypoint {
-            first_bad: true,
-            ..start()
-        };
-        let finding = Finding::warning(
-            Rule::Ineffective,
-            glue(["`", &option, "` has no effect: ", why]),
-        );
-        let finding = finding
+        let message = glue(["`", &option, "` has no effect: ", why]);
+        let way = self.context.criteria.explain.then(|| start().bad_if(true));
+        let finding = Finding::warning(Rule::Ineffective, message)
             .about(option)
             .with_fix(idle.fix())
             .with(Detail::Idle(idle))
             .at(Some(place));
-        self.found.push(finding.at_hop(
-            Hop::Flag,
-            Vec::from_iter(self.context.criteria.explain.then(marked)),
-        ));
+        self.found
+            .push(finding.at_hop(Hop::Flag, Vec::from_iter(way)));
     }
 
     fn flag(&mut self, place: FlagPlace, idle: Idle, why: &str) {
-        let flag = &self.steps[place.step][place.index];
-        self.warn(flag.clone(), place, idle, why, || {
-            Waypoint::new(Hop::Flag, "flag", flag)
-        });
+        self.part_of_flag(&self.steps[place.step][place.index], place, idle, why);
     }
 
     fn given(&mut self, given: &Given, idle: Idle, why: &str) {
@@ -109,11 +98,8 @@ impl Warnings<'_> {
     /// `takers` are the links that take its objects.
     fn of_step(&mut self, own: &Flags, as_link: Option<&Link>, takers: &[&Link]) {
         for &place in &own.replaced_targets {
-            self.flag(
-                place,
-                Idle::TargetsReplaced,
-                "a later -fsycl-targets replaces it",
-            );
+            let why = "a later -fsycl-targets replaces it";
+            self.flag(place, Idle::TargetsReplaced, why);
         }
         if let [earlier @ .., last] = &own.implying.register_modes[..] {
             for mode in earlier.iter().filter(|mode| mode.items != last.items) {
@@ -152,17 +138,11 @@ impl Warnings<'_> {
                 .all(|it| given.addresses(it) == Addressed::No)
             {
                 let addressee = given.addressee_in_words().unwrap_or("SYCL offloading");
-                self.given(
-                    given,
-                    Idle::NoSuchTarget,
-                    &format!("it is for {addressee}, which is no requested target"),
-                );
+                let why = format!("it is for {addressee}, which is no requested target");
+                self.given(given, Idle::NoSuchTarget, &why);
             } else if !runs_backends && is_translator && !is_repeated(given) {
-                self.given(
-                    given,
-                    Idle::OnlyAtLink,
-                    "the translator runs at the link, so give it there",
-                );
+                let why = "the translator runs at the link, so give it there";
+                self.given(given, Idle::OnlyAtLink, why);
             } else if !stores_options && !is_repeated(given) {
                 self.given(given, Idle::OnlyAtLink, only_at_link);
             }
@@ -200,32 +180,23 @@ impl Warnings<'_> {
                 && (request.listed.by_offload_arch || !link.flags.is_community);
             let is_finished = link.builds_per_source() && request.triple().is_spir_aot();
             if request.compiled_at.is_empty() && is_listed && !link.has_unknown_inputs {
-                self.target(
-                    spelling,
-                    place,
-                    Idle::NothingCompiled,
-                    "no input is compiled for this target",
-                );
+                let why = "no input is compiled for this target";
+                self.part_of_flag(spelling, place, Idle::NothingCompiled, why);
             } else if !is_listed
                 && link.flags.model == OffloadModel::Old
                 && !request.triple().is_jit()
                 && !is_finished
             {
-                self.target(
-                    spelling,
-                    place,
-                    Idle::NotLinked,
-                    "the link does not list this target, so it is not built",
-                );
+                let why = "the link does not list this target, so it is not built";
+                self.part_of_flag(spelling, place, Idle::NotLinked, why);
             }
         }
     }
 
-    fn target(&mut self, spelling: &str, place: FlagPlace, idle: Idle, why: &str) {
+    fn part_of_flag(&mut self, part: &str, place: FlagPlace, idle: Idle, why: &str) {
         let flag = &self.steps[place.step][place.index];
-        self.warn(spelling.to_owned(), place, idle, why, || {
-            Waypoint::new(Hop::Flag, "flag", flag)
-        });
+        let start = || Waypoint::new(Hop::Flag, "flag", flag);
+        self.warn(part.to_owned(), place, idle, why, start);
     }
 
     fn of_overridden(&mut self, request: &Request) {
@@ -233,11 +204,8 @@ impl Warnings<'_> {
         if let Some((_, last)) = request.deciding_device() {
             for (mention, value) in request.device_mentions() {
                 if mention.required && !gpu::are_same(value, last, ocloc) {
-                    self.mention(
-                        mention,
-                        Idle::DeviceOverridden,
-                        &format!("`-device {last}` overrides it"),
-                    );
+                    let why = format!("`-device {last}` overrides it");
+                    self.mention(mention, Idle::DeviceOverridden, &why);
                 }
             }
         }
@@ -279,11 +247,8 @@ impl Warnings<'_> {
         }
         for (mention, addressee) in idle {
             if mention.required && effective.insert(mention.id) {
-                self.mention(
-                    mention,
-                    Idle::DeviceNotBuilt,
-                    &format!("its ocloc call does not build {addressee}"),
-                );
+                let why = format!("its ocloc call does not build {addressee}");
+                self.mention(mention, Idle::DeviceNotBuilt, &why);
             }
         }
     }

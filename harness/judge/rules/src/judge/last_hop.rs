@@ -10,25 +10,17 @@ use crate::{Detail, Finding, Hop, Waypoint, gpu};
 
 pub fn judge(program: &Program, links: &[Link], context: Context) -> Vec<Finding> {
     let finish = |found: Misdirected| {
+        let is_its = |ip| found.launch.gpu.is_chip(ip);
         let names_it = |request: &&Request| {
-            request.device().is_some_and(|value| {
-                gpu::Selection::of(value, context.criteria.ocloc)
-                    .gpus()
-                    .iter()
-                    .any(|ip| found.launch.gpu.is_chip(*ip))
-            })
+            let gpus = request
+                .device()
+                .map(|it| gpu::named(it, context.criteria.ocloc));
+            gpus.into_iter().flatten().any(is_its)
         };
-        let listed = links
-            .iter()
-            .rev()
-            .flat_map(|it| &it.requests)
-            .find(names_it)
-            .map(|it| it.listed);
-        let chip = found.launch.gpu.ip.with_revision(0);
+        let mut requests = links.iter().rev().flat_map(|it| &it.requests);
+        let listed = requests.find(names_it).map(|it| it.listed);
         let handed = found.launch.image.iter().flat_map(|it| &it.builds);
-        let is_other_stepping = handed
-            .filter_map(|it| it.ip)
-            .any(|it| it.with_revision(0) == chip);
+        let is_other_stepping = handed.filter_map(|it| it.ip).any(is_its);
         let is_overridden = links
             .last()
             .is_some_and(|last| listed.is_some() && !last.requests.iter().any(|it| names_it(&it)));
@@ -49,25 +41,18 @@ pub fn judge(program: &Program, links: &[Link], context: Context) -> Vec<Finding
         };
         let mut way = Vec::new();
         if context.criteria.explain {
-            way.extend(listed.map(|it| Waypoint::new(Hop::Flag, "target", it.spelling)));
-            way.extend(is_unmarked.then(|| {
-                Waypoint::new(
-                    Hop::PostLink,
-                    "post-link targets",
-                    "(none, so the image has no compile_target, and matches every GPU)",
-                )
-            }));
-            way.push(Waypoint::new(
-                Hop::Runtime,
-                "SYCL run time",
-                format!("chooses {}", runs::image_in_words(found.launch.image)),
-            ));
-            way.push(Waypoint::new(
-                Hop::GpuDriver,
-                "GPU driver",
-                runs::fate(&found.launch),
-            ));
-            way.iter_mut().for_each(|it| it.first_bad = it.hop == hop);
+            let mut pass =
+                |at, label, text: &str| way.push(Waypoint::new(at, label, text).bad_if(at == hop));
+            if let Some(listed) = listed {
+                pass(Hop::Flag, "target", listed.spelling);
+            }
+            if is_unmarked {
+                let none = "(none, so the image has no compile_target, and matches every GPU)";
+                pass(Hop::PostLink, "post-link targets", none);
+            }
+            let image = runs::image_in_words(found.launch.image);
+            pass(Hop::Runtime, "SYCL run time", &format!("chooses {image}"));
+            pass(Hop::GpuDriver, "GPU driver", &runs::fate(&found.launch));
         }
         found
             .finding()

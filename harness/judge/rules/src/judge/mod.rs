@@ -24,7 +24,7 @@ use fwdcheck_core::{NotJudged, Scenario, Trace, Triple, Vocabulary};
 use self::assign::{Pairing, assign};
 use self::case::{Case, Context, Findings};
 use crate::call::{BackendCall, calls, calls_at};
-use crate::intent::flags::Flags;
+
 use crate::intent::request::{Channel, Need};
 use crate::intent::{self, Link};
 use crate::program::{self, Compiled};
@@ -47,15 +47,7 @@ impl Criteria<'_> {
         let (mut program, left_out) = program::of_trace(scenario, trace, &calls);
         program.runtime = (self.vocabulary == Vocabulary::Community)
             .then(|| Program::COMMUNITY_RUNTIME.to_owned());
-        let report = apply_rules(
-            scenario,
-            &calls,
-            &program,
-            Context {
-                trace,
-                criteria: self,
-            },
-        );
+        let report = self.apply_rules(scenario, trace, &calls, &program);
         Judged {
             report,
             program,
@@ -68,74 +60,58 @@ impl Criteria<'_> {
     pub fn not_judged(self, scenario: &Scenario) -> Option<NotJudged> {
         intent::unmodelled(&intent::read(&scenario.steps, self.vocabulary, self.config))
     }
-}
 
-fn apply_rules(
-    scenario: &Scenario,
-    calls: &[BackendCall],
-    program: &Program,
-    context: Context,
-) -> Result<Report, NotJudged> {
-    let flags = intent::read(
-        &scenario.steps,
-        context.criteria.vocabulary,
-        context.criteria.config,
-    );
-    if let Some(why) = intent::unmodelled(&flags) {
-        return Err(why);
-    }
-    let links = intent::links(&scenario.steps, &flags, context.trace);
-    let failed_step = context.trace.failure.as_ref().map(|failure| failure.step);
-
-    let mut report = Report::default();
-    for link in &links {
-        let step = link.flags.step;
-        if failed_step.is_none_or(|failed| step < failed) {
-            let mut own: Vec<_> = calls_at(calls, step).iter().collect();
-            // Each input then gets the same ocloc call, and one tells all.
-            if link.builds_per_source() {
-                own.dedup_by(|a, b| {
-                    a.triple() == Triple::Gpu
-                        && a.chain.backend == b.chain.backend
-                        && a.translator_job == b.translator_job
-                });
-            }
-            judge_link(link, &own, context, &mut report);
+    fn apply_rules(
+        self,
+        scenario: &Scenario,
+        trace: &Trace,
+        calls: &[BackendCall],
+        program: &Program,
+    ) -> Result<Report, NotJudged> {
+        let context = Context {
+            trace,
+            criteria: self,
+        };
+        let flags = intent::read(&scenario.steps, self.vocabulary, self.config);
+        if let Some(why) = intent::unmodelled(&flags) {
+            return Err(why);
         }
-    }
-    let completed = |it: &&Flags| failed_step.is_none_or(|failed| it.step < failed);
-    for flags in flags.iter().flatten().filter(completed) {
-        let (jobs, calls) = (
-            context.trace.jobs_at(flags.step),
-            calls_at(calls, flags.step),
-        );
-        (report.findings).extend(tool_options::judge(flags, jobs, calls));
-    }
-    report
-        .findings
-        .extend(failure::judge(&flags, &links, context));
-    // Where another GPU is built than was asked for, that is the cause.
-    if program.builds()
-        && report
-            .findings
-            .iter()
-            .all(|it| it.rule != Rule::WrongDevice)
-    {
-        report
-            .findings
-            .extend(last_hop::judge(program, &links, context));
-    }
-    if failed_step.is_none() && context.criteria.warns_of_idle_flags {
-        let warnings =
-            ineffective::judge(&scenario.steps, &flags, &links, &report.findings, context);
-        report.findings.extend(warnings);
-    }
+        let links = intent::links(&scenario.steps, &flags, trace);
 
-    Finding::dedup(&mut report.findings);
-    report
-        .findings
-        .sort_by_key(|finding| Reverse(finding.severity));
-    Ok(report)
+        let mut report = Report::default();
+        for link in &links {
+            let step = link.flags.step;
+            if trace.completes(step) {
+                let mut own: Vec<_> = calls_at(calls, step).iter().collect();
+                // Each input then gets the same ocloc call, and one tells all.
+                if link.builds_per_source() {
+                    own.dedup_by(|a, b| {
+                        a.triple() == Triple::Gpu
+                            && a.chain.backend == b.chain.backend
+                            && a.translator_job == b.translator_job
+                    });
+                }
+                judge_link(link, &own, context, &mut report);
+            }
+        }
+        let findings = &mut report.findings;
+        for flags in flags.iter().flatten().filter(|it| trace.completes(it.step)) {
+            let (jobs, calls) = (trace.jobs_at(flags.step), calls_at(calls, flags.step));
+            findings.extend(tool_options::judge(flags, jobs, calls));
+        }
+        findings.extend(failure::judge(&flags, &links, context));
+        // Where another GPU is built than was asked for, that is the cause.
+        if program.builds() && findings.iter().all(|it| it.rule != Rule::WrongDevice) {
+            findings.extend(last_hop::judge(program, &links, context));
+        }
+        if trace.is_ok() && self.warns_of_idle_flags {
+            let warnings = ineffective::judge(&scenario.steps, &flags, &links, findings, context);
+            findings.extend(warnings);
+        }
+        Finding::dedup(findings);
+        findings.sort_by_key(|finding| Reverse(finding.severity));
+        Ok(report)
+    }
 }
 
 fn judge_link(link: &Link, calls: &[&BackendCall], context: Context, report: &mut Report) {
@@ -186,7 +162,7 @@ impl<'c> Case<'c> {
                 }
                 found.extend(self.rejected());
                 if !found.iter().any(Finding::is_error) {
-                    self.judge_unasked(call, &mut found);
+                    self.judge_unasked(&mut found);
                 }
             }
             Some(_) => {}

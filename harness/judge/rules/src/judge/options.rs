@@ -1,5 +1,7 @@
 //! `lost`, `leaked`, `split` and `duplicated`, for the user's own options.
 
+use crate::program::image_of_call;
+use fwdcheck_core::program::Program;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
@@ -14,7 +16,7 @@ use crate::intent::options::OptionId;
 use crate::intent::request::{Channel, Mention};
 use crate::settings::{settings, subject};
 use crate::tally::{Kind, Sightings, Tally};
-use crate::{ChangeKind, Finding, Hop, Rule, changes, gpu, program};
+use crate::{ChangeKind, Finding, Hop, Rule, changes, gpu};
 
 /// How the user gave one option to one target.
 #[derive(Clone, Copy, Default)]
@@ -58,14 +60,7 @@ impl<'c> Case<'c> {
                 let (given, step) = (&mut asked[mention.id], mention.given.place.step);
                 given.addressed = true;
                 if mention.channel == channel {
-                    given.steps = [
-                        if given.mention.is_some() {
-                            given.steps[0]
-                        } else {
-                            step
-                        },
-                        step,
-                    ];
+                    given.steps = [given.mention.map_or(step, |_| given.steps[0]), step];
                     given.mention = given.mention.filter(|it| it.required).or(Some(mention));
                     if mention.required && mention.option.device().is_none() {
                         given.last = Some(mention);
@@ -99,12 +94,9 @@ impl<'a> Arrivals<'a> {
         let (option, _) = self.case.link.glossary.entries[id];
         // The devices built tell whether the `-device` that counts has arrived.
         let is_device = option.device().is_some() && self.call.triple() == Triple::Gpu;
-        let is_told = || {
-            found
-                .iter()
-                .take(1)
-                .any(|it| it.rule == Rule::WrongDevice && it.option == Some(option.to_string()))
-        };
+        let tells_it =
+            |it: &Finding| it.rule == Rule::WrongDevice && it.option == Some(option.to_string());
+        let is_told = || found.first().is_some_and(tells_it);
         if seen.count > 0 && (!given.addressed || (is_unrequested_call && !is_device)) && !is_told()
         {
             found.push(self.leaked(id, is_unrequested_call));
@@ -124,11 +116,8 @@ impl<'a> Arrivals<'a> {
 
     /// Whether the user repeats an argument that the translator gets anyway.
     fn is_default(&self, mention: &Mention) -> bool {
-        let job = self
-            .call
-            .translator_job
-            .filter(|_| self.channel == Channel::Translator);
-        job.is_some_and(|job| job.args.iter().any(|arg| arg == mention.option.name()))
+        let job = self.call.translator_job;
+        self.channel == Channel::Translator && job.is_some_and(|it| it.has(mention.option.name()))
     }
 
     /// The argument of the backend in which an option has ended up without being recognised.
@@ -163,16 +152,13 @@ impl<'a> Arrivals<'a> {
 
     fn leaked(&self, id: OptionId, is_unrequested_call: bool) -> Finding {
         let (_, given) = self.case.link.glossary.entries[id];
+        let receiver = self.receiver();
         let consequence = match given.addressee_in_words() {
             _ if is_unrequested_call => "reaches a backend call that no target asks for".to_owned(),
             Some(address) => format!(
-                "is addressed to {address}, and leaks to another target: it reaches {}",
-                self.receiver()
+                "is addressed to {address}, and leaks to another target: it reaches {receiver}"
             ),
-            None => format!(
-                "leaks to a target that it is not addressed to: it reaches {}",
-                self.receiver()
-            ),
+            None => format!("leaks to a target that it is not addressed to: it reaches {receiver}"),
         };
         let draft = self.draft(Rule::Leaked, id, &consequence);
         (self.case).finding(draft, |stop| {
@@ -207,20 +193,13 @@ impl<'a> Arrivals<'a> {
 
     fn lost(&self, id: OptionId) -> Finding {
         let (option, _) = self.case.link.glossary.entries[id];
+        let (receiver, name) = (self.receiver(), option.name());
         let consequence = match self.swallower(id) {
             Some(arg) if option.tokens().last() == Some(&arg) => {
-                format!(
-                    "reaches {} without its `{}`",
-                    self.receiver(),
-                    option.name()
-                )
+                format!("reaches {receiver} without its `{name}`")
             }
-            Some(arg) => format!(
-                "reaches {} only garbled, as {}",
-                self.receiver(),
-                quoted(arg)
-            ),
-            None => format!("never reaches {}", self.receiver()),
+            Some(arg) => format!("reaches {receiver} only garbled, as {}", quoted(arg)),
+            None => format!("never reaches {receiver}"),
         };
         let draft = self.draft(Rule::Lost, id, &consequence);
         let is_carrier = |stop: &Stop| self.asked[id].steps.contains(&stop.step);
@@ -231,23 +210,18 @@ impl<'a> Arrivals<'a> {
         let harmless = *self
             .repeats_are_harmless
             .get_or_init(|| self.is_same_without_repeats());
-        let consequence = format!(
-            "reaches {} {}{}",
-            self.receiver(),
-            match seen.count {
-                count if count <= seen.allowed => "again, inside another argument".to_owned(),
-                2 => "twice".to_owned(),
-                count => format!("{count} times"),
-            },
-            if harmless {
-                ""
-            } else {
-                ", which changes what is built"
-            },
-        );
+        let how_often = match seen.count {
+            count if count <= seen.allowed => "again, inside another argument".to_owned(),
+            2 => "twice".to_owned(),
+            count => format!("{count} times"),
+        };
+        let mut consequence = format!("reaches {} {how_often}", self.receiver());
+        if !harmless {
+            consequence += ", which changes what is built";
+        }
         let draft = self.draft(Rule::Duplicated, id, &consequence);
         let is_bad = |stop: &Stop| stop.sightings(id).surplus.is_some();
-        self.case.finding(draft.warning_if(harmless), is_bad)
+        self.case.finding(draft, is_bad).warning_if(harmless)
     }
 
     /// Whether the backend gets the same with the whole surplus copies of the user's options left out.
@@ -274,10 +248,13 @@ impl<'a> Arrivals<'a> {
         // The copy that goes must not be the `-device` that counts.
         let device = self.call.device();
         once.extend(device.into_iter().flat_map(|device| ["-device", device]));
+        let program =
+            |args: &[&str], builds: &[_]| Program::of(vec![image_of_call(self.call, args, builds)]);
         let [once, repeated] = [&once, args].map(|args| match self.call.triple() {
-            Triple::Gpu => gpu::compile(args, self.case.context.criteria.ocloc)
-                .map(|builds| program::of_call(self.call, args, &builds)),
-            _ => Ok(program::of_call(self.call, args, &[])),
+            Triple::Gpu => {
+                gpu::compile(self.case.ocloc(), args).map(|builds| program(args, &builds))
+            }
+            _ => Ok(program(args, &[])),
         });
         match (once, repeated) {
             (Ok(once), Ok(repeated)) => changes(&once, &repeated)

@@ -10,7 +10,7 @@ use super::stop::{Stop, Subject};
 use super::way::{Draft, Source};
 use crate::call::BackendCall;
 use crate::finding::AUTO_REGISTERS;
-use crate::gpu::{self, Build, Selection, in_words};
+use crate::gpu::{self, Build, in_words};
 use crate::intent::implied::{RegisterMode, is_register_option, jit_register_option};
 use crate::intent::request::Channel;
 use crate::tally::Kind;
@@ -42,19 +42,12 @@ impl<'c> Case<'c> {
             .flatten()
             .copied()
             .collect();
-        Cow::Owned(gpu::compile(&args, self.context.criteria.ocloc).unwrap_or_default())
+        Cow::Owned(gpu::compile(self.ocloc(), &args).unwrap_or_default())
     }
 
     pub(super) fn register_mode(&self, call: &BackendCall, gpus: &[IpVersion]) -> Option<Finding> {
         let is_jit = call.triple().is_jit();
-        let added = self
-            .tally
-            .pieces
-            .iter()
-            .filter(|it| it.kind == Kind::RegisterMode);
-        let added: Vec<_> = added
-            .map(|piece| &call.backend[piece.range.clone()])
-            .collect();
+        let added = Vec::from_iter(self.arguments(|kind| kind == Kind::RegisterMode));
         let modes = &self.request.register_modes;
         if !is_jit && !gpus.iter().any(|gpu| gpu.is_pvc()) {
             let misplaced = added
@@ -101,8 +94,8 @@ impl<'c> Case<'c> {
         // It is passed, but under a name that ocloc does not connect with the device.
         let is_passed = added.iter().any(|it| Some(option_of(it)) == missing);
         let misnamed = missing.filter(|_| is_passed).map(|option| {
-            let pvc = Selection::of("pvc", self.context.criteria.ocloc);
-            match without(option).iter().any(|ip| pvc.gpus().contains(ip)) {
+            let pvc = gpu::named("pvc", self.ocloc());
+            match without(option).iter().any(|ip| pvc.contains(ip)) {
                 true => (Rule::Spelling, ", though it would with `-device pvc`"),
                 false => (
                     Rule::DeviceDisagreement,
@@ -137,40 +130,26 @@ impl<'c> Case<'c> {
     }
 
     /// A register option that the user did not give takes effect on a GPU other than PVC.
-    pub(super) fn spread_register_mode(&self, call: &BackendCall) -> Option<Finding> {
-        let builds = self.outcome?.as_ref().ok()?;
-        let (build, option) =
-            (builds.iter().filter(|build| !build.ip.is_pvc())).find_map(|build| {
-                Some((
-                    build,
-                    pieces(&build.options, b' ').find(|it| is_register_option(it))?,
-                ))
-            })?;
-        let users = self
-            .tally
-            .pieces
-            .iter()
-            .filter(|it| matches!(it.kind, Kind::User { .. }));
-        if users
-            .flat_map(|piece| &call.backend[piece.range.clone()])
-            .any(|arg| arg.contains(option))
-        {
+    pub(super) fn spread_register_mode(&self) -> Option<Finding> {
+        let mut others = self.call?.builds().iter().filter(|it| !it.ip.is_pvc());
+        let (build, option) = others.find_map(|build| {
+            let option = pieces(&build.options, b' ').find(|it| is_register_option(it));
+            Some((build, option?))
+        })?;
+        let users = self.arguments(|kind| matches!(kind, Kind::User { .. }));
+        if users.flatten().any(|arg| arg.contains(option)) {
             return None;
         }
         let message = format!(
             "PVC's register option `{option}` takes effect on {}",
             in_words([build.ip])
         );
-        let draft = Draft {
-            subject: Subject::Implied {
-                word: option,
-                flag: option,
-            },
-            ..self
-                .about_device(Rule::DeviceDisagreement, message)
-                .about(option)
+        let mut draft = self.about_device(Rule::DeviceDisagreement, message);
+        draft.subject = Subject::Implied {
+            word: option,
+            flag: option,
         };
-        Some(self.finding_at(draft, Hop::Backend))
+        Some(self.finding_at(draft.about(option), Hop::Backend))
     }
 
     fn misplaced_default(&self, args: &[&str], gpus: &[IpVersion]) -> Finding {
@@ -201,19 +180,13 @@ impl<'c> Case<'c> {
                     .iter()
                     .any(|it| it.hop == Hop::Wrapper)
         };
+        let mut mentions = self.request.device_mentions();
         let (rule, reason) = misnamed.unwrap_or_else(|| match deciding {
             None => (Rule::Lost, ""),
-            Some((_, value))
-                if self
-                    .request
-                    .device_mentions()
-                    .any(|(_, other)| other != value) =>
-            {
-                (
-                    Rule::DeviceDisagreement,
-                    ": the default follows an earlier -device, ocloc the last",
-                )
-            }
+            Some((_, value)) if mentions.any(|(_, other)| other != value) => (
+                Rule::DeviceDisagreement,
+                ": the default follows an earlier -device, ocloc the last",
+            ),
             Some((mention, _)) if is_late(mention.given.place.step) => {
                 (Rule::Lost, ", as the device is named only at the link")
             }
@@ -232,13 +205,6 @@ impl<'c> Case<'c> {
             ..self.about_device(rule, message).about(option)
         };
         // Images and wrapper arguments need not carry a default: it may be decided last.
-        self.finding_at(
-            draft,
-            if misnamed.is_some() {
-                Hop::Ocloc
-            } else {
-                Hop::Backend
-            },
-        )
+        self.finding_at(draft, misnamed.map_or(Hop::Backend, |_| Hop::Ocloc))
     }
 }

@@ -61,10 +61,6 @@ impl Stop {
     }
 
     pub fn find(&self, subject: Subject) -> Option<Range<usize>> {
-        let of_kind = |wanted: fn(Kind) -> bool| {
-            let mut pieces = self.tally.pieces.iter();
-            pieces.find(|it| wanted(it.kind)).map(|it| it.range.clone())
-        };
         let token = |wanted: &dyn Fn(&str) -> bool| {
             let at = self.tokens.iter().position(|token| wanted(token))?;
             Some(at..at + 1)
@@ -82,27 +78,21 @@ impl Stop {
                 let mut pieces = self.tally.pieces.iter().map(|piece| &piece.range);
                 pieces.find(|range| range.contains(&found.start)).cloned()
             }
-            Subject::RegisterMode => of_kind(|kind| kind == Kind::RegisterMode)
+            Subject::RegisterMode => (self.tally.ranges(|kind| kind == Kind::RegisterMode).next())
                 .or_else(|| token(&|token| token.starts_with(REGISTER_MODE_FLAG))),
             Subject::Device => self.device().map(|(at, _)| at..at + 2),
         }
     }
 
     pub fn waypoint(&self, focus: Option<Range<usize>>) -> Waypoint {
-        let lead = self
-            .argument
-            .as_ref()
-            .map(|name| format!("{name}: "))
-            .unwrap_or_default();
-        let (text, marked) = excerpt(&lead, &self.tokens, focus.clone().unwrap_or(0..0));
-        let text = match (self.hop, &self.arch) {
-            (Hop::Image, None) => "(none is made for this target)".to_owned(),
-            _ if text.is_empty() => "(no options)".to_owned(),
-            _ => text,
-        };
-        Waypoint {
-            focus: focus.map(|_| marked),
-            ..Waypoint::new(self.hop, &self.label, text)
+        let lead = self.argument.as_ref().map(|name| format!("{name}: "));
+        let lead = lead.unwrap_or_default();
+        let mut waypoint = excerpt(self.hop, &self.label, &lead, &self.tokens, focus);
+        if self.hop == Hop::Image && self.arch.is_none() {
+            waypoint.text = "(none is made for this target)".to_owned();
+        } else if waypoint.text.is_empty() {
+            waypoint.text = "(no options)".to_owned();
         }
+        waypoint
     }
 }

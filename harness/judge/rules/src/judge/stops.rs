@@ -17,23 +17,22 @@ impl Case<'_> {
 
     fn read_stops(&self, channel: Channel) -> Vec<Stop> {
         let (triple, trace) = (self.request.triple(), self.context.trace);
-        let stop = |hop, step, label, arch, tokens: Vec<String>| {
+        let stop = |hop, label: &str, tokens: Vec<String>| {
             let borrowed: Vec<_> = tokens.iter().map(String::as_str).collect();
             let tally = match (hop, channel) {
                 (Hop::Backend, Channel::Backend) => self.tally.clone(),
                 _ => self.reader.tally(&borrowed, channel, None),
             };
-            let unknown = tally.pieces.iter().filter(|it| it.kind == Kind::Unknown);
-            let unknown_words = (unknown.flat_map(|piece| piece.range.clone()))
+            let unknown_words = (tally.ranges(|kind| kind == Kind::Unknown).flatten())
                 .flat_map(|at| tokens[at].split(' ').map(move |word| (word, at)))
                 .map(|(word, at)| (word.trim_start_matches('=').to_owned(), at))
                 .collect();
             Stop {
                 hop,
-                step,
-                label,
+                step: self.step(),
+                label: label.to_owned(),
                 argument: None,
-                arch,
+                arch: None,
                 tokens,
                 tally,
                 unknown_words,
@@ -55,7 +54,11 @@ impl Case<'_> {
             let label = format!("image {}", arch.as_deref().unwrap_or_default());
             let tokens = image.map(|image| image.tokens(triple, channel));
             let (label, tokens) = (shortened(label.trim_end(), 16), tokens.unwrap_or_default());
-            stops.push(stop(Hop::Image, packager.step, label, arch, tokens));
+            stops.push(Stop {
+                step: packager.step,
+                arch,
+                ..stop(Hop::Image, &label, tokens)
+            });
         }
         let wrapper = job_at(self.step(), Tool::LinkerWrapper);
         if is_community {
@@ -67,7 +70,7 @@ impl Case<'_> {
                 (Hop::DeviceLink, "clang-sycl-linker", linker),
             ] {
                 let tokens = job.map(|job| community_tokens(job, triple));
-                stops.extend(tokens.map(|it| stop(hop, self.step(), label.to_owned(), None, it)));
+                stops.extend(tokens.map(|it| stop(hop, label, it)));
             }
         } else if let Some(wrapper) = wrapper {
             let arch = stops.iter().find_map(|it| it.arch.as_deref());
@@ -79,13 +82,7 @@ impl Case<'_> {
             let renamed = arrived.and_then(|call| renamed_carrier(wrapper, call.tokens(channel)));
             let (argument, tokens) = renamed.map_or((argument, tokens), |(a, b)| (Some(a), b));
             let argument = argument.map(str::to_owned);
-            let stop = stop(
-                Hop::Wrapper,
-                self.step(),
-                "wrapper".to_owned(),
-                None,
-                tokens,
-            );
+            let stop = stop(Hop::Wrapper, "wrapper", tokens);
             stops.push(Stop { argument, ..stop });
         }
         if let Some(call) = self.call {
@@ -97,13 +94,7 @@ impl Case<'_> {
                 _ => (Hop::Backend, "embedded options"),
             };
             let tokens = call.tokens(channel).iter().map(|it| (*it).to_owned());
-            stops.push(stop(
-                hop,
-                self.step(),
-                label.to_owned(),
-                None,
-                tokens.collect(),
-            ));
+            stops.push(stop(hop, label, tokens.collect()));
         }
         stops
     }

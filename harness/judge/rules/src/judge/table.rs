@@ -5,15 +5,14 @@ use fwdcheck_core::Triple;
 use fwdcheck_ocloc::Refusal;
 
 use super::Case;
-use crate::gpu::Selection;
 use crate::intent::request::Channel;
-use crate::{Arrival, Cell, Finding, Row, Rule};
+use crate::{Arrival, Cell, Finding, Row, Rule, gpu};
 
 impl Case<'_> {
     /// `found` are the findings on this case.
     pub(super) fn row(&self, found: &[Finding]) -> Row {
         let devices = |value: Option<&str>| match value {
-            Some(value) => Selection::of(value, self.context.criteria.ocloc).devices(),
+            Some(value) => gpu::devices(value, self.ocloc()),
             None if self.request.triple() == Triple::Gpu => Vec::new(),
             None => vec![self.device()],
         };
@@ -43,14 +42,10 @@ impl Case<'_> {
             let Some(option) = finding.option.as_deref() else {
                 continue;
             };
+            let mut devices = self.request.device_mentions();
             let arrival = match finding.rule {
                 Rule::Leaked => Arrival::Leaked,
-                Rule::WrongDevice
-                    if self
-                        .request
-                        .device_mentions()
-                        .all(|(it, _)| it.option.to_string() != option) =>
-                {
+                Rule::WrongDevice if devices.all(|(it, _)| it.option.to_string() != option) => {
                     Arrival::Leaked
                 }
                 Rule::Split => Arrival::Split,
@@ -75,11 +70,7 @@ impl Case<'_> {
         });
         let mut seen = HashSet::default();
         (mentions.map(|mention| (mention.option.to_string(), false)))
-            .chain(
-                self.implied_options()
-                    .into_iter()
-                    .map(|option| (option, true)),
-            )
+            .chain(self.implied_options().into_iter().map(|it| (it, true)))
             .chain(leaked)
             .filter(|(option, _)| !option.is_empty() && seen.insert(option.clone()))
             .map(|(option, implied)| Cell {
@@ -99,10 +90,8 @@ impl Case<'_> {
         let triple = self.request.triple();
         let switches = self.request.switches.iter();
         let mut options: Vec<_> = switches.map(|it| it.words(triple).join(" ")).collect();
-        let builds_pvc = self.request.device().is_some_and(|value| {
-            let selection = Selection::of(value, self.context.criteria.ocloc);
-            selection.gpus().iter().any(|ip| ip.is_pvc())
-        });
+        let gpus = self.request.device().map(|it| gpu::named(it, self.ocloc()));
+        let builds_pvc = gpus.is_some_and(|it| it.iter().any(|ip| ip.is_pvc()));
         match self.request.register_modes.last() {
             _ if !builds_pvc && !triple.is_jit() => {}
             Some(Some(mode)) => options.push(mode.flag.to_owned()),

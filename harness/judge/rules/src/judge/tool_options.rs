@@ -50,17 +50,13 @@ pub fn judge(flags: &Flags<'_>, jobs: &[Job], calls: &[BackendCall<'_>]) -> Vec<
         .implied_for_post_link
         .contains(&DEFAULT_CONSTANTS_IMAGE)
     {
-        let lacks_it = |run: &&Run| {
+        let lacks_it = |run: &Run| {
             run.target
                 .is_some_and(|it| it.target.triple().is_spir_aot())
                 && !run.has(&[DEFAULT_CONSTANTS_IMAGE.to_owned()])
         };
-        findings.extend(
-            post_links(flags, calls)
-                .iter()
-                .filter(lacks_it)
-                .map(Run::without_default_constants),
-        );
+        let runs = post_links(flags, calls).into_iter().filter(lacks_it);
+        findings.extend(runs.map(|it| it.without_default_constants()));
     }
     findings
 }
@@ -122,10 +118,7 @@ fn post_links<'a>(flags: &'a Flags<'a>, calls: &'a [BackendCall<'a>]) -> Vec<Run
 }
 
 fn is_for_a_named_gpu(flags: &Flags<'_>, call: &BackendCall<'_>) -> bool {
-    let mut named = flags
-        .targets
-        .iter()
-        .filter_map(|listed| listed.target.arch());
+    let mut named = flags.targets.iter().filter_map(|it| it.target.arch());
     named.any(|arch| builds(call, arch))
 }
 
@@ -170,10 +163,12 @@ impl Run<'_> {
     }
 
     fn device(&self) -> Option<Device> {
-        self.target.map(|listed| match listed.target.intel_gpu() {
-            Some(gpu) => crate::gpu::Selection::of(gpu, Ocloc::usual()).as_one_device(gpu),
-            None => Device::from(listed.target.triple()),
-        })
+        let target = self.target?.target;
+        Some(Device::of(
+            target.triple(),
+            target.intel_gpu(),
+            Ocloc::usual(),
+        ))
     }
 
     fn without_default_constants(&self) -> Finding {
@@ -182,14 +177,8 @@ impl Run<'_> {
             "`{FLAG}` adds no image for {}",
             self.target.map_or("", |it| it.spelling)
         );
-        let arrival = Waypoint {
-            first_bad: true,
-            ..Waypoint::new(
-                Hop::PostLink,
-                "post-link argv",
-                format!("lacks {DEFAULT_CONSTANTS_IMAGE}"),
-            )
-        };
+        let lack = format!("lacks {DEFAULT_CONSTANTS_IMAGE}");
+        let arrival = Waypoint::new(Hop::PostLink, "post-link argv", lack).bad_if(true);
         let finding = Finding::error(Rule::Lost, message)
             .about(FLAG)
             .on(self.device());
@@ -207,25 +196,13 @@ impl Run<'_> {
         };
         let whose = self.target.map_or("the host", |listed| listed.spelling);
         let option = words::join_shell(&[given.value]);
-        let message = match rule {
-            Rule::Lost => format!("`{option}` never reaches {tool} for {whose}"),
-            _ => format!(
-                "`{option}` is addressed to {}, and leaks to {tool} for {whose}",
-                given.address.unwrap_or("the device")
-            ),
+        let address = given.address.unwrap_or("the device");
+        let (state, fate) = match rule {
+            Rule::Lost => ("lacks it", "never reaches".to_owned()),
+            _ => ("has it", format!("is addressed to {address}, and leaks to")),
         };
-        let arrival = Waypoint {
-            first_bad: true,
-            ..Waypoint::new(
-                hop,
-                label,
-                if rule == Rule::Lost {
-                    "lacks it"
-                } else {
-                    "has it"
-                },
-            )
-        };
+        let message = format!("`{option}` {fate} {tool} for {whose}");
+        let arrival = Waypoint::new(hop, label, state).bad_if(true);
         Finding {
             option: Some(option),
             device: self.device(),

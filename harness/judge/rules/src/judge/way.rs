@@ -7,7 +7,7 @@ use super::stop::{Stop, Subject};
 use crate::excerpt::{excerpt, quoted};
 use crate::intent::flags::Given;
 use crate::intent::request::Channel;
-use crate::{Device, Finding, FlagPlace, Hop, Rule, Severity, Waypoint, gpu};
+use crate::{Device, Finding, FlagPlace, Hop, Rule, Waypoint, gpu};
 
 /// The flag at which a way starts.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub enum Source<'s> {
 /// A finding that still lacks its hop and its way.
 pub struct Draft<'d> {
     pub rule: Rule,
-    pub severity: Severity,
+
     pub option: Option<String>,
     pub message: String,
     pub source: Source<'d>,
@@ -33,7 +33,7 @@ impl<'d> Draft<'d> {
     pub fn error(rule: Rule, source: Source<'d>, subject: Subject<'d>, message: String) -> Self {
         Self {
             rule,
-            severity: Severity::Error,
+
             option: None,
             message,
             source,
@@ -42,20 +42,9 @@ impl<'d> Draft<'d> {
         }
     }
 
-    pub fn about(self, option: impl ToString) -> Self {
-        Self {
-            option: Some(option.to_string()),
-            ..self
-        }
-    }
-
-    pub fn warning_if(self, harmless: bool) -> Self {
-        let severity = if harmless {
-            Severity::Warning
-        } else {
-            self.severity
-        };
-        Self { severity, ..self }
+    pub fn about(mut self, option: impl ToString) -> Self {
+        self.option = Some(option.to_string());
+        self
     }
 }
 
@@ -98,13 +87,9 @@ impl<'c> Case<'c> {
     }
 
     fn finish(&self, draft: Draft, hop: Hop, bad_step: Option<usize>) -> Finding {
-        let way = self
-            .context
-            .criteria
-            .explain
-            .then(|| self.way(&draft, hop, bad_step));
+        let explains = self.context.criteria.explain;
+        let way = explains.then(|| self.way(&draft, hop, bad_step));
         Finding {
-            severity: draft.severity,
             option: draft.option,
             device: Some(self.device()),
             hop: Some(hop),
@@ -140,10 +125,7 @@ impl<'c> Case<'c> {
             // An image or a wrapper that has no part in the story only lengthens it.
             let has_a_part = focus.is_some() && aside.is_none();
             if first_bad || has_a_part || stop.hop >= Hop::Translator {
-                way.push(Waypoint {
-                    first_bad,
-                    ..stop.waypoint(focus)
-                });
+                way.push(stop.waypoint(focus).bad_if(first_bad));
             }
         }
         let outcome = self.outcome.filter(|_| draft.channel == Channel::Backend);
@@ -201,17 +183,13 @@ fn ocloc_waypoint(outcome: &Result<Vec<gpu::Build>, Refusal>, word: &str) -> Way
     if options.is_empty() || options.len() > SEARCHED {
         return Waypoint::new(Hop::Ocloc, "ocloc", built);
     }
-    let focus = options
-        .iter()
-        .position(|option| option == word)
-        .map(|at| at..at + 1);
-    let (text, marked) = excerpt(
+    let at = options.iter().position(|option| option == word);
+    let focus = at.map(|at| at..at + 1);
+    excerpt(
+        Hop::Ocloc,
+        "ocloc",
         &format!("{built} with "),
         &options,
-        focus.clone().unwrap_or(0..0),
-    );
-    Waypoint {
-        focus: focus.map(|_| marked),
-        ..Waypoint::new(Hop::Ocloc, "ocloc", text)
-    }
+        focus,
+    )
 }

@@ -3,9 +3,7 @@
 mod origins;
 
 use fwdcheck_core::program::{Build, Format, Image, Ir, Kernel, Making, Program};
-use fwdcheck_core::{
-    DEFAULT_CONSTANTS_IMAGE, FailureKind, RealBuild, Scenario, Tool, Trace, Triple,
-};
+use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, Failure, RealBuild, Scenario, Tool, Trace, Triple};
 use fwdcheck_ocloc::{Member, Ocloc};
 
 pub use self::origins::Compiled;
@@ -44,14 +42,11 @@ pub fn of_calls(trace: &Trace, ocloc: &Ocloc) -> Program {
     assemble(trace, &calls(trace, ocloc), describe_call)
 }
 
-/// [`of_calls`] for one call, had its backend got `args`.
-pub(crate) fn of_call(call: &BackendCall, args: &[&str], builds: &[gpu::Build]) -> Program {
+/// The image of [`of_calls`] for one call, had its backend got `args`.
+pub(crate) fn image_of_call(call: &BackendCall, args: &[&str], builds: &[gpu::Build]) -> Image {
     let mut image = image(call, args, builds);
     describe_call(call, &mut image);
-    Program {
-        images: vec![image],
-        ..Program::default()
-    }
+    image
 }
 
 fn describe_call(call: &BackendCall, image: &mut Image) {
@@ -64,11 +59,7 @@ fn describe_call(call: &BackendCall, image: &mut Image) {
 
 /// What a real build has made. Nothing if it could not be built here.
 pub fn of_build(scenario: &Scenario, build: &RealBuild, ocloc: &Ocloc) -> Option<Program> {
-    if build
-        .failure
-        .as_ref()
-        .is_some_and(|it| it.kind == FailureKind::Unsupported)
-    {
+    if build.not_built().is_some() {
         return None;
     }
     let links = |step: usize| {
@@ -85,10 +76,7 @@ pub fn of_build(scenario: &Scenario, build: &RealBuild, ocloc: &Ocloc) -> Option
         .filter(|it| links(it.step) || !has_link)
     {
         for linked in &file.images {
-            let made = Trace {
-                jobs: Vec::from_iter(linked.backend.clone()),
-                ..Trace::default()
-            };
+            let made = linked.trace();
             let mut part = assemble(&made, &calls(&made, ocloc), |_, image| {
                 // A GPU may rightly go without the kernel that needs fp64.
                 let marks = linked.kernels.iter().filter(|mark| !mark.needs_fp64);
@@ -102,11 +90,7 @@ pub fn of_build(scenario: &Scenario, build: &RealBuild, ocloc: &Ocloc) -> Option
             program.failures.append(&mut part.failures);
         }
     }
-    program
-        .failures
-        .extend(build.failure.iter().map(|it| it.reason().trim().to_owned()));
-    program.failures.dedup();
-    Some(program)
+    Some(failing(program, build.failure.as_ref()))
 }
 
 fn assemble(
@@ -114,32 +98,22 @@ fn assemble(
     calls: &[BackendCall],
     mut complete: impl FnMut(&BackendCall, &mut Image),
 ) -> Program {
-    let (mut program, failure) = (
-        Program {
-            images: Vec::with_capacity(calls.len()),
-            ..Program::default()
-        },
-        trace.failure.as_ref(),
-    );
-    for call in calls
-        .iter()
-        .filter(|call| failure.is_none_or(|it| call.step() < it.step))
-    {
-        let builds = match &call.outcome {
-            Some(Err(refusal)) => {
-                program.failures.push(format!("ocloc: {refusal}"));
-                continue;
-            }
-            Some(Ok(builds)) => &builds[..],
-            None => &[],
-        };
-        let mut image = image(call, &call.backend, builds);
+    let mut program = Program::of(Vec::with_capacity(calls.len()));
+    for call in calls.iter().filter(|it| trace.completes(it.step())) {
+        if let Some(Err(refusal)) = &call.outcome {
+            program.failures.push(format!("ocloc: {refusal}"));
+            continue;
+        }
+        let mut image = image(call, &call.backend, call.builds());
         complete(call, &mut image);
         program.images.push(image);
     }
-    program
-        .failures
-        .extend(failure.map(|it| it.reason().trim().to_owned()));
+    failing(program, trace.failure.as_ref())
+}
+
+fn failing(mut program: Program, failure: Option<&Failure>) -> Program {
+    let reason = failure.map(|it| it.reason().trim().to_owned());
+    program.failures.extend(reason);
     program.failures.dedup();
     program
 }
@@ -150,13 +124,11 @@ fn owned(words: &[&str]) -> Vec<String> {
 
 fn image(call: &BackendCall, args: &[&str], builds: &[gpu::Build]) -> Image {
     let mut image = Image::new(call.triple());
+    let post_link = call.chain.job(&Tool::SyclPostLink);
     let mut making = Making {
         translator_options: owned(call.tokens(Channel::Translator)),
         adds_default_constants: call.triple().is_spir_aot()
-            && call
-                .chain
-                .job(&Tool::SyclPostLink)
-                .is_some_and(|job| job.has(DEFAULT_CONSTANTS_IMAGE)),
+            && post_link.is_some_and(|job| job.has(DEFAULT_CONSTANTS_IMAGE)),
         ..Making::default()
     };
     image.format = match call.triple() {

@@ -111,18 +111,13 @@ impl<'a> Origins<'a> {
                 is_archived: false,
                 is_taken,
             };
+            let inputs = &line.files.inputs;
             let found = line
                 .library_files()
                 .filter_map(|file| Some((*archives.get(&*file)?, InputKind::Archive)));
             let whole = HashSet::from_iter(&line.whole_archives);
             let (mut code, mut archived) = (Vec::new(), Vec::new());
-            for (path, kind) in line
-                .files
-                .inputs
-                .iter()
-                .map(|it| (it.path, it.kind))
-                .chain(found)
-            {
+            for (path, kind) in inputs.iter().map(|it| (it.path, it.kind)).chain(found) {
                 let held = files.get(path).into_iter().flatten().copied();
                 match kind {
                     // What a compile step does not build itself is not left out: it is in the object.
@@ -140,13 +135,8 @@ impl<'a> Origins<'a> {
                 }
             }
             for source in line.files.sources().filter(|_| line.files.compile_only) {
-                files.insert(
-                    line.files.object_of(source),
-                    stored
-                        .iter()
-                        .map(|it| compiled(source, it, false))
-                        .collect(),
-                );
+                let code = stored.iter().map(|it| compiled(source, it, false));
+                files.insert(line.files.object_of(source), code.collect());
             }
             let lacks_calls = !archived.is_empty()
                 && calls_at(calls, step).len()
@@ -157,11 +147,7 @@ impl<'a> Origins<'a> {
                 code,
                 is_new_model,
                 lacks_calls,
-                knows_inputs: line
-                    .files
-                    .inputs
-                    .iter()
-                    .any(|it| files.contains_key(it.path)),
+                knows_inputs: inputs.iter().any(|it| files.contains_key(it.path)),
             });
         }
         Self {
@@ -184,26 +170,16 @@ impl<'a> Origins<'a> {
     /// The kernels of the next call. Calls have to come in their order.
     pub fn take(&mut self, call: &BackendCall<'_>) -> Vec<Kernel> {
         let (step, triple) = (call.step(), call.triple());
-        let Some((line, supply)) = self
-            .supplies
-            .get_mut(step)
-            .and_then(|it| Some((it.line?, it)))
-        else {
+        let supply = self.supplies.get_mut(step);
+        let Some((line, supply)) = supply.and_then(|it| Some((it.line?, it))) else {
             return Vec::new();
         };
         let link = (!line.files.compile_only).then_some(step);
         // No step shows what its inputs hold, so the first stands for code of every target.
         if supply.code.is_empty() && !supply.knows_inputs {
-            let made_here = |it: &&fwdcheck_core::flags::Input| {
-                it.kind == InputKind::Source || it.kind == InputKind::Object
-            };
-            return Vec::from_iter(
-                line.files
-                    .inputs
-                    .iter()
-                    .find(made_here)
-                    .map(|it| self.names.of(it.path, link)),
-            );
+            let mut inputs = line.files.inputs.iter();
+            let first = inputs.find(|it| matches!(it.kind, InputKind::Source | InputKind::Object));
+            return Vec::from_iter(first.map(|it| self.names.of(it.path, link)));
         }
         // Community clang compiles for one triple, whatever the backend.
         let is_community = call.chain.leading.iter().any(Job::is_sycl_linker);
@@ -242,38 +218,26 @@ impl<'a> Origins<'a> {
     }
 
     pub fn left_out(self) -> Vec<Compiled> {
-        let compiled = |Code {
-                            source,
-                            step,
-                            target: (triple, arch),
-                            is_archived,
-                            ..
-                        },
-                        is_new_model| Compiled {
-            source: source.to_owned(),
-            step,
-            target: match arch.and_then(IntelGpu::named) {
-                Some(gpu) => [INTEL_GPU_PREFIX, gpu.name].concat(),
-                None => triple.short_name().to_owned(),
-            },
-            why: if is_archived && is_new_model {
-                Omission::Archived
-            } else {
-                Omission::Unlisted {
-                    needs_device: triple == Triple::Gpu && arch.is_none(),
-                }
-            },
-        };
-        self.supplies
-            .iter()
-            .flat_map(|supply| {
-                supply
-                    .code
-                    .iter()
-                    .filter(|it| !it.is_taken)
-                    .map(|it| compiled(*it, supply.is_new_model))
-            })
-            .collect()
+        let mut left_out = Vec::new();
+        for supply in &self.supplies {
+            for code in supply.code.iter().filter(|it| !it.is_taken) {
+                let (triple, arch) = code.target;
+                let needs_device = triple == Triple::Gpu && arch.is_none();
+                left_out.push(Compiled {
+                    source: code.source.to_owned(),
+                    step: code.step,
+                    target: match arch.and_then(IntelGpu::named) {
+                        Some(gpu) => [INTEL_GPU_PREFIX, gpu.name].concat(),
+                        None => triple.short_name().to_owned(),
+                    },
+                    why: match code.is_archived && supply.is_new_model {
+                        true => Omission::Archived,
+                        false => Omission::Unlisted { needs_device },
+                    },
+                });
+            }
+        }
+        left_out
     }
 }
 

@@ -23,17 +23,10 @@ pub fn to_build(wanted: &Wanted, program: &Program) -> String {
 /// But beside `spir64_gen`, the run time may not choose that target's image.
 fn for_gpu(wanted: &Wanted, program: &Program) -> String {
     let name = wanted.name();
-    let lacks = Vec::from_iter(
-        program
-            .images
-            .iter()
-            .filter_map(|it| wanted.gpu()?.lack(it)),
-    );
+    let images = || program.images.iter();
+    let lacks = Vec::from_iter(images().filter_map(|it| wanted.gpu()?.lack(it)));
     let [has_targets, has_list] = [true, false].map(|is_marked| {
-        program
-            .images
-            .iter()
-            .any(|it| !it.builds.is_empty() && it.arch.is_some() == is_marked)
+        images().any(|it| !it.builds.is_empty() && it.arch.is_some() == is_marked)
     });
     let lacks_fp64_alone = lacks.iter().all(|it| *it == Lack::Aspect(Aspect::FP64));
     let target = wanted

@@ -3,6 +3,7 @@
 mod fix;
 mod names;
 
+use fwdcheck_core::program::Format;
 use std::collections::BTreeMap;
 
 use fwdcheck_core::Triple;
@@ -71,17 +72,11 @@ impl WantedDevices {
         }
         let groups = program.kernel_groups();
         let is_expected = |wanted: &Wanted| self.expected.iter().any(|it| it.kind == wanted.kind);
-        let expected = self
-            .expected
-            .iter()
-            .flat_map(|it| findings_for(it, true, program, &groups));
+        let expected = self.expected.iter().map(|it| (it, true));
+        let others = self.on.iter().filter(|it| !is_expected(it));
         expected
-            .chain(
-                self.on
-                    .iter()
-                    .filter(|it| !is_expected(it))
-                    .flat_map(|it| findings_for(it, false, program, &groups)),
-            )
+            .chain(others.map(|it| (it, false)))
+            .flat_map(|(it, needs_aot)| findings_for(it, needs_aot, program, &groups))
             .collect()
     }
 }
@@ -91,25 +86,16 @@ fn has_aot_code(image: &Image, kernel: &Kernel, device: WantedKind) -> Option<bo
     let triple = image.target.triple().filter(|_| image.linked);
     match device {
         WantedKind::Gpu(_) if image.builds.iter().any(|it| it.ip.is_none()) => None,
-        WantedKind::Gpu(ip) => Some(
-            image
-                .builds
-                .iter()
-                .any(|it| it.ip.is_some_and(|it| it.usual() == ip) && it.has_code_for(kernel)),
-        ),
-        WantedKind::Cpu => Some(
-            triple == Some(Triple::Cpu)
-                && image.format == fwdcheck_core::program::Format::CpuBinary,
-        ),
+        WantedKind::Gpu(ip) => {
+            let mut builds = image.builds.iter().filter(|it| it.has_code_for(kernel));
+            Some(builds.any(|it| it.ip.is_some_and(|it| it.usual() == ip)))
+        }
+        WantedKind::Cpu => Some(triple == Some(Triple::Cpu) && image.format == Format::CpuBinary),
         WantedKind::Vendor(arch) if triple != Some(arch.triple()) => Some(false),
-        WantedKind::Vendor(arch) => Some(
-            image
-                .arch
-                .as_ref()?
-                .as_str()
-                .split([',', ':'])
-                .any(|it| it == arch.name()),
-        ),
+        WantedKind::Vendor(arch) => {
+            let mut names = image.arch.as_ref()?.as_str().split([',', ':']);
+            Some(names.any(|it| it == arch.name()))
+        }
     }
 }
 
@@ -128,19 +114,12 @@ fn shortfall(
         _ if !needs_aot => Some(Shortfall::Unknown),
         // With no model of the launch, it can still be seen whether there is code.
         _ => {
-            let answers = Vec::from_iter(
-                group
-                    .images
-                    .iter()
-                    .map(|it| has_aot_code(it, group.kernels[0], wanted.kind)),
-            );
-            (!answers.contains(&Some(true))).then(|| {
-                if answers.contains(&None) {
-                    Shortfall::Unknown
-                } else {
-                    Shortfall::NoAotCode
-                }
-            })
+            let answer = |image: &&Image| has_aot_code(image, group.kernels[0], wanted.kind);
+            match Vec::from_iter(group.images.iter().map(answer)) {
+                answers if answers.contains(&Some(true)) => None,
+                answers if answers.contains(&None) => Some(Shortfall::Unknown),
+                _ => Some(Shortfall::NoAotCode),
+            }
         }
     }
 }

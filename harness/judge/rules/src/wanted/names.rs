@@ -78,11 +78,8 @@ impl Wanted {
             _ => {
                 // Build scripts also write a chip behind its family: `xe-pvc`.
                 let of_family = || {
-                    gpus_named(
-                        name.split_once('-')
-                            .filter(|(family, _)| family.starts_with("xe"))?
-                            .1,
-                    )
+                    let (family, chip) = name.split_once('-')?;
+                    gpus_named(chip).filter(|_| family.starts_with("xe"))
                 };
                 let gpus = chip_of_card(&name)
                     .and_then(gpus_named)
@@ -101,15 +98,11 @@ impl Wanted {
                 .map_or_else(|| Device::from(ip).to_string(), |it| it.name.to_owned()),
             _ => typed.to_owned(),
         };
-        Some(
-            kinds
-                .iter()
-                .map(|&kind| Self {
-                    typed: name_of(kind),
-                    kind,
-                })
-                .collect(),
-        )
+        let wanted = |&kind| Self {
+            typed: name_of(kind),
+            kind,
+        };
+        Some(kinds.iter().map(wanted).collect())
     }
 
     /// Nothing unless the GPU driver has it.

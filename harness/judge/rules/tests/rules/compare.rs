@@ -18,7 +18,7 @@ use crate::{compare, trace};
     "jit-image -compile-opts=-DA -target=spir64"
 )]
 fn is_the_same(#[case] old: &str, #[case] new: &str) {
-    let comparison = compare(&trace(old), &trace(new), Ocloc::usual());
+    let comparison = compare(&trace(old), &trace(new));
     assert_eq!(
         (comparison.verdict, comparison.changes),
         (Verdict::Same, vec![])
@@ -72,7 +72,7 @@ fn is_the_same(#[case] old: &str, #[case] new: &str) {
     "old-fails: the build fails before the change: ocloc: Error: Device name missing"
 )]
 fn differs(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
-    let comparison = compare(&trace(old), &trace(new), Ocloc::usual());
+    let comparison = compare(&trace(old), &trace(new));
     let messages: Vec<_> = comparison
         .changes
         .into_iter()
@@ -86,7 +86,7 @@ fn differs(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
 
 #[test]
 fn both_fail_with_each_reason() {
-    let comparison = compare(&trace("ocloc"), &trace("ocloc"), Ocloc::usual());
+    let comparison = compare(&trace("ocloc"), &trace("ocloc"));
     let kinds: Vec<_> = comparison.changes.iter().map(|it| it.kind).collect();
     assert_eq!(comparison.verdict, Verdict::BothFail);
     assert_eq!(kinds, [ChangeKind::NewFails, ChangeKind::OldFails]);
@@ -98,7 +98,7 @@ fn libraries_and_filtering_change_a_delivery_but_no_verdict() {
         "llvm-link libsycl-asan.bc; sycl-post-link -o intel_gpu_dg1,<tmp>; ocloc -device dg1",
     );
     let new = trace("ocloc -device dg1");
-    assert_eq!(compare(&old, &new, Ocloc::usual()).verdict, Verdict::Same);
+    assert_eq!(compare(&old, &new).verdict, Verdict::Same);
     let [old, new] = [old, new].map(|trace| program::of_calls(&trace, Ocloc::usual()));
     let kinds: Vec<_> = changes(&old, &new).iter().map(|it| it.kind).collect();
     assert_eq!(kinds, [ChangeKind::Library, ChangeKind::PostLinkTarget]);

@@ -8,13 +8,12 @@ use crate::{check, scenario, trace};
 
 /// `rule@hop`, in capitals for an error.
 fn summary(findings: &[Finding]) -> String {
-    let one = |finding: &Finding| match finding.is_error() {
-        true => format!(
-            "{}@{}",
-            finding.rule.name().to_uppercase(),
-            finding.hop.unwrap()
-        ),
-        false => format!("{}@{}", finding.rule, finding.hop.unwrap()),
+    let one = |finding: &Finding| {
+        let (rule, hop) = (finding.rule.name(), finding.hop.unwrap());
+        match finding.is_error() {
+            true => format!("{}@{hop}", rule.to_uppercase()),
+            false => format!("{rule}@{hop}"),
+        }
     };
     findings.iter().map(one).collect::<Vec<_>>().join(" ")
 }
@@ -26,7 +25,7 @@ fn findings(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Vec<Finding> {
 
 fn assert_findings(flags: &str, jobs: &str, expected: &str) {
     let (scenario, trace) = (scenario(flags), trace(jobs));
-    let report = check(&scenario, &trace, Ocloc::usual());
+    let report = check(&scenario, &trace);
     assert_eq!(summary(&report.findings), expected, "{report:#?}");
     for finding in report.findings.iter().filter(|it| !it.way.is_empty()) {
         let bad = finding.way.iter().filter(|waypoint| waypoint.first_bad);
@@ -334,7 +333,7 @@ fn a_failed_link(
     #[case] expected: &str,
 ) {
     let flags = format!("NEW -Xs -q -c a.cpp && NEW -Xs {second} -c b.cpp && NEW a.o b.o");
-    let message = message.to_owned();
+
     let trace = Trace {
         failure: Some(Failure::new(2, kind, message)),
         ..Trace::default()

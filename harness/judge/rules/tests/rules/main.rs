@@ -52,14 +52,11 @@ fn judge(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc, explain: bool) -> Re
     criteria.judge(scenario, trace).report.unwrap_or_default()
 }
 
-fn check(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Report {
-    judge(scenario, trace, ocloc, true)
+fn check(scenario: &Scenario, trace: &Trace) -> Report {
+    judge(scenario, trace, Ocloc::usual(), true)
 }
 
-fn compare(old: &Trace, new: &Trace, ocloc: &Ocloc) -> Comparison {
-    fwdcheck_rules::compare(
-        &program::of_calls(old, ocloc),
-        &program::of_calls(new, ocloc),
-        &[],
-    )
+fn compare(old: &Trace, new: &Trace) -> Comparison {
+    let [old, new] = [old, new].map(|it| program::of_calls(it, Ocloc::usual()));
+    fwdcheck_rules::compare(&old, &new, &[])
 }

@@ -1,4 +1,3 @@
-use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{Rule, Verdict};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -7,27 +6,8 @@ use crate::{check, compare, scenario, trace};
 
 /// Words that look like options, values and damaged options, in any order.
 fn words() -> impl Strategy<Value = String> {
-    let word = prop::sample::select(
-        &[
-            "-device",
-            "-options",
-            "-device_options",
-            "-revision_id",
-            "-q",
-            "-g",
-            "-cl-opt-disable",
-            "pvc",
-            "dg1,pvc",
-            "-DA",
-            "-DA=1",
-            "-DA=1,2",
-            "'-DA -g'",
-            "' '",
-            ",",
-            "=-DA",
-            "é",
-        ][..],
-    );
+    let word = "-device|-options|-device_options|-revision_id|-q|-g|-cl-opt-disable|pvc|dg1,pvc\
+        |-DA|-DA=1|-DA=1,2|'-DA -g'|' '|,|=-DA|é";
     prop::collection::vec(word, 0..6).prop_map(|words| words.join(" "))
 }
 
@@ -38,7 +18,7 @@ proptest! {
     fn what_arrives_as_written_is_never_damaged(options in words()) {
         let flags = format!("-fsycl-targets=spir64_gen -g -Xs \"{options}\" a.cpp");
         let jobs = format!("ocloc -options -g {options}");
-        let report = check(&scenario(&flags), &trace(&jobs), Ocloc::usual());
+        let report = check(&scenario(&flags), &trace(&jobs));
         let damage = [Rule::Leaked, Rule::Split, Rule::Duplicated, Rule::WrongDevice, Rule::Rejected];
         prop_assert!(report.findings.iter().all(|it| !damage.contains(&it.rule)), "{report:#?}");
     }
@@ -52,13 +32,13 @@ proptest! {
             "packager \"--image=triple=GEN,arch=dg1,compile-opts={image}\"; linker-wrapper \"--gpu-tool-arg={wrapper}\"; \
              ocloc -device dg1 {call}; ocloc {image} {wrapper}; jit-image \"-compile-opts={call}\" -target=spir64"
         ));
-        for finding in check(&scenario(&flags), &trace, Ocloc::usual()).findings {
+        for finding in check(&scenario(&flags), &trace).findings {
             prop_assert_eq!(finding.way.iter().filter(|it| it.first_bad).count(), 1, "{:#?}", finding);
             for waypoint in finding.way {
                 prop_assert!(waypoint.focus.is_none_or(|focus| waypoint.text.get(focus).is_some()));
             }
         }
-        let verdict = compare(&trace, &trace, Ocloc::usual()).verdict;
+        let verdict = compare(&trace, &trace).verdict;
         prop_assert!(matches!(verdict, Verdict::Same | Verdict::BothFail));
     }
 }

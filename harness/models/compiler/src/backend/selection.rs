@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
-use fwdcheck_core::devices::targets::{INTEL_GPUS, IntelGpu, has_native_bfloat16};
+use fwdcheck_core::devices::targets::{INTEL_GPUS, IntelGpu};
 use fwdcheck_core::devices::{
     Catalogue, Device, IpVersion, OclocRelease, PciId, Product, fold_name,
 };
@@ -23,6 +23,19 @@ struct Member {
     key: Arg,
 }
 
+impl Member {
+    /// A group leaves out the early steppings.
+    fn sold(device: &'static Device) -> Option<Self> {
+        let key = device.names.first()?.into();
+        Some(Self { device, key })
+    }
+
+    fn stepping(device: &'static Device) -> Option<Self> {
+        let key = device.name()?.into();
+        Some(Self { device, key })
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Selection(Vec<Member>);
 
@@ -33,11 +46,8 @@ impl Selection {
             return Self::default();
         };
         let mut catalogues = OclocRelease::ALL.into_iter().map(OclocRelease::catalogue);
-        Self(
-            catalogues
-                .find_map(|catalogue| members(catalogue, value))
-                .unwrap_or_default(),
-        )
+        let found = catalogues.find_map(|catalogue| members(catalogue, value));
+        Self(found.unwrap_or_default())
     }
 
     /// None, for any other backend than ocloc.
@@ -65,7 +75,7 @@ impl Selection {
         if quirks.has(Quirk::NativeBfloat16UpToPvc) {
             return self.is_only_pvc();
         }
-        self.all(|device| has_native_bfloat16(device.ip.architecture(), device.ip.release()))
+        self.all(|device| device.ip.has_native_bfloat16())
     }
 
     /// The names that reach each build for a stepping of PVC exactly once.
@@ -107,11 +117,8 @@ impl Selection {
 /// A target stands for every stepping of its chip.
 fn target_of(ip: IpVersion) -> Option<&'static IntelGpu> {
     static BY_CHIP: LazyLock<HashMap<IpVersion, &IntelGpu>> = LazyLock::new(|| {
-        let chip = |gpu: &IntelGpu| gpu.numeric?.replace('_', ".").parse::<IpVersion>().ok();
-        INTEL_GPUS
-            .iter()
-            .filter_map(|gpu| Some((chip(gpu)?.with_revision(0), gpu)))
-            .collect()
+        let of_chip = |gpu: &'static IntelGpu| Some((gpu.ip()?.with_revision(0), gpu));
+        INTEL_GPUS.iter().filter_map(of_chip).collect()
     });
     BY_CHIP.get(&ip.with_revision(0)).copied()
 }
@@ -125,7 +132,7 @@ fn members(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
     for item in items(value, b',').filter(|item| item.len() == value.len() || seen.insert(*item)) {
         let name = fold_name(item);
         match catalogue.group(&name) {
-            Some(group) => members.extend(sold(catalogue.members(group))),
+            Some(group) => members.extend(catalogue.members(group).iter().filter_map(Member::sold)),
             None => members.push(single(catalogue, item, &name)?),
         }
     }
@@ -170,16 +177,6 @@ fn version(text: &str) -> Option<IpVersion> {
         .or_else(|| text.parse().ok())
 }
 
-/// A group leaves out the early steppings.
-fn sold(devices: &'static [Device]) -> impl Iterator<Item = Member> {
-    devices.iter().filter_map(|device| {
-        Some(Member {
-            device,
-            key: device.names.first()?.into(),
-        })
-    })
-}
-
 /// `from:to` in either order, `from:` or `:to`, between two devices or two groups.
 fn range(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
     let ends: Vec<_> = value
@@ -198,32 +195,22 @@ fn range(catalogue: &'static Catalogue, value: &str) -> Option<Vec<Member>> {
         }
     }
     let is_open = ends.len() < 2;
-    let low = bounds
-        .iter()
-        .min()
-        .filter(|_| !(is_open && value.starts_with(':')));
-    let high = bounds
-        .iter()
-        .max()
-        .filter(|_| !is_open || value.starts_with(':'));
-    let devices = catalogue.devices();
-    let devices =
-        &devices[..devices.partition_point(|device| high.is_none_or(|high| device.ip <= *high))];
-    let devices =
-        &devices[devices.partition_point(|device| low.is_some_and(|low| device.ip < *low))..];
-    Some(if of_groups {
-        sold(devices).collect()
+    let (from_oldest, to_newest) = (
+        is_open && value.starts_with(':'),
+        is_open && !value.starts_with(':'),
+    );
+    let low = bounds.iter().min().filter(|_| !from_oldest);
+    let high = bounds.iter().max().filter(|_| !to_newest);
+    let is_within = |it: &&Device| {
+        low.is_none_or(|low| it.ip >= *low) && high.is_none_or(|high| it.ip <= *high)
+    };
+    let devices = catalogue.devices().iter().filter(is_within);
+    let member = if of_groups {
+        Member::sold
     } else {
-        devices
-            .iter()
-            .filter_map(|device| {
-                Some(Member {
-                    device,
-                    key: device.name()?.into(),
-                })
-            })
-            .collect()
-    })
+        Member::stepping
+    };
+    Some(devices.filter_map(member).collect())
 }
 
 #[cfg(test)]
@@ -254,13 +241,7 @@ mod tests {
     ) {
         let selection = Selection::of(None, &split_gnu_borrowed(options));
         assert_eq!(selection.pvc_names().default, pvc);
-        assert_eq!(
-            selection
-                .targets()
-                .iter()
-                .map(|gpu| gpu.name)
-                .collect::<Vec<_>>(),
-            targets
-        );
+        let names = Vec::from_iter(selection.targets().iter().map(|gpu| gpu.name));
+        assert_eq!(names, targets);
     }
 }

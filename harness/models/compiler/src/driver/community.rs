@@ -1,8 +1,9 @@
 //! What community clang's driver should do. It has one triple, and leaves all else to the linker.
 
+use crate::driver::compile::{link_input, object_of};
 use fwdcheck_core::address::GENERIC_ARCH;
 use fwdcheck_core::devices::targets::Arch;
-use fwdcheck_core::flags::{Carrier, InputKind, Invocation, Meaning, Stop, Vocabulary};
+use fwdcheck_core::flags::{Carrier, Invocation, Meaning, Stop, Vocabulary};
 use fwdcheck_core::words::{copy, glue};
 use fwdcheck_core::{Job, TEMP_FILE, Tool, Triple};
 
@@ -13,11 +14,7 @@ pub(crate) fn jobs(line: &Invocation<'_>) -> Result<Vec<Job>, DriverError> {
     let (arches, files) = (arches(line)?, &line.files);
     let mut jobs = Vec::new();
     for source in files.sources() {
-        let object = if files.compile_only {
-            files.object_of(source)
-        } else {
-            TEMP_FILE.into()
-        };
+        let object = object_of(files, source);
         if line.offloads() && line.stop != Some(Stop::BeforeCode) {
             jobs.push(packager(&arches));
         }
@@ -106,27 +103,12 @@ fn wrapper(line: &Invocation<'_>, arches: &[&str]) -> Job {
             Some(arch) => format!("{triple}/{arch}="),
             None => String::new(),
         };
-        args.extend(
-            passed
-                .args
-                .iter()
-                .map(|arg| glue(["--device-linker=", &address, arg])),
-        );
-    }
-    let inputs = line.files.inputs.iter().map(|it| {
-        if it.kind == InputKind::Source {
-            TEMP_FILE
-        } else {
-            it.path
+        for arg in passed.args {
+            args.push(glue(["--device-linker=", &address, arg]));
         }
-    });
-    let files = [
-        "--linker-path=ld",
-        "-o",
-        line.files.output.unwrap_or("a.out"),
-    ]
-    .into_iter()
-    .chain(inputs);
-    args.extend(files.map(copy));
+    }
+    let output = line.files.output.unwrap_or("a.out");
+    args.extend(["--linker-path=ld", "-o", output].map(copy));
+    args.extend(line.files.inputs.iter().map(link_input));
     Job::new(Tool::LinkerWrapper, args)
 }

@@ -1,7 +1,7 @@
 //! The `cc1` jobs, reduced to their triple, their `__SYCL_TARGET_*` macros and the user's options for them.
 
 use fwdcheck_core::devices::targets::Arch;
-use fwdcheck_core::flags::{InputKind, NO_WHOLE_ARCHIVE, Setting, WHOLE_ARCHIVE};
+use fwdcheck_core::flags::{Files, Input, InputKind, NO_WHOLE_ARCHIVE, Setting, WHOLE_ARCHIVE};
 use fwdcheck_core::words::{copy, glue};
 use fwdcheck_core::{Arg, Job, OffloadModel, Quirk, TEMP_FILE, Tool, Triple};
 
@@ -30,6 +30,21 @@ fn target_macro(driver: &Driver<'_>, target: &Target<'_>) -> Option<Arg> {
     let mut definition = glue(["-D__SYCL_TARGET_", vendor, arch.name(), "__"]);
     definition.to_mut().make_ascii_uppercase();
     Some(definition)
+}
+
+/// Where the object of `source` goes: to the user's file, or on to the link.
+pub(crate) fn object_of(files: &Files<'_>, source: &str) -> Arg {
+    match files.compile_only {
+        true => copy(&files.object_of(source)),
+        false => TEMP_FILE.into(),
+    }
+}
+
+pub(crate) fn link_input(input: &Input<'_>) -> Arg {
+    match input.kind {
+        InputKind::Source => TEMP_FILE.into(),
+        _ => copy(input.path),
+    }
 }
 
 impl<'a> Driver<'a> {
@@ -119,11 +134,7 @@ impl<'a> Driver<'a> {
         }
         let mut job = Job::starting(Tool::Cc1, ["-cc1", "-triple", self.host_triple()]);
         job.extend(self.line.offloads().then_some("-fsycl-is-host"));
-        job.args.extend(
-            targets
-                .iter()
-                .filter_map(|target| target_macro(self, target)),
-        );
+        job.extend(targets.iter().filter_map(|it| target_macro(self, it)));
         job.extend(embeds.then_some(EMBED_PACKAGE));
         job.extend(["-o".into(), output, copy(source)]);
         job
@@ -157,16 +168,6 @@ impl<'a> Driver<'a> {
         (self.line.enables(Setting::NonSemanticMetadata)).then_some("--spirv-preserve-auxdata")
     }
 
-    /// Where the object of `source` goes: to the user's file, or on to the link.
-    pub(crate) fn object_of(&self, source: &str) -> Arg {
-        let files = &self.line.files;
-        if files.compile_only {
-            copy(&files.object_of(source))
-        } else {
-            TEMP_FILE.into()
-        }
-    }
-
     /// Adds the link's output and inputs, in the order given.
     pub(crate) fn add_link_files(&self, job: &mut Job) {
         let files = &self.line.files;
@@ -180,11 +181,7 @@ impl<'a> Driver<'a> {
                     NO_WHOLE_ARCHIVE
                 });
             }
-            job.push(if input.kind == InputKind::Source {
-                TEMP_FILE.into()
-            } else {
-                copy(input.path)
-            });
+            job.push(link_input(input));
         }
     }
 }

@@ -20,52 +20,33 @@ impl<'a> Driver<'a> {
 
     fn warn_of_unused(&self, flag: &Flag<'_>) {
         let (gap, value) = flag.separate.map_or(("", ""), |value| (" ", value));
-        self.warn(
-            glue([
-                "argument unused during compilation: '",
-                &flag.gnu(),
-                gap,
-                value,
-                "'",
-            ])
-            .into_owned(),
-        );
+        let unused = "argument unused during compilation: '";
+        self.warn(glue([unused, &flag.gnu(), gap, value, "'"]).into_owned());
     }
 
     pub(crate) fn warn_of_unused_flags(&self) {
-        for flag in self
-            .forwarded
-            .iter()
-            .filter(|flag| !flag.is_claimed() && !self.is_taken_silently(flag))
-        {
-            self.warn_of_unused(flag.flag);
+        for flag in &self.forwarded {
+            if !flag.is_claimed() && !self.is_taken_silently(flag) {
+                self.warn_of_unused(flag.flag);
+            }
         }
-        let files = &self.line.files;
-        let runs_no_backend = files.compile_only
-            && self.line.model == OffloadModel::Old
-            && !self.line.disables(Setting::RelocatableDeviceCode);
-        let is_for_backend = |flag: &&Flag| {
-            flag.name.starts_with("-ftarget-")
-                && !flag.is_for_devices_only
-                && !self.is_silenced(flag)
+        let line = self.line;
+        if !line.files.compile_only {
+            return;
+        }
+        let warn = |flag| {
+            if !self.is_silenced(flag) {
+                self.warn_of_unused(flag)
+            }
         };
-        for flag in self
-            .line
-            .flags
-            .iter()
-            .filter(is_for_backend)
-            .filter(|_| runs_no_backend)
+        if line.model == OffloadModel::Old && self.has_relocatable_device_code() {
+            let is_for_backend =
+                |it: &&Flag| it.name.starts_with("-ftarget-") && !it.is_for_devices_only;
+            line.flags.iter().filter(is_for_backend).for_each(warn);
+        } else if line.model == OffloadModel::New
+            && let Some((flag, true)) = line.set_by(Setting::Compression)
         {
-            self.warn_of_unused(flag);
-        }
-        let compression = self
-            .line
-            .set_by(Setting::Compression)
-            .filter(|(it, is_on)| *is_on && !self.is_silenced(it));
-        if let Some((flag, _)) =
-            compression.filter(|_| files.compile_only && self.line.model == OffloadModel::New)
-        {
-            self.warn_of_unused(flag);
+            warn(flag);
         }
     }
 

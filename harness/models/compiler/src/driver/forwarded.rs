@@ -25,13 +25,11 @@ pub(crate) struct Forwarded<'a> {
 
 impl<'a> Forwarded<'a> {
     pub fn new(parsed: &'a fwdcheck_core::flags::Forwarded<'a>, quirks: Quirks) -> Self {
+        let addressee = parsed.flag.addressee();
         Self {
             carrier: parsed.carrier,
-            addressee: parsed.flag.addressee(),
-            named: parsed
-                .flag
-                .addressee()
-                .and_then(|it| Target::named(it, quirks)),
+            addressee,
+            named: addressee.and_then(|it| Target::named(it, quirks)),
             value: parsed.flag.value(),
             flag: &parsed.flag,
             tokens: &parsed.tokens,

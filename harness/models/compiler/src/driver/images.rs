@@ -36,19 +36,10 @@ impl<'a> Driver<'a> {
 
     /// The distinct triples, without arches, in the order of their images.
     pub(crate) fn triples(&self, requested: &[Target<'a>]) -> Vec<Target<'a>> {
-        let mut triples: Vec<_> = requested
-            .iter()
-            .map(|target| target.with_arch(None))
-            .collect();
+        let mut triples = Vec::from_iter(requested.iter().map(|it| it.with_arch(None)));
         if self.quirks.has(Quirk::TargetsSortedByName) {
             let is_listed = !self.options.target_lists.is_empty();
-            triples.sort_by_key(|target| {
-                if is_listed {
-                    target.typed
-                } else {
-                    target.triple_name
-                }
-            });
+            triples.sort_by_key(|it| if is_listed { it.typed } else { it.triple_name });
         } else if self.quirks.has(Quirk::TargetsSortedByKind) {
             let order = [Triple::Amd, Triple::Gpu, Triple::Cpu, Triple::Nvidia];
             triples.sort_by_key(|target| {
@@ -123,25 +114,13 @@ impl<'a> Driver<'a> {
     ) -> Result<(), DriverError> {
         let has_plain_target = arches.iter().any(Target::is_plain_gpu);
         if self.quirks.has(Quirk::EarlierTargetsKept) {
-            let names = self
-                .options
-                .target_lists
-                .iter()
-                .rev()
-                .skip(1)
-                .flat_map(|list| items(list, b','));
-            arches.extend(
-                names
-                    .filter_map(|name| Target::named(name, self.quirks))
-                    .filter(|named| named.intel_gpu().is_some()),
-            );
+            let earlier = self.options.target_lists.iter().rev().skip(1);
+            let names = earlier.flat_map(|list| items(list, b','));
+            let targets = names.filter_map(|name| Target::named(name, self.quirks));
+            arches.extend(targets.filter(|it| it.intel_gpu().is_some()));
         }
         if self.quirks.has(Quirk::RecentGpusLoseArch) {
-            arches.retain(|target| {
-                target
-                    .intel_gpu()
-                    .is_none_or(|gpu| gpu.wave == Wave::UpToLnl)
-            });
+            arches.retain(|it| it.intel_gpu().is_none_or(|gpu| gpu.wave == Wave::UpToLnl));
         }
         if self.binds_device(has_plain_target)
             && let Some(device) = self.device_to_bind(plain)?

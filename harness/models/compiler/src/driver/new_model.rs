@@ -1,5 +1,6 @@
 //! The new offload model: the driver packs images, and leaves the backends to the linker wrapper.
 
+use crate::driver::compile::object_of;
 use fwdcheck_core::words::copy;
 use fwdcheck_core::{Job, Quirk, TEMP_FILE, Tool};
 
@@ -49,7 +50,7 @@ impl<'a> Driver<'a> {
         source: &str,
         jobs: &mut Vec<Job>,
     ) -> Result<(), DriverError> {
-        let object = || self.object_of(source);
+        let object = || object_of(&self.line.files, source);
         let packs = !targets.is_empty() && self.makes_code();
         let is_foreign = packs && self.options.host_compiler.is_some();
         let bundles = is_foreign && self.quirks.has(Quirk::HostCompilerBundles);

@@ -1,13 +1,13 @@
 //! The old offload model: the driver runs each target's chain of tools itself, at link time.
 
+use crate::driver::compile::object_of;
 use fwdcheck_core::dialect::TargetOptions;
 use fwdcheck_core::flags::{Carrier, InputKind, Setting};
 use fwdcheck_core::words::{Word, copy, glue};
 use fwdcheck_core::{Arg, DEFAULT_CONSTANTS_IMAGE, Job, Quirk, TEMP_FILE, Tool, Triple};
 
-use crate::backend::embedding_args;
-use crate::backend::libraries::{self};
 use crate::backend::selection::Selection;
+use crate::backend::{embedding_args, libraries};
 use crate::driver::routing::Recipient;
 use crate::driver::target::{Target, distinct};
 use crate::driver::{Driver, DriverError};
@@ -84,14 +84,11 @@ impl<'a> Driver<'a> {
         source: &str,
         jobs: &mut Vec<Job>,
     ) -> Result<(), DriverError> {
+        let links = !self.line.files.compile_only;
         if let Some((flag, _)) = self.options.device_lto {
             // A step that links compiles for its last target first.
             let mut spir = targets.iter().filter(|it| it.triple.is_spir());
-            if let Some(target) = if self.line.files.compile_only {
-                spir.next()
-            } else {
-                spir.next_back()
-            } {
+            if let Some(target) = if links { spir.next_back() } else { spir.next() } {
                 return Err(DriverError::UnsupportedForTarget {
                     option: flag.gnu().into_owned(),
                     triple: target.triple_name.to_owned(),
@@ -102,27 +99,22 @@ impl<'a> Driver<'a> {
             jobs.push(self.device_compile(target, source)?);
         }
         // A device link has no use for host code.
-        if self.is_device_link() && !self.line.files.compile_only {
+        if self.is_device_link() && links {
             return Ok(());
         }
-        let hidden = if self.quirks.has(Quirk::HostSeesLastTarget) && !self.line.files.compile_only
-        {
+        let hidden = if self.quirks.has(Quirk::HostSeesLastTarget) && links {
             targets.len().saturating_sub(1)
         } else {
             0
         };
-        let object = self.object_of(source);
-        let bundles = self.line.files.compile_only && !targets.is_empty();
-        jobs.push(self.host_compile(
-            &targets[hidden..],
-            source,
-            false,
-            if bundles {
-                TEMP_FILE.into()
-            } else {
-                object.clone()
-            },
-        ));
+        let object = object_of(&self.line.files, source);
+        let bundles = !links && !targets.is_empty();
+        let output = if bundles {
+            TEMP_FILE.into()
+        } else {
+            object.clone()
+        };
+        jobs.push(self.host_compile(&targets[hidden..], source, false, output));
         if !bundles || !self.makes_code() {
             return Ok(());
         }
@@ -195,26 +187,16 @@ impl<'a> Driver<'a> {
     /// Each once, in the order of the inputs.
     fn bundles_in_inputs(&self) -> Vec<Word<'a>> {
         let mut found = Vec::new();
-        for input in self
-            .line
-            .files
-            .inputs
-            .iter()
-            .filter(|it| it.kind != InputKind::Source)
-        {
-            for name in self
-                .objects
-                .bundles(input.path)
-                .iter()
-                .filter_map(|it| it.strip_prefix("sycl-"))
-            {
-                let name = match name.contains(FINISHED) {
-                    true => name.replacen(FINISHED, "", 1).into(),
-                    false => Word::from(name),
-                };
-                if !found.contains(&name) {
-                    found.push(name);
-                }
+        let inputs = self.line.files.inputs.iter();
+        let objects = inputs.filter(|it| it.kind != InputKind::Source);
+        let bundles = objects.flat_map(|it| self.objects.bundles(it.path));
+        for name in bundles.filter_map(|it| it.strip_prefix("sycl-")) {
+            let name = match name.contains(FINISHED) {
+                true => name.replacen(FINISHED, "", 1).into(),
+                false => Word::from(name),
+            };
+            if !found.contains(&name) {
+                found.push(name);
             }
         }
         found
@@ -244,7 +226,7 @@ impl<'a> Driver<'a> {
         let recipient = Recipient::One(target);
         let triple = target.triple;
         let translator = if triple.is_spir() {
-            self.tokens(Carrier::Translator, recipient)?
+            self.tokens(&[Carrier::Translator], recipient)?
         } else {
             Vec::new()
         };
@@ -297,20 +279,13 @@ impl<'a> Driver<'a> {
         if self.adds_default_constants(target) {
             args.push(DEFAULT_CONSTANTS_IMAGE.into());
         }
-        args.extend(
-            self.tokens(Carrier::PostLink, Recipient::One(target))?
-                .iter()
-                .map(|it| copy(it)),
-        );
+        let tokens = self.tokens(&[Carrier::PostLink], Recipient::One(target))?;
+        args.extend(tokens.iter().map(|it| copy(it)));
         let table_targets = match target.intel_gpu() {
             Some(gpu) => vec![TableTarget::Gpu(gpu)],
             None if target.triple == Triple::Cpu => vec![TableTarget::Cpu],
             None if self.quirks.has(Quirk::PostLinkToldAliasesOnly) => Vec::new(),
-            None => selection
-                .targets()
-                .into_iter()
-                .map(TableTarget::Gpu)
-                .collect(),
+            None => Vec::from_iter(selection.targets().into_iter().map(TableTarget::Gpu)),
         };
         args.extend([
             "-o".into(),
@@ -321,17 +296,8 @@ impl<'a> Driver<'a> {
     }
 
     fn ocloc(&self, target: &Target<'a>) -> Job {
-        let mut job = Job::starting(
-            Tool::Ocloc,
-            [
-                "-output",
-                TEMP_FILE,
-                "-file",
-                TEMP_FILE,
-                "-output_no_suffix",
-                "-spirv_input",
-            ],
-        );
+        let mut job = Job::starting(Tool::Ocloc, ["-output", TEMP_FILE, "-file", TEMP_FILE]);
+        job.extend(["-output_no_suffix", "-spirv_input"]);
         if let Some(arch) = target.arch_name() {
             let other = target.intel_gpu().and_then(|gpu| gpu.other_ocloc_name);
             let device = other
@@ -344,11 +310,9 @@ impl<'a> Driver<'a> {
 
     fn offload_wrapper(&self, embedding: Vec<Arg>) -> Job {
         let mut job = Job::starting(Tool::OffloadWrapper, []);
-        job.extend(
-            self.line
-                .enables(Setting::Compression)
-                .then_some("-offload-compress"),
-        );
+        if self.line.enables(Setting::Compression) {
+            job.push("-offload-compress");
+        }
         job.extend([TEMP_OUTPUT.into(), glue(["-host=", self.host_triple()])]);
         job.extend(embedding);
         job.extend(["-kind=sycl", "-batch", TEMP_FILE]);

@@ -87,10 +87,7 @@ impl<'a> Options<'a> {
                 (true, Syntax::Cl) => {}
             }
         }
-        let is_unlinked = |(flag, _): (&Flag<'_>, _)| matches!(flag.joined, "input" | "object");
-        if quirks.has(Quirk::UnlinkedSyclbinExports)
-            && line.set_by(Setting::Syclbin).is_some_and(is_unlinked)
-        {
+        if quirks.has(Quirk::UnlinkedSyclbinExports) && line.unlinked_syclbin().is_some() {
             options.implied.set(Switch::ExportSymbols, true);
         }
         let vocabulary = if quirks.has(Quirk::IntelDriver) {

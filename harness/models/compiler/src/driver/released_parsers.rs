@@ -138,6 +138,9 @@ impl<'a> Driver<'a> {
                 listed.eq(["intel_gpu_pvc"]) || all_start_with(&["pvc", "ats"]) == Some(true)
             );
         }
+        const NATIVE: [&str; 8] = [
+            "pvc", "acm_g10", "acm_g11", "acm_g12", "dg2_g10", "dg2_g11", "bmg_g21", "lnl_m",
+        ];
         let is_newest = self.quirks.has(Quirk::NewestTargets);
         let prefixes = [
             "pvc", "ats", "dg2", "bmg", "lnl", "acm", "ptl", "wcl", "cri", "nvl",
@@ -155,19 +158,9 @@ impl<'a> Driver<'a> {
                             && prefixes.iter().any(|prefix| arch.starts_with(prefix))
                     })
             }
-            _ => matches!(
-                name.strip_prefix("intel_gpu_"),
-                Some(
-                    "pvc"
-                        | "acm_g10"
-                        | "acm_g11"
-                        | "acm_g12"
-                        | "dg2_g10"
-                        | "dg2_g11"
-                        | "bmg_g21"
-                        | "lnl_m"
-                )
-            ),
+            _ => name
+                .strip_prefix("intel_gpu_")
+                .is_some_and(|it| NATIVE.contains(&it)),
         };
         Ok(by_device != Some(false) && listed.all(qualifies))
     }

@@ -78,17 +78,9 @@ impl<'a> Driver<'a> {
         }
     }
 
-    pub(crate) fn tokens(
-        &self,
-        carrier: Carrier,
-        recipient: Recipient<'_, 'a>,
-    ) -> Result<Vec<Word<'a>>, DriverError> {
-        self.tokens_of(&[carrier], recipient)
-    }
-
     /// Those of the first carrier first.
     #[inline]
-    fn tokens_of(
+    pub(crate) fn tokens(
         &self,
         carriers: &[Carrier],
         recipient: Recipient<'_, 'a>,
@@ -176,7 +168,7 @@ impl<'a> Driver<'a> {
         &self,
         recipient: Recipient<'_, 'a>,
     ) -> Result<Vec<Word<'a>>, DriverError> {
-        let mut tokens = self.tokens_of(&[Carrier::Xs, Carrier::Backend], recipient)?;
+        let mut tokens = self.tokens(&[Carrier::Xs, Carrier::Backend], recipient)?;
         if self.quirks.has(Quirk::AmdArchToEveryTarget) {
             let first = self.options.listed_targets().next();
             let amd = first.and_then(|target| target.strip_prefix("amd_gpu_"));
@@ -195,7 +187,7 @@ impl<'a> Driver<'a> {
     ) -> Result<TargetOptions<'a>, DriverError> {
         let options = TargetOptions {
             compile: self.backend_tokens_for(recipient)?,
-            link: self.tokens(Carrier::Linker, recipient)?,
+            link: self.tokens(&[Carrier::Linker], recipient)?,
         };
         if let Recipient::One(target) = recipient
             && let Some(gpu) = target.intel_gpu()

@@ -22,7 +22,7 @@ impl<'a> Driver<'a> {
                 _ => Ok(Vec::new()),
             };
         }
-        let has_arches = self.line.with_meaning(Meaning::AddArches).next().is_some();
+        let has_arches = self.line.has(Meaning::AddArches);
         let mut targets = match (is_listed, has_arches, self.line.model) {
             (false, false, _) => vec![Target::of_triple(Triple::Jit)],
             (false, true, OffloadModel::Old) => return Err(DriverError::OffloadArchInOldModel),

@@ -12,6 +12,9 @@ use crate::driver::routing::Recipient;
 use crate::driver::target::Target;
 use crate::driver::{Driver, DriverError};
 
+const POST_LINK: &str = "--sycl-post-link-options=";
+const TRANSLATOR: &str = "--llvm-spirv-options=";
+
 fn on_the_line<'t>(recipient: Recipient<'t, '_>) -> dialect::Recipient<'t> {
     let (Recipient::One(target) | Recipient::WholeTriple(target)) = recipient;
     let is_one = matches!(recipient, Recipient::One(_));
@@ -50,27 +53,21 @@ impl<'a> Driver<'a> {
         if let Some((_, Lto::Thin)) = options.device_lto {
             args.push("-sycl-thin-lto".into());
         }
-        if self
-            .line
-            .with_meaning(Meaning::Set(Setting::ImageDependencies, true))
-            .any(|it| it.name.contains("-image-"))
-        {
+        let allowing = Meaning::Set(Setting::ImageDependencies, true);
+        if (self.line.with_meaning(allowing)).any(|it| it.name.contains("-image-")) {
             args.push("-sycl-allow-device-image-dependencies".into());
         }
-        for recipient in self.recipients(triples, images) {
+        let dialect = Dialect::of(self.quirks);
+        for recipient in self.recipients(dialect, triples, images) {
             let options = self.link_time_options(recipient)?;
-            Dialect::of(self.quirks).encode(
-                on_the_line(recipient),
-                options,
-                self.quirks,
-                &mut args,
-            );
+            dialect.encode(on_the_line(recipient), options, self.quirks, &mut args);
         }
         args.push("--linker-path=ld".into());
         args.extend(options.wrapper_args.iter().map(|it| copy(it)));
         if self.line.enables(Setting::Compression) {
+            let has_one_dash = self.quirks.has(Quirk::CompressReachesLinker);
             args.push(
-                if self.quirks.has(Quirk::CompressReachesLinker) {
+                if has_one_dash {
                     "-compress"
                 } else {
                     "--compress"
@@ -99,27 +96,19 @@ impl<'a> Driver<'a> {
         }
         repeat_from(start, args);
         let start = args.len();
+        let for_compiler = |flag| glue(["--device-compiler=", triple.triple_name, "=", flag]);
         let forwards_all = self.quirks.has(Quirk::GenericFlagsForwarded);
         for flag in &options.generic_flags {
             if forwards_all
                 || (flag.starts_with("-flto") && self.quirks.has(Quirk::LtoReachesBackend))
             {
-                args.push(glue(["--device-compiler=", triple.triple_name, "=", flag]));
+                args.push(for_compiler(flag));
             }
         }
         repeat_from(start, args);
-        args.extend(repeats.then(|| {
-            glue([
-                "--device-compiler=",
-                triple.triple_name,
-                "=-flto-partitions=8",
-            ])
-        }));
-        for flag in self
-            .line
-            .with_meaning(Meaning::ForLlvm)
-            .filter(|_| forwards_all)
-        {
+        args.extend(repeats.then(|| for_compiler("-flto-partitions=8")));
+        let for_llvm = self.line.with_meaning(Meaning::ForLlvm);
+        for flag in for_llvm.filter(|_| forwards_all) {
             let repeated = [flag.name.trim_end_matches('='), flag.value()];
             args.extend(
                 repeated.map(|arg| glue(["--device-linker=", triple.triple_name, "=", arg])),
@@ -178,52 +167,34 @@ impl<'a> Driver<'a> {
         };
         let mut post_link = self.post_link_arguments();
         post_link.extend(untargeted(Carrier::PostLink).map(copy));
-        args.push(glue(["--sycl-post-link-options=", &post_link.join(" ")]));
-        for target in images
-            .iter()
-            .filter(|_| !self.quirks.has(Quirk::PostLinkTargetDropped))
-        {
-            let address = || on_the_line(Recipient::One(target)).address();
-            let tokens = self.addressed_tokens(Carrier::PostLink, target).into_iter();
-            args.extend(
-                tokens.map(|token| glue(["--sycl-post-link-options=", &address(), &token])),
-            );
-        }
-
-        for target in images.iter().filter(|it| {
-            self.adds_default_constants(it) && !self.quirks.has(Quirk::DefaultConstantsDropped)
-        }) {
-            args.push(glue([
-                "--sycl-post-link-options=",
+        args.push(glue([POST_LINK, &post_link.join(" ")]));
+        let addressed = |option, target, token: &str| {
+            glue([
+                option,
                 &on_the_line(Recipient::One(target)).address(),
-                DEFAULT_CONSTANTS_IMAGE,
-            ]));
+                token,
+            ])
+        };
+        if !self.quirks.has(Quirk::PostLinkTargetDropped) {
+            for target in images {
+                let tokens = self.addressed_tokens(Carrier::PostLink, target);
+                args.extend(tokens.iter().map(|it| addressed(POST_LINK, target, it)));
+            }
+        }
+        if !self.quirks.has(Quirk::DefaultConstantsDropped) {
+            let targets = images.iter().filter(|it| self.adds_default_constants(it));
+            args.extend(targets.map(|it| addressed(POST_LINK, it, DEFAULT_CONSTANTS_IMAGE)));
         }
 
-        args.extend(
-            self.translator_argument()
-                .map(|arg| glue(["--llvm-spirv-options=", arg])),
-        );
+        args.extend(self.translator_argument().map(|it| glue([TRANSLATOR, it])));
         if self.quirks.has(Quirk::TranslatorTargetDropped) {
             let values: Vec<_> = untargeted(Carrier::Translator).collect();
-            args.extend(
-                (!values.is_empty()).then(|| glue(["--llvm-spirv-options=", &values.join(" ")])),
-            );
+            args.extend((!values.is_empty()).then(|| glue([TRANSLATOR, &values.join(" ")])));
             return Ok(());
         }
-        for recipient in images
-            .iter()
-            .filter(|target| target.triple.is_spir())
-            .map(Recipient::One)
-        {
-            let tokens = self.tokens(Carrier::Translator, recipient)?;
-            args.extend(tokens.iter().map(|token| {
-                glue([
-                    "--llvm-spirv-options=",
-                    &on_the_line(recipient).address(),
-                    token,
-                ])
-            }));
+        for target in images.iter().filter(|it| it.triple.is_spir()) {
+            let tokens = self.tokens(&[Carrier::Translator], Recipient::One(target))?;
+            args.extend(tokens.iter().map(|it| addressed(TRANSLATOR, target, it)));
         }
         Ok(())
     }
@@ -243,10 +214,10 @@ impl<'a> Driver<'a> {
 
     fn recipients<'t>(
         &self,
+        dialect: &Dialect,
         triples: &'t [Target<'a>],
         images: &'t [Target<'a>],
     ) -> Vec<Recipient<'t, 'a>> {
-        let dialect = Dialect::of(self.quirks);
         let mut recipients = Vec::new();
         for triple in triples.iter().filter(|it| dialect.carries(it.triple)) {
             let arches = || {

@@ -48,7 +48,8 @@ const SEPARATE: [&str; 9] = [
     "-soname",
 ];
 
-pub(crate) fn input_files(args: &[Arg]) -> Vec<&str> {
+/// The input files on a wrapper's command line, in order.
+pub fn input_files(args: &[Arg]) -> Vec<&str> {
     let previous = [""].into_iter().chain(args.iter().map(Arg::as_ref));
     let inputs = args
         .iter()

@@ -65,23 +65,16 @@ impl<'a> LinkTarget<'a> {
     fn decode(&self, image: &'a Image) -> TargetOptions<'a> {
         let drops_link_options =
             self.triple.is_spir_aot() && self.quirks.has(Quirk::ImageLinkOptionsDropped);
-        let (compile, link) = (
-            &*image.compile_options,
-            if drops_link_options {
-                ""
-            } else {
-                &*image.link_options
-            },
-        );
+        let compile = &*image.compile_options;
+        let link = if drops_link_options {
+            ""
+        } else {
+            &*image.link_options
+        };
         if self.triple == Triple::Gpu && self.quirks.has(Quirk::ImageOptionsSwallowRest) {
             let text = [compile, link].join(" ");
-            return self.options(
-                up_to_first_options(&text)
-                    .iter()
-                    .map(|it| copy(it))
-                    .collect(),
-                Vec::new(),
-            );
+            let tokens = up_to_first_options(&text);
+            return self.options(tokens.iter().map(|it| copy(it)).collect(), Vec::new());
         }
         let split = if self.quirks.has(Quirk::ImageQuotesLost) {
             at_spaces
@@ -100,11 +93,7 @@ impl<'a> LinkTarget<'a> {
         link_time: &TargetOptions<'a>,
     ) -> Result<TargetOptions<'a>, WrapperError> {
         let is_strict = self.quirks.has(Quirk::ImagesMustBeIdentical);
-        let decoded = self
-            .images
-            .iter()
-            .map(|image| self.decode(image))
-            .enumerate();
+        let decoded = self.images.iter().map(|it| self.decode(it)).enumerate();
         if self.images.len() == 1 || self.quirks.has(Quirk::FirstImageWins) {
             return Ok(self.decode(self.images[0]));
         }

@@ -92,38 +92,28 @@ impl LinkTarget<'_> {
         for flag in of_images.chain(self.arguments.implying_flags.iter().copied()) {
             implied.add_flag(flag);
         }
-        implied.options(
-            self.triple,
-            self.arguments.windows_host,
-            &selection.pvc_names(),
-        )
+        let pvc = selection.pvc_names();
+        implied.options(self.triple, self.arguments.windows_host, &pvc)
     }
 
     fn link_libraries(&self, selection: &Selection) -> Job {
-        let mut chosen = Vec::new();
-        if !self.quirks.has(Quirk::Bfloat16FromText) {
-            chosen.extend(libraries::bfloat16(
-                self.triple,
-                selection.has_native_bfloat16(self.quirks),
-            ));
+        let (triple, quirks, mut chosen) = (self.triple, self.quirks, Vec::new());
+        if !quirks.has(Quirk::Bfloat16FromText) {
+            let is_native = selection.has_native_bfloat16(quirks);
+            chosen.extend(libraries::bfloat16(triple, is_native));
         }
-        let flavour = Flavour::of(self.triple, selection);
-        chosen.extend(
-            self.arguments
-                .sanitizer
-                .and_then(|kind| libraries::sanitizer(kind, self.triple, flavour, self.quirks)),
-        );
-        if self.quirks.has(Quirk::LibrariesAtCompile) {
+        if let Some(kind) = self.arguments.sanitizer {
+            let flavour = Flavour::of(triple, selection);
+            chosen.extend(libraries::sanitizer(kind, triple, flavour, quirks));
+        }
+        if quirks.has(Quirk::LibrariesAtCompile) {
             chosen.clear();
         }
         // The driver's libraries are unpacked to temporary files, so alone they show no name.
-        let of_driver = self
-            .arguments
-            .libraries
-            .iter()
-            .copied()
-            .filter(|_| !chosen.is_empty());
-        libraries::link_job(chosen.iter().copied().chain(of_driver))
+        if !chosen.is_empty() {
+            chosen.extend(&self.arguments.libraries);
+        }
+        libraries::link_job(chosen)
     }
 
     fn post_link(&self, selection: &Selection, tokens: &[Word<'_>]) -> Job {

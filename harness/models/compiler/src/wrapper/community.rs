@@ -3,7 +3,7 @@
 use fwdcheck_core::address::Addressed;
 use fwdcheck_core::devices::targets::Arch;
 use fwdcheck_core::flags::AotBackend;
-use fwdcheck_core::words::{copy, glue};
+use fwdcheck_core::words::glue;
 use fwdcheck_core::{Arg, Job, SYCL_LINKER, TEMP_FILE, Tool, Triple};
 
 use crate::backend::embedding_args;
@@ -36,28 +36,23 @@ fn linker(wrapper_args: &[Arg], image: &Image) -> Job {
     // With no register default, as on a Windows host.
     let implied = implied.options(Triple::Gpu, true, &PvcNames::default());
     let mut job = Job::starting(Tool::Other(SYCL_LINKER.into()), [TEMP_FILE]);
-    job.args
-        .push(glue(["-arch=", image.bound_arch().unwrap_or_default()]));
-    job.args.extend(
+    job.push(glue(["-arch=", image.bound_arch().unwrap_or_default()]));
+    job.extend(
         implied
             .iter()
             .map(|it| glue([AotBackend::Ocloc.option(), it])),
     );
-    job.args.extend(values("--device-linker=").map(copy));
+    job.extend_with_copies(values("--device-linker="));
     job
 }
 
 fn backend(linker: &Job) -> Job {
     let name = linker.values("-arch=").next().unwrap_or_default();
-    let (triple, backend) = match Arch::named(name) {
-        Some(Arch::IntelGpu(_)) => (Triple::Gpu, AotBackend::Ocloc),
-        Some(Arch::IntelCpu(_)) => (Triple::Cpu, AotBackend::OpenclAot),
+    let backend = match Arch::named(name) {
+        Some(Arch::IntelGpu(_)) => AotBackend::Ocloc,
+        Some(Arch::IntelCpu(_)) => AotBackend::OpenclAot,
         _ => return Job::new(Tool::JitImage, embedding_args(Triple::Spirv, &[], &[])),
     };
-    aot_job(
-        triple,
-        Some(name),
-        Vec::new(),
-        split_joined(linker.values(backend.option())),
-    )
+    let options = split_joined(linker.values(backend.option()));
+    aot_job(backend.triple(), Some(name), Vec::new(), options)
 }

@@ -13,6 +13,7 @@ pub struct Image {
     pub(crate) compile_options: String,
     pub(crate) link_options: String,
     pub(crate) implying_flags: String,
+    /// Its code was compiled with `-flto=full`.
     pub(crate) is_for_full_lto: bool,
     pub(crate) is_bundle: bool,
 }
@@ -32,16 +33,9 @@ impl Image {
         ];
         let mut values: [Option<String>; KEYS.len()] = Default::default();
         for piece in pieces(fields, b',') {
-            let value_for = |(key, slot): (&&str, _)| {
-                let rest = piece.strip_prefix(key)?;
-                Some((
-                    slot,
-                    if rest.is_empty() {
-                        rest
-                    } else {
-                        rest.strip_prefix('=')?
-                    },
-                ))
+            let value_for = |(key, slot): (&&str, _)| match piece.strip_prefix(key)? {
+                "" => Some((slot, "")),
+                rest => Some((slot, rest.strip_prefix('=')?)),
             };
             match KEYS.iter().zip(&mut values).find_map(value_for) {
                 Some((Some(joined), value)) => joined.extend([",", value]),
@@ -60,8 +54,7 @@ impl Image {
             compile_options,
             link_options,
             implying_flags,
-            is_for_full_lto: false,
-            is_bundle: false,
+            ..Self::default()
         })
     }
 
@@ -73,11 +66,6 @@ impl Image {
             is_bundle: true,
             ..Self::default()
         })
-    }
-
-    /// Says that its code was compiled with `-flto=full`.
-    pub fn mark_for_full_lto(&mut self) {
-        self.is_for_full_lto = true;
     }
 
     pub(crate) fn bound_arch(&self) -> Option<&str> {

@@ -11,6 +11,7 @@ mod image;
 use std::borrow::Cow;
 
 use arguments::Arguments;
+pub use arguments::input_files;
 pub use error::WrapperError;
 use fwdcheck_core::words::copy;
 use fwdcheck_core::{Arg, Job, Quirk, Quirks, Tool, Triple};
@@ -21,11 +22,6 @@ pub use image::Image;
 pub struct Link {
     pub jobs: Vec<Job>,
     pub error: Option<WrapperError>,
-}
-
-/// The input files on a wrapper's command line, in order.
-pub fn input_files(args: &[Arg]) -> Vec<&str> {
-    arguments::input_files(args)
 }
 
 /// What the wrapper finds in one input file.
@@ -84,15 +80,13 @@ fn run(
         let triple = Triple::parse(&images[0].triple)
             .ok_or_else(|| WrapperError::UnknownTriple(images[0].triple.clone()))?;
         if triple.is_spir_aot() || !arguments.finishes_aot_only {
-            chain::run(
-                &chain::LinkTarget {
-                    triple,
-                    images,
-                    arguments: &arguments,
-                    quirks,
-                },
-                jobs,
-            )?;
+            let target = chain::LinkTarget {
+                triple,
+                images,
+                arguments: &arguments,
+                quirks,
+            };
+            chain::run(&target, jobs)?;
         }
     }
     if arguments.device_link && groups.len() != 1 && quirks.has(Quirk::DeviceLinkOfOneTarget) {
