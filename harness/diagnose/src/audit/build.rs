@@ -7,7 +7,7 @@ use fwdcheck_rules::{Finding, Place};
 use fwdcheck_toolchain::advice::Symptom;
 use fwdcheck_toolchain::advice::openmp::OpenMpStep;
 
-use crate::audit::flags::{Flag, FlagSet, Spelling};
+use crate::audit::flags::{FlagSet, Spelling};
 use crate::audit::paths::Root;
 use crate::audit::release::Releases;
 use crate::audit::surroundings::Surroundings;
@@ -51,6 +51,21 @@ pub enum Certainty {
 impl Command {
     pub fn place_of_flag(&self, index: usize) -> &Place {
         self.flag_places.get(index).unwrap_or(&self.place)
+    }
+
+    pub fn link(&self) -> Option<&Link> {
+        match &self.kind {
+            Kind::Link(link) => Some(link),
+            _ => None,
+        }
+    }
+
+    pub fn output(&self) -> Option<FileId> {
+        match &self.kind {
+            Kind::Compile { object } => *object,
+            Kind::Link(link) => Some(link.output.file),
+            Kind::Archive(archive) => Some(archive.output.file),
+        }
     }
 }
 
@@ -137,8 +152,6 @@ pub struct Build {
     /// The folder that holds all those in which its commands ran.
     top: Option<String>,
     pub releases: Releases,
-    /// The files that were read from the disk.
-    pub prebuilt: HashSet<FileId>,
     /// The top folders of the CMake builds among the inputs.
     pub cmake_folders: Vec<PathBuf>,
 }
@@ -179,27 +192,14 @@ impl Build {
         *self.files.entry(key.into_boxed_str()).or_insert(next)
     }
 
-    /// Equal flag sets get one id. `text` has to tell sets apart; `flags` is called for a new one only.
-    pub fn flag_set(
-        &mut self,
-        spelling: Spelling,
-        text: String,
-        flags: impl FnOnce() -> Vec<Flag>,
-    ) -> FlagSetId {
-        *self
-            .flag_set_ids
-            .entry((spelling, text))
-            .or_insert_with(|| {
-                let flags = flags();
-                self.flag_sets.push(FlagSet {
-                    spelling,
-                    flags,
-                    is_prebuilt: false,
-                });
-                self.offloading
-                    .extend(self.flag_sets.last().map(FlagSet::offloads));
-                FlagSetId(self.flag_sets.len() - 1)
-            })
+    /// Equal flag sets get one id. `key` has to tell sets apart; `make` is called for a new one only.
+    pub fn flag_set(&mut self, key: (Spelling, String), make: impl Fn() -> FlagSet) -> FlagSetId {
+        *self.flag_set_ids.entry(key).or_insert_with(|| {
+            let set = make();
+            self.offloading.push(set.offloads());
+            self.flag_sets.push(set);
+            FlagSetId(self.flag_sets.len() - 1)
+        })
     }
 
     pub fn add(&mut self, command: Command, outputs: impl IntoIterator<Item = FileId>) {
@@ -207,10 +207,6 @@ impl Build {
         self.writes
             .extend(outputs.into_iter().map(|file| (file, id)));
         self.commands.push(command);
-    }
-
-    pub fn mark_prebuilt(&mut self, id: FlagSetId) {
-        self.flag_sets[id.0].is_prebuilt = true;
     }
 
     /// Replaces one of a link's `-l` options by the file that it finds.
@@ -223,18 +219,19 @@ impl Build {
 
     /// Adds to the inputs of the latest command, if that links.
     pub fn continue_link(&mut self, inputs: impl IntoIterator<Item = FileId>) {
+        let as_needed = |file| (file, Taken::AsNeeded);
         match self.commands.last_mut().map(|it| &mut it.kind) {
-            Some(Kind::Link(link)) => link
-                .inputs
-                .extend(inputs.into_iter().map(|it| (it, Taken::AsNeeded))),
+            Some(Kind::Link(link)) => link.inputs.extend(inputs.into_iter().map(as_needed)),
             Some(Kind::Archive(archive)) => archive.members.extend(inputs),
             _ => {}
         }
     }
 
-    pub fn commands(
-        &self,
-    ) -> impl ExactSizeIterator<Item = (CommandId, &Command)> + DoubleEndedIterator {
+    pub fn latest(&self) -> Option<CommandId> {
+        self.commands.len().checked_sub(1).map(CommandId)
+    }
+
+    pub fn commands(&self) -> impl ExactSizeIterator<Item = (CommandId, &Command)> {
         let commands = self.commands.iter().enumerate();
         commands.map(|(index, command)| (CommandId(index), command))
     }
@@ -243,16 +240,12 @@ impl Build {
         &self.commands[id.0]
     }
 
-    pub fn flags(&self, id: FlagSetId) -> &FlagSet {
-        &self.flag_sets[id.0]
-    }
-
     pub fn offloads(&self, id: CommandId) -> bool {
         self.offloading[self.command(id).flags.0]
     }
 
     pub fn flags_of(&self, id: CommandId) -> &FlagSet {
-        self.flags(self.command(id).flags)
+        &self.flag_sets[self.command(id).flags.0]
     }
 
     pub fn index(&self) -> Index<'_> {
@@ -296,9 +289,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn is_written(&self, file: FileId) -> bool {
-        self.writes
-            .binary_search_by_key(&file, |(written, _)| *written)
-            .is_ok()
+        self.last_writer(file).is_some()
     }
 
     pub fn earlier_writer(&self, file: FileId, reader: CommandId) -> Option<CommandId> {
@@ -314,9 +305,8 @@ impl<'a> Index<'a> {
     /// The command whose `file` it is that `reader` reads: the latest before it, as in a log, or
     /// else the last of all, since build files are in no order.
     pub fn writer(&self, file: FileId, reader: CommandId) -> Option<CommandId> {
-        let writer = self
-            .earlier_writer(file, reader)
-            .or_else(|| self.last_writer(file));
+        let earlier = self.earlier_writer(file, reader);
+        let writer = earlier.or_else(|| self.last_writer(file));
         writer.filter(|writer| *writer != reader)
     }
 }

@@ -75,13 +75,6 @@ struct Node {
     parent: Option<usize>,
 }
 
-/// Where a flag of a target comes from.
-pub enum FlagOrigin {
-    Line(Place),
-    /// `CMAKE_CXX_FLAGS` or its like, which has no line and goes to both steps.
-    Variable,
-}
-
 #[derive(Default)]
 pub struct CmakeModel {
     targets: Vec<CmakeTarget>,
@@ -94,33 +87,29 @@ fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_str(&input::read_text(path).ok()?).ok()
 }
 
+/// The files that describe the targets, by the latest code model among `replies`.
+fn target_files(replies: &Path) -> Option<Vec<PathBuf>> {
+    let files = std::fs::read_dir(replies).ok()?.flatten();
+    let models = files.filter(|it| it.file_name().to_string_lossy().starts_with("codemodel-v2"));
+    let latest = models.max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok())?;
+    let model: CodeModel = read(&latest.path())?;
+    let targets = model.configurations.iter().flat_map(|it| &it.targets);
+    let file = |it: &Reference| replies.join(paths::file_name(&it.json_file));
+    Some(targets.map(file).collect())
+}
+
 impl CmakeModel {
     pub fn read(folders: &[PathBuf]) -> Self {
         let mut model = Self::default();
-        for replies in folders.iter().map(|it| it.join(REPLIES)) {
-            let files = std::fs::read_dir(&replies).into_iter().flatten().flatten();
-            let code_models =
-                files.filter(|it| it.file_name().to_string_lossy().starts_with("codemodel-v2"));
-            let latest =
-                code_models.max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok());
-            let configurations = latest
-                .and_then(|it| read::<CodeModel>(&it.path()))
-                .map(|it| it.configurations);
-            for reference in configurations
-                .into_iter()
-                .flatten()
-                .flat_map(|it| it.targets)
-            {
-                model.targets.extend(read::<CmakeTarget>(
-                    &replies.join(paths::file_name(&reference.json_file)),
-                ));
-            }
+        for folder in folders {
+            let files = target_files(&folder.join(REPLIES)).unwrap_or_default();
+            model.targets.extend(files.iter().filter_map(|it| read(it)));
         }
         for (index, target) in model.targets.iter().enumerate() {
             model.by_name.insert(target.name.clone(), index);
-            model
-                .by_artifact
-                .extend(target.artifacts.iter().map(|it| (it.path.clone(), index)));
+            for artifact in &target.artifacts {
+                model.by_artifact.insert(artifact.path.clone(), index);
+            }
         }
         model
     }
@@ -143,32 +132,30 @@ impl CmakeTarget {
         self.place(self.backtrace?)
     }
 
-    pub fn origin_of(&self, flag: &Flag, stage: Stage) -> Option<FlagOrigin> {
+    pub fn line_of(&self, flag: &Flag, stage: Stage) -> Option<Place> {
+        self.place(self.fragment_with(flag, stage)?.backtrace?)
+    }
+
+    /// Whether `flag` comes from `CMAKE_CXX_FLAGS` or its like, which has no line and goes to both steps.
+    pub fn has_from_variable(&self, flag: &Flag, stage: Stage) -> bool {
+        self.fragment_with(flag, stage).is_some() && self.line_of(flag, stage).is_none()
+    }
+
+    fn fragment_with(&self, flag: &Flag, stage: Stage) -> Option<&Fragment> {
         let groups = match stage {
             Stage::Compile => &self.compile_groups[..],
             Stage::Link => std::slice::from_ref(&self.link),
         };
         let name = flag.arguments().next()?;
         let mut fragments = groups.iter().flat_map(|it| &it.fragments);
-        let fragment =
-            fragments.rfind(|it| it.fragment.split([' ', '"']).any(|word| word == name))?;
-        Some(
-            fragment
-                .backtrace
-                .and_then(|it| self.place(it))
-                .map_or(FlagOrigin::Variable, FlagOrigin::Line),
-        )
+        fragments.rfind(|it| it.fragment.split([' ', '"']).any(|word| word == name))
     }
 
     /// The line that a user would edit: the call of a helper function, and not the line inside it.
     fn place(&self, node: usize) -> Option<Place> {
-        let Graph {
-            commands,
-            files,
-            nodes,
-        } = &self.backtrace_graph;
+        let (graph, nodes) = (&self.backtrace_graph, &self.backtrace_graph.nodes);
         let is_call = |node: &&Node| {
-            let command = node.command.and_then(|it| commands.get(it));
+            let command = node.command.and_then(|it| graph.commands.get(it));
             command
                 .is_some_and(|it| !matches!(&**it, "include" | "add_subdirectory" | "find_package"))
         };
@@ -176,7 +163,7 @@ impl CmakeTarget {
             std::iter::successors(nodes.get(node), |it| nodes.get(it.parent?).filter(is_call));
         let node = callers.take(nodes.len()).last()?;
         Some(Place {
-            file: files.get(node.file)?.as_str().into(),
+            file: graph.files.get(node.file)?.as_str().into(),
             line: node.line?,
         })
     }

@@ -53,61 +53,43 @@ pub enum Basis {
 impl Diagnosed {
     /// What fails an audit, as a baseline lists it under `place`.
     fn faults(&self, place: &str) -> Vec<Entry> {
-        let entry =
-            |rule: String, device: Option<&Device>, option: Option<String>, message: &str| {
-                Entry::new(
-                    place,
-                    rule,
-                    &device.map(Device::to_string).unwrap_or_default(),
-                    message,
-                )
-                .only_for(&option)
-            };
+        let entry = |rule: &str, device: Option<&Device>, message: &str| {
+            let device = device.map(Device::to_string).unwrap_or_default();
+            Entry::new(place, rule, &device, message)
+        };
+        let of_finding = |when: &str, it: &Finding| {
+            let rule = format!("{when}[{}]", it.rule);
+            entry(&rule, it.device.as_ref(), &it.message)
+        };
         let mut all = Vec::new();
-        for it in self.today.findings.iter().filter(|it| it.is_error()) {
+        for it in self.today.errors() {
             let option = it.option.clone().or(it.quote.as_deref().map(fingerprint));
-            all.push(entry(
-                format!("today[{}]", it.rule),
-                it.device.as_ref(),
-                option,
-                &it.message,
-            ));
+            all.push(of_finding("today", it).only_for(option));
         }
         for it in self.changes_to_act_on() {
             // A tool's words count its arguments, which any new flag shifts.
-            let failure = it
-                .failure
-                .as_ref()
-                .map(|it| it.replace(char::is_numeric, ""));
+            let without_numbers = |words: &str| words.replace(char::is_numeric, "");
+            let failure = it.failure.as_deref().map(without_numbers);
             let (kind, option) = (it.kind.to_string(), it.option.clone().or(failure));
-            all.push(entry(kind.clone(), it.device.as_ref(), option, &it.message));
-            all.extend(
-                it.gpus
-                    .iter()
-                    .map(|gpu| entry(kind.clone(), Some(gpu), None, "")),
-            );
+            all.push(entry(&kind, it.device.as_ref(), &it.message).only_for(option));
+            all.extend(it.gpus.iter().map(|gpu| entry(&kind, Some(gpu), "")));
         }
         for it in &self.target.unresolved {
-            let entry = Entry::new(place, Verdict::Unresolved, &it.cause.to_string(), "");
-            all.push(entry.only_for(&it.names));
+            all.push(
+                Entry::new(place, Verdict::Unresolved, it.cause.name(), "").only_for(&it.names),
+            );
         }
         for it in self.broken_rules() {
-            let rule = format!("error[{}]", it.rule);
-            all.push(entry(
-                rule,
-                it.device.as_ref(),
-                it.option.clone(),
-                &it.message,
-            ));
+            all.push(of_finding("error", it).only_for(&it.option));
         }
         all
     }
 
     /// No flag keeps a JIT image's register default, and it matters on PVC alone.
     pub fn changes_to_act_on(&self) -> impl Iterator<Item = &Change> {
-        let is_of_jit = |it: &Change| it.device.as_ref().is_some_and(|it| it.triple().is_jit());
-        let changes = self.target.judgement.changes.iter();
-        changes.filter(move |it| self.wants_pvc || !(it.is_of_register_default() && is_of_jit(it)))
+        let matters =
+            |it: &&Change| self.wants_pvc || !(it.is_of_register_default() && is_jit(&it.device));
+        self.target.judgement.changes.iter().filter(matters)
     }
 
     /// The rules that are broken after the change. Beside a change that counts, those are that change again.
@@ -160,10 +142,8 @@ impl Diagnosis {
     }
 
     pub fn baseline(&self) -> Baseline {
-        self.targets
-            .iter()
-            .flat_map(|it| it.entries(&it.target.key))
-            .collect()
+        let entries = |it: &Diagnosed| it.entries(&it.target.key);
+        self.targets.iter().flat_map(entries).collect()
     }
 
     pub fn hold_against(&mut self, baseline: &Baseline) {
@@ -172,11 +152,8 @@ impl Diagnosis {
             true => home::hidden(&it.target.id).into_owned(),
             false => home::hidden(&it.target.key).into_owned(),
         };
-        let now = self
-            .targets
-            .iter()
-            .flat_map(|it| it.entries(&place_of(it)))
-            .collect();
+        let entries = |it: &Diagnosed| it.entries(&place_of(it));
+        let now = self.targets.iter().flat_map(entries).collect();
         let (lost, stale): (Vec<_>, Vec<_>) =
             baseline.stale(&now).partition(|it| it.key.rule == HAS_CODE);
         for target in &mut self.targets {
@@ -197,16 +174,14 @@ impl Diagnosis {
     }
 }
 
+pub(crate) fn is_jit(device: &Option<Device>) -> bool {
+    device.as_ref().is_some_and(|it| it.triple().is_jit())
+}
+
 /// Tells one error of a log from another, and keeps none of its words. Paths and numbers differ between checkouts.
 fn fingerprint(line: &str) -> String {
-    let words = line
-        .split_whitespace()
-        .filter(|it| !it.contains(['/', '\\']));
-    blake3::hash(
-        String::from_iter(words)
-            .replace(char::is_numeric, "")
-            .as_bytes(),
-    )
-    .to_hex()[..8]
-        .to_owned()
+    let is_path = |word: &str| word.contains(['/', '\\']);
+    let words: String = line.split_whitespace().filter(|it| !is_path(it)).collect();
+    let hash = blake3::hash(words.replace(char::is_numeric, "").as_bytes());
+    hash.to_hex()[..8].to_owned()
 }

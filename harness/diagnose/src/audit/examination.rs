@@ -7,14 +7,13 @@ use fwdcheck_toolchain::{Question, ToolchainError};
 use rayon::prelude::*;
 
 use crate::audit::build::Build;
-use crate::audit::join::{self, Cluster, Joining, Unit};
+use crate::audit::join::{self, Cluster, Unit};
 use crate::audit::judge::Judged;
 use crate::audit::linked::{self, Linked, Part};
 use crate::audit::owners::Owners;
-use crate::audit::rewrite::{self, Found};
 use crate::audit::today::{Examined, remarks};
 use crate::audit::verdicts::Explained;
-use crate::audit::{Cause, Diagnosed, cmake_model};
+use crate::audit::{Cause, Diagnosed, cmake_model, rewrite};
 
 /// Where to look a unit up.
 #[derive(Clone, Copy)]
@@ -32,11 +31,7 @@ pub fn examine(
     build: &Build,
     question: &Question,
 ) -> Result<(Vec<Diagnosed>, Vec<String>), ToolchainError> {
-    let Joining {
-        mut targets,
-        mut clusters,
-        files,
-    } = join::join(build);
+    let (mut targets, mut clusters, files) = join::join(build);
     let remarks = remarks::assign(build, &mut targets, &mut clusters);
     let (mut distinct, mut positions) = (Vec::<Unit>::new(), HashMap::new());
     let mut of_clusters = HashMap::<Cluster, Recipes>::new();
@@ -61,32 +56,19 @@ pub fn examine(
             Some((plan, repairs)) => Some(Box::new((Judged::of(plan, question)?, repairs))),
             None => None,
         };
-        Ok((
-            examined,
-            Judged {
-                repaired,
-                ..Judged::of(plan, question)?
-            },
-        ))
+        let mut judged = Judged::of(plan, question)?;
+        judged.repaired = repaired;
+        Ok::<_, ToolchainError>((examined, judged))
     };
-    let judged: Vec<(Examined, Judged)> = distinct
-        .par_iter()
-        .map(judge)
-        .collect::<Result<_, ToolchainError>>()?;
+    let judged: Vec<_> = distinct.par_iter().map(judge).collect::<Result<_, _>>()?;
     let solve = |recipes: &Recipes| {
         let link = |at: &usize| (&judged[*at].1, distinct[*at].compile_flags(build).collect());
         let links: Vec<_> = recipes.iter().map(link).collect();
-        let explain = |((at, (judged, _)), found): ((&usize, &(&Judged, _)), Found)| {
-            (
-                *at,
-                (
-                    Explained::of(&judged.plan, judged.judgement.clone(), question),
-                    found,
-                ),
-            )
-        };
-        let found = rewrite::solve(question, &links)?;
-        Ok::<_, ToolchainError>(recipes.iter().zip(&links).zip(found).map(explain).collect())
+        let mut solved = HashMap::new();
+        for (&at, found) in recipes.iter().zip(rewrite::solve(question, &links)?) {
+            solved.insert(at, (Explained::of(&judged[at].1, question), found));
+        }
+        Ok::<_, ToolchainError>(solved)
     };
     let solved = BTreeSet::from_iter(of_clusters.values())
         .into_par_iter()
@@ -98,37 +80,28 @@ pub fn examine(
         .collect();
 
     for (target, slots) in targets.iter_mut().zip(&slots) {
-        slots
-            .iter()
-            .flat_map(|it| &judged[it.recipe].1.cannot_run)
-            .for_each(|reason| target.doubt(Cause::NotJudged, reason));
+        for reason in slots.iter().flat_map(|it| &judged[it.recipe].1.cannot_run) {
+            target.doubt(Cause::NotJudged, reason);
+        }
     }
     let owners = Owners::new(build, files, &mut clusters);
-    let parts = targets.iter().zip(&slots).map(|(target, slots)| {
-        let part = |(unit, slot): (_, &Slot)| {
-            let ((examined, judged), (explained, found)) =
-                (&judged[slot.recipe], &solved[&slot.cluster][&slot.recipe]);
-            Part {
-                unit,
-                cluster: slot.cluster,
-                examined,
-                judged,
-                explained,
-                found: Cow::Borrowed(found),
-            }
-        };
-        Vec::from_iter(target.units.iter().zip(slots).map(part))
+    let part = |(unit, slot): (_, &Slot)| {
+        let (examined, judged) = &judged[slot.recipe];
+        let (explained, found) = &solved[&slot.cluster][&slot.recipe];
+        Part {
+            unit,
+            cluster: slot.cluster,
+            examined,
+            judged,
+            explained,
+            found: Cow::Borrowed(found),
+        }
+    };
+    let all = targets.iter().enumerate().map(|(at, joined)| Linked {
+        joined,
+        parts: joined.units.iter().zip(&slots[at]).map(part).collect(),
+        remarks: remarks.get(&at).map_or(&[], Vec::as_slice),
     });
-    let remarks = |at: usize| remarks.get(&at).map_or(&[][..], Vec::as_slice);
-    let all = targets
-        .iter()
-        .zip(parts)
-        .enumerate()
-        .map(|(at, (joined, parts))| Linked {
-            joined,
-            parts,
-            remarks: remarks(at),
-        });
     let diagnosed = linked::diagnose(all.collect(), &owners, clusters, question);
     let mut notes = Vec::from_iter(remarks::note_on_mentions(build));
     notes.extend(owners.lacks_cmake_lines().then(|| {

@@ -73,11 +73,8 @@ fn is_inert(carrier: Carrier, value: &str) -> bool {
     // Quotes hide nothing, as the released wrappers split again at each space and comma.
     let bare = value.replace(['"', '\'', '\\'], "");
     bare.split([' ', '\t', '\r', '\n', ',']).all(|word| {
-        let stem = word
-            .split('=')
-            .next()
-            .unwrap_or(word)
-            .trim_start_matches('-');
+        let name = word.split('=').next().unwrap_or(word);
+        let stem = name.trim_start_matches('-');
         let is_option = word.starts_with('-');
         let names_file = word.starts_with('@')
             || word.starts_with("file=")
@@ -119,6 +116,10 @@ impl Spelling {
         }
     }
 
+    pub fn object_extension(self) -> &'static str {
+        if self == Self::Cl { "obj" } else { "o" }
+    }
+
     /// The argument that makes a scenario's step mean what the build's command meant.
     pub fn marker(self) -> Option<&'static str> {
         match self {
@@ -155,9 +156,18 @@ impl Flag {
         }
     }
 
+    /// `-Xsycl-target-backend=TARGET VALUE`.
+    pub fn for_backend(target: &str, value: impl Into<String>) -> Self {
+        Self::valued(format!("-Xsycl-target-backend={target}"), value)
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = &str> {
         let name = self.written.as_deref().unwrap_or(&self.name);
         std::iter::once(name).chain(self.value.as_deref())
+    }
+
+    pub fn rename(&mut self, name: String) {
+        (self.name, self.written) = (name, None);
     }
 
     /// As a person would type it.
@@ -195,11 +205,8 @@ impl Flag {
 
     /// The arguments that it hands to a later tool.
     pub fn tokens(&self) -> Vec<String> {
-        self.parsed()
-            .tokens()
-            .into_iter()
-            .map(String::from)
-            .collect()
+        let tokens = self.parsed().tokens();
+        tokens.into_iter().map(String::from).collect()
     }
 }
 
@@ -219,9 +226,11 @@ impl FlagSet {
     }
 
     pub fn offloads(&self) -> bool {
-        [Setting::Sycl, Setting::Syclbin]
-            .into_iter()
-            .any(|it| self.setting(it) == Some(true))
+        self.setting(Setting::Sycl) == Some(true) || self.setting(Setting::Syclbin) == Some(true)
+    }
+
+    pub fn remove(&mut self, unwanted: impl Fn(&Flag) -> bool) {
+        self.flags.retain(|flag| !unwanted(flag));
     }
 
     /// Whether `-c` finishes the device code, so that any linker can take the object.

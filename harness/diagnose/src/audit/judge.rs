@@ -44,77 +44,54 @@ impl Judged {
             verdict: Verdict::Unresolved,
             ..Judgement::of_nothing(question)
         };
-        let cannot_run = match question.compare(&before, &after) {
-            Err(why) => Some(why.to_string()),
-            Ok(comparison) => {
-                judgement.verdict = comparison.verdict;
-                judgement.changes = comparison
-                    .changes
-                    .into_iter()
-                    .map(|it| described(it, &plan))
-                    .collect();
-                judgement.findings = findings(&after, &written).collect();
-                judgement.quirks = quirks(&after, question);
-                // A flag that does nothing today is worth a word, even if the new model would take it up.
-                for finding in findings(&before, &written).filter(|it| it.rule == Rule::Ineffective)
-                {
-                    if !judgement
-                        .findings
-                        .iter()
-                        .any(|it| (it.rule, it.flag) == (finding.rule, finding.flag))
-                    {
-                        judgement.findings.push(finding);
-                    }
+        let comparison = question.compare(&before, &after);
+        let cannot_run = comparison.as_ref().err().map(ToString::to_string);
+        if let Ok(comparison) = comparison {
+            let changes = comparison.changes.into_iter();
+            judgement.verdict = comparison.verdict;
+            judgement.changes = changes.map(|it| described(it, &plan)).collect();
+            judgement.findings = findings(&after, &written).collect();
+            judgement.quirks = quirks(&after, question);
+            // A flag that does nothing today is worth a word, even if the new model would take it up.
+            for finding in findings(&before, &written).filter(|it| it.rule == Rule::Ineffective) {
+                let is_same = |it: &Finding| (it.rule, it.flag) == (finding.rule, finding.flag);
+                if !judgement.findings.iter().any(is_same) {
+                    judgement.findings.push(finding);
                 }
-                None
             }
-        };
-        let warnings = [&before, &after]
-            .into_iter()
-            .flat_map(|it| &it.trace.warnings)
-            .map(|it| it.message.clone())
-            .collect();
+        }
         Ok(Self {
+            warnings: warnings(&before, &after),
             plan,
             judgement,
             cannot_run,
             before,
-            warnings,
             repaired: None,
         })
     }
 }
 
+pub fn warnings(before: &Evaluation, after: &Evaluation) -> Vec<String> {
+    let all = before.trace.warnings.iter().chain(&after.trace.warnings);
+    all.map(|it| it.message.clone()).collect()
+}
+
 /// The findings on one side, with their flags' positions in the steps as written.
 fn findings(side: &Evaluation, written: &Scenario) -> impl Iterator<Item = Finding> {
-    let of_forwarding = side
-        .report
-        .findings
-        .iter()
-        .filter(|it| it.rule.is_of_forwarding());
-    of_forwarding.map(|it| {
-        it.clone().at(it
-            .flag
-            .and_then(|position| written_position(position, &side.scenario, written)))
-    })
+    let as_written = |position| written_position(position, &side.scenario, written);
+    let all = side.report.findings.iter();
+    all.filter(|it| it.rule.is_of_forwarding())
+        .map(move |it| it.clone().at(it.flag.and_then(as_written)))
 }
 
 /// The two scenarios differ only in the flags that select the offload model.
 fn written_position(position: FlagPlace, run: &Scenario, written: &Scenario) -> Option<FlagPlace> {
-    let (run, written) = (
-        run.steps.get(position.step)?,
-        written.steps.get(position.step)?,
-    );
+    let run = run.steps.get(position.step)?;
+    let written = written.steps.get(position.step)?;
     let argument = run.get(position.index)?;
-    let earlier = run[..position.index]
-        .iter()
-        .filter(|other| *other == argument)
-        .count();
-    let (index, _) = written
-        .iter()
-        .enumerate()
-        .filter(|(_, other)| *other == argument)
-        .nth(earlier)?;
+    let earlier = run[..position.index].iter().filter(|it| *it == argument);
+    let mut alike = (0..written.len()).filter(|at| written[*at] == *argument);
+    let index = alike.nth(earlier.count())?;
     Some(FlagPlace { index, ..position })
 }
 
@@ -137,12 +114,7 @@ fn quirks(after: &Evaluation, question: &Question) -> Vec<Quirk> {
         toolchain: question.against.unwrap_or(question.evaluator.toolchain),
         ..question.evaluator
     };
-    let errors = after
-        .report
-        .findings
-        .iter()
-        .filter(|it| it.is_error() && !it.is_of_register_default());
-    evaluator
-        .causes(&after.scenario, &Vec::from_iter(errors.take(1).cloned()))
-        .concat()
+    let counts = |it: &&Finding| it.is_error() && !it.is_of_register_default();
+    let worst = after.report.findings.iter().find(counts).cloned();
+    evaluator.causes(&after.scenario, worst.as_slice()).concat()
 }

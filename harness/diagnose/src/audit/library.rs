@@ -57,27 +57,19 @@ pub fn compiles_behind(file: &Path) -> Option<Vec<[String; 3]>> {
 fn compile_of(images: &[Image]) -> Option<[String; 3]> {
     let target = |image: &Image| {
         // The flags that put options into an image cannot be told from them.
-        let mut options = [&image.compile_options, &image.link_options]
-            .into_iter()
-            .flat_map(|it| it.split(' '));
-        options
-            .all(|it| {
-                it.is_empty()
-                    || it == "-device_options"
-                    || it == "pvc"
-                    || it.ends_with("-auto-large-GRF-mode")
-            })
-            .then_some(())?;
+        let is_implied = |word: &str| {
+            matches!(word, "" | "-device_options" | "pvc") || word.ends_with("-auto-large-GRF-mode")
+        };
+        let options = [&image.compile_options, &image.link_options];
+        if !options.iter().flat_map(|it| it.split(' ')).all(is_implied) {
+            return None;
+        }
         Some(match &image.arch {
             Some(arch) => [INTEL_GPU_PREFIX, IntelGpu::named(arch.as_str())?.name].concat(),
             None => image.target.triple()?.full_name().to_owned(),
         })
     };
-    let targets = images
-        .iter()
-        .map(target)
-        .collect::<Option<Vec<_>>>()?
-        .join(",");
+    let targets = images.iter().map(target).collect::<Option<Vec<_>>>()?;
     let model = match images[0].is_bundled {
         true => OffloadModel::Old,
         false => OffloadModel::New,
@@ -85,7 +77,7 @@ fn compile_of(images: &[Image]) -> Option<[String; 3]> {
     Some([
         "-fsycl".to_owned(),
         model.flag().to_owned(),
-        format!("-fsycl-targets={targets}"),
+        format!("-fsycl-targets={}", targets.join(",")),
     ])
 }
 

@@ -11,9 +11,9 @@ use crate::audit::join::{Cluster, Clusters, Held, Joined, Member, Shape, Unit};
 use crate::audit::judge::Judged;
 use crate::audit::owners::Owners;
 use crate::audit::patch::Patcher;
-use crate::audit::result::{Rewrite, Target};
+use crate::audit::result::Rewrite;
 use crate::audit::rewrite::text::{self, Names};
-use crate::audit::rewrite::{Fix, Found, Scripts};
+use crate::audit::rewrite::{Fix, Found, Mending, Scripts};
 use crate::audit::today::{Examined, Logged, Today};
 use crate::audit::verdicts::Explained;
 
@@ -39,69 +39,40 @@ pub fn diagnose(
     clusters: Clusters,
     question: &Question,
 ) -> Vec<Diagnosed> {
-    let (mut scripts, mut patcher, host_only) = (
-        Scripts::new(owners, clusters),
-        Patcher::new(owners),
-        Explained::host_only(question),
-    );
+    let (mut scripts, mut patcher) = (Scripts::new(owners, clusters), Patcher::new(owners));
+    let host_only = Explained::host_only(question);
     let (todays, fail): (Vec<_>, Vec<_>) = all.iter().map(|it| it.today(owners, question)).unzip();
     for (linked, today) in all.iter_mut().zip(&todays) {
-        for part in linked
-            .parts
-            .iter_mut()
-            .filter(|it| mistyped(today).is_some() && it.fix().is_none())
-        {
-            part.found = Cow::Owned(Found::Fix(Fix::keeping_flags(part.judged)));
+        for part in &mut linked.parts {
+            if mistyped(today).is_some() && part.fix().is_none() {
+                part.found = Cow::Owned(Found::Fix(Fix::keeping_flags(part.judged)));
+            }
         }
-        for (part, fix) in linked.fixes() {
-            scripts.learn(
-                linked.joined,
-                part.unit,
-                part.cluster,
-                [&part.judged.plan, &fix.plan],
-            );
-        }
+        linked.mendings().for_each(|it| scripts.learn(it));
     }
     let has_failure = fail.contains(&true);
     let diagnose = |(linked, mut today): (&Linked, Today)| {
         // Jobs run side by side and stop each other, so a log with a failure vouches for no target.
         today.builds = today.builds.filter(|it| !(*it && has_failure));
-        let last_link = linked.joined.link.filter(|_| !linked.joined.is_host_linked);
-        let edits = linked
-            .fixes()
-            .flat_map(|(it, fix)| {
-                patcher.edits(it.unit, it.cluster, last_link, [&it.judged.plan, &fix.plan])
-            })
-            .collect();
-        let worst = linked
-            .parts
-            .iter()
-            .min_by_key(|it| (it.explained.judgement.verdict, it.fix().is_none()));
-        let mut target = worst.map_or(&host_only, |it| it.explained).target(
-            linked.joined,
-            worst.map(|it| it.unit),
-            owners.build,
-        );
+        let edits = linked.mendings().flat_map(|it| patcher.edits(it)).collect();
+        let rank = |it: &&Part| (it.explained.judgement.verdict, it.fix().is_none());
+        let worst = linked.parts.iter().min_by_key(rank);
+        let explained = worst.map_or(&host_only, |it| it.explained);
+        let mut target = explained.target(linked.joined, worst.map(|it| it.unit), owners.build);
         if let Some(part) = worst {
-            part.add_rewrite(
-                &mut target,
-                linked.joined,
-                mistyped(&today),
-                owners,
-                &mut scripts,
-            );
+            let rewrite = part.rewrite(linked.joined, &today, owners, &mut scripts);
+            target.no_rewrite = part.found.shortcoming().map(str::to_owned);
+            match target.no_rewrite {
+                None => target.rewrite = rewrite,
+                Some(_) => target.partial_rewrite = rewrite,
+            }
         }
-        if today
-            .findings
-            .iter()
-            .any(|it| it.rule == Rule::LostQuotes && it.is_error())
-        {
-            (target.verdict, target.summary) = (
-                Verdict::BothFail,
-                "the driver refuses the command as it is typed".to_owned(),
-            );
+        if today.errors().any(|it| it.rule == Rule::LostQuotes) {
+            target.verdict = Verdict::BothFail;
+            target.summary = "the driver refuses the command as it is typed".to_owned();
         }
-        let basis = linked.fixes().map(|(_, it)| it.basis).min();
+        let fixes = linked.parts.iter().filter_map(Part::fix);
+        let basis = fixes.map(|it| it.basis).min();
         Diagnosed {
             target,
             today,
@@ -116,18 +87,15 @@ pub fn diagnose(
 
 /// The fix of a fault that lies in a command's quotes or tool, and not in its flags.
 fn mistyped(today: &Today) -> Option<&str> {
-    let mut findings = today.findings.iter().filter(|it| it.is_error());
-    findings
-        .find(|it| {
-            it.rule == Rule::LostQuotes || (it.rule == Rule::HostLink && today.is_host_linked)
-        })?
-        .fix
-        .as_deref()
+    let mistake = today.errors().find(|it| {
+        it.rule == Rule::LostQuotes || (it.rule == Rule::HostLink && today.is_host_linked)
+    });
+    mistake?.fix.as_deref()
 }
 
 impl Linked<'_> {
-    fn fixes(&self) -> impl Iterator<Item = (&Part<'_>, &Fix)> {
-        self.parts.iter().filter_map(|it| Some((it, it.fix()?)))
+    fn mendings(&self) -> impl Iterator<Item = Mending<'_>> {
+        self.parts.iter().filter_map(|it| it.mending(self.joined))
     }
 
     /// Also says whether its log shows a step failing.
@@ -137,17 +105,13 @@ impl Linked<'_> {
             .iter()
             .map(|it| (it.unit, &it.judged.plan, it.examined));
         let mut today = Today::of(self.joined, units, owners, question.evaluator);
-        let parts = self.parts.iter().filter(|_| !self.remarks.is_empty());
-        let steps = Vec::from_iter(
-            parts
-                .clone()
-                .flat_map(|it| it.judged.judgement.steps.clone()),
-        );
-        let programs = Vec::from_iter(
-            parts
-                .filter(|it| it.unit.shape != Shape::LinkAssumed)
-                .filter_map(|it| it.examined.program.clone()),
-        );
+        let (mut steps, mut programs) = (Vec::new(), Vec::new());
+        for part in self.parts.iter().filter(|_| !self.remarks.is_empty()) {
+            steps.extend_from_slice(&part.judged.judgement.steps);
+            if part.unit.shape != Shape::LinkAssumed {
+                programs.extend(part.examined.program.clone());
+            }
+        }
         let logged = Logged {
             target: self.joined,
             remarks: self.remarks,
@@ -169,51 +133,46 @@ impl Part<'_> {
         }
     }
 
-    fn add_rewrite(
+    fn mending<'a>(&'a self, target: &'a Joined) -> Option<Mending<'a>> {
+        Some(Mending {
+            target,
+            unit: self.unit,
+            cluster: self.cluster,
+            before: &self.judged.plan,
+            after: &self.fix()?.plan,
+        })
+    }
+
+    fn rewrite(
         &self,
-        target: &mut Target,
         joined: &Joined,
-        mistyped: Option<&str>,
+        today: &Today,
         owners: &Owners,
         scripts: &mut Scripts,
-    ) {
-        let rewrite = self
-            .fix()
-            .map(|fix| {
-                (
-                    fix,
-                    scripts.shell(joined, self.unit, [&self.judged.plan, &fix.plan]),
-                )
-            })
-            .map(|(fix, script)| Rewrite {
-                steps: fix.plan.scenario().steps,
-                shell: script.text,
-                has_stray_word: script.has_stray_word,
-                cmake: text::cmake(&fix.plan, &self.names(joined, owners)),
-                advice: mistyped
-                    .map(str::to_owned)
-                    .into_iter()
-                    .chain(fix.advice())
-                    .collect(),
-                caveats: fix.caveats(),
-            });
-        match self.found.shortcoming() {
-            None => target.rewrite = rewrite,
-            Some(why) => {
-                (target.partial_rewrite, target.no_rewrite) = (rewrite, Some(why.to_owned()))
-            }
-        }
+    ) -> Option<Rewrite> {
+        let (fix, script) = (self.fix()?, scripts.shell(self.mending(joined)?));
+        let mistyped = mistyped(today).map(str::to_owned);
+        Some(Rewrite {
+            steps: fix.plan.scenario().steps,
+            shell: script.text,
+            has_stray_word: script.has_stray_word,
+            cmake: text::cmake(&fix.plan, &self.names(joined, owners)),
+            advice: mistyped.into_iter().chain(fix.advice()).collect(),
+            caveats: fix.caveats(),
+        })
     }
 
     fn names(&self, joined: &Joined, owners: &Owners) -> Names {
         let of_member = |it: &Member| {
-            let archive = it
-                .holder
-                .filter(|_| it.held != Held::Object)
-                .and_then(|it| owners.files.index.last_writer(owners.files.alias(it)));
-            owners
-                .cmake_name(it.command)
-                .or_else(|| owners.cmake_name(archive?))
+            owners.cmake_name(it.command).or_else(|| {
+                let archive = it.holder.filter(|_| it.held != Held::Object)?;
+                owners.cmake_name(
+                    owners
+                        .files
+                        .index
+                        .last_writer(owners.files.alias(archive))?,
+                )
+            })
         };
         Names {
             target: joined.link.and_then(|it| owners.cmake_name(it)),

@@ -70,24 +70,14 @@ impl Input {
     }
 
     pub fn diagnose(self, question: &Question) -> Result<Diagnosis, AuditError> {
-        let Self {
-            names,
-            build,
-            mut notes,
-        } = self;
-        let mut doubts = build
-            .commands()
-            .flat_map(|(_, command)| &command.unresolved)
-            .peekable();
-        let hidden = doubts.peek().copied();
+        let (names, build, mut notes) = (self.names, self.build, self.notes);
+        let doubts = || build.commands().flat_map(|(_, it)| &it.unresolved);
+        let mut remarks = build.remarks.iter();
         let offloads = build.commands().any(|(id, _)| build.offloads(id))
-            || doubts.any(|it| it.cause == Cause::NotJudged)
-            || build
-                .remarks
-                .iter()
-                .any(|it| !matches!(it.kind, RemarkKind::Mention));
+            || doubts().any(|it| it.cause == Cause::NotJudged)
+            || remarks.any(|it| !matches!(it.kind, RemarkKind::Mention));
         if !offloads {
-            return Err(match (build.commands().len(), hidden) {
+            return Err(match (build.commands().len(), doubts().next()) {
                 (0, _) => AuditError::NoCommand(names),
                 (_, Some(doubt)) => AuditError::malformed(
                     &doubt.place,

@@ -68,10 +68,8 @@ impl<'a> Owners<'a> {
     pub fn cmake_name(&self, id: CommandId) -> Option<String> {
         let (owner, _) = self.of(id);
         let stem = owner.name.split('.').next().unwrap_or_default();
-        let stem = stem
-            .strip_prefix("lib")
-            .filter(|_| owner.name.contains('.'))
-            .unwrap_or(stem);
+        let library = stem.strip_prefix("lib");
+        let stem = library.filter(|_| owner.name.contains('.')).unwrap_or(stem);
         match self.build.command(id).kind {
             _ if owner.is_cmake_target => Some(owner.name),
             Kind::Compile { .. } => None,
@@ -82,34 +80,23 @@ impl<'a> Owners<'a> {
     pub fn of(&self, id: CommandId) -> (Owner, Option<&CmakeTarget>) {
         let command = self.build.command(id);
         let in_folder = |file: &FileId| paths::cmake_target(self.files.index.name(*file));
-        let (output, by_folder) = match &command.kind {
-            Kind::Compile { object } => (*object, object.as_ref().and_then(in_folder)),
-            Kind::Link(link) => (
-                Some(link.output.file),
-                link.inputs
-                    .iter()
-                    .take(OWN_INPUTS)
-                    .find_map(|(it, _)| in_folder(it)),
-            ),
-            Kind::Archive(archive) => (
-                Some(archive.output.file),
-                archive.members.iter().take(OWN_INPUTS).find_map(in_folder),
-            ),
+        let by_folder = match &command.kind {
+            Kind::Compile { object } => object.as_ref().and_then(in_folder),
+            Kind::Link(link) => link
+                .inputs
+                .iter()
+                .take(OWN_INPUTS)
+                .find_map(|(it, _)| in_folder(it)),
+            Kind::Archive(archive) => archive.members.iter().take(OWN_INPUTS).find_map(in_folder),
         };
-        let by_output = output.and_then(|it| self.cmake().maker_of(self.files.index.name(it)));
+        let output = command.output().map(|it| self.files.index.name(it));
+        let by_output = output.and_then(|it| self.cmake().maker_of(it));
         let target = by_output.or_else(|| self.cmake().named(by_folder?));
-        let name = target
-            .map(|it| it.name.as_str())
-            .or(by_folder)
-            .filter(|it| is_cmake_name(it));
-        let file = || {
-            output.map_or_else(
-                || command.place.to_string(),
-                |it| self.file_name(it).to_owned(),
-            )
-        };
+        let name = target.map(|it| it.name.as_str()).or(by_folder);
+        let name = name.filter(|it| is_cmake_name(it));
+        let known = name.or(output.map(paths::file_name));
         let owner = Owner {
-            name: name.map_or_else(file, str::to_owned),
+            name: known.map_or_else(|| command.place.to_string(), str::to_owned),
             is_cmake_target: name.is_some(),
         };
         (owner, target)
@@ -121,8 +108,6 @@ const OWN_INPUTS: usize = 16;
 
 /// No other name is valid in CMake, and so none can be anything but a name there.
 fn is_cmake_name(name: &str) -> bool {
-    !name.is_empty()
-        && name
-            .bytes()
-            .all(|it| it.is_ascii_alphanumeric() || b"_.+-".contains(&it))
+    let is_valid = |it: u8| it.is_ascii_alphanumeric() || b"_.+-".contains(&it);
+    !name.is_empty() && name.bytes().all(is_valid)
 }

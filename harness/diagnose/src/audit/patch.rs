@@ -7,12 +7,11 @@ use serde::Serialize;
 
 use crate::audit::Stage;
 use crate::audit::build::{CommandId, FlagSetId};
-use crate::audit::cmake_model::FlagOrigin;
+
 use crate::audit::flags::{Flag, FlagSet};
-use crate::audit::join::{Cluster, Unit};
+use crate::audit::join::Cluster;
 use crate::audit::owners::{Owner, Owners};
-use crate::audit::plan::Recipe;
-use crate::audit::rewrite::{surplus, text};
+use crate::audit::rewrite::{Mending, surplus, text};
 
 /// What changes in the flags of one step of one target.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -62,38 +61,28 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    /// `last_link` makes the target that `unit` is a part of.
-    pub fn edits(
-        &mut self,
-        unit: &Unit,
-        cluster: Cluster,
-        last_link: Option<CommandId>,
-        [before, after]: [&Recipe; 2],
-    ) -> Vec<Edit> {
+    pub fn edits(&mut self, mending: Mending) -> Vec<Edit> {
+        let (cluster, before, after) = (mending.cluster, mending.before, mending.after);
         let mut edits = Vec::new();
-        let (own, compiles) = after
-            .compiles
-            .split_at(after.compiles.len() - before.compiles.len());
-        let ids = unit.compile_flags(self.owners.build);
-        for (id, (old, new)) in ids.zip(before.compiles.iter().zip(compiles)) {
-            if old != new && self.patched_compiles.insert((cluster, id)) {
+        for (id, (old, new)) in mending.changed_compiles(self.owners.build) {
+            if self.patched_compiles.insert((cluster, id)) {
                 let commands = self.owners.compiles(cluster, id).iter();
                 edits.extend(commands.map(|it| self.edit(*it, Stage::Compile, Some(old), new)));
             }
         }
-        let link = unit
+        let last_link = mending
+            .target
             .link
-            .or(last_link)
-            .filter(|it| self.patched_links.insert(*it));
+            .filter(|_| !mending.target.is_host_linked);
+        let link = mending.unit.link.or(last_link);
+        let link = link.filter(|it| self.patched_links.insert(*it));
         let (Some(link), Some(new)) = (link, &after.link) else {
             return edits;
         };
-        edits.extend(
-            own.iter()
-                .map(|set| self.edit(link, Stage::Compile, None, set)),
-        );
+        let own = mending.own_compile();
+        edits.extend(own.map(|set| self.edit(link, Stage::Compile, None, set)));
         let mut edit = self.edit(link, Stage::Link, before.link.as_ref(), new);
-        for library in unit.libraries.iter().filter(|_| after.whole > before.whole) {
+        for library in mending.whole_archives() {
             let known = self.library_owners.entry(*library);
             let owner = known.or_insert_with(|| self.owners.of(*library).0).clone();
             if owner.is_cmake_target && self.owners.of(link).0.is_cmake_target {
@@ -118,26 +107,20 @@ impl<'a> Patcher<'a> {
         let old = before.map_or(&[][..], |it| &it.flags);
         let removed = surplus(old, &after.flags);
         let added: Vec<_> = surplus(&after.flags, old).into_iter().cloned().collect();
-        let origin = |flag: &Flag| target?.origin_of(flag, stage);
         let neighbours = old
             .iter()
             .rev()
             .filter(|it| it.is_for_backend() || it.targets().is_some());
-        let line = removed
-            .iter()
-            .copied()
-            .chain(neighbours)
-            .find_map(|flag| match origin(flag)? {
-                FlagOrigin::Line(place) => Some(place),
-                FlagOrigin::Variable => None,
-            });
+        let mut flags = removed.iter().copied().chain(neighbours);
+        let line = flags.find_map(|flag| target?.line_of(flag, stage));
+        let is_from_variable =
+            |flag: &&Flag| target.is_some_and(|it| it.has_from_variable(flag, stage));
         let cmake = match (owner.is_cmake_target, before) {
             (false, _) => Vec::new(),
-            (true, None) if after.is_device_link() => text::cmake_device_link(
-                &owner.name,
-                &added,
-                &format!("$<TARGET_OBJECTS:{}>", owner.name),
-            ),
+            (true, None) if after.is_device_link() => {
+                let objects = format!("$<TARGET_OBJECTS:{}>", owner.name);
+                text::cmake_device_link(&owner.name, &added, &objects)
+            }
             (true, _) => text::cmake_options(stage, &owner.name, &added),
         };
         Edit {
@@ -149,9 +132,7 @@ impl<'a> Patcher<'a> {
             add: added.iter().map(Flag::text).collect(),
             whole_archives: Vec::new(),
             is_new_step: before.is_none(),
-            removes_from_variable: removed
-                .iter()
-                .any(|it| matches!(origin(it), Some(FlagOrigin::Variable))),
+            removes_from_variable: removed.iter().any(is_from_variable),
             cmake,
         }
     }

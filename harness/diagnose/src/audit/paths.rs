@@ -1,10 +1,9 @@
 //! Paths as a build writes them. They are text: the build may have run on another machine.
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 pub use fwdcheck_core::file_name;
-
-use crate::audit::PathBuf;
 
 pub fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
@@ -17,6 +16,12 @@ pub fn is_absolute(path: &str) -> bool {
 pub fn strip_suffix_ignoring_case<'a>(text: &'a str, suffix: &str) -> Option<&'a str> {
     let (stem, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
     end.eq_ignore_ascii_case(suffix).then_some(stem)
+}
+
+/// In any letter case. Each of `extensions` has its dot.
+pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    let ends_in = |it: &&str| strip_suffix_ignoring_case(path, it).is_some();
+    extensions.iter().any(ends_in)
 }
 
 pub fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
@@ -39,12 +44,7 @@ pub fn join(directory: &str, path: &str) -> String {
         && !path.contains("//")
         && !path.ends_with(['.', '/']);
     if is_plain && !path.is_empty() {
-        let separator = if joined.is_empty() || joined.ends_with('/') {
-            ""
-        } else {
-            "/"
-        };
-        joined.extend([separator, path.trim_start_matches('/')]);
+        push(&mut joined, path.trim_start_matches('/'));
         return joined;
     }
     for part in path.split(['/', '\\']) {
@@ -53,15 +53,17 @@ pub fn join(directory: &str, path: &str) -> String {
             ".." if !matches!(file_name(&joined), "" | "..") => {
                 joined.truncate(joined.rfind('/').map_or(0, |at| at.max(1)));
             }
-            _ => {
-                if !joined.is_empty() && !joined.ends_with('/') {
-                    joined.push('/');
-                }
-                joined.push_str(part);
-            }
+            _ => push(&mut joined, part),
         }
     }
     joined
+}
+
+fn push(path: &mut String, part: &str) {
+    if !path.is_empty() && !path.ends_with('/') {
+        path.push('/');
+    }
+    path.push_str(part);
 }
 
 /// The folder after `cd path`.
@@ -76,8 +78,7 @@ pub fn enter(directory: &str, path: &str) -> String {
 /// The name under which a file is looked up. Windows ignores letter case.
 pub fn key(directory: &str, path: &str) -> String {
     let mut key = join(directory, path);
-    let is_from_windows = |suffix| strip_suffix_ignoring_case(path, suffix).is_some();
-    if [".obj", ".lib"].into_iter().any(is_from_windows) {
+    if has_extension(path, &[".obj", ".lib"]) {
         key.make_ascii_lowercase();
     }
     key
@@ -85,14 +86,10 @@ pub fn key(directory: &str, path: &str) -> String {
 
 /// The deepest folder that is, or holds, both.
 pub fn shared_folder<'a>(one: &'a str, other: &str) -> &'a str {
-    let parts = one
-        .split('/')
-        .zip(other.split('/'))
-        .take_while(|(a, b)| a == b);
-    &one[..parts
-        .map(|(it, _)| it.len() + 1)
-        .sum::<usize>()
-        .saturating_sub(1)]
+    let pairs = one.split('/').zip(other.split('/'));
+    let shared = pairs.take_while(|(a, b)| a == b);
+    let length: usize = shared.map(|(it, _)| it.len() + 1).sum();
+    &one[..length.saturating_sub(1)]
 }
 
 /// The way from `folder` to `path`, which are both absolute.
@@ -133,6 +130,14 @@ impl Root {
     pub fn locate(&self, path: &str) -> PathBuf {
         let inside = Path::new(path).strip_prefix(&self.recorded);
         self.actual.join(inside.unwrap_or(Path::new(path)))
+    }
+
+    /// The name of `path` today, which is known to differ only in the build's own folder.
+    pub fn as_now<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        match self.holds_outputs {
+            true => self.locate(path).to_string_lossy().into_owned().into(),
+            false => path.into(),
+        }
     }
 }
 

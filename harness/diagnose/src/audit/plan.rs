@@ -33,7 +33,17 @@ impl Recipe {
         self.compiles.iter_mut().chain(&mut self.link)
     }
 
-    pub fn objects(&self) -> usize {
+    pub fn flags_mut(&mut self) -> impl Iterator<Item = &mut Flag> {
+        self.sets_mut().flat_map(|set| &mut set.flags)
+    }
+
+    /// The compile steps that a fix has put first, and those that stand for the ones of `original`.
+    pub fn split_compiles(&self, original: &Self) -> (&[FlagSet], &[FlagSet]) {
+        let added = self.compiles.len() - original.compiles.len();
+        self.compiles.split_at(added)
+    }
+
+    fn objects(&self) -> usize {
         self.compiles.len() - self.archived
     }
 
@@ -57,15 +67,9 @@ impl Recipe {
         let mut inputs = Vec::from_iter(self.link_has_source.then(|| "a.cpp".to_owned()));
         for (index, set) in self.compiles.iter().enumerate() {
             let stem = self.stem(index);
-            let [source, object, archive] = [
-                format!("{stem}.cpp"),
-                format!("{stem}.o"),
-                format!("lib{stem}.a"),
-            ];
-            steps.push(step(
-                set,
-                ["-c".to_owned(), source, "-o".to_owned(), object.clone()],
-            ));
+            let (source, object) = (format!("{stem}.cpp"), format!("{stem}.o"));
+            let archive = format!("lib{stem}.a");
+            steps.push(step(set, &["-c", &source, "-o", &object]));
             let Some(number) = index.checked_sub(self.objects()) else {
                 inputs.push(object);
                 continue;
@@ -88,21 +92,14 @@ impl Recipe {
         steps.append(&mut archives);
         inputs.extend(self.has_exact_names.then(|| "-L.".to_owned()));
         if let Some(link) = &self.link {
-            let output = link
-                .is_device_link()
-                .then(|| ["-o", "device.o"].map(str::to_owned));
-            steps.push(step(
-                link,
-                inputs.into_iter().chain(output.into_iter().flatten()),
-            ));
+            if link.is_device_link() {
+                inputs.extend(["-o", "device.o"].map(str::to_owned));
+            }
+            steps.push(step(link, &inputs));
         }
-        let prebuilt = self
-            .compiles
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.is_prebuilt);
+        let is_prebuilt = |step: &usize| self.compiles[*step].is_prebuilt;
         Scenario {
-            prebuilt: prebuilt.map(|(step, _)| step).collect(),
+            prebuilt: (0..self.compiles.len()).filter(is_prebuilt).collect(),
             ..Scenario::new("audit", steps)
         }
     }
@@ -110,12 +107,10 @@ impl Recipe {
     /// Each flag with its stage, its index in its set, and its position in [`Self::scenario`].
     pub fn flags(&self) -> impl Iterator<Item = (&Flag, Stage, usize, FlagPlace)> {
         self.stages().enumerate().flat_map(|(step, (stage, set))| {
-            let step = step
-                + if stage == Stage::Link {
-                    self.archived
-                } else {
-                    0
-                };
+            let step = match stage {
+                Stage::Compile => step,
+                Stage::Link => step + self.archived,
+            };
             let mut next = usize::from(set.spelling.marker().is_some());
             set.flags.iter().enumerate().map(move |(index, flag)| {
                 let position = FlagPlace { step, index: next };
@@ -126,8 +121,8 @@ impl Recipe {
     }
 }
 
-fn step(set: &FlagSet, files: impl IntoIterator<Item = String>) -> Step {
+fn step(set: &FlagSet, files: &[impl AsRef<str>]) -> Step {
     let flags = set.flags.iter().flat_map(Flag::arguments);
     let flags = set.spelling.marker().into_iter().chain(flags);
-    flags.map(str::to_owned).chain(files).collect()
+    flags.chain(files.iter().map(AsRef::as_ref)).collect()
 }

@@ -79,20 +79,12 @@ impl Releases {
 
     /// CMake records the compiler that it found, in a folder named after its own version.
     pub fn note_cmake_folder(&mut self, top: &Path) {
-        for entry in std::fs::read_dir(top.join("CMakeFiles"))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
+        let entries = std::fs::read_dir(top.join("CMakeFiles"));
+        for entry in entries.into_iter().flatten().flatten() {
             let path = entry.path().join("CMakeCXXCompiler.cmake");
             if let Ok(text) = input::read_text(&path) {
-                self.note_banner(
-                    &text,
-                    &Place {
-                        file: path.display().to_string().into(),
-                        line: 1,
-                    },
-                );
+                let file = path.display().to_string().into();
+                self.note_banner(&text, &Place { file, line: 1 });
             }
         }
     }

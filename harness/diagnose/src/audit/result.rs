@@ -1,9 +1,8 @@
 //! What an audit finds, ready for any renderer. A [`Target`] is one line of the JSON output.
 
-use std::fmt;
 use std::sync::Arc;
 
-use fwdcheck_core::{Quirk, Step, named_enum};
+use fwdcheck_core::{Quirk, Step, file_name, named_enum};
 use fwdcheck_rules::{Change, Finding, FlagPlace, Place, Verdict};
 use serde::Serialize;
 
@@ -137,24 +136,24 @@ impl std::ops::Deref for Unresolved {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Cause {
-    CutOff,
-    Variable,
-    ResponseFile,
-    /// A word that is neither a flag nor a file: the mark of lost quotes.
-    StrayWord,
-    /// A backend option that is not safe to hand to a real tool.
-    WithheldFlag,
-    MissingCompile,
-    /// A static library that the build does not make.
-    ForeignArchive,
-    MissingLink,
-    /// Files of several folders have one name, and the log does not tell which is linked.
-    UnknownFolder,
-    /// The flag sets are too many, or the toolchain cannot run them.
-    NotJudged,
+named_enum! {
+    Cause {
+        CutOff "cut-off"
+        Variable "variable"
+        ResponseFile "response-file"
+        /// A word that is neither a flag nor a file: the mark of lost quotes.
+        StrayWord "stray-word"
+        /// A backend option that is not safe to hand to a real tool.
+        WithheldFlag "withheld-flag"
+        MissingCompile "missing-compile"
+        /// A static library that the build does not make.
+        ForeignArchive "foreign-archive"
+        MissingLink "missing-link"
+        /// Files of several folders have one name, and the log does not tell which is linked.
+        UnknownFolder "unknown-folder"
+        /// The flag sets are too many, or the toolchain cannot run them.
+        NotJudged "not-judged"
+    }
 }
 
 impl Cause {
@@ -164,10 +163,9 @@ impl Cause {
     }
 }
 
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
+/// Whether the commands that `doubts` are about may have flags or files that the input does not show.
+pub(crate) fn may_hide_arguments(doubts: &[Unresolved]) -> bool {
+    doubts.iter().any(|it| it.cause.may_hide_arguments())
 }
 
 /// Other flags, under which the build gives before and after what the original flags meant.
@@ -190,9 +188,5 @@ pub struct Rewrite {
 
 /// What a target without a file of its own is called.
 pub(crate) fn name_of(place: &Place) -> String {
-    format!(
-        "{}:{}",
-        crate::audit::paths::file_name(&place.file),
-        place.line
-    )
+    format!("{}:{}", file_name(&place.file), place.line)
 }

@@ -36,27 +36,23 @@ impl Surroundings {
 
     /// `line` is no command of a build tool.
     pub fn follow(&mut self, line: &str) {
-        let line = line.trim();
-        if [
+        const OF_STEPS: [&str; 5] = [
             "Building C",
             "Building F",
             "Linking C",
             "Linking F",
             "FAILED: ",
-        ]
-        .iter()
-        .any(|it| line.starts_with(it))
-        {
+        ];
+        const OF_DEVICE_IN_USE: [&str; 3] = ["Build program log for", "unning on", "sing device"];
+        let line = line.trim();
+        if OF_STEPS.iter().any(|it| line.starts_with(it)) {
             self.start_command();
             self.making
                 .push_str(line.rsplit(' ').next().unwrap_or_default());
             return;
         }
-        let first = line
-            .split(' ')
-            .find(|it| !it.contains('='))
-            .unwrap_or_default()
-            .trim_end_matches(':');
+        let first = line.split(' ').find(|it| !it.contains('='));
+        let first = first.unwrap_or_default().trim_end_matches(':');
         if (first.starts_with("./") || first.starts_with(".\\"))
             && !first.contains(':')
             && !first.ends_with(".sh")
@@ -66,25 +62,14 @@ impl Surroundings {
         }
         self.is_at_run_time |=
             line.starts_with("terminate called") || line.contains("The program was built for ");
-        match (device_in(line), self.device) {
-            (None, _) => {}
-            (Some(named), _)
-                if ["Build program log for", "unning on", "sing device"]
-                    .iter()
-                    .any(|it| line.contains(it)) =>
-            {
-                self.device = named
-            }
+        let Some(named) = device_in(line) else { return };
+        self.device = match self.device {
+            _ if OF_DEVICE_IN_USE.iter().any(|it| line.contains(it)) => named,
             // A CPU is named for many reasons.
-            (Some(NamedDevice::Cpu), _) => {}
-            (Some(named), known) => {
-                self.device = if known == NamedDevice::None || known == named {
-                    named
-                } else {
-                    NamedDevice::Several
-                }
-            }
-        }
+            known if named == NamedDevice::Cpu => known,
+            known if known == NamedDevice::None || known == named => named,
+            _ => NamedDevice::Several,
+        };
     }
 }
 

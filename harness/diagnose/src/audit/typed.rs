@@ -70,19 +70,22 @@ impl Typed {
         }
     }
 
+    /// A word to add to this command.
+    pub fn word(&self, text: &str) -> (Role, Cow<'static, str>) {
+        (Role::Other, self.quoted(text).into_owned().into())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.words.is_empty()
     }
 
     pub fn words(&self) -> Words<'_> {
-        let starts = [0]
-            .into_iter()
-            .chain(self.words.iter().map(|(end, _)| *end as usize));
-        self.words
-            .iter()
-            .zip(starts)
-            .map(|(&(end, role), start)| (role, self.text[start..end as usize].into()))
-            .collect()
+        let (mut words, mut start) = (Words::new(), 0);
+        for &(end, role) in &self.words {
+            words.push((role, self.text[start..end as usize].into()));
+            start = end as usize;
+        }
+        words
     }
 
     /// Appends `words` as one line that runs in this command's folder, and leaves the shell where it was.
@@ -100,11 +103,8 @@ impl Typed {
     }
 
     pub fn write_comment(&self, text: &str, out: &mut String) {
-        let is_inert = |c: char| !(c.is_control() || self.is_for_cmd && "&|<>^%".contains(c));
-        out.extend([
-            if self.is_for_cmd { "rem " } else { "# " },
-            &text.replace(|c| !is_inert(c), " "),
-            "\n",
-        ]);
+        let is_active = |c: char| c.is_control() || self.is_for_cmd && "&|<>^%".contains(c);
+        let sign = if self.is_for_cmd { "rem " } else { "# " };
+        out.extend([sign, &text.replace(is_active, " "), "\n"]);
     }
 }

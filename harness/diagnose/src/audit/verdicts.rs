@@ -9,6 +9,7 @@ use fwdcheck_toolchain::Question;
 use crate::audit::build::Build;
 use crate::audit::flags::Flag;
 use crate::audit::join::{Joined, Unit};
+use crate::audit::judge::Judged;
 use crate::audit::plan::Recipe;
 use crate::audit::{Judgement, PlacedFlag, Stage, Target};
 
@@ -21,11 +22,11 @@ pub struct Explained {
 }
 
 impl Explained {
-    pub fn of(plan: &Recipe, judgement: Judgement, question: &Question) -> Self {
+    pub fn of(judged: &Judged, question: &Question) -> Self {
         Self {
-            summary: summary(&judgement, question),
-            responsible: responsible(plan, &judgement),
-            judgement: Arc::new(judgement),
+            summary: summary(&judged.judgement, question).to_owned(),
+            responsible: responsible(&judged.plan, &judged.judgement),
+            judgement: Arc::new(judged.judgement.clone()),
         }
     }
 
@@ -38,14 +39,6 @@ impl Explained {
     }
 
     pub fn target(&self, joined: &Joined, unit: Option<&Unit>, build: &Build) -> Target {
-        let Joined {
-            id,
-            key,
-            place,
-            unresolved,
-            notes,
-            ..
-        } = joined;
         let placed = |(text, stage, index, position): &(String, Stage, usize, FlagPlace)| {
             let command = build.command(unit?.command_of_step(position.step)?);
             Some(PlacedFlag {
@@ -55,7 +48,7 @@ impl Explained {
                 position: *position,
             })
         };
-        let (verdict, summary) = match (unresolved.first(), self.judgement.verdict) {
+        let (verdict, summary) = match (joined.unresolved.first(), self.judgement.verdict) {
             (None, verdict) => (verdict, self.summary.clone()),
             (Some(first), Verdict::Same | Verdict::Unresolved) => {
                 (Verdict::Unresolved, first.message.clone())
@@ -66,19 +59,19 @@ impl Explained {
             ),
         };
         Target {
-            id: id.clone(),
-            key: key.clone(),
+            id: joined.id.clone(),
+            key: joined.key.clone(),
             verdict,
             summary,
             summarised_change: gravest(&self.judgement),
-            place: place.clone(),
+            place: joined.place.clone(),
             judgement: Arc::clone(&self.judgement),
             rewrite: None,
             partial_rewrite: None,
             no_rewrite: None,
             flags: self.responsible.iter().filter_map(placed).collect(),
-            unresolved: unresolved.clone(),
-            notes: notes.clone(),
+            unresolved: joined.unresolved.clone(),
+            notes: joined.notes.clone(),
         }
     }
 }
@@ -96,13 +89,11 @@ fn gravest(judgement: &Judgement) -> Option<usize> {
     (0..judgement.changes.len()).min_by_key(|at| gravity(&judgement.changes[*at]))
 }
 
-fn summary(judgement: &Judgement, question: &Question) -> String {
-    match gravest(judgement).map(|at| &judgement.changes[at]) {
-        None if question.against.is_some() => {
-            "each device gets the same from both toolchains".to_owned()
-        }
-        None => "each device gets the same in both offload models".to_owned(),
-        Some(gravest) => gravest.message.clone(),
+fn summary<'a>(judgement: &'a Judgement, question: &Question) -> &'a str {
+    match gravest(judgement) {
+        Some(at) => &judgement.changes[at].message,
+        None if question.against.is_some() => "each device gets the same from both toolchains",
+        None => "each device gets the same in both offload models",
     }
 }
 
@@ -115,16 +106,11 @@ fn responsible(plan: &Recipe, judgement: &Judgement) -> Vec<(String, Stage, usiz
                 && (finding.is_error() || (by_ineffective && finding.rule == Rule::Ineffective))
         })
     };
-    let changed: Vec<_> = judgement
-        .changes
-        .iter()
-        .filter_map(|change| change.option.as_deref()?.split(' ').next_back())
-        .collect();
+    let options = judgement.changes.iter().flat_map(|it| &it.option);
+    let changed = Vec::from_iter(options.filter_map(|it| it.split(' ').next_back()));
     let holds_change = |flag: &Flag| {
-        flag.tokens()
-            .iter()
-            .flat_map(|token| token.split(' '))
-            .any(|word| changed.contains(&word))
+        let holds = |token: &String| token.split(' ').any(|word| changed.contains(&word));
+        flag.tokens().iter().any(holds)
     };
     let is_explained = judgement.verdict == Verdict::Same
         || plan

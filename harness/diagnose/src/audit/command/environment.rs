@@ -1,7 +1,6 @@
 //! The variables that a log sets for a compiler.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use super::Word;
 
@@ -31,19 +30,9 @@ pub fn assigned(word: &str) -> Option<&str> {
     is_name.then_some(name)
 }
 
-/// A variable that could change the build.
-pub struct Steering {
-    pub variable: String,
-}
-
-impl fmt::Display for Steering {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "`{}` is set for the compiler, and could change what it does",
-            self.variable
-        )
-    }
+/// Why a command is not judged, if [`Environment::steering`] finds `variable`.
+pub fn steers(variable: &str) -> String {
+    format!("`{variable}` is set for the compiler, and could change what it does")
 }
 
 /// The exported variables that are known to steer.
@@ -55,14 +44,11 @@ impl Environment {
         let Some((first, rest)) = command.split_first() else {
             return;
         };
-        for word in rest
-            .iter()
-            .filter(|_| matches!(&*first.text, "export" | "set" | "unset"))
-        {
-            let (name, value) = word
-                .text
-                .split_once('=')
-                .unwrap_or((&word.text, "exported"));
+        if !matches!(&*first.text, "export" | "set" | "unset") {
+            return;
+        }
+        for Word { text, .. } in rest {
+            let (name, value) = text.split_once('=').unwrap_or((text, "exported"));
             if first.text == "unset" || value.is_empty() {
                 self.0.remove(name);
             } else if is_among(STEERING, name) {
@@ -71,11 +57,12 @@ impl Environment {
         }
     }
 
+    /// A variable that could change the build.
+    ///
     /// `launchers` are the words before the compiler. A name in lower case is a script's own.
-    pub fn steering(&self, launchers: &[Word]) -> Option<Steering> {
+    pub fn steering(&self, launchers: &[Word]) -> Option<String> {
         let mut own = launchers.iter().filter_map(|it| assigned(&it.text));
         let own = own.find(|it| it.contains(char::is_uppercase) && !is_among(HARMLESS, it));
-        let variable = own.or(self.0.first().map(String::as_str))?.to_owned();
-        Some(Steering { variable })
+        own.map(str::to_owned).or_else(|| self.0.first().cloned())
     }
 }

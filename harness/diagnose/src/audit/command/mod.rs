@@ -29,9 +29,9 @@ use crate::audit::build::{
     RemarkKind, Taken,
 };
 use crate::audit::command::environment::Environment;
-use crate::audit::flags::Spelling;
+use crate::audit::flags::{FlagSet, Spelling};
 use crate::audit::typed::{Role, Typed};
-use crate::audit::{AuditError, Cause, Doubt, Unresolved, paths};
+use crate::audit::{AuditError, Cause, paths};
 
 /// What a line means for those that follow it.
 #[derive(Debug, PartialEq, Eq)]
@@ -66,32 +66,21 @@ impl Recorder {
 
     pub fn remark(&mut self, kind: RemarkKind, place: &Place) {
         let is_in_same_log = |id: &CommandId| self.build.command(*id).place.file == place.file;
-        let latest = self
-            .build
-            .commands()
-            .next_back()
-            .map(|(id, _)| id)
-            .filter(is_in_same_log);
-        let (after, place) = (self.latest_offloading.filter(is_in_same_log), place.clone());
-        self.build.remarks.push(Remark {
+        let remark = Remark {
             kind,
-            place,
-            latest,
-            after,
-        });
+            place: place.clone(),
+            latest: self.build.latest().filter(is_in_same_log),
+            after: self.latest_offloading.filter(is_in_same_log),
+        };
+        self.build.remarks.push(remark);
     }
 
     /// The latest command has built, so it is only the log that has lost any quotes of it.
     pub fn note_success(&mut self) {
-        let latest = self.build.commands().next_back().map(|(id, _)| id);
-        if let Some(Remark {
-            kind: RemarkKind::Mistake(it),
-            ..
-        }) = self
-            .build
-            .remarks
-            .last_mut()
-            .filter(|it| it.latest == latest)
+        let latest = self.build.latest();
+        if let Some(remark) = self.build.remarks.last_mut()
+            && remark.latest == latest
+            && let RemarkKind::Mistake(it) = &mut remark.kind
             && it.rule == Rule::LostQuotes
         {
             it.severity = Severity::Warning;
@@ -107,10 +96,9 @@ impl Recorder {
         let mut line = shell::split(text);
         if origin.purpose == Purpose::Listed {
             // A compilation database has no variables: its `$` is a character like any other.
-            line.commands
-                .iter_mut()
-                .flatten()
-                .for_each(|word| word.unexpanded = false);
+            for word in line.commands.iter_mut().flatten() {
+                word.unexpanded = false;
+            }
         }
         let count = line.commands.len();
         // CMake frames a Ninja link as `: && … && :`.
@@ -175,40 +163,23 @@ impl Recorder {
         let config = Rc::clone(&self.config);
         let mut arguments = Arguments::of(program, spelling, &words, &config);
         let mut lost_quotes = None;
-        if let Some(torn) = arguments
-            .torn_value
-            .filter(|_| arguments.offloads() && origin.cut_off.is_none())
+        if let Some(torn) = arguments.torn_value
+            && arguments.offloads()
+            && origin.cut_off.is_none()
         {
             let [flag, value, stray] = torn.map(str::to_owned);
             let guess = || advice::lost_quotes(&flag, &value, &stray).warning_if(true);
             lost_quotes = Some(torn::rejoin(&mut words, &flag, &value).unwrap_or_else(guess));
             arguments = Arguments::of(program, spelling, &words, &config);
         }
-        arguments.doubts.extend(
-            unread
-                .into_iter()
-                .map(|message| Doubt::new(Cause::ResponseFile, "", message)),
-        );
-        if let Some(why) = steering {
-            arguments.doubt(Cause::NotJudged, &why.variable, why.to_string());
+        arguments.doubts.extend(unread);
+        if let Some(variable) = steering {
+            arguments.doubt(Cause::NotJudged, &variable, environment::steers(&variable));
         }
         if arguments.offloads() {
             self.build.releases.note_compiler(name, origin.place);
         }
-        let is_elided = |word: &Word| {
-            word.text.ends_with("...")
-                || word.text.ends_with('…')
-                || word.text.contains("truncated]")
-        };
-        let elided = words
-            .last()
-            .is_some_and(is_elided)
-            .then_some("it ends in an ellipsis");
-        if let Some(reason) = origin
-            .cut_off
-            .or(elided)
-            .or_else(|| what_is_missing(&arguments))
-        {
+        if let Some(reason) = origin.cut_off.or_else(|| why_cut_off(&words, &arguments)) {
             arguments
                 .doubts
                 .retain(|it| !matches!(it.cause, Cause::StrayWord | Cause::CutOff));
@@ -226,21 +197,14 @@ impl Recorder {
         };
         self.recognised += usize::from(is_command);
         if is_command && arguments.action != Action::Nothing {
-            let mistake = arguments
-                .spaced_flag
-                .and_then(advice::of_fused)
-                .or(arguments.refusal.clone())
-                .or(lost_quotes);
+            let fused = arguments.spaced_flag.and_then(advice::of_fused);
+            let mistake = fused.or(arguments.refusal.clone()).or(lost_quotes);
             let typed = self.typed(&tool, &words, &arguments, origin);
-            let is_openmp = arguments.offloads_otherwise && !arguments.offloads();
-            let openmp = is_openmp
-                .then(|| {
-                    OpenMpStep::of(
-                        paths::file_name(name),
-                        &Vec::from_iter(words.iter().map(|it| &*it.text)),
-                    )
-                })
-                .flatten();
+            let mut openmp = None;
+            if arguments.offloads_otherwise && !arguments.offloads() {
+                let args = Vec::from_iter(words.iter().map(|it| &*it.text));
+                openmp = OpenMpStep::of(paths::file_name(name), &args);
+            }
             self.record(arguments, origin, typed, openmp);
             if let Some(advice) = mistake {
                 self.remark(RemarkKind::Mistake(Box::new(advice)), origin.place);
@@ -257,31 +221,15 @@ impl Recorder {
         origin: Origin,
     ) -> Typed {
         // A build folder may have been moved, and is named from where the audit runs.
-        let located = origin
-            .root
-            .holds_outputs
-            .then(|| origin.root.locate(origin.directory));
-        let directory = located
-            .as_ref()
-            .map_or(origin.directory.into(), |it| it.to_string_lossy());
+        let directory = origin.root.as_now(origin.directory);
         if *self.directory != *directory {
             self.directory = directory.into();
         }
-        let bytes = words
-            .iter()
-            .chain([tool])
-            .map(|it| it.typed.map_or(it.text.len() + 2, str::len))
-            .sum();
-        let mut typed = Typed::new(
-            Arc::clone(&self.directory),
-            arguments.spelling != Spelling::Gnu,
-            words.len() + 1,
-            bytes,
-        );
-        typed.has_stray_word = arguments
-            .doubts
-            .iter()
-            .any(|it| it.cause == Cause::StrayWord);
+        let length = |it: &Word| it.typed.map_or(it.text.len() + 2, str::len);
+        let bytes = words.iter().chain([tool]).map(length).sum();
+        let is_for_cmd = arguments.spelling != Spelling::Gnu;
+        let mut typed = Typed::new(self.directory.clone(), is_for_cmd, words.len() + 1, bytes);
+        typed.has_stray_word = arguments.has_doubt(Cause::StrayWord);
         // MSBuild does not quote the spaces in a tool's path, so only its end is known.
         let is_cut = tool.text.contains('\\')
             && !paths::has_drive(&tool.text)
@@ -296,12 +244,10 @@ impl Recorder {
             .chain(arguments.roles.iter().copied())
             .chain(std::iter::repeat(Role::Other));
         for (word, role) in [tool].into_iter().chain(words).zip(roles) {
-            typed.push(
-                role,
-                &word
-                    .typed
-                    .map_or_else(|| typed.quoted(&word.text), Cow::Borrowed),
-            );
+            match word.typed {
+                Some(text) => typed.push(role, text),
+                None => typed.push(role, &typed.quoted(&word.text)),
+            }
         }
         typed
     }
@@ -340,10 +286,7 @@ impl Recorder {
         self.build.ran_in(&origin.root.recorded);
         let mut file = |path: &str| self.build.file(paths::key(origin.directory, path));
         let (kind, outputs): (Kind, Vec<FileId>) = if arguments.action == Action::Compile {
-            let objects: Vec<_> = objects(&arguments)
-                .iter()
-                .map(|object| file(object))
-                .collect();
+            let objects = Vec::from_iter(objects(&arguments).iter().map(|it| file(it)));
             let object = objects.first().copied();
             (Kind::Compile { object }, objects)
         } else {
@@ -355,34 +298,27 @@ impl Recorder {
             let outputs = std::iter::once(output.file)
                 .chain(arguments.import_library.map(&mut file))
                 .collect();
-            let inputs = arguments
-                .inputs
-                .iter()
-                .map(|(input, taken)| (file(input), *taken))
-                .collect();
+            let input = |&(name, taken)| (file(name), taken);
+            let inputs = arguments.inputs.iter().map(input).collect();
             (linking(&arguments, output, inputs, origin), outputs)
         };
         let mut text = String::with_capacity(128);
         for flag in &arguments.flags {
-            text.extend([
-                flag.written,
-                "\0",
-                flag.parsed.separate.unwrap_or_default(),
-                "\0",
-            ]);
+            let value = flag.parsed.separate.unwrap_or_default();
+            text.extend([flag.written, "\0", value, "\0"]);
         }
-        let flags = || arguments.flags.iter().map(FlagWords::to_flag).collect();
+        let flags = self.build.flag_set((arguments.spelling, text), || FlagSet {
+            spelling: arguments.spelling,
+            flags: arguments.flags.iter().map(FlagWords::to_flag).collect(),
+            is_prebuilt: false,
+        });
+        let doubts = arguments.doubts.into_iter();
         let command = Command {
             kind,
             place: origin.place.clone(),
-            flags: self.build.flag_set(arguments.spelling, text, flags),
+            flags,
             flag_places: flag_places(&arguments.flags, origin),
-            unresolved: (arguments.doubts.into_iter())
-                .map(|doubt| Unresolved {
-                    doubt,
-                    place: origin.place.clone(),
-                })
-                .collect(),
+            unresolved: doubts.map(|it| it.at(origin.place)).collect(),
             purpose: origin.purpose,
             certainty: origin.certainty,
             typed,
@@ -390,7 +326,7 @@ impl Recorder {
         };
         self.build.add(command, outputs);
         if has_a_part {
-            self.latest_offloading = self.build.commands().next_back().map(|(id, _)| id);
+            self.latest_offloading = self.build.latest();
         }
     }
 }
@@ -409,22 +345,19 @@ fn entered_folder<'w>(words: &'w [Word]) -> Option<&'w str> {
     is_command.then_some(&*folder.text)
 }
 
-/// What a whole command would have had.
-fn what_is_missing(arguments: &Arguments) -> Option<&'static str> {
-    let is_from_cmake = || {
-        arguments
-            .inputs
-            .iter()
-            .any(|(input, _)| paths::cmake_target(input).is_some())
-    };
+/// What shows that a command lacks its end.
+fn why_cut_off(words: &[Word], arguments: &Arguments) -> Option<&'static str> {
+    let last = words.last().map_or("", |it| &it.text);
+    if last.ends_with("...") || last.ends_with('…') || last.contains("truncated]") {
+        return Some("it ends in an ellipsis");
+    }
+    let mut doubts = arguments.doubts.iter();
+    let mut cmake_targets = arguments
+        .inputs
+        .iter()
+        .filter_map(|(it, _)| paths::cmake_target(it));
     match arguments.action {
-        _ if arguments
-            .doubts
-            .iter()
-            .any(|it| it.cause.may_hide_arguments()) =>
-        {
-            None
-        }
+        _ if doubts.any(|it| it.cause.may_hide_arguments()) => None,
         Action::Compile if arguments.sources.is_empty() => Some("it names no source file"),
         Action::Link
             if arguments.sources.is_empty()
@@ -433,7 +366,9 @@ fn what_is_missing(arguments: &Arguments) -> Option<&'static str> {
         {
             Some("it names no input file")
         }
-        Action::Link if arguments.output.is_none() && is_from_cmake() => Some("it names no output"),
+        Action::Link if arguments.output.is_none() && cmake_targets.next().is_some() => {
+            Some("it names no output")
+        }
         _ => None,
     }
 }
@@ -444,11 +379,7 @@ fn stem(path: &str) -> &str {
 }
 
 fn objects<'a>(arguments: &Arguments<'a>) -> Vec<Cow<'a, str>> {
-    let extension = if arguments.spelling == Spelling::Cl {
-        "obj"
-    } else {
-        "o"
-    };
+    let extension = arguments.spelling.object_extension();
     match arguments.output {
         Some(object) if !object.ends_with(['/', '\\']) => vec![object.into()],
         folder => (arguments.sources.iter())
@@ -460,16 +391,10 @@ fn objects<'a>(arguments: &Arguments<'a>) -> Vec<Cow<'a, str>> {
 }
 
 fn link_output(arguments: &Arguments, place: &Place) -> String {
-    let is_cut_off = arguments.doubts.iter().any(|it| it.cause == Cause::CutOff);
-    match (
-        arguments.output,
-        arguments
-            .sources
-            .first()
-            .or(arguments.inputs.first().map(|(input, _)| input)),
-    ) {
+    let first_input = arguments.inputs.first().map(|(input, _)| input);
+    match (arguments.output, arguments.sources.first().or(first_input)) {
         (Some(output), _) => output.to_owned(),
-        (None, _) if is_cut_off => crate::audit::result::name_of(place),
+        (None, _) if arguments.has_doubt(Cause::CutOff) => crate::audit::result::name_of(place),
         (None, Some(first)) if arguments.spelling == Spelling::Cl => format!("{}.exe", stem(first)),
         (None, _) => "a.out".to_owned(),
     }
@@ -489,6 +414,7 @@ fn linking(
         }));
     }
     let folders = arguments.library_folders.iter();
+    let libraries = arguments.libraries.iter();
     let (directory, root) = (origin.directory, origin.root);
     let on_disk = root
         .holds_outputs
@@ -498,15 +424,9 @@ fn linking(
         output,
         inputs,
         has_source: !arguments.sources.is_empty(),
-        libraries: arguments
-            .libraries
-            .iter()
-            .map(|&(name, taken)| (name.to_owned(), taken))
-            .collect(),
+        libraries: libraries.map(|&(it, taken)| (it.into(), taken)).collect(),
         root: root.clone(),
-        library_folders: folders
-            .map(|folder| paths::join(directory, folder))
-            .collect(),
+        library_folders: folders.map(|it| paths::join(directory, it)).collect(),
     }))
 }
 
@@ -517,21 +437,15 @@ fn flag_places(flags: &[FlagWords], origin: Origin) -> Vec<Place> {
         return Vec::new();
     }
     let place_of = |flag: &FlagWords| {
-        let has_name = |text: &str| {
-            text.split([' ', '\t', '"', '\''])
-                .any(|word| word == flag.written)
+        let has_name = |(_, text): &&(Place, &str)| {
+            let mut words = text.split([' ', '\t', '"', '\'']);
+            text.contains(flag.written) && words.any(|word| word == flag.written)
         };
-        let mut named = origin
-            .pieces
-            .iter()
-            .filter(|(_, text)| text.contains(flag.written) && has_name(text));
-        let with_value = named
-            .clone()
-            .find(|(_, text)| text.contains(flag.parsed.separate.unwrap_or_default()));
-        with_value
-            .or(named.next())
-            .map_or(origin.place, |(place, _)| place)
-            .clone()
+        let mut named = origin.pieces.iter().filter(has_name);
+        let value = flag.parsed.separate.unwrap_or_default();
+        let with_value = named.clone().find(|(_, text)| text.contains(value));
+        let piece = with_value.or(named.next());
+        piece.map_or(origin.place, |(place, _)| place).clone()
     };
     flags.iter().map(place_of).collect()
 }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use fwdcheck_core::flags::{InputKind, Meaning, Syntax, Token, lex};
 use fwdcheck_core::{Command, NotJudged, Obstacle, Scenario, Step, words};
 
-use super::environment::Environment;
-use super::program::{self, BuildTool, Compiler};
+use super::environment::{self, Environment};
+use super::program::{self, BuildTool};
 use super::{arguments, shell};
 use crate::audit::release::Version;
 use crate::audit::{library, paths};
@@ -39,32 +39,30 @@ impl Pasted {
         let commands = as_line(args).unwrap_or_default();
         let commands = shell::split(&commands).commands;
         let steps: Option<Vec<_>> = commands.iter().map(|words| self.step_of(words)).collect();
-        let steps = steps.filter(|it| !it.is_empty());
-        self.scenario
-            .steps
-            .extend(steps.unwrap_or_else(|| vec![args.clone()]));
+        match steps.filter(|it| !it.is_empty()) {
+            Some(steps) => self.scenario.steps.extend(steps),
+            None => self.scenario.steps.push(args.clone()),
+        }
     }
 
     fn step_of(&mut self, words: &[shell::Word]) -> Option<Step> {
         let (program, at) = program::find(words)?;
         let (name, rest) = (&words[at].text, &words[at + 1..]);
         self.version = self.version.or_else(|| Version::of_compiler(name));
-        if let Some(why) = Environment::default().steering(&words[..at]) {
-            self.unseen = Some(NotJudged::new(Obstacle::Unmodelled, why.to_string()));
+        if let Some(variable) = Environment::default().steering(&words[..at]) {
+            let why = environment::steers(&variable);
+            self.unseen = Some(NotJudged::new(Obstacle::Unmodelled, why));
         }
         let before = match program {
             BuildTool::Archiver => [Some("ar"), None],
             BuildTool::Librarian => return None,
             BuildTool::Compiler(compiler) => [
                 arguments::spelling(program, name, rest).marker(),
-                matches!(compiler, Compiler::Dpcpp | Compiler::DpcppCl).then_some("-fsycl"),
+                compiler.implies_sycl().then_some("-fsycl"),
             ],
         };
-        let args = before
-            .into_iter()
-            .flatten()
-            .chain(rest.iter().map(|word| &*word.text));
-        Some(args.map(str::to_owned).collect())
+        let rest = rest.iter().map(|word| &*word.text);
+        Some(before.into_iter().flatten().chain(rest).collect())
     }
 
     /// Puts first the steps that would make the static libraries which the scenario takes from the disk.
@@ -78,16 +76,13 @@ impl Pasted {
                     continue;
                 }
             };
-            made.extend(
-                line.files
-                    .outputs()
-                    .iter()
-                    .map(|it| paths::file_name(it).to_owned()),
-            );
-            for (name, path) in libraries(step, &made)
-                .into_iter()
-                .filter(|_| !line.files.compile_only)
-            {
+            for output in line.files.outputs().iter() {
+                made.insert(paths::file_name(output).to_owned());
+            }
+            if line.files.compile_only {
+                continue;
+            }
+            for (name, path) in libraries(step, &made) {
                 let Some((compiles, path)) =
                     path.and_then(|it| Some((library::compiles_behind(&it)?, it)))
                 else {
@@ -100,26 +95,22 @@ impl Pasted {
                 };
                 let path = path.display().to_string();
                 made.insert(paths::file_name(&path).to_owned());
-                let mut archive = vec!["ar".to_owned(), "rcs".to_owned(), path];
+                let mut members = Vec::new();
                 for flags in compiles {
                     let [source, object] =
                         ["cpp", "o"].map(|it| format!("member{}.{it}", before.len()));
-                    archive.push(object.clone());
-                    before.push(
-                        [
-                            &flags[..],
-                            &["-c".to_owned(), source, "-o".to_owned(), object],
-                        ]
-                        .concat(),
-                    );
+                    let flags = flags.iter().map(String::as_str);
+                    before.push(Step::from_iter(flags.chain(["-c", &source, "-o", &object])));
+                    members.push(object);
                 }
-                before.extend((archive.len() > 3).then_some(archive));
+                if !members.is_empty() {
+                    let members = members.iter().map(String::as_str);
+                    before.push(["ar", "rcs", &path].into_iter().chain(members).collect());
+                }
             }
         }
         self.scenario.prebuilt = (0..before.len()).collect();
-        self.scenario
-            .steps
-            .splice(0..0, before.into_iter().map(Step::from));
+        self.scenario.steps.splice(0..0, before);
     }
 }
 

@@ -31,6 +31,16 @@ pub enum Compiler {
     HostCl,
 }
 
+impl Compiler {
+    pub fn knows_sycl(self) -> bool {
+        !matches!(self, Self::Host | Self::HostCl)
+    }
+
+    pub fn implies_sycl(self) -> bool {
+        matches!(self, Self::Dpcpp | Self::DpcppCl)
+    }
+}
+
 impl BuildTool {
     fn named(path: &str) -> Option<Self> {
         let file = paths::file_name(path);
@@ -157,7 +167,7 @@ pub fn find(words: &[Word]) -> Option<(BuildTool, usize)> {
         let is_prose = index > 0
             && last_option <= Some(index)
             && program != BuildTool::Archiver
-            && !names_input(text(index + 1));
+            && InputKind::of(text(index + 1)) == InputKind::Unknown;
         if !is_followed_by_tool && !is_prose {
             return Some((program, index));
         }
@@ -167,17 +177,12 @@ pub fn find(words: &[Word]) -> Option<(BuildTool, usize)> {
 
 /// `$CXX -fsycl …`, or a wrapper script of any name.
 fn unknown_compiler(words: &[Word]) -> Option<(BuildTool, usize)> {
-    let index = words
-        .iter()
-        .position(|word| word.text.starts_with('-'))?
-        .checked_sub(1)?;
+    let is_flag = |word: &Word| word.text.starts_with('-');
+    let index = words.iter().position(is_flag)?.checked_sub(1)?;
     let is_prose = words[..=index].iter().any(|word| word.text.ends_with(':')) || index > 2;
-    let has_file = words[index + 1..]
-        .iter()
-        .any(|word| !word.text.starts_with('-') && word.text.contains('.'));
-    let name = words
-        .iter()
-        .position(|word| assigned(&word.text).is_none())?;
+    let is_file = |word: &Word| !is_flag(word) && word.text.contains('.');
+    let has_file = words[index + 1..].iter().any(is_file);
+    let name = words.iter().position(|it| assigned(&it.text).is_none())?;
     if has_file && !is_prose && name <= index {
         return Some((BuildTool::Compiler(Compiler::Gnu), name));
     }
@@ -192,14 +197,10 @@ fn glued_compiler(words: &[Word]) -> Option<BuildTool> {
     let last = &words.last()?.text;
     let starts = last.char_indices().rev().take(LONGEST_NAME);
     let named = starts.filter_map(|(start, _)| BuildTool::of_name(&last[start..]));
-    let offloads = |it: &BuildTool| matches!(it, BuildTool::Compiler(it) if !matches!(it, Compiler::Host | Compiler::HostCl));
+    let offloads = |it: &BuildTool| matches!(it, BuildTool::Compiler(it) if it.knows_sycl());
     let follows_progress = PROGRESS.contains(&&*words[0].text);
     (named.filter(offloads).last())
         .or(follows_progress.then_some(BuildTool::Compiler(Compiler::Gnu)))
-}
-
-fn names_input(word: &str) -> bool {
-    InputKind::of(word) != InputKind::Unknown
 }
 
 fn is_option(word: &str) -> bool {

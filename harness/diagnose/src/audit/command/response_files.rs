@@ -9,7 +9,7 @@ use fwdcheck_system::input::InputError;
 
 use super::{Origin, Shell, Word};
 use crate::audit::flags::Spelling;
-use crate::audit::{AuditError, paths};
+use crate::audit::{AuditError, Cause, Doubt, paths};
 
 /// Reads each file once, as thousands of commands may share it.
 #[derive(Default)]
@@ -25,7 +25,7 @@ impl ResponseFiles {
         words: Vec<Word<'a>>,
         spelling: Spelling,
         origin: Origin,
-        unread: &mut Vec<String>,
+        unread: &mut Vec<Doubt>,
     ) -> Result<Vec<Word<'a>>, AuditError> {
         let names_file =
             |word: &Word| word.text.starts_with('@') || word.text.starts_with("--config");
@@ -35,24 +35,19 @@ impl ResponseFiles {
         let mut expanded = Vec::with_capacity(words.len());
         let mut bytes = 0;
         let mut words = words.into_iter();
+        let mut doubt = |message| unread.push(Doubt::new(Cause::ResponseFile, "", message));
+        let malformed = |it: ResponseFileError| AuditError::malformed(origin.place, it.to_string());
         while let Some(word) = words.next() {
-            let (sign, name) = match (
-                word.text.strip_prefix('@'),
-                word.text.strip_prefix("--config="),
-            ) {
-                (Some(name), _) => ("@", name.to_owned()),
-                (_, Some(name)) => ("--config=", name.to_owned()),
-                _ if word.text == "--config" => (
-                    "--config=",
-                    words
-                        .next()
-                        .map(|name| name.text.into())
-                        .unwrap_or_default(),
-                ),
-                _ => {
-                    expanded.push(word);
-                    continue;
-                }
+            let (sign, name) = if let Some(name) = word.text.strip_prefix('@') {
+                ("@", name.to_owned())
+            } else if let Some(name) = word.text.strip_prefix("--config=") {
+                ("--config=", name.to_owned())
+            } else if word.text == "--config" {
+                let name = words.next().map(|name| name.text.into_owned());
+                ("--config=", name.unwrap_or_default())
+            } else {
+                expanded.push(word);
+                continue;
             };
             // The compiler looks for such a one in its own folders.
             if sign != "@" && !name.contains(['/', '\\']) {
@@ -60,12 +55,10 @@ impl ResponseFiles {
                 continue;
             }
             let content = match origin.response_file {
-                Some((written, content)) if written == name => match Shell::of(content) {
-                    Shell::Posix => Ok(Some(words::split_gnu(content))),
-                    Shell::Windows => Ok(Some(
-                        content.lines().flat_map(words::split_windows).collect(),
-                    )),
-                },
+                Some((written, content)) if written == name => Ok(Some(match Shell::of(content) {
+                    Shell::Posix => words::split_gnu(content),
+                    Shell::Windows => content.lines().flat_map(words::split_windows).collect(),
+                })),
                 _ => self.read(sign, &name, spelling, origin),
             };
             match content {
@@ -75,17 +68,14 @@ impl ResponseFiles {
                     expanded.splice(at..at, content.into_iter().map(Word::literal));
                 }
                 Ok(None) if sign == "@" => expanded.push(word),
-                Ok(None) => unread.push(format!("the configuration file `{name}` is missing")),
+                Ok(None) => doubt(format!("the configuration file `{name}` is missing")),
                 Err(ResponseFileError::Input(error @ InputError::Unreadable { .. })) => {
-                    unread.push(error.to_string())
+                    doubt(error.to_string())
                 }
-                Err(error) => return Err(AuditError::malformed(origin.place, error.to_string())),
+                Err(error) => return Err(malformed(error)),
             }
             if bytes > response_files::MAX_BYTES {
-                return Err(AuditError::malformed(
-                    origin.place,
-                    ResponseFileError::TooLarge(name.into()).to_string(),
-                ));
+                return Err(malformed(ResponseFileError::TooLarge(name.into())));
             }
         }
         Ok(expanded)
@@ -104,7 +94,11 @@ impl ResponseFiles {
             origin.root.actual.clone(),
             PathBuf::new(),
         ];
-        let is_root_known = !origin.root.recorded.is_empty();
+        let tried = if origin.root.recorded.is_empty() {
+            &folders[..]
+        } else {
+            &folders[..1]
+        };
         let name = paths::join("", name);
         let locate = |folder: &Path| {
             if paths::is_absolute(&name) {
@@ -113,10 +107,7 @@ impl ResponseFiles {
                 folder.join(&name)
             }
         };
-        let mut candidates = folders
-            .iter()
-            .take(if is_root_known { 1 } else { folders.len() });
-        let Some(folder) = candidates.find(|folder| locate(folder).is_file()) else {
+        let Some(folder) = tried.iter().find(|folder| locate(folder).is_file()) else {
             return Ok(None);
         };
         let path = locate(folder);
@@ -124,15 +115,12 @@ impl ResponseFiles {
             return Ok(Some(content.clone()));
         }
         let absolute = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
-        let quoting = if spelling == Spelling::Cl {
-            "--rsp-quoting=windows"
-        } else {
-            "--rsp-quoting=posix"
+        let quoting = match spelling {
+            Spelling::Cl => "--rsp-quoting=windows",
+            _ => "--rsp-quoting=posix",
         };
-        let mut content = response_files::expand(
-            &[format!("{sign}{}", absolute.display()), quoting.to_owned()],
-            folder,
-        )?;
+        let args = [format!("{sign}{}", absolute.display()), quoting.to_owned()];
+        let mut content = response_files::expand(&args, folder)?;
         content.retain(|arg| arg != quoting);
         self.bytes += size(&content);
         if self.bytes <= response_files::MAX_BYTES {
@@ -143,8 +131,5 @@ impl ResponseFiles {
 }
 
 fn size(words: &[String]) -> usize {
-    words
-        .iter()
-        .map(|word| word.len() + size_of::<String>())
-        .sum()
+    size_of_val(words) + words.iter().map(String::len).sum::<usize>()
 }

@@ -11,6 +11,7 @@ use super::files::Files;
 use super::namesakes::Namesakes;
 use crate::audit::build::{Archive, Build, CommandId, FileId, FlagSetId, Kind, Link, Taken};
 use crate::audit::{Cause, Doubt, Unresolved, library, paths};
+use crate::wording;
 
 /// How many distinct sets of compile flags one link is judged with.
 const MAX_FLAG_SETS: usize = 64;
@@ -37,6 +38,16 @@ pub struct Member {
     pub holder: Option<FileId>,
 }
 
+impl Member {
+    pub fn object(command: CommandId, holder: Option<FileId>) -> Self {
+        Self {
+            command,
+            held: Held::Object,
+            holder,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Contents {
     /// One for each distinct set of SYCL flags and way to be held, sorted by the latter.
@@ -56,48 +67,42 @@ pub struct Contents {
     pub unresolved: Vec<Unresolved>,
 }
 
-impl Contents {
-    pub fn doubt(&mut self, doubt: &Unresolved) {
-        let is_new = || {
-            self.unresolved
-                .iter()
-                .all(|known| known.message != doubt.message)
-        };
-        if self.unresolved.len() < MAX_UNRESOLVED && is_new() {
-            self.unresolved.push(doubt.clone());
+/// Adds the doubts whose messages `known` lacks, until it has `limit`.
+pub fn add_new(known: &mut Vec<Unresolved>, doubts: &[Unresolved], limit: usize) {
+    for doubt in doubts {
+        if known.len() < limit && known.iter().all(|it| it.message != doubt.message) {
+            known.push(doubt.clone());
         }
+    }
+}
+
+impl Contents {
+    pub fn add_doubts(&mut self, doubts: &[Unresolved]) {
+        add_new(&mut self.unresolved, doubts, MAX_UNRESOLVED);
+    }
+
+    fn doubt_limit(&mut self, message: String, place: &Place) {
+        self.add_doubts(&[Doubt::new(Cause::NotJudged, "", message).at(place)]);
     }
 
     fn doubt_files(&mut self, cause: Cause, names: &[impl AsRef<str>], place: &Place) {
-        let shown = names.iter().take(MAX_NAMES);
-        let shown: Vec<_> = shown.map(|name| format!("`{}`", name.as_ref())).collect();
-        let more = match names.len() - shown.len() {
-            _ if names.is_empty() => return,
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        let shown = shown.join(", ");
+        if names.is_empty() {
+            return;
+        }
+        let names = names.iter().map(AsRef::as_ref);
+        let shown = wording::names(names.clone().map(|it| format!("`{it}`")), MAX_NAMES);
         let message = match cause {
-            Cause::MissingCompile => format!(
-                "the input has no compile step for {shown}{more}, which could hold device code"
-            ),
-            Cause::UnknownFolder => format!(
-                "the log does not tell in which folder {shown}{more} is, and has several of that name"
-            ),
-            _ => format!("the input does not make {shown}{more}, which could hold device code"),
-        };
-        let names = names
-            .iter()
-            .map(|it| paths::file_name(it.as_ref()).to_owned())
-            .collect();
-        self.doubt(
-            &Doubt {
-                cause,
-                message,
-                names,
+            Cause::MissingCompile => {
+                format!("the input has no compile step for {shown}, which could hold device code")
             }
-            .at(place),
-        );
+            Cause::UnknownFolder => format!(
+                "the log does not tell in which folder {shown} is, and has several of that name"
+            ),
+            _ => format!("the input does not make {shown}, which could hold device code"),
+        };
+        let mut doubt = Doubt::new(cause, "", message);
+        doubt.names = names.map(|it| paths::file_name(it).to_owned()).collect();
+        self.add_doubts(&[doubt.at(place)]);
     }
 
     pub fn add_compile(&mut self, compile: Member, build: &Build) {
@@ -114,48 +119,33 @@ impl Contents {
         let message = format!(
             "the objects have more than the limit of {MAX_FLAG_SETS} distinct sets of offloading flags"
         );
-        self.doubt(&Doubt::new(Cause::NotJudged, "", message).at(&command.place));
+        self.doubt_limit(message, &command.place);
     }
 
     pub fn add_openmp(&mut self, id: CommandId, build: &Build) {
         let step = &build.command(id).openmp;
-        if step.is_some()
-            && self.openmp.len() < MAX_FLAG_SETS
-            && self
-                .openmp
-                .iter()
-                .all(|it| build.command(*it).openmp != *step)
-        {
+        let is_same = |it: &CommandId| build.command(*it).openmp == *step;
+        if step.is_some() && self.openmp.len() < MAX_FLAG_SETS && !self.openmp.iter().any(is_same) {
             self.openmp.push(id);
         }
     }
 
     /// The earliest way in which code of these flags is held, which brings the rest of it in too.
     fn held(&self, flags: FlagSetId, build: &Build) -> Option<Held> {
-        let mut known = self.compiles.iter();
-        known
-            .find(|it| build.command(it.command).flags == flags)
-            .map(|it| it.held)
+        let has_flags = |it: &&Member| build.command(it.command).flags == flags;
+        self.compiles.iter().find(has_flags).map(|it| it.held)
     }
 
     fn add(&mut self, other: &Self, archive: &Archive, held: Held, build: &Build) {
-        let holder = Some(archive.output.file);
-        for compile in &other.compiles {
-            self.add_compile(
-                Member {
-                    held,
-                    holder,
-                    ..*compile
-                },
-                build,
-            );
+        for mut compile in other.compiles.iter().copied() {
+            (compile.held, compile.holder) = (held, Some(archive.output.file));
+            self.add_compile(compile, build);
         }
-        other.unresolved.iter().for_each(|doubt| self.doubt(doubt));
+        self.add_doubts(&other.unresolved);
         self.device_links.extend(&other.device_links);
-        other
-            .openmp
-            .iter()
-            .for_each(|it| self.add_openmp(*it, build));
+        for step in &other.openmp {
+            self.add_openmp(*step, build);
+        }
     }
 }
 
@@ -183,36 +173,24 @@ impl<'a> Collector<'a> {
     }
 
     pub fn of_link(&mut self, id: CommandId, link: &Link) -> Contents {
-        let mut unknown = Vec::new();
+        let (mut unknown, mut by_exact_name) = (Vec::new(), Vec::new());
         let folders = link.ranked_folders();
-        let libraries = link.libraries.iter().filter_map(|(name, taken)| {
-            let built = self.files.library(name, &folders);
-            if built.is_none() && !library::is_system_library(name) {
-                unknown.push(format!("-l{name}"));
+        let mut inputs = Vec::from_iter(link.inputs.iter().map(|&(file, taken)| (file, id, taken)));
+        for (name, taken) in &link.libraries {
+            match self.files.library(name, &folders) {
+                Some(file) => {
+                    inputs.push((file, id, *taken));
+                    by_exact_name.extend(name.starts_with(':').then_some(file));
+                }
+                None if library::is_system_library(name) => {}
+                None => unknown.push(format!("-l{name}")),
             }
-            Some((built?, *taken))
-        });
-        let inputs: Vec<_> = link
-            .inputs
-            .iter()
-            .copied()
-            .chain(libraries)
-            .map(|(file, taken)| (file, id, taken))
-            .collect();
+        }
         let mut contents = self.collect(&inputs, id, 0);
-        let by_exact_name = link
-            .libraries
-            .iter()
-            .filter(|(name, _)| name.starts_with(':'))
-            .filter_map(|(name, _)| self.files.library(name, &folders));
-        contents.has_exact_name = by_exact_name
-            .into_iter()
-            .any(|file| contents.compiles.iter().any(|it| it.holder == Some(file)));
-        contents.doubt_files(
-            Cause::ForeignArchive,
-            &unknown,
-            &self.build.command(id).place,
-        );
+        let mut holders = contents.compiles.iter().filter_map(|it| it.holder);
+        contents.has_exact_name = holders.any(|it| by_exact_name.contains(&it));
+        let place = &self.build.command(id).place;
+        contents.doubt_files(Cause::ForeignArchive, &unknown, place);
         contents
     }
 
@@ -235,14 +213,9 @@ impl<'a> Collector<'a> {
     ) -> Contents {
         let build = self.build;
         let mut contents = Contents::default();
-        build
-            .command(reader)
-            .unresolved
-            .iter()
-            .for_each(|doubt| contents.doubt(doubt));
-        let (mut archives, mut objects_missing, mut archives_missing) =
-            (Vec::new(), Vec::new(), Vec::new());
-        let mut ambiguous = Vec::new();
+        contents.add_doubts(&build.command(reader).unresolved);
+        let (mut archives, mut ambiguous) = (Vec::new(), Vec::new());
+        let (mut objects_missing, mut archives_missing) = (Vec::new(), Vec::new());
         for &(file, latest_reader, taken) in inputs {
             let name = self.files.index.name(file);
             let Some(writer) = self.files.writer(file, latest_reader) else {
@@ -255,31 +228,18 @@ impl<'a> Collector<'a> {
                 continue;
             };
             self.used.insert(self.files.alias(file));
-            if self
-                .namesakes
-                .may_be_another(name, writer, build.command(latest_reader).certainty)
-            {
+            let certainty = build.command(latest_reader).certainty;
+            if self.namesakes.may_be_another(name, writer, certainty) {
                 ambiguous.push(paths::file_name(name));
             }
             let command = build.command(writer);
             match &command.kind {
                 Kind::Compile { .. } => {
-                    command
-                        .unresolved
-                        .iter()
-                        .for_each(|doubt| contents.doubt(doubt));
+                    contents.add_doubts(&command.unresolved);
                     contents.add_openmp(writer, build);
                     if build.offloads(writer) {
                         contents.has_device_object = true;
-                        let (held, holder) = (Held::Object, Some(file));
-                        contents.add_compile(
-                            Member {
-                                command: writer,
-                                held,
-                                holder,
-                            },
-                            build,
-                        );
+                        contents.add_compile(Member::object(writer, Some(file)), build);
                         self.clusters.join(reader, writer);
                     }
                 }
@@ -295,9 +255,9 @@ impl<'a> Collector<'a> {
                     let message = format!(
                         "`{name}` lies deeper than the limit of {MAX_DEPTH} archives within each other"
                     );
-                    contents.doubt(&Doubt::new(Cause::NotJudged, "", message).at(&command.place));
+                    contents.doubt_limit(message, &command.place);
                 }
-                Kind::Link(_) if build.flags(command.flags).is_device_link() => {
+                Kind::Link(_) if build.flags_of(writer).is_device_link() => {
                     contents.device_links.push(writer)
                 }
                 // Its device code is linked already, and has a verdict of its own.
@@ -315,11 +275,12 @@ impl<'a> Collector<'a> {
             if !members.compiles.is_empty() {
                 self.clusters.join(reader, writer);
             }
-            let mut flags = members
+            let held = |it: &Member| contents.held(build.command(it.command).flags, build);
+            if members
                 .compiles
                 .iter()
-                .map(|it| build.command(it.command).flags);
-            if flags.any(|it| contents.held(it, build) == Some(Held::Archive)) {
+                .any(|it| held(it) == Some(Held::Archive))
+            {
                 contents.libraries.push(writer);
             }
         }

@@ -54,20 +54,12 @@ impl<'a> Files<'a> {
         while let Some((id, Kind::Archive(archive))) = next.map(|id| (id, &build.command(id).kind))
         {
             let known = members.len();
-            members.extend(
-                archive
-                    .members
-                    .iter()
-                    .rev()
-                    .filter(|file| seen.insert(**file))
-                    .map(|file| (*file, id, Taken::AsNeeded)),
-            );
+            let new = archive.members.iter().rev().filter(|it| seen.insert(**it));
+            members.extend(new.map(|file| (*file, id, Taken::AsNeeded)));
             // A command that has nothing new is of an earlier run of the same build.
             let goes_on = archive.appends && members.len() > known;
-            next = self
-                .index
-                .earlier_writer(archive.output.file, id)
-                .filter(|_| goes_on);
+            let earlier = self.index.earlier_writer(archive.output.file, id);
+            next = earlier.filter(|_| goes_on);
         }
         members.reverse();
         members
@@ -75,36 +67,22 @@ impl<'a> Files<'a> {
 
     /// The commands that have to run before `id`.
     pub fn makers(&self, build: &Build, id: CommandId) -> Vec<CommandId> {
+        let writer = |file| self.writer(file, id);
         match &build.command(id).kind {
             Kind::Compile { .. } => Vec::new(),
             Kind::Archive(_) => {
-                let members = self.members(build, id);
-                let earlier_parts = members
-                    .iter()
-                    .map(|(_, part, _)| *part)
-                    .rfind(|it| *it != id);
-                earlier_parts
-                    .into_iter()
-                    .chain(
-                        members
-                            .iter()
-                            .filter(|(_, part, _)| *part == id)
-                            .filter_map(|(file, ..)| self.writer(*file, id)),
-                    )
-                    .collect()
+                let members = self.members(build, id).into_iter();
+                let (own, earlier): (Vec<_>, Vec<_>) = members.partition(|it| it.1 == id);
+                let earlier_part = earlier.last().map(|(_, part, _)| *part);
+                let writers = own.into_iter().filter_map(|(file, ..)| writer(file));
+                earlier_part.into_iter().chain(writers).collect()
             }
             Kind::Link(link) => {
                 let folders = link.ranked_folders();
-                let libraries = link
-                    .libraries
-                    .iter()
-                    .filter_map(|(name, _)| self.library(name, &folders));
-                link.inputs
-                    .iter()
-                    .map(|(file, _)| *file)
-                    .chain(libraries)
-                    .filter_map(|file| self.writer(file, id))
-                    .collect()
+                let found = |(name, _): &(String, _)| self.library(name, &folders);
+                let libraries = link.libraries.iter().filter_map(found);
+                let inputs = link.inputs.iter().map(|(file, _)| *file);
+                inputs.chain(libraries).filter_map(writer).collect()
             }
         }
     }
@@ -120,35 +98,24 @@ impl<'a> Files<'a> {
         if self.libraries.is_empty() || folders.is_empty() {
             return None;
         }
-        let file_names = library::file_names(name);
-        let built: Vec<FileId> = file_names
-            .iter()
-            .filter_map(|name| self.libraries.get(name.as_str()))
-            .flatten()
-            .copied()
-            .collect();
+        let folder = |file| folder_of(self.index.name(file));
         // A log may name one folder in two ways.
-        let rank = |file: FileId| {
-            let own = folder_of(self.index.name(file));
+        let rank = |own: &str| {
             let alike = folders
                 .iter()
                 .filter(|(it, _)| may_be_one_folder(&self.index, it, own));
             let rank = folders.get(own).map(|it| (false, it));
             rank.or_else(|| Some((true, alike.map(|(_, rank)| rank).min()?)))
         };
-        let mut ranked: Vec<_> = built
-            .into_iter()
-            .filter_map(|it| Some((rank(it)?, it)))
-            .collect();
-        ranked.sort_by_key(|(rank, _)| *rank);
-        let is_rival = |it: &(_, FileId)| {
-            it.0 == ranked[0].0
-                && folder_of(self.index.name(it.1)) != folder_of(self.index.name(ranked[0].1))
-        };
-        ranked
-            .first()
-            .filter(|_| !ranked.iter().any(is_rival))
-            .map(|(_, file)| *file)
+        let names = library::file_names(name);
+        let built = names.iter().filter_map(|it| self.libraries.get(&**it));
+        let ranked = built
+            .flatten()
+            .filter_map(|&it| Some((rank(folder(it))?, it)));
+        let ranked = Vec::from_iter(ranked);
+        let &(best, file) = ranked.iter().min_by_key(|(rank, _)| *rank)?;
+        let is_rival = |&(rank, other): &(_, _)| rank == best && folder(other) != folder(file);
+        (!ranked.iter().any(is_rival)).then_some(file)
     }
 }
 
@@ -197,11 +164,8 @@ fn aliases(index: &Index, written: &[FileId], unwritten: &[FileId]) -> HashMap<F
         if let Some(shorter) = shorter {
             aliases.insert(file, shorter);
         } else if !is_absolute {
-            wanted
-                .entry(name.trim_start_matches("../"))
-                .or_default()
-                .0
-                .push(file);
+            let (names, _) = wanted.entry(name.trim_start_matches("../")).or_default();
+            names.push(file);
         }
     }
     if wanted.is_empty() {
@@ -216,13 +180,8 @@ fn aliases(index: &Index, written: &[FileId], unwritten: &[FileId]) -> HashMap<F
     }
     for (names, candidates) in wanted.into_values() {
         if let [only] = candidates[..] {
-            let is_open = |name: &FileId| {
-                may_be_one_folder(
-                    index,
-                    folder_of(index.name(only)),
-                    folder_of(index.name(*name)),
-                )
-            };
+            let folder = |file| folder_of(index.name(file));
+            let is_open = |name: &FileId| may_be_one_folder(index, folder(only), folder(*name));
             aliases.extend(names.into_iter().filter(is_open).map(|name| (name, only)));
         }
     }

@@ -13,11 +13,12 @@ use fwdcheck_core::flags::InputKind;
 use fwdcheck_rules::Place;
 
 pub use self::clusters::{Cluster, Clusters};
-use self::contents::{Collector, Contents};
+use self::contents::{Collector, Contents, add_new};
 pub use self::contents::{Held, Member};
 pub use self::files::Files;
 pub use self::unit::{Shape, Unit};
-use crate::audit::build::{Build, CommandId, FileId, Index, Kind, Link, Purpose};
+use crate::audit::build::{Build, CommandId, FileId, Index, Kind, Link, Output, Purpose};
+use crate::audit::result::name_of;
 use crate::audit::{Cause, Doubt, Unresolved, paths};
 
 /// A link target before it is judged.
@@ -39,14 +40,8 @@ pub struct Joined {
     pub notes: Vec<String>,
 }
 
-pub struct Joining<'a> {
-    pub targets: Vec<Joined>,
-    pub clusters: Clusters,
-    pub files: Files<'a>,
-}
-
 /// The link targets in the order of the input, and after them the device code that nothing links.
-pub fn join(build: &Build) -> Joining<'_> {
+pub fn join(build: &Build) -> (Vec<Joined>, Clusters, Files<'_>) {
     let mut joiner = Joiner {
         build,
         collector: Collector::new(build),
@@ -55,9 +50,7 @@ pub fn join(build: &Build) -> Joining<'_> {
     let mut targets = Vec::new();
     let mut seen = HashSet::new();
     for (id, command) in build.commands() {
-        let Kind::Link(link) = &command.kind else {
-            continue;
-        };
+        let Some(link) = command.link() else { continue };
         let target = joiner.target(id, link);
         // A log repeats a link that fails, or that is built twice.
         let keys: Vec<_> = target.units.iter().map(|unit| unit.key(build)).collect();
@@ -70,53 +63,39 @@ pub fn join(build: &Build) -> Joining<'_> {
     let has_device_link = targets.iter().any(|target| !target.units.is_empty());
     targets.extend(joiner.unlinked_archives());
     targets.extend(joiner.unlinked_objects(has_device_link));
-    let Collector {
-        clusters, files, ..
-    } = joiner.collector;
-    tell_apart(&mut targets, build, &files.index);
-    Joining {
-        targets,
-        clusters,
-        files,
-    }
+    tell_apart(&mut targets, build, &joiner.collector.files.index);
+    (targets, joiner.collector.clusters, joiner.collector.files)
 }
 
 /// Gives targets of one name as many of their folders as it takes, or else a number.
 fn tell_apart(targets: &mut [Joined], build: &Build, index: &Index) {
-    let path = |target: &Joined| match &build.command(target.link?).kind {
-        Kind::Link(link) => Some(index.name(link.output.file)),
-        _ => None,
-    };
     let mut namesakes = HashMap::<_, Vec<_>>::new();
     for (at, target) in targets.iter().enumerate() {
-        namesakes
-            .entry(target.id.clone())
-            .or_default()
-            .push((at, path(target)));
+        let output = target.link.and_then(|it| build.command(it).output());
+        let group = namesakes.entry(target.id.clone()).or_default();
+        group.push((at, output.map(|it| index.name(it))));
     }
     for group in namesakes.values().filter(|it| it.len() > 1) {
         let paths: Vec<_> = group.iter().filter_map(|(_, path)| *path).collect();
         let is_shared = |folder: &&str| paths.iter().all(|it| it.starts_with(folder));
-        let folders = paths
-            .first()
-            .into_iter()
-            .flat_map(|it| it.match_indices('/').map(|(at, _)| &it[..=at]));
+        let Some(first) = paths.first() else { continue };
+        let folders = first.match_indices('/').map(|(at, _)| &first[..=at]);
         let shared = folders.take_while(is_shared).last().unwrap_or_default();
         for (at, path) in group.iter().filter_map(|(at, path)| Some((*at, (*path)?))) {
             path[shared.len()..].clone_into(&mut targets[at].id);
         }
     }
-    let mut counts = [HashMap::<_, usize>::new(), HashMap::new()];
-    for target in targets {
-        for (name, counts) in [&mut target.id, &mut target.key]
-            .into_iter()
-            .zip(&mut counts)
-        {
-            let count = counts.entry(name.clone()).or_default();
-            *count += 1;
-            if *count > 1 {
-                *name += &format!("#{count}");
-            }
+    number_repeats(targets.iter_mut().map(|it| &mut it.id));
+    number_repeats(targets.iter_mut().map(|it| &mut it.key));
+}
+
+fn number_repeats<'a>(names: impl Iterator<Item = &'a mut String>) {
+    let mut counts = HashMap::<_, usize>::new();
+    for name in names {
+        let count = counts.entry(name.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            *name += &format!("#{count}");
         }
     }
 }
@@ -129,27 +108,30 @@ struct Joiner<'a> {
 }
 
 impl Joiner<'_> {
+    fn target_of(&self, id: CommandId, output: &Output) -> Joined {
+        let path = self.collector.files.index.name(output.file);
+        Joined {
+            key: self.build.portable(path),
+            ..Joined::new(&output.written, &self.build.command(id).place)
+        }
+    }
+
     fn target(&mut self, id: CommandId, link: &Link) -> Joined {
         let build = self.build;
         let contents = self.collector.of_link(id, link);
-        let mut target = Joined::new(&link.output.written, &build.command(id).place);
+        let mut target = self.target_of(id, &link.output);
         target.link = Some(id);
-        (target.openmp, target.has_device_library) =
-            (contents.openmp.clone(), contents.has_device_library);
-        target.key = build.portable(self.collector.files.index.name(link.output.file));
+        target.openmp = contents.openmp.clone();
+        target.has_device_library = contents.has_device_library;
         for &device_link in &contents.device_links {
-            if let Kind::Link(inner) = &build.command(device_link).kind {
-                let inner_contents = self
-                    .device_links
-                    .entry(device_link)
-                    .or_insert_with(|| self.collector.of_link(device_link, inner))
-                    .clone();
-                target.notes.push(format!(
-                    "it takes device code from `{}`, linked at {}",
-                    inner.output.written,
-                    build.command(device_link).place
-                ));
-                target.add_device_link(device_link, inner, inner_contents);
+            let command = build.command(device_link);
+            if let Some(inner) = command.link() {
+                let (object, place) = (&inner.output.written, &command.place);
+                let note = format!("it takes device code from `{object}`, linked at {place}");
+                target.notes.push(note);
+                let known = self.device_links.entry(device_link);
+                let contents = known.or_insert_with(|| self.collector.of_link(device_link, inner));
+                target.add_device_link(device_link, inner, contents.clone());
             }
         }
         if build.offloads(id) {
@@ -179,10 +161,7 @@ impl Joiner<'_> {
                 && !contents.compiles.is_empty()
                 && contents.device_links.is_empty()
             {
-                let mut target = Joined::new(&archive.output.written, &command.place);
-                target.key = self
-                    .build
-                    .portable(self.collector.files.index.name(archive.output.file));
+                let mut target = self.target_of(id, &archive.output);
                 target.add_unlinked(Contents::clone(&contents));
                 targets.push(target);
             }
@@ -214,32 +193,21 @@ impl Joiner<'_> {
                 continue;
             }
             let cmake_target = name.and_then(paths::cmake_target);
-            let position = *positions
-                .entry(cmake_target.ok_or(command.flags))
-                .or_insert_with(|| {
-                    let id = cmake_target.or(name.map(paths::file_name)).map_or_else(
-                        || crate::audit::result::name_of(&command.place),
-                        str::to_owned,
-                    );
-                    groups.push((Joined::new(&id, &command.place), Contents::default()));
-                    groups.len() - 1
-                });
-            let member = Member {
-                command: id,
-                held: Held::Object,
-                holder: object,
-            };
-            groups[position].1.add_openmp(id, build);
+            let group = positions.entry(cmake_target.ok_or(command.flags));
+            let position = *group.or_insert_with(|| {
+                let id = cmake_target.or(name.map(paths::file_name));
+                let id = id.map_or_else(|| name_of(&command.place), str::to_owned);
+                groups.push((Joined::new(&id, &command.place), Contents::default()));
+                groups.len() - 1
+            });
+            let (_, contents) = &mut groups[position];
+            contents.add_openmp(id, build);
             if offloads {
-                groups[position].1.add_compile(member, build);
-                self.collector
-                    .clusters
-                    .join(groups[position].1.compiles[0].command, id);
+                contents.add_compile(Member::object(id, object), build);
+                let first = contents.compiles[0].command;
+                self.collector.clusters.join(first, id);
             }
-            command
-                .unresolved
-                .iter()
-                .for_each(|doubt| groups[position].1.doubt(doubt));
+            contents.add_doubts(&command.unresolved);
         }
         let finish = |(mut target, contents): (Joined, Contents)| {
             target.add_unlinked(contents);
@@ -271,15 +239,7 @@ impl Joined {
     }
 
     fn add_doubts(&mut self, doubts: Vec<Unresolved>) {
-        for doubt in doubts {
-            if self
-                .unresolved
-                .iter()
-                .all(|known| known.message != doubt.message)
-            {
-                self.unresolved.push(doubt);
-            }
-        }
+        add_new(&mut self.unresolved, &doubts, usize::MAX);
     }
 
     fn add_device_link(&mut self, id: CommandId, link: &Link, contents: Contents) {
@@ -320,7 +280,8 @@ impl Joined {
             self.is_host_linked = true;
             self.assume_link(unfinished);
         }
-        self.add_finished(finished);
+        let alone = |compile| Unit::without_link(vec![compile], Shape::AsWritten);
+        self.units.extend(finished.into_iter().map(alone));
     }
 
     fn add_unlinked(&mut self, contents: Contents) {
@@ -333,11 +294,6 @@ impl Joined {
         if !contents.compiles.is_empty() {
             self.assume_link(contents.compiles);
         }
-    }
-
-    fn add_finished(&mut self, compiles: Vec<Member>) {
-        let alone = |compile| Unit::without_link(vec![compile], Shape::AsWritten);
-        self.units.extend(compiles.into_iter().map(alone));
     }
 
     fn assume_link(&mut self, compiles: Vec<Member>) {

@@ -31,10 +31,7 @@ pub struct UnitKey(Vec<(FlagSetId, Held)>, Option<FlagSetId>, Shape, bool);
 
 impl Unit {
     pub fn without_link(compiles: Vec<Member>, shape: Shape) -> Self {
-        let as_object = |it: Member| Member {
-            held: Held::Object,
-            ..it
-        };
+        let as_object = |it: Member| Member::object(it.command, it.holder);
         Self {
             compiles: compiles.into_iter().map(as_object).collect(),
             libraries: Vec::new(),
@@ -47,12 +44,8 @@ impl Unit {
     pub fn key(&self, build: &Build) -> UnitKey {
         let held = self.compiles.iter().map(|it| it.held);
         let link = self.link.map(|it| build.command(it).flags);
-        UnitKey(
-            self.compile_flags(build).zip(held).collect(),
-            link,
-            self.shape,
-            self.has_exact_name,
-        )
+        let compiles = self.compile_flags(build).zip(held).collect();
+        UnitKey(compiles, link, self.shape, self.has_exact_name)
     }
 
     pub fn compile_flags(&self, build: &Build) -> impl Iterator<Item = FlagSetId> {
@@ -69,9 +62,8 @@ impl Unit {
     pub fn command_of_step(&self, step: usize) -> Option<CommandId> {
         match self.compiles.get(step) {
             Some(compile) => Some(compile.command),
-            None => self
-                .link
-                .filter(|_| step > 0 || self.shape != Shape::CompileAssumed),
+            None if step == 0 && self.shape == Shape::CompileAssumed => None,
+            None => self.link,
         }
     }
 

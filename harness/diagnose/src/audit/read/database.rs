@@ -8,7 +8,7 @@ use fwdcheck_rules::Place;
 use fwdcheck_system::input;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::lines::{Lines, MAX_COMMAND_BYTES};
+use super::lines::{Lines, MAX_COMMAND_BYTES, too_long};
 use crate::audit::build::Purpose;
 use crate::audit::command::{Origin, Recorder, Word};
 use crate::audit::paths::Root;
@@ -70,17 +70,11 @@ impl<R: Read> Read for Counted<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Self(source, progress) = self;
         let length = source.read(buffer)?;
-        let line_ends = buffer[..length]
-            .iter()
-            .filter(|byte| **byte == b'\n')
-            .count();
+        let line_ends = buffer[..length].iter().filter(|it| **it == b'\n').count();
         progress.line_ends.update(|count| count + line_ends);
         progress.bytes_of_entry.update(|count| count + length);
         if progress.bytes_of_entry.get() > MAX_COMMAND_BYTES {
-            return Err(io::Error::other(format!(
-                "the entry is longer than the limit of {} MiB",
-                MAX_COMMAND_BYTES >> 20
-            )));
+            return Err(io::Error::other(too_long("entry")));
         }
         Ok(length)
     }

@@ -132,33 +132,25 @@ impl<'a> Message<'a> {
             let folder = "(?i)direc?t[oó]r|verzeichnis|répertoire|katalog|каталог|директори|目录|目錄|ディレクトリ|디렉[터토]리|hakemisto|adresář|dizin|thư mục|\\bmap\\b|imenik|könyvtár|direktori";
             [message, folder].map(|it| Regex::new(it).expect("the patterns are fixed"))
         });
-        let names_make = || {
-            ["make[", "make:", "make :", "make.exe"]
-                .iter()
-                .any(|it| line.contains(it))
-        };
+        const MAKES: [&str; 4] = ["make[", "make:", "make :", "make.exe"];
+        let names_make = || MAKES.iter().any(|it| line.contains(it));
         if !(line.contains("make") && names_make() || line.contains("ninja: ")) {
             return None;
         }
         let [message, folder] = &*PATTERNS;
         let parts = message.captures(line)?;
-        let enters = match parts[3].trim_end() {
+        let words = parts[3].trim_end();
+        let enters = match words {
             "Entering directory" => Some(true),
             "Leaving directory" => Some(false),
-            words
-                if paths::is_absolute(&parts[4])
-                    && folder.is_match(&[words, &parts[5]].concat()) =>
-            {
-                None
-            }
+            _ if !paths::is_absolute(&parts[4]) => return None,
+            _ if folder.is_match(&[words, &parts[5]].concat()) => None,
             _ => return None,
         };
+        let level = parts.get(2).and_then(|it| it.as_str().parse().ok());
         Some(Self {
             is_ninjas: &parts[1] == "ninja",
-            level: parts
-                .get(2)
-                .and_then(|it| it.as_str().parse().ok())
-                .unwrap_or(0),
+            level: level.unwrap_or(0),
             folder: parts.get(4)?.as_str(),
             enters,
         })

@@ -13,13 +13,14 @@ use crate::audit::AuditError;
 /// The longest command, with its continuation lines and variables.
 pub const MAX_COMMAND_BYTES: usize = 16 << 20;
 
+pub fn too_long(what: &str) -> String {
+    let limit = MAX_COMMAND_BYTES >> 20;
+    format!("the {what} is longer than the limit of {limit} MiB")
+}
+
 pub fn check_length(command: &str, place: &Place) -> Result<(), AuditError> {
     if command.len() > MAX_COMMAND_BYTES {
-        let message = format!(
-            "the command is longer than the limit of {} MiB",
-            MAX_COMMAND_BYTES >> 20
-        );
-        return Err(AuditError::malformed(place, message));
+        return Err(AuditError::malformed(place, too_long("command")));
     }
     Ok(())
 }
@@ -67,20 +68,18 @@ impl Lines {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, AuditError> {
         let file: Arc<str> = name_of(path).into();
+        let unreadable = |cause| AuditError::unreadable(&file, cause);
         let source: Box<dyn Read> = if path == Path::new("-") {
             Box::new(io::stdin())
         } else {
-            Box::new(
-                std::fs::File::open(path).map_err(|cause| AuditError::unreadable(&file, cause))?,
-            )
+            Box::new(std::fs::File::open(path).map_err(unreadable)?)
         };
         let mut decoded = DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
             .strip_bom(true)
             .build(source);
         let mut start = Vec::new();
-        (decoded.by_ref().take(4096).read_to_end(&mut start))
-            .map_err(|cause| AuditError::unreadable(&file, cause))?;
+        (decoded.by_ref().take(4096).read_to_end(&mut start)).map_err(unreadable)?;
         // Later on, a stray byte is only some test's output in the log.
         let lines = start.split(|byte| *byte == b'\n');
         let first_with_nul = lines.enumerate().find(|(_, it)| it.contains(&0));
@@ -139,12 +138,9 @@ impl Budget {
     pub fn spend(&mut self, bytes: usize, place: &Place) -> Result<(), AuditError> {
         /// An empty variable takes time too.
         const PER_REFERENCE: usize = 32;
-        self.0 = self.0.checked_sub(bytes + PER_REFERENCE).ok_or_else(|| {
-            AuditError::malformed(
-                place,
-                "the variables expand past the limit of 256 MiB and 16 times the input",
-            )
-        })?;
+        const SPENT: &str = "the variables expand past the limit of 256 MiB and 16 times the input";
+        let left = self.0.checked_sub(bytes + PER_REFERENCE);
+        self.0 = left.ok_or_else(|| AuditError::malformed(place, SPENT))?;
         Ok(())
     }
 }

@@ -99,10 +99,9 @@ impl Log<'_> {
             without_continuation(line).filter(|start| !is_first || command::is_mentioned(start));
         // GitHub titles a step with the first line of its script, and then prints all of it.
         if let Some(title) = line.strip_prefix("##[group]Run ") {
-            return if start.is_some() {
-                Ok(())
-            } else {
-                self.command(title, place, &[], None)
+            return match start {
+                Some(_) => Ok(()),
+                None => self.command(title, place, &[], None),
             };
         }
         if is_first && start.is_none() {
@@ -112,26 +111,20 @@ impl Log<'_> {
             .push((place.clone(), self.continued.len()));
         self.continued.push_str(start.unwrap_or(line));
         lines::check_length(&self.continued, place)?;
-        if start.is_none() {
-            self.finish_continued(None)
-        } else {
-            Ok(())
+        match start {
+            Some(_) => Ok(()),
+            None => self.finish_continued(None),
         }
     }
 
     fn finish_continued(&mut self, cut_off: Option<&str>) -> Result<(), AuditError> {
         let text = std::mem::take(&mut self.continued);
         let starts = std::mem::take(&mut self.continued_lines);
-        let ends = starts
-            .iter()
-            .skip(1)
-            .map(|(_, start)| *start)
-            .chain([text.len()]);
-        let pieces: Vec<_> = starts
-            .iter()
-            .zip(ends)
-            .map(|((place, start), end)| (place.clone(), &text[*start..end]))
-            .collect();
+        let mut pieces = Vec::new();
+        for (index, (place, start)) in starts.iter().enumerate() {
+            let end = starts.get(index + 1).map_or(text.len(), |(_, next)| *next);
+            pieces.push((place.clone(), &text[*start..end]));
+        }
         match starts.first() {
             Some((place, _)) => self.command(&text, place, &pieces, cut_off),
             None => Ok(()),
@@ -149,16 +142,12 @@ impl Log<'_> {
             self.recorder.build.visit(self.directories.current());
             return Ok(());
         }
-        if let Some(files) = self
-            .follows_command
-            .then(|| prose::link_inputs(text))
-            .flatten()
+        if self.follows_command
+            && let Some(files) = prose::link_inputs(text)
         {
-            let build = &mut self.recorder.build;
-            let files = files
-                .iter()
-                .map(|it| build.file(paths::key(self.directories.current(), it)));
-            let files: Vec<_> = files.collect();
+            let (build, directory) = (&mut self.recorder.build, self.directories.current());
+            let files =
+                Vec::from_iter(files.iter().map(|it| build.file(paths::key(directory, it))));
             build.continue_link(files);
             return Ok(());
         }

@@ -8,7 +8,7 @@ use fwdcheck_rules::Place;
 use super::lines::{self, Budget, Lines};
 use super::log;
 use crate::audit::build::Purpose;
-use crate::audit::command::{Effect, Origin, Recorder};
+use crate::audit::command::{Origin, Recorder};
 use crate::audit::paths::Root;
 use crate::audit::{AuditError, paths};
 
@@ -20,13 +20,15 @@ pub fn read_target(
     recorder: &mut Recorder,
 ) -> Result<(), AuditError> {
     let mut makefile = Makefile {
+        recorder,
+        purpose,
         root: root.clone(),
         variables: HashMap::new(),
         budget: Budget::default(),
     };
     for name in ["flags.make", "build.make"] {
         if folder.join(name).is_file() {
-            makefile.read(&folder.join(name), purpose, recorder)?;
+            makefile.read(&folder.join(name))?;
         }
     }
     let script = folder.join("link.txt");
@@ -40,42 +42,29 @@ pub fn read_target(
     if !folder.join("build.make").is_file()
         && !root.actual.join(super::database::DATABASE).is_file()
     {
-        makefile.compile_by_flags(&script, &directory, purpose, recorder)?;
+        makefile.compile_by_flags(&script, &directory)?;
     }
-    log::read(
-        Lines::open(&script)?,
-        &directory,
-        &makefile.root,
-        purpose,
-        recorder,
-    )
+    let (lines, root) = (Lines::open(&script)?, makefile.root);
+    log::read(lines, &directory, &root, purpose, recorder)
 }
 
-struct Makefile {
+struct Makefile<'a> {
+    recorder: &'a mut Recorder,
+    purpose: Purpose,
     root: Root,
     variables: HashMap<String, (Place, String)>,
     budget: Budget,
 }
 
-impl Makefile {
-    fn read(
-        &mut self,
-        file: &Path,
-        purpose: Purpose,
-        recorder: &mut Recorder,
-    ) -> Result<(), AuditError> {
+impl Makefile<'_> {
+    fn read(&mut self, file: &Path) -> Result<(), AuditError> {
         let mut lines = Lines::open(file)?;
         while let Some((line, place)) = lines.next_line()? {
             self.budget.earn(&line);
             if let Some(recipe) = line.strip_prefix('\t') {
                 // CMake silences its messages, and no command that builds anything.
                 if !recipe.starts_with('@') {
-                    self.recipe(
-                        recipe.trim_start_matches(['-', '+']),
-                        place,
-                        purpose,
-                        recorder,
-                    )?;
+                    self.recipe(recipe.trim_start_matches(['-', '+']), place)?;
                 }
             } else if let Some((name, value)) =
                 line.split_once(" =").filter(|_| !line.starts_with('#'))
@@ -93,13 +82,7 @@ impl Makefile {
     }
 
     /// An unknown variable stays in the command, to be reported there.
-    fn recipe(
-        &mut self,
-        recipe: &str,
-        place: &Place,
-        purpose: Purpose,
-        recorder: &mut Recorder,
-    ) -> Result<Effect, AuditError> {
+    fn recipe(&mut self, recipe: &str, place: &Place) -> Result<(), AuditError> {
         let (mut command, mut pieces) = (String::new(), Vec::new());
         let mut rest = recipe;
         while let Some((literal, after)) = rest.split_once('$') {
@@ -126,19 +109,13 @@ impl Makefile {
         command.push_str(rest);
         let origin = Origin {
             pieces: &pieces,
-            ..Origin::new(place, &self.root.recorded, &self.root, purpose)
+            ..Origin::new(place, &self.root.recorded, &self.root, self.purpose)
         };
-        recorder.line(&command, origin)
+        self.recorder.line(&command, origin).map(drop)
     }
 
     /// Without `build.make`, `flags.make` still tells how the target's own objects are compiled.
-    fn compile_by_flags(
-        &self,
-        script: &Path,
-        directory: &str,
-        purpose: Purpose,
-        recorder: &mut Recorder,
-    ) -> Result<(), AuditError> {
+    fn compile_by_flags(&mut self, script: &Path, directory: &str) -> Result<(), AuditError> {
         let Some((place, flags)) = self.variables.get("CXX_FLAGS") else {
             return Ok(());
         };
@@ -149,8 +126,9 @@ impl Makefile {
         for word in fwdcheck_core::words::split_gnu(&fwdcheck_system::input::read_text(script)?) {
             if word.ends_with(".o") && paths::cmake_target(&word) == own_folder {
                 let object = fwdcheck_core::words::quote_shell(&word);
-                let origin = Origin::new(place, directory, &self.root, purpose);
-                recorder.line(&format!("c++ {flags} -c source.cpp -o {object}"), origin)?;
+                let origin = Origin::new(place, directory, &self.root, self.purpose);
+                let command = format!("c++ {flags} -c source.cpp -o {object}");
+                self.recorder.line(&command, origin)?;
             }
         }
         Ok(())

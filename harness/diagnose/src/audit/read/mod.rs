@@ -19,7 +19,7 @@ use walkdir::WalkDir;
 use self::database::DATABASE;
 use self::lines::Lines;
 pub use self::lines::name_of;
-use crate::audit::build::{Build, Kind, Purpose};
+use crate::audit::build::{Build, Purpose};
 use crate::audit::command::Recorder;
 use crate::audit::join::prebuilt;
 use crate::audit::paths::Root;
@@ -34,20 +34,18 @@ pub fn read(inputs: &[PathBuf], config: &Config) -> Result<(Build, Vec<String>),
     reader.recorder.config = config.clone().into();
     for input in inputs {
         reader.input(input)?;
-        let top = input.ancestors().find(|it| it.join(CMAKE_CACHE).is_file());
-        if let Some(top) = top {
+        if let Some(top) = cmake_folder_around(input) {
             reader.recorder.build.releases.note_cmake_folder(top);
+            reader.recorder.build.cmake_folders.push(top.to_owned());
         }
-        reader
-            .recorder
-            .build
-            .cmake_folders
-            .extend(top.map(Path::to_owned));
     }
-    reader
-        .notes
-        .extend(prebuilt::add_to(&mut reader.recorder.build));
-    Ok((reader.recorder.build, reader.notes))
+    let (mut build, mut notes) = (reader.recorder.build, reader.notes);
+    notes.extend(prebuilt::add_to(&mut build));
+    Ok((build, notes))
+}
+
+fn cmake_folder_around(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|it| it.join(CMAKE_CACHE).is_file())
 }
 
 #[derive(Default)]
@@ -63,10 +61,7 @@ impl Reader {
     fn input(&mut self, path: &Path) -> Result<(), AuditError> {
         let folder = path.parent().unwrap_or(Path::new(""));
         let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
-        let has_extension = |wanted| {
-            path.extension()
-                .is_some_and(|extension| extension == wanted)
-        };
+        let has_extension = |wanted| path.extension().is_some_and(|it| it == wanted);
         let is_of_target =
             is_named(&["link.txt", "build.make", "flags.make"]) && is_target_folder(folder);
         if path.is_dir() {
@@ -81,9 +76,8 @@ impl Reader {
                 return self.database(lines, path);
             }
             let root = Root {
-                recorded: String::new(),
                 actual: folder.to_owned(),
-                holds_outputs: false,
+                ..Root::default()
             };
             log::read(lines, "", &root, Purpose::Audited, &mut self.recorder)
         }
@@ -91,13 +85,8 @@ impl Reader {
 
     fn ninja(&mut self, file: &Path, purpose: Purpose) -> Result<(), AuditError> {
         let root = root_at(file.parent().unwrap_or(Path::new("")));
-        ninja::read(
-            file,
-            root,
-            purpose,
-            &mut self.ninja_files,
-            &mut self.recorder,
-        )
+        let visited = &mut self.ninja_files;
+        ninja::read(file, root, purpose, visited, &mut self.recorder)
     }
 
     fn database(&mut self, lines: Lines, path: &Path) -> Result<(), AuditError> {
@@ -105,25 +94,15 @@ impl Reader {
         let name = name_of(path);
         let before = self.recorder.build.commands().len();
         database::read(lines, &root_at(folder), Purpose::Listed, &mut self.recorder)?;
-        if self
-            .recorder
-            .build
-            .commands()
-            .skip(before)
-            .any(|(_, command)| matches!(command.kind, Kind::Link(_)))
-        {
+        let commands = self.recorder.build.commands();
+        if commands.skip(before).any(|(_, it)| it.link().is_some()) {
             return Ok(());
         }
         // Projects link the database into their source folder.
-        let linked = path
-            .is_symlink()
-            .then(|| path.canonicalize().ok())
-            .flatten();
+        let linked = path.canonicalize().ok().filter(|_| path.is_symlink());
         let folder = linked.as_deref().and_then(Path::parent).unwrap_or(folder);
         let is_in_build = path.is_file()
-            && [NINJA_FILE, "CMakeFiles"]
-                .iter()
-                .any(|name| folder.join(name).exists());
+            && (folder.join(NINJA_FILE).exists() || folder.join("CMakeFiles").exists());
         let has_links = is_in_build && self.build_files(folder, |_| Purpose::Audited)?;
         self.notes.push(if has_links {
             format!("{name} lacks the link steps; they were read from the build files beside it")
@@ -135,30 +114,15 @@ impl Reader {
 
     /// Reads the whole build around `part`, since that may make the archives that `part` links.
     fn part_of_folder(&mut self, part: &Path) -> Result<(), AuditError> {
-        let is_top = |folder: &&Path| folder.join(CMAKE_CACHE).is_file();
-        let top = part
-            .ancestors()
-            .find(is_top)
-            .or_else(|| {
-                is_target_folder(part)
-                    .then(|| part.ancestors().nth(2))
-                    .flatten()
-            })
-            .unwrap_or(part);
-        let database = top.join(DATABASE);
-        if database.is_file()
-            && !top.join(NINJA_FILE).is_file()
-            && !top.join("CMakeFiles/Makefile2").is_file()
-        {
+        let above_target = part.ancestors().nth(2).filter(|_| is_target_folder(part));
+        let top = cmake_folder_around(part).or(above_target).unwrap_or(part);
+        let (database, is_of_ninja) = (top.join(DATABASE), top.join(NINJA_FILE).is_file());
+        if database.is_file() && !is_of_ninja && !top.join("CMakeFiles/Makefile2").is_file() {
+            let lines = Lines::open(&database)?;
             if top == part && !top.join("CMakeFiles").is_dir() {
-                return self.database(Lines::open(&database)?, &database);
+                return self.database(lines, &database);
             }
-            database::read(
-                Lines::open(&database)?,
-                &root_at(top),
-                Purpose::Listed,
-                &mut self.recorder,
-            )?;
+            database::read(lines, &root_at(top), Purpose::Listed, &mut self.recorder)?;
         }
         let is_read = !self.context.insert(top.to_owned());
         let purpose = |path: &Path| {
@@ -168,15 +132,8 @@ impl Reader {
                 Purpose::Context
             }
         };
-        if self.build_files(
-            if is_read && !top.join(NINJA_FILE).is_file() {
-                part
-            } else {
-                top
-            },
-            purpose,
-        )? || database.is_file()
-        {
+        let start = if is_read && !is_of_ninja { part } else { top };
+        if self.build_files(start, purpose)? || database.is_file() {
             Ok(())
         } else {
             Err(AuditError::NoBuildFiles(name_of(part)))
@@ -224,18 +181,11 @@ impl Reader {
                 }
             } else if let Some(build) = builds.last().filter(|_| is_target_folder(&folder)) {
                 entries.skip_current_dir();
-                if ["build.make", "link.txt"]
-                    .iter()
-                    .any(|name| folder.join(name).is_file())
-                    && build.has_target(&folder)
-                {
+                let has = |name| folder.join(name).is_file();
+                if (has("build.make") || has("link.txt")) && build.has_target(&folder) {
                     found = true;
-                    makefiles::read_target(
-                        &folder,
-                        &build.root,
-                        purpose(&folder),
-                        &mut self.recorder,
-                    )?;
+                    let purpose = purpose(&folder);
+                    makefiles::read_target(&folder, &build.root, purpose, &mut self.recorder)?;
                 }
             }
         }
@@ -251,10 +201,7 @@ struct MakefileBuild {
 
 impl MakefileBuild {
     fn around(folder: &Path) -> Self {
-        let top = folder
-            .ancestors()
-            .find(|folder| folder.join(CMAKE_CACHE).is_file());
-        let root = root_at(top.unwrap_or(folder));
+        let root = root_at(cmake_folder_around(folder).unwrap_or(folder));
         let list = input::read_text(&root.actual.join("CMakeFiles/TargetDirectories.txt")).ok();
         let targets =
             list.filter(|list| !root.recorded.is_empty() && list.starts_with(&root.recorded));
@@ -270,12 +217,8 @@ impl MakefileBuild {
 }
 
 fn is_target_folder(folder: &Path) -> bool {
-    folder
-        .extension()
-        .is_some_and(|extension| extension == "dir")
-        && folder
-            .parent()
-            .is_some_and(|parent| parent.ends_with("CMakeFiles"))
+    folder.extension().is_some_and(|it| it == "dir")
+        && folder.parent().is_some_and(|it| it.ends_with("CMakeFiles"))
 }
 
 /// The build whose top is `folder`. It may have been moved since it was configured.

@@ -99,12 +99,10 @@ impl Manifest<'_> {
         while let Some((line, place)) = logical_line(&mut lines)? {
             self.budget.earn(&line);
             if line.starts_with([' ', '\t']) {
-                let owner = statement.as_mut().ok_or_else(|| {
-                    AuditError::malformed(
-                        &place,
-                        "this line is indented, but follows no rule or build statement",
-                    )
-                })?;
+                let Some(owner) = &mut statement else {
+                    let message = "this line is indented, but follows no rule or build statement";
+                    return Err(AuditError::malformed(&place, message));
+                };
                 if !self.is_surveying {
                     owner.bindings.push(binding(&line, place)?);
                 }
@@ -123,39 +121,30 @@ impl Manifest<'_> {
     }
 
     fn statement(&mut self, statement: Statement, depth: usize) -> Result<(), AuditError> {
-        let Statement {
-            head,
-            place,
-            bindings,
-        } = statement;
+        let (head, place) = (statement.head, statement.place);
         let (keyword, rest) = head.split_once(' ').unwrap_or((&head, ""));
         let innermost = self.scopes.len() - 1;
         match keyword {
             "default" | "pool" => {}
             "build" if self.is_surveying => {}
-            "build" => self.edge(rest, &place, bindings)?,
+            "build" => self.edge(rest, &place, statement.bindings)?,
             "rule" => {
-                self.scopes[innermost]
-                    .rules
-                    .insert(rest.trim().to_owned(), bindings.into());
+                let rules = &mut self.scopes[innermost].rules;
+                rules.insert(rest.trim().to_owned(), statement.bindings.into());
             }
             "include" | "subninja" => {
                 let name = self.evaluate(rest.trim(), &place)?;
                 let file = self.root.locate(&name);
                 if depth == MAX_DEPTH {
-                    return Err(AuditError::malformed(
-                        &place,
-                        format!(
-                            "`{name}` includes itself, or is nested deeper than the limit of {MAX_DEPTH}"
-                        ),
-                    ));
+                    let message = format!(
+                        "`{name}` includes itself, or is nested deeper than the limit of {MAX_DEPTH}"
+                    );
+                    return Err(AuditError::malformed(&place, message));
                 }
                 if self.visited.contains(&file) {
                     // Reading a file again earns nothing, or includes could multiply without end.
-                    self.budget.spend(
-                        17 * file.metadata().map_or(0, |file| file.len() as usize) + (64 << 10),
-                        &place,
-                    )?;
+                    let bytes = file.metadata().map_or(0, |file| file.len() as usize);
+                    self.budget.spend(17 * bytes + (64 << 10), &place)?;
                 }
                 match keyword {
                     "subninja" => self.read_in_own_scope(&file, depth + 1)?,
@@ -177,15 +166,9 @@ impl Manifest<'_> {
     }
 
     fn evaluate(&mut self, text: &str, place: &Place) -> Result<String, AuditError> {
-        let mut value = String::new();
-        Edge::outside(&self.scopes, place).expand(
-            text,
-            &mut value,
-            &mut self.budget,
-            &mut Vec::new(),
-            0,
-        )?;
-        Ok(value)
+        let mut value = Expansion::within(&mut self.budget);
+        Edge::outside(&self.scopes, place).expand(text, &mut value, 0)?;
+        Ok(value.text)
     }
 
     fn edge(
@@ -198,21 +181,17 @@ impl Manifest<'_> {
         let colon = words.iter().position(|word| *word == ":");
         let Some((outputs, [_, rule, inputs @ ..])) = colon.map(|colon| words.split_at(colon))
         else {
-            return Err(AuditError::malformed(
-                place,
-                "the build statement is cut off: it names no rule",
-            ));
+            let message = "the build statement is cut off: it names no rule";
+            return Err(AuditError::malformed(place, message));
         };
         if *rule == "phony" {
             return Ok(());
         }
-        let rule = (self
-            .scopes
-            .iter()
-            .rev()
-            .find_map(|scope| scope.rules.get(*rule))
-            .cloned())
-        .ok_or_else(|| AuditError::malformed(place, format!("the rule `{rule}` is not defined")))?;
+        let mut scopes = self.scopes.iter().rev();
+        let Some(rule) = scopes.find_map(|it| it.rules.get(*rule)).cloned() else {
+            let message = format!("the rule `{rule}` is not defined");
+            return Err(AuditError::malformed(place, message));
+        };
         for binding in &mut bindings {
             if binding.value.contains('$') {
                 binding.value = self.evaluate(&binding.value, &binding.place)?;
@@ -226,23 +205,19 @@ impl Manifest<'_> {
             last_values: Some(&self.last_values),
             ..Edge::outside(&self.scopes, place)
         };
-        let mut pieces = Vec::new();
-        let [mut command, mut response_file, mut response] = [const { String::new() }; 3];
-        for (name, value) in [
-            ("command", &mut command),
-            ("rspfile", &mut response_file),
-            ("rspfile_content", &mut response),
-        ] {
-            edge.variable(name, value, &mut self.budget, &mut pieces, 0)?;
-        }
+        let mut out = Expansion::within(&mut self.budget);
+        let mut value_of = |name| {
+            edge.variable(name, &mut out, 0)?;
+            Ok::<_, AuditError>(std::mem::take(&mut out.text))
+        };
+        let command = value_of("command")?;
+        let (response_file, response) = (value_of("rspfile")?, value_of("rspfile_content")?);
         // A flag in none of the variables stands in the rule.
-        pieces.extend(
-            rule.iter()
-                .filter(|binding| binding.name == "command")
-                .map(|binding| (binding.place.clone(), &*binding.value)),
-        );
+        for binding in rule.iter().filter(|it| it.name == "command") {
+            out.pieces.push((binding.place.clone(), &binding.value));
+        }
         let origin = Origin {
-            pieces: &pieces,
+            pieces: &out.pieces,
             response_file: Some((response_file.trim_matches(['"', '\'']), &response)),
             ..Origin::new(place, &self.root.recorded, &self.root, self.purpose)
         };
@@ -263,7 +238,22 @@ struct Edge<'a> {
     place: &'a Place,
 }
 
-type Pieces<'a> = Vec<(Place, &'a str)>;
+struct Expansion<'a> {
+    text: String,
+    /// The values that went into it and may hold flags.
+    pieces: Vec<(Place, &'a str)>,
+    budget: &'a mut Budget,
+}
+
+impl<'a> Expansion<'a> {
+    fn within(budget: &'a mut Budget) -> Self {
+        Self {
+            text: String::new(),
+            pieces: Vec::new(),
+            budget,
+        }
+    }
+}
 
 impl<'a> Edge<'a> {
     fn outside(scopes: &'a [Scope], place: &'a Place) -> Self {
@@ -281,13 +271,11 @@ impl<'a> Edge<'a> {
     fn expand(
         &self,
         mut text: &str,
-        out: &mut String,
-        budget: &mut Budget,
-        pieces: &mut Pieces<'a>,
+        out: &mut Expansion<'a>,
         depth: usize,
     ) -> Result<(), AuditError> {
         while let Some((literal, rest)) = text.split_once('$') {
-            out.push_str(literal);
+            out.text.push_str(literal);
             let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
             let (name, rest) = match rest.strip_prefix('{') {
                 Some(braced) => braced.split_once('}').unwrap_or((braced, "")),
@@ -295,87 +283,73 @@ impl<'a> Edge<'a> {
             };
             text = rest;
             if !name.is_empty() {
-                self.variable(name, out, budget, pieces, depth)?;
+                self.variable(name, out, depth)?;
             } else if let Some(after) = rest.strip_prefix(['$', ' ', ':']) {
-                out.push_str(&rest[..1]);
+                out.text.push_str(&rest[..1]);
                 text = after;
             }
         }
-        out.push_str(text);
+        out.text.push_str(text);
         Ok(())
     }
 
     fn variable(
         &self,
         name: &str,
-        out: &mut String,
-        budget: &mut Budget,
-        pieces: &mut Pieces<'a>,
+        out: &mut Expansion<'a>,
         depth: usize,
     ) -> Result<(), AuditError> {
         if depth == MAX_DEPTH {
-            return Err(AuditError::malformed(
-                self.place,
-                format!("the variable `{name}` refers to itself"),
-            ));
+            let message = format!("the variable `{name}` refers to itself");
+            return Err(AuditError::malformed(self.place, message));
         }
         let named = |bindings: &'a [Binding]| bindings.iter().rfind(|binding| binding.name == name);
-        let of_file = || {
-            self.scopes
-                .iter()
-                .rev()
-                .find_map(|scope| match self.last_values {
-                    Some(all) => all.get(&scope.number)?.get(name),
-                    None => scope.variables.get(name),
-                })
+        let in_scope = |scope: &'a Scope| match self.last_values {
+            Some(all) => all.get(&scope.number)?.get(name),
+            None => scope.variables.get(name),
         };
-        let before = out.len();
+        let of_file = || self.scopes.iter().rev().find_map(in_scope);
+        let before = out.text.len();
         match (name, named(self.bindings), named(self.rule)) {
-            ("in" | "in_newline", ..) => self.paths(self.inputs, out, budget)?,
-            ("out", ..) => self.paths(self.outputs, out, budget)?,
+            ("in" | "in_newline", ..) => self.paths(self.inputs, out)?,
+            ("out", ..) => self.paths(self.outputs, out)?,
             (_, None, Some(of_rule)) => {
-                budget.spend(0, self.place)?;
-                return self.expand(&of_rule.value, out, budget, pieces, depth + 1);
+                out.budget.spend(0, self.place)?;
+                return self.expand(&of_rule.value, out, depth + 1);
             }
             (_, of_edge, _) => {
                 if let Some(binding) = of_edge.or_else(of_file) {
-                    out.push_str(&binding.value);
-                    if binding.value.contains(['-', '/']) && pieces.len() < MAX_DEPTH {
-                        pieces.push((binding.place.clone(), &binding.value));
+                    out.text.push_str(&binding.value);
+                    if binding.value.contains(['-', '/']) && out.pieces.len() < MAX_DEPTH {
+                        out.pieces.push((binding.place.clone(), &binding.value));
                     }
                 }
             }
         }
-        budget.spend(out.len() - before, self.place)?;
-        lines::check_length(out, self.place)
+        out.budget.spend(out.text.len() - before, self.place)?;
+        lines::check_length(&out.text, self.place)
     }
 
-    /// The explicit paths, quoted as both shells understand it.
-    fn paths(
-        &self,
-        paths: &[&str],
-        out: &mut String,
-        budget: &mut Budget,
-    ) -> Result<(), AuditError> {
+    /// The explicit paths, quoted as both shells understand it. They hold no flag, so they add no piece.
+    fn paths(&self, paths: &[&str], out: &mut Expansion<'a>) -> Result<(), AuditError> {
         let without_paths = Self {
             bindings: self.bindings,
             ..Self::outside(self.scopes, self.place)
         };
-        for (index, path) in paths
-            .iter()
-            .take_while(|path| !path.starts_with('|'))
-            .enumerate()
-        {
+        let pieces = out.pieces.len();
+        let explicit = paths.iter().take_while(|path| !path.starts_with('|'));
+        for (index, path) in explicit.enumerate() {
             if index > 0 {
-                out.push(' ');
+                out.text.push(' ');
             }
-            let start = out.len();
-            without_paths.expand(path, out, budget, &mut Vec::new(), 0)?;
-            if out[start..].contains([' ', '\'', '&', ';', '(', ')', '#']) {
-                out.insert(start, '"');
-                out.push('"');
+            let start = out.text.len();
+            without_paths.expand(path, out, 0)?;
+            if out.text[start..].contains([' ', '\'', '&', ';', '(', ')', '#']) {
+                out.text.insert(start, '"');
+                out.text.push('"');
             }
         }
+        out.pieces.truncate(pieces);
         Ok(())
     }
 }
@@ -399,21 +373,14 @@ fn logical_line(lines: &mut Lines) -> Result<Option<(String, Place)>, AuditError
         }
         text.pop();
     }
-    match joined {
-        Some((_, place)) => Err(AuditError::malformed(
-            &place,
-            "the file is cut off after a line continuation",
-        )),
-        None => Ok(None),
-    }
+    let message = "the file is cut off after a line continuation";
+    joined.map_or(Ok(None), |(_, at)| Err(AuditError::malformed(&at, message)))
 }
 
 fn binding(line: &str, place: Place) -> Result<Binding, AuditError> {
     let Some((name, value)) = line.split_once('=') else {
-        return Err(AuditError::malformed(
-            &place,
-            "expected `name = value`: the file is cut off, or is no Ninja file",
-        ));
+        let message = "expected `name = value`: the file is cut off, or is no Ninja file";
+        return Err(AuditError::malformed(&place, message));
     };
     Ok(Binding {
         name: name.trim().to_owned(),

@@ -18,31 +18,19 @@ pub fn python_list(line: &str) -> Option<Vec<Word<'static>>> {
         let list = format!(r"\[(?:{STRING})(?:, ?(?:{STRING}))+\]");
         [&list, STRING, r"\\(.)"].map(|it| Regex::new(it).expect("the patterns are fixed"))
     });
-    if !line
-        .match_indices('[')
-        .any(|(at, _)| line[at + 1..].starts_with(['\'', '"']))
-    {
+    let mut brackets = line.match_indices('[');
+    if !brackets.any(|(at, _)| line[at + 1..].starts_with(['\'', '"'])) {
         return None;
     }
     let [list, string, escape] = &*PATTERNS;
     let items = string.find_iter(list.find(line)?.as_str());
-    let word = |item: &str| {
-        Word::literal(
-            escape
-                .replace_all(&item[1..item.len() - 1], "$1")
-                .into_owned(),
-        )
-    };
-    Some(items.map(|item| word(item.as_str())).collect())
+    let texts = items.map(|it| escape.replace_all(&it.as_str()[1..it.len() - 1], "$1"));
+    Some(texts.map(|it| Word::literal(it.into_owned())).collect())
 }
 
 /// The files of a line that has nothing else, as MSBuild continues a link.
 pub fn link_inputs(line: &str) -> Option<Vec<String>> {
-    let is_of_windows = |word: &str| {
-        [".obj", ".lib", ".res"]
-            .iter()
-            .any(|it| paths::strip_suffix_ignoring_case(word, it).is_some())
-    };
+    let is_of_windows = |word: &str| paths::has_extension(word, &[".obj", ".lib", ".res"]);
     if !is_of_windows(line.trim_end_matches('"')) {
         return None;
     }
@@ -56,10 +44,8 @@ pub fn link_inputs(line: &str) -> Option<Vec<String>> {
 
 pub fn remark_in(line: &str, surroundings: &Surroundings) -> Option<RemarkKind> {
     if let Some(symptom) = Symptom::of(line) {
-        return Some(RemarkKind::Symptom(Box::new((
-            symptom,
-            surroundings.clone(),
-        ))));
+        let seen = Box::new((symptom, surroundings.clone()));
+        return Some(RemarkKind::Symptom(seen));
     }
     match line.split_once("Command was:") {
         Some((_, echo)) if let Some(args) = ocloc_call(echo) => {
@@ -68,12 +54,8 @@ pub fn remark_in(line: &str, surroundings: &Surroundings) -> Option<RemarkKind> 
         None if let Some(args) = ocloc_call(line) => return Some(RemarkKind::OclocCall(args)),
         _ => {}
     }
-    let is_diagnostic = || {
-        [": warning", ": error", ": note", "-cc1"]
-            .iter()
-            .any(|it| line.contains(it))
-    };
-    if !line.contains("-fsycl") || is_diagnostic() {
+    const OF_DIAGNOSTICS: [&str; 4] = [": warning", ": error", ": note", "-cc1"];
+    if !line.contains("-fsycl") || OF_DIAGNOSTICS.iter().any(|it| line.contains(it)) {
         return None;
     }
     let mut words = line.split(|c: char| c.is_whitespace() || "'\",[]".contains(c));
@@ -96,12 +78,8 @@ fn ocloc_call(line: &str) -> Option<Vec<String>> {
 
     let words = command::split(line).commands.pop()?;
     let (program, args) = words.split_first()?;
-    let is_compile = args
-        .iter()
-        .any(|it| it.text == "-file" || it.text == "-spirv_input");
-    let args = args
-        .iter()
-        .map(|it| it.text.to_string())
-        .skip_while(|it| it == "compile");
-    (paths::file_name(&program.text).starts_with("ocloc") && is_compile).then(|| args.collect())
+    let args = args.iter().map(|it| it.text.to_string());
+    let args = Vec::from_iter(args.skip_while(|it| it == "compile"));
+    let is_compile = args.iter().any(|it| it == "-file" || it == "-spirv_input");
+    (paths::file_name(&program.text).starts_with("ocloc") && is_compile).then_some(args)
 }

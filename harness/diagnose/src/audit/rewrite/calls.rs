@@ -3,6 +3,8 @@
 use fwdcheck_core::{Tool, Trace, words};
 use fwdcheck_ocloc::Ocloc;
 
+use crate::audit::flags::Flag;
+
 pub struct GpuCall {
     /// The value of the last `-device`.
     pub device: String,
@@ -19,11 +21,15 @@ pub struct OclocOption {
 }
 
 impl OclocOption {
-    pub fn device(list: String) -> Self {
+    fn new(head: &[String], listed: Vec<String>) -> Self {
         Self {
-            head: vec!["-device".to_owned(), list],
-            listed: Vec::new(),
+            head: head.to_vec(),
+            listed,
         }
+    }
+
+    pub fn device(list: String) -> Self {
+        Self::new(&["-device".to_owned(), list], Vec::new())
     }
 
     pub fn is(&self, name: &str) -> bool {
@@ -46,21 +52,27 @@ impl OclocOption {
 
 pub fn of(trace: &Trace) -> Vec<GpuCall> {
     let call = |args: &[String]| {
-        let (devices, mut options): (Vec<_>, Vec<_>) = parse(args)
-            .into_iter()
-            .partition(|option| option.is("-device"));
+        let mut options = parse(args);
+        let device = options
+            .iter()
+            .rfind(|it| it.is("-device"))?
+            .head
+            .get(1)?
+            .clone();
         let plumbing = ["-output", "-file", "-output_no_suffix", "-spirv_input"];
-        options.retain(|option| !plumbing.iter().any(|name| option.is(name)));
-        let device = devices.last()?.head.get(1)?.clone();
+        options.retain(|it| !it.is("-device") && !plumbing.contains(&&*it.head[0]));
         Some(GpuCall { device, options })
     };
-    trace
-        .jobs_of(&Tool::Ocloc)
-        .filter_map(|job| call(&job.words()))
-        .collect()
+    let jobs = trace.jobs_of(&Tool::Ocloc);
+    jobs.filter_map(|job| call(&job.words())).collect()
 }
 
-pub fn parse(mut tokens: &[String]) -> Vec<OclocOption> {
+/// The options that `flags` hand over.
+pub fn options_of<'a>(flags: impl IntoIterator<Item = &'a Flag>) -> Vec<OclocOption> {
+    parse(&Vec::from_iter(flags.into_iter().flat_map(Flag::tokens)))
+}
+
+fn parse(mut tokens: &[String]) -> Vec<OclocOption> {
     let mut options: Vec<OclocOption> = Vec::new();
     while let Some(name) = tokens.first() {
         let list_at = match name.as_str() {
@@ -69,14 +81,9 @@ pub fn parse(mut tokens: &[String]) -> Vec<OclocOption> {
             _ => None,
         };
         let Some(list_at) = list_at.filter(|at| *at < tokens.len()) else {
-            let values = tokens[1..]
-                .iter()
-                .take_while(|token| !token.starts_with('-'));
+            let values = tokens[1..].iter().take_while(|it| !it.starts_with('-'));
             let (head, rest) = tokens.split_at(1 + values.count());
-            options.push(OclocOption {
-                head: head.to_vec(),
-                listed: Vec::new(),
-            });
+            options.push(OclocOption::new(head, Vec::new()));
             tokens = rest;
             continue;
         };
@@ -86,10 +93,7 @@ pub fn parse(mut tokens: &[String]) -> Vec<OclocOption> {
                 Some(last) if last.head == head && last.takes_as_value(&word) => {
                     last.listed.push(word)
                 }
-                _ => options.push(OclocOption {
-                    head: head.to_vec(),
-                    listed: vec![word],
-                }),
+                _ => options.push(OclocOption::new(head, vec![word])),
             }
         }
         tokens = &tokens[list_at + 1..];

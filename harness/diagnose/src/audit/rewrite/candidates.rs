@@ -17,6 +17,12 @@ pub struct Candidate {
     pub moves: Vec<&'static Move>,
 }
 
+impl Candidate {
+    pub fn caveats(&self) -> usize {
+        self.moves.iter().filter(|it| it.caveat.is_some()).count()
+    }
+}
+
 /// For each compile step, the flags that it must have because other links take its objects too.
 pub type Pins<'a> = &'a [Option<&'a FlagSet>];
 
@@ -24,16 +30,11 @@ pub type Pins<'a> = &'a [Option<&'a FlagSet>];
 pub fn candidates(plan: &Recipe, pins: Pins, original: &Original) -> Vec<Candidate> {
     let settle = |mut moved: Recipe| {
         let added = moved.compiles.len() - plan.compiles.len();
-        let before = plan
-            .link
-            .iter()
-            .take(added)
-            .chain(&plan.compiles)
-            .chain(&plan.link);
-        moved
-            .sets_mut()
-            .zip(before)
-            .for_each(|(set, before)| as_patched(set, before));
+        let own = plan.link.iter().take(added);
+        let before = own.chain(&plan.compiles).chain(&plan.link);
+        for (set, before) in moved.sets_mut().zip(before) {
+            as_patched(set, before);
+        }
         for (set, pin) in moved.compiles[added..].iter_mut().zip(pins) {
             pin.iter().for_each(|pin| set.clone_from(pin));
         }
@@ -61,48 +62,33 @@ pub fn candidates(plan: &Recipe, pins: Pins, original: &Original) -> Vec<Candida
             }
         }
     }
-    candidates[1..].sort_by_cached_key(|candidate| {
-        let caveats = candidate
-            .moves
-            .iter()
-            .filter(|it| it.caveat.is_some())
-            .count();
-        (
-            caveats,
-            distance(plan, &candidate.plan),
-            candidate.moves.len(),
-        )
-    });
+    candidates[1..]
+        .sort_by_cached_key(|it| (it.caveats(), distance(plan, &it.plan), it.moves.len()));
     candidates
 }
 
 /// The flags of `set` that `other` lacks, as often as it lacks them.
 pub fn surplus<'a>(set: &'a [Flag], other: &[Flag]) -> Vec<&'a Flag> {
     let mut counts = HashMap::<_, usize>::new();
-    other
-        .iter()
-        .for_each(|flag| *counts.entry(flag).or_default() += 1);
-    let is_surplus = |flag: &&Flag| {
-        counts
-            .get_mut(*flag)
-            .filter(|it| **it > 0)
-            .map(|it| *it -= 1)
-            .is_none()
+    for flag in other {
+        *counts.entry(flag).or_default() += 1;
+    }
+    let is_surplus = |flag: &&Flag| match counts.get_mut(*flag) {
+        Some(count @ 1..) => {
+            *count -= 1;
+            false
+        }
+        _ => true,
     };
     set.iter().filter(is_surplus).collect()
 }
 
 /// Orders the flags as a patch leaves them: those that stay in their places, and new ones after them.
 pub fn as_patched(set: &mut FlagSet, before: &FlagSet) {
-    let removed: Vec<_> = surplus(&before.flags, &set.flags)
-        .into_iter()
-        .cloned()
-        .collect();
-    let kept = surplus(&before.flags, &removed).into_iter();
-    set.flags = kept
-        .chain(surplus(&set.flags, &before.flags))
-        .cloned()
-        .collect();
+    let removed = Vec::from_iter(surplus(&before.flags, &set.flags).into_iter().cloned());
+    let kept = surplus(&before.flags, &removed);
+    let added = surplus(&set.flags, &before.flags);
+    set.flags = kept.into_iter().chain(added).cloned().collect();
 }
 
 /// How many words one has to add or remove.
@@ -110,18 +96,11 @@ fn distance(from: &Recipe, to: &Recipe) -> usize {
     let mut balance: HashMap<_, isize> = HashMap::new();
     for (plan, sign) in [(from, 1), (to, -1)] {
         for (flag, stage, ..) in plan.flags() {
-            for word in flag
-                .arguments()
-                .flat_map(|argument| argument.split([' ', ',']))
-            {
+            for word in flag.arguments().flat_map(|it| it.split([' ', ','])) {
                 *balance.entry((stage, word)).or_default() += sign;
             }
         }
     }
-    balance
-        .values()
-        .map(|count| count.unsigned_abs())
-        .sum::<usize>()
-        + to.whole
-        - from.whole
+    let words: usize = balance.values().map(|count| count.unsigned_abs()).sum();
+    words + to.whole - from.whole
 }

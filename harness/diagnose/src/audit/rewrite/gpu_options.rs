@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::calls::{self, OclocOption, Original};
 use super::targets::{GENERIC_GPU, arch, is_alias, is_generic_gpu, rename_targets};
-use crate::audit::flags::Flag;
+use crate::audit::flags::{Flag, FlagSet};
 use crate::audit::plan::Recipe;
 
 fn is_gpu(target: &str) -> bool {
@@ -28,26 +28,22 @@ fn flag_for(target: &str, options: &[OclocOption]) -> Flag {
 }
 
 pub fn one_word_each(plan: &mut Recipe, _: &Original) {
-    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
-        let tokens = flag.tokens();
-        if may_reach_gpu(flag) && tokens.iter().any(|token| token.contains(' ')) {
-            flag.value = Some(calls::value(&calls::parse(&tokens)));
+    for flag in plan.flags_mut() {
+        if may_reach_gpu(flag) && flag.tokens().iter().any(|token| token.contains(' ')) {
+            flag.value = Some(calls::value(&calls::options_of([&*flag])));
         }
     }
 }
 
 pub fn per_device_options(plan: &mut Recipe, _: &Original) {
-    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+    for flag in plan.flags_mut() {
         let target = flag.addressee().filter(|_| flag.is_for_backend());
         let Some((target, device)) = target.zip(target.and_then(arch)) else {
             continue;
         };
-        let options = calls::parse(&flag.tokens());
+        let options = calls::options_of([&*flag]);
         if options.iter().any(|option| option.is("-options")) {
-            let options: Vec<_> = options
-                .iter()
-                .map(|option| option.for_device(device))
-                .collect();
+            let options = Vec::from_iter(options.iter().map(|it| it.for_device(device)));
             *flag = flag_for(target, &options);
         }
     }
@@ -56,8 +52,7 @@ pub fn per_device_options(plan: &mut Recipe, _: &Original) {
 /// On the old side the driver still implies them, and the new one pools them over all GPUs.
 pub fn implied_options_spelt_out(plan: &mut Recipe, original: &Original) {
     let Some(link) = &mut plan.link else { return };
-    let flags = link.flags.iter().filter(|flag| may_reach_gpu(flag));
-    let written = calls::parse(&flags.flat_map(Flag::tokens).collect::<Vec<_>>());
+    let written = calls::options_of(link.flags.iter().filter(|flag| may_reach_gpu(flag)));
     let (mut implied, mut known, mut per_device) = (Vec::new(), HashSet::new(), HashSet::new());
     let given = written.iter().map(|option| (option, true));
     let received = original.calls.iter().flat_map(|call| &call.options);
@@ -73,25 +68,17 @@ pub fn implied_options_spelt_out(plan: &mut Recipe, original: &Original) {
     let targets = link.targets();
     let generic = targets.iter().find(|target| is_generic_gpu(target));
     let target = generic.or(targets.iter().find(|target| is_alias(target)));
-    let Some(own_flag) = target
-        .filter(|_| !implied.is_empty())
-        .map(|target| flag_for(target, &implied))
-    else {
+    let Some(target) = target.filter(|_| !implied.is_empty()) else {
         return;
     };
+    let own_flag = flag_for(target, &implied);
     // They go before the user's options, which can thus override them, but after `-device`.
     let has_one_target = targets.len() == 1;
-    let at = link
-        .flags
-        .iter()
-        .position(may_reach_gpu)
-        .unwrap_or(link.flags.len());
-    let first = link
-        .flags
-        .get_mut(at)
-        .filter(|flag| has_one_target || flag.addressee().is_some_and(is_generic_gpu));
-    if let Some(first) = first
-        && let [device, rest @ ..] = &calls::parse(&first.tokens())[..]
+    let at = link.flags.iter().position(may_reach_gpu);
+    let at = at.unwrap_or(link.flags.len());
+    if let Some(first) = link.flags.get_mut(at)
+        && (has_one_target || first.addressee().is_some_and(is_generic_gpu))
+        && let [device, rest @ ..] = &calls::options_of([&*first])[..]
         && device.is("-device")
         && device.head.len() == 2
     {
@@ -108,11 +95,7 @@ pub fn implied_options_spelt_out(plan: &mut Recipe, original: &Original) {
 }
 
 pub fn one_device_list(plan: &mut Recipe, original: &Original) {
-    let has_alias = plan
-        .link
-        .as_ref()
-        .is_some_and(|link| link.targets().into_iter().any(is_alias));
-    if !has_alias || original.calls.is_empty() {
+    if !plan.link.iter().flat_map(FlagSet::targets).any(is_alias) || original.calls.is_empty() {
         return;
     }
     // Inside a list, ocloc takes only a device's own name or version, and no `bmg_g21`.
@@ -123,11 +106,8 @@ pub fn one_device_list(plan: &mut Recipe, original: &Original) {
             .map(|ip| ip.name().map_or_else(|| ip.to_string(), str::to_owned))
             .collect()
     };
-    let of_calls = original
-        .calls
-        .iter()
-        .map(|call| call.options.iter().collect());
-    let of_calls: Vec<HashSet<_>> = of_calls.collect();
+    let calls = original.calls.iter();
+    let of_calls: Vec<HashSet<_>> = calls.map(|it| it.options.iter().collect()).collect();
     let is_common = |option| of_calls.iter().all(|options| options.contains(option));
     let mut seen = HashSet::new();
     let (mut devices, mut options) = (Vec::new(), Vec::new());
@@ -156,17 +136,12 @@ pub fn one_device_list(plan: &mut Recipe, original: &Original) {
     }
 
     rename_targets(plan, |target| is_gpu(target).then_some(GENERIC_GPU));
-    for set in plan.sets_mut() {
-        set.flags.retain(|flag| !may_reach_gpu(flag));
-    }
+    plan.sets_mut().for_each(|set| set.remove(may_reach_gpu));
     if let Some(link) = &mut plan.link {
         // In one value with `-device`, the driver calls PVC's register mode deprecated.
         let values = [vec![OclocOption::device(devices.join(","))], options];
-        link.flags.extend(
-            values
-                .iter()
-                .filter(|it| !it.is_empty())
-                .map(|it| flag_for(GENERIC_GPU, it)),
-        );
+        for options in values.iter().filter(|it| !it.is_empty()) {
+            link.flags.push(flag_for(GENERIC_GPU, options));
+        }
     }
 }

@@ -26,10 +26,9 @@ pub fn solve<'a>(
     links: &[(&'a Judged, Vec<FlagSetId>)],
 ) -> Result<Vec<Found>, ToolchainError> {
     let mut users = HashMap::<FlagSetId, usize>::new();
-    links
-        .iter()
-        .flat_map(|(_, ids)| BTreeSet::from_iter(ids))
-        .for_each(|id| *users.entry(*id).or_default() += 1);
+    for id in links.iter().flat_map(|(_, ids)| BTreeSet::from_iter(ids)) {
+        *users.entry(*id).or_default() += 1;
+    }
     let find =
         |(judged, ids): &(&'a Judged, Vec<FlagSetId>), agreed: &Agreed, may_change_shared: bool| {
             let pin = |(id, own): (_, &'a FlagSet)| match agreed.get(id) {
@@ -39,11 +38,8 @@ pub fn solve<'a>(
             let pins: Vec<_> = ids.iter().zip(&judged.plan.compiles).map(pin).collect();
             let mut found = search(question, judged, &pins)?;
             if let Found::Fix(fix) = &mut found {
-                for step in ids
-                    .iter()
-                    .filter_map(|id| agreed.get(id))
-                    .flat_map(|(_, moves)| moves)
-                {
+                let shared = ids.iter().filter_map(|id| agreed.get(id));
+                for step in shared.flat_map(|(_, moves)| moves) {
                     if fix.moves.iter().all(|known| !std::ptr::eq(*known, *step)) {
                         fix.moves.push(step);
                     }
@@ -52,23 +48,19 @@ pub fn solve<'a>(
             Ok::<_, ToolchainError>(found)
         };
     let mut agreed = Agreed::new();
-    let mut all: Vec<_> = links
-        .par_iter()
-        .map(|link| find(link, &agreed, false))
-        .collect::<Result<_, _>>()?;
+    let alone = links.par_iter().map(|link| find(link, &agreed, false));
+    let mut all: Vec<_> = alone.collect::<Result<_, _>>()?;
     let mut proposals = 0..MAX_PROPOSALS;
     for (index, link @ (judged, ids)) in links.iter().enumerate() {
-        let has_shared = ids
-            .iter()
-            .any(|id| users[id] > 1 && !agreed.contains_key(id));
-        if all[index].grade() > 0 || !has_shared || proposals.next().is_none() {
+        let is_open = |id| users[id] > 1 && !agreed.contains_key(id);
+        if all[index].grade() > 0 || !ids.iter().any(is_open) || proposals.next().is_none() {
             continue;
         }
         let Found::Fix(fix) = find(link, &agreed, true)? else {
             continue;
         };
         let mut proposed = agreed.clone();
-        let own = &fix.plan.compiles[fix.plan.compiles.len() - judged.plan.compiles.len()..];
+        let (_, own) = fix.plan.split_compiles(&judged.plan);
         for ((id, before), after) in ids.iter().zip(&judged.plan.compiles).zip(own) {
             if before != after && users[id] > 1 {
                 proposed
@@ -76,14 +68,9 @@ pub fn solve<'a>(
                     .or_insert_with(|| (after.clone(), fix.moves.clone()));
             }
         }
-        let is_touched = |ids: &[FlagSetId]| {
-            ids.iter()
-                .any(|id| proposed.contains_key(id) && !agreed.contains_key(id))
-        };
-        let touched = links
-            .par_iter()
-            .enumerate()
-            .filter(|(_, (_, ids))| is_touched(ids));
+        let is_new = |id| proposed.contains_key(id) && !agreed.contains_key(id);
+        let numbered = links.par_iter().enumerate();
+        let touched = numbered.filter(|(_, (_, ids))| ids.iter().any(is_new));
         let again = touched.map(|(at, link)| Ok((at, find(link, &proposed, false)?)));
         let again: Vec<_> = again.collect::<Result<_, ToolchainError>>()?;
         // One without a fix under the new flags is not known to keep even its old meaning.

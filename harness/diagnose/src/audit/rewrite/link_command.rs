@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use fwdcheck_core::flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
 
 use super::flag_change::FlagChange;
-use crate::audit::build::{CommandId, FlagSetId, Kind};
-use crate::audit::flags::{FlagSet, Spelling};
+use crate::audit::build::{CommandId, FlagSetId};
+use crate::audit::flags::{Flag, FlagSet, Spelling};
 use crate::audit::owners::Owners;
 use crate::audit::paths;
 use crate::audit::typed::{Role, Typed, Words};
@@ -43,12 +43,14 @@ fn other(word: impl Into<String>) -> (Role, std::borrow::Cow<'static, str>) {
 }
 
 fn output_of<'a>(id: CommandId, owners: &Owners<'a>) -> Option<&'a str> {
-    let file = match &owners.build.command(id).kind {
-        Kind::Compile { object } => (*object)?,
-        Kind::Link(link) => link.output.file,
-        Kind::Archive(archive) => archive.output.file,
-    };
-    Some(owners.files.index.name(file))
+    Some(owners.files.index.name(owners.build.command(id).output()?))
+}
+
+/// A command of nothing but the tool that `id` runs.
+fn tool_of<'a>(id: CommandId, owners: &Owners<'a>) -> Words<'a> {
+    let mut words = owners.build.command(id).typed.words();
+    words.truncate(1);
+    words
 }
 
 impl LinkChange {
@@ -66,38 +68,21 @@ impl LinkChange {
             compile_apart(&mut words, typed, old, flags, out);
         }
         for (number, (compile, flags)) in self.device_links.iter().enumerate() {
-            let object = format!(
-                "{}-device{number}.o",
-                output_of(id, owners).map_or("", paths::file_name)
-            );
-            let alike = objects
-                .get(&owners.build.command(*compile).flags)
-                .into_iter()
-                .flatten();
-            let inputs = alike
-                .filter_map(|it| output_of(*it, owners))
-                .map(|it| other(typed.quoted(&seen_from(&typed.directory, it, id, owners))));
-            let mut step = Words::from_iter(
-                owners
-                    .build
-                    .command(*compile)
-                    .typed
-                    .words()
-                    .into_iter()
-                    .take(1),
-            );
+            let output = output_of(id, owners).map_or("", paths::file_name);
+            let object = typed.word(&format!("{output}-device{number}.o"));
+            let mut step = tool_of(*compile, owners);
             step.extend((flags.spelling == Spelling::Gnu).then(|| other("-fPIC")));
-            step.extend(
-                flags
-                    .flags
-                    .iter()
-                    .flat_map(|it| it.arguments())
-                    .map(|it| other(typed.quoted(it)))
-                    .chain(inputs),
-            );
-            step.extend([other("-o"), other(typed.quoted(&object))]);
+            let arguments = flags.flags.iter().flat_map(Flag::arguments);
+            step.extend(arguments.map(|it| typed.word(it)));
+            let alike = objects.get(&owners.build.command(*compile).flags);
+            let inputs = alike
+                .into_iter()
+                .flatten()
+                .filter_map(|it| output_of(*it, owners));
+            step.extend(inputs.map(|it| typed.word(&seen_from(id, it, owners))));
+            step.extend([other("-o"), object.clone()]);
             typed.write_line(&step, out);
-            words.insert(1, other(typed.quoted(&object)));
+            words.insert(1, object);
         }
         match &self.linking {
             Linking::AsItIs => {}
@@ -116,33 +101,19 @@ impl LinkChange {
                 {
                     pass_options_to_linker(&mut words);
                 }
-                words.splice(
-                    ..1,
-                    owners
-                        .build
-                        .command(*command)
-                        .typed
-                        .words()
-                        .into_iter()
-                        .take(1),
-                );
+                words.splice(..1, tool_of(*command, owners));
                 FlagChange::new(&[], &flags.flags).apply(&mut words, typed);
             }
         }
         for (_, word) in words.iter_mut().filter(|_| self.names_libraries) {
-            if let Some(name) = unquoted(word)
-                .strip_prefix("-l:lib")
-                .and_then(|it| it.strip_suffix(".a"))
-            {
+            if let Some(name) = unquoted(word).strip_prefix("-l:").and_then(library_name) {
                 *word = typed.quoted(&format!("-l{name}")).into_owned().into();
             }
         }
-        for archive in self
-            .whole_archives
-            .iter()
-            .filter_map(|it| output_of(*it, owners))
-        {
-            take_whole(&mut words, paths::file_name(archive));
+        for archive in &self.whole_archives {
+            if let Some(path) = output_of(*archive, owners) {
+                take_whole(&mut words, paths::file_name(path));
+            }
         }
         typed.write_line(&words, out);
     }
@@ -159,59 +130,45 @@ fn compile_apart(link: &mut Words, typed: &Typed, old: &FlagSet, new: &FlagSet, 
     });
     FlagChange::new(&old.flags, &new.flags).apply(&mut shared, typed);
     link.retain(|(role, _)| *role != Role::Language);
-    let (extension, mut objects) = (
-        if old.spelling == Spelling::Cl {
-            "obj"
-        } else {
-            "o"
-        },
-        Vec::new(),
-    );
+    let (extension, mut objects) = (old.spelling.object_extension(), Vec::new());
     for (_, source) in link.iter_mut().filter(|(role, _)| *role == Role::Source) {
-        let stem = paths::file_name(unquoted(source))
-            .split('.')
-            .next()
+        let stem = paths::file_name(unquoted(source)).split('.').next();
+        let stem = stem
             .unwrap_or_default()
             .replace(['\\', '"', '\'', '*', '$'], "");
         let mut names = (1..).map(|count| format!("{stem}{}.{extension}", "-sycl".repeat(count)));
         objects.extend(names.find(|it| !objects.contains(it)));
         let object = typed.quoted(&objects[objects.len() - 1]).into_owned();
         let source = std::mem::replace(source, object.clone().into());
-        let output = if old.spelling == Spelling::Cl {
-            format!("-Fo{object}")
-        } else {
-            format!("-o {object}")
+        let output = match old.spelling {
+            Spelling::Cl => format!("-Fo{object}"),
+            _ => format!("-o {object}"),
         };
-        typed.write_line(
-            &[&shared[..], &[other("-c"), other(source), other(output)]].concat(),
-            out,
-        );
+        let step = [&shared[..], &[other("-c"), other(source), other(output)]].concat();
+        typed.write_line(&step, out);
     }
 }
 
 /// `link.exe`'s own options go after the compiler's `/link`.
 fn pass_options_to_linker(words: &mut Words) {
     let options = Vec::from_iter(words.extract_if(1.., |(role, _)| *role != Role::Input));
-    let is_for_compiler = |word: &str| {
-        unquoted(word)
-            .get(1..)
-            .is_some_and(|it| it.starts_with("fsycl"))
-    };
-    words.extend(
-        [other("/link")].into_iter().chain(
-            options
-                .into_iter()
-                .filter(|(_, word)| !is_for_compiler(word))
-                .map(|(_, word)| other(word)),
-        ),
-    );
+    words.push(other("/link"));
+    for (_, word) in options {
+        let name = unquoted(&word).get(1..).unwrap_or_default();
+        if !name.starts_with("fsycl") {
+            words.push(other(word));
+        }
+    }
+}
+
+/// The `x` of `libx.a`.
+fn library_name(archive: &str) -> Option<&str> {
+    archive.strip_prefix("lib")?.strip_suffix(".a")
 }
 
 /// Only the first mention: a second whole copy would define each symbol again.
 fn take_whole(words: &mut Words, archive: &str) {
-    let name = archive
-        .strip_prefix("lib")
-        .and_then(|it| it.strip_suffix(".a"));
+    let name = library_name(archive);
     let names_it = |at: &usize| {
         let word = unquoted(&words[*at].1);
         word.rsplit(['/', ':', ',']).next() == Some(archive)
@@ -221,23 +178,20 @@ fn take_whole(words: &mut Words, archive: &str) {
     };
     if let Some(at) = (1..words.len()).find(names_it) {
         words.insert(at + 1, other(format!("-Wl,{NO_WHOLE_ARCHIVE}")));
-        words.insert(
-            at - usize::from(words[at - 1].1 == "-l"),
-            other(format!("-Wl,{WHOLE_ARCHIVE}")),
-        );
+        let start = at - usize::from(words[at - 1].1 == "-l");
+        words.insert(start, other(format!("-Wl,{WHOLE_ARCHIVE}")));
     }
 }
 
-/// The path of `file`, which is a key of the build, for a command that runs in `directory`.
-fn seen_from(directory: &str, file: &str, link: CommandId, owners: &Owners) -> String {
-    let file = match &owners.build.command(link).kind {
-        Kind::Link(it) if it.root.holds_outputs => {
-            it.root.locate(file).to_string_lossy().into_owned()
-        }
-        _ => file.to_owned(),
-    };
+/// The path of `file`, which is a key of the build, for the command `link`.
+fn seen_from(link: CommandId, file: &str, owners: &Owners) -> String {
+    let command = owners.build.command(link);
+    let directory = &command.typed.directory;
+    let file = command
+        .link()
+        .map_or(file.into(), |it| it.root.as_now(file));
     match paths::is_absolute(directory) == paths::is_absolute(&file) {
         true => paths::relative(directory, &file),
-        false => file,
+        false => file.into_owned(),
     }
 }

@@ -6,6 +6,7 @@ mod flag_change;
 mod gpu_options;
 mod joint;
 mod link_command;
+mod mending;
 mod moves;
 mod repairs;
 mod script;
@@ -15,6 +16,7 @@ pub mod text;
 
 pub use self::candidates::surplus;
 pub use self::joint::solve;
+pub use self::mending::Mending;
 pub use self::repairs::repaired;
 pub use self::script::Scripts;
 pub use self::search::{Fix, Found};

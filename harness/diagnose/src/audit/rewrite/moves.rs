@@ -5,9 +5,7 @@
 use fwdcheck_core::Triple;
 use fwdcheck_core::flags::{Carrier, Meaning, Setting, Switch};
 
-use super::calls::{
-    Original, {self},
-};
+use super::calls::{self, Original};
 use super::gpu_options::{
     implied_options_spelt_out, one_device_list, one_word_each, per_device_options,
 };
@@ -132,24 +130,18 @@ pub static MOVES: &[Move] = &[
     ),
 ];
 
-fn remove(sets: &mut [FlagSet], unwanted: impl Fn(&Flag) -> bool) {
-    sets.iter_mut()
-        .for_each(|set| set.flags.retain(|flag| !unwanted(flag)));
+fn remove<'a>(sets: impl IntoIterator<Item = &'a mut FlagSet>, unwanted: fn(&Flag) -> bool) {
+    sets.into_iter().for_each(|set| set.remove(unwanted));
 }
 
 fn short_triples(plan: &mut Recipe, _: &Original) {
-    rename_targets(plan, |target| {
-        Triple::parse(target)
-            .filter(|triple| triple.is_spir())
-            .map(|triple| triple.short_name())
-    });
+    let spir = |target: &str| Triple::parse(target).filter(|it| it.is_spir());
+    rename_targets(plan, |target| Some(spir(target)?.short_name()));
 }
 
 fn whole_archives(plan: &mut Recipe, _: &Original) {
-    if plan
-        .link
-        .as_ref()
-        .is_some_and(|link| link.spelling == Spelling::Gnu)
+    if let Some(link) = &plan.link
+        && link.spelling == Spelling::Gnu
     {
         plan.whole = plan.archived;
     }
@@ -157,22 +149,16 @@ fn whole_archives(plan: &mut Recipe, _: &Original) {
 
 fn same_targets(plan: &mut Recipe, _: &Original) {
     let Some(link) = &plan.link else { return };
-    let last = link
-        .flags
-        .iter()
-        .rfind(|flag| flag.targets().is_some())
-        .cloned();
+    let names_targets = |flag: &Flag| flag.targets().is_some();
+    let last = link.flags.iter().rfind(|it| names_targets(it)).cloned();
     for set in plan.sets_mut() {
-        set.flags.retain(|flag| flag.targets().is_none());
+        set.remove(names_targets);
         set.flags.extend(last.clone());
     }
 }
 
 fn no_host_compiler(plan: &mut Recipe, _: &Original) {
-    plan.sets_mut().for_each(|set| {
-        set.flags
-            .retain(|flag| flag.meaning() != Meaning::HostCompiler)
-    });
+    remove(plan.sets_mut(), |it| it.meaning() == Meaning::HostCompiler);
 }
 
 fn is_compression(flag: &Flag) -> bool {
@@ -180,8 +166,7 @@ fn is_compression(flag: &Flag) -> bool {
 }
 
 fn no_compression(plan: &mut Recipe, _: &Original) {
-    plan.sets_mut()
-        .for_each(|set| set.flags.retain(|it| !is_compression(it)));
+    remove(plan.sets_mut(), is_compression);
 }
 
 /// The new model calls it unused at a compile step.
@@ -191,35 +176,23 @@ fn compression_at_link(plan: &mut Recipe, _: &Original) {
 
 /// Gives the link the flags under which the first compile step finishes its device code.
 fn link_as_compiled(plan: &mut Recipe) -> Option<&mut FlagSet> {
-    plan.link = Some(
-        plan.compiles
-            .iter()
-            .find(|set| set.finishes_device_code())?
-            .clone(),
-    );
-    for set in plan.sets_mut() {
-        set.flags
-            .retain(|flag| !flag.sets(Setting::RelocatableDeviceCode));
-    }
+    let finishing = plan.compiles.iter().find(|it| it.finishes_device_code())?;
+    plan.link = Some(finishing.clone());
+    remove(plan.sets_mut(), |it| {
+        it.sets(Setting::RelocatableDeviceCode)
+    });
     plan.link.as_mut()
 }
 
 fn rdc_at_link(plan: &mut Recipe, _: &Original) {
-    if plan
-        .link
-        .as_ref()
-        .is_some_and(|link| !link.is_device_link())
-    {
+    if plan.link.as_ref().is_some_and(|it| !it.is_device_link()) {
         link_as_compiled(plan);
     }
 }
 
 fn device_link_for_no_rdc(plan: &mut Recipe, _: &Original) {
-    if let Some(link) = plan
-        .link
-        .is_none()
-        .then(|| link_as_compiled(plan))
-        .flatten()
+    if plan.link.is_none()
+        && let Some(link) = link_as_compiled(plan)
     {
         link.flags.push(Flag::switch("-fsycl-link"));
     }
@@ -228,15 +201,13 @@ fn device_link_for_no_rdc(plan: &mut Recipe, _: &Original) {
 /// The new model's `-fsycl-link` takes one target only.
 fn no_device_link(plan: &mut Recipe, _: &Original) {
     if let Some(link) = plan.link.as_mut().filter(|link| link.targets().len() > 1) {
-        link.flags.retain(|flag| !flag.sets(Setting::DeviceLink));
+        link.remove(|flag| flag.sets(Setting::DeviceLink));
     }
 }
 
 fn separate_steps(plan: &mut Recipe, _: &Original) {
     if let Some(mut compile) = plan.link.clone().filter(|_| plan.link_has_source) {
-        compile.flags.retain(|flag| {
-            !flag.sets(Setting::DeviceLink) && flag.name != "-flink-huge-device-code"
-        });
+        compile.remove(|it| it.sets(Setting::DeviceLink) || it.name == "-flink-huge-device-code");
         plan.compiles.insert(0, compile);
         plan.link_has_source = false;
     }
@@ -249,12 +220,9 @@ fn no_unaddressed_options(plan: &mut Recipe, _: &Original) {
             (Some(triple), _) => Triple::parse(b) == Some(triple),
             (None, arch_of_a) => a == b || (arch_of_a.is_some() && arch_of_a == arch(b)),
         };
-        let is_unaddressed = |flag: &Flag| {
-            flag.addressee().is_some_and(|addressee| {
-                !built.is_empty() && !built.iter().any(|target| is_same(addressee, target))
-            })
-        };
-        set.flags.retain(|flag| !is_unaddressed(flag));
+        let is_unbuilt =
+            |addressee: &str| !built.is_empty() && !built.iter().any(|it| is_same(addressee, it));
+        set.remove(|flag| flag.addressee().is_some_and(is_unbuilt));
     }
 }
 
@@ -274,11 +242,9 @@ fn is_arithmetic_mode(flag: &Flag) -> bool {
 }
 
 fn is_debugging(flag: &Flag) -> bool {
-    let switch = flag
-        .parsed()
-        .switch()
-        .filter(|_| flag.meaning() != Meaning::SampleProfile);
-    matches!(switch, Some((Switch::Debug | Switch::NoOptimisation, true)))
+    let switch = flag.parsed().switch();
+    flag.meaning() != Meaning::SampleProfile
+        && matches!(switch, Some((Switch::Debug | Switch::NoOptimisation, true)))
 }
 
 fn no_tuning_at_compile(plan: &mut Recipe, _: &Original) {
@@ -290,11 +256,11 @@ fn no_arithmetic_modes_at_compile(plan: &mut Recipe, _: &Original) {
 }
 
 fn translator_for_triple(plan: &mut Recipe, _: &Original) {
-    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
+    for flag in plan.flags_mut() {
         if flag.meaning() == Meaning::Forward(Carrier::Translator)
             && flag.addressee().is_some_and(is_alias)
         {
-            (flag.name, flag.written) = (format!("-Xspirv-translator={GENERIC_GPU}"), None);
+            flag.rename(format!("-Xspirv-translator={GENERIC_GPU}"));
         }
     }
 }
@@ -302,18 +268,10 @@ fn translator_for_triple(plan: &mut Recipe, _: &Original) {
 fn debug_implies_no_optimisation(plan: &mut Recipe, _: &Original) {
     for set in &mut plan.compiles {
         let is_level = |flag: &Flag| flag.meaning() == Meaning::Optimisation;
-        let is_unoptimised = set
-            .flags
-            .iter()
-            .rfind(|flag| is_level(flag))
-            .is_some_and(is_debugging);
-        if is_unoptimised
-            && set
-                .flags
-                .iter()
-                .any(|flag| is_debugging(flag) && !is_level(flag))
-        {
-            set.flags.retain(|flag| !is_level(flag));
+        let level = set.flags.iter().rfind(|it| is_level(it));
+        let has_debug_information = set.flags.iter().any(|it| is_debugging(it) && !is_level(it));
+        if level.is_some_and(is_debugging) && has_debug_information {
+            set.remove(is_level);
         }
     }
 }
@@ -322,41 +280,27 @@ fn debug_for_host(plan: &mut Recipe, _: &Original) {
     for flag in plan.compiles.iter_mut().flat_map(|set| &mut set.flags) {
         if is_debugging(flag) {
             // `-Xarch_host` takes one argument.
-            let name = if flag.meaning() == Meaning::IntelDebug {
-                "-g"
-            } else {
-                &flag.name
+            let name = match flag.meaning() {
+                Meaning::IntelDebug => "-g",
+                _ => &flag.name,
             };
             *flag = Flag::valued("-Xarch_host", name);
         }
     }
 }
 
-fn repeat_at_compile(plan: &mut Recipe, wanted: impl Iterator<Item = Flag> + Clone) {
-    for set in &mut plan.compiles {
-        let missing: Vec<_> = wanted
-            .clone()
-            .filter(|flag| !set.flags.contains(flag))
-            .collect();
-        set.flags.extend(missing);
-    }
-}
-
 /// Not `-g` or `-O0`, which would change how the host code is compiled.
 fn implying_flags_at_compile(plan: &mut Recipe, _: &Original) {
     let link = plan.link.clone().unwrap_or_default().flags;
-    repeat_at_compile(
-        plan,
-        link.iter().filter(|it| is_arithmetic_mode(it)).cloned(),
-    );
     for set in &mut plan.compiles {
-        let missing = link
-            .iter()
-            .filter(|it| is_tuning(it) && !set.flags.contains(it));
-        if let missing @ [_, ..] = &Vec::from_iter(missing.cloned())[..] {
+        let missing = link.iter().filter(|it| !set.flags.contains(it)).cloned();
+        let (tuning, others): (Vec<_>, Vec<_>) = missing.partition(is_tuning);
+        set.flags
+            .extend(others.into_iter().filter(is_arithmetic_mode));
+        if !tuning.is_empty() {
             // The old model calls them unused there, which `-Werror` makes fatal.
             set.flags.push(Flag::switch("--start-no-unused-arguments"));
-            set.flags.extend_from_slice(missing);
+            set.flags.extend(tuning);
             set.flags.push(Flag::switch("--end-no-unused-arguments"));
         }
     }
@@ -371,14 +315,10 @@ fn quiet_name(set: &FlagSet) -> String {
 }
 
 fn quiet_at_compile(plan: &mut Recipe, _: &Original) {
-    for set in plan
-        .compiles
-        .iter_mut()
-        .filter(|set| set.targets().len() < 2)
-    {
+    for set in plan.compiles.iter_mut().filter(|it| it.targets().len() < 2) {
         let name = quiet_name(set);
         for flag in set.flags.iter_mut().filter(|flag| flag.name == "-Xs") {
-            (flag.name, flag.written) = (name.clone(), None);
+            flag.rename(name.clone());
         }
     }
 }
@@ -386,7 +326,7 @@ fn quiet_at_compile(plan: &mut Recipe, _: &Original) {
 fn device_at_compile(plan: &mut Recipe, _: &Original) {
     let device = |set: &FlagSet| {
         let flags = set.flags.iter().filter(|flag| flag.is_for_backend());
-        let mut options = calls::parse(&Vec::from_iter(flags.flat_map(Flag::tokens))).into_iter();
+        let mut options = calls::options_of(flags).into_iter();
         options.rfind(|option| option.is("-device") && option.head.len() == 2)
     };
     let Some(wanted) = plan.link.as_ref().and_then(device) else {
@@ -394,10 +334,8 @@ fn device_at_compile(plan: &mut Recipe, _: &Original) {
     };
     for set in &mut plan.compiles {
         if device(set).is_none() && set.targets().into_iter().any(is_generic_gpu) {
-            set.flags.push(Flag::valued(
-                quiet_name(set),
-                calls::value(std::slice::from_ref(&wanted)),
-            ));
+            let value = calls::value(std::slice::from_ref(&wanted));
+            set.flags.push(Flag::valued(quiet_name(set), value));
         }
     }
 }

@@ -35,11 +35,10 @@ pub fn repaired(
         if mended == before || done.len() == MAX_REPAIRS {
             return Ok(None);
         }
-        done.extend(finding.fix.clone().or(Some(String::new())));
-        mended
-            .sets_mut()
-            .zip(plan.stages())
-            .for_each(|(set, (_, before))| as_patched(set, before));
+        done.push(finding.fix.clone().unwrap_or_default());
+        for (set, (_, before)) in mended.sets_mut().zip(plan.stages()) {
+            as_patched(set, before);
+        }
         let evaluation = evaluator.evaluate(&mended.scenario())?;
         builds = evaluation.program().builds() && evaluation.inconclusive().is_none();
         advice = evaluator.advise(&evaluation)?;
@@ -55,26 +54,21 @@ fn apply(plan: &mut Recipe, finding: &Finding) {
     match (&finding.repair, blamed) {
         (Some(Repair::Replace { old, new }), _) => replace(plan, old, new),
         (Some(Repair::Split(args)), Some(blamed)) => {
-            let flags = flags_of(args);
+            let parts = flags_of(args);
+            let split = |it: Flag| {
+                if it == blamed {
+                    parts.clone()
+                } else {
+                    vec![it]
+                }
+            };
             for set in plan.sets_mut() {
-                set.flags = set
-                    .flags
-                    .iter()
-                    .flat_map(|it| {
-                        if *it == blamed {
-                            &flags[..]
-                        } else {
-                            std::slice::from_ref(it)
-                        }
-                    })
-                    .cloned()
-                    .collect();
+                set.flags = set.flags.drain(..).flat_map(split).collect();
             }
         }
-        (Some(Repair::GiveToLink), Some(blamed)) => plan
-            .link
-            .iter_mut()
-            .for_each(|it| it.flags.push(blamed.clone())),
+        (Some(Repair::GiveToLink), Some(blamed)) if let Some(link) = &mut plan.link => {
+            link.flags.push(blamed)
+        }
         (Some(Repair::LinkAllTargets), _) => link_all_targets(plan),
         (Some(Repair::AddressToGpu), _) => plan.sets_mut().for_each(address_to_gpu),
         (Some(Repair::BuildAot(device)), _) => build_aot(plan, device),
@@ -112,25 +106,18 @@ fn replace(plan: &mut Recipe, old: &str, new: &str) {
     rename_targets(plan, |it| (it == old).then_some(new));
     let is_in_word = |c: char| c.is_alphanumeric() || "-_".contains(c);
     for set in plan.sets_mut() {
-        for value in set
-            .flags
-            .iter_mut()
-            .filter(|it| it.is_for_backend())
-            .filter_map(|it| it.value.as_mut())
-        {
+        let for_backends = set.flags.iter_mut().filter(|it| it.is_for_backend());
+        for value in for_backends.filter_map(|it| it.value.as_mut()) {
             let whole = value.match_indices(old).find(|(at, _)| {
                 !value[..*at].ends_with(is_in_word)
                     && !value[at + old.len()..].starts_with(is_in_word)
             });
             if let Some((at, _)) = whole {
-                *value = [&value[..at], new, &value[at + old.len()..]]
-                    .concat()
-                    .trim()
-                    .to_owned();
+                value.replace_range(at..at + old.len(), new);
+                *value = value.trim().to_owned();
             }
         }
-        set.flags
-            .retain(|it| !it.is_for_backend() || it.value.as_deref() != Some(""));
+        set.remove(|it| it.is_for_backend() && it.value.as_deref() == Some(""));
     }
 }
 
@@ -138,7 +125,7 @@ fn edit_options(plan: &mut Recipe, edit: impl Fn(OclocOption) -> Option<OclocOpt
     for set in plan.sets_mut() {
         set.flags.retain_mut(|flag| {
             if flag.is_for_backend() && flag.value.is_some() {
-                let options = calls::parse(&flag.tokens());
+                let options = calls::options_of([&*flag]);
                 let edited = Vec::from_iter(options.iter().cloned().filter_map(&edit));
                 if edited != options {
                     flag.value = Some(calls::value(&edited));
@@ -151,11 +138,9 @@ fn edit_options(plan: &mut Recipe, edit: impl Fn(OclocOption) -> Option<OclocOpt
 }
 
 fn set_targets(set: &mut FlagSet, targets: &[&str]) {
-    set.flags.retain(|it| it.targets().is_none());
-    set.flags.push(Flag::switch(format!(
-        "-fsycl-targets={}",
-        targets.join(",")
-    )));
+    set.remove(|it| it.targets().is_some());
+    let flag = Flag::switch(format!("-fsycl-targets={}", targets.join(",")));
+    set.flags.push(flag);
 }
 
 fn link_all_targets(plan: &mut Recipe) {
@@ -171,61 +156,44 @@ fn is_oclocs(option: &OclocOption) -> bool {
     arity(Ocloc::usual(), &option.head[0]).is_some() && !option.head[0].starts_with("-cl-")
 }
 
+fn is_jit(target: &str) -> bool {
+    Triple::parse(target).is_some_and(Triple::is_jit)
+}
+
 /// A JIT image keeps the build options that stood among ocloc's.
 fn address_to_gpu(set: &mut FlagSet) {
     let targets = Vec::from_iter(set.targets().into_iter().map(str::to_owned));
-    let generic = targets.iter().filter(|it| is_generic_gpu(it));
-    let gpus = Vec::from_iter(
-        generic.clone().chain(
-            targets
-                .iter()
-                .filter(|it| is_alias(it) && generic.clone().next().is_none()),
-        ),
-    );
-    let jit = targets
-        .iter()
-        .find(|it| Triple::parse(it).is_some_and(Triple::is_jit));
-    let is_loose = |flag: &Flag| {
-        flag.is_for_backend()
-            && flag.addressee().is_none_or(|it| {
-                Some(it) == jit.map(String::as_str)
-                    && flag.tokens().iter().any(|it| it == "-device")
-            })
+    let has_generic = targets.iter().any(|it| is_generic_gpu(it));
+    let is_gpu = if has_generic {
+        is_generic_gpu
+    } else {
+        is_alias
     };
-    let loose = Vec::from_iter(
-        set.flags
-            .extract_if(.., |it| !gpus.is_empty() && is_loose(it)),
-    );
-    let (tokens, reached_jit) = (
-        Vec::from_iter(loose.iter().flat_map(Flag::tokens)),
-        loose
-            .iter()
-            .all(|it| it.name.starts_with("-Xs") && !it.name.starts_with("-Xsycl")),
-    );
+    let gpus = Vec::from_iter(targets.iter().filter(|it| is_gpu(it)));
+    let jit = targets.iter().map(String::as_str).find(|it| is_jit(it));
+    let is_loose = |flag: &mut Flag| {
+        let names_device = || flag.tokens().iter().any(|it| it == "-device");
+        let is_misaddressed = |addressee| Some(addressee) == jit && names_device();
+        !gpus.is_empty() && flag.is_for_backend() && flag.addressee().is_none_or(is_misaddressed)
+    };
+    let loose = Vec::from_iter(set.flags.extract_if(.., is_loose));
     let value = match &loose[..] {
         [] => return,
-        [
-            Flag {
-                value: Some(only), ..
-            },
-        ] => only.clone(),
-        _ => words::join_gnu(&tokens),
-    };
-    let addressed = |target: &str, value: String| {
-        Flag::valued(format!("-Xsycl-target-backend={target}"), value)
+        [only] if let Some(value) = &only.value => value.clone(),
+        _ => words::join_gnu(&Vec::from_iter(loose.iter().flat_map(Flag::tokens))),
     };
     set.flags
-        .extend(gpus.iter().map(|it| addressed(it, value.clone())));
-    let for_jit = Vec::from_iter(
-        calls::parse(&tokens)
-            .into_iter()
-            .filter(|it| it.is("-options"))
-            .flat_map(|it| it.listed),
-    );
-    set.flags.extend(
-        jit.filter(|_| reached_jit && !for_jit.is_empty())
-            .map(|it| addressed(it, for_jit.join(" "))),
-    );
+        .extend(gpus.iter().map(|it| Flag::for_backend(it, &value)));
+    let reached_jit = |it: &Flag| it.name.starts_with("-Xs") && !it.name.starts_with("-Xsycl");
+    let mut options = calls::options_of(&loose);
+    options.retain(|it| it.is("-options"));
+    let for_jit = Vec::from_iter(options.into_iter().flat_map(|it| it.listed));
+    if let Some(jit) = jit
+        && loose.iter().all(reached_jit)
+        && !for_jit.is_empty()
+    {
+        set.flags.push(Flag::for_backend(jit, for_jit.join(" ")));
+    }
 }
 
 fn build_aot(plan: &mut Recipe, device: &str) {
@@ -237,11 +205,7 @@ fn build_aot(plan: &mut Recipe, device: &str) {
             listed: option.head,
         }),
     });
-    rename_targets(plan, |it| {
-        Triple::parse(it)
-            .is_some_and(Triple::is_jit)
-            .then_some(GENERIC_GPU)
-    });
+    rename_targets(plan, |it| is_jit(it).then_some(GENERIC_GPU));
     for set in plan.sets_mut() {
         let before = set.clone();
         if !before.targets().into_iter().any(is_generic_gpu) {
@@ -249,10 +213,7 @@ fn build_aot(plan: &mut Recipe, device: &str) {
         }
     }
     let value = calls::value(&[OclocOption::device(device.to_owned())]);
-    plan.link.iter_mut().for_each(|it| {
-        it.flags.push(Flag::valued(
-            format!("-Xsycl-target-backend={GENERIC_GPU}"),
-            &value,
-        ))
-    });
+    if let Some(link) = &mut plan.link {
+        link.flags.push(Flag::for_backend(GENERIC_GPU, value));
+    }
 }

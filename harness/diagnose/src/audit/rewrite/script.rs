@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::flag_change::FlagChange;
 use super::link_command::{LinkChange, Linking};
+use super::mending::Mending;
 use crate::audit::build::{CommandId, FlagSetId, Kind};
 use crate::audit::flags::{Flag, FlagSet};
-use crate::audit::join::{Cluster, Clusters, Joined, Shape, Unit};
+use crate::audit::join::{Cluster, Clusters, Shape};
 use crate::audit::owners::Owners;
 use crate::audit::paths;
-use crate::audit::plan::Recipe;
+
 use crate::audit::typed::Role;
 
 /// A library of more commands is written out for the first target only, or many targets would each repeat it.
@@ -47,43 +48,26 @@ impl<'a> Scripts<'a> {
         }
     }
 
-    pub fn learn(
-        &mut self,
-        target: &Joined,
-        unit: &Unit,
-        cluster: Cluster,
-        [before, after]: [&Recipe; 2],
-    ) {
-        let (own, compiles) = after
-            .compiles
-            .split_at(after.compiles.len() - before.compiles.len());
-        for (id, (old, new)) in unit
-            .compile_flags(self.owners.build)
-            .zip(before.compiles.iter().zip(compiles))
-        {
-            if old != new {
-                self.compiles
-                    .entry((cluster, id))
-                    .or_insert_with(|| FlagChange::new(&old.flags, &new.flags));
-            }
+    pub fn learn(&mut self, mending: Mending) {
+        let (target, unit) = (mending.target, mending.unit);
+        let (before, after) = (mending.before, mending.after);
+        for (id, (old, new)) in mending.changed_compiles(self.owners.build) {
+            let known = self.compiles.entry((mending.cluster, id));
+            known.or_insert_with(|| FlagChange::new(&old.flags, &new.flags));
         }
         let (Some(flags), Some(link)) = (after.link.clone(), unit.link.or(target.link)) else {
             return;
         };
-        let (last, compile) = (
-            target.link.unwrap_or(link),
-            unit.compiles.first().map(|it| it.command),
-        );
+        let last = target.link.unwrap_or(link);
+        let compile = unit.compiles.first().map(|it| it.command);
         let ends_device_link = before.link.as_ref().is_some_and(FlagSet::is_device_link)
             && !flags.is_device_link()
             && last != link;
         if ends_device_link {
             self.links.entry(link).or_default().linking = Linking::Dropped;
         }
-        let change = self
-            .links
-            .entry(if ends_device_link { last } else { link })
-            .or_default();
+        let changed = if ends_device_link { last } else { link };
+        let change = self.links.entry(changed).or_default();
         match (unit.link, compile) {
             _ if ends_device_link => change.linking = Linking::ByToolOf(link, flags),
             (Some(_), _) => change.linking = Linking::WithFlags(flags),
@@ -93,29 +77,25 @@ impl<'a> Scripts<'a> {
             (None, Some(compile)) => change.device_links.push((compile, flags)),
             (None, None) => {}
         }
-        change.own_compile = own.first().cloned();
+        change.own_compile = mending.own_compile().cloned();
         change.names_libraries |= before.has_exact_names && !after.has_exact_names;
-        change
-            .whole_archives
-            .extend(unit.libraries.iter().filter(|_| after.whole > before.whole));
+        change.whole_archives.extend(mending.whole_archives());
     }
 
-    /// All the commands that make `target`, in their order. `after` is the fix of `unit`.
-    pub fn shell(&mut self, target: &Joined, unit: &Unit, [before, after]: [&Recipe; 2]) -> Script {
+    /// All the commands that make the target, in their order.
+    pub fn shell(&mut self, mending: Mending) -> Script {
+        let (target, unit, after) = (mending.target, mending.unit, mending.after);
         let (build, mut script) = (self.owners.build, Script::default());
         let Some(first) = target.link.or(unit.commands().next()) else {
             return script;
         };
-        let (typed, text) = (&build.command(first).typed, |set: &FlagSet| {
-            Vec::from_iter(set.flags.iter().map(Flag::text)).join(" ")
-        });
+        let typed = &build.command(first).typed;
+        let text = |set: &FlagSet| Vec::from_iter(set.flags.iter().map(Flag::text)).join(" ");
         if let (Shape::CompileAssumed, [compile]) = (unit.shape, &after.compiles[..])
-            && after.compiles != before.compiles
+            && after.compiles != mending.before.compiles
         {
-            typed.write_comment(
-                &format!("First compile each of its sources with: {}", text(compile)),
-                &mut script.text,
-            );
+            let comment = format!("First compile each of its sources with: {}", text(compile));
+            typed.write_comment(&comment, &mut script.text);
         }
         let cluster = self.clusters.of(first);
         let unlinked = unit
@@ -139,26 +119,18 @@ impl<'a> Scripts<'a> {
         if typed.is_empty() || !script.seen.insert(id) {
             return;
         }
-        if let Some(earlier) = self
-            .written
-            .get(&id)
-            .map(String::as_str)
-            .or((depth > MAX_DEPTH).then_some("its own"))
-            .filter(|_| depth > 0)
+        let earlier = self.written.get(&id).map(String::as_str);
+        if depth > 0
+            && let Some(earlier) = earlier.or((depth > MAX_DEPTH).then_some("its own"))
         {
-            return typed.write_comment(
-                &format!(
-                    "First build {} by the commands for {earlier}.",
-                    self.owners.of(id).0.name
-                ),
-                &mut script.text,
-            );
+            let name = self.owners.of(id).0.name;
+            let comment = format!("First build {name} by the commands for {earlier}.");
+            return typed.write_comment(&comment, &mut script.text);
         }
         script.has_stray_word |= typed.has_stray_word;
-        files
-            .makers(build, id)
-            .into_iter()
-            .for_each(|it| self.add(it, target, depth + 1, script));
+        for maker in files.makers(build, id) {
+            self.add(maker, target, depth + 1, script);
+        }
         if script.seen.len() - before > MAX_REPEATED {
             self.written.insert(id, target.to_owned());
         }
@@ -166,10 +138,9 @@ impl<'a> Scripts<'a> {
         match &command.kind {
             Kind::Compile { .. } => {
                 script.objects.entry(command.flags).or_default().push(id);
-                self.compiles
-                    .get(&(self.clusters.of(id), command.flags))
-                    .into_iter()
-                    .for_each(|it| it.apply(&mut words, typed));
+                if let Some(change) = self.compiles.get(&(self.clusters.of(id), command.flags)) {
+                    change.apply(&mut words, typed);
+                }
             }
             // `ar q` would add a second copy of each member.
             Kind::Archive(archive)
@@ -177,13 +148,8 @@ impl<'a> Scripts<'a> {
                     && paths::file_name(&words[0].1).ends_with("ar")
                     && !typed.is_for_cmd =>
             {
-                typed.write_line(
-                    &vec![
-                        (Role::Tool, "rm -f".into()),
-                        (Role::Other, typed.quoted(&archive.output.written)),
-                    ],
-                    &mut script.text,
-                );
+                let file = typed.word(&archive.output.written);
+                typed.write_line(&vec![(Role::Tool, "rm -f".into()), file], &mut script.text);
             }
             Kind::Link(_) if let Some(change) = self.links.get(&id) => {
                 return change.write(id, self.owners, &script.objects, &mut script.text);

@@ -5,13 +5,14 @@ use fwdcheck_core::program::Program;
 use fwdcheck_rules::{
     Change, ChangeKind, Finding, Rule, Verdict, compare, is_implied_option, runs, settings,
 };
-use fwdcheck_toolchain::{Evaluation, Evaluator, Question, Side, Toolchain, ToolchainError};
+use fwdcheck_toolchain::{Evaluation, Question, Side, Toolchain, ToolchainError};
 
 use super::calls::{self, Original};
 use super::candidates::{Candidate, Pins, candidates};
 use super::moves::Move;
 use crate::audit::Basis;
-use crate::audit::judge::Judged;
+use crate::audit::diagnosis::is_jit;
+use crate::audit::judge::{self, Judged};
 use crate::audit::plan::Recipe;
 
 /// How many candidates a real compiler is asked about, at a few seconds each.
@@ -84,30 +85,32 @@ impl Fix {
     }
 
     pub fn advice(&self) -> impl Iterator<Item = String> {
-        self.repairs
-            .iter()
-            .cloned()
-            .chain(self.moves.iter().map(|step| step.advice.to_owned()))
+        let of_moves = self.moves.iter().map(|step| step.advice.to_owned());
+        self.repairs.iter().cloned().chain(of_moves)
     }
 
     pub fn caveats(&self) -> Vec<String> {
-        let caveats = self
-            .moves
-            .iter()
-            .filter_map(|step| step.caveat)
-            .map(str::to_owned);
-        caveats
-            .chain(self.left.iter().map(|it| it.message.clone()))
-            .collect()
+        let of_moves = self.moves.iter().filter_map(|step| step.caveat);
+        let left = self.left.iter().map(|it| it.message.as_str());
+        of_moves.chain(left).map(str::to_owned).collect()
     }
 }
 
 fn is_of_jit(change: &Change) -> bool {
-    change
-        .device
-        .as_ref()
-        .is_some_and(|it| it.triple().is_jit())
-        && change.kind > ChangeKind::DeviceGained
+    is_jit(&change.device) && change.kind > ChangeKind::DeviceGained
+}
+
+fn basis(is_built: bool, question: &Question) -> Basis {
+    match (is_built, question.has_real()) {
+        (true, _) => Basis::Built,
+        (_, true) => Basis::Traced,
+        _ => Basis::Model,
+    }
+}
+
+fn is_pinned_as_is(plan: &Recipe, pins: Pins) -> bool {
+    let mut pairs = pins.iter().zip(&plan.compiles);
+    pairs.all(|(pin, own)| pin.is_none_or(|it| it == own))
 }
 
 /// Whether `inspect` would find an option twice in it.
@@ -118,11 +121,8 @@ fn repeats_an_option(program: &Program) -> bool {
             .into_iter()
             .any(|it| !is_implied_option(&it) && !seen.insert(it))
     };
-    program
-        .images
-        .iter()
-        .flat_map(|it| &it.builds)
-        .any(|it| has_repeat(&it.options))
+    let mut builds = program.images.iter().flat_map(|it| &it.builds);
+    builds.any(|it| has_repeat(&it.options))
 }
 
 /// How a candidate that keeps the old meaning falls short. Less is better.
@@ -151,79 +151,53 @@ pub fn search(question: &Question, judged: &Judged, pins: Pins) -> Result<Found,
     let Some((mended, repairs)) = judged.repaired.as_deref() else {
         return search_from(question, judged, pins);
     };
-    let is_free = pins
-        .iter()
-        .zip(&mended.plan.compiles)
-        .all(|(pin, own)| pin.is_none_or(|it| it == own));
-    let basis = match (mended.before.built.is_some(), question.has_real()) {
-        (true, _) => Basis::Built,
-        (_, true) => Basis::Traced,
-        _ => Basis::Model,
-    };
-    let fix = match search_from(question, mended, pins)? {
+    let mut fix = match search_from(question, mended, pins)? {
         Found::Fix(fix) => fix,
-        _ if is_free => Fix {
-            basis,
+        _ if is_pinned_as_is(&mended.plan, pins) => Fix {
+            basis: basis(mended.before.built.is_some(), question),
             ..Fix::keeping_flags(mended)
         },
         other => return Ok(other),
     };
-    Ok(Found::Fix(Fix {
-        repairs: repairs.clone(),
-        ..fix
-    }))
+    fix.repairs.clone_from(repairs);
+    Ok(Found::Fix(fix))
 }
 
 fn search_from(question: &Question, judged: &Judged, pins: Pins) -> Result<Found, ToolchainError> {
-    let plan = &judged.plan;
-    let is_pinned_as_is = pins
-        .iter()
-        .zip(&plan.compiles)
-        .all(|(pin, own)| pin.is_none_or(|it| it == own));
+    let (plan, before) = (&judged.plan, &judged.before);
+    let is_pinned_as_is = is_pinned_as_is(plan, pins);
     match (judged.judgement.verdict, is_pinned_as_is) {
         (Verdict::Changed | Verdict::Fails, _) | (Verdict::Same, false) => {}
-        (Verdict::Same, _) if !runs::misdirected(judged.before.program()).is_empty() => {}
+        (Verdict::Same, _) if !runs::misdirected(before.program()).is_empty() => {}
         (_, true) => return Ok(Found::Unneeded),
         (_, false) => return Ok(Found::Nothing),
     }
-    let by_jobs = Question {
-        evaluator: Evaluator {
-            explains: false,
-            builds: false,
-            ..question.evaluator
-        },
-        ..*question
-    };
-    let goal = Goal {
-        question: by_jobs,
-        program: judged.before.program.clone(),
-        warnings: judged.warnings.clone(),
-        rules: rules_of(by_jobs, &judged.before)?,
-    };
+    let mut by_jobs = *question;
+    by_jobs.evaluator.explains = false;
+    by_jobs.evaluator.builds = false;
+    let goal = Goal::new(by_jobs, before, judged.warnings.clone())?;
     let known = question
         .evaluator
-        .known_part(&judged.before.scenario, &judged.before.trace);
+        .known_part(&before.scenario, &before.trace);
     let original = Original {
         calls: calls::of(&known),
         ocloc: question.evaluator.ocloc,
     };
     // A real release's model sifts the candidates first, in a thousandth of the time.
     let model_of = |toolchain: &Toolchain| toolchain.release().map(Toolchain::from);
-    let (model, against_model) = (
-        model_of(question.evaluator.toolchain),
-        question.against.and_then(model_of),
-    );
-    let model = model
-        .as_ref()
-        .filter(|_| question.has_real() && against_model.is_some() == question.against.is_some());
-    let sieve = model.map(|toolchain| Question {
-        evaluator: Evaluator {
-            toolchain,
-            ..by_jobs.evaluator
-        },
-        against: against_model.as_ref(),
-    });
-    let sieve = sieve.map(|it| Goal::of(plan, it)).transpose()?;
+    let model = model_of(question.evaluator.toolchain);
+    let against_model = question.against.and_then(model_of);
+    let mut sieve = None;
+    if let Some(model) = &model
+        && question.has_real()
+        && against_model.is_some() == question.against.is_some()
+    {
+        let mut on_model = by_jobs;
+        on_model.evaluator.toolchain = model;
+        on_model.against = against_model.as_ref();
+        let [old, new] = on_model.evaluate_both(&plan.scenario())?;
+        sieve = Some(Goal::new(on_model, &old, judge::warnings(&old, &new))?);
+    }
 
     let mut all = candidates(plan, pins, &original);
     if question.has_real() && sieve.is_none() {
@@ -232,17 +206,14 @@ fn search_from(question: &Question, judged: &Judged, pins: Pins) -> Result<Found
     let (mut tries, mut is_only_jit, mut deferred) = (MAX_REAL_TRIES, false, Vec::new());
     let mut confirmed = |candidate: &Candidate| {
         tries = tries.saturating_sub(1);
-        (tries > 0)
-            .then(|| goal.confirm(candidate, judged, question))
-            .transpose()
-            .map(Option::flatten)
+        match tries {
+            0 => Ok(None),
+            _ => goal.confirm(candidate, judged, question),
+        }
     };
+    let sieve = sieve.as_ref().unwrap_or(&goal);
     for (index, candidate) in all.iter().enumerate() {
-        let Some((shortfall, _)) = sieve
-            .as_ref()
-            .unwrap_or(&goal)
-            .met_by(&candidate.plan.scenario())?
-        else {
+        let Some((shortfall, _)) = sieve.met_by(&candidate.plan.scenario())? else {
             continue;
         };
         if index == 0 && is_pinned_as_is {
@@ -260,14 +231,12 @@ fn search_from(question: &Question, judged: &Judged, pins: Pins) -> Result<Found
             it.changes_jit,
             it.repeats_an_option,
             it.warns_anew,
-            candidate.moves.iter().any(|it| it.caveat.is_some()),
+            candidate.caveats() > 0,
             it.warns,
         )
     });
-    for (_, candidate) in deferred
-        .iter()
-        .filter(|(it, _)| !(it.changes_jit && is_only_jit))
-    {
+    deferred.retain(|(it, _)| !(it.changes_jit && is_only_jit));
+    for (_, candidate) in deferred {
         if let Some(fix) = confirmed(candidate)? {
             return Ok(Found::Fix(fix));
         }
@@ -280,15 +249,17 @@ fn search_from(question: &Question, judged: &Judged, pins: Pins) -> Result<Found
 }
 
 impl<'a> Goal<'a> {
-    fn of(original: &Recipe, question: Question<'a>) -> Result<Self, ToolchainError> {
-        let [old, new] = question.evaluate_both(&original.scenario())?;
-        let rules = rules_of(question, &old)?;
-        let warnings = old.trace.warnings.into_iter().chain(new.trace.warnings);
+    fn new(
+        question: Question<'a>,
+        old: &Evaluation,
+        warnings: Vec<String>,
+    ) -> Result<Self, ToolchainError> {
+        let advice = question.evaluator.advise(old)?;
         Ok(Self {
             question,
-            rules,
-            program: old.program,
-            warnings: warnings.map(|it| it.message).collect(),
+            program: old.program.clone(),
+            warnings,
+            rules: advice.iter().map(|it| it.rule).collect(),
         })
     }
 
@@ -302,35 +273,22 @@ impl<'a> Goal<'a> {
             return Ok(None);
         };
         let old = self.question.evaluate(scenario, Side::Before)?;
-        let keeps_meaning = self
-            .jit_changes(&self.program, &old.program)
-            .is_some_and(|it| it.is_empty());
-        if !keeps_meaning
-            || !old
-                .trace
-                .warnings
-                .iter()
-                .chain(&new.trace.warnings)
-                .all(|it| self.warnings.contains(&it.message))
-        {
+        let warnings = judge::warnings(&old, &new);
+        let has_new_warning = warnings.iter().any(|it| !self.warnings.contains(it));
+        if has_new_warning || !self.is_same(&self.program, &old.program) {
             return Ok(None);
         }
         let advice = self.question.evaluator.advise(&old)?;
-        let is_of_gpu = |it: &&Finding| !it.device.as_ref().is_some_and(|it| it.triple().is_jit());
+        let of_gpus = new.report.findings.iter().filter(|it| !is_jit(&it.device));
         let shortfall = Shortfall {
-            keeps_error: advice
-                .iter()
-                .chain(new.report.findings.iter().filter(is_of_gpu))
-                .any(Finding::is_error),
+            keeps_error: advice.iter().chain(of_gpus).any(Finding::is_error),
             changes_jit: !left.is_empty(),
             repeats_an_option: repeats_an_option(&old.program) || repeats_an_option(&new.program),
-            warns: !old.trace.warnings.is_empty() || !new.trace.warnings.is_empty(),
+            warns: !warnings.is_empty(),
             warns_anew: old.trace.warnings.is_empty() && !new.trace.warnings.is_empty(),
         };
-        Ok(advice
-            .iter()
-            .all(|it| self.rules.contains(&it.rule))
-            .then_some((shortfall, left)))
+        let has_new_fault = advice.iter().any(|it| !self.rules.contains(&it.rule));
+        Ok((!has_new_fault).then_some((shortfall, left)))
     }
 
     /// On a real compiler, the programs that it builds of the candidate have to equal the old one.
@@ -344,20 +302,13 @@ impl<'a> Goal<'a> {
         let Some((_, mut left)) = self.met_by(&scenario)? else {
             return Ok(None);
         };
-        let mut basis = if question.has_real() {
-            Basis::Traced
-        } else {
-            Basis::Model
-        };
+        let mut is_built = false;
         if let Some(before) = &judged.before.built
             && let [Some(old), Some(new)] = question.evaluate_both(&scenario)?.map(|it| it.built)
         {
-            match self.jit_changes(before, &new).filter(|_| {
-                self.jit_changes(before, &old)
-                    .is_some_and(|it| it.is_empty())
-            }) {
-                Some(seen) => (left, basis) = (seen, Basis::Built),
-                None => return Ok(None),
+            match self.jit_changes(before, &new) {
+                Some(seen) if self.is_same(before, &old) => (left, is_built) = (seen, true),
+                _ => return Ok(None),
             }
         }
         let Candidate { plan, moves } = candidate.clone();
@@ -366,28 +317,18 @@ impl<'a> Goal<'a> {
             moves,
             repairs: Vec::new(),
             left,
-            basis,
+            basis: basis(is_built, question),
         }))
+    }
+
+    fn is_same(&self, old: &Program, new: &Program) -> bool {
+        self.jit_changes(old, new).is_some_and(|it| it.is_empty())
     }
 
     /// How `new` is worse, if that is only in the options of JIT images, and each of its GPUs is handed its own code.
     fn jit_changes(&self, old: &Program, new: &Program) -> Option<Vec<Change>> {
-        let changes = compare(old, new, &self.question.evaluator.wanted.gpus())
-            .changes
-            .into_iter();
-        changes
-            .filter(|it| it.kind != ChangeKind::GpuMended)
-            .map(|it| is_of_jit(&it).then_some(it))
-            .collect::<Option<_>>()
-            .filter(|_| runs::misdirected(new).is_empty())
+        let mut changes = compare(old, new, &self.question.evaluator.wanted.gpus()).changes;
+        changes.retain(|it| it.kind != ChangeKind::GpuMended);
+        (changes.iter().all(is_of_jit) && runs::misdirected(new).is_empty()).then_some(changes)
     }
-}
-
-fn rules_of(question: Question, original: &Evaluation) -> Result<Vec<Rule>, ToolchainError> {
-    Ok(question
-        .evaluator
-        .advise(original)?
-        .iter()
-        .map(|it| it.rule)
-        .collect())
 }

@@ -17,12 +17,9 @@ pub fn is_generic_gpu(target: &str) -> bool {
 
 /// Changes each target that the flags name, in `-fsycl-targets=` and after `-X…=`.
 pub fn rename_targets<'n>(plan: &mut Recipe, rename: impl Fn(&str) -> Option<&'n str>) {
-    for flag in plan.sets_mut().flat_map(|set| &mut set.flags) {
-        let Some((stem, list)) = flag
-            .name
-            .split_once('=')
-            .filter(|_| flag.targets().is_some() || flag.addressee().is_some())
-        else {
+    for flag in plan.flags_mut() {
+        let names_targets = flag.targets().is_some() || flag.addressee().is_some();
+        let Some((stem, list)) = flag.name.split_once('=').filter(|_| names_targets) else {
             continue;
         };
         let mut renamed = Vec::new();
@@ -33,7 +30,7 @@ pub fn rename_targets<'n>(plan: &mut Recipe, rename: impl Fn(&str) -> Option<&'n
         }
         let name = format!("{stem}={}", renamed.join(","));
         if name != flag.name {
-            (flag.name, flag.written) = (name, None);
+            flag.rename(name);
         }
     }
 }

@@ -41,37 +41,25 @@ pub fn cmake(plan: &Recipe, names: &Names) -> String {
     let (objects, libraries) = known.split_at(count - plan.archived);
     let (objects, libraries) = (named("target", objects), named("library", libraries));
     let mut lines = Vec::new();
-    for (set, target) in own
-        .chain(&plan.compiles)
-        .zip(objects.iter().chain(&libraries))
-    {
+    let compiled = objects.iter().chain(&libraries);
+    for (set, target) in own.chain(&plan.compiles).zip(compiled) {
         lines.extend(cmake_options(Stage::Compile, target, &set.flags));
     }
+    let (whole, as_needed) = libraries.split_at(plan.whole);
     match &plan.link {
         Some(link) if link.is_device_link() => {
-            let objects = objects.iter().map(|it| format!("$<TARGET_OBJECTS:{it}>"));
-            let files = libraries
-                .iter()
-                .enumerate()
-                .map(|(index, it)| match index < plan.whole {
-                    true => {
-                        format!("-Wl,{WHOLE_ARCHIVE} $<TARGET_FILE:{it}> -Wl,{NO_WHOLE_ARCHIVE}")
-                    }
-                    false => format!("$<TARGET_FILE:{it}>"),
-                });
-            lines.extend(cmake_device_link(
-                target,
-                &link.flags,
-                &Vec::from_iter(objects.chain(files)).join(" "),
-            ));
+            let file = |library| format!("$<TARGET_FILE:{library}>");
+            let whole_file =
+                |it| format!("-Wl,{WHOLE_ARCHIVE} {} -Wl,{NO_WHOLE_ARCHIVE}", file(it));
+            let mut inputs =
+                Vec::from_iter(objects.iter().map(|it| format!("$<TARGET_OBJECTS:{it}>")));
+            inputs.extend(whole.iter().map(whole_file));
+            inputs.extend(as_needed.iter().map(file));
+            lines.extend(cmake_device_link(target, &link.flags, &inputs.join(" ")));
         }
         Some(link) => {
             lines.extend(cmake_options(Stage::Link, target, &link.flags));
-            lines.extend(
-                libraries[..plan.whole]
-                    .iter()
-                    .map(|it| cmake_whole_archive(target, it)),
-            );
+            lines.extend(whole.iter().map(|it| cmake_whole_archive(target, it)));
         }
         None => {}
     }
@@ -113,17 +101,13 @@ fn quoted(
 ) -> (Vec<String>, String) {
     let arguments: Vec<_> = flags.iter().flat_map(Flag::arguments).collect();
     if !arguments.iter().any(|it| it.contains(UNQUOTABLE)) {
-        return (
-            Vec::new(),
-            Vec::from_iter(flags.iter().map(quote)).join(" "),
-        );
+        let options = Vec::from_iter(flags.iter().map(quote));
+        return (Vec::new(), options.join(" "));
     }
     let file = format!("${{CMAKE_CURRENT_BINARY_DIR}}/{target}-{stage}.rsp");
     let content = escaped(&words::join_gnu(&arguments));
-    (
-        vec![format!("file(WRITE \"{file}\" \"{content}\")")],
-        format!("\"@{file}\""),
-    )
+    let write = format!("file(WRITE \"{file}\" \"{content}\")");
+    (vec![write], format!("\"@{file}\""))
 }
 
 /// CMake drops a repeated option, and would part a flag from its value, unless `SHELL:` joins them.

@@ -15,6 +15,7 @@ use crate::audit::build::{Kind, Remark, RemarkKind};
 use crate::audit::join::{Joined, Shape};
 use crate::audit::owners::Owners;
 use crate::audit::paths;
+use crate::audit::result::may_hide_arguments;
 use crate::audit::surroundings::{NamedDevice, Surroundings};
 
 /// A build that fails prints its messages again for each module.
@@ -40,14 +41,11 @@ impl<'a> Logged<'a> {
         for (remark, symptom, surroundings) in self.telling_symptoms() {
             let is_run = self.is_at_run_time(symptom, surroundings);
             fails |= !is_run && symptom.effect() != Effect::Warns;
+            let mut failures = self.programs.iter().flat_map(|it| &it.failures);
             let is_foreseen = flags_fail
                 && !is_run
                 && (symptom.vagueness() == 3
-                    || self
-                        .programs
-                        .iter()
-                        .flat_map(|it| &it.failures)
-                        .any(|it| symptom.line().contains(it.trim())));
+                    || failures.any(|it| symptom.line().contains(it.trim())));
             let explains = |it: &&mut Finding| {
                 (it.is_error() || symptom.effect() == Effect::Warns || it.rule == Rule::LostQuotes)
                     && (is_foreseen || symptom.is_explained_by(it.rule))
@@ -57,20 +55,13 @@ impl<'a> Logged<'a> {
                 continue;
             }
             let step = self.step(remark, surroundings);
-            let output = surroundings
-                .program
-                .as_deref()
-                .filter(|it| paths::file_name(it) == paths::file_name(&self.target.id))
-                .or(self.target.link.map(|_| &*self.target.id));
+            let is_target = |it: &&str| paths::file_name(it) == paths::file_name(&self.target.id);
+            let program = surroundings.program.as_deref().filter(is_target);
+            let file = is_run.then(|| file.get_or_init(|| self.file(remark, surroundings)));
             let known = Circumstances {
-                output,
+                output: program.or(self.target.link.map(|_| &*self.target.id)),
                 step: step.as_deref(),
-                file: is_run
-                    .then(|| {
-                        file.get_or_init(|| self.file(remark, surroundings))
-                            .as_ref()
-                    })
-                    .flatten(),
+                file: file.and_then(Option::as_ref),
                 is_at_run_time: is_run,
                 ..self.circumstances(surroundings)
             };
@@ -78,21 +69,12 @@ impl<'a> Logged<'a> {
                 .findings
                 .push(symptom.finding(&known).placed(&remark.place));
         }
-        let shown = Vec::from_iter(
-            today
-                .findings
-                .iter()
-                .filter(|it| it.is_error() && it.quote.is_some())
-                .map(|it| it.rule),
-        );
+        let quoted = today.errors().filter(|it| it.quote.is_some());
+        let shown = Vec::from_iter(quoted.map(|it| it.rule));
         today
             .findings
             .retain(|it| it.is_error() || !(shown.contains(&it.rule) && it.quote.is_some()));
-        if today
-            .findings
-            .iter()
-            .any(|it| it.is_error() && it.rule != Rule::ToolFails)
-        {
+        if today.errors().any(|it| it.rule != Rule::ToolFails) {
             today.findings.retain(|it| {
                 it.quote.is_some() || !matches!(it.rule, Rule::ToolFails | Rule::NotJudged)
             });
@@ -106,12 +88,8 @@ impl<'a> Logged<'a> {
 
     /// Where the flags and the log tell of one thing, the flags tell it better.
     fn add_mistakes(&self, today: &mut Today) {
-        let is_of_device = |rule| {
-            matches!(
-                rule,
-                Rule::FusedFlag | Rule::UnknownDevice | Rule::NoDevice | Rule::OclocRefuses
-            )
-        };
+        use Rule::{FusedFlag, NoDevice, OclocRefuses, UnknownDevice};
+        let is_of_device = |it| matches!(it, FusedFlag | UnknownDevice | NoDevice | OclocRefuses);
         for remark in self.remarks {
             let mistake = match &remark.kind {
                 RemarkKind::Mistake(it) => Some(Finding::clone(it)),
@@ -140,19 +118,13 @@ impl<'a> Logged<'a> {
         let event = |(remark, symptom, surroundings): Seen| {
             (remark.latest, self.is_at_run_time(symptom, surroundings))
         };
-        let mut clearest = HashMap::new();
+        let (mut clearest, mut has_reason) = (HashMap::new(), [false; 2]);
         for seen in all.clone().filter(|it| it.1.effect() != Effect::Warns) {
-            clearest
-                .entry(event(seen))
-                .and_modify(|it: &mut u8| *it = seen.1.vagueness().min(*it))
-                .or_insert(seen.1.vagueness());
+            let (event @ (_, is_run), vagueness) = (event(seen), seen.1.vagueness());
+            let least = clearest.entry(event).or_insert(vagueness);
+            *least = vagueness.min(*least);
+            has_reason[usize::from(is_run)] |= vagueness < 3;
         }
-        let has_reason = |is_run| {
-            clearest
-                .iter()
-                .any(|((_, it), vagueness)| *it == is_run && *vagueness < 3)
-        };
-        let has_reason = [has_reason(false), has_reason(true)];
         let mut kept = Vec::<Seen>::new();
         for seen @ (_, symptom, _) in all {
             let is_clearest =
@@ -181,45 +153,40 @@ impl<'a> Logged<'a> {
             return Some("the program".to_owned());
         }
         if !surroundings.making.is_empty() {
-            return Some(format!(
-                "the step that makes `{}`",
-                paths::file_name(&surroundings.making)
-            ));
+            let output = paths::file_name(&surroundings.making);
+            return Some(format!("the step that makes `{output}`"));
         }
-        let (step, output) = match &self.owners.build.command(remark.latest?).kind {
-            Kind::Compile { object } => ("the compile of", (*object)?),
-            Kind::Link(link) => ("the link of", link.output.file),
-            Kind::Archive(archive) => ("the step that makes", archive.output.file),
+        let command = self.owners.build.command(remark.latest?);
+        let step = match command.kind {
+            Kind::Compile { .. } => "the compile of",
+            Kind::Link(_) => "the link of",
+            Kind::Archive(_) => "the step that makes",
         };
-        Some(format!("{step} `{}`", self.owners.file_name(output)))
+        let output = self.owners.file_name(command.output()?);
+        Some(format!("{step} `{output}`"))
     }
 
     /// The link's output, or else the program that the log runs. It is only read.
     fn file(&self, remark: &Remark, surroundings: &Surroundings) -> Option<Program> {
-        let path = match self
-            .target
-            .link
-            .map(|it| &self.owners.build.command(it).kind)
-        {
-            Some(Kind::Link(link)) => link
-                .root
-                .locate(self.owners.files.index.name(link.output.file)),
-            _ => Path::new(&*remark.place.file).with_file_name(surroundings.program.as_ref()?),
+        let (build, index) = (self.owners.build, &self.owners.files.index);
+        let path = match self.target.link.and_then(|it| build.command(it).link()) {
+            Some(link) => link.root.locate(index.name(link.output.file)),
+            None => Path::new(&*remark.place.file).with_file_name(surroundings.program.as_ref()?),
         };
         path.is_file().then(|| fwdcheck_binary::read(&path).ok())?
     }
 
     fn circumstances(&self, surroundings: &Surroundings) -> Circumstances<'a> {
         let (target, build) = (self.target, self.owners.build);
-        let is_whole = |it| {
-            !build
-                .command(it)
-                .unresolved
-                .iter()
-                .any(|it| it.cause.may_hide_arguments())
-        };
         let links_device_code =
             !target.is_host_linked && target.units.iter().any(|it| it.shape != Shape::LinkAssumed);
+        let has_sycl = |link| {
+            if links_device_code || build.offloads(link) {
+                return Some(true);
+            }
+            let is_whole = !may_hide_arguments(&build.command(link).unresolved);
+            (is_whole && (target.is_host_linked || !target.has_device_library)).then_some(false)
+        };
         let echo = self.remarks.iter().find_map(|it| match &it.kind {
             RemarkKind::OclocEcho(args) => args.iter().skip_while(|it| *it != "-device").nth(1),
             _ => None,
@@ -227,14 +194,7 @@ impl<'a> Logged<'a> {
         Circumstances {
             steps: self.steps,
             programs: self.programs,
-            link_has_sycl: target.link.and_then(|link| {
-                match links_device_code || build.offloads(link) {
-                    true => Some(true),
-                    false => (is_whole(link)
-                        && (target.is_host_linked || !target.has_device_library))
-                        .then_some(false),
-                }
-            }),
+            link_has_sycl: target.link.and_then(has_sycl),
             takes_device_library: (target.has_device_library
                 || (target.link.is_some() && target.unresolved.is_empty()))
             .then_some(target.has_device_library),

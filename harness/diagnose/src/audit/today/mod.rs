@@ -16,12 +16,11 @@ use serde::Serialize;
 pub use self::logged::Logged;
 pub use self::program::DeviceCode;
 use crate::audit::Cause;
-use crate::audit::build::{CommandId, Kind};
-use crate::audit::cmake_model::FlagOrigin;
+use crate::audit::build::CommandId;
 use crate::audit::join::{Joined, Shape, Unit};
 use crate::audit::owners::Owners;
 use crate::audit::plan::Recipe;
-use crate::audit::result::Stage;
+use crate::audit::result::{Stage, may_hide_arguments};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Today {
@@ -69,28 +68,24 @@ impl Today {
         self.builds == Some(false)
     }
 
+    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|it| it.is_error())
+    }
+
     pub(crate) fn of<'u>(
         target: &Joined,
         units: impl Iterator<Item = (&'u Unit, &'u Recipe, &'u Examined)>,
         owners: &Owners,
         evaluator: Evaluator,
     ) -> Self {
-        let has_doubt = |causes: &[Cause]| {
-            target
-                .unresolved
-                .iter()
-                .any(|it| causes.contains(&it.cause))
-        };
+        use Cause::{ForeignArchive, MissingCompile, MissingLink};
         // What is missing of a command may be what mends it.
-        let lacks_flags = has_doubt(&[
-            Cause::CutOff,
-            Cause::Variable,
-            Cause::ResponseFile,
-            Cause::StrayWord,
-            Cause::WithheldFlag,
-            Cause::NotJudged,
-            Cause::UnknownFolder,
-        ]);
+        let is_of_other_step =
+            |cause| matches!(cause, MissingCompile | ForeignArchive | MissingLink);
+        let lacks_flags = !target
+            .unresolved
+            .iter()
+            .all(|it| is_of_other_step(it.cause));
         let (mut today, mut fails, mut programs) = (Self::default(), false, Vec::new());
         for (unit, plan, examined) in units {
             let has_link = unit.shape != Shape::LinkAssumed;
@@ -101,14 +96,12 @@ impl Today {
                 | Rule::IgnoredOption => true,
                 topic => !lacks_flags && (has_link || topic.needs_no_link()),
             };
-            let advice = examined.advice.iter().filter(holds);
-            today
-                .findings
-                .extend(advice.map(|it| placed(it, unit, plan, target, owners)));
             let of_compile = waiting_for_link(plan).filter(|_| !has_link && !target.is_host_linked);
-            today
-                .findings
-                .extend(of_compile.map(|it| placed(&it, unit, plan, target, owners)));
+            for advice in examined.advice.iter().filter(holds).chain(&of_compile) {
+                today
+                    .findings
+                    .push(placed(advice, unit, plan, target, owners));
+            }
             let is_known = has_link && !lacks_flags;
             for mut run in examined.runs.iter().cloned() {
                 if !is_known || !target.unresolved.is_empty() {
@@ -126,9 +119,9 @@ impl Today {
             fails |= !program.builds();
             programs.push(program);
             for code in &examined.devices {
-                today
-                    .devices
-                    .extend((!today.devices.contains(code)).then(|| code.clone()));
+                if !today.devices.contains(code) {
+                    today.devices.push(code.clone());
+                }
             }
         }
         today.builds = (fails || target.unresolved.is_empty()).then_some(!fails);
@@ -141,28 +134,21 @@ impl Today {
             }
             let message = "a linker without `-fsycl` links the SYCL objects, so the result has no device code, and its kernels cannot run";
             let fix = "link with the SYCL compiler and the compile step's `-fsycl` flags (on Windows with `icx-cl`, as CMake's Ninja generator does), or add an object that `-fsycl-link` makes of them";
-            today.findings.push(at_link(
-                Finding::error(Rule::HostLink, message).with_fix(fix),
-            ));
+            let finding = Finding::error(Rule::HostLink, message).with_fix(fix);
+            today.findings.push(at_link(finding));
         }
         today.add_openmp(target, owners, evaluator);
-        let unjudged = target
-            .unresolved
-            .iter()
-            .filter(|it| it.cause == Cause::NotJudged)
-            .take(1);
-        today
-            .findings
-            .extend(unjudged.map(|it| at_link(Finding::warning(Rule::NotJudged, &it.message))));
-        let link = target.link.map(|it| &owners.build.command(it).kind);
-        if let Some(Kind::Link(link)) = link.filter(|_| !today.devices.is_empty())
-            && let Some(path) = &link.on_disk
+        let mut doubts = target.unresolved.iter();
+        if let Some(doubt) = doubts.find(|it| it.cause == Cause::NotJudged) {
+            let finding = Finding::warning(Rule::NotJudged, &doubt.message);
+            today.findings.push(at_link(finding));
+        }
+        let link = target.link.and_then(|it| owners.build.command(it).link());
+        if let Some(path) = link.and_then(|it| it.on_disk.as_ref())
+            && !today.devices.is_empty()
         {
-            today.findings.extend(
-                program::differences(path, &programs)
-                    .into_iter()
-                    .map(at_link),
-            );
+            let differences = program::differences(path, &programs);
+            today.findings.extend(differences.into_iter().map(at_link));
         }
         today.findings.sort_by_key(|it| it.rank());
         today
@@ -177,20 +163,12 @@ impl Today {
 
     fn add_openmp(&mut self, target: &Joined, owners: &Owners, evaluator: Evaluator) {
         let step = |id: CommandId| owners.build.command(id).openmp.as_deref();
-        let (compiles, link) = (
-            Vec::from_iter(target.openmp.iter().filter_map(|it| step(*it))),
-            target.link.map(step),
-        );
+        let compiles = Vec::from_iter(target.openmp.iter().filter_map(|it| step(*it)));
+        let link = target.link.map(step);
         // Such a link may have OpenMP flags that are not read.
-        let is_unread = link == Some(None)
-            && target
-                .link
-                .is_some_and(|it| !owners.build.command(it).unresolved.is_empty());
-        if is_unread
-            || target
-                .unresolved
-                .iter()
-                .any(|it| it.cause.may_hide_arguments())
+        let is_unread = |id| step(id).is_none() && !owners.build.command(id).unresolved.is_empty();
+        if target.link.is_some_and(is_unread)
+            || may_hide_arguments(&target.unresolved)
             || (compiles.is_empty() && link.flatten().is_none())
         {
             return;
@@ -198,19 +176,12 @@ impl Today {
         let offload = openmp::judge(&compiles, link, evaluator.ocloc);
         self.devices
             .extend(offload.program.iter().flat_map(DeviceCode::of));
-        self.runs.extend(
-            evaluator
-                .wanted
-                .all()
-                .iter()
-                .map(|it| Run::not_judged(it, "OpenMP's run time is not simulated")),
-        );
-        self.findings.extend(
-            offload
-                .findings
-                .into_iter()
-                .map(|it| it.placed(&target.place)),
-        );
+        let not_judged = |it| Run::not_judged(it, "OpenMP's run time is not simulated");
+        let wanted = evaluator.wanted.all();
+        self.runs.extend(wanted.iter().map(not_judged));
+        for finding in offload.findings {
+            self.findings.push(finding.placed(&target.place));
+        }
         if offload.fails {
             self.fail();
         }
@@ -244,13 +215,7 @@ fn placed(
         && let Some(command) = unit.command_of_step(position.step)
     {
         place = owners.build.command(command).place_of_flag(index).clone();
-        if let Some(FlagOrigin::Line(line)) = owners
-            .of(command)
-            .1
-            .and_then(|it| it.origin_of(flag, stage))
-        {
-            source = Some(line);
-        }
+        source = owners.of(command).1.and_then(|it| it.line_of(flag, stage));
     }
     Finding {
         place: Some(place),
@@ -265,10 +230,8 @@ fn waiting_for_link(plan: &Recipe) -> Option<Finding> {
         .flags()
         .find(|(flag, stage, ..)| *stage == Stage::Compile && flag.is_for_backend())?;
     let compile = &plan.compiles[place.step];
-    let is_new_model = compile
-        .flags
-        .iter()
-        .any(|it| it.meaning() == Meaning::Model(OffloadModel::New));
+    let mut meanings = compile.flags.iter().map(|it| it.meaning());
+    let is_new_model = meanings.any(|it| it == Meaning::Model(OffloadModel::New));
     let message = format!(
         "`{}` has no effect at a compile step: the old offload model takes backend options from the link alone",
         flag.text()

@@ -6,6 +6,7 @@ use fwdcheck_core::Triple;
 use fwdcheck_core::program::{Image, Kernel, Program};
 use fwdcheck_rules::{Change, ChangeKind, Device, Finding, Received, Rule, changes};
 use serde::Serialize;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct DeviceCode {
     pub device: Device,
@@ -14,15 +15,14 @@ pub struct DeviceCode {
 
 impl DeviceCode {
     pub(super) fn of(program: &Program) -> Vec<Self> {
-        let received = Received::all(program)
-            .into_iter()
-            .filter(|_| program.builds());
-        received
-            .map(|it| Self {
-                device: it.device,
-                options: it.options,
-            })
-            .collect()
+        if !program.builds() {
+            return Vec::new();
+        }
+        let code = |it: Received| Self {
+            device: it.device,
+            options: it.options,
+        };
+        Received::all(program).into_iter().map(code).collect()
     }
 }
 
@@ -32,31 +32,22 @@ pub fn differences(path: &Path, meant: &[&Program]) -> Vec<Finding> {
     let binary = match fwdcheck_binary::read(path) {
         Ok(binary) => binary,
         Err(error) => {
-            return vec![Finding::warning(
-                Rule::NotJudged,
-                format!("the built file is not judged: {error}"),
-            )];
+            let message = format!("the built file is not judged: {error}");
+            return vec![Finding::warning(Rule::NotJudged, message)];
         }
     };
-    if !binary
-        .images
-        .iter()
-        .any(|it| it.linked && !it.kernels.is_empty())
-    {
+    let has_kernels = |it: &Image| it.linked && !it.kernels.is_empty();
+    if !binary.images.iter().any(has_kernels) {
         let message = "the built file holds no kernel, though it is compiled for a device";
         let fix = "if its sources have kernels, see that its link takes their device code";
         return vec![Finding::warning(Rule::ProgramDiffers, message).with_fix(fix)];
     }
-    let names_gpus = binary
-        .images
-        .iter()
-        .flat_map(|it| &it.builds)
-        .all(|it| it.ip.is_some());
+    let mut builds = binary.images.iter().flat_map(|it| &it.builds);
+    let names_gpus = builds.all(|it| it.ip.is_some());
     // Which kernel comes from which source is not known, so all count as one.
     let as_one_kernel = |images: &mut dyn Iterator<Item = &Image>| {
-        let counts = |it: &&Image| {
-            it.linked && !it.kernels.is_empty() && (names_gpus || it.target != Triple::Gpu.into())
-        };
+        let counts =
+            |it: &&Image| has_kernels(it) && (names_gpus || it.target != Triple::Gpu.into());
         let mut images = Vec::from_iter(images.filter(counts).map(|it| Image {
             kernels: vec![Kernel::new("")],
             arch: None,
@@ -69,38 +60,25 @@ pub fn differences(path: &Path, meant: &[&Program]) -> Vec<Finding> {
         }
         .as_in_file()
     };
-    let (meant, held) = (
-        as_one_kernel(&mut meant.iter().flat_map(|it| &it.images)),
-        as_one_kernel(&mut binary.images.iter()),
-    );
-    let advise = |Change {
-                      kind,
-                      device,
-                      option,
-                      ..
-                  }: Change| {
-        let (name, text) = (
-            device.as_ref()?.in_words(),
-            option.as_deref().unwrap_or_default(),
-        );
-        let (what, is_mild) = match kind {
+    let meant = as_one_kernel(&mut meant.iter().flat_map(|it| &it.images));
+    let held = as_one_kernel(&mut binary.images.iter());
+    let advise = |change: Change| {
+        let name = change.device.as_ref()?.in_words();
+        let text = change.option.as_deref().unwrap_or_default();
+        let (what, is_mild) = match change.kind {
             ChangeKind::DeviceLost => (format!("has no code for {name}"), false),
             ChangeKind::DeviceGained => (format!("has code for {name}"), true),
             ChangeKind::OptionLost => (format!("lacks `{text}` for {name}"), false),
             ChangeKind::OptionGained => (format!("has `{text}` for {name}"), true),
             _ => return None,
         };
-        let finding = Finding::error(
-            Rule::ProgramDiffers,
-            format!("against its flags, the built file {what}"),
-        );
+        let message = format!("against its flags, the built file {what}");
+        let finding = Finding::error(Rule::ProgramDiffers, message).with_fix(FIX);
         Some(Finding {
-            option,
-            ..finding.warning_if(is_mild).on(device).with_fix(FIX)
+            option: change.option,
+            ..finding.warning_if(is_mild).on(change.device)
         })
     };
-    changes(&meant, &held)
-        .into_iter()
-        .filter_map(advise)
-        .collect()
+    let changes = changes(&meant, &held);
+    changes.into_iter().filter_map(advise).collect()
 }

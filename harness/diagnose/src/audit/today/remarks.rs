@@ -8,6 +8,7 @@ use crate::audit::build::{Build, Remark, RemarkKind};
 use crate::audit::join::{Clusters, Joined};
 use crate::audit::result::name_of;
 use crate::audit::{Cause, paths};
+use crate::wording;
 
 /// Gives the remarks on each target. One that is about none becomes a target of its own.
 pub fn assign<'b>(
@@ -16,32 +17,21 @@ pub fn assign<'b>(
     clusters: &mut Clusters,
 ) -> HashMap<usize, Vec<&'b Remark>> {
     let mut assigned = HashMap::<_, Vec<_>>::new();
-    let (mut by_link, mut by_cluster, mut by_name, mut of_log) = (
-        HashMap::new(),
-        HashMap::new(),
-        HashMap::new(),
-        HashMap::new(),
-    );
+    if build.remarks.is_empty() {
+        return assigned;
+    }
+    let (mut by_link, mut by_cluster) = (HashMap::new(), HashMap::new());
+    let (mut by_name, mut of_log) = (HashMap::new(), HashMap::new());
     let mut device_library = None;
-    for (at, target) in targets
-        .iter()
-        .enumerate()
-        .rev()
-        .filter(|_| !build.remarks.is_empty())
-    {
+    for (at, target) in targets.iter().enumerate().rev() {
         // A program that has its kernels from a library fails for that library's faults.
         if !target.units.is_empty() {
             device_library = device_library.or(Some(at));
         }
         by_link.extend(target.link.iter().chain(&target.openmp).map(|it| (*it, at)));
         by_name.insert(paths::file_name(&target.id).to_owned(), at);
-        by_cluster.extend(
-            target
-                .units
-                .iter()
-                .flat_map(|it| it.commands())
-                .map(|it| (clusters.of(it), at)),
-        );
+        let commands = target.units.iter().flat_map(|it| it.commands());
+        by_cluster.extend(commands.map(|it| (clusters.of(it), at)));
     }
     for remark in &build.remarks {
         let surroundings = match &remark.kind {
@@ -57,12 +47,8 @@ pub fn assign<'b>(
             .map(|it| paths::file_name(it.program.as_ref().unwrap_or(&it.making)))
             .filter(|it| !it.is_empty());
         let is_run = surroundings.is_some_and(|it| it.is_at_run_time);
-        let mut commands = remark
-            .latest
-            .filter(|_| !is_run)
-            .into_iter()
-            .chain(remark.after)
-            .chain(remark.latest);
+        let step = remark.latest.filter(|_| !is_run);
+        let mut commands = [step, remark.after, remark.latest].into_iter().flatten();
         let known = name.and_then(|it| by_name.get(it)).or_else(|| {
             commands.find_map(|it| by_link.get(&it).or(by_cluster.get(&clusters.of(it))))
         });
@@ -74,13 +60,8 @@ pub fn assign<'b>(
             }
             Some(at) => at,
             None => *of_log.entry(&remark.place.file).or_insert_with(|| {
-                add_target(
-                    targets,
-                    name,
-                    &remark.place,
-                    Cause::MissingLink,
-                    "the input has no SYCL command that this belongs to",
-                )
+                let why = "the input has no SYCL command that this belongs to";
+                add_target(targets, name, &remark.place, Cause::MissingLink, why)
             }),
         };
         assigned.entry(target).or_default().push(remark);
@@ -104,25 +85,9 @@ fn add_target(
 /// The lines that name `-fsycl` and are no command.
 pub fn note_on_mentions(build: &Build) -> Option<String> {
     const SHOWN: usize = 3;
-    let mentions = build
-        .remarks
-        .iter()
-        .filter(|it| matches!(it.kind, RemarkKind::Mention));
-    let places: Vec<_> = mentions.map(|it| &it.place).collect();
-    let shown: Vec<_> = places
-        .iter()
-        .copied()
-        .take(SHOWN)
-        .map(Place::to_string)
-        .collect();
-    let more = match places.len() - shown.len() {
-        0 => String::new(),
-        count => format!(" and {count} more"),
-    };
-    (!places.is_empty()).then(|| {
-        format!(
-            "`-fsycl` stands in lines that are not read as commands: {}{more}",
-            shown.join(", ")
-        )
-    })
+    let is_mention = |it: &&Remark| matches!(it.kind, RemarkKind::Mention);
+    let mentions = Vec::from_iter(build.remarks.iter().filter(is_mention));
+    let places = wording::names(mentions.iter().map(|it| &it.place), SHOWN);
+    (!mentions.is_empty())
+        .then(|| format!("`-fsycl` stands in lines that are not read as commands: {places}"))
 }

@@ -4,7 +4,7 @@ mod windows;
 
 use fwdcheck_core::config::Config;
 use fwdcheck_core::flags::{
-    Flag as Parsed, InputKind, Meaning, Setting, Stop, takes_whole_archives,
+    Flag as Parsed, InputKind, Meaning, OFFLOAD_TARGETS, Setting, Stop, takes_whole_archives,
 };
 use fwdcheck_rules::Finding;
 use fwdcheck_toolchain::advice;
@@ -14,7 +14,7 @@ use super::program::{BuildTool, Compiler};
 use super::shell::Word;
 use crate::audit::build::Taken;
 use crate::audit::flags::{self, Flag, Relevance, Spelling};
-use crate::audit::paths::{self, strip_suffix_ignoring_case};
+use crate::audit::paths::{self, has_extension};
 use crate::audit::typed::Role;
 use crate::audit::{Cause, Doubt};
 
@@ -98,19 +98,17 @@ impl<'a> Arguments<'a> {
             BuildTool::Archiver => arguments.read_archiver(words),
             BuildTool::Librarian => {
                 arguments.action = Action::Collect;
-                words
-                    .iter()
-                    .for_each(|word| arguments.read_windows_linker(word));
+                arguments.read_windows_linker(words);
             }
             BuildTool::Compiler(compiler) => {
-                if matches!(compiler, Compiler::Dpcpp | Compiler::DpcppCl) {
+                if compiler.implies_sycl() {
                     let parsed = Parsed::alone("-fsycl").expect("it is a flag");
                     arguments.read_flag(parsed.typed, parsed, false);
                 }
                 arguments.read_compiler(words);
                 arguments.note_openmp_targets();
                 arguments.refusal = arguments.refusal_by(compiler);
-                if matches!(compiler, Compiler::Host | Compiler::HostCl) {
+                if !compiler.knows_sycl() {
                     arguments.flags.clear();
                 }
             }
@@ -118,54 +116,47 @@ impl<'a> Arguments<'a> {
         arguments
     }
 
+    fn has(&self, meaning: Meaning) -> bool {
+        self.flags.iter().any(|it| it.parsed.meaning() == meaning)
+    }
+
     pub fn offloads(&self) -> bool {
-        let mut meanings = self.flags.iter().map(|flag| flag.parsed.meaning());
-        meanings.any(|it| matches!(it, Meaning::Set(Setting::Sycl | Setting::Syclbin, true)))
+        self.has(Meaning::Set(Setting::Sycl, true))
+            || self.has(Meaning::Set(Setting::Syclbin, true))
+    }
+
+    pub fn has_doubt(&self, cause: Cause) -> bool {
+        self.doubts.iter().any(|it| it.cause == cause)
     }
 
     /// Without `-fsycl`, no scenario is run that would show them.
     fn note_openmp_targets(&mut self) {
-        let flags = || self.flags.iter().map(|it| it.parsed);
-        let has_openmp = flags().any(|it| it.meaning() == Meaning::Set(Setting::OpenMp, true));
-        let selects = |it: &Parsed| {
-            it.meaning() == Meaning::AddArches || it.name == fwdcheck_core::flags::OFFLOAD_TARGETS
-        };
-        let found = flags()
-            .find(selects)
-            .filter(|_| has_openmp && !self.offloads());
-        if let Some(flag) = found {
+        let selects =
+            |it: &Parsed| it.meaning() == Meaning::AddArches || it.name == OFFLOAD_TARGETS;
+        if self.has(Meaning::Set(Setting::OpenMp, true))
+            && !self.offloads()
+            && let Some(flag) = self.flags.iter().map(|it| it.parsed).find(selects)
+        {
             self.offloads_otherwise = true;
-            self.doubt(
-                Cause::NotJudged,
-                flag.name,
-                format!("not judged: {}", flag.why_unmodelled()),
-            );
+            self.doubt_unmodelled(&flag);
         }
     }
 
     fn refusal_by(&self, compiler: Compiler) -> Option<Finding> {
-        let has_targets = self
-            .flags
-            .iter()
-            .any(|it| it.parsed.meaning() == Meaning::Targets);
         match compiler {
             Compiler::Host => self.offloads().then(advice::compiler_without_sycl),
             // Microsoft's tools only warn.
             Compiler::HostCl => None,
-            _ => (has_targets && !self.offloads() && self.doubts.is_empty())
+            _ => (self.has(Meaning::Targets) && !self.offloads() && self.doubts.is_empty())
                 .then(advice::targets_without_sycl),
         }
     }
 
     fn read_archiver(&mut self, words: &'a [Word<'a>]) {
-        let is_mode = |text: &str| {
-            text.trim_start_matches('-')
-                .bytes()
-                .all(|byte| byte.is_ascii_alphabetic())
-        };
+        let is_letters = |text: &str| text.bytes().all(|it| it.is_ascii_alphabetic());
         let (mut mode, mut files) = (String::new(), Vec::new());
         for word in words.iter().filter(|word| !word.text.starts_with("--")) {
-            if files.is_empty() && is_mode(&word.text) {
+            if files.is_empty() && is_letters(word.text.trim_start_matches('-')) {
                 mode.push_str(&word.text);
             } else {
                 files.push(word);
@@ -217,7 +208,7 @@ impl<'a> Arguments<'a> {
             }
             if syntax.ends_compiler_options(text) {
                 self.roles[at..].fill(Role::ForLink);
-                return words.iter().for_each(|word| self.read_windows_linker(word));
+                return self.read_windows_linker(words);
             }
             self.sources.extend(syntax.forced_source(text));
             let Some(flag) = syntax.flag(text, words.first().map(|next| &*next.text)) else {
@@ -225,11 +216,8 @@ impl<'a> Arguments<'a> {
                 continue;
             };
             if flag.lacks_value() {
-                return self.doubt(
-                    Cause::CutOff,
-                    "",
-                    format!("the line is cut off: `{text}` lacks its value"),
-                );
+                let message = format!("the line is cut off: `{text}` lacks its value");
+                return self.doubt(Cause::CutOff, "", message);
             }
             let value = flag.separate.and_then(|_| words.split_off_first());
             let flags = self.flags.len();
@@ -240,6 +228,8 @@ impl<'a> Arguments<'a> {
                 let unexpanded = word.unexpanded || value.is_some_and(|value| value.unexpanded);
                 self.read_flag(text, flag, unexpanded);
             }
+            let is_for_link = matches!(text, "-shared" | "-rdynamic" | "-pie" | "-no-pie" | "-s")
+                || text.starts_with("-fuse-ld");
             let roles = match flag.meaning() {
                 _ if self.flags.len() > flags => [Role::Flag, Role::FlagValue],
                 Meaning::Output => [Role::Output; 2],
@@ -247,11 +237,7 @@ impl<'a> Arguments<'a> {
                 Meaning::Library | Meaning::LibraryFolder | Meaning::ForLinker => {
                     [Role::ForLink; 2]
                 }
-                _ if matches!(text, "-shared" | "-rdynamic" | "-pie" | "-no-pie" | "-s")
-                    || text.starts_with("-fuse-ld") =>
-                {
-                    [Role::ForLink; 2]
-                }
+                _ if is_for_link => [Role::ForLink; 2],
                 _ => [Role::Other; 2],
             };
             let length = 1 + usize::from(value.is_some());
@@ -323,18 +309,12 @@ impl<'a> Arguments<'a> {
                 let words: Vec<_> = [written].into_iter().chain(value).collect();
                 self.doubt_variable(&words.join(" "));
             }
-            Relevance::NotJudged => self.doubt(
-                Cause::NotJudged,
-                parsed.name,
-                format!("not judged: {}", parsed.why_unmodelled()),
-            ),
+            Relevance::NotJudged => self.doubt_unmodelled(&parsed),
             Relevance::Withheld => {
                 let text = flag.to_flag().text();
-                self.doubt(
-                    Cause::WithheldFlag,
-                    parsed.name,
-                    format!("`{text}` could make a tool read or write files, so it is not run"),
-                );
+                let message =
+                    format!("`{text}` could make a tool read or write files, so it is not run");
+                self.doubt(Cause::WithheldFlag, parsed.name, message);
             }
             _ if self.flags.len() == MAX_FLAGS
                 || written.len() + value.map_or(0, str::len) > MAX_FLAG_BYTES =>
@@ -356,29 +336,22 @@ impl<'a> Arguments<'a> {
             // CMake writes a module map during the build, with nothing but module flags in it.
             InputKind::Unknown if text.is_empty() || text.ends_with(".modmap") => {}
             InputKind::Unknown if text.starts_with('@') => {
-                self.doubt(
-                    Cause::ResponseFile,
-                    paths::file_name(text),
-                    format!("the response file `{}` is missing", &text[1..]),
-                );
+                let message = format!("the response file `{}` is missing", &text[1..]);
+                self.doubt(Cause::ResponseFile, paths::file_name(text), message);
             }
             InputKind::Unknown if has_extension(text, OTHER_SOURCES) => self.sources.push(text),
             InputKind::Unknown if has_extension(text, OTHER_INPUTS) => {}
             InputKind::Unknown if follows_forwarder => {
                 let torn = |it: &FlagWords<'a>| Some([it.written, it.parsed.separate?, text]);
                 self.torn_value = self.torn_value.or(self.flags.last().and_then(torn));
-                self.doubt(
-                    Cause::StrayWord,
-                    "",
-                    format!("`{text}` is no file: the value before it has lost its quotes"),
-                );
+                let message =
+                    format!("`{text}` is no file: the value before it has lost its quotes");
+                self.doubt(Cause::StrayWord, "", message);
             }
             InputKind::Unknown => {
                 // It may be anything, a password too, so it is not repeated.
-                let after = self
-                    .latest_option
-                    .map(|it| format!(" after `{it}`"))
-                    .unwrap_or_default();
+                let after = self.latest_option.map(|it| format!(" after `{it}`"));
+                let after = after.unwrap_or_default();
                 self.doubt(Cause::StrayWord, "", format!("a word{after} is neither a flag nor a known kind of file: the line is cut off, or has lost its quotes"));
             }
         }
@@ -391,11 +364,13 @@ impl<'a> Arguments<'a> {
             .find([' ', ')', '}'])
             .map_or(text.len() - start, |at| at + 1);
         let text = text[start..start + length].trim_end();
-        self.doubt(
-            Cause::Variable,
-            text,
-            format!("`{text}` is not expanded, and could hold offloading flags"),
-        );
+        let message = format!("`{text}` is not expanded, and could hold offloading flags");
+        self.doubt(Cause::Variable, text, message);
+    }
+
+    fn doubt_unmodelled(&mut self, flag: &Parsed) {
+        let message = format!("not judged: {}", flag.why_unmodelled());
+        self.doubt(Cause::NotJudged, flag.name, message);
     }
 
     pub fn doubt(&mut self, cause: Cause, name: &str, message: String) {
@@ -420,9 +395,3 @@ const OTHER_INPUTS: &[&str] = &[
     ".pcm",
     ".res",
 ];
-
-fn has_extension(path: &str, extensions: &[&str]) -> bool {
-    extensions
-        .iter()
-        .any(|extension| strip_suffix_ignoring_case(path, extension).is_some())
-}

@@ -6,14 +6,16 @@ use super::Arguments;
 use crate::audit::command::program::{BuildTool, Compiler};
 use crate::audit::command::shell::Word;
 use crate::audit::flags::Spelling;
-use crate::audit::paths::{self, strip_prefix_ignoring_case, strip_suffix_ignoring_case};
+use crate::audit::paths::{self, strip_prefix_ignoring_case};
 
 impl<'a> Arguments<'a> {
-    pub(super) fn read_windows_linker(&mut self, word: &'a Word<'a>) {
-        if Syntax::Cl.is_option(&word.text) {
-            self.read_windows_linker_option(&word.text[1..]);
-        } else {
-            self.read_file(word, false);
+    pub(super) fn read_windows_linker(&mut self, words: &'a [Word<'a>]) {
+        for word in words {
+            if Syntax::Cl.is_option(&word.text) {
+                self.read_windows_linker_option(&word.text[1..]);
+            } else {
+                self.read_file(word, false);
+            }
         }
     }
 
@@ -31,21 +33,18 @@ impl<'a> Arguments<'a> {
     }
 }
 
+fn is_of_cl(word: &str) -> bool {
+    const SWITCHES: [&str; 9] = [
+        "/c", "/nologo", "/link", "/EHsc", "/O2", "/Od", "/MD", "/MDd", "/Zi",
+    ];
+    let names_output = matches!(word.get(..3), Some("/Fo" | "/Fe" | "-Fo" | "-Fe"));
+    SWITCHES.contains(&word) || names_output || word.ends_with(".obj")
+}
+
 /// How the compiler that `program` names takes `words`.
 pub fn spelling(program: BuildTool, name: &str, words: &[Word]) -> Spelling {
-    let is_on_windows =
-        paths::has_drive(name) || strip_suffix_ignoring_case(name, ".exe").is_some();
-    let has_cl_option = || {
-        words.iter().any(|word| {
-            matches!(
-                &*word.text,
-                "/c" | "/nologo" | "/link" | "/EHsc" | "/O2" | "/Od" | "/MD" | "/MDd" | "/Zi"
-            ) || ["/Fo", "/Fe", "-Fo", "-Fe"]
-                .iter()
-                .any(|start| word.text.starts_with(start))
-                || word.text.ends_with(".obj")
-        })
-    };
+    let is_on_windows = paths::has_drive(name) || paths::has_extension(name, &[".exe"]);
+    let has_cl_option = || words.iter().any(|word| is_of_cl(&word.text));
     match program {
         BuildTool::Librarian
         | BuildTool::Compiler(Compiler::Cl | Compiler::DpcppCl | Compiler::HostCl) => Spelling::Cl,
