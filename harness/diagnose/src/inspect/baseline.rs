@@ -24,15 +24,14 @@ impl Inspection {
         let mut entries = Vec::new();
         for (file, place) in self.files.iter().zip(places) {
             entries.extend((file.findings.iter()).flat_map(|it| entries_of(it, file, place)));
-            entries.extend(
-                file.has_kernels()
-                    .then(|| Entry::new(place, HAD_KERNELS, "", "")),
-            );
-            let rows = Coverage::of(&file.binary.images).rows.into_iter();
-            let served = rows.filter(|row| row.stage != Stage::Unlinked && !row.kernels.is_empty());
-            entries.extend(
-                served.map(|row| Entry::new(place, HAS_CODE, &row.receiver.to_string(), "")),
-            );
+            if file.has_kernels() {
+                entries.push(Entry::new(place, HAD_KERNELS, "", ""));
+            }
+            for row in Coverage::of(&file.binary.images).rows {
+                if row.stage != Stage::Unlinked && !row.kernels.is_empty() {
+                    entries.push(Entry::new(place, HAS_CODE, &row.receiver.to_string(), ""));
+                }
+            }
         }
         entries.into_iter().collect()
     }
@@ -83,10 +82,9 @@ fn entries_of(finding: &Finding, file: &Inspected, place: &str) -> Vec<Entry> {
     let names =
         |kernels: &[Kernel]| Vec::from_iter(kernels.iter().map(|it| it.mangled().to_owned()));
     let subject = finding.subject.as_deref().unwrap_or_default();
-    let receivers = if let Detail::Receivers(all) = &finding.detail {
-        all.clone()
-    } else {
-        Vec::new()
+    let receivers = match &finding.detail {
+        Detail::Receivers(all) => all.clone(),
+        _ => Vec::new(),
     };
     // With its severity, as accepting a warning must not accept the error that it becomes.
     let rule = format!("{}[{}]", finding.severity, finding.rule);

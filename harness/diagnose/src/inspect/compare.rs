@@ -44,14 +44,11 @@ pub fn compare(
         .changes
         .sort_by(|a, b| (a.kind, &a.message).cmp(&(b.kind, &b.message)));
     let mut images = old.images.iter().chain(&new.images);
+    let mut builds = images.clone().flat_map(|it| &it.builds);
     if comparison.changes.is_empty() {
         if !old.has_kernels() && !new.has_kernels() {
             return Err(NotComparable::NoKernels);
-        } else if images
-            .clone()
-            .flat_map(|it| &it.builds)
-            .any(|it| it.ip.is_none())
-        {
+        } else if builds.any(|it| it.ip.is_none()) {
             return Err(NotComparable::UnnamedGpu);
         } else if let Some(image) = images.find(|it| it.target.triple().is_none()) {
             return Err(NotComparable::UnknownTarget(image.target.clone()));

@@ -69,18 +69,16 @@ pub(super) fn new_spills(old: &Program, new: &Program) -> Vec<NewSpills> {
         }
     }
     by_gpu.values_mut().for_each(|it| it.sort_unstable());
-    by_gpu
-        .into_iter()
-        .map(|(gpu, kernels)| NewSpills {
-            device: gpu.into(),
-            kernels,
-        })
-        .collect()
+    let spills = |(device, kernels)| NewSpills {
+        device: Device::from(device),
+        kernels,
+    };
+    by_gpu.into_iter().map(spills).collect()
 }
 
 /// A rebuild alone moves a size by less than a hundredth.
 pub(super) fn growth(old: &Program, new: &Program) -> Vec<Growth> {
-    let before = Costs::of(&old.images).by_gpu;
+    let [before, after] = [old, new].map(|it| Costs::of(&it.images).by_gpu);
     let grown = |(gpu, Cost { bytes, .. }): (Receiver, Cost)| {
         let bytes_before = before.get(&gpu)?.bytes;
         (bytes > bytes_before + bytes_before / 100).then_some(Growth {
@@ -89,9 +87,5 @@ pub(super) fn growth(old: &Program, new: &Program) -> Vec<Growth> {
             bytes,
         })
     };
-    Costs::of(&new.images)
-        .by_gpu
-        .into_iter()
-        .filter_map(grown)
-        .collect()
+    after.into_iter().filter_map(grown).collect()
 }

@@ -91,30 +91,18 @@ impl<'a> Coverage<'a> {
         for image in images {
             listed.extend(image.kernels.iter().map(|kernel| (kernel, image)));
             for build in &image.builds {
-                let row = (
-                    Stage::Ready,
-                    Receiver::of_gpu(build.ip),
-                    build.options.trim(),
-                    "",
-                );
+                let gpu = Receiver::of_gpu(build.ip);
+                let row = (Stage::Ready, gpu, build.options.trim(), "");
                 rows.entry(row).or_default().extend(image.kernels_of(build));
             }
             if let Some(stage) = stage_without_builds(image) {
                 let arch = image.arch.clone().filter(|_| stage != Stage::Jit);
-                let [options, link_options] =
-                    [&image.compile_options, &image.link_options].map(|text| {
-                        if stage == Stage::Ready {
-                            ""
-                        } else {
-                            text.trim()
-                        }
-                    });
-                let row = (
-                    stage,
-                    Receiver::Other(image.target.clone(), arch),
-                    options,
-                    link_options,
-                );
+                let receiver = Receiver::Other(image.target.clone(), arch);
+                let (compile, link) = (image.compile_options.trim(), image.link_options.trim());
+                let row = match stage {
+                    Stage::Ready => (stage, receiver, "", ""),
+                    _ => (stage, receiver, compile, link),
+                };
                 rows.entry(row).or_default().extend(&image.kernels);
             }
         }
@@ -155,6 +143,13 @@ impl<'a> Coverage<'a> {
         rows.flat_map(|row| row.kernels.iter().copied()).collect()
     }
 
+    /// Those of `kernels` that have no code from which a device could yet be served.
+    pub(crate) fn unbuildable(&self, kernels: &[&Kernel]) -> Vec<Kernel> {
+        let buildable = self.kernels_where(|row| row.stage != Stage::Ready);
+        let others = kernels.iter().filter(|it| !buildable.contains(*it));
+        others.copied().cloned().collect()
+    }
+
     /// Each named GPU that has a binary, with its kernels.
     pub(crate) fn gpus(&self) -> BTreeMap<IpVersion, HashSet<&'a Kernel>> {
         let mut gpus = BTreeMap::<_, HashSet<_>>::new();
@@ -191,15 +186,13 @@ impl<'a> Coverage<'a> {
 
 /// Nothing for an image of GPU binaries, or for one that holds no code at all.
 fn stage_without_builds(image: &Image) -> Option<Stage> {
-    let is_jit_target = image
-        .target
-        .triple()
-        .is_none_or(|triple| !triple.is_spir_aot());
+    let triple = image.target.triple();
+    let is_jit_target = !triple.is_some_and(Triple::is_spir_aot);
     match image.format {
         Format::GpuBinary | Format::FatArchive | Format::Empty => None,
         _ if !image.linked => Some(Stage::Unlinked),
         Format::Spirv | Format::Bitcode => is_jit_target.then_some(Stage::Jit),
-        Format::Unknown if image.target.triple().is_some_and(Triple::is_spir) => None,
+        Format::Unknown if triple.is_some_and(Triple::is_spir) => None,
         _ => Some(Stage::Ready),
     }
 }

@@ -22,10 +22,15 @@ pub(crate) fn findings(
 ) -> Vec<Finding> {
     let images = &binary.images;
     let mut findings = images_without_code(images, coverage);
-    findings.extend(images.iter().any(|it| it.is_unregistered && !it.kernels.is_empty()).then(|| {
-  Finding::error(Rule::NotRegistered, "nothing registers the images with the SYCL run time, so each kernel fails with \"No kernel named\"")
-   .with_fix("keep the constructors of the offload wrapper's object: see what the link, or a later tool, does to `.init_array`").of("registration")
- }));
+    if images
+        .iter()
+        .any(|it| it.is_unregistered && !it.kernels.is_empty())
+    {
+        let message = "nothing registers the images with the SYCL run time, so each kernel fails with \"No kernel named\"";
+        let fix = "keep the constructors of the offload wrapper's object: see what the link, or a later tool, does to `.init_array`";
+        let finding = Finding::error(Rule::NotRegistered, message).with_fix(fix);
+        findings.push(finding.of("registration"));
+    }
     findings.extend(targets_without_kernels(binary, coverage));
     findings.extend(built_for_another(images));
     findings.extend(kernels_of_some_gpus(binary, coverage, expected));
@@ -45,44 +50,25 @@ fn fate(
         _ => None,
     };
     let Some(gpu) = gpu else {
-        let buildable = coverage.kernels_where(|row| row.stage != Stage::Ready);
-        let failing = Vec::from_iter(
-            kernels
-                .iter()
-                .filter(|it| !buildable.contains(*it))
-                .copied()
-                .cloned(),
-        );
-        return (
-            if failing.is_empty() {
-                "compiles first"
-            } else {
-                "fails, as there is no JIT image"
-            }
-            .to_owned(),
-            failing,
-        );
+        let failing = coverage.unbuildable(kernels);
+        let fate = match failing[..] {
+            [] => "compiles first",
+            _ => "fails, as there is no JIT image",
+        };
+        return (fate.to_owned(), failing);
     };
-    let (kernels, groups) = (
-        foldhash::HashSet::from_iter(kernels),
-        binary.kernel_groups(),
-    );
-    let launches = groups
-        .iter()
-        .filter(|it| kernels.contains(&it.kernels[0]))
-        .map(|it| (Launch::of(binary, it, gpu), &it.kernels));
-    let failing = launches
-        .clone()
-        .filter(|(it, _)| it.outcome() == Outcome::Fails)
-        .flat_map(|(_, it)| it);
-    (
-        launches
-            .map(|(it, _)| it)
-            .max_by_key(Launch::outcome)
-            .map(|it| runs::fate(&it))
-            .unwrap_or_default(),
-        failing.copied().cloned().collect(),
-    )
+    let kernels = foldhash::HashSet::from_iter(kernels);
+    let (mut launches, mut failing) = (Vec::new(), Vec::new());
+    let groups = binary.kernel_groups();
+    for group in groups.iter().filter(|it| kernels.contains(&it.kernels[0])) {
+        let launch = Launch::of(binary, group, gpu);
+        if launch.outcome() == Outcome::Fails {
+            failing.extend(group.kernels.iter().copied().cloned());
+        }
+        launches.push(launch);
+    }
+    let worst = launches.iter().max_by_key(|it| it.outcome());
+    (worst.map(runs::fate).unwrap_or_default(), failing)
 }
 
 fn in_words(gpus: impl IntoIterator<Item = IpVersion>) -> String {
@@ -120,12 +106,7 @@ fn images_without_code(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding
         };
         let message = format!("the {receiver} image holds {holds}{whose}");
         let fix = "link with `-v`, and see that the backend runs and gets its `-device`";
-        let buildable = coverage.kernels_where(|row| row.stage != Stage::Ready);
-        let failing = kernels
-            .into_iter()
-            .filter(|it| !buildable.contains(it))
-            .cloned()
-            .collect();
+        let failing = coverage.unbuildable(&kernels);
         Finding::error(Rule::NoCode, message)
             .with_fix(fix)
             .of(receiver)
@@ -144,11 +125,12 @@ fn targets_without_kernels(binary: &Program, coverage: &Coverage<'_>) -> Vec<Fin
         matches!(receiver, Receiver::Gpu(ip)
             if kernels.peek().is_some() && kernels.all(|it| coverage.lack(it, *ip).is_some()))
     };
-    let rows = coverage
-        .rows
-        .iter()
-        .filter(|row| row.stage == Stage::Ready && row.kernels.is_empty());
-    let receivers: BTreeSet<_> = rows.map(|row| &row.receiver).collect();
+    let mut receivers = BTreeSet::new();
+    for row in &coverage.rows {
+        if row.stage == Stage::Ready && row.kernels.is_empty() && !is_unfit(&row.receiver) {
+            receivers.insert(&row.receiver);
+        }
+    }
     let finding = |receiver: &Receiver| {
         let start = format!("the binary for {} holds no kernel", receiver.in_words());
         let kernels: Vec<_> = coverage.kernels().collect();
@@ -156,10 +138,9 @@ fn targets_without_kernels(binary: &Program, coverage: &Coverage<'_>) -> Vec<Fin
             let message = format!(
                 "{start}, and nor does any other image; if the file should have kernels, the link has dropped them"
             );
-            return Finding::error(Rule::NoCode, message)
+            return Finding::warning(Rule::NoCode, message)
                 .with_fix(KEEP_KERNELS)
-                .of(receiver)
-                .warning_if(true);
+                .of(receiver);
         }
         let (fate, failing) = fate(binary, coverage, receiver, &kernels);
         let message = format!("{start}, so that device {fate}");
@@ -168,11 +149,7 @@ fn targets_without_kernels(binary: &Program, coverage: &Coverage<'_>) -> Vec<Fin
             .of(receiver)
             .with(Detail::Failing(failing))
     };
-    receivers
-        .into_iter()
-        .filter(|it| !is_unfit(it))
-        .map(finding)
-        .collect()
+    receivers.into_iter().map(finding).collect()
 }
 
 /// An image of `intel_gpu_dg1` says so, whatever ocloc was then told to build.
@@ -188,12 +165,15 @@ fn built_for_another(images: &[Image]) -> Vec<Finding> {
         let chip = |ip: &IpVersion| ip.with_revision(0);
         let meant = gpus_named(arch.as_str())?;
         let is_built = |ip: &IpVersion| gpus.iter().any(|built| chip(built) == chip(ip));
-        (!meant.iter().any(is_built)).then(|| {
-            let [meant, built] = [in_words(meant), in_words(gpus.iter().map(|ip| ip.usual()))];
-            let message = format!("the image for {meant} is built for {built}, so {meant} has no AOT code in it");
-let fix = "give `-device` only to `spir64_gen`, and do not mix that target with `intel_gpu_*` ones";
-Finding::error(Rule::WrongDevice, message).with_fix(fix).of(arch)
-        })
+        if meant.iter().any(is_built) {
+            return None;
+        }
+        let [meant, built] = [in_words(meant), in_words(gpus.iter().map(|ip| ip.usual()))];
+        let message =
+            format!("the image for {meant} is built for {built}, so {meant} has no AOT code in it");
+        let fix = "give `-device` only to `spir64_gen`, and do not mix that target with `intel_gpu_*` ones";
+        let finding = Finding::error(Rule::WrongDevice, message);
+        Some(finding.with_fix(fix).of(arch))
     };
     built.into_iter().filter_map(finding).collect()
 }
@@ -247,11 +227,8 @@ fn built_twice(images: &[Image]) -> Vec<Finding> {
     /// The image and the options of each build of a kernel.
     type Builds<'a> = Vec<(usize, &'a str)>;
     let mut gpus = BTreeMap::<IpVersion, HashMap<_, Builds<'_>>>::new();
-    let plain = images
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| !it.has_default_constants);
-    for (index, image) in plain {
+    let numbered = images.iter().enumerate();
+    for (index, image) in numbered.filter(|(_, it)| !it.has_default_constants) {
         for (build, ip) in image.builds.iter().filter_map(|it| Some((it, it.ip?))) {
             let kernels = gpus.entry(ip.usual()).or_default();
             for kernel in image.kernels_of(build) {

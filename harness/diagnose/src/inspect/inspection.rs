@@ -16,6 +16,7 @@ use fwdcheck_runtime::Gpu;
 use crate::inspect::Compared;
 use crate::inspect::compare::{NotComparable, compare};
 use crate::inspect::gpus::KEEP_KERNELS;
+use crate::wording::names;
 
 #[derive(Debug)]
 pub struct Inspected {
@@ -113,16 +114,17 @@ impl Inspection {
 
     /// Of each file that has kernels.
     pub fn all_runs(&self) -> impl Iterator<Item = Run> {
-        self.files
-            .iter()
-            .filter(|it| it.has_kernels())
-            .flat_map(|it| self.runs(it))
+        let files = self.files.iter().filter(|it| it.has_kernels());
+        files.flat_map(|it| self.runs(it))
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.files.iter().flat_map(|file| &file.findings)
     }
 
     /// Whether every file was read, and no error is left that the baseline does not accept.
     pub fn holds(&self) -> bool {
-        let mut findings = self.files.iter().flat_map(|file| &file.findings);
-        self.unreadable.is_empty() && findings.all(|it| it.accepted || !it.is_error())
+        self.unreadable.is_empty() && self.findings().all(|it| it.accepted || !it.is_error())
     }
 
     /// Holds each file against its namesake in `new`, and the rest of each side against the other's.
@@ -142,26 +144,19 @@ impl Inspection {
         pairs.push([0, 1].map(|side| single.iter().flat_map(|it| it[side].clone()).collect()));
         let compared = |[old, new]: [Vec<&Inspected>; 2]| {
             let named = if old.is_empty() { &new } else { &old };
-            let id = match named[..] {
-                [] => return None,
-                [only] => only.id.clone(),
-                [first, ..] => format!("{} and {} more", first.id, named.len() - 1),
-            };
-            Some((id, compare(&as_one(&old), &as_one(&new), wanted)))
+            let id = names(named.iter().map(|it| &it.id), 1);
+            (!named.is_empty()).then(|| (id, compare(&as_one(&old), &as_one(&new), wanted)))
         };
         pairs.into_iter().filter_map(compared).collect()
     }
 }
 
 fn as_one<'a>(files: &[&'a Inspected]) -> Cow<'a, Program> {
+    let images = files.iter().flat_map(|it| &it.binary.images);
     match files {
         [only] => Cow::Borrowed(&only.binary),
         _ => Cow::Owned(Program {
-            images: files
-                .iter()
-                .flat_map(|it| &it.binary.images)
-                .cloned()
-                .collect(),
+            images: images.cloned().collect(),
             ..Program::default()
         }),
     }
@@ -180,6 +175,11 @@ impl Inspected {
 
     pub fn has_kernels(&self) -> bool {
         self.binary.has_kernels()
+    }
+
+    /// Those that no baseline accepts.
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|it| !it.accepted)
     }
 
     fn without_kernels(&self) -> Finding {

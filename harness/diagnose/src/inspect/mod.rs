@@ -20,11 +20,9 @@ pub use inspection::{Inspected, Inspection, Unreadable};
 pub fn findings(binary: &Program, wanted: &WantedDevices) -> Vec<Finding> {
     let coverage = Coverage::of(&binary.images);
     let mut findings = wanted.findings(binary);
-    findings.extend(
-        runs::misdirected(binary)
-            .iter()
-            .map(|it| it.finding().of(it.launch.gpu.name)),
-    );
+    for it in runs::misdirected(binary) {
+        findings.push(it.finding().of(it.launch.gpu.name));
+    }
     findings.extend(gpus::findings(binary, &coverage, &wanted.expected));
     findings.extend(options::findings(&binary.images, &coverage));
     findings.extend(fwdcheck_rules::ignored_options::findings(binary));

@@ -4,23 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 use fwdcheck_core::program::Image;
-use fwdcheck_core::words;
+use fwdcheck_core::{Triple, words};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::wanted::gpus_named;
 use fwdcheck_rules::{Detail, Finding, Rule, in_backticks, is_implied_option, settings};
 
-use crate::inspect::coverage::{Coverage, Receiver, Stage};
+use crate::inspect::coverage::{Coverage, Receiver, Row, Stage};
 
 const OLD_MODEL: &str = "`--no-offload-new-driver`";
 
 pub(crate) fn findings(images: &[Image], coverage: &Coverage<'_>) -> Vec<Finding> {
     let mut faults = BTreeMap::<Fault, BTreeSet<&Receiver>>::new();
     // An object's options are still arguments of a tool, and are judged once it is linked.
-    for row in coverage
-        .rows
-        .iter()
-        .filter(|row| row.stage != Stage::Unlinked)
-    {
+    let linked = |row: &&Row| row.stage != Stage::Unlinked;
+    for row in coverage.rows.iter().filter(linked) {
         for text in [row.options, row.link_options] {
             for fault in faults_of(text, row.stage) {
                 faults.entry(fault).or_default().insert(&row.receiver);
@@ -57,30 +54,19 @@ fn is_oclocs_own(option: &str) -> bool {
 
 fn faults_of(text: &str, stage: Stage) -> Vec<Fault> {
     // The new model's `=` may stand after sound options, where it would pass for a value.
-    let options = text
-        .split(" =-")
-        .enumerate()
-        .flat_map(|(index, part)| match index {
-            0 => settings(part),
-            _ => settings(&format!("=-{part}")),
-        });
+    let mut parts = text.split(" =-");
+    let mut options = settings(parts.next().unwrap_or_default());
+    options.extend(parts.flat_map(|part| settings(&format!("=-{part}"))));
     let mut seen = HashSet::default();
     let (mut faults, mut oclocs_own, mut meant) = (Vec::new(), Vec::new(), Vec::new());
     for option in options {
         let sound = option.strip_prefix('=').unwrap_or(&option).to_owned();
         if is_oclocs_own(&sound) {
             oclocs_own.push(sound.clone());
-        }
-        // Where the value of `-options` ends was lost with its quotes.
-        match &*sound {
-            "-options" => {}
-            _ if is_oclocs_own(&sound) => meant.push(sound.clone()),
-            _ => meant.extend(
-                sound
-                    .split(' ')
-                    .filter(|_| !oclocs_own.is_empty())
-                    .map(|it| format!("-options {it}")),
-            ),
+            meant.extend((sound != "-options").then(|| sound.clone()));
+        } else if !oclocs_own.is_empty() {
+            // Where the value of `-options` ends was lost with its quotes.
+            meant.extend(sound.split(' ').map(|it| format!("-options {it}")));
         }
         if option.starts_with('=') {
             faults.push(Fault::StrayEquals(option));
@@ -113,14 +99,10 @@ fn has_open_quote(option: &str) -> bool {
 impl Fault {
     fn finding(self, receivers: &BTreeSet<&Receiver>, coverage: &Coverage<'_>) -> Finding {
         let whom = Vec::from_iter(receivers.iter().map(|it| it.in_words())).join(", ");
+        let hold = |option: &str| format!("the options of {whom} hold {}", in_backticks(option));
         let garbled = |option: String, what: &str, fix: String| {
-            let message = format!(
-                "the options of {whom} hold {}, {what}",
-                in_backticks(&option)
-            );
-            Finding::error(Rule::Garbled, message)
-                .with_fix(fix)
-                .of(option)
+            let finding = Finding::error(Rule::Garbled, format!("{}, {what}", hold(&option)));
+            finding.with_fix(fix).of(option)
         };
         match self {
             Self::OclocOptionsInJit(options, meant) => {
@@ -150,14 +132,13 @@ impl Fault {
             ),
             Self::Doubled(option) => {
                 let message = format!(
-                    "the options of {whom} hold {} twice, which does harm only if it adds up or overrides one between",
-                    in_backticks(&option)
+                    "{} twice, which does harm only if it adds up or overrides one between",
+                    hold(&option)
                 );
                 let fix = "give it once: the new offload model adds the compile step's to the link's. `fwdcheck audit` on the build finds flags that suit both offload models";
-                Finding::error(Rule::Duplicated, message)
+                Finding::warning(Rule::Duplicated, message)
                     .with_fix(fix)
                     .of(option)
-                    .warning_if(true)
             }
         }
     }
@@ -174,16 +155,11 @@ fn ocloc_options_in_jit(options: &[String], meant: &str, coverage: &Coverage<'_>
         "the JIT image holds ocloc's {}, which means nothing to the JIT compiler",
         in_backticks(&option)
     );
-    let backend = format!(
-        "-Xsycl-target-backend=spir64_gen {}",
-        words::join_shell(&[meant])
-    );
+    let meant = words::quote_shell(meant);
+    let backend = format!("-Xsycl-target-backend=spir64_gen {meant}");
     let built = coverage.gpus();
-    let has_gpus = !built.is_empty()
-        || coverage
-            .rows
-            .iter()
-            .any(|it| it.receiver == Receiver::UnnamedGpu);
+    let is_unnamed = |row: &Row| row.receiver == Receiver::UnnamedGpu;
+    let has_gpus = !built.is_empty() || coverage.rows.iter().any(is_unnamed);
     let mut lists = options.iter().filter_map(|it| it.strip_prefix("-device "));
     let lacks_its_gpu = lists.any(|list| {
         let meant = list.split(',').filter_map(gpus_named).flatten();
@@ -218,13 +194,7 @@ fn ocloc_options_in_jit(options: &[String], meant: &str, coverage: &Coverage<'_>
 
 /// Options beside finished code can only be those of a JIT target.
 fn stored_in_aot_images(images: &[Image]) -> impl Iterator<Item = Finding> {
-    let is_aot = |image: &&Image| {
-        image.linked
-            && image
-                .target
-                .triple()
-                .is_some_and(|triple| triple.is_spir_aot())
-    };
+    let is_aot = |it: &&Image| it.linked && it.target.triple().is_some_and(Triple::is_spir_aot);
     let stored = images.iter().filter(is_aot);
     let stored = stored.flat_map(|image| [image.compile_options.trim(), image.link_options.trim()]);
     let stored: BTreeSet<_> = stored.filter(|text| !text.is_empty()).collect();
@@ -234,6 +204,6 @@ fn stored_in_aot_images(images: &[Image]) -> impl Iterator<Item = Finding> {
             in_backticks(options)
         );
         let fix = format!("the new offload model copies a JIT target's options to every image; link with {OLD_MODEL}");
-        Finding::error(Rule::Leaked, message).with_fix(fix).of(options).warning_if(true)
+        Finding::warning(Rule::Leaked, message).with_fix(fix).of(options)
     })
 }
