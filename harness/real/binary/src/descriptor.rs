@@ -87,12 +87,8 @@ fn candidates(memory: &Memory) -> Result<[Vec<u64>; 2]> {
 fn may_hold_a_start(words: &[[u8; 8]]) -> bool {
     const ELF: u32 = u32::from_le_bytes(*b"\x7fELF");
     const DESCRIPTOR: u32 = u32::from_le_bytes([0, 0, SYCL_OFFLOAD_KIND, 0]);
-    let halves = words
-        .as_flattened()
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .map(|it| u32::from_le_bytes(*it));
+    let (halves, _) = words.as_flattened().as_chunks::<4>();
+    let halves = halves.iter().map(|it| u32::from_le_bytes(*it));
     halves.fold(false, |found, it| {
         found | (it == ELF) | (it & 0xf0ff_fff0 == DESCRIPTOR)
     })
@@ -109,10 +105,8 @@ fn target_at(memory: &Memory, offset: u64) -> Result<Option<Target>> {
     let name = memory.file().rest(name)?;
     let name = name.part(0, name.len().min(64))?.text(0)?;
     let target = Target::parse(&name);
-    let is_target = target.triple().is_some()
-        || ["spir64_", "llvm_nvptx", "llvm_amdgcn", "<unknown>"]
-            .iter()
-            .any(|start| name.starts_with(start));
+    let others = ["spir64_", "llvm_nvptx", "llvm_amdgcn", "<unknown>"];
+    let is_target = target.triple().is_some() || others.iter().any(|it| name.starts_with(it));
     Ok(is_target.then_some(target))
 }
 
@@ -121,21 +115,15 @@ fn read(memory: &Memory, offset: u64, target: Target) -> Result<(Range<u64>, Ima
     let mut image = Image::new(target);
     image.compile_options = memory.text(offset + 16).at(|| "its compile options")?;
     image.link_options = memory.text(offset + 24).at(|| "its link options")?;
-    let ranges = offset
-        + if version < FIRST_VERSION_WITHOUT_MANIFEST {
-            48
-        } else {
-            32
-        };
+    let has_manifest = version < FIRST_VERSION_WITHOUT_MANIFEST;
+    let ranges = offset + if has_manifest { 48 } else { 32 };
     let entries = memory.span(ranges + 16);
     image.kernels = (entries.and_then(|it| kernels(memory, it))).at(|| "its kernels")?;
     let sets = memory.span(ranges + 32);
     (sets.and_then(|it| read_properties(memory, it, &mut image))).at(|| "its properties")?;
     let code = memory.span(ranges)?;
-    code::read(
-        &mut image,
-        &memory.file().part(code.start, code.end - code.start)?,
-    )?;
+    let bytes = memory.file().part(code.start, code.end - code.start)?;
+    code::read(&mut image, &bytes)?;
     Ok((code, image))
 }
 
@@ -201,12 +189,10 @@ fn read_properties(memory: &Memory, sets: Range<u64>, image: &mut Image) -> Resu
 }
 
 fn array(memory: &Memory, property: u64) -> Result<Vec<u8>> {
+    let file = memory.file();
     // It starts with its own length in bits.
     match memory.follow(property + 8)? {
-        Some(start) => memory.file().bytes(
-            start + 8,
-            memory.file().u64(property + 24)?.saturating_sub(8),
-        ),
+        Some(start) => file.bytes(start + 8, file.u64(property + 24)?.saturating_sub(8)),
         None => Ok(Vec::new()),
     }
 }

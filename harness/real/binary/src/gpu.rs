@@ -47,11 +47,9 @@ pub fn read_fat_archive(image: &mut Image, bytes: &Window) -> Result<()> {
         // With no member for it, the driver looks for `generic_ir` alone.
         let (ir, is_product) = (image.ir.take(), device.starts_with(char::is_alphabetic));
         read_binary(image, member, named_gpu(device))?;
-        image
-            .builds
-            .last_mut()
-            .into_iter()
-            .for_each(|it| it.product = is_product.then(|| device.to_owned()));
+        if let Some(build) = image.builds.last_mut() {
+            build.product = is_product.then(|| device.to_owned());
+        }
         image.ir = ir;
         Ok(())
     })
@@ -66,51 +64,30 @@ fn named_gpu(name: &str) -> Option<IpVersion> {
 
 /// Adds one build to `image`. `named` is its GPU unless the binary itself says otherwise.
 pub fn read_binary(image: &mut Image, bytes: &Window, named: Option<IpVersion>) -> Result<()> {
-    let Contents {
-        ip,
-        options,
-        kernels,
-        mut info,
-        ir_bytes,
-        end,
-    } = contents(bytes)?;
-    image.ir = (ir_bytes > 0).then(|| Ir {
-        options: options.clone(),
-        bytes: ir_bytes,
+    let contents = contents(bytes)?;
+    image.ir = (contents.ir_bytes > 0).then(|| Ir {
+        options: contents.options.clone(),
+        bytes: contents.ir_bytes,
     });
-    let mut build = Build {
-        bytes: end.saturating_sub(ir_bytes),
-        ..Build::new(ip.or(named), options)
-    };
-    if let Some(with_code) = kernels {
+    let mut build = Build::new(contents.ip.or(named), contents.options);
+    build.bytes = contents.end.saturating_sub(contents.ir_bytes);
+    if let Some(with_code) = contents.kernels {
         if image.kernels.is_empty() {
             image.kernels.clone_from(&with_code);
         }
-        let removed: HashSet<_> = info.removed.iter().collect();
-        let with_code: HashSet<_> = with_code
-            .iter()
-            .filter(|it| !removed.contains(it))
-            .collect();
-        build.lacks = image
-            .kernels
-            .iter()
-            .filter(|it| !with_code.contains(it))
-            .cloned()
-            .collect();
+        let removed = HashSet::from_iter(&contents.info.removed);
+        let with_code = HashSet::from_iter(with_code.iter().filter(|it| !removed.contains(it)));
+        let lacks = image.kernels.iter().filter(|it| !with_code.contains(it));
+        build.lacks = lacks.cloned().collect();
         build.lacks.sort_unstable();
         // The image's own names are shared, as those of templates are long.
-        let listed: HashSet<_> = image
-            .kernels
-            .iter()
-            .filter(|it| !info.resources.is_empty() && with_code.contains(it))
-            .collect();
-        info.resources.retain_mut(|it| {
-            listed
-                .get(&it.kernel)
-                .map(|own| it.kernel = (*own).clone())
-                .is_some()
+        build.resources = contents.info.resources;
+        let is_wanted = |it: &&Kernel| !build.resources.is_empty() && with_code.contains(it);
+        let listed = HashSet::from_iter(image.kernels.iter().filter(is_wanted));
+        build.resources.retain_mut(|it| {
+            let own = listed.get(&it.kernel);
+            own.map(|own| it.kernel = (*own).clone()).is_some()
         });
-        build.resources = info.resources;
     }
     image.builds.push(build);
     Ok(())
@@ -178,22 +155,16 @@ fn contents_as<Elf: FileHeader<Endian = Endianness>>(bytes: &Window) -> Result<C
                     let names = strings(table.sh_link(endian))?;
                     for symbol in table.data_as_array::<Elf::Sym, _>(endian, &tables)? {
                         if symbol.st_type() == elf::STT_FUNC {
-                            kernels.push(Kernel::new(name_at(
-                                bytes,
-                                names,
-                                symbol.st_name(endian),
-                            )?));
+                            let name = name_at(bytes, names, symbol.st_name(endian))?;
+                            kernels.push(Kernel::new(name));
                         }
                     }
                 }
             }
             name => {
                 let kernel = name.strip_prefix(b".text.");
-                kernels.extend(
-                    kernel
-                        .filter(|it| *it != FUNCTION_TABLE && len > 0)
-                        .map(Kernel::new),
-                );
+                let kernel = kernel.filter(|it| *it != FUNCTION_TABLE && len > 0);
+                kernels.extend(kernel.map(Kernel::new));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Finding the images of one ELF or Windows program, library or object.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -32,41 +33,39 @@ pub fn read(file: &Window) -> Result<Program> {
         return Ok(Program::default());
     }
     let tables = file.tables();
-    let host = File::parse(&tables).map_err(|error| {
-        damaged(format!(
-            "its headers do not fit its {} bytes ({error})",
-            file.len()
-        ))
-    })?;
+    let len = file.len();
+    let host = File::parse(&tables)
+        .map_err(|error| damaged(format!("its headers do not fit its {len} bytes ({error})")))?;
     let sections = sections(file, &host)?;
     let named = |name: &'static str| sections.iter().filter(move |it| it.name == name);
 
     let is_object = host.kind() == ObjectKind::Relocatable;
-    let (mut images, mut other_binaries, runtime) = (Vec::new(), Vec::new(), runtime(&host));
+    let mut program = Program {
+        runtime: runtime(&host),
+        ..Program::default()
+    };
     // An object names no library, but only one run time reads that section.
-    let runtime = runtime.or_else(|| {
-        named(FINISHED_SECTION)
-            .next()
-            .map(|_| format!("lib{}.so", Program::COMMUNITY_RUNTIME))
-    });
+    if program.runtime.is_none() && named(FINISHED_SECTION).next().is_some() {
+        program.runtime = Some(format!("lib{}.so", Program::COMMUNITY_RUNTIME));
+    }
     if !is_object || named(IMAGE_LIST).next().is_some() {
         let memory = Memory::of(file, &host)?;
         let found = descriptor::scan(&memory)?;
         check_none_is_missed(&memory, &sections, found.images.iter().map(|it| it.0.start))?;
         let is_unregistered = match &host {
             File::Elf64(elf) if !is_object && !found.images.is_empty() => {
-                registration::is_missing(elf, &memory, runtime.is_some())?
+                registration::is_missing(elf, &memory, program.runtime.is_some())?
             }
             _ => false,
         };
-        images.extend(found.images.into_iter().map(|(_, image)| Image {
-            is_unregistered,
-            ..image
-        }));
-        other_binaries = found.other_binaries;
+        for (_, mut image) in found.images {
+            image.is_unregistered = is_unregistered;
+            program.images.push(image);
+        }
+        program.other_binaries = found.other_binaries;
     }
     // A program may keep its objects' sections, whose code the link has already finished.
-    let has_own_images = !is_object && !images.is_empty();
+    let has_own_images = !is_object && !program.images.is_empty();
     for section in &sections {
         let found = match section.name.strip_prefix(BUNDLE) {
             // A finished image's section has only the first part of the triple in its name.
@@ -78,26 +77,19 @@ pub fn read(file: &Window) -> Result<Program> {
             }
             _ => continue,
         };
-        let found = found.at(|| format!("section {}", section.name))?;
-        images.extend(found.into_iter().map(|mut image| {
+        for mut image in found.at(|| format!("section {}", section.name))? {
             image.linked |= !is_object || section.name == FINISHED_SECTION;
-            image
-        }));
+            program.images.push(image);
+        }
     }
-    let compilers = compilers(named(".comment").next())?;
-    let mut program = Program {
-        images,
-        other_binaries,
-        compilers,
-        runtime,
-        ..Program::default()
-    };
+    if let Some(comment) = named(".comment").next() {
+        program.compilers = compilers(comment)?;
+    }
     if has_aspects_of_2026(&program) {
-        program
-            .images
-            .iter_mut()
-            .flat_map(|it| &mut it.needs.aspects)
-            .for_each(|it| *it = it.renumbered());
+        let images = program.images.iter_mut();
+        for aspect in images.flat_map(|it| &mut it.needs.aspects) {
+            *aspect = aspect.renumbered();
+        }
     }
     Ok(program)
 }
@@ -105,17 +97,13 @@ pub fn read(file: &Window) -> Result<Program> {
 /// They came with version 9 of the run time. An object names none, so there its compiler tells.
 fn has_aspects_of_2026(program: &Program) -> bool {
     let number = |text: &str| {
-        text.split(|it: char| !it.is_ascii_digit())
-            .find(|it| !it.is_empty())?
-            .parse::<u32>()
-            .ok()
+        let mut numbers = text.split(|it: char| !it.is_ascii_digit());
+        numbers.find(|it| !it.is_empty())?.parse::<u32>().ok()
     };
+    let is_of_2026 = |banner: &String| banner.contains("oneAPI") && number(banner) >= Some(2026);
     match &program.runtime {
         Some(runtime) => number(runtime) >= Some(9),
-        None => program
-            .compilers
-            .iter()
-            .any(|it| it.contains("oneAPI") && number(it) >= Some(2026)),
+        None => program.compilers.iter().any(is_of_2026),
     }
 }
 
@@ -191,10 +179,8 @@ fn check_none_is_missed(
         let id = section.name.strip_prefix(BUNDLE).unwrap_or_default();
         id.starts_with("sycl-") && id.matches('-').count() == 1
     };
-    if let Some(section) = sections
-        .iter()
-        .find(holds_images)
-        .filter(|_| found.is_empty())
+    if found.is_empty()
+        && let Some(section) = sections.iter().find(holds_images)
     {
         let name = &section.name;
         return Err(damaged(format!(
@@ -217,20 +203,12 @@ fn check_none_is_missed(
     Ok(())
 }
 
-fn compilers(comment: Option<&Section>) -> Result<Vec<String>> {
-    let Some(comment) = comment else {
-        return Ok(Vec::new());
-    };
+fn compilers(comment: &Section) -> Result<Vec<String>> {
     let text = comment.bytes.head(64 << 10)?;
     let banners = text.split(|byte| *byte == 0).map(String::from_utf8_lossy);
     let can_offload = |banner: &str| banner.contains("DPC++") || banner.contains("clang version");
-    let mut banners: Vec<_> = banners
-        .filter(|banner| can_offload(banner))
-        .map(String::from)
-        .collect();
-    banners.sort_unstable();
-    banners.dedup();
-    Ok(banners)
+    let banners = banners.filter(|it| can_offload(it)).map(String::from);
+    Ok(Vec::from_iter(BTreeSet::from_iter(banners)))
 }
 
 fn runtime<'a, R: ReadRef<'a>>(host: &File<'a, R>) -> Option<String> {

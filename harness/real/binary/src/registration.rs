@@ -18,18 +18,18 @@ pub fn is_missing<'a, R: ReadRef<'a>>(
     if needs_runtime && !imports.any(|it| it.name_bytes() == Ok(b"__sycl_register_lib")) {
         return Ok(true);
     }
-    let candidates = host
-        .symbols()
-        .filter(|it| it.is_local() && it.kind() == SymbolKind::Text && it.size() <= MAX_BYTES);
-    let constructors = foldhash::HashSet::from_iter(
-        candidates
-            .filter(|it| it.name_bytes() == Ok(b"sycl.descriptor_reg"))
-            .map(|it| it.address()),
-    );
-    for section in host
-        .sections()
-        .filter(|it| !constructors.is_empty() && matches!(it.name(), Ok(".init_array" | ".ctors")))
-    {
+    let mut constructors = foldhash::HashSet::default();
+    for symbol in host.symbols().filter(|it| it.is_local()) {
+        let is_small_function = symbol.kind() == SymbolKind::Text && symbol.size() <= MAX_BYTES;
+        if is_small_function && symbol.name_bytes() == Ok(b"sycl.descriptor_reg") {
+            constructors.insert(symbol.address());
+        }
+    }
+    if constructors.is_empty() {
+        return Ok(false);
+    }
+    let sections = host.sections();
+    for section in sections.filter(|it| matches!(it.name(), Ok(".init_array" | ".ctors"))) {
         let (start, len) = section.file_range().unwrap_or_default();
         for offset in (0..len / 8).map(|index| start + index * 8) {
             if constructors.contains(&memory.pointer(offset)?) {
@@ -37,5 +37,5 @@ pub fn is_missing<'a, R: ReadRef<'a>>(
             }
         }
     }
-    Ok(!constructors.is_empty())
+    Ok(true)
 }

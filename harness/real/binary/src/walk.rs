@@ -90,10 +90,8 @@ impl Survey {
 
     fn add_folder(&mut self, root: &Path) {
         let name_of = |path: &Path| {
-            path.strip_prefix(root)
-                .unwrap_or(path)
-                .display()
-                .to_string()
+            let inside = path.strip_prefix(root).unwrap_or(path);
+            inside.display().to_string()
         };
         // Links come last, so that a library goes by its own name, and not again by each link to it.
         let mut starts = VecDeque::from([root.to_owned()]);
@@ -121,10 +119,7 @@ impl Survey {
                         continue;
                     }
                 };
-                let is_new = path
-                    .canonicalize()
-                    .ok()
-                    .is_none_or(|real| seen.insert(real));
+                let is_new = path.canonicalize().ok().is_none_or(|it| seen.insert(it));
                 if is_new && path.is_file() {
                     let name = name_of(&path);
                     let added = self.add_file_of_folder(&name, &path);
