@@ -9,7 +9,7 @@ use fwdcheck_rules::{Finding, Rule, Verdict};
 use fwdcheck_runtime::Outcome;
 
 use crate::terminal::{DIM, ERROR, GOOD, WARNING};
-use crate::text::{counted, printable};
+use crate::text::{counted, one_line, printable};
 
 /// The worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,11 +63,7 @@ impl Answer {
             Standing::NotJudged => WARNING,
             Standing::Sound => GOOD,
         };
-        writeln!(
-            out,
-            "{style}{}{style:#}",
-            printable(&self.to_string()).replace('\n', "\\n")
-        )?;
+        writeln!(out, "{style}{}{style:#}", one_line(&self.to_string()))?;
         match subject {
             "" => Ok(()),
             _ => writeln!(out, "{DIM}# {}{DIM:#}", printable(subject)),
@@ -84,10 +80,7 @@ impl Answer {
             &'static str,
         );
         fn has_error(it: &Diagnosed) -> bool {
-            it.today
-                .findings
-                .iter()
-                .any(|it| it.is_error() && it.rule != Rule::NotJudged)
+            it.today.errors().any(|it| it.rule != Rule::NotJudged)
         }
         fn is_worse(it: &Diagnosed) -> bool {
             it.target.verdict != Verdict::Unresolved
@@ -114,10 +107,8 @@ impl Answer {
                 [only] if !only.target.has_file() => "the program".to_owned(),
                 _ => some_of(&ids, all.len(), "target"),
             };
-            let (verb, rest) = (
-                verbs[usize::from(ids.len() > 1)],
-                rest.replace('…', &diagnosis.change),
-            );
+            let verb = verbs[usize::from(ids.len() > 1)];
+            let rest = rest.replace('…', &diagnosis.change);
             return standing.because(format!("{subject} {verb} {rest}"));
         }
         NotJudged.because("the input has no target")
@@ -125,37 +116,21 @@ impl Answer {
 
     pub fn of_inspection(inspection: &Inspection) -> Self {
         let total = inspection.files.len() + inspection.unreadable.len();
+        let is_unjudged = |it: &Finding| matches!(it.rule, Rule::NoDeviceCode | Rule::NotJudged);
         let with_errors = |is_judged: bool| {
-            let is_open = |it: &Finding| {
-                it.is_error()
-                    && !it.accepted
-                    && is_judged != matches!(it.rule, Rule::NoDeviceCode | Rule::NotJudged)
-            };
-            let files = inspection
-                .files
-                .iter()
-                .filter(|it| it.findings.iter().any(is_open));
+            let counts = |it: &Finding| it.is_error() && is_judged != is_unjudged(it);
+            let files = inspection.files.iter();
+            let files = files.filter(|it| it.open_findings().any(counts));
             Vec::from_iter(files.map(|it| &*it.id))
         };
-        let unreadable = Vec::from_iter(inspection.unreadable.iter().map(|it| &*it.id));
-        for (standing, ids, before, after) in [
-            (
-                Standing::Problem,
-                with_errors(true),
-                "there is an error in ",
-                "",
-            ),
-            (Standing::NotJudged, unreadable, "", " cannot be read"),
-            (
-                Standing::NotJudged,
-                with_errors(false),
-                "it is not known what a GPU does with ",
-                "",
-            ),
-        ] {
-            if !ids.is_empty() {
-                return standing.because([before, &some_of(&ids, total, "file"), after].concat());
-            }
+        let some = |ids: Vec<&str>| (!ids.is_empty()).then(|| some_of(&ids, total, "file"));
+        if let Some(files) = some(with_errors(true)) {
+            return Standing::Problem.because(format!("there is an error in {files}"));
+        } else if let Some(files) = some(inspection.unreadable.iter().map(|it| &*it.id).collect()) {
+            return Standing::NotJudged.because(format!("{files} cannot be read"));
+        } else if let Some(files) = some(with_errors(false)) {
+            return Standing::NotJudged
+                .because(format!("it is not known what a GPU does with {files}"));
         }
         let mut worst = std::collections::BTreeMap::new();
         for run in inspection.all_runs() {
@@ -172,35 +147,25 @@ impl Answer {
             let count = worst.values().filter(|it| **it == outcome).count();
             (count > 0).then(|| format!("{count} {}", what[usize::from(count > 1)]))
         });
-        let (gpus, parts) = (
-            counted(worst.len(), "GPU"),
-            Vec::from_iter(parts).join(", "),
-        );
-        let mut findings = inspection.files.iter().flat_map(|it| &it.findings);
-        let new = if findings.any(|it| it.accepted) {
-            "new "
-        } else {
-            ""
-        };
+        let gpus = counted(worst.len(), "GPU");
+        let parts = Vec::from_iter(parts).join(", ");
+        let has_accepted = inspection.findings().any(|it| it.accepted);
+        let new = if has_accepted { "new " } else { "" };
         Standing::Sound.because(format!("no {new}error; of {gpus}, {parts}"))
     }
 
     /// Of things that were each compared before and after `change`. One with no verdict is not judged.
     pub fn of_verdicts(verdicts: &[Option<Verdict>], noun: &str, change: &str) -> Self {
+        use Standing::{NotJudged, Problem, Sound};
         let worst = verdicts.iter().flatten().min().copied();
         let is_unknown = verdicts.iter().any(|it| *it != Some(Verdict::Same));
         let (standing, start) = match worst {
-            Some(Verdict::Fails) => (Standing::Problem, "the build fails with"),
-            Some(Verdict::Changed) => (
-                Standing::Problem,
-                "a device gets other code or options with",
-            ),
-            Some(Verdict::BothFail) => (Standing::Problem, "the build fails with and without"),
-            Some(Verdict::OldFails) => (Standing::Problem, "the build works only with"),
-            Some(Verdict::Same) if !is_unknown => {
-                (Standing::Sound, "each device gets the same with")
-            }
-            _ => (Standing::NotJudged, "it is not known what devices get with"),
+            Some(Verdict::Fails) => (Problem, "the build fails with"),
+            Some(Verdict::Changed) => (Problem, "a device gets other code or options with"),
+            Some(Verdict::BothFail) => (Problem, "the build fails with and without"),
+            Some(Verdict::OldFails) => (Problem, "the build works only with"),
+            Some(Verdict::Same) if !is_unknown => (Sound, "each device gets the same with"),
+            _ => (NotJudged, "it is not known what devices get with"),
         };
         let meant = worst.filter(|it| *it != Verdict::Same || !is_unknown);
         let count = verdicts.iter().filter(|it| **it == meant).count();
@@ -214,20 +179,15 @@ impl Answer {
         let Some(worst) = answers.iter().min_by_key(|it| it.standing) else {
             return Standing::NotJudged.because(format!("there is no {noun}"));
         };
-        let count = answers
-            .iter()
-            .filter(|it| it.standing == worst.standing)
-            .count();
-        let sentence = match (answers, worst.standing) {
+        let standing = worst.standing;
+        let count = answers.iter().filter(|it| it.standing == standing).count();
+        let sentence = match (answers, standing) {
             ([only], _) => return only.clone(),
             (_, Standing::Problem) => "there is an error",
             (_, Standing::NotJudged) => "not all is seen",
             (_, sound) => return sound.because(format!("no error in {}", counted(count, noun))),
         };
-        worst
-            .standing
-            .because(sentence)
-            .among(count, answers.len(), noun)
+        standing.because(sentence).among(count, answers.len(), noun)
     }
 
     fn among(mut self, count: usize, total: usize, noun: &str) -> Self {

@@ -6,12 +6,12 @@ use std::io::{self, Write};
 use fwdcheck_core::flags::takes_separate_value;
 use fwdcheck_core::{FailureKind, NotJudged, Quirk, Scenario, words};
 use fwdcheck_rules::runs::Run;
-use fwdcheck_rules::{Arrival, Cell, Finding, FlagPlace, Row};
+use fwdcheck_rules::{Arrival, Finding, FlagPlace, Row};
 use fwdcheck_toolchain::Evaluation;
 
 use crate::diagnostic::{Diagnostic, Level, pointer_to_explain, write_diagnostics};
 use crate::terminal::{
-    BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, labelled, tally, write_folded,
+    BOLD, COLUMNS, DIM, ERROR, GOOD, PLAIN, WARNING, column_width, labelled, tally, write_folded,
 };
 use crate::{Answer, Standing, gpu_table};
 
@@ -34,10 +34,8 @@ impl Checked {
 
     pub fn answer(&self) -> Answer {
         let diagnostics = self.diagnostics();
-        match (
-            diagnostics.first().filter(|it| it.level == Level::Error),
-            &self.not_judged,
-        ) {
+        let error = diagnostics.first().filter(|it| it.level == Level::Error);
+        match (error, &self.not_judged) {
             (_, None) if !self.evaluation.program().builds() => {
                 Standing::Problem.because("the build fails")
             }
@@ -56,11 +54,8 @@ impl Checked {
         let mut explained = HashSet::new();
         let mut all = Vec::new();
         let advice = self.advice.iter().map(|it| (it, &[][..]));
-        let causes = self
-            .causes
-            .iter()
-            .map(Vec::as_slice)
-            .chain(std::iter::repeat(&[][..]));
+        let known = self.causes.iter().map(Vec::as_slice);
+        let causes = known.chain(std::iter::repeat(&[][..]));
         for (finding, causes) in advice.chain(report.findings.iter().zip(causes)) {
             let mut diagnostic = Diagnostic::from(finding).due_to(causes);
             // Warnings of one kind take the same way, so the first stands for all.
@@ -70,18 +65,9 @@ impl Checked {
             if let Some(FlagPlace { step, index }) =
                 finding.flag.filter(|_| diagnostic.way.is_empty())
             {
-                let words = scenario
-                    .steps
-                    .get(step)
-                    .and_then(|it| it.get(index..))
-                    .unwrap_or_default();
-                let flag = words
-                    .chunk_by(|flag, _| takes_separate_value(flag))
-                    .next()
-                    .unwrap_or_default();
-                diagnostic
-                    .places
-                    .push((format!("step {}", step + 1), words::join_shell(flag)));
+                let words = scenario.steps.get(step).and_then(|it| it.get(index..));
+                let flag = flags(words.unwrap_or_default()).next().unwrap_or_default();
+                diagnostic.places.push((format!("step {}", step + 1), flag));
             }
             all.push(diagnostic);
         }
@@ -107,28 +93,19 @@ impl Checked {
                 FailureKind::Refused => "the driver refuses",
                 _ => "the build fails at",
             };
-            Some(format!(
-                "{what} step {}: {}",
-                it.step + 1,
-                it.reason().trim()
-            ))
+            let (step, reason) = (it.step + 1, it.reason());
+            Some(format!("{what} step {step}: {}", reason.trim()))
         });
         let refusals = report.table.iter().filter_map(|row| {
-            Some(format!(
-                "ocloc refuses the call for {}: {}",
-                row.target.as_ref()?,
-                row.refusal.as_ref()?
-            ))
+            let (target, why) = (row.target.as_ref()?, row.refusal.as_ref()?);
+            Some(format!("ocloc refuses the call for {target}: {why}"))
         });
         let mut stops = Vec::from_iter(failure.into_iter().chain(refusals));
         stops.dedup();
         stops
             .iter()
             .try_for_each(|it| labelled(out, 0, ERROR, "not built:", it))?;
-        let errors = diagnostics
-            .iter()
-            .filter(|it| it.level == Level::Error)
-            .count();
+        let errors = diagnostics.partition_point(|it| it.level == Level::Error);
         let (style, summary) = match (errors, &self.not_judged) {
             (0, Some(why)) => (WARNING, why.to_string()),
             (0, None) if !stops.is_empty() => (
@@ -146,13 +123,18 @@ impl Checked {
     }
 }
 
+/// Each flag with its value, quoted for a shell.
+fn flags(args: &[String]) -> impl Iterator<Item = String> {
+    args.chunk_by(|flag, _| takes_separate_value(flag))
+        .map(words::join_shell)
+}
+
 pub(crate) fn write_steps(out: &mut impl Write, scenario: &Scenario) -> io::Result<()> {
     for step in &scenario.steps {
         let mut column = 1;
         write!(out, "{DIM}${DIM:#}")?;
         // A flag stays on one line with its value.
-        for flag in step.chunk_by(|flag, _| takes_separate_value(flag)) {
-            let word = words::join_shell(flag);
+        for word in flags(step) {
             let width = word.chars().count() + 1;
             if column > 3 && column + width + 2 > COLUMNS {
                 write!(out, " \\\n   ")?;
@@ -179,18 +161,10 @@ fn write_table(out: &mut impl Write, table: &[Row]) -> io::Result<()> {
         }
     };
     let left: Vec<_> = table.iter().map(|row| (target(row), builds(row))).collect();
-    let width = |text: &String| text.chars().count();
-    let targets = left.iter().map(|(name, _)| width(name)).fold(6, usize::max);
-    let devices = left
-        .iter()
-        .flat_map(|(_, lines)| lines)
-        .map(width)
-        .fold(6, usize::max);
-    writeln!(
-        out,
-        "\n{DIM}{:targets$}  {:devices$}  {:7}  option{DIM:#}",
-        "target", "builds", "arrives"
-    )?;
+    let targets = column_width(left.iter().map(|(name, _)| name));
+    let devices = column_width(left.iter().flat_map(|(_, lines)| lines));
+    let heading = format!("{:targets$}  {:devices$}", "target", "builds");
+    writeln!(out, "\n{DIM}{heading}  arrives  option{DIM:#}")?;
 
     let option_column = targets + devices + 13;
     for (row, (name, built)) in table.iter().zip(&left) {
@@ -203,27 +177,21 @@ fn write_table(out: &mut impl Write, table: &[Row]) -> io::Result<()> {
             let name = if line == 0 { name } else { "" };
             let device = built.get(line).map_or("", String::as_str);
             write!(out, "{BOLD}{name:targets$}{BOLD:#}  ")?;
-            let Some(Cell {
-                option,
-                arrival,
-                implied,
-            }) = row.options.get(line)
-            else {
+            let Some(cell) = row.options.get(line) else {
                 writeln!(out, "{style}{device}{style:#}")?;
                 continue;
             };
-            let (word, mark) = match arrival {
+            let (word, mark) = match cell.arrival {
                 Arrival::Whole => ("yes", GOOD),
                 Arrival::Duplicated => ("again", WARNING),
                 Arrival::Lost => ("LOST", ERROR),
                 Arrival::Leaked => ("LEAKED", ERROR),
                 Arrival::Split => ("SPLIT", ERROR),
             };
-            write!(
-                out,
-                "{style}{device:devices$}{style:#}  {mark}{word:7}{mark:#}  "
-            )?;
-            let text = format!("{option}{}", if *implied { " (implied)" } else { "" });
+            write!(out, "{style}{device:devices$}{style:#}  ")?;
+            write!(out, "{mark}{word:7}{mark:#}  ")?;
+            let implied = if cell.implied { " (implied)" } else { "" };
+            let text = format!("{}{implied}", cell.option);
             write_folded(out, [option_column, option_column + 2], &text, None)?;
         }
     }
@@ -233,12 +201,7 @@ fn write_table(out: &mut impl Write, table: &[Row]) -> io::Result<()> {
 /// The lines of a row's second column.
 fn builds(row: &Row) -> Vec<String> {
     const SHOWN: usize = 6;
-    let mut lines: Vec<_> = row
-        .built
-        .iter()
-        .take(SHOWN)
-        .map(ToString::to_string)
-        .collect();
+    let mut lines = Vec::from_iter(row.built.iter().take(SHOWN).map(ToString::to_string));
     match &row.asked[..] {
         _ if row.refusal.is_some() => lines.push("refused".to_owned()),
         _ if lines.is_empty() => lines.push("nothing".to_owned()),

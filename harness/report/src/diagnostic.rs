@@ -8,7 +8,7 @@ use fwdcheck_core::quirks::Quirk;
 use fwdcheck_rules::{Finding, PossibleCause, Waypoint};
 
 use crate::kinds::Kind;
-use crate::terminal::{BOLD, DIM, ERROR, WARNING, labelled, write_folded};
+use crate::terminal::{BOLD, DIM, ERROR, WARNING, labelled, write_folded, write_remarks};
 use crate::text::{grouped, printable};
 
 named_enum! {
@@ -17,6 +17,16 @@ named_enum! {
         Error "error"
         Warning "warning"
         Note "note"
+    }
+}
+
+impl Level {
+    pub fn of(finding: &Finding) -> Self {
+        if finding.is_error() {
+            Self::Error
+        } else {
+            Self::Warning
+        }
     }
 }
 
@@ -41,17 +51,12 @@ pub struct Diagnostic<'a> {
 
 impl<'a> From<&'a Finding> for Diagnostic<'a> {
     fn from(finding: &'a Finding) -> Self {
-        let level = if finding.is_error() {
-            Level::Error
-        } else {
-            Level::Warning
-        };
-        let places = [&finding.source, &finding.place].into_iter().flatten();
+        let (level, place) = (
+            Level::of(finding),
+            finding.source.as_ref().or(finding.place.as_ref()),
+        );
         Self {
-            places: places
-                .take(1)
-                .map(|it| (it.to_string(), String::new()))
-                .collect(),
+            places: Vec::from_iter(place.map(|it| (it.to_string(), String::new()))),
             quote: finding.quote.as_deref(),
             way: &finding.way,
             causes: &finding.causes,
@@ -77,6 +82,12 @@ impl Diagnostic<'_> {
         }
     }
 
+    /// At this place alone, with no flag to blame.
+    pub fn at(mut self, place: String) -> Self {
+        self.places = vec![(place, String::new())];
+        self
+    }
+
     /// The faults among `quirks` are the reason; failing those, the conventions.
     pub fn due_to(mut self, quirks: &[Quirk]) -> Self {
         let has_fault = quirks.iter().any(|it| it.is_fault());
@@ -89,26 +100,21 @@ impl Diagnostic<'_> {
 
     /// All that follows the places, each with its label. An error always has a reason and a fix.
     pub fn remarks(&self) -> Vec<(&'static str, &str)> {
-        let usual = (self.level == Level::Error).then(|| self.kind.explanation());
-        let why = self
-            .why
-            .iter()
-            .chain(usual.filter(|_| self.why.is_empty()).map(|it| &it.why))
-            .filter(|_| self.causes.is_empty());
-        let causes = self
-            .causes
-            .iter()
-            .flat_map(|it| [("maybe", &*it.cause), ("if so", &*it.fix)]);
-        let fix = self
-            .fix
-            .as_ref()
-            .or(usual.filter(|_| self.causes.is_empty()).map(|it| &it.fix));
-        let notes = self.notes.iter().map(|(label, text)| (*label, &**text));
-        notes
-            .chain(why.map(|it| ("why", &**it)))
-            .chain(causes)
-            .chain(fix.map(|it| ("fix", &**it)))
-            .collect()
+        let is_usual = self.level == Level::Error && self.causes.is_empty();
+        let usual = is_usual.then(|| self.kind.explanation());
+        let mut all = Vec::from_iter(self.notes.iter().map(|(label, text)| (*label, &**text)));
+        match (self.causes, &self.why[..]) {
+            ([], []) => all.extend(usual.map(|it| ("why", &*it.why))),
+            ([], reasons) => all.extend(reasons.iter().map(|it| ("why", &**it))),
+            (causes, _) => {
+                for it in causes {
+                    all.extend([("maybe", &*it.cause), ("if so", &*it.fix)]);
+                }
+            }
+        }
+        let fix = self.fix.as_ref().or(usual.map(|it| &it.fix));
+        all.extend(fix.map(|it| ("fix", &**it)));
+        all
     }
 
     /// `said` are the reasons that earlier diagnostics gave, and which are not repeated.
@@ -118,13 +124,8 @@ impl Diagnostic<'_> {
             Level::Warning => WARNING,
             Level::Note => BOLD,
         };
-        labelled(
-            out,
-            0,
-            style,
-            &format!("{}[{}]:", self.level.name(), self.kind),
-            &self.message,
-        )?;
+        let label = format!("{}[{}]:", self.level, self.kind);
+        labelled(out, 0, style, &label, &self.message)?;
         for places in grouped(&self.places, |(place, _)| place) {
             writeln!(out, " {DIM}-->{DIM:#} {}", printable(&places[0].0))?;
             for (_, flag) in places.iter().filter(|(_, flag)| !flag.is_empty()) {
@@ -134,12 +135,8 @@ impl Diagnostic<'_> {
         for line in self.quote.iter().flat_map(|it| it.lines()) {
             writeln!(out, "  {DIM}|{DIM:#} {}", printable(line))?;
         }
-        let width = self
-            .way
-            .iter()
-            .map(|it| it.label.chars().count())
-            .max()
-            .unwrap_or_default();
+        let widths = self.way.iter().map(|it| it.label.chars().count());
+        let width = widths.max().unwrap_or_default();
         for hop in self.way {
             let (mark, style) = if hop.first_bad {
                 ('✗', ERROR)
@@ -149,21 +146,16 @@ impl Diagnostic<'_> {
             write!(out, "  {style}{mark} {:width$}{style:#}  ", hop.label)?;
             write_folded(out, [width + 6; 2], &hop.text, hop.focus.clone())?;
         }
-        let mut remarks = self
-            .remarks()
-            .into_iter()
-            .filter(|(label, text)| *label != "why" || said.insert((*text).to_owned()));
-        remarks.try_for_each(|(label, text)| labelled(out, 2, DIM, &format!("= {label}:"), text))
+        let mut remarks = self.remarks();
+        remarks.retain(|(label, text)| *label != "why" || said.insert((*text).to_owned()));
+        write_remarks(out, &remarks)
     }
 }
 
 /// Each after an empty line.
-pub fn write_diagnostics<'a>(
-    out: &mut impl Write,
-    all: impl IntoIterator<Item = &'a Diagnostic<'a>>,
-) -> io::Result<()> {
+pub fn write_diagnostics(out: &mut impl Write, all: &[Diagnostic<'_>]) -> io::Result<()> {
     let mut said = HashSet::new();
-    all.into_iter().try_for_each(|it| {
+    all.iter().try_for_each(|it| {
         writeln!(out)?;
         it.write(out, &mut said)
     })

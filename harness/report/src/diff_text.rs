@@ -21,10 +21,10 @@ pub fn write_diff(
     }
 }
 
-pub(crate) fn write_verdict<'a>(
+pub(crate) fn write_verdict(
     out: &mut impl Write,
     verdict: Verdict,
-    changes: impl IntoIterator<Item = &'a Change>,
+    changes: &[Change],
 ) -> io::Result<()> {
     let (style, meaning) = match verdict {
         Verdict::Same => (GOOD, "every device gets what it got before"),

@@ -7,7 +7,7 @@ use fwdcheck_runner::{CaseResult, Status};
 use fwdcheck_system::home;
 
 use crate::Overview;
-use crate::overview::{Unjudged, in_words};
+use crate::overview::{Unjudged, in_words, sections};
 use crate::text::{clipped, counted, is_web_address, printable, spans};
 
 /// Past this many, single cases get no annotation: GitHub would drop it.
@@ -37,12 +37,8 @@ pub fn write_annotations(out: &mut impl Write, overview: &Overview<'_>) -> io::R
     }
     let others = (overview.failing()).filter(|it| !annotated.contains(&(&it.toolchain, &it.id)));
     for case in others.take(MAX_ANNOTATIONS.saturating_sub(annotated.len())) {
-        annotate(
-            out,
-            case,
-            &case.id,
-            case.reason.as_deref().unwrap_or_default(),
-        )?;
+        let reason = case.reason.as_deref().unwrap_or_default();
+        annotate(out, case, &case.id, reason)?;
     }
     let warned = (overview.results.iter()).flat_map(|it| it.warnings.iter().map(move |w| (it, w)));
     for (case, warning) in warned.take(MAX_ANNOTATIONS) {
@@ -55,10 +51,8 @@ pub fn write_annotations(out: &mut impl Write, overview: &Overview<'_>) -> io::R
         let line =
             |it: &Unjudged<'_>| format!("{} on {}: {}", it.cases.len(), it.toolchain, it.reason);
         let lines: Vec<_> = skips.iter().map(line).collect();
-        let (count, text) = (
-            counted(count, "case"),
-            data(&clipped(&lines.join("\n"), 1000)),
-        );
+        let count = counted(count, "case");
+        let text = data(&clipped(&lines.join("\n"), 1000));
         writeln!(out, "::notice title={count} not judged::{text}")?;
     }
     Ok(())
@@ -68,16 +62,9 @@ fn annotate(out: &mut impl Write, case: &CaseResult, title: &str, text: &str) ->
     let line = case.new_failures().find_map(|it| it.problem.line());
     let place = place(case, line.unwrap_or(case.line));
     let (id, toolchain, repeat) = (&case.id, &case.toolchain_title, &case.repeat);
-    let text = format!(
-        "{id} on {toolchain}\n{}\nrepeat: {repeat}",
-        clipped(text, 1000)
-    );
-    writeln!(
-        out,
-        "::error {place},title={}::{}",
-        property(title),
-        data(&text)
-    )
+    let text = clipped(text, 1000);
+    let text = data(&format!("{id} on {toolchain}\n{text}\nrepeat: {repeat}"));
+    writeln!(out, "::error {place},title={}::{text}", property(title))
 }
 
 fn place(case: &CaseResult, line: usize) -> String {
@@ -96,10 +83,8 @@ fn property(text: &str) -> String {
 /// The job summary, within GitHub's limit of size.
 pub fn summary(overview: &Overview<'_>) -> String {
     let mark = if overview.holds() { "✅" } else { "❌" };
-    let mut page = format!(
-        "## {mark} fwdcheck: {}\n\n",
-        cell(&overview.answer().to_string())
-    );
+    let answer = cell(&overview.answer().to_string());
+    let mut page = format!("## {mark} fwdcheck: {answer}\n\n");
     let objections = [overview.gaps, &overview.blind_spots()].concat();
     page.extend(objections.iter().map(|it| format!("- {}\n", cell(it))));
 
@@ -110,30 +95,24 @@ pub fn summary(overview: &Overview<'_>) -> String {
             let results = overview.results_of(&first.toolchain);
             results.filter(|it| it.status == status).count().to_string()
         };
-        [
-            vec![cell(&first.toolchain_title)],
-            Status::ALL.map(count).into(),
-        ]
-        .concat()
+        let mut row = vec![cell(&first.toolchain_title)];
+        row.extend(Status::ALL.map(count));
+        row
     });
     page += &table(&header, counts.collect());
 
-    let groups = overview.triage.groups();
-    for section in groups.chunk_by(|a, b| (a.toolchain, a.kind) == (b.toolchain, b.kind)) {
+    for section in sections(overview.triage.groups()) {
         let heading = section[0].kind.heading();
         let toolchain = cell(&section[0].cases[0].toolchain_title);
         page += &format!("### {heading} on {toolchain}\n");
         let rows = section.iter().map(|group| {
             let also = group.also.iter();
             let also: String = also.map(|it| format!("<br>{}", cell(&it.title))).collect();
+            let link = link(group.link.as_deref());
             vec![
                 format!("`{}`", group.id),
                 group.cases.len().to_string(),
-                format!(
-                    "{} {}{also}",
-                    cell(&group.title),
-                    link(group.link.as_deref())
-                ),
+                format!("{} {link}{also}", cell(&group.title)),
                 format!("{}<br>{}", cell(&group.cases[0].id), cell(&group.example)),
             ]
         });
@@ -144,11 +123,8 @@ pub fn summary(overview: &Overview<'_>) -> String {
         let reason = case.reason.as_deref().unwrap_or_default();
         vec![cell(&case.id), cell(&case.toolchain), cell(reason)]
     });
-    page += &folded(
-        "Failed cases",
-        &["case", "toolchain", "why"],
-        failing.collect(),
-    );
+    let header = ["case", "toolchain", "why"];
+    page += &folded("Failed cases", &header, failing.collect());
     let unjudged = Unjudged::among(overview.results).into_iter().map(|it| {
         vec![
             cell(it.toolchain),

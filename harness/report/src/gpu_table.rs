@@ -26,10 +26,8 @@ pub fn lines<'a>(runs: impl IntoIterator<Item = &'a Run>, total: usize) -> Vec<L
     let by_gpu = grouped(runs, |it| (&it.gpu, it.outcome));
     let is_few = HashSet::<_>::from_iter(by_gpu.iter().map(|it| &it[0].gpu)).len() <= FEW;
     let summed = by_gpu.iter().filter_map(|runs| {
-        let (largest, count) = (
-            *runs.iter().max_by_key(|it| it.kernels.len())?,
-            runs.iter().map(|it| it.kernels.len()).sum::<usize>(),
-        );
+        let largest = *runs.iter().max_by_key(|it| it.kernels.len())?;
+        let count: usize = runs.iter().map(|it| it.kernels.len()).sum();
         Some((largest, count))
     });
     let mut alike = grouped(summed, |(run, count)| (run.outcome, *count, &run.why));
@@ -67,11 +65,8 @@ pub fn write(out: &mut impl Write, lines: &[Line]) -> io::Result<()> {
             Outcome::Fails => ERROR,
             Outcome::Compiles | Outcome::NotJudged => WARNING,
         };
-        write!(
-            out,
-            "  {style}{:15}{style:#} ",
-            outcome_in_words(line.outcome)
-        )?;
+        let outcome = outcome_in_words(line.outcome);
+        write!(out, "  {style}{outcome:15}{style:#} ")?;
         write_folded(out, [INDENT; 2], &printable(&line.gpus.join(", ")), None)?;
         if !line.remark.is_empty() {
             write!(out, "{:INDENT$}{DIM}", "")?;

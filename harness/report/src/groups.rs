@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use fwdcheck_runner::triage::{Aspect, Group, GroupKind};
+use fwdcheck_runner::triage::{Group, GroupKind};
 
+use crate::overview::sections;
 use crate::terminal::{BOLD, DIM};
-use crate::text::{clipped, counted, printable};
+use crate::text::{clipped, counted, one_line, printable};
 
 const ASPECTS_SHOWN: usize = 5;
 const ID: Style = AnsiColor::Yellow.on_default();
@@ -19,7 +20,7 @@ pub fn write_groups(
     with_toolchain: bool,
     all_cases: bool,
 ) -> io::Result<()> {
-    for section in groups.chunk_by(|a, b| (a.toolchain, a.kind) == (b.toolchain, b.kind)) {
+    for section in sections(groups) {
         write!(out, "{BOLD}{}{BOLD:#}", section[0].kind.heading())?;
         if with_toolchain {
             write!(out, " on {}", section[0].cases[0].toolchain_title)?;
@@ -27,11 +28,8 @@ pub fn write_groups(
         writeln!(out)?;
         for group in section {
             let (id, count) = (group.id, counted(group.cases.len(), "case"));
-            writeln!(
-                out,
-                "  {ID}{id}{ID:#}  {count}: {}",
-                printable(&group.title)
-            )?;
+            let title = printable(&group.title);
+            writeln!(out, "  {ID}{id}{ID:#}  {count}: {title}")?;
             let mut details = vec![match group.example.as_str() {
                 "" => group.cases[0].id.clone(),
                 example => format!("{}: {}", group.cases[0].id, clipped(example, 200)),
@@ -41,17 +39,11 @@ pub fn write_groups(
                 true => usize::MAX,
                 false => ASPECTS_SHOWN,
             };
-            for Aspect {
-                id,
-                title,
-                example,
-                cases,
-                ..
-            } in group.also.iter().take(most)
-            {
-                details.push(format!("{id}  {}: {title}", counted(*cases, "case")));
-                if group.kind == GroupKind::Unclassified && !example.is_empty() {
-                    details.push(format!("        {}", clipped(example, 200)));
+            for aspect in group.also.iter().take(most) {
+                let cases = counted(aspect.cases, "case");
+                details.push(format!("{}  {cases}: {}", aspect.id, aspect.title));
+                if group.kind == GroupKind::Unclassified && !aspect.example.is_empty() {
+                    details.push(format!("        {}", clipped(&aspect.example, 200)));
                 }
             }
             if let Some(more @ 1..) = group.also.len().checked_sub(most) {
@@ -62,8 +54,7 @@ pub fn write_groups(
             }
             details.extend(group.link.iter().map(|link| format!("see {link}")));
             for line in details {
-                let line = printable(&line).replace('\n', "\\n");
-                writeln!(out, "          {DIM}{line}{DIM:#}")?;
+                writeln!(out, "          {DIM}{}{DIM:#}", one_line(&line))?;
             }
         }
         writeln!(out)?;

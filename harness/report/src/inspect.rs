@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use fwdcheck_core::program::Image;
+use fwdcheck_core::program::{Image, Kernel};
 use fwdcheck_diagnose::inspect::{
     Compared, Coverage, Inspected, Inspection, NotComparable, Receiver,
 };
-use fwdcheck_rules::Finding;
 
 use crate::device_table::{Line, costs, lines, new_costs, origin};
 use crate::diagnostic::{Diagnostic, pointer_to_explain, write_diagnostics};
 use crate::diff_text::write_verdict;
-use crate::terminal::{BOLD, DIM, ERROR, labelled, tally, write_folded};
+use crate::terminal::{BOLD, DIM, ERROR, column_width, labelled, tally, write_folded};
 use crate::text::{counted, grouped};
 use crate::{Answer, Verbosity, gpu_table};
 
@@ -26,11 +25,8 @@ pub fn write_inspection(
     let (diagnostics, unshown) = diagnostics(inspection, verbosity);
     write_diagnostics(out, &diagnostics)?;
     if unshown > 0 {
-        writeln!(
-            out,
-            "{DIM}… and {}, which `--details` shows{DIM:#}",
-            counted(unshown, "more finding")
-        )?;
+        let more = counted(unshown, "more finding");
+        writeln!(out, "{DIM}… and {more}, which `--details` shows{DIM:#}")?;
     }
     writeln!(out)?;
     write_gpus(out, inspection)?;
@@ -41,10 +37,10 @@ pub fn write_inspection(
     }
     let hidden: usize = groups[shown..].iter().map(Vec::len).sum();
     if hidden > 0 {
+        let files = counted(hidden, "file");
         writeln!(
             out,
-            "{DIM}… and {} with other devices or options{DIM:#}\n",
-            counted(hidden, "file")
+            "{DIM}… and {files} with other devices or options{DIM:#}\n"
         )?;
     }
     write_closing(out, inspection)?;
@@ -56,26 +52,17 @@ fn write_gpus(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
     let Some(first) = runs.first() else {
         return Ok(());
     };
-    let total = runs
-        .iter()
-        .filter(|it| it.gpu == first.gpu)
-        .map(|it| it.kernels.len())
-        .sum();
-    writeln!(
-        out,
-        "{BOLD}On each GPU{BOLD:#}, with GPU driver {}",
-        first.driver
-    )?;
+    let of_one_gpu = runs.iter().filter(|it| it.gpu == first.gpu);
+    let (total, driver) = (of_one_gpu.map(|it| it.kernels.len()).sum(), &first.driver);
+    writeln!(out, "{BOLD}On each GPU{BOLD:#}, with GPU driver {driver}")?;
     gpu_table::write(out, &gpu_table::lines(&runs, total))?;
     writeln!(out)
 }
 
 /// Files that differ only in their kernels are shown as one, and those with most kernels first.
 fn groups(inspection: &Inspection, verbosity: Verbosity) -> Vec<Vec<&Inspected>> {
-    let files = inspection
-        .files
-        .iter()
-        .filter(|file| !file.binary.images.is_empty());
+    let files = inspection.files.iter();
+    let files = files.filter(|file| !file.binary.images.is_empty());
     if verbosity == Verbosity::All {
         return files.map(|file| vec![file]).collect();
     }
@@ -122,13 +109,13 @@ fn write_group(
         verbosity.shown(&origin(&files[0].binary))
     )?;
     write_table(out, &coverage, most_lines, verbosity)?;
-    costs(files, verbosity)
-        .iter()
-        .try_for_each(|(label, text)| labelled(out, 2, DIM, &format!("{label:9}"), text))?;
+    for (label, text) in costs(files, verbosity) {
+        labelled(out, 2, DIM, &format!("{label:9}"), &text)?;
+    }
     if verbosity == Verbosity::All {
-        images(files)
-            .enumerate()
-            .try_for_each(|(index, image)| write_image(out, index, image))?;
+        for (index, image) in images(files).enumerate() {
+            write_image(out, index, image)?;
+        }
     }
     writeln!(out)
 }
@@ -154,25 +141,17 @@ fn write_table(
         }
         folded
     };
-    let width = shown
-        .iter()
-        .flat_map(folded)
-        .map(|it| it.chars().count())
-        .fold(6, usize::max);
+    let width = column_width(shown.iter().flat_map(folded));
     if !shown.is_empty() {
-        writeln!(
-            out,
-            "{DIM}  {:8}  {:width$}  kernels  options{DIM:#}",
-            "code", "device"
-        )?;
+        let heading = format!("{:8}  {:width$}  kernels  options", "code", "device");
+        writeln!(out, "{DIM}  {heading}{DIM:#}")?;
     }
     for line in shown {
-        let stage = line.stage_name();
-        let devices = folded(line);
+        let (stage, devices, kernels) = (line.stage_name(), folded(line), line.kernels);
         write!(
             out,
-            "  {stage:8}  {BOLD}{:width$}{BOLD:#}  {:7}",
-            devices[0], line.kernels
+            "  {stage:8}  {BOLD}{:width$}{BOLD:#}  {kernels:7}",
+            devices[0]
         )?;
         match &*line.options {
             "" => writeln!(out)?,
@@ -185,14 +164,14 @@ fn write_table(
             writeln!(out, "  {:8}  {BOLD}{more}{BOLD:#}", "")?;
         }
     }
-    if !hidden.is_empty() {
-        writeln!(
-            out,
-            "{DIM}  … and {}{DIM:#}",
-            counted(hidden.len(), "more line")
-        )?;
+    write_omitted(out, hidden.len(), "more line")
+}
+
+fn write_omitted(out: &mut impl Write, count: usize, noun: &str) -> io::Result<()> {
+    match count {
+        0 => Ok(()),
+        _ => writeln!(out, "{DIM}  … and {}{DIM:#}", counted(count, noun)),
     }
-    Ok(())
 }
 
 fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<()> {
@@ -201,18 +180,10 @@ fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<
     facts.extend(image.arch.iter().map(|arch| format!("for {arch}")));
     facts.extend(image.member.iter().map(|member| format!("in {member}")));
     facts.extend(image.needs.aspects.iter().map(|it| format!("needs {it}")));
-    facts.extend(
-        image
-            .needs
-            .sub_group_size
-            .map(|it| format!("needs sub-groups of {it}")),
-    );
-    writeln!(
-        out,
-        "\n  {BOLD}image {}{BOLD:#}: {}",
-        index + 1,
-        shown(&facts.join(", "))
-    )?;
+    let sub_groups = image.needs.sub_group_size;
+    facts.extend(sub_groups.map(|it| format!("needs sub-groups of {it}")));
+    let facts = shown(&facts.join(", "));
+    writeln!(out, "\n  {BOLD}image {}{BOLD:#}: {facts}", index + 1)?;
     for (label, options) in [
         ("compile options", &image.compile_options),
         ("link options", &image.link_options),
@@ -227,18 +198,11 @@ fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<
         let line = format!("{gpu}{ip} {}", shown(&build.options));
         writeln!(out, "    {DIM}built for{DIM:#} {}", line.trim_end())?;
         for it in &build.resources {
-            let spills = if it.spill_bytes > 0 {
-                format!(", spills {} bytes", it.spill_bytes)
-            } else {
-                String::new()
-            };
-            writeln!(
-                out,
-                "      {} registers, SIMD {}{spills}: {}",
-                it.registers,
-                it.simd,
-                shown(&it.kernel.to_string())
-            )?;
+            write!(out, "      {} registers, SIMD {}", it.registers, it.simd)?;
+            if it.spill_bytes > 0 {
+                write!(out, ", spills {} bytes", it.spill_bytes)?;
+            }
+            writeln!(out, ": {}", shown(&it.kernel.to_string()))?;
         }
     }
     let mut kernels = image.kernels.iter();
@@ -248,72 +212,42 @@ fn write_image(out: &mut impl Write, index: usize, image: &Image) -> io::Result<
 /// A finding that several files have is there once. Also gives how many are left out.
 fn diagnostics(inspection: &Inspection, verbosity: Verbosity) -> (Vec<Diagnostic<'_>>, usize) {
     let all = inspection.files.iter().flat_map(|file| {
-        file.findings
-            .iter()
-            .filter(|it| !it.accepted)
-            .enumerate()
-            .map(move |(rank, it)| (file, rank, it))
+        let ranked = file.open_findings().enumerate();
+        ranked.map(move |(rank, it)| (file, rank, it))
     });
     let mut alike = grouped(all, |(file, _, it)| {
-        (
-            it.severity,
-            it.rule,
-            &it.subject,
-            (verbosity == Verbosity::All).then_some(&file.id),
-        )
+        let own = (verbosity == Verbosity::All).then_some(&file.id);
+        (it.severity, it.rule, &it.subject, own)
     });
     alike.sort_by_key(|it| (!it[0].2.is_error(), it[0].1));
-    let diagnostic = |found: &Vec<(&Inspected, _, &'_ Finding)>| {
+    let mut shown = Vec::new();
+    for found in alike.iter().take(verbosity.limit(3)) {
         let (file, _, finding) = found[0];
-        let others = match found.len() - 1 {
-            0 => String::new(),
-            count => format!(" and {}", counted(count, "more file")),
-        };
-        let kernels = finding
-            .kernels
-            .iter()
-            .filter(|_| verbosity == Verbosity::All)
-            .map(|it| ("kernel", verbosity.shown(&it.to_string())));
-        (
-            format!("{}{others}", verbosity.shown(&file.id)),
-            kernels.collect(),
-        )
-    };
-    let shown = alike.iter().take(verbosity.limit(3)).map(|found| {
-        let (place, notes) = diagnostic(found);
-        Diagnostic {
-            places: vec![(place, String::new())],
-            notes,
-            ..Diagnostic::from(found[0].2)
+        let mut place = verbosity.shown(&file.id);
+        if found.len() > 1 {
+            place += &format!(" and {}", counted(found.len() - 1, "more file"));
         }
-    });
-    (
-        shown.collect(),
-        alike.len().saturating_sub(verbosity.limit(3)),
-    )
+        let mut diagnostic = Diagnostic::from(finding).at(place);
+        if verbosity == Verbosity::All {
+            let note = |it: &Kernel| ("kernel", verbosity.shown(&it.to_string()));
+            diagnostic.notes = finding.kernels.iter().map(note).collect();
+        }
+        shown.push(diagnostic);
+    }
+    (shown, alike.len().saturating_sub(verbosity.limit(3)))
 }
 
 fn write_closing(out: &mut impl Write, inspection: &Inspection) -> io::Result<()> {
-    let findings = || inspection.files.iter().flat_map(|file| &file.findings);
-    let open = |is_error| {
-        findings()
-            .filter(|it| !it.accepted && it.is_error() == is_error)
-            .count()
-    };
-    let (errors, warnings) = (open(true), open(false));
-    let (style, verdict) = match (errors, warnings) {
-        _ if inspection.files.is_empty() => (ERROR, "nothing is judged".to_owned()),
-
-        _ => tally(errors, warnings),
+    let (accepted, open): (Vec<_>, Vec<_>) = inspection.findings().partition(|it| it.accepted);
+    let errors = open.iter().filter(|it| it.is_error()).count();
+    let (style, verdict) = match inspection.files[..] {
+        [] => (ERROR, "nothing is judged".to_owned()),
+        _ => tally(errors, open.len() - errors),
     };
     write!(out, "{style}{verdict}{style:#}")?;
     for (count, noun, what) in [
         (inspection.unreadable.len(), "file", "not judged"),
-        (
-            findings().filter(|it| it.accepted).count(),
-            "finding",
-            "accepted by the baseline",
-        ),
+        (accepted.len(), "finding", "accepted by the baseline"),
         (
             inspection.mended.len(),
             "accepted finding",
@@ -337,24 +271,19 @@ pub fn write_binary_diff(
 ) -> io::Result<()> {
     let comparison = &compared.comparison;
     let shown = comparison.changes.len().min(verbosity.limit(30));
-    let changes = comparison.changes[..shown].iter().map(|it| {
-        let mut change = it.clone();
+    let mut changes = comparison.changes[..shown].to_vec();
+    for change in &mut changes {
         change.message = verbosity.shown(&change.message);
-        if verbosity == Verbosity::All {
-            let kernels = it
-                .kernels
-                .iter()
-                .map(|kernel| verbosity.shown(&kernel.to_string()));
-            change
-                .message
-                .extend(kernels.map(|kernel| format!("\n      {kernel}")));
+        for kernel in change
+            .kernels
+            .iter()
+            .filter(|_| verbosity == Verbosity::All)
+        {
+            change.message += &format!("\n      {}", verbosity.shown(&kernel.to_string()));
         }
-        change
-    });
-    write_verdict(out, comparison.verdict, &changes.collect::<Vec<_>>())?;
-    if let more @ 1.. = comparison.changes.len() - shown {
-        writeln!(out, "{DIM}  … and {}{DIM:#}", counted(more, "more change"))?;
     }
+    write_verdict(out, comparison.verdict, &changes)?;
+    write_omitted(out, comparison.changes.len() - shown, "more change")?;
     new_costs(compared)
         .iter()
         .try_for_each(|it| labelled(out, 2, DIM, "note:", it))
@@ -362,10 +291,7 @@ pub fn write_binary_diff(
 
 /// Of two builds' binaries, as [`Inspection::against`] pairs them.
 pub fn comparison_answer(pairs: &[(String, Result<Compared, NotComparable>)]) -> Answer {
-    let verdicts = Vec::from_iter(
-        pairs
-            .iter()
-            .map(|(_, it)| it.as_ref().ok().map(|it| it.comparison.verdict)),
-    );
+    let compared = pairs.iter().map(|(_, it)| it.as_ref().ok());
+    let verdicts = Vec::from_iter(compared.map(|it| Some(it?.comparison.verdict)));
     Answer::of_verdicts(&verdicts, "file", "the change")
 }

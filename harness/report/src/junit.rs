@@ -44,9 +44,8 @@ fn test_case(result: &CaseResult) -> io::Result<TestCase> {
     if !matches!(result.status, Status::Pass | Status::Unsupported) {
         let mut details = Vec::new();
         write_case(&mut details, result, true)?;
-        status.set_description(printable(&without_colour(&String::from_utf8_lossy(
-            &details,
-        ))));
+        let details = without_colour(&String::from_utf8_lossy(&details));
+        status.set_description(printable(&details));
     }
     let mut case = TestCase::new(printable(&result.id), status);
     let class = [result.toolchain.as_str(), &result.topic].join(".");

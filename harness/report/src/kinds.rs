@@ -9,7 +9,7 @@ use fwdcheck_core::quirks::{Quirk, Release};
 use fwdcheck_rules::{Rule, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::terminal::{BOLD, DIM, labelled, write_folded};
+use crate::terminal::{BOLD, DIM, labelled, write_folded, write_indented};
 
 /// What stands in the brackets of `error[…]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,30 +54,19 @@ impl Kind {
     }
 
     pub fn explain(self, out: &mut impl Write) -> io::Result<()> {
-        let Explanation {
-            what,
-            why,
-            fix,
-            more,
-            example,
-            needs_compiler,
-        } = self.explanation();
-        labelled(out, 0, BOLD, &format!("{self}:"), what)?;
+        let it = self.explanation();
+        labelled(out, 0, BOLD, &format!("{self}:"), &it.what)?;
         writeln!(out)?;
-        labelled(out, 0, BOLD, "Why:", why)?;
-        labelled(out, 0, BOLD, "Fix:", fix)?;
+        labelled(out, 0, BOLD, "Why:", &it.why)?;
+        labelled(out, 0, BOLD, "Fix:", &it.fix)?;
         writeln!(out)?;
-        write_folded(out, [0, 0], more, None)?;
+        write_folded(out, [0, 0], &it.more, None)?;
         writeln!(out, "\n{BOLD}Example{BOLD:#}")?;
-        if *needs_compiler {
-            writeln!(
-                out,
-                "    {DIM}# with a real compiler, and any two SYCL sources: main.cpp and k.cpp{DIM:#}"
-            )?;
+        if it.needs_compiler {
+            let comment = "# with a real compiler, and any two SYCL sources: main.cpp and k.cpp";
+            writeln!(out, "    {DIM}{comment}{DIM:#}")?;
         }
-        example
-            .lines()
-            .try_for_each(|line| writeln!(out, "    {line}"))
+        write_indented(out, "    ", &it.example)
     }
 }
 
@@ -89,25 +78,16 @@ impl fmt::Display for Kind {
 
 pub fn explain_quirk(out: &mut impl Write, quirk: Quirk) -> io::Result<()> {
     labelled(out, 0, BOLD, &format!("{quirk}:"), quirk.summary())?;
-    let releases = Vec::from_iter(
-        Release::ALL
-            .into_iter()
-            .filter(|it| it.quirks().has(quirk))
-            .map(Release::name),
-    );
+    let releases = Release::ALL.into_iter().filter(|it| it.quirks().has(quirk));
+    let releases = Vec::from_iter(releases.map(Release::name)).join(", ");
     let what = if quirk.is_fault() {
         "a known fault"
     } else {
         "a convention, and no fault,"
     };
     writeln!(out)?;
-    write_folded(
-        out,
-        [0, 0],
-        &format!(
-            "It is {what} of {}. `--toolchain NAME~{quirk}` simulates a compiler without it.",
-            releases.join(", ")
-        ),
-        None,
-    )
+    let text = format!(
+        "It is {what} of {releases}. `--toolchain NAME~{quirk}` simulates a compiler without it."
+    );
+    write_folded(out, [0, 0], &text, None)
 }

@@ -1,10 +1,10 @@
 //! What the reports in files are made from.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use fwdcheck_core::Quirk;
 use fwdcheck_ocloc::Ocloc;
-use fwdcheck_runner::triage::{self as triage, Triage};
+use fwdcheck_runner::triage::{self, Group, Triage};
 use fwdcheck_runner::{CaseResult, Status};
 
 use crate::text::counted;
@@ -41,11 +41,8 @@ impl<'a> Unjudged<'a> {
         let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for result in results {
             if let Some(why) = result.why_not_judged() {
-                let key = (
-                    !result.status.fails_the_run(),
-                    result.toolchain.as_str(),
-                    why.reason,
-                );
+                let is_expected = !result.status.fails_the_run();
+                let key = (is_expected, result.toolchain.as_str(), why.reason);
                 by_reason.entry(key).or_default().push(result);
             }
         }
@@ -109,48 +106,34 @@ impl<'a> Overview<'a> {
                 .len()
         };
         let (all, judged) = (count(&|_| true), count(&CaseResult::is_judged));
-        let unjudged = if all > judged {
-            format!("; {} not judged", all - judged)
-        } else {
-            String::new()
+        let unjudged = match all - judged {
+            0 => String::new(),
+            count => format!("; {count} not judged"),
         };
         let [failed, fixed] =
             [Status::Fail, Status::Xpass].map(|status| count(&|it| it.status == status));
-        let (all, groups) = (
-            counted(all, "case"),
-            counted(self.triage.groups().len(), "group"),
-        );
-        match (failed, fixed) {
-            _ if !self.gaps.is_empty() => Standing::NotJudged.because("the results are incomplete"),
-            (0, 0) if !self.holds() => Standing::NotJudged.because(self.blind_spots().join("; ")),
-            (0, 0) => Standing::Sound.because(format!(
-                "nothing new in {}{unjudged}",
-                counted(judged, "case")
-            )),
-            (0, _) => Standing::Problem.because(format!(
-                "the baseline is out of date, with {fixed} of {all} fixed{unjudged}"
-            )),
-            (_, 0) => Standing::Problem
-                .because(format!("{failed} of {all} failed, in {groups}{unjudged}")),
-            _ => Standing::Problem.because(format!(
-                "{failed} of {all} failed and {fixed} fixed, in {groups}{unjudged}"
-            )),
-        }
+        let (all, judged) = (counted(all, "case"), counted(judged, "case"));
+        let groups = counted(self.triage.groups().len(), "group");
+        let problem = match (failed, fixed) {
+            _ if !self.gaps.is_empty() => {
+                return Standing::NotJudged.because("the results are incomplete");
+            }
+            (0, 0) if !self.holds() => {
+                return Standing::NotJudged.because(self.blind_spots().join("; "));
+            }
+            (0, 0) => return Standing::Sound.because(format!("nothing new in {judged}{unjudged}")),
+            (0, _) => format!("the baseline is out of date, with {fixed} of {all} fixed"),
+            (_, 0) => format!("{failed} of {all} failed, in {groups}"),
+            _ => format!("{failed} of {all} failed and {fixed} fixed, in {groups}"),
+        };
+        Standing::Problem.because(problem + &unjudged)
     }
 
     /// The commonest first.
     pub(crate) fn known_causes(&self) -> Vec<KnownCause<'a>> {
         let mut counts = BTreeMap::new();
         for result in self.results {
-            let mut keys = Vec::new();
-            for failure in result.failures.iter().filter(|failure| failure.known) {
-                let causes = failure.cause.iter().map(String::as_str);
-                let causes = causes.chain(failure.cause.is_empty().then_some(""));
-                keys.extend(causes.map(|cause| (cause, failure.link.as_deref())));
-            }
-            keys.sort_unstable();
-            keys.dedup();
-            for key in keys {
+            for key in BTreeSet::from_iter(causes_of(result)) {
                 *counts.entry((result.toolchain.as_str(), key)).or_insert(0) += 1;
             }
         }
@@ -166,6 +149,21 @@ impl<'a> Overview<'a> {
         known.sort_by_key(|it| (it.toolchain, std::cmp::Reverse(it.cases)));
         known
     }
+}
+
+/// The cause and the link of each expected failure. The cause is empty if the baseline names none.
+pub(crate) fn causes_of(result: &CaseResult) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let known = result.failures.iter().filter(|failure| failure.known);
+    known.flat_map(|failure| {
+        let causes = failure.cause.iter().map(String::as_str);
+        let causes = causes.chain(failure.cause.is_empty().then_some(""));
+        causes.map(|cause| (cause, failure.link.as_deref()))
+    })
+}
+
+/// The groups under one heading: of one toolchain and kind.
+pub(crate) fn sections<'g, 'a>(groups: &'g [Group<'a>]) -> impl Iterator<Item = &'g [Group<'a>]> {
+    groups.chunk_by(|a, b| (a.toolchain, a.kind) == (b.toolchain, b.kind))
 }
 
 /// A status in the words of a report.

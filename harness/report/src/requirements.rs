@@ -54,20 +54,12 @@ pub fn write_requirements(out: &mut impl Write, runs: &[Vec<CaseResult>]) -> io:
         "\n## The tables\n\nThe GPUs, and the flags that bear on what a device gets, that no case has:\n"
     )?;
     let untouched = fwdcheck_runner::untouched(cases.iter().filter_map(|it| it.scenario.as_ref()));
-    for (mode, names) in ["the old offload model", "the new offload model", "cl mode"]
-        .into_iter()
-        .zip(untouched)
-    {
-        let names = Vec::from_iter(names.iter().map(|it| format!("`{it}`")));
-        writeln!(
-            out,
-            "- In {mode}: {}",
-            if names.is_empty() {
-                "none".to_owned()
-            } else {
-                names.join(", ")
-            }
-        )?;
+    let modes = ["the old offload model", "the new offload model", "cl mode"];
+    for (mode, names) in modes.into_iter().zip(untouched) {
+        match &Vec::from_iter(names.iter().map(|it| format!("`{it}`")))[..] {
+            [] => writeln!(out, "- In {mode}: none")?,
+            names => writeln!(out, "- In {mode}: {}", names.join(", "))?,
+        }
     }
     for (requirement, statement) in Requirement::all().zip(STATEMENTS) {
         writeln!(out, "\n## {requirement}\n\n{statement}\n")?;

@@ -9,8 +9,8 @@ use fwdcheck_runner::{CaseResult, Failure, Problem, SnapshotPlace, Status};
 use crate::diagnostic::{Diagnostic, write_diagnostics};
 use crate::overview::Unjudged;
 use crate::run_diff::write_snapshot_diff;
-use crate::terminal::{DIM, ERROR, GOOD, WARNING};
-use crate::text::counted;
+use crate::terminal::{DIM, ERROR, GOOD, WARNING, write_indented};
+use crate::text::{counted, names};
 
 /// How many reasons for cases that are not judged are shown.
 const REASONS: usize = 10;
@@ -27,10 +27,8 @@ pub fn write_results(
     results: &[CaseResult],
     verbose: bool,
 ) -> io::Result<()> {
-    let total = results
-        .iter()
-        .filter(|it| it.status.fails_the_run())
-        .count();
+    let failures = results.iter().filter(|it| it.status.fails_the_run());
+    let total = failures.count();
     let shown = if total > MAX_LISTED { SAMPLES } else { total };
     let mut failing = 0;
     for result in results {
@@ -58,12 +56,8 @@ pub fn write_results(
     skips.retain(|it| !it.fails_the_run && !verbose);
     skips.sort_by_key(|it| std::cmp::Reverse(it.cases.len()));
     for Unjudged { reason, cases, .. } in skips.iter().take(REASONS) {
-        let more = match cases.len() {
-            1 => String::new(),
-            count => format!(" and {} more", count - 1),
-        };
-        let first = &cases[0].id;
-        writeln!(out, "{DIM}NOT JUDGED {first}{more}: {reason}{DIM:#}")?;
+        let ids = names(cases.iter().map(|it| &it.id), 1);
+        writeln!(out, "{DIM}NOT JUDGED {ids}: {reason}{DIM:#}")?;
     }
     if skips.len() > REASONS {
         writeln!(
@@ -89,12 +83,8 @@ fn write_heading(out: &mut impl Write, result: &CaseResult) -> io::Result<()> {
         Status::Unsupported => "not judged",
         status => status.name(),
     };
-    write!(
-        out,
-        "{style}{}{style:#} {}",
-        status.to_uppercase(),
-        result.id
-    )
+    let status = status.to_uppercase();
+    write!(out, "{style}{status}{style:#} {}", result.id)
 }
 
 /// Writes one case in full. Known failures are left out unless `with_known`.
@@ -146,12 +136,9 @@ fn write_failure(out: &mut impl Write, result: &CaseResult, failure: &Failure) -
         }
         Problem::Finding { finding } => {
             let mut text = Vec::new();
-            write_diagnostics(&mut text, [&Diagnostic::from(&**finding)])?;
-            write_indented(
-                out,
-                "  ",
-                String::from_utf8_lossy(&text).trim_start_matches('\n'),
-            )?;
+            write_diagnostics(&mut text, &[Diagnostic::from(&**finding)])?;
+            let text = String::from_utf8_lossy(&text);
+            write_indented(out, "  ", text.trim_start_matches('\n'))?;
         }
         Problem::Verdict { changes, .. } => {
             for change in changes {
@@ -184,10 +171,6 @@ fn write_cause(out: &mut impl Write, cause: &[String], link: Option<&str>) -> io
     link.map_or(Ok(()), |link| writeln!(out, "    see: {link}"))
 }
 
-fn write_indented(out: &mut impl Write, indent: &str, text: &str) -> io::Result<()> {
-    (text.lines()).try_for_each(|line| writeln!(out, "{indent}{line}"))
-}
-
 /// Says how many cases a real compiler has really built, and why it could not build others.
 pub fn write_builds(out: &mut impl Write, results: &[CaseResult]) -> io::Result<()> {
     let (mut built, mut images, mut obstacles) = (0, 0, BTreeMap::<_, usize>::new());
@@ -199,27 +182,19 @@ pub fn write_builds(out: &mut impl Write, results: &[CaseResult]) -> io::Result<
         images += build.images;
     }
     for (reason, count) in obstacles {
-        writeln!(
-            out,
-            "{DIM}NOT BUILT {}: {reason}{DIM:#}",
-            counted(count, "case")
-        )?;
+        let cases = counted(count, "case");
+        writeln!(out, "{DIM}NOT BUILT {cases}: {reason}{DIM:#}")?;
     }
-    match built {
-        0 => Ok(()),
-        _ => writeln!(
-            out,
-            "really built: {}, with {}",
-            counted(built, "case"),
-            counted(images, "image")
-        ),
+    if built > 0 {
+        let (cases, images) = (counted(built, "case"), counted(images, "image"));
+        writeln!(out, "really built: {cases}, with {images}")?;
     }
+    Ok(())
 }
 
 /// `512 cases on reference: 510 passed, 2 failed`, without a line end.
 pub fn write_counts(out: &mut impl Write, title: &str, results: &[CaseResult]) -> io::Result<()> {
-    let plural = if results.len() == 1 { "" } else { "s" };
-    write!(out, "{} case{plural} on {title}", results.len())?;
+    write!(out, "{} on {title}", counted(results.len(), "case"))?;
     let mut separator = ":";
     for status in Status::ALL {
         let count = results.iter().filter(|it| it.status == status).count();

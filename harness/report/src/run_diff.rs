@@ -55,13 +55,9 @@ fn write_argument_diff(out: &mut impl Write, old: Line, new: Line) -> io::Result
         } else if removed.len() <= 3 * CONTEXT {
             write_line(out, KEPT, indented(removed))?;
         } else {
-            let (head, args) = ("...", &removed[removed.len() - CONTEXT..]);
-            let ends = format!(
-                "{} {}",
-                indented(&removed[..CONTEXT]),
-                Line::text(head, args)
-            );
-            write_line(out, KEPT, ends)?;
+            let start = indented(&removed[..CONTEXT]);
+            let end = Line::text("...", &removed[removed.len() - CONTEXT..]);
+            write_line(out, KEPT, format!("{start} {end}"))?;
         }
     }
     Ok(())

@@ -79,21 +79,15 @@ fn mixed_compilers(lines: &[Line<'_>]) -> BTreeSet<String> {
     let (mut titles, mut builds, mut gaps) = (BTreeMap::new(), BTreeMap::new(), BTreeSet::new());
     for (path, Saved { result, .. }) in lines {
         let (name, title, path) = (&result.toolchain, &result.toolchain_title, path.display());
-        let (first, first_title) = titles
-            .entry(name)
-            .or_insert_with(|| (path.to_string(), title));
+        let (first, first_title) = titles.entry(name).or_insert((path.to_string(), title));
         if *first_title != title {
-            gaps.insert(format!(
-                "{first} is of {first_title}, and {path} of {title}"
-            ));
+            let gap = format!("{first} is of {first_title}, and {path} of {title}");
+            gaps.insert(gap);
         } else if let Some(build) = &result.fingerprint {
-            let (first, first_build) = builds
-                .entry(name)
-                .or_insert_with(|| (path.to_string(), build));
+            let (first, first_build) = builds.entry(name).or_insert((path.to_string(), build));
             if *first_build != build {
-                gaps.insert(format!(
-                    "{first} and {path} are of different builds of {title}"
-                ));
+                let gap = format!("{first} and {path} are of different builds of {title}");
+                gaps.insert(gap);
             }
         }
     }

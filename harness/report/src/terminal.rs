@@ -28,18 +28,11 @@ pub fn write_folded(
         let width = word.chars().count();
         // Code in backticks starts a line rather than break, if a line can hold it.
         let opens_code = word.matches('`').count() == 1 && ticks % 2 == 0;
-        let code = opens_code
-            .then(|| {
-                text[offset + word.len()..]
-                    .chars()
-                    .take(COLUMNS)
-                    .position(|it| it == '`')
-            })
-            .flatten();
-        let whole = code
-            .map(|it| width + it + 1)
-            .filter(|it| indent + it <= COLUMNS)
-            .unwrap_or(width);
+        let mut rest = text[offset + word.len()..].chars().take(COLUMNS);
+        let whole = match opens_code.then(|| rest.position(|it| it == '`')) {
+            Some(Some(code)) if indent + width + code < COLUMNS => width + code + 1,
+            _ => width,
+        };
         ticks += word.matches('`').count();
         if offset > 0 && column + 1 + whole > COLUMNS {
             write!(out, "\n{:indent$}", "")?;
@@ -67,19 +60,26 @@ pub fn labelled(
     let label = printable(label);
     write!(out, "{:indent$}{style}{label}{style:#} ", "")?;
     let start = indent + label.chars().count() + 1;
-    write_folded(
-        out,
-        [
-            start,
-            if start < 14 && indent > 0 {
-                start
-            } else {
-                indent + 4
-            },
-        ],
-        &printable(text),
-        None,
-    )
+    let is_aligned = start < 14 && indent > 0;
+    let hanging = if is_aligned { start } else { indent + 4 };
+    write_folded(out, [start, hanging], &printable(text), None)
+}
+
+pub fn write_indented(out: &mut impl Write, indent: &str, text: &str) -> io::Result<()> {
+    (text.lines()).try_for_each(|line| writeln!(out, "{indent}{line}"))
+}
+
+/// The `= label: text` lines under a diagnostic or a fix.
+pub fn write_remarks(out: &mut impl Write, remarks: &[(&str, &str)]) -> io::Result<()> {
+    for (label, text) in remarks {
+        labelled(out, 2, DIM, &format!("= {label}:"), text)?;
+    }
+    Ok(())
+}
+
+/// The width of a column with these cells, under a heading of six letters.
+pub fn column_width(cells: impl Iterator<Item = impl AsRef<str>>) -> usize {
+    cells.fold(6, |most, it| most.max(it.as_ref().chars().count()))
 }
 
 /// The last line of a report with findings.

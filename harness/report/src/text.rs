@@ -1,8 +1,9 @@
 //! Small things that all reports do to text.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
+pub use fwdcheck_diagnose::wording::names;
 pub use fwdcheck_runner::triage::clipped;
 
 /// Items with equal keys together, in the order of their first ones.
@@ -19,6 +20,12 @@ pub fn grouped<T, K: Hash + Eq>(
     groups
 }
 
+/// Each item where it first stands.
+pub fn distinct<T: Hash + Eq + Clone>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.filter(|it| seen.insert(it.clone())).collect()
+}
+
 /// `38 MB`, `9.1 kB`.
 pub fn size(bytes: u64) -> String {
     let (number, unit) = if bytes < 1_000_000 {
@@ -27,17 +34,6 @@ pub fn size(bytes: u64) -> String {
         (bytes as f64 / 1e6, "MB")
     };
     format!("{number:.*} {unit}", usize::from(number < 10.0))
-}
-
-/// "a, b and 12 more".
-pub fn names<'a>(all: impl ExactSizeIterator<Item = &'a str>, shown: usize) -> String {
-    let more = all.len().saturating_sub(shown);
-    let listed = Vec::from_iter(all.take(shown)).join(", ");
-    if more == 0 {
-        listed
-    } else {
-        format!("{listed} and {more} more")
-    }
 }
 
 /// `1 case`, `2 cases`.
@@ -56,6 +52,11 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// [`printable`], on one line.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
 }
 
 /// The pieces of a message, each with whether it stands between backticks.

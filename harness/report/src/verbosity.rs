@@ -1,6 +1,6 @@
 //! How much a report shows.
 
-use crate::text::{clipped, printable};
+use crate::text::{clipped, one_line};
 
 /// How much is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,6 @@ impl Verbosity {
 
     /// A binary's text, made safe for a terminal.
     pub(crate) fn shown(self, text: &str) -> String {
-        printable(&clipped(text, self.limit(300))).replace('\n', "\\n")
+        one_line(&clipped(text, self.limit(300)))
     }
 }

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
-use fwdcheck_diagnose::audit::{Basis, Diagnosed, Diagnosis, Edit, Rewrite};
+use fwdcheck_core::flags::{NO_WHOLE_ARCHIVE, WHOLE_ARCHIVE};
+use fwdcheck_diagnose::audit::{Basis, Diagnosed, Diagnosis, Edit, Rewrite, Stage};
 use regex::Regex;
 
-use crate::text::{counted, grouped, names};
+use crate::text::{counted, distinct, grouped, names};
 
 /// Past this many commands, the edits are the shorter read.
 const MAX_COMMANDS: usize = 8;
@@ -35,23 +36,14 @@ impl<'a> Fix<'a> {
                 it.is_new_step,
             )
         });
-        let lines = grouped(
-            rewrites
-                .clone()
-                .take(MAX_COMMANDS + 1)
-                .flat_map(|it| it.shell.lines()),
-            |it| *it,
-        );
-        let is_short = lines.len() <= MAX_COMMANDS
-            && edits
-                .iter()
-                .flatten()
-                .all(|it| it.cmake.is_empty() && it.source.is_none());
-        let scripts = grouped(rewrites.clone().map(|it| it.shell.trim_end()), |it| *it);
+        let first = rewrites.clone().take(MAX_COMMANDS + 1);
+        let lines = distinct(first.flat_map(|it| it.shell.lines()));
+        let is_of_cmake = |it: &&Edit| !it.cmake.is_empty() || it.source.is_some();
+        let is_short = lines.len() <= MAX_COMMANDS && !edits.iter().flatten().any(is_of_cmake);
+        let scripts = distinct(rewrites.clone().map(|it| it.shell.trim_end()));
         Some(Self {
             remarks: remarks(rewrites, targets.iter().filter_map(|it| it.basis).min()?),
-            commands: (is_short || edits.is_empty())
-                .then(|| Vec::from_iter(scripts.iter().map(|it| it[0])).join("\n")),
+            commands: (is_short || edits.is_empty()).then(|| scripts.join("\n")),
             targets,
             edits,
         })
@@ -65,17 +57,21 @@ impl<'a> Fix<'a> {
     }
 }
 
-pub fn remarks<'a>(
-    rewrites: impl Iterator<Item = &'a Rewrite> + Clone,
+/// [`Fix::remarks`] of one target's rewrite.
+pub fn remarks_of(diagnosed: &Diagnosed) -> Vec<(&'static str, &str)> {
+    let basis = diagnosed.basis.unwrap_or(Basis::Model);
+    remarks(diagnosed.target.fix().into_iter(), basis)
+}
+
+fn remarks<'a>(
+    rewrites: impl Iterator<Item = &'a Rewrite>,
     basis: Basis,
 ) -> Vec<(&'static str, &'a str)> {
-    let advice = rewrites
-        .clone()
-        .flat_map(|it| &it.advice)
-        .map(|it| ("how", &**it));
-    let losses = rewrites
-        .flat_map(|it| &it.caveats)
-        .map(|it| ("loss", &**it));
+    let (mut advice, mut losses) = (Vec::new(), Vec::new());
+    for rewrite in rewrites {
+        advice.extend(rewrite.advice.iter().map(|it| ("how", &**it)));
+        losses.extend(rewrite.caveats.iter().map(|it| ("loss", &**it)));
+    }
     let checked = match basis {
         Basis::Built => "really built before and after the change, and the programs compared",
         Basis::Traced => {
@@ -83,11 +79,12 @@ pub fn remarks<'a>(
         }
         Basis::Model => "on the simulated compiler only; `--toolchain icpx` really builds it",
     };
-    grouped(advice.chain(losses), |it| *it)
-        .iter()
-        .map(|it| it[0])
-        .chain([("checked", checked)])
-        .collect()
+    distinct(
+        advice
+            .into_iter()
+            .chain(losses)
+            .chain([("checked", checked)]),
+    )
 }
 
 /// Whether its commands may stand on a page, which is made to be shared.
@@ -103,48 +100,35 @@ pub fn is_fit_to_share(rewrite: &Rewrite) -> bool {
 pub fn edited(edits: &[&Edit], shown: usize) -> String {
     let first = edits[0];
     let step = match (first.is_new_step, first.stage) {
-        (true, fwdcheck_diagnose::audit::Stage::Link) => "a new -fsycl-link step".to_owned(),
+        (true, Stage::Link) => "a new -fsycl-link step".to_owned(),
         (true, stage) => format!("a new {stage} step"),
         (false, stage) => format!("the {stage} step"),
     };
-    let places = edits
-        .iter()
-        .map(|it| it.source.as_ref().unwrap_or(&it.place).to_string());
-    let places: Vec<_> = grouped(places, String::clone)
-        .into_iter()
-        .map(|mut it| it.swap_remove(0))
-        .collect();
-    format!(
-        "{step} of {}, at {}",
-        names(edits.iter().map(|it| it.target.as_str()), shown),
-        names(places.iter().map(String::as_str), shown)
-    )
+    let places = distinct(
+        edits
+            .iter()
+            .map(|it| it.source.as_ref().unwrap_or(&it.place)),
+    );
+    let targets = names(edits.iter().map(|it| &it.target), shown);
+    format!("{step} of {targets}, at {}", names(places.iter(), shown))
 }
 
 /// What to do in one group of edits, as a verb and its object.
 pub fn actions(edits: &[&Edit]) -> Vec<(&'static str, String)> {
     const FROM_VARIABLE: &str = "it stands in CMAKE_CXX_FLAGS or its like: take it out there, and give it to the steps that keep it";
     let first = edits[0];
-    let is_from_variable = edits.iter().any(|it| it.removes_from_variable);
-    let all = [
-        ("remove", first.remove.join(" ")),
-        (
-            "note",
-            if is_from_variable { FROM_VARIABLE } else { "" }.to_owned(),
-        ),
-        ("add", first.add.join(" ")),
-        (
+    let mut all = vec![("remove", first.remove.join(" "))];
+    if edits.iter().any(|it| it.removes_from_variable) {
+        all.push(("note", FROM_VARIABLE.to_owned()));
+    }
+    all.push(("add", first.add.join(" ")));
+    if !first.whole_archives.is_empty() {
+        let archives = first.whole_archives.join(" ");
+        all.push((
             "link",
-            match first.whole_archives.is_empty() {
-                true => String::new(),
-                false => format!(
-                    "-Wl,--whole-archive {} -Wl,--no-whole-archive",
-                    first.whole_archives.join(" ")
-                ),
-            },
-        ),
-    ];
-    all.into_iter()
-        .filter(|(_, what)| !what.is_empty())
-        .collect()
+            format!("-Wl,{WHOLE_ARCHIVE} {archives} -Wl,{NO_WHOLE_ARCHIVE}"),
+        ));
+    }
+    all.retain(|(_, what)| !what.is_empty());
+    all
 }

@@ -16,14 +16,11 @@ pub fn today(diagnosis: &Diagnosis) -> Vec<(String, Vec<&Diagnosed>)> {
         (it.today.fails(), &it.today.devices)
     });
     groups.sort_by_key(|it| !it[0].today.fails());
-    let sentence = |targets: Vec<&'_ Diagnosed>| match targets[0].today.builds {
-        Some(false) => "does not build".to_owned(),
-        _ => code_in_words(&targets[0].today.devices),
+    let sentence = |it: &Diagnosed| match it.today.fails() {
+        true => "does not build".to_owned(),
+        false => code_in_words(&it.today.devices),
     };
-    groups
-        .into_iter()
-        .map(|it| (sentence(it.clone()), it))
-        .collect()
+    groups.into_iter().map(|it| (sentence(it[0]), it)).collect()
 }
 
 pub fn code_in_words(code: &[DeviceCode]) -> String {
@@ -51,39 +48,28 @@ pub fn runs(diagnosis: &Diagnosis) -> Vec<Vec<&Diagnosed>> {
 }
 
 pub fn counts(diagnosis: &Diagnosis) -> String {
-    let count =
-        |is: &dyn Fn(&Diagnosed) -> bool| diagnosis.targets.iter().filter(|it| is(it)).count();
-    let listed = |all: Vec<(usize, &str)>| {
-        let given = all.into_iter().filter(|(count, _)| *count > 0);
-        Vec::from_iter(given.map(|(count, what)| format!("{count} {what}")))
+    let all = &diagnosis.targets;
+    let count = |what: &str, is: &dyn Fn(&Diagnosed) -> bool| {
+        let count = all.iter().filter(|it| is(it)).count();
+        (count > 0).then(|| format!("{count} {what}"))
     };
-    let verdicts = listed(
-        Verdict::ALL
-            .iter()
-            .map(|&verdict| (count(&|it| it.target.verdict == verdict), in_words(verdict)))
-            .collect(),
-    );
-    let mut parts = vec![verdicts.join(", ")];
-    parts.extend(listed(vec![
-        (
-            count(&|it| it.today.findings.iter().any(|it| it.is_error())),
-            "with an error today",
-        ),
-        (
-            count(&|it| it.broken_rules().next().is_some()),
-            "with an error after the change",
-        ),
-        (
-            count(&|it| it.target.judgement.verdict == Verdict::Unresolved),
-            "not judged at all",
-        ),
-        (count(&|it| it.accepted), "accepted by the baseline"),
-    ]));
-    format!(
-        "{}: {}",
-        counted(diagnosis.targets.len(), "target"),
-        parts.join("; ")
-    )
+    let of_verdict = |verdict| count(in_words(verdict), &|it| it.target.verdict == verdict);
+    let verdicts = Vec::from_iter(Verdict::ALL.into_iter().filter_map(of_verdict));
+    let parts = [
+        Some(verdicts.join(", ")),
+        count("with an error today", &|it| {
+            it.today.errors().next().is_some()
+        }),
+        count("with an error after the change", &|it| {
+            it.broken_rules().next().is_some()
+        }),
+        count("not judged at all", &|it| {
+            it.target.judgement.verdict == Verdict::Unresolved
+        }),
+        count("accepted by the baseline", &|it| it.accepted),
+    ];
+    let parts = Vec::from_iter(parts.into_iter().flatten()).join("; ");
+    format!("{}: {parts}", counted(all.len(), "target"))
 }
 
 pub fn in_words(verdict: Verdict) -> &'static str {

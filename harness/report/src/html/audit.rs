@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use fwdcheck_diagnose::audit::{Basis, Diagnosed, Diagnosis};
+use fwdcheck_diagnose::audit::{Diagnosed, Diagnosis};
 use fwdcheck_rules::{Device, Verdict};
 use maud::{Markup, html};
 
@@ -24,18 +24,14 @@ const FEW: usize = 3;
 /// One self-contained HTML page.
 pub fn diagnosis_page(diagnosis: &Diagnosis) -> String {
     let all = diagnostics(diagnosis, Verbosity::All);
-    let mut tags = HashMap::<&str, String>::from_iter(
-        diagnosis
-            .targets
-            .iter()
-            .map(|it| (&*it.target.id, tag("verdict", it.target.verdict))),
-    );
+    let mut tags = HashMap::new();
+    for it in &diagnosis.targets {
+        tags.insert(&*it.target.id, tag("verdict", it.target.verdict));
+    }
     for (number, (_, targets)) in (1..).zip(&all) {
-        targets.iter().for_each(|it| {
-            tags.entry(&it.target.id)
-                .or_default()
-                .extend([" ", &tag("group", number)])
-        });
+        for it in targets {
+            *tags.entry(&it.target.id).or_default() += &format!(" {}", tag("group", number));
+        }
     }
     let cards = |is_error: bool| {
         html! {
@@ -49,12 +45,8 @@ pub fn diagnosis_page(diagnosis: &Diagnosis) -> String {
     };
     let mut targets = Vec::from_iter(&diagnosis.targets);
     targets.sort_by_key(|it| {
-        (
-            it.holds(),
-            !it.today.fails(),
-            it.target.verdict,
-            it.target.judgement.verdict,
-        )
+        let verdicts = (it.target.verdict, it.target.judgement.verdict);
+        (it.holds(), !it.today.fails(), verdicts)
     });
     let mut explained = HashMap::new();
     let body = html! {
@@ -97,11 +89,8 @@ fn badge(target: &Diagnosed) -> Markup {
 }
 
 fn whole_fix(it: &Fix<'_>) -> Markup {
-    let is_fit = it
-        .targets
-        .iter()
-        .filter_map(|it| it.target.fix())
-        .all(fix::is_fit_to_share);
+    let mut rewrites = it.targets.iter().filter_map(|it| it.target.fix());
+    let is_fit = rewrites.all(fix::is_fit_to_share);
     html! {
         div #patch.problem.pass {
             h2 { (it.heading()) }
@@ -151,7 +140,7 @@ fn target(diagnosed: &Diagnosed, diagnosis: &Diagnosis, twin: Option<&Diagnosed>
                     p.faint { "The commands may hold a secret, so only " code { "fwdcheck audit --details" } " shows them." }
                 }
                 span.faint { "CMake" } (copyable(&rewrite.cmake))
-                (remarks(&fix::remarks([rewrite].into_iter(), diagnosed.basis.unwrap_or(Basis::Model))))
+                (remarks(&fix::remarks_of(diagnosed)))
             }
         }
         @if !target.judgement.findings.is_empty() {

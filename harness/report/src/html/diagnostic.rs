@@ -53,17 +53,13 @@ pub fn remarks(all: &[(&str, &str)]) -> Markup {
 
 fn with_focus(hop: &Waypoint) -> Markup {
     let text = &hop.text;
-    let parts = hop.focus.clone().and_then(|focus| {
-        Some((
-            text.get(..focus.start)?,
-            text.get(focus.clone())?,
-            text.get(focus.end..)?,
-        ))
-    });
-    match parts {
-        Some((before, option, after)) => {
-            html! { (whole_words(before)) mark { (whole_words(option)) } (whole_words(after)) }
-        }
-        None => whole_words(text),
-    }
+    let Some(focus) = hop
+        .focus
+        .clone()
+        .filter(|it| text.get(it.clone()).is_some())
+    else {
+        return whole_words(text);
+    };
+    let (before, after) = (&text[..focus.start], &text[focus.end..]);
+    html! { (whole_words(before)) mark { (whole_words(&text[focus])) } (whole_words(after)) }
 }

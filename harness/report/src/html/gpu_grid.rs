@@ -25,6 +25,11 @@ fn look(outcome: Outcome) -> (&'static str, &'static str) {
     }
 }
 
+fn badge(outcome: Outcome) -> Markup {
+    let (class, sign) = look(outcome);
+    html! { span class={ "badge " (class) } { (sign) " " (outcome_in_words(outcome)) } }
+}
+
 /// Each GPU's rows, the worst last.
 fn by_gpu(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
     runs.chunk_by(|a, b| a.gpu == b.gpu)
@@ -38,10 +43,8 @@ fn worst(runs: &[Run]) -> Outcome {
 pub fn columns(files: &[FileRuns<'_>]) -> Vec<Vec<usize>> {
     let with_kernels = (0..files.len()).filter(|at| files[*at].0.has_kernels());
     grouped(with_kernels, |at| {
-        (
-            (files.len() <= MAX_SINGLE_FILES).then_some(*at),
-            Vec::from_iter(by_gpu(&files[*at].1).map(worst)),
-        )
+        let single = (files.len() <= MAX_SINGLE_FILES).then_some(*at);
+        (single, Vec::from_iter(by_gpu(&files[*at].1).map(worst)))
     })
 }
 
@@ -52,30 +55,19 @@ pub fn grid(inspection: &Inspection, files: &[FileRuns<'_>], columns: &[Vec<usiz
     let costs = Costs::of(inspection.files.iter().flat_map(|it| &it.binary.images));
     let bytes = |run: &Run| -> u64 {
         let is_own = |receiver: &Receiver| matches!(receiver, Receiver::Gpu(ip) if Gpu::built_as(*ip).is_some_and(|it| it.card == run.card));
-        costs
-            .by_gpu
-            .iter()
-            .filter(|(it, _)| is_own(it))
-            .map(|(_, it)| it.bytes)
-            .sum()
+        let own = costs.by_gpu.iter().filter(|(it, _)| is_own(it));
+        own.map(|(_, it)| it.bytes).sum()
     };
     let gpus = Vec::from_iter(by_gpu(&files[first[0]].1).map(|it| &it[0]));
     let cell = |column: &[usize], gpu: usize| {
-        Vec::from_iter(
-            column
-                .iter()
-                .filter_map(|at| by_gpu(&files[*at].1).nth(gpu)),
-        )
+        let of_file = |at: &usize| by_gpu(&files[*at].1).nth(gpu);
+        Vec::from_iter(column.iter().filter_map(of_file))
     };
     let mut rows = Vec::from_iter(0..gpus.len());
     rows.sort_by_cached_key(|gpu| {
-        (
-            columns
-                .iter()
-                .map(|it| worst(cell(&it[..1], *gpu)[0]) as usize)
-                .sum::<usize>(),
-            std::cmp::Reverse(bytes(gpus[*gpu])),
-        )
+        let outcome = |column: &Vec<_>| worst(cell(&column[..1], *gpu)[0]) as usize;
+        let badness: usize = columns.iter().map(outcome).sum();
+        (badness, std::cmp::Reverse(bytes(gpus[*gpu])))
     });
     let name = |column: &[usize]| match column {
         [only] => files[*only].0.name.clone(),
@@ -85,7 +77,7 @@ pub fn grid(inspection: &Inspection, files: &[FileRuns<'_>], columns: &[Vec<usiz
     html! {
         p.faint {
             @for outcome in [Outcome::Ready, Outcome::Compiles, Outcome::Fails, Outcome::NotJudged] {
-                span class={ "badge " (look(outcome).0) } { (look(outcome).1) " " (outcome_in_words(outcome)) } " "
+                (badge(outcome)) " "
             }
             "with GPU driver " (gpus[0].driver)
         }
@@ -122,8 +114,7 @@ pub fn outcomes(lines: &[Line]) -> Markup {
     html! {
         @for line in lines {
             p {
-                span class={ "badge " (look(line.outcome).0) } { (look(line.outcome).1) " " (outcome_in_words(line.outcome)) }
-                " " b { (line.gpus.join(", ")) } " " (prose(&line.remark))
+                (badge(line.outcome)) " " b { (line.gpus.join(", ")) } " " (prose(&line.remark))
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use fwdcheck_core::program::Kernel;
 use fwdcheck_diagnose::inspect::{Compared, Costs, Coverage, Inspected, Inspection, NotComparable};
-use fwdcheck_rules::{Finding, Verdict};
+use fwdcheck_rules::Verdict;
 use fwdcheck_runtime::Gpu;
 use maud::{Markup, html};
 
@@ -21,34 +21,18 @@ const UNFOLDED: usize = 3;
 /// A library may have a hundred thousand, and `--format json` lists them all.
 const MAX_KERNELS: usize = 500;
 
-fn open_findings(file: &Inspected) -> impl Iterator<Item = &Finding> {
-    file.findings.iter().filter(|it| !it.accepted)
-}
-
 /// One self-contained HTML page.
 pub fn inspection_page(inspection: &Inspection) -> String {
     let mut files = Vec::from_iter(inspection.files.iter().map(|it| (it, inspection.runs(it))));
-    files.sort_by_key(|(file, _)| {
-        open_findings(file)
-            .next()
-            .map_or(Level::Note, |it| Diagnostic::from(it).level)
-    });
+    files.sort_by_key(|(it, _)| it.open_findings().next().map_or(Level::Note, Level::of));
     let columns = gpu_grid::columns(&files);
-    let column_of = HashMap::<_, _>::from_iter(
-        columns
-            .iter()
-            .enumerate()
-            .flat_map(|(number, it)| it.iter().map(move |file| (*file, number))),
-    );
-    let rules = files
-        .iter()
-        .flat_map(|(it, _)| open_findings(it))
-        .map(|it| (Diagnostic::from(it).level, it.rule));
-    let most = files
-        .iter()
-        .map(|(it, _)| bytes(it))
-        .max()
-        .unwrap_or_default();
+    let mut column_of = HashMap::new();
+    for (number, column) in columns.iter().enumerate() {
+        column_of.extend(column.iter().map(|file| (*file, number)));
+    }
+    let findings = inspection.files.iter().flat_map(Inspected::open_findings);
+    let rules = findings.map(|it| (Level::of(it), it.rule));
+    let most = inspection.files.iter().map(bytes).max().unwrap_or_default();
     let body = html! {
         (filter_bar("file", "file, GPU, option or kernel", html! {
             @for (level, rule) in BTreeSet::from_iter(rules) {
@@ -60,7 +44,7 @@ pub fn inspection_page(inspection: &Inspection) -> String {
         @for it in &inspection.unreadable { p.problem.fail { (it.id) " is not judged: " (it.error) } }
         div.overview.with-grid {
             section { (gpu_grid::grid(inspection, &files, &columns)) }
-            @if let Some((file, worst)) = files.first().and_then(|(it, _)| Some((it, open_findings(it).next()?))) {
+            @if let Some((file, worst)) = files.first().and_then(|(it, _)| Some((it, it.open_findings().next()?))) {
                 section { h2 { "The worst finding, in " (file.id) } (card(&worst.into(), html! {})) }
             }
         }
@@ -68,19 +52,13 @@ pub fn inspection_page(inspection: &Inspection) -> String {
             @for (index, it) in files.iter().enumerate() { (file(it, column_of.get(&index), most, index < UNFOLDED)) }
         }))
     };
-    page(
-        &Answer::of_inspection(inspection),
-        "the device code of binaries",
-        body,
-    )
+    let answer = Answer::of_inspection(inspection);
+    page(&answer, "the device code of binaries", body)
 }
 
 fn bytes(file: &Inspected) -> u64 {
-    Costs::of(&file.binary.images)
-        .by_gpu
-        .values()
-        .map(|it| it.bytes)
-        .sum()
+    let costs = Costs::of(&file.binary.images);
+    costs.by_gpu.values().map(|it| it.bytes).sum()
 }
 
 fn file(
@@ -93,15 +71,11 @@ fn file(
     let builds = file.binary.images.iter().flat_map(|it| &it.builds);
     let mut tags =
         BTreeSet::from_iter(builds.filter_map(|it| Some(tag("gpu", Gpu::built_as(it.ip?)?.name))));
-    tags.extend(open_findings(file).map(|it| tag("rule", it.rule)));
-    tags.extend(
-        column
-            .map(|it| tag("column", it))
-            .into_iter()
-            .chain([tag("file", &file.id)]),
-    );
+    tags.extend(file.open_findings().map(|it| tag("rule", it.rule)));
+    tags.extend(column.map(|it| tag("column", it)));
+    tags.insert(tag("file", &file.id));
     let all = BTreeSet::from_iter(file.binary.images.iter().flat_map(|it| &it.kernels));
-    let worst = open_findings(file).next().map(Diagnostic::from);
+    let worst = file.open_findings().next().map(Diagnostic::from);
     html! {
         details.item data-tags=(Vec::from_iter(tags).join(" ")) data-name=(file.name) open[is_open] {
             summary {
@@ -115,7 +89,7 @@ fn file(
                     None => span.badge.pass { "no finding" },
                 }
             }
-            @for it in open_findings(file) { (card(&it.into(), kernels(it.kernels.iter()))) }
+            @for it in file.open_findings() { (card(&it.into(), kernels(it.kernels.iter()))) }
             (gpu_grid::outcomes(&gpu_table::lines(runs, all.len())))
             p.faint { (origin(&file.binary)) }
             @for line in lines(&coverage, Verbosity::All) {

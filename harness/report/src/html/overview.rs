@@ -9,18 +9,15 @@ use maud::{Markup, html};
 use super::status::{MODELS, badge, model_of, rank};
 use super::{link, prose, tag};
 use crate::Overview;
-use crate::overview::{Unjudged, in_words};
+use crate::overview::{Unjudged, in_words, sections};
 use crate::text::{clipped, counted, grouped};
 
 pub fn matrix(overview: &Overview<'_>, toolchains: &[&CaseResult]) -> Markup {
     let mut topics: BTreeMap<&str, HashMap<_, usize>> = BTreeMap::new();
     for result in overview.results {
         let key = (&result.toolchain, model_of(result).0, result.status);
-        *topics
-            .entry(&result.topic)
-            .or_default()
-            .entry(key)
-            .or_default() += 1;
+        let counts = topics.entry(&result.topic).or_default();
+        *counts.entry(key).or_default() += 1;
     }
     html! {
         div.scroll { table.matrix {
@@ -46,9 +43,8 @@ pub fn matrix(overview: &Overview<'_>, toolchains: &[&CaseResult]) -> Markup {
 }
 
 pub fn groups(overview: &Overview<'_>, with_toolchain: bool) -> Markup {
-    let groups = overview.triage.groups();
     html! {
-        @for section in groups.chunk_by(|a, b| (a.toolchain, a.kind) == (b.toolchain, b.kind)) {
+        @for section in sections(overview.triage.groups()) {
             @let tone = match section[0].kind {
                 GroupKind::Spelling | GroupKind::Unrecorded => "unsupported",
                 GroupKind::Fixed => "xpass",
@@ -139,29 +135,20 @@ pub fn differences<'a>(
             let result = results
                 .iter()
                 .find(|it| it.toolchain == toolchain.toolchain)?;
-            let way = (
-                result.status,
-                BTreeSet::from_iter(result.failures.iter().map(|it| it.problem.key())),
-            );
+            let problems = BTreeSet::from_iter(result.failures.iter().map(|it| it.problem.key()));
+            let way = (result.status, problems);
             ways.extend((!ways.contains(&way)).then(|| way.clone()));
-            Some((
-                result.status,
-                ways.iter()
-                    .filter(|it| it.0 == way.0)
-                    .position(|it| *it == way)?,
-            ))
+            let mut of_status = ways.iter().filter(|it| it.0 == result.status);
+            Some((result.status, of_status.position(|it| *it == way)?))
         };
         let row = Vec::from_iter(toolchains.iter().map(fate));
         if ways.iter().filter(|it| it.0 != Status::Unsupported).count() > 1 {
-            let ranks = Vec::from_iter(
-                row.iter()
-                    .map(|it| it.map_or((usize::MAX, 0), |(status, way)| (rank(status), way))),
-            );
-            alike
-                .entry((ranks.iter().min().copied(), ranks))
-                .or_insert_with(|| (row, Vec::new()))
-                .1
-                .push(&*results[0].id);
+            let ranked =
+                |it: &Fate| it.map_or((usize::MAX, 0), |(status, way)| (rank(status), way));
+            let ranks = Vec::from_iter(row.iter().map(ranked));
+            let key = (ranks.iter().min().copied(), ranks);
+            let (_, ids) = alike.entry(key).or_insert_with(|| (row, Vec::new()));
+            ids.push(&*results[0].id);
         }
     }
     alike.into_values().collect()

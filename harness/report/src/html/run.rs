@@ -12,7 +12,7 @@ use super::overview::{
 use super::status::{MODELS, badge, model_of, rank};
 use super::{alias, filter_bar, item_list, page, prose, tag};
 use crate::Overview;
-use crate::overview::in_words;
+use crate::overview::{causes_of, in_words};
 use crate::text::counted;
 
 /// One self-contained HTML page.
@@ -26,31 +26,29 @@ pub fn run_page(overview: &Overview<'_>) -> String {
         .flat_map(|(number, (_, ids))| ids.iter().map(move |id| (*id, number)))
         .collect();
     let body = html! {
-            (filter_bar("case", "id, flag, rule, group or cause", html! {
-                @for status in Status::ALL.into_iter().rev() {
-                    @if overview.results.iter().any(|it| it.status == status) {
-                        button type="button" class=(status) data-filter=(tag("status", in_words(status))) { (in_words(status)) }
-    (alias(in_words(status), &tag("status", in_words(status))))
-    }
+        (filter_bar("case", "id, flag, rule, group or cause", html! {
+            @for status in Status::ALL.into_iter().rev() {
+                @if overview.results.iter().any(|it| it.status == status) {
+                    button type="button" class=(status) data-filter=(tag("status", in_words(status))) { (in_words(status)) }
+                    (alias(in_words(status), &tag("status", in_words(status))))
                 }
-            }))
-            @for gap in overview.gaps { p.problem.fail { (gap) } }
-            @for blind_spot in overview.blind_spots() { p.problem.fail { (blind_spot) } }
-            div.overview.beside[!is_several] {
-                @if !overview.triage.groups().is_empty() { section #groups { (groups(overview, is_several)) } }
-                @if is_several { section { (differences_table(&differences, &toolchains)) } }
-                section { h2 { "Topics" } (matrix(overview, &toolchains)) }
             }
-            (not_judged(overview))
-            (known_causes(overview))
-            (item_list("Cases", rows(overview, &differing, is_several)))
-        };
+        }))
+        @for gap in overview.gaps { p.problem.fail { (gap) } }
+        @for blind_spot in overview.blind_spots() { p.problem.fail { (blind_spot) } }
+        div.overview.beside[!is_several] {
+            @if !overview.triage.groups().is_empty() { section #groups { (groups(overview, is_several)) } }
+            @if is_several { section { (differences_table(&differences, &toolchains)) } }
+            section { h2 { "Topics" } (matrix(overview, &toolchains)) }
+        }
+        (not_judged(overview))
+        (known_causes(overview))
+        (item_list("Cases", rows(overview, &differing, is_several)))
+    };
     let mut answer = overview.answer();
     if !differing.is_empty() {
-        answer.sentence += &format!(
-            "; the toolchains differ on {}",
-            counted(differing.len(), "case")
-        );
+        let cases = counted(differing.len(), "case");
+        answer.sentence += &format!("; the toolchains differ on {cases}");
     }
     page(&answer, &titles.join(" · "), body)
 }
@@ -85,21 +83,15 @@ fn rows(overview: &Overview<'_>, differing: &HashMap<&str, usize>, with_toolchai
     }
     let group_of = |it: &CaseResult| groups.get(&(&it.toolchain, &it.id)).cloned();
     let urgency = |it: &&CaseResult| {
-        (
-            group_of(it).map_or(usize::MAX, |(order, _)| order),
-            rank(it.status),
-        )
+        let order = group_of(it).map_or(usize::MAX, |(order, _)| order);
+        (order, rank(it.status))
     };
     let mut cases: Vec<_> = cases.into_iter().collect();
     cases.sort_by_cached_key(|(_, results)| results.iter().map(urgency).min());
     let tags = |result: &CaseResult| {
         let mut tags = tags_of(result);
         tags.extend(group_of(result).into_iter().flat_map(|(_, tags)| tags));
-        tags.extend(
-            differing
-                .get(&*result.id)
-                .map(|number| tag("differs", number)),
-        );
+        tags.extend(differing.get(&*result.id).map(|it| tag("differs", it)));
         tags.join(" ")
     };
     html! {
@@ -121,10 +113,7 @@ fn tags_of(result: &CaseResult) -> Vec<String> {
     if let Some(why) = result.why_not_judged() {
         tags.extend([tag("judged", "no"), reason_tag(&why.reason)]);
     }
-    for failure in result.failures.iter().filter(|failure| failure.known) {
-        tags.extend(failure.cause.iter().map(|cause| tag("cause", cause)));
-        tags.extend(failure.cause.is_empty().then(|| tag("cause", "")));
-    }
+    tags.extend(causes_of(result).map(|(cause, _)| tag("cause", cause)));
     tags
 }
 

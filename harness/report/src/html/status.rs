@@ -20,9 +20,6 @@ pub fn badge(status: Status) -> Markup {
 
 /// Lowest for what most needs a look.
 pub fn rank(status: Status) -> usize {
-    Status::ALL
-        .iter()
-        .rev()
-        .take_while(|it| **it != status)
-        .count()
+    let worst_first = Status::ALL.into_iter().rev();
+    worst_first.take_while(|it| *it != status).count()
 }
