@@ -15,8 +15,8 @@ use crate::audit::diagnosis::is_jit;
 use crate::audit::judge::{self, Judged};
 use crate::audit::plan::Recipe;
 
-/// How many candidates a real compiler is asked about, at a few seconds each.
-const MAX_REAL_TRIES: usize = 24;
+/// How many candidates are confirmed. On a real compiler, each takes a few seconds.
+const MAX_TRIES: usize = 24;
 
 #[derive(Clone)]
 pub struct Fix {
@@ -201,15 +201,12 @@ fn search_from(question: &Question, judged: &Judged, pins: Pins) -> Result<Found
 
     let mut all = candidates(plan, pins, &original);
     if question.has_real() && sieve.is_none() {
-        all.truncate(MAX_REAL_TRIES);
+        all.truncate(MAX_TRIES);
     }
-    let (mut tries, mut is_only_jit, mut deferred) = (MAX_REAL_TRIES, false, Vec::new());
-    let mut confirmed = |candidate: &Candidate| {
-        tries = tries.saturating_sub(1);
-        match tries {
-            0 => Ok(None),
-            _ => goal.confirm(candidate, judged, question),
-        }
+    let (mut tries, mut is_only_jit, mut deferred) = (0..MAX_TRIES, false, Vec::new());
+    let mut confirmed = |candidate: &Candidate| match tries.next() {
+        Some(_) => goal.confirm(candidate, judged, question),
+        None => Ok(None),
     };
     let sieve = sieve.as_ref().unwrap_or(&goal);
     for (index, candidate) in all.iter().enumerate() {
