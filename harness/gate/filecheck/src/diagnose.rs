@@ -64,16 +64,14 @@ pub(crate) fn failure(matcher: &Matcher<'_, '_>, miss: &Miss) -> Box<Failure> {
 fn describe(cause: &Cause, kind: Kind, lines: &LineIndex, input_length: usize) -> String {
     match cause {
         Cause::Problem(problem) => problem.to_string(),
-        Cause::Forbidden { at } => format!(
-            "the forbidden pattern is on input line {}",
-            lines.line_of(*at)
-        ),
+        Cause::Forbidden { at } => {
+            let line = lines.line_of(*at);
+            format!("the forbidden pattern is on input line {line}")
+        }
         Cause::WrongLine { at, previous_end } => {
             let wanted = lines.line_of(*previous_end) + usize::from(kind != Kind::Same);
-            format!(
-                "the first match is on input line {}, and should be on line {wanted}",
-                lines.line_of(*at)
-            )
+            let line = lines.line_of(*at);
+            format!("the first match is on input line {line}, and should be on line {wanted}")
         }
         Cause::NotFound { searched, earlier } => {
             let what = match kind {
@@ -124,11 +122,8 @@ fn most_similar(input: &[u8], wanted: &[u8], search_start: usize) -> Option<usiz
 
 fn lines_in(input: &[u8], mut range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     std::iter::from_fn(move || {
-        let line = range.start
-            ..line_end(
-                input.get(..range.end).filter(|_| !range.is_empty())?,
-                range.start,
-            );
+        let text = input.get(..range.end).filter(|_| !range.is_empty())?;
+        let line = range.start..line_end(text, range.start);
         range.start = line.end + 1;
         Some(line)
     })

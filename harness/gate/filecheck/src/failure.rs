@@ -1,10 +1,9 @@
 //! Why a check did not pass, as data.
 
-use std::fmt;
-
 use crate::problem::Problem;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
 pub struct Failure {
     pub kind: FailureKind,
     /// One sentence on the first thing that went wrong.
@@ -58,10 +57,9 @@ pub struct InputLine {
 impl Failure {
     pub(crate) fn new(exit_status: u8, message: String) -> Box<Self> {
         Box::new(Self {
-            kind: if exit_status == 1 {
-                FailureKind::Mismatch
-            } else {
-                FailureKind::Invalid
+            kind: match exit_status {
+                1 => FailureKind::Mismatch,
+                _ => FailureKind::Invalid,
             },
             message,
             line: None,
@@ -94,11 +92,3 @@ impl Failure {
         self.exit_status
     }
 }
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Failure {}

@@ -15,6 +15,7 @@
 mod definition;
 mod diagnose;
 mod failure;
+mod format;
 mod lint;
 mod matcher;
 mod numeric;
@@ -33,7 +34,6 @@ pub use lint::{Lint, lint};
 use matcher::Matcher;
 pub use options::{DumpInput, Invocation, Options, UsageError};
 use pattern::Context;
-use script::Script;
 use text::{Haystack, LineIndex, canonicalize, fold};
 
 /// Holds `input` against the directives of the check file `check`.
@@ -65,7 +65,7 @@ fn run_then<T>(
     let check = canonicalize(check, options.strict_whitespace);
     let text = canonicalize(input, options.strict_whitespace);
     let folded = fold(&text, options.ignore_case);
-    let (script, values) = Script::parse(&check, options)?;
+    let (directives, values) = script::parse(&check, options)?;
     if input.is_empty() && !options.allow_empty {
         return Err(Failure::invalid(
             "the input is empty, and `--allow-empty` is not given",
@@ -75,7 +75,7 @@ fn run_then<T>(
         text: &text,
         folded: &folded,
     };
-    let mut matcher = Matcher::new(&script, Context::new(input, values, options), options);
+    let mut matcher = Matcher::new(&directives, Context::new(input, values, options), options);
     match matcher.run() {
         Ok(()) => Ok(on_success(&matcher)),
         Err(miss) => Err(diagnose::failure(&matcher, &miss)),

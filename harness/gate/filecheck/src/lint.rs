@@ -56,19 +56,10 @@ pub fn lint<'a>(check: &str, runs: impl IntoIterator<Item = &'a Options>) -> Vec
     let mut scanned = BTreeSet::new();
     let mut live_lines = BTreeSet::new();
     for options in runs {
-        if !scanned.insert((
-            &options.check_prefixes,
-            &options.comment_prefixes,
-            options.extensions,
-        )) {
-            continue;
-        }
+        let (prefixes, comments) = (&options.check_prefixes, &options.comment_prefixes);
         // An empty prefix is refused when the run is made, and would match everywhere.
-        if options
-            .prefixes()
-            .chain(options.comments())
-            .any(str::is_empty)
-        {
+        let has_empty = prefixes.iter().chain(comments).any(String::is_empty);
+        if has_empty || !scanned.insert((prefixes, comments, options.extensions)) {
             continue;
         }
         linter.prefixes.extend(options.prefixes());
@@ -154,84 +145,62 @@ struct Linter<'a> {
 
 impl Linter<'_> {
     fn judge(&self, line: usize, candidate: &Candidate<'_>) -> Option<Lint> {
-        let Candidate {
-            word, head, colon, ..
-        } = *candidate;
+        let (word, head, colon) = (candidate.word, candidate.head, candidate.colon);
         if KEYWORDS.contains(&word) || self.comments.contains(word) {
             return None;
         }
         let modifiers = mend_modifiers(candidate.modifiers);
         let (stem, suffix) = split_suffix(word);
         let is_marked = !suffix.is_empty() || !modifiers.is_empty();
-        let lint = |message, suggestion, is_misspelling| {
-            Some(Lint {
-                line,
-                message,
-                suggestion,
-                is_misspelling,
-            })
-        };
-        let misspelt = |message, prefix: &str, suffix: &str| {
-            lint(message, Some(format!("{prefix}{suffix}{modifiers}:")), true)
-        };
+        let mended = |prefix: &str, suffix: &str| Some(format!("{prefix}{suffix}{modifiers}:"));
+        let not_enabled = || format!("no run enables the prefix `{stem}`");
+        let mut readings = [(word, ""), (stem, &*suffix)].into_iter();
+        let enabled = readings.find(|(prefix, _)| self.prefixes.contains(prefix));
 
-        if colon != Colon::Present {
-            let (prefix, suffix) = self.enabled_reading(word, stem, &suffix)?;
-            let is_prose = colon == Colon::MissingInProse && !is_marked;
-            return if is_prose {
-                None
-            } else {
-                misspelt(format!("`{head}` lacks its colon"), prefix, suffix)
-            };
-        }
-        if let Some((prefix, suffix)) = self.enabled_reading(word, stem, &suffix) {
-            let mut marker = Cursor(&head.as_bytes()[prefix.len()..]);
-            return match Marker::take(&mut marker, true) {
-                Ok(Some(_)) => lint(
-                    format!("`{head}` needs FileCheck's `--extensions`"),
-                    None,
-                    true,
-                ),
-                Err(problem) if suffix.is_empty() => lint(problem.to_string(), None, true),
-                _ if modifiers.is_empty() != candidate.modifiers.is_empty() => {
-                    lint(format!("`{head}` has an unknown modifier"), None, true)
+        let (message, suggestion) = match (enabled, colon) {
+            (Some((prefix, suffix)), Colon::Present) => {
+                match Marker::take(&mut Cursor(&head.as_bytes()[prefix.len()..]), true) {
+                    Ok(Some(_)) => (format!("`{head}` needs FileCheck's `--extensions`"), None),
+                    Err(problem) if suffix.is_empty() => (problem.to_string(), None),
+                    _ if modifiers.is_empty() != candidate.modifiers.is_empty() => {
+                        (format!("`{head}` has an unknown modifier"), None)
+                    }
+                    _ => (
+                        format!("`{head}` is not a directive"),
+                        mended(prefix, suffix),
+                    ),
                 }
-                _ => misspelt(format!("`{head}` is not a directive"), prefix, suffix),
-            };
-        }
-        let near = self
-            .prefixes
-            .iter()
-            .filter(|prefix| is_slip_of_prefix(stem, prefix, is_marked));
-        if let Some(prefix) = near.min_by_key(|prefix| osa_distance(stem, prefix)) {
-            return misspelt(
-                format!("no run enables the prefix `{stem}`"),
-                prefix,
-                &suffix,
-            );
-        }
-        let is_related = self
-            .prefixes
-            .iter()
-            .chain(&["CHECK"])
-            .any(|prefix| family(prefix) == family(stem));
-        let is_upper_case = !stem.bytes().any(|byte| byte.is_ascii_lowercase());
-        if is_related || (is_marked && is_upper_case) {
-            return lint(format!("no run enables the prefix `{stem}`"), None, false);
-        }
-        None
+            }
+            (Some(_), Colon::MissingInProse) if !is_marked => return None,
+            (Some((prefix, suffix)), _) => {
+                (format!("`{head}` lacks its colon"), mended(prefix, suffix))
+            }
+            (None, Colon::Present) => match self.slipped_prefix(stem, is_marked) {
+                Some(prefix) => (not_enabled(), mended(prefix, &suffix)),
+                None if self.may_be_prefix(stem, is_marked) => (not_enabled(), None),
+                None => return None,
+            },
+            (None, _) => return None,
+        };
+        Some(Lint {
+            line,
+            message,
+            is_misspelling: enabled.is_some() || suggestion.is_some(),
+            suggestion,
+        })
     }
 
-    /// Reads `word` as an enabled prefix and a suffix, if it can be.
-    fn enabled_reading<'w>(
-        &self,
-        word: &'w str,
-        stem: &'w str,
-        suffix: &'w str,
-    ) -> Option<(&'w str, &'w str)> {
-        [(word, ""), (stem, suffix)]
-            .into_iter()
-            .find(|(prefix, _)| self.prefixes.contains(prefix))
+    /// The enabled prefix that `stem` is most likely a slip for.
+    fn slipped_prefix(&self, stem: &str, is_marked: bool) -> Option<&str> {
+        let prefixes = self.prefixes.iter().copied();
+        let near = prefixes.filter(|prefix| is_slip_of_prefix(stem, prefix, is_marked));
+        near.min_by_key(|prefix| osa_distance(stem, prefix))
+    }
+
+    fn may_be_prefix(&self, stem: &str, is_marked: bool) -> bool {
+        let mut known = self.prefixes.iter().chain(&["CHECK"]);
+        let is_upper_case = !stem.bytes().any(|byte| byte.is_ascii_lowercase());
+        known.any(|prefix| family(prefix) == family(stem)) || (is_marked && is_upper_case)
     }
 }
 
@@ -262,31 +231,22 @@ fn is_slip_of_prefix(typed: &str, prefix: &str, is_marked: bool) -> bool {
 fn split_suffix(word: &str) -> (&str, String) {
     let without_number = word.trim_end_matches(|c: char| c.is_ascii_digit());
     let number = &word[without_number.len()..];
-    if let Some((stem, last)) = without_number
-        .trim_end_matches(['-', '_'])
-        .rsplit_once(['-', '_'])
+    let counted = without_number.trim_end_matches(['-', '_']);
+    if let Some((stem, last)) = counted.rsplit_once(['-', '_'])
         && resembles(last, "COUNT")
     {
-        return (
-            stem,
-            format!("-COUNT-{}", if number.is_empty() { "N" } else { number }),
-        );
+        let number = if number.is_empty() { "N" } else { number };
+        return (stem, format!("-COUNT-{number}"));
     }
+    let names = SUFFIXES.map(|(name, _)| name);
     let Some((stem, last)) = word.rsplit_once(['-', '_']) else {
         // Perhaps the dash is missing.
-        let split = SUFFIXES
-            .iter()
-            .find_map(|(name, _)| Some((word.strip_suffix(name)?, name)));
-        return split
-            .filter(|(stem, _)| *stem == "CHECK")
-            .map_or((word, String::new()), |(stem, name)| {
-                (stem, format!("-{name}"))
-            });
+        return match word.strip_prefix("CHECK") {
+            Some(name) if names.contains(&name) => ("CHECK", format!("-{name}")),
+            _ => (word, String::new()),
+        };
     };
-    let names = SUFFIXES
-        .iter()
-        .map(|(name, _)| *name)
-        .filter(|name| resembles(last, name));
+    let names = names.into_iter().filter(|name| resembles(last, name));
     match names.min_by_key(|name| osa_distance(last, name)) {
         Some(name) => (stem.trim_end_matches(['-', '_']), format!("-{name}")),
         None => (word, String::new()),
@@ -296,16 +256,11 @@ fn split_suffix(word: &str) -> (&str, String) {
 /// The modifiers that were meant, in braces, or nothing if one of them is like none.
 fn mend_modifiers(written: &str) -> String {
     let names = written.trim_matches(['{', '}']).split(',');
-    let mended: Option<Vec<&str>> = names
-        .map(|name| {
-            MODIFIERS
-                .into_iter()
-                .find(|known| resembles(name.trim(), known))
-        })
-        .collect();
-    mended
-        .map(|names| format!("{{{}}}", names.join(",")))
-        .unwrap_or_default()
+    let meant = |name: &str| MODIFIERS.into_iter().find(|it| resembles(name.trim(), it));
+    match names.map(meant).collect::<Option<Vec<_>>>() {
+        Some(names) => format!("{{{}}}", names.join(",")),
+        None => String::new(),
+    }
 }
 
 fn resembles(typed: &str, name: &str) -> bool {

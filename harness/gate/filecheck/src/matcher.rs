@@ -9,7 +9,7 @@ use crate::Options;
 use crate::pattern::Context;
 use crate::problem::Problem;
 use crate::scan::Kind;
-use crate::script::{Directive, Script};
+use crate::script::Directive;
 use crate::text::enclosing_lines;
 
 /// From this many plain texts and bytes on, one pass for all of them beats a search for each.
@@ -45,6 +45,15 @@ pub(crate) enum Cause {
     Problem(Problem),
 }
 
+impl Cause {
+    fn of(self, directive: usize) -> Miss {
+        Miss {
+            directive,
+            cause: self,
+        }
+    }
+}
+
 type Step<T> = Result<T, Miss>;
 
 pub(crate) struct Matcher<'s, 'a> {
@@ -56,13 +65,17 @@ pub(crate) struct Matcher<'s, 'a> {
 }
 
 impl<'s, 'a> Matcher<'s, 'a> {
-    pub(crate) fn new(script: &'s Script<'a>, context: Context<'a>, options: &'s Options) -> Self {
+    pub(crate) fn new(
+        directives: &'s [Directive<'a>],
+        context: Context<'a>,
+        options: &'s Options,
+    ) -> Self {
         Self {
-            directives: &script.directives,
-            implicit_count: script.implicit_count,
+            directives,
+            implicit_count: options.implicit_check_not.len(),
             options,
             context,
-            progress: vec![Progress::NotReached; script.directives.len()],
+            progress: vec![Progress::NotReached; directives.len()],
         }
     }
 
@@ -81,19 +94,20 @@ impl<'s, 'a> Matcher<'s, 'a> {
                 self.context.values.forget_locals();
             }
             let Some(label) = label else {
-                return self.block(first..count, from..end, true);
+                let (nots, rest) = self.block(first..count, from..end)?;
+                return self.forbid(&nots, rest);
             };
-            self.block(first..label + 1, from..end, false)?;
+            self.block(first..label + 1, from..end)?;
             (first, from) = (label + 1, end);
         }
     }
 
+    /// Returns the `NOT`s that no directive follows, and what is left of `region`.
     fn block(
         &mut self,
         indices: Range<usize>,
         mut region: Range<usize>,
-        is_last: bool,
-    ) -> Step<()> {
+    ) -> Step<(Vec<usize>, Range<usize>)> {
         let mut nots: Vec<usize> = (0..self.implicit_count).collect();
         let mut index = indices.start;
         while index < indices.end {
@@ -125,11 +139,7 @@ impl<'s, 'a> Matcher<'s, 'a> {
             }
             index += 1;
         }
-        if is_last {
-            self.forbid(&nots, region)
-        } else {
-            Ok(())
-        }
+        Ok((nots, region))
     }
 
     /// Matches a directive that has to come after the one before it.
@@ -143,21 +153,13 @@ impl<'s, 'a> Matcher<'s, 'a> {
         };
         let skipped = &self.context.input.text[region.start..span.start];
         if wanted_breaks.is_some_and(|wanted| line_breaks(skipped) != wanted) {
-            let cause = Cause::WrongLine {
-                at: span.start,
-                previous_end: region.start,
-            };
-            return Err(Miss {
-                directive: index,
-                cause,
-            });
+            let (at, previous_end) = (span.start, region.start);
+            return Err(Cause::WrongLine { at, previous_end }.of(index));
         }
         self.progress[index] = Progress::MatchedAt(span.start);
         let mut cleared_to = self.forbid_on_line(index, span.clone())?;
-        let times = if let Kind::Times(times) = kind {
-            times
-        } else {
-            1
+        let Kind::Times(times) = kind else {
+            return Ok(span);
         };
         for earlier in 1..times as usize {
             let again = self.expect(index, span.end..region.end, earlier)?;
@@ -185,30 +187,24 @@ impl<'s, 'a> Matcher<'s, 'a> {
             let directive = &directives[index];
             let text = directive.pattern.as_text();
             // An equal directive has already been over the matches that are taken.
-            let resume_at = text
-                .and_then(|text| resume_text_at.get(text).copied())
-                .or_else(|| {
-                    let (other, from) = previous?;
-                    (directive.is_same_as(other) && directive.pattern.is_constant()).then_some(from)
-                });
-            let mut from = resume_at.unwrap_or(region.start);
-            let mut overlaps = 0;
+            let after_equal = || {
+                let (other, from) = previous?;
+                (directive.source == other.source && directive.pattern.is_constant())
+                    .then_some(from)
+            };
+            let resume_at = text.and_then(|text| resume_text_at.get(text).copied());
+            let mut from = resume_at.or_else(after_equal).unwrap_or(region.start);
+            let mut earlier = 0;
             let span = loop {
                 let Some(span) = self.find(index, from..region.end)? else {
-                    let cause = Cause::NotFound {
-                        searched: region,
-                        earlier: overlaps,
-                    };
-                    return Err(Miss {
-                        directive: index,
-                        cause,
-                    });
+                    let searched = region;
+                    return Err(Cause::NotFound { searched, earlier }.of(index));
                 };
                 match taken.range((span.start + 1, 0)..).next() {
                     Some(&(end, start)) if start < span.end => from = end,
                     _ => break span,
                 }
-                overlaps += 1;
+                earlier += 1;
             };
             if !self.options.allow_dag_overlap {
                 taken.insert((span.end, span.start));
@@ -230,10 +226,7 @@ impl<'s, 'a> Matcher<'s, 'a> {
                 .and_then(|text| first_occurrences.get(text).copied())
                 .unwrap_or(region.start);
             if let Some(span) = self.find(index, from..region.end)? {
-                return Err(Miss {
-                    directive: index,
-                    cause: Cause::Forbidden { at: span.start },
-                });
+                return Err(Cause::Forbidden { at: span.start }.of(index));
             }
             self.progress[index] = Progress::Absent;
         }
@@ -276,10 +269,8 @@ impl<'s, 'a> Matcher<'s, 'a> {
         };
         let mut missing: Vec<bool> = vec![true; texts.len()];
         let hits = automaton.find_overlapping_iter(&self.context.input.text[region.clone()]);
-        for hit in hits
-            .filter(|hit| std::mem::take(&mut missing[hit.pattern()]))
-            .take(texts.len())
-        {
+        let first_hits = hits.filter(|hit| std::mem::take(&mut missing[hit.pattern()]));
+        for hit in first_hits.take(texts.len()) {
             firsts.insert(texts[hit.pattern()], region.start + hit.start());
         }
         firsts
@@ -292,20 +283,16 @@ impl<'s, 'a> Matcher<'s, 'a> {
         earlier: usize,
     ) -> Step<Range<usize>> {
         let found = self.find(index, searched.clone())?;
-        found.ok_or(Miss {
-            directive: index,
-            cause: Cause::NotFound { searched, earlier },
-        })
+        found.ok_or(Cause::NotFound { searched, earlier }.of(index))
     }
 
     fn find(&mut self, index: usize, range: Range<usize>) -> Step<Option<Range<usize>>> {
-        let found = self.directives[index]
-            .pattern
-            .find(range, &mut self.context);
-        found.map_err(|problem| Miss {
-            directive: index,
-            cause: Cause::Problem(problem),
-        })
+        let Directive { line, pattern, .. } = &self.directives[index];
+        if line.is_some() && !pattern.is_constant() {
+            self.context.values.line = *line;
+        }
+        let found = pattern.find(range, &mut self.context);
+        found.map_err(|problem| Cause::Problem(problem).of(index))
     }
 }
 

@@ -202,10 +202,7 @@ impl Invocation {
             self.options.definitions.push(definition.to_owned());
             return Ok(());
         }
-        if matches!(
-            body,
-            "h" | "help" | "help-hidden" | "version" | "dump-input=help"
-        ) {
+        if let "h" | "help" | "help-hidden" | "version" | "dump-input=help" = body {
             return Err(UsageError::Help);
         }
         let (name, joined) = match body.split_once('=') {

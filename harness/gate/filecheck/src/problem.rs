@@ -29,14 +29,18 @@ pub(crate) fn syntax<T>(message: impl Into<String>) -> Result<T> {
     Err(Problem::Syntax(message.into()))
 }
 
+pub(crate) fn limit<T>(message: impl Into<String>) -> Result<T> {
+    Err(Problem::Limit(message.into()))
+}
+
 /// How deep parentheses may nest, in a regex or an expression.
 const MAX_NESTING: usize = 200;
 
 pub(crate) fn check_nesting(depth: usize) -> Result<()> {
     if depth > MAX_NESTING {
-        return Err(Problem::Limit(format!(
+        return limit(format!(
             "parentheses nest deeper than the limit of {MAX_NESTING}"
-        )));
+        ));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! A failure as text for people.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use crate::{DirectiveReport, Failure, Status};
 
@@ -12,40 +12,28 @@ const NEIGHBOURS: usize = 12;
 impl Failure {
     /// Several lines of plain text for people, with very long lines trimmed.
     pub fn render(&self, check_name: &str, input_name: &str) -> String {
-        let mut text = String::new();
-        // Writing to a string cannot fail.
-        let _ = self.write(&mut text, check_name, input_name);
-        text
-    }
-
-    fn write(&self, out: &mut String, check_name: &str, input_name: &str) -> fmt::Result {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        writeln!(
-            out,
-            "{check_name}{line}: error: {}",
-            excerpt(&self.message, 0)
-        )?;
-        let failed = self
-            .directives
+        let mut text = format!("{check_name}{line}: error: {}\n", excerpt(&self.message, 0));
+        let all = &self.directives;
+        let failed = all
             .iter()
-            .position(|directive| directive.status == Status::Failed)
+            .position(|it| it.status == Status::Failed)
             .unwrap_or(0);
-        let shown =
-            failed.saturating_sub(NEIGHBOURS)..self.directives.len().min(failed + NEIGHBOURS + 1);
+        let shown = failed.saturating_sub(NEIGHBOURS)..all.len().min(failed + NEIGHBOURS + 1);
         if shown.start > 0 {
-            writeln!(out, "  … {} before", shown.start)?;
+            text += &format!("  … {} before\n", shown.start);
         }
-        for directive in &self.directives[shown.clone()] {
-            writeln!(out, "  {directive}")?;
+        for directive in &all[shown.clone()] {
+            text += &format!("  {directive}\n");
         }
-        if shown.end < self.directives.len() {
-            writeln!(out, "  … {} more", self.directives.len() - shown.end)?;
+        if shown.end < all.len() {
+            text += &format!("  … {} more\n", all.len() - shown.end);
         }
         if let Some(nearest) = &self.nearest {
-            writeln!(out, "nearest, line {} of {input_name}:", nearest.number)?;
-            writeln!(out, "  {}", excerpt(&nearest.text, self.focus))?;
+            text += &format!("nearest, line {} of {input_name}:\n", nearest.number);
+            text += &format!("  {}\n", excerpt(&nearest.text, self.focus));
         }
-        Ok(())
+        text
     }
 }
 

@@ -99,13 +99,9 @@ fn take_suffix(rest: &mut Cursor<'_>, extensions: bool) -> Result<Option<Kind>> 
         };
     }
     let take_kind = |rest: &mut Cursor<'_>| {
-        let known = SUFFIXES
-            .iter()
-            .filter(|(_, kind)| extensions || *kind != Kind::Absent);
-        known
-            .copied()
-            .find(|(name, _)| rest.eat(name))
-            .map(|(_, kind)| kind)
+        let is_known = |kind| extensions || kind != Kind::Absent;
+        let mut suffixes = SUFFIXES.into_iter();
+        suffixes.find_map(|(name, kind)| (is_known(kind) && rest.eat(name)).then_some(kind))
     };
     let kind = take_kind(rest);
     let mut after = *rest;
@@ -160,11 +156,10 @@ impl<'a> Scanner<'a> {
             next: memmem::find(text, name.as_bytes()),
         };
         let checks = options.prefixes().map(|name| prefix(name, false));
+        let comments = options.comments().map(|name| prefix(name, true));
         Self {
             text,
-            prefixes: checks
-                .chain(options.comments().map(|name| prefix(name, true)))
-                .collect(),
+            prefixes: checks.chain(comments).collect(),
             extensions: options.extensions,
             at: 0,
             line: 1,
@@ -202,11 +197,7 @@ impl<'a> Iterator for Scanner<'a> {
             let after_prefix = start + prefix.len();
             let mut rest = Cursor(&self.text[after_prefix..]);
             self.at = after_prefix + { rest }.take_while(is_prefix_byte).len();
-            if self.text[..start]
-                .last()
-                .copied()
-                .is_some_and(is_prefix_byte)
-            {
+            if start > 0 && is_prefix_byte(self.text[start - 1]) {
                 continue;
             }
             if is_comment {

@@ -13,7 +13,7 @@ pub(crate) struct Directive<'a> {
     pub(crate) kind: Kind,
     /// `None` for `--implicit-check-not`.
     pub(crate) line: Option<usize>,
-    source: &'a [u8],
+    pub(crate) source: &'a [u8],
     pub(crate) pattern: Pattern<'a>,
 }
 
@@ -31,60 +31,39 @@ impl Directive<'_> {
         let colon = self.line.and_then(|_| memchr::memchr(b':', self.source));
         &self.source[colon.map_or(0, |colon| colon + 1)..]
     }
-
-    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
-        self.source == other.source
-    }
-}
-
-pub(crate) struct Script<'a> {
-    /// Those of `--implicit-check-not`, then those of the file.
-    pub(crate) directives: Vec<Directive<'a>>,
-    pub(crate) implicit_count: usize,
 }
 
 type Refusal<T> = std::result::Result<T, Box<Failure>>;
 
-impl<'a> Script<'a> {
-    /// Also returns the variables of the command line.
-    pub(crate) fn parse(text: &'a [u8], options: &'a Options) -> Refusal<(Self, Values<'a>)> {
-        check_prefixes(options)?;
-        let mut declarations = Declarations::default();
-        let mut values = Values::default();
-        for definition in &options.definitions {
-            let outcome = values.define(definition, &mut declarations);
-            outcome.map_err(|problem| Failure::invalid(format!("-D{definition}: {problem}")))?;
-        }
-        let mut parser = Parser {
-            options,
-            declarations,
-            directives: Vec::new(),
-            has_ordered: false,
-            has_positive: false,
-        };
-        for pattern in &options.implicit_check_not {
-            parser.push_implicit(pattern).map_err(|problem| {
-                Failure::refusal(&problem, None, format!("--implicit-check-not={pattern}"))
-            })?;
-        }
-        let mut unused: Vec<&str> = options.prefixes().collect();
-        for found in Scanner::new(text, options) {
-            unused.retain(|prefix| *prefix != found.prefix);
-            parser.push(&found).map_err(|problem| {
-                Failure::refusal(&problem, Some(found.line), show(found.source).into_owned())
-            })?;
-        }
-        check_unused(&unused, text, options)?;
-        let script = Self {
-            directives: parser.directives,
-            implicit_count: options.implicit_check_not.len(),
-        };
-        Ok((script, values))
+/// The directives of `--implicit-check-not`, then those of the file; and the variables of the command line.
+pub(crate) fn parse<'a>(
+    text: &'a [u8],
+    options: &'a Options,
+) -> Refusal<(Vec<Directive<'a>>, Values<'a>)> {
+    check_prefixes(options)?;
+    let (mut parser, mut values) = (Parser::default(), Values::default());
+    for definition in &options.definitions {
+        let outcome = values.define(definition, &mut parser.declarations);
+        outcome.map_err(|problem| Failure::invalid(format!("-D{definition}: {problem}")))?;
     }
+    for pattern in &options.implicit_check_not {
+        parser.push_implicit(pattern, options).map_err(|problem| {
+            Failure::refusal(&problem, None, format!("--implicit-check-not={pattern}"))
+        })?;
+    }
+    let mut unused: Vec<&str> = options.prefixes().collect();
+    for found in Scanner::new(text, options) {
+        unused.retain(|prefix| *prefix != found.prefix);
+        parser.push(&found, options).map_err(|problem| {
+            Failure::refusal(&problem, Some(found.line), show(found.source).into_owned())
+        })?;
+    }
+    check_unused(&unused, text, options)?;
+    Ok((parser.directives, values))
 }
 
+#[derive(Default)]
 struct Parser<'a> {
-    options: &'a Options,
     declarations: Declarations<'a>,
     directives: Vec<Directive<'a>>,
     /// There has been a directive that `NEXT` can follow.
@@ -94,7 +73,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn push_implicit(&mut self, text: &'a str) -> Result<()> {
+    fn push_implicit(&mut self, text: &'a str, options: &Options) -> Result<()> {
         let (pattern, outcome) = Pattern::parse_implicit(text.as_bytes(), &mut self.declarations);
         self.directives.push(Directive {
             kind: Kind::Not,
@@ -103,30 +82,23 @@ impl<'a> Parser<'a> {
             pattern,
         });
         match outcome {
-            Err(Problem::Syntax(_)) if !self.options.extensions => Ok(()),
+            Err(Problem::Syntax(_)) if !options.extensions => Ok(()),
             outcome => outcome,
         }
     }
 
-    fn push(&mut self, found: &Found<'a>) -> Result<()> {
+    fn push(&mut self, found: &Found<'a>, options: &Options) -> Result<()> {
         let marker = found.marker.clone()?;
-        let pattern = Pattern::parse(
-            marker,
-            found.pattern,
-            found.line,
-            self.options,
-            &mut self.declarations,
-        )?;
+        self.declarations.line = Some(found.line);
+        let pattern = Pattern::parse(marker, found.pattern, options, &mut self.declarations)?;
         let kind = marker.kind;
         match kind {
             Kind::Label if pattern.has_variables() => {
                 return syntax("a label cannot use or define a variable");
             }
             Kind::Next | Kind::Same | Kind::Empty if !self.has_ordered => {
-                return syntax(format!(
-                    "this directive needs a `{}:` before it",
-                    found.prefix
-                ));
+                let prefix = found.prefix;
+                return syntax(format!("this directive needs a `{prefix}:` before it"));
             }
             Kind::Absent if !self.has_positive => {
                 return syntax("this directive needs one before it that matches the command");
@@ -152,10 +124,9 @@ fn check_prefixes(options: &Options) -> Refusal<()> {
     let mut seen = HashSet::new();
     for prefix in options.prefixes().chain(options.comments()) {
         if prefix.is_empty() || !prefix.bytes().all(is_prefix_byte) {
-            let hint = if prefix.contains(',') {
-                " (a list needs `--check-prefixes`)"
-            } else {
-                ""
+            let hint = match prefix.contains(',') {
+                true => " (a list needs `--check-prefixes`)",
+                false => "",
             };
             return Err(Failure::invalid(format!(
                 "`{prefix}` is no prefix: one has only letters, digits, `-` and `_`{hint}"
@@ -177,11 +148,9 @@ fn check_unused(unused: &[&str], text: &[u8], options: &Options) -> Refusal<()> 
     if unused.is_empty() || only_implicit_is_enough || is_allowed {
         return Ok(());
     }
-    let is_utf16 = matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
-    let hint = if is_utf16 {
-        " (the file is in UTF-16: save it as UTF-8)"
-    } else {
-        ""
+    let hint = match text {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => " (the file is in UTF-16: save it as UTF-8)",
+        _ => "",
     };
     Err(Failure::invalid(format!(
         "no directive has the prefix `{}`{hint}",

@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::numeric::Format;
-use crate::problem::{Problem, Result, syntax};
+use crate::format::Format;
+use crate::problem::{Problem, Result, syntax, too_large};
 use crate::text::{Cursor, is_name_byte, show};
 
 /// With its sigil, if any: `$` marks a global variable and `@` a built-in one.
@@ -34,8 +34,9 @@ impl<'a> Name<'a> {
         self.0.starts_with(b"@")
     }
 
-    fn is_global(self) -> bool {
-        self.0.starts_with(b"$")
+    /// Its place in [`Values::scopes`].
+    fn scope(self) -> usize {
+        usize::from(self.0.starts_with(b"$"))
     }
 }
 
@@ -48,6 +49,8 @@ impl std::fmt::Display for Name<'_> {
 /// The variables that parsing has met so far.
 #[derive(Default)]
 pub(crate) struct Declarations<'a> {
+    /// The check file's line that is being parsed. `None` on the command line.
+    pub(crate) line: Option<usize>,
     strings: HashSet<Name<'a>>,
     /// Each one's format, and the check file's line that first defines it.
     numbers: HashMap<Name<'a>, (Format, Option<usize>)>,
@@ -62,30 +65,25 @@ impl<'a> Declarations<'a> {
         Ok(())
     }
 
-    pub(crate) fn define_number(
-        &mut self,
-        name: Name<'a>,
-        format: Format,
-        line: Option<usize>,
-    ) -> Result<()> {
+    pub(crate) fn define_number(&mut self, name: Name<'a>, format: Format) -> Result<()> {
         if self.strings.contains(&name) {
             return syntax(format!("`{name}` is a string variable already"));
         }
-        if self.numbers.entry(name).or_insert((format, line)).0 != format {
+        if self.numbers.entry(name).or_insert((format, self.line)).0 != format {
             return syntax(format!("`{name}` had another format before"));
         }
         Ok(())
     }
 
     /// Returns the variable's format. One that nothing has defined yet counts as unsigned.
-    pub(crate) fn use_number(&mut self, name: Name<'a>, line: Option<usize>) -> Result<Format> {
+    pub(crate) fn use_number(&mut self, name: Name<'a>) -> Result<Format> {
         if name.is_built_in() && name != Name::LINE {
             return syntax(format!(
                 "`{name}` is not a built-in variable: only `@LINE` is"
             ));
         }
         let (format, defined_on) = *self.numbers.entry(name).or_default();
-        if line.is_some() && defined_on == line {
+        if self.line.is_some() && defined_on == self.line {
             return syntax(format!(
                 "numeric variable `{name}` is used in the directive that defines it"
             ));
@@ -103,57 +101,37 @@ struct Scope<'a> {
 
 #[derive(Default)]
 pub(crate) struct Values<'a> {
-    local: Scope<'a>,
-    global: Scope<'a>,
+    /// The local one, then the global one.
+    scopes: [Scope<'a>; 2],
     /// The value of `@LINE`.
     pub(crate) line: Option<usize>,
 }
 
 impl<'a> Values<'a> {
     pub(crate) fn string(&self, name: Name<'a>) -> Result<&[u8]> {
-        let value = self.scope(name).strings.get(&name);
+        let value = self.scopes[name.scope()].strings.get(&name);
         value.map(Vec::as_slice).ok_or_else(|| undefined(name))
     }
 
     pub(crate) fn number(&self, name: Name<'a>) -> Result<i128> {
-        if name == Name::LINE {
-            return self
-                .line
-                .map(|line| line as i128)
-                .ok_or_else(|| undefined(name));
-        }
-        let value = self.scope(name).numbers.get(&name);
-        value
-            .ok_or_else(|| undefined(name))?
-            .ok_or_else(crate::problem::too_large)
+        let value = match name {
+            Name::LINE => self.line.map(|line| Some(line as i128)),
+            _ => self.scopes[name.scope()].numbers.get(&name).copied(),
+        };
+        value.ok_or_else(|| undefined(name))?.ok_or_else(too_large)
     }
 
     pub(crate) fn set_string(&mut self, name: Name<'a>, value: &[u8]) {
-        self.scope_mut(name).strings.insert(name, value.to_vec());
+        let scope = &mut self.scopes[name.scope()];
+        scope.strings.insert(name, value.to_vec());
     }
 
     pub(crate) fn set_number(&mut self, name: Name<'a>, value: Option<i128>) {
-        self.scope_mut(name).numbers.insert(name, value);
+        self.scopes[name.scope()].numbers.insert(name, value);
     }
 
     pub(crate) fn forget_locals(&mut self) {
-        self.local = Scope::default();
-    }
-
-    fn scope(&self, name: Name<'_>) -> &Scope<'a> {
-        if name.is_global() {
-            &self.global
-        } else {
-            &self.local
-        }
-    }
-
-    fn scope_mut(&mut self, name: Name<'_>) -> &mut Scope<'a> {
-        if name.is_global() {
-            &mut self.global
-        } else {
-            &mut self.local
-        }
+        self.scopes[0] = Scope::default();
     }
 }
 

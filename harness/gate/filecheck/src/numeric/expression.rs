@@ -1,6 +1,6 @@
 //! Integer expressions: `+` and `-` from left to right, parentheses, and calls such as `mul(N, 2)`.
 
-use super::Format;
+use crate::format::Format;
 use crate::problem::{Problem, Result, check_nesting, syntax, too_large};
 use crate::text::{Cursor, show};
 use crate::variables::{Declarations, Name, Values};
@@ -65,18 +65,14 @@ impl<'a> Term<'a> {
 
 pub(crate) struct Expression<'a> {
     root: Term<'a>,
-    formats: Vec<Format>,
+    /// Those of its variables: more than one only if they differ.
+    pub(super) formats: Vec<Format>,
 }
 
 impl<'a> Expression<'a> {
-    pub(super) fn parse(
-        text: Cursor<'a>,
-        line: Option<usize>,
-        declarations: &mut Declarations<'a>,
-    ) -> Result<Self> {
+    pub(super) fn parse(text: Cursor<'a>, declarations: &mut Declarations<'a>) -> Result<Self> {
         let mut parser = Parser {
             rest: text,
-            line,
             declarations,
             formats: Vec::new(),
         };
@@ -92,36 +88,22 @@ impl<'a> Expression<'a> {
 
     /// Parses the older `[[@LINE]]`, `[[@LINE+1]]` or `[[@LINE-1]]`, which allows nothing else.
     pub(crate) fn parse_line_offset(text: &[u8]) -> Result<Self> {
-        let offset = match text.strip_prefix(b"@LINE") {
-            Some([]) => Some((Operator::Add, 0)),
-            Some([sign @ (b'+' | b'-'), digits @ ..]) if !digits.starts_with(b"+") => {
-                let operator = if *sign == b'+' {
-                    Operator::Add
-                } else {
-                    Operator::Sub
-                };
-                show(digits).parse().ok().map(|offset| (operator, offset))
-            }
-            _ => None,
+        let shown = show(text);
+        let malformed = || syntax(format!("`{shown}` is not `@LINE`, `@LINE+N` or `@LINE-N`"));
+        let (operator, digits): (_, &[u8]) = match text.strip_prefix(b"@LINE") {
+            Some([]) => (Operator::Add, b"0"),
+            Some([b'+', digits @ ..]) => (Operator::Add, digits),
+            Some([b'-', digits @ ..]) => (Operator::Sub, digits),
+            _ => return malformed(),
         };
-        let Some((operator, offset)) = offset else {
-            return syntax(format!(
-                "`{}` is not `@LINE`, `@LINE+N` or `@LINE-N`",
-                show(text)
-            ));
+        let Some(offset) = show(digits).parse().ok().filter(|_| digits[0] != b'+') else {
+            return malformed();
         };
+        let line = Box::new(Term::Variable(Name::LINE));
         Ok(Self {
-            root: Term::Chain(
-                Box::new(Term::Variable(Name::LINE)),
-                vec![(operator, Term::Literal(offset))],
-            ),
+            root: Term::Chain(line, vec![(operator, Term::Literal(offset))]),
             formats: Vec::new(),
         })
-    }
-
-    /// The formats of its variables: more than one only if they differ.
-    pub(super) fn formats(&self) -> &[Format] {
-        &self.formats
     }
 
     pub(crate) fn evaluate(&self, values: &Values<'a>) -> Result<i128> {
@@ -131,7 +113,6 @@ impl<'a> Expression<'a> {
 
 struct Parser<'a, 'd> {
     rest: Cursor<'a>,
-    line: Option<usize>,
     declarations: &'d mut Declarations<'a>,
     formats: Vec<Format>,
 }
@@ -163,7 +144,7 @@ impl<'a> Parser<'a, '_> {
         if self.eat("(") {
             return self.call(name, depth + 1);
         }
-        let format = self.declarations.use_number(name, self.line)?;
+        let format = self.declarations.use_number(name)?;
         if self.formats.first() != Some(&format) {
             self.formats.push(format);
         }

@@ -1,15 +1,12 @@
 //! Numeric blocks: `[[#%format, NAME: == expression]]`, in which every part is optional.
 
 mod expression;
-mod format;
 
-pub(crate) use expression::Expression;
-pub(crate) use format::Format;
-use format::Specifier;
-
-use crate::problem::{Result, syntax};
+use crate::format::{Format, Specifier};
+use crate::problem::Result;
 use crate::text::Cursor;
 use crate::variables::{Declarations, Name};
+pub(crate) use expression::Expression;
 
 pub(crate) struct Block<'a> {
     pub(crate) format: Format,
@@ -19,16 +16,12 @@ pub(crate) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    /// Parses what stands between `[[#` and `]]` on `line` of the check file.
-    pub(crate) fn parse(
-        text: &'a [u8],
-        line: Option<usize>,
-        declarations: &mut Declarations<'a>,
-    ) -> Result<Self> {
+    /// Parses what stands between `[[#` and `]]`.
+    pub(crate) fn parse(text: &'a [u8], declarations: &mut Declarations<'a>) -> Result<Self> {
         let mut rest = Cursor(text);
         let specifier = Specifier::take(&mut rest)?;
         let target = rest.take_until(":");
-        Self::from_parts(specifier, target, rest, line, declarations)
+        Self::from_parts(specifier, target, rest, declarations)
     }
 
     /// Parses the two sides of `-D#target=value`.
@@ -39,41 +32,28 @@ impl<'a> Block<'a> {
     ) -> Result<Self> {
         let mut target = Cursor(target);
         let specifier = Specifier::take(&mut target)?;
-        Self::from_parts(specifier, Some(target.0), Cursor(value), None, declarations)
+        Self::from_parts(specifier, Some(target.0), Cursor(value), declarations)
     }
 
     fn from_parts(
         specifier: Specifier,
         target: Option<&'a [u8]>,
         mut value: Cursor<'a>,
-        line: Option<usize>,
         declarations: &mut Declarations<'a>,
     ) -> Result<Self> {
         value.skip_blanks();
         let expression = if value.eat("==") || !value.is_empty() {
-            Some(Expression::parse(value, line, declarations)?)
+            Some(Expression::parse(value, declarations)?)
         } else {
             None
         };
-        let format = match specifier {
-            Specifier::Explicit(format) => format,
-            Specifier::Fallback(fallback) => {
-                match expression.as_ref().map_or(&[][..], Expression::formats) {
-                    [] => fallback,
-                    [format] => *format,
-                    _ => {
-                        return syntax(
-                            "the variables have different formats: give one, as in `[[#%x, …]]`",
-                        );
-                    }
-                }
-            }
-        };
+        let format = specifier.format(expression.as_ref().map_or(&[], |it| &it.formats))?;
         let defines = target
-            .map(|target| Name::assignable(target.trim_ascii()))
+            .map(<[u8]>::trim_ascii)
+            .map(Name::assignable)
             .transpose()?;
         if let Some(name) = defines {
-            declarations.define_number(name, format, line)?;
+            declarations.define_number(name, format)?;
         }
         Ok(Self {
             format,

@@ -8,7 +8,7 @@ use super::Context;
 use super::command::{Argument, Command, is_quoting};
 use super::needle::Needle;
 use super::template::Template;
-use crate::problem::{Fuel, Problem, Result, syntax};
+use crate::problem::{Fuel, Result, limit, syntax};
 use crate::text::{Cursor, Haystack, fold, is_blank};
 use crate::variables::{Declarations, Values};
 
@@ -31,7 +31,6 @@ impl<'a> Arguments<'a> {
         mut rest: Cursor<'a>,
         is_literal: bool,
         is_whole_command: bool,
-        line: Option<usize>,
         declarations: &mut Declarations<'a>,
     ) -> Result<Self> {
         let mut words = Vec::new();
@@ -41,12 +40,10 @@ impl<'a> Arguments<'a> {
             if { rest }.take_while(|byte| !is_blank(byte)) == b"..." && rest.eat("...") {
                 follows_gap = true;
             } else {
-                let template = take_word(&mut rest, is_literal, line, declarations)?;
                 words.push(Word {
-                    template,
-                    follows_gap,
+                    template: take_word(&mut rest, is_literal, declarations)?,
+                    follows_gap: std::mem::take(&mut follows_gap),
                 });
-                follows_gap = false;
             }
             rest.skip_blanks();
         }
@@ -54,9 +51,9 @@ impl<'a> Arguments<'a> {
             return syntax("the pattern names no argument");
         }
         if words.iter().filter(|word| word.follows_gap).count() > MAX_GAPS {
-            return Err(Problem::Limit(format!(
+            return limit(format!(
                 "more than the limit of {MAX_GAPS} `...` in one pattern"
-            )));
+            ));
         }
         Ok(Self {
             words,
@@ -74,21 +71,15 @@ impl<'a> Arguments<'a> {
         range: Range<usize>,
         context: &mut Context<'a>,
     ) -> Result<Option<Range<usize>>> {
-        let Context {
-            input,
-            values,
-            ignore_case,
-            command,
-        } = context;
-        let landmark = fold(self.landmark(), *ignore_case);
-        let mut search = Search::new(self, values, *ignore_case, Fuel::for_text(input.text))?;
+        let (input, ignore_case) = (context.input, context.ignore_case);
+        let landmark = fold(self.landmark(), ignore_case);
+        let fuel = Fuel::for_text(input.text);
+        let mut search = Search::new(self, &mut context.values, ignore_case, fuel)?;
         let mut from = range.start;
-        while from < range.end {
-            let Some(hit) =
-                memmem::find(&input.folded[from..range.end], &landmark).map(|offset| from + offset)
-            else {
-                break;
-            };
+        while from < range.end
+            && let Some(offset) = memmem::find(&input.folded[from..range.end], &landmark)
+        {
+            let (hit, command) = (from + offset, &mut context.command);
             command.take_if(|known| !known.line.contains(&hit));
             let Command { line, arguments } =
                 command.get_or_insert_with(|| Command::at(input.text, hit));
@@ -118,17 +109,15 @@ impl<'a> Arguments<'a> {
 fn take_word<'a>(
     rest: &mut Cursor<'a>,
     is_literal: bool,
-    line: Option<usize>,
     declarations: &mut Declarations<'a>,
 ) -> Result<Template<'a>> {
     let mut template = Template::default();
     let mut quote = None;
-    while let Some(byte) = rest
-        .peek()
-        .filter(|&byte| quote.is_some() || !is_blank(byte))
+    while let Some(byte) = rest.peek()
+        && (quote.is_some() || !is_blank(byte))
     {
         let is_grouped = !rest.sees("{{.*}}");
-        if !is_literal && template.push_block(rest, is_grouped, line, declarations)? {
+        if !is_literal && template.push_block(rest, is_grouped, declarations)? {
             continue;
         }
         match (quote, rest.0) {
@@ -176,18 +165,14 @@ impl<'s, 'a> Search<'s, 'a> {
         let mut follows_definition = false;
         for template in pattern.templates() {
             let is_dependent = follows_definition && template.substitutes();
-            needles.push(if is_dependent {
-                None
-            } else {
-                Some(template.needle(values, ignore_case)?)
-            });
+            let needle = (!is_dependent).then(|| template.needle(values, ignore_case));
+            needles.push(needle.transpose()?);
             follows_definition |= template.defines();
         }
-        let has_dependencies = needles.iter().any(Option::is_none);
         Ok(Self {
             pattern,
+            has_dependencies: needles.iter().any(Option::is_none),
             needles,
-            has_dependencies,
             values,
             ignore_case,
             fuel,
@@ -197,10 +182,8 @@ impl<'s, 'a> Search<'s, 'a> {
     /// Places the words from `first` on in `arguments`, each run between gaps as early as it can be.
     fn place(&mut self, first: usize, arguments: &[Argument<'_>]) -> Result<Option<Range<usize>>> {
         let words = &self.pattern.words[first..];
-        let length = 1 + words[1..]
-            .iter()
-            .take_while(|word| !word.follows_gap)
-            .count();
+        let next_gap = words[1..].iter().position(|word| word.follows_gap);
+        let length = next_gap.map_or(words.len(), |at| at + 1);
         let is_last = length == words.len();
         let tries = if words[0].follows_gap { usize::MAX } else { 1 };
         for (skipped, run) in arguments.windows(length).enumerate().take(tries) {

@@ -18,11 +18,7 @@ use crate::scan::{Kind, Marker};
 use crate::text::Cursor;
 use crate::variables::{Declarations, Values};
 
-pub(crate) struct Pattern<'a> {
-    /// Of the check file.
-    line: Option<usize>,
-    body: Body<'a>,
-}
+pub(crate) struct Pattern<'a>(Body<'a>);
 
 enum Body<'a> {
     Text(Template<'a>),
@@ -36,7 +32,6 @@ impl<'a> Pattern<'a> {
     pub(crate) fn parse(
         marker: Marker,
         text: &'a [u8],
-        line: usize,
         options: &Options,
         declarations: &mut Declarations<'a>,
     ) -> Result<Self> {
@@ -45,7 +40,6 @@ impl<'a> Pattern<'a> {
             text.skip_blanks();
             text.trim_end();
         }
-        let line = Some(line);
         let full_line = options.match_full_lines && !marker.kind.is_negative();
         let mut template = Template::default();
         let body = match (marker.kind, text.is_empty()) {
@@ -59,7 +53,6 @@ impl<'a> Pattern<'a> {
                 text,
                 marker.is_literal,
                 full_line,
-                line,
                 declarations,
             )?),
             _ if marker.is_literal => {
@@ -73,12 +66,12 @@ impl<'a> Pattern<'a> {
                     (true, true) => ("^", "$"),
                 };
                 template.push_syntax(opening);
-                template.push_pattern(text, line, declarations)?;
+                template.push_pattern(text, declarations)?;
                 template.push_syntax(closing);
                 Body::Text(template)
             }
         };
-        Ok(Self { line, body })
+        Ok(Self(body))
     }
 
     /// Parses a value of `--implicit-check-not`. After an error LLVM goes on with the part before
@@ -93,19 +86,13 @@ impl<'a> Pattern<'a> {
         let outcome = if text.is_empty() {
             syntax("the pattern is empty")
         } else {
-            template.push_pattern(text, None, declarations)
+            template.push_pattern(text, declarations)
         };
-        (
-            Self {
-                line: None,
-                body: Body::Text(template),
-            },
-            outcome,
-        )
+        (Self(Body::Text(template)), outcome)
     }
 
     fn templates(&self) -> impl Iterator<Item = &Template<'a>> {
-        let (single, arguments) = match &self.body {
+        let (single, arguments) = match &self.0 {
             Body::Text(template) | Body::EmptyLine(template) => (Some(template), None),
             Body::Arguments(arguments) => (None, Some(arguments.templates())),
         };
@@ -125,7 +112,7 @@ impl<'a> Pattern<'a> {
 
     /// The pattern, if it is plain text.
     pub(crate) fn as_text(&self) -> Option<&[u8]> {
-        match &self.body {
+        match &self.0 {
             Body::Text(template) => template.as_text(),
             _ => None,
         }
@@ -137,25 +124,19 @@ impl<'a> Pattern<'a> {
         range: Range<usize>,
         context: &mut Context<'a>,
     ) -> Result<Option<Range<usize>>> {
-        if self.line.is_some() && !self.is_constant() {
-            context.values.line = self.line;
-        }
-        let (template, skip) = match &self.body {
+        let (template, skip) = match &self.0 {
             Body::Text(template) => (template, 0),
             Body::EmptyLine(template) => (template, 1),
             Body::Arguments(arguments) => return arguments.find(range, context),
         };
         let haystack = context.input.slice(range.clone());
-        let Some(found) = template
-            .needle(&context.values, context.ignore_case)?
-            .find(haystack)?
-        else {
+        let needle = template.needle(&context.values, context.ignore_case)?;
+        let Some(found) = needle.find(haystack)? else {
             return Ok(None);
         };
         template.capture(&found, haystack.text, &mut context.values);
-        Ok(Some(
-            range.start + found.span.start + skip..range.start + found.span.end,
-        ))
+        let Range { start, end } = found.span;
+        Ok(Some(range.start + start + skip..range.start + end))
     }
 
     /// What its variables and expressions stand for now.

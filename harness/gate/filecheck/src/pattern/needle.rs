@@ -22,7 +22,10 @@ pub(super) enum Needle<'a> {
 }
 
 impl Needle<'_> {
-    pub(super) fn gapped(mut parts: Vec<Vec<u8>>) -> Self {
+    pub(super) fn gapped(mut parts: Vec<Vec<u8>>, ignore_case: bool) -> Self {
+        if ignore_case {
+            parts.iter_mut().for_each(|it| it.make_ascii_lowercase());
+        }
         if parts.len() == 1 {
             Self::Text(parts.remove(0).into())
         } else {

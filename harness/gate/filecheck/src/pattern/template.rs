@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::needle::Needle;
-use crate::numeric::{Block, Expression, Format};
-use crate::problem::{Problem, Result, syntax};
+use crate::format::Format;
+use crate::numeric::{Block, Expression};
+use crate::problem::{Problem, Result, limit, syntax};
 use crate::regex::{self, Match};
 use crate::text::{Cursor, fold, show};
 use crate::variables::{Declarations, Name, Values};
@@ -51,7 +52,6 @@ impl<'a> Template<'a> {
     pub(super) fn push_pattern(
         &mut self,
         mut rest: Cursor<'a>,
-        line: Option<usize>,
         declarations: &mut Declarations<'a>,
     ) -> Result<()> {
         // LLVM puts each regex before the pattern's last `|` in a group, and groups are numbered.
@@ -59,7 +59,7 @@ impl<'a> Template<'a> {
             memchr::memrchr(b'|', rest.0).map_or(usize::MAX, |at| rest.0.len() - at);
         while !rest.is_empty() {
             let is_grouped = rest.0.len() >= after_last_bar;
-            if !self.push_block(&mut rest, is_grouped, line, declarations)? {
+            if !self.push_block(&mut rest, is_grouped, declarations)? {
                 let opens_block = |pair: &[u8]| matches!(pair, b"{{" | b"[[");
                 let length = rest.0[1..].windows(2).position(opens_block);
                 self.push_text(rest.take(length.map_or(rest.0.len(), |length| length + 1)));
@@ -73,7 +73,6 @@ impl<'a> Template<'a> {
         &mut self,
         rest: &mut Cursor<'a>,
         is_grouped: bool,
-        line: Option<usize>,
         declarations: &mut Declarations<'a>,
     ) -> Result<bool> {
         if rest.eat("{{") {
@@ -87,12 +86,10 @@ impl<'a> Template<'a> {
             self.push_syntax(if is_grouped { ")" } else { "" });
         } else if !rest.sees("[[[") && rest.eat("[[") {
             match take_variable_block(rest)? {
-                [b'#', block @ ..] => self.push_number(Block::parse(block, line, declarations)?)?,
+                [b'#', block @ ..] => self.push_number(Block::parse(block, declarations)?)?,
                 block @ [b'@', ..] => {
-                    self.pieces.push(Piece::Number(
-                        Expression::parse_line_offset(block)?,
-                        Format::default(),
-                    ));
+                    let line = Expression::parse_line_offset(block)?;
+                    self.pieces.push(Piece::Number(line, Format::default()));
                 }
                 block => self.push_string(Cursor(block), declarations)?,
             }
@@ -160,22 +157,16 @@ impl<'a> Template<'a> {
         Ok(())
     }
 
-    fn push_number(
-        &mut self,
-        Block {
-            format,
-            defines,
-            expression,
-        }: Block<'a>,
-    ) -> Result<()> {
-        if let Some(name) = defines {
+    fn push_number(&mut self, block: Block<'a>) -> Result<()> {
+        let format = block.format;
+        if let Some(name) = block.defines {
             self.open_capture(name, Some(format));
         }
-        match expression {
+        match block.expression {
             Some(expression) => self.pieces.push(Piece::Number(expression, format)),
             None => self.push_regex(format.wildcard().into_bytes().into())?,
         }
-        self.push_syntax(if defines.is_some() { ")" } else { "" });
+        self.push_syntax(if block.defines.is_some() { ")" } else { "" });
         Ok(())
     }
 
@@ -205,13 +196,8 @@ impl<'a> Template<'a> {
         if let Some(text) = self.as_text() {
             return Ok(Needle::Text(fold(text, ignore_case)));
         }
-        if let Some(mut parts) = self.gapped_parts(values)? {
-            if ignore_case {
-                parts
-                    .iter_mut()
-                    .for_each(|part| part.make_ascii_lowercase());
-            }
-            return Ok(Needle::gapped(parts));
+        if let Some(parts) = self.gapped_parts(values)? {
+            return Ok(Needle::gapped(parts, ignore_case));
         }
         let mut source = Vec::new();
         for piece in &self.pieces {
@@ -227,11 +213,8 @@ impl<'a> Template<'a> {
 
     /// The texts between the `{{.*}}`, if those are the only regexes and a match is on one line.
     fn gapped_parts(&self, values: &Values<'a>) -> Result<Option<Vec<Vec<u8>>>> {
-        if self
-            .pieces
-            .iter()
-            .any(|piece| matches!(piece, Piece::Regex(source) if **source != *b".*"))
-        {
+        let needs_regex = |it: &Piece| matches!(it, Piece::Regex(source) if **source != *b".*");
+        if self.pieces.iter().any(needs_regex) {
             return Ok(None);
         }
         let mut parts = Vec::new();
@@ -251,16 +234,11 @@ impl<'a> Template<'a> {
 
     /// Sets the variables that it defines from a match in `text`.
     pub(super) fn capture(&self, found: &Match, text: &[u8], values: &mut Values<'a>) {
-        for &Capture {
-            name,
-            group,
-            format,
-        } in &self.captures
-        {
-            let captured = &text[found.group(group).unwrap_or_default()];
-            match format {
-                Some(format) => values.set_number(name, format.read(captured)),
-                None => values.set_string(name, captured),
+        for capture in &self.captures {
+            let captured = &text[found.group(capture.group).unwrap_or_default()];
+            match capture.format {
+                Some(format) => values.set_number(capture.name, format.read(captured)),
+                None => values.set_string(capture.name, captured),
             }
         }
     }
@@ -293,10 +271,10 @@ impl<'a> Piece<'a> {
 
 fn check_size(size: usize) -> Result<()> {
     if size > MAX_BYTES {
-        return Err(Problem::Limit(format!(
+        return limit(format!(
             "with its variables filled in, the pattern is longer than the limit of {} MiB",
             MAX_BYTES >> 20
-        )));
+        ));
     }
     Ok(())
 }

@@ -11,17 +11,12 @@ use crate::text::Haystack;
 /// Past this, rounds are tried again, and the fuel ends the search.
 const MAX_REMEMBERED_ROUNDS: usize = 1 << 16;
 
-/// All that decides how a path goes on from the start of a loop's round.
-#[derive(PartialEq, Eq, Hash)]
-struct Round {
-    pc: usize,
-    at: usize,
-    referenced_bounds: Vec<Option<usize>>,
-}
+/// An instruction, and a position in the text.
+type Place = (usize, usize);
 
 enum Undo {
     /// A path not yet taken.
-    Resume { pc: usize, at: usize },
+    Resume(Place),
     Restore {
         register: usize,
         value: Option<usize>,
@@ -45,10 +40,7 @@ pub(super) fn longest(
         first_loop_register: bounds,
         referenced: program.referenced_groups(),
         tried: HashSet::new(),
-        trail: vec![Undo::Resume {
-            pc: 0,
-            at: window.start,
-        }],
+        trail: vec![Undo::Resume((0, window.start))],
     };
     let mut best: Option<Match> = None;
     while let Some(mut place) = search.resume() {
@@ -85,22 +77,24 @@ struct Backtracker<'a> {
     registers: Vec<Option<usize>>,
     first_loop_register: usize,
     referenced: Vec<usize>,
-    tried: HashSet<Round>,
+    /// All that decides how a path goes on from the start of a loop's round: its place, and the
+    /// bounds of the referenced groups.
+    tried: HashSet<(Place, Vec<Option<usize>>)>,
     trail: Vec<Undo>,
 }
 
 impl Backtracker<'_> {
-    fn resume(&mut self) -> Option<(usize, usize)> {
+    fn resume(&mut self) -> Option<Place> {
         loop {
             match self.trail.pop()? {
-                Undo::Resume { pc, at } => return Some((pc, at)),
+                Undo::Resume(place) => return Some(place),
                 Undo::Restore { register, value } => self.registers[register] = value,
             }
         }
     }
 
-    /// Returns the next instruction and position, or `None` if this path fails.
-    fn execute(&mut self, op: &Op, pc: usize, at: usize) -> Option<(usize, usize)> {
+    /// Returns the next place, or `None` if this path fails.
+    fn execute(&mut self, op: &Op, pc: usize, at: usize) -> Option<Place> {
         let Haystack { text, folded } = self.haystack;
         match *op {
             Op::Byte(_) | Op::Set(_) => {
@@ -116,11 +110,11 @@ impl Backtracker<'_> {
                 return is_equal.then_some((pc + length + 1, at + captured.len()));
             }
             Op::Again(back) if self.registers[self.first_loop_register + pc - back] != Some(at) => {
-                self.trail.push(Undo::Resume { pc: pc + 1, at });
+                self.trail.push(Undo::Resume((pc + 1, at)));
                 return Some((pc - back, at));
             }
             Op::Again(_) => {}
-            Op::Fork(ahead) => self.trail.push(Undo::Resume { pc: pc + ahead, at }),
+            Op::Fork(ahead) => self.trail.push(Undo::Resume((pc + ahead, at))),
             Op::Save(bound) => self.set(bound, at),
             Op::Loop(_) if !self.is_new_round(pc, at) => return None,
             Op::Loop(_) => self.set(self.first_loop_register + pc, at),
@@ -135,11 +129,7 @@ impl Backtracker<'_> {
         }
         let bounds = |group: &usize| &self.registers[2 * group..2 * group + 2];
         let referenced_bounds = self.referenced.iter().flat_map(bounds).copied().collect();
-        self.tried.insert(Round {
-            pc,
-            at,
-            referenced_bounds,
-        })
+        self.tried.insert(((pc, at), referenced_bounds))
     }
 
     fn set(&mut self, register: usize, at: usize) {

@@ -2,7 +2,7 @@
 
 use super::bracket::{self, ByteSet, invalid};
 use super::program::{Anchor, Automaton, Op};
-use crate::problem::{Problem, Result, check_nesting};
+use crate::problem::{Result, check_nesting, limit};
 use crate::text::Cursor;
 
 /// POSIX's `RE_DUP_MAX`.
@@ -106,11 +106,10 @@ impl Compiler<'_> {
     }
 
     fn byte(&self, byte: u8) -> Op {
-        Op::Byte(if self.ignore_case {
-            byte.to_ascii_lowercase()
-        } else {
-            byte
-        })
+        match self.ignore_case {
+            true => Op::Byte(byte.to_ascii_lowercase()),
+            false => Op::Byte(byte),
+        }
     }
 
     fn group(&mut self, depth: usize) -> Result<()> {
@@ -199,21 +198,16 @@ impl Compiler<'_> {
             }
             return Ok(());
         }
-        let plain_copies = if max.is_some() {
-            min
-        } else {
-            min.saturating_sub(1)
-        };
-        for _ in 0..plain_copies {
-            self.ops.extend(&body);
-        }
         if let Some(max) = max {
+            (0..min).for_each(|_| self.ops.extend(&body));
             for copies_left in (1..=max - min).rev() {
                 self.ops.push(Op::Fork(copies_left * (body.len() + 1)));
                 self.ops.extend(&body);
             }
             return Ok(());
         }
+        // The loop is the last of the copies that have to match.
+        (1..min).for_each(|_| self.ops.extend(&body));
         if min == 0 {
             self.ops.push(Op::Fork(body.len() + 3));
         }
@@ -225,9 +219,9 @@ impl Compiler<'_> {
 
     fn reserve(&self, more: usize) -> Result<()> {
         if self.ops.len() + more > MAX_OPS {
-            return Err(Problem::Limit(format!(
+            return limit(format!(
                 "with its repeats written out, the regex is longer than the limit of {MAX_OPS} elements"
-            )));
+            ));
         }
         Ok(())
     }

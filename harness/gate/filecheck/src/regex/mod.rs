@@ -99,21 +99,13 @@ impl Starts<'_> {
                 at += memrchr(b'\n', &rest[..offset]).map_or(0, |newline| newline + 1);
             }
         }
-        if self
-            .regex
-            .required
-            .as_ref()
-            .is_some_and(|required| required.is_prefix)
-        {
+        if matches!(&self.regex.required, Some(required) if required.is_prefix) {
             return self.required_at;
         }
-        match &self.regex.first_bytes {
-            Some(first) => Some(
-                at + self.text[at..]
-                    .iter()
-                    .position(|&byte| first.contains(byte))?,
-            ),
-            None => Some(at),
-        }
+        let Some(first) = &self.regex.first_bytes else {
+            return Some(at);
+        };
+        let offset = self.text[at..].iter().position(|&it| first.contains(it))?;
+        Some(at + offset)
     }
 }

@@ -14,6 +14,7 @@ struct Thread {
 }
 
 /// Where two threads meet, the one that was added first survives.
+#[derive(Default)]
 pub(super) struct Simulation<'a> {
     ops: &'a [Op],
     text: &'a [u8],
@@ -37,15 +38,8 @@ impl<'a> Simulation<'a> {
         Self {
             ops,
             text,
-            at: 0,
-            goal: ops.len(),
-            arrived: None,
-            live: Vec::new(),
-            previous: Vec::new(),
             visited: vec![0; ops.len() + 1],
-            round: 0,
-            pending: Vec::new(),
-            steps: 0,
+            ..Self::default()
         }
     }
 
@@ -173,10 +167,7 @@ impl<'a> Simulation<'a> {
     /// Follows every path from `pc` up to where it needs a byte.
     #[inline]
     fn spawn(&mut self, mut pc: usize, origin: usize) {
-        loop {
-            let Some(next) = self.visit(pc, origin).or_else(|| self.pending.pop()) else {
-                return;
-            };
+        while let Some(next) = self.visit(pc, origin).or_else(|| self.pending.pop()) {
             pc = next;
         }
     }

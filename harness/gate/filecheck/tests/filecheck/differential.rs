@@ -16,11 +16,7 @@ use crate::status;
 use crate::strategies::{self, Case};
 
 /// `None` if it crashes or hangs, as it does on some back-references.
-pub fn llvm_status<S: AsRef<str>>(
-    check: impl AsRef<[u8]>,
-    input: impl AsRef<[u8]>,
-    flags: &[S],
-) -> Option<u8> {
+pub fn llvm_status(check: &str, input: &str, flags: &[&str]) -> Option<u8> {
     let bin =
         env::var_os("FWDCHECK_LLVM_BIN").expect("FWDCHECK_LLVM_BIN names LLVM 22's bin folder");
     let folder = tempfile::tempdir().unwrap();
@@ -30,26 +26,19 @@ pub fn llvm_status<S: AsRef<str>>(
         .current_dir(&folder)
         .env_remove("FILECHECK_OPTS")
         .args(["check", "--input-file=input", "--dump-input=never"])
-        .args(flags.iter().map(AsRef::as_ref))
+        .args(flags)
         .stderr(Stdio::null())
         .spawn()
         .expect("FileCheck starts");
-    if child
-        .wait_timeout(Duration::from_secs(5))
-        .unwrap()
-        .is_none()
-    {
+    let ended = child.wait_timeout(Duration::from_secs(5)).unwrap();
+    if ended.is_none() {
         child.kill().unwrap();
     }
     child.wait().unwrap().code().map(|code| code as u8)
 }
 
 fn runner(default_cases: u32) -> TestRunner {
-    let setting = |name| {
-        env::var(name)
-            .ok()
-            .map(|value| value.parse::<u32>().expect("a number"))
-    };
+    let setting = |name| Some(env::var(name).ok()?.parse::<u32>().expect("a number"));
     TestRunner::new(Config {
         cases: setting("FWDCHECK_CASES").unwrap_or(default_cases),
         rng_seed: RngSeed::Fixed(setting("FWDCHECK_SEED").unwrap_or(1).into()),

@@ -3,6 +3,10 @@
 use fwdcheck_filecheck::{Failure, FailureKind, Options, Status, run};
 use rstest::rstest;
 
+fn passes(check: &str, input: &str) -> bool {
+    run(check, input, &Options::default()).is_ok()
+}
+
 fn failure(check: &str, input: &str) -> Box<Failure> {
     run(check, input, &Options::default()).unwrap_err()
 }
@@ -69,14 +73,7 @@ fn refuses_past_a_limit(#[case] pattern: String, #[case] expected: &str) {
 fn nested_repeats_and_huge_counts_end() {
     let input = "a".repeat(10_000);
     assert_eq!(failure("CHECK: {{(a*)*[bc]}}\n", &input).exit_status(), 1);
-    assert!(
-        run(
-            "CHECK-COUNT-2147483647: {{.*}}\n",
-            &input,
-            &Options::default()
-        )
-        .is_ok()
-    );
+    assert!(passes("CHECK-COUNT-2147483647: {{.*}}\n", &input));
 }
 
 #[rstest]
@@ -88,7 +85,7 @@ fn a_large_group_fails_at_the_right_directive(#[case] suffix: &str, #[case] word
         .rev()
         .map(|n| format!("CHECK-{suffix}: {word} {n};\n"))
         .collect();
-    assert!(run(&check, &input, &Options::default()).is_ok());
+    assert!(passes(&check, &input));
     check += &format!("CHECK-{suffix}: item 7;\n");
     let failure = failure(&check, &input);
     assert_eq!(failure.line, Some(201));
@@ -100,5 +97,5 @@ fn a_large_group_fails_at_the_right_directive(#[case] suffix: &str, #[case] word
 #[case::copied_anchor("CHECK: [[V:^]][[V]]a\n", "a")]
 #[case::leftmost_match("CHECK: [[V:(b*|a)]]b\nCHECK: <[[V]]>\n", "ab <a>")]
 fn matches_as_posix_says(#[case] check: &str, #[case] input: &str) {
-    assert!(run(check, input, &Options::default()).is_ok());
+    assert!(passes(check, input));
 }

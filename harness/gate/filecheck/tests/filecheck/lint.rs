@@ -6,10 +6,7 @@ use rstest::rstest;
 use crate::options;
 
 fn lints(line: &str) -> Vec<String> {
-    let runs = [
-        options::<&str>(&[]),
-        options(&["--check-prefixes=PVC,CHK-OLD1"]),
-    ];
+    let runs = [options(&[]), options(&["--check-prefixes=PVC,CHK-OLD1"])];
     let lints = lint(&format!("// CHECK: a\r\n{line}\r\n"), &runs);
     assert!(lints.iter().all(|lint| lint.line == 2));
     lints.iter().map(ToString::to_string).collect()

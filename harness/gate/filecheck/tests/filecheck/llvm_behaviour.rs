@@ -11,11 +11,8 @@ fn assert_status(check: &str, input: &str, flags: &str, expected: u8) {
     let flags: Vec<&str> = flags.split_whitespace().collect();
     assert_eq!(status(check, input, &flags), expected);
     if std::env::var_os("FWDCHECK_LLVM_BIN").is_some() {
-        assert_eq!(
-            llvm_status(check, input, &flags),
-            Some(expected),
-            "LLVM differs"
-        );
+        let real = llvm_status(check, input, &flags);
+        assert_eq!(real, Some(expected), "LLVM differs");
     }
 }
 
@@ -137,9 +134,6 @@ fn command_line(#[case] check: &str, #[case] input: &str, #[case] flags: &str, #
 
 #[test]
 fn neither_file_has_to_be_utf8() {
-    assert_eq!(
-        status::<&str>(b"CHECK: \xff{{.}}\0b\n", b"a\xff\xfe\0b", &[]),
-        0
-    );
-    assert_eq!(status::<&str>(b"CHECK: \xff\n", b"\xfe", &[]), 1);
+    assert_eq!(status(b"CHECK: \xff{{.}}\0b\n", b"a\xff\xfe\0b", &[]), 0);
+    assert_eq!(status(b"CHECK: \xff\n", b"\xfe", &[]), 1);
 }

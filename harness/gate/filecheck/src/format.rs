@@ -2,7 +2,7 @@
 
 use memchr::memchr2;
 
-use crate::problem::{Problem, Result, syntax};
+use crate::problem::{Problem, Result, limit, syntax};
 use crate::text::{Cursor, show};
 
 const MAX_PRECISION: usize = 4096;
@@ -24,29 +24,24 @@ pub(crate) struct Format {
     precision: usize,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Specifier {
-    Explicit(Format),
-    /// No notation is given, so the format of the expression's variables comes first.
-    Fallback(Format),
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Specifier {
+    format: Format,
+    has_notation: bool,
 }
 
 impl Specifier {
     /// Takes `%…,` if the block starts with it. A comma after a `(` belongs to a call.
-    pub(super) fn take(block: &mut Cursor<'_>) -> Result<Self> {
+    pub(crate) fn take(block: &mut Cursor<'_>) -> Result<Self> {
         let Some(comma) = memchr2(b',', b'(', block.0).filter(|&at| block.0[at] == b',') else {
-            return Ok(Self::Fallback(Format::default()));
+            return Ok(Self::default());
         };
         let text = block.take(comma).trim_ascii();
         block.next();
         match Self::parse(Cursor(text)) {
-            Some(Self::Explicit(format) | Self::Fallback(format))
-                if format.precision > MAX_PRECISION =>
-            {
-                Err(Problem::Limit(format!(
-                    "the precision is above the limit of {MAX_PRECISION}"
-                )))
-            }
+            Some(specifier) if specifier.format.precision > MAX_PRECISION => limit(format!(
+                "the precision is above the limit of {MAX_PRECISION}"
+            )),
             Some(specifier) => Ok(specifier),
             None => syntax(format!(
                 "`{}` is not a format like `%u`, `%d`, `%x` or `%#.8X`",
@@ -58,25 +53,35 @@ impl Specifier {
     fn parse(mut rest: Cursor<'_>) -> Option<Self> {
         rest.eat("%").then_some(())?;
         let has_prefix = rest.eat("#");
-        let precision = if rest.eat(".") {
-            rest.take_decimal()? as usize
-        } else {
-            0
+        let precision = match rest.eat(".") {
+            true => rest.take_decimal()? as usize,
+            false => 0,
         };
-        let format = |notation| Format {
-            notation,
-            has_prefix,
-            precision,
-        };
-        Some(match rest.0 {
-            b"x" => Self::Explicit(format(Notation::LowerHex)),
-            b"X" => Self::Explicit(format(Notation::UpperHex)),
-            _ if has_prefix => return None,
-            b"u" => Self::Explicit(format(Notation::Unsigned)),
-            b"d" => Self::Explicit(format(Notation::Signed)),
-            b"" => Self::Fallback(format(Notation::Unsigned)),
+        let notation = match rest.0 {
+            b"x" => Notation::LowerHex,
+            b"X" => Notation::UpperHex,
+            b"u" | b"" if !has_prefix => Notation::Unsigned,
+            b"d" if !has_prefix => Notation::Signed,
             _ => return None,
+        };
+        Some(Self {
+            format: Format {
+                notation,
+                has_prefix,
+                precision,
+            },
+            has_notation: !rest.is_empty(),
         })
+    }
+
+    /// Without a notation of its own, the formats that the expression's variables have come first.
+    pub(crate) fn format(self, of_variables: &[Format]) -> Result<Format> {
+        match of_variables {
+            _ if self.has_notation => Ok(self.format),
+            [] => Ok(self.format),
+            [format] => Ok(*format),
+            _ => syntax("the variables have different formats: give one, as in `[[#%x, …]]`"),
+        }
     }
 }
 
