@@ -6,13 +6,17 @@ use std::path::PathBuf;
 use fwdcheck_core::{NotJudged, Obstacle};
 use walkdir::WalkDir;
 
-use crate::{BaselineChoice, Case, CaseResult, Runner, SnapshotPlace, features, snapshot};
+use crate::selection::split_id;
+use crate::{BaselineChoice, Case, CaseResult, Runner, features, snapshot};
+
+const ONLY_IN_BASELINE: &str = "the baseline has this case, and the suite has not";
+const ONLY_A_SNAPSHOT: &str = "this case has a snapshot, and the suite has not the case";
 
 impl Runner<'_> {
     /// Whether `result` is a skip of a case that the baseline or a snapshot shows as judged.
     pub(crate) fn had_to_be_judged(&self, case: &Case, result: &CaseResult) -> bool {
         let home = self.suite.files[case.file].home;
-        let (baseline, _) = &self.baselines[home];
+        let baseline = &self.baselines[home];
         let Some(NotJudged { obstacle, .. }) = result.not_judged else {
             return false;
         };
@@ -25,7 +29,9 @@ impl Runner<'_> {
         // A release and its model share a folder, though a case may be written for one of them.
         let is_skipped_where_it_was_judged = || {
             baseline.is_of_real_compiler == Some(self.toolchain.is_real())
-                || (self.reason_to_skip_under(case, &features::of_twin(&self.features))).is_some()
+                || self
+                    .plan(case, &features::of_twin(&self.features))
+                    .is_some_and(|it| it.skip.is_some())
         };
         match (obstacle, baseline.was_judged(&result.id)) {
             _ if matches!(self.options.baseline, BaselineChoice::Rewrite) => false,
@@ -46,44 +52,24 @@ impl Runner<'_> {
         let cases = self.suite.cases();
         let mut accounted: HashSet<_> = cases.into_iter().map(|case| case.id).collect();
         // A broken file has no rows, and fails by itself.
-        let broken = self
-            .suite
-            .files
-            .iter()
-            .filter(|file| file.content.is_broken());
+        let broken = self.suite.files.iter().filter(|it| it.content.is_broken());
         let broken: HashSet<_> = broken.map(|file| file.id.as_str()).collect();
         let mut results = Vec::new();
-        for (index, (home, (baseline, path))) in
-            self.suite.homes.iter().zip(&self.baselines).enumerate()
-        {
-            let listed = (baseline.ids())
-                .filter(|id| baseline.was_judged(id) == Some(true))
-                .map(|id| {
-                    (
-                        id.to_owned(),
-                        "the baseline has this case, and the suite has not",
-                    )
-                });
-            let stored = (self.known_by_snapshot_alone(index).into_iter()).map(|id| {
-                (
-                    id,
-                    "this case has a snapshot, and the suite has not the case",
-                )
-            });
-            for (id, reason) in listed.chain(stored) {
-                let file = id.rsplit_once('@').map_or(&*id, |(file, _)| file);
-                let scope = home.scopes.iter().find(|scope| scope.holds(file));
-                let is_gone =
-                    !broken.contains(file) && scope.is_some() && accounted.insert(id.clone());
-                let Some(scope) = scope.filter(|_| is_gone) else {
-                    continue;
-                };
-                let mut result = self.unplaced_result(&id, &scope.given, index);
-                result.file = path.clone().unwrap_or_default();
-                result.snapshot = path.clone().map(SnapshotPlace::Baseline);
-                result.skip(NotJudged::new(Obstacle::Gone, reason));
-                result.fail_as_no_longer_judged();
-                results.push(result);
+        for (home, baseline) in self.baselines.iter().enumerate() {
+            let stored = self.known_by_snapshot_alone(home);
+            let listed = baseline.judged_ids().map(|id| (id, ONLY_IN_BASELINE));
+            for (id, reason) in listed.chain(stored.iter().map(|id| (&**id, ONLY_A_SNAPSHOT))) {
+                let (file, scopes) = (split_id(id).0, &self.suite.homes[home].scopes);
+                if let Some(scope) = scopes.iter().find(|scope| scope.holds(file))
+                    && !broken.contains(file)
+                    && accounted.insert(id.to_owned())
+                {
+                    let mut result = self.unplaced_result(id, &scope.given, home);
+                    result.file = baseline.path.clone().unwrap_or_default();
+                    result.skip(NotJudged::new(Obstacle::Gone, reason));
+                    result.fail_as_no_longer_judged(baseline.path.clone());
+                    results.push(result);
+                }
             }
         }
         results
@@ -91,7 +77,7 @@ impl Runner<'_> {
 
     /// Where the baseline does not list all that was judged, a snapshot's name stands for an id.
     fn known_by_snapshot_alone(&self, home: usize) -> Vec<String> {
-        let (baseline, _) = &self.baselines[home];
+        let baseline = &self.baselines[home];
         let is_accepted =
             self.options.updates || matches!(self.options.baseline, BaselineChoice::Rewrite);
         let folder = self.snapshot_folder(home);
@@ -104,15 +90,13 @@ impl Runner<'_> {
             let id = name.strip_suffix(".snap")?;
             (!listed.contains(name) && baseline.was_judged(id).is_none()).then(|| id.to_owned())
         };
-        self.unused_snapshots(home)
-            .into_iter()
-            .filter_map(id_of)
-            .collect()
+        let unused = self.unused_snapshots(home);
+        unused.into_iter().filter_map(id_of).collect()
     }
 
     fn snapshot_folder(&self, home: usize) -> Option<PathBuf> {
         let snapshots = self.suite.homes[home].snapshots.as_ref()?;
-        Some(snapshots.join(&self.baselines[home].0.snapshots))
+        Some(snapshots.join(&self.baselines[home].snapshots))
     }
 
     /// The snapshots that belong to none of the cases that were read.

@@ -6,7 +6,6 @@
 pub mod export;
 pub mod triage;
 
-mod amend;
 mod baseline;
 mod case;
 mod coverage;
@@ -27,7 +26,6 @@ mod upkeep;
 
 use std::path::PathBuf;
 
-pub use amend::{Amendment, accept_not_judged, amend_baselines};
 pub use case::untouched;
 pub use embedded::EmbeddedSuite;
 pub use line::Line;

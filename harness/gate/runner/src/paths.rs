@@ -4,8 +4,8 @@
 
 use std::collections::HashSet;
 
-use fwdcheck_core::flags::{Flag, Syntax, Token, lex};
-use fwdcheck_core::{Job, OffloadModel, Scenario, Step, Tool};
+use fwdcheck_core::flags::{Files, Flag, Syntax, Token, lex};
+use fwdcheck_core::{Job, OffloadModel, Scenario, Step, Tool, Triple};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::{Release, Toolchain};
 
@@ -30,53 +30,34 @@ impl Paths {
         let Ok(trace) = Toolchain::from(Release::Reference).trace(scenario) else {
             return false;
         };
-        let completed = trace
-            .failure
-            .as_ref()
-            .map_or(scenario.steps.len(), |it| it.step);
-        let known = self.0.len();
         // The tables have each flag on each path, and traces show what becomes of it.
         if let Some(file) = own {
-            return self
-                .0
-                .insert(format!("{} file {file}", scenario.model().name()));
+            return self.0.insert(format!("{} file {file}", scenario.model()));
         }
-        for (index, step) in scenario.steps[..completed].iter().enumerate() {
-            if step.archive().is_some() {
-                continue;
-            }
-            let jobs: Vec<_> = trace.jobs.iter().filter(|job| job.step == index).collect();
-            let model = OffloadModel::of_step(step).name();
-            let paths = match Syntax::of(step).is_cl() {
+        let failed = trace.failure.as_ref().map(|it| it.step);
+        let completed = &scenario.steps[..failed.unwrap_or(scenario.steps.len())];
+        let known = self.0.len();
+        for (index, step) in completed.iter().enumerate() {
+            let paths = match step.invocation() {
+                None => continue,
                 // Only its jobs can be looked at, as no Windows host is there to link for.
-                true => vec!["cl".to_owned()],
-                false => of_step(step, &jobs),
+                Some(_) if Syntax::of(step).is_cl() => vec!["cl".to_owned()],
+                Some(line) => of_step(step, &line.files, trace.jobs_at(index)),
             };
+            let model = OffloadModel::of_step(step);
             self.0
-                .extend(paths.iter().map(|path| format!("{model} {path}")));
+                .extend(paths.iter().map(|it| format!("{model} {it}")));
         }
         self.0.len() > known
     }
 }
 
-fn of_step(step: &Step, jobs: &[&Job]) -> Vec<String> {
-    let files = step
-        .invocation()
-        .map(|it| it.files.clone())
-        .unwrap_or_default();
-    let mut inputs: Vec<_> = files
-        .inputs
-        .iter()
-        .map(|it| format!("{:?}", it.kind))
-        .collect();
+fn of_step(step: &Step, files: &Files, jobs: &[Job]) -> Vec<String> {
+    let mut inputs = Vec::from_iter(files.inputs.iter().map(|it| format!("{:?}", it.kind)));
     inputs.sort_unstable();
     let makes_code =
-        |job: &&&Job| job.tool.is_backend() && (job.tool != Tool::OffloadWrapper || is_jit(job));
-    let mut backends: Vec<_> = jobs
-        .iter()
-        .filter(makes_code)
-        .map(|job| job.tool.name())
-        .collect();
+        |job: &&Job| job.tool.is_backend() && (job.tool != Tool::OffloadWrapper || is_jit(job));
+    let mut backends = Vec::from_iter(jobs.iter().filter(makes_code).map(|job| job.tool.name()));
     backends.sort_unstable();
     let at_most_twice = backends
         .chunk_by(|a, b| a == b)
@@ -87,29 +68,19 @@ fn of_step(step: &Step, jobs: &[&Job]) -> Vec<String> {
         format!("inputs {inputs:?}, compile only: {}", files.compile_only),
         format!("backends {backends}"),
     ];
-    paths.extend(
-        lex(step, Syntax::Gnu)
-            .filter_map(flag_name)
-            .map(|it| format!("flag {it}")),
-    );
+    let flags = lex(step, Syntax::Gnu).filter_map(flag_name);
+    paths.extend(flags.map(|it| format!("flag {it}")));
     for job in jobs {
-        paths.extend(
-            job.device_libraries()
-                .map(|library| format!("library {library}")),
-        );
-        let args = job.args.iter().filter(|_| job.tool.is_backend());
-        paths.extend(
-            args.flat_map(|arg| looks_of(arg))
-                .map(|look| format!("{} {look}", job.tool)),
-        );
+        paths.extend(job.device_libraries().map(|it| format!("library {it}")));
+        for arg in job.args.iter().filter(|_| job.tool.is_backend()) {
+            paths.extend(looks_of(arg).map(|look| format!("{} {look}", job.tool)));
+        }
     }
     paths
 }
 
 fn is_jit(job: &Job) -> bool {
-    let mut targets = job
-        .values("-target=")
-        .filter_map(fwdcheck_core::Triple::parse);
+    let mut targets = job.values("-target=").filter_map(Triple::parse);
     targets.any(|triple| !triple.is_spir_aot())
 }
 
@@ -117,13 +88,11 @@ fn flag_name(token: Token<'_>) -> Option<&str> {
     let Token::Flag(Flag { typed: flag, .. }) = token else {
         return None;
     };
+    let start_among =
+        |starts: &[&'static str]| starts.iter().copied().find(|it| flag.starts_with(it));
+    let is_own_path = start_among(&["-Xsycl", "-Xspirv", "-O0"]).is_some();
     // The rest of these is a value, or one level of many.
-    let short = ["-Xs", "-g", "-O", "-D"].into_iter().find(|start| {
-        flag.starts_with(start)
-            && !["-Xsycl", "-Xspirv", "-O0"]
-                .iter()
-                .any(|it| flag.starts_with(it))
-    });
+    let short = start_among(&["-Xs", "-g", "-O", "-D"]).filter(|_| !is_own_path);
     short.or(flag.split_inclusive('=').next())
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use fwdcheck_core::nearest;
 use fwdcheck_rules::{Change, Finding, Rule, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,16 @@ impl Mistake {
             message: message.into(),
             suggestion: None,
         }
+    }
+
+    /// `name` is none of the `known` ones of its `kind`.
+    pub(crate) fn unknown<'a>(
+        line: usize,
+        kind: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        Self::new(line, format!("unknown {kind} `{name}`")).suggesting(nearest(name, known))
     }
 
     pub(crate) fn suggesting(self, suggestion: Option<impl Into<String>>) -> Self {
@@ -106,14 +117,13 @@ impl Problem {
             }
             Self::Command {
                 number,
-                crashed: true,
+                succeeded,
+                crashed,
                 ..
-            } => Some(format!("RUN {number} crashes")),
-            Self::Command {
-                number, succeeded, ..
-            } => Some(match succeeded {
-                true => format!("RUN {number} is not refused"),
-                false => format!("RUN {number} fails"),
+            } => Some(match (crashed, succeeded) {
+                (true, _) => format!("RUN {number} crashes"),
+                (_, true) => format!("RUN {number} is not refused"),
+                _ => format!("RUN {number} fails"),
             }),
             Self::Finding { finding } => {
                 let mut key = finding.rule.name().to_owned();
@@ -146,6 +156,13 @@ impl Problem {
             | Self::Verdict { line, .. } => Some(*line),
             Self::Finding { .. } | Self::Snapshot { .. } | Self::Aborted { .. } => None,
         }
+    }
+}
+
+impl From<Finding> for Problem {
+    fn from(finding: Finding) -> Self {
+        let finding = Box::new(finding);
+        Self::Finding { finding }
     }
 }
 

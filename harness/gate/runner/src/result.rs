@@ -76,12 +76,9 @@ impl TryFrom<String> for Requirement {
     fn try_from(name: String) -> Result<Self, String> {
         let number = name.strip_prefix(['R', 'r']).and_then(|it| it.parse().ok());
         let known = number.filter(|number| (1..=Self::LAST).contains(number));
-        known.map(Self).ok_or_else(|| {
-            format!(
-                "unknown requirement `{name}`: they are R1 to R{}",
-                Self::LAST
-            )
-        })
+        let last = Self::LAST;
+        let unknown = || format!("unknown requirement `{name}`: they are R1 to R{last}");
+        known.map(Self).ok_or_else(unknown)
     }
 }
 
@@ -123,7 +120,7 @@ impl From<Problem> for Failure {
 }
 
 /// An entry of a baseline: one thing that a toolchain gets wrong in one case.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KnownFailure {
     /// A [`Problem::key`].
     pub fails: String,
@@ -330,8 +327,9 @@ impl CaseResult {
         self.not_judged = Some(not_judged);
     }
 
-    /// Turns a skip into a failure.
-    pub(crate) fn fail_as_no_longer_judged(&mut self) {
+    /// Turns a skip into a failure, which can be accepted in `baseline`.
+    pub(crate) fn fail_as_no_longer_judged(&mut self, baseline: Option<PathBuf>) {
+        self.snapshot = baseline.map(SnapshotPlace::Baseline);
         let reason = self.reason.as_deref().unwrap_or_default();
         let message = format!("no longer judged: {reason}");
         self.add([Problem::Aborted { message }]);
@@ -341,11 +339,8 @@ impl CaseResult {
 
     /// Marks the failures that the `XFAIL:` or a baseline's `entries` expect.
     pub(crate) fn excuse(&mut self, entries: &[KnownFailure]) {
-        self.fixed = entries
-            .iter()
-            .filter(|it| !self.could_not_show(it))
-            .cloned()
-            .collect();
+        let shown = entries.iter().filter(|it| !self.could_not_show(it));
+        self.fixed = shown.cloned().collect();
         for failure in &mut self.failures {
             let Some(key) = failure.problem.key() else {
                 continue;
@@ -408,4 +403,13 @@ pub struct Seen {
     pub modelled: Option<(BuiltIn, Snapshot)>,
     /// It has no snapshot by design, and is held to a model.
     pub needs_no_snapshot: bool,
+}
+
+impl Seen {
+    /// What the case's snapshot holds.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.is_as_stored
+            .then_some(&self.wanted)
+            .or(self.stored.as_ref())
+    }
 }

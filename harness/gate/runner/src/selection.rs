@@ -6,6 +6,12 @@ use std::str::FromStr;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+/// An id's file, and the rows of its matrix.
+pub(crate) fn split_id(id: &str) -> (&str, Option<&str>) {
+    id.rsplit_once('@')
+        .map_or((id, None), |(file, rows)| (file, Some(rows)))
+}
+
 /// Part `index` of `count`, from 1. A case's part follows from its id alone, so that adding cases
 /// moves no other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ use fwdcheck_system::home;
 use serde::{Deserialize, Serialize};
 
 use crate::line::{Line, STEP, WARNING, push_quoted};
+use crate::selection::split_id;
 
 const FAILURES: [(FailureKind, &str); 5] = [
     (FailureKind::Refused, "refused"),
@@ -30,15 +31,15 @@ pub struct Snapshot {
 pub struct SnapshotError(String);
 
 impl Snapshot {
-    /// Adds a forwarding view, without the words that differ between compilers.
-    pub(crate) fn push(&mut self, mut trace: Trace) {
-        if let Some(failure) = &mut trace.failure {
+    /// Of forwarding views, without the words that differ between compilers.
+    pub(crate) fn new(steps: Vec<Step>, mut traces: Vec<Trace>) -> Self {
+        for failure in traces.iter_mut().flat_map(|it| &mut it.failure) {
             failure.message = match failure.kind {
                 FailureKind::Crashed => String::new(),
                 _ => failure.reason().to_owned(),
             };
         }
-        self.traces.push(trace);
+        Self { steps, traces }
     }
 
     /// As [`hide_home_in`], in all its lines.
@@ -46,16 +47,12 @@ impl Snapshot {
         if names_home(&self.steps) {
             return;
         }
-        for Trace {
-            jobs,
-            warnings,
-            failure,
-        } in &mut self.traces
-        {
-            let texts = (jobs.iter_mut().flat_map(|it| &mut it.args).map(Arg::to_mut))
-                .chain(warnings.iter_mut().map(|it| &mut it.message))
-                .chain(failure.iter_mut().map(|it| &mut it.message));
-            texts.for_each(|text| *text = home::hidden(text).into_owned());
+        for trace in &mut self.traces {
+            hide_home_in(trace.jobs.iter_mut(), &self.steps);
+            let warnings = trace.warnings.iter_mut().map(|it| &mut it.message);
+            for text in warnings.chain(trace.failure.iter_mut().map(|it| &mut it.message)) {
+                *text = home::hidden(text).into_owned();
+            }
         }
     }
 
@@ -178,13 +175,11 @@ impl Snapshot {
     /// A whole insta file for the case `id`.
     pub(crate) fn to_file(&self, id: &str) -> String {
         let mut text = "---\nsource: ".to_owned();
-        let file = id.rsplit_once('@').map_or(id, |(file, _)| file);
+        let (file, _) = split_id(id);
         let source = format!("cases/{file}.test");
         // As `cargo insta` writes it, so that the two ways of accepting give one file.
-        match file
-            .chars()
-            .all(|c| c.is_alphanumeric() || "/-_.".contains(c))
-        {
+        let is_plain = |c: char| c.is_alphanumeric() || "/-_.".contains(c);
+        match file.chars().all(is_plain) {
             true => text.push_str(&source),
             false => push_quoted(&mut text, &source),
         }
@@ -201,10 +196,8 @@ pub(crate) fn hide_home_in<'a>(jobs: impl Iterator<Item = &'a mut Job>, steps: &
 }
 
 fn names_home(steps: &[Step]) -> bool {
-    steps
-        .iter()
-        .flatten()
-        .any(|arg| arg.contains('/') && home::hidden(arg) != **arg)
+    let mut args = steps.iter().flatten();
+    args.any(|arg| arg.contains('/') && home::hidden(arg) != **arg)
 }
 
 fn is_of_build(job: &Job) -> bool {

@@ -12,6 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::case::CaseFile;
 use crate::foreign::LitTest;
+use crate::selection::split_id;
 use crate::{EmbeddedSuite, Error};
 
 const CASES: &str = "cases";
@@ -246,15 +247,6 @@ impl Suite {
         self.files.iter().all(|file| file.root == own)
     }
 
-    /// The folder on disk that `%S` stands for.
-    pub(crate) fn folder_of(&self, file: &TestFile) -> io::Result<PathBuf> {
-        let folder = file.path.parent().unwrap_or(Path::new(""));
-        match &self.embedded {
-            Some(embedded) => embedded.on_disk(folder),
-            None => Ok(folder.to_owned()),
-        }
-    }
-
     /// The path of a file under a home's `snapshots/`, and its text if it exists.
     pub(crate) fn stored(
         &self,
@@ -327,9 +319,7 @@ fn start_of_ids<'a>(given: &'a Path, listed: &[String]) -> &'a Path {
     if own.iter().any(|part| part == CASES) {
         return own;
     }
-    let files = listed
-        .iter()
-        .map(|id| id.rsplit_once('@').map_or(&**id, |(file, _)| file));
+    let files = listed.iter().map(|id| split_id(id).0);
     let files: HashSet<_> = files.chain(listed.iter().map(String::as_str)).collect();
     let count_in = |folder: &Path| {
         let has =

@@ -31,13 +31,9 @@ pub fn run(
         timeout,
     };
     let output = built_in.run_program(program, args, surroundings);
-    Output {
-        exit: match output.status {
-            0 => Exit::Success,
-            _ => Exit::Failure,
-        },
-        stdout: output.stdout.into_bytes(),
-        stderr: output.stderr.into_bytes(),
-        check: None,
-    }
+    let exit = match output.status {
+        0 => Exit::Success,
+        _ => Exit::Failure,
+    };
+    Output::new(exit, output.stdout.into_bytes(), output.stderr.into_bytes())
 }

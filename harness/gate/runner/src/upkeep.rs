@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use fwdcheck_system::output::{write_atomically, write_readable};
 
-use crate::amend::own_baseline;
 use crate::baseline::{self, Baseline};
 use crate::{CaseResult, Error, Runner, SnapshotPlace};
 
@@ -17,9 +16,8 @@ pub fn accept(results: &mut [CaseResult]) -> Result<usize, Error> {
     let mut baselines = BTreeSet::new();
     for result in results.iter_mut().filter(|it| is_changed(it)) {
         result.ensure_writable()?;
-        let has_other_build = result
-            .snapshot_change()
-            .is_some_and(|(_, actual)| !actual.build().is_empty());
+        let change = result.snapshot_change();
+        let has_other_build = change.is_some_and(|(_, actual)| !actual.build().is_empty());
         match (&result.snapshot, &mut result.seen) {
             (Some(SnapshotPlace::File(path)), Some(seen)) => {
                 write_readable(path, seen.wanted.to_file(&result.id))?;
@@ -32,22 +30,32 @@ pub fn accept(results: &mut [CaseResult]) -> Result<usize, Error> {
         }
     }
     for path in baselines {
-        let own = Vec::from_iter(
-            results
-                .iter()
-                .filter(|it| own_baseline(it).as_ref() == Some(&path)),
-        );
+        let is_own = |it: &&CaseResult| own_baseline(it).as_ref() == Some(&path);
         Baseline::update(&path, Baseline::beside_snapshots(&path), |baseline| {
             let is_needed = |it: &&CaseResult| {
                 baseline.was_judged(&it.id) == Some(true)
                     || (is_changed(it) && matches!(it.snapshot, Some(SnapshotPlace::Baseline(_))))
             };
-            baseline.expect(Vec::from_iter(own.iter().copied().filter(is_needed)));
+            baseline.expect(Vec::from_iter(
+                results.iter().filter(is_own).filter(is_needed),
+            ));
             Ok(())
         })?;
     }
     let changed = results.iter_mut().filter(|it| is_changed(it));
     Ok(changed.map(CaseResult::forget_snapshot_change).count())
+}
+
+/// The baseline that a case ran with.
+pub(crate) fn own_baseline(result: &CaseResult) -> Option<PathBuf> {
+    match result.snapshot.as_ref()? {
+        SnapshotPlace::Baseline(path) => Some(path.clone()),
+        SnapshotPlace::File(path) => {
+            let folder = path.ancestors().nth(result.id.split('/').count())?;
+            Some(folder.join(baseline::FILE_NAME))
+        }
+        SnapshotPlace::BuiltIn => None,
+    }
 }
 
 fn pending(snapshot: &Path) -> PathBuf {
@@ -61,12 +69,8 @@ fn remove_pending(snapshot: &Path) {
 
 /// The ids in the baseline at `path`, which may be missing. Any other content is an error.
 pub fn listed_cases(path: &Path) -> Result<Vec<String>, Error> {
-    let baseline = Baseline::existing(path)?;
-    Ok(baseline
-        .iter()
-        .flat_map(Baseline::ids)
-        .map(str::to_owned)
-        .collect())
+    let baseline = Baseline::existing(path)?.unwrap_or_default();
+    Ok(baseline.ids().map(str::to_owned).collect())
 }
 
 /// What [`Runner::write_baseline`] did.

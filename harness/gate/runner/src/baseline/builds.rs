@@ -2,7 +2,7 @@
 //!
 //! A hundred builds have thousands of lines, which differ by a word or two. So a long one is written as a change of a template.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fwdcheck_core::{Job, Tool};
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::change::{Replacement, replaced, replacements};
 
 /// A longer list goes on several lines of the file.
-pub const LINE_BYTES: usize = 600;
+const LINE_BYTES: usize = 600;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,16 +40,14 @@ pub fn in_lines<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<Vec<T>>
     let (mut lines, mut room) = (Vec::<Vec<T>>::new(), 0);
     for item in items {
         let bytes = serde_json::to_string(&item).map_or(0, |it| it.len() + 1);
-        if bytes > room {
-            lines.push(Vec::new());
-            room = LINE_BYTES;
+        match lines.last_mut() {
+            Some(line) if bytes <= room => line.push(item),
+            _ => {
+                lines.push(vec![item]);
+                room = LINE_BYTES;
+            }
         }
         room = room.saturating_sub(bytes);
-        lines
-            .last_mut()
-            .into_iter()
-            .zip([item])
-            .for_each(|(line, item)| line.push(item));
     }
     lines
 }
@@ -61,12 +59,8 @@ impl Templates {
 
     pub fn read(&self, job: &WrittenJob, step: usize) -> Result<Job, String> {
         let (name, but) = job.parts();
-        let words = replaced(
-            self.0
-                .get(name)
-                .ok_or(format!("no line has the template `{name}`"))?,
-            but,
-        );
+        let missing = || format!("no line has the template `{name}`");
+        let words = replaced(self.0.get(name).ok_or_else(missing)?, but);
         let (tool, args) = words.split_first().ok_or("a job has no tool")?;
         Ok(Job {
             step,
@@ -76,34 +70,25 @@ impl Templates {
 
     /// A job that is like no template becomes one.
     pub fn write(&mut self, job: &Job) -> WrittenJob {
-        let words = [vec![job.tool.name().to_owned()], job.words()].concat();
-        let cost = |but: &[Replacement]| {
-            but.iter()
-                .map(|it| 20 + size(&it.from) + size(&it.to))
-                .sum::<usize>()
-        };
-        let alike = self
-            .0
-            .iter()
-            .filter(|(_, other)| other.first() == words.first());
+        let tool = job.tool.name();
+        let words = [vec![tool.to_owned()], job.words()].concat();
+        let alike = self.0.iter().filter(|(_, it)| it.first() == words.first());
         if let Some((name, _)) = alike.clone().find(|(_, other)| **other == words) {
             return WrittenJob::Template(name.clone());
         }
-        let mut changes = alike.map(|(name, other)| (name, other, replacements(other, &words)));
         // The first that is near, as one that is added later must not change this line.
-        if let Some((like, _, but)) = changes.find(|(_, other, but)| {
-            cost(but) < (size(&words) / 2).min(LINE_BYTES / 3) && replaced(other, but) == words
-        }) {
-            return WrittenJob::Like {
-                like: like.clone(),
-                but,
-            };
+        for (name, other) in alike {
+            let but = replacements(other, &words);
+            let cost: usize = but
+                .iter()
+                .map(|it| 20 + size(&it.from) + size(&it.to))
+                .sum();
+            if cost < (size(&words) / 2).min(LINE_BYTES / 3) && replaced(other, &but) == words {
+                let like = name.clone();
+                return WrittenJob::Like { like, but };
+            }
         }
-        let tool = job
-            .tool
-            .name()
-            .split_once(':')
-            .map_or(job.tool.name(), |it| it.1);
+        let tool = tool.split_once(':').map_or(tool, |it| it.1);
         let name = (1..)
             .map(|number| format!("{tool} {number:02}"))
             .find(|it| !self.0.contains_key(it))
@@ -112,15 +97,15 @@ impl Templates {
         WrittenJob::Template(name)
     }
 
-    pub fn lines(self, is_used: impl Fn(&str) -> bool) -> Vec<TemplateLine> {
-        let used = self.0.into_iter().filter(|(name, _)| is_used(name));
-        used.flat_map(|(name, words)| {
-            in_lines(words).into_iter().map(move |is| TemplateLine {
-                template: name.clone(),
-                is,
-            })
-        })
-        .collect()
+    pub fn lines(self, used: &BTreeSet<&str>) -> Vec<TemplateLine> {
+        let mut lines = Vec::new();
+        for (name, words) in self.0.into_iter().filter(|it| used.contains(&*it.0)) {
+            for is in in_lines(words) {
+                let template = name.clone();
+                lines.push(TemplateLine { template, is });
+            }
+        }
+        lines
     }
 }
 

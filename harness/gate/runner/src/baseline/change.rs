@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use fwdcheck_core::{OffloadModel, diff};
+use fwdcheck_core::OffloadModel;
+use fwdcheck_core::diff::{self, Run};
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Lines, Placed};
@@ -77,12 +78,10 @@ pub struct Condition {
 
 impl Condition {
     pub fn holds(&self, it: &Placed) -> bool {
+        let has = |arg| it.line.args.contains(arg);
         self.nth.is_none_or(|nth| nth == it.nth)
             && self.offload_model.is_none_or(|model| model == it.model)
-            && self
-                .with
-                .as_ref()
-                .is_none_or(|arg| it.line.args.contains(arg))
+            && self.with.as_ref().is_none_or(has)
     }
 }
 
@@ -110,6 +109,11 @@ impl Action {
 }
 
 impl Change {
+    /// Takes `id` out of the cases that it names, and says whether that was the last.
+    pub fn drop_case(&mut self, id: &str) -> bool {
+        self.cases.remove(id) && self.cases.is_empty()
+    }
+
     pub fn is_for(&self, id: &str) -> bool {
         (self.cases.is_empty() || self.cases.contains(id)) && !self.except.contains(id)
     }
@@ -135,16 +139,13 @@ pub fn apply(base: &Lines, changes: &[&Change], actual: &Lines) -> Lines {
                 Action::Gone { .. } => is_kept = false,
             }
         }
-        let others = actual
-            .0
-            .iter()
-            .filter(|it| (it.step, &it.head) == (*step, head));
-        let args = with_gains(spliced(args, splices), &gained, others);
-        lines.extend(is_kept.then(|| Line {
-            step: *step,
-            head: head.clone(),
-            args,
-        }));
+        if is_kept {
+            let (step, head) = (*step, head.clone());
+            let is_alike = |it: &&Line| it.step == step && it.head == head;
+            let others = actual.0.iter().filter(is_alike);
+            let args = with_gains(spliced(args, splices), &gained, others);
+            lines.push(Line { step, head, args });
+        }
         lines.append(&mut following);
     }
     Lines::ordered(lines)
@@ -159,42 +160,30 @@ fn parsed(step: usize, text: &str) -> Option<Line> {
 }
 
 /// Each of `gained` goes where the most alike of `others` has it, or else last.
-fn with_gains<'a>(
+fn with_gains<'a, 'g>(
     mut args: Vec<String>,
-    gained: &[&[String]],
+    gained: &[&'g [String]],
     others: impl Iterator<Item = &'a Line>,
 ) -> Vec<String> {
     if gained.is_empty() {
         return args;
     }
-    let distance = |other: &&Line| {
-        diff::runs(&args, &other.args)
-            .iter()
-            .filter(|it| !it.is_equal)
-            .map(|it| 4 * it.old.len() + it.new.len())
-            .sum::<usize>()
+    let distance = |other: &&Line| -> usize {
+        let changed = changed_runs(&args, &other.args);
+        changed.map(|it| 4 * it.old.len() + it.new.len()).sum()
     };
     let has_all = |other: &&Line| gained.iter().all(|run| find(&other.args, run).is_some());
     let Some(other) = others.filter(has_all).min_by_key(distance) else {
         args.extend(gained.concat());
         return args;
     };
-    let mut runs = Vec::from_iter(
-        gained
-            .iter()
-            .filter_map(|run| Some((find(&other.args, run)?, *run))),
-    );
-    runs.sort_unstable();
-    runs.dedup();
-    for (at, run) in runs {
-        let before = diff::runs(&other.args[..at], &args)
-            .into_iter()
-            .rfind(|it| it.is_equal)
-            .map_or(0, |it| it.new.end);
+    let placed = |run: &&'g [String]| Some((find(&other.args, run)?, *run));
+    for (at, run) in BTreeSet::from_iter(gained.iter().filter_map(placed)) {
         let place = if args.starts_with(&other.args[..at]) {
             at
         } else {
-            before
+            let mut runs = diff::runs(&other.args[..at], &args).into_iter();
+            runs.rfind(|it| it.is_equal).map_or(0, |it| it.new.end)
         };
         args.splice(place..place, run.iter().cloned());
     }
@@ -207,10 +196,8 @@ fn splice<'a>(
     from: &[String],
     to: &'a [String],
 ) -> Option<(Range<usize>, &'a [String])> {
-    let (start, shared) = (
-        find(args, from)?,
-        from.iter().zip(to).take_while(|(a, b)| a == b).count(),
-    );
+    let start = find(args, from)?;
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
     Some((start + shared..start + from.len(), &to[shared..]))
 }
 
@@ -231,21 +218,18 @@ fn spliced(args: &[String], mut splices: Vec<(Range<usize>, &[String])>) -> Vec<
 
 /// A replacement that fits nowhere does nothing.
 pub fn replaced(args: &[String], replacements: &[Replacement]) -> Vec<String> {
-    spliced(
-        args,
-        replacements
-            .iter()
-            .filter_map(|it| splice(args, &it.from, &it.to))
-            .collect(),
-    )
+    let splices = replacements.iter().map(|it| splice(args, &it.from, &it.to));
+    spliced(args, splices.flatten().collect())
 }
 
 /// Each with as many arguments before it as it takes to find its place.
 pub fn replacements(old: &[String], new: &[String]) -> Vec<Replacement> {
-    let changed = diff::runs(old, new).into_iter().filter(|it| !it.is_equal);
-    changed
-        .map(|it| anchored(old, it.old, &new[it.new]))
-        .collect()
+    let replacement = |it: Run| anchored(old, it.old, &new[it.new]);
+    changed_runs(old, new).map(replacement).collect()
+}
+
+pub fn changed_runs(old: &[String], new: &[String]) -> impl Iterator<Item = Run> {
+    diff::runs(old, new).into_iter().filter(|it| !it.is_equal)
 }
 
 pub fn anchored(old: &[String], removed: Range<usize>, added: &[String]) -> Replacement {

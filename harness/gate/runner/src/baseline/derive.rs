@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fwdcheck_core::diff::{self, Pairing};
 
-use super::change::{Action, Change, Condition, Replacement, Subject, anchored, find};
+use super::change::{
+    Action, Change, Condition, Replacement, Subject, anchored, changed_runs, find,
+};
 use super::lines::{Lines, Placed};
 use crate::Line;
 use crate::line::STEP;
@@ -18,128 +20,101 @@ pub struct Observation<'a> {
     pub wanted: Lines,
 }
 
-/// A case and one of its lines, by their indices.
-type Spot = (usize, usize);
+/// One line of one case.
+struct Spot<'a> {
+    id: &'a str,
+    placed: Placed<'a>,
+}
 
 /// Without `may_generalise`, each change names its cases.
 pub fn changes(observations: &[Observation], may_generalise: bool) -> Vec<Change> {
-    let placed = Vec::from_iter(observations.iter().map(|it| it.base.placed()));
-    let mut spots = BTreeMap::<_, BTreeSet<Spot>>::new();
-    for (case, observation) in observations
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| it.base != it.wanted)
-    {
-        for (index, action) in differences(&observation.base.0, &observation.wanted.0) {
-            let line = &placed[case][index];
+    let (mut spots, mut affected) = (Vec::new(), BTreeMap::<_, BTreeSet<usize>>::new());
+    for Observation { id, base, wanted } in observations {
+        let first = spots.len();
+        spots.extend(base.placed().into_iter().map(|placed| Spot { id, placed }));
+        if base == wanted {
+            continue;
+        }
+        for (index, action) in differences(&base.0, &wanted.0) {
+            let Placed { line, tool, .. } = &spots[first + index].placed;
             let subject = match action {
-                Action::Then { .. } | Action::Gone { .. } => Subject::Line(line.line.head.clone()),
-                _ => Subject::Tool(line.tool.clone()),
+                Action::Then { .. } | Action::Gone { .. } => Subject::Line(line.head.clone()),
+                _ => Subject::Tool(tool.clone()),
             };
-            spots
-                .entry((subject, action))
-                .or_default()
-                .insert((case, index));
+            let indices = affected.entry((subject, action)).or_default();
+            indices.insert(first + index);
         }
     }
     let mut changes = Vec::new();
-    for ((subject, action), mut due) in spots {
-        let all = placed.iter().enumerate().flat_map(|(case, lines)| {
-            lines
-                .iter()
-                .enumerate()
-                .map(move |(index, line)| ((case, index), line))
-        });
-        let spared = Vec::from_iter(all.filter(|(spot, it)| {
-            subject.is(it) && action.bites(&it.line.args) && !due.contains(spot)
-        }));
-        let at = |(case, index): &Spot| &placed[*case][*index];
-        let change = |subject, condition, cases| Change {
-            subject,
-            action: action.clone(),
-            condition,
-            cases,
-            except: BTreeSet::new(),
-        };
-        while may_generalise && let Some(condition) = widest(&due, at, &spared, observations.len())
-        {
-            due.retain(|spot| !condition.holds(at(spot)));
-            changes.push(change(subject.clone(), condition, BTreeSet::new()));
+    for ((subject, action), indices) in affected {
+        let (mut due, mut spared) = (Vec::new(), Vec::new());
+        for (index, spot) in spots.iter().enumerate() {
+            if indices.contains(&index) {
+                due.push(spot);
+            } else if subject.is(&spot.placed) && action.bites(&spot.placed.line.args) {
+                spared.push(spot);
+            }
+        }
+        let mut general = Vec::new();
+        while may_generalise && let Some(condition) = widest(&due, &spared, observations.len()) {
+            due.retain(|it| !condition.holds(&it.placed));
+            general.push(((subject.clone(), condition), BTreeSet::new()));
         }
         // Among the cases that are left, one condition may still tell the lines apart.
-        let cases = BTreeSet::from_iter(due.iter().map(|it| it.0));
-        let spared = Vec::from_iter(
-            spared
-                .into_iter()
-                .filter(|(spot, _)| cases.contains(&spot.0)),
-        );
-        let shared = conditions(&due, at).into_iter().find(|it| {
-            due.iter().all(|spot| it.holds(at(spot)))
-                && !spared.iter().any(|(_, line)| it.holds(line))
-        });
+        let left = BTreeSet::from_iter(due.iter().map(|it| it.id));
+        spared.retain(|it| left.contains(it.id));
+        let shared = sound_conditions(&due, &spared)
+            .into_iter()
+            .find(|it| due.iter().all(|spot| it.holds(&spot.placed)));
         let mut named = BTreeMap::<_, BTreeSet<_>>::new();
-        for spot in &due {
-            let by_number = || {
-                (
-                    Subject::Line(at(spot).line.head.clone()),
-                    Condition {
-                        nth: Some(at(spot).nth),
-                        ..Condition::default()
-                    },
-                )
+        for Spot { id, placed } in due {
+            let by_number = Condition {
+                nth: Some(placed.nth),
+                ..Condition::default()
             };
-            let key = shared
-                .clone()
-                .map_or_else(by_number, |it| (subject.clone(), it));
-            named
-                .entry(key)
-                .or_default()
-                .insert(observations[spot.0].id.to_owned());
+            let key = match &shared {
+                Some(shared) => (subject.clone(), shared.clone()),
+                None => (Subject::Line(placed.line.head.clone()), by_number),
+            };
+            named.entry(key).or_default().insert((*id).to_owned());
         }
-        changes.extend(
-            named
-                .into_iter()
-                .map(|((subject, condition), cases)| change(subject, condition, cases)),
-        );
+        for ((subject, condition), cases) in general.into_iter().chain(named) {
+            changes.push(Change {
+                subject,
+                action: action.clone(),
+                condition,
+                cases,
+                except: BTreeSet::new(),
+            });
+        }
     }
     changes
 }
 
-/// Those that hold for the first of `due`, the simplest first.
-fn conditions<'a>(due: &BTreeSet<Spot>, at: impl Fn(&Spot) -> &'a Placed<'a>) -> Vec<Condition> {
-    let Some(first) = due.first().map(at) else {
+/// Those that hold for the first of `due` and for none of `spared`, the simplest first.
+fn sound_conditions(due: &[&Spot], spared: &[&Spot]) -> Vec<Condition> {
+    let Some(Spot { placed: first, .. }) = due.first() else {
         return Vec::new();
     };
-    let args = [None]
-        .into_iter()
-        .chain(first.line.args.iter().cloned().map(Some));
-    args.flat_map(|with| {
-        [None, Some(first.model)].map(|offload_model| Condition {
-            with: with.clone(),
+    let mut conditions = Vec::new();
+    for with in [None].into_iter().chain(first.line.args.iter().map(Some)) {
+        conditions.extend([None, Some(first.model)].map(|offload_model| Condition {
+            with: with.cloned(),
             offload_model,
             nth: None,
-        })
-    })
-    .collect()
+        }));
+    }
+    conditions.retain(|it| !spared.iter().any(|spot| it.holds(&spot.placed)));
+    conditions
 }
 
 /// The condition that holds for most of `due` and for none of `spared`, if it serves many of the `total` cases.
-fn widest<'a>(
-    due: &BTreeSet<Spot>,
-    at: impl Fn(&Spot) -> &'a Placed<'a> + Copy,
-    spared: &[(Spot, &Placed)],
-    total: usize,
-) -> Option<Condition> {
+fn widest(due: &[&Spot], spared: &[&Spot], total: usize) -> Option<Condition> {
     let served = |condition: &Condition| {
-        Vec::from_iter(
-            due.iter()
-                .filter(|spot| condition.holds(at(spot)))
-                .map(|it| it.0),
-        )
+        let spots = due.iter().filter(|it| condition.holds(&it.placed));
+        Vec::from_iter(spots.map(|it| it.id))
     };
-    let sound = conditions(due, at)
-        .into_iter()
-        .filter(|it| !spared.iter().any(|(_, line)| it.holds(line)));
+    let sound = sound_conditions(due, spared).into_iter();
     let best = sound.min_by_key(|it| std::cmp::Reverse(served(it).len()))?;
     (BTreeSet::from_iter(served(&best)).len() >= MANY.min(total)).then_some(best)
 }
@@ -156,21 +131,18 @@ fn differences(old: &[Line], new: &[Line]) -> Vec<(usize, Action)> {
         })
     };
     let built = Pairing::new(&old[old_end..], &new[new_end..], likeness).slots(false);
-    slots.extend(
-        built
-            .into_iter()
-            .map(|(i, j)| (i.map(|it| old_end + it), j.map(|it| new_end + it))),
-    );
+    for (i, j) in built {
+        slots.push((i.map(|it| old_end + it), j.map(|it| new_end + it)));
+    }
 
     let (mut found, mut following, mut latest) =
         (Vec::new(), BTreeMap::<usize, Vec<String>>::new(), 0);
     for slot in slots {
         match slot {
-            (Some(i), Some(j)) => found.extend(
-                of_arguments(&old[i].args, &new[j].args)
-                    .into_iter()
-                    .map(|it| (i, it)),
-            ),
+            (Some(i), Some(j)) => {
+                let actions = of_arguments(&old[i].args, &new[j].args);
+                found.extend(actions.into_iter().map(|it| (i, it)));
+            }
             (Some(i), None) => found.push((i, Action::Gone { gone: true })),
             (None, Some(j)) => {
                 // A build's lines are sorted, so a new one follows its step.
@@ -179,19 +151,17 @@ fn differences(old: &[Line], new: &[Line]) -> Vec<(usize, Action)> {
                         .position(|it| it.head == STEP && it.step == new[j].step)
                 };
                 let after = if j < new_end { Some(latest) } else { of_step() };
-                after
-                    .into_iter()
-                    .for_each(|it| following.entry(it).or_default().push(new[j].to_string()));
+                if let Some(after) = after {
+                    following.entry(after).or_default().push(new[j].to_string());
+                }
             }
             (None, None) => {}
         }
         latest = slot.0.unwrap_or(latest);
     }
-    found.extend(
-        following
-            .into_iter()
-            .map(|(index, then)| (index, Action::Then { then })),
-    );
+    for (index, then) in following {
+        found.push((index, Action::Then { then }));
+    }
     found
 }
 
@@ -205,25 +175,20 @@ fn options(args: &[String]) -> Vec<&[String]> {
 
 fn of_arguments(old: &[String], new: &[String]) -> Vec<Action> {
     let mut actions = Vec::new();
-    for run in diff::runs(old, new).into_iter().filter(|it| !it.is_equal) {
+    for run in changed_runs(old, new) {
         let (removed, added) = (&old[run.old.clone()], &new[run.new]);
         let is_once = |args: &[String], part: &[String]| {
             find(args, part).is_some_and(|at| find(&args[at + 1..], part).is_none())
         };
         let (lost, gained) = (options(removed), options(added));
-        if !lost.iter().all(|it| is_once(old, it))
-            || !gained
-                .iter()
-                .all(|it| find(old, it).is_none() && is_once(new, it))
-        {
+        let is_new = |it: &&[String]| find(old, it).is_none() && is_once(new, it);
+        if !lost.iter().all(|it| is_once(old, it)) || !gained.iter().all(is_new) {
             actions.push(Action::Replace(anchored(old, run.old, added)));
         } else if lost.len() == gained.len() {
-            actions.extend(lost.iter().zip(gained).map(|(from, to)| {
-                Action::Replace(Replacement {
-                    from: from.to_vec(),
-                    to: to.to_vec(),
-                })
-            }));
+            for (from, to) in lost.iter().zip(gained) {
+                let (from, to) = (from.to_vec(), to.to_vec());
+                actions.push(Action::Replace(Replacement { from, to }));
+            }
         } else {
             actions.extend(lost.iter().map(|it| Action::Loses { loses: it.to_vec() }));
             actions.extend(gained.iter().map(|it| Action::Gains { gains: it.to_vec() }));
@@ -242,21 +207,13 @@ mod tests {
     use crate::Snapshot;
 
     fn lines(jobs: &str) -> Lines {
-        Lines::new(
-            Some(&Snapshot::parse(&format!("$ \"a.cpp\"\n{jobs}")).unwrap()),
-            &[],
-        )
+        let snapshot = Snapshot::parse(&format!("$ \"a.cpp\"\n{jobs}")).unwrap();
+        Lines::new(Some(&snapshot), &[])
     }
 
-    fn observed<'a>(pairs: &[(&'a str, &str, &str)]) -> Vec<Observation<'a>> {
-        pairs
-            .iter()
-            .map(|(id, base, wanted)| Observation {
-                id,
-                base: lines(base),
-                wanted: lines(wanted),
-            })
-            .collect()
+    fn observed<'a>(id: &'a str, base: &str, wanted: &str) -> Observation<'a> {
+        let (base, wanted) = (lines(base), lines(wanted));
+        Observation { id, base, wanted }
     }
 
     proptest! {
@@ -264,7 +221,7 @@ mod tests {
 
         #[test]
         fn changes_turn_any_lines_into_any_others(texts in prop::array::uniform4("((ocloc|cc1|packager)( \"[abc]\"){0,5}\n){0,4}")) {
-            let observations = observed(&[("x", &texts[0], &texts[1]), ("y", &texts[2], &texts[3])]);
+            let observations = [observed("x", &texts[0], &texts[1]), observed("y", &texts[2], &texts[3])];
             let json = serde_json::to_string(&changes(&observations, true)).unwrap();
             let read: Vec<Change> = serde_json::from_str(&json).unwrap();
             for it in &observations {
@@ -276,18 +233,18 @@ mod tests {
 
     #[test]
     fn a_change_of_every_case_is_one_whatever_stands_beside_it() {
-        let observations = observed(&[
-            (
+        let observations = [
+            observed(
                 "x",
                 "cc1 \"-device\" \"-a\"\ncc1 \"-host\"",
                 "cc1 \"-device\" \"-a\" \"-new\"\ncc1 \"-host\"",
             ),
-            (
+            observed(
                 "y",
                 "cc1 \"-b\" \"-device\"",
                 "cc1 \"-b\" \"-new\" \"-device\"",
             ),
-        ]);
+        ];
         assert_eq!(
             serde_json::to_string(&changes(&observations, true)).unwrap(),
             r#"[{"tool":"cc1","gains":["-new"],"with":"-device"}]"#
@@ -296,28 +253,13 @@ mod tests {
 
     #[test]
     fn two_changes_at_one_place_hold_in_either_order() {
-        let both = ["-x", "-y"]
-            .map(|it| {
-                changes(
-                    &observed(&[(
-                        "x",
-                        "cc1 \"-a\" \"-b\"",
-                        &format!("cc1 \"-a\" \"{it}\" \"-b\""),
-                    )]),
-                    true,
-                )
-            })
-            .concat();
-        for actual in [
-            "cc1 \"-a\" \"-x\" \"-y\" \"-b\"",
-            "cc1 \"-a\" \"-y\" \"-x\" \"-b\"",
-        ]
-        .map(lines)
-        {
-            assert_eq!(
-                apply(&lines("cc1 \"-a\" \"-b\""), &Vec::from_iter(&both), &actual),
-                actual
-            );
+        let base = r#"cc1 "-a" "-b""#;
+        let with = |gained| format!(r#"cc1 "-a" {gained} "-b""#);
+        let gaining = |arg| changes(&[observed("x", base, &with(arg))], true);
+        let both = [r#""-x""#, r#""-y""#].map(gaining).concat();
+        for gained in [r#""-x" "-y""#, r#""-y" "-x""#] {
+            let actual = lines(&with(gained));
+            assert_eq!(apply(&lines(base), &Vec::from_iter(&both), &actual), actual);
         }
     }
 }

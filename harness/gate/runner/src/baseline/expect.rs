@@ -7,7 +7,7 @@ use fwdcheck_core::{Job, is_detailed_trait};
 use super::change::{self, Change};
 use super::derive::{self, Observation};
 use super::lines::Lines;
-use super::{Baseline, Coverage, Pin};
+use super::{Baseline, Pin};
 use crate::result::Seen;
 use crate::{CaseResult, Snapshot, snapshot};
 
@@ -27,26 +27,20 @@ impl Baseline {
 
     /// The command lines that the changes apply to.
     fn base<'a>(&'a self, id: &str, seen: &'a Seen) -> Option<&'a Snapshot> {
-        let modelled = seen
-            .modelled
-            .as_ref()
-            .filter(|(model, _)| {
-                self.model.is_none_or(|it| it == *model)
-                    && (self.model.is_some() || seen.needs_no_snapshot)
-            })
-            .map(|it| &it.1);
+        let modelled = seen.modelled.as_ref().and_then(|(model, lines)| {
+            let counts = self.model.map_or(seen.needs_no_snapshot, |it| it == *model);
+            counts.then_some(lines)
+        });
         match self.cases.get(id).and_then(|it| it.pin.as_ref()) {
             Some(Pin::Whole(snapshot)) => Some(snapshot),
             Some(Pin::Model) => modelled,
-            None if seen.is_as_stored => Some(&seen.wanted),
-            None => seen.stored.as_ref().or(modelled),
+            None => seen.snapshot().or(modelled),
         }
     }
 
     /// The trace and the build that a case should have. `build` is its actual one.
     pub fn expected(&self, id: &str, seen: &Seen, build: &[Job]) -> (Option<Snapshot>, Vec<Job>) {
-        let is_recorded = seen.is_as_stored
-            || seen.stored.is_some()
+        let is_recorded = seen.snapshot().is_some()
             || seen.needs_no_snapshot
             || self.was_judged(id) == Some(true)
             || self.has_pin(id);
@@ -54,11 +48,8 @@ impl Baseline {
             self.base(id, seen).filter(|_| is_recorded),
             self.build_of(id).unwrap_or_default(),
         );
-        let lines = change::apply(
-            &base,
-            &self.changes_of(id),
-            &Lines::new(Some(&seen.wanted), build),
-        );
+        let actual = Lines::new(Some(&seen.wanted), build);
+        let lines = change::apply(&base, &self.changes_of(id), &actual);
         let (mut trace, mut build) = (lines.trace(), lines.build());
         // Stored files may still hold a home folder.
         trace.iter_mut().for_each(Snapshot::hide_home);
@@ -68,19 +59,12 @@ impl Baseline {
 
     /// Stores the real build of `result` as it is, if it has none like it yet; and with `is_fresh`, in any case.
     pub fn record_build(&mut self, result: &CaseResult, is_fresh: bool) {
-        let case = self.cases.entry(result.id.clone()).or_default();
-        let is_detailed = |build: &Option<Vec<Job>>| {
-            build
-                .iter()
-                .flatten()
-                .flat_map(|it| &it.args)
-                .any(|it| is_detailed_trait(it))
+        let case = self.case_mut(&result.id);
+        let is_outdated = match (&case.build, &result.build_lines) {
+            (Some(stored), Some(build)) => !is_detailed(stored) && is_detailed(build),
+            _ => true,
         };
-        if is_fresh
-            || case.build.is_none()
-            || result.build_lines.is_none()
-            || (!is_detailed(&case.build) && is_detailed(&result.build_lines))
-        {
+        if is_fresh || is_outdated {
             (case.build, case.code) = (result.build_lines.clone(), result.code.clone());
         }
         case.pin.take_if(|_| is_fresh);
@@ -88,39 +72,30 @@ impl Baseline {
 
     /// Holds each of these cases to its wanted lines from now on. Other cases stay as they are.
     pub fn expect<'a>(&mut self, results: impl IntoIterator<Item = &'a CaseResult>) {
-        let results = Vec::from_iter(results);
-        let seen = Vec::from_iter(
-            results
-                .iter()
-                .copied()
-                .filter_map(|it| Some((it, &**it.seen.as_ref()?))),
-        );
-        let mut observations =
-            Vec::from_iter(seen.iter().map(|(result, seen)| self.observe(result, seen)));
-        let observed = BTreeSet::from_iter(results.iter().map(|it| &*it.id));
-        let has_others = self
-            .cases
-            .iter()
-            .any(|(id, case)| case.coverage == Coverage::Judged && !observed.contains(&**id));
+        let (mut observed, mut observations) = (BTreeSet::new(), Vec::new());
+        for result in results {
+            observed.insert(&*result.id);
+            observations.extend(result.seen.as_ref().map(|seen| self.observe(result, seen)));
+        }
+        let has_others = self.judged_ids().any(|id| !observed.contains(id));
         let earlier = std::mem::take(&mut self.changes);
         loop {
             self.changes = derive::changes(&observations, !has_others);
-            let is_missed = |it: &Observation| {
-                change::apply(&it.base, &self.changes_of(it.id), &it.wanted) != it.wanted
-            };
-            let missed =
-                Vec::from_iter((0..observations.len()).filter(|it| is_missed(&observations[*it])));
-            if missed.is_empty() {
-                break;
+            let mut is_settled = true;
+            for it in &mut observations {
+                if change::apply(&it.base, &self.changes_of(it.id), &it.wanted) != it.wanted {
+                    self.pin_whole(it);
+                    is_settled = false;
+                }
             }
-            for index in missed {
-                self.pin_whole(&mut observations[index]);
+            if is_settled {
+                break;
             }
         }
         if has_others {
-            earlier
-                .into_iter()
-                .for_each(|it| self.keep_for_others(it, &observations));
+            for change in earlier {
+                self.keep_for_others(change, &observations);
+            }
         }
     }
 
@@ -139,7 +114,7 @@ impl Baseline {
             base: Lines::new(base, built),
             wanted: Lines::new(Some(&seen.wanted), &wanted),
         };
-        self.cases.entry(result.id.clone()).or_default().coverage = Coverage::Judged;
+        self.case_mut(id).not_judged_because = None;
         if !has_base {
             self.pin_whole(&mut observation);
         }
@@ -147,10 +122,7 @@ impl Baseline {
     }
 
     fn pin_whole(&mut self, observation: &mut Observation) {
-        let (case, wanted) = (
-            self.cases.entry(observation.id.to_owned()).or_default(),
-            &observation.wanted,
-        );
+        let (case, wanted) = (self.case_mut(observation.id), &observation.wanted);
         if observation.base.trace() != wanted.trace() {
             case.pin = wanted.trace().map(Pin::Whole);
         }
@@ -164,49 +136,46 @@ impl Baseline {
             |it: &Change| (&it.subject, &it.action) == (&earlier.subject, &earlier.action);
         if earlier.cases.is_empty() {
             for Observation { id, base, wanted } in observations {
-                let unlike = self
-                    .changes
-                    .iter()
-                    .filter(|it| it.is_for(id) && !is_like(it));
-                if change::apply(base, &Vec::from_iter(unlike.chain([&earlier])), wanted) == *wanted
-                {
+                let mut changes = self.changes_of(id);
+                changes.retain(|it| !is_like(it));
+                changes.push(&earlier);
+                if change::apply(base, &changes, wanted) == *wanted {
                     earlier.except.remove(*id);
-                    self.changes.retain_mut(|it| {
-                        !(is_like(it) && it.cases.remove(*id) && it.cases.is_empty())
-                    });
+                    self.changes
+                        .retain_mut(|it| !(is_like(it) && it.drop_case(id)));
                 } else {
                     earlier.except.insert((*id).to_owned());
                 }
             }
             return self.changes.push(earlier);
         }
-        observations
-            .iter()
-            .for_each(|it| _ = earlier.cases.remove(it.id));
-        match self
-            .changes
-            .iter_mut()
-            .find(|it| is_like(it) && it.condition == earlier.condition && !it.cases.is_empty())
-        {
+        for observation in observations {
+            earlier.cases.remove(observation.id);
+        }
+        let is_same = |it: &&mut Change| {
+            is_like(it) && it.condition == earlier.condition && !it.cases.is_empty()
+        };
+        match self.changes.iter_mut().find(is_same) {
             Some(same) => same.cases.append(&mut earlier.cases),
-            None => self
-                .changes
-                .extend((!earlier.cases.is_empty()).then_some(earlier)),
+            None if earlier.cases.is_empty() => {}
+            None => self.changes.push(earlier),
         }
     }
 }
 
-/// `build` without what a baseline of version 2 did not record, if `stored` is from one.
+/// Whether it has what a baseline of version 2 did not record.
+fn is_detailed(build: &[Job]) -> bool {
+    let mut args = build.iter().flat_map(|it| &it.args);
+    args.any(|it| is_detailed_trait(it))
+}
+
+/// `build` without its details, if `stored` lacks them.
 pub fn as_detailed_as(stored: &[Job], build: &[Job]) -> Vec<Job> {
     let mut build = build.to_vec();
-    if !stored
-        .iter()
-        .flat_map(|it| &it.args)
-        .any(|it| is_detailed_trait(it))
-    {
-        build
-            .iter_mut()
-            .for_each(|job| job.args.retain(|it| !is_detailed_trait(it)));
+    if !is_detailed(stored) {
+        for job in &mut build {
+            job.args.retain(|it| !is_detailed_trait(it));
+        }
     }
     Lines::new(None, &build).build()
 }

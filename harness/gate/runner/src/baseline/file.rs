@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::builds::{WrittenJob, in_lines};
 use super::change::Change;
 use super::version_2::Definitions;
-use super::{Baseline, Coverage, Expectation, Pin};
+use super::{Baseline, Expectation, Pin};
+use crate::selection::split_id;
 use crate::{Error, KnownFailure, Snapshot};
 
 const VERSION: u32 = 3;
@@ -64,6 +65,16 @@ struct CaseLine {
     ran: Vec<WrittenJob>,
 }
 
+impl CaseLine {
+    fn of(case: &str) -> Self {
+        let case = case.to_owned();
+        Self {
+            case,
+            ..Self::default()
+        }
+    }
+}
+
 impl Baseline {
     pub fn parse(path: &Path, text: &str) -> Result<Self, Error> {
         let bad = |line, message| Error::Baseline {
@@ -77,24 +88,19 @@ impl Baseline {
         let (number, first) = lines.next().unwrap_or((1, ""));
         let mut reader = Reader {
             baseline: of_header(first).map_err(|message| bad(number, message))?,
-            commands: BTreeMap::new(),
-            definitions: Definitions::default(),
+            ..Reader::default()
         };
         for (number, text) in lines {
-            reader
-                .read(number, text)
-                .map_err(|message| bad(number, message))?;
+            reader.read(number, text).map_err(|it| bad(number, it))?;
         }
-        reader
-            .baseline
-            .changes
-            .extend(reader.definitions.into_changes());
+        let mut baseline = reader.baseline;
+        baseline.changes.extend(reader.definitions.into_changes());
         for (id, (number, commands)) in reader.commands {
             let pinned = Snapshot::parse(&commands.join("\n"));
             let pinned = pinned.map_err(|error| bad(number, error.to_string()))?;
-            reader.baseline.cases.entry(id).or_default().pin = Some(Pin::Whole(pinned));
+            baseline.case_mut(&id).pin = Some(Pin::Whole(pinned));
         }
-        Ok(reader.baseline)
+        Ok(baseline)
     }
 
     pub(super) fn to_text(&self) -> String {
@@ -106,45 +112,30 @@ impl Baseline {
         };
         let mut lines = vec![json_line(&header)];
         let cases: Vec<_> = self.cases.iter().collect();
-        for of_file in cases.chunk_by(|(a, _), (b, _)| split(a).0 == split(b).0) {
-            let entries = of_file.iter().flat_map(|(id, case)| entry_lines(id, case));
-            lines.extend(
-                coverage_lines(of_file)
-                    .into_iter()
-                    .chain(entries)
-                    .map(|line| json_line(&line)),
-            );
+        for of_file in cases.chunk_by(|(a, _), (b, _)| split_id(a).0 == split_id(b).0) {
+            lines.extend(coverage_lines(of_file).iter().map(json_line));
+            for (id, case) in of_file {
+                lines.extend(entry_lines(id, case).iter().map(json_line));
+            }
         }
         // Last, as a reviewer has least use for them.
         let (mut templates, mut builds) = (self.templates.clone(), Vec::new());
         for (id, case) in cases {
             let mut code = case.code.clone();
-            for jobs in case
-                .build
-                .iter()
-                .flat_map(|it| it.chunk_by(|a, b| a.step == b.step))
-            {
-                let line = |ran| CaseLine {
-                    case: id.clone(),
-                    code: code.take(),
-                    step: Some(jobs[0].step),
-                    ran,
-                    ..CaseLine::default()
-                };
-                builds.extend(
-                    in_lines(jobs.iter().map(|it| templates.write(it)))
-                        .into_iter()
-                        .map(line),
-                );
+            let build = case.build.as_deref().unwrap_or_default();
+            for jobs in build.chunk_by(|a, b| a.step == b.step) {
+                for ran in in_lines(jobs.iter().map(|it| templates.write(it))) {
+                    builds.push(CaseLine {
+                        code: code.take(),
+                        step: Some(jobs[0].step),
+                        ran,
+                        ..CaseLine::of(id)
+                    });
+                }
             }
         }
         let used = BTreeSet::from_iter(builds.iter().flat_map(|it| &it.ran).map(|it| it.parts().0));
-        lines.extend(
-            templates
-                .lines(|it| used.contains(it))
-                .iter()
-                .map(json_line),
-        );
+        lines.extend(templates.lines(&used).iter().map(json_line));
         lines.extend(builds.iter().map(json_line));
         with_changes(lines, &self.changes)
     }
@@ -152,20 +143,14 @@ impl Baseline {
 
 /// Git cannot merge two lines that are added at one place. So each change goes after a line of its own choosing.
 fn with_changes(mut lines: Vec<String>, changes: &[Change]) -> String {
-    let number = |text: &str| {
-        u64::from_le_bytes(
-            *blake3::hash(text.as_bytes())
-                .as_bytes()
-                .first_chunk()
-                .expect("a hash is longer"),
-        )
+    if changes.is_empty() {
+        return lines.concat();
+    }
+    let number = |text: &String| {
+        let hash = blake3::hash(text.as_bytes());
+        u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash is longer"))
     };
-    let numbers = Vec::from_iter(
-        lines
-            .iter()
-            .take(if changes.is_empty() { 0 } else { usize::MAX })
-            .map(|it| number(it)),
-    );
+    let numbers = Vec::from_iter(lines.iter().map(number));
     for change in BTreeSet::from_iter(changes) {
         let own = number(&json_line(&(&change.subject, &change.action)));
         let place = (0..numbers.len())
@@ -195,6 +180,7 @@ fn of_header(text: &str) -> Result<Baseline, String> {
     })
 }
 
+#[derive(Default)]
 struct Reader {
     baseline: Baseline,
     /// Each case's, with the number of their first line.
@@ -204,11 +190,8 @@ struct Reader {
 
 impl Reader {
     fn read(&mut self, number: usize, text: &str) -> Result<(), String> {
-        let placed = |error: serde_json::Error| {
-            error
-                .to_string()
-                .replace(" at line 1 column ", " at column ")
-        };
+        let placed =
+            |it: serde_json::Error| it.to_string().replace(" at line 1 column ", " at column ");
         // Inside a JSON string, the quotes would be escaped.
         let has = |key: &str| {
             text.match_indices(key).any(|(at, _)| {
@@ -220,9 +203,8 @@ impl Reader {
         } else if has("job") {
             self.definitions.add_job(text)?;
         } else if has("template") {
-            self.baseline
-                .templates
-                .add(serde_json::from_str(text).map_err(placed)?);
+            let line = serde_json::from_str(text).map_err(placed)?;
+            self.baseline.templates.add(line);
         } else if has("tool") || has("line") {
             let change = serde_json::from_str(text).map_err(
                 |_| "a change has one of `gains`, `loses`, `from` with `to`, `then` and `gone`",
@@ -254,10 +236,9 @@ impl Reader {
                     let (_, all) = self.commands.entry(id).or_insert((number, Vec::new()));
                     all.extend_from_slice(commands);
                 }
-                (None, None, Some(true)) => case.coverage = Coverage::Judged,
-                (None, None, Some(false)) => {
-                    let because = line.because.clone().unwrap_or_default();
-                    case.coverage = Coverage::NotJudged { because };
+                (None, None, Some(is_judged)) => {
+                    let because = || line.because.clone().unwrap_or_default();
+                    case.not_judged_because = (!is_judged).then(because);
                 }
                 (None, None, None) if let Some(ids) = &line.built => {
                     case.build = Some(self.definitions.build(ids)?);
@@ -265,9 +246,8 @@ impl Reader {
                 (None, None, None) if let Some(step) = line.step => {
                     case.code = case.code.take().or(line.code.clone());
                     for job in &line.ran {
-                        case.build
-                            .get_or_insert_default()
-                            .push(self.baseline.templates.read(job, step)?);
+                        let job = self.baseline.templates.read(job, step)?;
+                        case.build.get_or_insert_default().push(job);
                     }
                 }
                 _ => return Err("give one of `fails`, `commands`, `judged` and `ran`".to_owned()),
@@ -281,37 +261,23 @@ fn json_line(line: &impl Serialize) -> String {
     serde_json::to_string(line).expect("a line is plain data") + "\n"
 }
 
-/// An id's file and row.
-fn split(id: &str) -> (&str, Option<&str>) {
-    id.rsplit_once('@')
-        .map_or((id, None), |(file, row)| (file, Some(row)))
-}
-
 /// The rows of one file that fare alike share a line.
 fn coverage_lines(of_file: &[(&String, &Expectation)]) -> Vec<CaseLine> {
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (id, case) in of_file {
-        let (file, row) = split(id);
-        let key = (
-            file,
-            row.is_some(),
-            &case.coverage,
-            matches!(case.pin, Some(Pin::Model)),
-        );
+        let (file, row) = split_id(id);
+        let like_model = matches!(case.pin, Some(Pin::Model));
+        let key = (file, row.is_some(), &case.not_judged_because, like_model);
         alike.entry(key).or_default().push(row);
     }
     let mut lines = Vec::new();
-    for ((file, _, coverage, like_model), rows) in alike {
+    for ((file, _, because, like_model), rows) in alike {
         lines.extend(rows.chunks(ROWS_PER_LINE).map(|rows| CaseLine {
-            case: file.to_owned(),
             rows: rows.iter().flatten().map(|row| row.to_string()).collect(),
             like_model,
-            judged: Some(*coverage == Coverage::Judged),
-            because: match coverage {
-                Coverage::Judged => None,
-                Coverage::NotJudged { because } => Some(because.clone()),
-            },
-            ..CaseLine::default()
+            judged: Some(because.is_none()),
+            because: because.clone(),
+            ..CaseLine::of(file)
         }));
     }
     lines
@@ -319,21 +285,17 @@ fn coverage_lines(of_file: &[(&String, &Expectation)]) -> Vec<CaseLine> {
 
 /// A line for each known failure, and for each pinned command.
 fn entry_lines(id: &str, case: &Expectation) -> Vec<CaseLine> {
-    let blank = || CaseLine {
-        case: id.to_owned(),
-        ..CaseLine::default()
-    };
     let failure = |known: &KnownFailure| CaseLine {
         fails: Some(known.fails.clone()),
         cause: known.cause.clone(),
         link: known.link.clone(),
-        ..blank()
+        ..CaseLine::of(id)
     };
     let mut lines: Vec<_> = case.failures.iter().map(failure).collect();
     if let Some(Pin::Whole(snapshot)) = &case.pin {
         lines.extend(snapshot.lines().into_iter().map(|entry| CaseLine {
             commands: Some(vec![entry.to_string()]),
-            ..blank()
+            ..CaseLine::of(id)
         }));
     }
     lines

@@ -45,20 +45,15 @@ impl Lines {
     }
 
     pub fn placed<'a>(&'a self) -> Vec<Placed<'a>> {
-        let models = Vec::from_iter(
-            self.0
-                .iter()
-                .filter(|it| it.head == STEP)
-                .map(|it| OffloadModel::of_step(&it.args)),
-        );
+        let steps = self.0.iter().filter(|it| it.head == STEP);
+        let models = Vec::from_iter(steps.map(|it| OffloadModel::of_step(&it.args)));
         let mut counts = std::collections::HashMap::<&str, usize>::new();
         let place = |line: &'a Line| {
             let Line { step, head, .. } = line;
             let nth = *counts.entry(head).and_modify(|it| *it += 1).or_insert(1);
-            let tool = if head == STEP {
-                head.clone()
-            } else {
-                LineKind::of(line).to_string()
+            let tool = match head.as_str() {
+                STEP => head.clone(),
+                _ => LineKind::of(line).to_string(),
             };
             Placed {
                 line,

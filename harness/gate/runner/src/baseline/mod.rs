@@ -10,7 +10,7 @@ mod lines;
 mod version_2;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fwdcheck_core::{Job, Quirk};
 use fwdcheck_system::output::{WriteLock, write_readable};
@@ -25,16 +25,6 @@ use crate::{CaseResult, Error, KnownFailure, Snapshot};
 /// Its name in a toolchain's snapshot folder.
 pub const FILE_NAME: &str = "baseline.jsonl";
 
-/// Whether a case was judged when the baseline was taken.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Coverage {
-    #[default]
-    Judged,
-    NotJudged {
-        because: String,
-    },
-}
-
 /// Command lines that stand in for a case's snapshot.
 #[derive(Debug)]
 enum Pin {
@@ -44,7 +34,8 @@ enum Pin {
 
 #[derive(Debug, Default)]
 struct Expectation {
-    coverage: Coverage,
+    /// Set if the case was not judged when the baseline was taken.
+    not_judged_because: Option<String>,
     failures: Vec<KnownFailure>,
     pin: Option<Pin>,
     /// The [`fwdcheck_core::RealBuild::lines`] of its real build.
@@ -53,8 +44,10 @@ struct Expectation {
     code: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Baseline {
+    /// Where a run that is held to it can change it. An embedded one has no path.
+    pub path: Option<PathBuf>,
     /// The folder of the snapshots that it was taken against.
     pub snapshots: String,
     /// Whether a real compiler was asked. A [partial](Self::is_partial) one does not say.
@@ -70,23 +63,14 @@ impl Baseline {
     pub fn new(snapshots: String) -> Self {
         Self {
             snapshots,
-            is_of_real_compiler: None,
-            model: None,
-            cases: BTreeMap::new(),
-            changes: Vec::new(),
-            templates: Templates::default(),
+            ..Self::default()
         }
     }
 
     /// An empty one, for the snapshots in the folder of `path`.
     pub fn beside_snapshots(path: &Path) -> Self {
-        Self::new(
-            path.parent()
-                .and_then(Path::file_name)
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
-        )
+        let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+        Self::new(folder.to_string_lossy().into_owned())
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
@@ -121,14 +105,17 @@ impl Baseline {
         Ok(baseline)
     }
 
+    fn case_mut(&mut self, id: &str) -> &mut Expectation {
+        self.cases.entry(id.to_owned()).or_default()
+    }
+
     pub fn failures_of(&self, id: &str) -> &[KnownFailure] {
         self.cases.get(id).map_or(&[], |case| &case.failures)
     }
 
     /// Nothing if the baseline does not know the case.
     pub fn was_judged(&self, id: &str) -> Option<bool> {
-        let case = self.cases.get(id)?;
-        Some(case.coverage == Coverage::Judged)
+        Some(self.cases.get(id)?.not_judged_because.is_none())
     }
 
     pub fn build_of(&self, id: &str) -> Option<&[Job]> {
@@ -143,32 +130,33 @@ impl Baseline {
         self.cases.values().any(|case| case.build.is_some())
     }
 
-    /// Adds entries to a case, and removes those whose `fails` is named.
-    pub fn amend(&mut self, id: &str, add: Vec<KnownFailure>, remove: &[String]) {
-        let case = self.cases.entry(id.to_owned()).or_default();
-        case.coverage = Coverage::Judged;
-        case.failures.retain(|entry| !remove.contains(&entry.fails));
-        case.failures.extend(add);
+    /// Changes the known failures of a case, which counts as judged from now on.
+    pub fn amend(&mut self, id: &str, change: impl FnOnce(&mut Vec<KnownFailure>)) {
+        let case = self.case_mut(id);
+        case.not_judged_because = None;
+        change(&mut case.failures);
         case.failures.sort_by(|a, b| a.fails.cmp(&b.fails));
         case.failures.dedup_by(|a, b| a.fails == b.fails);
     }
 
     /// Its other entries stay, for a machine that can judge the case.
     pub fn expect_not_judged(&mut self, id: &str, because: &str) {
-        let because = home::hidden(because).into_owned();
-        let case = self.cases.entry(id.to_owned()).or_default();
-        case.coverage = Coverage::NotJudged { because };
+        self.case_mut(id).not_judged_because = Some(home::hidden(because).into_owned());
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.cases.keys().map(String::as_str)
     }
 
+    pub fn judged_ids(&self) -> impl Iterator<Item = &str> {
+        self.ids().filter(|id| self.was_judged(id) == Some(true))
+    }
+
     pub fn remove(&mut self, id: &str) {
         self.cases.remove(id);
         self.changes.retain_mut(|it| {
             it.except.remove(id);
-            !it.cases.remove(id) || !it.cases.is_empty()
+            !it.drop_case(id)
         });
     }
 
@@ -180,31 +168,24 @@ impl Baseline {
         } else if let Some(not_judged) = &result.not_judged {
             return self.expect_not_judged(&result.id, &not_judged.reason);
         }
-        let earlier =
-            std::mem::take(&mut self.cases.entry(result.id.clone()).or_default().failures);
-        let mut failures = Vec::from_iter(
-            earlier
-                .iter()
-                .filter(|it| result.could_not_show(it))
-                .cloned(),
-        );
+        let earlier = self.failures_of(&result.id);
+        let mut failures = earlier.to_vec();
+        failures.retain(|it| result.could_not_show(it));
         for failure in result.new_failures() {
             let Some(fails) = failure.problem.key() else {
                 continue;
             };
-            let mut entry = (earlier.iter().find(|entry| entry.fails == fails).cloned()).unwrap_or(
-                KnownFailure {
-                    fails,
-                    cause: Vec::new(),
-                    link: None,
-                },
-            );
+            let known = earlier.iter().find(|entry| entry.fails == fails);
+            let mut entry = KnownFailure {
+                fails,
+                ..known.cloned().unwrap_or_default()
+            };
             if !failure.cause.is_empty() {
                 entry.cause.retain(|it| Quirk::named(it).is_none());
                 entry.cause.splice(0..0, failure.cause.iter().cloned());
             }
             failures.push(entry);
         }
-        self.amend(&result.id, failures, &[]);
+        self.amend(&result.id, |known| *known = failures);
     }
 }

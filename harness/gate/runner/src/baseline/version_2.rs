@@ -53,11 +53,9 @@ impl Definitions {
     }
 
     pub fn note_edit_of(&mut self, case: &str, edit: &str) -> Result<(), String> {
-        self.edits
-            .get_mut(edit)
-            .ok_or(format!("no line above has the edit {edit}"))?
-            .cases
-            .insert(case.to_owned());
+        let missing = || format!("no line above has the edit {edit}");
+        let change = self.edits.get_mut(edit).ok_or_else(missing)?;
+        change.cases.insert(case.to_owned());
         Ok(())
     }
 
@@ -66,43 +64,37 @@ impl Definitions {
     }
 
     fn words(&self, id: &str) -> Result<&[String], String> {
-        let is_intact = |words: &&Vec<String>| {
-            blake3::hash(words.join("\0").as_bytes())
-                .to_hex()
-                .starts_with(id)
-        };
-        self.jobs
-            .get(id)
-            .filter(is_intact)
-            .map(Vec::as_slice)
-            .ok_or(format!(
+        let hash = |words: &[String]| blake3::hash(words.join("\0").as_bytes()).to_hex();
+        match self.jobs.get(id) {
+            Some(words) if hash(words).starts_with(id) => Ok(words),
+            _ => Err(format!(
                 "no line above has the job {id}, or that line was changed"
-            ))
+            )),
+        }
     }
 
     /// `ids` has spaces between those of a step, and `|` between steps.
     pub fn build(&self, ids: &str) -> Result<Vec<Job>, String> {
         let mut build = Vec::new();
-        for (step, id) in ids
-            .split('|')
-            .enumerate()
-            .flat_map(|(step, ids)| ids.split_whitespace().map(move |id| (step, id)))
-        {
-            let (tool, words) = self.words(id)?.split_first().ok_or("a job has no tool")?;
-            let whole = words
-                .chunk_by(|word, _| word.ends_with(GOES_ON))
-                .map(|parts| {
-                    let (last, cut) = parts.split_last().expect("a chunk is not empty");
-                    cut.iter()
-                        .map(|part| &part[..part.len() - 1])
-                        .chain([&**last])
-                        .collect::<String>()
+        for (step, ids) in ids.split('|').enumerate() {
+            for id in ids.split_whitespace() {
+                let (tool, words) = self.words(id)?.split_first().ok_or("a job has no tool")?;
+                let args = with_lists_apart(rejoined(words));
+                build.push(Job {
+                    step,
+                    ..Job::new(Tool::of_program(tool), args)
                 });
-            build.push(Job {
-                step,
-                ..Job::new(Tool::of_program(tool), with_lists_apart(whole))
-            });
+            }
         }
         Ok(build)
     }
+}
+
+fn rejoined(parts: &[String]) -> Vec<String> {
+    let whole = |parts: &[String]| {
+        let (last, cut) = parts.split_last().expect("a chunk is not empty");
+        String::from_iter(cut.iter().map(|part| &part[..part.len() - 1])) + last
+    };
+    let words = parts.chunk_by(|part, _| part.ends_with(GOES_ON));
+    words.map(whole).collect()
 }

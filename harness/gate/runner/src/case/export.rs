@@ -2,9 +2,10 @@
 
 use std::io;
 
-use fwdcheck_system::input;
+use fwdcheck_core::Step;
 
 use super::plan::{CaseCommand, CasePlan, SOURCE};
+use crate::lit::shell::Command;
 use crate::lit::writing::{comment, run_line, word};
 
 impl CasePlan<'_> {
@@ -13,64 +14,25 @@ impl CasePlan<'_> {
         let (mut sources, mut prefixes) = (Vec::<&str>::new(), Vec::new());
         let mut text = comment(&self.file.purpose) + "// RUN: rm -rf %t && mkdir -p %t && cd %t\n";
         for (_, commands) in self.lines.iter().flat_map(|(_, list)| &list.pipelines) {
-            let mut words = Vec::from_iter(
-                commands[0]
-                    .frame
-                    .expects_failure()
-                    .then(|| "not".to_owned()),
-            );
-            match &commands[0].program {
-                CaseCommand::Run {
-                    name,
-                    args,
-                    on_cpu: true,
-                } => words.extend([name].into_iter().chain(args).map(|it| word(it))),
-                CaseCommand::Step(step) => {
-                    let step = &self.scenario.steps[*step];
-                    let files = step.invocation().map(|it| &it.files);
-                    words.extend(files.map(|it| {
-                        if it.compile_only {
-                            "%clangxx"
-                        } else {
-                            "%clangxx -Wl,-rpath,%t"
-                        }
-                        .to_owned()
-                    }));
-                    for arg in step {
-                        let Some(source) = files.and_then(|it| it.sources().find(|it| it == arg))
-                        else {
-                            words.push(word(arg));
-                            continue;
-                        };
-                        sources.extend((!sources.contains(&source)).then_some(source));
-                        words.push(format!(
-                            "-DSOURCE={} %s",
-                            sources
-                                .iter()
-                                .position(|it| *it == source)
-                                .unwrap_or_default()
-                        ));
-                    }
+            let Command { program, frame } = &commands[0];
+            let mut words = match program {
+                CaseCommand::Run { name, args, on_cpu } if *on_cpu => {
+                    [name].into_iter().chain(args).map(|it| word(it)).collect()
                 }
+                CaseCommand::Step(step) => step_words(&self.scenario.steps[*step], &mut sources),
                 _ => continue,
-            }
-            if let [first, second] = &commands[..]
-                && let (CaseCommand::Run { .. }, CaseCommand::FileCheck(_, Some(options))) =
-                    (&first.program, &second.program)
+            };
+            if let (CaseCommand::Run { .. }, [_, second]) = (program, &commands[..])
+                && let CaseCommand::FileCheck(Some(check)) = &second.program
             {
-                words.push(format!(
-                    "| FileCheck %s --check-prefixes={}",
-                    options.check_prefixes.join(",")
-                ));
-                prefixes.extend(&options.check_prefixes);
+                let own = &check.options.check_prefixes;
+                words.push(format!("| FileCheck %s --check-prefixes={}", own.join(",")));
+                prefixes.extend(own);
             }
-            text += &run_line(&words);
+            text += &run_line(frame.expects_failure(), &words);
         }
-        let checks = self
-            .file
-            .check_text
-            .lines()
-            .filter(|line| prefixes.iter().any(|it| line.starts_with(*it)));
+        let is_check = |line: &&str| prefixes.iter().any(|it| line.starts_with(*it));
+        let checks = self.file.check_text.lines().filter(is_check);
         text.extend(checks.map(|it| format!("// {it}\n")));
         for (number, source) in sources.into_iter().enumerate() {
             text += &format!("\n#if SOURCE == {number}\n{}#endif\n", self.source(source)?);
@@ -82,7 +44,28 @@ impl CasePlan<'_> {
     pub(super) fn source(&self, path: &str) -> io::Result<String> {
         match path {
             SOURCE => Ok("int main() {}\n".to_owned()),
-            _ => input::read_text(&(self.setting.folder)()?.join(path)).map_err(io::Error::other),
+            _ => self.setting.read(path),
         }
     }
+}
+
+/// The test itself stands for each source, by its number among `sources`.
+fn step_words<'a>(step: &'a Step, sources: &mut Vec<&'a str>) -> Vec<String> {
+    let Some(files) = step.invocation().map(|it| &it.files) else {
+        return step.iter().map(|arg| word(arg)).collect();
+    };
+    let mut words = match files.compile_only {
+        true => vec!["%clangxx".to_owned()],
+        false => vec!["%clangxx -Wl,-rpath,%t".to_owned()],
+    };
+    for arg in step {
+        if files.sources().any(|it| it == arg) {
+            let number = sources.iter().take_while(|it| *it != arg).count();
+            sources.extend((number == sources.len()).then_some(arg.as_str()));
+            words.push(format!("-DSOURCE={number} %s"));
+        } else {
+            words.push(word(arg));
+        }
+    }
+    words
 }

@@ -1,6 +1,5 @@
 //! Reading a case file.
 
-use fwdcheck_core::nearest;
 use fwdcheck_rules::{Rule, Verdict};
 
 use super::keywords::{is_keyword_char, keywords, mentions_builds};
@@ -277,21 +276,15 @@ fn claim<T>(
 }
 
 fn verdict(line: usize, name: &str) -> Result<Verdict, Mistake> {
-    Verdict::named(name).ok_or_else(|| {
-        Mistake::new(line, format!("unknown verdict `{name}`"))
-            .suggesting(nearest(name, Verdict::ALL.iter().map(|it| it.name())))
-    })
+    let all = Verdict::ALL.map(Verdict::name);
+    Verdict::named(name).ok_or_else(|| Mistake::unknown(line, "verdict", name, all))
 }
 
 fn rules(line: usize, names: &str) -> Result<Vec<Rule>, Mistake> {
     let rule = |name| {
-        let all = Rule::ALL.iter().filter(|it| it.is_of_forwarding());
-        Rule::named(name)
-            .filter(|it| it.is_of_forwarding())
-            .ok_or_else(|| {
-                Mistake::new(line, format!("unknown rule `{name}`"))
-                    .suggesting(nearest(name, all.map(|it| it.name())))
-            })
+        let all = Rule::ALL.into_iter().filter(|it| it.is_of_forwarding());
+        let known = all.clone().find(|it| it.name() == name);
+        known.ok_or_else(|| Mistake::unknown(line, "rule", name, all.map(Rule::name)))
     };
     match names {
         "none" => Ok(Vec::new()),

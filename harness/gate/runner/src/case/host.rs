@@ -9,7 +9,6 @@ use fwdcheck_core::{Arg, FailureKind, Trace, words};
 use fwdcheck_filecheck as filecheck;
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::UnknownArguments;
-use fwdcheck_system::input;
 use fwdcheck_toolchain::Toolchain;
 
 use super::keywords::{BUILT, REJECTED};
@@ -70,34 +69,18 @@ impl CaseHost<'_, '_> {
             }
         }
         if let Some(running) = &self.running {
-            for image in running
-                .files
-                .iter()
-                .filter(|it| it.step == step)
-                .flat_map(|it| &it.images)
-            {
-                text += &format!(
-                    "image: {} {}\n",
-                    image.triple.short_name(),
-                    image.traits.join(" ")
-                );
+            let files = running.files.iter().filter(|it| it.step == step);
+            for image in files.flat_map(|it| &it.images) {
+                let triple = image.triple.short_name();
+                text += &format!("image: {triple} {}\n", image.traits.join(" "));
             }
-            if let Some(failure) = running
-                .program
-                .failures
-                .iter()
-                .find(|it| it.step == step && exit == Exit::Success)
-            {
+            let failure = running.program.failures.iter().find(|it| it.step == step);
+            if let Some(failure) = failure.filter(|_| exit == Exit::Success) {
                 text.extend(["error: ", failure.reason(), "\n"]);
                 exit = Exit::Failure;
             }
         }
-        let stderr = text.into_bytes();
-        Output {
-            exit,
-            stderr,
-            ..Output::default()
-        }
+        Output::new(exit, Vec::new(), text.into_bytes())
     }
 }
 
@@ -126,14 +109,13 @@ impl Host for CaseHost<'_, '_> {
     fn run(&mut self, program: &CaseCommand, frame: &Frame, stdin: &[u8]) -> Output {
         let mut output = match program {
             CaseCommand::Step(step) => self.step_output(*step),
-            CaseCommand::Run { name, args, on_cpu } => self
-                .running
-                .as_mut()
-                .map(|it| it.run(name, args, *on_cpu))
-                .unwrap_or_default(),
+            CaseCommand::Run { name, args, on_cpu } => match &mut self.running {
+                Some(running) => running.run(name, args, *on_cpu),
+                None => Output::default(),
+            },
             CaseCommand::Wrapper(args) => self.wrapper_output(args),
-            CaseCommand::FileCheck(invocation, Some(options)) => {
-                let mut output = execute::file_check(self, invocation, options, stdin);
+            CaseCommand::FileCheck(Some(invocation)) => {
+                let mut output = execute::file_check(self, invocation, stdin);
                 // Neither `not` nor a baseline may excuse directives that FileCheck cannot read.
                 if matches!(&output.check, Some((_, it)) if it.kind == filecheck::FailureKind::Invalid)
                 {
@@ -141,7 +123,7 @@ impl Host for CaseHost<'_, '_> {
                 }
                 return output;
             }
-            CaseCommand::FileCheck(_, None) | CaseCommand::Nothing => return Output::default(),
+            CaseCommand::FileCheck(None) | CaseCommand::Nothing => return Output::default(),
         };
         // `-###` prints to standard error, but a case may leave `2>&1` out.
         if frame.stderr == Sink::Log {
@@ -157,8 +139,7 @@ impl Host for CaseHost<'_, '_> {
         if let Some((_, content)) = self.files.iter().find(|(name, _)| name == path) {
             return Ok(content.into());
         }
-        let text = input::read_text(&(self.plan.setting.folder)()?.join(path));
-        Ok(text.map_err(io::Error::other)?.into_bytes().into())
+        Ok(self.plan.setting.read(path)?.into_bytes().into())
     }
 
     fn write(&mut self, path: &str, content: &[u8], append: bool) -> io::Result<()> {

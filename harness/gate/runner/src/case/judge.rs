@@ -8,24 +8,22 @@ use fwdcheck_toolchain::{BuiltIn, Evaluator, Question, Toolchain};
 
 use super::host::CaseHost;
 use super::plan::{CaseCommand, CasePlan};
-use super::running::Running;
+use super::running::{Running, aborted};
 use super::tables;
 use crate::lit::execute;
 use crate::{Failure, Problem, Snapshot};
 
-pub enum Judgement {
-    Judged {
-        problems: Vec<Problem>,
-        /// Those that fail nothing.
-        findings: Vec<Finding>,
-        /// There is none if no command runs the compiler.
-        snapshot: Option<Snapshot>,
-        /// With the case's own step numbers.
-        real_build: Option<Box<RealBuild>>,
-        /// The devices that its programs ran on.
-        ran_on: Vec<String>,
-    },
-    NotJudged(NotJudged),
+#[derive(Default)]
+pub struct Judgement {
+    pub problems: Vec<Problem>,
+    /// Those that fail nothing.
+    pub findings: Vec<Finding>,
+    /// There is none if no command runs the compiler.
+    pub snapshot: Option<Snapshot>,
+    /// With the case's own step numbers.
+    pub real_build: Option<RealBuild>,
+    /// The devices that its programs ran on.
+    pub ran_on: Vec<String>,
 }
 
 /// The scenario without the steps that were refused before, and its trace.
@@ -34,106 +32,74 @@ struct Attempt {
     trace: Trace,
 }
 
-/// The findings that do not fail a case, and the real build of its last attempt.
-type Applied = (Vec<Finding>, Option<Box<RealBuild>>);
-
 impl<'a> CasePlan<'a> {
-    pub fn judge(&self, toolchain: &Toolchain) -> Judgement {
-        self.try_judge(toolchain, false)
-            .unwrap_or_else(|early| *early)
-    }
-
-    /// [`Self::judge`], and on a real compiler the linked program too.
-    pub fn build_and_judge(&self, toolchain: &Toolchain) -> Judgement {
-        self.try_judge(toolchain, true)
-            .unwrap_or_else(|early| *early)
-    }
-
-    fn try_judge(&self, toolchain: &Toolchain, builds: bool) -> Result<Judgement, Box<Judgement>> {
+    /// If it `builds`, a real compiler's linked program is judged too.
+    pub fn judge(&self, toolchain: &Toolchain, builds: bool) -> Result<Judgement, NotJudged> {
         if self.runs_wrapper && toolchain.is_real() {
             let reason = "`%wrapper` runs only on a built-in toolchain";
-            return Ok(Judgement::NotJudged(NotJudged::new(
-                Obstacle::ModelOnly,
-                reason,
-            )));
+            return Err(NotJudged::new(Obstacle::ModelOnly, reason));
         }
         let evaluator = Evaluator {
             builds: builds && !self.runs_programs,
             ..Evaluator::new(toolchain, self.setting.ocloc)
         };
         let (attempts, views) = self.attempts(evaluator)?;
+        let mut failures = views.iter().flat_map(|it| &it.failure);
         if self.is_from_tables()
             && tables::names_recent_gpu(&self.scenario)
-            && views
-                .iter()
-                .flat_map(|it| &it.failure)
-                .any(|it| it.complaint() == Some(Complaint::InvalidTarget))
+            && failures.any(|it| it.complaint() == Some(Complaint::InvalidTarget))
         {
-            return Ok(Judgement::NotJudged(NotJudged::new(
-                Obstacle::Unsupported,
-                "the compiler is older than these GPUs",
-            )));
+            let reason = "the compiler is older than these GPUs";
+            return Err(NotJudged::new(Obstacle::Unsupported, reason));
         }
-        let running = toolchain
-            .real()
-            .filter(|_| self.runs_programs)
-            .map(|it| Running::build(self, it, &views));
-        let mut running = running.transpose().map_err(Judgement::NotJudged)?;
-        let mut problems = self.check(toolchain, &attempts, &views, running.as_mut());
+        let mut running = match toolchain.real() {
+            Some(real) if self.runs_programs => Some(Running::build(self, real, &views)?),
+            _ => None,
+        };
+        let mut judgement = Judgement {
+            problems: self.check(toolchain, &attempts, &views, running.as_mut()),
+            ..Judgement::default()
+        };
         if let Some(why) = running.as_mut().and_then(|it| it.obstacle.take()) {
-            return Ok(Judgement::NotJudged(why));
+            return Err(why);
         }
         // A model has stopped at such a flag. A real compiler goes on, and can still fail a CHECK line.
         let unmodelled = (attempts.iter().filter(|_| toolchain.is_real()))
             .find_map(|it| evaluator.unmodelled(&it.scenario, &it.trace));
         if let Some(why) = unmodelled {
-            return Ok(match problems.is_empty() {
-                true => Judgement::NotJudged(why),
-                false => Judgement::Judged {
-                    problems,
-                    findings: Vec::new(),
-                    snapshot: self.snapshot_of(views),
-                    real_build: None,
-                    ran_on: Vec::new(),
-                },
-            });
+            judgement.snapshot = self.snapshot_of(views);
+            return match judgement.problems.is_empty() {
+                true => Err(why),
+                false => Ok(judgement),
+            };
         }
-        let last = attempts
-            .last()
-            .filter(|_| self.verdict.is_some())
-            .map(|it| it.scenario.clone());
-        let (findings, mut real_build) = self.apply_rules(evaluator, attempts, &mut problems)?;
-        if let Some(real_build) = &mut real_build {
+        let last = self
+            .verdict
+            .and_then(|_| Some(attempts.last()?.scenario.clone()));
+        self.apply_rules(evaluator, attempts, &mut judgement)?;
+        if let Some(real_build) = &mut judgement.real_build {
             let refused = views.iter().rev().skip(1).flat_map(|view| &view.failure);
             let refused: Vec<_> = refused.map(|failure| failure.step).collect();
             let built = (0..self.scenario.steps.len()).filter(|step| !refused.contains(step));
             let built: Vec<_> = built.collect();
             real_build.renumber(|step| built.get(step).copied());
         }
-        let ran_on = running.as_ref().map(Running::devices).unwrap_or_default();
-        if let Some(Running {
-            files,
-            mut findings,
-            ..
-        }) = running
-        {
-            Finding::dedup(&mut findings);
-            problems.extend(
-                findings
-                    .into_iter()
-                    .map(|it| Problem::Finding { finding: it.into() }),
-            );
-            real_build = Some(Box::new(RealBuild {
-                programs: files,
+        if let Some(mut running) = running {
+            judgement.ran_on = running.devices();
+            Finding::dedup(&mut running.findings);
+            let problems = running.findings.into_iter().map(Problem::from);
+            judgement.problems.extend(problems);
+            judgement.real_build = Some(RealBuild {
+                programs: running.files,
                 ..RealBuild::default()
-            }));
+            });
         }
         if let Some((claim, scenario)) = self.verdict.zip(last) {
             let question = Question::from(evaluator);
             let [old, new] = question.evaluate_both(&scenario).map_err(aborted)?;
-            let comparison = question.compare(&old, &new).map_err(Judgement::NotJudged)?;
+            let comparison = question.compare(&old, &new)?;
             if comparison.verdict != claim.value {
-                problems.push(Problem::Verdict {
+                judgement.problems.push(Problem::Verdict {
                     line: claim.line,
                     expected: claim.value,
                     actual: comparison.verdict,
@@ -141,29 +107,17 @@ impl<'a> CasePlan<'a> {
                 });
             }
         }
-        Ok(Judgement::Judged {
-            problems,
-            findings,
-            snapshot: self.snapshot_of(views),
-            real_build,
-            ran_on,
-        })
+        judgement.snapshot = self.snapshot_of(views);
+        Ok(judgement)
     }
 
     fn snapshot_of(&self, views: Vec<Trace>) -> Option<Snapshot> {
-        (!views.is_empty()).then(|| {
-            let mut snapshot = Snapshot {
-                steps: self.scenario.steps.clone(),
-                traces: Vec::new(),
-            };
-            views.into_iter().for_each(|view| snapshot.push(view));
-            snapshot
-        })
+        (!views.is_empty()).then(|| Snapshot::new(self.scenario.steps.clone(), views))
     }
 
     /// A trace ends at the first failure. After one that `not` expects, the rest is traced again
     /// without that step. Each forwarding view holds only the steps that are new in it.
-    fn attempts(&self, evaluator: Evaluator) -> Result<(Vec<Attempt>, Vec<Trace>), Box<Judgement>> {
+    fn attempts(&self, evaluator: Evaluator) -> Result<(Vec<Attempt>, Vec<Trace>), NotJudged> {
         let (mut attempts, mut views) = (Vec::new(), Vec::new());
         let total = self.scenario.steps.len();
         let mut scenario = self.scenario.clone();
@@ -195,12 +149,10 @@ impl<'a> CasePlan<'a> {
         views: &[Trace],
         mut running: Option<&mut Running<'a>>,
     ) -> Vec<Problem> {
-        let whole =
-            || {
-                Vec::from_iter(attempts.iter().enumerate().map(|(left_out, it)| {
-                    renumbered(it.trace.clone(), left_out, &views[..left_out])
-                }))
-            };
+        let whole = || {
+            let of_attempt = |n: usize| renumbered(attempts[n].trace.clone(), n, &views[..n]);
+            Vec::from_iter((0..attempts.len()).map(of_attempt))
+        };
         if self.file.shows_all_jobs {
             return self.run_commands(toolchain, &whole(), running);
         }
@@ -240,31 +192,31 @@ impl<'a> CasePlan<'a> {
             }
             problems.push(problem);
             // The steps after an unexpected failure were never traced.
-            let mut commands = list.pipelines.iter().flat_map(|(_, commands)| commands);
-            if commands
-                .any(|it| matches!(it.program, CaseCommand::Step(n) if Some(n) == stopped_at))
-            {
+            let is_last =
+                |it: &CaseCommand| matches!(*it, CaseCommand::Step(n) if Some(n) == stopped_at);
+            if list.programs().any(is_last) {
                 break;
             }
         }
         problems
     }
 
-    /// Adds the findings that fail the case to `problems`.
+    /// Adds the findings, as problems if they fail the case, and the real build of the last attempt.
     fn apply_rules(
         &self,
         evaluator: Evaluator,
         attempts: Vec<Attempt>,
-        problems: &mut Vec<Problem>,
-    ) -> Result<Applied, Box<Judgement>> {
+        judgement: &mut Judgement,
+    ) -> Result<(), NotJudged> {
         let expected = self.findings.map(|claim| claim.value.as_slice());
         let fails = |finding: &Finding| match expected {
             Some([]) => finding.rule != Rule::UnknownArgument,
             _ => finding.is_error() && !expected.unwrap_or_default().contains(&finding.rule),
         };
-        let (mut findings, mut build, count) = (Vec::<Finding>::new(), None, attempts.len());
+        let (findings, problems) = (&mut judgement.findings, &mut judgement.problems);
+        let count = attempts.len();
         for (number, Attempt { scenario, trace }) in (1..).zip(attempts) {
-            let evaluator = Evaluator {
+            let mut evaluator = Evaluator {
                 builds: evaluator.builds && number == count,
                 explains: evaluator.toolchain.is_real(),
                 ..evaluator
@@ -272,24 +224,18 @@ impl<'a> CasePlan<'a> {
             let mut evaluation = evaluator.judge(scenario, trace).map_err(aborted)?;
             // On a model, only a failure is worth the cost of its way, hop by hop.
             if !evaluator.explains && evaluation.report.findings.iter().any(fails) {
-                evaluation = Evaluator {
-                    explains: true,
-                    ..evaluator
-                }
-                .judge(evaluation.scenario, evaluation.trace)
-                .map_err(aborted)?;
+                evaluator.explains = true;
+                let explained = evaluator.judge(evaluation.scenario, evaluation.trace);
+                evaluation = explained.map_err(aborted)?;
             }
             let mut found = evaluation.report.findings;
             found.rotate_left(evaluation.found_by_build);
             found.retain(|new| !findings.iter().any(|known| known.is_same_fault(new)));
             findings.append(&mut found);
-            build = evaluation.build;
+            judgement.real_build = evaluation.build;
         }
-        if let Some(failure) = build
-            .iter()
-            .flat_map(|it| &it.failure)
-            .find(|it| it.kind == FailureKind::TimedOut)
-        {
+        let mut failures = judgement.real_build.iter().flat_map(|it| &it.failure);
+        if let Some(failure) = failures.find(|it| it.kind == FailureKind::TimedOut) {
             return Err(aborted(format!("timed out: {}", failure.reason())));
         }
         if let Some(claim) = self.findings {
@@ -299,18 +245,15 @@ impl<'a> CasePlan<'a> {
             problems.extend(missing.map(|&rule| Problem::MissingFinding { line, rule }));
         }
         let failing = findings.extract_if(.., |finding| fails(finding));
-        problems.extend(failing.map(|it| Problem::Finding { finding: it.into() }));
-        Ok((findings, build.map(Box::new)))
+        problems.extend(failing.map(Problem::from));
+        Ok(())
     }
 
     /// The command lines that `model` gives the case.
     pub fn snapshot_on(&self, model: BuiltIn) -> Option<Snapshot> {
-        let (_, views) = self
-            .attempts(Evaluator::new(
-                &Toolchain::BuiltIn(model),
-                self.setting.ocloc,
-            ))
-            .ok()?;
+        let model = Toolchain::BuiltIn(model);
+        let evaluator = Evaluator::new(&model, self.setting.ocloc);
+        let (_, views) = self.attempts(evaluator).ok()?;
         self.snapshot_of(views)
     }
 
@@ -323,12 +266,9 @@ impl<'a> CasePlan<'a> {
             };
             let mut fails_on = |model: &BuiltIn| {
                 let keys = seen.entry(model.quirks).or_insert_with(|| {
-                    match self.judge(&Toolchain::BuiltIn(*model)) {
-                        Judgement::Judged { problems, .. } => {
-                            problems.iter().filter_map(Problem::key).collect()
-                        }
-                        Judgement::NotJudged(_) => Vec::new(),
-                    }
+                    let judgement = self.judge(&Toolchain::BuiltIn(*model), false);
+                    let problems = judgement.unwrap_or_default().problems;
+                    Vec::from_iter(problems.iter().filter_map(Problem::key))
                 });
                 keys.contains(&key)
             };
@@ -342,10 +282,8 @@ impl<'a> CasePlan<'a> {
 
 /// With the case's own step numbers, and only the steps after those of the `earlier` views. Every step that was left out stands before them.
 fn renumbered(mut trace: Trace, left_out: usize, earlier: &[Trace]) -> Trace {
-    let first_new = earlier
-        .last()
-        .and_then(|it| it.failure.as_ref())
-        .map_or(0, |it| it.step + 1);
+    let last_failure = earlier.last().and_then(|it| it.failure.as_ref());
+    let first_new = last_failure.map_or(0, |it| it.step + 1);
     let renumber = |step: &mut usize| {
         *step += left_out;
         *step >= first_new
@@ -359,46 +297,28 @@ fn renumbered(mut trace: Trace, left_out: usize, earlier: &[Trace]) -> Trace {
 /// Whether a directive has a word that only the whole jobs have. An option that the case itself gives is also passed to
 /// tools that it is not meant for, so that counts only beside a tool's name.
 fn names_hidden_argument(directive: &str, attempts: &[Attempt], views: &[Trace]) -> bool {
-    let words = Vec::from_iter(
-        directive
-            .split(|c: char| c.is_whitespace() || "\"'{}[]".contains(c))
-            .skip(1)
-            .filter(|it| it.len() > 2),
-    );
+    let words = directive.split(|c: char| c.is_whitespace() || "\"'{}[]".contains(c));
+    let words = Vec::from_iter(words.skip(1).filter(|it| it.len() > 2));
     let jobs = || attempts.iter().flat_map(|it| &it.trace.jobs);
     let names_tool = jobs().any(|job| words.contains(&job.tool.name()));
     let has = |job: &Job, word: &str| {
         job.tool.name() == word || job.args.iter().any(|it| it.contains(word))
     };
-    let is_given = |word: &str| {
-        attempts
-            .iter()
-            .flat_map(|it| it.scenario.steps.iter().flatten())
-            .flat_map(|it| it.split([' ', '\'']))
-            .any(|it| it == word)
-    };
-    let is_shown = |word: &str| {
-        views
-            .iter()
-            .flat_map(|it| &it.jobs)
-            .any(|job| has(job, word))
-    };
+    let args = attempts.iter().flat_map(|it| &it.scenario.steps).flatten();
+    let given = args.flat_map(|it| it.split([' ', '\'']));
+    let shown = || views.iter().flat_map(|it| &it.jobs);
     words.iter().any(|word| {
-        jobs().any(|job| has(job, word)) && !is_shown(word) && (names_tool || !is_given(word))
+        let is_hidden = jobs().any(|job| has(job, word)) && !shown().any(|job| has(job, word));
+        is_hidden && (names_tool || given.clone().all(|it| it != *word))
     })
 }
 
-fn aborted(reason: impl ToString) -> Box<Judgement> {
-    Judgement::NotJudged(NotJudged::new(Obstacle::Aborted, reason.to_string())).into()
-}
-
-/// Fails with the judgement if the trace says nothing of the flags.
-fn conclusive_trace(evaluator: Evaluator, scenario: &Scenario) -> Result<Trace, Box<Judgement>> {
+/// Fails if the trace says nothing of the flags.
+fn conclusive_trace(evaluator: Evaluator, scenario: &Scenario) -> Result<Trace, NotJudged> {
     let trace = evaluator.toolchain.trace(scenario).map_err(aborted)?;
-    let why = match trace.inconclusive() {
-        Some(why) if why.obstacle == Obstacle::Aborted => why,
-        Some(why) => evaluator.unmodelled(scenario, &trace).unwrap_or(why),
-        None => return Ok(trace),
-    };
-    Err(Judgement::NotJudged(why).into())
+    match trace.inconclusive() {
+        Some(why) if why.obstacle == Obstacle::Aborted => Err(why),
+        Some(why) => Err(evaluator.unmodelled(scenario, &trace).unwrap_or(why)),
+        None => Ok(trace),
+    }
 }

@@ -14,7 +14,6 @@ use crate::{Mistake, features};
 pub const MAX_CASES: usize = 10_000;
 
 const MODEL_AXIS: &str = "model";
-const MODELS: [(&str, OffloadModel); 2] = [("old", OffloadModel::Old), ("new", OffloadModel::New)];
 
 #[derive(Debug, Default)]
 pub struct Matrix {
@@ -46,7 +45,7 @@ impl Matrix {
         let mut is_sound = true;
         for directive in directives {
             let outcome = match directive.keyword {
-                "MATRIX" => matrix.add_axis(directive),
+                "MATRIX" => matrix.add_axis(directive.line, directive.body),
                 "TABLES" => matrix.add_tables(directive),
                 "ROW" => matrix.add_row(directive.body),
                 _ => continue,
@@ -78,9 +77,9 @@ impl Matrix {
         matrix
     }
 
-    fn add_axis(&mut self, directive: &Directive<'_>) -> Result<(), String> {
-        let inline = directive.body.split_once('=');
-        let names = inline.map_or(directive.body, |(names, _)| names);
+    fn add_axis(&mut self, line: usize, body: &str) -> Result<(), String> {
+        let inline = body.split_once('=');
+        let names = inline.map_or(body, |(names, _)| names);
         let names: Vec<_> = names.split_whitespace().collect();
         let mut variables = Vec::new();
         for name in &names {
@@ -101,7 +100,7 @@ impl Matrix {
         }
         let values = inline.map(|(_, values)| shell::words(values)).transpose()?;
         let mut axis = Axis {
-            line: directive.line,
+            line,
             variables,
             rows: Vec::new(),
             is_inline: inline.is_some(),
@@ -117,15 +116,9 @@ impl Matrix {
 
     /// `TABLES: NAME old new`.
     fn add_tables(&mut self, directive: &Directive<'_>) -> Result<(), String> {
-        let (name, words) = directive
-            .body
-            .trim()
-            .split_once(' ')
-            .unwrap_or((directive.body, ""));
-        self.add_axis(&Directive {
-            body: name,
-            ..*directive
-        })?;
+        let (line, body) = (directive.line, directive.body);
+        let (name, words) = body.trim().split_once(' ').unwrap_or((body, ""));
+        self.add_axis(line, name)?;
         self.is_from_tables = true;
         let axis = self.axes.last_mut().expect("it was just added");
         axis.is_inline = true;
@@ -166,13 +159,11 @@ impl Matrix {
     /// One row of each axis. The last axis changes fastest.
     pub fn rows(&self, mut index: usize) -> Vec<&Row> {
         let axes = self.axes.iter().rev().filter(|axis| !axis.rows.is_empty());
-        let mut rows: Vec<_> = axes
-            .map(|axis| {
-                let row = &axis.rows[index % axis.rows.len()];
-                index /= axis.rows.len();
-                row
-            })
-            .collect();
+        let mut rows = Vec::new();
+        for axis in axes {
+            rows.push(&axis.rows[index % axis.rows.len()]);
+            index /= axis.rows.len();
+        }
         rows.reverse();
         rows
     }
@@ -215,10 +206,10 @@ impl Axis {
     }
 
     fn add_model(&mut self, name: &str) -> Result<(), String> {
-        let (label, model) = (MODELS.into_iter().find(|(label, _)| *label == name))
+        let model = OffloadModel::named(name)
             .ok_or_else(|| format!("the offload models are `old` and `new`, not `{name}`"))?;
         self.rows.push(Row {
-            label: label.to_owned(),
+            label: name.to_owned(),
             bindings: vec![(self.variables[0].clone(), model.flag().to_owned())],
             model: Some(model),
         });

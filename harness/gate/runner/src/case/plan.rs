@@ -1,19 +1,20 @@
 //! One expansion of a file, ready to run on any toolchain: its commands and its scenario.
 
-use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use fwdcheck_core::{OffloadModel, Scenario, Step, nearest, response_files, set_model_flag, words};
-use fwdcheck_filecheck::{Invocation, Options};
+use fwdcheck_filecheck::Invocation;
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{Rule, Verdict};
+use fwdcheck_system::input;
 use fwdcheck_toolchain::real::running::GpuDriver;
 
 use super::file::{CaseFile, Claim, applying, checks_nothing};
 use super::matrix::{self, Row};
 use crate::lit::shell::{self, Frame, List, Word};
 use crate::lit::substitution::Substitutions;
-use crate::{Mistake, features};
+use crate::{EmbeddedSuite, Mistake, features};
 
 /// What `%s` stands for: a source to the compiler, and the case itself to FileCheck.
 pub const SOURCE: &str = "a.cpp";
@@ -44,8 +45,24 @@ pub struct Setting<'a> {
     pub features: &'a [&'a str],
     /// The file's name for people.
     pub path: &'a Path,
-    /// The folder that `%S` stands for. It is asked for only when a file is read.
-    pub folder: &'a dyn Fn() -> std::io::Result<std::path::PathBuf>,
+    /// The suite that has the file, unless that is on disk.
+    pub embedded: Option<&'a EmbeddedSuite>,
+}
+
+impl Setting<'_> {
+    /// The folder on disk that `%S` stands for. An embedded one is written out first.
+    fn folder(&self) -> io::Result<PathBuf> {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        match self.embedded {
+            Some(embedded) => embedded.on_disk(folder),
+            None => Ok(folder.to_owned()),
+        }
+    }
+
+    /// A file beside the case.
+    pub(super) fn read(&self, path: &str) -> io::Result<String> {
+        input::read_text(&self.folder()?.join(path)).map_err(io::Error::other)
+    }
 }
 
 #[derive(Debug)]
@@ -60,8 +77,8 @@ pub enum CaseCommand {
         args: Vec<String>,
         on_cpu: bool,
     },
-    /// With the options that apply to this expansion, or none if no directive does.
-    FileCheck(Box<Invocation>, Option<Box<Options>>),
+    /// With the options that apply to this expansion, or nothing if no directive does.
+    FileCheck(Option<Box<Invocation>>),
     /// `touch` and its like: the files of a case need not exist.
     Nothing,
 }
@@ -84,7 +101,7 @@ pub struct CasePlan<'a> {
     pub skip: Option<String>,
     pub xfail: Option<String>,
     pub(super) file: &'a CaseFile,
-    pub(super) setting: &'a Setting<'a>,
+    pub(super) setting: Setting<'a>,
     /// Each `RUN:` with its line.
     pub(super) lines: Vec<(usize, List<CaseCommand>)>,
     /// The steps that stand under `not`.
@@ -108,16 +125,13 @@ impl CasePlan<'_> {
 
 impl CaseFile {
     /// Fails with all that is wrong in the file and in this expansion.
-    pub fn plan<'a>(&'a self, setting: &'a Setting<'a>) -> Result<CasePlan<'a>, Vec<Mistake>> {
+    pub fn plan<'a>(&'a self, setting: Setting<'a>) -> Result<CasePlan<'a>, Vec<Mistake>> {
         let rows = self.matrix.rows(setting.index);
         let mut mistakes = self.mistakes.clone();
         let model = self.model(&rows, &mut mistakes);
         let mut features = setting.features.to_vec();
         features.extend(rows.iter().map(|row| row.label.as_str()));
-        features.push(match model {
-            OffloadModel::Old => "old",
-            OffloadModel::New => "new",
-        });
+        features.push(model.name());
         let bindings = rows.iter().flat_map(|row| &row.bindings);
         let bindings = bindings.map(|(name, value)| (name.as_str(), value.as_str()));
         let substitutions = Substitutions {
@@ -146,19 +160,16 @@ impl CaseFile {
             features: &features,
             checks: false,
         };
-        for command in commands {
-            let line = command.line;
-            match shell::parse(&command.text, |words, frame| planner.program(words, frame)) {
+        for (line, command) in commands {
+            match shell::parse(&command, |words, frame| planner.program(words, frame)) {
                 Ok(list) => planner.plan.lines.push((line, list)),
                 Err(_) if mistakes.iter().any(|known| known.line == line) => {}
                 Err(message) => mistakes.push(Mistake::new(line, message)),
             }
         }
-        let Planner {
-            mut plan, checks, ..
-        } = planner;
+        let mut plan = planner.plan;
         let has_claims = plan.verdict.is_some() || plan.findings.is_some() || !plan.has_snapshot();
-        let judges = checks || (has_claims && !plan.scenario.steps.is_empty());
+        let judges = planner.checks || (has_claims && !plan.scenario.steps.is_empty());
         // A real compiler may be of no known release. The snapshot and the rules still judge it.
         let must_judge = plan.skip.is_none() && !features.contains(&features::REAL);
         if must_judge && !judges && mistakes.is_empty() {
@@ -179,26 +190,20 @@ impl CaseFile {
     /// The model that the matrix sets, or else the one that the commands ask for.
     fn model(&self, rows: &[&Row], mistakes: &mut Vec<Mistake>) -> OffloadModel {
         let flag = OffloadModel::New.flag();
-        let asking = (self.script.statements.iter()).find(|it| it.text.contains(flag));
-        let mut values = rows.iter().flat_map(|row| &row.bindings);
-        match (rows.iter().find_map(|row| row.model), asking) {
-            (Some(model), None) => model,
-            (Some(model), Some(statement)) => {
+        let statements = &self.script.statements;
+        let with = |text| statements.iter().find(|it| it.text.contains(text));
+        if let Some(model) = rows.iter().find_map(|row| row.model) {
+            if let Some(statement) = with(flag) {
                 let message = format!("leave `{flag}` out: `MATRIX: model` sets the model");
                 mistakes.push(Mistake::new(statement.line, message));
-                model
             }
-            (None, None)
-                if self
-                    .script
-                    .statements
-                    .iter()
-                    .any(|it| it.text.contains("--offload-targets=spirv64")) =>
-            {
-                OffloadModel::New
-            }
-            (None, None) if !values.any(|(_, value)| value.contains(flag)) => OffloadModel::Old,
-            (None, _) => OffloadModel::New,
+            return model;
+        }
+        let is_asked_for = with(flag).is_some() || with("--offload-targets=spirv64").is_some();
+        let mut values = rows.iter().flat_map(|row| &row.bindings);
+        match is_asked_for || values.any(|(_, value)| value.contains(flag)) {
+            true => OffloadModel::New,
+            false => OffloadModel::Old,
         }
     }
 }
@@ -275,17 +280,17 @@ impl Planner<'_, '_> {
         if !(args.iter()).any(|arg| arg.starts_with('@') || arg.starts_with("--config")) {
             return Ok(args);
         }
-        let folder = (self.plan.setting.folder)().map_err(|error| error.to_string())?;
+        let folder = self.plan.setting.folder().map_err(|it| it.to_string())?;
         response_files::expand(&args, &folder).map_err(|error| error.to_string())
     }
 
     fn file_check(&mut self, args: &[String]) -> Result<CaseCommand, String> {
-        let invocation = Invocation::parse(args).map_err(|error| format!("FileCheck: {error}"))?;
-        let mut options = invocation.options.clone();
+        let mut invocation = Invocation::parse(args).map_err(|it| format!("FileCheck: {it}"))?;
+        let options = &mut invocation.options;
         options.extensions = true;
         let mut applies = true;
         if invocation.check_file == SOURCE {
-            options.check_prefixes = self.plan.file.prefixes.active(&options, self.features);
+            options.check_prefixes = self.plan.file.prefixes.active(options, self.features);
             applies = !options.check_prefixes.is_empty();
         }
         // A step may have no job that is about forwarding.
@@ -294,7 +299,6 @@ impl Planner<'_, '_> {
         let definitions = bindings.map(|(name, value)| [matrix::name_of(name), value].join("="));
         options.definitions.splice(0..0, definitions);
         self.checks |= applies;
-        let options = applies.then(|| Box::new(options));
-        Ok(CaseCommand::FileCheck(Box::new(invocation), options))
+        Ok(CaseCommand::FileCheck(applies.then(|| invocation.into())))
     }
 }

@@ -44,24 +44,21 @@ impl Prefixes {
             if prefixes.used.iter().any(|known| known.name == name) {
                 continue;
             }
+            let prefix = |base: &str, condition| Prefix {
+                name: name.to_owned(),
+                base: base.to_owned(),
+                condition,
+            };
             let conditional = |base: &&str| {
                 let rest = name.strip_prefix(*base)?.strip_prefix('-')?;
-                Some((
-                    (*base).to_owned(),
-                    condition_of(rest, features, MAX_FEATURES)?,
-                ))
+                Some(prefix(base, condition_of(rest, features, MAX_FEATURES)?))
             };
-            let meaning = match named.contains(&name) {
-                true => Some((name.to_owned(), Condition::True)),
-                false => named.iter().find_map(conditional),
-            };
-            match meaning {
-                Some((base, condition)) => prefixes.used.push(Prefix {
-                    name: name.to_owned(),
-                    base,
-                    condition,
-                }),
-                None => mistakes.push(unknown(check, &named, features)),
+            if named.contains(&name) {
+                prefixes.used.push(prefix(name, Condition::True));
+            } else if let Some(prefix) = named.iter().find_map(conditional) {
+                prefixes.used.push(prefix);
+            } else {
+                mistakes.push(unknown(check, &named, features));
             }
         }
         prefixes

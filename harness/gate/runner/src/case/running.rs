@@ -1,6 +1,6 @@
 //! `%run`: a case's programs, really built from its sources, and run.
 
-use fwdcheck_core::{FailureKind, NotJudged, Obstacle, Trace};
+use fwdcheck_core::{NotJudged, Obstacle, Trace};
 use fwdcheck_rules::{Device, Finding, Hop, Rule, program};
 use fwdcheck_runtime::{Gpu, Outcome};
 use fwdcheck_system::process::Ending;
@@ -24,13 +24,11 @@ pub struct Running<'a> {
 }
 
 fn no_device() -> NotJudged {
-    NotJudged::new(
-        Obstacle::Unsupported,
-        format!("there is no SYCL run time with a CPU device: {CPU_INSTALL_HINT}"),
-    )
+    let reason = format!("there is no SYCL run time with a CPU device: {CPU_INSTALL_HINT}");
+    NotJudged::new(Obstacle::Unsupported, reason)
 }
 
-fn aborted(error: impl ToString) -> NotJudged {
+pub fn aborted(error: impl ToString) -> NotJudged {
     NotJudged::new(Obstacle::Aborted, error.to_string())
 }
 
@@ -40,7 +38,7 @@ impl<'a> Running<'a> {
         compiler: &RealCompiler,
         traces: &[Trace],
     ) -> Result<Self, NotJudged> {
-        let (setting, driver) = (plan.setting, plan.setting.gpu_driver);
+        let (setting, driver) = (&plan.setting, plan.setting.gpu_driver);
         let cpu = CpuDevice::of(compiler).ok_or_else(no_device)?;
         let source = |path: &str| plan.source(path);
         let recipe = Sources {
@@ -50,27 +48,19 @@ impl<'a> Running<'a> {
             source: &source,
         };
         let program = OwnProgram::build(compiler, &recipe).map_err(aborted)?;
-        if let Some(failure) = program
-            .failures
-            .iter()
-            .find(|it| matches!(it.kind, FailureKind::Unsupported | FailureKind::TimedOut))
-        {
-            return Err(Trace {
+        for failure in &program.failures {
+            let trace = Trace {
                 failure: Some(failure.clone()),
                 ..Trace::default()
+            };
+            if let Some(why) = trace.inconclusive() {
+                return Err(why);
             }
-            .inconclusive()
-            .unwrap_or_else(no_device));
         }
-        let images = traces
-            .iter()
-            .filter(|_| driver.is_some())
-            .flat_map(|it| program::of_calls(it, setting.ocloc).images);
-        let built = Vec::from_iter(
-            images
-                .flat_map(|it| it.builds)
-                .filter_map(|it| Gpu::built_as(it.ip?)),
-        );
+        let traces = traces.iter().filter(|_| driver.is_some());
+        let images = traces.flat_map(|it| program::of_calls(it, setting.ocloc).images);
+        let builds = images.flat_map(|it| it.builds);
+        let built = Vec::from_iter(builds.filter_map(|it| Gpu::built_as(it.ip?)));
         let gpus = Gpu::all().iter().filter(|it| built.contains(it)).collect();
         Ok(Self {
             files: program.files().map_err(aborted)?,
@@ -84,11 +74,8 @@ impl<'a> Running<'a> {
     }
 
     pub fn devices(&self) -> Vec<String> {
-        ["cpu"]
-            .into_iter()
-            .chain(self.gpus.iter().map(|it| it.name))
-            .map(str::to_owned)
-            .collect()
+        let gpus = self.gpus.iter().map(|it| it.name);
+        ["cpu"].into_iter().chain(gpus).map(str::to_owned).collect()
     }
 
     /// Gives what the program prints on the CPU. On a GPU nothing executes, so there it only has to start from its own code.
@@ -99,16 +86,11 @@ impl<'a> Running<'a> {
 
     fn try_run(&mut self, name: &str, args: &[String], on_cpu: bool) -> Result<Output, NotJudged> {
         let Some(executable) = self.program.executable(name) else {
-            return Ok(Output::failing(
-                Exit::Failure,
-                format!("no step has linked `{name}`"),
-            ));
+            let message = format!("no step has linked `{name}`");
+            return Ok(Output::failing(Exit::Failure, message));
         };
-        for (driver, gpu) in self
-            .driver
-            .into_iter()
-            .flat_map(|driver| self.gpus.iter().map(move |gpu| (driver, *gpu)))
-        {
+        for gpu in &self.gpus {
+            let Some(driver) = self.driver else { break };
             let launched = driver.launch(executable, args, gpu).map_err(aborted)?;
             let what = match launched.outcome {
                 Outcome::Ready => continue,
@@ -119,11 +101,9 @@ impl<'a> Running<'a> {
                 }
             };
             let finding = Finding::error(Rule::GpuFails, format!("on {gpu}, `{name}` {what}"));
-            self.findings.push(
-                finding
-                    .on(Device::from(gpu.ip))
-                    .at_hop(Hop::GpuDriver, Vec::new()),
-            );
+            let finding = finding.on(Device::from(gpu.ip));
+            self.findings
+                .push(finding.at_hop(Hop::GpuDriver, Vec::new()));
         }
         if !on_cpu {
             return Ok(Output::default());
@@ -136,10 +116,6 @@ impl<'a> Running<'a> {
             Ending::Signalled(_) => Exit::Crash,
             _ => Exit::Failure,
         };
-        Ok(Output {
-            exit,
-            stdout: output.stdout,
-            ..Output::default()
-        })
+        Ok(Output::new(exit, output.stdout, Vec::new()))
     }
 }

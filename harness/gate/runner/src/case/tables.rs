@@ -5,7 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, INTEL_GPUS, IntelGpu, Wave};
-use fwdcheck_core::flags::{Arity, Meaning, Row as FlagRow, Setting, Syntax, TABLE, Token, lex};
+use fwdcheck_core::flags::{
+    Arity, Flag, Invocation, Meaning, Row as FlagRow, Setting, Syntax, TABLE, Token, lex,
+};
 use fwdcheck_core::{OffloadModel, Scenario, words};
 
 /// How many lines the GPUs and flags that every release has are spread over.
@@ -63,24 +65,17 @@ fn place_of(row: &FlagRow) -> Option<Place> {
 /// Its first example, unless that is the default. Nothing if `cl` lacks it.
 fn spelt(row: &FlagRow, is_cl: bool) -> Option<Vec<String>> {
     let examples = row.examples();
-    let at = if row.meaning == Meaning::CodeSplit {
-        examples.len().saturating_sub(2)
-    } else {
-        0
+    let at = match row.meaning {
+        Meaning::CodeSplit => examples.len().saturating_sub(2),
+        _ => 0,
     };
     let mut args = examples.into_iter().nth(at)?;
-    match row.cl_spellings().next() {
-        Some(spelling) if is_cl => {
-            args[0] = args[0].replacen(row.name(), &format!("-{spelling}"), 1)
-        }
-        None if is_cl
-            && Syntax::Cl
-                .flag(&args[0], None)
-                .is_none_or(|it| it.row.name() != row.name()) =>
-        {
+    if is_cl {
+        if let Some(spelling) = row.cl_spellings().next() {
+            args[0] = args[0].replacen(row.name(), &format!("-{spelling}"), 1);
+        } else if Syntax::Cl.flag(&args[0], None)?.row.name() != row.name() {
             return None;
         }
-        _ => {}
     }
     Some(args)
 }
@@ -91,8 +86,7 @@ pub fn rows(words: &str) -> Result<Vec<Row>, String> {
     let mut name_of: fn(&IntelGpu) -> &'static str = |it| it.name;
     for word in words.split_whitespace() {
         match word {
-            "old" => models.push(OffloadModel::Old),
-            "new" => models.push(OffloadModel::New),
+            _ if let Some(model) = OffloadModel::named(word) => models.push(model),
             "cl" => is_cl = true,
             "aliases" => name_of = |it| it.aliases.last().unwrap_or(&it.name),
             "versions" => name_of = |it| it.numeric.unwrap_or(it.name),
@@ -106,141 +100,126 @@ pub fn rows(words: &str) -> Result<Vec<Row>, String> {
     if models.is_empty() {
         return Err("write `TABLES: NAME old new`".to_owned());
     }
-    let mut lines = Vec::from_iter((0..LINES).map(|it| (it.to_string(), Vec::new(), Vec::new())));
-    let (common, recent): (Vec<_>, Vec<_>) =
-        INTEL_GPUS.iter().partition(|it| it.wave == Wave::UpToLnl);
-    // From the newest, which are used most, as the first lines are really built.
-    common
-        .into_iter()
-        .rev()
-        .enumerate()
-        .for_each(|(index, gpu)| lines[index % LINES].1.push(gpu));
-    // A release that lacks one GPU refuses the whole line, and a family overlaps its members.
-    let mut waves = BTreeMap::<_, Vec<_>>::new();
-    recent.into_iter().for_each(|it| {
-        waves
-            .entry((it.wave, it.numeric.is_none()))
-            .or_default()
-            .push(it)
-    });
-    lines.extend(
-        waves
-            .into_values()
-            .map(|gpus| (gpus[0].name.to_owned(), gpus, Vec::new())),
-    );
-    let (mut untargeted, mut members) = (Vec::new(), BTreeMap::new());
-    for (row, args) in TABLE
-        .iter()
-        .filter_map(|row| place_of(row).and_then(|_| Some((row, spelt(row, is_cl)?))))
-    {
-        match place_of(row) {
-            Some(Place::Family(family)) => lines
-                [(family + *members.entry(family).and_modify(|it| *it += 1).or_insert(0)) % LINES]
-                .2
-                .extend(args),
-            Some(Place::OneTarget) => untargeted.extend(args),
-            _ => lines.push((
-                args[0].trim_start_matches('-').replace('=', "-"),
-                Vec::from_iter(IntelGpu::named("pvc")),
-                args,
-            )),
-        }
-    }
-    lines.push(("jit".to_owned(), Vec::new(), untargeted));
-    let row = |(index, (label, gpus, args)): (usize, (String, Vec<&IntelGpu>, Vec<String>))| {
-        let targets = Vec::from_iter(
-            gpus.iter()
-                .map(|it| [INTEL_GPU_PREFIX, name_of(it)].concat()),
-        );
-        let mut flags = vec![
-            "-fsycl".to_owned(),
-            format!(
-                "-fsycl-targets={}",
-                [&targets[..], &["spir64".to_owned()]].concat().join(",")
-            ),
-        ];
-        for (target, gpu) in targets.iter().zip(&gpus) {
-            flags.extend([
-                format!("-Xsycl-target-backend={target}"),
-                format!("-options -DFOR_{}", gpu.name.to_ascii_uppercase()),
-            ]);
-        }
-        flags.extend(["-Xsycl-target-backend=spir64", "-DFOR_JIT"].map(str::to_owned));
+    let row = |(index, line): (usize, Line)| {
         // Only the new model has LTO for devices.
-        let model = if args.iter().any(|it| it.starts_with("-foffload-lto")) {
-            OffloadModel::New
-        } else {
-            models[index % models.len()]
-        };
-        flags.extend(args);
+        match line.args.iter().any(|it| it.starts_with("-foffload-lto")) {
+            true => line.into_row(OffloadModel::New, name_of),
+            false => line.into_row(models[index % models.len()], name_of),
+        }
+    };
+    Ok(lines(is_cl).into_iter().enumerate().map(row).collect())
+}
+
+struct Line {
+    label: String,
+    gpus: Vec<&'static IntelGpu>,
+    args: Vec<String>,
+}
+
+impl Line {
+    fn new(label: impl ToString, gpus: Vec<&'static IntelGpu>, args: Vec<String>) -> Self {
+        let label = label.to_string();
+        Self { label, gpus, args }
+    }
+
+    fn into_row(self, model: OffloadModel, name_of: fn(&IntelGpu) -> &'static str) -> Row {
+        let mut flags = vec!["-fsycl".to_owned(), "-fsycl-targets=".to_owned()];
+        for gpu in &self.gpus {
+            let name = name_of(gpu);
+            flags[1].extend([INTEL_GPU_PREFIX, name, ","]);
+            flags.push(format!("-Xsycl-target-backend={INTEL_GPU_PREFIX}{name}"));
+            flags.push(format!("-options -DFOR_{}", gpu.name.to_ascii_uppercase()));
+        }
+        flags[1] += "spir64";
+        flags.extend(["-Xsycl-target-backend=spir64", "-DFOR_JIT"].map(String::from));
+        flags.extend(self.args);
         Row {
-            label,
+            label: self.label,
             model,
             flags: words::join_shell(&flags),
         }
-    };
-    Ok(lines.into_iter().enumerate().map(row).collect())
+    }
+}
+
+fn lines(is_cl: bool) -> Vec<Line> {
+    let mut lines = Vec::from_iter((0..LINES).map(|it| Line::new(it, Vec::new(), Vec::new())));
+    let (common, recent): (Vec<_>, Vec<_>) =
+        INTEL_GPUS.iter().partition(|it| it.wave == Wave::UpToLnl);
+    // From the newest, which are used most, as the first lines are really built.
+    for (index, gpu) in common.into_iter().rev().enumerate() {
+        lines[index % LINES].gpus.push(gpu);
+    }
+    // A release that lacks one GPU refuses the whole line, and a family overlaps its members.
+    let mut waves = BTreeMap::<_, Vec<_>>::new();
+    for gpu in recent {
+        let key = (gpu.wave, gpu.numeric.is_none());
+        waves.entry(key).or_default().push(gpu);
+    }
+    for gpus in waves.into_values() {
+        lines.push(Line::new(gpus[0].name, gpus, Vec::new()));
+    }
+    let (mut untargeted, mut next_line) = (Vec::new(), BTreeMap::new());
+    let placed = |row| Some((place_of(row)?, spelt(row, is_cl)?));
+    for (place, args) in TABLE.iter().filter_map(placed) {
+        match place {
+            Place::Family(family) => {
+                let next = next_line.entry(family).or_insert(family);
+                lines[*next % LINES].args.extend(args);
+                *next += 1;
+            }
+            Place::OneTarget => untargeted.extend(args),
+            Place::Alone => {
+                let label = args[0].trim_start_matches('-').replace('=', "-");
+                let gpus = Vec::from_iter(IntelGpu::named("pvc"));
+                lines.push(Line::new(label, gpus, args));
+            }
+        }
+    }
+    lines.push(Line::new("jit", Vec::new(), untargeted));
+    lines
+}
+
+fn named_gpus(line: &Invocation) -> impl Iterator<Item = &'static IntelGpu> {
+    let lists = line.with_meaning(Meaning::Targets);
+    lists.flat_map(Flag::items).filter_map(IntelGpu::of_target)
 }
 
 /// Whether it has a target that some releases lack.
 pub fn names_recent_gpu(scenario: &Scenario) -> bool {
-    let lists = scenario
-        .invocations()
-        .flat_map(|(_, it)| it.with_meaning(Meaning::Targets));
-    lists
-        .flat_map(|it| it.items())
-        .filter_map(IntelGpu::of_target)
-        .any(|it| it.wave != Wave::UpToLnl)
+    let mut gpus = scenario.invocations().flat_map(|(_, it)| named_gpus(it));
+    gpus.any(|it| it.wave != Wave::UpToLnl)
 }
 
 /// The GPUs and flags of the tables that none of `scenarios` has: in the old model, in the new, and in cl mode.
 pub fn untouched<'a>(scenarios: impl Iterator<Item = &'a Scenario>) -> [BTreeSet<String>; 3] {
-    let mut touched: [HashSet<String>; 3] = Default::default();
+    const CL: usize = 2;
+    let mut touched: [HashSet<&str>; 3] = Default::default();
     for scenario in scenarios {
         for (step, line) in scenario.invocations() {
-            let listed = line
-                .with_meaning(Meaning::Targets)
-                .flat_map(|it| it.items())
-                .filter_map(IntelGpu::of_target);
-            let names = Vec::from_iter(
-                listed
-                    .map(|it| it.name)
-                    .chain(
-                        lex(&scenario.steps[step], Syntax::of(&scenario.steps[step])).filter_map(
-                            |it| match it {
-                                Token::Flag(flag) => Some(flag.row.name()),
-                                _ => None,
-                            },
-                        ),
-                    )
-                    .map(str::to_owned),
-            );
-            touched[scenario.model() as usize].extend(names.clone());
-            touched[2].extend(
-                names
-                    .into_iter()
-                    .filter(|_| Syntax::of(&scenario.steps[step]).is_cl()),
-            );
+            let step = &scenario.steps[step];
+            let mut names = Vec::from_iter(named_gpus(line).map(|it| it.name));
+            for token in lex(step, Syntax::of(step)) {
+                if let Token::Flag(flag) = token {
+                    names.push(flag.row.name());
+                }
+            }
+            touched[scenario.model() as usize].extend(&names);
+            if Syntax::of(step).is_cl() {
+                touched[CL].extend(names);
+            }
         }
     }
     std::array::from_fn(|mode| {
         let exists = |row: &&FlagRow| {
             place_of(row).is_some()
-                && spelt(row, mode == 2).is_some()
-                && (mode != 0 || row.meaning != Meaning::DeviceLto(true))
+                && spelt(row, mode == CL).is_some()
+                && (mode != OffloadModel::Old as usize || row.meaning != Meaning::DeviceLto(true))
         };
-        let gpus = INTEL_GPUS
-            .iter()
-            .filter(|it| !touched[mode].contains(it.name))
-            .map(|it| [INTEL_GPU_PREFIX, it.name].concat());
-        gpus.chain(
-            TABLE
-                .iter()
-                .filter(exists)
-                .map(FlagRow::name)
-                .filter(|it| !touched[mode].contains(*it))
-                .map(str::to_owned),
-        )
-        .collect()
+        let gpus = INTEL_GPUS.iter().map(|it| (INTEL_GPU_PREFIX, it.name));
+        let flags = TABLE.iter().filter(exists).map(|it| ("", it.name()));
+        let missing = gpus.chain(flags).filter(|it| !touched[mode].contains(it.1));
+        missing
+            .map(|(prefix, name)| [prefix, name].concat())
+            .collect()
     })
 }

@@ -13,15 +13,10 @@ fn files_of(step: &Step) -> (Vec<String>, Vec<String>) {
     match step.in_gnu_spelling().command() {
         Command::Archiver(it) => (it.members.to_vec(), vec![it.archive.to_owned()]),
         Command::Compiler(it) => {
-            let known = it
-                .files
-                .inputs
-                .iter()
-                .filter(|input| input.kind != InputKind::Unknown);
-            (
-                known.map(|input| input.path.to_owned()).collect(),
-                it.files.outputs().into_iter().map(String::from).collect(),
-            )
+            let inputs = it.files.inputs.iter();
+            let known = inputs.filter(|input| input.kind != InputKind::Unknown);
+            let outputs = it.files.outputs().into_iter().map(String::from).collect();
+            (known.map(|input| input.path.to_owned()).collect(), outputs)
         }
     }
 }
@@ -45,10 +40,7 @@ pub fn localized(scenario: &Scenario) -> Scenario {
         let renamed = |arg: &String| {
             let after =
                 |option: &str| Some(option.to_owned() + names.get(arg.strip_prefix(option)?)?);
-            JOINED
-                .into_iter()
-                .find_map(after)
-                .unwrap_or_else(|| arg.clone())
+            JOINED.into_iter().find_map(after).unwrap_or(arg.clone())
         };
         *step = step.iter().map(renamed).collect();
     }

@@ -1,6 +1,6 @@
 //! A scenario as a test for upstream, with nothing but standard lit and FileCheck.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fwdcheck_core::flags::InputKind;
 use fwdcheck_core::{Arg, FailureKind, Job, OffloadModel, Scenario, Step, Tool, Trace, words};
@@ -73,10 +73,8 @@ struct Test {
 fn synonyms(scenario: &Scenario, trace: &Trace) -> Result<Vec<(String, String)>, ToolchainError> {
     let released = Toolchain::from(Release::OneApi2025_3).trace(scenario)?;
     let devices = |trace: &Trace| -> Vec<String> {
-        let calls = trace.jobs_of(&Tool::Ocloc);
-        calls
-            .filter_map(|job| Some(job.value_after("-device")?.to_owned()))
-            .collect()
+        let device = |job: &Job| job.value_after("-device").map(str::to_owned);
+        trace.jobs_of(&Tool::Ocloc).filter_map(device).collect()
     };
     let built = |name: &str| fwdcheck_ocloc::select_devices(Ocloc::usual(), name).ok();
     let (ours, mut theirs) = (devices(trace), devices(&released));
@@ -98,10 +96,8 @@ impl Test {
         for (name, synonym) in &self.synonyms {
             let either = format!("{{{{{name}|{synonym}}}}}");
             for (before, after) in [(r#""-device" ""#, "\""), ("ocloc(", ")")] {
-                pattern = pattern.replace(
-                    &[before, name, after].concat(),
-                    &[before, &either, after].concat(),
-                );
+                let framed = |device: &str| [before, device, after].concat();
+                pattern = pattern.replace(&framed(name), &framed(&either));
             }
         }
         self.text += &format!("// {directive}: {pattern}\n");
@@ -122,18 +118,17 @@ impl Test {
 
     /// The old model's driver runs every backend itself, so `-###` shows all.
     fn check_printed_jobs(&mut self, step: &Step, source: &str, trace: &Trace) {
-        let mut words = command(step, !trace.is_ok(), |arg| match arg == source {
+        let mut words = command(step, |arg| match arg == source {
             true => "%s".to_owned(),
             false => self.argument(arg),
         });
         words.extend(["-### 2>&1".to_owned(), file_check("CHECK")]);
-        self.text += &(run_line(&words) + "//\n");
+        self.text += &(run_line(!trace.is_ok(), &words) + "//\n");
         if let Some(failure) = &trace.failure {
             return self.check("CHECK", &format!("error: {}", pattern(failure.reason())));
         }
-        let patterns: Vec<_> = trace.jobs.iter().filter_map(printed_job).collect();
-        for pattern in &patterns {
-            self.check("CHECK", pattern);
+        for pattern in trace.jobs.iter().filter_map(printed_job) {
+            self.check("CHECK", &pattern);
         }
         self.check("CHECK-NOT", r#""-spirv_input""#);
     }
@@ -167,25 +162,21 @@ impl Test {
         }
         for (index, step) in scenario.steps.iter().enumerate() {
             let failure = trace.failure.as_ref().filter(|it| it.step == index);
-            let mut words = command(step, failure.is_some(), |arg| self.argument(arg));
+            let mut words = command(step, |arg| self.argument(arg));
             if is_community && step.archive().is_none() {
-                words.insert(
-                    1 + usize::from(failure.is_some()),
-                    "--no-offloadlib".to_owned(),
-                );
+                words.insert(1, "--no-offloadlib".to_owned());
             }
-            words.insert(usize::from(failure.is_some()), "%{stand-ins}".to_owned());
+            words.insert(0, "%{stand-ins}".to_owned());
             if let Some(failure) = failure {
                 words.extend(["2>&1".to_owned(), file_check("CHECK")]);
-                self.text += &run_line(&words);
+                self.text += &run_line(true, &words);
                 self.check("CHECK", &pattern(failure.reason()));
                 break;
             }
-            self.text += &run_line(&words);
-            let images = trace.jobs.iter().filter(|job| job.step == index);
+            self.text += &run_line(false, &words);
             match is_community {
-                true => self.check_embedded_code(step, images),
-                false => self.check_embedded_options(index, step, images),
+                true => self.check_embedded_code(step, trace.jobs_at(index)),
+                false => self.check_embedded_options(index, step, trace.jobs_at(index)),
             }
         }
         self.check_calls(trace);
@@ -197,32 +188,25 @@ impl Test {
     }
 
     /// Community clang embeds a backend's output as it is, and there a stand-in's is its name.
-    fn check_embedded_code<'a>(&mut self, step: &Step, jobs: impl Iterator<Item = &'a Job>) {
+    fn check_embedded_code(&mut self, step: &Step, jobs: &[Job]) {
         let is_plain = step.iter().all(|arg| arg != "--offload-compress");
         let Some(output) = files::output_of(step).filter(|_| is_plain) else {
             return;
         };
-        for (name, _) in jobs.filter_map(logged_call) {
+        for (name, _) in jobs.iter().filter_map(logged_call) {
             self.run(&format!("grep -q -F -e {} {output}", word(&name)));
         }
     }
 
     /// A JIT image's options stand in the linked file, each list as a string of its own.
-    fn check_embedded_options<'a>(
-        &mut self,
-        index: usize,
-        step: &Step,
-        jobs: impl Iterator<Item = &'a Job>,
-    ) {
-        let images = jobs.filter(|job| matches!(job.tool, Tool::JitImage | Tool::OffloadWrapper));
-        let lists = images.flat_map(|job| {
+    fn check_embedded_options(&mut self, index: usize, step: &Step, jobs: &[Job]) {
+        let is_image = |job: &&Job| matches!(job.tool, Tool::JitImage | Tool::OffloadWrapper);
+        let lists = jobs.iter().filter(is_image).flat_map(|job| {
             job.values("-compile-opts=")
                 .chain(job.values("-link-opts="))
         });
-        let mut lists: Vec<_> = lists.filter(|list| !list.trim().is_empty()).collect();
         // A linker may merge equal strings.
-        lists.sort_unstable();
-        lists.dedup();
+        let lists: BTreeSet<_> = lists.filter(|list| !list.trim().is_empty()).collect();
         let Some(output) = files::output_of(step).filter(|_| !lists.is_empty()) else {
             return;
         };
@@ -255,10 +239,8 @@ impl Test {
         }
         for (number, (name, (_, own))) in (1..).zip(&calls) {
             let others = calls.values().flat_map(|(_, options)| options.clone());
-            let mut foreign: Vec<_> = others.chain([pvc_default()]).collect();
-            foreign.retain(|option| !own.contains(option));
-            foreign.sort_unstable();
-            foreign.dedup();
+            let all = BTreeSet::from_iter(others.chain([pvc_default()]));
+            let foreign = Vec::from_iter(all.into_iter().filter(|option| !own.contains(option)));
             let mut grep = format!("grep -F -e {}", word(name));
             for (device, synonym) in &self.synonyms {
                 if *name == format!("ocloc({device}):") {

@@ -25,11 +25,7 @@ fn is_community(scenario: &Scenario) -> bool {
 }
 
 fn shareable(scenario: &Scenario) -> Scenario {
-    let step = |step: &Step| -> Step {
-        step.iter()
-            .map(|arg| home::hidden(arg).into_owned())
-            .collect()
-    };
+    let step = |step: &Step| Step::from_iter(step.iter().map(|arg| home::hidden(arg)));
     Scenario::new(&scenario.id, scenario.steps.iter().map(step))
 }
 
@@ -42,10 +38,8 @@ fn expected(scenario: &Scenario) -> Result<Trace, ToolchainError> {
 pub fn obstacle(scenario: &Scenario) -> Result<Option<NotJudged>, ToolchainError> {
     let trace = expected(scenario)?;
     // To the reference, the value of a flag that it does not know is a file.
-    let has_unknown_file = trace
-        .failure
-        .as_ref()
-        .is_some_and(|it| it.complaint() == Some(Complaint::MissingFile));
+    let complaint = trace.failure.as_ref().and_then(|it| it.complaint());
+    let has_unknown_file = complaint == Some(Complaint::MissingFile);
     let criteria = Criteria {
         warns_of_idle_flags: true,
         ocloc: Ocloc::usual(),
@@ -64,52 +58,31 @@ pub fn unchecked_flags(
     scenario: &Scenario,
     write: impl Fn(&Scenario) -> Result<String, ToolchainError>,
 ) -> Result<Vec<String>, ToolchainError> {
-    let is_frame = |it: &Flag| {
-        it.meaning().selects_targets()
-            || matches!(
-                it.meaning(),
-                Meaning::Stop(_)
-                    | Meaning::Output
-                    | Meaning::Library
-                    | Meaning::LibraryFolder
-                    | Meaning::ForLinker
-            )
-            || it.typed == CL_MODE
+    let is_frame = |it: &Flag| match it.meaning() {
+        Meaning::Stop(_) | Meaning::Output => true,
+        Meaning::Library | Meaning::LibraryFolder | Meaning::ForLinker => true,
+        other => other.selects_targets() || it.typed == CL_MODE,
     };
     let (mut flags, mut bare) = (Vec::new(), scenario.clone());
     for (number, line) in scenario.invocations() {
         for flag in line.flags.iter().rev().filter(|it| !is_frame(it)) {
-            bare.steps[number] = bare.steps[number].edited(|it| {
-                _ = it.drain(flag.index..=flag.index + usize::from(flag.separate.is_some()))
-            });
+            let last = flag.index + usize::from(flag.separate.is_some());
+            bare.steps[number] = bare.steps[number].edited(|it| _ = it.drain(flag.index..=last));
             flags.push(flag.text());
         }
     }
-    let checks = |scenario| {
-        Ok::<_, ToolchainError>(Vec::from_iter(
-            write(scenario)?
-                .lines()
-                .filter(|it| !it.starts_with("// RUN:"))
-                .map(str::to_owned),
-        ))
+    let checks = |test: String| {
+        let lines = test.lines().filter(|it| !it.starts_with("// RUN:"));
+        Vec::from_iter(lines.map(str::to_owned))
     };
     // That an option must not show, as after `-g -g0`, is checked too.
-    let is_for_backend = |it: &Flag| {
-        it.switch().is_some()
-            || matches!(
-                it.meaning(),
-                Meaning::DebugLevel(_)
-                    | Meaning::DebugKind
-                    | Meaning::Optimisation
-                    | Meaning::Forward(Carrier::Xs | Carrier::Backend | Carrier::Linker)
-            )
+    let is_for_backend = |it: &Flag| match it.meaning() {
+        Meaning::DebugLevel(_) | Meaning::DebugKind | Meaning::Optimisation => true,
+        Meaning::Forward(Carrier::Xs | Carrier::Backend | Carrier::Linker) => true,
+        _ => it.switch().is_some(),
     };
-    if scenario
-        .invocations()
-        .flat_map(|(_, it)| &it.flags)
-        .any(is_for_backend)
-        || checks(scenario)? != checks(&bare)?
-    {
+    let mut all = scenario.invocations().flat_map(|(_, it)| &it.flags);
+    if all.any(is_for_backend) || checks(write(scenario)?) != checks(write(&bare)?) {
         flags.clear();
     }
     Ok(flags)
@@ -128,7 +101,7 @@ pub fn case_file(scenario: &Scenario, purpose: &str) -> Result<String, Toolchain
     let refused = trace.failure.as_ref().map(|failure| failure.step);
     for (index, step) in steps.take(refused.map_or(usize::MAX, |step| step + 1)) {
         let mut lines = String::new();
-        for job in trace.jobs.iter().filter(|job| job.step == index) {
+        for job in trace.jobs_at(index) {
             match job.tool {
                 Tool::Ocloc => push_builds(&mut lines, &job.args, Ocloc::usual()),
                 // The two models differ in the job that embeds options, and in the order of files.
@@ -153,13 +126,11 @@ pub fn case_file(scenario: &Scenario, purpose: &str) -> Result<String, Toolchain
         if checks.is_empty() && index + 1 == scenario.steps.len() {
             checks += &format!("// {prefix}-NOT: error:\n");
         }
-        let mut words = command(step, refused == Some(index), |arg| {
-            word(arg).replace('\n', "%{newline}")
-        });
+        let mut words = command(step, |arg| word(arg).replace('\n', "%{newline}"));
         if checks.len() > before {
             words.push(file_check(&prefix));
         }
-        text += &run_line(&words);
+        text += &run_line(refused == Some(index), &words);
     }
     Ok(text + "//\n" + &checks)
 }
@@ -177,13 +148,9 @@ fn file_check(prefix: &str) -> String {
 }
 
 /// The words of a step's command, each argument spelt by `spell`.
-fn command(step: &Step, is_refused: bool, spell: impl FnMut(&String) -> String) -> Vec<String> {
-    let mut words: Vec<_> = is_refused.then(|| "not".to_owned()).into_iter().collect();
-    if step.archive().is_none() {
-        words.push("%clangxx".to_owned());
-    }
-    words.extend(step.iter().map(spell));
-    words
+fn command(step: &Step, spell: impl FnMut(&String) -> String) -> Vec<String> {
+    let compiler = step.archive().is_none().then(|| "%clangxx".to_owned());
+    compiler.into_iter().chain(step.iter().map(spell)).collect()
 }
 
 /// Arguments as `-###` prints them.

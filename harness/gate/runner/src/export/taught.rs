@@ -16,11 +16,8 @@ pub struct Taught {
 
 /// `_` parts words here, as in `intel_gpu_pvc`.
 fn with_word_replaced(text: &str, from: &str, to: &str) -> String {
-    let word = Regex::new(&format!(
-        "(^|[^[:alnum:]]){}($|[^[:alnum:]])",
-        regex::escape(from)
-    ))
-    .expect("the word is escaped");
+    let word = format!("(^|[^[:alnum:]]){}($|[^[:alnum:]])", regex::escape(from));
+    let word = Regex::new(&word).expect("the word is escaped");
     word.replace_all(text, |it: &Captures| [&it[1], to, &it[2]].concat())
         .into_owned()
 }
@@ -29,46 +26,31 @@ impl Taught {
     /// Nothing if it names more new GPUs than there are stand-ins.
     pub fn new(given: &Scenario, config: &Config) -> Option<Self> {
         let names = |name: &str| {
-            given
-                .steps
-                .iter()
-                .flatten()
-                .any(|it| with_word_replaced(it, name, "") != *it)
+            let mut args = given.steps.iter().flatten();
+            args.any(|it| with_word_replaced(it, name, "") != *it)
         };
         let (mut scenario, mut originals) = (given.clone(), Vec::new());
         let mut free = STAND_INS.into_iter().filter(|it| !names(it));
-        for (gpu, name) in config
-            .gpus
-            .iter()
-            .flat_map(|gpu| gpu.names.iter().map(move |it| (gpu, it)))
-            .filter(|(_, it)| names(it))
-        {
-            let stand_in = free.next()?;
-            scenario.steps.iter_mut().for_each(|step| {
-                *step = step
-                    .iter()
-                    .map(|it| with_word_replaced(it, name, stand_in))
-                    .collect()
-            });
-            originals.extend([
-                (stand_in.to_owned(), name.clone()),
-                (stand_in.replace('_', "-"), name.clone()),
-                (
-                    Ocloc::usual()
-                        .catalogue()
-                        .by_name(&stand_in.replace('_', "-"))?
-                        .ip
-                        .to_string(),
-                    gpu.ip.to_string(),
-                ),
-            ]);
+        for gpu in &config.gpus {
+            for name in gpu.names.iter().filter(|it| names(it)) {
+                let stand_in = free.next()?;
+                let replaced = |arg: &String| with_word_replaced(arg, name, stand_in);
+                for step in &mut scenario.steps {
+                    *step = step.iter().map(replaced).collect();
+                }
+                let dashed = stand_in.replace('_', "-");
+                let ip = Ocloc::usual().catalogue().by_name(&dashed)?.ip;
+                originals.extend([
+                    (stand_in.to_owned(), name.clone()),
+                    (dashed, name.clone()),
+                    (ip.to_string(), gpu.ip.to_string()),
+                ]);
+            }
         }
-        for step in scenario
-            .steps
-            .iter_mut()
-            .filter(|it| it.archive().is_none())
-        {
-            *step = config.flags.iter().chain(&*step).collect();
+        for step in &mut scenario.steps {
+            if step.archive().is_none() {
+                *step = config.flags.iter().chain(&*step).collect();
+            }
         }
         Some(Self {
             scenario,

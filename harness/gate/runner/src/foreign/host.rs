@@ -14,7 +14,6 @@ use fwdcheck_filecheck::Invocation;
 use fwdcheck_system::input;
 use fwdcheck_toolchain::process::{self, Ending};
 
-use super::setup::Setup;
 use super::{Site, glob};
 use crate::lit::execute::{self, Exit, Host, Output};
 use crate::lit::shell::{EnvChange, Frame, Word};
@@ -53,31 +52,22 @@ impl fmt::Display for Words {
 }
 
 pub struct LitHost<'a> {
-    setup: Setup<'a>,
-    scratch: &'a Path,
+    site: &'a Site,
     folder: PathBuf,
     environment: BTreeMap<OsString, OsString>,
 }
 
 impl<'a> LitHost<'a> {
-    pub fn new(setup: Setup<'a>, site: &Site, scratch: &'a Path) -> io::Result<Self> {
+    pub fn new(site: &'a Site, scratch: &Path) -> Self {
         let mut environment: BTreeMap<_, _> = env::vars_os().collect();
         environment.retain(|name, _| !UPSETTING.iter().any(|upsetting| name == upsetting));
         environment.insert("PATH".into(), site.path.clone());
         environment.insert("TMPDIR".into(), scratch.into());
-        let host = Self {
-            setup,
-            scratch,
+        Self {
+            site,
             folder: scratch.to_owned(),
             environment,
-        };
-        fs_err::create_dir(host.output_folder())?;
-        Ok(host)
-    }
-
-    /// Where `%t` lies.
-    pub fn output_folder(&self) -> PathBuf {
-        self.scratch.join("Output")
+        }
     }
 
     fn change_folder(&mut self, args: &[String]) -> Output {
@@ -108,12 +98,10 @@ impl<'a> LitHost<'a> {
             }
         }
         // LLVM's configuration finds its tools by their full paths, whatever a test does to PATH.
-        let found = [&environment, &self.environment]
-            .iter()
-            .find_map(|variables| {
-                which::which_in(name, variables.get(&OsString::from("PATH")), &self.folder).ok()
-            });
-        let Some(program) = found else {
+        let find = |variables: &BTreeMap<OsString, OsString>| {
+            which::which_in(name, variables.get(&OsString::from("PATH")), &self.folder)
+        };
+        let Ok(program) = find(&environment).or_else(|_| find(&self.environment)) else {
             let hint = match name.starts_with('%') {
                 true => "`--substitute` defines a substitution",
                 false => "it is neither beside the compiler nor on PATH",
@@ -128,7 +116,7 @@ impl<'a> LitHost<'a> {
             false => process::run,
         };
         let stdin = Some(stdin).filter(|bytes| !bytes.is_empty());
-        let mut output = match run(command, stdin, self.setup.timeout) {
+        let mut output = match run(command, stdin, self.site.timeout) {
             Ok(output) => output,
             Err(error) => return Output::failing(Exit::NotFound, format!("{name}: {error}")),
         };
@@ -142,12 +130,7 @@ impl<'a> LitHost<'a> {
             }
             Ending::TimedOut(_) | Ending::Flooded => return Output::failing(Exit::Abort, ending),
         };
-        Output {
-            exit,
-            stdout: output.stdout,
-            stderr: output.stderr,
-            check: None,
-        }
+        Output::new(exit, output.stdout, output.stderr)
     }
 }
 
@@ -168,20 +151,16 @@ impl Host for LitHost<'_> {
             true => glob::expand(&word.text, &self.folder),
             false => vec![word.text.clone()],
         };
-        let args: Vec<_> = program.0[1..].iter().flat_map(expand).collect();
-        let args: io::Result<Vec<_>> = args
-            .iter()
-            .map(|arg| with_files_read(arg, &self.folder))
-            .collect();
-        let args = match args {
+        let args = program.0[1..].iter().flat_map(expand);
+        let args = args.map(|arg| with_files_read(&arg, &self.folder));
+        let args: Vec<_> = match args.collect() {
             Ok(args) => args,
             Err(error) => return Output::failing(Exit::Abort, error),
         };
-        if let Some(built_in) = &self.setup.toolchain.built_in()
+        if let Some(built_in) = &self.site.built_in
             && let Some(tool) = tools::named(program.name(), &args)
         {
-            let timeout = self.setup.timeout;
-            return tools::run(built_in, tool, &args, &self.folder, timeout);
+            return tools::run(built_in, tool, &args, &self.folder, self.site.timeout);
         }
         match program.name() {
             ":" | "true" => Output::default(),
@@ -189,7 +168,7 @@ impl Host for LitHost<'_> {
             "count" => count(&args, stdin),
             "export" => self.export(&args),
             "FileCheck" => match Invocation::parse(&args) {
-                Ok(call) => execute::file_check(self, &call, &call.options, stdin),
+                Ok(call) => execute::file_check(self, &call, stdin),
                 Err(error) if error.exit_status() == 0 => Output::default(),
                 Err(error) => Output::failing(Exit::Failure, format!("FileCheck: {error}")),
             },
@@ -223,8 +202,7 @@ fn with_files_read(arg: &str, folder: &Path) -> io::Result<String> {
     while let Some((before, after)) = rest.split_once("%{readfile:")
         && let Some((path, after)) = after.split_once('}')
     {
-        let content =
-            fwdcheck_system::input::read_text(&folder.join(path)).map_err(io::Error::other)?;
+        let content = input::read_text(&folder.join(path)).map_err(io::Error::other)?;
         text.extend([before, &content]);
         rest = after;
     }

@@ -3,7 +3,6 @@
 
 mod glob;
 mod host;
-mod setup;
 mod site;
 
 use std::path::{self, Path};
@@ -14,12 +13,9 @@ use fwdcheck_toolchain::process::Scratch;
 pub use site::Site;
 
 use self::host::{LitHost, Words};
-pub use self::setup::Setup;
-use crate::lit::execute;
 use crate::lit::script::{self, Directive, Script};
-use crate::lit::shell::{self, List};
 use crate::lit::substitution::Substitutions;
-use crate::problem::aborted;
+use crate::lit::{execute, shell};
 use crate::{CaseResult, Mistake, Problem};
 
 pub struct LitTest {
@@ -57,44 +53,30 @@ impl LitTest {
     /// otherwise hide every later line from the gate.
     pub fn run(
         &self,
-        setup: Setup<'_>,
         site: &Site,
-        path: &Path,
-        may_be_known: &dyn Fn(&str) -> bool,
-        result: &mut CaseResult,
-    ) {
-        result.line = self.script.first_line();
-        result.warnings.clone_from(&self.dead_lines);
-        if !self.mistakes.is_empty() {
-            return result.add(self.mistakes.iter().cloned().map(Problem::Invalid));
-        }
-        let features = site.features.iter().map(String::as_str);
-        let features: Vec<_> = features.chain(setup.features.iter().copied()).collect();
-        if let Some(reason) = self.script.reason_to_skip(&features) {
-            return result.skip(NotJudged::new(Obstacle::Condition, reason));
-        }
-        result.xfail = self.script.expected_failure(&features);
-        if let Err(error) = self.execute(setup, site, &features, path, may_be_known, result) {
-            result.add([aborted(error)]);
-        }
-    }
-
-    fn execute(
-        &self,
-        setup: Setup<'_>,
-        site: &Site,
-        features: &[&str],
         path: &Path,
         may_be_known: &dyn Fn(&str) -> bool,
         result: &mut CaseResult,
     ) -> std::io::Result<()> {
+        result.line = self.script.first_line();
+        result.warnings.clone_from(&self.dead_lines);
+        if !self.mistakes.is_empty() {
+            result.add(self.mistakes.iter().cloned().map(Problem::Invalid));
+            return Ok(());
+        }
+        let features = &Vec::from_iter(site.features.iter().map(String::as_str));
+        if let Some(reason) = self.script.reason_to_skip(features) {
+            result.skip(NotJudged::new(Obstacle::Condition, reason));
+            return Ok(());
+        }
+        result.xfail = self.script.expected_failure(features);
+
         let scratch = Scratch::new()?;
-        let source = path::absolute(path)?;
-        let mut host = LitHost::new(setup, site, scratch.path())?;
-        let paths = site::path_substitutions(&source, &host.output_folder());
+        let (source, output) = (path::absolute(path)?, scratch.path().join("Output"));
+        fs_err::create_dir(&output)?;
+        let paths = site::path_substitutions(&source, &output);
         // Of two substitutions with one name, the later counts.
-        let table = [&paths[..], &site.substitutions, setup.substitutions];
-        let table = table.into_iter().flatten();
+        let table = paths.iter().chain(&site.substitutions);
         let substitutions = Substitutions {
             table: table.map(|(name, value)| (&**name, &**value)).collect(),
             features,
@@ -102,22 +84,23 @@ impl LitTest {
         };
         let mut mistakes = Vec::new();
         let mut lines = Vec::new();
-        for command in substitutions.apply(&self.script, &mut mistakes) {
-            match shell::parse(&command.text, |words, _| Ok(Words(words))) {
-                Ok(list) => lines.push((command.line, list)),
-                Err(message) => mistakes.push(Mistake::new(command.line, message)),
+        for (line, command) in substitutions.apply(&self.script, &mut mistakes) {
+            match shell::parse(&command, |words, _| Ok(Words(words))) {
+                Ok(list) => lines.push((line, list)),
+                Err(message) => mistakes.push(Mistake::new(line, message)),
             }
         }
         if !mistakes.is_empty() {
             result.add(mistakes.into_iter().map(Problem::Invalid));
             return Ok(());
         }
-        let lists = lines.iter().map(|(_, list)| list);
-        let lints = fwdcheck_filecheck::lint(&self.text, &self.check_options(lists, &source));
+        let programs = lines.iter().flat_map(|(_, list)| list.programs());
+        let lints = fwdcheck_filecheck::lint(&self.text, &self.check_options(programs, &source));
         result.warnings.extend(lints.into_iter().map(Mistake::from));
         result.warnings.sort();
         result.warnings.dedup_by_key(|warning| warning.line);
 
+        let mut host = LitHost::new(site, scratch.path());
         for (number, (line, list)) in (1..).zip(&lines) {
             let Some(mut problem) = execute::run(&mut host, list, number, *line) else {
                 continue;
@@ -144,14 +127,12 @@ impl LitTest {
     /// The options of each FileCheck run on this file.
     fn check_options<'a>(
         &self,
-        lists: impl Iterator<Item = &'a List<Words>>,
+        programs: impl Iterator<Item = &'a Words>,
         source: &Path,
     ) -> Vec<Options> {
-        let pipelines = lists.flat_map(|list| &list.pipelines);
-        let programs = pipelines.flat_map(|(_, commands)| commands);
         let mut runs: Vec<_> = programs
-            .filter(|command| command.program.name() == "FileCheck")
-            .filter_map(|command| Invocation::parse(&command.program.texts()[1..]).ok())
+            .filter(|program| program.name() == "FileCheck")
+            .filter_map(|program| Invocation::parse(&program.texts()[1..]).ok())
             .filter(|invocation| Path::new(&invocation.check_file) == source)
             .map(|invocation| invocation.options)
             .collect();

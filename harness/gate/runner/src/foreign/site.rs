@@ -4,10 +4,10 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
-use fwdcheck_toolchain::{RealCompiler, process};
+use fwdcheck_toolchain::{BuiltIn, RealCompiler, Toolchain, process};
 
-use super::setup::Setup;
 use crate::lit::shell::quote;
 
 /// The host that the built-in toolchains model.
@@ -28,6 +28,9 @@ const BACKENDS: [(&str, &str); 9] = [
 ];
 
 pub struct Site {
+    pub built_in: Option<BuiltIn>,
+    /// For each program that a test starts.
+    pub timeout: Duration,
     pub substitutions: Vec<(String, String)>,
     pub features: Vec<String>,
     /// The compiler's folders, then the user's PATH.
@@ -61,7 +64,7 @@ impl Compiler {
         }
     }
 
-    fn real(real: &RealCompiler, setup: Setup<'_>) -> Self {
+    fn real(real: &RealCompiler, timeout: Duration) -> Self {
         let driver = real.path();
         let name = driver.file_name().unwrap_or_default().to_string_lossy();
         let c_name = name.replace("clang++", "clang").replace("icpx", "icx");
@@ -74,26 +77,24 @@ impl Compiler {
         let ask = |flag| {
             let mut command = Command::new(&frontend);
             command.arg(flag);
-            let output = process::run(command, None, setup.timeout);
+            let output = process::run(command, None, timeout);
             let answer = output.map(|output| output.stdout).unwrap_or_default();
             String::from_utf8_lossy(&answer).trim().to_owned()
         };
         let mut command = Command::new(&frontend);
         command.args(["-###", "-gz=zstd", "-c", "-x", "c", "/dev/null"]);
-        let has_zstd = process::run_merged(command, None, setup.timeout).is_ok_and(|it| {
+        let has_zstd = process::run_merged(command, None, timeout).is_ok_and(|it| {
             String::from_utf8_lossy(&it.stdout).contains("--compress-debug-sections=zstd")
         });
         let word = |path: &Path| quote(&path.to_string_lossy()).into_owned();
         let is_c_driver = c_name == name && (name.starts_with("clang") || name == "icx");
-        let mode = if is_c_driver {
-            " --driver-mode=g++"
-        } else {
-            ""
-        };
         let folders = [real.tools_folder()].into_iter().chain(driver.parent());
         Self {
             c_driver: word(&or_driver(driver.with_file_name(c_name))),
-            cxx_driver: word(driver) + mode,
+            cxx_driver: match is_c_driver {
+                true => word(driver) + " --driver-mode=g++",
+                false => word(driver),
+            },
             frontend: word(&frontend),
             triple: ask("-dumpmachine"),
             targets: ask("--print-targets"),
@@ -105,23 +106,25 @@ impl Compiler {
 }
 
 impl Site {
-    pub fn of(setup: Setup<'_>) -> Self {
-        let real = setup.toolchain.real();
-        let compiler = real.map_or_else(Compiler::built_in, |real| Compiler::real(real, setup));
-        let Compiler {
-            c_driver, triple, ..
-        } = &compiler;
+    /// The run's own `features` and `substitutions` come on top.
+    pub fn new(
+        toolchain: &Toolchain,
+        features: &[&str],
+        substitutions: &[(String, String)],
+        timeout: Duration,
+    ) -> Self {
+        let real = toolchain.real();
+        let compiler = real.map_or_else(Compiler::built_in, |real| Compiler::real(real, timeout));
+        let (c_driver, triple) = (&compiler.c_driver, &compiler.triple);
         let inherited = env::var_os("PATH").unwrap_or_default();
         let folders = compiler.folders.iter().cloned();
         let path = env::join_paths(folders.chain(env::split_paths(&inherited)));
         let path = path.unwrap_or(inherited);
 
         let includes = format!("{}/include", compiler.resources);
-        let cc1_flags = format!(
-            "-cc1 -internal-isystem {} -nostdsysteminc",
-            quote(&includes)
-        );
-        let substitutions = [
+        let quoted = quote(&includes);
+        let cc1_flags = format!("-cc1 -internal-isystem {quoted} -nostdsysteminc");
+        let own = [
             ("%clang", c_driver.clone()),
             ("%clangxx", compiler.cxx_driver.clone()),
             ("%clang_cl", format!("{c_driver} --driver-mode=cl")),
@@ -137,8 +140,12 @@ impl Site {
             ("%{fs-src-root}", "/".to_owned()),
             ("%{fs-tmp-root}", "/".to_owned()),
         ];
+        let own = own.map(|(name, value)| (name.to_owned(), value));
 
-        let mut features = Vec::from(["clang", "shell", "native", "symlinks"].map(String::from));
+        let features = features
+            .iter()
+            .chain(&["clang", "shell", "native", "symlinks"]);
+        let mut features = Vec::from_iter(features.map(ToString::to_string));
         features.extend([format!("target={triple}"), format!("host={triple}")]);
         if triple.starts_with("x86_64") {
             features.push("target-x86_64".to_owned());
@@ -154,16 +161,15 @@ impl Site {
         if real.is_none_or(|real| real.library_folders().any(has_libraries)) {
             features.push("libdevice".to_owned());
         }
-        let is_installed =
-            |tool: &&str| real.is_some_and(|it| it.tools_folder().join(tool).is_file());
-        features.extend(
-            ["sycl-post-link", "llvm-spirv"]
-                .into_iter()
-                .filter(is_installed)
-                .map(String::from),
-        );
+        for tool in ["sycl-post-link", "llvm-spirv"] {
+            if real.is_some_and(|it| it.tools_folder().join(tool).is_file()) {
+                features.push(tool.to_owned());
+            }
+        }
         Self {
-            substitutions: (substitutions.map(|(name, value)| (name.to_owned(), value))).into(),
+            built_in: toolchain.built_in(),
+            timeout,
+            substitutions: [&own, substitutions].concat(),
             features,
             path,
         }

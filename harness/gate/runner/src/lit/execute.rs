@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io;
 
-use fwdcheck_filecheck::{Failure as CheckFailure, Invocation, Options};
+use fwdcheck_filecheck::{Failure as CheckFailure, Invocation};
 
 use super::shell::{Command, Connector, Frame, List, Negation, Sink};
 use crate::{Mistake, Problem};
@@ -46,22 +46,22 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn failing(exit: Exit, message: impl Display) -> Self {
+    pub fn new(exit: Exit, stdout: Vec<u8>, stderr: Vec<u8>) -> Self {
         Self {
             exit,
-            stderr: format!("{message}\n").into_bytes(),
-            ..Self::default()
+            stdout,
+            stderr,
+            check: None,
         }
+    }
+
+    pub fn failing(exit: Exit, message: impl Display) -> Self {
+        Self::new(exit, Vec::new(), format!("{message}\n").into_bytes())
     }
 }
 
-/// Runs FileCheck in process, with `options` in place of the invocation's own.
-pub fn file_check(
-    host: &impl Host,
-    invocation: &Invocation,
-    options: &Options,
-    stdin: &[u8],
-) -> Output {
+/// Runs FileCheck in process.
+pub fn file_check(host: &impl Host, invocation: &Invocation, stdin: &[u8]) -> Output {
     let input = match &invocation.input_file {
         Some(path) => host.read(path),
         None => Ok(Cow::Borrowed(stdin)),
@@ -70,7 +70,7 @@ pub fn file_check(
         (Ok(check), Ok(input)) => (check, input),
         (Err(error), _) | (_, Err(error)) => return Output::failing(Exit::Failure, error),
     };
-    match fwdcheck_filecheck::run(check, input, options) {
+    match fwdcheck_filecheck::run(check, input, &invocation.options) {
         Ok(()) => Output::default(),
         Err(failure) => {
             let output = Output::failing(Exit::Failure, &failure);
@@ -180,13 +180,10 @@ fn problem<P: Display>(
     let (cut, kept) = all.split_at(all.len().saturating_sub(MAX_SHOWN_BYTES));
     // A driver prints its errors before its jobs.
     let cut = String::from_utf8_lossy(cut);
-    let errors = cut
-        .lines()
-        .filter(|it| it.contains("error: "))
-        .take(5)
-        .map(|it| format!("{it:.500}\n"));
-    let shown = String::from_iter(errors.chain((!cut.is_empty()).then(|| "…\n".to_owned())))
-        + &String::from_utf8_lossy(kept);
+    let errors = cut.lines().filter(|it| it.contains("error: ")).take(5);
+    let mut shown = String::from_iter(errors.map(|it| format!("{it:.500}\n")));
+    shown += if cut.is_empty() { "" } else { "…\n" };
+    shown += &String::from_utf8_lossy(kept);
     match output.exit {
         Exit::Abort => Problem::Aborted {
             message: format!("line {line}: {}", shown.trim_end()),

@@ -137,11 +137,8 @@ impl Script {
         if let Some(gate) = self.requires.iter().find(|gate| !holds(gate)) {
             return Some(format!("requires `{}` (line {})", gate.text, gate.line));
         }
-        let gate = self.unsupported.iter().find(holds)?;
-        Some(format!(
-            "unsupported with `{}` (line {})",
-            gate.text, gate.line
-        ))
+        let Gate { text, line, .. } = self.unsupported.iter().find(holds)?;
+        Some(format!("unsupported with `{text}` (line {line})"))
     }
 
     /// The `XFAIL` that applies.

@@ -11,6 +11,13 @@ pub struct List<P> {
     pub pipelines: Vec<(Connector, Vec<Command<P>>)>,
 }
 
+impl<P> List<P> {
+    pub fn programs(&self) -> impl Iterator<Item = &P> {
+        let commands = self.pipelines.iter().flat_map(|(_, commands)| commands);
+        commands.map(|command| &command.program)
+    }
+}
+
 /// When a pipeline runs, given the status so far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Connector {
@@ -62,7 +69,7 @@ pub enum Sink {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Word {
     pub text: String,
     /// It has a `*` or `?` outside quotes.
@@ -234,10 +241,7 @@ fn redirect(stream: Option<u8>, text: &str) -> (Token, usize) {
 
 /// The word that `text` starts with, and its length as written.
 fn word(text: &str) -> Result<(Token, usize), String> {
-    let mut word = Word {
-        text: String::new(),
-        is_glob: false,
-    };
+    let mut word = Word::default();
     let mut rest = text;
     loop {
         let is_special = |byte: u8| {

@@ -1,7 +1,5 @@
 //! `%s`, `%{name}`, `DEFINE:` and `%if`: from a script to its command lines.
 
-use fwdcheck_core::nearest;
-
 use super::MAX_NESTING;
 use super::condition::{Condition, Declared};
 use super::script::{Script, Statement, StatementKind};
@@ -10,13 +8,6 @@ use crate::Mistake;
 /// How long one command may grow, and how many substitutions it may take.
 const MAX_COMMAND_BYTES: usize = 16 << 20;
 const MAX_SUBSTITUTIONS: usize = 1_000_000;
-
-/// A `RUN:` line after substitution.
-#[derive(Debug)]
-pub struct CommandLine {
-    pub line: usize,
-    pub text: String,
-}
 
 pub struct Substitutions<'a> {
     /// Names with their `%`, and values in which substitution goes on.
@@ -27,7 +18,12 @@ pub struct Substitutions<'a> {
 }
 
 impl<'a> Substitutions<'a> {
-    pub fn apply(mut self, script: &'a Script, mistakes: &mut Vec<Mistake>) -> Vec<CommandLine> {
+    /// Each `RUN:` after substitution, with its line.
+    pub fn apply(
+        mut self,
+        script: &'a Script,
+        mistakes: &mut Vec<Mistake>,
+    ) -> Vec<(usize, String)> {
         let mut commands = Vec::new();
         for statement in &script.statements {
             let line = statement.line;
@@ -40,9 +36,8 @@ impl<'a> Substitutions<'a> {
                         text: String::with_capacity(statement.text.len() + 64),
                         count: 0,
                     };
-                    let outcome = expansion.append(&statement.text, 0, false).map(drop);
-                    let text = expansion.text;
-                    outcome.map(|()| commands.push(CommandLine { line, text }))
+                    let outcome = expansion.append(&statement.text, 0, false);
+                    outcome.map(|_| commands.push((line, expansion.text)))
                 }
                 StatementKind::Define | StatementKind::Redefine => self.define(statement),
             };
@@ -77,10 +72,8 @@ fn is_definable(name: &str) -> bool {
 
 /// A mistake for each feature of `condition` that is not `declared`.
 pub fn unknown_features(line: usize, condition: &Condition, declared: &Declared) -> Vec<Mistake> {
-    let mistake = |name| {
-        Mistake::new(line, format!("unknown feature `{name}`"))
-            .suggesting(nearest(name, declared.iter().map(AsRef::as_ref)))
-    };
+    let known = declared.iter().map(AsRef::as_ref);
+    let mistake = |name| Mistake::unknown(line, "feature", name, known.clone());
     let unknown = condition.undeclared(declared);
     unknown.into_iter().map(mistake).collect()
 }
@@ -160,9 +153,7 @@ impl Expansion<'_> {
     }
 
     fn substitute<'t>(&mut self, text: &'t str, depth: usize) -> Result<&'t str, String> {
-        let Substitutions {
-            table, declared, ..
-        } = self.substitutions;
+        let (table, declared) = (&self.substitutions.table, self.substitutions.declared);
         let known = table.iter().filter(|(name, _)| text.starts_with(name));
         let longest = known.max_by_key(|(name, _)| name.len());
         // lit would read `%source` as `%s` and `ource`.
@@ -179,11 +170,11 @@ impl Expansion<'_> {
                 let end = end.map_or(text.len(), |end| end + 1);
                 let name = &text[..end + usize::from(text[end..].starts_with('}'))];
                 let names = table.iter().map(|(name, _)| *name);
-                let suggestion = nearest(name, names).or((name == "%").then_some("%%"));
-                self.mistakes.push(
-                    Mistake::new(self.line, format!("unknown substitution `{name}`"))
-                        .suggesting(suggestion),
-                );
+                let mut mistake = Mistake::unknown(self.line, "substitution", name, names);
+                if name == "%" {
+                    mistake.suggestion.get_or_insert("%%".to_owned());
+                }
+                self.mistakes.push(mistake);
             }
             _ => {}
         }

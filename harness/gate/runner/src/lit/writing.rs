@@ -8,20 +8,15 @@ const WIDTH: usize = 100;
 /// Text as one word of a `RUN:` line, in which nothing is substituted.
 pub fn word(text: &str) -> String {
     // lit replaces `%(line)` before it reads `%%`, so an empty quotation has to split it.
-    let parts = text.split_inclusive('%').collect::<Vec<_>>();
-    match text.contains("%(") {
-        true => parts
-            .into_iter()
-            .map(|it| quote(it))
-            .collect::<Vec<_>>()
-            .join("''"),
+    let quoted = match text.contains("%(") {
+        true => Vec::from_iter(text.split_inclusive('%').map(quote)).join("''"),
         false => quote(text).into_owned(),
-    }
-    .replace('%', "%%")
+    };
+    quoted.replace('%', "%%")
 }
 
-pub fn run_line(words: &[String]) -> String {
-    let mut text = "// RUN:".to_owned();
+pub fn run_line(must_fail: bool, words: &[String]) -> String {
+    let mut text = if must_fail { "// RUN: not" } else { "// RUN:" }.to_owned();
     let mut line_start = 0;
     for word in words {
         if text.len() - line_start + word.len() > WIDTH - 3 && text.len() - line_start > 20 {

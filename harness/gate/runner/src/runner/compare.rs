@@ -17,27 +17,16 @@ impl Runner<'_> {
         actual: Snapshot,
         result: &mut CaseResult,
     ) -> Result<Option<Problem>, Error> {
-        let (baseline, baseline_path) = &self.baselines[home];
-        let id = &result.id;
-        let (path, text) =
-            self.suite
-                .stored(home, &baseline.snapshots, &snapshot::file_name(id))?;
+        let (baseline, id) = (&self.baselines[home], &result.id);
+        let name = snapshot::file_name(id);
+        let (path, text) = self.suite.stored(home, &baseline.snapshots, &name)?;
         let needs_no_snapshot = !plan.has_snapshot();
         let text = text.filter(|_| !needs_no_snapshot);
-        let is_as_stored = text
-            .as_deref()
-            .and_then(snapshot::body_of)
-            .is_some_and(|it| it == actual.to_text());
-        let of_release = || {
-            Release::named(&baseline.snapshots)
-                .filter(|_| needs_no_snapshot)
-                .map(BuiltIn::from)
-        };
-        let model = self
-            .options
-            .nearest_model
-            .or(baseline.model)
-            .or_else(of_release)
+        let body = text.as_deref().and_then(snapshot::body_of);
+        let is_as_stored = body.is_some_and(|it| it == actual.to_text());
+        let release = needs_no_snapshot.then(|| Release::named(&baseline.snapshots));
+        let model = (self.options.nearest_model.or(baseline.model))
+            .or(release.flatten().map(BuiltIn::from))
             .filter(|_| !is_as_stored || baseline.has_pin(id));
         let is_own_model =
             needs_no_snapshot && model.is_some() && model == self.toolchain.built_in();
@@ -66,12 +55,7 @@ impl Runner<'_> {
             let differs = |it: Option<&Snapshot>| {
                 it.map(Snapshot::to_text) != expected.as_ref().map(Snapshot::to_text)
             };
-            is_held_by_baseline |= baseline.may_change(id)
-                && differs(if seen.is_as_stored {
-                    Some(&seen.wanted)
-                } else {
-                    seen.stored.as_ref()
-                });
+            is_held_by_baseline |= baseline.may_change(id) && differs(seen.snapshot());
             problem = match built.filter(|it| *it != expected_build) {
                 Some(built) => Some(Problem::Snapshot {
                     expected: expected.map(|it| it.with_build(&expected_build)),
@@ -85,7 +69,7 @@ impl Runner<'_> {
         }
         // A baseline that was asked for may name the snapshots of another compiler.
         let is_asked_for = matches!(self.options.baseline, BaselineChoice::File(_));
-        result.snapshot = match (baseline_path, &self.suite.homes[home].snapshots) {
+        result.snapshot = match (&baseline.path, &self.suite.homes[home].snapshots) {
             (Some(baseline), _) if is_held_by_baseline || is_asked_for => {
                 Some(SnapshotPlace::Baseline(baseline.clone()))
             }

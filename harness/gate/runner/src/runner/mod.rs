@@ -9,20 +9,19 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use fwdcheck_core::words::quote_shell;
-use fwdcheck_core::{NotJudged, Obstacle, RealBuild, portable_word};
+use fwdcheck_core::{NotJudged, Obstacle, RealBuild, Scenario, portable_word};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_toolchain::real::running::GpuDriver;
 use fwdcheck_toolchain::{BuiltIn, RealCompiler, Settings, Toolchain};
 
-use crate::baseline::{self, Baseline};
+use crate::baseline::{Baseline, FILE_NAME};
 use crate::case::{CaseFile, CasePlan, Judgement, Setting};
-use crate::foreign::{Setup, Site};
+use crate::foreign::Site;
 use crate::paths::Paths;
 use crate::problem::aborted;
-use crate::suite::{Content, TestFile};
+use crate::suite::Content;
 use crate::{
-    Build, Builds, Case, CaseResult, Error, Problem, Shard, Snapshot, SnapshotPlace, Suite,
-    features, snapshot,
+    Build, Builds, Case, CaseResult, Error, Problem, Shard, Snapshot, Suite, features, snapshot,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -90,8 +89,8 @@ pub struct Runner<'a> {
     pub(crate) toolchain: &'a Toolchain,
     pub(crate) options: RunOptions<'a>,
     pub(crate) features: Vec<&'a str>,
-    /// For each home, the baseline, and its path unless it is embedded.
-    pub(crate) baselines: Vec<(Baseline, Option<PathBuf>)>,
+    /// One for each home.
+    pub(crate) baselines: Vec<Baseline>,
     /// Looked up for the first plain lit test.
     site: OnceLock<Site>,
     /// The ids of the cases that are really built for their paths, once they are chosen.
@@ -112,28 +111,30 @@ impl<'a> Runner<'a> {
         // Naming the toolchain's own baseline must not keep `--update` from its snapshots.
         if let (BaselineChoice::File(named), [home]) = (&options.baseline, &suite.homes[..])
             && let Some(snapshots) = &home.snapshots
-            && let Ok(own) = snapshots
-                .join(&folder)
-                .join(baseline::FILE_NAME)
-                .canonicalize()
+            && let Ok(own) = snapshots.join(&folder).join(FILE_NAME).canonicalize()
             && named.canonicalize().is_ok_and(|named| named == own)
         {
             options.baseline = BaselineChoice::Default;
         }
-        let baseline = |home: usize| match &options.baseline {
-            BaselineChoice::File(path) => Ok((Baseline::read(path)?, Some(path.clone()))),
-            BaselineChoice::Ignore | BaselineChoice::Rewrite => {
-                Ok((Baseline::new(folder.clone()), None))
+        let mut baselines = Vec::new();
+        for (index, home) in suite.homes.iter().enumerate() {
+            let mut baseline = Baseline::new(folder.clone());
+            match &options.baseline {
+                BaselineChoice::Ignore | BaselineChoice::Rewrite => {}
+                BaselineChoice::File(path) => {
+                    baseline = Baseline::read(path)?;
+                    baseline.path = Some(path.clone());
+                }
+                BaselineChoice::Default => {
+                    let (path, text) = suite.stored(index, &folder, FILE_NAME)?;
+                    if let Some(text) = text {
+                        baseline = Baseline::parse(&path, &text)?;
+                    }
+                    baseline.path = home.snapshots.is_some().then_some(path);
+                }
             }
-            BaselineChoice::Default => {
-                let (path, text) = suite.stored(home, &folder, baseline::FILE_NAME)?;
-                let baseline = text.map(|text| Baseline::parse(&path, &text)).transpose()?;
-                let is_on_disk = suite.homes[home].snapshots.is_some();
-                let empty = || Baseline::new(folder.clone());
-                Ok((baseline.unwrap_or_else(empty), is_on_disk.then_some(path)))
-            }
-        };
-        let baselines: Result<_, Error> = (0..suite.homes.len()).map(baseline).collect();
+            baselines.push(baseline);
+        }
         let mut features = features::of_toolchain(toolchain);
         features.extend(suite.features.iter().map(String::as_str));
         let name = toolchain.name();
@@ -143,7 +144,7 @@ impl<'a> Runner<'a> {
             suite,
             toolchain,
             features,
-            baselines: baselines?,
+            baselines,
             repeat_flags: flags.map(|it| format!(" {}", portable_word(it))).collect(),
             title: match &options.config {
                 Some(file) => format!("{} with {}", toolchain.title(), file.display()),
@@ -158,38 +159,28 @@ impl<'a> Runner<'a> {
     }
 
     fn first_on_each_path(&self, cases: &[Case]) -> HashSet<String> {
-        let mut paths = Paths::default();
-        let takes_new_path = |case: &&Case| {
-            let Content::Own(own) = &self.suite.files[case.file].content else {
-                return false;
-            };
-            self.in_setting(case, |setting| {
-                (own.plan(setting)).is_ok_and(|plan| {
-                    plan.skip.is_none()
-                        && !plan.runs_programs
-                        && paths.add(&plan.scenario, plan.is_from_tables().then_some(case.file))
-                })
-            })
-        };
-        cases
-            .iter()
-            .filter(takes_new_path)
-            .map(|case| case.id.clone())
-            .collect()
+        let (mut paths, mut ids) = (Paths::default(), HashSet::new());
+        for case in cases {
+            if let Some(plan) = self.plan(case, &self.features)
+                && plan.skip.is_none()
+                && !plan.runs_programs
+                && paths.add(&plan.scenario, plan.is_from_tables().then_some(case.file))
+            {
+                ids.insert(case.id.clone());
+            }
+        }
+        ids
     }
 
-    fn is_really_built(&self, case: &Case, home: usize) -> bool {
-        let on_new_paths = || match self.options.selected {
+    fn is_really_built(&self, id: &str, home: usize) -> bool {
+        let choose = || match self.options.selected {
             Some(cases) => self.first_on_each_path(cases),
             None => self.first_on_each_path(&self.suite.cases()),
         };
         self.toolchain.is_real()
             && (self.options.builds == Builds::All
-                || self.baselines[home].0.build_of(&case.id).is_some()
-                || self
-                    .on_new_paths
-                    .get_or_init(on_new_paths)
-                    .contains(&case.id))
+                || self.baselines[home].build_of(id).is_some()
+                || self.on_new_paths.get_or_init(choose).contains(id))
     }
 
     /// The toolchain's name for a heading.
@@ -199,33 +190,32 @@ impl<'a> Runner<'a> {
 
     /// Whether the baseline says what this compiler's real builds have to be like.
     pub fn compares_builds(&self) -> bool {
-        self.baselines
-            .iter()
-            .any(|(baseline, _)| baseline.has_builds())
+        self.baselines.iter().any(Baseline::has_builds)
     }
 
     /// Runs a case. It writes no snapshot: see [`crate::accept`] and [`Self::leave_pending`].
     pub fn run(&self, case: &Case) -> CaseResult {
         let file = &self.suite.files[case.file];
-        let mut result = self.blank_result(&case.id, file);
-        let known = self.baselines[file.home].0.failures_of(&case.id);
-        let may_be_known = |key: &str| {
-            matches!(
-                self.options.baseline,
-                BaselineChoice::Ignore | BaselineChoice::Rewrite
-            ) || known.iter().any(|entry| entry.fails == key)
+        // Outside a `cases` folder, ids and snapshots follow the folder that is given.
+        let has_own_id = file.root.ends_with("cases") || !file.id.contains('/');
+        let given = if has_own_id { &file.path } else { &file.root };
+        let mut result = self.unplaced_result(&case.id, given, file.home);
+        result.file.clone_from(&file.path);
+        let (baseline, options) = (&self.baselines[file.home], &self.options);
+        let known = baseline.failures_of(&case.id);
+        let may_be_known = |key: &str| match options.baseline {
+            BaselineChoice::Ignore | BaselineChoice::Rewrite => true,
+            _ => known.iter().any(|entry| entry.fails == key),
         };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| match &file.content {
             Content::Own(own) => self.run_own(case, own, &mut result),
             Content::Foreign(test) => {
-                let setup = Setup {
-                    toolchain: self.toolchain,
-                    features: &self.features,
-                    substitutions: &self.options.substitutions,
-                    timeout: self.options.timeout,
-                };
-                let site = self.site.get_or_init(|| Site::of(setup));
-                test.run(setup, site, &file.path, &may_be_known, &mut result);
+                let site = self.site.get_or_init(|| {
+                    let (substitutions, timeout) = (&options.substitutions, options.timeout);
+                    Site::new(self.toolchain, &self.features, substitutions, timeout)
+                });
+                let outcome = test.run(site, &file.path, &may_be_known, &mut result);
+                result.add(outcome.err().map(aborted));
             }
             Content::Unreadable(error) => result.add([aborted(error)]),
         }));
@@ -237,73 +227,30 @@ impl<'a> Runner<'a> {
         }
         result.excuse(known);
         if self.had_to_be_judged(case, &result) {
-            result.snapshot = self.baselines[file.home]
-                .1
-                .clone()
-                .map(SnapshotPlace::Baseline);
-            result.fail_as_no_longer_judged();
+            result.fail_as_no_longer_judged(baseline.path.clone());
         }
         result
     }
 
     /// Why a case's own conditions skip it, which is known without running it.
     pub fn reason_to_skip(&self, case: &Case) -> Option<String> {
-        self.reason_to_skip_under(case, &self.features)
-    }
-
-    pub(crate) fn reason_to_skip_under(&self, case: &Case, features: &[&str]) -> Option<String> {
-        let Content::Own(own) = &self.suite.files[case.file].content else {
-            return None;
-        };
-        self.in_setting(case, |setting| {
-            own.plan(&Setting {
-                features,
-                ..*setting
-            })
-            .ok()?
-            .skip
-        })
+        self.plan(case, &self.features)?.skip
     }
 
     /// A case's commands; and if it runs programs, the lit test that does the same.
-    pub fn export(
-        &self,
-        case: &Case,
-    ) -> Option<(fwdcheck_core::Scenario, Option<std::io::Result<String>>)> {
-        let Content::Own(own) = &self.suite.files[case.file].content else {
-            return None;
-        };
-        self.in_setting(case, |setting| {
-            own.plan(setting).ok().map(|plan| {
-                (
-                    plan.scenario.clone(),
-                    plan.runs_programs.then(|| plan.to_lit_test()),
-                )
-            })
-        })
+    pub fn export(&self, case: &Case) -> Option<(Scenario, Option<std::io::Result<String>>)> {
+        let plan = self.plan(case, &self.features)?;
+        let test = plan.runs_programs.then(|| plan.to_lit_test());
+        Some((plan.scenario, test))
     }
 
     /// Whether a case can be judged, as far as its conditions and its flags tell.
     pub fn can_judge(&self, case: &Case) -> bool {
-        let Content::Own(own) = &self.suite.files[case.file].content else {
-            return true;
+        let Some(plan) = self.plan(case, &self.features) else {
+            return !matches!(self.suite.files[case.file].content, Content::Own(_));
         };
-        let is_open = |plan: CasePlan<'_>| {
-            let lacks =
-                |real: &RealCompiler| plan.runs_wrapper || real.lacks_a_flag_of(&plan.scenario);
-            plan.skip.is_none() && !self.toolchain.real().is_some_and(lacks)
-        };
-        self.in_setting(case, |setting| own.plan(setting).is_ok_and(is_open))
-    }
-
-    fn blank_result(&self, id: &str, file: &TestFile) -> CaseResult {
-        // Outside a `cases` folder, ids and snapshots follow the folder that is given.
-        let has_own_id = file.root.ends_with("cases") || !file.id.contains('/');
-        let given = if has_own_id { &file.path } else { &file.root };
-        CaseResult {
-            file: file.path.clone(),
-            ..self.unplaced_result(id, given, file.home)
-        }
+        let lacks = |real: &RealCompiler| plan.runs_wrapper || real.lacks_a_flag_of(&plan.scenario);
+        plan.skip.is_none() && !self.toolchain.real().is_some_and(lacks)
     }
 
     /// A result without its file. `given` is the path that repeats it.
@@ -334,87 +281,77 @@ impl<'a> Runner<'a> {
             && !self.suite.homes[home].is_named
     }
 
-    fn in_setting<T>(&self, case: &Case, work: impl FnOnce(&Setting<'_>) -> T) -> T {
-        let file = &self.suite.files[case.file];
-        work(&Setting {
+    fn setting<'s>(&'s self, case: &'s Case, features: &'s [&str]) -> Setting<'s> {
+        Setting {
             ocloc: self.options.ocloc,
             gpu_driver: self.options.gpu_driver,
             id: &case.id,
             index: case.index,
-            features: &self.features,
-            path: &file.path,
-            folder: &|| self.suite.folder_of(file),
-        })
+            features,
+            path: &self.suite.files[case.file].path,
+            embedded: self.suite.embedded.as_ref(),
+        }
+    }
+
+    /// Nothing for a plain lit test or a broken case.
+    pub(crate) fn plan<'s>(&'s self, case: &'s Case, features: &'s [&str]) -> Option<CasePlan<'s>> {
+        match &self.suite.files[case.file].content {
+            Content::Own(own) => own.plan(self.setting(case, features)).ok(),
+            Content::Foreign(_) | Content::Unreadable(_) => None,
+        }
     }
 
     fn run_own(&self, case: &Case, own: &CaseFile, result: &mut CaseResult) {
         result.line = own.script.first_line();
         result.purpose.clone_from(&own.purpose);
         result.requirements.clone_from(&own.requirements);
-        self.in_setting(case, |setting| {
-            let mut plan = match own.plan(setting) {
-                Ok(plan) => plan,
-                Err(mistakes) => return result.add(mistakes.into_iter().map(Problem::Invalid)),
-            };
-            (result.model, result.xfail) = (Some(plan.model), plan.xfail.take());
-            let skipped = plan.skip.take();
-            let skipped =
-                skipped.map(|it| Judgement::NotJudged(NotJudged::new(Obstacle::Condition, it)));
-            let home = self.suite.files[case.file].home;
-            let judged = || match self.is_really_built(case, home) {
-                true => plan.build_and_judge(self.toolchain),
-                false => plan.judge(self.toolchain),
-            };
-            match skipped.unwrap_or_else(judged) {
-                Judgement::NotJudged(it) if it.obstacle == Obstacle::Aborted => {
-                    result.add([aborted(it.reason)])
-                }
-                Judgement::NotJudged(it) => result.skip(it),
-                Judgement::Judged {
-                    problems,
-                    findings,
-                    mut snapshot,
-                    real_build,
-                    ran_on,
-                } => {
-                    result.code = real_build.as_ref().and_then(|it| code_of(it));
-                    result.build_lines = real_build.as_ref().map(|real_build| real_build.lines());
-                    if self.toolchain.is_real() {
-                        let lines = result.build_lines.iter_mut().flatten();
-                        snapshot.iter_mut().for_each(Snapshot::hide_home);
-                        snapshot::hide_home_in(lines, &plan.scenario.steps);
-                    }
-                    result.build = real_build.map(|real_build| Build {
-                        images: real_build.image_count(),
-                        not_built: real_build.not_built().map(str::to_owned),
-                        compared: self.baselines[home].0.build_of(&case.id).is_some(),
-                        same_code: self.baselines[home]
-                            .0
-                            .code_of(&case.id)
-                            .zip(result.code.as_deref())
-                            .map(|(stored, now)| stored == now),
-                        ran_on,
-                    });
-                    result.findings = findings;
-                    result.add(problems);
-                    if let Some(model) = self.model(home) {
-                        result.excuse(self.baselines[home].0.failures_of(&case.id));
-                        let new = result.failures.iter_mut().filter(|it| !it.known);
-                        plan.find_causes(model, new);
-                    }
-                    let change = snapshot.map(|actual| self.compare(home, &plan, actual, result));
-                    result.add(change.and_then(|it| it.unwrap_or_else(|it| Some(aborted(it)))));
-                }
-            }
-            result.scenario = Some(plan.scenario).filter(|it| !it.steps.is_empty());
-        });
+        let mut plan = match own.plan(self.setting(case, &self.features)) {
+            Ok(plan) => plan,
+            Err(mistakes) => return result.add(mistakes.into_iter().map(Problem::Invalid)),
+        };
+        (result.model, result.xfail) = (Some(plan.model), plan.xfail.take());
+        let home = self.suite.files[case.file].home;
+        let judgement = match plan.skip.take() {
+            Some(reason) => Err(NotJudged::new(Obstacle::Condition, reason)),
+            None => plan.judge(self.toolchain, self.is_really_built(&case.id, home)),
+        };
+        match judgement {
+            Ok(judgement) => self.take_in(judgement, &plan, home, result),
+            Err(why) if why.obstacle == Obstacle::Aborted => result.add([aborted(why.reason)]),
+            Err(why) => result.skip(why),
+        }
+        result.scenario = Some(plan.scenario).filter(|it| !it.steps.is_empty());
     }
 
-    /// The built-in toolchain whose quirks explain this one's failures.
-    fn model(&self, home: usize) -> Option<BuiltIn> {
-        (self.toolchain.model())
-            .or(self.options.nearest_model)
-            .or(self.baselines[home].0.model)
+    /// Adds what was judged to `result`, with its causes and its change of command lines.
+    fn take_in(&self, judged: Judgement, plan: &CasePlan, home: usize, result: &mut CaseResult) {
+        let (baseline, mut snapshot) = (&self.baselines[home], judged.snapshot);
+        if let Some(build) = judged.real_build {
+            (result.code, result.build_lines) = (code_of(&build), Some(build.lines()));
+            let codes = baseline.code_of(&result.id).zip(result.code.as_deref());
+            result.build = Some(Build {
+                images: build.image_count(),
+                not_built: build.not_built().map(str::to_owned),
+                compared: baseline.build_of(&result.id).is_some(),
+                same_code: codes.map(|(stored, now)| stored == now),
+                ran_on: judged.ran_on,
+            });
+        }
+        if self.toolchain.is_real() {
+            let lines = result.build_lines.iter_mut().flatten();
+            snapshot.iter_mut().for_each(Snapshot::hide_home);
+            snapshot::hide_home_in(lines, &plan.scenario.steps);
+        }
+        result.findings = judged.findings;
+        result.add(judged.problems);
+        // The built-in toolchain whose quirks explain this one's failures.
+        let model = self.toolchain.model().or(self.options.nearest_model);
+        if let Some(model) = model.or(baseline.model) {
+            result.excuse(baseline.failures_of(&result.id));
+            plan.find_causes(model, result.failures.iter_mut().filter(|it| !it.known));
+        }
+        let change = snapshot.map(|actual| self.compare(home, plan, actual, result));
+        result.add(change.and_then(|it| it.unwrap_or_else(|it| Some(aborted(it)))));
     }
 }
 
@@ -422,10 +359,6 @@ impl<'a> Runner<'a> {
 fn code_of(real_build: &RealBuild) -> Option<String> {
     let images = real_build.programs.iter().flat_map(|it| &it.images);
     let hashes: BTreeSet<_> = images.map(|it| it.code.as_deref()).collect::<Option<_>>()?;
-    (!hashes.is_empty()).then(|| {
-        format!(
-            "{:.8}",
-            blake3::hash(String::from_iter(hashes).as_bytes()).to_hex()
-        )
-    })
+    let hash = blake3::hash(String::from_iter(hashes.iter().copied()).as_bytes());
+    (!hashes.is_empty()).then(|| format!("{:.8}", hash.to_hex()))
 }

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use fwdcheck_core::Obstacle;
 use fwdcheck_ocloc::Ocloc;
 
-use super::symptom::{Part, Symptom};
+use super::symptom::Part;
 use super::topic::Topic;
 use super::{GroupId, GroupKind, Triage, delivery, edits};
-use crate::{Amendment, CaseResult, Problem, Snapshot};
+use crate::baseline::Baseline;
+use crate::upkeep::own_baseline;
+use crate::{CaseResult, Error, Problem, Snapshot};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AcceptError {
@@ -17,7 +20,7 @@ pub enum AcceptError {
     #[error("group {0} cannot be accepted, as no snapshot or baseline can hold it: mend its cases")]
     Unacceptable(GroupId),
     #[error(transparent)]
-    Store(#[from] crate::Error),
+    Store(#[from] Error),
 }
 
 #[derive(Debug, Default)]
@@ -38,13 +41,12 @@ impl Triage<'_> {
         ids: &[GroupId],
         baseline: Option<&Path>,
     ) -> Result<Accepted, AcceptError> {
-        let mut by_case: BTreeMap<usize, Vec<Choice<'_>>> = BTreeMap::new();
-        if let Some(id) = ids
-            .iter()
-            .find(|id| !self.groups.iter().any(|it| it.has_id(**id)))
-        {
+        let is_unknown = |id: &&GroupId| !self.groups.iter().any(|it| it.has_id(**id));
+        if let Some(id) = ids.iter().find(is_unknown) {
             return Err(AcceptError::NoSuchGroup(*id));
         }
+        let mut edits = BTreeMap::<usize, [Edits<'_>; 2]>::new();
+        let mut entries = BTreeMap::<usize, Vec<&Part>>::new();
         for group in &self.groups {
             for symptom in &group.symptoms {
                 // Unclassified changes are independent, so each can be taken alone.
@@ -52,42 +54,22 @@ impl Triage<'_> {
                     GroupKind::Unclassified => [group.id, GroupId::of(&symptom.topic)].contains(id),
                     _ => group.has_id(**id),
                 };
-                let chosen = ids.iter().find(is_own);
-                if let Some(id) = chosen.filter(|_| symptom.part == Part::Nothing) {
-                    return Err(AcceptError::Unacceptable(*id));
+                let [taken, left] = edits.entry(symptom.case).or_default();
+                match (&symptom.part, ids.iter().find(is_own)) {
+                    (Part::Nothing, Some(id)) => return Err(AcceptError::Unacceptable(*id)),
+                    (part @ (Part::Edit(_) | Part::OtherEdits), Some(_)) => {
+                        taken.add(group.id, part)
+                    }
+                    (part @ (Part::Edit(_) | Part::OtherEdits), None) => left.add(group.id, part),
+                    (part, Some(_)) => entries.entry(symptom.case).or_default().push(part),
+                    (_, None) => {}
                 }
-                let (group, is_taken) = (group.id, chosen.is_some());
-                (by_case.entry(symptom.case).or_default()).push(Choice {
-                    group,
-                    symptom,
-                    is_taken,
-                });
             }
         }
-        let (mut accepted, mut edited, mut amendments) =
-            (Accepted::default(), self.results.to_vec(), vec![]);
+        let (mut accepted, mut edited) = (Accepted::default(), self.results.to_vec());
         edited.iter_mut().for_each(CaseResult::keep_expected);
-        let mut unjudged = Vec::new();
-        for (index, parts) in by_case {
+        for (index, [taken, left]) in edits {
             let result = &self.results[index];
-            let (taken, left): (Vec<_>, Vec<_>) = parts.into_iter().partition(|it| it.is_taken);
-            let (mut add, mut remove) = (Vec::new(), Vec::new());
-            for choice in &taken {
-                match &choice.symptom.part {
-                    Part::Failure(entry) => add.push(entry.clone()),
-                    Part::Fixed(fails) => remove.push(fails.clone()),
-                    Part::NotJudged => unjudged.push(result),
-                    Part::Edit(_) | Part::OtherEdits | Part::Nothing => {}
-                }
-            }
-            if !add.is_empty() || !remove.is_empty() {
-                amendments.push(Amendment {
-                    result,
-                    add,
-                    remove,
-                });
-            }
-            let (taken, left) = (Edits::among(&taken), Edits::among(&left));
             match taken.applied(result, &left, self.ocloc) {
                 _ if taken.groups.is_empty() => {}
                 Some(snapshot) => edited[index] = with_actual(result, snapshot),
@@ -96,18 +78,47 @@ impl Triage<'_> {
                 }
             }
         }
-        accepted.baseline_entries = amendments.len() + unjudged.len();
-        crate::accept_not_judged(&unjudged, baseline)?;
-        crate::amend_baselines(amendments, baseline)?;
+        accepted.baseline_entries = entries.len();
+        self.amend_baselines(entries, baseline)?;
         accepted.command_lines = crate::accept(&mut edited)?;
         Ok(accepted)
     }
+
+    /// Takes in each case's parts: in `file`, or else in the baseline that it ran with. All other entries stay.
+    fn amend_baselines(
+        &self,
+        entries: BTreeMap<usize, Vec<&Part>>,
+        file: Option<&Path>,
+    ) -> Result<(), Error> {
+        let mut by_file = BTreeMap::<_, Vec<_>>::new();
+        for (case, parts) in entries {
+            let result = &self.results[case];
+            result.ensure_writable()?;
+            let path = file.map(Path::to_owned).or_else(|| own_baseline(result));
+            let of_file = by_file.entry(path.ok_or(Error::BuiltInSuite)?).or_default();
+            of_file.extend(parts.into_iter().map(|part| (&result.id, part)));
+        }
+        for (path, parts) in by_file {
+            Baseline::update(&path, Baseline::beside_snapshots(&path), |baseline| {
+                parts.iter().for_each(|(id, it)| amend(baseline, id, it));
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
 }
 
-struct Choice<'g> {
-    group: GroupId,
-    symptom: &'g Symptom,
-    is_taken: bool,
+fn amend(baseline: &mut Baseline, id: &str, part: &Part) {
+    match part {
+        Part::Failure(entry) => baseline.amend(id, |known| known.push(entry.clone())),
+        Part::Fixed(fails) => baseline.amend(id, |known| known.retain(|it| it.fails != *fails)),
+        // Under a partial baseline its snapshot would still speak for it.
+        Part::NotJudged(why) if why.obstacle == Obstacle::Gone && !baseline.is_partial() => {
+            baseline.remove(id)
+        }
+        Part::NotJudged(why) => baseline.expect_not_judged(id, &why.reason),
+        Part::Edit(_) | Part::OtherEdits | Part::Nothing => {}
+    }
 }
 
 /// What some groups cover of one case's command lines.
@@ -119,18 +130,13 @@ struct Edits<'g> {
 }
 
 impl<'g> Edits<'g> {
-    fn among(choices: &[Choice<'g>]) -> Self {
-        let mut edits = Self::default();
-        for Choice { group, symptom, .. } in choices {
-            match &symptom.part {
-                Part::Edit(topic) => edits.topics.push(topic),
-                Part::OtherEdits => edits.has_others = true,
-                Part::Failure(_) | Part::Fixed(_) | Part::NotJudged | Part::Nothing => continue,
-            }
-            edits.groups.push(*group);
+    fn add(&mut self, group: GroupId, part: &'g Part) {
+        match part {
+            Part::Edit(topic) => self.topics.push(topic),
+            _ => self.has_others = true,
         }
-        edits.groups.dedup();
-        edits
+        self.groups.push(group);
+        self.groups.dedup();
     }
 
     /// The expected command lines with these edits and without those `left`. There are none if

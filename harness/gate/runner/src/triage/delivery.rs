@@ -29,13 +29,9 @@ pub fn changes(old: &Snapshot, new: &Snapshot, ocloc: &Ocloc) -> Vec<Change> {
 
 /// The change as it fits every device and value.
 pub(super) fn topic(change: &Change) -> Topic {
+    let failure = change.failure.as_deref().unwrap_or_default();
     let shape = match change.kind {
-        ChangeKind::NewFails => match change
-            .failure
-            .as_deref()
-            .unwrap_or_default()
-            .trim_end_matches('.')
-        {
+        ChangeKind::NewFails => match failure.trim_end_matches('.') {
             "" => return Topic::Crashes,
             reason => shape::of_message(reason),
         },

@@ -30,17 +30,23 @@ pub struct Edit {
 }
 
 impl Edit {
-    fn of(line: &LineKind, topic: Topic, example: String, is_known: bool) -> Self {
+    fn new(topic: Topic, example: String, is_known: bool) -> Self {
         Self {
-            // Unrelated regressions have these topics in common.
-            is_on_the_way: line.is_on_the_way()
-                && !matches!(topic, Topic::MoreJobs | Topic::FewerJobs),
             topic,
             example,
             is_known,
+            is_on_the_way: false,
             shows_in_code: false,
             harm: None,
         }
+    }
+
+    /// As an edit of the arguments of `line`. A whole line comes or goes as an effect, and tells nothing of the cause.
+    fn within(mut self, line: &LineKind) -> Self {
+        // Unrelated regressions have these topics in common.
+        let is_common = matches!(self.topic, Topic::MoreJobs | Topic::FewerJobs);
+        self.is_on_the_way = line.is_on_the_way() && !is_common;
+        self
     }
 }
 
@@ -81,15 +87,7 @@ fn walk(old: &Snapshot, new: &Snapshot, take: Take<'_>) -> Vec<Line> {
         // The lines of a real build are sorted, so their order tells nothing.
         let of_trace = (old.iter().zip(&pairing.of_old)).filter(|(it, _)| !it.is_of_build());
         let is_reordered = !of_trace.filter_map(|(_, partner)| *partner).is_sorted();
-        let reordering = || Edit {
-            is_on_the_way: false,
-            ..Edit::of(
-                &LineKind::Image,
-                Topic::OtherOrder,
-                "the jobs".to_owned(),
-                true,
-            )
-        };
+        let reordering = || Edit::new(Topic::OtherOrder, "the jobs".to_owned(), true);
         let in_new_order = is_reordered && take(reordering());
         for slot in pairing.slots(in_new_order) {
             lines.extend(match slot {
@@ -132,30 +130,22 @@ fn whole(only: &Line, when: When, others: &[&Line]) -> Edit {
         _ if when == When::Now => Topic::MoreJobs,
         _ => Topic::FewerJobs,
     };
-    let (example, is_known) = (
-        format!("{when} `{line} {}`", join_shell(&only.args)),
-        topic == Topic::RewordedFailure,
-    );
+    let example = format!("{when} `{line} {}`", join_shell(&only.args));
+    let is_known = topic == Topic::RewordedFailure;
     Edit {
-        // A whole line comes or goes as an effect, and tells nothing of the cause.
-        is_on_the_way: false,
         harm: (line == LineKind::Image && when == When::NoLonger).then_some(Topic::LacksImage),
-        ..Edit::of(&line, topic, example, is_known)
+        ..Edit::new(topic, example, is_known)
     }
 }
 
 fn units<'a>(job: &'a Line, line: &LineKind) -> Vec<Unit<'a>> {
     let (mut units, mut rest) = (Vec::new(), &job.args[..]);
     while let [first, after @ ..] = rest {
-        let has_value = || {
-            after
-                .first()
-                .is_some_and(|next| !next.starts_with(['-', '<']))
-        };
+        let has_value = after.first().is_some_and(|it| !it.starts_with(['-', '<']));
         let values = match line {
             LineKind::Job(Tool::Ocloc) => fwdcheck_ocloc::arity(Ocloc::usual(), first).unwrap_or(0),
             LineKind::Job(Tool::Cc1) if first.starts_with('-') && !first.contains('=') => {
-                usize::from(first == "-mllvm" || first == "-o" || has_value())
+                usize::from(first == "-mllvm" || first == "-o" || has_value)
             }
             _ => usize::from(first == "-o"),
         };
@@ -171,27 +161,17 @@ fn walk_job(old: &Line, new: &Line, reach: Reach, take: Take<'_>) -> Line {
     let (old, new) = (units(old, &line), units(new, &line));
     let pairing = Pairing::new(&old, &new, |a, b| (a == b).then_some(0));
     let reordering = || match harmless::may_reorder(&line, &new, reach) {
-        true => Edit::of(
-            &line,
-            Topic::OtherOrder,
-            format!("the arguments of {line}"),
-            true,
-        ),
-        false => Edit::of(
-            &line,
-            Topic::ArgumentOrder(line.clone()),
-            String::new(),
-            false,
-        ),
+        true => Edit::new(Topic::OtherOrder, format!("the arguments of {line}"), true),
+        false => Edit::new(Topic::ArgumentOrder(line.clone()), String::new(), false),
     };
-    let in_new_order = pairing.is_reordered() && take(reordering());
+    let in_new_order = pairing.is_reordered() && take(reordering().within(&line));
     let (mut dropped, mut inserted) = (Vec::new(), Vec::new());
     let mut rest = Hunk {
         removed: pairing.removed(),
         added: pairing.added(),
     };
     while let Some(hunk) = rest.split_off(&old, &new) {
-        if take(hunk.describe(&line, &old, &new, reach)) {
+        if take(hunk.describe(&line, &old, &new, reach).within(&line)) {
             dropped.extend(hunk.removed);
             inserted.extend(hunk.added);
         }
@@ -267,7 +247,7 @@ impl Hunk {
         if *line == LineKind::Job(Tool::Packager) && removed.iter().chain(&added).all(is_image) {
             return image_edit(&removed, &added, example, is_known);
         } else if removed.iter().chain(&added).all(is_macro) {
-            return Edit::of(line, Topic::TargetMacros, example, false);
+            return Edit::new(Topic::TargetMacros, example, false);
         }
         let change = match (from.map(|it| name(it)), to.map(|it| name(it))) {
             (Some(from), Some(to)) if from != to => Argument::Renamed(from, to),
@@ -285,12 +265,7 @@ impl Hunk {
             harm: names
                 .find_map(|it| Topic::of_property(&it))
                 .filter(|_| *line == LineKind::Image),
-            ..Edit::of(
-                line,
-                Topic::Argument(line.clone(), change),
-                example,
-                is_known,
-            )
+            ..Edit::new(Topic::Argument(line.clone(), change), example, is_known)
         }
     }
 }
@@ -301,7 +276,6 @@ fn image_edit<'a>(
     example: String,
     is_known: bool,
 ) -> Edit {
-    let line = &LineKind::Job(Tool::Packager);
     let fields = |images: &[Unit<'a>]| -> BTreeSet<_> {
         let of_image = |image: &Unit<'a>| shape::image_fields(&image[0]);
         images.iter().flat_map(of_image).collect()
@@ -323,10 +297,10 @@ fn image_edit<'a>(
                 fields.collect::<Vec<_>>().join(",")
             };
             let example = shape::became(&only_in(&old, &new), &only_in(&new, &old));
-            return Edit::of(line, Topic::ImageFields(keys), example, is_known);
+            return Edit::new(Topic::ImageFields(keys), example, is_known);
         }
     };
-    Edit::of(line, topic, example, is_known)
+    Edit::new(topic, example, is_known)
 }
 
 #[cfg(test)]
@@ -345,6 +319,10 @@ mod tests {
         Snapshot::parse(&text).unwrap()
     }
 
+    fn titles(old: &Snapshot, new: &Snapshot) -> Vec<String> {
+        Vec::from_iter(list(old, new).iter().map(|it| it.topic.to_string()))
+    }
+
     #[test]
     fn independent_edits_are_named_without_their_values() {
         let old = snapshot(&[
@@ -358,22 +336,14 @@ mod tests {
             ("linker-wrapper", tokens),
             ("ocloc", vec!["-device", "pvc"]),
         ]);
-        let titles: Vec<_> = list(&old, &new)
-            .into_iter()
-            .map(|it| it.topic.to_string())
-            .collect();
         let expected = [
             "packager: an image has another `arch=`",
             "linker-wrapper: `--gpu-tool-arg=` became `--device-compiler=`",
             "ocloc: `-device` is no longer repeated",
         ];
-        assert_eq!(titles, expected);
+        assert_eq!(titles(&old, &new), expected);
         let partly = apply(&old, &new, |topic| topic.to_string() == expected[1]);
-        let left: Vec<_> = list(&partly, &new)
-            .into_iter()
-            .map(|it| it.topic.to_string())
-            .collect();
-        assert_eq!(left, [expected[0], expected[2]]);
+        assert_eq!(titles(&partly, &new), [expected[0], expected[2]]);
     }
 
     fn snapshots() -> impl Strategy<Value = Snapshot> {

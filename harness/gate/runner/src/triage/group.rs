@@ -1,6 +1,5 @@
 //! A group of cases that have one change.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
@@ -10,7 +9,7 @@ use serde::{Serialize, Serializer};
 use super::GroupKind;
 use super::symptom::{Part, Symptom};
 use super::topic::Topic;
-use crate::{CaseResult, KnownFailure};
+use crate::CaseResult;
 
 /// A short name for a group's title, so the same in every run, shard and build that has the change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -83,20 +82,10 @@ impl<'a> Group<'a> {
     pub(super) fn of(mut symptoms: Vec<Symptom>, results: &'a [CaseResult]) -> Self {
         let mut cases_of = HashMap::<Topic, BTreeSet<usize>>::new();
         for symptom in &symptoms {
-            cases_of
-                .entry(symptom.topic.clone())
-                .or_default()
-                .insert(symptom.case);
+            let cases = cases_of.entry(symptom.topic.clone()).or_default();
+            cases.insert(symptom.case);
         }
-        symptoms.sort_by_cached_key(|it| {
-            (
-                it.kind,
-                it.rank(),
-                Reverse(cases_of[&it.topic].len()),
-                it.topic.clone(),
-                it.case,
-            )
-        });
+        symptoms.sort_by_cached_key(|it| (it.order(cases_of[&it.topic].len()), it.case));
         let mut seen = HashSet::new();
         let firsts = symptoms.iter().filter(|it| seen.insert(&it.topic));
         let mut also: Vec<_> = firsts
@@ -114,20 +103,13 @@ impl<'a> Group<'a> {
             }
             _ => (worst.topic.clone(), also.remove(0).example),
         };
-        let others: BTreeSet<_> = symptoms
-            .iter()
-            .map(|it| it.case)
-            .filter(|it| *it != worst.case)
-            .collect();
+        let mut others = BTreeSet::from_iter(symptoms.iter().map(|it| it.case));
+        others.remove(&worst.case);
+        let cases = [worst.case].into_iter().chain(others);
         let link = |symptom: &Symptom| {
-            let is_its_own =
-                |entry: &&KnownFailure| symptom.part == Part::Fixed(entry.fails.clone());
-            results[symptom.case]
-                .fixed
-                .iter()
-                .find(is_its_own)?
-                .link
-                .clone()
+            let mut fixed = results[symptom.case].fixed.iter();
+            let own = fixed.find(|it| symptom.part == Part::Fixed(it.fails.clone()))?;
+            own.link.clone()
         };
         Self {
             id: GroupId::of(&topic),
@@ -136,11 +118,7 @@ impl<'a> Group<'a> {
             toolchain: &results[worst.case].toolchain,
             example,
             link: symptoms.iter().find_map(link),
-            cases: [worst.case]
-                .into_iter()
-                .chain(others)
-                .map(|it| &results[it])
-                .collect(),
+            cases: cases.map(|it| &results[it]).collect(),
             also,
             symptoms,
         }

@@ -50,24 +50,14 @@ pub enum Reach {
 
 impl Reach {
     pub fn of(old: &Snapshot, new: &Snapshot, step: usize) -> Self {
-        let arrives = |snapshot: &Snapshot| {
-            let mut deliveries = snapshot
-                .traces
-                .iter()
-                .map(|it| program::of_calls(it, Ocloc::usual()));
-            deliveries.any(|it| {
-                it.builds()
-                    && it
-                        .images
-                        .iter()
-                        .flat_map(|it| &it.making)
-                        .any(|it| it.step >= step)
-            })
+        let arrives = |trace| {
+            let program = program::of_calls(trace, Ocloc::usual());
+            let mut jobs = program.images.iter().flat_map(|it| &it.making);
+            program.builds() && jobs.any(|it| it.step >= step)
         };
-        if arrives(old) && arrives(new) {
-            Self::ToTheDevices
-        } else {
-            Self::PartOfTheWay
+        match old.traces.iter().any(arrives) && new.traces.iter().any(arrives) {
+            true => Self::ToTheDevices,
+            false => Self::PartOfTheWay,
         }
     }
 }

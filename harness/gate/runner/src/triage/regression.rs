@@ -35,14 +35,14 @@ impl Regression<'_> {
     }
 }
 
+fn cases_of<'s>(symptoms: impl Iterator<Item = &'s Symptom>) -> BTreeSet<usize> {
+    symptoms.map(|it| it.case).collect()
+}
+
 /// For each symptom, the number of its regression, if it is part of one. `old_causes` are behind
 /// failures that were known before, and so tell nothing of what changed.
-pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<usize>> {
-    let affected: BTreeSet<_> = symptoms
-        .iter()
-        .filter(|it| it.is_effect())
-        .map(|it| it.case)
-        .collect();
+pub fn numbers<'s>(symptoms: &'s [Symptom], old_causes: &HashSet<&str>) -> Vec<Option<usize>> {
+    let affected = cases_of(symptoms.iter().filter(|it| it.is_effect()));
     let telling = telling_topics(symptoms, &affected, old_causes);
     let mut regressions: Vec<Regression<'_>> = Vec::new();
     let mut largest_first = Vec::from_iter(telling.into_values());
@@ -54,39 +54,29 @@ pub fn numbers(symptoms: &[Symptom], old_causes: &HashSet<&str>) -> Vec<Option<u
         regressions.push(next);
     }
 
-    let breaks_something = |number: &usize| {
-        let mut failures = symptoms
-            .iter()
-            .filter(|it| matches!(it.part, Part::Failure(_)));
-        failures.any(|it| regressions[*number].cases.contains(&it.case))
-    };
-    let number = |symptom: &Symptom| {
-        let by_topic = || {
-            regressions
-                .iter()
-                .position(|it| it.topics.contains(&symptom.topic))
-        };
-        let by_case = || {
-            regressions
-                .iter()
-                .position(|it| it.cases.contains(&symptom.case))
-        };
+    let is_failure = |it: &&Symptom| matches!(it.part, Part::Failure(_));
+    let failing = cases_of(symptoms.iter().filter(is_failure));
+    let breaks_something = |number: &usize| !regressions[*number].cases.is_disjoint(&failing);
+    let with_topic = |topic| regressions.iter().position(|it| it.topics.contains(topic));
+    let with_case = |case| regressions.iter().position(|it| it.cases.contains(&case));
+    let number = |symptom: &'s Symptom| {
+        let (by_topic, by_case) = (with_topic(&symptom.topic), with_case(symptom.case));
         let is_elsewhere_too = || {
-            let alike = symptoms.iter().filter(|it| it.topic == symptom.topic);
-            { alike }.any(|it| !affected.contains(&it.case))
+            let mut alike = symptoms.iter().filter(|it| it.topic == symptom.topic);
+            alike.any(|it| !affected.contains(&it.case))
         };
         match symptom.kind {
-            _ if symptom.is_effect() => by_topic().or_else(by_case),
+            _ if symptom.is_effect() => by_topic.or(by_case),
             // A failure also goes away with its device or its option, which is no fix.
-            GroupKind::Fixed => by_case().filter(breaks_something).or_else(|| {
+            GroupKind::Fixed => by_case.filter(breaks_something).or_else(|| {
                 let is_mended = |it: &&Symptom| it.case == symptom.case && it.builds_again();
                 // "The command no longer fails" only says the same again.
                 let is_command = matches!(&symptom.part, Part::Fixed(it) if it.starts_with("RUN "));
                 let mended = symptoms.iter().find(is_mended).filter(|_| is_command)?;
-                (regressions.iter()).position(|it| it.topics.contains(&mended.topic))
+                with_topic(&mended.topic)
             }),
             GroupKind::Unclassified | GroupKind::Spelling => {
-                by_topic().or_else(|| by_case().filter(|_| !is_elsewhere_too()))
+                by_topic.or_else(|| by_case.filter(|_| !is_elsewhere_too()))
             }
             _ => None,
         }
@@ -101,21 +91,9 @@ fn telling_topics<'s>(
     affected: &BTreeSet<usize>,
     old_causes: &HashSet<&str>,
 ) -> BTreeMap<&'s Topic, Regression<'s>> {
-    let mut topics = BTreeMap::<&Topic, Regression<'_>>::new();
-    let mut note = |symptom: &'s Symptom| {
-        let regression = topics.entry(&symptom.topic).or_default();
-        regression.topics.insert(&symptom.topic);
-        regression.cases.extend(affected.get(&symptom.case));
-        regression
-            .causes
-            .extend(symptom.causes().filter(|it| !old_causes.contains(it)));
-    };
     let mut cases_of_edit = BTreeMap::<&Topic, Vec<usize>>::new();
-    for symptom in symptoms.iter().filter(|it| it.is_on_the_way) {
-        cases_of_edit
-            .entry(&symptom.topic)
-            .or_default()
-            .push(symptom.case);
+    for it in symptoms.iter().filter(|it| it.is_on_the_way) {
+        cases_of_edit.entry(&it.topic).or_default().push(it.case);
     }
     // An edit that is all over the suite, and seldom beside an effect, is there by chance.
     cases_of_edit.retain(|_, cases| {
@@ -126,15 +104,15 @@ fn telling_topics<'s>(
         GroupKind::Unclassified => it.is_on_the_way && cases_of_edit.contains_key(&it.topic),
         _ => it.causes().any(|cause| !old_causes.contains(cause)),
     };
-    let told: BTreeSet<_> = symptoms
-        .iter()
-        .filter(is_telling)
-        .map(|it| it.case)
-        .collect();
-    symptoms.iter().filter(is_telling).for_each(&mut note);
-    let untold = symptoms
-        .iter()
-        .filter(|it| it.is_effect() && !told.contains(&it.case));
-    untold.for_each(&mut note);
+    let told = cases_of(symptoms.iter().filter(is_telling));
+    let counts = |it: &&Symptom| is_telling(it) || (it.is_effect() && !told.contains(&it.case));
+    let mut topics = BTreeMap::<&Topic, Regression<'_>>::new();
+    for symptom in symptoms.iter().filter(counts) {
+        let regression = topics.entry(&symptom.topic).or_default();
+        regression.topics.insert(&symptom.topic);
+        regression.cases.extend(affected.get(&symptom.case));
+        let new_causes = symptom.causes().filter(|it| !old_causes.contains(it));
+        regression.causes.extend(new_causes);
+    }
     topics
 }

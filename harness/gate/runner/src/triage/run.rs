@@ -1,6 +1,5 @@
 //! The groups of a run.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use fwdcheck_ocloc::Ocloc;
@@ -30,13 +29,10 @@ impl<'a> Triage<'a> {
     /// Each case that fails the run is in at least one group.
     pub fn of(results: &'a [CaseResult], ocloc: &'a Ocloc) -> Self {
         let of_toolchain = |first: &CaseResult| groups_of(&first.toolchain, results, ocloc);
-        let groups = toolchains(results)
-            .into_iter()
-            .flat_map(of_toolchain)
-            .collect();
+        let groups = toolchains(results).into_iter().flat_map(of_toolchain);
         Self {
             results,
-            groups,
+            groups: groups.collect(),
             ocloc,
         }
     }
@@ -48,14 +44,12 @@ impl<'a> Triage<'a> {
 }
 
 fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult], ocloc: &Ocloc) -> Vec<Group<'a>> {
-    let own = results
-        .iter()
-        .enumerate()
+    let own = (0..)
+        .zip(results)
         .filter(|(_, it)| it.toolchain == toolchain);
     let failing = own.clone().filter(|(_, it)| it.status.fails_the_run());
-    let mut symptoms: Vec<_> = failing
-        .flat_map(|(index, it)| symptom::of_case(index, it, ocloc))
-        .collect();
+    let mut symptoms =
+        Vec::from_iter(failing.flat_map(|(case, it)| symptom::of_case(case, it, ocloc)));
     symptom::join_renames(&mut symptoms);
     let known = own.flat_map(|(_, it)| &it.failures).filter(|it| it.known);
     let old_causes = known.flat_map(|it| &it.cause).map(String::as_str).collect();
@@ -84,18 +78,8 @@ fn groups_of<'a>(toolchain: &str, results: &'a [CaseResult], ocloc: &Ocloc) -> V
         };
         places.entry(place).or_default().push(symptom);
     }
-    let mut groups: Vec<_> = places
-        .into_values()
-        .map(|it| Group::of(it, results))
-        .collect();
-    groups.sort_by_cached_key(|it| {
-        (
-            it.kind,
-            it.symptoms[0].rank(),
-            Reverse(it.cases.len()),
-            it.symptoms[0].topic.clone(),
-        )
-    });
+    let mut groups = Vec::from_iter(places.into_values().map(|it| Group::of(it, results)));
+    groups.sort_by_cached_key(|it| it.symptoms[0].order(it.cases.len()));
     groups
 }
 

@@ -1,6 +1,7 @@
 //! Arguments and messages without their particular values, triples and devices.
 
 use std::borrow::Cow;
+use std::iter::zip;
 
 /// The shape of any temporary file.
 pub const FILE: &str = "<file>";
@@ -11,18 +12,12 @@ pub fn of_argument(arg: &str) -> String {
     if let Some(prefix) = ["-D", "-I", "-U"].iter().find(|it| arg.starts_with(**it)) {
         return format!("{prefix}…");
     }
-    let arg = arg
-        .strip_prefix('<')
-        .filter(|it| it.starts_with("lib"))
-        .unwrap_or(arg);
+    let library = arg.strip_prefix('<').filter(|it| it.starts_with("lib"));
+    let arg = library.unwrap_or(arg);
     if arg.starts_with('<') {
         return FILE.to_owned();
-    } else if let Some(library) = arg
-        .split('.')
-        .next()
-        .filter(|it| it.starts_with("libsycl-"))
-    {
-        return library.to_owned();
+    } else if arg.starts_with("libsycl-") {
+        return arg.split('.').next().unwrap_or(arg).to_owned();
     }
     // An image's line has words such as `optLevel=2`.
     let is_key =
@@ -48,11 +43,8 @@ pub fn of_message(message: &str) -> String {
     for word in sentence.split_whitespace() {
         is_quoted |= word.starts_with('\'');
         let is_particular = word.starts_with('-') || word.contains(|c: char| c.is_ascii_digit());
-        words.push(if is_quoted || is_particular {
-            "…"
-        } else {
-            word
-        });
+        let is_left_out = is_quoted || is_particular;
+        words.push(if is_left_out { "…" } else { word });
         is_quoted &= !word.trim_end_matches([',', ';', ':']).ends_with('\'');
     }
     words.dedup();
@@ -79,29 +71,16 @@ pub fn image_fields(image: &str) -> Vec<(&str, String)> {
 pub fn became(before: &str, after: &str) -> String {
     const CONTEXT: usize = 30;
     let [before, after] = [before, after].map(|it| Vec::from_iter(it.chars()));
-    let start = before
-        .iter()
-        .zip(&after)
-        .take_while(|(a, b)| a == b)
-        .count();
-    let end = before[start..]
-        .iter()
-        .rev()
-        .zip(after[start..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
+    let is_same = |(a, b): &(&char, &char)| a == b;
+    let start = zip(&before, &after).take_while(is_same).count();
+    let ends = zip(before[start..].iter().rev(), after[start..].iter().rev());
+    let end = ends.take_while(is_same).count();
     let [start, end] = [start, end].map(|it| if it > 2 * CONTEXT { it - CONTEXT } else { 0 });
     let dots = |cut: usize| if cut > 0 { "…" } else { "" };
     let shown = |text: &[char]| {
-        format!(
-            "`{}{}{}`",
-            dots(start),
-            clipped(
-                &String::from_iter(&text[start..text.len() - end]),
-                3 * CONTEXT
-            ),
-            dots(end)
-        )
+        let kept = String::from_iter(&text[start..text.len() - end]);
+        let kept = clipped(&kept, 3 * CONTEXT);
+        format!("`{}{kept}{}`", dots(start), dots(end))
     };
     format!("{} became {}", shown(&before), shown(&after))
 }

@@ -1,15 +1,16 @@
 //! All that is different about one case, each thing under a topic that is free of the case's values.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use fwdcheck_core::Quirk;
+use fwdcheck_core::{NotJudged, Quirk};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{ChangeKind, Rule};
 
 use super::edits::{self, Edit};
 use super::topic::{Argument, Failing, Topic};
 use super::{GroupKind, delivery, shape};
-use crate::{CaseResult, KnownFailure, Problem, Snapshot, Status};
+use crate::{CaseResult, Failure, KnownFailure, Problem, Snapshot, Status};
 
 /// What accepting a symptom changes.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +22,7 @@ pub enum Part {
     Failure(KnownFailure),
     Fixed(String),
     /// That the case is skipped or gone.
-    NotJudged,
+    NotJudged(NotJudged),
     /// Only a change to the case can help.
     Nothing,
 }
@@ -42,10 +43,10 @@ pub struct Symptom {
 }
 
 impl Symptom {
-    fn new(case: usize, kind: GroupKind, topic: Topic, example: String, part: Part) -> Self {
+    fn new(case: usize, topic: Topic, example: String, part: Part) -> Self {
         Self {
             case,
-            kind,
+            kind: topic.kind(),
             topic,
             example,
             part,
@@ -56,10 +57,9 @@ impl Symptom {
 
     /// The faults that a failure is put down to.
     pub fn causes(&self) -> impl Iterator<Item = &str> {
-        let causes = if let Topic::Fails(_, causes) = &self.topic {
-            &causes[..]
-        } else {
-            &[]
+        let causes: &[String] = match &self.topic {
+            Topic::Fails(_, causes) => causes,
+            _ => &[],
         };
         causes.iter().map(String::as_str)
     }
@@ -69,24 +69,25 @@ impl Symptom {
         matches!(self.topic, Topic::Delivery(ChangeKind::OldFails, _))
     }
 
+    /// The worst first, then the one that most `cases` have.
+    pub fn order(&self, cases: usize) -> impl Ord + use<> {
+        (self.kind, self.rank(), Reverse(cases), self.topic.clone())
+    }
+
     /// Among those of its kind, the lowest is the worst.
-    pub fn rank(&self) -> u8 {
+    fn rank(&self) -> u8 {
         match (&self.topic, &self.part) {
             _ if self.builds_again() => u8::MAX,
             (Topic::Delivery(kind, _), _) => 1 + *kind as u8,
             (Topic::LacksDefaultConstants, _) => 1 + ChangeKind::OptionLost as u8,
             // What the run time reads of an image comes after those that may be its cause.
             (Topic::LacksImage | Topic::Property(_), _) => 1 + ChangeKind::Resources as u8,
-            (
-                Topic::Fails(
-                    Failing::Rule(Rule::Crash) | Failing::Delivery(_) | Failing::Program(_),
-                    _,
-                ),
-                _,
-            ) => 0,
-            (Topic::Fails(Failing::Rule(Rule::Rejected), _), _) => 1,
-            (Topic::Fails(Failing::Rule(Rule::WrongDevice), _), _) => 2,
-            (Topic::Fails(..), _) => 3,
+            (Topic::Fails(failing, _), _) => match failing {
+                Failing::Rule(Rule::Crash) | Failing::Delivery(_) | Failing::Program(_) => 0,
+                Failing::Rule(Rule::Rejected) => 1,
+                Failing::Rule(Rule::WrongDevice) => 2,
+                _ => 3,
+            },
             (topic, Part::Edit(own)) => u8::from(topic != own),
             _ => 0,
         }
@@ -120,46 +121,29 @@ pub fn join_renames(symptoms: &mut [Symptom]) {
 
 /// At least one, if the case fails the run.
 pub fn of_case(case: usize, result: &CaseResult, ocloc: &Ocloc) -> Vec<Symptom> {
-    if let Some(why) = result
-        .why_not_judged()
-        .filter(|_| result.is_no_longer_judged())
+    if result.is_no_longer_judged()
+        && let Some(why) = result.why_not_judged()
     {
         let shape = shape::of_message(&why.reason);
-        let example = Some(why.reason)
-            .filter(|it| *it != shape)
-            .unwrap_or_default();
-        return vec![Symptom::new(
-            case,
-            GroupKind::NotJudged,
-            Topic::NotJudged(shape),
-            example,
-            Part::NotJudged,
-        )];
+        let example = if why.reason == shape { "" } else { &why.reason }.to_owned();
+        let (topic, part) = (Topic::NotJudged(shape), Part::NotJudged(why));
+        return vec![Symptom::new(case, topic, example, part)];
     }
-    let mut symptoms = failures(case, result);
-    symptoms.extend(fixes(case, result));
-    let unrecorded = |topic| {
-        Symptom::new(
-            case,
-            GroupKind::Unrecorded,
-            topic,
-            String::new(),
-            Part::OtherEdits,
-        )
-    };
+    let failures = result.new_failures();
+    let mut symptoms = Vec::from_iter(failures.filter_map(|it| of_failure(case, result, it)));
+    symptoms.extend(result.fixed.iter().map(|it| of_fix(case, result, it)));
+    let plain = |topic, part| Symptom::new(case, topic, String::new(), part);
+    if result.status == Status::Xpass && result.fixed.is_empty() {
+        symptoms.push(plain(Topic::PassesAfterAll, Part::Nothing));
+    }
+    let same_code = result.build.as_ref().and_then(|it| it.same_code);
     match result.snapshot_change() {
         None => {}
-        Some((None, _)) => symptoms.push(unrecorded(Topic::NoSnapshot)),
+        Some((None, _)) => symptoms.push(plain(Topic::NoSnapshot, Part::OtherEdits)),
         Some((Some(old), new)) if old.steps != new.steps => {
-            symptoms.push(unrecorded(Topic::OtherCommands));
+            symptoms.push(plain(Topic::OtherCommands, Part::OtherEdits));
         }
-        Some((Some(old), new)) => symptoms.extend(changes(
-            case,
-            old,
-            new,
-            result.build.as_ref().and_then(|it| it.same_code),
-            ocloc,
-        )),
+        Some((Some(old), new)) => symptoms.extend(changes(case, old, new, same_code, ocloc)),
     }
     symptoms
 }
@@ -180,130 +164,68 @@ fn changes(
     let of_edit = |edit: Edit| {
         let is_spelling = (edit.is_known || (edit.shows_in_code && same_code != Some(false)))
             && is_harmless_here(&edit);
-        let kind = match edit.harm {
-            Some(_) => GroupKind::Delivery,
-            None if is_spelling => GroupKind::Spelling,
-            None => GroupKind::Unclassified,
-        };
-        Symptom {
-            is_on_the_way: edit.is_on_the_way,
-            needs_proof: kind == GroupKind::Spelling && !edit.is_known && same_code.is_none(),
-            ..Symptom::new(
-                case,
-                kind,
-                edit.harm.unwrap_or(edit.topic.clone()),
-                edit.example,
-                Part::Edit(edit.topic),
-            )
+        let topic = edit.harm.unwrap_or(edit.topic.clone());
+        let mut symptom = Symptom::new(case, topic, edit.example, Part::Edit(edit.topic));
+        symptom.is_on_the_way = edit.is_on_the_way;
+        if is_spelling && symptom.kind == GroupKind::Unclassified {
+            symptom.kind = GroupKind::Spelling;
+            symptom.needs_proof = !edit.is_known && same_code.is_none();
         }
+        symptom
     };
     let mut symptoms: Vec<_> = edits::list(old, new).into_iter().map(of_edit).collect();
     symptoms.extend(effects.iter().map(|change| {
         let example = change.message.trim_end_matches([':', ' ']).to_owned();
-        Symptom::new(
-            case,
-            GroupKind::Delivery,
-            delivery::topic(change),
-            example,
-            Part::OtherEdits,
-        )
+        Symptom::new(case, delivery::topic(change), example, Part::OtherEdits)
     }));
     symptoms
 }
 
-fn failures(case: usize, result: &CaseResult) -> Vec<Symptom> {
-    let symptom = |failure: &crate::Failure| {
-        let example = match &failure.problem {
-            Problem::Snapshot { .. } => return None,
-            Problem::Finding { finding } => finding.message.clone(),
-            problem => problem.to_string(),
-        };
-        let Some(fails) = failure.problem.key() else {
-            let topic = match failure.problem {
-                Problem::Invalid(_) => Topic::InvalidCase,
-                _ => Topic::Broken(shape::of_message(&example)),
-            };
-            return Some(Symptom::new(
-                case,
-                GroupKind::Broken,
-                topic,
-                example,
-                Part::Nothing,
-            ));
-        };
-        let (cause, link) = (failure.cause.clone(), failure.link.clone());
-        let entry = KnownFailure { fails, cause, link };
-        let runs = result
-            .build
-            .as_ref()
-            .is_some_and(|it| !it.ran_on.is_empty());
-        let (kind, failing) = match (rule_of(&entry), &failure.problem) {
-            (Some(rule @ (Rule::NotRegistered | Rule::NoCode)), _) => {
-                (GroupKind::Delivery, Failing::Delivery(rule))
-            }
-            (Some(rule), _) => (GroupKind::Finding, Failing::Rule(rule)),
-            (
-                _,
-                Problem::Command {
-                    command, output, ..
-                },
-            ) if command.starts_with("%run") => {
-                let last = output
-                    .lines()
-                    .rfind(|it| !it.trim().is_empty())
-                    .unwrap_or("it dies without a word");
-                (
-                    GroupKind::Delivery,
-                    Failing::Program(shape::of_message(last.trim().trim_start_matches("what():"))),
-                )
-            }
-            (_, Problem::Check { .. }) if runs => (GroupKind::Check, Failing::ProgramsCheck),
-            _ => (GroupKind::Check, Failing::Check),
-        };
-        Some(Symptom::new(
-            case,
-            kind,
-            Topic::Fails(failing, culprits(&entry)),
-            example,
-            Part::Failure(entry),
-        ))
+fn of_failure(case: usize, result: &CaseResult, failure: &Failure) -> Option<Symptom> {
+    let example = match &failure.problem {
+        Problem::Snapshot { .. } => return None,
+        Problem::Finding { finding } => finding.message.clone(),
+        problem => problem.to_string(),
     };
-    result.new_failures().filter_map(symptom).collect()
+    let Some(fails) = failure.problem.key() else {
+        let topic = match failure.problem {
+            Problem::Invalid(_) => Topic::InvalidCase,
+            _ => Topic::Broken(shape::of_message(&example)),
+        };
+        return Some(Symptom::new(case, topic, example, Part::Nothing));
+    };
+    let (cause, link) = (failure.cause.clone(), failure.link.clone());
+    let entry = KnownFailure { fails, cause, link };
+    let runs = result.build.iter().any(|it| !it.ran_on.is_empty());
+    let failing = match &failure.problem {
+        _ if let Some(rule) = rule_of(&entry) => match rule {
+            Rule::NotRegistered | Rule::NoCode => Failing::Delivery(rule),
+            _ => Failing::Rule(rule),
+        },
+        Problem::Command {
+            command, output, ..
+        } if command.starts_with("%run") => {
+            let last = output.lines().map(str::trim).rfind(|it| !it.is_empty());
+            let last = last.unwrap_or("it dies without a word");
+            Failing::Program(shape::of_message(last.trim_start_matches("what():")))
+        }
+        Problem::Check { .. } if runs => Failing::ProgramsCheck,
+        _ => Failing::Check,
+    };
+    let topic = Topic::Fails(failing, culprits(&entry));
+    Some(Symptom::new(case, topic, example, Part::Failure(entry)))
 }
 
-fn fixes(case: usize, result: &CaseResult) -> Vec<Symptom> {
-    let symptom = |entry: &KnownFailure| {
-        // A check goes with a finding of the same cause, as it tells the same story.
-        let is_alike = |other: &&KnownFailure| {
-            other.cause == entry.cause || other.cause.iter().any(|it| entry.cause.contains(it))
-        };
-        let mut alike = [entry]
-            .into_iter()
-            .chain(result.fixed.iter().filter(is_alike));
-        let lead = alike.find(|it| rule_of(it).is_some()).unwrap_or(entry);
-        let (topic, example) = (
-            Topic::Fixed(rule_of(lead), culprits(lead)),
-            format!("was `{}`", lead.fails),
-        );
-        Symptom::new(
-            case,
-            GroupKind::Fixed,
-            topic,
-            example,
-            Part::Fixed(entry.fails.clone()),
-        )
+fn of_fix(case: usize, result: &CaseResult, entry: &KnownFailure) -> Symptom {
+    // A check goes with a finding of the same cause, as it tells the same story.
+    let is_alike = |other: &&KnownFailure| {
+        other.cause == entry.cause || other.cause.iter().any(|it| entry.cause.contains(it))
     };
-    let mut symptoms: Vec<_> = result.fixed.iter().map(symptom).collect();
-    if result.status == Status::Xpass && symptoms.is_empty() {
-        symptoms.push(Symptom::new(
-            case,
-            GroupKind::Fixed,
-            Topic::PassesAfterAll,
-            String::new(),
-            Part::Nothing,
-        ));
-    }
-    symptoms
+    let mut alike = [entry].into_iter().chain(&result.fixed).filter(is_alike);
+    let lead = alike.find(|it| rule_of(it).is_some()).unwrap_or(entry);
+    let topic = Topic::Fixed(rule_of(lead), culprits(lead));
+    let example = format!("was `{}`", lead.fails);
+    Symptom::new(case, topic, example, Part::Fixed(entry.fails.clone()))
 }
 
 fn rule_of(entry: &KnownFailure) -> Option<Rule> {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use fwdcheck_rules::{ChangeKind, Rule};
 
+use super::GroupKind;
 use crate::line::LineKind;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -92,6 +93,22 @@ fn property(word: &str) -> Option<(&'static [&'static str], &'static str)> {
 }
 
 impl Topic {
+    /// An edit of the command lines is unclassified until it is shown to be spelling.
+    pub fn kind(&self) -> GroupKind {
+        match self {
+            Self::NotJudged(_) => GroupKind::NotJudged,
+            Self::Crashes | Self::Delivery(..) | Self::Property(_) => GroupKind::Delivery,
+            Self::LacksDefaultConstants | Self::LacksImage => GroupKind::Delivery,
+            Self::Fails(Failing::Delivery(_) | Failing::Program(_), _) => GroupKind::Delivery,
+            Self::Fails(Failing::Rule(_), _) => GroupKind::Finding,
+            Self::Fails(Failing::ProgramsCheck | Failing::Check, _) => GroupKind::Check,
+            Self::Fixed(..) | Self::PassesAfterAll => GroupKind::Fixed,
+            Self::NoSnapshot | Self::OtherCommands => GroupKind::Unrecorded,
+            Self::InvalidCase | Self::Broken(_) => GroupKind::Broken,
+            _ => GroupKind::Unclassified,
+        }
+    }
+
     pub fn of_property(word: &str) -> Option<Self> {
         property(word).map(|(starts, _)| Self::Property(starts[0]))
     }
@@ -99,10 +116,9 @@ impl Topic {
 
 impl fmt::Display for When {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Now {
-            "now"
-        } else {
-            "no longer"
+        f.write_str(match self {
+            Self::Now => "now",
+            Self::NoLonger => "no longer",
         })
     }
 }
@@ -189,10 +205,9 @@ impl Argument {
 }
 
 fn delivery(kind: ChangeKind, shape: &str) -> String {
-    let option = if shape == "…" {
-        "a bare word".to_owned()
-    } else {
-        format!("`{shape}`")
+    let option = match shape {
+        "…" => "a bare word",
+        _ => &format!("`{shape}`"),
     };
     let words: &str = match kind {
         ChangeKind::NewFails => &format!("the build now fails: {shape}"),
