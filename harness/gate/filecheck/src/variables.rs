@@ -34,9 +34,8 @@ impl<'a> Name<'a> {
         self.0.starts_with(b"@")
     }
 
-    /// Its place in [`Values::scopes`].
-    fn scope(self) -> usize {
-        usize::from(self.0.starts_with(b"$"))
+    fn is_global(self) -> bool {
+        self.0.starts_with(b"$")
     }
 }
 
@@ -101,37 +100,52 @@ struct Scope<'a> {
 
 #[derive(Default)]
 pub(crate) struct Values<'a> {
-    /// The local one, then the global one.
-    scopes: [Scope<'a>; 2],
+    local: Scope<'a>,
+    global: Scope<'a>,
     /// The value of `@LINE`.
     pub(crate) line: Option<usize>,
 }
 
 impl<'a> Values<'a> {
     pub(crate) fn string(&self, name: Name<'a>) -> Result<&[u8]> {
-        let value = self.scopes[name.scope()].strings.get(&name);
+        let value = self.scope(name).strings.get(&name);
         value.map(Vec::as_slice).ok_or_else(|| undefined(name))
     }
 
     pub(crate) fn number(&self, name: Name<'a>) -> Result<i128> {
         let value = match name {
             Name::LINE => self.line.map(|line| Some(line as i128)),
-            _ => self.scopes[name.scope()].numbers.get(&name).copied(),
+            _ => self.scope(name).numbers.get(&name).copied(),
         };
         value.ok_or_else(|| undefined(name))?.ok_or_else(too_large)
     }
 
     pub(crate) fn set_string(&mut self, name: Name<'a>, value: &[u8]) {
-        let scope = &mut self.scopes[name.scope()];
-        scope.strings.insert(name, value.to_vec());
+        self.scope_mut(name).strings.insert(name, value.to_vec());
     }
 
     pub(crate) fn set_number(&mut self, name: Name<'a>, value: Option<i128>) {
-        self.scopes[name.scope()].numbers.insert(name, value);
+        self.scope_mut(name).numbers.insert(name, value);
     }
 
     pub(crate) fn forget_locals(&mut self) {
-        self.scopes[0] = Scope::default();
+        self.local = Scope::default();
+    }
+
+    fn scope(&self, name: Name<'_>) -> &Scope<'a> {
+        if name.is_global() {
+            &self.global
+        } else {
+            &self.local
+        }
+    }
+
+    fn scope_mut(&mut self, name: Name<'_>) -> &mut Scope<'a> {
+        if name.is_global() {
+            &mut self.global
+        } else {
+            &mut self.local
+        }
     }
 }
 

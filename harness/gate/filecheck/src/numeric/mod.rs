@@ -2,11 +2,12 @@
 
 mod expression;
 
+pub(crate) use expression::Expression;
+
 use crate::format::{Format, Specifier};
 use crate::problem::Result;
 use crate::text::Cursor;
 use crate::variables::{Declarations, Name};
-pub(crate) use expression::Expression;
 
 pub(crate) struct Block<'a> {
     pub(crate) format: Format,
