@@ -16,7 +16,7 @@ use crate::status;
 use crate::strategies::{self, Case};
 
 /// `None` if it crashes or hangs, as it does on some back-references.
-pub fn llvm_status(check: &str, input: &str, flags: &[&str]) -> Option<u8> {
+pub fn llvm_status(check: &str, input: &str, flags: &[&str], seconds: u64) -> Option<u8> {
     let bin =
         env::var_os("FWDCHECK_LLVM_BIN").expect("FWDCHECK_LLVM_BIN names LLVM 22's bin folder");
     let folder = tempfile::tempdir().unwrap();
@@ -30,7 +30,7 @@ pub fn llvm_status(check: &str, input: &str, flags: &[&str]) -> Option<u8> {
         .stderr(Stdio::null())
         .spawn()
         .expect("FileCheck starts");
-    let ended = child.wait_timeout(Duration::from_secs(5)).unwrap();
+    let ended = child.wait_timeout(Duration::from_secs(seconds)).unwrap();
     if ended.is_none() {
         child.kill().unwrap();
     }
@@ -57,7 +57,7 @@ fn runner(default_cases: u32) -> TestRunner {
 fn exits_as_llvm_does(#[case] cases: BoxedStrategy<Case>) {
     let seen = std::cell::Cell::new([0_u32; 3]);
     let outcome = runner(400).run(&cases, |case| {
-        let Some(expected) = llvm_status(&case.check, &case.input, &case.flags) else {
+        let Some(expected) = llvm_status(&case.check, &case.input, &case.flags, 5) else {
             return Err(TestCaseError::reject("LLVM's FileCheck gave no status"));
         };
         prop_assert_eq!(status(&case.check, &case.input, &case.flags), expected);

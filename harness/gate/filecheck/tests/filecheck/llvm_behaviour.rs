@@ -11,7 +11,7 @@ fn assert_status(check: &str, input: &str, flags: &str, expected: u8) {
     let flags: Vec<&str> = flags.split_whitespace().collect();
     assert_eq!(status(check, input, &flags), expected);
     if std::env::var_os("FWDCHECK_LLVM_BIN").is_some() {
-        let real = llvm_status(check, input, &flags);
+        let real = llvm_status(check, input, &flags, 60);
         assert_eq!(real, Some(expected), "LLVM differs");
     }
 }
