@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use fwdcheck_compiler::Pipeline;
 use fwdcheck_core::flags::InputKind;
 use fwdcheck_core::quirks::Release;
-use fwdcheck_core::{Failure, FailureKind, Scenario, Trace};
+use fwdcheck_core::{Failure, FailureKind, Scenario};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -28,17 +28,14 @@ pub struct Cache {
 impl Cache {
     pub fn open(installation: &Installation) -> Option<Self> {
         let (cache, identity) = Self::identify(installation)?;
-        let record = serde_json::to_vec(&(identity, installation)).ok()?;
-        write_checked(&record_of(&installation.driver)?, &record);
+        record_of(&installation.driver)?.keep(&(identity, installation));
         Some(cache)
     }
 
     /// What `driver` said of itself in an earlier run, if nothing in it has changed since. A repeat
     /// run then starts no program at all.
     pub fn recall(driver: &Path) -> Option<(Installation, Self)> {
-        let record = read_checked(&record_of(driver)?)?;
-        let (recorded, mut installation): (String, Installation) =
-            serde_json::from_slice(&record).ok()?;
+        let (recorded, mut installation): (String, Installation) = record_of(driver)?.load()?;
         installation.read_default_flags().ok()?;
         let (cache, identity) = Self::identify(&installation)?;
         (identity == recorded).then_some((installation, cache))
@@ -71,9 +68,9 @@ pub fn folder_of_ocloc(program: &Path, said: &[u8]) -> Option<PathBuf> {
     Some(versioned_root()?.join(format!("ocloc-{identity}")))
 }
 
-fn record_of(driver: &Path) -> Option<PathBuf> {
+fn record_of(driver: &Path) -> Option<Entry> {
     let name = blake3::hash(driver.as_os_str().as_encoded_bytes());
-    Some(versioned_root()?.join(format!("driver-{name}")))
+    Some(Entry(versioned_root()?.join(format!("driver-{name}"))))
 }
 
 fn versioned_root() -> Option<PathBuf> {
@@ -83,14 +80,11 @@ fn versioned_root() -> Option<PathBuf> {
 
 fn root() -> Option<PathBuf> {
     let folder = |name| {
-        env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
+        let value = env::var_os(name).filter(|value| !value.is_empty());
+        value.map(PathBuf::from)
     };
-    folder("FWDCHECK_CACHE_DIR").or_else(|| {
-        let shared = folder("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-        Some(shared?.join("fwdcheck"))
-    })
+    let shared = || folder("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    folder("FWDCHECK_CACHE_DIR").or_else(|| Some(shared()?.join("fwdcheck")))
 }
 
 pub struct Entry(PathBuf);
@@ -114,19 +108,11 @@ impl Entry {
     pub fn load<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_slice(&read_checked(&self.0)?).ok()
     }
-
-    /// `trace` is of `scenario`, whose response files are read.
-    pub fn store(&self, trace: &Trace, scenario: &Scenario) {
-        let is_lasting = (trace.failure.as_ref()).is_none_or(|it| is_modelled(it, scenario));
-        if is_lasting {
-            self.keep(trace);
-        }
-    }
 }
 
 /// A machine can make any tool fail in any words, and only for today. So a failure is put down to
 /// the flags only if a model, which needs no machine, fails on them in the same words.
-fn is_modelled(failure: &Failure, scenario: &Scenario) -> bool {
+pub fn is_modelled(failure: &Failure, scenario: &Scenario) -> bool {
     let is_same = |other: Failure| {
         (other.step, other.kind, other.reason()) == (failure.step, failure.kind, failure.reason())
     };

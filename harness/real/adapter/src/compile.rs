@@ -4,9 +4,10 @@
 //! to make: it then needs none of the user's headers, writes nothing else, and seldom has to run twice.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use super::embedding::Mould;
+use super::lock::locked;
 use super::printed::PrintedCall;
 
 const EMBED: &str = "-fembed-offload-object=";
@@ -58,7 +59,7 @@ impl<'a> Compile<'a> {
     }
 
     /// Nothing unless the flags, the source and the package alone decide the output.
-    fn key(&self, source: &str, package: Option<&[u8]>) -> Option<Key> {
+    pub fn key(&self, source: &str, package: Option<&[u8]>) -> Option<Key> {
         let embeds = |flag: &&String| flag.starts_with(EMBED);
         let is_known = package.is_some() || !self.flags.iter().any(|it| embeds(&it));
         let flags = self.flags.iter().filter(|it| !embeds(it)).cloned();
@@ -69,50 +70,28 @@ impl<'a> Compile<'a> {
 /// The flags and the source.
 type Key = (Vec<String>, String);
 
-#[derive(Debug, Default)]
-struct Outputs {
-    plain: HashMap<Key, Vec<u8>>,
-    with_package: HashMap<Key, Mould>,
-}
-
 /// The outputs of repeatable compiles. `package` is the content of [`Compile::package`].
 #[derive(Debug, Default)]
-pub struct Compiled(Mutex<Outputs>);
+pub struct Compiled {
+    plain: Mutex<HashMap<Key, Vec<u8>>>,
+    with_package: Mutex<HashMap<Key, Mould>>,
+}
 
 impl Compiled {
-    pub fn get(
-        &self,
-        compile: &Compile<'_>,
-        source: &str,
-        package: Option<&[u8]>,
-    ) -> Option<Vec<u8>> {
-        let (key, outputs) = (compile.key(source, package)?, self.outputs());
+    pub fn get(&self, key: &Key, package: Option<&[u8]>) -> Option<Vec<u8>> {
         match package {
-            Some(package) => Some(outputs.with_package.get(&key)?.with(package)),
-            None => outputs.plain.get(&key).cloned(),
+            Some(package) => Some(locked(&self.with_package).get(key)?.with(package)),
+            None => locked(&self.plain).get(key).cloned(),
         }
     }
 
-    pub fn remember(
-        &self,
-        compile: &Compile<'_>,
-        source: &str,
-        package: Option<&[u8]>,
-        output: Vec<u8>,
-    ) {
-        let Some(key) = compile.key(source, package) else {
+    pub fn remember(&self, key: Key, package: Option<&[u8]>, output: Vec<u8>) {
+        let Some(package) = package else {
+            locked(&self.plain).insert(key, output);
             return;
         };
-        let mut outputs = self.outputs();
-        match package {
-            Some(package) => {
-                (outputs.with_package).extend(Mould::of(output, package).map(|it| (key, it)))
-            }
-            None => outputs.plain.extend([(key, output)]),
+        if let Some(mould) = Mould::of(output, package) {
+            locked(&self.with_package).insert(key, mould);
         }
-    }
-
-    fn outputs(&self) -> MutexGuard<'_, Outputs> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -60,11 +60,9 @@ impl Content {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs();
         let is_settled = now.saturating_sub_signed(data.ctime()) > 2;
         let content = Self::read(file).ok()?;
-        if let (true, Some(remembered)) = (is_settled, remembered) {
-            write_checked(
-                &remembered,
-                &[&[content.kind as u8], &content.hash[..]].concat(),
-            );
+        if is_settled && let Some(remembered) = remembered {
+            let record = [&[content.kind as u8], &content.hash[..]].concat();
+            write_checked(&remembered, &record);
         }
         Some(content)
     }

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use fwdcheck_core::{Failure, FailureKind, file_name};
-use fwdcheck_system::process::{self as process, Ending};
+use fwdcheck_system::process::{self, Ending};
 use rustix::process::Signal;
 
 use super::{RealError, printed};
@@ -21,6 +21,18 @@ pub enum EarlyEnd {
 impl EarlyEnd {
     pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
         Self::Failed(Failure::new(0, kind, message))
+    }
+
+    pub fn unsupported(reason: impl Into<String>) -> Self {
+        Self::failed(FailureKind::Unsupported, reason)
+    }
+
+    /// The failure of step number `step`, unless it is the harness that cannot go on.
+    pub fn at(self, step: usize) -> Result<Failure, RealError> {
+        match self {
+            Self::Failed(failure) => Ok(Failure { step, ..failure }),
+            Self::Harness(error) => Err(error),
+        }
     }
 
     pub fn not_installed(program: &str) -> Self {
@@ -46,17 +58,14 @@ pub struct Ran {
 impl Ran {
     /// `program` names the tool that `command` runs.
     pub fn run(command: Command, program: &Path, timeout: Duration) -> Result<Self, EarlyEnd> {
-        let name = program
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+        let name = program.file_name().unwrap_or_default();
+        let name = name.to_string_lossy().into_owned();
         let output =
             process::run_merged(command, None, timeout).map_err(|error| match error.kind() {
                 // A NUL in an argument, or a command line beyond the system's limit.
                 ErrorKind::InvalidInput | ErrorKind::ArgumentListTooLong => {
                     let message = format!("cannot pass these arguments to {name}: {error}");
-                    EarlyEnd::failed(FailureKind::Unsupported, message)
+                    EarlyEnd::unsupported(message)
                 }
                 _ => EarlyEnd::Harness(RealError::Missing {
                     name: program.display().to_string(),
@@ -87,6 +96,12 @@ impl Ran {
             ending: self.ending,
             output: self.output.replace(from, to),
         }
+    }
+
+    /// [`Self::check`] for a tool that the driver has planned, or the driver at work.
+    pub fn check_tool(&self) -> Result<(), EarlyEnd> {
+        let error = self.output.lines().find_map(printed::error);
+        self.check(error, FailureKind::ToolFailed)
     }
 
     /// `error` is the first error that it printed, which also names a crash that follows it.
@@ -127,11 +142,8 @@ fn shortage(ending: Ending, output: &str) -> Option<&'static str> {
     ];
     // A launcher script reports its compiler's signal as a status above 128.
     let died_of = |signal: Signal| {
-        [
-            Ending::Signalled(signal.as_raw()),
-            Ending::Exited(128 + signal.as_raw()),
-        ]
-        .contains(&ending)
+        let number = signal.as_raw();
+        ending == Ending::Signalled(number) || ending == Ending::Exited(128 + number)
     };
     match ending {
         Ending::Exited(0) => None,

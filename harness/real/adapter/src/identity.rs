@@ -78,16 +78,13 @@ pub fn of(installation: &Installation, memory: &Path) -> Option<blake3::Hash> {
     key.add(installation.sample.as_bytes());
     key.add(installation.default_flags.join("\0").as_bytes());
     key.add_files(programs(installation), |kind| kind == Kind::Tool)?;
-    let own = files_in(installation.program_folders(), |it| {
-        HOST_TOOLS.contains(&it)
-    });
+    let own = files_in(installation.program_folders(), is_host_tool);
     let on_path = HOST_TOOLS.iter().flat_map(which::which);
     key.add_files(own.into_iter().chain(on_path), |kind| kind != Kind::Other)?;
-    let configs = CONFIG_VARIABLES
-        .iter()
-        .filter_map(env::var_os)
-        .map(PathBuf::from);
-    let data = (configs.chain(installation.config_files.iter().cloned()))
+    let configs = CONFIG_VARIABLES.iter().filter_map(env::var_os);
+    let data = configs
+        .map(PathBuf::from)
+        .chain(installation.config_files.iter().cloned())
         .chain(data_files(installation))
         .chain(files_in(loaders_folders(), is_library));
     key.add_files(data, |_| true)?;
@@ -96,15 +93,16 @@ pub fn of(installation: &Installation, memory: &Path) -> Option<blake3::Hash> {
 
 /// Whether [`of`] covers the compiler's program of that name.
 pub fn covers(name: &str) -> bool {
-    is_tool(name) || HOST_TOOLS.contains(&name)
+    is_tool(name) || is_host_tool(name)
 }
 
 /// The compiler's own files, without what belongs to the machine: paths, variables and the system's
 /// programs.
 pub fn of_build(installation: &Installation, memory: Option<&Path>) -> Option<blake3::Hash> {
     let is_systems = |file: &PathBuf| SYSTEM_FOLDERS.iter().any(|it| file.starts_with(it));
-    let files = resolved(programs(installation).chain(data_files(installation)));
-    let own = files.iter().filter(|file| !is_systems(file));
+    let files = programs(installation).chain(data_files(installation));
+    let resolved = BTreeSet::from_iter(files.flat_map(|file| file.canonicalize()));
+    let own = resolved.iter().filter(|it| it.is_file() && !is_systems(it));
     let hashes: BTreeSet<_> = own
         .map(|it| Some(Content::of(it, memory)?.hash))
         .collect::<Option<_>>()?;
@@ -186,6 +184,10 @@ fn is_tool(name: &str) -> bool {
     TOOLS.contains(&name) || version.is_some_and(|it| it.parse::<u32>().is_ok())
 }
 
+fn is_host_tool(name: &str) -> bool {
+    HOST_TOOLS.contains(&name)
+}
+
 fn is_library(name: &str) -> bool {
     starts_with_any(name, LIBRARIES) && !name.ends_with(".a")
 }
@@ -208,20 +210,12 @@ fn loaders_folders() -> Vec<PathBuf> {
     env::split_paths(&env::var_os("LD_LIBRARY_PATH").unwrap_or_default()).collect()
 }
 
-fn resolved(files: impl Iterator<Item = PathBuf>) -> BTreeSet<PathBuf> {
-    let files = files.flat_map(|file| file.canonicalize());
-    files.filter(|file| file.is_file()).collect()
-}
-
 fn files_in(
     folders: impl IntoIterator<Item = impl AsRef<Path>>,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<PathBuf> {
-    let entries = folders
-        .into_iter()
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten();
-    let wanted = entries.filter(|entry| entry.file_name().to_str().is_some_and(&is_wanted));
+    let entries = folders.into_iter().flat_map(fs::read_dir).flatten();
+    let is_wanted = |entry: &fs::DirEntry| entry.file_name().to_str().is_some_and(&is_wanted);
+    let wanted = entries.flatten().filter(is_wanted);
     wanted.map(|entry| entry.path()).collect()
 }

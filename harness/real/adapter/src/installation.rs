@@ -1,5 +1,6 @@
 //! What a compiler says of itself: its version, its tools and its configuration files.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,14 +8,15 @@ use std::time::Duration;
 
 use fwdcheck_core::flags::{CL_MODE, Syntax};
 use fwdcheck_core::{Scenario, response_files};
-use fwdcheck_system::process::{self as process, Ending};
+use fwdcheck_system::process::{self, Ending};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::RealError;
 use super::content::is_native;
 use super::placeholders::Placeholders;
+use super::printed::PrintedPlan;
 use super::sandbox::Sandbox;
-use super::{RealError, printed};
 
 /// Debian's clang 24 has no compiler-rt for SPIR-V, and its error names this way out.
 const WITHOUT_LIBRARIES: &str = "--no-offloadlib";
@@ -77,14 +79,11 @@ impl Installation {
 
         sandbox.make_up_inputs(&Scenario::new("", vec![vec!["a.cpp".to_owned()]]))?;
         let mut sample = ask(&sandbox, &["-###", "-fsycl", "-c", "a.cpp"])?;
-        let lacks_library = printed::PrintedPlan::parse(&sample)
-            .error
-            .is_some_and(|it| it.contains(WITHOUT_LIBRARIES));
+        let error = PrintedPlan::parse(&sample).error;
+        let lacks_library = error.is_some_and(|it| it.contains(WITHOUT_LIBRARIES));
         if lacks_library {
-            sample = ask(
-                &sandbox,
-                &["-###", "-fsycl", WITHOUT_LIBRARIES, "-c", "a.cpp"],
-            )?;
+            let args = ["-###", "-fsycl", WITHOUT_LIBRARIES, "-c", "a.cpp"];
+            sample = ask(&sandbox, &args)?;
         }
         let banner = match version_line(&sample) {
             Some(_) => sample.clone(),
@@ -96,32 +95,26 @@ impl Installation {
                 None => "`--version` prints nothing".to_owned(),
             })
         })?;
-        let version = &*version;
-        let plan = printed::PrintedPlan::parse(&sample);
+        let plan = PrintedPlan::parse(&sample);
         if let Some(error) = plan.error {
             return Err(unsuitable(format!(
                 "`-fsycl -c a.cpp` gives `{error}`; if every command needs a flag, list it under `flags` in fwdcheck.toml"
             )));
         }
-        let compiles_for_device = |call: &printed::PrintedCall| call.has("-fsycl-is-device");
-        if !plan.calls.iter().any(compiles_for_device) {
+        if !plan.calls.iter().any(|call| call.has("-fsycl-is-device")) {
             return Err(unsuitable("`-fsycl` compiles no device code".to_owned()));
         }
 
-        let field = |label| {
-            banner
-                .lines()
-                .filter_map(move |line| line.strip_prefix(label))
-        };
+        let field = |label| banner.lines().filter_map(move |it| it.strip_prefix(label));
         let tools = field("InstalledDir: ").next().map(Path::new);
         let tools = tools.or(driver.parent()).unwrap_or(&driver).to_owned();
-        let oneapi = number_after("oneAPI DPC\\+\\+/C\\+\\+ Compiler", r"\d+\.\d+", version);
+        let oneapi = number_after("oneAPI DPC\\+\\+/C\\+\\+ Compiler", r"\d+\.\d+", &version);
         let takes_xs = || {
             let answer = ask(&sandbox, &["-###", "-fsycl", "-Xs", "-g", "a.cpp"])?;
-            let plan = printed::PrintedPlan::parse(&answer);
+            let plan = PrintedPlan::parse(&answer);
             Ok::<_, RealError>(plan.error.is_none() && !plan.calls.is_empty())
         };
-        let family = match (oneapi, number_after("clang version", r"\d+", version)) {
+        let family = match (oneapi, number_after("clang version", r"\d+", &version)) {
             (Some(release), _) => Family::OneApi(release),
             (None, Some(major)) if !has_mark_of_dpcpp(&banner, &plan, &tools) && !takes_xs()? => {
                 Family::Clang(major)
@@ -131,7 +124,7 @@ impl Installation {
         let placeholders = Placeholders::new(&sandbox, &tools);
         let sample = plan.calls.iter().flat_map(|call| &call.args);
         let mut installation = Self {
-            version: version.to_owned(),
+            version,
             config_files: field("Configuration file: ").map(PathBuf::from).collect(),
             default_flags: Vec::new(),
             needed_flags: Vec::from_iter(lacks_library.then(|| WITHOUT_LIBRARIES.to_owned())),
@@ -212,6 +205,26 @@ impl Installation {
             .flat_map(with_versioned)
     }
 
+    /// The environment in which its programs find OpenCL's CPU device: the compiler's own, or else one that the machine has.
+    /// Nothing without a SYCL run time.
+    pub fn cpu_device_variables(&self) -> Option<Vec<(&'static str, OsString)>> {
+        const VENDORS: &str = "OCL_ICD_VENDORS";
+        const FILES: &str = "OCL_ICD_FILENAMES";
+        self.library(&["libsycl.so"])?;
+        let inherited = |name| Some((name, std::env::var_os(name)?));
+        match self.library(&["libintelocl.so", "intel-ocl-cpu/libintelocl.so"]) {
+            Some(own) => Some(vec![(FILES, own.into())]),
+            None => Some([VENDORS, FILES].into_iter().filter_map(inherited).collect()),
+        }
+    }
+
+    fn library(&self, names: &[&str]) -> Option<PathBuf> {
+        let within = |folder: PathBuf| names.iter().map(move |name| folder.join(name));
+        self.library_folders()
+            .flat_map(within)
+            .find(|it| it.exists())
+    }
+
     /// Its own tool of the same name as `program`. Flags such as `-B` can make a driver name any
     /// program, and those are never run.
     pub fn tool(&self, program: &str) -> Option<PathBuf> {
@@ -222,7 +235,7 @@ impl Installation {
 
 /// Any one mark is enough, and none is about forwarding: a DPC++ that stops taking its own flags
 /// must fail its cases, not be excused from them as community clang.
-fn has_mark_of_dpcpp(banner: &str, sample: &printed::PrintedPlan, tools: &Path) -> bool {
+fn has_mark_of_dpcpp(banner: &str, sample: &PrintedPlan, tools: &Path) -> bool {
     let mut headings = banner
         .lines()
         .filter(|line| !line.starts_with(' ') && !line.contains(": /"));

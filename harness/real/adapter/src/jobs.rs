@@ -1,7 +1,7 @@
 //! Running the jobs that a driver printed for one step.
 
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use fwdcheck_core::flags::InputKind;
 use fwdcheck_core::{Failure, FailureKind, Job, Tool};
@@ -10,14 +10,14 @@ use super::compile::Compile;
 use super::ending::{EarlyEnd, Ran};
 use super::made_up;
 use super::outside::OutsidePaths;
-use super::printed::{self, PrintedCall};
+use super::printed::PrintedCall;
 use super::sandbox::Sandbox;
 use super::wrapper::{self, Depth, Invocation};
 use super::wrapper_log::Log;
 use crate::shared::Shared;
 
 pub struct Jobs<'a> {
-    pub compiler: Shared<'a>,
+    pub compiler: &'a Shared,
     pub sandbox: &'a Sandbox,
     pub outside: OutsidePaths<'a>,
     pub depth: Depth,
@@ -32,10 +32,10 @@ impl Jobs<'_> {
     pub fn run(&mut self, calls: &[PrintedCall], needed: usize) -> Result<(), EarlyEnd> {
         for (index, call) in calls.iter().enumerate() {
             // `llvm-foreach` has options of its own, before the command that it runs.
-            self.record.extend(
-                call.inner_start()
-                    .map(|start| Job::new(call.tool(), call.args[..start - 1].to_vec())),
-            );
+            if let Some(start) = call.inner_start() {
+                let own = call.args[..start - 1].to_vec();
+                self.record.push(Job::new(call.tool(), own));
+            }
             self.record.push(call.to_job());
             if index < needed {
                 self.make_temp_folders(call)?;
@@ -68,9 +68,7 @@ impl Jobs<'_> {
     }
 
     fn compile(&self, call: &PrintedCall, program: &Path, index: usize) -> Result<(), EarlyEnd> {
-        let Some(compile) =
-            Compile::of(call).filter(|compile| self.sandbox.contains(compile.output))
-        else {
+        let Some(compile) = Compile::of(call).filter(|it| self.sandbox.contains(it.output)) else {
             return Ok(());
         };
         let source = match self.archived_as {
@@ -78,23 +76,21 @@ impl Jobs<'_> {
             _ => String::new(),
         };
         let package = compile.package().filter(|it| self.sandbox.contains(it));
-        let package = package.and_then(|it| std::fs::read(self.sandbox.work.join(it)).ok());
-        let (compiled, package) = (self.compiler.compiled, package.as_deref());
-        if let Some(content) = compiled.get(&compile, &source, package) {
+        let package = package.and_then(|it| fs::read(self.sandbox.work.join(it)).ok());
+        let (compiled, package) = (&self.compiler.compiled, package.as_deref());
+        let key = compile.key(&source, package);
+        if let Some(content) = key.as_ref().and_then(|key| compiled.get(key, package)) {
             return Ok(self.write(compile.output, &content)?);
         }
-        let input = match compile.intermediate {
-            Some(input) => input,
-            None => {
-                self.write(made_up::SOURCE_NAME, source.as_bytes())?;
-                made_up::SOURCE_NAME
-            }
-        };
+        if compile.intermediate.is_none() {
+            self.write(made_up::SOURCE_NAME, source.as_bytes())?;
+        }
+        let input = compile.intermediate.unwrap_or(made_up::SOURCE_NAME);
         let mut args = compile.flags.clone();
         args.extend(["-o", compile.output, input].map(str::to_owned));
         self.run_tool(program, args)?;
-        if let Ok(content) = std::fs::read(self.sandbox.work.join(compile.output)) {
-            compiled.remember(&compile, &source, package, content);
+        if let (Some(key), Ok(content)) = (key, fs::read(self.sandbox.work.join(compile.output))) {
+            compiled.remember(key, package, content);
         }
         Ok(())
     }
@@ -103,7 +99,7 @@ impl Jobs<'_> {
         let invocation = Invocation {
             call,
             program,
-            installation: self.compiler.installation,
+            installation: &self.compiler.installation,
             sandbox: self.sandbox,
         };
         self.outside.keep_from(&invocation.args_for_real_tools()?)?;
@@ -117,25 +113,19 @@ impl Jobs<'_> {
             if outcome.is_ok() && log.has_unreported_image {
                 let message =
                     "this clang-linker-wrapper does not report the options of a JIT image";
-                outcome = Err(EarlyEnd::Failed(Failure::for_lack_of(
-                    Tool::JitImage.name(),
-                    0,
-                    message,
-                )));
+                let lack = Failure::for_lack_of(Tool::JitImage.name(), 0, message);
+                outcome = Err(EarlyEnd::Failed(lack));
             }
             Ok((log.jobs, outcome))
         };
-        let (mut jobs, outcome) = match attempt(self.depth)? {
-            // A failure counts only if it is not the stand-ins' doing.
-            (
-                _,
-                Err(EarlyEnd::Failed(Failure {
-                    kind: FailureKind::ToolFailed | FailureKind::Crashed,
-                    ..
-                })),
-            ) if self.depth == Depth::Shallow => attempt(Depth::Full)?,
-            attempted => attempted,
-        };
+        let (mut jobs, mut outcome) = attempt(self.depth)?;
+        // A failure counts only if it is not the stand-ins' doing.
+        if self.depth == Depth::Shallow
+            && let Err(EarlyEnd::Failed(failure)) = &outcome
+            && matches!(failure.kind, FailureKind::ToolFailed | FailureKind::Crashed)
+        {
+            (jobs, outcome) = attempt(Depth::Full)?;
+        }
         jobs.iter_mut().for_each(|job| invocation.restore(job));
         self.record.extend(jobs);
         outcome
@@ -143,7 +133,7 @@ impl Jobs<'_> {
 
     /// Only a partial link (`-r`) keeps device code for a later step.
     fn link(&self, call: &PrintedCall) -> Result<(), EarlyEnd> {
-        let linker = wrapper::host_linker(&call.program, self.compiler.installation);
+        let linker = wrapper::host_linker(&call.program, &self.compiler.installation);
         match (linker, call.output()) {
             (Some(linker), Some(output)) if call.has("-r") => {
                 let is_object = |arg: &&String| {
@@ -191,11 +181,7 @@ impl Jobs<'_> {
     fn run_tool(&self, program: &Path, args: Vec<String>) -> Result<(), EarlyEnd> {
         let mut command = self.sandbox.command(program, &[]);
         command.args(args);
-        let ran = Ran::run(command, program, self.compiler.timeout)?;
-        ran.check(
-            ran.output.lines().find_map(printed::error),
-            FailureKind::ToolFailed,
-        )
+        Ran::run(command, program, self.compiler.timeout)?.check_tool()
     }
 
     fn write(&self, path: &str, content: &[u8]) -> io::Result<()> {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use fwdcheck_core::devices::IpVersion;
 use fwdcheck_ocloc::{Answer, Ocloc, Oracle};
 
 use crate::cache::{self, Entry};
+use crate::lock::locked;
 use crate::real_ocloc::{OclocError, RealOcloc};
 
 pub struct OclocJudge {
@@ -34,10 +35,8 @@ impl OclocJudge {
     }
 
     fn answer(&self, args: &[&str]) -> Answer {
-        let entry = self
-            .folder
-            .as_ref()
-            .map(|folder| Entry::of_key(folder, &args.join("\0")));
+        let key = args.join("\0");
+        let entry = self.folder.as_ref().map(|it| Entry::of_key(it, &key));
         if let Some(answer) = entry.as_ref().and_then(Entry::load) {
             return answer;
         }
@@ -48,14 +47,9 @@ impl OclocJudge {
             self.trouble.get_or_init(|| error.clone());
         }
         // As with a compiler, a refusal lasts only if a model, which needs no machine, refuses too.
-        let is_modelled = || {
-            Ocloc::models()
-                .iter()
-                .any(|it| fwdcheck_ocloc::compile(it, args).is_err())
-        };
-        if let Some(entry) =
-            entry.filter(|_| self.trouble().is_none() && (answer.ok || is_modelled()))
-        {
+        let refuses = |model| fwdcheck_ocloc::compile(model, args).is_err();
+        let is_lasting = || answer.ok || Ocloc::models().iter().any(refuses);
+        if let Some(entry) = entry.filter(|_| self.trouble().is_none() && is_lasting()) {
             entry.keep(&answer);
         }
         answer
@@ -73,17 +67,9 @@ impl Oracle for OclocJudge {
 
     fn ask(&self, args: &[&str]) -> Result<Vec<(Option<IpVersion>, String)>, String> {
         let key = args.iter().map(|arg| (*arg).to_owned()).collect();
-        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = Arc::clone(answers.entry(key).or_default());
-        drop(answers);
+        let slot = Arc::clone(locked(&self.answers).entry(key).or_default());
         let answer = slot.get_or_init(|| self.answer(args)).clone();
-        match answer.error {
-            Some(refusal) => Err(refusal),
-            None => Ok(answer
-                .builds
-                .into_iter()
-                .map(|it| (it.ip, it.options))
-                .collect()),
-        }
+        let builds = answer.builds.into_iter().map(|it| (it.ip, it.options));
+        answer.error.map_or_else(|| Ok(builds.collect()), Err)
     }
 }

@@ -5,8 +5,6 @@
 
 use std::collections::HashSet;
 
-use fwdcheck_core::FailureKind;
-
 use super::ending::EarlyEnd;
 use super::relocation::escapes;
 
@@ -19,34 +17,24 @@ pub struct OutsidePaths<'a>(HashSet<&'a str>);
 
 impl<'a> OutsidePaths<'a> {
     pub fn among(flags: impl Iterator<Item = &'a String>) -> Self {
-        Self(
-            flags
-                .flat_map(|flag| pieces(flag))
-                .filter(|piece| escapes(piece))
-                .collect(),
-        )
+        let all = flags.flat_map(|flag| pieces(flag));
+        Self(all.filter(|piece| escapes(piece)).collect())
     }
 
     /// Stops the scenario if one of a tool's arguments holds such a path.
-    pub fn keep_from<'t>(
-        &self,
-        args: impl IntoIterator<Item = &'t String>,
-    ) -> Result<(), EarlyEnd> {
+    pub fn keep_from(&self, args: &[String]) -> Result<(), EarlyEnd> {
         let may_be_written = |arg: &&String| !SEARCHED.iter().any(|it| arg.starts_with(it));
-        let mut paths = args
-            .into_iter()
-            .filter(may_be_written)
-            .flat_map(|arg| pieces(arg));
+        let mut paths = args.iter().filter(may_be_written).flat_map(|it| pieces(it));
         match paths.find(|path| self.0.contains(path)) {
-            Some(path) => Err(EarlyEnd::failed(
-                FailureKind::Unsupported,
-                format!("a tool could write to {path}, outside the scratch folder"),
-            )),
+            Some(path) => Err(EarlyEnd::unsupported(format!(
+                "a tool could write to {path}, outside the scratch folder"
+            ))),
             None => Ok(()),
         }
     }
 }
 
-fn pieces(arg: &str) -> impl Iterator<Item = &str> {
+/// The parts of an argument, of which each could be a path.
+pub fn pieces(arg: &str) -> impl Iterator<Item = &str> {
     arg.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c))
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fwdcheck_core::{INSTALL_DIR, TEMP_FILE};
+use fwdcheck_core::{INSTALL_DIR, Job, TEMP_FILE};
 
 use super::relocation::FOLDER_MARK;
 use super::sandbox::Sandbox;
@@ -28,6 +28,12 @@ impl Placeholders {
         Self {
             temp: text(&sandbox.temp),
             folders,
+        }
+    }
+
+    pub fn apply_to<'j>(&self, jobs: impl IntoIterator<Item = &'j mut Job>) {
+        for arg in jobs.into_iter().flat_map(|job| &mut job.args) {
+            *arg = self.apply(arg).into();
         }
     }
 
@@ -70,11 +76,8 @@ pub fn end_of_temp_name(text: &str) -> usize {
     let is_random_part = |part: &[u8]| {
         part[0] == b'-' && part[1..7].iter().all(u8::is_ascii_hexdigit) && b"._".contains(&part[7])
     };
-    let random_part = text
-        .as_bytes()
-        .windows(8)
-        .position(is_random_part)
-        .unwrap_or(0);
+    let mut parts = text.as_bytes().windows(8);
+    let random_part = parts.position(is_random_part).unwrap_or(0);
     let separator = text[random_part..].find([',', ' ', '\'', '"', ':']);
     separator.map_or(text.len(), |length| random_part + length)
 }

@@ -29,7 +29,7 @@ impl PrintedCall {
         self.args
             .iter()
             .rev()
-            .find_map(|arg| arg.strip_prefix(option))
+            .find_map(|it| it.strip_prefix(option))
     }
 
     /// The argument after the first `flag`.

@@ -19,23 +19,17 @@ impl RealCompiler {
         let mut sandbox = Sandbox::new()?;
         sandbox.make_up_inputs(&Scenario::new("", vec![step.to_vec()]))?;
         let args = [self.needed_flags(), &self.config().flags, step].concat();
-        let ran = match self.shared().plan(&sandbox, 0, &args) {
+        let ran = match self.shared.plan(&sandbox, 0, &args) {
             Ok(ran) => ran,
-            Err(EarlyEnd::Failed(failure)) => return Ok(Err(vec![failure.message])),
-            Err(EarlyEnd::Harness(error)) => return Err(error),
+            Err(end) => return Ok(Err(vec![end.at(0)?.message])),
         };
         let plan = PrintedPlan::parse(&ran.output);
         if ran.check(plan.error, FailureKind::Refused).is_err() {
             return Ok(Err(ran.output.lines().filter_map(printed::error).collect()));
         }
-        let placeholders = Placeholders::new(&sandbox, self.tools_folder());
         let mut jobs: Vec<_> = plan.calls.iter().map(PrintedCall::to_job).collect();
-        for job in &mut jobs {
-            job.args
-                .iter_mut()
-                .for_each(|arg| *arg = placeholders.apply(arg).into());
-            hide_kept_files(job, step);
-        }
+        Placeholders::new(&sandbox, self.tools_folder()).apply_to(&mut jobs);
+        jobs.iter_mut().for_each(|job| hide_kept_files(job, step));
         Ok(Ok(jobs))
     }
 
@@ -46,20 +40,17 @@ impl RealCompiler {
         let folders = self.library_folders().flat_map(std::fs::read_dir);
         let libraries = folders.flatten().flatten().map(|it| it.path());
         let is_drivers = |path: &PathBuf| {
-            ["/libclangDriver.so", "/libclang-cpp.so"]
-                .iter()
-                .any(|it| path.to_string_lossy().contains(it))
+            let path = path.to_string_lossy();
+            path.contains("/libclangDriver.so") || path.contains("/libclang-cpp.so")
         };
         let programs = [self.path().to_owned(), self.tools_folder().join("clang")];
         let files = programs.into_iter().chain(libraries.filter(is_drivers));
         let mut names = BTreeSet::new();
         for file in BTreeSet::from_iter(files.flat_map(|it| it.canonicalize())) {
             let bytes = std::fs::read(file).unwrap_or_default();
-            names.extend(
-                target
-                    .find_iter(&bytes)
-                    .map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()),
-            );
+            for found in target.find_iter(&bytes) {
+                names.insert(String::from_utf8_lossy(found.as_bytes()).into_owned());
+            }
         }
         names
     }
@@ -69,19 +60,16 @@ impl RealCompiler {
         let (sandbox, driver) = (Sandbox::new()?, self.path());
         let mut command = sandbox.command(driver, &[]);
         command.arg(format!("--autocomplete={start}"));
-        let output = match Ran::run(command, driver, self.shared().timeout) {
+        let output = match Ran::run(command, driver, self.shared.timeout) {
             Ok(ran) => ran.output,
             Err(EarlyEnd::Failed(..)) => String::new(),
             Err(EarlyEnd::Harness(error)) => return Err(error),
         };
         // A tab starts a flag's help, which may run over several lines.
-        let offered = output
-            .lines()
-            .filter_map(|line| line.split('\t').next())
-            .map(str::trim);
-        Ok(offered
-            .filter(|it| !it.is_empty() && !it.contains(' '))
-            .map(str::to_owned)
-            .collect())
+        let offered = output.lines().filter_map(|line| line.split('\t').next());
+        let words = offered
+            .map(str::trim)
+            .filter(|it| !it.is_empty() && !it.contains(' '));
+        Ok(words.map(str::to_owned).collect())
     }
 }

@@ -6,8 +6,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use fwdcheck_core::devices::OclocRelease;
+use fwdcheck_core::program::Build;
 use fwdcheck_ocloc::{Answer, Binary, DRIVER_ARGUMENTS, Ocloc, group, names_input};
-use fwdcheck_system::process::{self as process, Ending, Output, Scratch};
+use fwdcheck_system::process::{self, Ending, Output, Scratch};
 
 const INSTALL_HINT: &str =
     "Install Intel's compute runtime (Debian: intel-ocloc), or run scripts/install-ocloc.";
@@ -82,7 +83,7 @@ impl RealOcloc {
         ocloc.version = version.trim_end_matches(['\0', '\n']).to_owned();
 
         ocloc.has_legacy_library =
-            ocloc.release() == Some(OclocRelease::V26_27) && ocloc.builds("skl")?.is_ok();
+            ocloc.release() == Some(OclocRelease::V26_27) && ocloc.refusal("skl")?.is_none();
 
         // A broken installation would otherwise look like a refusal of every command line.
         let help = ocloc.run(&scratch, &["ids", "--help"])?.stdout;
@@ -93,10 +94,10 @@ impl RealOcloc {
             .filter(|it| !it.is_empty());
         let mut reason = String::new();
         for device in own.take(2).chain(["dg1"]) {
-            match ocloc.builds(device)? {
-                Ok(()) => return Ok(ocloc),
-                Err(refusal) if reason.is_empty() => reason = refusal,
-                Err(_) => {}
+            match ocloc.refusal(device)? {
+                None => return Ok(ocloc),
+                Some(refusal) if reason.is_empty() => reason = refusal,
+                Some(_) => {}
             }
         }
         Err(OclocError::CannotBuild {
@@ -105,11 +106,8 @@ impl RealOcloc {
         })
     }
 
-    fn builds(&self, device: &str) -> Result<Result<(), String>, OclocError> {
-        Ok(self
-            .compile(&["-device", device])?
-            .error
-            .map_or(Ok(()), Err))
+    fn refusal(&self, device: &str) -> Result<Option<String>, OclocError> {
+        Ok(self.compile(&["-device", device])?.error)
     }
 
     pub fn path(&self) -> &Path {
@@ -150,10 +148,8 @@ impl RealOcloc {
         let kernel: Vec<u8> = KERNEL.iter().flat_map(|word| word.to_le_bytes()).collect();
         fs_err::write(scratch.path().join(INPUT), kernel)?;
         fs_err::write(scratch.path().join(SPEC_CONSTANTS), "0: 0\n")?;
-        let output = self.run(
-            &scratch,
-            &with_own_files(self.release().unwrap_or_default(), args),
-        )?;
+        let args = with_own_files(self.release().unwrap_or_default(), args);
+        let output = self.run(&scratch, &args)?;
         if !output.succeeded() {
             let timed_out = matches!(output.ending, Ending::TimedOut(_));
             return Ok(Answer {
@@ -175,19 +171,16 @@ impl RealOcloc {
 
 /// The arguments with every file and folder in the working folder.
 fn with_own_files<S: AsRef<str>>(release: OclocRelease, args: &[S]) -> Vec<&str> {
-    let mut words = Vec::new();
+    let (ocloc, mut words) = (Ocloc::model(release), Vec::new());
     // ocloc may take a first word that is no option for another of its commands.
-    let starts_with_option = group(Ocloc::model(release), args)
-        .next()
-        .is_some_and(|first| first.is_valid);
-    let reads_spirv =
-        group(Ocloc::model(release), args).any(|argument| argument.name == "-spirv_input");
-    if !names_input(Ocloc::model(release), args) {
+    let starts_with_option = group(ocloc, args).next().is_some_and(|it| it.is_valid);
+    let reads_spirv = group(ocloc, args).any(|argument| argument.name == "-spirv_input");
+    if !names_input(ocloc, args) {
         words.extend(DRIVER_ARGUMENTS);
     } else if !(starts_with_option && reads_spirv) {
         words.push("-spirv_input");
     }
-    for argument in group(Ocloc::model(release), args) {
+    for argument in group(ocloc, args) {
         words.push(argument.name);
         words.extend(argument.values.iter().map(|value| match argument.name {
             "-file" => INPUT,
@@ -224,12 +217,8 @@ fn read_output(folder: &Path) -> Result<Vec<Binary>, OclocError> {
             read => read.map_err(io::Error::other)?.images.pop(),
         };
         let builds = image.into_iter().flat_map(|image| image.builds);
-        let binaries: Vec<_> = builds
-            .map(|it| Binary {
-                ip: it.ip,
-                options: it.options,
-            })
-            .collect();
+        let binaries =
+            Vec::from_iter(builds.map(|Build { ip, options, .. }| Binary { ip, options }));
         if !binaries.is_empty() {
             return Ok(binaries);
         }

@@ -3,6 +3,7 @@
 //! A path that stays below the current folder is left as typed. Any other gets a stand-in for its
 //! folder, so that nothing is read from or written to the user's own.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
@@ -106,8 +107,7 @@ impl Relocation {
 
     /// The step with its inputs, its outputs and its library folders relocated.
     pub fn step(&mut self, step: &Step) -> io::Result<Step> {
-        let inputs = inputs_of(step);
-        let inputs: std::collections::HashSet<_> = inputs.iter().map(|input| input.path).collect();
+        let inputs: HashSet<_> = inputs_of(step).iter().map(|input| input.path).collect();
         let joined_cl = if Syntax::of(step).is_cl() {
             JOINED_CL
         } else {

@@ -5,15 +5,13 @@ use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 use std::{env, io};
 
-use fwdcheck_core::{ArchiveStep, FailureKind, Scenario};
+use fwdcheck_core::{ArchiveStep, Scenario};
 use fwdcheck_system::process::Scratch;
 
 use super::made_up;
 use super::relocation::{self, Relocation};
-use crate::ending::{EarlyEnd, Ran};
 
 /// Each names a file that replaces the configuration file of one of Intel's drivers.
 pub const CONFIG_VARIABLES: [&str; 3] = ["ICPXCFG", "ICXCFG", "DPCPPCFG"];
@@ -46,9 +44,7 @@ impl Sandbox {
         let [work, temp] = ["work", "temp"].map(|name| scratch.path().join(name));
         fs_err::create_dir(&work)?;
         fs_err::create_dir(&temp)?;
-        let script = scratch.path().join("stand-in");
-        fs_err::write(&script, STAND_IN)?;
-        fs_err::set_permissions(&script, PermissionsExt::from_mode(0o755))?;
+        write_script(&scratch.path().join("stand-in"), STAND_IN)?;
         let sandbox = Self {
             relocation: Relocation::new(scratch.path(), &work),
             archives: HashMap::new(),
@@ -84,15 +80,19 @@ impl Sandbox {
         self.root().join("backends").join(name)
     }
 
+    /// Has `script` run in the place of the backend `name`.
+    pub fn set_backend(&self, name: &str, script: &str) -> io::Result<()> {
+        // It may be a link to the stand-in of a trace.
+        let _ = std::fs::remove_file(self.backend(name));
+        write_script(&self.backend(name), script)
+    }
+
     /// A command that runs in here, and finds the backends' stand-ins, then `folders`, then PATH.
     pub fn command(&self, program: impl AsRef<OsStr>, folders: &[&Path]) -> Command {
         let mut path = self.root().join("backends").into_os_string();
         let inherited = env::var_os("PATH");
-        for folder in folders
-            .iter()
-            .map(|f| f.as_os_str())
-            .chain(inherited.as_deref())
-        {
+        let folders = folders.iter().map(|it| it.as_os_str());
+        for folder in folders.chain(inherited.as_deref()) {
             path.push(":");
             path.push(folder);
         }
@@ -154,27 +154,15 @@ impl Sandbox {
         std::fs::write(path, made_up::archive(contents))
     }
 
-    /// [`Self::archive`] by a real `ar`, as a linker takes no archive without an index of its symbols.
-    pub fn run_archiver(
-        &mut self,
-        step: ArchiveStep<'_>,
-        own: Option<PathBuf>,
-        timeout: Duration,
-    ) -> Result<(), EarlyEnd> {
-        let ar = own.or_else(|| which::which("ar").ok());
-        let ar = ar.ok_or_else(|| EarlyEnd::not_installed("ar"))?;
-        let mut command = self.command(&ar, &[]);
-        command.arg("rcs").arg(self.place_of(step.archive)?);
-        for member in step.members {
-            command.arg(self.place_of(member)?);
-        }
-        Ran::run(command, &ar, timeout)?.check(None, FailureKind::Unsupported)
-    }
-
     /// Whether `-l<library>` can mean an archive that a step built.
     pub fn has_archive(&self, library: &str) -> bool {
         let file = library.strip_prefix(':');
         let file = file.map_or_else(|| format!("lib{library}.a"), str::to_owned);
         self.archives.keys().any(|path| path.ends_with(&file))
     }
+}
+
+fn write_script(path: &Path, text: &str) -> io::Result<()> {
+    fs_err::write(path, text)?;
+    fs_err::set_permissions(path, PermissionsExt::from_mode(0o755))
 }

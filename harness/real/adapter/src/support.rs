@@ -71,10 +71,6 @@ pub fn needs_vendors_sdk<'a>(mut flags: impl Iterator<Item = &'a String>) -> boo
 
 /// Whether a warning says what is installed here, and nothing of the flags.
 pub fn is_about_the_machine(warning: &str) -> bool {
-    [
-        "unable to find a Visual Studio installation",
-        "CUDA version ",
-    ]
-    .iter()
-    .any(|start| warning.starts_with(start))
+    warning.starts_with("unable to find a Visual Studio installation")
+        || warning.starts_with("CUDA version ")
 }

@@ -18,7 +18,7 @@ use super::printed::PrintedCall;
 use super::sandbox::Sandbox;
 
 /// The wrapper's own arguments come before it, the host linker's after.
-const LINKER_PATH: &str = "--linker-path=";
+pub const LINKER_PATH: &str = "--linker-path=";
 const LIBRARIES: &str = "-sycl-device-libraries=";
 const LIBRARY_FOLDER: &str = "-sycl-device-library-location=";
 /// Takes the place of a hidden argument. The wrapper hands it on, and it does a linker no harm.
@@ -112,22 +112,18 @@ impl Invocation<'_> {
         let mut args = Vec::new();
         let mut is_for_linker = false;
         for (index, arg) in self.call.args.iter().enumerate() {
+            let matches = |option: &&str| arg.starts_with(option) || arg.starts_with(&option[1..]);
             if let Some(linker) = arg.strip_prefix(LINKER_PATH).map(linker_name) {
                 is_for_linker = true;
                 let stand_in = self.sandbox.stand_ins("linker", [linker])?.join(linker);
                 args.push(format!("{LINKER_PATH}{}", stand_in.display()));
             } else if arg.starts_with(LIBRARY_FOLDER) && self.call.has("-sycl-is-windows-msvc-env")
             {
-                args.push(format!(
-                    "{LIBRARY_FOLDER}{}",
-                    self.windows_libraries()?.display()
-                ));
+                let folder = self.windows_libraries()?;
+                args.push(format!("{LIBRARY_FOLDER}{}", folder.display()));
             } else if is_for_linker && self.is_hosts(arg) {
                 args.push(format!("{HIDDEN}{index}"));
-            } else if !DROPPED
-                .iter()
-                .any(|option| arg.starts_with(option) || arg.starts_with(&option[1..]))
-            {
+            } else if !DROPPED.iter().any(matches) {
                 args.push(arg.clone());
             }
         }
@@ -157,10 +153,8 @@ impl Invocation<'_> {
         let names = self.call.value(LIBRARIES).unwrap_or_default().split(',');
         for name in names.filter(|name| !name.contains('/') && !folder.join(name).exists()) {
             let linux_name = Path::new(name).with_extension("o");
-            let mut installed = self
-                .installation
-                .library_folders()
-                .map(|f| f.join(&linux_name));
+            let folders = self.installation.library_folders();
+            let mut installed = folders.map(|it| it.join(&linux_name));
             match installed.find(|library| library.is_file()) {
                 Some(library) => fs_err::os::unix::fs::symlink(library, folder.join(name))?,
                 None => fs_err::write(folder.join(name), made_up::content(InputKind::Object))?,
@@ -178,15 +172,11 @@ impl Invocation<'_> {
         let windows_libraries = self.sandbox.root().join(WINDOWS_LIBRARIES);
         let windows_libraries = windows_libraries.to_string_lossy();
         for arg in &mut job.args {
-            let index = arg
-                .strip_prefix(HIDDEN)
-                .and_then(|index| index.parse::<usize>().ok());
-            if let Some(original) = index.and_then(|index| self.call.args.get(index)) {
+            let index = arg.strip_prefix(HIDDEN).and_then(|it| it.parse().ok());
+            if let Some(original) = index.and_then(|index: usize| self.call.args.get(index)) {
                 *arg = copy(original);
-            } else if let Some(folder) = self
-                .call
-                .value(LIBRARY_FOLDER)
-                .filter(|_| arg.contains(&*windows_libraries))
+            } else if arg.contains(&*windows_libraries)
+                && let Some(folder) = self.call.value(LIBRARY_FOLDER)
             {
                 *arg = arg.replace(&*windows_libraries, folder).into();
             }
@@ -214,9 +204,6 @@ fn dynamic_loader(program: &Path) -> Option<PathBuf> {
     let endian = header.endian().ok()?;
     let segments = header.program_headers(endian, file).ok()?;
     let mut loaders = segments.iter().flat_map(|s| s.interpreter(endian, file));
-    Some(
-        str::from_utf8(loaders.find_map(|loader| loader)?)
-            .ok()?
-            .into(),
-    )
+    let loader = loaders.find_map(|loader| loader)?;
+    Some(str::from_utf8(loader).ok()?.into())
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use fwdcheck_core::program::Image;
 use fwdcheck_core::{Job, Tool, Triple, words};
 
 use super::printed::{self, PrintedCall};
@@ -53,13 +54,10 @@ impl Log {
 
     /// A wrapper that runs no host link prints nothing after its last image, and `output` holds that.
     pub fn finish_without_host_link(&mut self, output: &Path) {
-        let is_unfinished = |log: &Self| {
-            let has = |is: fn(&Job) -> bool| log.chain().iter().any(is);
-            has(|job| job.tool == Tool::LlvmSpirv) && !has(|job| job.tool.is_backend())
-        };
-        if self.chain().iter().any(is_sycl_link) {
+        let is_unfinished = self.chain_has(is_translation) && !self.chain_has(is_backend);
+        if self.chain_has(is_sycl_link) {
             self.end_chain("");
-        } else if self.has_unreported_image || is_unfinished(self) {
+        } else if self.has_unreported_image || is_unfinished {
             let known = self.jobs.len();
             self.add_embedded(&output.to_string_lossy());
             self.has_unreported_image = self.jobs.len() == known;
@@ -79,20 +77,13 @@ impl Log {
         let Ok(binary) = fwdcheck_binary::read(Path::new(object)) else {
             return;
         };
-        let said = self
-            .jobs
-            .iter()
-            .rev()
-            .take(3)
-            .position(|job| job.tool == Tool::JitImage);
+        let mut latest = self.jobs.iter().rev().take(3);
+        let said = latest.position(|job| job.tool == Tool::JitImage);
         if let Some(back) = said.filter(|back| self.jobs.len() - back > self.embedded_up_to) {
             self.jobs.remove(self.jobs.len() - 1 - back);
         }
-        let stored = |image: &fwdcheck_core::program::Image| {
-            let triple = image
-                .target
-                .triple()
-                .filter(|triple| !triple.is_spir_aot())?;
+        let stored = |image: &Image| {
+            let triple = image.target.triple().filter(|it| !it.is_spir_aot())?;
             Some(real_build::stored_options(image, triple))
         };
         let mut images: Vec<_> = binary.images.iter().filter_map(stored).collect();
@@ -116,20 +107,15 @@ impl Log {
         } else if let Some(fields) = line.trim_start().strip_prefix("offload-wrapper: ") {
             if let Some((_, options)) = fields.split_once("compile-opts:") {
                 // It may go on with the same fields for each further module.
-                let end = [", input: ", ", compile-opts:"]
-                    .into_iter()
-                    .filter_map(|it| options.find(it))
-                    .min();
+                let ends = [", input: ", ", compile-opts:"].map(|it| options.find(it));
+                let end = ends.into_iter().flatten().min();
                 self.end_chain(&options[..end.unwrap_or(options.len())]);
             }
         } else if let Some(error) = printed::error(line) {
-            let is_own = error.starts_with("clang-linker-wrapper:");
-            let first = if is_own {
-                &mut self.error
-            } else {
-                &mut self.tool_error
+            match error.starts_with("clang-linker-wrapper:") {
+                true => self.error.get_or_insert(error),
+                false => self.tool_error.get_or_insert(error),
             };
-            first.get_or_insert(error);
         }
     }
 
@@ -137,40 +123,35 @@ impl Log {
         &self.jobs[self.chain_start.min(self.jobs.len())..]
     }
 
+    fn chain_has(&self, is: fn(&Job) -> bool) -> bool {
+        self.chain().iter().any(is)
+    }
+
     /// Ends a chain for which the wrapper printed no line of its own, if `next` is past it.
     fn end_chain_before(&mut self, next: &Job) {
         let is_past = matches!(next.tool, Tool::Linker | Tool::LlvmLink)
             || next.tool.name() == "spirv-to-ir-wrapper"
             || is_sycl_link(next);
-        let has = |is: fn(&Job) -> bool| is_past && self.chain().iter().any(is);
         // Community clang embeds no options.
-        if has(is_sycl_link) || has(|job| job.tool.is_backend()) {
+        if is_past && (self.chain_has(is_sycl_link) || self.chain_has(is_backend)) {
             self.end_chain("");
-        } else if has(|job| job.tool == Tool::LlvmSpirv) {
+        } else if is_past && self.chain_has(is_translation) {
             self.has_unreported_image = true;
         }
     }
 
     /// The wrapper has embedded an image with `options`: ` -g, link-opts: -x`.
     fn end_chain(&mut self, options: &str) {
-        let chain = self.chain();
         let (options, named) = match options.rsplit_once(", target: ") {
             Some((options, target)) => (options, Triple::parse(target)),
             None => (options, None),
         };
-        let triple = named.or_else(|| triple_of(chain)).unwrap_or(Triple::Jit);
-        if !triple.is_spir_aot() && !chain.iter().any(|job| job.tool.is_backend()) {
+        let triple = named.or_else(|| triple_of(self.chain()));
+        let triple = triple.unwrap_or(Triple::Jit);
+        if !triple.is_spir_aot() && !self.chain_has(is_backend) {
             let (compile, link) = options.rsplit_once(", link-opts:").unwrap_or((options, ""));
-            let args = [
-                ("compile-opts", compile),
-                ("link-opts", link),
-                ("target", triple.short_name()),
-            ]
-            .into_iter()
-            .map(|(key, value)| (key, value.strip_prefix(' ').unwrap_or(value)))
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(key, value)| format!("-{key}={value}"));
-            self.jobs.push(Job::new(Tool::JitImage, args));
+            let [compile, link] = [compile, link].map(|it| it.strip_prefix(' ').unwrap_or(it));
+            self.jobs.push(real_build::jit_image(compile, link, triple));
             self.last_is_inexact = false;
         }
         self.chain_start = self.jobs.len();
@@ -178,7 +159,15 @@ impl Log {
 }
 
 fn is_sycl_link(job: &Job) -> bool {
-    job.args.iter().any(|arg| arg == "--sycl-link")
+    job.has("--sycl-link")
+}
+
+fn is_translation(job: &Job) -> bool {
+    job.tool == Tool::LlvmSpirv
+}
+
+fn is_backend(job: &Job) -> bool {
+    job.tool.is_backend()
 }
 
 /// The wrapper names each image that it unpacks after its triple: `a-spir64-unknown-unknown-….bc`.

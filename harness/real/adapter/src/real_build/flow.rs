@@ -3,6 +3,7 @@
 //! The compiler's own names are random and free to change. These change only if the flow does.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
 use fwdcheck_core::{Job, Tool, Triple};
 
@@ -38,13 +39,16 @@ pub struct Flow {
 /// An argument in pieces.
 enum Piece<'a> {
     Text(&'a str),
-    Temp { path: &'a str, is_output: bool },
+    /// A temporary file that the job reads.
+    Input(&'a str),
+    /// One that it writes.
+    Output(&'a str),
 }
 
 impl Flow {
     /// `temp` is the tools' folder for temporary files.
-    pub fn new(temp: String) -> Self {
-        let files = HashMap::new();
+    pub fn new(temp: &Path) -> Self {
+        let (temp, files) = (temp.display().to_string(), HashMap::new());
         Self { temp, files }
     }
 
@@ -52,34 +56,33 @@ impl Flow {
         call.args.iter().any(|arg| arg.contains(&self.temp))
     }
 
-    /// The next job, with its files named and without what cannot change device code.
-    pub fn job(&mut self, call: &PrintedCall) -> Job {
+    /// The jobs of step number `step`, with their files named and without what cannot change device code.
+    pub fn jobs(mut self, step: usize, calls: &[PrintedCall]) -> Vec<Job> {
+        let jobs = calls.iter().map(|call| self.job(call));
+        jobs.map(|job| Job { step, ..job }).collect()
+    }
+
+    fn job(&mut self, call: &PrintedCall) -> Job {
         let args = relevant::arguments(call, &self.temp);
         let befores = [""].into_iter().chain(args.iter().map(String::as_str));
         let pieces = befores
             .zip(&args)
             .map(|(before, arg)| self.pieces(before, arg));
         let pieces: Vec<_> = pieces.collect();
-        let paths = |wanted: bool| {
-            pieces
-                .iter()
-                .flatten()
-                .filter_map(move |piece| match piece {
-                    Piece::Temp { path, is_output } if *is_output == wanted => Some(*path),
-                    _ => None,
-                })
-        };
+        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        for piece in pieces.iter().flatten() {
+            match *piece {
+                Piece::Output(path) => outputs.push(path),
+                Piece::Input(path) => inputs.extend(self.file(path)),
+                Piece::Text(_) => {}
+            }
+        }
         // `llvm-foreach` makes nothing itself.
         let maker = call.to_job().tool;
-        let is_own = |path: &&str| {
-            self.files
-                .get(*path)
-                .is_none_or(|it| it.maker == maker.name())
-        };
-        let mut outputs: Vec<_> = paths(true).filter(is_own).collect();
+        let is_own = |file: &File| file.maker == maker.name();
+        outputs.retain(|path| self.files.get(*path).is_none_or(is_own));
         outputs.dedup();
-        let inputs = paths(false).filter_map(|path| self.file(path));
-        let mut origins: BTreeSet<_> = inputs.flat_map(|it| it.origins.clone()).collect();
+        let mut origins = BTreeSet::from_iter(inputs.iter().flat_map(|it| it.origins.clone()));
         let starts_flow = origins.is_empty() || call.tool() == Tool::Cc1;
         if starts_flow {
             origins = own_origins(call, &self.temp);
@@ -87,8 +90,10 @@ impl Flow {
         let shows_origins = decides_on_devices(&maker);
         let written = |piece: &Piece<'_>| match piece {
             Piece::Text(text) => relevant::without_folders(text),
-            Piece::Temp { path, .. } if outputs.contains(path) => "<out>".to_owned(),
-            Piece::Temp { path, .. } => self.name(path, shows_origins),
+            Piece::Input(path) | Piece::Output(path) if outputs.contains(path) => {
+                "<out>".to_owned()
+            }
+            Piece::Input(path) | Piece::Output(path) => self.name(path, shows_origins),
         };
         let args = pieces
             .iter()
@@ -97,12 +102,10 @@ impl Flow {
 
         let has_parts = maker == Tool::Bundler && outputs.len() > 1;
         for (number, path) in (1..).zip(outputs) {
-            let part = |origin: &String| format!("{origin}#{number}");
-            let origins = if has_parts {
-                origins.iter().map(part).collect()
-            } else {
-                origins.clone()
-            };
+            let mut origins = origins.clone();
+            if has_parts {
+                origins = origins.iter().map(|it| format!("{it}#{number}")).collect();
+            }
             let maker = maker.name().to_owned();
             self.files.insert(path.to_owned(), File { maker, origins });
         }
@@ -112,10 +115,15 @@ impl Flow {
     fn pieces<'a>(&self, before: &str, mut arg: &'a str) -> Vec<Piece<'a>> {
         let is_output = SEPARATE_OUTPUTS.contains(&before)
             || JOINED_OUTPUTS.iter().any(|option| arg.starts_with(option));
+        let temp_file = if is_output {
+            Piece::Output
+        } else {
+            Piece::Input
+        };
         let mut pieces = Vec::new();
         while let Some((text, rest)) = arg.split_once(&self.temp) {
             let (path, rest) = rest.split_at(end_of_temp_name(rest));
-            pieces.extend([Piece::Text(text), Piece::Temp { path, is_output }]);
+            pieces.extend([Piece::Text(text), temp_file(path)]);
             arg = rest;
         }
         pieces.push(Piece::Text(arg));
@@ -135,10 +143,8 @@ impl Flow {
     fn name(&self, path: &str, with_origins: bool) -> String {
         match (self.file(path), unpacked(path)) {
             (Some(File { maker, origins }), _) if with_origins && !origins.is_empty() => {
-                format!(
-                    "<{maker}: {}>",
-                    Vec::from_iter(origins.iter().cloned()).join(" ")
-                )
+                let origins = Vec::from_iter(origins.iter().cloned()).join(" ");
+                format!("<{maker}: {origins}>")
             }
             (Some(file), _) => format!("<{}>", file.maker),
             (None, Some((library, _))) if library.starts_with("lib") => format!("<{library}>"),

@@ -15,11 +15,10 @@ const BACKEND_OUTPUT: &[u8] = b"fwdcheck-backend\0";
 
 /// The finished images of a file, with the machine's paths still in their backends' arguments.
 pub fn read(file: &Path, marks: &Marks, scratch: &Path) -> Result<Vec<LinkedImage>, Error> {
-    let images = fwdcheck_binary::read_with_contents(file)?.images;
-    let finished = images.iter().filter(|image| image.linked);
-    Ok(finished
-        .filter_map(|image| linked(image, marks, scratch))
-        .collect())
+    let mut images = fwdcheck_binary::read_with_contents(file)?.images;
+    images.retain(|image| image.linked);
+    let finished = images.iter().filter_map(|it| linked(it, marks, scratch));
+    Ok(finished.collect())
 }
 
 fn linked(image: &Image, marks: &Marks, scratch: &Path) -> Option<LinkedImage> {
@@ -30,13 +29,11 @@ fn linked(image: &Image, marks: &Marks, scratch: &Path) -> Option<LinkedImage> {
         None => (None, &contents.code[..]),
     };
     // Community clang compiles for one triple, whatever the backend.
-    let by_backend = call
-        .as_ref()
-        .filter(|_| marks.is_community)
-        .map(|call| match call.tool() {
-            Tool::OpenclAot => Triple::Cpu,
-            _ => Triple::Gpu,
-        });
+    let by_backend = match &call {
+        Some(call) if marks.is_community && call.tool() == Tool::OpenclAot => Some(Triple::Cpu),
+        Some(_) if marks.is_community => Some(Triple::Gpu),
+        _ => None,
+    };
     let triple = by_backend.unwrap_or(triple);
     let read = |kernels: &[Kernel]| {
         let mut read = marks.read(kernels, triple);
@@ -49,17 +46,12 @@ fn linked(image: &Image, marks: &Marks, scratch: &Path) -> Option<LinkedImage> {
     let mut traits = traits(image, contents);
     // A program that is run may have the real ocloc's code, or a stand-in's.
     let is_marked = !listed.is_empty() || image.kernels.is_empty();
-    traits.extend(
-        module
-            .declarations
-            .into_iter()
-            .filter(|_| is_marked || !triple.is_spir_aot()),
-    );
-    let entries = image
-        .kernels
-        .iter()
-        .filter(|it| !it.to_string().starts_with(marks::NAME));
-    traits.extend(BTreeSet::from_iter(entries.map(|it| format!("entry={it}"))));
+    if is_marked || !triple.is_spir_aot() {
+        traits.extend(module.declarations);
+    }
+    let entries = image.kernels.iter().map(Kernel::to_string);
+    let entries = BTreeSet::from_iter(entries.filter(|it| !it.starts_with(marks::NAME)));
+    traits.extend(entries.iter().map(|it| format!("entry={it}")));
     let names_folder = scratch.file_name().is_some_and(|name| {
         code.windows(name.len())
             .any(|it| it == name.as_encoded_bytes())
@@ -85,16 +77,18 @@ fn linked(image: &Image, marks: &Marks, scratch: &Path) -> Option<LinkedImage> {
 
 /// What an image holds for the runtime, as a job of a trace.
 pub fn stored_options(image: &Image, triple: Triple) -> Job {
+    jit_image(&image.compile_options, &image.link_options, triple)
+}
+
+pub fn jit_image(compile: &str, link: &str, triple: Triple) -> Job {
     let fields = [
-        ("compile-opts", &*image.compile_options),
-        ("link-opts", &image.link_options),
+        ("compile-opts", compile),
+        ("link-opts", link),
         ("target", triple.short_name()),
     ];
     let given = fields.into_iter().filter(|(_, value)| !value.is_empty());
-    Job::new(
-        Tool::JitImage,
-        given.map(|(key, value)| format!("-{key}={value}")),
-    )
+    let args = given.map(|(key, value)| format!("-{key}={value}"));
+    Job::new(Tool::JitImage, args)
 }
 
 fn traits(image: &Image, contents: &Contents) -> Vec<String> {
@@ -104,24 +98,19 @@ fn traits(image: &Image, contents: &Contents) -> Vec<String> {
     traits.extend(image.needs.aspects.iter().map(|it| format!("needs={it}")));
     if image.target.triple().is_some_and(Triple::is_spir_aot) {
         let options = [&image.compile_options, &image.link_options].into_iter();
-        traits.extend(
-            options
-                .filter(|it| !it.is_empty())
-                .map(|it| format!("stores={it}")),
-        );
+        let given = options.filter(|it| !it.is_empty());
+        traits.extend(given.map(|it| format!("stores={it}")));
     }
     for property in &contents.properties {
         let set = property.set.trim_start_matches("SYCL/");
-        traits.push(match property.number {
-            // Others are named after kernels and variables, or hold bytes.
-            Some(number) if !property.name.starts_with("_Z") => {
-                format!("{}={number}", property.name)
-            }
-            _ => format!("properties={set}"),
-        });
-        let is_told = matches!(&*property.name, "aspects" | "compile_target")
-            || (property.number.is_some() && !property.name.starts_with("_Z"));
-        traits.extend((!is_told).then(|| detailed(set, property)));
+        // Others are named after kernels and variables, or hold bytes.
+        if let Some(number) = property.number.filter(|_| !property.name.starts_with("_Z")) {
+            traits.push(format!("{}={number}", property.name));
+        } else {
+            traits.push(format!("properties={set}"));
+            let is_told = matches!(&*property.name, "aspects" | "compile_target");
+            traits.extend((!is_told).then(|| detailed(set, property)));
+        }
     }
     traits.sort_unstable();
     traits.dedup();
@@ -138,16 +127,11 @@ fn detailed(set: &str, property: &Property) -> String {
     let key = String::from_iter(words.map(|it| it[..1].to_ascii_uppercase() + &it[1..]));
     // A name that is local to its source starts with a random word.
     let name = Kernel::new(property.name.rsplit("____").next().unwrap_or_default());
+    let bytes = &property.bytes;
     let value = match property.number {
         Some(number) => number.to_string(),
-        None if property.bytes.len() > MAX_BYTES => {
-            format!("{:.12}", blake3::hash(&property.bytes).to_hex())
-        }
-        None => property
-            .bytes
-            .iter()
-            .map(|it| format!("{it:02x}"))
-            .collect(),
+        None if bytes.len() > MAX_BYTES => format!("{:.12}", blake3::hash(bytes).to_hex()),
+        None => bytes.iter().map(|it| format!("{it:02x}")).collect(),
     };
     format!("sycl{key}={name}:{value}")
 }

@@ -1,9 +1,12 @@
 //! What keeps a scenario from being really built, through no fault of the compiler.
 
+use std::path::Path;
+
 use fwdcheck_core::flags::{Syntax, Token, lex};
 use fwdcheck_core::{Step, Tool, file_name};
 
 use crate::installation::Installation;
+use crate::outside::pieces;
 use crate::printed::PrintedCall;
 use crate::relocation::escapes;
 use crate::{identity, support};
@@ -24,6 +27,8 @@ const UNSAFE: &[&str] = &[
     "-working-directory",
     "--ld-path",
 ];
+/// Flags whose paths are only searched, or mere text.
+const SEARCHED: &[&str] = &["-I", "-isystem", "-iquote", "-D"];
 /// Those of the linker's that only say how to read the inputs.
 const SAFE: &[&str] = &[
     "whole-archive",
@@ -47,36 +52,24 @@ const MISSING_INPUT: &[&str] = &[
 ];
 
 /// Why the driver must not be given a step, whose files are already moved into the scratch folder.
-pub fn in_flags(step: &Step, scratch: &str) -> Option<String> {
-    let step = step.in_gnu_spelling();
+pub fn in_flags(step: &Step, scratch: &Path) -> Option<String> {
+    let (step, scratch) = (step.in_gnu_spelling(), scratch.to_string_lossy());
     lex(&step, Syntax::Gnu).find_map(|token| {
         let (name, value) = match token {
             Token::Flag(flag) => (flag.typed, flag.separate.unwrap_or(flag.typed)),
             Token::Input(input) => ("", input.path),
         };
-        let is_searched = ["-I", "-isystem", "-iquote", "-D"]
-            .iter()
-            .any(|it| name.starts_with(it));
-        let mut pieces = value.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c));
         let is_safe = match name.strip_prefix("-fsycl-host-compiler") {
             Some(rest) => rest.strip_prefix('=') == Some(HOST_COMPILER),
-            None => {
-                let mut options = value
-                    .trim_start_matches("-Wl,")
-                    .split(',')
-                    .filter(|it| it.starts_with(['-', '@']))
-                    .peekable();
-                options.peek().is_some()
-                    && options.all(|option| SAFE.iter().any(|it| option.contains(it)))
-                    && value.matches(',').count() <= 2
-            }
+            None => only_steers_inputs(value),
         };
-        if UNSAFE.iter().any(|it| name.starts_with(it)) && !is_safe {
+        let is_among = |flags: &[&str]| flags.iter().any(|it| name.starts_with(it));
+        let is_outside = |path: &str| escapes(path) && !path.starts_with(&*scratch);
+        if is_safe {
+            None
+        } else if is_among(UNSAFE) {
             Some(format!("`{name}` could run or write anything"))
-        } else if !is_searched
-            && !is_safe
-            && pieces.any(|it| escapes(it) && !it.starts_with(scratch))
-        {
+        } else if !is_among(SEARCHED) && pieces(value).any(is_outside) {
             Some(format!("`{name}` names a path outside the scratch folder"))
         } else {
             None
@@ -84,10 +77,18 @@ pub fn in_flags(step: &Step, scratch: &str) -> Option<String> {
     })
 }
 
+/// Whether `value` has options for the linker, and all of them are [`SAFE`].
+fn only_steers_inputs(value: &str) -> bool {
+    let items = value.trim_start_matches("-Wl,").split(',');
+    let mut options = items.filter(|it| it.starts_with(['-', '@'])).peekable();
+    options.peek().is_some()
+        && options.all(|option| SAFE.iter().any(|it| option.contains(it)))
+        && value.matches(',').count() <= 2
+}
+
 /// Whether `program` is a tool that every DPC++ has, and is nowhere to be found.
 fn is_lost(program: &str) -> bool {
-    let name = file_name(program);
-    identity::covers(name) && which::which(program).is_err()
+    identity::covers(file_name(program)) && which::which(program).is_err()
 }
 
 /// Why a driver's jobs cannot run here.
@@ -138,8 +139,9 @@ pub fn in_failure<'a>(
     if installation.needs_all_its_tools() && !lacks_others_tool {
         return None;
     }
-    (output
+    let is_lack = |line| support::is_installations_fault(line, flags.clone());
+    output
         .lines()
-        .any(|line| support::is_installations_fault(line, flags.clone())))
-    .then_some("a vendor's SDK or a tool is not installed")
+        .any(is_lack)
+        .then_some("a vendor's SDK or a tool is not installed")
 }

@@ -70,13 +70,6 @@ pub fn target_of_macro(name: &str) -> Option<String> {
 }
 
 impl Marks {
-    pub fn new(is_community: bool) -> Self {
-        Self {
-            is_community,
-            ..Self::default()
-        }
-    }
-
     /// Notes the macros that the compiler means to define, so that one for a new GPU is seen too.
     pub fn learn_macros(&mut self, calls: &[PrintedCall]) {
         for name in calls.iter().flat_map(target_macros) {
@@ -97,20 +90,13 @@ impl Marks {
             false => path.to_owned(),
         };
         self.sources.push(name.clone());
-        let triple = first_that_holds(
-            "TRIPLE",
-            TRIPLES
-                .iter()
-                .filter(|_| !is_archived)
-                .map(|(_, it)| it.to_string()),
-        );
-        let target = first_that_holds(
-            "TARGET",
-            self.macros
-                .iter()
-                .filter(|_| !is_archived)
-                .map(|it| format!("defined({it})")),
-        );
+        let (mut triples, mut targets) = (Vec::new(), Vec::new());
+        if !is_archived {
+            triples.extend(TRIPLES.map(|(_, it)| it.to_owned()));
+            targets.extend(self.macros.iter().map(|it| format!("defined({it})")));
+        }
+        let triple = first_that_holds("TRIPLE", &triples);
+        let target = first_that_holds("TARGET", &targets);
         let launch = if self.is_community {
             COMMUNITY_LAUNCH
         } else {
@@ -144,11 +130,9 @@ impl Marks {
     pub fn read(&self, kernels: &[Kernel], of_image: Triple) -> Vec<Mark> {
         let mark = |kernel: &Kernel| {
             let name = kernel.to_string();
-            let numbers = name
-                .strip_prefix(NAME)?
-                .trim_matches(['<', '>'])
-                .split(", ");
-            let numbers: Vec<usize> = numbers.map(|it| it.parse().ok()).collect::<Option<_>>()?;
+            let numbers = name.strip_prefix(NAME)?.trim_matches(['<', '>']);
+            let numbers = numbers.split(", ").map(|it| it.parse().ok());
+            let numbers: Vec<usize> = numbers.collect::<Option<_>>()?;
             let [source, triple, target, needs_fp64] = numbers[..] else {
                 return None;
             };
@@ -169,7 +153,7 @@ impl Marks {
 }
 
 /// Defines `FWDCHECK_NAME` as the number, from 1, of the first condition that holds, or else as 0.
-fn first_that_holds(name: &str, conditions: impl Iterator<Item = String>) -> String {
+fn first_that_holds(name: &str, conditions: &[String]) -> String {
     let mut text = "#if 0\n".to_owned();
     for (number, condition) in (1..).zip(conditions) {
         let _ = writeln!(text, "#elif {condition}\n#define FWDCHECK_{name} {number}");

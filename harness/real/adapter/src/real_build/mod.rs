@@ -10,70 +10,54 @@ mod runs;
 
 use std::collections::HashMap;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use fwdcheck_binary::Error;
 use fwdcheck_core::flags::{Files, InputKind, Syntax};
-use fwdcheck_core::{
-    Arg, Command, Failure, FailureKind, Job, LinkedFile, LinkedImage, RealBuild, Scenario, Step,
-};
+use fwdcheck_core::{Command, FailureKind, LinkedFile, LinkedImage, RealBuild, Scenario, Step};
 
 use self::flow::Flow;
-pub use self::images::stored_options;
+pub use self::images::{jit_image, stored_options};
 pub use self::limits::HOST_COMPILER;
 use self::marks::Marks;
 use super::RealError;
 use super::ending::{EarlyEnd, Ran};
 use super::placeholders::Placeholders;
-use super::printed::{self, PrintedCall, PrintedPlan};
+use super::printed::{PrintedCall, PrintedPlan};
 use super::sandbox::Sandbox;
 use crate::shared::Shared;
 
 const RECORDER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recorder.so"));
 pub(crate) const BACKEND: &str = include_str!("backend.sh");
 const BACKENDS: [&str; 4] = ["fatbinary", "ocloc", "opencl-aot", "ptxas"];
+const UNSPLIT: &str = "-fsycl-device-code-split=off";
 
 /// Builds the steps of `scenario`, whose response files are read, up to the first that fails.
-pub fn build(compiler: Shared<'_>, scenario: &Scenario) -> Result<RealBuild, RealError> {
-    let mut build = Build::new(compiler)?;
-    build.sandbox.make_up_inputs(scenario)?;
-    let mut args = scenario.steps.iter().flatten();
-    build.marks.is_unsplit = args.any(|it| it == "-fsycl-device-code-split=off");
-    let archives = scenario.steps.iter().filter_map(|it| it.archive());
-    build.archived = archives.flat_map(|it| it.members).cloned().collect();
+pub fn build(compiler: &Shared, scenario: &Scenario) -> Result<RealBuild, RealError> {
+    let mut build = Build::new(compiler, scenario)?;
     for (step, args) in scenario.steps.iter().enumerate() {
-        match build.run_step(step, args) {
-            Ok(()) => {}
-            Err(EarlyEnd::Harness(error)) => return Err(error),
-            Err(EarlyEnd::Failed(failure)) => {
-                build.real_build.failure = Some(Failure { step, ..failure });
-                break;
-            }
+        if let Err(end) = build.run_step(step, args) {
+            build.real_build.failure = Some(end.at(step)?);
+            break;
         }
     }
     Ok(build.finish())
 }
 
 /// The images of a program whose sources are not marked.
-pub(crate) fn images_of(
-    file: &Path,
-    scratch: &Path,
-) -> Result<Vec<LinkedImage>, fwdcheck_binary::Error> {
+pub(crate) fn images_of(file: &Path, scratch: &Path) -> Result<Vec<LinkedImage>, Error> {
     images::read(file, &Marks::default(), scratch)
 }
 
 /// A source's kernels in an object, with the flags that chose their targets.
-#[derive(Clone)]
 struct Compiled {
     source: String,
     targets: Vec<String>,
 }
 
 struct Build<'a> {
-    compiler: Shared<'a>,
+    compiler: &'a Shared,
     sandbox: Sandbox,
-    /// The recorder's file.
-    runs: PathBuf,
     marks: Marks,
     objects: HashMap<String, Compiled>,
     /// The objects that some step puts into an archive.
@@ -81,32 +65,27 @@ struct Build<'a> {
     real_build: RealBuild,
 }
 
-fn not_built(reason: impl Into<String>) -> EarlyEnd {
-    EarlyEnd::failed(FailureKind::Unsupported, reason.into())
-}
-
 impl<'a> Build<'a> {
-    fn new(compiler: Shared<'a>) -> io::Result<Self> {
-        let sandbox = Sandbox::new()?;
+    fn new(compiler: &'a Shared, scenario: &Scenario) -> io::Result<Self> {
+        let mut sandbox = Sandbox::new()?;
         fs_err::write(sandbox.root().join("recorder.so"), RECORDER)?;
-        for backend in BACKENDS.map(|name| sandbox.backend(name)) {
-            // It may be a link to the stand-in of a trace.
-            let _ = std::fs::remove_file(&backend);
-            fs_err::write(&backend, BACKEND)?;
-            fs_err::set_permissions(&backend, PermissionsExt::from_mode(0o755))?;
+        for name in BACKENDS {
+            sandbox.set_backend(name, BACKEND)?;
         }
         // A driver that does not find the runtime names it without a folder.
-        fs_err::write(
-            sandbox.work.join("libLLVMSYCL.so"),
-            "/* An empty linker script. */",
-        )?;
+        let runtime = sandbox.work.join("libLLVMSYCL.so");
+        fs_err::write(runtime, "/* An empty linker script. */")?;
+        sandbox.make_up_inputs(scenario)?;
+        let mut marks = Marks::default();
+        marks.is_community = compiler.installation.is_community();
+        marks.is_unsplit = scenario.steps.iter().flatten().any(|it| it == UNSPLIT);
+        let archives = scenario.steps.iter().filter_map(Step::archive);
         Ok(Self {
             compiler,
-            runs: sandbox.root().join("runs"),
             sandbox,
-            marks: Marks::new(compiler.installation.is_community()),
+            marks,
             objects: HashMap::new(),
-            archived: Vec::new(),
+            archived: archives.flat_map(|it| it.members).cloned().collect(),
             real_build: RealBuild::default(),
         })
     }
@@ -114,61 +93,38 @@ impl<'a> Build<'a> {
     fn run_step(&mut self, step: usize, typed: &Step) -> Result<(), EarlyEnd> {
         let gnu = typed.in_gnu_spelling();
         let files = match gnu.command() {
-            Command::Archiver(archive) => {
-                return self.sandbox.run_archiver(
-                    *archive,
-                    self.compiler.installation.tool("llvm-ar"),
-                    self.compiler.timeout,
-                );
-            }
+            Command::Archiver(it) => return self.compiler.run_archiver(&mut self.sandbox, *it),
             Command::Compiler(line) => &line.files,
         };
         let args = self.sandbox.relocation.step(typed)?;
-        let scratch = self.sandbox.root().to_string_lossy().into_owned();
-        let unsafe_flag = limits::in_flags(&args, &scratch);
+        let unsafe_flag = limits::in_flags(&args, self.sandbox.root());
         let mut args = args.to_vec();
         if !self.archived.is_empty() && !files.compile_only && !Syntax::of(typed).is_cl() {
             args.extend(self.marks.references());
         }
         let planned = self.plan(step, &args)?;
-        let mut flow = self.flow();
-        let printed = planned.iter().map(|call| Job {
-            step,
-            ..flow.job(call)
-        });
+        let printed = Flow::new(&self.sandbox.temp).jobs(step, &planned);
         self.real_build.only_printed.extend(printed);
-        let obstacle =
-            unsafe_flag.or_else(|| limits::in_jobs(&planned, self.compiler.installation));
-        if let Some(reason) = obstacle {
-            return Err(not_built(reason));
+        let installation = &self.compiler.installation;
+        if let Some(reason) = unsafe_flag.or_else(|| limits::in_jobs(&planned, installation)) {
+            return Err(EarlyEnd::unsupported(reason));
         }
 
         self.marks.learn_macros(&planned);
         let sources = self.write_sources(files, &gnu)?;
         self.run_driver(step, &args, &planned)?;
-        let mut program = LinkedFile {
-            step,
-            sources,
-            images: Vec::new(),
-        };
-        for output in self.outputs(files, &planned) {
-            match images::read(
-                &self.sandbox.place_of(&output)?,
-                &self.marks,
-                self.sandbox.root(),
-            ) {
-                Ok(images) => program.images.extend(images),
+        let mut images = Vec::new();
+        for output in outputs(files, &planned) {
+            let file = self.sandbox.place_of(&output)?;
+            match images::read(&file, &self.marks, self.sandbox.root()) {
+                Ok(read) => images.extend(read),
                 // Such as `-E` and `-S` write.
-                Err(fwdcheck_binary::Error::NotBinary) if files.compile_only => {}
+                Err(Error::NotBinary | Error::Io(_)) if files.compile_only => {}
                 // An object of `-flto` holds no finished code, unless the step is to finish some.
-                Err(fwdcheck_binary::Error::Unsupported(_))
+                Err(Error::Unsupported(_))
                     if files.compile_only && !typed.iter().any(|it| it == "-fno-sycl-rdc") => {}
-                Err(fwdcheck_binary::Error::Io(_)) if files.compile_only => {}
-                Err(
-                    error @ (fwdcheck_binary::Error::NotBinary
-                    | fwdcheck_binary::Error::Unsupported(_)),
-                ) => {
-                    return Err(not_built(format!("{output} is {error}")));
+                Err(error @ (Error::NotBinary | Error::Unsupported(_))) => {
+                    return Err(EarlyEnd::unsupported(format!("{output} is {error}")));
                 }
                 Err(error) => {
                     let message = format!("error: the build leaves no sound {output}: {error}");
@@ -176,12 +132,12 @@ impl<'a> Build<'a> {
                 }
             }
         }
-        self.real_build.programs.push(program);
+        self.real_build.programs.push(LinkedFile {
+            step,
+            sources,
+            images,
+        });
         Ok(())
-    }
-
-    fn flow(&self) -> Flow {
-        Flow::new(self.sandbox.temp.display().to_string())
     }
 
     fn plan(&self, step: usize, args: &[String]) -> Result<Vec<PrintedCall>, EarlyEnd> {
@@ -197,20 +153,14 @@ impl<'a> Build<'a> {
         let mut sources = Vec::new();
         for input in &files.inputs {
             if input.kind == InputKind::Source {
-                let (source, text) = self.marks.source(
-                    input.path,
-                    self.archived
-                        .iter()
-                        .any(|it| *it == files.object_of(input.path)),
-                );
+                let object = files.object_of(input.path).into_owned();
+                let is_archived = self.archived.contains(&object);
+                let (source, text) = self.marks.source(input.path, is_archived);
                 fs_err::write(self.sandbox.place_of(input.path)?, text)?;
                 sources.push(source.clone());
                 if files.compile_only {
                     let targets = targets.clone();
-                    (self.objects).insert(
-                        files.object_of(input.path).into_owned(),
-                        Compiled { source, targets },
-                    );
+                    self.objects.insert(object, Compiled { source, targets });
                 }
             } else if let Some(object) = self.objects.get(input.path) {
                 sources.extend((object.targets == targets).then(|| object.source.clone()));
@@ -225,67 +175,52 @@ impl<'a> Build<'a> {
         args: &[String],
         planned: &[PrintedCall],
     ) -> Result<(), EarlyEnd> {
-        let driver = &self.compiler.installation.driver;
-        let backends = self.sandbox.backend("");
-        fs_err::write(&self.runs, "")?;
+        let installation = &self.compiler.installation;
+        let (driver, backends) = (&installation.driver, self.sandbox.backend(""));
+        // The recorder's file.
+        let record = self.sandbox.root().join("runs");
+        fs_err::write(&record, "")?;
         let mut command = self.sandbox.command(driver, &[]);
         command
             .args(args)
             // The loader would split an absolute path at its spaces.
             .env("LD_PRELOAD", "../recorder.so")
-            .env("FWDCHECK_RUNS", &self.runs)
+            .env("FWDCHECK_RUNS", &record)
             .env("FWDCHECK_BACKENDS", &backends);
         let ran = Ran::run(command, driver, self.compiler.timeout)?;
-        let error = ran.output.lines().find_map(printed::error);
-        if let Err(stop) = ran.check(error, FailureKind::ToolFailed) {
-            let flags = args
-                .iter()
-                .chain(self.compiler.installation.default_flags.as_slice());
-            return Err(
-                limits::in_failure(&ran.output, self.compiler.installation, flags)
-                    .map_or(stop, not_built),
-            );
+        if let Err(end) = ran.check_tool() {
+            let flags = args.iter().chain(&installation.default_flags);
+            let limit = limits::in_failure(&ran.output, installation, flags);
+            return Err(limit.map_or(end, EarlyEnd::unsupported));
         }
 
-        let mut flow = self.flow();
-        let record = fs_err::read(&self.runs)?;
+        let (flow, record) = (Flow::new(&self.sandbox.temp), fs_err::read(record)?);
         let calls = runs::read(&record, planned, &flow, &backends.to_string_lossy());
-        let ran: Vec<_> = calls
-            .iter()
-            .map(|call| Job {
-                step,
-                ..flow.job(call)
-            })
-            .collect();
-        self.real_build
-            .only_printed
-            .retain(|job| !ran.contains(job));
+        let ran = flow.jobs(step, &calls);
+        self.real_build.only_printed.retain(|it| !ran.contains(it));
         self.real_build.ran.extend(ran);
         Ok(())
-    }
-
-    /// A device link names its output itself, unless the user does.
-    fn outputs(&self, files: &Files<'_>, planned: &[PrintedCall]) -> Vec<String> {
-        let last = planned
-            .last()
-            .and_then(|call| call.output().or_else(|| call.value("-o=")));
-        match last.filter(|_| files.output.is_none() && !files.compile_only) {
-            Some(output) => vec![output.to_owned()],
-            None => files.outputs().into_iter().map(String::from).collect(),
-        }
     }
 
     fn finish(mut self) -> RealBuild {
         let placeholders = Placeholders::new(&self.sandbox, &self.compiler.installation.tools);
         let real_build = &mut self.real_build;
         let images = real_build.programs.iter_mut().flat_map(|it| &mut it.images);
-        let args = images
-            .flat_map(|it| &mut it.backend)
-            .flat_map(|job| &mut job.args)
-            .map(Arg::to_mut);
-        for text in args.chain(real_build.failure.as_mut().map(|it| &mut it.message)) {
-            *text = placeholders.apply(text);
+        placeholders.apply_to(images.flat_map(|it| &mut it.backend));
+        if let Some(failure) = &mut real_build.failure {
+            failure.message = placeholders.apply(&failure.message);
         }
         self.real_build
+    }
+}
+
+/// A device link names its output itself, unless the user does.
+fn outputs(files: &Files<'_>, planned: &[PrintedCall]) -> Vec<String> {
+    let last = planned
+        .last()
+        .and_then(|it| it.output().or(it.value("-o=")));
+    match last.filter(|_| files.output.is_none() && !files.compile_only) {
+        Some(output) => vec![output.to_owned()],
+        None => files.outputs().into_iter().map(String::from).collect(),
     }
 }

@@ -10,6 +10,7 @@ use fwdcheck_core::flags::InputKind;
 use regex::{Regex, RegexSet};
 
 use crate::printed::PrintedCall;
+use crate::wrapper::LINKER_PATH;
 
 /// Of `cc1`, with the argument after them.
 const HARMLESS_WITH_VALUE: &[&str] = &[
@@ -52,10 +53,7 @@ pub fn arguments(call: &PrintedCall, temp: &str) -> Vec<String> {
     let host_part = match tool {
         Tool::Linker => Some(0),
         Tool::Cc1 if !call.has("-fsycl-is-device") && !is_for_device(call) => Some(0),
-        Tool::LinkerWrapper => call
-            .args
-            .iter()
-            .position(|it| it.starts_with("--linker-path=")),
+        Tool::LinkerWrapper => call.args.iter().position(|it| it.starts_with(LINKER_PATH)),
         _ => None,
     };
     let mut kept = Vec::new();

@@ -1,8 +1,9 @@
 //! The tools that a real build started, from the recorder's file.
 
+use fwdcheck_core::file_name;
+
 use super::flow::Flow;
 use crate::printed::{self, PrintedCall};
-use fwdcheck_core::file_name;
 
 /// The compiler's tools that its driver never prints, as the linker wrapper starts them.
 const UNPRINTED: [&str; 13] = [
@@ -31,20 +32,17 @@ pub fn read(
     flow: &Flow,
     backends: &str,
 ) -> Vec<PrintedCall> {
-    let printed_tools = planned.iter().flat_map(|call| {
+    let mut tools = Vec::new();
+    for call in planned {
+        tools.push(file_name(&call.program));
         let inner = call.inner_start().and_then(|start| call.args.get(start));
-        [&call.program].into_iter().chain(inner)
-    });
-    let tools: Vec<_> = printed_tools
-        .map(|it| file_name(it))
-        .chain(UNPRINTED)
-        .collect();
+        tools.extend(inner.map(|it| file_name(it)));
+    }
+    tools.extend(UNPRINTED);
     let mut calls = Vec::new();
     while let Some((mut words, rest)) = printed::counted_words(record) {
         record = rest;
-        let is_stand_in = words
-            .get(1)
-            .is_some_and(|script| script.starts_with(backends));
+        let is_stand_in = words.get(1).is_some_and(|it| it.starts_with(backends));
         words.drain(..usize::from(is_stand_in));
         let Some(mut call) = PrintedCall::of_words(words) else {
             continue;
@@ -75,9 +73,6 @@ fn tool_named<'a>(file: &str, tools: &[&'a str]) -> Option<&'a str> {
             is_apart(before.chars().next_back()) && is_apart(after.chars().next())
         })
     };
-    tools
-        .iter()
-        .filter(is_in_name)
-        .max_by_key(|tool| tool.len())
-        .copied()
+    let named = tools.iter().filter(is_in_name);
+    named.max_by_key(|tool| tool.len()).copied()
 }

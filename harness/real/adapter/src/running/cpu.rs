@@ -1,8 +1,8 @@
 //! OpenCL's CPU device, which really executes kernels.
 
 use std::ffi::OsString;
-use std::io;
 use std::process::Command;
+use std::{env, io};
 
 use fwdcheck_system::process::{self, Output, Scratch};
 
@@ -24,31 +24,22 @@ pub fn lacks_device(output: &Output) -> bool {
 impl CpuDevice {
     /// Nothing if the compiler has no SYCL run time. Only a run shows whether that finds a device.
     pub fn of(compiler: &RealCompiler) -> Option<Self> {
-        compiler.cpu_device_variables().map(Self)
+        compiler.installation().cpu_device_variables().map(Self)
     }
 
     /// With standard error in standard output.
-    pub fn run(
-        &self,
-        Executable { path, program }: Executable,
-        args: &[String],
-    ) -> io::Result<Output> {
+    pub fn run(&self, executable: Executable, args: &[String]) -> io::Result<Output> {
+        let Executable { path, program } = executable;
         let (mut command, folder) = (Command::new(path), Scratch::new()?);
-        let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-        let libraries = std::env::join_paths(
-            program
-                .library_folders
-                .iter()
-                .cloned()
-                .chain(std::env::split_paths(&inherited)),
-        )
-        .map_err(io::Error::other)?;
+        let mut libraries = program.library_folders.clone();
+        let inherited = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        libraries.extend(env::split_paths(&inherited));
+        let libraries = env::join_paths(libraries).map_err(io::Error::other)?;
         command
             .args(args)
             .current_dir(folder.path())
             .env_clear()
-            .envs(self.0.clone());
-        command
+            .envs(self.0.clone())
             .env("LD_LIBRARY_PATH", libraries)
             .env("ONEAPI_DEVICE_SELECTOR", "opencl:cpu")
             .env("TMPDIR", folder.path());

@@ -5,7 +5,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fwdcheck_runtime::{Gpu, Outcome};
+use fwdcheck_runtime::{DRIVER_VERSION, Gpu, Outcome};
 use fwdcheck_system::process::{self, Ending, Scratch};
 
 use super::cpu::lacks_device;
@@ -65,28 +65,21 @@ impl GpuDriver {
         if !root.join(LIBRARIES).join(LEVEL_ZERO_DRIVER).exists() {
             return Err(GpuDriverError::NotDriver(folder.to_owned()));
         }
-        let beside = root.with_file_name(format!(
-            "ocloc-{}/bin/ocloc",
-            fwdcheck_runtime::DRIVER_VERSION
-        ));
+        let beside = root.with_file_name(format!("ocloc-{DRIVER_VERSION}/bin/ocloc"));
         let candidates = ocloc.map_or(vec![&*beside, Path::new("ocloc")], |it| vec![it]);
-        let ocloc = candidates
-            .into_iter()
-            .find_map(|it| which::which(it).ok())
-            .ok_or(GpuDriverError::NoOcloc)?;
+        let ocloc = candidates.into_iter().find_map(|it| which::which(it).ok());
+        let ocloc = ocloc.ok_or(GpuDriverError::NoOcloc)?;
         Ok(Self { root, ocloc })
     }
 
     /// The program has run its kernels if it exits with 0. Its last line says why it has not.
     pub fn launch(
         &self,
-        Executable {
-            path: file,
-            program,
-        }: Executable,
+        executable: Executable,
         args: &[String],
         gpu: &Gpu,
     ) -> Result<Launched, GpuDriverError> {
+        let (file, program) = (executable.path, executable.program);
         let (libraries, dump) = (self.root.join(LIBRARIES), Scratch::new()?);
         let folders = [libraries.clone(), self.root.join("usr/lib")]
             .into_iter()
@@ -115,71 +108,54 @@ impl GpuDriver {
             .env("IGC_DumpToCustomDir", dump.path());
         let output = process::run_merged(command, None, program.timeout)?;
         let text = String::from_utf8_lossy(&output.stdout);
-        let last = text
-            .lines()
-            .rfind(|it| !it.trim().is_empty())
-            .map_or_else(|| format!("it {}", output.ending), str::to_owned);
+        let ended = format!("it {}", output.ending);
+        let last = text.lines().rfind(|it| !it.trim().is_empty());
+        let last = last.unwrap_or(&ended).to_owned();
         if lacks_device(&output) {
             return Err(GpuDriverError::NoDevice {
                 gpu: gpu.name,
                 reason: last,
             });
         }
-        let dumped = Vec::from_iter(fs_err::read_dir(dump.path())?.flatten().map(|it| it.path()));
-        let named = |end: &'static str| {
-            dumped
-                .iter()
-                .filter(move |it| it.to_string_lossy().ends_with(end))
+        let (outcome, detail) = match output.ending {
+            Ending::TimedOut(_) => (Outcome::NotJudged, ended),
+            _ if !output.succeeded() => (Outcome::Fails, last),
+            _ => match compiled_with(dump.path())? {
+                Some(options) => (Outcome::Compiles, options),
+                None => (Outcome::Ready, String::new()),
+            },
         };
-        Ok(match output.ending {
-            Ending::TimedOut(_) => Launched {
-                outcome: Outcome::NotJudged,
-                detail: format!("it {}", output.ending),
-            },
-            _ if !output.succeeded() => Launched {
-                outcome: Outcome::Fails,
-                detail: last,
-            },
-            _ if named(".spv").next().is_none() => Launched {
-                outcome: Outcome::Ready,
-                detail: String::new(),
-            },
-            _ => {
-                let read = |is_internal| {
-                    let file = named("_options.txt").find(|it| {
-                        it.to_string_lossy().ends_with("_internal_options.txt") == is_internal
-                    });
-                    file.map_or(Ok(String::new()), fs_err::read_to_string)
-                };
-                Launched {
-                    outcome: Outcome::Compiles,
-                    detail: as_passed(&read(false)?, &read(true)?),
-                }
-            }
-        })
+        Ok(Launched { outcome, detail })
     }
+}
+
+/// Nothing if the driver's `dump` shows no compile.
+fn compiled_with(dump: &Path) -> io::Result<Option<String>> {
+    let files = Vec::from_iter(fs_err::read_dir(dump)?.flatten().map(|it| it.path()));
+    let ends = |file: &Path, end| file.to_string_lossy().ends_with(end);
+    if !files.iter().any(|it| ends(it, ".spv")) {
+        return Ok(None);
+    }
+    let read = |is_internal| {
+        let mut options = files.iter().filter(|it| ends(it, "_options.txt"));
+        let file = options.find(|it| ends(it, "_internal_options.txt") == is_internal);
+        file.map_or(Ok(String::new()), fs_err::read_to_string)
+    };
+    Ok(Some(as_passed(&read(false)?, &read(true)?)))
 }
 
 /// The options that the driver was passed, from those that it gave its compiler. It respells one, and makes others internal.
 fn as_passed(options: &str, internal: &str) -> String {
     // The compiler of ESIMD puts a heading first.
-    let options = options
-        .trim_end_matches('\0')
-        .trim()
-        .lines()
-        .last()
-        .unwrap_or_default();
-    let made_internal = [
-        (
-            "-cl-intel-enable-auto-large-GRF-mode",
-            " -ze-intel-enable-auto-large-GRF-mode",
-        ),
-        (
-            "-cl-intel-256-GRF-per-thread",
-            " -ze-opt-large-register-file",
-        ),
-    ];
-    let moved = made_internal.iter().filter(|(it, _)| internal.contains(it));
-    let respelt = options.replace("-ze-opt-level=O", "-ze-opt-level=");
-    moved.fold(respelt, |all, (_, it)| all + it)
+    let options = options.trim_end_matches('\0').trim().lines().last();
+    let mut passed = options
+        .unwrap_or_default()
+        .replace("-ze-opt-level=O", "-ze-opt-level=");
+    if internal.contains("-cl-intel-enable-auto-large-GRF-mode") {
+        passed += " -ze-intel-enable-auto-large-GRF-mode";
+    }
+    if internal.contains("-cl-intel-256-GRF-per-thread") {
+        passed += " -ze-opt-large-register-file";
+    }
+    passed
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use fwdcheck_core::{Failure, Scenario, Step};
+use fwdcheck_core::{Failure, Scenario};
 use fwdcheck_runtime::Gpu;
 use serde::Serialize;
 
@@ -51,41 +51,34 @@ impl Probes {
         driver: &GpuDriver,
     ) -> Result<Result<Self, Failure>, RealError> {
         let steps = [scenario.assumed_steps(), scenario.steps.clone()].concat();
-        let offloading = steps
-            .iter()
-            .filter_map(Step::invocation)
-            .filter(|it| it.offloads());
-        let sources = Vec::from_iter(
-            offloading
-                .flat_map(|it| it.files.sources())
-                .map(str::to_owned),
-        );
-        let mut all = Vec::new();
+        let scenario = &Scenario::new("", steps);
+        let offloading = scenario.invocations().filter(|(_, it)| it.offloads());
+        let sources = Vec::from_iter(offloading.flat_map(|(_, it)| it.files.sources()));
+        let (mut all, mut symbols) = (Vec::new(), Vec::new());
+        let mut heading = "#define EACH_SOURCE(f)".to_owned();
         for (number, source) in sources.iter().enumerate() {
-            let kinds = [KernelKind::Plain]
-                .into_iter()
-                .chain(more.iter().copied().filter(|_| number + 1 == sources.len()));
-            all.extend(kinds.map(|kind| Probe {
-                source: source.clone(),
-                kind,
-                number,
-            }));
-        }
-        // A weak reference takes nothing out of an archive.
-        let symbols =
-            Vec::from_iter((0..sources.len()).map(|number| format!("fwdcheck_launch_{number}")));
-        let text = |path: &str| {
-            let mut text = (0..sources.len())
-                .fold("#define EACH_SOURCE(f)".to_owned(), |text, number| {
-                    format!("{text} f({number})")
+            let more = more.iter().filter(|_| number + 1 == sources.len());
+            for &kind in [KernelKind::Plain].iter().chain(more) {
+                let source = source.to_string();
+                all.push(Probe {
+                    source,
+                    kind,
+                    number,
                 });
+            }
+            // A weak reference takes nothing out of an archive.
+            symbols.push(format!("fwdcheck_launch_{number}"));
+            let _ = write!(heading, " f({number})");
+        }
+        let text = |path: &str| {
+            let mut text = heading.clone();
             for Probe { kind, number, .. } in all.iter().filter(|it| it.source == path) {
                 let _ = write!(text, "\n#define WITH_{kind:?}\n#define SOURCE {number}");
             }
             Ok(text + "\n" + include_str!("probe.cpp"))
         };
         let recipe = Sources {
-            scenario: &Scenario::new("", steps),
+            scenario,
             ocloc: Some(&driver.ocloc),
             symbols: &symbols,
             source: &text,
@@ -104,12 +97,9 @@ impl Probes {
         gpu: &Gpu,
         driver: &GpuDriver,
     ) -> Result<Launched, GpuDriverError> {
-        driver.launch(
-            self.program
-                .last()
-                .ok_or_else(|| std::io::Error::other("no step links a program"))?,
-            &[probe.number.to_string(), format!("{:?}", probe.kind)],
-            gpu,
-        )
+        let last = self.program.last();
+        let last = last.ok_or_else(|| std::io::Error::other("no step links a program"))?;
+        let args = [probe.number.to_string(), format!("{:?}", probe.kind)];
+        driver.launch(last, &args, gpu)
     }
 }

@@ -1,17 +1,18 @@
 //! A program that fwdcheck has built itself, in a scratch folder.
 
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use fwdcheck_core::program::Program;
 use fwdcheck_core::{Command, Failure, FailureKind, LinkedFile, Scenario, Step, words};
 
 use crate::ending::{EarlyEnd, Ran};
+use crate::lock::locked;
 use crate::real_build::limits;
 use crate::sandbox::Sandbox;
-use crate::shared_objects::locked;
+use crate::shared::Shared;
 use crate::{RealCompiler, RealError, real_build};
 
 #[derive(Debug)]
@@ -39,10 +40,8 @@ pub struct Sources<'a> {
 
 impl OwnProgram {
     pub fn build(compiler: &RealCompiler, recipe: &Sources) -> Result<Self, RealError> {
-        let (sandbox, shared) = (Sandbox::new()?, compiler.shared());
-        for stand_in in ["ocloc", "opencl-aot"] {
-            fs_err::remove_file(sandbox.backend(stand_in))?;
-        }
+        let (sandbox, shared) = (Sandbox::new()?, &compiler.shared);
+        fs_err::remove_file(sandbox.backend("opencl-aot"))?;
         let script = match recipe.ocloc {
             Some(ocloc) => format!(
                 "#!/bin/sh\nexec {} \"$@\"\n",
@@ -50,12 +49,9 @@ impl OwnProgram {
             ),
             None => real_build::BACKEND.to_owned(),
         };
-        fs_err::write(sandbox.backend("ocloc"), script)?;
-        fs_err::set_permissions(sandbox.backend("ocloc"), PermissionsExt::from_mode(0o755))?;
-        let library_folders = [sandbox.work.clone()]
-            .into_iter()
-            .chain(compiler.library_folders())
-            .collect();
+        sandbox.set_backend("ocloc", &script)?;
+        let mut library_folders = vec![sandbox.work.clone()];
+        library_folders.extend(compiler.library_folders());
         let mut program = Self {
             sandbox,
             linked: Vec::new(),
@@ -63,19 +59,11 @@ impl OwnProgram {
             timeout: shared.timeout,
             failures: Vec::new(),
         };
-        for (step, args) in shared
-            .installation
-            .as_run(recipe.scenario, &compiler.config().flags)
-            .steps
-            .iter()
-            .enumerate()
-        {
-            match program.run_step(compiler, step, args, recipe) {
-                Ok(()) => {}
-                Err(EarlyEnd::Harness(error)) => return Err(error),
-                Err(EarlyEnd::Failed(failure)) => {
-                    program.failures.push(Failure { step, ..failure })
-                }
+        let flags = &compiler.config().flags;
+        let scenario = shared.installation.as_run(recipe.scenario, flags);
+        for (step, args) in scenario.steps.iter().enumerate() {
+            if let Err(end) = program.run_step(shared, step, args, recipe) {
+                program.failures.push(end.at(step)?);
             }
         }
         Ok(program)
@@ -83,42 +71,32 @@ impl OwnProgram {
 
     fn run_step(
         &mut self,
-        compiler: &RealCompiler,
+        compiler: &Shared,
         number: usize,
         step: &Step,
         recipe: &Sources,
     ) -> Result<(), EarlyEnd> {
         let files = match step.command() {
-            Command::Archiver(archive) => {
-                return self.sandbox.run_archiver(
-                    *archive,
-                    compiler.shared().installation.tool("llvm-ar"),
-                    self.timeout,
-                );
-            }
+            Command::Archiver(it) => return compiler.run_archiver(&mut self.sandbox, *it),
             Command::Compiler(line) => &line.files,
         };
-        let mut args = self.sandbox.relocation.step(step)?.to_vec();
-        if let Some(reason) =
-            limits::in_flags(&args.clone().into(), &self.sandbox.root().to_string_lossy())
-        {
-            return Err(EarlyEnd::failed(FailureKind::Unsupported, reason));
+        let args = self.sandbox.relocation.step(step)?;
+        if let Some(reason) = limits::in_flags(&args, self.sandbox.root()) {
+            return Err(EarlyEnd::unsupported(reason));
         }
-        let texts: Vec<_> = files
-            .sources()
-            .map(recipe.source)
-            .collect::<Result<_, _>>()?;
+        let texts = files.sources().map(recipe.source);
+        let texts: Vec<_> = texts.collect::<Result<_, _>>()?;
         for (path, text) in files.sources().zip(&texts) {
             fs_err::write(self.sandbox.place_of(path)?, text)?;
         }
-        let outputs = files.outputs();
-        let Some(output) = outputs.first().filter(|_| outputs.len() == 1) else {
+        let [output] = &files.outputs()[..] else {
             return self.run_driver(compiler, &args);
         };
         let place = self.sandbox.place_of(output)?;
         if files.compile_only {
             // SYCL's headers take seconds, so whoever comes second waits for the object.
-            let slot = compiler.objects.slot(step, texts);
+            let key = (step.clone(), texts);
+            let slot = Arc::clone(locked(&compiler.objects).entry(key).or_default());
             let mut object = locked(&slot);
             match &*object {
                 Some(bytes) => fs_err::write(place, bytes)?,
@@ -129,46 +107,37 @@ impl OwnProgram {
             }
             return Ok(());
         }
-        args.extend(
-            recipe
-                .symbols
-                .iter()
-                .map(|it| format!("-Wl,--undefined={it}")),
-        );
+        let mut args = args.to_vec();
+        for symbol in recipe.symbols {
+            args.push(format!("-Wl,--undefined={symbol}"));
+        }
         // The run time's own libraries are found as after oneAPI's `setvars.sh`.
-        args.extend(
-            self.library_folders
-                .iter()
-                .map(|it| format!("-Wl,-rpath-link,{}", it.display())),
-        );
+        for folder in &self.library_folders {
+            args.push(format!("-Wl,-rpath-link,{}", folder.display()));
+        }
         self.run_driver(compiler, &args)?;
         self.linked.push((number, output.to_string(), place));
         Ok(())
     }
 
-    fn run_driver(&self, compiler: &RealCompiler, args: &[String]) -> Result<(), EarlyEnd> {
-        let mut command = self
-            .sandbox
-            .command(compiler.path(), &Vec::from_iter(compiler.path().parent()));
+    fn run_driver(&self, compiler: &Shared, args: &[String]) -> Result<(), EarlyEnd> {
+        let driver = &compiler.installation.driver;
+        let folders = Vec::from_iter(driver.parent());
+        let mut command = self.sandbox.command(driver, &folders);
         // opencl-aot compiles through the CPU device.
-        command
-            .args(args)
-            .envs(compiler.cpu_device_variables().unwrap_or_default());
-        let ran = Ran::run(command, compiler.path(), self.timeout)?;
+        let variables = compiler.installation.cpu_device_variables();
+        command.args(args).envs(variables.unwrap_or_default());
+        let ran = Ran::run(command, driver, self.timeout)?;
         // The driver only says that a tool has failed, after that tool has said why.
-        let cause = ran
-            .output
-            .lines()
-            .find(|it| it.contains("error") || it.contains("undefined reference"));
+        let is_cause = |line: &&str| line.contains("error") || line.contains("undefined reference");
+        let cause = ran.output.lines().find(is_cause);
         ran.check(cause.map(str::to_owned), FailureKind::ToolFailed)
     }
 
     /// Nothing unless a link of this build has written `name`.
     pub fn executable(&self, name: &str) -> Option<Executable<'_>> {
-        let (.., path) = self
-            .linked
-            .iter()
-            .rfind(|(_, own, _)| own == name.trim_start_matches("./"))?;
+        let name = name.trim_start_matches("./");
+        let (.., path) = self.linked.iter().rfind(|(_, own, _)| own == name)?;
         Some(Executable {
             path,
             program: self,
@@ -184,9 +153,7 @@ impl OwnProgram {
     pub fn read(&self) -> Result<Program, fwdcheck_binary::Error> {
         let mut whole = Program::default();
         for (.., file) in &self.linked {
-            whole
-                .images
-                .append(&mut fwdcheck_binary::read(file)?.images);
+            whole.images.extend(fwdcheck_binary::read(file)?.images);
         }
         Ok(whole)
     }
