@@ -31,29 +31,20 @@ impl BuiltIn {
         const SIGNS: [char; 2] = ['+', '~'];
         let mut parts = name.split(SIGNS);
         let release = Release::named(&parts.next()?.to_ascii_lowercase())?;
+        let switch = |built_in: Self, (sign, name)| built_in.switched(name, sign == "+");
         let mut switches = name.matches(SIGNS).zip(parts);
-        Some(
-            switches.try_fold(release.into(), |built_in: Self, (sign, name)| {
-                built_in.switched(name, sign == "+")
-            }),
-        )
+        Some(switches.try_fold(release.into(), switch))
     }
 
     fn switched(mut self, name: &str, on: bool) -> Result<Self, ToolchainError> {
         let faults = || SeededFault::ALL.iter().copied();
         if let Some(quirk) = Quirk::named(name) {
-            self.quirks = if on {
-                self.quirks.with(quirk)
-            } else {
-                self.quirks.without(quirk)
-            };
+            self = self.with_quirk(quirk, on);
         } else if let Some(fault) = faults().find(|fault| fault.name() == name) {
             self.fault = on.then_some(fault);
         } else {
-            let known = Quirk::ALL
-                .iter()
-                .map(|quirk| quirk.name())
-                .chain(faults().map(SeededFault::name));
+            let quirks = Quirk::ALL.iter().map(|quirk| quirk.name());
+            let known = quirks.chain(faults().map(SeededFault::name));
             return Err(ToolchainError::UnknownQuirk {
                 name: name.to_owned(),
                 suggestion: nearest(name, known),
@@ -62,18 +53,26 @@ impl BuiltIn {
         Ok(self)
     }
 
+    pub fn with_quirk(self, quirk: Quirk, on: bool) -> Self {
+        let quirks = match on {
+            true => self.quirks.with(quirk),
+            false => self.quirks.without(quirk),
+        };
+        Self { quirks, ..self }
+    }
+
+    /// The quirks in which it differs from its release, and whether it has each.
+    pub fn switches(self) -> impl Iterator<Item = (Quirk, bool)> {
+        let released = self.release.quirks();
+        let all = Quirk::ALL.iter().map(move |it| (*it, self.quirks.has(*it)));
+        all.filter(move |(quirk, on)| *on != released.has(*quirk))
+    }
+
     /// The inverse of [`Self::named`].
     pub fn name(&self) -> String {
         let mut name = self.release.name().to_owned();
-        let released = self.release.quirks();
-        for quirk in Quirk::ALL
-            .iter()
-            .filter(|quirk| self.quirks.has(**quirk) != released.has(**quirk))
-        {
-            name.extend([
-                if self.quirks.has(*quirk) { "+" } else { "~" },
-                quirk.name(),
-            ]);
+        for (quirk, on) in self.switches() {
+            name.extend([if on { "+" } else { "~" }, quirk.name()]);
         }
         name.extend(self.fault.into_iter().flat_map(|fault| ["+", fault.name()]));
         name
@@ -86,20 +85,22 @@ impl BuiltIn {
 
     /// A smallest set of this toolchain's quirks under which `holds` stays true: the cause of a finding.
     pub fn quirks_behind(&self, mut holds: impl FnMut(&Self) -> bool) -> Vec<Quirk> {
-        // Conventions go first, since a dialect can force a fault that has a name of its own.
-        let (faults, conventions): (Vec<_>, Vec<_>) =
-            self.quirks.iter().partition(|quirk| quirk.is_fault());
         let mut needed = *self;
-        for quirk in conventions.into_iter().chain(faults) {
-            let without = Self {
-                quirks: needed.quirks.without(quirk),
-                ..needed
-            };
+        for quirk in self.suspects() {
+            let without = needed.with_quirk(quirk, false);
             if holds(&without) {
                 needed = without;
             }
         }
         needed.quirks.iter().collect()
+    }
+
+    /// Its quirks, in the order in which to rule them out. Conventions go first, since a dialect can
+    /// force a fault that has a name of its own.
+    pub(crate) fn suspects(&self) -> Vec<Quirk> {
+        let mut quirks = Vec::from_iter(self.quirks.iter());
+        quirks.sort_by_key(|quirk| quirk.is_fault());
+        quirks
     }
 
     pub(crate) fn pipeline(&self) -> Pipeline {

@@ -10,14 +10,8 @@ use crate::{BuiltIn, Evaluator, Toolchain};
 /// What [`Finding::is_same_fault`] compares, and the hop.
 type Fault = (Rule, Option<Hop>, Severity, Option<String>, Option<Device>);
 
-fn fault(finding: Finding) -> Fault {
-    (
-        finding.rule,
-        finding.hop,
-        finding.severity,
-        finding.option,
-        finding.device,
-    )
+fn fault(it: Finding) -> Fault {
+    (it.rule, it.hop, it.severity, it.option, it.device)
 }
 
 impl Evaluator<'_> {
@@ -29,40 +23,34 @@ impl Evaluator<'_> {
             finding.rule != Rule::Ineffective && finding.rule.is_of_forwarding()
         };
         let wanted: Vec<_> = all.iter().filter(is_quirky).cloned().map(fault).collect();
-        let (Some(mut suspects), false) = (self.toolchain.built_in(), wanted.is_empty()) else {
+        let (Some(mut model), false) = (self.toolchain.built_in(), wanted.is_empty()) else {
             return vec![Vec::new(); all.len()];
         };
         let mut faults_under: HashMap<Quirks, HashSet<Fault>> = HashMap::new();
         let mut shows = |candidate: &BuiltIn, wanted: &[Fault]| {
             let faults = faults_under.entry(candidate.quirks).or_insert_with(|| {
-                let model = Toolchain::BuiltIn(*candidate);
-                let found = Evaluator::new(&model, self.ocloc)
-                    .evaluate(scenario)
-                    .into_iter()
-                    .flat_map(|it| it.report.findings);
+                let toolchain = Toolchain::BuiltIn(*candidate);
+                let evaluation = Evaluator::new(&toolchain, self.ocloc).evaluate(scenario);
+                let found = evaluation.into_iter().flat_map(|it| it.report.findings);
                 found.map(fault).collect()
             });
             wanted.iter().all(|fault| faults.contains(fault))
         };
         // Most quirks have no part in any finding, so they are ruled out once, and in batches.
         for batch in [16, 4, 1] {
-            let (faults, conventions): (Vec<_>, Vec<_>) =
-                suspects.quirks.iter().partition(|quirk| quirk.is_fault());
-            for innocent in [conventions, faults].concat().chunks(batch) {
-                let quirks = innocent
+            for innocent in model.suspects().chunks(batch) {
+                let fewer = innocent
                     .iter()
-                    .copied()
-                    .fold(suspects.quirks, Quirks::without);
-                let fewer = BuiltIn { quirks, ..suspects };
+                    .fold(model, |it, quirk| it.with_quirk(*quirk, false));
                 if shows(&fewer, &wanted) {
-                    suspects = fewer;
+                    model = fewer;
                 }
             }
         }
         let causes = |finding: &Finding| match is_quirky(&finding) {
             true => {
                 let wanted = [fault(finding.clone())];
-                suspects.quirks_behind(|candidate| shows(candidate, &wanted))
+                model.quirks_behind(|candidate| shows(candidate, &wanted))
             }
             false => Vec::new(),
         };

@@ -11,7 +11,9 @@ use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::program::Compiled;
 use fwdcheck_rules::runs::{self, Run};
 use fwdcheck_rules::wanted::WantedDevices;
-use fwdcheck_rules::{Criteria, Finding, Hop, Judged, Omission, Report, Rule, UnknownArguments};
+use fwdcheck_rules::{
+    Criteria, Finding, FlagPlace, Hop, Judged, Omission, Report, Rule, UnknownArguments,
+};
 
 use crate::{Toolchain, ToolchainError};
 
@@ -54,13 +56,10 @@ impl Evaluation {
 
     /// What the wanted GPUs do with it, or else those that it is built for.
     pub fn runs(&self, wanted: &WantedDevices) -> Vec<Run> {
+        let gpus = wanted.all();
         match self.inconclusive() {
-            Some(why) => wanted
-                .all()
-                .iter()
-                .map(|it| Run::not_judged(it, &why.reason))
-                .collect(),
-            None => runs::by_flags(self.program(), &wanted.all()),
+            Some(why) => Vec::from_iter(gpus.iter().map(|it| Run::not_judged(it, &why.reason))),
+            None => runs::by_flags(self.program(), &gpus),
         }
     }
 
@@ -102,10 +101,8 @@ impl<'a> Evaluator<'a> {
 
     /// `trace` is this toolchain's, of `scenario`.
     pub fn judge(self, scenario: Scenario, trace: Trace) -> Result<Evaluation, ToolchainError> {
-        let (configured, known) = (
-            self.toolchain.configured(&scenario),
-            self.known_part(&scenario, &trace),
-        );
+        let configured = self.toolchain.configured(&scenario);
+        let known = self.known_part(&scenario, &trace);
         let Judged {
             report,
             program,
@@ -119,16 +116,13 @@ impl<'a> Evaluator<'a> {
             ),
         };
         if self.toolchain.is_real() && self.explains {
-            report
-                .findings
-                .extend(UnknownArguments::new(&configured.steps, self.ocloc).findings(&trace));
+            let unknown = UnknownArguments::new(&configured.steps, self.ocloc);
+            report.findings.extend(unknown.findings(&trace));
         }
         for finding in &mut report.findings {
-            finding.flag = finding.flag.and_then(|mut place| {
-                place.index = place
-                    .index
-                    .checked_sub(self.toolchain.default_flags().len())?;
-                Some(place)
+            finding.flag = finding.flag.and_then(|FlagPlace { step, index }| {
+                let index = index.checked_sub(self.toolchain.default_flags().len())?;
+                Some(FlagPlace { step, index })
             });
         }
         let mut evaluation = Evaluation {
@@ -161,11 +155,8 @@ impl<'a> Evaluator<'a> {
         let is_refused = trace
             .not_judged()
             .is_some_and(|it| it.obstacle == Obstacle::Refused);
-        let is_answered = is_refused
-            && matches!(
-                self.toolchain.is_due_to_flags(scenario, Obstacle::Refused),
-                Ok(true)
-            );
+        let is_due = || self.toolchain.is_due_to_flags(scenario, Obstacle::Refused);
+        let is_answered = is_refused && is_due().unwrap_or(false);
         (!is_answered).then_some(why)
     }
 
@@ -181,12 +172,9 @@ impl<'a> Evaluator<'a> {
 
     /// [`Evaluation::unmodelled`] alone.
     pub fn unmodelled(self, scenario: &Scenario, trace: &Trace) -> Option<NotJudged> {
-        self.unless_answered(
-            self.criteria(scenario)
-                .not_judged(&self.toolchain.configured(scenario))?,
-            scenario,
-            trace,
-        )
+        let configured = self.toolchain.configured(scenario);
+        let why = self.criteria(scenario).not_judged(&configured)?;
+        self.unless_answered(why, scenario, trace)
     }
 
     /// `trace` without the arguments of ocloc that only a newer compiler has, for the model of ocloc to judge.
@@ -200,13 +188,8 @@ impl<'a> Evaluator<'a> {
 
     /// What the release's model knows of tools that no trace follows. It gives a failure, with its fix.
     fn add_build_faults(self, evaluation: &mut Evaluation) -> Option<(Failure, &'static str)> {
-        let Evaluation {
-            scenario,
-            trace,
-            program,
-            left_out,
-            ..
-        } = evaluation;
+        let (scenario, trace) = (&evaluation.scenario, &evaluation.trace);
+        let program = &mut evaluation.program;
         let pipeline = self.toolchain.model()?.pipeline();
         if let Some(refusal) = trace.failure.as_ref().filter(|_| self.toolchain.is_real()) {
             // A real driver refuses some of these at once.
@@ -219,22 +202,18 @@ impl<'a> Evaluator<'a> {
             .builds()
             .then(|| pipeline.build_faults(scenario, trace))?;
         for (step, source, quirk) in faults.dropped {
+            let why = match quirk {
+                Quirk::ExactLibraryNameUnread => Omission::ExactName,
+                _ => Omission::SpirvInArchive,
+            };
+            let is_dropped = |it: &mut Kernel| it.mangled().split('#').next() == Some(source);
             for image in &mut program.images {
-                if image
-                    .kernels
-                    .extract_if(.., |it| it.mangled().split('#').next() == Some(source))
-                    .count()
-                    > 0
-                {
-                    left_out.push(Compiled {
+                if image.kernels.extract_if(.., is_dropped).count() > 0 {
+                    evaluation.left_out.push(Compiled {
                         source: source.to_owned(),
                         step,
                         target: image.target.to_string(),
-                        why: if quirk == Quirk::ExactLibraryNameUnread {
-                            Omission::ExactName
-                        } else {
-                            Omission::SpirvInArchive
-                        },
+                        why,
                     });
                 }
             }
@@ -251,40 +230,24 @@ impl<'a> Evaluator<'a> {
         evaluation: &mut Evaluation,
         modelled: Option<(Failure, &'static str)>,
     ) -> Result<(), ToolchainError> {
-        let Evaluation {
-            scenario,
-            trace,
-            report,
-            program,
-            ..
-        } = evaluation;
-        let build = if self.builds {
-            self.toolchain.real_build(scenario, trace)?
-        } else {
-            None
+        let (scenario, trace) = (&evaluation.scenario, &evaluation.trace);
+        let (report, program) = (&mut evaluation.report, &evaluation.program);
+        let build = match self.builds {
+            true => self.toolchain.real_build(scenario, trace)?,
+            false => None,
         };
         let mut found = Vec::new();
         let mut failure = modelled.as_ref().map(|(it, _)| it);
         if let Some(build) = &build {
             let known = self.known_build(scenario, trace, build);
-            found = fwdcheck_rules::check_program(
-                &self.known_part(scenario, trace),
-                &report.findings,
-                &known,
-                self.ocloc,
-            );
+            let announced = self.known_part(scenario, trace);
+            found = fwdcheck_rules::check_program(&announced, &report.findings, &known, self.ocloc);
             evaluation.built = fwdcheck_rules::program::of_build(scenario, &known, self.ocloc)
                 .filter(|_| trace.is_ok());
             if let Some(built) = &mut evaluation.built {
                 built.runtime.clone_from(&program.runtime);
-                built.expect(
-                    program
-                        .images
-                        .iter()
-                        .flat_map(|it| &it.kernels)
-                        .chain(&program.lost)
-                        .cloned(),
-                );
+                let kernels = program.images.iter().flat_map(|it| &it.kernels);
+                built.expect(kernels.chain(&program.lost).cloned());
             }
             if build.not_built().is_none() {
                 // With no job announced, the other rules have already said that nothing is built.
@@ -296,15 +259,12 @@ impl<'a> Evaluator<'a> {
             }
         }
         found.extend(failure.map(|failure| {
-            let rule = if failure.kind == FailureKind::Crashed {
-                Rule::Crash
-            } else {
-                Rule::Rejected
+            let rule = match failure.kind {
+                FailureKind::Crashed => Rule::Crash,
+                _ => Rule::Rejected,
             };
-            let message = format!(
-                "the build fails, though its flags are sound: {}",
-                failure.reason()
-            );
+            let reason = failure.reason();
+            let message = format!("the build fails, though its flags are sound: {reason}");
             Finding {
                 fix: modelled.as_ref().map(|(_, fix)| (*fix).to_owned()),
                 ..Finding::error(rule, message).at_hop(Hop::Backend, Vec::new())
@@ -326,13 +286,9 @@ impl<'a> Evaluator<'a> {
         let (configured, mut build) = (self.toolchain.configured(scenario), Cow::Borrowed(build));
         let unknown = UnknownArguments::new(&configured.steps, self.ocloc);
         if !unknown.list(trace).is_empty() {
-            for job in build
-                .to_mut()
-                .programs
-                .iter_mut()
-                .flat_map(|it| &mut it.images)
-                .flat_map(|it| &mut it.backend)
-            {
+            let programs = build.to_mut().programs.iter_mut();
+            let images = programs.flat_map(|it| &mut it.images);
+            for job in images.flat_map(|it| &mut it.backend) {
                 *job = unknown.set_aside_in(job).into_owned();
             }
         }

@@ -40,18 +40,13 @@ impl Question<'_> {
 
     /// Two toolchains are compared in the scenario's own offload model.
     pub fn evaluate(self, scenario: &Scenario, side: Side) -> Result<Evaluation, ToolchainError> {
-        let toolchain = self
-            .against
-            .filter(|_| side == Side::After)
-            .unwrap_or(self.evaluator.toolchain);
-        let evaluator = Evaluator {
-            toolchain,
-            ..self.evaluator
-        };
-        let scenario = &if evaluator.builds && toolchain.is_real() {
-            with_own_host_compiler(scenario)
-        } else {
-            scenario.clone()
+        let mut evaluator = self.evaluator;
+        if let (Some(other), Side::After) = (self.against, side) {
+            evaluator.toolchain = other;
+        }
+        let scenario = match evaluator.builds && evaluator.toolchain.is_real() {
+            true => &with_own_host_compiler(scenario),
+            false => scenario,
         };
         match (self.against, side) {
             (Some(_), _) => evaluator.evaluate(scenario),
@@ -74,11 +69,7 @@ impl Question<'_> {
                 .not_judged()
                 .filter(|it| it.obstacle == Obstacle::NoBackend)
         };
-        let unmodelled = before
-            .unmodelled
-            .as_ref()
-            .or(after.unmodelled.as_ref())
-            .cloned();
+        let unmodelled = before.unmodelled.clone().or(after.unmodelled.clone());
         if let Some(why) = unmodelled
             .or_else(|| before.inconclusive())
             .or_else(|| after.inconclusive())
@@ -87,14 +78,11 @@ impl Question<'_> {
             return Err(why);
         }
         let comparison = self.changes(before, after);
-        match self
-            .evaluator
-            .wanted
-            .not_simulated()
-            .filter(|_| comparison.changes.is_empty())
-        {
-            Some(reason) => Err(NotJudged::new(Obstacle::Unmodelled, reason)),
-            None => Ok(comparison),
+        match self.evaluator.wanted.not_simulated() {
+            Some(reason) if comparison.changes.is_empty() => {
+                Err(NotJudged::new(Obstacle::Unmodelled, reason))
+            }
+            _ => Ok(comparison),
         }
     }
 
@@ -125,21 +113,14 @@ impl Question<'_> {
 fn with_own_host_compiler(scenario: &Scenario) -> Scenario {
     const FLAG: &str = "-fsycl-host-compiler=";
     let mut scenario = scenario.clone();
-    for step in scenario
-        .steps
-        .iter_mut()
-        .filter(|it| it.iter().any(|it| it.starts_with(FLAG)) && !Syntax::of(it).is_cl())
-    {
-        *step = step
-            .iter()
-            .map(|it| {
-                if it.starts_with(FLAG) {
-                    [FLAG, HOST_COMPILER].concat()
-                } else {
-                    it.clone()
-                }
-            })
-            .collect();
+    let own = |word: &String| match word.starts_with(FLAG) {
+        true => [FLAG, HOST_COMPILER].concat(),
+        false => word.clone(),
+    };
+    for step in &mut scenario.steps {
+        if step.iter().any(|it| it.starts_with(FLAG)) && !Syntax::of(step).is_cl() {
+            *step = step.iter().map(own).collect();
+        }
     }
     scenario
 }

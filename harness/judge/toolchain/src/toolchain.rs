@@ -37,9 +37,8 @@ impl Toolchain {
             return built_in.map(Self::BuiltIn);
         }
         if name.contains('/') || which::which(name).is_ok() {
-            return Ok(Self::Real(Box::new(RealCompiler::open(
-                name, settings, config,
-            )?)));
+            let real = RealCompiler::open(name, settings, config)?;
+            return Ok(Self::Real(Box::new(real)));
         }
         let suggestion = nearest(name, Release::ALL.map(Release::name));
         Err(ToolchainError::Unknown {
@@ -87,12 +86,8 @@ impl Toolchain {
     pub(crate) fn configured<'s>(&self, scenario: &'s Scenario) -> Cow<'s, Scenario> {
         let mut configured = Cow::Borrowed(scenario);
         if let defaults @ [_, ..] = self.default_flags() {
-            for step in configured
-                .to_mut()
-                .steps
-                .iter_mut()
-                .filter(|step| step.archive().is_none())
-            {
+            let steps = configured.to_mut().steps.iter_mut();
+            for step in steps.filter(|step| step.archive().is_none()) {
                 *step = defaults.iter().chain(&*step).collect();
             }
         }
@@ -119,16 +114,13 @@ impl Toolchain {
         }
     }
 
-    /// The name for a report's heading, which says what was not verified.
     /// [`Self::title`] for a sentence, which says whether it is real.
     pub fn in_words(&self) -> String {
-        format!(
-            "the {} {}",
-            if self.is_real() { "real" } else { "simulated" },
-            self.title()
-        )
+        let kind = if self.is_real() { "real" } else { "simulated" };
+        format!("the {kind} {}", self.title())
     }
 
+    /// The name for a report's heading, which says what was not verified.
     pub fn title(&self) -> String {
         match self {
             Self::BuiltIn(built_in) if built_in.release.is_modelled_from_source() => {
@@ -189,10 +181,8 @@ impl Toolchain {
         trace.warnings.retain(|warning| warning.step >= assumed);
         let jobs = trace.jobs.iter_mut().map(|job| &mut job.step);
         let warnings = trace.warnings.iter_mut().map(|warning| &mut warning.step);
-        for step in jobs
-            .chain(warnings)
-            .chain(trace.failure.as_mut().map(|failure| &mut failure.step))
-        {
+        let failure = trace.failure.as_mut().map(|failure| &mut failure.step);
+        for step in jobs.chain(warnings).chain(failure) {
             *step = step.saturating_sub(assumed);
         }
         Ok(trace)
@@ -213,11 +203,8 @@ impl Toolchain {
         };
         let makes_syclbin = |step: &Step| step.invocation().is_some_and(Invocation::makes_syclbin);
         if let Some(step) = scenario.steps[..completed].iter().position(makes_syclbin) {
-            let failure = Failure::new(
-                step,
-                FailureKind::Unsupported,
-                "the images of a SYCLBIN file are not read",
-            );
+            let reason = "the images of a SYCLBIN file are not read";
+            let failure = Failure::new(step, FailureKind::Unsupported, reason);
             return Ok(Some(RealBuild {
                 failure: Some(failure),
                 ..RealBuild::default()
@@ -258,11 +245,9 @@ impl Toolchain {
             taken.find_map(|(step, it)| Some((step, it.filter(|it| *it != model && tells(step))?)));
         if let Some((step, other)) = other {
             let (other, flag) = (other.name(), model.flag());
-            trace.failure = Some(Failure::new(
-                step,
-                FailureKind::Unsupported,
-                format!("the compiler takes the {other} offload model in spite of `{flag}`"),
-            ));
+            let reason =
+                format!("the compiler takes the {other} offload model in spite of `{flag}`");
+            trace.failure = Some(Failure::new(step, FailureKind::Unsupported, reason));
         }
         Ok(trace)
     }

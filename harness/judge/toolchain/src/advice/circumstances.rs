@@ -1,6 +1,8 @@
 //! What is known of the build and the run in which a symptom shows.
 
-use fwdcheck_core::flags::{Invocation, Meaning, Setting, Switch};
+use std::collections::BTreeSet;
+
+use fwdcheck_core::flags::{Flag, Invocation, Meaning, Setting, Switch};
 use fwdcheck_core::program::{Aspect, Image, Program};
 use fwdcheck_core::{Step, Triple};
 use fwdcheck_rules::{Device, Received, kernels_in_words, runs};
@@ -76,32 +78,18 @@ impl Circumstances<'_> {
     }
 
     fn has_idle_target(&self) -> Option<bool> {
-        let lines = Vec::from_iter(self.steps.iter().filter_map(Step::invocation));
-        let targets = |line: &Invocation| {
-            Vec::from_iter(
-                line.with_meaning(Meaning::Targets)
-                    .flat_map(|it| it.items())
-                    .map(str::to_owned),
-            )
-        };
-        let (link, compiles) = lines
-            .split_last()
-            .filter(|(link, _)| link.files.sources().next().is_none())?;
-        Some(
-            targets(link)
-                .iter()
-                .any(|it| !compiles.iter().any(|compile| targets(compile).contains(it))),
-        )
+        let mut compiles = self.steps.iter().filter_map(Step::invocation);
+        let link = compiles
+            .next_back()
+            .filter(|it| it.files.sources().next().is_none())?;
+        let compiled = Vec::from_iter(compiles.flat_map(named_targets));
+        Some(named_targets(link).any(|it| !compiled.contains(&it)))
     }
 
     /// "AOT code for the CPU, and a JIT image".
     fn code(&self) -> Option<String> {
-        let devices = std::collections::BTreeSet::from_iter(
-            self.programs()
-                .iter()
-                .flat_map(Received::all)
-                .map(|it| it.device),
-        );
+        let received = self.programs().iter().flat_map(Received::all);
+        let devices = BTreeSet::from_iter(received.map(|it| it.device));
         let (jit, aot): (Vec<_>, Vec<_>) = devices.into_iter().partition(|it| it.triple().is_jit());
         let aot =
             (!aot.is_empty()).then(|| format!("AOT code for {}", Device::list_in_words(&aot)));
@@ -110,23 +98,20 @@ impl Circumstances<'_> {
             .reduce(|aot, jit| format!("{aot}, and {jit}"))
     }
 
-    fn launches(&self) -> impl Iterator<Item = Launch<'_>> {
-        let of_program = |(program, gpu)| {
-            Vec::from_iter(
-                Program::kernel_groups(program)
-                    .iter()
-                    .map(|it| Launch::of(program, it, gpu)),
-            )
-        };
-        self.programs()
-            .iter()
-            .filter_map(|it| Some((it, self.gpu?)))
-            .flat_map(of_program)
+    fn launches(&self) -> Vec<Launch<'_>> {
+        let mut launches = Vec::new();
+        if let Some(gpu) = self.gpu {
+            for program in self.programs() {
+                let groups = program.kernel_groups();
+                launches.extend(groups.iter().map(|it| Launch::of(program, it, gpu)));
+            }
+        }
+        launches
     }
 
     fn launch_without_code(&self) -> Option<Launch<'_>> {
-        self.launches()
-            .find(|it| it.outcome() == Outcome::Fails && !matches!(it.reason, Reason::Lacks(_)))
+        let mut launches = self.launches().into_iter();
+        launches.find(|it| it.outcome() == Outcome::Fails && !matches!(it.reason, Reason::Lacks(_)))
     }
 
     /// `word` is what the message names.
@@ -150,7 +135,7 @@ impl Circumstances<'_> {
             Fact::NoGpuImage => self
                 .has_image(|it| it.is_jit() || it == Triple::Gpu)
                 .map(|it| !it),
-            Fact::GpuHasNoCode if self.launches().next().is_some() => {
+            Fact::GpuHasNoCode if !self.launches().is_empty() => {
                 Some(self.launch_without_code().is_some())
             }
             // Whichever GPU it is, it can take a JIT image, unless a binary is in the way.
@@ -165,12 +150,8 @@ impl Circumstances<'_> {
             Fact::NoRdc => self.has_flag(|it| it.disables(Setting::RelocatableDeviceCode)),
             Fact::FileLacksKernel if self.file.is_none() => self.sound_build().map(|_| false),
             Fact::FileLacksKernel => {
-                let mut kernels = self
-                    .file
-                    .filter(|_| !word.is_empty())?
-                    .images
-                    .iter()
-                    .flat_map(|it| &it.kernels);
+                let file = self.file.filter(|_| !word.is_empty())?;
+                let mut kernels = file.images.iter().flat_map(|it| &it.kernels);
                 Some(!kernels.any(|it| it.mangled() == word))
             }
             Fact::Hardening => Some(word.starts_with("__") && word.contains("_chk")),
@@ -183,61 +164,49 @@ impl Circumstances<'_> {
 
     /// What stands for `{name}` in the table's texts.
     pub(super) fn text(&self, name: &str, word: &str) -> String {
-        let known = match name {
-            "word" => Some(word.to_owned()),
-            "file" => self.output.map(str::to_owned),
-            "step" => self.step.map(str::to_owned),
-            "gpu" => self
-                .gpu
-                .map(Gpu::to_string)
-                .or(self.is_on_cpu.then(|| "the CPU".to_owned()))
-                .or(self.ocloc_device.map(|it| format!("`{it}`"))),
-            "on" => self.gpu.map(|it| it.name.to_owned()),
-            "code" => self.code(),
-            "why" => self.launch_without_code().as_ref().map(runs::why),
-            _ => self.kernels_needing(word),
-        };
-        known.unwrap_or_else(|| {
-            match name {
-                "file" => "PROGRAM",
-                "step" => "the build",
-                "gpu" => "the device",
-                "on" => "GPU",
-                "code" => "code for other devices",
-                "why" => "no image fits",
-                _ => "a kernel",
-            }
-            .to_owned()
-        })
+        match name {
+            "word" => word.to_owned(),
+            "file" => self.output.unwrap_or("PROGRAM").to_owned(),
+            "step" => self.step.unwrap_or("the build").to_owned(),
+            "gpu" => match (self.gpu, self.ocloc_device) {
+                (Some(gpu), _) => gpu.to_string(),
+                _ if self.is_on_cpu => "the CPU".to_owned(),
+                (_, Some(device)) => format!("`{device}`"),
+                _ => "the device".to_owned(),
+            },
+            "on" => self.gpu.map_or("GPU", |it| it.name).to_owned(),
+            "code" => self.code().unwrap_or("code for other devices".to_owned()),
+            "why" => match self.launch_without_code() {
+                Some(launch) => runs::why(&launch),
+                None => "no image fits".to_owned(),
+            },
+            _ => self.kernels_needing(word).unwrap_or("a kernel".to_owned()),
+        }
     }
 
     /// `need` is an aspect or a sub-group size.
     fn kernels_needing(&self, need: &str) -> Option<String> {
-        let needs = |it: &&Image| {
-            Aspect::named(need).is_some_and(|aspect| it.needs.aspects.contains(&aspect))
-                || need
-                    .parse()
-                    .is_ok_and(|size| it.needs.sub_group_size == Some(size))
+        let (aspect, size) = (Aspect::named(need), need.parse().ok());
+        let needs = |Image { needs, .. }: &&Image| {
+            aspect.is_some_and(|it| needs.aspects.contains(&it))
+                || (size.is_some() && needs.sub_group_size == size)
         };
-        let kernels = std::collections::BTreeSet::from_iter(
-            self.file?
-                .images
-                .iter()
-                .filter(needs)
-                .flat_map(|it| &it.kernels),
-        );
+        let images = self.file?.images.iter().filter(needs);
+        let kernels = BTreeSet::from_iter(images.flat_map(|it| &it.kernels));
         (!kernels.is_empty()).then(|| kernels_in_words(kernels))
     }
 
     /// Whether all that is known of the build says that the kernels are there.
     pub(super) fn sound_build(&self) -> Option<String> {
+        let is_whole = |it: &Program| it.builds() && it.lost.is_empty();
         let is_sound = self.holds(Fact::LinkLacksSycl, "") == Some(false)
-            && self
-                .programs()
-                .iter()
-                .all(|it| it.builds() && it.lost.is_empty());
+            && self.programs().iter().all(is_whole);
         self.code()
             .filter(|_| is_sound)
             .map(|it| format!("the build is sound, and makes {it}"))
     }
+}
+
+fn named_targets<'a>(line: &Invocation<'a>) -> impl Iterator<Item = &'a str> {
+    line.with_meaning(Meaning::Targets).flat_map(Flag::items)
 }

@@ -6,7 +6,6 @@ use fwdcheck_core::flags::Meaning;
 use fwdcheck_core::program::Kernel;
 use fwdcheck_core::{Scenario, Tool, Trace, Triple};
 use fwdcheck_ocloc::Ocloc;
-use fwdcheck_rules::program::Compiled;
 use fwdcheck_rules::{
     Device, Finding, FlagPlace, Loss, Omission, Received, Repair, Rule, SourceFault,
 };
@@ -36,10 +35,9 @@ pub fn without_aot(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Option<
             .backend
             .args
             .iter()
-            .flat_map(|arg| arg.split([' ', '=']));
-        let word = OF_OCLOC
-            .into_iter()
-            .find(|name| words.clone().any(|it| it == *name))?;
+            .flat_map(|it| it.split([' ', '=']));
+        let is_there = |name: &&str| words.clone().any(|it| it == *name);
+        let word = OF_OCLOC.into_iter().find(is_there)?;
         let device = words.skip_while(|it| *it != "-device").nth(1);
         Some((word, device, chain.backend.tool == Tool::OpenclAot))
     })?;
@@ -59,11 +57,8 @@ pub fn without_aot(scenario: &Scenario, trace: &Trace, ocloc: &Ocloc) -> Option<
             } else {
                 "remove it, or add a GPU to `-fsycl-targets=`"
             };
-            Finding::error(
-                Rule::DeviceWithoutAot,
-                format!("ocloc's `{word}` goes to {receiver}, which does not take it"),
-            )
-            .with_fix(fix)
+            let message = format!("ocloc's `{word}` goes to {receiver}, which does not take it");
+            Finding::error(Rule::DeviceWithoutAot, message).with_fix(fix)
         }
         _ => {
             let message = format!(
@@ -93,11 +88,8 @@ pub fn no_aot_target(device: &str, fate: &str, ocloc: &Ocloc) -> Finding {
     );
     let mut fix = "write `-fsycl-targets=spir64_gen` at the compile and the link, and address the option with `-Xsycl-target-backend=spir64_gen`".to_owned();
     if let Some(next) = of_ocloc_call(&["-device", device].map(str::to_owned), ocloc) {
-        fix += &format!(
-            "; then {}, so {}",
-            next.message,
-            next.fix.unwrap_or_default()
-        );
+        let (problem, next_fix) = (next.message, next.fix.unwrap_or_default());
+        fix += &format!("; then {problem}, so {next_fix}");
     }
     Finding::error(Rule::DeviceWithoutAot, message)
         .with_fix(fix)
@@ -106,81 +98,58 @@ pub fn no_aot_target(device: &str, fate: &str, ocloc: &Ocloc) -> Finding {
 
 /// Code that a link leaves out, and devices that a source has no code for.
 pub fn of_sources(evaluation: &Evaluation) -> Vec<Finding> {
-    let Evaluation {
-        scenario,
-        program,
-        left_out,
-        ..
-    } = evaluation;
-    let lost = HashSet::<_>::from_iter(program.lost.iter().map(Kernel::mangled));
+    [left_out(evaluation), not_compiled(evaluation)].concat()
+}
+
+fn of_source(source: &str, step: usize, loss: Loss) -> Finding {
+    let fault = SourceFault { step, loss };
+    fault.finding(&format!("`{source}`")).of(source)
+}
+
+fn left_out(evaluation: &Evaluation) -> Vec<Finding> {
+    let lost = HashSet::<_>::from_iter(evaluation.program.lost.iter().map(Kernel::mangled));
     let mut all = Vec::new();
-    for alike in left_out.chunk_by(|a, b| a.source == b.source) {
-        let Compiled { source, step, .. } = &alike[0];
-        let targets = Vec::from_iter(alike.iter().map(|it| it.target.as_str())).join(",");
-        let why = alike
-            .iter()
-            .map(|it| it.why)
-            .find(|it| *it == Omission::Unlisted { needs_device: true })
-            .unwrap_or(alike[0].why);
-        let fault = SourceFault {
-            step: *step,
-            loss: Loss::LeftOut {
-                targets,
-                is_all: lost.contains(source.as_str()),
-                why,
-            },
+    for alike in evaluation.left_out.chunk_by(|a, b| a.source == b.source) {
+        let (source, step) = (alike[0].source.as_str(), alike[0].step);
+        let mut reasons = alike.iter().map(|it| it.why);
+        let without_device = reasons.find(|it| *it == Omission::Unlisted { needs_device: true });
+        let loss = Loss::LeftOut {
+            targets: Vec::from_iter(alike.iter().map(|it| it.target.as_str())).join(","),
+            is_all: lost.contains(source),
+            why: without_device.unwrap_or(alike[0].why),
         };
-        let flag = scenario.steps[*step]
-            .invocation()
-            .and_then(|it| it.with_meaning(Meaning::Targets).next_back());
-        all.push(
-            fault
-                .finding(&format!("`{source}`"))
-                .of(source)
-                .at(flag.map(|it| FlagPlace {
-                    step: *step,
-                    index: it.index,
-                })),
-        );
+        let line = evaluation.scenario.steps[step].invocation();
+        let index = line.and_then(|it| Some(it.with_meaning(Meaning::Targets).next_back()?.index));
+        all.push(of_source(source, step, loss).at(index.map(|index| FlagPlace { step, index })));
     }
-    let told = HashSet::<_>::from_iter(left_out.iter().map(|it| it.source.as_str()));
-    let steps = HashMap::<_, _>::from_iter(
-        scenario
-            .invocations()
-            .rev()
-            .flat_map(|(step, it)| it.files.sources().map(move |source| (source, step))),
-    );
+    all
+}
+
+fn not_compiled(evaluation: &Evaluation) -> Vec<Finding> {
+    let (program, trace) = (&evaluation.program, &evaluation.trace);
+    let told = HashSet::<_>::from_iter(evaluation.left_out.iter().map(|it| it.source.as_str()));
+    let mut steps = HashMap::new();
+    for (step, line) in evaluation.scenario.invocations().rev() {
+        steps.extend(line.files.sources().map(|source| (source, step)));
+    }
+    // Each object of `-fno-sycl-rdc` has devices of its own choice.
+    let is_finished = |step| trace.jobs_at(step).iter().any(|it| it.tool.is_backend());
     let devices = BTreeSet::from_iter(Received::all(program).into_iter().map(|it| it.device));
+    let mut all = Vec::new();
     for group in program.kernel_groups() {
         let received = Received::of_group(&group);
         let is_lacking = |device: &&Device| {
             device.triple().is_spir_aot() && received.iter().all(|it| it.device != **device)
         };
         let lacking = Vec::from_iter(devices.iter().filter(is_lacking).cloned());
-        for source in group
-            .kernels
-            .iter()
-            .map(|it| it.mangled())
-            .filter(|it| !lacking.is_empty() && !told.contains(it))
-        {
-            // Each object of `-fno-sycl-rdc` has devices of its own choice.
-            let is_finished = |step: usize| {
-                evaluation
-                    .trace
-                    .jobs_at(step)
-                    .iter()
-                    .any(|it| it.tool.is_backend())
-            };
+        let sources = group.kernels.iter().map(|it| it.mangled());
+        for source in sources.filter(|it| !lacking.is_empty() && !told.contains(it)) {
             if let Some(&step) = steps.get(source).filter(|it| !is_finished(**it)) {
                 let loss = Loss::NotCompiled {
                     devices: lacking.clone(),
                     has_jit: received.iter().any(|it| it.device.triple().is_jit()),
                 };
-                all.push(
-                    SourceFault { step, loss }
-                        .finding(&format!("`{source}`"))
-                        .of(source),
-                );
+                all.push(of_source(source, step, loss));
             }
         }
     }

@@ -7,7 +7,7 @@ use fwdcheck_ocloc::{Ocloc, select_devices};
 
 /// Why ocloc refuses a name, and the name that it would take.
 pub struct Mistake {
-    pub why: String,
+    pub why: &'static str,
     pub meant: Option<String>,
     pub is_unheard_of: bool,
 }
@@ -31,6 +31,7 @@ pub fn is_legacy(name: &str) -> bool {
     legacy.iter().any(|ip| ip.architecture() < 12)
 }
 
+pub const RETAIL_NAME: &str = "that is a card's retail name, and ocloc wants its chip's";
 pub const LEGACY_FIX: &str = "install the legacy ocloc 24.35 beside it (`intel-ocloc-legacy`), or leave that GPU to a `spir64` JIT target";
 
 /// Nothing if ocloc takes `name`.
@@ -43,36 +44,23 @@ pub fn mistake_in(name: &str, in_list: bool, ocloc: &Ocloc) -> Option<Mistake> {
         .strip_prefix(INTEL_GPU_PREFIX)
         .and_then(|it| alone(it).or_else(|| alone(&it.replace('_', "."))));
     let mut is_unheard_of = false;
-    let (why, meant) = if let Some(meant) = alone(name) {
-        (
-            "ocloc takes that spelling alone, but not in a list",
-            Some(meant),
-        )
+    let (why, meant) = if let meant @ Some(_) = alone(name) {
+        ("ocloc takes that spelling alone, but not in a list", meant)
     } else if as_target.is_some() {
         ("that is the driver's name for it, not ocloc's", as_target)
     } else if let Some(chip) = chip_of_card(name) {
-        (
-            "that is a card's retail name, and ocloc wants its chip's",
-            Some(chip.to_owned()),
-        )
+        (RETAIL_NAME, Some(chip.to_owned()))
     } else if is_legacy(name) && !name.is_empty() {
         ("this ocloc no longer builds GPUs before Gen12", None)
     } else if is_taken(name, false, Ocloc::usual()) {
         ("this ocloc is older than that GPU", None)
     } else {
-        let names = ocloc
-            .catalogue()
-            .devices()
-            .iter()
-            .flat_map(|it| it.names.iter().map(String::as_str));
+        let names = ocloc.catalogue().devices().iter().flat_map(|it| &it.names);
+        let near = || nearest(name, names.map(String::as_str)).map(str::to_owned);
         let versioned = alone(&name.replace(['_', '-'], "."));
         is_unheard_of = true;
-        (
-            "ocloc knows no such device",
-            versioned.or_else(|| nearest(name, names).map(str::to_owned)),
-        )
+        ("ocloc knows no such device", versioned.or_else(near))
     };
-    let why = why.to_owned();
     Some(Mistake {
         why,
         meant,
@@ -100,15 +88,12 @@ pub fn meant_target(typed: &str) -> Option<String> {
         let near = nearest(name, INTEL_GPUS.iter().map(|gpu| gpu.name))?;
         return Some([INTEL_GPU_PREFIX, near].concat());
     }
-    nearest(
-        &typed,
-        [
-            "spir64",
-            "spir64_gen",
-            "spir64_x86_64",
-            "nvptx64-nvidia-cuda",
-            "amdgcn-amd-amdhsa",
-        ],
-    )
-    .map(str::to_owned)
+    let triples = [
+        "spir64",
+        "spir64_gen",
+        "spir64_x86_64",
+        "nvptx64-nvidia-cuda",
+        "amdgcn-amd-amdhsa",
+    ];
+    nearest(&typed, triples).map(str::to_owned)
 }

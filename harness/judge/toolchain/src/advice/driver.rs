@@ -12,10 +12,8 @@ pub fn place_of(word: &str, scenario: &Scenario) -> Option<FlagPlace> {
     steps.find_map(|(step, args)| {
         let at = args.iter().position(|arg| arg.contains(word))?;
         let is_value = at > 0 && takes_separate_value(&args[at - 1]);
-        Some(FlagPlace {
-            step,
-            index: at - usize::from(is_value),
-        })
+        let index = at - usize::from(is_value);
+        Some(FlagPlace { step, index })
     })
 }
 
@@ -57,37 +55,28 @@ pub fn of_fused(arg: &str) -> Option<Finding> {
         one if one.len() == 1 => vec![flag.to_owned(), one.concat()],
         _ => vec![flag.to_owned(), value],
     };
-    let reading = match arg
-        .strip_prefix("-Xs")
-        .filter(|_| !arg[..flag.len() + 1].contains('='))
-    {
+    let has_equals_sign = arg[..flag.len() + 1].contains('=');
+    let reading = match arg.strip_prefix("-Xs").filter(|_| !has_equals_sign) {
         Some(rest) => format!(
             "which the driver reads as `-Xs` with `{rest}` joined to it, and the backend refuses that"
         ),
         None => "which the driver takes whole".to_owned(),
     };
     let (apart, count) = (words::join_gnu(&meant), meant.len());
-    let in_cmake = apart.replace('"', "\\\"");
-    let advice = Finding::error(
-        Rule::FusedFlag,
-        format!("`{arg}` is one argument, {reading}"),
-    );
-    Some(
-        advice
-            .about(arg)
-            .with_fix(format!(
-                "give {count} arguments, `{apart}`; in CMake, `\"SHELL:{in_cmake}\"`"
-            ))
-            .repaired_by(Repair::Split(meant)),
-    )
+    let message = format!("`{arg}` is one argument, {reading}");
+    let fix = format!("give {count} arguments, {}", with_cmake_form(&apart));
+    let advice = Finding::error(Rule::FusedFlag, message).about(arg);
+    Some(advice.with_fix(fix).repaired_by(Repair::Split(meant)))
+}
+
+fn with_cmake_form(flags: &str) -> String {
+    let in_cmake = flags.replace('"', "\\\"");
+    format!("`{flags}`; in CMake, `\"SHELL:{in_cmake}\"`")
 }
 
 pub fn invalid_target(target: &str) -> Finding {
-    let advice = Finding::error(
-        Rule::UnknownTarget,
-        format!("the driver knows no target `{target}`"),
-    )
-    .about(target);
+    let message = format!("the driver knows no target `{target}`");
+    let advice = Finding::error(Rule::UnknownTarget, message).about(target);
     match meant_target(target) {
         Some(meant) if meant == target => {
             advice.with_fix("update the compiler, or build that GPU as `spir64_gen` with `-device`")
@@ -106,23 +95,17 @@ pub fn of_refusal(failure: &Failure, scenario: &Scenario) -> Finding {
         .invocation()
         .map_or(&[][..], |it| &it.flags);
     let with_meaning = |meaning| flags.iter().filter(move |it| it.meaning() == meaning);
-    let advice = Finding::error(
-        Rule::DriverRefuses,
-        format!("the driver refuses the flags: {reason}"),
-    )
-    .about(reason);
+    let message = format!("the driver refuses the flags: {reason}");
+    let advice = Finding::error(Rule::DriverRefuses, message).about(reason);
     let gpu = with_meaning(Meaning::Targets)
         .flat_map(|it| it.items())
         .find(|it| it.contains("_gen") || it.contains("_gpu_"));
     let advice = if reason.starts_with("SYCL target is invalid") {
         invalid_target(quoted)
     } else if reason.starts_with("cannot deduce implicit triple") {
-        advice
-            .with_fix(format!(
-                "with several targets, say whose the option is: `{quoted}={}`",
-                gpu.unwrap_or("TARGET")
-            ))
-            .repaired_by(Repair::AddressToGpu)
+        let target = gpu.unwrap_or("TARGET");
+        let fix = format!("with several targets, say whose the option is: `{quoted}={target}`");
+        advice.with_fix(fix).repaired_by(Repair::AddressToGpu)
     } else if reason.starts_with("unsupported option '-device'") {
         advice.with_fix("an `intel_gpu_*` target names its device itself: remove `-device`, or make the target `spir64_gen`").repaired_by(Repair::RemoveDevice)
     } else if reason.contains("not allowed with") {
@@ -147,11 +130,8 @@ pub fn compiler_without_sycl() -> Finding {
 }
 
 pub fn targets_without_sycl() -> Finding {
-    Finding::error(
-        Rule::DriverRefuses,
-        "the driver refuses `-fsycl-targets=` without `-fsycl`",
-    )
-    .with_fix("add `-fsycl` to that step")
+    let message = "the driver refuses `-fsycl-targets=` without `-fsycl`";
+    Finding::error(Rule::DriverRefuses, message).with_fix("add `-fsycl` to that step")
 }
 
 pub const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
@@ -170,8 +150,8 @@ pub fn lost_quotes(flag: &str, value: &str, rest: &str) -> Finding {
         "`{flag}` takes `{value}` alone, and the driver reads `{stray}` as a file: the quotes around them {why}"
     );
     let whole = words::join_gnu(&[flag, format!("{value} {rest}").trim_matches(QUOTES)]);
-    let in_cmake = whole.replace('"', "\\\"");
+    let fix = format!("write {}", with_cmake_form(&whole));
     Finding::error(Rule::LostQuotes, message)
         .about(value)
-        .with_fix(format!("write `{whole}`; in CMake, `\"SHELL:{in_cmake}\"`"))
+        .with_fix(fix)
 }

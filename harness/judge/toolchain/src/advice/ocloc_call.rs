@@ -6,7 +6,7 @@ use fwdcheck_core::nearest;
 use fwdcheck_ocloc::{Ocloc, Refusal, compile, known_options};
 use fwdcheck_rules::{Detail, Finding, Repair, Rule};
 
-use crate::advice::device::{LEGACY_FIX, is_legacy, mistake_in};
+use crate::advice::device::{LEGACY_FIX, RETAIL_NAME, is_legacy, mistake_in};
 
 /// Nothing if ocloc builds with these arguments.
 pub fn of_ocloc_call(args: &[String], ocloc: &Ocloc) -> Option<Finding> {
@@ -32,67 +32,48 @@ fn of_device(words: &[String], ocloc: &Ocloc) -> Option<Finding> {
         .take_while(|it| !it.starts_with('-'))
         .count();
     let typed = words[..length].join(" ");
+    let refused = |why: &str| {
+        let message = format!("ocloc refuses `-device {typed}`: {why}");
+        Finding::error(Rule::UnknownDevice, message).about(format!("-device {typed}"))
+    };
+    let mended = |advice: Finding, meant: &str| {
+        let advice = advice.with_fix(format!("write `-device {meant}`"));
+        advice.repaired_by(Repair::replace(&typed, meant))
+    };
     if let Some(chip) = chip_of_card(&typed).filter(|_| typed.contains(' ')) {
-        let message = format!(
-            "ocloc refuses `-device {typed}`: that is a card's retail name, and ocloc wants its chip's"
-        );
-        return Some(
-            Finding::error(Rule::UnknownDevice, message)
-                .about(format!("-device {typed}"))
-                .with_fix(format!("write `-device {chip}`"))
-                .repaired_by(Repair::replace(typed, chip)),
-        );
+        return Some(mended(refused(RETAIL_NAME), chip));
     }
     let items = typed.split([',', ' ', ';']).filter(|it| !it.is_empty());
     let items: Vec<_> = items.map(|it| it.trim_matches(['"', '\''])).collect();
-    let mistakes: Vec<_> = items
+    let check = |item| (item, mistake_in(item, items.len() > 1, ocloc));
+    let checked = Vec::from_iter(items.iter().copied().map(check));
+    let first = checked
         .iter()
-        .map(|it| mistake_in(it, items.len() > 1, ocloc))
-        .collect();
-    let first = items
-        .iter()
-        .zip(&mistakes)
         .find_map(|(item, it)| Some((item, it.as_ref()?)));
     let why = match first {
-        _ if typed.contains(' ') => "a list of devices takes commas and no space".to_owned(),
+        _ if typed.contains(' ') => "a list of devices takes commas and no space",
         _ if typed.contains(';') => {
-            "a list of devices takes commas, and this one has CMake's semicolons".to_owned()
+            "a list of devices takes commas, and this one has CMake's semicolons"
         }
-        _ if typed.contains(['"', '\'']) => "its quotes have become part of the name".to_owned(),
-        Some((item, mistake)) if items.len() > 1 => format!("for `{item}`, {}", mistake.why),
-        Some((_, mistake)) => mistake.why.clone(),
-        None if items.join(",") != typed => "the list has an empty item".to_owned(),
+        _ if typed.contains(['"', '\'']) => "its quotes have become part of the name",
+        Some((item, mistake)) if items.len() > 1 => &format!("for `{item}`, {}", mistake.why),
+        Some((_, mistake)) => mistake.why,
+        None if items.join(",") != typed => "the list has an empty item",
         None => return None,
     };
-    let meant = items
-        .iter()
-        .zip(&mistakes)
-        .map(|(item, mistake)| match mistake {
-            Some(mistake) => mistake.meant.as_deref(),
-            None => Some(*item),
-        });
-    let meant = meant
-        .collect::<Option<Vec<_>>>()
-        .filter(|it| !it.is_empty())
-        .map(|it| it.join(","));
-    let fix = match &meant {
-        Some(meant) => format!("write `-device {meant}`"),
-        None if items.iter().any(|it| is_legacy(it)) => LEGACY_FIX.to_owned(),
-        None => "take a name that `ocloc compile --help` lists, or update ocloc".to_owned(),
-    };
-    let message = format!("ocloc refuses `-device {typed}`: {why}");
-    let detail = if first.is_some_and(|(_, it)| it.is_unheard_of) {
-        Detail::UnheardOfDevice
-    } else {
-        Detail::None
-    };
-    Some(
-        Finding::error(Rule::UnknownDevice, message)
-            .with(detail)
-            .about(format!("-device {typed}"))
-            .with_fix(fix)
-            .repaired_by(meant.map(|it| Repair::replace(typed, it))),
-    )
+    let mut advice = refused(why);
+    if first.is_some_and(|(_, it)| it.is_unheard_of) {
+        advice.detail = Detail::UnheardOfDevice;
+    }
+    let meant = checked.iter().map(|(item, mistake)| match mistake {
+        Some(mistake) => mistake.meant.as_deref(),
+        None => Some(*item),
+    });
+    Some(match meant.collect::<Option<Vec<_>>>() {
+        Some(meant) if !meant.is_empty() => mended(advice, &meant.join(",")),
+        _ if items.iter().any(|it| is_legacy(it)) => advice.with_fix(LEGACY_FIX),
+        _ => advice.with_fix("take a name that `ocloc compile --help` lists, or update ocloc"),
+    })
 }
 
 pub(crate) fn no_device() -> Finding {
@@ -104,20 +85,15 @@ fn of_refusal(refusal: &Refusal, args: &[String], ocloc: &Ocloc) -> Finding {
     match refusal {
         Refusal::NoDevice | Refusal::NoDeviceForFatBinary => no_device(),
         Refusal::InvalidOption { word, .. } if word == "-device" && args.contains(word) => {
-            Finding::error(
-                Rule::NoDevice,
-                "`-device` has no value: a variable may be empty",
-            )
-            .with_fix("name a device after it, inside the same quotes")
+            let message = "`-device` has no value: a variable may be empty";
+            Finding::error(Rule::NoDevice, message)
+                .with_fix("name a device after it, inside the same quotes")
         }
         Refusal::InvalidOption { word, .. } => invalid_option(word, ocloc),
-        other => Finding::error(
-            Rule::OclocRefuses,
-            format!(
-                "ocloc refuses the call: {}",
-                other.to_string().trim_end_matches('.')
-            ),
-        ),
+        other => {
+            let message = format!("ocloc refuses the call: {other}");
+            Finding::error(Rule::OclocRefuses, message.trim_end_matches('.'))
+        }
     }
 }
 
@@ -139,10 +115,9 @@ pub(crate) fn invalid_option(word: &str, ocloc: &Ocloc) -> Finding {
     let name = word.split([' ', '=']).next().unwrap_or(word);
     let dashed = format!("-{}", name.trim_start_matches('-'));
     if BUILD_OPTIONS.iter().any(|start| word.starts_with(start)) || word == "-g" {
+        let fix = format!("write `-options {word}`, with an `-options` for each word");
         refused("it is an option of the GPU compiler, not of ocloc itself")
-            .with_fix(format!(
-                "write `-options {word}`, with an `-options` for each word"
-            ))
+            .with_fix(fix)
             .repaired_by(Repair::replace(word, format!("-options {word}")))
     } else if fwdcheck_ocloc::arity(ocloc, word).is_some() {
         refused("it lacks its value").with_fix("give the value inside the same quotes")
@@ -155,18 +130,17 @@ pub(crate) fn invalid_option(word: &str, ocloc: &Ocloc) -> Finding {
     } else if let Some(flag) = Flag::alone(word).filter(|it| {
         it.meaning() != Meaning::Unrelated && (word.starts_with("-f") || word.starts_with("--"))
     }) {
-        let repair = match flag.meaning() {
-            Meaning::AddArches => Repair::replace(word, format!("-device {}", flag.value())),
-            _ => Repair::GiveToDriver(word.to_owned()),
-        };
-        let fix = if flag.meaning() == Meaning::AddArches {
-            format!("write `-device {}`", flag.value())
+        let advice = refused("it is a flag of the compiler's driver, and no backend option");
+        if flag.meaning() == Meaning::AddArches {
+            let device = format!("-device {}", flag.value());
+            advice
+                .with_fix(format!("write `{device}`"))
+                .repaired_by(Repair::replace(word, device))
         } else {
-            "give it to the compiler directly".to_owned()
-        };
-        refused("it is a flag of the compiler's driver, and no backend option")
-            .with_fix(fix)
-            .repaired_by(repair)
+            advice
+                .with_fix("give it to the compiler directly")
+                .repaired_by(Repair::GiveToDriver(word.to_owned()))
+        }
     } else if let Some(near) = nearest(word, known_options(ocloc)).filter(|_| word.starts_with('-'))
     {
         refused("it has no such option").replacing(word, near)

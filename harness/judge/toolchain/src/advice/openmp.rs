@@ -22,6 +22,11 @@ const INTEL_OPENMP: [&str; 6] = [
     "-Qiopenmp",
     "-Qopenmp",
 ];
+const CARRIERS: [&str; 3] = [
+    "-Xopenmp-target-backend",
+    "-Xopenmp-target-linker",
+    "-Xsycl-target-backend",
+];
 const TO_GPU: &str = "`-Xopenmp-target-backend=spir64_gen \"-device NAME\"`";
 
 /// The flags of one command.
@@ -57,22 +62,11 @@ impl OpenMpStep {
         for (at, &arg) in args.iter().enumerate() {
             if let Some(list) = TARGETS.iter().find_map(|it| arg.strip_prefix(it)) {
                 // Options for the device's compile may follow a target after `=`.
-                step.targets = list
-                    .split(',')
-                    .filter_map(|it| it.split('=').next())
-                    .map(str::to_owned)
-                    .collect();
-            } else if arg == "-Xs"
-                || [
-                    "-Xopenmp-target-backend",
-                    "-Xopenmp-target-linker",
-                    "-Xsycl-target-backend",
-                ]
-                .iter()
-                .any(|it| arg.starts_with(it))
-            {
-                step.options
-                    .push((arg.to_owned(), (*args.get(at + 1)?).to_owned()));
+                let targets = list.split(',').filter_map(|it| it.split('=').next());
+                step.targets = targets.map(str::to_owned).collect();
+            } else if arg == "-Xs" || CARRIERS.iter().any(|it| arg.starts_with(it)) {
+                let value = *args.get(at + 1)?;
+                step.options.push((arg.to_owned(), value.to_owned()));
             }
             step.has_intel_openmp |= INTEL_OPENMP.contains(&arg);
             step.has_other_openmp |= arg == "-fopenmp";
@@ -95,26 +89,17 @@ impl OpenMpStep {
 
     fn refusal(&self, is_link: bool) -> Option<Finding> {
         let refused = |what: &str, fix: &str| {
-            Some(
-                Finding::error(Rule::DriverRefuses, format!("the driver refuses {what}"))
-                    .with_fix(fix),
-            )
+            let message = format!("the driver refuses {what}");
+            Some(Finding::error(Rule::DriverRefuses, message).with_fix(fix))
         };
-        if let Some(gpu) = self
-            .targets
-            .iter()
-            .find_map(|it| it.strip_prefix("intel_gpu_"))
-        {
+        let mut targets = self.targets.iter();
+        if let Some(gpu) = targets.find_map(|it| it.strip_prefix("intel_gpu_")) {
             let fix = format!(
                 "write `-fopenmp-targets=spir64_gen`, and `-Xopenmp-target-backend \"-device {gpu}\"` at the link"
             );
-            return Some(
-                Finding::error(
-                    Rule::UnknownTarget,
-                    format!("`intel_gpu_{gpu}` is a target of SYCL, and OpenMP has no such one"),
-                )
-                .with_fix(fix),
-            );
+            let message =
+                format!("`intel_gpu_{gpu}` is a target of SYCL, and OpenMP has no such one");
+            return Some(Finding::error(Rule::UnknownTarget, message).with_fix(fix));
         }
         // ifx only warns of `-fopenmp`, and gives an option without a target to every target.
         if !(self.has_intel_openmp || (self.is_fortran && self.has_other_openmp)) {
@@ -140,16 +125,11 @@ impl OpenMpStep {
 
     fn options_for(&self, triple: Triple) -> Vec<String> {
         let reaches = |(flag, _): &&(String, String)| {
-            !flag.starts_with("-Xsycl")
-                && flag
-                    .split_once('=')
-                    .is_none_or(|(_, it)| Triple::parse(it) == Some(triple))
+            let target = flag.split_once('=').map(|(_, it)| Triple::parse(it));
+            !flag.starts_with("-Xsycl") && target.is_none_or(|it| it == Some(triple))
         };
-        self.options
-            .iter()
-            .filter(reaches)
-            .flat_map(|(_, value)| words::split_gnu(value))
-            .collect()
+        let values = self.options.iter().filter(reaches);
+        values.flat_map(|(_, it)| words::split_gnu(it)).collect()
     }
 
     /// The link's flags that reach none of its targets.
@@ -168,17 +148,10 @@ impl OpenMpStep {
                 }
                 _ => return None,
             };
-            Some(
-                Finding::error(
-                    Rule::Ineffective,
-                    format!(
-                        "`{}` has no effect: {why}",
-                        words::join_shell(&[flag, value])
-                    ),
-                )
-                .about(value)
-                .with_fix(fix),
-            )
+            let typed = words::join_shell(&[flag, value]);
+            let advice =
+                Finding::error(Rule::Ineffective, format!("`{typed}` has no effect: {why}"));
+            Some(advice.about(value).with_fix(fix))
         })
     }
 }
@@ -189,19 +162,14 @@ pub fn judge(
     link: Option<Option<&OpenMpStep>>,
     ocloc: &Ocloc,
 ) -> Offload {
-    let refusal = compiles
-        .iter()
-        .find_map(|it| it.refusal(false))
-        .or_else(|| link??.refusal(true));
-    let mut offload = Offload {
-        fails: refusal.is_some(),
-        findings: Vec::from_iter(refusal),
-        program: None,
-    };
-    let linked = Vec::from_iter(link.flatten().into_iter().flat_map(OpenMpStep::triples));
-    if offload.fails {
+    let refusal = compiles.iter().find_map(|it| it.refusal(false));
+    let mut offload = Offload::default();
+    if let Some(refusal) = refusal.or_else(|| link??.refusal(true)) {
+        (offload.fails, offload.findings) = (true, vec![refusal]);
         return offload;
     }
+    let linked = Vec::from_iter(link.flatten().into_iter().flat_map(OpenMpStep::triples));
+    let at_link = link.flatten().map_or(&[][..], |it| &it.options);
     let findings = &mut offload.findings;
     for step in compiles {
         if link.is_some() && step.triples().all(|it| !linked.contains(&it)) {
@@ -209,32 +177,21 @@ pub fn judge(
             let message = format!(
                 "an object's target regions are compiled for `{targets}`, which the link does not name, so the program has no device code for them"
             );
-            findings.push(
-                Finding::error(Rule::CodeLeftOut, message)
-                    .about(&targets)
-                    .with_fix(format!(
-                        "link with the same compiler and `-fiopenmp -fopenmp-targets={targets}`"
-                    )),
-            );
+            let fix =
+                format!("link with the same compiler and `-fiopenmp -fopenmp-targets={targets}`");
+            let advice = Finding::error(Rule::CodeLeftOut, message);
+            findings.push(advice.about(&targets).with_fix(fix));
         }
-        let is_at_link = |value: &String| {
-            link.flatten()
-                .is_some_and(|it| it.options.iter().any(|(_, it)| it == value))
-        };
-        findings.extend(
-            step.options
-                .iter()
-                .filter(|(_, value)| !is_at_link(value))
-                .map(|(flag, value)| {
-                    let message = format!(
-                        "`{}` has no effect at a compile step: the backend runs at the link",
-                        words::join_shell(&[flag, value])
-                    );
-                    Finding::warning(Rule::Ineffective, message)
-                        .about(value)
-                        .with_fix("give it to the link")
-                }),
-        );
+        for (flag, value) in &step.options {
+            if at_link.iter().all(|(_, it)| it != value) {
+                let typed = words::join_shell(&[flag, value]);
+                let message = format!(
+                    "`{typed}` has no effect at a compile step: the backend runs at the link"
+                );
+                let advice = Finding::warning(Rule::Ineffective, message);
+                findings.push(advice.about(value).with_fix("give it to the link"));
+            }
+        }
     }
     if let Some(link) = link.flatten() {
         offload.findings.extend(link.idle_options());
@@ -245,66 +202,55 @@ pub fn judge(
 }
 
 fn add_images(offload: &mut Offload, link: &OpenMpStep, ocloc: &Ocloc) {
-    let (mut program, has_gpu) = (
-        Program::default(),
-        link.triples().any(|it| it == Triple::Gpu),
-    );
+    let mut program = Program::default();
+    let has_gpu = link.triples().any(|it| it == Triple::Gpu);
     for triple in link.triples() {
-        let (args, mut image) = (
-            link.options_for(triple),
-            Image {
-                kernels: vec![Kernel::new("")],
-                ..Image::new(triple)
-            },
-        );
-        let device = args.iter().skip_while(|it| *it != "-device").nth(1);
+        let (args, mut image) = (link.options_for(triple), Image::new(triple));
+        image.kernels.push(Kernel::new(""));
         match (triple, compile(ocloc, &args)) {
             (Triple::Gpu, Ok(builds)) => {
-                (image.format, image.builds) = (
-                    Format::GpuBinary,
-                    builds
-                        .into_iter()
-                        .map(|it| Build::new(Some(it.ip), it.options))
-                        .collect(),
-                )
+                image.format = Format::GpuBinary;
+                for built in builds {
+                    image.builds.push(Build::new(Some(built.ip), built.options));
+                }
             }
             (Triple::Gpu, Err(_)) => {
                 offload.fails = true;
-                let refusal = of_ocloc_call(&args, ocloc);
-                offload.findings.extend(refusal.map(|it| {
-                    if it.rule == Rule::NoDevice {
-                        it.with_fix(format!("give the link {TO_GPU}"))
-                    } else {
-                        it
-                    }
-                }));
+                let refusal = of_ocloc_call(&args, ocloc).map(|it| match it.rule {
+                    Rule::NoDevice => it.with_fix(format!("give the link {TO_GPU}")),
+                    _ => it,
+                });
+                offload.findings.extend(refusal);
             }
             (Triple::Cpu, _) => image.format = Format::CpuBinary,
             _ => {
                 (image.format, image.compile_options) = (Format::Spirv, args.join(" "));
-                let fix = format!(
-                    "for AOT code, write `-fopenmp-targets=spir64_gen` at the compile and the link, and give the link {}",
-                    TO_GPU.replace("NAME", device.map_or("NAME", |it| it))
-                );
-                let finding = match device {
-                    Some(device) => Finding::error(
-                        Rule::DeviceWithoutAot,
-                        format!(
-                            "`-device {device}` builds nothing: `spir64` is a JIT target, so ocloc never runs"
-                        ),
-                    ),
-                    None => Finding::warning(
-                        Rule::NoReadyCode,
-                        "the OpenMP target regions have a JIT image only, so the GPU driver compiles them at each start, which can take many minutes",
-                    ),
-                };
-                offload
-                    .findings
-                    .extend((!has_gpu).then(|| finding.with_fix(fix)));
+                offload.findings.extend((!has_gpu).then(|| jit_only(&args)));
             }
         }
         program.images.push(image);
     }
     offload.findings.extend(ignored_options::findings(&program));
     offload.program = (!offload.fails).then_some(program);
+}
+
+/// `args` are the options of the JIT image.
+fn jit_only(args: &[String]) -> Finding {
+    let device = args.iter().skip_while(|it| *it != "-device").nth(1);
+    let finding = match device {
+        Some(device) => Finding::error(
+            Rule::DeviceWithoutAot,
+            format!(
+                "`-device {device}` builds nothing: `spir64` is a JIT target, so ocloc never runs"
+            ),
+        ),
+        None => Finding::warning(
+            Rule::NoReadyCode,
+            "the OpenMP target regions have a JIT image only, so the GPU driver compiles them at each start, which can take many minutes",
+        ),
+    };
+    finding.with_fix(format!(
+        "for AOT code, write `-fopenmp-targets=spir64_gen` at the compile and the link, and give the link {}",
+        TO_GPU.replace("NAME", device.map_or("NAME", |it| it))
+    ))
 }

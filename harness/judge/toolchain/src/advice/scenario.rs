@@ -1,6 +1,9 @@
 //! All that is wrong with one scenario, for its author.
 
+use std::collections::{BTreeSet, HashSet};
+
 use fwdcheck_core::flags::{Flag, Meaning, Setting};
+use fwdcheck_core::program::Program;
 use fwdcheck_core::{FailureKind, Job, Scenario, Tool, Trace, Triple, words};
 use fwdcheck_rules::{Detail, Finding, FlagPlace, Hop, Idle, Repair, Rule, ignored_options};
 
@@ -22,58 +25,32 @@ impl Evaluator<'_> {
         if evaluation.inconclusive().is_some() {
             return Ok(Vec::new());
         }
-        let (trace, findings) = (
-            &*self.known_part(scenario, &evaluation.trace),
-            &evaluation.report.findings,
-        );
+        let trace = &*self.known_part(scenario, &evaluation.trace);
+        let findings = &evaluation.report.findings;
         let mut all = Vec::from_iter(code::without_aot(scenario, trace, self.ocloc));
-        if !findings
-            .iter()
-            .any(|it| it.is_error() && matches!(it.rule, Rule::Rejected | Rule::Crash))
-        {
+        let stops = |it: &Finding| it.is_error() && matches!(it.rule, Rule::Rejected | Rule::Crash);
+        if !findings.iter().any(stops) {
             let refusal = trace
                 .failure
-                .as_ref()
-                .filter(|it| it.kind == FailureKind::Refused);
+                .iter()
+                .find(|it| it.kind == FailureKind::Refused);
             all.extend(refusal.map(|it| driver::of_refusal(it, scenario)));
             all.extend(self.of_ocloc(scenario, trace));
         }
         if program.builds() {
             all.extend(code::of_sources(evaluation));
             all.extend(self.at_wrong_step(scenario)?);
-            // What the compiler adds of its own accord is for the rules to judge.
-            let typed = Vec::from_iter(
-                scenario
-                    .invocations()
-                    .flat_map(|(_, it)| &it.forwarded)
-                    .flat_map(|it| it.flag.tokens()),
-            );
-            all.extend(
-                ignored_options::findings(program)
-                    .into_iter()
-                    .filter_map(|it| {
-                        let option = it.option.as_deref().filter(|option| {
-                            typed
-                                .iter()
-                                .any(|it| it.split([' ', '\'']).any(|it| it == *option))
-                        })?;
-                        let place = place_of(option, scenario);
-                        Some(it.at(place))
-                    }),
-            );
+            all.extend(typed_and_ignored(scenario, program));
         }
-        let rules = std::collections::BTreeSet::from_iter(all.iter().map(|it| it.rule));
+        let rules = BTreeSet::from_iter(all.iter().map(|it| it.rule));
         let has = |wanted: &[Rule]| wanted.iter().any(|it| rules.contains(it));
         let is_told = |finding: &&Finding| match (finding.rule, &finding.detail) {
             (_, Detail::Idle(Idle::TargetsReplaced | Idle::NothingCompiled | Idle::NotLinked)) => {
                 has(&[Rule::CodeLeftOut, Rule::NoReadyCode])
             }
             (Rule::Ineffective, _) => {
-                has(&[Rule::NoDevice])
-                    && finding
-                        .option
-                        .as_ref()
-                        .is_some_and(|it| it.contains("-device "))
+                let option = finding.option.as_deref().unwrap_or_default();
+                has(&[Rule::NoDevice]) && option.contains("-device ")
             }
             (Rule::WrongDevice, _) => has(&[Rule::CodeLeftOut]),
             // What is refused as written has no right way to travel.
@@ -81,33 +58,22 @@ impl Evaluator<'_> {
                 !program.builds() && has(&[Rule::UnknownDevice, Rule::OclocRefuses, Rule::NoDevice])
             }
         };
-        let lacks_gpu = program.builds()
-            && program
-                .images
-                .iter()
-                .all(|it| it.target != Triple::Gpu.into());
-        all.extend(
-            findings
-                .iter()
-                .filter(|it| !is_told(it))
-                .filter_map(|it| self.of_finding(it, lacks_gpu)),
-        );
-        if let Some(failure) = program
-            .failures
-            .first()
-            .filter(|_| !all.iter().any(Finding::is_error) && !has(&[Rule::NotJudged]))
-        {
-            all.push(
-                Finding::error(Rule::ToolFails, format!("the build fails: {failure}"))
-                    .about(failure),
-            );
+        let has_gpu = program
+            .images
+            .iter()
+            .any(|it| it.target == Triple::Gpu.into());
+        let untold = findings.iter().filter(|it| !is_told(it));
+        all.extend(untold.filter_map(|it| self.of_finding(it, program.builds() && !has_gpu)));
+        let is_explained = all.iter().any(Finding::is_error) || has(&[Rule::NotJudged]);
+        if !is_explained && let Some(failure) = program.failures.first() {
+            let message = format!("the build fails: {failure}");
+            all.push(Finding::error(Rule::ToolFails, message).about(failure));
         }
         all.sort_by_key(Finding::rank);
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         all.retain(|it| seen.insert(it.identity()));
-        if let Some(first) = all
-            .first_mut()
-            .filter(|it| it.fix.is_none() && !program.builds())
+        if !program.builds()
+            && let Some(first) = all.first_mut().filter(|it| it.fix.is_none())
             && let Some((flag, place)) = self.culprit(scenario)?
         {
             (first.fix, first.flag) = (Some(format!("it builds without `{flag}`")), Some(place));
@@ -116,7 +82,7 @@ impl Evaluator<'_> {
     }
 
     fn of_ocloc(self, scenario: &Scenario, trace: &Trace) -> Vec<Finding> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let calls = trace
             .jobs_of(&Tool::Ocloc)
             .filter(|job| job.is_ocloc_compile() && seen.insert(&job.args));
@@ -159,10 +125,8 @@ impl Evaluator<'_> {
             (Rule::Ineffective, Some(device))
                 if lacks_gpu && finding.detail == Detail::Idle(Idle::NoSuchTarget) =>
             {
-                Some(
-                    code::no_aot_target(device, "the option is dropped", self.ocloc)
-                        .at(finding.flag),
-                )
+                let advice = code::no_aot_target(device, "the option is dropped", self.ocloc);
+                Some(advice.at(finding.flag))
             }
             _ if finding.is_of_register_default() && !self.wanted.has_pvc() => None,
             // A library's variant changes the speed at most.
@@ -178,33 +142,27 @@ impl Evaluator<'_> {
 
     /// A flag without which the scenario builds. The choice of the model comes last, as it is seldom an accident.
     fn culprit(self, scenario: &Scenario) -> Result<Option<(String, FlagPlace)>, ToolchainError> {
-        let is_suspect = |flag: &&Flag| {
-            !matches!(
-                flag.meaning(),
+        let is_needed = |it: &Flag| {
+            matches!(
+                it.meaning(),
                 Meaning::Targets | Meaning::Set(Setting::Sycl, _)
             )
         };
-        let (mut suspects, mut seen) = (Vec::new(), std::collections::HashSet::new());
+        let (mut suspects, mut seen) = (Vec::new(), HashSet::new());
         for (step, line) in scenario.invocations() {
-            for flag in line
-                .flags
-                .iter()
-                .chain(line.forwarded.iter().map(|it| &it.flag))
-                .filter(is_suspect)
-            {
-                let start = flag.index - usize::from(flag.is_for_devices_only);
-                let words = &scenario.steps[step]
-                    [start..=flag.index + usize::from(flag.separate.is_some())];
-                if seen.insert(words) {
-                    suspects.push((
-                        matches!(flag.meaning(), Meaning::Model(_)),
-                        words,
-                        FlagPlace { step, index: start },
-                    ));
+            let forwarded = line.forwarded.iter().map(|it| &it.flag);
+            for flag in line.flags.iter().chain(forwarded) {
+                let index = flag.index - usize::from(flag.is_for_devices_only);
+                let last = flag.index + usize::from(flag.separate.is_some());
+                let words = &scenario.steps[step][index..=last];
+                if !is_needed(flag) && seen.insert(words) {
+                    let is_model = matches!(flag.meaning(), Meaning::Model(_));
+                    suspects.push((is_model, words, FlagPlace { step, index }));
                 }
             }
         }
         suspects.sort_by_key(|(is_model, ..)| *is_model);
+        let plain = Self::new(self.toolchain, self.ocloc);
         for (_, words, place) in suspects.into_iter().take(MAX_SUSPECTS) {
             let mut without = scenario.clone();
             for step in &mut without.steps {
@@ -214,14 +172,24 @@ impl Evaluator<'_> {
                     }
                 });
             }
-            if Self::new(self.toolchain, self.ocloc)
-                .evaluate(&without)?
-                .program
-                .builds()
-            {
+            if plain.evaluate(&without)?.program.builds() {
                 return Ok(Some((words::join_shell(words), place)));
             }
         }
         Ok(None)
     }
+}
+
+/// What the compiler adds of its own accord is for the rules to judge.
+fn typed_and_ignored(scenario: &Scenario, program: &Program) -> Vec<Finding> {
+    let forwarded = scenario.invocations().flat_map(|(_, it)| &it.forwarded);
+    let tokens = Vec::from_iter(forwarded.flat_map(|it| it.flag.tokens()));
+    let typed = Vec::from_iter(tokens.iter().flat_map(|it| it.split([' ', '\''])));
+    let placed = |finding: Finding| {
+        let option = finding.option.as_deref().filter(|it| typed.contains(it))?;
+        let place = place_of(option, scenario);
+        Some(finding.at(place))
+    };
+    let ignored = ignored_options::findings(program);
+    ignored.into_iter().filter_map(placed).collect()
 }

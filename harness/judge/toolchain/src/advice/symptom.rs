@@ -145,21 +145,11 @@ impl Symptom {
     }
 
     /// What the pattern's group has matched.
-    fn word(&self) -> String {
-        let pattern = RegexBuilder::new(&self.row.pattern)
-            .unicode(false)
-            .build()
-            .ok();
-        let found = pattern.and_then(|it| {
-            it.captures(self.line.as_bytes())?
-                .iter()
-                .skip(1)
-                .flatten()
-                .next()
-        });
-        found
-            .map(|it| shortened(&String::from_utf8_lossy(it.as_bytes()), MAX_QUOTED))
-            .unwrap_or_default()
+    fn word(&self) -> Option<String> {
+        let pattern = RegexBuilder::new(&self.row.pattern).unicode(false).build();
+        let groups = pattern.ok()?.captures(self.line.as_bytes())?;
+        let found = groups.iter().skip(1).flatten().next()?.as_bytes();
+        Some(shortened(&String::from_utf8_lossy(found), MAX_QUOTED))
     }
 
     pub fn quote(&self) -> String {
@@ -167,7 +157,7 @@ impl Symptom {
     }
 
     pub fn finding(&self, known: &Circumstances) -> Finding {
-        let word = self.word();
+        let word = self.word().unwrap_or_default();
         let finding = match self.row.lookup {
             Some(Lookup::Device) => unknown_device(&word),
             Some(Lookup::NoDevice) => no_device(),
@@ -185,18 +175,15 @@ impl Symptom {
         let (row, holds) = (self.row, |fact: &Fact| known.holds(*fact, word));
         let filled = |text: &str| {
             let mut parts = text.split('{');
-            let start = parts.next().unwrap_or_default().to_owned();
-            parts
-                .filter_map(|it| it.split_once('}'))
-                .fold(start, |all, (name, rest)| {
-                    all + &known.text(name, word) + rest
-                })
+            let mut filled = parts.next().unwrap_or_default().to_owned();
+            for (name, rest) in parts.filter_map(|it| it.split_once('}')) {
+                filled.extend([&known.text(name, word), rest]);
+            }
+            filled
         };
         let is_possible = |it: &&Cause| {
-            it.proof
-                .iter()
-                .chain(&it.needs)
-                .all(|it| holds(it) != Some(false))
+            let mut needs = it.proof.iter().chain(&it.needs);
+            needs.all(|it| holds(it) != Some(false))
                 && it.unless.iter().all(|it| holds(it) != Some(true))
         };
         let possible = Vec::from_iter(row.cause.iter().filter(is_possible));
@@ -210,31 +197,26 @@ impl Symptom {
                 fix: row.fix.as_deref().map(filled),
                 ..Finding::error(row.rule, what)
             },
-            (Some(cause), _) | (None, [cause]) => Finding::error(
-                cause.rule.unwrap_or(row.rule),
-                format!("{what}: {}", filled(&cause.why)),
-            )
-            .with_fix(filled(&cause.fix)),
+            (Some(cause), _) | (None, [cause]) => {
+                let message = format!("{what}: {}", filled(&cause.why));
+                Finding::error(cause.rule.unwrap_or(row.rule), message).with_fix(filled(&cause.fix))
+            }
             (None, several) => {
-                let sound = known
-                    .sound_build()
-                    .filter(|_| row.rule == Rule::ProgramFails);
+                let message = match known.sound_build() {
+                    Some(sound) if row.rule == Rule::ProgramFails => {
+                        format!("{what}, though {sound}")
+                    }
+                    _ => what,
+                };
+                let listed = |it: &&Cause| PossibleCause {
+                    cause: filled(&it.why),
+                    fix: filled(&it.fix),
+                };
+                let test = row.test.as_deref().map(filled);
                 Finding {
-                    causes: several
-                        .iter()
-                        .map(|it| PossibleCause {
-                            cause: filled(&it.why),
-                            fix: filled(&it.fix),
-                        })
-                        .collect(),
-                    fix: row
-                        .test
-                        .as_deref()
-                        .map(|it| format!("to tell the causes apart, run {}", filled(it))),
-                    ..Finding::error(
-                        row.rule,
-                        sound.map_or(what.clone(), |it| format!("{what}, though {it}")),
-                    )
+                    causes: several.iter().map(listed).collect(),
+                    fix: test.map(|it| format!("to tell the causes apart, run {it}")),
+                    ..Finding::error(row.rule, message)
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Driver flags that stand at a step which ignores them.
 
-use fwdcheck_core::flags::{Carrier, Flag, Meaning, Setting, Switch};
+use fwdcheck_core::flags::{Carrier, Flag, Forwarded, Meaning, Setting, Switch};
 use fwdcheck_core::{Scenario, Step, words};
 use fwdcheck_rules::{Detail, Finding, FlagPlace, Idle, Rule};
 
@@ -27,25 +27,15 @@ impl Evaluator<'_> {
             return Ok(Vec::new());
         };
         let mut idle = Vec::<(&str, FlagPlace)>::new();
-        for (step, compile) in compiles
-            .iter()
-            .filter(|(_, it)| !it.disables(Setting::RelocatableDeviceCode))
-        {
-            for flag in compile
-                .flags
-                .iter()
-                .filter(|it| is_for_link(it) && line.with_meaning(it.meaning()).next().is_none())
-            {
-                if idle.iter().all(|(known, _)| *known != flag.typed)
+        for &(step, compile) in &compiles {
+            for flag in compile.flags.iter().filter(|it| is_for_link(it)) {
+                if !compile.disables(Setting::RelocatableDeviceCode)
+                    && line.with_meaning(flag.meaning()).next().is_none()
+                    && idle.iter().all(|(known, _)| *known != flag.typed)
                     && self.counts_only_at(*link, flag.typed, scenario)?
                 {
-                    idle.push((
-                        flag.typed,
-                        FlagPlace {
-                            step: *step,
-                            index: flag.index,
-                        },
-                    ));
+                    let index = flag.index;
+                    idle.push((flag.typed, FlagPlace { step, index }));
                 }
             }
         }
@@ -54,33 +44,22 @@ impl Evaluator<'_> {
             let message = format!("`{flags}` stands at the compile step only, so the backend never learns of it: this offload model takes it from the link");
             Finding::warning(Rule::Ineffective, message).about(flags).with(Detail::Idle(Idle::OnlyAtLink)).with_fix(Idle::OnlyAtLink.fix()).at(Some(*place))
         }));
-        let is_compiled_with = |value: &str| {
-            compiles
-                .iter()
-                .any(|(step, _)| scenario.steps[*step].iter().any(|it| it == value))
-        };
-        let for_frontend = line
-            .forwarded
-            .iter()
-            .filter(|it| it.carrier == Carrier::Frontend && !is_compiled_with(it.flag.value()));
-        all.extend(
-            for_frontend
-                .filter(|_| line.files.sources().next().is_none())
-                .map(|it| {
-                    let message = format!(
-                        "`{} {}` stands at the link only, where nothing is compiled",
-                        it.flag.typed,
-                        it.flag.value()
-                    );
-                    Finding::warning(Rule::Ineffective, message)
-                        .about(it.flag.value())
-                        .with_fix("give it to the compile steps")
-                        .at(Some(FlagPlace {
-                            step: *link,
-                            index: it.flag.index,
-                        }))
-                }),
-        );
+        let compiled_with = compiles.iter().flat_map(|(step, _)| &scenario.steps[*step]);
+        for Forwarded { flag, carrier, .. } in &line.forwarded {
+            let (typed, value) = (flag.typed, flag.value());
+            if *carrier == Carrier::Frontend
+                && line.files.sources().next().is_none()
+                && compiled_with.clone().all(|it| it != value)
+            {
+                let message =
+                    format!("`{typed} {value}` stands at the link only, where nothing is compiled");
+                let (step, index) = (*link, flag.index);
+                let advice = Finding::warning(Rule::Ineffective, message)
+                    .about(value)
+                    .with_fix("give it to the compile steps");
+                all.push(advice.at(Some(FlagPlace { step, index })));
+            }
+        }
         Ok(all)
     }
 
@@ -91,34 +70,17 @@ impl Evaluator<'_> {
         flag: &str,
         scenario: &Scenario,
     ) -> Result<bool, ToolchainError> {
-        let model = self
-            .toolchain
-            .release()
-            .map(Toolchain::from)
-            .filter(|_| self.toolchain.is_real());
-        let jobs = |edit: &dyn Fn(usize, &Step) -> Step| {
-            let steps = Vec::from_iter(
-                scenario
-                    .steps
-                    .iter()
-                    .enumerate()
-                    .map(|(at, it)| edit(at, it)),
-            );
-            Ok::<_, ToolchainError>(
-                model
-                    .as_ref()
-                    .unwrap_or(self.toolchain)
-                    .trace(&Scenario::new("", steps))?
-                    .jobs_at(link)
-                    .to_vec(),
-            )
+        let model = self.toolchain.model().map(Toolchain::BuiltIn);
+        let toolchain = model.as_ref().unwrap_or(self.toolchain);
+        let jobs = |steps: Vec<Step>| {
+            let trace = toolchain.trace(&Scenario::new("", steps));
+            trace.map(|it| it.jobs_at(link).to_vec())
         };
-        let as_it_is = jobs(&|_, step| step.clone())?;
-        Ok(
-            jobs(&|_, step| step.edited(|it| it.retain(|it| it != flag)))? == as_it_is
-                && jobs(&|at, step| {
-                    step.edited(|it| it.extend((at == link).then(|| flag.to_owned())))
-                })? != as_it_is,
-        )
+        let remove = |step: &Step| step.edited(|words| words.retain(|it| it != flag));
+        let without = scenario.steps.iter().map(remove).collect();
+        let mut at_link = scenario.steps.clone();
+        at_link[link] = at_link[link].edited(|words| words.push(flag.to_owned()));
+        let as_it_is = jobs(scenario.steps.clone())?;
+        Ok(jobs(without)? == as_it_is && jobs(at_link)? != as_it_is)
     }
 }
