@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::Rule;
@@ -16,7 +15,7 @@ use crate::investigation::{Failure, Investigation, Occurrence};
 use crate::known::{self, Known};
 use crate::property::Judge;
 use crate::relation::Relation;
-use crate::violation::{Signature, Violation};
+use crate::violation::Violation;
 
 /// Batches double from the first size to the last, so that results start early. They do not depend
 /// on the number of workers, and so neither do the results.
@@ -28,16 +27,22 @@ const CASES_PER_RELATION: u64 = 8;
 /// A real build costs four traces, so it is made of one case in so many.
 const CASES_PER_BUILD: u64 = 8;
 
-/// The state of a run. Its size does not grow with the number of cases, but for the failures that
-/// a baseline lacks.
+/// What some cases have shown, in their order.
+#[derive(Default)]
+struct Harvest {
+    occurrences: Vec<Occurrence>,
+    coverage: Coverage,
+    /// With [`Campaign::beyond`]: what a baseline would have to list.
+    unknown: Vec<Entry>,
+}
+
+/// The state of a run. Its size does not grow with the number of cases.
 pub struct Campaign<'a> {
     judge: Judge<'a>,
     sample: Sample,
     remaining: Range<u64>,
     failing_cases: u64,
     coverage: Coverage,
-    /// With [`Self::beyond`]: what a baseline would have to list.
-    unknown: Mutex<BTreeMap<u64, Vec<Entry>>>,
     investigations: BTreeMap<Rule, Investigation<'a>>,
 }
 
@@ -50,7 +55,6 @@ impl<'a> Campaign<'a> {
                 known: None,
                 builds: false,
             },
-            unknown: Mutex::default(),
             sample,
             remaining: 0..cases,
             failing_cases: 0,
@@ -73,19 +77,12 @@ impl<'a> Campaign<'a> {
 
     /// Runs all cases without shrinking any, and gives a baseline under which none of them fails.
     pub fn to_baseline(
-        mut self,
+        self,
         progress: impl Fn(u64) + Sync,
     ) -> Result<(Baseline, Coverage), ToolchainError> {
-        self.judge_all(self.remaining.clone(), progress)?;
-        let unknown = self
-            .unknown
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
+        let all = self.judge_all(self.remaining.clone(), progress)?;
         let known = self.judge.known.cloned().unwrap_or_default();
-        Ok((
-            known.to_baseline(unknown.into_values().flatten()),
-            self.coverage,
-        ))
+        Ok((known.to_baseline(all.unknown), all.coverage))
     }
 
     /// How many of the cases so far have failed, in new ways or known ones.
@@ -111,15 +108,15 @@ impl<'a> Campaign<'a> {
             return Ok(None);
         }
         self.remaining.start = batch.end;
-        let occurrences = self.judge_all(batch, progress)?;
+        let harvest = self.judge_all(batch, progress)?;
+        self.coverage.append(harvest.coverage);
+        let occurrences = harvest.occurrences;
         self.failing_cases += occurrences.chunk_by(|a, b| a.index == b.index).count() as u64;
         for occurrence in occurrences {
             let start = || Investigation::new(self.judge, self.sample);
             let rule = occurrence.signature.rule;
-            self.investigations
-                .entry(rule)
-                .or_insert_with(start)
-                .note(occurrence);
+            let investigation = self.investigations.entry(rule).or_insert_with(start);
+            investigation.note(occurrence);
         }
         let investigations = self.investigations.par_iter_mut();
         let failures: Vec<_> = investigations
@@ -129,38 +126,32 @@ impl<'a> Campaign<'a> {
     }
 
     fn judge_all(
-        &mut self,
+        &self,
         batch: Range<u64>,
         progress: impl Fn(u64) + Sync,
-    ) -> Result<Vec<Occurrence>, ToolchainError> {
+    ) -> Result<Harvest, ToolchainError> {
+        let toolchain = self.judge.toolchain;
         // A share must outweigh handing it out, and leave no worker idle for long.
-        let share = if self.judge.toolchain.is_real() {
-            1
-        } else {
-            128
-        };
+        let share = if toolchain.is_real() { 1 } else { 128 };
         let starts: Vec<_> = batch.clone().step_by(share as usize).collect();
         let judge_share = |drawer: &mut Drawer, start: u64| {
-            let (mut occurrences, mut coverage) = (Vec::new(), Coverage::default());
-            let indices = start..batch.end.min(start.saturating_add(share));
-            for index in indices.clone() {
-                let signatures = self.judge_case(drawer, index, &mut coverage)?.into_iter();
-                occurrences.extend(signatures.map(|signature| Occurrence { index, signature }));
+            let mut harvest = Harvest::default();
+            let end = batch.end.min(start.saturating_add(share));
+            for index in start..end {
+                self.judge_case(drawer, index, &mut harvest)?;
             }
-            progress(indices.end - start);
-            Ok((occurrences, coverage))
+            progress(end - start);
+            Ok(harvest)
         };
         let shares: Vec<_> = starts
             .into_par_iter()
-            .map_init(
-                || Drawer::new(self.sample, self.judge.toolchain),
-                judge_share,
-            )
+            .map_init(|| Drawer::new(self.sample, toolchain), judge_share)
             .collect::<Result<_, ToolchainError>>()?;
-        let mut all = Vec::new();
-        for (occurrences, coverage) in shares {
-            all.extend(occurrences);
-            self.coverage.append(coverage);
+        let mut all = Harvest::default();
+        for share in shares {
+            all.occurrences.extend(share.occurrences);
+            all.coverage.append(share.coverage);
+            all.unknown.extend(share.unknown);
         }
         Ok(all)
     }
@@ -169,8 +160,8 @@ impl<'a> Campaign<'a> {
         &self,
         drawer: &mut Drawer,
         index: u64,
-        coverage: &mut Coverage,
-    ) -> Result<Vec<Signature>, ToolchainError> {
+        harvest: &mut Harvest,
+    ) -> Result<(), ToolchainError> {
         let build = drawer.tree(index).current();
         let scenario = build.scenario("");
         let judge = Judge {
@@ -178,43 +169,43 @@ impl<'a> Campaign<'a> {
             ..self.judge
         };
         let (mut violations, reach, trace) = judge.by_the_rules(&scenario)?;
-        let mut entries = match &reach {
-            Reach::None(why) if !violations.is_empty() => {
-                Vec::from_iter(known::entry_of_obstacle(why, &trace))
-            }
-            _ => Vec::new(),
-        };
-        let is_sound = violations.is_empty();
-        let is_listed = self.judge.known.is_some();
+        let (is_sound, is_listed) = (violations.is_empty(), self.judge.known.is_some());
         // Against a baseline, a gap is a violation.
-        if let (Reach::None(why), false) = (&reach, is_listed) {
-            coverage
-                .gaps
-                .note(judge.is_gap(&scenario, why)?.then(|| why.clone()));
+        if !is_listed
+            && let Reach::None(why) = &reach
+            && judge.is_gap(&scenario, why)?
+        {
+            harvest.coverage.gaps.note(Some(why.clone()));
         }
-        coverage.note(scenario.model(), reach);
-        if is_listed && entries.is_empty() {
-            entries.extend(violations.iter().map(|it| known::entry_of(it, &scenario)));
+        let unknown = &mut harvest.unknown;
+        if is_listed && !is_sound {
+            let lack = match &reach {
+                Reach::None(why) => known::entry_of_obstacle(why, &trace),
+                _ => None,
+            };
+            match lack {
+                Some(entry) => unknown.push(entry),
+                None => unknown.extend(violations.iter().map(|it| known::entry_of(it, &scenario))),
+            }
         }
+        harvest.coverage.note(scenario.model(), reach);
         if (is_sound || is_listed) && index.is_multiple_of(CASES_PER_RELATION) {
             let relation =
                 Relation::ALL[(index / CASES_PER_RELATION) as usize % Relation::ALL.len()];
             if let Some(changed) = relation.apply(&build).map(|it| it.scenario("")) {
-                let broken = self
-                    .judge
-                    .by_relation(relation, (&scenario, &trace), &changed)?;
+                let broken = judge.by_relation(relation, (&scenario, &trace), &changed)?;
                 let listed = broken.iter().filter(|_| is_listed);
-                entries.extend(listed.map(|it| known::entry_of(it, &changed)));
+                unknown.extend(listed.map(|it| known::entry_of(it, &changed)));
                 violations.extend(broken);
             }
-        }
-        if !entries.is_empty() {
-            (self.unknown.lock().unwrap_or_else(PoisonError::into_inner)).insert(index, entries);
         }
         let mut signatures: Vec<_> = violations.iter().map(Violation::signature).collect();
         signatures.sort_unstable();
         signatures.dedup();
-        Ok(signatures)
+        for signature in signatures {
+            harvest.occurrences.push(Occurrence { index, signature });
+        }
+        Ok(())
     }
 }
 
@@ -253,10 +244,9 @@ mod tests {
         let mut drawer = Drawer::new(Sample::default(), damaged);
         let mut fails = |toolchain, index| {
             let campaign = Campaign::new(toolchain, Ocloc::usual(), Sample::default(), CASES);
-            !campaign
-                .judge_case(&mut drawer, index, &mut Coverage::default())
-                .unwrap()
-                .is_empty()
+            let mut found = Harvest::default();
+            campaign.judge_case(&mut drawer, index, &mut found).unwrap();
+            !found.occurrences.is_empty()
         };
         (0..CASES).any(|index| fails(damaged, index) && !fails(&reference, index))
     }
@@ -283,17 +273,13 @@ mod tests {
 
     #[test]
     fn the_fuzzer_catches_every_quirk_that_is_a_fault() {
-        assert_eq!(
-            names_of_missed(each_quirk(true), is_caught_by_the_fuzzer),
-            [""; 0]
-        );
+        let missed = names_of_missed(each_quirk(true), is_caught_by_the_fuzzer);
+        assert_eq!(missed, [""; 0]);
     }
 
     #[test]
     fn the_differential_mode_catches_every_convention() {
-        assert_eq!(
-            names_of_missed(each_quirk(false), differs_from_the_reference),
-            [""; 0]
-        );
+        let missed = names_of_missed(each_quirk(false), differs_from_the_reference);
+        assert_eq!(missed, [""; 0]);
     }
 }

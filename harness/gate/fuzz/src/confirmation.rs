@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use fwdcheck_core::flags::Setting;
+use fwdcheck_core::flags::{Invocation, Setting};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::wanted::gpus_named;
 use fwdcheck_runtime::Gpu;
 use fwdcheck_toolchain::real::running::GpuDriver;
-use fwdcheck_toolchain::{Evaluation, Evaluator, Toolchain, ToolchainError};
+use fwdcheck_toolchain::{Evaluator, Toolchain, ToolchainError};
 use serde::Serialize;
 
 use crate::fidelity::{LaunchError, compare_launches};
@@ -36,54 +36,33 @@ impl Confirmation {
         let (Self::Confirmed, Some(real)) = (&self, toolchain.real()) else {
             return Ok(self);
         };
-        let program = Evaluator::new(toolchain, Ocloc::usual())
-            .evaluate(&failure.scenario)?
-            .program;
-        let built = program
-            .images
-            .iter()
-            .flat_map(|it| &it.builds)
-            .filter_map(|it| it.ip);
-        let named = failure
-            .violation
-            .finding
-            .device
-            .iter()
-            .flat_map(|it| gpus_named(&it.to_string()).unwrap_or_default());
-        let ips = Vec::from_iter(built.chain(named));
-        let gpus = Vec::from_iter(
-            Gpu::all()
-                .iter()
-                .filter(|gpu| ips.iter().any(|it| gpu.is_chip(*it))),
-        );
-        let makes_program = failure
-            .scenario
-            .invocations()
-            .next_back()
-            .is_some_and(|(_, it)| {
-                !it.files.compile_only
-                    && it.set_by(Setting::DeviceLink).is_none()
-                    && !it.makes_syclbin()
-            });
-        if gpus.is_empty() || !makes_program || !program.builds() {
+        let scenario = failure.scenario.clone();
+        let evaluator = Evaluator::new(toolchain, Ocloc::usual());
+        let program = evaluator.evaluate(&scenario)?.program;
+        let builds = program.images.iter().flat_map(|it| &it.builds);
+        let mut ips = Vec::from_iter(builds.filter_map(|it| it.ip));
+        if let Some(device) = &failure.violation.finding.device {
+            ips.extend(gpus_named(&device.to_string()).unwrap_or_default());
+        }
+        let is_concerned = |gpu: &&Gpu| ips.iter().any(|it| gpu.is_chip(*it));
+        let gpus = Vec::from_iter(Gpu::all().iter().filter(is_concerned));
+        let last = scenario.invocations().next_back();
+        if gpus.is_empty() || !last.is_some_and(|(_, it)| makes_program(it)) || !program.builds() {
             return Ok(self);
         }
-        let build = ProgramBuild {
-            scenario: failure.scenario.clone(),
-            kernels: Vec::new(),
+        let kernels = Vec::new();
+        let build = ProgramBuild { scenario, kernels };
+        let launches = match compare_launches(&build, real, toolchain, driver, &gpus)? {
+            Ok(launches) => launches,
+            Err(failure) => return Ok(Self::NotBuilt(failure.reason().to_owned())),
         };
-        Ok(
-            match compare_launches(&build, real, toolchain, driver, &gpus)? {
-                Err(failure) => Self::NotBuilt(failure.reason().to_owned()),
-                Ok(all) => match all.iter().find(|it| !it.is_right()) {
-                    Some(it) => Self::Differs(format!(
-                        "on {} the outcome is `{}`, and not `{}`",
-                        it.gpu, it.real_outcome, it.outcome
-                    )),
-                    None => Self::ConfirmedOnGpu,
-                },
-            },
-        )
+        Ok(match launches.iter().find(|it| !it.is_right()) {
+            Some(it) => Self::Differs(format!(
+                "on {} the outcome is `{}`, and not `{}`",
+                it.gpu, it.real_outcome, it.outcome
+            )),
+            None => Self::ConfirmedOnGpu,
+        })
     }
 
     /// Nothing on a model, and nothing if the compiler itself has stopped, as that needs no proof.
@@ -100,25 +79,20 @@ impl Confirmation {
         if !trace.is_ok() {
             return Ok(None);
         }
-        let Evaluation {
-            build,
-            report,
-            found_by_build,
-            ..
-        } = evaluator.judge(failure.scenario.clone(), trace)?;
-        let found = &report.findings[..found_by_build];
-        Ok(build.map(|build| match (build.not_built(), found.first()) {
+        let evaluation = evaluator.judge(failure.scenario.clone(), trace)?;
+        let found = &evaluation.report.findings[..evaluation.found_by_build];
+        let wanted = &failure.violation.finding;
+        let is_shown = found.iter().any(|it| it.is_same_fault(wanted));
+        Ok(evaluation.build.map(|it| match (it.not_built(), found) {
             (Some(reason), _) => Self::NotBuilt(reason.to_owned()),
-            (_, Some(other))
-                if !found
-                    .iter()
-                    .any(|it| it.is_same_fault(&failure.violation.finding)) =>
-            {
-                Self::Differs(other.message.clone())
-            }
+            (_, [other, ..]) if !is_shown => Self::Differs(other.message.clone()),
             _ => Self::Confirmed,
         }))
     }
+}
+
+fn makes_program(line: &Invocation) -> bool {
+    !line.files.compile_only && line.set_by(Setting::DeviceLink).is_none() && !line.makes_syclbin()
 }
 
 impl fmt::Display for Confirmation {

@@ -36,10 +36,8 @@ impl Coverage {
             }
             Reach::RightStop => self.judged += 1,
             Reach::None(NotJudged { obstacle, reason }) => {
-                self.not_judged
-                    .entry((model, obstacle))
-                    .or_insert((0, reason))
-                    .0 += 1;
+                let entry = self.not_judged.entry((model, obstacle));
+                entry.or_insert((0, reason)).0 += 1;
             }
         }
     }

@@ -36,12 +36,8 @@ impl fmt::Display for Gaps {
         match &self.0 {
             None => Ok(()),
             Some((1, why)) => write!(f, "1 command line is {why}"),
-            Some((count, why)) => {
-                write!(
-                    f,
-                    "{count} command lines are not judged, such as: {}",
-                    why.reason
-                )
+            Some((count, NotJudged { reason, .. })) => {
+                write!(f, "{count} command lines are not judged, such as: {reason}")
             }
         }
     }

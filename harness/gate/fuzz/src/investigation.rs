@@ -84,10 +84,8 @@ impl<'a> Investigation<'a> {
     }
 
     pub fn note(&mut self, occurrence: Occurrence) {
-        let count = self
-            .occurrences
-            .entry(occurrence.signature.clone())
-            .or_default();
+        let signature = occurrence.signature.clone();
+        let count = self.occurrences.entry(signature).or_default();
         *count += 1;
         if *count <= EXAMINED_AT_FIRST || count.is_multiple_of(EXAMINED_LATER) || self.is_real() {
             self.pending.push(occurrence);
@@ -136,12 +134,7 @@ impl<'a> Investigation<'a> {
 
     fn find_on(&self, model: BuiltIn, signature: &Signature, trial: &Trial) -> Option<Violation> {
         let toolchain = &Toolchain::BuiltIn(model);
-        Judge {
-            toolchain,
-            ..self.judge
-        }
-        .find(signature, trial)
-        .ok()?
+        self.judge.on(toolchain).find(signature, trial).ok()?
     }
 
     fn shows(&self, model: BuiltIn, signature: &Signature, trial: &Trial) -> bool {
@@ -194,14 +187,12 @@ impl<'a> Investigation<'a> {
                 return Ok(is_new.then(|| failure(violation, smallest, causes)));
             }
         }
-        let smallest =
-            self.shrink(drawer, occurrence, REAL_RUNS, |smaller| {
-                Ok(self.mistakes(smaller) <= mistakes
-                    && self.judge.find(signature, smaller)?.is_some())
-            })?;
+        let smallest = self.shrink(drawer, occurrence, REAL_RUNS, |it| {
+            Ok(self.mistakes(it) <= mistakes && self.judge.find(signature, it)?.is_some())
+        })?;
         self.set_aside(signature, &[]);
         let violation = self.judge.find(signature, &smallest)?;
-        let violation = violation.unwrap_or_else(|| Violation::unrepeatable(signature.clone()));
+        let violation = violation.unwrap_or_else(|| Violation::unrepeatable(signature));
         Ok(Some(failure(violation, smallest, Vec::new())))
     }
 
@@ -210,16 +201,12 @@ impl<'a> Investigation<'a> {
         if trial.against.is_some() {
             return trial;
         }
-        let option_of = |trial: &Trial| {
-            self.find_on(whole, signature, trial)
-                .map(|found| found.finding.option)
-        };
+        let option_of = |it: &Trial| Some(self.find_on(whole, signature, it)?.finding.option);
         let (option, mistakes) = (option_of(&trial), self.mistakes(&trial));
         let Ok(trimmed) = shrink_scenario(&trial.scenario, BUILT_IN_RUNS, |smaller| {
             let smaller = smaller.clone().into();
-            Ok::<_, Infallible>(
-                option_of(&smaller) == option && self.mistakes(&smaller) <= mistakes,
-            )
+            let is_alike = option_of(&smaller) == option && self.mistakes(&smaller) <= mistakes;
+            Ok::<_, Infallible>(is_alike)
         });
         trimmed.into()
     }
@@ -241,17 +228,12 @@ impl<'a> Investigation<'a> {
         runs: usize,
         fails: impl Fn(&Trial) -> Result<bool, ToolchainError>,
     ) -> Result<Trial, ToolchainError> {
-        let (relation, id) = (
-            occurrence.signature.relation,
-            self.sample.id(occurrence.index),
-        );
+        let relation = occurrence.signature.relation;
+        let id = self.sample.id(occurrence.index);
         let trial_of = |build: &_| Trial::of(build, relation, &id);
         // With few runs to spend, the greedy pass gets further; but it cannot keep a relation.
-        let tree_runs = if runs == REAL_RUNS && relation.is_none() {
-            0
-        } else {
-            runs
-        };
+        let is_greedy_only = runs == REAL_RUNS && relation.is_none();
+        let tree_runs = if is_greedy_only { 0 } else { runs };
         let build = shrink_tree(drawer.tree(occurrence.index), tree_runs, |build| {
             trial_of(build).map_or(Ok(false), |smaller| fails(&smaller))
         })?;
@@ -260,20 +242,15 @@ impl<'a> Investigation<'a> {
         if relation.is_some() {
             return Ok(trial);
         }
-        Ok(shrink_scenario(&trial.scenario, runs, |smaller| {
-            fails(&smaller.clone().into())
-        })?
-        .into())
+        shrink_scenario(&trial.scenario, runs, |it| fails(&it.clone().into())).map(Trial::from)
     }
 }
 
 /// The faults among `causes`, if there are any: a convention that one needs is not to blame.
 fn culprits(causes: &[Quirk]) -> impl Iterator<Item = Quirk> {
     let has_fault = causes.iter().any(|quirk| quirk.is_fault());
-    causes
-        .iter()
-        .copied()
-        .filter(move |quirk| quirk.is_fault() == has_fault)
+    let all = causes.iter().copied();
+    all.filter(move |quirk| quirk.is_fault() == has_fault)
 }
 
 fn failure(violation: Violation, trial: Trial, causes: Vec<Quirk>) -> Failure {

@@ -5,8 +5,8 @@
 //! hide all new ones of its kind.
 
 use fwdcheck_core::{NotJudged, Obstacle, Scenario, Trace};
+use fwdcheck_rules::Hop;
 use fwdcheck_rules::accepted::{Baseline, Entry, Key, NOT_JUDGED};
-use fwdcheck_rules::{Finding, Hop};
 use fwdcheck_toolchain::{BuiltIn, ToolchainError};
 
 use crate::Violation;
@@ -28,15 +28,11 @@ impl Known {
     }
 
     pub fn of_baseline(listed: Baseline) -> Result<Self, ToolchainError> {
-        let name = listed
-            .entries()
-            .find(|it| it.key.rule == MODEL)
-            .map(|it| &it.key.subject);
-        let unknown = |name: &String| ToolchainError::Unknown {
-            name: name.clone(),
-            suggestion: None,
-        };
-        let model = name.map(|name| BuiltIn::named(name).unwrap_or_else(|| Err(unknown(name))));
+        let entry = listed.entries().find(|it| it.key.rule == MODEL);
+        let model = entry.map(|it| {
+            let (name, suggestion) = (it.key.subject.clone(), None);
+            BuiltIn::named(&name).unwrap_or(Err(ToolchainError::Unknown { name, suggestion }))
+        });
         let model = model.transpose()?;
         Ok(Self { model, listed })
     }
@@ -66,31 +62,17 @@ fn key(place: &str, rule: &str, subject: &str) -> Key {
 
 /// What a baseline lists for one violation on one command line.
 pub(crate) fn entry_of(violation: &Violation, scenario: &Scenario) -> Entry {
-    let Finding {
-        rule,
-        severity,
-        hop,
-        option,
-        device,
-        message,
-        ..
-    } = &violation.finding;
-    let place = format!(
-        "{} offload model, {}",
-        violation.model.name(),
-        hop.map_or("", Hop::name)
-    );
-    let rule = format!("{severity}[{rule}]");
+    let finding = &violation.finding;
+    let hop = finding.hop.map_or("", Hop::name);
+    let place = format!("{} offload model, {hop}", violation.model);
+    let rule = format!("{}[{}]", finding.severity, finding.rule);
     let backend = violation.backend.map_or("", |triple| triple.short_name());
-    let instance = serde_json::json!([scenario.steps, option, device]).to_string();
+    let instance = serde_json::json!([scenario.steps, finding.option, finding.device]);
+    let hash = blake3::hash(instance.to_string().as_bytes()).to_hex();
     Entry {
         key: key(&place, &rule, backend),
-        message: format!("{message}: {}", scenario.shell_line("icpx")),
-        only: [format!(
-            "{:.10}",
-            blake3::hash(instance.as_bytes()).to_hex()
-        )]
-        .into(),
+        message: format!("{}: {}", finding.message, scenario.shell_line("icpx")),
+        only: [format!("{hash:.10}")].into(),
     }
 }
 

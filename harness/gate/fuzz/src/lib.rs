@@ -19,7 +19,7 @@ mod violation;
 pub use campaign::Campaign;
 pub use confirmation::Confirmation;
 pub use coverage::Coverage;
-use fwdcheck_core::{FailureKind, Scenario, Trace};
+use fwdcheck_core::{FailureKind, Job, Scenario, Trace};
 pub use gaps::Gaps;
 pub use identify::{Identity, Survey, identify, survey, written_probes};
 pub use investigation::Failure;
@@ -29,16 +29,19 @@ pub use violation::Violation;
 
 /// How much there is to read of a scenario.
 fn length_of(scenario: &Scenario) -> usize {
-    scenario
-        .steps
-        .iter()
-        .flatten()
-        .map(|arg| arg.len() + 1)
-        .sum()
+    let args = scenario.steps.iter().flatten();
+    args.map(|arg| arg.len() + 1).sum()
 }
 
 /// Whether the installation could not run the scenario, which says nothing of the flags.
 fn is_unsupported(trace: &Trace) -> bool {
     let kind = trace.failure.as_ref().map(|failure| failure.kind);
     kind == Some(FailureKind::Unsupported)
+}
+
+fn trace_of(jobs: Vec<Job>) -> Trace {
+    Trace {
+        jobs,
+        ..Trace::default()
+    }
 }

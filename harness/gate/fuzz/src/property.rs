@@ -52,7 +52,11 @@ pub(crate) struct Judge<'a> {
     pub builds: bool,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn on(self, toolchain: &'a Toolchain) -> Self {
+        Self { toolchain, ..self }
+    }
+
     /// The broken rules that are not known, and how far the options were seen to travel. With a
     /// baseline, it is a violation too that a line is not judged which its model judges.
     pub fn by_the_rules(
@@ -63,20 +67,19 @@ impl Judge<'_> {
         let Some(known) = self.known else {
             return Ok((violations, reach, trace));
         };
-        let model = known.model.map(Toolchain::BuiltIn);
-        let on_model = model.as_ref().map(|toolchain| Judge { toolchain, ..self });
-        let modelled = on_model
-            .map(|it| it.all_broken_rules(scenario))
-            .transpose()?;
+        let (modelled, should_be_judged) = match known.model.map(Toolchain::BuiltIn) {
+            Some(model) => {
+                let (violations, reach, _) = self.on(&model).all_broken_rules(scenario)?;
+                (violations, !matches!(reach, Reach::None(_)))
+            }
+            None => (Vec::new(), true),
+        };
         if let Reach::None(why) = &reach
-            && !matches!(modelled, Some((_, Reach::None(_), _)))
+            && should_be_judged
             && !known::entry_of_obstacle(why, &trace).is_some_and(|it| known.lists(&it))
         {
             violations.push(Violation::not_judged(why, scenario.model()));
         }
-        let modelled = modelled
-            .map(|(violations, ..)| violations)
-            .unwrap_or_default();
         Ok((self.unknown(violations, &modelled, scenario), reach, trace))
     }
 
@@ -89,7 +92,7 @@ impl Judge<'_> {
             return Ok(false);
         }
         let toolchain = &Toolchain::from(self.toolchain.release().unwrap_or(Release::Reference));
-        let (_, reach, _) = Judge { toolchain, ..self }.all_broken_rules(scenario)?;
+        let (_, reach, _) = self.on(toolchain).all_broken_rules(scenario)?;
         Ok(!matches!(reach, Reach::None(_)))
     }
 
@@ -101,23 +104,10 @@ impl Judge<'_> {
     ) -> Vec<Violation> {
         found.retain(|it| {
             let is_listed = |known: &Known| known.lists(&known::entry_of(it, scenario));
-            !modelled
-                .iter()
-                .any(|other| other.finding.is_same_fault(&it.finding))
-                && !self.known.is_some_and(is_listed)
+            let is_same = |other: &Violation| other.finding.is_same_fault(&it.finding);
+            !modelled.iter().any(is_same) && !self.known.is_some_and(is_listed)
         });
         found
-    }
-
-    pub fn violations(self, trial: &Trial) -> Result<Vec<Violation>, ToolchainError> {
-        match &trial.against {
-            Some((relation, original)) => self.by_relation(
-                *relation,
-                (original, &self.toolchain.trace(original)?),
-                &trial.scenario,
-            ),
-            None => Ok(self.by_the_rules(&trial.scenario)?.0),
-        }
     }
 
     /// The differences that are not known. `original` comes with its trace.
@@ -128,40 +118,35 @@ impl Judge<'_> {
         scenario: &Scenario,
     ) -> Result<Vec<Violation>, ToolchainError> {
         let found = self.broken_relation(relation, original, scenario)?;
-        let model = self
-            .known
-            .and_then(|known| known.model)
-            .filter(|_| !found.is_empty());
-        let model = model.map(Toolchain::BuiltIn);
-        let modelled = model.as_ref().map(|toolchain| {
-            Judge { toolchain, ..self }.broken_relation(
-                relation,
-                (original.0, &toolchain.trace(original.0)?),
-                scenario,
-            )
-        });
-        Ok(self.unknown(found, &modelled.transpose()?.unwrap_or_default(), scenario))
-    }
-
-    fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator {
-            builds: self.builds,
-            warns_of_idle_flags: false,
-            ..Evaluator::new(self.toolchain, self.ocloc)
+        let mut modelled = Vec::new();
+        if !found.is_empty()
+            && let Some(model) = self.known.and_then(|known| known.model)
+        {
+            let model = &Toolchain::BuiltIn(model);
+            let original = (original.0, &model.trace(original.0)?);
+            modelled = self
+                .on(model)
+                .broken_relation(relation, original, scenario)?;
         }
+        Ok(self.unknown(found, &modelled, scenario))
     }
 
     fn all_broken_rules(
         self,
         scenario: &Scenario,
     ) -> Result<(Vec<Violation>, Reach, Trace), ToolchainError> {
+        let evaluator = Evaluator {
+            builds: self.builds,
+            warns_of_idle_flags: false,
+            ..Evaluator::new(self.toolchain, self.ocloc)
+        };
         let Evaluation {
             trace,
             report,
             found_by_build,
             unmodelled,
             ..
-        } = self.evaluator().evaluate(scenario)?;
+        } = evaluator.evaluate(scenario)?;
         let mut in_program = report.findings;
         let in_jobs = broken_rules(in_program.split_off(found_by_build));
         let reach = match unmodelled.or_else(|| trace.not_judged().filter(|_| in_jobs.is_empty())) {
@@ -171,23 +156,14 @@ impl Judge<'_> {
             }
             Some(why) => Reach::None(why),
         };
-        let origin = |finding: &Finding| {
-            if self.toolchain.model().is_some() {
-                Origin::Any
-            } else {
-                Origin::of(finding, scenario)
-            }
+        let origin = |finding: &Finding| match self.toolchain.model() {
+            Some(_) => Origin::Any,
+            None => Origin::of(finding, scenario),
         };
-        let all = in_jobs
-            .into_iter()
-            .map(|it| (origin(&it), it))
-            .chain(in_program.into_iter().map(|it| (Origin::Program, it)));
-        Ok((
-            all.map(|(origin, it)| Violation::new(it, scenario.model(), origin))
-                .collect(),
-            reach,
-            trace,
-        ))
+        let in_jobs = in_jobs.into_iter().map(|it| (origin(&it), it));
+        let all = in_jobs.chain(in_program.into_iter().map(|it| (Origin::Program, it)));
+        let violations = all.map(|(origin, it)| Violation::new(it, scenario.model(), origin));
+        Ok((violations.collect(), reach, trace))
     }
 
     fn broken_relation(
@@ -196,10 +172,8 @@ impl Judge<'_> {
         (original, old_trace): (&Scenario, &Trace),
         scenario: &Scenario,
     ) -> Result<Vec<Violation>, ToolchainError> {
-        let (evaluator, new_trace) = (
-            Evaluator::new(self.toolchain, self.ocloc),
-            self.toolchain.trace(scenario)?,
-        );
+        let evaluator = Evaluator::new(self.toolchain, self.ocloc);
+        let new_trace = self.toolchain.trace(scenario)?;
         let sides = [(original, old_trace), (scenario, &new_trace)];
         let [before, after] = sides.map(|(scenario, trace)| {
             program::of_calls(&evaluator.known_part(scenario, trace), self.ocloc)
@@ -213,11 +187,10 @@ impl Judge<'_> {
                     && !is_unsupported(&new_trace)
             }
         };
-        let mut changes = if is_comparable {
-            changes(&before, &after)
-        } else {
-            Vec::new()
-        };
+        if !is_comparable {
+            return Ok(Vec::new());
+        }
+        let mut changes = changes(&before, &after);
         match relation {
             Relation::AddedTarget => changes.retain(|change| {
                 Received::all(&before)
@@ -230,17 +203,13 @@ impl Judge<'_> {
         }
         // Where a rule objects, that is reported as such, when such a line is drawn.
         for (scenario, trace) in sides.into_iter().filter(|_| !changes.is_empty()) {
-            let Evaluation {
-                report, unmodelled, ..
-            } = evaluator.judge(scenario.clone(), trace.clone())?;
-            if unmodelled.is_some() || !broken_rules(report.findings).is_empty() {
+            let judged = evaluator.judge(scenario.clone(), trace.clone())?;
+            if judged.unmodelled.is_some() || !broken_rules(judged.report.findings).is_empty() {
                 return Ok(Vec::new());
             }
         }
-        Ok(changes
-            .into_iter()
-            .map(|change| Violation::of_change(change, relation, scenario.model()))
-            .collect())
+        let violation = |change| Violation::of_change(change, relation, scenario.model());
+        Ok(changes.into_iter().map(violation).collect())
     }
 
     pub fn find(
@@ -249,10 +218,14 @@ impl Judge<'_> {
         trial: &Trial,
     ) -> Result<Option<Violation>, ToolchainError> {
         self.builds = wanted.origin == Origin::Program;
-        Ok(self
-            .violations(trial)?
-            .into_iter()
-            .find(|it| it.signature() == *wanted))
+        let found = match &trial.against {
+            Some((relation, original)) => {
+                let trace = self.toolchain.trace(original)?;
+                self.by_relation(*relation, (original, &trace), &trial.scenario)?
+            }
+            None => self.by_the_rules(&trial.scenario)?.0,
+        };
+        Ok(found.into_iter().find(|it| it.signature() == *wanted))
     }
 }
 
@@ -260,10 +233,8 @@ fn broken_rules(mut found: Vec<Finding>) -> Vec<Finding> {
     // These are the generator's doing, not the toolchain's.
     found.retain(|it| it.rule != Rule::Ineffective && it.detail != Detail::ContraryFlags);
     // Beside another error, a refusal is only its consequence.
-    if found
-        .iter()
-        .any(|finding| finding.is_error() && finding.rule != Rule::Rejected)
-    {
+    let is_cause = |it: &Finding| it.is_error() && it.rule != Rule::Rejected;
+    if found.iter().any(is_cause) {
         found.retain(|finding| finding.rule != Rule::Rejected);
     }
     found
@@ -279,12 +250,10 @@ pub(crate) struct Mistakes {
 impl Mistakes {
     pub fn of(scenario: &Scenario, ocloc: &Ocloc) -> Self {
         let evaluation = Evaluator::new(&Release::Reference.into(), ocloc).evaluate(scenario);
-        evaluation.map_or_else(
-            |_| Self::default(),
-            |it| Self {
-                cannot_build: !it.program.builds(),
-                ineffective_flags: it.report.findings.len(),
-            },
-        )
+        let mistakes = evaluation.map(|it| Self {
+            cannot_build: !it.program.builds(),
+            ineffective_flags: it.report.findings.len(),
+        });
+        mistakes.unwrap_or_default()
     }
 }

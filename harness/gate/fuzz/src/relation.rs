@@ -73,29 +73,23 @@ impl Relation {
 fn option_lists(build: &mut Build) -> impl Iterator<Item = &mut Vec<BackendOption>> {
     let has_only_gpus = build.targets.iter().all(|target| target.is_intel_gpu())
         && build.selection != Selection::TargetsAtCompileOnly;
-    build
-        .flags
-        .iter_mut()
-        .filter_map(move |(_, flag)| match flag {
-            Flag::Backend {
-                form: Form::Backend | Form::Linker,
-                options,
-                ..
-            } => Some(options),
-            Flag::Backend { options, .. } if has_only_gpus => Some(options),
-            _ => None,
-        })
+    let flags = build.flags.iter_mut();
+    flags.filter_map(move |(_, flag)| match flag {
+        Flag::Backend { form, options, .. }
+            if has_only_gpus || matches!(form, Form::Backend | Form::Linker) =>
+        {
+            Some(options)
+        }
+        _ => None,
+    })
 }
 
 fn add_overridden_device(build: &mut Build) {
     for options in option_lists(build) {
-        let first_device = options
-            .iter()
-            .enumerate()
-            .find_map(|(at, option)| match option {
-                BackendOption::Device(devices) => Some((at, devices.to_string())),
-                _ => None,
-            });
+        let first_device = options.iter().enumerate().find_map(|(at, it)| match it {
+            BackendOption::Device(devices) => Some((at, devices.to_string())),
+            _ => None,
+        });
         if let Some((at, devices)) = first_device {
             // PVC has a default and libraries of its own, so a parser that takes the first shows.
             let other = if devices == "pvc" { "dg1" } else { "pvc" };
@@ -106,48 +100,24 @@ fn add_overridden_device(build: &mut Build) {
 }
 
 fn add_target(build: &mut Build) {
-    let text = String::from_iter(
-        build
-            .scenario("")
-            .steps
-            .iter()
-            .flatten()
-            .map(String::as_str),
-    )
-    .to_lowercase();
+    use Selection::{ArchEach, ArchList, Targets};
     // A GPU that no family or range is likely to hold, so that its options are told apart by device.
-    let added = GPUS
-        .iter()
-        .find(|gpu| gpu.targets == ["adl_p"])
-        .filter(|gpu| {
-            let packed = gpu
-                .ip_version
-                .parse()
-                .map(IpVersion::bits)
-                .unwrap_or_default()
-                .to_string();
-            ![gpu.ip_version, &packed, "adl", "12_3_0", "gen12", ":", "*"]
-                .iter()
-                .any(|name| text.contains(name))
-        });
-    let (Some(gpu), Selection::Targets | Selection::ArchList | Selection::ArchEach) =
-        (added, build.selection)
-    else {
+    let added = GPUS.iter().find(|gpu| gpu.targets == ["adl_p"]);
+    let (Some(gpu), Targets | ArchList | ArchEach) = (added, build.selection) else {
         return;
     };
+    let steps = build.scenario("").steps;
+    let text = String::from_iter(steps.iter().flatten().map(String::as_str)).to_lowercase();
+    let packed = gpu.ip_version.parse().map_or(0, IpVersion::bits);
+    let packed = packed.to_string();
+    let names = [gpu.ip_version, &packed, "adl", "12_3_0", "gen12", ":", "*"];
+    if names.iter().any(|name| text.contains(name)) {
+        return;
+    }
     // A flag that names no target would become ambiguous, except beside `--offload-arch`.
-    let is_listed = build.selection == Selection::Targets;
-    for (_, flag) in build.flags.iter_mut().filter(|_| is_listed) {
-        match flag {
-            Flag::Backend {
-                form: form @ Form::BareBackend,
-                ..
-            } => *form = Form::Backend,
-            Flag::Backend {
-                form: form @ Form::BareLinker,
-                ..
-            } => *form = Form::Linker,
-            _ => {}
+    for (_, flag) in &mut build.flags {
+        if let (Flag::Backend { form, .. }, Targets) = (flag, build.selection) {
+            *form = form.addressed();
         }
     }
     let target = Target::new(TargetKind::IntelGpu(gpu));
@@ -192,15 +162,9 @@ fn reorder(build: &mut Build) {
     }
     build.targets.reverse();
     // A stable sort, so flags that may concern one target keep their order.
-    let has_bare_flag = build.flags.iter().any(|(_, flag)| {
-        matches!(
-            flag,
-            Flag::Backend {
-                form: Form::BareBackend | Form::BareLinker,
-                ..
-            }
-        )
-    });
+    let is_bare =
+        |flag: &Flag| matches!(flag, Flag::Backend { form, .. } if form.addressed() != *form);
+    let has_bare_flag = build.flags.iter().any(|(_, flag)| is_bare(flag));
     let targets = &build.targets;
     build.flags.sort_by_key(|(_, flag)| match flag {
         Flag::Driver(_) | Flag::ForTool(..) => 0,

@@ -72,64 +72,34 @@ impl Violation {
     }
 
     pub(crate) fn signature(&self) -> Signature {
-        let Self {
-            finding:
-                Finding {
-                    rule,
-                    severity,
-                    hop,
-                    ..
-                },
-            relation,
-            model,
-            backend,
-            ..
-        } = *self;
         Signature {
-            rule,
-            severity,
-            relation,
-            model,
-            hop,
-            backend,
+            rule: self.finding.rule,
+            severity: self.finding.severity,
+            relation: self.relation,
+            model: self.model,
+            hop: self.finding.hop,
+            backend: self.backend,
             origin: self.origin.clone(),
         }
     }
 
     pub(crate) fn not_judged(why: &NotJudged, model: OffloadModel) -> Self {
-        let finding = Finding::error(
-            Rule::Rejected,
-            format!("this command line is no longer judged: {}", why.reason),
-        );
-        Self::new(finding.at_hop(Hop::Driver, Vec::new()), model, Origin::Any)
+        let message = format!("this command line is no longer judged: {}", why.reason);
+        let finding = Finding::error(Rule::Rejected, message).at_hop(Hop::Driver, Vec::new());
+        Self::new(finding, model, Origin::Any)
     }
 
     /// For what a real compiler showed once and not again, as when it crashes by chance.
-    pub(crate) fn unrepeatable(
-        Signature {
-            rule,
-            severity,
-            relation,
-            model,
-            hop,
-            backend,
-            origin,
-        }: Signature,
-    ) -> Self {
-        let finding = Finding {
-            severity,
-            hop,
-            ..Finding::error(
-                rule,
-                "the compiler failed on this command line, but does not do so every time",
-            )
-        };
+    pub(crate) fn unrepeatable(signature: &Signature) -> Self {
+        let message = "the compiler failed on this command line, but does not do so every time";
+        let mut finding = Finding::error(signature.rule, message);
+        (finding.severity, finding.hop) = (signature.severity, signature.hop);
         Self {
             finding,
-            relation,
-            model,
-            backend,
-            origin,
+            relation: signature.relation,
+            model: signature.model,
+            backend: signature.backend,
+            origin: signature.origin.clone(),
         }
     }
 
@@ -147,22 +117,12 @@ impl Violation {
             Relation::OverriddenDevice if rule != Rule::WrongDevice => Rule::DeviceDisagreement,
             _ => rule,
         };
-        let finding = Finding::error(
-            rule,
-            format!("{}, {}", relation.description(), change.message),
-        )
-        .on(change.device)
-        .at_hop(hop, Vec::new());
+        let message = format!("{}, {}", relation.description(), change.message);
+        let mut finding = Finding::error(rule, message).on(change.device);
+        (finding.hop, finding.option) = (Some(hop), change.option);
         Self {
             relation: Some(relation),
-            ..Self::new(
-                Finding {
-                    option: change.option,
-                    ..finding
-                },
-                model,
-                Origin::Any,
-            )
+            ..Self::new(finding, model, Origin::Any)
         }
     }
 }

@@ -4,7 +4,7 @@ use fwdcheck_core::config::Config;
 use fwdcheck_core::{Quirk, Scenario, words};
 use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{Finding, Rule};
-use fwdcheck_toolchain::{Evaluator, Release, Settings, Toolchain};
+use fwdcheck_toolchain::{BuiltIn, Evaluator, Release, Settings, Toolchain};
 use rayon::prelude::*;
 use regex::Regex;
 
@@ -57,21 +57,13 @@ impl KnownFault {
     fn own_findings(&self) -> Vec<Finding> {
         let model = Toolchain::from(Release::OneApi2025_3);
         // Where the release's dialect forces the fault, `causes` may name only the dialect.
-        let alone = Toolchain::resolve(
-            &format!("reference+{}", self.quirk),
-            &Settings::default(),
-            Config::NONE,
-        );
-        let with_quirk_alone = self.findings_on(&alone.unwrap());
+        let alone = BuiltIn::from(Release::Reference).with_quirk(self.quirk, true);
+        let alone = self.findings_on(&Toolchain::BuiltIn(alone));
+        let evaluator = Evaluator::new(&model, Ocloc::usual());
         let mut found = self.findings_on(&model);
         found.retain(|finding| {
-            let causes = Evaluator::new(&model, Ocloc::usual())
-                .causes(&self.scenario, std::slice::from_ref(finding))
-                .concat();
-            causes.contains(&self.quirk)
-                || with_quirk_alone
-                    .iter()
-                    .any(|other| other.is_same_fault(finding))
+            let causes = evaluator.causes(&self.scenario, std::slice::from_ref(finding));
+            causes[0].contains(&self.quirk) || alone.iter().any(|it| it.is_same_fault(finding))
         });
         found
     }
@@ -82,10 +74,7 @@ fn every_fault_of_2025_3_is_listed_once() {
     let mut listed: Vec<_> = known_faults().iter().map(|fault| fault.quirk).collect();
     listed.sort();
     let quirks = Release::OneApi2025_3.quirks().iter();
-    assert_eq!(
-        listed,
-        quirks.filter(|quirk| quirk.is_fault()).collect::<Vec<_>>()
-    );
+    assert_eq!(listed, Vec::from_iter(quirks.filter(|it| it.is_fault())));
 }
 
 #[test]
@@ -94,13 +83,8 @@ fn each_line_breaks_its_rule_because_of_its_quirk() {
     wrong.retain(|fault| {
         fault.own_findings().is_empty() || !fault.findings_on(&Release::Reference.into()).is_empty()
     });
-    assert_eq!(
-        wrong
-            .iter()
-            .map(|fault| fault.quirk.name())
-            .collect::<Vec<_>>(),
-        [""; 0]
-    );
+    let names = Vec::from_iter(wrong.iter().map(|fault| fault.quirk.name()));
+    assert_eq!(names, [""; 0]);
 }
 
 #[test]
@@ -134,8 +118,6 @@ fn each_line_fails_alike_on_the_real_compiler() {
             .any(|own| found.iter().any(|other| other.is_same_fault(own)))
     };
     let wrong = known_faults().into_par_iter().filter(fails_otherwise);
-    assert_eq!(
-        wrong.map(|fault| fault.quirk.name()).collect::<Vec<_>>(),
-        [""; 0]
-    );
+    let names: Vec<_> = wrong.map(|fault| fault.quirk.name()).collect();
+    assert_eq!(names, [""; 0]);
 }

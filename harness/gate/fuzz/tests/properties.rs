@@ -9,7 +9,7 @@ use fwdcheck_core::{OffloadModel, Scenario, Step, Tool, Trace};
 use fwdcheck_fuzz::generate::{Sample, device_list};
 use fwdcheck_fuzz::{Campaign, Failure, identify};
 use fwdcheck_ocloc::{Ocloc, compile};
-use fwdcheck_rules::{Finding, Rule, program};
+use fwdcheck_rules::{Detail, Finding, Rule, program};
 use fwdcheck_runtime::{Gpu, Launch};
 use fwdcheck_toolchain::{Evaluator, Release, Settings, Toolchain};
 use proptest::prelude::*;
@@ -40,18 +40,14 @@ fn fuzz(toolchain: &Toolchain, seed: u64, cases: u64) -> Vec<Failure> {
 }
 
 fn findings(toolchain: &Toolchain, scenario: &Scenario) -> Vec<Finding> {
-    Evaluator::new(toolchain, Ocloc::usual())
-        .evaluate(scenario)
-        .unwrap()
-        .report
-        .findings
+    let evaluation = Evaluator::new(toolchain, Ocloc::usual()).evaluate(scenario);
+    evaluation.unwrap().report.findings
 }
 
 fn breaks_its_rule(toolchain: &Toolchain, failure: &Failure) -> bool {
+    let rule = failure.violation.finding.rule;
     let found = findings(toolchain, &failure.scenario);
-    found
-        .iter()
-        .any(|finding| finding.rule == failure.violation.finding.rule)
+    found.iter().any(|it| it.rule == rule)
 }
 
 #[test]
@@ -63,10 +59,7 @@ fn every_property_holds_on_the_reference() {
 fn the_faults_of_2025_3_are_found_and_shrunk() {
     let release = Release::OneApi2025_3.into();
     let failures = fuzz(&release, 2, 256);
-    let rules: BTreeSet<_> = failures
-        .iter()
-        .map(|found| found.violation.finding.rule)
-        .collect();
+    let rules = BTreeSet::from_iter(failures.iter().map(|it| it.violation.finding.rule));
     assert!(rules.is_superset(&FAULTS_OF_2025_3.into()), "{rules:?}");
     for failure in failures.iter().filter(|found| found.against.is_none()) {
         let flags = |step: &Step| {
@@ -124,9 +117,7 @@ fn identify_recovers_a_built_in_toolchain(#[case] name: &str) {
 fn trace_with_devices(value: &str, model: OffloadModel) -> Trace {
     let step = ["-fsycl", "-fsycl-targets=spir64_gen", "-Xs", value, "a.cpp"];
     let scenario = Scenario::new("", [Step::from_iter(step)]).in_model(model);
-    Toolchain::from(Release::Reference)
-        .trace(&scenario)
-        .unwrap()
+    toolchain("reference").trace(&scenario).unwrap()
 }
 
 proptest! {
@@ -190,16 +181,10 @@ fn a_jit_image_keeps_its_libraries_in_a_device_link_of_several_targets() {
     let line = scenario(&[
         "-fsycl -fsycl-targets=spir64,intel_gpu_pvc -fsanitize=address -fsycl-link a.cpp",
     ]);
-    let program = program::of_calls(
-        &toolchain("reference").trace(&line).unwrap(),
-        Ocloc::usual(),
-    );
-    let libraries: BTreeSet<_> = program
-        .images
-        .iter()
-        .flat_map(|it| &it.making)
-        .map(|it| it.libraries.join(" "))
-        .collect();
+    let trace = toolchain("reference").trace(&line).unwrap();
+    let program = program::of_calls(&trace, Ocloc::usual());
+    let makings = program.images.iter().flat_map(|it| &it.making);
+    let libraries = BTreeSet::from_iter(makings.map(|it| it.libraries.join(" ")));
     assert_eq!(
         Vec::from_iter(libraries),
         ["libsycl-asan", "libsycl-asan-pvc libsycl-native-bfloat16"]
@@ -210,34 +195,19 @@ fn a_jit_image_keeps_its_libraries_in_a_device_link_of_several_targets() {
 fn an_amd_arch_in_a_jit_image_is_a_leak() {
     let line = scenario(&["-fsycl -fsycl-targets=amd_gpu_gfx90a,spir64 a.cpp"]);
     let found = findings(&toolchain("oneapi-2025.3"), &line);
-    let found: Vec<_> = found
-        .iter()
-        .map(|it| (it.rule, it.option.as_deref()))
-        .collect();
+    let found = Vec::from_iter(found.iter().map(|it| (it.rule, it.option.as_deref())));
     assert_eq!(found, [(Rule::Leaked, Some("--offload-arch=gfx90a"))]);
 }
 
 /// Two steppings of one GPU, and a finished object whose `-device` the link overrides.
-#[test]
-fn contrary_flags_are_not_the_toolchains_fault() {
-    let lines = [
-        "-fsycl -fsycl-targets=intel_gpu_pvc,spir64_gen -Xsycl-target-backend=spir64_gen '-device pvc-xt-a0' a.cpp",
-        "-fsycl --offload-new-driver -fsycl-targets=spir64_gen -Xs '-device dg1' -fno-sycl-rdc -c a.cpp -o a.o
-         -fsycl --offload-new-driver -fsycl-targets=spir64_gen -Xs '-device pvc' a.o",
-    ];
-    for line in lines {
-        let scenario = Scenario::new("", line.lines().map(fwdcheck_core::words::split_gnu));
-        let toolchain = Release::Reference.into();
-        let evaluator = fwdcheck_toolchain::Evaluator::new(&toolchain, Ocloc::usual());
-        let findings = evaluator.evaluate(&scenario).unwrap().report.findings;
-        let wrong = findings
-            .iter()
-            .find(|it| it.rule == Rule::WrongImage)
-            .unwrap();
-        assert_eq!(
-            wrong.detail,
-            fwdcheck_rules::Detail::ContraryFlags,
-            "{line}"
-        );
-    }
+#[rstest]
+#[case(&["-fsycl -fsycl-targets=intel_gpu_pvc,spir64_gen -Xsycl-target-backend=spir64_gen '-device pvc-xt-a0' a.cpp"])]
+#[case(&[
+    "-fsycl --offload-new-driver -fsycl-targets=spir64_gen -Xs '-device dg1' -fno-sycl-rdc -c a.cpp -o a.o",
+    "-fsycl --offload-new-driver -fsycl-targets=spir64_gen -Xs '-device pvc' a.o",
+])]
+fn contrary_flags_are_not_the_toolchains_fault(#[case] steps: &[&str]) {
+    let found = findings(&toolchain("reference"), &scenario(steps));
+    let wrong = found.iter().find(|it| it.rule == Rule::WrongImage).unwrap();
+    assert_eq!(wrong.detail, Detail::ContraryFlags);
 }

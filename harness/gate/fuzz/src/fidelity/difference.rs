@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use fwdcheck_core::{Job, Tool, Trace, diff, words};
+use fwdcheck_core::{Failure, Job, Tool, Trace, diff, words};
 use serde::Serialize;
 
 /// The part of a trace that is compared.
@@ -56,20 +56,12 @@ impl View {
     }
 
     fn lines(self, trace: &Trace) -> Vec<Line> {
-        let failure = trace.failure.iter();
-        let mut lines: Vec<_> = failure
-            .map(|failure| Line::new("error", vec![failure.reason().to_owned()]))
-            .collect();
+        let error = |it: &Failure| Line::new("error", vec![it.reason().to_owned()]);
+        let mut lines = Vec::from_iter(trace.failure.iter().map(error));
+        let jobs = trace.jobs.iter();
         if self == Self::Arguments {
-            lines.extend(
-                trace
-                    .jobs
-                    .iter()
-                    .filter(|_| trace.is_ok())
-                    .filter_map(user_arguments),
-            );
+            lines.extend(jobs.filter(|_| trace.is_ok()).filter_map(user_arguments));
         } else {
-            let jobs = trace.jobs.iter();
             lines.extend(jobs.map(|job| Line::new(job.tool.name(), job.words())));
             lines.extend(trace.warnings.iter().map(|warning| {
                 let step = format!("step {}", warning.step + 1);

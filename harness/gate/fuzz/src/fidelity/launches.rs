@@ -8,7 +8,7 @@ use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::{runs, settings};
 use fwdcheck_runtime::{Gpu, Launch, Outcome};
 use fwdcheck_toolchain::real::RealError;
-use fwdcheck_toolchain::real::running::{GpuDriver, GpuDriverError, KernelKind, Launched, Probes};
+use fwdcheck_toolchain::real::running::{GpuDriver, GpuDriverError, KernelKind, Probes};
 use fwdcheck_toolchain::{Evaluator, RealCompiler, Toolchain, ToolchainError};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -80,34 +80,20 @@ pub fn compare_launches(
         Ok(probes) => probes,
         Err(failure) => return Ok(Err(failure)),
     };
-    let mut binary = probes
-        .program
-        .read()
-        .map_err(|error| LaunchError::Unreadable(error.to_string()))?;
+    let binary = probes.program.read();
+    let mut binary = binary.map_err(|error| LaunchError::Unreadable(error.to_string()))?;
     let named = |name: &str| Kernel::new(format!("_ZTS{}{name}", name.len()));
     binary.expect(probes.all.iter().map(|it| named(&it.name())));
-    let flags = Evaluator::new(model, Ocloc::usual())
-        .evaluate(&build.scenario)?
-        .program;
+    let evaluator = Evaluator::new(model, Ocloc::usual());
+    let flags = evaluator.evaluate(&build.scenario)?.program;
     // In one image with others, a plain kernel has their needs, which the flags do not tell.
-    let is_unsplit = build
-        .scenario
-        .steps
-        .iter()
-        .flatten()
-        .any(|it| it == "-fsycl-device-code-split=off")
-        && !build.kernels.is_empty();
-    let pairs = Vec::from_iter(
-        probes
-            .all
-            .iter()
-            .flat_map(|probe| gpus.iter().map(move |gpu| (probe, *gpu))),
-    );
+    let mut args = build.scenario.steps.iter().flatten();
+    let is_unsplit =
+        args.any(|it| it == "-fsycl-device-code-split=off") && !build.kernels.is_empty();
+    let on_each_gpu = |probe| gpus.iter().map(move |gpu| (probe, *gpu));
+    let pairs = Vec::from_iter(probes.all.iter().flat_map(on_each_gpu));
     let compared = pairs.into_par_iter().map(|(probe, gpu)| {
-        let Launched {
-            outcome: real_outcome,
-            detail,
-        } = probes.launch(probe, gpu, driver)?;
+        let launched = probes.launch(probe, gpu, driver)?;
         let compare = |evidence, program: &Program, kernel: Kernel| {
             let groups = program.kernel_groups();
             let launch = groups
@@ -122,17 +108,16 @@ pub fn compare_launches(
                 outcome: launch.map_or(Outcome::NotJudged, |it| it.outcome()),
                 why: launch.map_or_else(|| program.failures.concat(), |it| runs::why(&it)),
                 options: launch.and_then(|it| it.options()),
-                real_outcome,
-                real_detail: detail.clone(),
+                real_outcome: launched.outcome,
+                real_detail: launched.detail.clone(),
             }
         };
-        let by_flags = (probe.kind == KernelKind::Plain && !is_unsplit)
-            .then(|| compare(Evidence::Flags, &flags, Kernel::new(&probe.source)));
-        Ok([
-            Some(compare(Evidence::Binary, &binary, named(&probe.name()))),
-            by_flags,
-        ])
+        let mut compared = vec![compare(Evidence::Binary, &binary, named(&probe.name()))];
+        if probe.kind == KernelKind::Plain && !is_unsplit {
+            compared.push(compare(Evidence::Flags, &flags, Kernel::new(&probe.source)));
+        }
+        Ok(compared)
     });
     let compared: Vec<_> = compared.collect::<Result<_, GpuDriverError>>()?;
-    Ok(Ok(compared.into_iter().flatten().flatten().collect()))
+    Ok(Ok(compared.concat()))
 }

@@ -35,13 +35,13 @@ impl Agreement {
         if crate::is_unsupported(real) || crate::is_unsupported(model) {
             return Self::Unsupported;
         }
-        [View::Arguments, View::Forwarding]
-            .into_iter()
-            .map(|view| (view, view.differences(real, model)))
-            .find(|(_, differences)| !differences.is_empty())
-            .map_or(Self::Equal, |(view, differences)| {
-                Self::Differs(view, differences)
-            })
+        for view in [View::Arguments, View::Forwarding] {
+            let differences = view.differences(real, model);
+            if !differences.is_empty() {
+                return Self::Differs(view, differences);
+            }
+        }
+        Self::Equal
     }
 
     /// Runs both toolchains.

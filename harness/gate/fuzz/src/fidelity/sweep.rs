@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use fwdcheck_core::flags::{Flag, Meaning, Syntax, TABLE, words};
-use fwdcheck_core::{Job, OffloadModel, Scenario, Tool, Trace};
+use fwdcheck_core::{Job, OffloadModel, Scenario, Tool};
 use fwdcheck_toolchain::RealCompiler;
 use fwdcheck_toolchain::real::RealError;
 use rayon::prelude::*;
@@ -52,12 +52,10 @@ pub fn sweep(compiler: &RealCompiler, advance: impl Fn() + Sync) -> Result<Sweep
             advance: &advance,
         };
         let Outcome::Forwards(plain) = probe.run(&[])? else {
+            let line = words::join_shell(&probe.line(&[], &[]));
             return Err(RealError::Unsuitable {
                 name: compiler.name().to_owned(),
-                reason: format!(
-                    "it does not link with `{}`",
-                    words::join_shell(&probe.line(&[], &[]))
-                ),
+                reason: format!("it does not link with `{line}`"),
             });
         };
         probe.plain = plain;
@@ -74,12 +72,9 @@ pub fn sweep(compiler: &RealCompiler, advance: impl Fn() + Sync) -> Result<Sweep
             }
             let text = words::join_shell(candidate);
             let scenario = Scenario::new("", vec![probe.line(&[candidate], &[])]);
-            for model in [OffloadModel::Old, OffloadModel::New] {
-                let id = format!("{text} ({} offload model)", model.name());
-                scenarios.push(Scenario {
-                    id,
-                    ..scenario.in_model(model)
-                });
+            for model in OffloadModel::ALL {
+                let id = format!("{text} ({model} offload model)");
+                scenarios.push(Scenario::new(id, scenario.in_model(model).steps));
             }
             missing.extend(is_missing(candidate).then_some(text));
         }
@@ -109,27 +104,23 @@ fn is_missing(candidate: &Candidate) -> bool {
 /// The ways to try the flag `name`: with the table's values, with the compiler's own, or with any.
 fn candidates(compiler: &RealCompiler, name: &str) -> Result<Vec<Candidate>, RealError> {
     let rows = TABLE.iter().filter(|row| row.name() == name);
-    let examples = rows.flat_map(|row| row.examples());
-    let mut candidates: Vec<_> = examples
-        .filter(|it| {
-            it[0] == name && it.len() == 2 || it[0].starts_with(name) && name.ends_with('=')
-        })
-        .collect();
+    let mut candidates = Vec::from_iter(rows.flat_map(|row| row.examples()));
+    candidates.retain(|it| {
+        it[0] == name && it.len() == 2 || it[0].starts_with(name) && name.ends_with('=')
+    });
     let takes_next = Flag::alone(name).is_some_and(|it| it.lacks_value());
     if name.ends_with('=') && !takes_next {
         let values = compiler.completions(name)?.into_iter();
-        let values = values
-            .filter(|it| !it.starts_with('-'))
-            .take(VALUES_PER_FLAG);
-        candidates.extend(values.map(|value| vec![[name, &value].concat()]));
+        let values = values.filter(|it| !it.starts_with('-'));
+        for value in values.take(VALUES_PER_FLAG) {
+            candidates.push(vec![[name, &value].concat()]);
+        }
     }
     if candidates.is_empty() {
         let joined = if name.ends_with('=') { "1" } else { "" };
-        let args = [
-            Some([name, joined].concat()),
-            takes_next.then(|| "1".to_owned()),
-        ];
-        candidates.push(args.into_iter().flatten().collect());
+        let mut args = vec![[name, joined].concat()];
+        args.extend(takes_next.then(|| "1".to_owned()));
+        candidates.push(args);
     }
     candidates.sort();
     candidates.dedup();
@@ -157,17 +148,11 @@ impl Probe<'_> {
         let mut line = TARGETS.to_vec();
         line.extend(self.before);
         for candidate in batch {
-            line.extend(
-                candidate
-                    .iter()
-                    .map(String::as_str)
-                    .chain(padding.iter().copied()),
-            );
+            line.extend(candidate.iter().map(String::as_str));
+            line.extend(padding);
         }
-        line.into_iter()
-            .chain(["a.cpp"])
-            .map(str::to_owned)
-            .collect()
+        line.push("a.cpp");
+        line.into_iter().map(str::to_owned).collect()
     }
 
     fn run(&self, batch: &[&Candidate]) -> Result<Outcome, RealError> {
@@ -175,23 +160,11 @@ impl Probe<'_> {
         let mut line = self.line(batch, &[PADDING]);
         // Last, or the flags that choose a model would be found to change the forwarding.
         line.push(self.model.flag().to_owned());
-        let links = |job: &Job| {
-            matches!(
-                job.tool,
-                Tool::Linker | Tool::LinkerWrapper | Tool::OffloadWrapper
-            )
-        };
+        let linkers = [Tool::Linker, Tool::LinkerWrapper, Tool::OffloadWrapper];
         Ok(match self.compiler.driver_jobs(&line)? {
             Err(errors) => Outcome::Refused(errors),
-            Ok(jobs) if !jobs.iter().any(links) => Outcome::NoLink,
-            Ok(jobs) => Outcome::Forwards(
-                Trace {
-                    jobs,
-                    ..Trace::default()
-                }
-                .forwarding()
-                .jobs,
-            ),
+            Ok(jobs) if !jobs.iter().any(|it| linkers.contains(&it.tool)) => Outcome::NoLink,
+            Ok(jobs) => Outcome::Forwards(crate::trace_of(jobs).forwarding().jobs),
         })
     }
 
@@ -209,13 +182,10 @@ impl Probe<'_> {
             (Outcome::Refused(errors), _) => {
                 let is_blamed = |candidate: &Candidate| {
                     let name = candidate[0].split_inclusive('=').next().unwrap_or_default();
-                    let quoted = [
-                        format!("option '{name}' for target"),
-                        format!("option '{}' for target", candidate[0]),
-                    ];
-                    errors
-                        .iter()
-                        .any(|error| quoted.iter().any(|it| error.contains(it)))
+                    let quoted =
+                        [name, &candidate[0]].map(|it| format!("option '{it}' for target"));
+                    let names_it = |error: &String| quoted.iter().any(|it| error.contains(it));
+                    errors.iter().any(names_it)
                 };
                 // Hundreds are for other processors, and say so all at once.
                 let rest: Vec<_> = batch.iter().copied().filter(|it| !is_blamed(it)).collect();

@@ -103,6 +103,19 @@ impl Form {
     pub fn addresses_all(self) -> bool {
         matches!(self, Self::Xs | Self::XsPerWord | Self::XsJoined)
     }
+
+    pub fn is_for_linker(self) -> bool {
+        matches!(self, Self::Linker | Self::BareLinker)
+    }
+
+    /// The same flag with its target named, if it is a bare one.
+    pub fn addressed(self) -> Self {
+        match self {
+            Self::BareBackend => Self::Backend,
+            Self::BareLinker => Self::Linker,
+            form => form,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -278,12 +291,8 @@ fn push_per_word(form: Form, options: &[BackendOption], step: &mut Vec<String>) 
             && !matches!(option, BackendOption::Marked(_, marks) if is_quoted(marks));
         let mut value = String::new();
         let value = option.push_value(&mut value).then_some(value);
-        for word in option
-            .leading()
-            .iter()
-            .map(ToString::to_string)
-            .chain(value)
-        {
+        let leading = option.leading().iter().map(ToString::to_string);
+        for word in leading.chain(value) {
             match word.strip_prefix('-').filter(|_| joins) {
                 Some(rest) => step.push(format!("-Xs{rest}")),
                 None => step.extend(["-Xs".to_owned(), word]),

@@ -5,7 +5,7 @@ use fwdcheck_core::{Scenario, Step};
 use proptest::collection::vec;
 use proptest::strategy::Strategy;
 
-use super::odds::{Odds, Scope, one_in};
+use super::odds::{Odds, Scope, one_in, weighted};
 
 type Words = &'static [&'static str];
 
@@ -51,10 +51,7 @@ const LAYOUTS: Odds<&[Words]> = Odds {
     ],
 };
 
-const TRIPLES: Odds<&str> = Odds {
-    core: &[(3, "spirv64-unknown-unknown"), (1, "spirv64")],
-    rest: &[],
-};
+const TRIPLES: &[(u32, &str)] = &[(3, "spirv64-unknown-unknown"), (1, "spirv64")];
 
 const CPU: &str = "graniterapids";
 
@@ -115,7 +112,7 @@ pub fn community_build(scope: Scope) -> impl Strategy<Value = CommunityBuild> {
     let flags = vec((FLAGS.strategy(scope), one_in(4)), 0..2);
     (
         LAYOUTS.strategy(scope),
-        TRIPLES.strategy(scope),
+        weighted(TRIPLES),
         ARCHES.strategy(scope),
         one_in(3),
         options,
@@ -139,57 +136,40 @@ impl CommunityBuild {
     }
 
     fn step(&self, files: Words) -> Step {
-        let mut step = Vec::new();
-        if files[0] != "ar" {
-            let links = files[0] != "-c";
-            step.extend([
-                "-fsycl".to_owned(),
-                format!("--offload-targets={}", self.triple),
-            ]);
-            let size = if self.has_a_flag_per_arch {
-                1
-            } else {
-                usize::MAX
-            };
-            step.extend(
-                self.arches
-                    .chunks(size)
-                    .map(|it| format!("--offload-arch={}", it.join(","))),
-            );
-            let flags = self
-                .flags
-                .iter()
-                .filter(|(_, is_for_link_only)| links || !is_for_link_only);
-            step.extend(
-                flags
-                    .flat_map(|(words, _)| *words)
-                    .map(|it| (*it).to_owned()),
-            );
-            for (number, (route, words)) in (1..).zip(self.options.iter().filter(|_| links)) {
-                self.push_option(*route, words, number, &mut step);
+        if files[0] == "ar" {
+            return files.iter().copied().collect();
+        }
+        let links = files[0] != "-c";
+        let mut step = vec!["-fsycl".to_owned()];
+        step.push(format!("--offload-targets={}", self.triple));
+        let per_flag = if self.has_a_flag_per_arch {
+            1
+        } else {
+            usize::MAX
+        };
+        for arches in self.arches.chunks(per_flag) {
+            step.push(format!("--offload-arch={}", arches.join(",")));
+        }
+        for (words, is_for_link_only) in &self.flags {
+            if links || !is_for_link_only {
+                step.extend(words.iter().map(|it| (*it).to_owned()));
             }
+        }
+        for (number, (route, words)) in (1..).zip(self.options.iter().filter(|_| links)) {
+            self.push_option(*route, words, number, &mut step);
         }
         step.extend(files.iter().map(|it| (*it).to_owned()));
         step.into()
     }
 
     fn push_option(&self, route: Route, words: Words, number: usize, step: &mut Vec<String>) {
+        let gpu = self.arches.first().copied().filter(|it| *it != CPU);
         let (backend, dash, arch) = match words[0].starts_with('-') {
-            true => (
-                AotBackend::Ocloc,
-                "",
-                self.arches.first().copied().filter(|it| *it != CPU),
-            ),
-            false => (AotBackend::OpenclAot, "-", Some(CPU)),
+            true => (AotBackend::Ocloc, "", gpu.unwrap_or("bmg_g21")),
+            false => (AotBackend::OpenclAot, "-", CPU),
         };
-        let args = words.iter().map(|it| {
-            [
-                backend.option(),
-                dash,
-                &it.replace('#', &number.to_string()),
-            ]
-            .concat()
-        });
+        let numbered = words.iter().map(|it| it.replace('#', &number.to_string()));
+        let args = numbered.map(|it| [backend.option(), dash, &it].concat());
         let flag = match route {
             Route::Direct(flag) => return step.extend(args.flat_map(|arg| [flag.to_owned(), arg])),
             // `-Wl,` would cut the value.
@@ -197,7 +177,7 @@ impl CommunityBuild {
                 return self.push_option(ROUTES.core[0].1, words, number, step);
             }
             Route::Listed(flag) => flag.to_owned(),
-            Route::OwnArch => format!("-Xarch_{}", arch.unwrap_or("bmg_g21")),
+            Route::OwnArch => format!("-Xarch_{arch}"),
         };
         step.extend([flag, format!("-Wl,{}", Vec::from_iter(args).join(","))]);
     }

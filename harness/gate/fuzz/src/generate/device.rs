@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::gpus::{self, Gpu};
-use super::odds::{Odds, Scope, pick};
+use super::odds::{pick, weighted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
@@ -58,26 +58,23 @@ enum Kind {
     OneOf(&'static [&'static str]),
 }
 
-const KINDS: Odds<Kind> = Odds {
-    core: &[
-        (40, Kind::Gpu(Spelling::Name)),
-        (16, Kind::Gpu(Spelling::IpVersion)),
-        (8, Kind::Gpu(Spelling::PciId)),
-        (4, Kind::Gpu(Spelling::ShortPciId)),
-        (6, Kind::Gpu(Spelling::Underscores)),
-        (3, Kind::Gpu(Spelling::UpperCase)),
-        (1, Kind::Gpu(Spelling::Capitalised)),
-        (1, Kind::Gpu(Spelling::Packed)),
-        (8, Kind::OneOf(FAMILIES)),
-        (4, Kind::OneOf(RANGES)),
-        (4, Kind::OneOf(UNKNOWN)),
-    ],
-    rest: &[],
-};
+const KINDS: &[(u32, Kind)] = &[
+    (40, Kind::Gpu(Spelling::Name)),
+    (16, Kind::Gpu(Spelling::IpVersion)),
+    (8, Kind::Gpu(Spelling::PciId)),
+    (4, Kind::Gpu(Spelling::ShortPciId)),
+    (6, Kind::Gpu(Spelling::Underscores)),
+    (3, Kind::Gpu(Spelling::UpperCase)),
+    (1, Kind::Gpu(Spelling::Capitalised)),
+    (1, Kind::Gpu(Spelling::Packed)),
+    (8, Kind::OneOf(FAMILIES)),
+    (4, Kind::OneOf(RANGES)),
+    (4, Kind::OneOf(UNKNOWN)),
+];
 
 fn device_name() -> impl Strategy<Value = DeviceName> {
     let gpus = select(gpus::weighted(|_| true));
-    (KINDS.strategy(Scope::Core), gpus, any::<u8>()).prop_map(|(kind, gpu, variant)| match kind {
+    (weighted(KINDS), gpus, any::<u8>()).prop_map(|(kind, gpu, variant)| match kind {
         Kind::Gpu(spelling) => DeviceName::Gpu {
             gpu,
             spelling,
@@ -89,12 +86,9 @@ fn device_name() -> impl Strategy<Value = DeviceName> {
 
 /// Names, IP versions and PCI ids in any case, families, ranges, unknown names, and lists of them.
 pub fn device_list() -> impl Strategy<Value = DeviceList> {
-    const LENGTHS: Odds<usize> = Odds {
-        core: &[(15, 1), (3, 2), (2, 3)],
-        rest: &[],
-    };
+    const LENGTHS: &[(u32, usize)] = &[(15, 1), (3, 2), (2, 3)];
     let names = proptest::array::uniform3(device_name());
-    (LENGTHS.strategy(Scope::Core), names).prop_map(|(length, mut names)| {
+    (weighted(LENGTHS), names).prop_map(|(length, mut names)| {
         // Alone, the empty name would make the next option the value of `-device`.
         if length == 1 && names[0] == DeviceName::Other("") {
             names[0] = DeviceName::Other(UNKNOWN[0]);

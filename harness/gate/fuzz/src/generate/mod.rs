@@ -48,19 +48,18 @@ impl Sample {
     }
 
     pub fn whole_builds(self, count: u64) -> impl Iterator<Item = WholeBuild> {
-        self.draw(whole_build::whole_build(self.scope), count)
-            .map(|(id, mut build)| {
-                build.scenario.id = id;
-                build
-            })
+        let builds = self.draw(whole_build::whole_build(self.scope), count);
+        builds.map(|(id, steps)| WholeBuild {
+            scenario: Scenario::new(id, steps),
+        })
     }
 
     pub fn programs(self, count: u64) -> impl Iterator<Item = ProgramBuild> {
-        self.draw(program::program(self.model), count)
-            .map(|(id, mut build)| {
-                build.scenario.id = id;
-                build
-            })
+        let programs = self.draw(program::program(self.model), count);
+        programs.map(|(id, mut build)| {
+            build.scenario.id = id;
+            build
+        })
     }
 
     /// The first `count` values of any strategy under this seed, each with its name.

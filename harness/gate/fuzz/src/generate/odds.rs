@@ -5,6 +5,8 @@
 
 use std::fmt::Debug;
 
+use fwdcheck_core::OffloadModel;
+use proptest::sample::{Select, select};
 use proptest::strategy::Strategy;
 
 /// How much of the command line's language to draw from.
@@ -27,12 +29,21 @@ pub(super) struct Odds<T: 'static> {
 impl<T: Copy + Debug> Odds<T> {
     pub fn strategy(self, scope: Scope) -> impl Strategy<Value = T> {
         let rest = if scope == Scope::Full { self.rest } else { &[] };
-        let rows = self.core.iter().chain(rest);
-        let tickets: Vec<T> = rows
-            .flat_map(|(weight, value)| std::iter::repeat_n(*value, *weight as usize))
-            .collect();
-        proptest::sample::select(tickets)
+        weighted(self.core.iter().chain(rest))
     }
+}
+
+/// [`Odds`] that are the same in any scope.
+pub(super) fn weighted<T: Copy + Debug + 'static>(
+    rows: impl IntoIterator<Item = &'static (u32, T)>,
+) -> Select<T> {
+    let tickets = |&(weight, value): &(u32, T)| std::iter::repeat_n(value, weight as usize);
+    select(Vec::from_iter(rows.into_iter().flat_map(tickets)))
+}
+
+/// `only`, or else either.
+pub(super) fn offload_model(only: Option<OffloadModel>) -> Select<OffloadModel> {
+    select(only.map_or(OffloadModel::ALL.to_vec(), |it| vec![it]))
 }
 
 /// True once in `times`, and false when shrunk.

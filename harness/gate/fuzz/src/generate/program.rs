@@ -1,11 +1,14 @@
 //! Programs to run on GPUs: the choices that decide which image a GPU is handed.
 
-use fwdcheck_core::{OffloadModel, Scenario, Step, words};
+use std::collections::HashSet;
+
+use fwdcheck_core::{OffloadModel, Scenario, words};
 use fwdcheck_toolchain::real::running::KernelKind;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
-use super::odds::one_in;
+use super::odds::{offload_model, one_in};
+use super::whole_build::expand;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ProgramBuild {
@@ -14,7 +17,7 @@ pub struct ProgramBuild {
     pub kernels: Vec<KernelKind>,
 }
 
-/// Steps, in which `C` stands for the flags of a compile and `L` for those of a link.
+/// Steps to [`expand`].
 const LAYOUTS: [&str; 8] = [
     "L a.cpp -o app",
     "L a.cpp -o app",
@@ -61,80 +64,46 @@ const FLAGS: [&str; 7] = [
 
 pub fn program(model: Option<OffloadModel>) -> impl Strategy<Value = ProgramBuild> {
     use KernelKind::{Esimd, Fp64, LargeRegisters, Matrix, SubGroups8};
-    let models = select(model.map_or(vec![OffloadModel::Old, OffloadModel::New], |it| vec![it]));
-    let targets = subsequence(&TARGETS[..], 1..=3).prop_shuffle();
-    let devices = subsequence(&DEVICES[..], 1..=2).prop_shuffle();
-    let kernels = subsequence(
-        &[Fp64, SubGroups8, Matrix, Esimd, LargeRegisters][..],
-        0..=2,
-    );
+    const KERNELS: &[KernelKind] = &[Fp64, SubGroups8, Matrix, Esimd, LargeRegisters];
     let parts = (
-        models,
+        offload_model(model),
         select(&LAYOUTS[..]),
-        targets,
-        devices,
+        subsequence(&TARGETS[..], 1..=3).prop_shuffle(),
+        subsequence(&DEVICES[..], 1..=2).prop_shuffle(),
         subsequence(&FLAGS[..], 0..=1),
-        kernels,
+        subsequence(KERNELS, 0..=2),
         (one_in(4), one_in(2), one_in(2)),
     );
-    parts.prop_map(
-        |(
-            model,
-            layout,
-            mut targets,
-            devices,
-            flags,
-            mut kernels,
-            (excludes_ir, has_options, is_at_compile),
-        )| {
-            let mut seen = std::collections::HashSet::new();
-            targets.retain(|it| seen.insert(*it));
-            let mut compile = words::split_gnu(&format!(
-                "-fsycl -fsycl-targets={} {}",
-                targets.join(","),
-                flags.concat()
-            ));
-            let mut link = compile.clone();
-            for (number, target) in targets.iter().enumerate() {
-                let mut value = Vec::from_iter(
-                    (*target == "spir64_gen").then(|| format!("-device {}", devices.join(","))),
-                );
-                if *target == "spir64_gen" || (model == OffloadModel::New && *target != "spir64") {
-                    // ocloc refuses a kernel that its GPU cannot run, unless it is told to remove it.
-                    kernels.retain(|it| *it != SubGroups8);
-                    value.extend(
-                        kernels
-                            .contains(&Fp64)
-                            .then(|| "-options -cl-poison-unsupported-fp64-kernels".to_owned()),
-                    );
-                }
-                value
-                    .extend((excludes_ir && *target != "spir64").then(|| "-exclude_ir".to_owned()));
-                value.extend(has_options.then(|| {
-                    format!(
-                        "{}-DFOR{number}",
-                        if *target == "spir64" { "" } else { "-options " }
-                    )
-                }));
-                if !value.is_empty() {
-                    link.extend([format!("-Xsycl-target-backend={target}"), value.join(" ")]);
+    parts.prop_map(|parts| {
+        let (model, layout, mut targets, devices, flags, mut kernels, switches) = parts;
+        let (excludes_ir, has_options, is_at_compile) = switches;
+        let mut seen = HashSet::new();
+        targets.retain(|it| seen.insert(*it));
+        let (list, flags) = (targets.join(","), flags.concat());
+        let compile = words::split_gnu(&format!("-fsycl -fsycl-targets={list} {flags}"));
+        let mut link = compile.clone();
+        for (number, target) in targets.into_iter().enumerate() {
+            let (is_jit, mut value) = (target == "spir64", Vec::new());
+            if target == "spir64_gen" {
+                value.push(format!("-device {}", devices.join(",")));
+            }
+            if target == "spir64_gen" || (model == OffloadModel::New && !is_jit) {
+                // ocloc refuses a kernel that its GPU cannot run, unless it is told to remove it.
+                kernels.retain(|it| *it != SubGroups8);
+                if kernels.contains(&Fp64) {
+                    value.push("-options -cl-poison-unsupported-fp64-kernels".to_owned());
                 }
             }
-            if is_at_compile {
-                compile.clone_from(&link);
+            value.extend((excludes_ir && !is_jit).then(|| "-exclude_ir".to_owned()));
+            let carrier = if is_jit { "" } else { "-options " };
+            value.extend(has_options.then(|| format!("{carrier}-DFOR{number}")));
+            if !value.is_empty() {
+                link.extend([format!("-Xsycl-target-backend={target}"), value.join(" ")]);
             }
-            let expand = |word: &str| match word {
-                "C" => compile.clone(),
-                "L" => link.clone(),
-                _ => vec![word.to_owned()],
-            };
-            let steps = layout
-                .split("; ")
-                .map(|text| Step::from_iter(text.split(' ').flat_map(expand)));
-            ProgramBuild {
-                scenario: Scenario::new("", steps).in_model(model),
-                kernels,
-            }
-        },
-    )
+        }
+        let compile = if is_at_compile { &link } else { &compile };
+        let steps = layout.split("; ").map(|it| expand(it, compile, &link));
+        let scenario = Scenario::new("", steps).in_model(model);
+        ProgramBuild { scenario, kernels }
+    })
 }

@@ -50,10 +50,7 @@ type Example = &'static [&'static str];
 
 static EXAMPLES: LazyLock<Vec<Vec<Example>>> = LazyLock::new(|| {
     let keep = |args: Vec<String>| -> Example {
-        args.into_iter()
-            .map(|arg| &*arg.leak())
-            .collect::<Vec<_>>()
-            .leak()
+        Vec::from_iter(args.into_iter().map(|arg| &*arg.leak())).leak()
     };
     let rows = TABLE.iter().filter(|row| is_drawn(row));
     rows.map(|row| row.examples().into_iter().map(keep).collect())
@@ -75,15 +72,9 @@ mod tests {
 
     #[test]
     fn every_row_that_can_be_judged_is_drawn() {
+        use Meaning::{AddArches, Forward, RemoveArches, Targets};
         let is_wanted = |row: &&Row| {
-            is_drawn(row)
-                || matches!(
-                    row.meaning,
-                    Meaning::Forward(_)
-                        | Meaning::Targets
-                        | Meaning::AddArches
-                        | Meaning::RemoveArches
-                )
+            is_drawn(row) || matches!(row.meaning, Forward(_) | Targets | AddArches | RemoveArches)
         };
         let mut missing: Vec<_> = TABLE.iter().filter(is_wanted).collect();
         let sample = Sample::default();
@@ -95,9 +86,7 @@ mod tests {
                 missing.retain(|row| !matches!(token, Token::Flag(flag) if flag.row == *row));
             }
         }
-        assert_eq!(
-            missing.iter().map(|row| row.name()).collect::<Vec<_>>(),
-            [""; 0]
-        );
+        let names = Vec::from_iter(missing.iter().map(|row| row.name()));
+        assert_eq!(names, [""; 0]);
     }
 }

@@ -10,7 +10,7 @@ use proptest::prelude::*;
 
 use super::build::{Build, Flag, Form, Layout, Selection, Spacing, Stage};
 use super::device::{DeviceList, device_list};
-use super::odds::{Odds, Scope, one_in};
+use super::odds::{Odds, Scope, offload_model, one_in, weighted};
 use super::option::{BackendOption, OptionDraft, Reader, option_draft};
 use super::rows;
 use super::target::{Target, TargetKind, target};
@@ -47,15 +47,12 @@ const SELECTIONS: Odds<Selection> = Odds {
 };
 
 /// Where a project gives all its flags; `None` if each flag goes its own way.
-const HABITS: Odds<Option<Stage>> = Odds {
-    core: &[
-        (3, Some(Stage::Both)),
-        (3, Some(Stage::Link)),
-        (2, Some(Stage::Compile)),
-        (4, None),
-    ],
-    rest: &[],
-};
+const HABITS: &[(u32, Option<Stage>)] = &[
+    (3, Some(Stage::Both)),
+    (3, Some(Stage::Link)),
+    (2, Some(Stage::Compile)),
+    (4, None),
+];
 
 const STAGES: Odds<Stage> = Odds {
     core: &[(4, Stage::Both), (4, Stage::Link), (3, Stage::Compile)],
@@ -196,48 +193,34 @@ fn extra(scope: Scope) -> impl Strategy<Value = Extra> {
 }
 
 fn style(scope: Scope) -> impl Strategy<Value = FlagStyle> {
-    let forms = FORMS.strategy(scope);
-    (
-        forms,
-        STAGES.strategy(scope),
-        SPACINGS.strategy(scope),
-        one_in(12),
-    )
-        .prop_map(|(form, stage, spacing, respells)| FlagStyle {
+    let (forms, stages) = (FORMS.strategy(scope), STAGES.strategy(scope));
+    (forms, stages, SPACINGS.strategy(scope), one_in(12)).prop_map(
+        |(form, stage, spacing, respells)| FlagStyle {
             form,
             stage,
             spacing,
             respells,
-        })
+        },
+    )
 }
 
 fn device_draft(scope: Scope) -> impl Strategy<Value = DeviceDraft> {
-    const COUNTS: Odds<usize> = Odds {
-        core: &[(15, 1), (4, 2), (1, 0)],
-        rest: &[],
-    };
-    const PLACES: Odds<DevicePlace> = Odds {
-        core: &[
-            (3, DevicePlace::OwnFlags),
-            (5, DevicePlace::BeforeOptions),
-            (2, DevicePlace::AfterOptions),
-            (1, DevicePlace::StepEach),
-        ],
-        rest: &[],
-    };
+    const COUNTS: &[(u32, usize)] = &[(15, 1), (4, 2), (1, 0)];
+    const PLACES: &[(u32, DevicePlace)] = &[
+        (3, DevicePlace::OwnFlags),
+        (5, DevicePlace::BeforeOptions),
+        (2, DevicePlace::AfterOptions),
+        (1, DevicePlace::StepEach),
+    ];
     let lists = [device_list(), device_list()];
-    (
-        COUNTS.strategy(scope),
-        PLACES.strategy(scope),
-        style(scope),
-        lists,
-    )
-        .prop_map(|(count, place, style, lists)| DeviceDraft {
+    (weighted(COUNTS), weighted(PLACES), style(scope), lists).prop_map(
+        |(count, place, style, lists)| DeviceDraft {
             lists,
             count,
             style,
             place,
-        })
+        },
+    )
 }
 
 /// Whole builds, in `model` or in either.
@@ -245,16 +228,13 @@ pub fn build(scope: Scope, model: Option<OffloadModel>) -> impl Strategy<Value =
     let flags = vec((style(scope), vec(option_draft(scope), 1..=2)), 0..=2);
     let one_target =
         (target(scope), flags).prop_map(|(target, flags)| TargetDraft { target, flags });
-    let models = model.map_or(vec![OffloadModel::Old, OffloadModel::New], |only| {
-        vec![only]
-    });
     (
         vec(one_target, 1..=3),
         vec((extra(scope), STAGES.strategy(scope)), 0..=3),
         LAYOUTS.strategy(scope),
         SELECTIONS.strategy(scope),
-        proptest::sample::select(models),
-        HABITS.strategy(scope),
+        offload_model(model),
+        weighted(HABITS),
         one_in(14),
         device_draft(scope),
     )
@@ -308,27 +288,18 @@ impl Draft {
             let flag = match extra {
                 Extra::Nothing | Extra::AnyRow => continue,
                 Extra::Driver(args) => Flag::Driver(args),
-                Extra::ForTool {
-                    option: [flag, value],
-                    is_bare,
-                } => {
+                Extra::ForTool { option, is_bare } => {
                     let is_bare = is_bare && (targets.len() == 1 || self.is_careless);
-                    let target = (!is_bare).then_some(targets[0]);
-                    Flag::ForTool(flag, target, value)
+                    let [flag, value] = option;
+                    Flag::ForTool(flag, (!is_bare).then_some(targets[0]), value)
                 }
             };
             // A compile step would then give a SYCLBIN file in place of its object.
             let is_for_link = flag
                 .parsed()
                 .any(|it| it.meaning() == Meaning::Set(Setting::Syclbin, true));
-            flags.push((
-                if is_for_link {
-                    Stage::Link
-                } else {
-                    self.habit.unwrap_or(stage)
-                },
-                flag,
-            ));
+            let stage = self.habit.unwrap_or(stage);
+            flags.push((if is_for_link { Stage::Link } else { stage }, flag));
         }
         if self.is_careless && self.targets.len() == 3 && self.devices.count == 2 {
             // The last target's flags stay, and address nothing.
@@ -379,23 +350,12 @@ impl Draft {
             place,
         } = &self.devices;
         let devices = lists[..*count].iter().cloned().map(BackendOption::Device);
-        let form = match style.form {
-            Form::Linker | Form::BareLinker if !self.is_careless => Form::Backend,
-            form => form,
-        };
-        let own_flag = |(device, stage)| {
-            (
-                FlagStyle {
-                    form,
-                    stage,
-                    ..*style
-                },
-                vec![device],
-            )
-        };
-        let shared = flags
-            .iter_mut()
-            .find(|(style, _)| !matches!(style.form, Form::Linker | Form::BareLinker));
+        let mut style = *style;
+        if style.form.is_for_linker() && !self.is_careless {
+            style.form = Form::Backend;
+        }
+        let own_flag = |(device, stage)| (FlagStyle { stage, ..style }, vec![device]);
+        let shared = flags.iter_mut().find(|(it, _)| !it.form.is_for_linker());
         match (place, shared) {
             (DevicePlace::BeforeOptions, Some((_, options))) => drop(options.splice(..0, devices)),
             (DevicePlace::AfterOptions, Some((_, options))) => options.extend(devices),
@@ -421,10 +381,8 @@ impl Draft {
         };
         let form = match style.form {
             form if is_alone || self.is_careless => form,
-            Form::BareBackend => Form::Backend,
-            Form::BareLinker => Form::Linker,
             form if form.addresses_all() && !self.targets.iter().all(suits) => Form::Backend,
-            form => form,
+            form => form.addressed(),
         };
         Flag::Backend {
             form,

@@ -4,7 +4,7 @@ use fwdcheck_core::{Scenario, Step, words};
 use proptest::collection::vec;
 use proptest::strategy::Strategy;
 
-use super::odds::{Odds, Scope, one_in};
+use super::odds::{Odds, Scope, one_in, weighted};
 
 /// A build whose last step makes `app`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,24 +17,30 @@ impl WholeBuild {
     pub fn log(&self) -> String {
         let mut log = String::new();
         for step in &self.scenario.steps {
-            let program = if step.archive().is_some() {
-                ""
-            } else {
-                "icpx "
-            };
-            log += &format!("{program}{}\n", words::join_shell(step));
+            if step.archive().is_none() {
+                log += "icpx ";
+            }
+            log += &format!("{}\n", words::join_shell(step));
             if let Some(at) = step.iter().position(|it| it == "-fsycl-link") {
-                log += &format!(
-                    "g++ -shared {} device.o -o app\n",
-                    step[at + 1..step.len() - 2].join(" ")
-                );
+                let inputs = step[at + 1..step.len() - 2].join(" ");
+                log += &format!("g++ -shared {inputs} device.o -o app\n");
             }
         }
         log
     }
 }
 
-/// Steps, in which `C` stands for the flags of a compile and `L` for those of the link.
+/// The step `text`, in which `C` stands for the flags of a compile and `L` for those of a link.
+pub(super) fn expand(text: &str, compile: &[String], link: &[String]) -> Step {
+    let expand = |word| match word {
+        "C" => compile.to_vec(),
+        "L" => link.to_vec(),
+        _ => vec![word.to_owned()],
+    };
+    text.split(' ').flat_map(expand).collect()
+}
+
+/// Steps to [`expand`].
 const LAYOUTS: Odds<&str> = Odds {
     core: &[
         (3, "C -c a.cpp; C -c b.cpp; L a.o b.o -o app"),
@@ -144,14 +150,11 @@ const OPTIONS: Odds<&str> = Odds {
     ],
 };
 
-const CARRIERS: Odds<&str> = Odds {
-    core: &[
-        (1, "-Xs"),
-        (1, "-Xsycl-target-backend"),
-        (1, "-Xsycl-target-backend="),
-    ],
-    rest: &[],
-};
+const CARRIERS: &[(u32, &str)] = &[
+    (1, "-Xs"),
+    (1, "-Xsycl-target-backend"),
+    (1, "-Xsycl-target-backend="),
+];
 
 const FLAGS: Odds<&str> = Odds {
     core: &[
@@ -180,11 +183,11 @@ const FLAGS: Odds<&str> = Odds {
     ],
 };
 
-pub fn whole_build(scope: Scope) -> impl Strategy<Value = WholeBuild> {
+pub fn whole_build(scope: Scope) -> impl Strategy<Value = Vec<Step>> {
     let backend = (
         DEVICES.strategy(scope),
         OPTIONS.strategy(scope),
-        CARRIERS.strategy(scope),
+        weighted(CARRIERS),
         one_in(2),
     );
     let parts = (
@@ -193,44 +196,32 @@ pub fn whole_build(scope: Scope) -> impl Strategy<Value = WholeBuild> {
         backend,
         vec(FLAGS.strategy(scope), 0..3),
     );
-    parts.prop_map(
-        |(layout, targets, (device, options, carrier, is_at_compile), flags)| {
-            let mut compile = words::split_gnu(&format!("-fsycl {}", flags.join(" ")));
-            compile.extend((!targets.is_empty()).then(|| format!("-fsycl-targets={targets}")));
-            let first = targets.split(',').next().unwrap_or_default();
-            let value = match first {
-                "spir64_gen" => format!("-device {device} {options}"),
-                _ if first.starts_with("intel_gpu_") => options.to_owned(),
-                _ => String::new(),
-            };
-            let carrier = match targets.contains(',') || carrier.ends_with('=') {
-                true => format!("-Xsycl-target-backend={first}"),
-                false => carrier.to_owned(),
-            };
-            let mut link = compile.clone();
-            link.extend(
-                [carrier, value.trim().to_owned()]
-                    .into_iter()
-                    .filter(|_| !value.is_empty()),
-            );
-            if is_at_compile || layout.contains("-fno-sycl-rdc") {
-                compile.clone_from(&link);
-            }
-            compile.retain(|it| it != "-flink-huge-device-code");
-            let step = |text: &str| -> Step {
-                let start = ["-O2", "-fPIC"]
-                    .into_iter()
-                    .filter(|_| !text.starts_with("ar "));
-                let expand = |word: &str| match word {
-                    "C" => compile.clone(),
-                    "L" => link.clone(),
-                    _ => vec![word.to_owned()],
-                };
-                start.chain(text.split(' ')).flat_map(expand).collect()
-            };
-            WholeBuild {
-                scenario: Scenario::new("", layout.split("; ").map(step)),
-            }
-        },
-    )
+    parts.prop_map(|(layout, targets, backend, flags)| {
+        let (device, options, carrier, is_at_compile) = backend;
+        let mut compile = words::split_gnu(&format!("-fsycl {}", flags.join(" ")));
+        compile.extend((!targets.is_empty()).then(|| format!("-fsycl-targets={targets}")));
+        let first = targets.split(',').next().unwrap_or_default();
+        let value = match first {
+            "spir64_gen" => format!("-device {device} {options}"),
+            _ if first.starts_with("intel_gpu_") => options.to_owned(),
+            _ => String::new(),
+        };
+        let carrier = match targets.contains(',') || carrier.ends_with('=') {
+            true => format!("-Xsycl-target-backend={first}"),
+            false => carrier.to_owned(),
+        };
+        let mut link = compile.clone();
+        if !value.is_empty() {
+            link.extend([carrier, value.trim().to_owned()]);
+        }
+        if is_at_compile || layout.contains("-fno-sycl-rdc") {
+            compile.clone_from(&link);
+        }
+        compile.retain(|it| it != "-flink-huge-device-code");
+        let step = |text: &str| match text.starts_with("ar ") {
+            true => text.split(' ').collect(),
+            false => expand(&format!("-O2 -fPIC {text}"), &compile, &link),
+        };
+        layout.split("; ").map(step).collect()
+    })
 }

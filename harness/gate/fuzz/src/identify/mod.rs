@@ -6,15 +6,16 @@
 mod survey;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use fwdcheck_core::{Quirk, Scenario, Trace, words};
 use fwdcheck_toolchain::{BuiltIn, Release, Toolchain, ToolchainError};
 use rayon::prelude::*;
 pub use survey::{Survey, survey};
 
-use crate::Gaps;
 use crate::fidelity::{Agreement, Disagreement, Score, Side, Tally, View};
 use crate::generate::Sample;
+use crate::{Gaps, is_unsupported};
 
 /// Generated command lines stand by for a quirk that hides another on the written ones.
 const GENERATED_CANDIDATES: u64 = 64;
@@ -42,19 +43,15 @@ pub struct Identity {
 impl Identity {
     /// The quirks that the compiler has and the release has not.
     pub fn beyond(&self) -> Vec<Quirk> {
-        let released = self.model.release.quirks();
-        self.model
-            .quirks
-            .iter()
-            .filter(|quirk| !released.has(*quirk))
-            .collect()
+        let switches = self.model.switches();
+        switches.filter_map(|(it, on)| on.then_some(it)).collect()
     }
 
     /// The quirks that the release has and the compiler has not.
     pub fn lacks(&self) -> Vec<Quirk> {
-        let released = self.model.release.quirks().iter();
-        released
-            .filter(|quirk| !self.model.quirks.has(*quirk))
+        let switches = self.model.switches();
+        switches
+            .filter_map(|(it, on)| (!on).then_some(it))
             .collect()
     }
 }
@@ -81,11 +78,7 @@ pub fn identify(toolchain: &Toolchain) -> Result<Identity, ToolchainError> {
         }
     }
     loop {
-        let neighbours: Vec<_> = Quirk::ALL
-            .iter()
-            .map(|quirk| switched(model, *quirk))
-            .collect();
-        search.tell_apart(model, &neighbours)?;
+        search.tell_apart(model, &neighbours(model))?;
         let improved = search.improve(model);
         if std::mem::replace(&mut model, improved) == improved {
             return Ok(search.conclude(model));
@@ -108,16 +101,11 @@ pub fn written_probes() -> impl Iterator<Item = Scenario> {
 }
 
 fn switched(model: BuiltIn, quirk: Quirk) -> BuiltIn {
-    let quirks = match model.quirks.has(quirk) {
-        true => model.quirks.without(quirk),
-        false => model.quirks.with(quirk),
-    };
-    BuiltIn { quirks, ..model }
+    model.with_quirk(quirk, !model.quirks.has(quirk))
 }
 
-fn switches_between(a: BuiltIn, b: BuiltIn) -> impl Iterator<Item = Quirk> {
-    let differs = move |quirk: &Quirk| a.quirks.has(*quirk) != b.quirks.has(*quirk);
-    Quirk::ALL.iter().copied().filter(differs)
+fn neighbours(model: BuiltIn) -> Vec<BuiltIn> {
+    Quirk::ALL.iter().map(|it| switched(model, *it)).collect()
 }
 
 fn predict(model: BuiltIn, scenario: &Scenario) -> Trace {
@@ -129,7 +117,7 @@ fn predict(model: BuiltIn, scenario: &Scenario) -> Trace {
 
 /// The number of words in which two forwarding views differ.
 fn distance(real: &Trace, model: &Trace) -> usize {
-    if real == model || (real.is_ok() && crate::is_unsupported(model)) {
+    if real == model || (real.is_ok() && is_unsupported(model)) {
         return 0;
     }
     if real.is_ok() != model.is_ok() {
@@ -148,57 +136,43 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// The candidates that the toolchain could run, each with its answer.
+    fn answered(&self) -> impl Iterator<Item = (&usize, &Trace)> {
+        self.answers.iter().filter(|(_, it)| !is_unsupported(it))
+    }
+
     fn evidence(&self) -> impl Iterator<Item = (&Scenario, &Trace)> {
-        let answers = self
-            .answers
-            .iter()
-            .filter(|(_, answer)| !crate::is_unsupported(answer));
-        answers.map(|(index, answer)| (&self.candidates[*index], answer))
+        self.answered().map(|(at, it)| (&self.candidates[*at], it))
     }
 
     fn error_of(&self, model: BuiltIn) -> usize {
-        let evidence = self.evidence();
-        evidence
-            .map(|(probe, answer)| distance(answer, &predict(model, probe)))
-            .sum()
+        let error = |(probe, answer)| distance(answer, &predict(model, probe));
+        self.evidence().map(error).sum()
     }
 
     /// The first of the models that fit the evidence best.
     fn nearest(&self, models: &[BuiltIn]) -> BuiltIn {
-        let errors = models
-            .par_iter()
-            .enumerate()
-            .map(|(at, model)| (self.error_of(*model), at));
+        let numbered = models.par_iter().enumerate();
+        let errors = numbered.map(|(at, model)| (self.error_of(*model), at));
         models[errors.min().map_or(0, |(_, at)| at)]
     }
 
     /// Asks the toolchain enough to tell `model` from each of `rivals`, where any candidate can.
     fn tell_apart(&mut self, model: BuiltIn, rivals: &[BuiltIn]) -> Result<(), ToolchainError> {
-        let predictions: Vec<_> = self
-            .candidates
-            .iter()
-            .map(|_| std::sync::OnceLock::new())
-            .collect();
+        let predictions = vec![OnceLock::new(); self.candidates.len()];
         let separates = |rival: BuiltIn, index: usize| {
             let probe = &self.candidates[index];
             *predictions[index].get_or_init(|| predict(model, probe)) != predict(rival, probe)
         };
-        let answered = self
-            .answers
-            .iter()
-            .filter(|(_, answer)| !crate::is_unsupported(answer));
-        let mut probes: Vec<usize> = answered.map(|(index, _)| *index).collect();
+        let mut probes = Vec::from_iter(self.answered().map(|(index, _)| *index));
         let known = probes.len();
         for &rival in rivals.iter().filter(|rival| rival.quirks != model.quirks) {
             let has_room = self.answers.len() + probes.len() - known < MAX_PROBES;
             if has_room && !probes.iter().any(|&index| separates(rival, index)) {
                 let is_useful =
                     |index: &usize| !self.answers.contains_key(index) && separates(rival, *index);
-                probes.extend(
-                    (0..self.candidates.len())
-                        .into_par_iter()
-                        .find_first(is_useful),
-                );
+                let indices = (0..self.candidates.len()).into_par_iter();
+                probes.extend(indices.find_first(is_useful));
             }
         }
         self.ask(&probes[known..])
@@ -206,15 +180,10 @@ impl Search<'_> {
 
     fn ask(&mut self, probes: &[usize]) -> Result<(), ToolchainError> {
         let ask = |&index: &usize| {
-            Ok((
-                index,
-                self.toolchain.trace(&self.candidates[index])?.forwarding(),
-            ))
+            let trace = self.toolchain.trace(&self.candidates[index]);
+            trace.map(|it| (index, it.forwarding()))
         };
-        let answers: Vec<_> = probes
-            .par_iter()
-            .map(ask)
-            .collect::<Result<_, ToolchainError>>()?;
+        let answers: Vec<_> = probes.par_iter().map(ask).collect::<Result<_, _>>()?;
         self.answers.extend(answers);
         Ok(())
     }
@@ -222,21 +191,14 @@ impl Search<'_> {
     /// Switches quirks for as long as that fits the evidence better: one at a time, else two.
     fn improve(&self, mut model: BuiltIn) -> BuiltIn {
         while self.error_of(model) > 0 {
-            let with_one = |from| Quirk::ALL.iter().map(move |quirk| switched(from, *quirk));
-            let mut better = self.nearest(
-                &[model]
-                    .into_iter()
-                    .chain(with_one(model))
-                    .collect::<Vec<_>>(),
-            );
+            let mut better = self.nearest(&[vec![model], neighbours(model)].concat());
             if better == model {
-                let suspects = self.suspects(model);
-                let pairs = suspects.iter().enumerate().flat_map(|(at, first)| {
-                    suspects[..at]
-                        .iter()
-                        .map(|second| switched(switched(model, *first), *second))
-                });
-                better = self.nearest(&[model].into_iter().chain(pairs).collect::<Vec<_>>());
+                let (suspects, mut rivals) = (self.suspects(model), vec![model]);
+                for (at, first) in suspects.iter().enumerate() {
+                    let with_first = switched(model, *first);
+                    rivals.extend(suspects[..at].iter().map(|it| switched(with_first, *it)));
+                }
+                better = self.nearest(&rivals);
             }
             if std::mem::replace(&mut model, better) == better {
                 break;
@@ -247,16 +209,16 @@ impl Search<'_> {
 
     /// The quirks that have a part in a probe that `model` gets wrong.
     fn suspects(&self, model: BuiltIn) -> Vec<Quirk> {
-        let predicted = self
-            .evidence()
-            .map(|(probe, answer)| (probe, answer, predict(model, probe)));
-        let wrong: Vec<_> = predicted
-            .filter(|(_, answer, predicted)| distance(answer, predicted) > 0)
-            .collect();
+        let mut wrong = Vec::new();
+        for (probe, answer) in self.evidence() {
+            let predicted = predict(model, probe);
+            if distance(answer, &predicted) > 0 {
+                wrong.push((probe, predicted));
+            }
+        }
         let has_a_part = |quirk: &Quirk| {
-            wrong
-                .iter()
-                .any(|(probe, _, predicted)| predict(switched(model, *quirk), probe) != *predicted)
+            let other = switched(model, *quirk);
+            wrong.iter().any(|(probe, it)| predict(other, probe) != *it)
         };
         Quirk::ALL.iter().copied().filter(has_a_part).collect()
     }
@@ -264,25 +226,21 @@ impl Search<'_> {
     /// Says `found` with as few switches as the evidence allows.
     fn conclude(&self, found: BuiltIn) -> Identity {
         let error = self.error_of(found);
-        let from_release = |release: Release| {
-            let mut model = BuiltIn { release, ..found };
-            for quirk in switches_between(found, release.into()) {
-                if self.error_of(switched(model, quirk)) <= error {
-                    model = switched(model, quirk);
-                }
-            }
-            model
-        };
-        let switch_count = |model: &BuiltIn| switches_between(*model, model.release.into()).count();
-        let nearest = Release::ALL
+        let as_each_release = Release::ALL.map(|release| BuiltIn { release, ..found });
+        let nearest = as_each_release
             .into_iter()
-            .min_by_key(|&release| switch_count(&BuiltIn { release, ..found }));
-        let model = from_release(nearest.unwrap_or(found.release));
+            .min_by_key(|it| it.switches().count());
+        let mut model = nearest.unwrap_or(found);
+        for (quirk, _) in model.switches() {
+            if self.error_of(switched(model, quirk)) <= error {
+                model = switched(model, quirk);
+            }
+        }
         let (mut tally, mut gaps) = (Tally::default(), Gaps::default());
         for (index, answer) in &self.answers {
             let probe = &self.candidates[*index];
             let predicted = predict(model, probe);
-            if self.toolchain.is_real() && !crate::is_unsupported(&predicted) {
+            if self.toolchain.is_real() && !is_unsupported(&predicted) {
                 gaps.note(Gaps::in_trace(probe, answer));
             }
             tally.add(probe, Agreement::of(answer, &predicted));
@@ -315,10 +273,8 @@ mod tests {
                     .any(|probe| predict(model, &probe) != predict(switched(model, quirk), &probe))
             })
         };
-        let hidden: Vec<_> = Quirk::ALL
-            .iter()
-            .filter(|quirk| quirk.is_traced() && !is_shown(**quirk))
-            .collect();
+        let is_hidden = |quirk: &&Quirk| quirk.is_traced() && !is_shown(**quirk);
+        let hidden = Vec::from_iter(Quirk::ALL.iter().filter(is_hidden));
         assert!(hidden.is_empty(), "{hidden:?}");
     }
 }

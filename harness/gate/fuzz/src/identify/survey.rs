@@ -45,18 +45,13 @@ impl Surveyor<'_> {
             .filter(|it| IntelGpu::of_target(it).is_none());
         let unknown = unknown.filter_map(|it| it.strip_prefix(INTEL_GPU_PREFIX));
         let (versions, new): (Vec<_>, Vec<_>) = unknown.partition(|it| ip_of(it).is_some());
-        let names: Vec<_> = INTEL_GPUS
-            .iter()
-            .map(|gpu| gpu.name)
-            .chain(new.iter().copied())
-            .collect();
-        let devices = names
-            .par_iter()
-            .map(|name| Ok((*name, self.device_for(name)?)));
-        let devices: Vec<_> = devices.collect::<Result<_, ToolchainError>>()?;
+        let mut names = Vec::from_iter(INTEL_GPUS.iter().map(|gpu| gpu.name));
+        names.extend(&new);
+        let devices = names.par_iter().map(|name| self.device_for(name));
+        let devices: Vec<_> = devices.collect::<Result<_, _>>()?;
 
         let mut survey = Survey::default();
-        for (name, device) in devices.into_iter().filter(|(_, device)| device.is_some()) {
+        for (name, device) in names.into_iter().zip(devices).filter(|it| it.1.is_some()) {
             survey.gpus.push(name.to_owned());
             if new.contains(&name) && !self.toolchain.config().has_gpu(name) {
                 let is_its =
@@ -66,17 +61,15 @@ impl Surveyor<'_> {
             }
         }
         let line = self.line_for(survey.gpus.last().map(String::as_str), "");
-        let mut traces = Vec::new();
-        for model in [OffloadModel::Old, OffloadModel::New] {
-            let trace = Evaluator::new(self.toolchain, Ocloc::usual())
-                .evaluate_in(&line, model)?
-                .trace;
+        let (evaluator, mut jobs) = (Evaluator::new(self.toolchain, Ocloc::usual()), Vec::new());
+        for model in OffloadModel::ALL {
+            let trace = evaluator.evaluate_in(&line, model)?.trace;
             if self.real.is_dpcpp() || model == OffloadModel::New {
                 survey.gaps.note(Gaps::in_trace(&line, &trace));
             }
             if trace.not_judged().is_none() {
                 survey.models.push(model);
-                traces.push(trace);
+                jobs.extend(trace.jobs);
             }
         }
         let cpu = if self.real.is_dpcpp() {
@@ -89,7 +82,7 @@ impl Surveyor<'_> {
         if let Some(gpu) = survey.gpus.last().filter(|_| self.real.is_dpcpp()) {
             survey.lessons += &self.flag_entries(gpu)?;
         }
-        survey.lessons += &argument_entries(&line, traces);
+        survey.lessons += &argument_entries(&line, &crate::trace_of(jobs));
         Ok(survey)
     }
 
@@ -106,10 +99,8 @@ impl Surveyor<'_> {
     fn ocloc_call(&self, gpu: &str, flag: &str) -> Result<Option<Job>, ToolchainError> {
         let trace = self.toolchain.trace(&self.line_for(Some(gpu), flag))?;
         let is_ok = trace.is_ok();
-        Ok(trace
-            .jobs
-            .into_iter()
-            .find(|job| is_ok && job.is_ocloc_compile()))
+        let call = trace.jobs.into_iter().find(Job::is_ocloc_compile);
+        Ok(call.filter(|_| is_ok))
     }
 
     fn device_for(&self, gpu: &str) -> Result<Option<String>, ToolchainError> {
@@ -128,10 +119,8 @@ impl Surveyor<'_> {
         let implied = |flag: &str| -> Result<_, ToolchainError> {
             let words = |job: Job| -> Vec<String> {
                 let values = job.args.windows(2).filter(|it| it[0] == "-options");
-                values
-                    .flat_map(|it| words::split_spaces(&it[1]))
-                    .map(str::to_owned)
-                    .collect()
+                let words = values.flat_map(|it| words::split_spaces(&it[1]));
+                words.map(str::to_owned).collect()
             };
             Ok(self.ocloc_call(gpu, flag)?.map(words))
         };
@@ -139,10 +128,8 @@ impl Surveyor<'_> {
         for flag in self.real.completions("-")?.iter().filter(is_new) {
             if let Some(mut words) = implied(flag)? {
                 words.retain(|word| !usual.contains(word));
-                entries += &format!(
-                    "\n[[implying-flag]]\nname = {flag:?}\ngpu = {:?}\n",
-                    words.join(" ")
-                );
+                let gpu = words.join(" ");
+                entries += &format!("\n[[implying-flag]]\nname = {flag:?}\ngpu = {gpu:?}\n");
             }
         }
         Ok(entries)
@@ -150,10 +137,8 @@ impl Surveyor<'_> {
 }
 
 fn scenario(flags: &str) -> Scenario {
-    Scenario::new(
-        "survey",
-        vec![words::split_gnu(&format!("-fsycl {flags} a.cpp"))],
-    )
+    let step = words::split_gnu(&format!("-fsycl {flags} a.cpp"));
+    Scenario::new("survey", [step])
 }
 
 fn ip_of(spelling: &str) -> Option<IpVersion> {
@@ -167,17 +152,12 @@ fn gpu_lesson(name: &str, ip: Option<IpVersion>) -> String {
     }
 }
 
-fn argument_entries(line: &Scenario, traces: Vec<Trace>) -> String {
-    let jobs = traces.into_iter().flat_map(|it| it.jobs).collect();
-    let all = Trace {
-        jobs,
-        ..Trace::default()
-    };
+fn argument_entries(line: &Scenario, trace: &Trace) -> String {
     let lesson = |args: Vec<Arg>| {
         let name = args[0].split_inclusive('=').next().unwrap_or_default();
         let (tool, values) = (Tool::Ocloc, args.len() - 1);
         format!("\n[[expected-argument]]\ntool = \"{tool}\"\nname = {name:?}\nvalues = {values}\n")
     };
-    let unknown = UnknownArguments::new(&line.steps, Ocloc::usual()).list(&all);
+    let unknown = UnknownArguments::new(&line.steps, Ocloc::usual()).list(trace);
     unknown.into_iter().map(lesson).collect()
 }

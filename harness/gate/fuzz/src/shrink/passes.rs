@@ -11,10 +11,9 @@ use regex::{Captures, Regex};
 
 /// The flags of a step that it is a build without, each with the place of its arguments.
 fn flags(step: &Step) -> impl Iterator<Item = (Flag<'_>, Range<usize>)> {
-    let step = if step.archive().is_some() {
-        &[]
-    } else {
-        &step[..]
+    let step = match step.archive() {
+        Some(_) => &[],
+        None => &step[..],
     };
     lex(step, Syntax::of(step)).filter_map(|token| {
         let Token::Flag(flag) = token else {
@@ -46,16 +45,27 @@ fn is_target_list(flag: &Flag) -> bool {
 }
 
 fn without_flags(steps: &[Step], unwanted: impl Fn(&Flag) -> bool) -> Vec<Step> {
-    let without = |step: &Step| {
+    let shorten = |step: &Step| {
         let spans: Vec<_> = flags(step).filter(|(flag, _)| unwanted(flag)).collect();
-        step.edited(|rest| {
-            spans
-                .into_iter()
-                .rev()
-                .for_each(|(_, span)| drop(rest.drain(span)))
-        })
+        let is_kept = |(at, _): &(usize, _)| !spans.iter().any(|(_, span)| span.contains(at));
+        let kept = step.iter().enumerate().filter(is_kept);
+        kept.map(|(_, arg)| arg).collect()
     };
-    steps.iter().map(without).collect()
+    steps.iter().map(shorten).collect()
+}
+
+fn without<T: Clone>(items: &[T], span: Range<usize>) -> Vec<T> {
+    [&items[..span.start], &items[span.end..]].concat()
+}
+
+/// Each part of `list`, with what is left without it. Nothing if it has only one.
+fn one_part_less<'a>(list: &'a str, separator: &str) -> Vec<(&'a str, String)> {
+    let parts: Vec<_> = list.split(separator).collect();
+    let less = |at: usize| (parts[at], without(&parts, at..at + 1).join(separator));
+    (0..parts.len())
+        .filter(|_| parts.len() > 1)
+        .map(less)
+        .collect()
 }
 
 fn map_args(steps: &[Step], change: impl Fn(&str) -> String) -> Vec<Step> {
@@ -67,7 +77,6 @@ fn map_args(steps: &[Step], change: impl Fn(&str) -> String) -> Vec<Step> {
 pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     for (index, step) in steps.iter().enumerate().rev() {
-        let others = || [&steps[..index], &steps[index + 1..]].concat();
         let line = match step.command() {
             Command::Compiler(line) => line,
             &Command::Archiver(ArchiveStep { archive, members }) => {
@@ -75,7 +84,7 @@ pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
                     [member, ..] if arg == archive => member.clone(),
                     _ => arg.to_owned(),
                 };
-                candidates.push(map_args(&others(), unpacked));
+                candidates.push(map_args(&without(steps, index..index + 1), unpacked));
                 continue;
             }
         };
@@ -103,12 +112,8 @@ pub fn fewer_steps(steps: &[Step]) -> Vec<Vec<Step>> {
 pub fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
     let mut candidates = Vec::new();
     let all = steps.iter().flat_map(flags);
-    for (list, _) in all.filter(|(it, _)| is_target_list(it) && it.joined.contains(',')) {
-        let targets: Vec<_> = list.joined.split(',').collect();
-        for (index, target) in targets.iter().enumerate() {
-            let rest = [&targets[..index], &targets[index + 1..]]
-                .concat()
-                .join(",");
+    for (list, _) in all.filter(|(it, _)| is_target_list(it)) {
+        for (target, rest) in one_part_less(list.joined, ",") {
             let shorter = map_args(steps, |other| match other == list.typed {
                 true => [list.name, &rest].concat(),
                 false => other.to_owned(),
@@ -122,12 +127,9 @@ pub fn fewer_targets(steps: &[Step]) -> Vec<Vec<Step>> {
 
 /// Each flag gone from every step that has it.
 pub fn fewer_flags(steps: &[Step]) -> Vec<Vec<Step>> {
-    let without = |(flag, _): (Flag, _)| {
-        without_flags(steps, |it| {
-            (it.typed, it.separate) == (flag.typed, flag.separate)
-        })
-    };
-    steps.iter().flat_map(optional_flags).map(without).collect()
+    let is_same = |a: &Flag, b: &Flag| (a.typed, a.separate) == (b.typed, b.separate);
+    let shorten = |(flag, _)| without_flags(steps, |it| is_same(it, &flag));
+    steps.iter().flat_map(optional_flags).map(shorten).collect()
 }
 
 /// Steps that differ in their model or targets would be another kind of scenario, so those stay.
@@ -137,7 +139,7 @@ pub fn fewer_flags_in_one_step(steps: &[Step]) -> Vec<Vec<Step>> {
         for (flag, span) in optional_flags(step) {
             if !matches!(flag.meaning(), Meaning::Model(_)) && !is_target_list(&flag) {
                 let mut rest = steps.to_vec();
-                rest[index] = step.edited(|it| drop(it.drain(span)));
+                rest[index] = without(step, span).into();
                 candidates.push(rest);
             }
         }
@@ -152,11 +154,10 @@ pub fn fewer_words(steps: &[Step]) -> Vec<Vec<Step>> {
         if let (Meaning::Forward(carrier), Some(value)) = (flag.meaning(), flag.separate)
             && carrier <= Carrier::Linker
         {
-            candidates.extend(shorter_values(value).into_iter().map(|shorter| {
-                map_args(steps, |arg| {
-                    if arg == value { &shorter } else { arg }.to_owned()
-                })
-            }));
+            for shorter in shorter_values(value) {
+                let replace = |arg: &str| if arg == value { &shorter } else { arg }.to_owned();
+                candidates.push(map_args(steps, replace));
+            }
         }
     }
     candidates
@@ -169,7 +170,7 @@ fn shorter_values(value: &str) -> Vec<String> {
     while let Some(option) = tokens.get(start) {
         let values = fwdcheck_ocloc::arity(Ocloc::usual(), option).unwrap_or(0);
         let end = tokens.len().min(start + 1 + values);
-        shorter.push([&tokens[..start], &tokens[end..]].concat());
+        shorter.push(without(&tokens, start..end));
         let separator = if option == "-device" { "," } else { " " };
         shorter.extend(with_one_part_less(&tokens, end - 1, separator));
         start = end;
@@ -177,10 +178,7 @@ fn shorter_values(value: &str) -> Vec<String> {
     shorter.retain(|tokens| !tokens.is_empty() && !tokens.contains(&String::new()));
     // Last, the same words with plain spacing and quoting.
     shorter.push(tokens);
-    shorter
-        .iter()
-        .map(|tokens| words::join_gnu(tokens))
-        .collect()
+    shorter.iter().map(|it| words::join_gnu(it)).collect()
 }
 
 /// Each unusual spelling replaced by the commonest of its kind, wherever it stands.
@@ -203,11 +201,8 @@ pub fn plainer_words(steps: &[Step]) -> Vec<Vec<Step>> {
     });
     let mut candidates = Vec::new();
     for (pattern, (_, replacements)) in PATTERNS.iter().zip(PLAINER) {
-        for found in steps
-            .iter()
-            .flatten()
-            .flat_map(|arg| pattern.captures_iter(arg))
-        {
+        let args = steps.iter().flatten();
+        for found in args.flat_map(|arg| pattern.captures_iter(arg)) {
             for replacement in replacements.iter().take_while(|&&plain| plain != &found[1]) {
                 // Two GPUs that became one would make another, and a confusing, example.
                 let is_taken = steps.iter().flatten().any(|arg| arg.contains(replacement));
@@ -252,29 +247,17 @@ pub fn fewer_arguments(steps: &[Step]) -> Vec<Vec<Step>> {
     for length in [2, 3, 1].into_iter().filter(|length| *length < args.len()) {
         let starts =
             (0..=args.len() - length).filter(|&at| length == 1 || args[at].starts_with('-'));
-        candidates.extend(starts.map(|at| [&args[..at], &args[at + length..]].concat()));
+        candidates.extend(starts.map(|at| without(args, at..at + length)));
     }
     for at in 0..args.len() {
         candidates.extend(with_one_part_less(args, at, ","));
     }
-    candidates
-        .into_iter()
-        .map(|args| vec![args.into()])
-        .collect()
+    candidates.into_iter().map(|it| vec![it.into()]).collect()
 }
 
 /// `words`, with each part of the one at `at` left out in turn.
 fn with_one_part_less(words: &[String], at: usize, separator: &str) -> Vec<Vec<String>> {
-    let parts: Vec<_> = words[at].split(separator).collect();
-    let without = |index: usize| {
-        let mut shorter = words.to_vec();
-        shorter[at] = [&parts[..index], &parts[index + 1..]]
-            .concat()
-            .join(separator);
-        shorter
-    };
-    (0..parts.len())
-        .filter(|_| parts.len() > 1)
-        .map(without)
-        .collect()
+    let replaced = |(_, rest)| [&words[..at], &[rest], &words[at + 1..]].concat();
+    let shorter = one_part_less(&words[at], separator);
+    shorter.into_iter().map(replaced).collect()
 }
