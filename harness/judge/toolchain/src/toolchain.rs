@@ -235,9 +235,7 @@ impl Toolchain {
         let mut taken = (0..scenario.steps.len()).map(|it| (it, trace.model_of_step(it)));
         // With another host compiler, oneAPI 2025.3 bundles its objects in either model.
         let tells = |step: usize| {
-            let bundles = |it: &Invocation| {
-                it.files.compile_only && it.with_meaning(Meaning::HostCompiler).next().is_some()
-            };
+            let bundles = |it: &Invocation| it.files.compile_only && it.has(Meaning::HostCompiler);
             !scenario.prebuilt.contains(&step)
                 && !scenario.steps[step].invocation().is_some_and(bundles)
         };

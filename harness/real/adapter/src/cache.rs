@@ -17,7 +17,7 @@ use super::identity;
 use super::installation::Installation;
 
 /// Raise it with any change that gives another trace for the same compiler.
-const ADAPTER_VERSION: u32 = 20;
+const ADAPTER_VERSION: u32 = 21;
 
 #[derive(Debug)]
 pub struct Cache {

@@ -36,5 +36,13 @@ impl<'a> OutsidePaths<'a> {
 
 /// The parts of an argument, of which each could be a path.
 pub fn pieces(arg: &str) -> impl Iterator<Item = &str> {
-    arg.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c))
+    /// They name a file to write, with nothing between.
+    const JOINED: [&str; 3] = ["-MF", "-MJ", "-o"];
+    let parts = arg.split(|c: char| c.is_whitespace() || "=,;'\"".contains(c));
+    parts.map(|part| {
+        JOINED
+            .iter()
+            .find_map(|it| part.strip_prefix(it))
+            .unwrap_or(part)
+    })
 }

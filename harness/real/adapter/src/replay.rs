@@ -19,7 +19,7 @@ use crate::shared::Shared;
 
 /// `expanded` is `typed` with its response files read.
 pub fn trace(compiler: &Shared, typed: &Scenario, expanded: &Scenario) -> Result<Trace, RealError> {
-    let asks_for_lto = |it: &Invocation| it.with_meaning(Meaning::DeviceLto(true)).next().is_some();
+    let asks_for_lto = |it: &Invocation| it.has(Meaning::DeviceLto(true));
     let mut replay = Replay {
         compiler,
         sandbox: Sandbox::new()?,

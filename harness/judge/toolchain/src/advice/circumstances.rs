@@ -144,9 +144,7 @@ impl Circumstances<'_> {
             .then_some(false),
             Fact::Debug => has_switch(Switch::Debug),
             Fact::Fp64Emulation => has_switch(Switch::Fp64Emulation),
-            Fact::HostCompiler => {
-                self.has_flag(|it| it.with_meaning(Meaning::HostCompiler).next().is_some())
-            }
+            Fact::HostCompiler => self.has_flag(|it| it.has(Meaning::HostCompiler)),
             Fact::NoRdc => self.has_flag(|it| it.disables(Setting::RelocatableDeviceCode)),
             Fact::FileLacksKernel if self.file.is_none() => self.sound_build().map(|_| false),
             Fact::FileLacksKernel => {

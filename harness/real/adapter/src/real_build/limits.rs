@@ -29,14 +29,18 @@ const UNSAFE: &[&str] = &[
 ];
 /// Flags whose paths are only searched, or mere text.
 const SEARCHED: &[&str] = &["-I", "-isystem", "-iquote", "-D"];
-/// Those of the linker's that only say how to read the inputs.
+/// The linker's options that only say how to read the inputs, without their dashes.
 const SAFE: &[&str] = &[
     "whole-archive",
-    "-group",
-    "-as-needed",
-    "--gc-sections",
-    "-rpath",
-    "-soname",
+    "no-whole-archive",
+    "start-group",
+    "end-group",
+    "as-needed",
+    "no-as-needed",
+    "gc-sections",
+    "rpath",
+    "rpath-link",
+    "soname",
 ];
 
 /// The one host compiler that is run, so that no flag can name a program.
@@ -61,7 +65,7 @@ pub fn in_flags(step: &Step, scratch: &Path) -> Option<String> {
         };
         let is_safe = match name.strip_prefix("-fsycl-host-compiler") {
             Some(rest) => rest.strip_prefix('=') == Some(HOST_COMPILER),
-            None => only_steers_inputs(value),
+            None => (name.starts_with("-Wl,") || name == "-Xlinker") && only_steers_inputs(value),
         };
         let is_among = |flags: &[&str]| flags.iter().any(|it| name.starts_with(it));
         let is_outside = |path: &str| escapes(path) && !path.starts_with(&*scratch);
@@ -81,9 +85,11 @@ pub fn in_flags(step: &Step, scratch: &Path) -> Option<String> {
 fn only_steers_inputs(value: &str) -> bool {
     let items = value.trim_start_matches("-Wl,").split(',');
     let mut options = items.filter(|it| it.starts_with(['-', '@'])).peekable();
-    options.peek().is_some()
-        && options.all(|option| SAFE.iter().any(|it| option.contains(it)))
-        && value.matches(',').count() <= 2
+    let is_safe = |option: &str| {
+        let name = option.split_once('=').map_or(option, |(name, _)| name);
+        SAFE.contains(&name.trim_start_matches('-'))
+    };
+    options.peek().is_some() && options.all(is_safe) && value.matches(',').count() <= 2
 }
 
 /// Whether `program` is a tool that every DPC++ has, and is nowhere to be found.
@@ -144,4 +150,26 @@ pub fn in_failure<'a>(
         .lines()
         .any(is_lack)
         .then_some("a vendor's SDK or a tool is not installed")
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("-Wl,--whole-archive,libx.a -Wl,--no-whole-archive", true)]
+    #[case("-Wl,-rpath,/opt/lib -Xlinker --as-needed -Wl,-soname=x", true)]
+    #[case("-fsycl-default-sub-group-size=16 -osub/a.o", true)]
+    #[case("-Wl,-Map=/out/my-group.map", false)]
+    #[case("-Xlinker --dependency-file=x-rpath.d", false)]
+    #[case("-Wl,@whole-archive", false)]
+    #[case("-fplugin=/out/a-group.so", false)]
+    #[case("-Xclang --as-needed", false)]
+    #[case("-Xsycl-target-frontend -MF/out/a.d", false)]
+    fn only_a_whole_linker_option_is_safe(#[case] flags: &str, #[case] is_built: bool) {
+        let refusal = in_flags(&flags.split(' ').collect(), Path::new("/scratch"));
+        assert_eq!(refusal.is_none(), is_built, "{refusal:?}");
+    }
 }
