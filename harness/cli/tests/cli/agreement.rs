@@ -1,55 +1,32 @@
 //! One question has one answer: the commands agree on generated builds of several steps.
 
+use std::collections::BTreeSet;
+
 use fwdcheck_core::{OffloadModel, Scenario, words};
-use fwdcheck_fuzz::generate::{Sample, WholeBuild};
+use fwdcheck_fuzz::generate::WholeBuild;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::inspect::fixture::Folder;
-use crate::inspect::real_tools::{SOURCE, build, tool, workshop};
-use crate::{fwdcheck, json_lines};
+use crate::audit::whole_builds;
+use crate::inspect::real_tools::{build, kernels_apart, workshop};
+use crate::support::{Json, Printed, Project};
 
-const ON: [&str; 2] = ["--on", "A770,Max 1550,B580,dg1"];
-
-fn builds(seed: u64, count: u64) -> Vec<WholeBuild> {
-    Sample {
-        seed,
-        ..Sample::default()
-    }
-    .whole_builds(count)
-    .collect()
-}
-
-fn answers(folder: &Folder, args: &[&str], input: String) -> Vec<Value> {
-    let mut command = fwdcheck();
-    command
-        .current_dir(folder.path())
-        .args(args)
-        .args(["--format", "json"]);
-    json_lines(&command.write_stdin(input).output().unwrap().stdout)
-}
+const ON: &str = "--on 'A770,Max 1550,B580,dg1'";
 
 /// `command` on each build's log as one pasted line, with `flags` after each `-fsycl`.
-fn batch(builds: &[WholeBuild], command: &[&str], flags: &str) -> Vec<Value> {
-    let line = |it: &WholeBuild| {
-        it.log()
-            .trim()
-            .replace('\n', " && ")
-            .replace("-fsycl ", &format!("-fsycl {flags} "))
+fn batch(builds: &[WholeBuild], command: &str, flags: &str) -> Vec<Value> {
+    let scenario = |it: &WholeBuild| {
+        let line = it.log().trim().replace('\n', " && ");
+        let line = line.replace("-fsycl ", &format!("-fsycl {flags} "));
+        format!("{}\n", json!({"id": it.scenario.id, "steps": [[line]]}))
     };
-    let lines = builds
-        .iter()
-        .map(|it| format!("{}\n", json!({"id": it.scenario.id, "steps": [[line(it)]]})));
-    answers(
-        &Folder::new(),
-        &[command, &["--scenarios", "-"]].concat(),
-        lines.collect(),
-    )
+    let batch: String = builds.iter().map(scenario).collect();
+    let line = format!("{command} --format json --scenarios -");
+    Project::spaced().piped(&line, batch).records()
 }
 
 fn outcomes(runs: &Value) -> Vec<[&Value; 3]> {
-    runs.as_array()
-        .unwrap()
+    runs.items()
         .iter()
         .map(|it| [&it["gpu"], &it["outcome"], &it["options"]])
         .collect()
@@ -57,22 +34,20 @@ fn outcomes(runs: &Value) -> Vec<[&Value; 3]> {
 
 #[test]
 fn audit_diff_and_check_agree() {
-    let builds = builds(19, 120);
-    let diffs = batch(&builds, &["diff", ON[0], ON[1]], "");
+    let builds = Vec::from_iter(whole_builds(19, 120));
+    let diffs = batch(&builds, &format!("diff {ON}"), "");
     let [old, new] =
-        ["", "--offload-new-driver"].map(|it| batch(&builds, &["check", ON[0], ON[1]], it));
-    let verdicts: std::collections::BTreeSet<_> = diffs
-        .iter()
-        .map(|it| it["verdict"].as_str().unwrap())
-        .collect();
+        ["", "--offload-new-driver"].map(|it| batch(&builds, &format!("check {ON}"), it));
+    let verdicts: BTreeSet<_> = diffs.iter().map(|it| it["verdict"].text()).collect();
     assert!(
         verdicts.is_superset(&["same", "changed", "fails"].into()),
         "{verdicts:?}"
     );
 
+    let audit = format!("audit - --format json {ON}");
     builds.par_iter().enumerate().for_each(|(index, build)| {
-        let (log, verdict) = (build.log(), diffs[index]["verdict"].as_str().unwrap());
-        let targets = answers(&Folder::new(), &["audit", "-", ON[0], ON[1]], log.clone());
+        let (log, verdict) = (build.log(), diffs[index]["verdict"].text());
+        let targets = Project::spaced().piped(&audit, &*log).records();
         let app = targets.iter().find(|it| it["id"] == "app").unwrap();
         assert_eq!(app["verdict"], verdict, "{log}");
         assert_eq!(
@@ -101,35 +76,19 @@ fn audit_diff_and_check_agree() {
     });
 }
 
-fn really_built(scenario: &Scenario, model: OffloadModel) -> Folder {
-    let folder = workshop(
-        &SOURCE
-            .replace("void b(", "// void b(")
-            .replace("int main", "__attribute__((weak)) int main"),
-        "FWDCHECK_OCLOC",
-    );
-    folder.write(
-        "b.cpp",
-        SOURCE
-            .replace("void a(", "// void a(")
-            .replace("int main() {}", ""),
-    );
+fn really_built(scenario: &Scenario, model: OffloadModel) -> Project {
+    let [a, b] = kernels_apart();
+    let folder = workshop(&a.replace("int main", "__attribute__((weak)) int main"));
+    folder.write("b.cpp", b);
     folder.write("main.cpp", "void b(float *); int main() { b(0); }");
-    let keeps_b = |step: &[String]| {
-        if step.iter().any(|it| it == "-c") {
-            ""
-        } else {
-            "-Wl,-u,_Z1bPf"
-        }
-    };
     for step in &scenario.forced_into(model).steps {
-        match step.archive() {
-            Some(_) => folder.run("ar", &Vec::from_iter(step[1..].iter().map(String::as_str))),
-            None => build(
-                &folder,
-                &tool("FWDCHECK_ICPX"),
-                &format!("-w {} {}", words::join_shell(step), keeps_b(step)),
-            ),
+        let line = words::join_shell(step);
+        if step.archive().is_some() {
+            folder.execute("ar", &words::join_shell(&step[1..]));
+        } else if step.iter().any(|it| it == "-c") {
+            build(&folder, &format!("-w {line}"));
+        } else {
+            build(&folder, &format!("-w {line} -Wl,-u,_Z1bPf"));
         }
     }
     folder
@@ -138,8 +97,8 @@ fn really_built(scenario: &Scenario, model: OffloadModel) -> Folder {
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX and ocloc in FWDCHECK_OCLOC"]
 fn inspect_agrees_on_what_is_really_built() {
-    let builds = builds(19, 30);
-    let diffs = batch(&builds, &["diff"], "");
+    let builds = Vec::from_iter(whole_builds(19, 30));
+    let diffs = batch(&builds, "diff", "");
     let is_plain = |it: &WholeBuild| {
         !["-fsycl-link", "x86_64", "host-compiler"]
             .iter()
@@ -157,19 +116,8 @@ fn inspect_agrees_on_what_is_really_built() {
         sample.par_iter().for_each(|(build, _)| {
             let [old, new] =
                 [OffloadModel::Old, OffloadModel::New].map(|it| really_built(&build.scenario, it));
-            let other = new.path().join("app");
-            let compared = answers(
-                &old,
-                &["inspect", "app", "--against", other.to_str().unwrap()],
-                String::new(),
-            );
-            assert_eq!(
-                compared[0]["verdict"],
-                verdict,
-                "{}{}",
-                build.log(),
-                compared[0]
-            );
+            let compared = &old.records(&format!("inspect app --against {:?}", new.path("app")))[0];
+            assert_eq!(compared["verdict"], verdict, "{}{compared}", build.log());
         });
     }
 }

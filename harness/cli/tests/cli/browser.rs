@@ -127,6 +127,11 @@ impl Browser {
         answer["result"]["value"].take()
     }
 
+    #[track_caller]
+    pub fn assert(&mut self, expression: &str) {
+        assert_eq!(self.ask(expression), true, "{expression}");
+    }
+
     pub fn click(&mut self, selector: &str) {
         self.ask(&format!(
             "$({selector:?}).scrollIntoView({{block: 'center'}})"

@@ -5,9 +5,9 @@ use predicates::str::contains;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::{fwdcheck, json_lines};
+use crate::support::{Json, Printed, Project, command, fwdcheck, icpx, piped};
 
-const LEAK: &str = "-fsycl-targets=intel_gpu_dg1,spir64_gen \
+pub const LEAK: &str = "-fsycl-targets=intel_gpu_dg1,spir64_gen \
     -Xsycl-target-backend=spir64_gen '-device pvc -options -extraopt_pvc' \
     -Xsycl-target-backend=intel_gpu_dg1 '-options -extraopt_dg1' a.cpp";
 const OLD: &str = "--no-offload-new-driver";
@@ -21,31 +21,17 @@ pub fn scenario(id: &str, model: &str, line: &str) -> String {
 }
 
 fn findings(toolchain: &str, model: &str, line: &str) -> Vec<Value> {
-    let output = fwdcheck()
-        .args([
-            "check",
-            "--format=json",
-            "--scenarios=-",
-            "--toolchain",
-            toolchain,
-        ])
-        .write_stdin(scenario("line", model, line))
-        .output()
-        .unwrap();
-    let findings = json_lines(&output.stdout)[0]["findings"]
-        .as_array()
-        .unwrap()
-        .clone();
-    let has_errors = String::from_utf8_lossy(&output.stdout).contains(r#""severity":"error""#);
-    assert_eq!(output.status.code(), Some(has_errors.into()));
-    findings
+    let check = format!("check --format=json --scenarios=- --toolchain {toolchain}");
+    let run = piped(&check, scenario("line", model, line));
+    let has_errors = run.printed().contains(r#""severity":"error""#);
+    run.code(i32::from(has_errors)).record()["findings"]
+        .items()
+        .to_vec()
 }
 
 fn text(toolchain: &str, flags: &str, status: i32) -> String {
-    let mut command = fwdcheck();
-    command.args(["check", "--toolchain", toolchain, "--", "-fsycl"]);
-    let assert = command.args(split_gnu(flags)).assert().code(status);
-    String::from_utf8(assert.get_output().stdout.clone()).unwrap()
+    let line = format!("check --toolchain {toolchain} -- -fsycl {flags}");
+    fwdcheck(&line).code(status).printed()
 }
 
 #[rstest]
@@ -211,17 +197,8 @@ fn shows_a_refusal_of_the_users_own_flags() {
 #[test]
 fn a_batch_keeps_its_order_and_fails_on_any_error() {
     let batch = [scenario("leak", OLD, LEAK), scenario("sound", OLD, "a.cpp")];
-    let assert = fwdcheck()
-        .args([
-            "check",
-            "--toolchain=oneapi-2025.3",
-            "--format=json",
-            "--scenarios=-",
-        ])
-        .write_stdin(batch.concat())
-        .assert()
-        .code(1);
-    let records = json_lines(&assert.get_output().stdout);
+    let line = "check --toolchain=oneapi-2025.3 --format=json --scenarios=-";
+    let records = piped(line, batch.concat()).code(1).records();
     assert_eq!([&records[0]["id"], &records[1]["id"]], ["leak", "sound"]);
     assert_eq!(records[1]["findings"], json!([]));
 }
@@ -242,12 +219,7 @@ fn a_batch_that_is_not_all_judged_does_not_pass(
     #[values("-c a.cpp", "-fsycl-something-new a.cpp")] unseen: &str,
 ) {
     let sound = scenario("sound", OLD, "-fsycl-targets=intel_gpu_dg1 a.cpp");
-    let run = |batch| {
-        fwdcheck()
-            .args([command.0, "--scenarios=-"])
-            .write_stdin(batch)
-            .assert()
-    };
+    let run = |batch| piped(&format!("{} --scenarios=-", command.0), batch);
     run(sound.clone()).success();
     run(sound + &scenario("unseen", OLD, unseen))
         .code(command.1)
@@ -257,8 +229,8 @@ fn a_batch_that_is_not_all_judged_does_not_pass(
 #[rstest]
 fn the_default_is_the_newest_release(#[values("check", "diff")] command: &str) {
     let line = format!("{command} -- -fsycl {NEW} -fsycl-targets=intel_gpu_dg1 -O0 -g a.cpp");
-    let run = fwdcheck().args(line.split(' ')).assert();
-    run.code(1)
+    fwdcheck(&line)
+        .code(1)
         .stdout(contains("# judged with the simulated oneapi-2025.3"));
 }
 
@@ -267,31 +239,16 @@ fn a_configuration_that_takes_part_is_named(
     #[values("check", "diff")] command: &str,
     #[values("text", "json")] format: &str,
 ) {
-    let folder = tempfile::tempdir().unwrap();
-    let gpu = "[[gpu]]\nname = 'jgs'\nip = '40.1.0'\n";
-    std::fs::write(folder.path().join("fwdcheck.toml"), gpu).unwrap();
-    let mut fwdcheck = fwdcheck();
-    fwdcheck
-        .current_dir(&folder)
-        .args([command, "--format", format, "--"]);
-    fwdcheck.args(split_gnu(
-        "-fsycl -fsycl-targets=spir64_gen -Xs '-device jgs' a.cpp",
-    ));
-    fwdcheck
-        .assert()
-        .success()
-        .stdout(contains("fwdcheck.toml"));
+    let project = Project::with(&[("fwdcheck.toml", "[[gpu]]\nname = 'jgs'\nip = '40.1.0'\n")]);
+    let flags = "-fsycl -fsycl-targets=spir64_gen -Xs '-device jgs' a.cpp";
+    let run = project.fwdcheck(&format!("{command} --format {format} -- {flags}"));
+    run.success().stdout(contains("fwdcheck.toml"));
 }
 
 #[test]
 fn the_release_of_ocloc_counts() {
-    let line = ["--", "-fsycl", "-fsycl-targets=intel_gpu_skl", "a.cpp"];
-    let check = |release| {
-        fwdcheck()
-            .args(["check", "--ocloc", release])
-            .args(line)
-            .assert()
-    };
+    let flags = "-fsycl -fsycl-targets=intel_gpu_skl a.cpp";
+    let check = |release| fwdcheck(&format!("check --ocloc {release} -- {flags}"));
     check("26.27").code(1).stdout(contains("ocloc refuses"));
     check("22.43").success().stdout(contains("whole and once"));
     check("1.0").code(2).stderr(contains("26.27, 22.43"));
@@ -300,14 +257,10 @@ fn the_release_of_ocloc_counts() {
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
 fn a_configuration_file_counts_among_the_flags() {
-    let folder = tempfile::tempdir().unwrap();
-    let config = folder.path().join("icpx.cfg");
-    std::fs::write(&config, "-fsycl-targets=intel_gpu_dg1\n").unwrap();
-    fwdcheck()
-        .env("ICPXCFG", config)
-        .args(["check", "--no-cache", "--toolchain"])
-        .arg(std::env::var_os("FWDCHECK_ICPX").expect("FWDCHECK_ICPX"))
-        .args(["--", "-fsycl", "-Xs", "-q", "a.cpp"])
+    let project = Project::with(&[("icpx.cfg", "-fsycl-targets=intel_gpu_dg1\n")]);
+    let check = format!("check --no-cache --toolchain {}", icpx());
+    command(&format!("{check} -- -fsycl -Xs -q a.cpp"))
+        .env("ICPXCFG", project.path("icpx.cfg"))
         .assert()
         .success()
         .stdout(contains("intel_gpu_dg1  dg1"));

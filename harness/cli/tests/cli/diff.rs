@@ -1,11 +1,9 @@
 //! `fwdcheck diff`.
 
-use std::ffi::OsStr;
-
 use serde_json::Value;
 
 use crate::check::scenario;
-use crate::{fwdcheck, json_lines};
+use crate::support::{Printed, icpx, piped};
 
 /// The verdict on oneAPI 2025.3, and the steps.
 const LINES: [(&str, &str); 10] = [
@@ -49,14 +47,9 @@ fn batch(lines: &[(&str, &str)]) -> String {
     scenarios.collect()
 }
 
-fn diff(toolchain: impl AsRef<OsStr>, lines: &[(&str, &str)], status: i32) -> Vec<Value> {
-    let assert = fwdcheck()
-        .args(["diff", "--format=json", "--scenarios=-", "--toolchain"])
-        .arg(toolchain)
-        .write_stdin(batch(lines))
-        .assert()
-        .code(status);
-    json_lines(&assert.get_output().stdout)
+fn diff(toolchain: &str, lines: &[(&str, &str)], status: i32) -> Vec<Value> {
+    let line = format!("diff --format=json --scenarios=- --toolchain {toolchain}");
+    piped(&line, batch(lines)).code(status).records()
 }
 
 fn column<'a>(records: &'a [Value], field: &str) -> Vec<&'a Value> {
@@ -81,11 +74,7 @@ fn the_reference_keeps_every_meaning() {
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
 fn the_real_compiler_changes_what_its_model_changes() {
-    let real = diff(
-        std::env::var_os("FWDCHECK_ICPX").expect("FWDCHECK_ICPX"),
-        &LINES,
-        1,
-    );
+    let real = diff(&icpx(), &LINES, 1);
     let model = diff("oneapi-2025.3", &LINES, 1);
     for field in ["verdict", "changes"] {
         assert_eq!(column(&real, field), column(&model, field));
@@ -94,30 +83,15 @@ fn the_real_compiler_changes_what_its_model_changes() {
 
 #[test]
 fn says_what_changes() {
-    let assert = fwdcheck()
-        .args(["diff", "--toolchain=oneapi-2025.3", "--scenarios=-"])
-        .write_stdin(batch(&[LINES[0], LINES[3], LINES[4], LINES[7]]))
-        .assert()
-        .code(1);
-    insta::assert_snapshot!(String::from_utf8_lossy(&assert.get_output().stdout));
+    let lines = batch(&[LINES[0], LINES[3], LINES[4], LINES[7]]);
+    let run = piped("diff --toolchain=oneapi-2025.3 --scenarios=-", lines);
+    insta::assert_snapshot!(run.code(1).printed());
 }
 
 #[test]
 fn against_runs_the_flags_as_they_are() {
-    let verdict = |model: &str| {
-        let output = fwdcheck()
-            .args([
-                "diff",
-                "--toolchain=reference",
-                "--against=oneapi-2025.3",
-                "--format=json",
-                "--scenarios=-",
-            ])
-            .write_stdin(scenario("debug", model, LINES[7].1))
-            .output()
-            .unwrap();
-        json_lines(&output.stdout)[0]["verdict"].clone()
-    };
-    assert_eq!(verdict(""), "same");
-    assert_eq!(verdict("--offload-new-driver"), "fails");
+    let line = "diff --toolchain=reference --against=oneapi-2025.3 --format=json --scenarios=-";
+    let record = |model| piped(line, scenario("debug", model, LINES[7].1)).record();
+    assert_eq!(record("")["verdict"], "same");
+    assert_eq!(record("--offload-new-driver")["verdict"], "fails");
 }

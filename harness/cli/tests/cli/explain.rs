@@ -4,25 +4,16 @@ use fwdcheck_report::Kind;
 use predicates::str::contains;
 use rayon::prelude::*;
 
-use crate::inspect::fixture::Folder;
-use crate::inspect::real_tools::SOURCE;
-use crate::{fwdcheck, shell};
+use crate::inspect::real_tools::kernels_apart;
+use crate::shell;
+use crate::support::{Project, fwdcheck};
 
 /// The example of `kind` with its output, which has to show that kind.
 fn example(kind: Kind) -> String {
-    let (folder, explanation) = (Folder::new(), kind.explanation());
-    folder.write("main.cpp", SOURCE.replace("void b(", "// void b("));
-    folder.write(
-        "k.cpp",
-        SOURCE
-            .replace("void a(", "// void a(")
-            .replace("int main() {}", ""),
-    );
-    let output = shell::run(
-        folder.path(),
-        &explanation.example,
-        explanation.needs_compiler,
-    );
+    let [main, kernel] = kernels_apart();
+    let folder = Project::spaced().holding(&[("main.cpp", main), ("k.cpp", kernel)]);
+    let explanation = kind.explanation();
+    let output = shell::run(&folder, &explanation.example, explanation.needs_compiler);
     let of_ocloc = regex::Regex::new(r"(?m)^(Compilation from IR|Build succeeded).*\n").unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
     let text = of_ocloc.replace_all(&text, "");
@@ -55,9 +46,7 @@ fn every_kind_is_explained_and_has_an_example_in_the_snapshot() {
                 .all(|it| !it.is_empty()),
             "{kind}"
         );
-        fwdcheck()
-            .args(["explain", kind.name()])
-            .assert()
+        fwdcheck(&format!("explain {kind}"))
             .success()
             .stdout(contains(it.example.lines().last().unwrap()));
         let shown = if it.needs_compiler {
@@ -84,7 +73,7 @@ fn every_kind() {
 
 #[test]
 fn a_pasted_label_and_a_quirk_are_explained_and_another_word_is_refused() {
-    let explain = |name| fwdcheck().args(["explain", name]).assert();
+    let explain = |name| fwdcheck(&format!("explain {name}"));
     explain("error[Wrong-Image]:")
         .success()
         .stdout(contains("compile_target"));

@@ -1,22 +1,20 @@
 //! `fwdcheck fidelity` and `fwdcheck identify`. A damaged built-in toolchain stands for the real one.
 
+use assert_cmd::assert::Assert;
 use predicates::str::contains;
 use rstest::rstest;
 
-use crate::{fwdcheck, json_lines};
+use crate::support::{Printed, Project, fwdcheck, icpx, piped, records, tool};
 
 const DAMAGED: &str = "reference+internal-options-renamed";
 
-fn fidelity(flags: &str) -> assert_cmd::Command {
-    let mut command = fwdcheck();
-    command.arg("fidelity").args(flags.split(' '));
-    command
+fn fidelity(flags: &str) -> Assert {
+    fwdcheck(&format!("fidelity {flags}"))
 }
 
 #[test]
 fn a_model_equals_itself() {
     fidelity("--toolchain oneapi-2025.3 --cases 20")
-        .assert()
         .success()
         .stdout(contains(
             "20 of 20 equal (100.0%) in the whole forwarding view",
@@ -28,7 +26,6 @@ fn a_disagreement_is_shrunk_and_shown_by_argument() {
     fidelity(&format!(
         "--toolchain {DAMAGED} --cases 30 --offload-model old --shrink-runs 200"
     ))
-    .assert()
     .code(1)
     .stdout(contains(" '-internal_options -DM1' a.cpp\n"))
     .stdout(contains(r#"[-"-options"-] {+"-internal_options"+} "-DM1""#));
@@ -37,18 +34,18 @@ fn a_disagreement_is_shrunk_and_shown_by_argument() {
 #[test]
 fn min_sets_the_exit_status() {
     let flags = format!("--toolchain {DAMAGED} --cases 50 --no-shrink --format json --min");
-    let output = fidelity(&format!("{flags} 0")).assert().success();
-    let score = json_lines(&output.get_output().stdout).pop().unwrap()["score"].take();
+    let records = fidelity(&format!("{flags} 0")).success().records();
+    let score = &records.last().unwrap()["score"];
     let percent = score["equal"].as_u64().unwrap() * 2;
     assert_eq!(score["compared"], 50);
-    fidelity(&format!("{flags} {percent}")).assert().success();
-    fidelity(&format!("{flags} {percent}.5")).assert().code(1);
+    fidelity(&format!("{flags} {percent}")).success();
+    fidelity(&format!("{flags} {percent}.5")).code(1);
 }
 
 #[test]
 fn a_recording_stands_in_for_the_compiler() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |flags| fidelity(flags).current_dir(&folder).assert();
+    let project = Project::new();
+    let run = |flags| project.fwdcheck(&format!("fidelity {flags}"));
     run("--toolchain oneapi-2025.2 --cases 30 --record r.jsonl").success();
     run("--recording r.jsonl")
         .success()
@@ -63,11 +60,7 @@ fn a_recording_stands_in_for_the_compiler() {
 fn the_json_of_trace_is_a_recording() {
     let trace = "trace --toolchain oneapi-2025.3 --forwarding --format json -- \
                  -fsycl --offload-new-driver -fsycl-targets=intel_gpu_pvc -Xs -q a.cpp";
-    let recording = fwdcheck().args(trace.split(' ')).output().unwrap().stdout;
-    let mut replay = fidelity("--recording -");
-    replay
-        .write_stdin(recording)
-        .assert()
+    piped("fidelity --recording -", fwdcheck(trace).printed())
         .success()
         .stdout(contains("1 of 1 equal"));
 }
@@ -79,37 +72,24 @@ fn the_json_of_trace_is_a_recording() {
 #[case("--recording missing.jsonl", "cannot read missing.jsonl")]
 #[case("--ocloc ./missing", "there is no program")]
 fn bad_usage_names_its_cause(#[case] flags: &str, #[case] cause: &str) {
-    fidelity(flags).assert().code(2).stderr(contains(cause));
+    fidelity(flags).code(2).stderr(contains(cause));
 }
 
 #[test]
 #[ignore = "needs ocloc 26.27 in FWDCHECK_OCLOC"]
 fn the_real_ocloc_equals_its_own_model_and_not_the_other() {
-    let against = |flags| {
-        let mut command = fidelity(flags);
-        command
-            .arg("--ocloc")
-            .arg(std::env::var("FWDCHECK_OCLOC").unwrap())
-            .assert()
-    };
+    let against = |flags| fidelity(&format!("{flags} --ocloc {}", tool("FWDCHECK_OCLOC")));
     against("--cases 15").success();
     against("--cases 15 --model 22.43 --max-shrunk 1")
         .code(1)
         .stdout(contains("$ fwdcheck ocloc -- -device"));
 }
 
-fn identify(toolchain: &str) -> (Option<i32>, serde_json::Value) {
-    let output = fwdcheck()
-        .args(["identify", "--format", "json", "--toolchain", toolchain])
-        .output()
-        .unwrap();
-    (output.status.code(), json_lines(&output.stdout).remove(0))
-}
-
 #[test]
 fn identify_says_what_no_quirk_explains() {
-    let (status, identity) = identify(DAMAGED);
-    assert_eq!((status, &identity["model"]), (Some(1), &"reference".into()));
+    let run = fwdcheck(&format!("identify --format json --toolchain {DAMAGED}"));
+    let identity = run.code(1).record();
+    assert_eq!(identity["model"], "reference");
     assert_eq!(
         identity["unexplained"][0]["differences"][0]["subject"],
         "ocloc"
@@ -119,7 +99,7 @@ fn identify_says_what_no_quirk_explains() {
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
 fn identify_recognises_the_real_compiler() {
-    let (_, identity) = identify(&std::env::var("FWDCHECK_ICPX").unwrap());
+    let identity = &records(&format!("identify --toolchain {}", icpx()))[0];
     assert_eq!(identity["model"], "oneapi-2025.3", "{identity}");
 }
 
@@ -128,8 +108,8 @@ fn each_model_equals_the_recording_of_its_compiler(
     #[values("2025.1", "2025.2", "2025.3")] release: &str,
 ) {
     let recording = format!("harness/judge/toolchain/recordings/oneapi-{release}.jsonl");
-    let output = fidelity(&format!("--recording {recording} --format json")).unwrap();
-    let summary = json_lines(&output.stdout).pop().unwrap();
+    let run = fidelity(&format!("--recording {recording} --format json"));
+    let summary = run.success().records().pop().unwrap();
     assert_eq!(summary["model"], format!("oneapi-{release}"));
     assert_eq!(summary["score"]["compared"], 300);
     assert_eq!(summary["score"]["equal_arguments"], 300);
@@ -142,15 +122,14 @@ fn each_model_equals_its_compiler_where_a_sample_seldom_looks(
 ) {
     let recording = format!("harness/judge/toolchain/recordings/corners-oneapi-{release}.jsonl");
     fidelity(&format!("--recording {recording} --min 100"))
-        .assert()
         .success()
-        .stdout(predicates::str::contains("10 of 10 equal"));
+        .stdout(contains("10 of 10 equal"));
 }
 
 #[test]
 fn the_model_follows_most_unusual_flags() {
     let recording = "harness/judge/toolchain/recordings/unusual-flags-oneapi-2025.3.jsonl";
-    let output = fidelity(&format!("--recording {recording} --min 0 --format json")).unwrap();
-    let score = &json_lines(&output.stdout).pop().unwrap()["score"];
+    let run = fidelity(&format!("--recording {recording} --min 0 --format json"));
+    let score = &run.success().records().pop().unwrap()["score"];
     assert!(score["equal_arguments"].as_u64().unwrap() >= 71, "{score}");
 }

@@ -4,33 +4,21 @@ use assert_cmd::assert::Assert;
 use predicates::prelude::*;
 use predicates::str::contains;
 
-use crate::fwdcheck;
+use crate::support::Project;
 
 /// Runs in a folder in which `my check` holds `check`, and `jobs` holds `input` as standard input does.
-fn filecheck(check: impl AsRef<[u8]>, input: impl AsRef<[u8]>, args: &[&str]) -> Assert {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("my check"), check).unwrap();
-    std::fs::write(folder.path().join("jobs"), &input).unwrap();
-    let mut command = fwdcheck();
-    command
-        .current_dir(&folder)
-        .env_remove("FILECHECK_OPTS")
-        .arg("filecheck")
-        .args(args);
-    command.write_stdin(input.as_ref()).assert()
+fn filecheck(check: impl AsRef<[u8]>, input: impl AsRef<[u8]>, args: &str) -> Assert {
+    let (check, input) = (check.as_ref(), input.as_ref());
+    let project = Project::new().holding(&[("my check", check), ("jobs", input)]);
+    let mut command = project.command(&format!("filecheck {args}"));
+    command.env_remove("FILECHECK_OPTS");
+    command.write_stdin(input).assert()
 }
 
 #[test]
 fn takes_flags_on_either_side_of_the_file() {
-    let args = [
-        "-check-prefix",
-        "GEN",
-        "my check",
-        "-DDEV=pvc",
-        "--input-file",
-        "jobs",
-    ];
-    filecheck("GEN: -device [[DEV]]\n", "ocloc -device pvc\n", &args)
+    let args = "-check-prefix GEN 'my check' -DDEV=pvc --input-file jobs";
+    filecheck("GEN: -device [[DEV]]\n", "ocloc -device pvc\n", args)
         .success()
         .stdout("")
         .stderr("");
@@ -41,7 +29,7 @@ fn a_mismatch_names_the_directive_and_the_nearest_line() {
     filecheck(
         "\nCHECK: ocloc -device pvc\n",
         "cc1\nocloc -device dg1\n",
-        &["my check"],
+        "'my check'",
     )
     .code(1)
     .stderr(
@@ -55,23 +43,23 @@ fn reads_files_as_windows_saves_them_and_input_in_any_encoding() {
     filecheck(
         "\u{feff}CHECK: a{{$}}\r\nCHECK-NEXT: b\r\n",
         b"\xff a\r\nb\r\n",
-        &["my check"],
+        "'my check'",
     )
     .success();
-    filecheck(b"\xff\xfeC\0H\0", "a", &["my check"])
+    filecheck(b"\xff\xfeC\0H\0", "a", "'my check'")
         .code(2)
         .stderr(contains("UTF-16"));
 }
 
 #[test]
 fn bad_usage_exits_as_llvm_does() {
-    filecheck("", "a", &[])
+    filecheck("", "a", "")
         .code(2)
         .stderr(contains("no check file"));
-    filecheck("", "a", &["missing"])
+    filecheck("", "a", "missing")
         .code(2)
         .stderr(contains("cannot read missing"));
-    filecheck("", "a", &["my check", "--ignorecase"])
+    filecheck("", "a", "'my check' --ignorecase")
         .code(1)
         .stderr(contains("did you mean `--ignore-case`?"));
 }
@@ -79,10 +67,10 @@ fn bad_usage_exits_as_llvm_does() {
 #[test]
 fn extensions_are_opt_in() {
     let check = "CHECK: pvc\nCHECK-ABSENT{ARGS}: -g\nCHECK-NXET: x\n";
-    filecheck(check, "ocloc -g pvc\n", &["my check"])
+    filecheck(check, "ocloc -g pvc\n", "'my check'")
         .success()
         .stderr("");
-    filecheck(check, "ocloc -g pvc\n", &["my check", "--extensions"])
+    filecheck(check, "ocloc -g pvc\n", "'my check' --extensions")
         .code(1)
         .stderr(
             contains("my check:2: error: the forbidden")
@@ -92,14 +80,14 @@ fn extensions_are_opt_in() {
 
 #[test]
 fn dumps_the_input_with_its_matches() {
-    filecheck("CHECK: b\n", "a\nb\n", &["my check", "--dump-input=always"])
+    filecheck("CHECK: b\n", "a\nb\n", "'my check' --dump-input=always")
         .success()
         .stderr(contains("     1 | a\n     2 | b\n       ^ CHECK: b\n"));
 }
 
 #[test]
 fn help_lists_flags_and_examples() {
-    filecheck("", "", &["--help"])
+    filecheck("", "", "--help")
         .success()
         .stdout(contains("--implicit-check-not").and(contains("Examples:")));
 }

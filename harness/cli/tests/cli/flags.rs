@@ -2,47 +2,30 @@
 
 use std::path::Path;
 
-use fwdcheck_core::{Scenario, words};
+use assert_cmd::assert::Assert;
+use fwdcheck_core::Scenario;
 use fwdcheck_system::input;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{fwdcheck, json_lines};
+use crate::support::{Json, Printed, Project, command, fwdcheck, icpx, piped, records};
+use crate::trace::ocloc_calls;
 
 const RELEASE: &str = "oneapi-2025.3";
 const SWEEP: &str = "harness/judge/toolchain/recordings/sweep-oneapi-2025.3.jsonl";
 const OPENMP: &str = "-fiopenmp -fopenmp-targets=spir64_gen -Xs '-device pvc'";
 
-fn command(name: &str, toolchain: &str, flags: &str) -> assert_cmd::Command {
-    let mut command = fwdcheck();
-    command.args([name, "--toolchain", toolchain, "--format", "json", "--"]);
-    command.args(words::split_gnu(flags));
-    command
+fn answer(name: &str, toolchain: &str, flags: &str) -> Assert {
+    fwdcheck(&format!(
+        "{name} --toolchain {toolchain} --format json -- {flags}"
+    ))
 }
 
-#[track_caller]
-fn json(command: &mut assert_cmd::Command) -> Value {
-    let output = command.output().unwrap();
-    let first = json_lines(&output.stdout).into_iter().next();
-    first.unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr)))
-}
-
-fn audit(toolchain: &str, log: String) -> assert_cmd::Command {
-    let mut command = fwdcheck();
-    command.args(["audit", "--toolchain", toolchain, "--format", "json", "-"]);
-    command.write_stdin(log);
-    command
-}
-
-fn ocloc_args(trace: &Value) -> Vec<&str> {
-    let jobs = trace["jobs"].as_array().unwrap().iter();
-    let calls = jobs.filter(|job| job["tool"] == "ocloc");
-    calls
-        .flat_map(|job| job["args"].as_array().unwrap())
-        .flat_map(Value::as_str)
-        .collect()
+fn audit(toolchain: &str, log: String) -> Assert {
+    let line = format!("audit --toolchain {toolchain} --format json -");
+    piped(&line, log)
 }
 
 #[rstest]
@@ -55,14 +38,9 @@ fn ocloc_args(trace: &Value) -> Vec<&str> {
 #[case("-fsyclbin=input", "same")]
 fn audit_and_diff_agree(#[case] flags: &str, #[case] verdict: &str) {
     let line = format!("-fsycl -fsycl-targets=intel_gpu_pvc {flags} a.cpp");
-    assert_eq!(
-        json(&mut command("diff", RELEASE, &line))["verdict"],
-        verdict
-    );
-    assert_eq!(
-        json(&mut audit(RELEASE, format!("icpx {line}")))["verdict"],
-        verdict
-    );
+    assert_eq!(answer("diff", RELEASE, &line).record()["verdict"], verdict);
+    let audited = audit(RELEASE, format!("icpx {line}")).record();
+    assert_eq!(audited["verdict"], verdict);
 }
 
 #[rstest]
@@ -76,19 +54,13 @@ fn audit_and_diff_agree(#[case] flags: &str, #[case] verdict: &str) {
 #[case("-Xarch_device -O0", Some("-cl-opt-disable"))]
 fn implied_options_arrive(#[case] flags: &str, #[case] option: Option<&str>) {
     let line = format!("-fsycl -fsycl-targets=intel_gpu_dg1 {flags} a.cpp");
-    let trace = json(&mut command("trace", "reference", &line));
-    let args = ocloc_args(&trace);
-    assert_eq!(
-        args.windows(2)
-            .find(|it| it[0] == "-options")
-            .map(|it| it[1]),
-        option
-    );
-    let checked = json(&mut command("check", "reference", &line));
-    assert_eq!(
-        (&checked["findings"], &checked["not_judged"]),
-        (&serde_json::json!([]), &Value::Null)
-    );
+    let trace = answer("trace", "reference", &line).record();
+    let args = ocloc_calls(&trace).concat();
+    let options = args.windows(2).find(|it| it[0] == "-options");
+    assert_eq!(options.map(|it| it[1]), option);
+    let checked = answer("check", "reference", &line).record();
+    assert_eq!(checked["findings"], json!([]));
+    assert_eq!(checked["not_judged"], Value::Null);
 }
 
 #[rustfmt::skip]
@@ -100,9 +72,9 @@ fn implied_options_arrive(#[case] flags: &str, #[case] option: Option<&str>) {
     icpx -fsycl --offload-new-driver -fsycl-targets=intel_gpu_pvc,spir64_gen -Xsycl-target-backend=spir64_gen '-device pvc' \
     -Xdevice-post-link=intel_gpu_pvc -generate-device-image-default-spec-consts a.o")]
 fn a_sound_post_link_job_is_not_blamed(#[case] line: &str) {
-    let run = fwdcheck().args(["check", "--toolchain=reference", "--", line]).assert();
+    let run = command("check --toolchain=reference --").arg(line).assert();
     let blamed = ["[lost]", "[doubled]", "[leaked]", "[split]"];
-    let printed = crate::gate::stdout(&run);
+    let printed = run.printed();
     assert!(printed.contains("arrives") && !blamed.iter().any(|it| printed.contains(it)), "{printed}");
 }
 
@@ -110,33 +82,26 @@ fn a_sound_post_link_job_is_not_blamed(#[case] line: &str) {
 fn a_compile_that_builds_aot_code_needs_the_device_too() {
     let flags = "icpx -fsycl --offload-new-driver -fsycl-targets=spir64_gen -fno-sycl-rdc";
     let line = format!("{flags} -c a.cpp && {flags} -Xs '-device pvc' a.o");
-    let run = fwdcheck()
-        .args(["check", "--toolchain=reference", "--", &line])
-        .assert();
+    let run = command("check --toolchain=reference --").arg(line).assert();
     run.code(1).stdout(contains("give the same flag to step 1"));
 }
 
 #[test]
 fn syclbin_needs_no_fsycl() {
     let line = "--offload-new-driver -fsyclbin=input -fsycl-targets=intel_gpu_pvc a.cpp";
-    assert!(ocloc_args(&json(&mut command("trace", RELEASE, line))).contains(&"pvc"));
-    command("check", RELEASE, line).assert().success();
+    let trace = answer("trace", RELEASE, line).record();
+    assert!(ocloc_calls(&trace).concat().contains(&"pvc"));
+    answer("check", RELEASE, line).success();
 }
 
 #[track_caller]
 fn assert_not_judged(toolchain: &str, flags: &str, named: &str) {
     let line = format!("-fsycl {flags} a.cpp");
     for (name, code) in [("check", 2), ("diff", 1)] {
-        let output = command(name, toolchain, &line).assert().code(code);
-        let record = &json_lines(&output.get_output().stdout)[0];
-        assert_eq!(record["not_judged"]["obstacle"], "unmodelled", "{name}");
-        assert!(
-            record["not_judged"]["reason"]
-                .as_str()
-                .unwrap()
-                .contains(named),
-            "{record}"
-        );
+        let record = answer(name, toolchain, &line).code(code).record();
+        let why = &record["not_judged"];
+        assert_eq!(why["obstacle"], "unmodelled", "{name}");
+        assert!(why["reason"].text().contains(named), "{record}");
         assert!(
             record["findings"].as_array().is_none_or(Vec::is_empty),
             "{record}"
@@ -144,7 +109,7 @@ fn assert_not_judged(toolchain: &str, flags: &str, named: &str) {
     }
     // An object that the log does not make would be a reason of its own.
     let log = format!("icpx -fsycl --offload-new-driver -c b.cpp -o b.o\nicpx {line}");
-    let audited = audit(toolchain, log).assert().code(1);
+    let audited = audit(toolchain, log).code(1);
     audited.stdout(contains(r#""verdict":"unresolved""#).and(contains(named)));
 }
 
@@ -159,14 +124,10 @@ fn assert_not_judged(toolchain: &str, flags: &str, named: &str) {
 #[case("-fsyclbin -fsycl-targets=intel_gpu_pvc b.o", "sources beside objects")]
 fn what_is_not_modelled_is_not_judged(#[case] flags: &str, #[case] named: &str) {
     if !flags.contains("--offload-arch") {
-        let mut export = fwdcheck();
-        export.args(["export", "--", "-fsycl", "--offload-new-driver", "a.cpp"]);
-        export
-            .args(words::split_gnu(flags))
-            .assert()
-            .code(2)
-            .stdout("")
-            .stderr(contains(named));
+        let export = fwdcheck(&format!(
+            "export -- -fsycl --offload-new-driver a.cpp {flags}"
+        ));
+        export.code(2).stdout("").stderr(contains(named));
     }
     assert_not_judged(RELEASE, &format!("--offload-new-driver {flags}"), named);
 }
@@ -174,20 +135,17 @@ fn what_is_not_modelled_is_not_judged(#[case] flags: &str, #[case] named: &str) 
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
 fn a_real_compiler_shows_what_it_does_and_gets_no_verdict() {
-    let icpx = std::env::var("FWDCHECK_ICPX").unwrap();
+    let icpx = icpx();
     assert_not_judged(&icpx, OPENMP, "-fopenmp-targets=spir64_gen");
-    let trace = json(&mut command("trace", &icpx, &format!("{OPENMP} a.cpp")));
-    assert!(ocloc_args(&trace).contains(&"pvc"));
+    let trace = answer("trace", &icpx, &format!("{OPENMP} a.cpp")).record();
+    assert!(ocloc_calls(&trace).concat().contains(&"pvc"));
     assert_eq!(trace["not_judged"]["obstacle"], "unmodelled");
 }
 
 #[test]
 fn a_misspelt_flag_is_refused_with_a_suggestion() {
-    let checked = json(&mut command(
-        "check",
-        RELEASE,
-        "-fsycl -fsycl-target=intel_gpu_pvc a.cpp",
-    ));
+    let line = "-fsycl -fsycl-target=intel_gpu_pvc a.cpp";
+    let checked = answer("check", RELEASE, line).record();
     assert_eq!(
         checked["error"],
         "icpx: error: unknown argument '-fsycl-target=intel_gpu_pvc'; did you mean '-fsycl-targets=intel_gpu_pvc'?"
@@ -202,11 +160,9 @@ fn a_misspelt_flag_is_refused_with_a_suggestion() {
 #[case("'icpx -fsycl -c a.cpp && icpx -fsycl a.o'", &[&["-fsycl", "-c", "a.cpp"][..], &["-fsycl", "a.o"]])]
 #[case("a.cpp -fsycl b.cpp", &[&["a.cpp", "-fsycl", "b.cpp"][..]])]
 fn a_pasted_line_is_read_as_it_is_meant(#[case] pasted: &str, #[case] steps: &[&[&str]]) {
-    let trace = json(&mut command("trace", RELEASE, pasted));
-    assert_eq!(
-        (&trace["steps"], &trace["ok"]),
-        (&serde_json::json!(steps), &Value::Bool(true))
-    );
+    let trace = answer("trace", RELEASE, pasted).record();
+    assert_eq!(trace["steps"], json!(steps));
+    assert_eq!(trace["ok"], true);
 }
 
 /// What each says was measured on icpx 2025.3.
@@ -232,22 +188,17 @@ fn configuration_files_are_read_as_icpx_reads_them(
     #[case] rest: &str,
     #[case] expected: Result<&str, &str>,
 ) {
-    let folder = tempfile::Builder::new().prefix("site").tempdir().unwrap();
-    for (name, text) in [
+    let project = Project::named("site").holding(&[
         ("site/a.cfg", content),
         ("site/inner/b.cfg", "-Xs -DINNER"),
         ("top.cfg", "-g"),
         ("site/top.cfg", "-Xs -DSITE"),
-    ] {
-        fwdcheck_system::output::write_atomically(&folder.path().join(name), text).unwrap();
-    }
+    ]);
     let line = format!("-fsycl -fsycl-targets=intel_gpu_dg1 --config=site/a.cfg {rest}");
-    let trace = json(command("trace", RELEASE, &line).current_dir(&folder));
-    assert_eq!(trace["warnings"], serde_json::json!([]));
-    let options = ocloc_args(&trace)
-        .into_iter()
-        .skip_while(|it| *it != "dg1")
-        .skip(1);
+    let trace = &project.records(&format!("trace --toolchain {RELEASE} -- {line}"))[0];
+    assert_eq!(trace["warnings"], json!([]));
+    let args = ocloc_calls(trace).into_iter().flatten();
+    let options = args.skip_while(|it| *it != "dg1").skip(1);
     let options = options.collect::<Vec<_>>().join(" ");
     let error = trace["error"]
         .as_str()
@@ -255,51 +206,30 @@ fn configuration_files_are_read_as_icpx_reads_them(
     assert_eq!(error.map_or(Ok(&*options), Err), expected);
 }
 
-fn on_the_sweep(args: &str) -> assert_cmd::Command {
-    let mut command = fwdcheck();
-    command
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .args(args.split(' '))
-        .arg(SWEEP);
-    command
-}
-
 #[test]
 fn on_the_sweep_the_model_equals_the_compiler() {
-    on_the_sweep("fidelity --min 98 --recording")
-        .assert()
-        .success();
+    fwdcheck(&format!("fidelity --min 98 --recording {SWEEP}")).success();
 }
 
 #[test]
 fn on_the_sweep_the_reference_breaks_no_rule() {
-    let run = on_the_sweep("check --toolchain reference --format json --scenarios")
-        .output()
-        .unwrap();
-    let lines = crate::json_lines(&run.stdout);
-    let findings = lines
-        .iter()
-        .flat_map(|it| it["findings"].as_array().unwrap());
+    let lines = records(&format!("check --toolchain reference --scenarios {SWEEP}"));
+    let findings = lines.iter().flat_map(|it| it["findings"].items());
     assert_eq!(findings.filter(|it| it["severity"] == "error").count(), 0);
     assert!(lines.iter().filter(|it| it["not_judged"].is_null()).count() > lines.len() * 3 / 4);
 }
 
 #[test]
 fn on_the_sweep_audit_and_diff_agree() {
-    let lines: Vec<Scenario> =
-        input::read_json_lines(&Path::new(env!("CARGO_MANIFEST_DIR")).join(SWEEP)).unwrap();
-    let diffs = on_the_sweep("diff --toolchain oneapi-2025.3 --format json --scenarios")
-        .output()
-        .unwrap();
+    let lines: Vec<Scenario> = input::read_json_lines(Path::new(SWEEP)).unwrap();
+    let diffs = records(&format!("diff --toolchain {RELEASE} --scenarios {SWEEP}"));
     let log = (lines.iter().enumerate())
         .map(|(index, it)| format!("{} -o p{index}\n", it.shell_line("icpx")));
-    let audited = json_lines(&audit(RELEASE, log.collect()).output().unwrap().stdout);
-    let diffs = json_lines(&diffs.stdout);
+    let audited = audit(RELEASE, log.collect()).records();
     let disagrees = |index: &usize| {
         let target = audited.iter().find(|it| it["id"] == format!("p{index}"));
         let expected = diffs[*index]["verdict"]
-            .as_str()
-            .unwrap()
+            .text()
             .replace("not-judged", "unresolved");
         // A line that does not offload is none of audit's business.
         target.map_or(expected != "unresolved", |it| it["verdict"] != expected)
@@ -312,19 +242,10 @@ fn on_the_sweep_audit_and_diff_agree() {
 }
 
 fn case_with_openmp(toolchain: &str, check: &str) -> Value {
-    let folder = tempfile::tempdir().unwrap();
     let case = format!("// RUN: %clangxx -fsycl {OPENMP} %s | FileCheck %s\n// CHECK: {check}\n");
-    std::fs::write(folder.path().join("openmp.test"), case).unwrap();
-    let mut run = fwdcheck();
-    run.current_dir(&folder).args([
-        "run",
-        "--format",
-        "json",
-        "--toolchain",
-        toolchain,
-        "openmp.test",
-    ]);
-    json_lines(&run.assert().code(1).get_output().stdout).remove(0)
+    let flags = format!("--format json --toolchain {toolchain} openmp.test");
+    let run = Project::with(&[("openmp.test", &case)]).run(&flags);
+    run.code(1).record()
 }
 
 #[test]
@@ -336,7 +257,7 @@ fn a_case_with_an_unmodelled_flag_is_not_judged() {
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX"]
 fn on_a_real_compiler_such_a_case_can_fail_and_cannot_pass() {
-    let icpx = std::env::var("FWDCHECK_ICPX").unwrap();
+    let icpx = icpx();
     let holds = case_with_openmp(&icpx, "ocloc");
     assert_eq!(holds["not_judged"]["obstacle"], "unmodelled", "{holds}");
     assert_eq!(case_with_openmp(&icpx, "no-such-tool")["status"], "fail");

@@ -9,32 +9,23 @@ use predicates::str::contains;
 use rayon::prelude::*;
 use rstest::rstest;
 
-use crate::{fwdcheck, json_lines};
+use crate::support::{Json, Printed, Project, fwdcheck, piped};
 
 const DAMAGED: &str = "reference+options-value-split";
 
-fn command(line: &str) -> assert_cmd::Command {
-    let mut command = fwdcheck();
-    command.args(line.split(' '));
-    command
-}
-
 #[test]
 fn the_reference_passes() {
-    command("fuzz --cases 100")
-        .assert()
+    fwdcheck("fuzz --cases 100")
         .success()
         .stdout(predicates::str::is_match(r"No failure in (9\d|100) cases\.").unwrap());
-    command("fuzz --cases 100 --format json")
-        .assert()
+    fwdcheck("fuzz --cases 100 --format json")
         .success()
         .stdout("");
 }
 
 #[test]
 fn a_failure_is_shown_as_a_small_shell_line_with_its_cause() {
-    command("fuzz --toolchain reference+link-quotes-lost --cases 50 --core")
-        .assert()
+    fwdcheck("fuzz --toolchain reference+link-quotes-lost --cases 50 --core")
         .code(1)
         .stdout(contains("error[split]: "))
         .stdout(contains(r#" '-options "-DM1 -DM2"' a.cpp"#))
@@ -43,20 +34,13 @@ fn a_failure_is_shown_as_a_small_shell_line_with_its_cause() {
 
 #[test]
 fn check_repeats_each_failure_from_the_json() {
-    let found = command(&format!(
-        "fuzz --toolchain {DAMAGED} --cases 50 --format json"
-    ))
-    .assert()
-    .code(1);
-    let found = &found.get_output().stdout;
-    let mut check = command(&format!(
-        "check --toolchain {DAMAGED} --scenarios - --format json"
-    ));
-    let checked = check.write_stdin(found.clone()).assert().code(1);
-    let (failures, reports) = (json_lines(found), json_lines(&checked.get_output().stdout));
+    let flags = format!("--toolchain {DAMAGED} --format json");
+    let found = fwdcheck(&format!("fuzz {flags} --cases 50")).code(1);
+    let checked = piped(&format!("check {flags} --scenarios -"), found.printed()).code(1);
+    let (failures, reports) = (found.records(), checked.records());
     assert_eq!(failures.len(), reports.len());
     for (failure, report) in failures.iter().zip(&reports) {
-        let mut findings = report["findings"].as_array().unwrap().iter();
+        let mut findings = report["findings"].items().iter();
         assert!(
             findings.any(|finding| finding["rule"] == failure["rule"]),
             "{failure}"
@@ -66,15 +50,14 @@ fn check_repeats_each_failure_from_the_json() {
 
 #[test]
 fn a_written_case_fails_with_the_fault_and_passes_without() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |line: &str| command(line).current_dir(&folder).assert();
-    run(&format!(
-        "fuzz --toolchain {DAMAGED} --cases 50 --out found"
-    ))
-    .code(1);
-    run("run found/split-1.test --update").success();
-    run(&format!("run found/split-1.test --toolchain {DAMAGED}")).code(1);
-    assert!(folder.path().join("found/split-1.cpp").is_file());
+    let project = Project::new();
+    let fuzz = format!("fuzz --toolchain {DAMAGED} --cases 50 --out found");
+    project.fwdcheck(&fuzz).code(1);
+    project.run("found/split-1.test --update").success();
+    project
+        .run(&format!("found/split-1.test --toolchain {DAMAGED}"))
+        .code(1);
+    assert!(project.path("found/split-1.cpp").is_file());
 }
 
 #[rstest]
@@ -88,7 +71,7 @@ fn a_written_case_fails_with_the_fault_and_passes_without() {
     "cannot write"
 )]
 fn bad_usage_names_its_cause(#[case] line: &str, #[case] cause: &str) {
-    command(line).assert().code(2).stderr(contains(cause));
+    fwdcheck(line).code(2).stderr(contains(cause));
 }
 
 #[test]
@@ -130,17 +113,13 @@ fn the_case_suite_catches_every_quirk_and_seeded_fault() {
 
 #[test]
 fn a_baseline_knows_old_faults_under_any_seed_and_hides_no_new_one() {
-    let folder = tempfile::tempdir().unwrap();
+    let project = Project::new();
     let fuzz = |toolchain: &str, flags: &str| {
-        let mut command = fwdcheck();
-        command
-            .current_dir(&folder)
-            .args(["fuzz", "--cases", "200", "--toolchain", toolchain]);
-        command.args(flags.split(' ')).assert()
+        project.fwdcheck(&format!("fuzz --cases 200 --toolchain {toolchain} {flags}"))
     };
     fuzz("oneapi-2025.3", "--seed 1").code(1);
     fuzz("oneapi-2025.3", "--seed 1 --write-baseline known").success();
-    let no_failure = predicates::str::contains("No new failure");
+    let no_failure = contains("No new failure");
     fuzz("oneapi-2025.3", "--seed 2 --baseline known")
         .success()
         .stdout(no_failure);

@@ -11,28 +11,19 @@ mod not_judged;
 mod released;
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
+use assert_cmd::assert::Assert;
 use fwdcheck_core::{FailureKind, Scenario, Trace};
 use fwdcheck_toolchain::{Release, Toolchain};
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
 
-use crate::json_lines;
-use crate::run::Project;
-
-fn words(line: &str) -> Vec<&str> {
-    line.split_whitespace().collect()
-}
-
-pub fn stdout(run: &assert_cmd::assert::Assert) -> String {
-    String::from_utf8(run.get_output().stdout.clone()).unwrap()
-}
+use crate::support::{Json, PROGRAM, Printed, Project, strings};
 
 #[test]
 fn the_manuals_walk_through_reports_exactly_what_changed() {
-    let project = Project::with(&[]);
+    let project = Project::new();
     project
         .run("--toolchain oneapi-2025.2 --write-baseline known.jsonl")
         .success();
@@ -45,34 +36,31 @@ fn forwarded(release: Release, scenario: &Scenario) -> Trace {
         .unwrap()
         .forwarding();
     if let Some(failure) = &mut trace.failure {
-        let has_reason = failure.kind != FailureKind::Crashed;
-        failure.message = if has_reason {
-            failure.reason().to_owned()
-        } else {
-            String::new()
+        failure.message = match failure.kind {
+            FailureKind::Crashed => String::new(),
+            _ => failure.reason().to_owned(),
         };
     }
     trace
 }
 
 fn assert_gate_agrees_with_the_traces(project: &Project) {
-    let gate = project.run("--toolchain oneapi-2025.3 --baseline known.jsonl --format json");
-    project.write("gate.jsonl", &stdout(&gate));
+    let flags = "--toolchain oneapi-2025.3 --baseline known.jsonl";
+    let gate = project.save("gate.jsonl", flags);
     let groups = groups(project, "--results gate.jsonl");
     let cases_of = |kinds: &[&str]| -> BTreeSet<_> {
         let groups = groups
             .iter()
             .filter(|it| kinds.iter().any(|kind| it["kind"] == *kind));
-        let cases = groups.flat_map(|group| group["cases"].as_array().unwrap());
-        cases.map(|id| id.as_str().unwrap()).collect()
+        groups.flat_map(|group| strings(&group["cases"])).collect()
     };
     let (changed, unrecorded) = (
         cases_of(&["delivery", "finding", "check", "unclassified", "spelling"]),
         cases_of(&["unrecorded"]),
     );
     let mut compared = 0;
-    for result in json_lines(&gate.get_output().stdout) {
-        let id = result["id"].as_str().unwrap();
+    for result in gate.records() {
+        let id = result["id"].text();
         let scenario = serde_json::from_value::<Scenario>(result["scenario"].clone());
         let is_judged = result["not_judged"].is_null() && !unrecorded.contains(id);
         let Some(scenario) = scenario.ok().filter(|_| is_judged) else {
@@ -93,8 +81,8 @@ fn assert_gate_agrees_with_the_traces(project: &Project) {
     assert!(compared > 300 && changed.len() > 20);
     let to_read = groups.iter().filter(|it| it["kind"] != "spelling");
     let (of_one_flag, others): (Vec<_>, Vec<_>) = to_read.partition(|group| {
-        let cases = group["cases"].as_array().unwrap();
-        matches!(&cases[..], [only] if only.as_str().unwrap().starts_with("flags/"))
+        let cases = group["cases"].items();
+        matches!(cases, [only] if only.text().starts_with("flags/"))
     });
     assert!(others.len() <= 10, "{others:#?}");
     // `-fsycl-host-compiler` and `-fsyclbin`, which each change by themselves.
@@ -102,15 +90,25 @@ fn assert_gate_agrees_with_the_traces(project: &Project) {
 }
 
 fn groups(project: &Project, flags: &str) -> Vec<Value> {
-    let run = project.fwdcheck(&words(&format!("triage --format json {flags}")));
-    json_lines(&run.get_output().stdout)
+    project.records(&format!("triage {flags}"))
+}
+
+fn accept(project: &Project, flags: &str, groups: &[Value]) -> Assert {
+    let ids: Vec<_> = groups.iter().map(|it| it["id"].text()).collect();
+    assert!(!ids.is_empty());
+    project.fwdcheck(&format!("triage {flags} --accept {}", ids.join(",")))
+}
+
+/// Runs git without the user's settings, and gives what it prints.
+fn git(project: &Project, line: &str) -> String {
+    let user = "-c user.name=test -c user.email=test@example.com";
+    let mut git = project.program("git", &format!("{user} {line}"));
+    git.env("GIT_CONFIG_GLOBAL", "/dev/null");
+    git.assert().success().printed()
 }
 
 fn titles(groups: &[Value]) -> Vec<&str> {
-    groups
-        .iter()
-        .map(|it| it["title"].as_str().unwrap())
-        .collect()
+    groups.iter().map(|it| it["title"].text()).collect()
 }
 
 const DEVICES: &str = r#"// Each device gets its own options.
@@ -137,7 +135,7 @@ fn accepting_a_group_leaves_the_other_changes_of_its_cases() {
         let text = project
             .read(file)
             .replace("--device-compiler=", "--gpu-tool-arg=");
-        project.write(file, &other_library(&text));
+        project.write(file, other_library(&text));
     }
     let before = groups(&project, "");
     let renamed = "linker-wrapper: `--gpu-tool-arg=` became `--device-compiler=`";
@@ -152,13 +150,12 @@ fn accepting_a_group_leaves_the_other_changes_of_its_cases() {
         serde_json::json!(["t/a@dg1", "t/a@tgllp"])
     );
 
-    let id = before[1]["id"].as_str().unwrap();
+    let id = before[1]["id"].text();
     assert_eq!(titles(&groups(&project, &format!("--accept {id}"))), [gone]);
     assert_eq!(project.read(&files[0]), other_library(&right));
-    let again = project.fwdcheck(&["triage", "--accept", id]);
+    let again = accept(&project, "", &before[1..]);
     again.code(2).stderr(contains("no group"));
-    let id = before[0]["id"].as_str().unwrap();
-    project.fwdcheck(&["triage", "--accept", id]).success();
+    accept(&project, "", &before[..1]).success();
     assert_eq!(project.read(&files[0]), right);
 }
 
@@ -171,12 +168,12 @@ fn accepting_one_regression_leaves_the_other() {
         let flags = format!("--toolchain {toolchain} --baseline known.jsonl");
         let (mut left, before) = (groups(&project, &flags), fails());
         let chosen = left.remove(left.iter().position(|it| it["kind"] == kind).unwrap());
-        let id = chosen["id"].as_str().unwrap();
+        let id = chosen["id"].text();
         let after = groups(&project, &format!("{flags} --accept {id}"));
         assert_ne!(fails(), before);
         assert!(!after.is_empty(), "{left:#?}");
 
-        let ids: Vec<_> = after.iter().map(|it| it["id"].as_str().unwrap()).collect();
+        let ids: Vec<_> = after.iter().map(|it| it["id"].text()).collect();
         assert!(groups(&project, &format!("{flags} --accept {}", ids.join(","))).is_empty());
         project.run(&flags).success();
     }
@@ -191,59 +188,42 @@ fn several_toolchains_name_the_first_that_changed_a_case() {
     let line = "triage --toolchain oneapi-2025.2 --toolchain oneapi-2025.2 \
                 --toolchain oneapi-2025.3 --toolchain reference";
     let first = contains("jit: first changed in oneapi-2025.3").and(contains("reference").not());
-    project.fwdcheck(&words(line)).code(1).stdout(first);
+    project.fwdcheck(line).code(1).stdout(first);
 
-    let shown = project.fwdcheck(&words(&format!("{line} --group 5023fc")));
-    let shown = stdout(&shown);
+    let shown = project
+        .fwdcheck(&format!("{line} --group 5023fc"))
+        .printed();
     let (_, repeat) = shown.split_once("repeat: fwdcheck ").unwrap();
-    let again = project.fwdcheck(&words(repeat.lines().next().unwrap()));
+    let again = project.fwdcheck(repeat.lines().next().unwrap());
     again.code(1).stdout(contains("5023fc"));
 }
 
 #[test]
 fn git_bisect_finds_the_commit_and_skips_a_broken_one() {
     let project = recorded();
-    let git = |args: &[&str]| {
-        let mut git = Command::new("git");
-        git.current_dir(project.path(""))
-            .env("GIT_CONFIG_GLOBAL", "/dev/null");
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-        let output = git.args(args).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    };
+    let git = |line: &str| git(&project, line);
     project.run("--write-baseline known.jsonl").success();
-    git(&["init"]);
+    git("init");
     let (good, broken, bad) = ("reference", "./does-not-build", "oneapi-2025.3");
     for (number, compiler) in [good, good, broken, broken, good, bad, bad]
         .iter()
         .enumerate()
     {
         project.write("compiler", compiler);
-        git(&["add", "compiler"]);
-        git(&["commit", "--allow-empty", "-m", &format!("commit {number}")]);
+        git("add compiler");
+        git(&format!("commit --allow-empty -m 'commit {number}'"));
     }
-    git(&["bisect", "start", "HEAD", "HEAD~6"]);
+    git("bisect start HEAD HEAD~6");
     let script = r#""$0" triage --toolchain "$(cat compiler)" --baseline known.jsonl"#;
-    git(&[
-        "bisect",
-        "run",
-        "sh",
-        "-c",
-        script,
-        env!("CARGO_BIN_EXE_fwdcheck"),
-    ]);
-    assert_eq!(
-        git(&["log", "-1", "--format=%s", "refs/bisect/bad"]),
-        "commit 5\n"
-    );
-    assert!(git(&["bisect", "log"]).contains("git bisect skip"));
+    git(&format!("bisect run sh -c '{script}' '{PROGRAM}'"));
+    assert_eq!(git("log -1 --format=%s refs/bisect/bad"), "commit 5\n");
+    assert!(git("bisect log").contains("git bisect skip"));
 }
 
 #[test]
 fn a_compiler_that_supports_no_case_cannot_be_tested() {
     let project = Project::with(&[("cases/a.test", &format!("// REQUIRES: real\n{DEVICES}"))]);
-    project.fwdcheck(&["triage"]).code(125);
+    project.fwdcheck("triage").code(125);
 }
 
 #[test]
@@ -251,7 +231,10 @@ fn a_red_run_ends_with_its_groups_and_does_not_flood() {
     let rows: Vec<_> = (0..30).map(|row| row.to_string()).collect();
     let case = "// RUN: %clangxx -fsycl -DA=%{N} %s | FileCheck %s\n// CHECK: sycl-post-link\n";
     let case = format!("// MATRIX: N = {}\n{case}", rows.join(" "));
-    let output = stdout(&Project::with(&[("cases/a.test", &case)]).run("").code(1));
+    let output = Project::with(&[("cases/a.test", &case)])
+        .run("")
+        .code(1)
+        .printed();
     assert_eq!(output.matches("FAIL ").count(), 3);
     assert!(output.contains("30 cases: there is no snapshot yet"));
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fwdcheck_core::config::Config;
-use fwdcheck_core::{Scenario, words};
+use fwdcheck_core::{OffloadModel, Scenario, words};
 use fwdcheck_fuzz::fidelity::compare_launches;
 use fwdcheck_fuzz::generate::ProgramBuild;
 use fwdcheck_rules::wanted::Wanted;
@@ -13,7 +13,7 @@ use predicates::str::contains;
 use rstest::rstest;
 use serde_json::Value;
 
-use crate::{fwdcheck, json_lines};
+use crate::support::{Json, Printed, icpx, piped, records, tool};
 
 const TWO_TARGETS: &str = "-fsycl-targets=intel_gpu_pvc,intel_gpu_acm_g10";
 const WITHOUT_IR: &str = "-fsycl-targets=spir64_gen,spir64 -Xsycl-target-backend=spir64_gen '-device bmg-g21 -exclude_ir'";
@@ -82,15 +82,11 @@ const MEASURED: [(&str, &str, &str, &str); 13] = [
 ];
 
 fn answer(command: &str, on: &str, flags: &str) -> Value {
-    let mut fwdcheck = fwdcheck();
-    fwdcheck
-        .args([command, "--format", "json"])
-        .args(["--on", on].iter().filter(|_| !on.is_empty()));
-    let output = fwdcheck
-        .args(["--", &format!("icpx -fsycl {flags} a.cpp")])
-        .output()
-        .unwrap();
-    json_lines(&output.stdout).remove(0)
+    let on = match on {
+        "" => String::new(),
+        gpu => format!("--on '{gpu}'"),
+    };
+    records(&format!("{command} {on} -- \"icpx -fsycl {flags} a.cpp\"")).remove(0)
 }
 
 #[test]
@@ -141,83 +137,37 @@ fn a_gpu_that_the_flags_do_not_name_counts_if_it_now_fails() {
 
 #[test]
 fn audit_offers_a_fix_that_the_gpu_is_handed() {
-    let audit = |log: String| {
-        json_lines(
-            &fwdcheck()
-                .args([
-                    "audit",
-                    "-",
-                    "--format",
-                    "json",
-                    "--expect-device",
-                    "A770,pvc",
-                ])
-                .write_stdin(log)
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .remove(0)
-    };
+    let audit = |log| piped("audit - --format json --expect-device A770,pvc", log).record();
     let fix = &audit(format!("icpx -fsycl {TWO_TARGETS} a.cpp -o app"))["rewrite"];
     let steps: Vec<Vec<String>> = serde_json::from_value(fix["steps"].clone()).unwrap();
-    let fixed = audit(
-        Scenario::new("", steps)
-            .in_model(fwdcheck_core::OffloadModel::New)
-            .shell_line("icpx"),
-    );
-    assert!(
-        fixed["today"]["runs"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|it| it["outcome"] == "ready"),
-        "{fixed}"
-    );
+    let in_the_new_model = Scenario::new("", steps).in_model(OffloadModel::New);
+    let fixed = audit(in_the_new_model.shell_line("icpx"));
+    for run in fixed["today"]["runs"].items() {
+        assert_eq!(run["outcome"], "ready", "{fixed}");
+    }
 }
 
 #[test]
 fn audit_holds_a_build_to_its_expected_devices() {
-    let mut audit = fwdcheck();
-    audit
-        .args(["audit", "-", "--expect-device", "B580"])
-        .write_stdin("icpx -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp");
-    audit
-        .assert()
+    let log = "icpx -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp";
+    piped("audit - --expect-device B580", log)
         .code(1)
         .stdout(contains("error[device-missing]"));
 }
 
 /// The outcomes of `kernel` on `gpu`, which the real driver and each foretelling must share.
 fn launched(flags: &str, kernels: &[KernelKind], gpu: &str, kernel: &str) -> (String, String) {
-    let variable = |name| std::env::var(name).unwrap();
-    let real = Toolchain::resolve(
-        &variable("FWDCHECK_ICPX"),
-        &Settings::default(),
-        Config::NONE,
-    )
-    .unwrap();
-    let driver = GpuDriver::open(Path::new(&variable("FWDCHECK_GPU_DRIVER")), None).unwrap();
-    let scenario = Scenario::new(
-        "",
-        [words::split_gnu(&format!("-fsycl {flags} a.cpp -o app"))],
-    );
-    let (build, gpu) = (
-        ProgramBuild {
-            scenario,
-            kernels: kernels.to_vec(),
-        },
-        Wanted::parse_list(gpu).unwrap()[0].gpu().unwrap(),
-    );
-    let all = compare_launches(
-        &build,
-        real.real().unwrap(),
-        &Release::OneApi2025_3.into(),
-        &driver,
-        &[gpu],
-    )
-    .unwrap()
-    .unwrap();
+    let real = Toolchain::resolve(&icpx(), &Settings::default(), Config::NONE).unwrap();
+    let (real, model) = (real.real().unwrap(), Release::OneApi2025_3.into());
+    let driver = GpuDriver::open(Path::new(&tool("FWDCHECK_GPU_DRIVER")), None).unwrap();
+    let step = words::split_gnu(&format!("-fsycl {flags} a.cpp -o app"));
+    let build = ProgramBuild {
+        scenario: Scenario::new("", [step]),
+        kernels: kernels.to_vec(),
+    };
+    let gpu = Wanted::parse_list(gpu).unwrap()[0].gpu().unwrap();
+    let compared = compare_launches(&build, real, &model, &driver, &[gpu]);
+    let all = compared.unwrap().unwrap();
     assert!(
         all.iter()
             .all(|it| it.is_right() && it.has_real_options() != Some(false)),

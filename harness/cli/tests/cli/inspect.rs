@@ -10,32 +10,26 @@ pub mod real_tools;
 use std::io::Write;
 
 use assert_cmd::assert::Assert;
-use fixture::{DG1, Folder, Image, PVC, compressed, jit};
 use predicates::str::contains;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use self::fixture::for_target;
-use crate::{fwdcheck, json_lines};
+use self::fixture::{DG1, Image, PVC, compressed, for_target, jit};
+use crate::support::{Json, Printed, Project};
 
-fn inspect(folder: &Folder, args: &str) -> Assert {
-    let mut command = fwdcheck();
-    command.current_dir(folder.path()).arg("inspect");
-    command.args(args.split(' ')).assert()
+fn inspect(folder: &Project, args: &str) -> Assert {
+    folder.fwdcheck(&format!("inspect {args}"))
 }
 
-fn records(folder: &Folder, args: &str) -> Vec<Value> {
-    let assert = inspect(folder, &format!("{args} --format json"));
-    json_lines(&assert.get_output().stdout)
+fn records(folder: &Project, args: &str) -> Vec<Value> {
+    folder.records(&format!("inspect {args}"))
 }
 
 /// `error[rule] subject` for each finding of all records.
-fn findings(folder: &Folder, args: &str) -> Vec<String> {
+fn findings(folder: &Project, args: &str) -> Vec<String> {
     let records = records(folder, args);
     assert!(!records.is_empty());
-    let findings = records
-        .iter()
-        .flat_map(|it| it["findings"].as_array().unwrap());
+    let findings = records.iter().flat_map(|it| it["findings"].items());
     let line = |it: &Value| {
         let [severity, rule, subject] =
             ["severity", "rule", "subject"].map(|key| it[key].as_str().unwrap_or_default());
@@ -56,10 +50,10 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
 
 #[rstest]
 fn every_kind_of_link_gives_the_same_images(
-    #[values(&["-shared", "-s"], &["-pie"], &["-no-pie", "-s"], &["-c"], &["-r"])] flags: &[&str],
+    #[values("-shared -s", "-pie", "-no-pie -s", "-c", "-r")] flags: &str,
     #[values(2, 3)] version: u16,
 ) {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let fat = folder.aot(&[(PVC, "-DA -DB"), ([99, 1, 2], "-DA")], &["A", "B"]);
     let images = [compressed(fat), compressed(jit("-DJ", &["A", "B"]))];
     folder.link(
@@ -94,21 +88,19 @@ fn every_kind_of_link_gives_the_same_images(
         )
     };
     assert_eq!(
-        Vec::from_iter(record["images"].as_array().unwrap().iter().map(fields)),
+        Vec::from_iter(record["images"].items().iter().map(fields)),
         [
             json!(["spir64_gen", "", "", kernels, builds]),
             json!(["spir64", "-DJ", "", kernels, []])
         ]
     );
-    assert_eq!(
-        (&record["id"], &record["findings"]),
-        (&json!("app"), &json!([]))
-    );
+    assert_eq!(record["id"], "app");
+    assert_eq!(record["findings"], json!([]));
 }
 
 #[test]
 fn the_screen_tells_what_is_ready_and_what_falls_back() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let needing_fp64 = |image| Image {
         needs_fp64: true,
         ..image
@@ -122,12 +114,10 @@ fn the_screen_tells_what_is_ready_and_what_falls_back() {
         jit("-DJ", &["Float"]),
     ];
     folder.library("libk.so", &images);
-    let screen = inspect(&folder, "libk.so")
-        .success()
-        .get_output()
-        .stdout
-        .clone();
-    insta::assert_snapshot!("one_screen", String::from_utf8_lossy(&screen));
+    insta::assert_snapshot!(
+        "one_screen",
+        inspect(&folder, "libk.so").success().printed()
+    );
     inspect(&folder, "libk.so --details").stdout(contains(
         "image 2: spir64_gen, fat-archive, needs fp64
     built for pvc (12.60.7) -DA
@@ -138,7 +128,7 @@ fn the_screen_tells_what_is_ready_and_what_falls_back() {
 
 #[test]
 fn many_files_and_option_sets_fit_one_screen() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     for file in 0..6 {
         let image = |n| {
             jit(
@@ -151,20 +141,19 @@ fn many_files_and_option_sets_fit_one_screen() {
             &Vec::from_iter((0..40).map(image)),
         );
     }
-    let output = inspect(&folder, "lib").code(1).get_output().stdout.clone();
-    let text = String::from_utf8(output).unwrap();
+    let text = inspect(&folder, "lib").code(1).printed();
     assert!(text.lines().count() <= 60, "{text}");
     assert!(text.contains("… and 3 files with other devices") && text.contains("6 errors"));
 }
 
 #[test]
 fn a_folder_and_a_wheel_give_each_file_with_kernels_once() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let library = folder.library("d/libk.so.1", &[jit("", &["A"])]);
     let host_only = folder.library("d/libhost.so", &[]);
-    folder.link("d/k.o", &["-c"], &[jit("", &["A"])]);
+    folder.link("d/k.o", "-c", &[jit("", &["A"])]);
     folder.write("d/MZ.txt", "MZ is how this text starts. ".repeat(9));
-    std::os::unix::fs::symlink("libk.so.1", folder.path().join("d/libk.so")).unwrap();
+    std::os::unix::fs::symlink("libk.so.1", folder.path("d/libk.so")).unwrap();
     let members = [
         ("p/k.pyd", &library[..]),
         ("p/h.so", &host_only),
@@ -182,20 +171,18 @@ fn a_folder_and_a_wheel_give_each_file_with_kernels_once() {
 
 #[rstest]
 fn a_static_library_names_its_members(#[values("rcs", "rcsT")] mode: &str) {
-    let folder = Folder::new();
-    folder.link("a.o", &["-c"], &[folder.aot(&[(PVC, "")], &["A"])]);
-    folder.link("host.o", &["-c"], &[]);
-    folder.run("ar", &[mode, "libk.a", "a.o", "host.o"]);
+    let folder = Project::spaced();
+    folder.link("a.o", "-c", &[folder.aot(&[(PVC, "")], &["A"])]);
+    folder.link("host.o", "-c", &[]);
+    folder.execute("ar", &format!("{mode} libk.a a.o host.o"));
     let image = &records(&folder, "libk.a")[0]["images"][0];
-    assert_eq!(
-        (&image["member"], &image["builds"][0]["device"]),
-        (&json!("a.o"), &json!("pvc"))
-    );
+    assert_eq!(image["member"], "a.o");
+    assert_eq!(image["builds"][0]["device"], "pvc");
 }
 
 #[test]
 fn two_builds_are_compared_by_kernel_and_device() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let both = folder.aot(&[(DG1, "-DA"), (PVC, "-DA -DB")], &["A", "B"]);
     folder.library("old", &[both, jit("-DJ", &["A", "B"])]);
     let split = ["B", "A"]
@@ -205,10 +192,9 @@ fn two_builds_are_compared_by_kernel_and_device() {
         &[&split[..], &[jit(" -DJ", &["B", "A"])]].concat(),
     );
     let images = [
-        for_target("intel_gpu_dg1", folder.aot(&[(DG1, "-DA -DB")], &["A"])),
         folder.aot(&[(PVC, "-DA -DB")], &["A", "B"]),
+        for_target("intel_gpu_dg1", folder.aot(&[(DG1, "-DA -DB")], &["A"])),
     ];
-    let images = [images[1].clone(), images[0].clone()];
     folder.library("new", &images);
 
     inspect(&folder, "old --against respelt")
@@ -225,10 +211,7 @@ changed: it builds before and after the change, with other devices or options
 ",
     );
     let record = &records(&folder, "old --against new")[0];
-    assert_eq!(
-        (&record["id"], &record["verdict"]),
-        (&json!("old"), &json!("changed"))
-    );
+    assert_eq!([&record["id"], &record["verdict"]], ["old", "changed"]);
     let change = ["kind", "device", "option", "kernels"].map(|key| &record["changes"][2][key]);
     assert_eq!(
         json!(change),
@@ -238,7 +221,7 @@ changed: it builds before and after the change, with other devices or options
 
 #[test]
 fn a_namesake_does_not_hide_what_one_file_of_a_package_loses() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let ready = [folder.aot(&[(PVC, "")], &["A"])];
     for name in ["old/a.so", "old/b.so", "new/a.so"] {
         folder.library(name, &ready);
@@ -251,7 +234,7 @@ fn a_namesake_does_not_hide_what_one_file_of_a_package_loses() {
 
 #[test]
 fn what_cannot_be_compared_is_not_the_same() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     folder.library("host", &[]);
     folder.library("unnamed", &[folder.aot(&[([0, 0, 0], "")], &["A"])]);
     for args in ["host --against host", "unnamed --against unnamed"] {
@@ -264,17 +247,13 @@ fn what_cannot_be_compared_is_not_the_same() {
 
 #[test]
 fn a_page_has_the_worst_file_first_and_keeps_markup_as_text() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     folder.library("fine", &[folder.aot(&[(PVC, "-D<b>x")], &["A"])]);
     folder.library("worse", &[folder.aot(&[(DG1, "")], &["A"])]);
     inspect(&folder, "fine worse --expect-device pvc --html p.html").code(1);
-    let page = std::fs::read_to_string(folder.path().join("p.html")).unwrap();
+    let page = folder.read("p.html");
     assert!(page.find("<b>worse").unwrap() < page.find("<b>fine").unwrap());
     assert!(page.contains("-D&lt;b&gt;x") && page.contains("there is an error in"));
     inspect(&folder, "fine --against worse --html p.html").code(1);
-    assert!(
-        std::fs::read_to_string(folder.path().join("p.html"))
-            .unwrap()
-            .contains("is no longer built")
-    );
+    assert!(folder.read("p.html").contains("is no longer built"));
 }

@@ -1,15 +1,12 @@
 //! Plain lit tests under `fwdcheck run`, and the tests that `fwdcheck export` writes.
 
 use std::collections::BTreeMap;
-use std::env;
-use std::path::Path;
-use std::process::Command;
 
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
 
-use crate::run::Project;
+use crate::support::{Printed, Project, icpx, tool};
 
 /// A name, the status that lit gives, and the test. An unresolved test counts as failed.
 #[rustfmt::skip]
@@ -45,7 +42,7 @@ const SHELL_TESTS: &[(&str, &str, &str)] = &[
 ];
 
 fn shell_tests() -> (Project, BTreeMap<String, String>) {
-    let project = Project::with(&[]);
+    let project = Project::new();
     let mut expected = BTreeMap::new();
     for (name, status, text) in SHELL_TESTS {
         let text: String = text.lines().map(|line| format!("// {line}\n")).collect();
@@ -59,10 +56,6 @@ fn under_fwdcheck(project: &Project, flags: &str) -> BTreeMap<String, String> {
     let lines = project.statuses(&format!("tests {flags}"));
     let pairs = lines.iter().filter_map(|line| line.split_once(' '));
     pairs.map(|(id, to)| (id.into(), to.into())).collect()
-}
-
-fn tool(variable: &str) -> String {
-    env::var(variable).unwrap_or_else(|_| panic!("set {variable}"))
 }
 
 /// The statuses that the real lit gives the files in `tests`, with the least configuration.
@@ -79,9 +72,8 @@ config.environment['PATH'] = {tools:?} + os.pathsep + os.environ['PATH']
 "
     );
     project.write("tests/lit.cfg", &config);
-    let mut lit = Command::new(tool("FWDCHECK_LIT"));
-    lit.arg(project.path("tests"));
-    let stdout = String::from_utf8(lit.arg("-j1").output().unwrap().stdout).unwrap();
+    let mut lit = project.program(tool("FWDCHECK_LIT"), "-j1");
+    let stdout = lit.arg(project.path("tests")).assert().printed();
     let result = |line: &str| {
         let (status, rest) = line.split_once(": suite :: ")?;
         let status = status.to_lowercase().replace("unresolved", "fail");
@@ -151,15 +143,11 @@ const SOUND: &[&str] = &["-fsycl-targets=intel_gpu_pvc", "-Xs", "-options -DA"];
 const NEW: &str = "--offload-new-driver";
 
 fn export(project: &Project, file: &str, model: &str, flags: &[&str]) {
-    let mut args = vec!["export"];
-    args.extend((Path::new(file).extension().unwrap() == "test").then_some("--case"));
-    args.extend(
-        ["--", "-fsycl", model, "/src/my app.cpp"]
-            .iter()
-            .chain(flags),
-    );
-    let exported = project.fwdcheck(&args).success();
-    project.write(file, str::from_utf8(&exported.get_output().stdout).unwrap());
+    let mut args = Vec::from_iter(file.ends_with(".test").then_some("--case"));
+    args.extend(["--", "-fsycl", model, "/src/my app.cpp"]);
+    args.extend(flags);
+    let exported = project.command("export").args(args).assert();
+    project.write(file, exported.success().printed());
 }
 
 #[rstest]
@@ -169,7 +157,7 @@ fn an_export_passes_on_reference_and_fails_where_the_fault_is(
     #[case] file: &str,
     #[case] model: &str,
 ) {
-    let project = Project::with(&[]);
+    let project = Project::new();
     for flags in [AWKWARD, &["-fsycl-targets=nope"], &["-g"], LEAK] {
         export(&project, file, model, flags);
         let run = project.run("tests --update").success();
@@ -181,13 +169,9 @@ fn an_export_passes_on_reference_and_fails_where_the_fault_is(
 
 #[test]
 fn an_export_accepts_a_releases_name_for_the_same_device() {
-    let project = Project::with(&[]);
-    export(
-        &project,
-        "a.cpp",
-        "-O2",
-        &["-fsycl-targets=intel_gpu_mtl_h"],
-    );
+    let project = Project::new();
+    let flags = ["-fsycl-targets=intel_gpu_mtl_h"];
+    export(&project, "a.cpp", "-O2", &flags);
     project.run("a.cpp").success();
     project.run("a.cpp --toolchain oneapi-2025.3").success();
 }
@@ -195,7 +179,7 @@ fn an_export_accepts_a_releases_name_for_the_same_device() {
 #[test]
 #[ignore = "needs lit, LLVM's tools and DPC++ 2025.3"]
 fn exports_run_under_the_real_lit() {
-    let project = Project::with(&[]);
+    let project = Project::new();
     let mut expected = BTreeMap::new();
     for (name, model, flags, status) in [
         ("old-sound.cpp", "-O2", SOUND, "pass"),
@@ -207,7 +191,7 @@ fn exports_run_under_the_real_lit() {
         export(&project, &format!("tests/{name}"), model, flags);
         expected.insert(name.to_owned(), status.to_owned());
     }
-    let compiler = tool("FWDCHECK_ICPX");
+    let compiler = icpx();
     assert_eq!(under_lit(&project, &compiler), expected);
     let flags = format!("--toolchain {compiler}");
     assert_eq!(under_fwdcheck(&project, &flags), expected);

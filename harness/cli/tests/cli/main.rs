@@ -24,20 +24,7 @@ mod report;
 mod requirements;
 mod run;
 mod shell;
+mod support;
 mod tools;
 mod trace;
 mod unseen;
-
-use assert_cmd::Command;
-
-fn fwdcheck() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_fwdcheck"))
-}
-
-/// The objects of a `--format json` output.
-fn json_lines(stdout: &[u8]) -> Vec<serde_json::Value> {
-    serde_json::Deserializer::from_slice(stdout)
-        .into_iter()
-        .map(Result::unwrap)
-        .collect()
-}

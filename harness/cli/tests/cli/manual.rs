@@ -1,36 +1,30 @@
 //! The README and the manual tell the truth.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use predicates::str::contains;
 use regex::Regex;
 use rstest::rstest;
 use walkdir::WalkDir;
 
-use crate::gate::stdout;
-use crate::run::Project;
 use crate::shell;
+use crate::support::{Printed, Project, fwdcheck};
 
-/// Runs the console blocks of `page` in `folder`, as they are written.
-fn run_examples(page: &str, folder: &Path, needs_compiler: bool) {
+/// Runs the console blocks of `page` in an empty folder, as they are written.
+fn run_examples(page: &str, needs_compiler: bool) {
+    let project = Project::new();
     let page = std::fs::read_to_string(page).unwrap();
     let blocks = page.split("```console\n").skip(1);
     let blocks: String = blocks.map(|it| it.split("```").next().unwrap()).collect();
-    let examples = Vec::from_iter(
-        format!("\n{blocks}")
-            .split("\n$ ")
-            .skip(1)
-            .map(|it| format!("{it}\n")),
-    );
+    let blocks = format!("\n{blocks}");
+    let examples = Vec::from_iter(blocks.split("\n$ ").skip(1).map(|it| format!("{it}\n")));
     assert!(!examples.is_empty());
     let command = Regex::new(r"\A.*<<'END'.*\n(?s:.*?)\nEND\n|\A(?:.*\\\n)*.*\n").unwrap();
     let mut status = 0;
     for example in examples {
         let (command, shown) = example.split_at(command.find(&example).unwrap().end());
-        let output = shell::run(
-            folder,
-            &format!("(exit {status}); {command}"),
-            needs_compiler,
-        );
+        let script = format!("(exit {status}); {command}");
+        let output = shell::run(&project, &script, needs_compiler);
         status = output.status.code().unwrap();
         assert!(
             status == 0 || (status == 1 && command.contains("fwdcheck ")),
@@ -67,7 +61,7 @@ fn the_examples_print_what_they_show(
     )]
     page: &str,
 ) {
-    run_examples(page, &Project::with(&[]).path(""), false);
+    run_examples(page, false);
 }
 
 #[rstest]
@@ -75,20 +69,17 @@ fn the_examples_print_what_they_show(
 fn the_walk_throughs_run_as_written(
     #[values("docs/fix-a-build.md", "docs/check-a-wheel.md")] page: &str,
 ) {
-    run_examples(page, &Project::with(&[]).path(""), true);
+    run_examples(page, true);
 }
 
 #[test]
 fn the_example_of_a_case_passes() {
     let page = std::fs::read_to_string("docs/cases.md").unwrap();
-    let project = Project::with(&[(
-        "cases/quoting/whole.test",
-        page.split("```\n").nth(1).unwrap(),
-    )]);
-    project
+    let case = page.split("```\n").nth(1).unwrap();
+    Project::with(&[("cases/quoting/whole.test", case)])
         .run("--update")
         .success()
-        .stdout(predicates::str::contains("4 cases"));
+        .stdout(contains("4 cases"));
 }
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
@@ -104,7 +95,7 @@ fn pages() -> impl Iterator<Item = (PathBuf, String)> {
 #[test]
 fn every_shown_command_has_its_flags() {
     let command = Regex::new(r"(?m)(?:^ *|`|\$ )fwdcheck ([a-z-]+)( [^`\n#]*)?").unwrap();
-    let help = |name: &str| stdout(&crate::fwdcheck().args(["help", name]).assert());
+    let help = |name: &str| fwdcheck(&format!("help {name}")).printed();
     let is_prose = |whole: &str| whole.starts_with("fwdcheck") && !whole.contains(" --");
     for (page, text) in pages() {
         for found in command.captures_iter(&text).filter(|it| !is_prose(&it[0])) {
@@ -115,12 +106,7 @@ fn every_shown_command_has_its_flags() {
                 .filter(|it| it.starts_with("--"));
             let help = help(name.trim_start_matches("--"));
             for flag in flags.chain(["Usage"]) {
-                assert!(
-                    help.contains(flag),
-                    "{}: {flag} in {}",
-                    page.display(),
-                    &found[0]
-                );
+                assert!(help.contains(flag), "{page:?}: {flag} in {}", &found[0]);
             }
         }
     }

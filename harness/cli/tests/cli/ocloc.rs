@@ -1,7 +1,5 @@
 //! `fwdcheck ocloc`, on the model and on the real releases.
 
-use std::env;
-
 use fwdcheck_core::devices::OclocRelease;
 use fwdcheck_fuzz::ocloc_lines::ocloc_args;
 use fwdcheck_ocloc::Answer;
@@ -11,18 +9,11 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::{fwdcheck, json_lines};
-
-fn ocloc(line: &str) -> assert_cmd::Command {
-    let mut command = fwdcheck();
-    command.arg("ocloc").args(line.split_whitespace());
-    command
-}
+use crate::support::{Json, Printed, fwdcheck, number_from, piped, tool};
 
 #[test]
 fn shows_what_each_device_gets() {
-    ocloc("-- -device dg1,pvc -device_options pvc -DB -internal_options -i -32")
-        .assert()
+    fwdcheck("ocloc -- -device dg1,pvc -device_options pvc -DB -internal_options -i -32")
         .success()
         .stdout(
             "\
@@ -40,20 +31,17 @@ pvc         12.60.7   -DB
 #[test]
 fn one_refusal_fails() {
     let refused = contains("refused: Could not determine device target: skl.");
-    ocloc("-- -device skl").assert().code(1).stdout(refused);
-    ocloc("--release 22.43 -- -device skl").assert().success();
+    fwdcheck("ocloc -- -device skl").code(1).stdout(refused);
+    fwdcheck("ocloc --release 22.43 -- -device skl").success();
 }
 
 #[test]
 fn a_batch_reports_refusals_as_results() {
     let calls = "\u{feff}{\"id\": \"a\", \"args\": [\"-device\", \"pvc\", \"-options\", \"-DA\"]}\r\n\r\n\
                  {\"id\": \"b\", \"args\": [], \"other\": 1}";
-    let run = ocloc("--format json --scenarios -")
-        .write_stdin(calls)
-        .assert()
-        .success();
+    let run = piped("ocloc --format json --scenarios -", calls).success();
     assert_eq!(
-        json_lines(&run.get_output().stdout),
+        run.records(),
         [
             json!({"id": "a", "release": "26.27", "args": ["-device", "pvc", "-options", "-DA"], "ok": true,
                    "builds": [{"ip": "12.60.7", "options": "-DA"}]}),
@@ -71,26 +59,15 @@ fn a_batch_reports_refusals_as_results() {
 #[case("--real ./absent -- -q", "", "there is no program `./absent`")]
 #[case("--real true -- -q", "", "does not answer")]
 fn bad_input_names_its_cause(#[case] line: &str, #[case] input: &str, #[case] message: &str) {
-    ocloc(line)
-        .write_stdin(input)
-        .assert()
+    piped(&format!("ocloc {line}"), input)
         .code(2)
         .stderr(contains(message));
 }
 
 fn answers(selector: &str, value: &str, calls: &[Value]) -> Vec<Value> {
     let input: String = calls.iter().map(|call| format!("{call}\n")).collect();
-    let mut command = ocloc("--format json --scenarios -");
-    let run = command
-        .args([selector, value])
-        .write_stdin(input)
-        .assert()
-        .success();
-    json_lines(&run.get_output().stdout)
-}
-
-fn number_from(variable: &str, default: u64) -> u64 {
-    env::var(variable).map_or(default, |text| text.parse().expect(variable))
+    let line = format!("ocloc --format json --scenarios - {selector} {value}");
+    piped(&line, input).success().records()
 }
 
 /// `FWDCHECK_SEED` and `FWDCHECK_CASES` choose another sample.
@@ -99,7 +76,7 @@ fn number_from(variable: &str, default: u64) -> u64 {
 #[case(OclocRelease::V22_43, "FWDCHECK_OCLOC_22")]
 #[ignore = "needs ocloc 26.27 and 22.43 (scripts/install-ocloc)"]
 fn the_model_equals_the_real_ocloc(#[case] release: OclocRelease, #[case] variable: &str) {
-    let program = env::var(variable).expect(variable);
+    let program = tool(variable);
     let seed = number_from("FWDCHECK_SEED", 2);
     let mut runner = TestRunner::new(Config {
         rng_seed: RngSeed::Fixed(seed),
@@ -115,7 +92,7 @@ fn the_model_equals_the_real_ocloc(#[case] release: OclocRelease, #[case] variab
 
     let real = answers("--real", &program, &calls);
     let model = answers("--release", release.name(), &calls);
-    assert_eq!(real[0]["release"].as_str().unwrap().parse(), Ok(release));
+    assert_eq!(real[0]["release"].text().parse(), Ok(release));
     let answer = |record: &Value| serde_json::from_value::<Answer>(record.clone()).unwrap();
     let built = real.iter().filter(|record| answer(record).ok).count();
     assert!(built > calls.len() / 5, "only {built} calls build anything");

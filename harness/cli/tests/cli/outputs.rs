@@ -5,7 +5,7 @@ use std::fs;
 use predicates::str::contains;
 use rstest::rstest;
 
-use crate::fwdcheck;
+use crate::support::{Project, command};
 
 const RUN: &str = "run --filter quoting/";
 
@@ -16,16 +16,11 @@ const RUN: &str = "run --filter quoting/";
 #[case("inspect /bin/true --html")]
 #[case("inspect /bin/true --against /bin/true --html")]
 fn a_report_replaces_only_an_earlier_one(#[case] command: &str) {
-    let folder = tempfile::tempdir().unwrap();
-    let run = || {
-        let mut fwdcheck = fwdcheck();
-        fwdcheck.current_dir(&folder).args(command.split(' '));
-        fwdcheck.arg("out").assert()
-    };
-    let path = folder.path().join("out");
+    let project = Project::new();
+    let run = || project.fwdcheck(&format!("{command} out"));
     for _ in 0..2 {
         run().stderr("");
-        assert!(fs::read_to_string(&path).unwrap().contains("fwdcheck"));
+        assert!(project.read("out").contains("fwdcheck"));
     }
     for theirs in [
         "<!DOCTYPE html><title>Ours",
@@ -33,22 +28,17 @@ fn a_report_replaces_only_an_earlier_one(#[case] command: &str) {
         "## Notes",
         "PK",
     ] {
-        fs::write(&path, theirs).unwrap();
+        project.write("out", theirs);
         run()
             .code(2)
             .stderr(contains("cannot write out: it exists"));
-        assert_eq!(fs::read_to_string(&path).unwrap(), theirs);
+        assert_eq!(project.read("out"), theirs);
     }
 }
 
 #[test]
 fn two_reports_do_not_share_a_file() {
-    let folder = tempfile::tempdir().unwrap();
-    let command = format!("{RUN} --junit out --html out");
-    let run = fwdcheck()
-        .current_dir(&folder)
-        .args(command.split(' '))
-        .assert();
+    let run = Project::new().fwdcheck(&format!("{RUN} --junit out --html out"));
     run.code(2).stderr(contains("is no HTML report"));
 }
 
@@ -56,35 +46,24 @@ fn two_reports_do_not_share_a_file() {
 #[case::program(|path: &_| fs::write(path, "#!/bin/sh\nexec real \"$@\"\n").unwrap())]
 #[case::link(|path: &_| std::os::unix::fs::symlink("elsewhere", path).unwrap())]
 fn installing_touches_only_what_it_installed(#[case] put: fn(&std::path::Path)) {
-    let folder = tempfile::tempdir().unwrap();
-    let install = || {
-        fwdcheck()
-            .args(["driver", "--install"])
-            .arg(folder.path())
-            .assert()
-    };
-    let wrapper = folder.path().join("clang-linker-wrapper");
-    put(&wrapper);
+    let project = Project::new();
+    let install = || command("driver --install").arg(project.root()).assert();
+    put(&project.path("clang-linker-wrapper"));
     install()
         .code(2)
         .stderr(contains("is no script of fwdcheck's"));
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
-    fs::remove_file(wrapper).unwrap();
+    assert_eq!(fs::read_dir(project.root()).unwrap().count(), 1);
+    project.remove("clang-linker-wrapper");
     install().success();
     install().success();
 }
 
 #[test]
 fn a_man_page_replaces_only_an_earlier_one() {
-    let folder = tempfile::tempdir().unwrap();
-    let write = || {
-        fwdcheck()
-            .args(["man", "--out"])
-            .arg(folder.path())
-            .assert()
-    };
+    let project = Project::new();
+    let write = || command("man --out").arg(project.root()).assert();
     write().success();
     write().success();
-    fs::write(folder.path().join("fwdcheck-run.1"), "notes").unwrap();
+    project.write("fwdcheck-run.1", "notes");
     write().code(2).stderr(contains("fwdcheck-run.1"));
 }

@@ -6,9 +6,8 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::browser::Browser;
-use crate::gate::stdout;
 use crate::report::{audited, with_markup};
-use crate::run::Project;
+use crate::support::{Json, Printed, Project};
 
 const ROWS: &str = "$$('.item:not([hidden]) .name').map((it) => it.firstChild.textContent)";
 const COUNT: &str = "$('#shown').textContent";
@@ -16,7 +15,7 @@ const GROUP: &str = "#groups button";
 
 /// A run with a crash, changed options and changes of spelling.
 fn red_run() -> Project {
-    let project = Project::with(&[]);
+    let project = Project::new();
     let damaged = "oneapi-2025.3+arch-options-swapped";
     project
         .run(&format!("--toolchain {damaged} --html r.html"))
@@ -36,14 +35,8 @@ fn shows_its_cases_at_the_top(browser: &mut Browser) {
 fn a_group_is_clicked_shared_and_left_again(#[values(1280, 900)] width: u32) {
     let (project, mut browser) = (red_run(), Browser::new(width, 800));
     browser.open(&project.path("r.html"), "");
-    assert_eq!(
-        browser.ask("$('#groups button').getBoundingClientRect().bottom < 400"),
-        true
-    );
-    assert_eq!(
-        browser.ask("$('#groups h2').classList.contains('fail')"),
-        true
-    );
+    browser.assert("$('#groups button').getBoundingClientRect().bottom < 400");
+    browser.assert("$('#groups h2').classList.contains('fail')");
     let all = browser.ask(COUNT);
 
     browser.click(GROUP);
@@ -52,9 +45,9 @@ fn a_group_is_clicked_shared_and_left_again(#[values(1280, 900)] width: u32) {
     let address = browser.ask("location.hash");
     browser.back();
     assert_eq!(browser.ask(COUNT), all);
-    assert_eq!(browser.ask("scrollY < 400"), true);
+    browser.assert("scrollY < 400");
 
-    browser.open(&project.path("r.html"), address.as_str().unwrap());
+    browser.open(&project.path("r.html"), address.text());
     shows_its_cases_at_the_top(&mut browser);
 }
 
@@ -67,7 +60,7 @@ fn tab_reaches_the_filter_and_each_printed_word_finds_its_cases() {
     assert_eq!(browser.ask("document.activeElement.id"), "filter");
     let printed =
         browser.ask("[$('#groups td:last-child code').textContent, $('.causes b').textContent]");
-    let printed = printed.as_array().unwrap().iter().flat_map(Value::as_str);
+    let printed = printed.items().iter().flat_map(Value::as_str);
     for word in printed.chain([
         "status:failed",
         "status:xfail",
@@ -123,8 +116,9 @@ fn markup_stays_text_and_a_known_failure_has_a_command_to_copy() {
     );
     browser.click(".item:not([hidden]) [data-tags*='status:xfail'] > .copyable:last-child .copy");
     let copied = browser.ask("navigator.clipboard.readText()");
-    let repeat = copied.as_str().unwrap().strip_prefix("fwdcheck ").unwrap();
-    assert!(stdout(&project.command(repeat).success()).contains("1 failed as expected"));
+    let repeat = copied.text().strip_prefix("fwdcheck ").unwrap();
+    let printed = project.fwdcheck(repeat).success().printed();
+    assert!(printed.contains("1 failed as expected"));
 }
 
 #[test]
@@ -143,32 +137,21 @@ fn a_rewrite_is_copied_whole() {
 #[test]
 #[ignore = "needs chromium"]
 fn merged_toolchains_show_what_differs_with_a_cases_rows_together() {
-    let project = Project::with(&[]);
+    let project = Project::new();
     let toolchains = ["reference", "oneapi-2025.2", "oneapi-2025.3"];
     for name in toolchains {
-        project.write(
-            name,
-            &stdout(&project.run(&format!(
-                "--toolchain {name} --filter ^routing/ --format json"
-            ))),
-        );
+        project.save(name, &format!("--toolchain {name} --filter ^routing/"));
     }
     project
-        .command(&format!("merge {} --html r.html", toolchains.join(" ")))
+        .fwdcheck(&format!("merge {} --html r.html", toolchains.join(" ")))
         .success();
     let mut browser = Browser::new(1280, 800);
     browser.open(&project.path("r.html"), "");
-    assert_eq!(
-        browser.ask("$('h1').textContent.includes('the toolchains differ on')"),
-        true
-    );
+    browser.assert("$('h1').textContent.includes('the toolchains differ on')");
     browser.click("#differences button");
     let rows = browser.ask(ROWS);
     assert!(rows[0] == rows[1] && rows[1] == rows[2], "{rows}");
-    assert_eq!(
-        browser.ask(&format!(
-            "{COUNT}.split(' ')[0] == $('#differences button').textContent.split(' ')[0]"
-        )),
-        true
-    );
+    browser.assert(&format!(
+        "{COUNT}.split(' ')[0] == $('#differences button').textContent.split(' ')[0]"
+    ));
 }

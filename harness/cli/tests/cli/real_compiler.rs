@@ -1,6 +1,5 @@
 //! Real compilers from the command line, played by shell scripts and by our own tools.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
@@ -14,10 +13,8 @@ use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::run::Project;
-use crate::{fwdcheck, json_lines};
+use crate::support::{PROGRAM, Printed, Project, fwdcheck, icpx};
 
 /// A compiler that hands its last argument to ocloc, unless that tells it to misbehave.
 const MOCK: &str = r#"#!/bin/sh
@@ -46,15 +43,14 @@ int main(int count, char **args) { return execv(SCRIPT, args); }
 "#;
 
 struct Mock {
-    home: TempDir,
+    home: Project,
     compiler: &'static str,
 }
 
 impl Mock {
     fn new() -> Self {
-        let home = tempfile::Builder::new().prefix("my tools").tempdir();
         let mock = Self {
-            home: home.unwrap(),
+            home: Project::spaced(),
             compiler: "launcher/cxx",
         };
         fs::create_dir(mock.path("temp")).unwrap();
@@ -104,22 +100,19 @@ impl Mock {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.home.path().join(name)
+        self.home.path(name)
     }
 
     fn write(&self, name: &str, content: &str) {
-        let path = self.path(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, content).unwrap();
-        fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
+        self.home.write_program(name, content);
     }
 
     fn command(&self) -> std::process::Command {
-        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_fwdcheck"));
+        let mut command = std::process::Command::new(PROGRAM);
         command
             .args(["trace", "--format", "json", "--toolchain", self.compiler])
-            .current_dir(self.home.path())
-            .env("MOCK_HOME", self.home.path())
+            .current_dir(self.home.root())
+            .env("MOCK_HOME", self.home.root())
             .env("TMPDIR", self.path("temp"))
             .env("FWDCHECK_CACHE_DIR", self.path("cache"));
         command
@@ -131,12 +124,12 @@ impl Mock {
         let mut command = Command::from_std(self.command());
         command.args(options).args(["--scenarios", "-"]);
         command.write_stdin(flags.iter().map(line).collect::<String>());
-        json_lines(&command.assert().success().get_output().stdout)
+        command.assert().success().records()
     }
 
     /// How often the compiler was run with `flag`.
     fn calls(&self, flag: &str) -> usize {
-        let calls = fs::read_to_string(self.path("calls")).unwrap();
+        let calls = self.home.read("calls");
         calls.lines().filter(|last| *last == flag).count()
     }
 
@@ -165,9 +158,7 @@ fn eventually(holds: impl Fn() -> bool) {
 #[case("/etc/passwd", "cannot run the compiler")]
 #[case("no-such-compiler", "neither a built-in toolchain nor a program")]
 fn says_what_to_install(#[case] compiler: &str, #[case] cause: &str) {
-    fwdcheck()
-        .args(["trace", "--toolchain", compiler, "--", "-fsycl", "a.cpp"])
-        .assert()
+    fwdcheck(&format!("trace --toolchain {compiler} -- -fsycl a.cpp"))
         .code(2)
         .stderr(contains(cause).and(contains("scripts/install-tools")));
 }
@@ -330,11 +321,9 @@ fn an_awkward_temporary_folder_changes_no_result(
     let trace = |temp| {
         let line = "trace --toolchain bin/icpx --forwarding -- -fsycl --offload-new-driver \
                     -fsycl-targets=intel_gpu_pvc,spir64 -Xs -DA a.cpp";
-        let mut command = fwdcheck();
-        command
-            .current_dir(project.path(""))
-            .env("TMPDIR", project.path(temp));
-        crate::gate::stdout(&command.args(line.split(' ')).assert().success())
+        let mut command = project.command(line);
+        command.env("TMPDIR", project.path(temp));
+        command.assert().success().printed()
     };
     assert_eq!(trace(name), trace(""));
 }
@@ -342,15 +331,12 @@ fn an_awkward_temporary_folder_changes_no_result(
 #[test]
 #[ignore = "needs DPC++ 2025.3"]
 fn a_changed_configuration_file_shows_at_once() {
-    let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
-    let home = tempfile::tempdir().unwrap();
-    fs::write(home.path().join("my.cfg"), "@included.cfg").unwrap();
+    let project = Project::with(&[("my.cfg", "@included.cfg")]);
     for option in ["-DONE", "-DONE", "-DTWO"] {
-        fs::write(home.path().join("included.cfg"), format!("-Xs {option}")).unwrap();
-        fwdcheck()
-            .env("FWDCHECK_CACHE_DIR", home.path())
-            .env("ICPXCFG", home.path().join("my.cfg"))
-            .args(["trace", "--toolchain", &icpx, "--", "-fsycl", "a.cpp"])
+        project.write("included.cfg", format!("-Xs {option}"));
+        project
+            .command(&format!("trace --toolchain {} -- -fsycl a.cpp", icpx()))
+            .env("ICPXCFG", project.path("my.cfg"))
             .assert()
             .stdout(contains(format!(" {option}\"")));
     }
@@ -428,16 +414,9 @@ fn our_own_tools_trace_like_their_model(
     )]
     release: Release,
 ) {
-    let home = tempfile::Builder::new()
-        .prefix("my tools")
-        .tempdir()
-        .unwrap();
-    let installed = fwdcheck()
-        .args(["driver", "--toolchain", release.name(), "--install"])
-        .arg(home.path().join("bin"))
-        .assert()
-        .success();
-    let programs = String::from_utf8_lossy(&installed.get_output().stdout);
+    let home = Project::spaced();
+    let install = format!("driver --toolchain {} --install bin", release.name());
+    let programs = home.fwdcheck(&install).success().printed();
     let settings = Settings {
         cache: false,
         ..Settings::default()

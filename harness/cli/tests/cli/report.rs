@@ -7,8 +7,7 @@ use regex::Regex;
 use rstest::rstest;
 
 use crate::gate::recorded;
-use crate::run::Project;
-use crate::{fwdcheck, json_lines};
+use crate::support::{Printed, Project};
 
 const MARKUP: &str = "</script><b>x</b>]]>|%0A&amp;\u{1}\u{1b}\u{fffe}";
 const MARKUP_SHOWN: &str = r"</script><b>x</b>]]>|%0A&amp;\u{1}\u{1b}\u{fffe}";
@@ -65,13 +64,11 @@ fn flags_stay_text_in_every_report() {
 fn annotations_are_escaped_and_stay_out_of_json() {
     let project = with_markup();
     project.write("step.md", "earlier\n");
-    let mut command = fwdcheck();
-    command
-        .current_dir(project.path(""))
-        .env("GITHUB_STEP_SUMMARY", "step.md");
-    command.args("run --toolchain oneapi-2025.3 --update --github --format json".split(' '));
+    let mut command =
+        project.command("run --toolchain oneapi-2025.3 --update --github --format json");
+    command.env("GITHUB_STEP_SUMMARY", "step.md");
     let run = command.assert().code(1);
-    assert_eq!(json_lines(&run.get_output().stdout).len(), 3);
+    assert_eq!(run.records().len(), 3);
     let annotation = r"(?m)^::error file=cases/t/a%2Cb.test,line=2,title=1 case%3A [^,:]*::.*\|%250A.*%0Arepeat: ";
     run.stderr(predicate::str::is_match(annotation).unwrap());
     assert!(
@@ -88,10 +85,7 @@ fn an_expected_failure_has_its_cause_and_link_and_a_fixed_one_says_so() {
         .run("--toolchain oneapi-2025.3 --write-baseline known.jsonl")
         .success();
     let linked = r#""link":"https://example.com/7","cause""#;
-    project.write(
-        "known.jsonl",
-        &project.read("known.jsonl").replace("\"cause\"", linked),
-    );
+    project.edit("known.jsonl", "\"cause\"", linked);
     project
         .run(&format!("{ALL_REPORTS} --baseline known.jsonl"))
         .success();
@@ -110,29 +104,24 @@ fn sharded() -> Project {
                 // RUN: %clangxx -fsycl -DA=%{N} %s | FileCheck %s\n// CHECK: sycl-post-link\n";
     let project = Project::with(&[("cases/a.test", case), ("empty", "")]);
     for shard in ["1", "2", "3"] {
-        save(&project, shard, &format!("--update --shard {shard}/3"));
+        project.save(shard, &format!("--update --shard {shard}/3"));
     }
-    save(&project, "all", "");
+    project.save("all", "");
     project
-}
-
-fn save(project: &Project, file: &str, flags: &str) {
-    let run = project.run(&format!("--format json {flags}"));
-    project.write(file, str::from_utf8(&run.get_output().stdout).unwrap());
 }
 
 #[test]
 fn shards_and_toolchains_merge_into_one_report() {
     let project = sharded();
-    let merged = project.fwdcheck(&["merge", "3", "1", "2", "--format", "json"]);
+    let merged = project.fwdcheck("merge 3 1 2 --format json");
     merged.success().stdout(project.read("all"));
 
     project.write(
         "2",
-        &format!("\u{feff}{}\n", project.read("2").replace('\n', "\r\n")),
+        format!("\u{feff}{}\n", project.read("2").replace('\n', "\r\n")),
     );
-    save(&project, "other", "--toolchain upstream-tokens");
-    let both = project.fwdcheck(&["merge", "1", "2", "3", "other", "--html", "r.html"]);
+    project.save("other", "--toolchain upstream-tokens");
+    let both = project.fwdcheck("merge 1 2 3 other --html r.html");
     both.code(1)
         .stdout(contains("8 cases on reference: 8 passed"));
     assert!(
@@ -146,9 +135,9 @@ fn shards_and_toolchains_merge_into_one_report() {
 fn a_shard_without_cases_is_no_gap() {
     let project = sharded();
     for shard in ["1", "2"] {
-        save(&project, shard, &format!("--case a@1 --shard {shard}/2"));
+        project.save(shard, &format!("--case a@1 --shard {shard}/2"));
     }
-    project.fwdcheck(&["merge", "1", "2"]).success();
+    project.fwdcheck("merge 1 2").success();
 }
 
 #[rstest]
@@ -163,8 +152,8 @@ fn incomplete_results_never_pass(#[case] files: &str, #[case] message: &str) {
     let all = project.read("all");
     project.write("lines", all.trim_end().rsplit_once('\n').unwrap().0);
     project.write("bytes", &all[..all.len() - 10]);
-    let args: Vec<_> = ["merge"].into_iter().chain(files.split(' ')).collect();
-    project.fwdcheck(&args).code(2).stderr(contains(message));
+    let merged = project.fwdcheck(&format!("merge {files}"));
+    merged.code(2).stderr(contains(message));
 }
 
 /// What the rows that the filter leaves begin with.
@@ -182,9 +171,7 @@ pub fn audited() -> Project {
     let log = "icpx -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp -o fine\n\
                icpx -fsycl -fsycl-targets=intel_gpu_dg1 -Xs \"-options '-DX=<b>x</b> -DB'\" a.cpp -o split\n";
     let project = Project::with(&[("build.log", log)]);
-    project
-        .fwdcheck(&["audit", "build.log", "--html", "a.html"])
-        .code(1);
+    project.fwdcheck("audit build.log --html a.html").code(1);
     project
 }
 

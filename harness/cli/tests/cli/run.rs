@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
 
-use assert_cmd::assert::Assert;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
-use tempfile::TempDir;
 
-use crate::{fwdcheck, json_lines};
+use crate::support::{Json, Printed, Project};
 
 /// Sound on `reference`; 2025.3 splits the value in the new model.
 const QUOTED: &str = r#"// A quoted value stays one argument.
@@ -21,64 +18,7 @@ const QUOTED: &str = r#"// A quoted value stays one argument.
 "#;
 const DG1: &str = "%clangxx -fsycl -fsycl-targets=intel_gpu_dg1";
 
-/// A folder in which the program runs.
-pub struct Project(TempDir);
-
-impl Project {
-    pub fn with(files: &[(&str, &str)]) -> Self {
-        let project = Self(TempDir::new().unwrap());
-        (files.iter()).for_each(|(path, text)| project.write(path, text));
-        project
-    }
-
-    pub fn path(&self, path: &str) -> PathBuf {
-        self.0.path().join(path)
-    }
-
-    pub fn write(&self, path: &str, text: &str) {
-        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
-        fs::write(self.path(path), text).unwrap();
-    }
-
-    pub fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.path(path)).unwrap()
-    }
-
-    pub fn edit(&self, path: &str, from: &str, to: &str) {
-        assert!(self.read(path).contains(from), "{path} lacks {from}");
-        self.write(path, &self.read(path).replace(from, to));
-    }
-
-    pub fn fwdcheck(&self, args: &[&str]) -> Assert {
-        let mut command = fwdcheck();
-        command.env_remove("INSTA_SNAPSHOT_REFERENCES_FILE");
-        command.env("FWDCHECK_CACHE_DIR", self.path(".cache"));
-        command.current_dir(&self.0).args(args).assert()
-    }
-
-    /// `fwdcheck run` with flags that hold no spaces.
-    pub fn run(&self, flags: &str) -> Assert {
-        let args: Vec<_> = ["run"]
-            .into_iter()
-            .chain(flags.split_whitespace())
-            .collect();
-        self.fwdcheck(&args)
-    }
-
-    pub fn results(&self, flags: &str) -> Vec<serde_json::Value> {
-        let run = self.run(&format!("--format json {flags}"));
-        json_lines(&run.get_output().stdout)
-    }
-
-    /// `id status` for each case.
-    pub fn statuses(&self, flags: &str) -> Vec<String> {
-        let line = |it: &serde_json::Value| format!("{} {}", it["id"], it["status"]);
-        let lines = self.results(flags).into_iter();
-        lines.map(|it| line(&it).replace('"', "")).collect()
-    }
-}
-
-fn one_case(text: &str) -> Project {
+pub fn one_case(text: &str) -> Project {
     Project::with(&[("cases/t/a.test", text)])
 }
 
@@ -176,8 +116,7 @@ fn every_mistake_of_a_file_shows_at_once() {
 // Then CHECK: ocloc
 ",
     );
-    let run = project.run("").code(1);
-    let stdout = String::from_utf8_lossy(&run.get_output().stdout);
+    let stdout = project.run("").code(1).printed();
     let mistakes: Vec<_> = stdout
         .lines()
         .filter_map(|it| it.split_once(".test:"))
@@ -265,16 +204,9 @@ fn response_files_are_read_beside_the_case() {
 
 #[test]
 fn conditions_skip_with_a_reason_and_expect_failure() {
-    let project = Project::with(&[
-        (
-            "cases/a.test",
-            &format!("// REQUIRES: real || new\n{QUOTED}"),
-        ),
-        (
-            "cases/b.test",
-            &format!("// XFAIL: *\n{QUOTED}// CHECK-NEW: no"),
-        ),
-    ]);
+    let skipped = format!("// REQUIRES: real || new\n{QUOTED}");
+    let failing = format!("// XFAIL: *\n{QUOTED}// CHECK-NEW: no");
+    let project = Project::with(&[("cases/a.test", &skipped), ("cases/b.test", &failing)]);
     let expected = [
         "a@old unsupported",
         "a@new pass",
@@ -305,7 +237,7 @@ fn a_baseline_excuses_what_it_lists_and_nothing_else() {
     assert_eq!(project.read(baseline), written);
     let failure = &project.results(release)[1]["failures"][0];
     assert_eq!(failure["link"], "https://example.com/1");
-    let quirk = failure["cause"][0].as_str().unwrap();
+    let quirk = failure["cause"][0].text();
 
     let mended = format!("{release}~{quirk} --snapshots snapshots");
     let fixed = &project.results(&mended)[1]["fixed"];
@@ -407,11 +339,11 @@ fn bad_usage_is_status_2(#[case] flags: &str, #[case] message: &str) {
 
 #[test]
 fn the_built_in_suite_runs_anywhere_and_can_be_written_out() {
-    let project = Project::with(&[]);
+    let project = Project::new();
     project.run("--update").code(2).stderr(contains("init"));
     let embedded = project.statuses("--shard 1/4");
-    assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 0);
-    project.fwdcheck(&["init", "."]).success();
+    assert_eq!(fs::read_dir(project.root()).unwrap().count(), 0);
+    project.fwdcheck("init .").success();
     assert_eq!(project.statuses("--shard 1/4"), embedded);
     assert!(embedded.iter().any(|case| case.ends_with(" pass")));
 
@@ -420,6 +352,6 @@ fn the_built_in_suite_runs_anywhere_and_can_be_written_out() {
         embedded[0].split(['@', ' ']).next().unwrap()
     );
     project.write(&case, "mine");
-    project.fwdcheck(&["init", "."]).code(2);
+    project.fwdcheck("init .").code(2);
     assert_eq!(project.read(&case), "mine");
 }

@@ -3,67 +3,40 @@
 use std::io::Read;
 use std::process::Stdio;
 
+use assert_cmd::assert::OutputAssertExt;
 use predicates::str::contains;
 use rstest::rstest;
 use serde_json::{Value, json};
-use tempfile::tempdir;
 
-use crate::{fwdcheck, json_lines};
+use crate::check::LEAK;
+use crate::support::{Json, PROGRAM, Printed, Project, fwdcheck, piped, records, strings};
 
 const SCENARIO: &str =
     r#"{"id": "x", "steps": [["-fsycl", "-fsycl-targets=intel_gpu_dg1", "-Xs", "-DA", "a.cpp"]]}"#;
 
-/// What follows `-spirv_input` in each ocloc call, without the files.
-fn ocloc_calls(record: &Value) -> Vec<String> {
-    let jobs = record["jobs"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|job| job["tool"] == "ocloc");
-    let options = |job: &Value| {
-        let args = job["args"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|arg| arg.as_str().unwrap());
-        let options = args
-            .skip_while(|arg| *arg != "-spirv_input")
-            .skip(1)
-            .take_while(|arg| *arg != "-output");
-        options.collect::<Vec<_>>().join("|")
-    };
-    jobs.map(options).collect()
+/// The arguments of each.
+pub fn ocloc_calls(trace: &Value) -> Vec<Vec<&str>> {
+    let jobs = trace["jobs"].items().iter();
+    let calls = jobs.filter(|job| job["tool"] == "ocloc");
+    calls.map(|job| strings(&job["args"])).collect()
 }
 
-fn trace(args: &[&str]) -> Value {
-    json_lines(
-        &fwdcheck()
-            .args(["trace", "--format", "json"])
-            .args(args)
-            .output()
-            .unwrap()
-            .stdout,
-    )
-    .remove(0)
+/// What follows `-spirv_input` in each ocloc call, without the files.
+fn ocloc_options(trace: &Value) -> Vec<String> {
+    let options = |args: &Vec<&str>| {
+        let rest = args.iter().copied().skip_while(|it| *it != "-spirv_input");
+        Vec::from_iter(rest.skip(1).take_while(|it| *it != "-output")).join("|")
+    };
+    ocloc_calls(trace).iter().map(options).collect()
 }
 
 #[rstest]
 fn on_the_reference_each_gpu_gets_its_own_options(
     #[values("--no-offload-new-driver", "--offload-new-driver")] model: &str,
 ) {
-    let record = trace(&[
-        "--",
-        "-fsycl",
-        model,
-        "-fsycl-targets=intel_gpu_dg1,spir64_gen",
-        "-Xsycl-target-backend=spir64_gen",
-        "-device pvc -options -extraopt_pvc",
-        "-Xsycl-target-backend=intel_gpu_dg1",
-        "-options -extraopt_dg1",
-        "a.cpp",
-    ]);
+    let record = &records(&format!("trace -- -fsycl {model} {LEAK}"))[0];
     assert_eq!(
-        ocloc_calls(&record),
+        ocloc_options(record),
         [
             "-device|dg1|-options|-extraopt_dg1",
             "-device_options|pvc|-ze-intel-enable-auto-large-GRF-mode|-device|pvc|-options|-extraopt_pvc"
@@ -73,17 +46,9 @@ fn on_the_reference_each_gpu_gets_its_own_options(
 
 #[test]
 fn a_link_of_unknown_objects_takes_them_as_compiled_for_its_targets() {
-    let record = trace(&[
-        "--",
-        "-fsycl",
-        "--offload-new-driver",
-        "-fsycl-targets=intel_gpu_dg1",
-        "-Xs",
-        "-DA",
-        "a.o",
-        "b.o",
-    ]);
-    assert_eq!(ocloc_calls(&record), ["-device|dg1|-DA"]);
+    let flags = "-fsycl --offload-new-driver -fsycl-targets=intel_gpu_dg1 -Xs -DA a.o b.o";
+    let record = &records(&format!("trace -- {flags}"))[0];
+    assert_eq!(ocloc_options(record), ["-device|dg1|-DA"]);
     assert_eq!(record["jobs"][0]["tool"], "linker-wrapper");
 }
 
@@ -91,16 +56,11 @@ fn a_link_of_unknown_objects_takes_them_as_compiled_for_its_targets() {
 fn a_refusal_fails_one_command_line_but_not_a_batch() {
     let flags = ["-fsycl", "-Xsycl-target-backend", "-device", "pvc", "a.cpp"];
     let refusal = "no such file or directory: 'pvc'";
-    fwdcheck()
-        .args(["trace", "--"])
-        .args(flags)
-        .assert()
+    fwdcheck(&format!("trace -- {}", flags.join(" ")))
         .code(1)
         .stdout(contains(refusal));
-    fwdcheck()
-        .args(["trace", "--format", "json", "--scenarios", "-"])
-        .write_stdin(json!({"id": "x", "steps": [flags]}).to_string())
-        .assert()
+    let batch = json!({"id": "x", "steps": [flags]}).to_string();
+    piped("trace --format json --scenarios -", batch)
         .success()
         .stdout(contains(r#""ok":false"#))
         .stdout(contains(refusal));
@@ -112,14 +72,8 @@ fn a_refusal_fails_one_command_line_but_not_a_batch() {
 #[case::utf16(format!("\u{feff}{SCENARIO}").encode_utf16().flat_map(u16::to_le_bytes).collect())]
 #[case::indented(SCENARIO.replace(", ", ",\n  ").into())]
 fn scenarios_read_the_same_however_they_were_saved(#[case] bytes: Vec<u8>) {
-    let output = fwdcheck()
-        .args(["trace", "--format", "json", "--scenarios", "-"])
-        .write_stdin(bytes)
-        .unwrap();
-    assert_eq!(
-        ocloc_calls(&json_lines(&output.stdout)[0]),
-        ["-device|dg1|-DA"]
-    );
+    let run = piped("trace --format json --scenarios -", bytes).success();
+    assert_eq!(ocloc_options(&run.record()), ["-device|dg1|-DA"]);
 }
 
 #[rstest]
@@ -131,10 +85,7 @@ fn scenarios_read_the_same_however_they_were_saved(#[case] bytes: Vec<u8>) {
 #[case::binary("\0\0".into(), "standard input:1: not text")]
 #[case::nothing("\n".into(), "standard input is empty")]
 fn bad_scenarios_are_refused_with_their_place(#[case] text: String, #[case] message: &str) {
-    fwdcheck()
-        .args(["trace", "--scenarios", "-"])
-        .write_stdin(text)
-        .assert()
+    piped("trace --scenarios -", text)
         .code(2)
         .stdout("")
         .stderr(contains(message));
@@ -145,9 +96,7 @@ fn bad_scenarios_are_refused_with_their_place(#[case] text: String, #[case] mess
 #[case("refrence", "did you mean `reference`?")]
 #[case("reference+pooled-link-option", "did you mean `pooled-link-options`?")]
 fn an_unknown_toolchain_gets_a_suggestion(#[case] name: &str, #[case] message: &str) {
-    fwdcheck()
-        .args(["trace", "--toolchain", name, "--", "a.cpp"])
-        .assert()
+    fwdcheck(&format!("trace --toolchain {name} -- a.cpp"))
         .code(2)
         .stderr(contains(message));
 }
@@ -156,18 +105,8 @@ fn an_unknown_toolchain_gets_a_suggestion(#[case] name: &str, #[case] message: &
 #[case::nested(&[("a", "-fsycl @b"), ("b", "\u{feff}-fsycl-targets=intel_gpu_dg1\r\n-Xs \"-DA\"\r\n")], "@a")]
 #[case::config(&[("a", "# comment\n-fsycl \\\n -fsycl-targets=intel_gpu_dg1\n-Xs -DA")], "--config=./a")]
 fn flags_come_from_response_and_config_files(#[case] files: &[(&str, &str)], #[case] flag: &str) {
-    let folder = tempdir().unwrap();
-    for (name, text) in files {
-        std::fs::write(folder.path().join(name), text).unwrap();
-    }
-    let output = fwdcheck()
-        .current_dir(&folder)
-        .args(["trace", "--format", "json", "--", flag, "a.cpp"])
-        .unwrap();
-    assert_eq!(
-        ocloc_calls(&json_lines(&output.stdout)[0]),
-        ["-device|dg1|-DA"]
-    );
+    let run = Project::with(files).fwdcheck(&format!("trace --format json -- {flag} a.cpp"));
+    assert_eq!(ocloc_options(&run.success().record()), ["-device|dg1|-DA"]);
 }
 
 #[rstest]
@@ -179,34 +118,28 @@ fn response_files_that_never_end_are_refused(
     #[case] text: fn(usize) -> String,
     #[case] message: &str,
 ) {
-    let folder = tempdir().unwrap();
+    let project = Project::new();
     for n in 0..count {
-        std::fs::write(folder.path().join(n.to_string()), text(n)).unwrap();
+        project.write(&n.to_string(), text(n));
     }
-    fwdcheck()
-        .current_dir(&folder)
-        .args(["trace", "--", "@0"])
-        .assert()
+    project
+        .fwdcheck("trace -- @0")
         .code(2)
         .stderr(contains(message));
 }
 
 #[test]
 fn a_closed_pipe_is_quiet() {
-    let folder = tempdir().unwrap();
-    let scenarios = folder.path().join("many.jsonl");
-    std::fs::write(&scenarios, SCENARIO.repeat(2000)).unwrap();
-    let mut child = std::process::Command::new(env!("CARGO_BIN_EXE_fwdcheck"))
+    let project = Project::new();
+    project.write("many.jsonl", SCENARIO.repeat(2000));
+    let mut child = std::process::Command::new(PROGRAM)
         .args(["trace", "--format", "json", "--scenarios"])
-        .arg(scenarios)
+        .arg(project.path("many.jsonl"))
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
     let output = child.wait_with_output().unwrap();
-    assert_eq!(
-        (output.status.code(), output.stderr),
-        (Some(141), Vec::new())
-    );
+    output.assert().code(141).stderr("");
 }

@@ -1,5 +1,6 @@
 //! Input that cannot be audited gets status 2 and its cause.
 
+use predicates::str::contains;
 use rstest::rstest;
 
 use super::*;
@@ -53,24 +54,14 @@ fn doubling_variables() -> String {
 #[case::response_file_cycle("a.log", "icpx -fsycl @a.log\n", "includes itself")]
 #[case::long_line("a.log", &"x".repeat(17 << 20), "a.log:1: the command is longer than the limit")]
 fn names_the_cause(#[case] name: &str, #[case] content: &str, #[case] message: &str) {
-    let folder = folder_with(&[(name, content)]);
-    let run = fwdcheck()
-        .current_dir(folder.path())
-        .args(["audit", name])
-        .assert();
-    run.code(2)
-        .stdout("")
-        .stderr(predicates::str::contains(message));
+    let run = folder_with(&[(name, content)]).fwdcheck(&format!("audit {name}"));
+    run.code(2).stdout("").stderr(contains(message));
 }
 
 #[rstest]
 #[case(".", "holds no build.ninja")]
 #[case("gone", "cannot read gone")]
 fn names_a_path_without_a_build(#[case] path: &str, #[case] message: &str) {
-    let folder = folder_with(&[("Makefile", "all:\n")]);
-    let run = fwdcheck()
-        .current_dir(folder.path())
-        .args(["audit", path])
-        .assert();
-    run.code(2).stderr(predicates::str::contains(message));
+    let run = folder_with(&[("Makefile", "all:\n")]).fwdcheck(&format!("audit {path}"));
+    run.code(2).stderr(contains(message));
 }

@@ -1,20 +1,12 @@
 //! `--baseline` accepts that fault, in that target, in any checkout.
 
+use assert_cmd::assert::Assert;
 use rstest::rstest;
 
 use super::*;
 
-fn status(folder: &TempDir, flag: &str, log: &str) -> Option<i32> {
-    let mut command = fwdcheck();
-    command.current_dir(folder.path()).args([
-        "audit",
-        "-",
-        flag,
-        "known.jsonl",
-        "--html",
-        "page.html",
-    ]);
-    command.write_stdin(log).output().unwrap().status.code()
+fn judge(folder: &Project, flag: &str, log: &str) -> Assert {
+    folder.piped(&format!("audit - {flag} known.jsonl --html page.html"), log)
 }
 
 #[rstest]
@@ -35,12 +27,11 @@ fn status(folder: &TempDir, flag: &str, log: &str) -> Option<i32> {
     "intel_gpu_dg1 -g -O0 a.cpp -o two/app"
 )]
 fn nothing_else_is_accepted(#[case] known: &str, #[case] worse: &str) {
-    let (folder, log) = (folder_with(&[]), |rest| {
-        format!("icpx -fsycl -fsycl-targets={rest}")
-    });
-    assert_eq!(status(&folder, "--write-baseline", &log(known)), Some(0));
-    assert_eq!(status(&folder, "--baseline", &log(known)), Some(0));
-    assert_eq!(status(&folder, "--baseline", &log(worse)), Some(1));
+    let folder = Project::spaced();
+    let log = |rest| format!("icpx -fsycl -fsycl-targets={rest}");
+    judge(&folder, "--write-baseline", &log(known)).success();
+    judge(&folder, "--baseline", &log(known)).success();
+    judge(&folder, "--baseline", &log(worse)).code(1);
 }
 
 #[test]
@@ -50,19 +41,16 @@ fn it_fits_another_checkout_and_holds_no_home_folder_or_stray_word() {
             "cd {top}/b && {FAILS} ../a.cpp -o {top}/b/app\ncd {top}/b && {SAME} ../b.cpp {top}/libdep.a --password hunter2 -o tool"
         )
     };
-    let folder = folder_with(&[]);
-    assert_eq!(
-        status(&folder, "--write-baseline", &log("/home/ann/p")),
-        Some(0)
-    );
+    let folder = Project::spaced();
+    judge(&folder, "--write-baseline", &log("/home/ann/p")).success();
     for file in ["known.jsonl", "page.html"] {
-        let text = std::fs::read_to_string(folder.path().join(file)).unwrap();
+        let text = folder.read(file);
         assert!(
             text.contains("libdep.a") && !text.contains("/ann") && !text.contains("hunter2"),
             "{text}"
         );
     }
-    assert_eq!(status(&folder, "--baseline", &log("/ci/work/17")), Some(0));
+    judge(&folder, "--baseline", &log("/ci/work/17")).success();
 }
 
 /// As commit 997f4d7 wrote it for the first log.
@@ -80,11 +68,8 @@ fn version_1_accepts_what_it_did() {
         "{COMPILE} -c a.cpp\n{CHANGED} a.o -o app\n{FAILS} a.o -o bad\n{SAME} a.o dep/libx.a -o ext\n{COMPILE} -Xs '-device B580' a.o -o tool"
     );
     let folder = folder_with(&[("known.jsonl", stored)]);
-    assert_eq!(status(&folder, "--baseline", &log), Some(0));
+    judge(&folder, "--baseline", &log).success();
     for (known, worse) in [("libx", "liby"), ("B580", "A770")] {
-        assert_eq!(
-            status(&folder, "--baseline", &log.replace(known, worse)),
-            Some(1)
-        );
+        judge(&folder, "--baseline", &log.replace(known, worse)).code(1);
     }
 }

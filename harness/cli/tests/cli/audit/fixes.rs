@@ -1,31 +1,21 @@
 //! One fix for a whole build, and fixes that are really built.
 
-use std::process::Command;
-
+use assert_cmd::assert::Assert;
 use fwdcheck_core::Step;
-use fwdcheck_fuzz::generate::Sample;
+use fwdcheck_core::words::join_gnu;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rayon::prelude::*;
 
-use super::real_tools::{output_of, tool};
 use super::*;
-use crate::run::Project;
+use crate::support::{icpx, number_from, search_path, tool};
 
 const DG1: &str = "icpx -fsycl -fsycl-targets=intel_gpu_dg1";
 
 fn edits(targets: &[Value]) -> Vec<String> {
-    let all = targets
-        .iter()
-        .flat_map(|it| it["edits"].as_array().into_iter().flatten());
-    all.map(|it| {
-        format!(
-            "{} of {}",
-            it["stage"].as_str().unwrap(),
-            it["target"].as_str().unwrap()
-        )
-    })
-    .collect()
+    let all = targets.iter().flat_map(|it| it["edits"].as_array());
+    let line = |it: &Value| format!("{} of {}", it["stage"].text(), it["target"].text());
+    all.flatten().map(line).collect()
 }
 
 #[test]
@@ -69,7 +59,7 @@ fn a_fix_says_what_it_loses() {
     let project = Project::with(&[("b.log", &format!("{DG1} --offload-compress k.cpp"))]);
     let loss = contains("= loss: the device images are no longer compressed");
     project
-        .command("audit b.log")
+        .fwdcheck("audit b.log")
         .stdout(loss.and(contains("on the simulated compiler only")));
 }
 
@@ -77,38 +67,23 @@ const KERNEL: &str =
     "template <class N, class F> [[clang::sycl_kernel]] void launch(const F &f) { f(); }
 class Kernel_NAME; void run_NAME(float *p) { launch<Kernel_NAME>([=] { *p += 1; }); }\n";
 
+/// Runs a program that has to succeed, with the real ocloc at hand.
+fn with_ocloc(project: &Project, program: &str, line: &str) -> Assert {
+    let mut command = project.program(program, line);
+    command.env("PATH", search_path(&[tool("FWDCHECK_OCLOC")]));
+    command.assert().success()
+}
+
 /// Builds the project with the real compiler and ocloc, under `-Werror`.
 fn build(project: &Project, folder: &str, flags: &str) {
-    let ocloc = tool("FWDCHECK_OCLOC");
-    let path = format!(
-        "{}:{}",
-        ocloc.rsplit_once('/').unwrap().0,
-        std::env::var("PATH").unwrap()
-    );
     project.write(&format!("{folder}/.cmake/api/v1/query/codemodel-v2"), "");
-    let (compiler, flags) = (
-        format!("-DCMAKE_CXX_COMPILER={}", tool("FWDCHECK_ICPX")),
-        format!("-DCMAKE_CXX_FLAGS={flags}"),
+    let compiler = format!(
+        "-DCMAKE_CXX_COMPILER_FORCED=ON -DCMAKE_CXX_COMPILER={}",
+        icpx()
     );
-    for args in [
-        &[
-            "-B",
-            folder,
-            "-G",
-            "Ninja",
-            "-DCMAKE_CXX_COMPILER_FORCED=ON",
-            &compiler,
-            &flags,
-        ][..],
-        &["--build", folder],
-    ] {
-        output_of(
-            Command::new("cmake")
-                .current_dir(project.path(""))
-                .env("PATH", &path)
-                .args(args),
-        );
-    }
+    let configure = format!("-B {folder} -G Ninja {compiler} '-DCMAKE_CXX_FLAGS={flags}'");
+    with_ocloc(project, "cmake", &configure);
+    with_ocloc(project, "cmake", &format!("--build {folder}"));
 }
 
 const LISTS: &str = r#"cmake_minimum_required(VERSION 3.24)
@@ -130,16 +105,13 @@ fn the_patch_of_a_real_project_has_its_lines_and_gives_the_old_program() {
         ("main.cpp", main),
     ]);
     build(&project, "before", "-Werror");
-    let app = &project.records(&format!(
-        "audit --toolchain {} before",
-        tool("FWDCHECK_ICPX")
-    ))[0];
+    let app = &project.records(&format!("audit --toolchain {} before", icpx()))[0];
     assert_eq!(
         (&app["verdict"], &app["basis"]),
         (&"changed".into(), &"built".into())
     );
     assert_eq!(app["today"]["findings"], serde_json::json!([]));
-    let edits = app["edits"].as_array().unwrap();
+    let edits = app["edits"].items();
     assert_eq!(
         Vec::from_iter(edits.iter().map(|it| it["source"]["line"].clone())),
         [4, 7]
@@ -147,24 +119,24 @@ fn the_patch_of_a_real_project_has_its_lines_and_gives_the_old_program() {
     assert!(edits.iter().all(|it| strings(&it["remove"]).is_empty()));
 
     let lines: Vec<_> = edits.iter().flat_map(|it| strings(&it["cmake"])).collect();
-    project.write("CMakeLists.txt", &format!("{LISTS}{}\n", lines.join("\n")));
+    project.write("CMakeLists.txt", format!("{LISTS}{}\n", lines.join("\n")));
     for (folder, flags) in [("old", "-Werror"), ("new", "-Werror --offload-new-driver")] {
         build(&project, folder, flags);
         project
-            .command(&format!("inspect before/app --against {folder}/app"))
+            .fwdcheck(&format!("inspect before/app --against {folder}/app"))
             .success();
-        project.command(&format!("audit {folder}")).success();
+        project.fwdcheck(&format!("audit {folder}")).success();
     }
 
     project.edit("before/build.ninja", "-device pvc", "-device dg1");
     project
-        .command("audit before")
+        .fwdcheck("audit before")
         .stdout(contains("the built file has no code for Iris Xe Max (dg1)"));
 }
 
 /// A project for the CMake form of a rewrite, with a source for each of its steps.
 fn project_of(rewrite: &Value) -> Project {
-    let project = Project::with(&[]);
+    let project = Project::new();
     let steps: Vec<Step> = serde_json::from_value(rewrite["steps"].clone()).unwrap();
     let sources: Vec<_> = steps
         .iter()
@@ -183,7 +155,7 @@ fn project_of(rewrite: &Value) -> Project {
         .iter()
         .map(|it| format!("void run_{it}(float *); run_{it}(0); "))
         .collect();
-    project.write("main.cpp", &format!("void start() {{ {calls}}}"));
+    project.write("main.cpp", format!("void start() {{ {calls}}}"));
     let mut lists = "cmake_minimum_required(VERSION 3.24)\nproject(p CXX)\nset(CMAKE_POSITION_INDEPENDENT_CODE ON)\n\
         add_library(host OBJECT main.cpp)\nadd_library(app SHARED $<TARGET_OBJECTS:host>)\nset(target app)\n".to_owned();
     for (variable, kind, names) in [
@@ -191,7 +163,7 @@ fn project_of(rewrite: &Value) -> Project {
         ("library", "STATIC", &libraries),
     ] {
         for (number, name) in (1..).zip(names) {
-            project.write(&format!("{name}.cpp"), &KERNEL.replace("NAME", name));
+            project.write(&format!("{name}.cpp"), KERNEL.replace("NAME", name));
             // The steps call a lone source `a.cpp`, and the CMake form has the user's name for it.
             let is_b = sources.len() == 1 && rewrite["shell"].to_string().contains("libb.a");
             let own = if is_b { "b" } else { name };
@@ -209,7 +181,7 @@ fn project_of(rewrite: &Value) -> Project {
     }
     project.write(
         "CMakeLists.txt",
-        &format!("{lists}{}\n", rewrite["cmake"].as_str().unwrap()),
+        format!("{lists}{}\n", rewrite["cmake"].text()),
     );
     project
 }
@@ -218,83 +190,49 @@ fn project_of(rewrite: &Value) -> Project {
 #[test]
 #[ignore = "needs CMake, ninja, icpx and ocloc"]
 fn the_cmake_form_of_generated_fixes_gives_the_old_program() {
-    let number = |name, default| {
-        std::env::var(name)
-            .ok()
-            .and_then(|it| it.parse().ok())
-            .unwrap_or(default)
-    };
-    let sample = Sample {
-        seed: number("FWDCHECK_SEED", 0),
-        ..Sample::default()
-    };
-    let targets = sample
-        .whole_builds(10_000)
-        .filter(|it| !it.log().contains("x86_64"));
+    let builds = whole_builds(number_from("FWDCHECK_SEED", 0), 10_000);
+    let targets = builds.filter(|it| !it.log().contains("x86_64"));
     let mended = targets.filter_map(|it| {
         audit_log(it.log())
             .pop()
             .filter(|it| it["rewrite"].is_object())
     });
     let mended: Vec<_> = mended
-        .take(number("FWDCHECK_CMAKE_FIXES", 4) as usize)
+        .take(number_from("FWDCHECK_CMAKE_FIXES", 4) as usize)
         .collect();
     mended.par_iter().for_each(|target| {
         let project = project_of(&target["rewrite"]);
-        let path = format!(
-            "{}:{}",
-            tool("FWDCHECK_OCLOC").rsplit_once('/').unwrap().0,
-            std::env::var("PATH").unwrap()
-        );
-        let strict = std::cell::Cell::new("-Werror");
-        let run = |args: &[&str]| {
-            let (program, args) = if args[0] == "ar" {
-                ("ar".to_owned(), &args[1..])
-            } else {
-                (tool("FWDCHECK_ICPX"), args)
-            };
-            let mut command = Command::new(program);
-            command.current_dir(project.path("")).env("PATH", &path);
-            let output = command.args(args).output().unwrap();
-            let said = String::from_utf8_lossy(&output.stderr);
-            assert!(output.status.success(), "{args:?}: {said}");
+        let mut strict = "-Werror";
+        let mut compile = |line: &str| {
+            let run = with_ocloc(&project, &icpx(), &format!("-fPIC {line}"));
+            let said = String::from_utf8_lossy(&run.get_output().stderr);
             // A warning of the build's own flags is no fault of the fix, unless it is of `-Xs`.
-            if said
-                .lines()
-                .any(|it| it.contains("icpx: warning:") && !it.contains("'-Xs"))
-            {
-                strict.set("");
+            let is_own = |it: &str| it.contains("icpx: warning:") && !it.contains("'-Xs");
+            if said.lines().any(is_own) {
+                strict = "";
             }
         };
-        run(&["-fPIC", "-c", "main.cpp"]);
+        compile("-c main.cpp");
         let mut made = "a.out";
-        for step in target["steps"].as_array().unwrap().iter().map(strings) {
-            match (
-                step[0] == "ar" || step.contains(&"-c"),
-                step.contains(&"-fsycl-link"),
-            ) {
-                (true, _) if step[0] == "ar" => run(&step),
-                (false, false) => run(&[&["-fPIC", "-shared", "main.o"], &step[..]].concat()),
-                (_, is_device_link) => {
-                    run(&[&["-fPIC"], &step[..]].concat());
-                    made = if is_device_link { "device.o" } else { made };
-                }
+        for step in target["steps"].items().iter().map(strings) {
+            let line = join_gnu(&step);
+            if step[0] == "ar" {
+                project.execute("ar", &join_gnu(&step[1..]));
+            } else if step.contains(&"-fsycl-link") {
+                compile(&line);
+                made = "device.o";
+            } else if step.contains(&"-c") {
+                compile(&line);
+            } else {
+                compile(&format!("-shared main.o {line}"));
             }
         }
-        let strict = strict.get();
         for (folder, model) in [("old", ""), ("new", "--offload-new-driver")] {
-            build(
-                &project,
-                folder,
-                &format!("{strict} -Wno-attributes {model}"),
-            );
+            let flags = format!("{strict} -Wno-attributes {model}");
+            build(&project, folder, &flags);
             let compared = project.records(&format!("inspect {made} --against {folder}/libapp.so"));
-            assert_eq!(
-                compared[0]["verdict"],
-                "same",
-                "{compared:?}\n{}",
-                project.read("CMakeLists.txt")
-            );
+            let lists = project.read("CMakeLists.txt");
+            assert_eq!(compared[0]["verdict"], "same", "{compared:?}\n{lists}");
         }
     });
 }

@@ -1,9 +1,11 @@
 //! Build folders that are configured and not built, and have been moved since.
 
+use predicates::str::contains;
 use rstest::rstest;
 use serde_json::json;
 
 use super::*;
+use crate::support::command;
 
 const CACHE: (&str, &str) = (
     "CMakeCache.txt",
@@ -87,14 +89,6 @@ k/CMakeFiles/k.dir/k.s: cmake_force
     ]
 }
 
-fn folder_of(files: &[(&str, String)]) -> TempDir {
-    let files: Vec<_> = files
-        .iter()
-        .map(|(name, text)| (*name, text.as_str()))
-        .collect();
-    folder_with(&files)
-}
-
 #[rstest]
 #[case::ninja(ninja_files(), ".")]
 #[case::ninja_file(ninja_files(), "build.ninja")]
@@ -108,15 +102,14 @@ fn reads_a_build(
     for (_, text) in files.iter_mut().filter(|_| from_windows) {
         *text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     }
-    assert_eq!(
-        verdicts(&audit(folder_of(&files).path(), &[path], "")),
-        "my app=fails"
-    );
+    let folder = Project::spaced().holding(&files);
+    assert_eq!(verdicts(&audit(&folder, path, "")), "my app=fails");
 }
 
 #[test]
 fn a_flag_is_placed_at_its_variable() {
-    let targets = audit(folder_of(&ninja_files()).path(), &["build.ninja"], "");
+    let folder = Project::spaced().holding(&ninja_files());
+    let targets = audit(&folder, "build.ninja", "");
     assert_eq!(
         targets[0]["flags"][0]["place"],
         json!({"file": "build.ninja", "line": 8})
@@ -127,10 +120,8 @@ fn a_flag_is_placed_at_its_variable() {
 fn flags_make_stands_in_for_build_make() {
     let mut files = make_files();
     files.retain(|(name, _)| !name.ends_with("build.make"));
-    assert_eq!(
-        verdicts(&audit(folder_of(&files).path(), &["."], "")),
-        "my app=fails"
-    );
+    let folder = Project::spaced().holding(&files);
+    assert_eq!(verdicts(&audit(&folder, ".", "")), "my app=fails");
 }
 
 fn database() -> String {
@@ -144,17 +135,12 @@ fn database() -> String {
 #[test]
 fn a_database_alone_says_that_it_lacks_the_links() {
     let folder = folder_with(&[("compile_commands.json", &database())]);
-    let targets = audit(folder.path(), &["compile_commands.json"], "");
+    let targets = audit(&folder, "compile_commands.json", "");
     assert_eq!(verdicts(&targets), "one=unresolved two=unresolved");
-    assert_eq!(
-        [
-            &targets[0]["verdict_of_steps"],
-            &targets[1]["verdict_of_steps"]
-        ],
-        ["fails", "same"]
-    );
-    let text = fwdcheck().arg("audit").arg(folder.path()).assert();
-    text.stdout(predicates::str::contains("lacks the link steps"));
+    assert_eq!(targets[0]["verdict_of_steps"], "fails");
+    assert_eq!(targets[1]["verdict_of_steps"], "same");
+    let text = command("audit").arg(folder.root()).assert();
+    text.stdout(contains("lacks the link steps"));
 }
 
 #[test]
@@ -165,11 +151,11 @@ fn a_database_uses_the_links_beside_it_or_in_a_log() {
         ("CMakeFiles/two.dir/link.txt", &link),
     ]);
     for path in ["compile_commands.json", "."] {
-        assert_eq!(verdicts(&audit(folder.path(), &[path], "")), "two=same");
+        assert_eq!(verdicts(&audit(&folder, path, "")), "two=same");
     }
     let folder = folder_with(&[("compile_commands.json", &database())]);
     assert_eq!(
-        verdicts(&audit(folder.path(), &["-", "compile_commands.json"], link)),
+        verdicts(&audit(&folder, "- compile_commands.json", link)),
         "two=same"
     );
 }

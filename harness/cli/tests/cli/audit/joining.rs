@@ -104,10 +104,7 @@ fn what_is_unknown_is_named_and_never_same(
     assert_eq!(verdicts(&targets), "app=unresolved");
     let doubt = &targets[0]["unresolved"][0];
     assert_eq!(doubt["cause"], cause);
-    assert!(
-        doubt["message"].as_str().unwrap().contains(words),
-        "{doubt}"
-    );
+    assert!(doubt["message"].text().contains(words), "{doubt}");
     assert_eq!(doubt["place"]["line"], 2);
 }
 
@@ -148,7 +145,7 @@ fn equal_flag_sets_are_one_step() {
     let objects: String = (0..300).map(|n| format!(" s{n}.o")).collect();
     let targets = audit_log(format!("{compiles}{SAME}{objects}\n"));
     assert_eq!(verdicts(&targets), "a.out=same");
-    assert_eq!(targets[0]["steps"].as_array().unwrap().len(), 3);
+    assert_eq!(targets[0]["steps"].items().len(), 3);
 }
 
 #[test]
@@ -159,5 +156,5 @@ fn archives_too_deep_within_each_other_name_the_limit() {
     let targets = audit_log(log);
     let app = targets.iter().find(|it| it["id"] == "app").unwrap();
     assert_eq!(app["unresolved"][0]["cause"], "not-judged");
-    assert!(app["summary"].as_str().unwrap().contains("limit of 32"));
+    assert!(app["summary"].text().contains("limit of 32"));
 }

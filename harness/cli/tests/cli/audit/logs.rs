@@ -3,6 +3,7 @@
 use rstest::rstest;
 
 use super::*;
+use crate::support::piped;
 
 const VERDICTS: &str = "app=changed bin/my tool=same libk.so=fails";
 
@@ -71,7 +72,7 @@ fn a_flag_is_placed_on_its_own_continued_line(#[case] sign: &str) {
     assert_eq!(verdicts(&targets), "app=fails");
     assert_eq!(targets[0]["place"]["line"], 2);
     let flag = &targets[0]["flags"][0];
-    assert!(flag["text"].as_str().unwrap().starts_with("-Xs "));
+    assert!(flag["text"].text().starts_with("-Xs "));
     assert_eq!(flag["place"]["line"], 3);
 }
 
@@ -115,7 +116,7 @@ icx-cl -fsycl /Od -fsycl-targets=intel_gpu_dg1 src\one.cpp /Fe:one.exe
 "#;
     let targets = audit_log(log);
     assert_eq!(verdicts(&targets), "app.exe=changed one.exe=same");
-    let link = targets[0]["steps"].as_array().unwrap().last().unwrap();
+    let link = targets[0]["steps"].items().last().unwrap();
     assert!(strings(link).contains(&r#"-device dg1 -options "-DA -DB""#));
     assert!(strings(&targets[1]["steps"][0]).contains(&"/Od"));
 }
@@ -133,34 +134,26 @@ fn response_files_are_found_beside_the_log() {
         ),
         ("logs/objects.rsp", "a.o"),
     ]);
-    assert_eq!(
-        verdicts(&audit(folder.path(), &["logs/build.log"], "")),
-        "app=fails"
-    );
+    assert_eq!(verdicts(&audit(&folder, "logs/build.log", "")), "app=fails");
 }
 
 #[test]
 fn only_offloading_flags_are_run_and_nothing_of_the_log() {
-    let folder = folder_with(&[]);
+    let folder = Project::spaced();
     let log = "touch ran && icpx -fsycl -O2 -Wall -DA -fplugin=x.so -B /tmp -fuse-ld=x -fsycl-host-compiler=g++ -fsycl-host-compiler-options=-Bx -I$(touch ran) x.cpp; touch ran";
-    let targets = audit(folder.path(), &["-"], log);
+    let targets = audit(&folder, "-", log);
     assert_eq!(
         strings(&targets[0]["steps"][0]),
         ["-fsycl", "-O2", "-fsycl-host-compiler=g++", "a.cpp"]
     );
-    assert!(!folder.path().join("ran").exists());
+    assert!(!folder.path("ran").exists());
 }
 
 #[test]
 fn the_text_puts_the_worst_first() {
     let log = commands().join("\n")
         + "\nicpx -fsycl -fsycl-targets=intel_gpu_dg1 -Xsycl-target-backend=spir64 -DX a.cpp -o idle\n";
-    let output = fwdcheck()
-        .args(["audit", "-"])
-        .write_stdin(log)
-        .assert()
-        .code(1);
-    let text = String::from_utf8_lossy(&output.get_output().stdout);
+    let text = piped("audit -", log).code(1).printed();
     let in_order = [
         "Problem: `libk.so` builds today, but not with",
         "oneapi-2025.3",
@@ -184,17 +177,9 @@ fn the_text_puts_the_worst_first() {
 #[test]
 fn against_compares_two_toolchains_in_the_model_of_the_build() {
     let log = format!("{FAILS} a.cpp -o old\n{FAILS} --offload-new-driver a.cpp -o new\n");
-    let args = [
-        "--toolchain",
-        "reference",
-        "--against",
-        "oneapi-2025.3",
-        "-",
-    ];
-    assert_eq!(
-        verdicts(&audit(folder_with(&[]).path(), &args, log)),
-        "new=fails old=same"
-    );
+    let args = "--toolchain reference --against oneapi-2025.3 -";
+    let targets = audit(&Project::spaced(), args, log);
+    assert_eq!(verdicts(&targets), "new=fails old=same");
 }
 
 #[test]

@@ -1,11 +1,7 @@
 //! The basics of OpenMP offload.
 
-use std::process::Command;
-
-use fwdcheck_core::words::split_gnu;
-
-use super::real_tools::tool;
 use super::*;
+use crate::support::icpx;
 
 /// Flags, and the first finding.
 const LINES: [(&str, &str); 10] = [
@@ -59,13 +55,8 @@ fn the_target_the_device_and_the_step_are_judged_and_the_rest_never_passes() {
 fn the_real_driver_does_as_is_said() {
     let folder = folder_with(&[("k.cpp", "")]);
     for (flags, rule) in LINES {
-        let output = Command::new(tool("FWDCHECK_ICPX"))
-            .current_dir(&folder)
-            .args(split_gnu(flags))
-            .args(["-###", "k.cpp"])
-            .output()
-            .unwrap();
-        let jobs = String::from_utf8_lossy(&output.stderr);
+        let mut driver = folder.program(icpx(), &format!("{flags} -### k.cpp"));
+        let jobs = String::from_utf8(driver.output().unwrap().stderr).unwrap();
         let is_refused = jobs.contains("icpx: error: ");
         assert_eq!(
             is_refused,

@@ -1,10 +1,11 @@
 //! A fix is the user's own commands, changed.
 
-use fwdcheck_fuzz::generate::Sample;
+use predicates::str::contains;
 use rayon::prelude::*;
 
 use super::*;
-use crate::inspect::real_tools::{SOURCE, tool, workshop};
+use crate::inspect::real_tools::{SOURCE, workshop};
+use crate::support::{fwdcheck, icpx, search_path};
 
 /// Each has a fault today or in the new offload model.
 const FAULTY: [&str; 9] = [
@@ -21,37 +22,28 @@ const FAULTY: [&str; 9] = [
 const OWN: &str = r#"-I 'my headers' '-DNAME="a b"' -lm -o app"#;
 
 fn fix_of(log: &str) -> String {
-    let targets = audit_log(log);
-    targets[0]["rewrite"]["shell"]
-        .as_str()
-        .unwrap_or_else(|| panic!("no fix for {log}"))
-        .to_owned()
+    let fix = &audit_log(log)[0]["rewrite"]["shell"];
+    assert!(fix.is_string(), "no fix for {log}");
+    fix.text().to_owned()
 }
 
 fn rules_today(targets: &[Value]) -> Vec<&Value> {
-    targets
-        .iter()
-        .flat_map(|it| it["today"]["findings"].as_array().unwrap())
-        .map(|it| &it["rule"])
-        .collect()
+    findings_today(targets).map(|it| &it["rule"]).collect()
 }
 
 #[test]
 fn a_fix_keeps_the_users_words_and_audits_clean() {
     for log in FAULTY {
         let fix = fix_of(&log.replace("OWN", OWN));
-        assert!(
-            [
-                "a.cpp",
-                "'my headers'",
-                r#"'-DNAME="a b"'"#,
-                "-lm",
-                "-o app"
-            ]
-            .iter()
-            .all(|it| fix.contains(it)),
-            "{fix}"
-        );
+        for own in [
+            "a.cpp",
+            "'my headers'",
+            r#"'-DNAME="a b"'"#,
+            "-lm",
+            "-o app",
+        ] {
+            assert!(fix.contains(own), "{fix}");
+        }
         let again = audit_log(fix.clone());
         assert_eq!(
             (&*verdicts(&again), rules_today(&again)),
@@ -63,40 +55,22 @@ fn a_fix_keeps_the_users_words_and_audits_clean() {
 
 #[test]
 fn the_audit_of_a_generated_builds_fix_is_clean() {
-    let builds = Vec::from_iter(
-        Sample {
-            seed: 22,
-            ..Sample::default()
-        }
-        .whole_builds(120),
-    );
+    let builds = Vec::from_iter(whole_builds(22, 120));
     let is_mended = |log: String| {
         let before = audit_log(log.clone());
-        let Some(fix) =
-            before.iter().find(|it| it["id"] == "app").unwrap()["rewrite"]["shell"].as_str()
-        else {
+        let app = before.iter().find(|it| it["id"] == "app").unwrap();
+        let Some(fix) = app["rewrite"]["shell"].as_str() else {
             return false;
         };
-        let after = audit_log(fix);
-        assert!(
-            after.iter().all(|it| it["verdict"] == "same"),
-            "{log}\nbecame\n{fix}"
-        );
-        assert!(
-            rules_today(&after)
-                .iter()
-                .all(|it| rules_today(&before).contains(it)),
-            "{log}\nbecame\n{fix}"
-        );
-        let errors = after
-            .iter()
-            .flat_map(|it| [&it["findings"], &it["today"]["findings"]])
-            .flat_map(|it| it.as_array().unwrap());
-        assert_eq!(
-            errors.filter(|it| it["severity"] == "error").count(),
-            0,
-            "{log}\nbecame\n{fix}"
-        );
+        let (after, story) = (audit_log(fix), format!("{log}\nbecame\n{fix}"));
+        assert!(after.iter().all(|it| it["verdict"] == "same"), "{story}");
+        for rule in rules_today(&after) {
+            assert!(rules_today(&before).contains(&rule), "{story}");
+        }
+        let in_the_new_model = after.iter().flat_map(|it| it["findings"].items());
+        for finding in in_the_new_model.chain(findings_today(&after)) {
+            assert_ne!(finding["severity"], "error", "{story}");
+        }
         true
     };
     let mended = builds.par_iter().filter(|it| is_mended(it.log())).count();
@@ -105,16 +79,13 @@ fn the_audit_of_a_generated_builds_fix_is_clean() {
 
 #[test]
 fn a_page_leaves_out_commands_that_may_hold_a_secret() {
-    let project =
-        crate::run::Project::with(&[("b.log", &FAULTY[3].replace("OWN", "-DAPI_TOKEN=hunter2"))]);
+    let project = Project::with(&[("b.log", &FAULTY[3].replace("OWN", "-DAPI_TOKEN=hunter2"))]);
     project
-        .command("audit b.log --html p.html")
+        .fwdcheck("audit b.log --html p.html")
         .code(1)
-        .stdout(predicates::str::contains("hunter2"));
-    assert!(
-        !project.read("p.html").contains("hunter2")
-            && project.read("p.html").contains("spir64_gen")
-    );
+        .stdout(contains("hunter2"));
+    let page = project.read("p.html");
+    assert!(!page.contains("hunter2") && page.contains("spir64_gen"));
 }
 
 #[test]
@@ -123,40 +94,18 @@ fn a_fix_runs_as_printed_and_gives_one_program_in_both_offload_models() {
     FAULTY.par_iter().for_each(|log| {
         let fix = fix_of(&log.replace("OWN", OWN));
         let [old, new] = ["", "--offload-new-driver"].map(|model| {
-            let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
-            folder.write(
-                "fix.sh",
-                format!("icpx() {{ command icpx {model} \"$@\"; }}\n{fix}\n"),
-            );
-            let path = [
-                folder.path().join("bin"),
-                tool("FWDCHECK_ICPX").with_file_name(""),
-            ]
-            .map(|it| it.display().to_string())
-            .join(":");
-            folder.run(
-                "env",
-                &[
-                    &format!("PATH={path}:{}", std::env::var("PATH").unwrap()),
-                    "sh",
-                    "-e",
-                    "fix.sh",
-                ],
-            );
+            let folder = workshop(SOURCE);
+            let script = format!("icpx() {{ command icpx {model} \"$@\"; }}\n{fix}\n");
+            folder.write("fix.sh", script);
+            let path = search_path(&[folder.path("bin/ocloc"), icpx().into()]);
+            let mut shell = folder.program("sh", "-e fix.sh");
+            shell.env("PATH", path).assert().success();
             folder
         });
-        fwdcheck()
-            .current_dir(old.path())
-            .args(["inspect", "app"])
-            .assert()
+        old.fwdcheck("inspect app")
             .success()
-            .stdout(predicates::str::contains("no findings"));
-        fwdcheck()
-            .arg("inspect")
-            .arg(old.path().join("app"))
-            .arg("--against")
-            .arg(new.path().join("app"))
-            .assert()
-            .success();
+            .stdout(contains("no findings"));
+        let [old, new] = [&old, &new].map(|it| it.path("app"));
+        fwdcheck(&format!("inspect {old:?} --against {new:?}")).success();
     });
 }

@@ -1,56 +1,33 @@
 //! Audits of what the real CMake makes of the real `icpx`, and rewrites on the real tools.
 
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
-
+use fwdcheck_core::{OffloadModel, Scenario, response_files};
 use fwdcheck_toolchain::Settings;
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
 use rstest::rstest;
+use serde_json::json;
 
 use super::*;
-
-pub fn tool(variable: &str) -> String {
-    std::env::var(variable).unwrap_or_else(|_| panic!("set {variable}"))
-}
-
-#[track_caller]
-pub fn output_of(command: &mut Command) -> Vec<u8> {
-    let output = command.output().unwrap();
-    assert!(
-        output.status.success(),
-        "{command:?}: {}{}",
-        String::from_utf8_lossy(&output.stdout),
-        String::from_utf8_lossy(&output.stderr)
-    );
-    output.stdout
-}
+use crate::support::{icpx, tool};
+use crate::trace::ocloc_calls;
 
 /// Configures `project` in its folder `build`.
-fn configure(project: &Path, generator: &str) {
-    let mut cmake = Command::new("cmake");
-    cmake.current_dir(project).args([
-        "-B",
-        "build",
-        "-G",
-        generator,
-        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
-    ]);
+fn configure(project: &Project, generator: &str) {
+    let mut cmake = project.program("cmake", "-B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
     // The launcher only touches the output, so that a build prints its log in no time.
-    let launcher = project.join("launcher.sh");
-    std::fs::write(
-        &launcher,
-        "while [ \"$1\" != -o ]; do shift; done; touch \"$2\"\n",
-    )
-    .unwrap();
-    cmake.args(
-        ["COMPILER", "LINKER"]
-            .map(|tool| format!("-DCMAKE_CXX_{tool}_LAUNCHER=sh;{}", launcher.display())),
-    );
-    cmake.args([
-        "-DCMAKE_CXX_COMPILER_FORCED=ON",
-        &format!("-DCMAKE_CXX_COMPILER={}", tool("FWDCHECK_ICPX")),
-    ]);
-    output_of(&mut cmake);
+    let touch = "while [ \"$1\" != -o ]; do shift; done; touch \"$2\"\n";
+    project.write("launcher.sh", touch);
+    let launcher = format!("sh;{}", project.path("launcher.sh").display());
+    cmake.args(["COMPILER", "LINKER"].map(|it| format!("-DCMAKE_CXX_{it}_LAUNCHER={launcher}")));
+    cmake.args(["-G", generator, "-DCMAKE_CXX_COMPILER_FORCED=ON"]);
+    cmake.arg(format!("-DCMAKE_CXX_COMPILER={}", icpx()));
+    cmake.assert().success();
+}
+
+/// A project whose target `app` has the CMake form of `rewrite`.
+fn project_of(rewrite: &Value) -> Project {
+    let cmake = rewrite["cmake"].text();
+    let lists = format!("{HEAD}set(target app)\nadd_executable(app a.cpp)\n{cmake}\n");
+    folder_with(&[("CMakeLists.txt", &lists), ("a.cpp", "")])
 }
 
 const HEAD: &str = "cmake_minimum_required(VERSION 3.21)\nproject(p CXX)\n";
@@ -92,21 +69,15 @@ fn a_folder_and_its_log_agree(
         ("a.cpp", ""),
         ("sub/my kernel.cpp", ""),
     ]);
-    configure(project.path(), generator);
+    configure(&project, generator);
     for path in ["build", "build/compile_commands.json"] {
-        assert_eq!(verdicts(&audit(project.path(), &[path], "")), expected);
+        assert_eq!(verdicts(&audit(&project, path, "")), expected);
     }
-    let log = output_of(
-        Command::new(build[0])
-            .args(&build[1..])
-            .current_dir(project.path().join("build")),
-    );
+    let mut builder = project.program(build[0], "");
+    builder.args(&build[1..]).current_dir(project.path("build"));
+    let log = builder.assert().success().printed();
     assert_eq!(verdicts(&audit_log(log)), expected);
-    let real = audit(
-        project.path(),
-        &["--toolchain", &tool("FWDCHECK_ICPX"), "build"],
-        "",
-    );
+    let real = audit(&project, &format!("--toolchain {} build", icpx()), "");
     assert_eq!(verdicts(&real), expected);
 }
 
@@ -115,13 +86,9 @@ fn a_folder_and_its_log_agree(
 fn cmake_reads_a_rewrite_as_its_steps() {
     let log = r#"icpx -fsycl -fsycl-targets=spir64_gen -Xs '-device pvc,dg1 -options "-DA=x;<y> -DB=\"c\""' a.cpp"#;
     let rewrite = audit_log(log)[0]["rewrite"].clone();
-    let lists = format!(
-        "{HEAD}set(target app)\nadd_executable(app a.cpp)\n{}\n",
-        rewrite["cmake"].as_str().unwrap()
-    );
-    let project = folder_with(&[("CMakeLists.txt", &lists), ("a.cpp", "")]);
-    configure(project.path(), "Ninja");
-    let targets = audit(project.path(), &["build"], "");
+    let project = project_of(&rewrite);
+    configure(&project, "Ninja");
+    let targets = audit(&project, "build", "");
     assert_eq!(verdicts(&targets), "app=same");
     assert_eq!(targets[0]["steps"], rewrite["steps"]);
 }
@@ -129,38 +96,22 @@ fn cmake_reads_a_rewrite_as_its_steps() {
 #[test]
 #[ignore = "needs icpx and ocloc"]
 fn rewrites_hold_on_the_real_compiler_and_ocloc() {
-    let icpx = tool("FWDCHECK_ICPX");
+    let (project, on_icpx) = (Project::new(), format!("--toolchain {}", icpx()));
     let mut scenarios = String::new();
     for (log, _) in rewrites::MENDABLE {
         let steps = &audit_log(*log)[0]["rewrite"]["steps"];
-        let real = audit(Path::new("."), &["--toolchain", &icpx, "-"], log_of(steps));
+        let real = audit(&project, &format!("{on_icpx} -"), log_of(steps));
         assert_eq!(verdicts(&real), "a.out=same", "{steps}");
-        let scenario: fwdcheck_core::Scenario =
-            serde_json::from_value(serde_json::json!({"id": log, "steps": steps})).unwrap();
-        scenarios +=
-            &serde_json::to_string(&scenario.in_model(fwdcheck_core::OffloadModel::New)).unwrap();
+        let scenario: Scenario =
+            serde_json::from_value(json!({"id": log, "steps": steps})).unwrap();
+        scenarios += &serde_json::to_string(&scenario.in_model(OffloadModel::New)).unwrap();
     }
-    let mut trace = fwdcheck();
-    trace.args([
-        "trace",
-        "--format",
-        "json",
-        "--scenarios",
-        "-",
-        "--toolchain",
-        &icpx,
-    ]);
+    let line = format!("trace --format json --scenarios - {on_icpx}");
     let ocloc = RealOcloc::open(tool("FWDCHECK_OCLOC"), Settings::default().timeout).unwrap();
-    for trace in json_lines(&trace.write_stdin(scenarios).output().unwrap().stdout) {
-        let calls: Vec<_> = trace["jobs"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|job| job["tool"] == "ocloc")
-            .collect();
+    for trace in project.piped(&line, scenarios).records() {
+        let calls = ocloc_calls(&trace);
         assert!(!calls.is_empty(), "{}", trace["id"]);
-        for call in calls {
-            let args = strings(&call["args"]);
+        for args in calls {
             assert!(ocloc.compile(&args).unwrap().ok, "{args:?}");
         }
     }
@@ -174,29 +125,16 @@ fn a_cmake_rewrite_hands_the_compiler_its_text(
 ) {
     let log = format!("{COMPILE} -c k.cpp\n{COMPILE} -Xs '-device pvc -options {option}' k.o");
     let rewrite = audit_log(log)[0]["rewrite"].clone();
-    let lists = format!(
-        "{HEAD}set(target app)\nadd_executable(app a.cpp)\n{}\n",
-        rewrite["cmake"].as_str().unwrap()
-    );
-    let project = folder_with(&[
-        ("CMakeLists.txt", &lists),
-        ("a.cpp", ""),
-        ("cxx", ARGUMENT_LOGGER),
-    ]);
-    let compiler = project.path().join("cxx");
-    std::fs::set_permissions(&compiler, PermissionsExt::from_mode(0o755)).unwrap();
-    let cmake =
-        |args: &[&str]| output_of(Command::new("cmake").current_dir(project.path()).args(args));
-    let compiler = format!("-DCMAKE_CXX_COMPILER={}", compiler.display());
-    let unprobed = [
-        "-DCMAKE_CXX_COMPILER_FORCED=ON",
-        "-DCMAKE_CXX_COMPILER_ID_RUN=ON",
-    ];
-    cmake(&[&["-B", "build", "-G", generator, &compiler], &unprobed[..]].concat());
-    cmake(&["--build", "build"]);
-    let last_call = std::fs::read_to_string(project.path().join("build/arguments")).unwrap();
+    let project = project_of(&rewrite);
+    project.write_program("cxx", ARGUMENT_LOGGER);
+    let compiler = format!("-DCMAKE_CXX_COMPILER={:?}", project.path("cxx"));
+    let unprobed = "-DCMAKE_CXX_COMPILER_FORCED=ON -DCMAKE_CXX_COMPILER_ID_RUN=ON";
+    let configure = format!("-B build -G '{generator}' {compiler} {unprobed}");
+    project.execute("cmake", &configure);
+    project.execute("cmake", "--build build");
+    let last_call = project.read("build/arguments");
     let last_call: Vec<_> = last_call.lines().map(str::to_owned).collect();
-    let received = fwdcheck_core::response_files::expand(&last_call, project.path()).unwrap();
+    let received = response_files::expand(&last_call, project.root()).unwrap();
     let link = strings(&rewrite["steps"][1]);
     let value = link.iter().find(|arg| arg.contains(option)).unwrap();
     assert!(received.iter().any(|arg| arg == value), "{received:?}");

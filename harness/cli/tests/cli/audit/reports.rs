@@ -5,8 +5,7 @@ use predicates::str::contains;
 use rstest::rstest;
 
 use super::*;
-use crate::inspect::fixture::{Folder, PVC};
-use crate::run::Project;
+use crate::inspect::fixture::PVC;
 
 #[test]
 fn each_public_report_gets_its_cause_first() {
@@ -37,10 +36,7 @@ fn a_log_that_shows_a_failure_never_passes() {
         .chain(unknown.map(str::to_owned))
     {
         let targets = audit_log(format!("{SAME} k.cpp -o app\n{line}\n"));
-        let findings = targets
-            .iter()
-            .flat_map(|it| it["today"]["findings"].as_array().unwrap());
-        assert!(findings.count() > 0, "{line}");
+        assert!(findings_today(&targets).count() > 0, "{line}");
     }
 }
 
@@ -49,20 +45,12 @@ fn an_unknown_error_is_quoted_with_its_step_and_stays_out_of_shared_files() {
     let log = format!("{COMPILE} -c k.cpp\nicpx: error: hunter2 is refused\n{SAME} k.o -o app\n");
     let today = &audit_log(log.clone())[0]["today"];
     assert_eq!(today["builds"], false);
-    assert_eq!(
-        today["findings"][0]["quote"],
-        "icpx: error: hunter2 is refused"
-    );
-    assert!(
-        today["findings"][0]["message"]
-            .as_str()
-            .unwrap()
-            .contains("compile"),
-        "{today}"
-    );
+    let first = &today["findings"][0];
+    assert_eq!(first["quote"], "icpx: error: hunter2 is refused");
+    assert!(first["message"].text().contains("compile"), "{today}");
     let project = Project::with(&[("b.log", &log)]);
     project
-        .command("audit b.log --html p.html --write-baseline ok.jsonl")
+        .fwdcheck("audit b.log --html p.html --write-baseline ok.jsonl")
         .success();
     assert!(!(project.read("p.html") + &project.read("ok.jsonl")).contains("hunter2"));
 }
@@ -102,16 +90,13 @@ fn the_commands_and_the_file_choose_among_a_symptoms_causes() {
         "{alone} {with_commands}"
     );
 
-    let on_b580 = audit(folder_with(&[]).path(), &["-", "--on", "B580"], log.clone());
+    let on_b580 = audit(&Project::spaced(), "- --on B580", log.clone());
     assert_eq!(on_b580[0]["today"]["findings"][0]["rule"], "gpu-fails");
 
-    let folder = Folder::new();
+    let folder = Project::spaced();
     folder.library("libk.so", &[folder.aot(&[(PVC, "")], &["Other"])]);
-    fwdcheck()
-        .current_dir(folder.path())
-        .args(["audit", "-"])
-        .write_stdin(log)
-        .assert()
+    folder
+        .piped("audit -", log)
         .stdout(contains("`libk.so` does not hold it"));
 }
 
@@ -122,7 +107,7 @@ fn the_commands_and_the_file_choose_among_a_symptoms_causes() {
 fn a_default_that_no_flag_keeps_fails_only_for_its_gpu(#[case] gpus: &str, #[case] status: i32) {
     let project = Project::with(&[("b.log", "icpx -fsycl k.cpp")]);
     project
-        .command(&format!("audit b.log {gpus}"))
+        .fwdcheck(&format!("audit b.log {gpus}"))
         .code(status)
         .stdout(contains("[changed]"));
 }

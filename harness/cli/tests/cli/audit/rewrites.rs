@@ -64,7 +64,7 @@ fn says_where_there_is_none() {
     let targets = audit_log("icpx -fsycl -Xs -DA a.cpp");
     assert_eq!(verdicts(&targets), "a.out=changed");
     assert!(targets[0].get("rewrite").is_none() && targets[0].get("partial_rewrite").is_none());
-    assert!(targets[0]["no_rewrite"].as_str().unwrap().contains("JIT"));
+    assert!(targets[0]["no_rewrite"].text().contains("JIT"));
 }
 
 #[test]

@@ -5,7 +5,6 @@ use predicates::str::contains;
 use rstest::rstest;
 
 use super::*;
-use crate::run::Project;
 
 const GEN: &str = "icpx -fsycl -fsycl-targets=spir64_gen";
 
@@ -150,7 +149,7 @@ fn today(log: &str) -> Value {
 fn the_first_finding_is_the_cause(#[case] log: &str, #[case] rule: &str, #[case] fix: &str) {
     let first = &today(log)["findings"][0];
     assert_eq!(first["rule"], rule, "{first}");
-    assert!(first["fix"].as_str().unwrap().contains(fix), "{first}");
+    assert!(first["fix"].text().contains(fix), "{first}");
 }
 
 #[rstest]
@@ -162,12 +161,7 @@ fn sound_flags_get_no_finding(#[case] log: &str, #[case] devices: &[&str]) {
     let today = today(log);
     assert_eq!(today["builds"], true);
     assert_eq!(today["findings"], serde_json::json!([]));
-    let built: Vec<_> = today["devices"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|it| &it["device"])
-        .collect();
+    let built = Vec::from_iter(today["devices"].items().iter().map(|it| &it["device"]));
     assert_eq!(built, devices);
 }
 
@@ -179,14 +173,9 @@ fn sound_flags_get_no_finding(#[case] log: &str, #[case] devices: &[&str]) {
 fn what_cannot_be_told_is_null_and_blames_no_flag(#[case] log: &str) {
     let today = today(log);
     assert_eq!(today["builds"], Value::Null);
-    assert!(
-        today["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|it| it["rule"] == "not-judged"),
-        "{today}"
-    );
+    for finding in today["findings"].items() {
+        assert_eq!(finding["rule"], "not-judged", "{today}");
+    }
 }
 
 #[test]
@@ -196,14 +185,14 @@ fn a_line_that_is_no_command_gets_a_word() {
         "-- Flags: -fsycl\nicpx -fsycl -fsycl-targets=intel_gpu_dg1 k.cpp",
     )]);
     project
-        .command("audit b.log")
+        .fwdcheck("audit b.log")
         .success()
         .stdout(contains("not read as commands: b.log:1"));
 }
 
 #[test]
 fn check_gives_the_same_advice() {
-    let run = Project::with(&[]).command(&format!("check -- {GEN} -Xs '-device B580' k.cpp"));
+    let run = Project::new().fwdcheck(&format!("check -- {GEN} -Xs '-device B580' k.cpp"));
     run.stdout(contains("retail name").and(contains("write `-device bmg-g21`")));
 }
 
@@ -211,13 +200,13 @@ fn check_gives_the_same_advice() {
 fn a_baseline_passes_today_and_stops_the_next_regression() {
     let jit = "icpx -fsycl k.cpp -o app\n";
     let project = Project::with(&[("b.log", jit)]);
-    project.command("audit b.log --on pvc").code(1);
+    project.fwdcheck("audit b.log --on pvc").code(1);
     project
-        .command("audit b.log --on pvc --write-baseline ok.jsonl")
+        .fwdcheck("audit b.log --on pvc --write-baseline ok.jsonl")
         .success();
     let gate = |log: &str| {
         project.write("b.log", log);
-        project.command("audit b.log --on pvc --baseline ok.jsonl")
+        project.fwdcheck("audit b.log --on pvc --baseline ok.jsonl")
     };
     gate(&format!("\n\n{jit}"))
         .success()
@@ -235,7 +224,7 @@ fn many_targets_of_one_cause_fit_one_screen_and_have_their_own_ids() {
         format!("cd /b/t{n} && {COMPILE} -c k.cpp && {CHANGED} k.o -o main && {SAME} k.o -o fine\n")
     };
     let project = Project::with(&[("b.log", &(0..200).map(build).collect::<String>())]);
-    let text = crate::gate::stdout(&project.command("audit b.log").code(1));
+    let text = project.fwdcheck("audit b.log").code(1).printed();
     assert!(
         text.lines().count() <= 30 && text.contains("t0/main, t1/main"),
         "{text}"
@@ -256,5 +245,5 @@ fn many_targets_of_one_cause_fit_one_screen_and_have_their_own_ids() {
 )]
 fn ninja_files_are_read_as_ninja_reads_them(#[case] text: &str) {
     let folder = folder_with(&[("build.ninja", text)]);
-    assert_eq!(verdicts(&audit(folder.path(), &["."], "")), "app=same");
+    assert_eq!(verdicts(&audit(&folder, ".", "")), "app=same");
 }

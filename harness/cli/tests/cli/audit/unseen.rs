@@ -4,14 +4,14 @@ use predicates::str::contains;
 use rstest::rstest;
 
 use super::*;
-use crate::inspect::fixture::Folder;
+use crate::support::{fwdcheck, piped};
 
 const PVC: &str = "icpx -fsycl -fsycl-targets=intel_gpu_pvc";
 const DG1: &str = "icpx -fsycl -fsycl-targets=intel_gpu_dg1";
 
 fn causes(target: &Value) -> Vec<&str> {
-    let all = target["unresolved"].as_array().unwrap().iter();
-    all.map(|it| it["cause"].as_str().unwrap()).collect()
+    let all = target["unresolved"].items().iter();
+    all.map(|it| it["cause"].text()).collect()
 }
 
 #[rstest]
@@ -40,11 +40,11 @@ fn a_file_is_not_taken_for_its_namesake(#[case] making: &str, #[case] taking: &s
 }
 
 /// An archive whose member has the old model's section for DG1, or no device code.
-fn library(folder: &Folder, has_kernels: bool) {
+fn library(folder: &Project, has_kernels: bool) {
     let section = r#"__attribute__((used, section("__CLANG_OFFLOAD_BUNDLE__sycl-spir64_gen-unknown-unknown-dg1"))) char code[] = "code";"#;
     folder.write("k.c", if has_kernels { section } else { "int host;" });
-    folder.run("cc", &["-c", "k.c"]);
-    folder.run("ar", &["rcs", "libkern.a", "k.o"]);
+    folder.execute("cc", "-c k.c");
+    folder.execute("ar", "rcs libkern.a k.o");
 }
 
 #[rstest]
@@ -52,32 +52,22 @@ fn a_library_on_disk_is_read(
     #[values("-L. -lkern", "libkern.a")] taking: &str,
     #[values(true, false)] has_kernels: bool,
 ) {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     library(&folder, has_kernels);
     let link = format!("{DG1} main.o {taking} -o app");
     let main = if has_kernels { "icpx" } else { DG1 };
     let commands = [format!("{main} -c main.cpp -o main.o"), link];
-    let targets = audit(folder.path(), &["-"], commands.join("\n"));
-    assert_eq!(
-        verdicts(&targets),
-        if has_kernels {
-            "app=changed"
-        } else {
-            "app=same"
-        }
-    );
+    let targets = audit(&folder, "-", commands.join("\n"));
+    let verdict = if has_kernels { "changed" } else { "same" };
+    assert_eq!(verdicts(&targets), format!("app={verdict}"));
 
-    let diff = |code| {
-        let mut command = fwdcheck();
-        command
-            .current_dir(folder.path())
-            .args(["diff", "--", &commands.join(" && ")])
-            .assert()
-            .code(code)
-    };
-    diff(i32::from(has_kernels));
-    std::fs::remove_file(folder.path().join("libkern.a")).unwrap();
-    diff(1).stdout(contains("not judged: no step makes"));
+    let diff = format!("diff -- '{}'", commands.join(" && "));
+    folder.fwdcheck(&diff).code(i32::from(has_kernels));
+    folder.remove("libkern.a");
+    folder
+        .fwdcheck(&diff)
+        .code(1)
+        .stdout(contains("not judged: no step makes"));
 }
 
 #[rstest]
@@ -88,7 +78,7 @@ fn a_library_on_disk_is_read(
 fn a_variable_that_could_steer_the_compiler_is_named(#[case] before: &str, #[case] name: &str) {
     let targets = audit_log(format!("{before}{DG1} a.cpp -o app"));
     assert_eq!(verdicts(&targets), "app=unresolved");
-    assert!(targets[0]["summary"].as_str().unwrap().contains(name));
+    assert!(targets[0]["summary"].text().contains(name));
 }
 
 #[test]
@@ -98,9 +88,7 @@ fn a_harmless_variable_is_no_obstacle_and_a_pasted_line_is_held_to_the_same() {
     assert_eq!(verdicts(&audit_log(log)), "app=same");
     let line = format!("ICPXCFG=my.cfg {DG1} a.cpp");
     for (command, code) in [("check", 2), ("diff", 1)] {
-        fwdcheck()
-            .args([command, "--", &line])
-            .assert()
+        fwdcheck(&format!("{command} -- '{line}'"))
             .code(code)
             .stdout(contains("`ICPXCFG` is set"));
     }
@@ -129,12 +117,10 @@ fn a_flag_that_is_not_modelled_is_not_passed_over(#[case] line: &str) {
 fn the_release_that_the_log_names_is_used(#[case] before: &str, #[case] release: &str) {
     let log = format!("{before}{DG1} a.cpp");
     assert_eq!(audit_log(&*log)[0]["toolchain"], release);
-    let given = audit(Path::new("."), &["--toolchain=reference", "-"], &*log);
+    let given = audit(&Project::new(), "--toolchain=reference -", &*log);
     assert_eq!(given[0]["toolchain"], "reference");
     if !before.ends_with('\n') {
-        fwdcheck()
-            .args(["check", "--", &log])
-            .assert()
+        fwdcheck(&format!("check -- '{log}'"))
             .stdout(contains(format!("# judged with the simulated {release}")));
     }
 }
@@ -144,10 +130,7 @@ fn two_releases_in_one_log_are_not_guessed_between() {
     let log = ["2025.1", "2025.3"]
         .map(|it| format!("/oneapi/compiler/{it}/bin/{DG1} a.cpp\n"))
         .concat();
-    fwdcheck()
-        .args(["audit", "-"])
-        .write_stdin(log)
-        .assert()
+    piped("audit -", log)
         .code(2)
         .stderr(contains("input:2: this names another release"));
 }
@@ -168,12 +151,7 @@ fn a_change_of_encoding_is_named_by_its_line(
         false => [start.into_bytes(), wide(&rest)].concat(),
     };
     let place = format!("input:{}: the encoding changes", filler + 2);
-    fwdcheck()
-        .args(["audit", "-"])
-        .write_stdin(log)
-        .assert()
-        .code(2)
-        .stderr(contains(place));
+    piped("audit -", log).code(2).stderr(contains(place));
 }
 
 /// The compile and the link of `a`, which fails in the new model, and of `b`.

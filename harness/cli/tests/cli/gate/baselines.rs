@@ -7,18 +7,12 @@ use predicates::str::contains;
 use rstest::rstest;
 
 use super::compiler::{CASE, GATE};
-use super::{groups, recorded, words};
-use crate::run::Project;
+use super::{accept, groups, recorded};
+use crate::support::{Json, Project, json_lines};
 
 #[track_caller]
 fn accept_all(project: &Project, flags: &str) -> Assert {
-    let groups = groups(project, flags);
-    let ids: Vec<_> = groups.iter().map(|it| it["id"].as_str().unwrap()).collect();
-    assert!(!ids.is_empty());
-    project.fwdcheck(&words(&format!(
-        "triage {flags} --accept {}",
-        ids.join(",")
-    )))
+    accept(project, flags, &groups(project, flags))
 }
 
 #[test]
@@ -32,13 +26,8 @@ fn a_compiler_of_no_release_is_recorded_as_its_difference_from_a_model() {
         .run("--toolchain ./cxx --write-baseline known.jsonl")
         .success();
     let baseline = project.read("known.jsonl");
-    let lines = crate::json_lines(baseline.as_bytes());
-    assert!(
-        lines[0]["model"]
-            .as_str()
-            .unwrap()
-            .starts_with("upstream-tokens")
-    );
+    let lines = json_lines(&baseline);
+    assert!(lines[0]["model"].text().starts_with("upstream-tokens"));
     assert_eq!(
         baseline.matches(r#""gains":["-novel"]"#).count(),
         1,
@@ -73,10 +62,8 @@ fn shards_that_write_at_once_lose_nothing() {
     for round in 0..3 {
         thread::scope(|scope| {
             for shard in 1..=8 {
-                let (project, flags) = (
-                    &project,
-                    format!("--shard {shard}/8 --write-baseline {round}.jsonl"),
-                );
+                let flags = format!("--shard {shard}/8 --write-baseline {round}.jsonl");
+                let project = &project;
                 scope.spawn(move || project.run(&flags).success());
             }
         });
@@ -123,7 +110,7 @@ fn a_damaged_line_is_named(#[case] line: &str, #[case] said: &str) {
     let project = recorded();
     project.write(
         "known.jsonl",
-        &format!("{{\"fwdcheck-baseline\":2,\"snapshots\":\"reference\"}}\n{line}"),
+        format!("{{\"fwdcheck-baseline\":2,\"snapshots\":\"reference\"}}\n{line}"),
     );
     project
         .run("--baseline known.jsonl")

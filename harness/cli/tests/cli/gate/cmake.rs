@@ -1,11 +1,10 @@
 //! The CMake module, in a project that is laid out as LLVM's is.
 
-use assert_cmd::Command;
 use assert_cmd::assert::Assert;
 use predicates::str::contains;
 use rstest::rstest;
 
-use crate::run::Project;
+use crate::support::{PROGRAM, Project};
 
 /// Building `sycl-toolchain` installs the built-in toolchain that `RELEASE` names.
 const LISTS: &str = r#"cmake_minimum_required(VERSION 3.20)
@@ -17,46 +16,24 @@ add_custom_target(sycl-toolchain
   COMMAND "${CMAKE_COMMAND}" -E rm -rf "${LLVM_RUNTIME_OUTPUT_INTDIR}"
   COMMAND "${TOOL}" driver --toolchain ${RELEASE} --install "${LLVM_RUNTIME_OUTPUT_INTDIR}" VERBATIM)
 "#;
-const PROGRAM: &str = env!("CARGO_BIN_EXE_fwdcheck");
 
-struct Build(Project);
+fn configured(generator: &str, fwdcheck: &str) -> Project {
+    let project = Project::with(&[("my llvm/CMakeLists.txt", LISTS)]);
+    let module = std::path::absolute("scripts/cmake/Fwdcheck.cmake").unwrap();
+    let files =
+        format!("-DMODULE={module:?} -DTOOL={PROGRAM:?} -DFWDCHECK_EXECUTABLE={fwdcheck:?}");
+    configure(&project, &format!("'-G{generator}' {files}"), "reference");
+    project
+}
 
-impl Build {
-    fn configured(generator: &str, fwdcheck: &str) -> Self {
-        let build = Self(Project::with(&[("my llvm/CMakeLists.txt", LISTS)]));
-        let module = std::path::absolute("scripts/cmake/Fwdcheck.cmake").unwrap();
-        let settings = [
-            format!("-G{generator}"),
-            format!("-DMODULE={}", module.display()),
-            format!("-DTOOL={PROGRAM}"),
-            format!("-DFWDCHECK_EXECUTABLE={fwdcheck}"),
-        ];
-        build.configure(&settings.each_ref().map(String::as_str), "reference");
-        build
-    }
+fn configure(project: &Project, settings: &str, release: &str) {
+    let line = format!("{settings} -S 'my llvm' -B 'my build' -DRELEASE={release}");
+    project.execute("cmake", &line);
+}
 
-    fn configure(&self, settings: &[&str], release: &str) {
-        let folders = [
-            "-S",
-            "my llvm",
-            "-B",
-            "my build",
-            &format!("-DRELEASE={release}"),
-        ];
-        self.cmake(&[settings, &folders].concat()).success();
-    }
-
-    fn make(&self, target: &str) -> Assert {
-        self.cmake(&["--build", "my build", "--target", target])
-    }
-
-    fn cmake(&self, args: &[&str]) -> Assert {
-        let mut cmake = Command::new("cmake");
-        cmake
-            .current_dir(self.0.path(""))
-            .env("FWDCHECK_CACHE_DIR", self.0.path("cache"));
-        cmake.args(args).assert()
-    }
+fn make(project: &Project, target: &str) -> Assert {
+    let line = format!("--build 'my build' --target {target}");
+    project.program("cmake", &line).assert()
 }
 
 #[rstest]
@@ -64,23 +41,20 @@ impl Build {
 fn the_target_builds_the_compiler_and_gates_it(
     #[values("Ninja", "Unix Makefiles")] generator: &str,
 ) {
-    let build = Build::configured(generator, PROGRAM);
-    build.make("check-fwdcheck").failure();
-    build.make("check-fwdcheck-update").success();
-    assert!(build.0.path("my llvm/known faults.jsonl").exists());
-    build
-        .make("check-fwdcheck")
+    let project = configured(generator, PROGRAM);
+    make(&project, "check-fwdcheck").failure();
+    make(&project, "check-fwdcheck-update").success();
+    assert!(project.path("my llvm/known faults.jsonl").exists());
+    make(&project, "check-fwdcheck")
         .success()
         .stdout(contains("passed"));
 
-    build.configure(&[], "reference+gpu-built-twice");
-    build
-        .make("check-fwdcheck")
+    configure(&project, "", "reference+gpu-built-twice");
+    make(&project, "check-fwdcheck")
         .failure()
         .stdout(contains("`wrong-device`"));
     assert!(
-        build
-            .0
+        project
             .read("my build/check-fwdcheck-reports/junit.xml")
             .contains("<failure")
     );
@@ -89,10 +63,9 @@ fn the_target_builds_the_compiler_and_gates_it(
 #[test]
 #[ignore = "needs CMake and ninja"]
 fn without_the_program_only_the_gate_fails() {
-    let build = Build::configured("Ninja", "OFF");
-    build.make("sycl-toolchain").success();
-    build
-        .make("check-fwdcheck")
+    let project = configured("Ninja", "OFF");
+    make(&project, "sycl-toolchain").success();
+    make(&project, "check-fwdcheck")
         .failure()
         .stdout(contains("fwdcheck was not found"));
 }

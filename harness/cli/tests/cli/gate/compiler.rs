@@ -1,15 +1,15 @@
 //! Compilers that change under the gate, played by our own tools behind a script.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
+use assert_cmd::assert::Assert;
+use fwdcheck_core::words::split_gnu;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
+use serde_json::json;
 
-use super::{stdout, words};
-use crate::json_lines;
-use crate::run::Project;
+use crate::support::{Printed, Project, command, icpx, tool};
 
 pub const CASE: &str = "// MATRIX: TARGET = intel_gpu_dg1 spir64
 // MATRIX: model = old new
@@ -25,15 +25,14 @@ impl Project {
     /// [`CASE`], and `release` as the compiler `./cxx`.
     pub fn with_compiler(release: &str) -> Self {
         let project = Self::with(&[("cases/t/a.test", CASE)]);
-        let install = ["driver", "--toolchain", release, "--install", "bin"];
+        let install = format!("driver --toolchain {release} --install bin");
         project.fwdcheck(&install).success();
         project.launch_with("");
         project
     }
 
     pub fn script(&self, path: &str, text: &str) {
-        self.write(path, &format!("#!/bin/bash\nset -o pipefail\n{text}\n"));
-        fs::set_permissions(self.path(path), PermissionsExt::from_mode(0o755)).unwrap();
+        self.write_program(path, &format!("#!/bin/bash\nset -o pipefail\n{text}\n"));
     }
 
     /// Has `./cxx` run `prelude` before the driver.
@@ -50,12 +49,13 @@ impl Project {
         self.script(program, &call);
     }
 
-    fn batch(&self, command: &str, lines: &[&str]) -> assert_cmd::assert::Assert {
-        let line = |it: &&str| format!("{}\n", serde_json::json!({"id": it, "steps": [words(it)]}));
-        self.write("batch.jsonl", &lines.iter().map(line).collect::<String>());
-        self.fwdcheck(&words(&format!(
+    fn batch(&self, command: &str, lines: &[&str]) -> Assert {
+        let line = |it: &&str| format!("{}\n", json!({"id": it, "steps": [split_gnu(it)]}));
+        let batch: String = lines.iter().map(line).collect();
+        self.write("batch.jsonl", batch);
+        self.fwdcheck(&format!(
             "{command} --toolchain ./cxx --scenarios batch.jsonl"
-        )))
+        ))
     }
 }
 
@@ -75,9 +75,7 @@ fn a_compiler_that_refuses_a_preloaded_library_is_still_traced() {
         r#"[ -z "$LD_PRELOAD" ] || { echo "ASan runtime does not come first; use LD_PRELOAD" >&2; exit 1; }"#,
     );
     project
-        .fwdcheck(&words(
-            "trace --toolchain ./cxx -- -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp",
-        ))
+        .fwdcheck("trace --toolchain ./cxx -- -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp")
         .success()
         .stdout(contains("dg1").and(contains("ocloc")));
 }
@@ -86,7 +84,7 @@ fn a_compiler_that_refuses_a_preloaded_library_is_still_traced() {
 #[case::refuses_xs(|it: &Project| it.launch_with(REFUSES_XS), "unknown argument")]
 #[case::wants_libdevice(|it: &Project| it.launch_with(WANTS_LIBDEVICE), "the command fails")]
 #[case::loses_its_wrapper(
-    |it: &Project| fs::remove_file(it.path("bin/clang-linker-wrapper")).unwrap(),
+    |it: &Project| it.remove("bin/clang-linker-wrapper"),
     "no longer judged: "
 )]
 #[case::rewords_its_log(
@@ -97,7 +95,7 @@ fn a_compiler_that_hides_is_red(#[case] change: fn(&Project), #[case] said: &str
     let project = gated();
     change(&project);
     project.run(GATE).code(1).stdout(contains(said));
-    project.fwdcheck(&words(&format!("triage {GATE}"))).code(1);
+    project.fwdcheck(&format!("triage {GATE}")).code(1);
 }
 
 #[test]
@@ -121,7 +119,7 @@ fn a_missing_sdk_excuses_only_its_vendors_targets() {
         "-fsycl -fsycl-targets=spir64,nvidia_gpu_sm_80 a.cpp",
     ];
     let run = project.batch("trace --format json", &lines).code(2);
-    let traces = json_lines(&run.get_output().stdout);
+    let traces = run.records();
     assert_eq!(
         [&traces[0]["error_kind"], &traces[1]["error_kind"]],
         ["refused", "unsupported"]
@@ -137,11 +135,9 @@ fn a_batch_that_judges_nothing_fails(#[case] command: &str, #[case] status: i32)
     let project = Project::with_compiler("reference");
     let lines = ["-fsycl --offload-new-driver a.cpp"];
     project.batch(command, &lines).success();
-    fs::remove_file(project.path("bin/clang-linker-wrapper")).unwrap();
-    let run = project
-        .batch(&format!("{command} --format json"), &lines)
-        .code(status);
-    let record = &json_lines(&run.get_output().stdout)[0];
+    project.remove("bin/clang-linker-wrapper");
+    let run = project.batch(&format!("{command} --format json"), &lines);
+    let record = run.code(status).record();
     assert_eq!(record["not_judged"]["obstacle"], "unsupported");
     let counted = contains("1 of 1 scenarios not judged").and(contains("is not installed"));
     project.batch(command, &lines).code(status).stdout(counted);
@@ -166,7 +162,7 @@ fn check_does_not_blame_sound_flags_for_a_refusal() {
 #[case("check", 2)]
 #[case("diff", 1)]
 fn a_line_that_runs_no_backend_is_not_judged(#[case] command: &str, #[case] status: i32) {
-    let run = Project::with(&[]).fwdcheck(&[command, "--", "-fsycl", "-Xs", "-DA", "-c", "a.cpp"]);
+    let run = Project::new().fwdcheck(&format!("{command} -- -fsycl -Xs -DA -c a.cpp"));
     run.code(status)
         .stdout(contains("not judged: no step runs a backend"));
 }
@@ -174,12 +170,9 @@ fn a_line_that_runs_no_backend_is_not_judged(#[case] command: &str, #[case] stat
 #[test]
 fn fuzzing_fails_if_it_cannot_see_an_offload_model() {
     let project = Project::with_compiler("reference");
-    fs::remove_file(project.path("bin/clang-linker-wrapper")).unwrap();
-    let fuzz = |flags| {
-        project.fwdcheck(&words(&format!(
-            "fuzz --toolchain ./cxx --core --cases 12 {flags}"
-        )))
-    };
+    project.remove("bin/clang-linker-wrapper");
+    let line = "fuzz --toolchain ./cxx --core --cases 12";
+    let fuzz = |flags| project.fwdcheck(&format!("{line} {flags}"));
     let said = contains("cases are not judged").and(contains("No failure").not());
     fuzz("")
         .code(2)
@@ -191,22 +184,18 @@ fn fuzzing_fails_if_it_cannot_see_an_offload_model() {
 #[test]
 fn a_fuzz_baseline_knows_a_missing_program_by_its_name() {
     let project = Project::with_compiler("reference");
-    fs::remove_file(project.path("bin/clang-offload-bundler")).unwrap();
+    project.remove("bin/clang-offload-bundler");
     let fuzz = |flag| {
         let line = format!("fuzz --toolchain ./cxx --core --cases 12 {flag} known");
-        project.fwdcheck(&words(&line)).success()
+        project.fwdcheck(&line).success()
     };
     fuzz("--write-baseline");
-    let known = fs::read_to_string(project.path("known")).unwrap();
+    let known = project.read("known");
     assert!(
         known.contains(r#""subject":"clang-offload-bundler""#),
         "{known}"
     );
-    fs::write(
-        project.path("known"),
-        known.replace("is not installed", "is missing"),
-    )
-    .unwrap();
+    project.write("known", known.replace("is not installed", "is missing"));
     fuzz("--baseline");
 }
 
@@ -223,27 +212,20 @@ fn the_new_model_is_never_compared_with_itself(
     let project = Project::with_compiler("oneapi-2025.3");
     let driver = project.path("bin/icpx");
     project.script("cxx", &format!("{prelude}\n'{}' \"$@\"", driver.display()));
-    let verdict = |run: assert_cmd::assert::Assert| {
-        json_lines(stdout(&run.code(1)).as_bytes())[0]["verdict"].clone()
-    };
-    assert_eq!(
-        verdict(project.batch("diff --format json", &[SPLIT_WHEN_NEW])),
-        by_diff
-    );
-    project.write("build.log", &format!("icpx {SPLIT_WHEN_NEW}"));
-    let audit = project.fwdcheck(&words("audit --format json --toolchain ./cxx build.log"));
-    assert_eq!(verdict(audit), by_audit);
+    let diff = project.batch("diff --format json", &[SPLIT_WHEN_NEW]);
+    assert_eq!(diff.code(1).record()["verdict"], by_diff);
+    project.write("build.log", format!("icpx {SPLIT_WHEN_NEW}"));
+    let audit = project.fwdcheck("audit --format json --toolchain ./cxx build.log");
+    assert_eq!(audit.code(1).record()["verdict"], by_audit);
 }
 
 #[test]
 #[ignore = "needs DPC++ 2025.3"]
 fn diff_overrides_the_model_of_a_configuration_file() {
     let project = Project::with(&[("new.cfg", "--offload-new-driver")]);
-    let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
-    crate::fwdcheck()
+    let diff = format!("diff --no-cache --toolchain {}", icpx());
+    command(&format!("{diff} -- {SPLIT_WHEN_NEW}"))
         .env("ICPXCFG", project.path("new.cfg"))
-        .args(["diff", "--no-cache", "--toolchain", &icpx, "--"])
-        .args(words(SPLIT_WHEN_NEW))
         .assert()
         .code(1)
         .stdout(contains("it builds only before the change"));
@@ -260,12 +242,10 @@ fn shards_of_two_compilers_do_not_merge(#[case] change: fn(&Project), #[case] sa
         "// MATRIX: N = 1 2 3\n// CHECK",
     );
     let save = |shard| {
-        let run = project.run(&format!(
-            "--toolchain ./cxx --update --shard {shard}/2 --format json"
-        ));
-        project.write(&format!("{shard}.jsonl"), &stdout(&run.success()));
+        let flags = format!("--toolchain ./cxx --update --shard {shard}/2");
+        project.save(&format!("{shard}.jsonl"), &flags).success();
     };
-    let merge = || project.fwdcheck(&["merge", "1.jsonl", "2.jsonl"]);
+    let merge = || project.fwdcheck("merge 1.jsonl 2.jsonl");
     save(1);
     save(2);
     merge().success();
@@ -277,19 +257,19 @@ fn shards_of_two_compilers_do_not_merge(#[case] change: fn(&Project), #[case] sa
 #[test]
 #[ignore = "needs ocloc 26.27"]
 fn a_file_that_an_oclocs_launcher_reads_counts_at_once() {
-    let project = Project::with(&[]);
-    let ocloc = std::env::var("FWDCHECK_OCLOC").expect("FWDCHECK_OCLOC names the ocloc");
+    let project = Project::new();
+    let ocloc = tool("FWDCHECK_OCLOC");
     let site = project.path("site");
     let call = format!(
         ". '{}'\nexec '{ocloc}' \"${{@/#dg1/$DEVICE}}\"",
         site.display()
     );
     project.script("ocloc", &call);
-    let mut args = words("check --toolchain reference --ocloc ./ocloc -- -fsycl a.cpp");
-    args.extend(["-fsycl-targets=intel_gpu_dg1", "-Xs", "-options -DA"]);
+    let flags = "-fsycl a.cpp -fsycl-targets=intel_gpu_dg1 -Xs '-options -DA'";
+    let check = format!("check --toolchain reference --ocloc ./ocloc -- {flags}");
     for (device, status) in [("dg1", 0), ("nope", 1)] {
-        project.write("site", &format!("DEVICE={device}"));
-        project.fwdcheck(&args).code(status);
+        project.write("site", format!("DEVICE={device}"));
+        project.fwdcheck(&check).code(status);
     }
 }
 
@@ -299,16 +279,16 @@ fn a_file_that_an_oclocs_launcher_reads_counts_at_once() {
 #[case("-Xspirv-translator -o=OUT/x")]
 #[ignore = "needs DPC++ 2025.3"]
 fn no_tool_gets_a_path_outside_the_scratch_folder(#[case] flags: &str) {
-    let project = Project::with(&[]);
-    let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
-    let flags = flags.replace("OUT", project.path("").to_str().unwrap());
+    let project = Project::new();
+    let icpx = icpx();
+    let flags = flags.replace("OUT", project.root().to_str().unwrap());
     let line =
         format!("check --no-cache --toolchain {icpx} -- -fsycl --offload-new-driver a.cpp {flags}");
     project
-        .fwdcheck(&words(&line))
+        .fwdcheck(&line)
         .code(2)
         .stdout(contains("outside the scratch folder"));
-    assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(project.root()).unwrap().count(), 0);
 }
 
 #[test]
@@ -326,9 +306,8 @@ fn check_follows_options_through_a_renamed_wrapper_option() {
     );
     project.script(wrapper, &call);
     let flags = "-fsycl --offload-new-driver -fsycl-targets=intel_gpu_dg1,intel_gpu_rkl a.o";
-    let mut args = words("check --toolchain ./cxx --");
-    args.extend(words(flags));
-    args.extend(["-Xsycl-target-backend=intel_gpu_rkl", "-options -DRKL"]);
+    let own = "-Xsycl-target-backend=intel_gpu_rkl '-options -DRKL'";
+    let check = format!("check --toolchain ./cxx -- {flags} {own}");
     let way = contains("--ocloc-arg: -options -DRKL");
-    project.fwdcheck(&args).code(1).stdout(way);
+    project.fwdcheck(&check).code(1).stdout(way);
 }

@@ -11,7 +11,7 @@ use predicates::str::contains;
 
 use super::compiler::CASE;
 use super::recorded;
-use crate::run::Project;
+use crate::support::{PROGRAM, Printed, Project};
 
 #[test]
 fn only_a_build_tools_own_folder_is_left_out() {
@@ -39,13 +39,8 @@ fn a_link_to_nowhere_stops_the_run_only_if_it_could_be_a_case() {
 #[test]
 fn a_name_that_is_not_utf8_survives_json() {
     let project = recorded();
-    fs::write(
-        project
-            .path("cases")
-            .join(OsStr::from_bytes(b"caf\xe9.test")),
-        CASE,
-    )
-    .unwrap();
+    let name = OsStr::from_bytes(b"cases/caf\xe9.test");
+    fs::write(project.root().join(name), CASE).unwrap();
     let results = project.results("--update");
     assert_eq!(results.len(), 6);
     assert_eq!(results[0]["file"], "cases/caf\u{fffd}.test");
@@ -55,8 +50,8 @@ fn a_name_that_is_not_utf8_survives_json() {
 fn a_report_through_a_link_to_standard_output_keeps_the_rest() {
     let project = recorded();
     symlink("/proc/self/fd/1", project.path("out")).unwrap();
-    let mut run = Command::new(env!("CARGO_BIN_EXE_fwdcheck"));
-    run.current_dir(project.path(""))
+    let mut run = Command::new(PROGRAM);
+    run.current_dir(project.root())
         .args(["run", "--junit", "out"]);
     run.stdout(fs::File::create(project.path("log")).unwrap());
     assert!(run.status().unwrap().success() && project.path("out").is_symlink());
@@ -68,10 +63,8 @@ fn a_report_through_a_link_to_standard_output_keeps_the_rest() {
 fn a_flag_starts_no_workflow_command() {
     let flag = "-fsycl-targets=\"x%{newline}::warning::mine ##[warning]mine\"";
     let case = format!("// RUN: %clangxx -fsycl {flag} %s | FileCheck %s\n// CHECK: y\n");
-    let run = Project::with(&[("cases/a.test", &case)])
-        .run("--github")
-        .code(1);
-    let output = super::stdout(&run);
+    let project = Project::with(&[("cases/a.test", &case)]);
+    let output = project.run("--github").code(1).printed();
     let plain = output.lines().filter(|line| !line.starts_with("::error "));
     let mine: Vec<_> = plain.filter(|line| line.contains("mine")).collect();
     let is_inert = |line: &&str| !line.trim_start().starts_with("::") && !line.contains("##[");

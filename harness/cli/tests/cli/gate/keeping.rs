@@ -7,9 +7,7 @@ use predicates::str::contains;
 use rstest::rstest;
 
 use super::compiler::CASE;
-use super::words;
-use crate::fwdcheck;
-use crate::run::Project;
+use crate::support::{Project, command};
 
 const FAILING: &str = "// RUN: %clangxx -fsycl %s | FileCheck %s\n// CHECK: never\n";
 const NOTES: &str = r#""cause":["ours"],"link":"https://example.com/7""#;
@@ -58,12 +56,8 @@ fn writing_a_part_changes_no_other_entry(
 fn writing_from_another_folder_keeps_the_entries(#[case] folder: &str) {
     let project = annotated("cases");
     let run = |flags: &str| {
-        let line = format!("run --write-baseline ../known.jsonl {flags}");
-        fwdcheck()
-            .current_dir(project.path(folder))
-            .args(words(&line))
-            .assert()
-            .success()
+        let mut run = command(&format!("run --write-baseline ../known.jsonl {flags}"));
+        run.current_dir(project.path(folder)).assert().success()
     };
     run("").stdout(contains("(`--prune` removes them): 3"));
     assert!(project.read("known.jsonl").contains(NOTES));
@@ -109,7 +103,7 @@ fn another_file_is_refused_before_the_run(#[case] command: &str, #[case] content
     project.launch_with(&format!("echo \"$*\" >>'{}'", log.display()));
     project.write("log", "");
     project.write("mine", content);
-    let run = project.fwdcheck(&words(&format!("{command} mine --toolchain ./cxx")));
+    let run = project.fwdcheck(&format!("{command} mine --toolchain ./cxx"));
     run.code(2).stderr(contains("mine"));
     assert_eq!(project.read("mine"), content);
     assert!(!project.read("log").contains("-fsycl-targets"));
@@ -120,12 +114,12 @@ fn an_earlier_output_is_replaced_and_its_namesake_is_not() {
     let project = Project::with(&[("found/split-1.cpp", "int main() {}")]);
     for _ in 0..2 {
         let fuzz = "fuzz --toolchain reference+options-value-split --cases 50 --out found";
-        project.fwdcheck(&words(fuzz)).code(1).stdout(
+        project.fwdcheck(fuzz).code(1).stdout(
             (contains("found/split-1.test").and(contains("found/split-1-2.cpp")))
                 .and(contains("split-1-3").not()),
         );
         let record = "fidelity --toolchain reference --cases 2 --record r.jsonl";
-        project.fwdcheck(&words(record)).success();
+        project.fwdcheck(record).success();
     }
     assert_eq!(project.read("found/split-1.cpp"), "int main() {}");
 }
@@ -133,21 +127,15 @@ fn an_earlier_output_is_replaced_and_its_namesake_is_not() {
 #[test]
 fn no_shared_file_holds_the_home_folder() {
     let project = Project::with_compiler("reference");
-    let home = project
-        .path("")
-        .to_str()
-        .unwrap()
-        .trim_end_matches('/')
-        .to_owned();
+    let home = project.root().display().to_string();
     let adds_path = format!(r#"set -- "$@" -Xs '-options -I{home}/include'"#);
     project.launch_with(&format!("case $* in *intel_gpu*) {adds_path};; esac"));
     project.write("cases/t/b.test", FAILING);
     let line = format!(r#"["-fsycl","-I{home}/include","-Xs","-I{home}/x","{home}/a.cpp"]"#);
-    project.write("s.jsonl", &format!(r#"{{"id":"x","steps":[{line}]}}"#));
+    project.write("s.jsonl", format!(r#"{{"id":"x","steps":[{line}]}}"#));
     let run = |line: &str| {
-        let mut command = fwdcheck();
-        command.current_dir(&home).env("HOME", &home);
-        command.args(words(&line.replace('~', &home))).assert()
+        let mut command = project.command(&line.replace('~', &home));
+        command.env("HOME", &home).assert()
     };
     let suite = "run ~/cases --toolchain ~/cxx --snapshots ~/out";
     let reports = "--html out/r.html --junit out/j.xml --summary out/s.md";

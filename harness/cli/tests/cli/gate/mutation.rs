@@ -8,13 +8,15 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
+use assert_cmd::assert::Assert;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
+use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{stdout, words};
-use crate::run::Project;
+use super::git;
+use crate::support::{Json, Printed, Project, icpx};
 
 const AROUND: &str = include_str!("mutants/around.bash");
 const BROKEN: &str = include_str!("mutants/broken.txt");
@@ -56,7 +58,7 @@ pub fn mutants(table: &'static str) -> Vec<Mutant> {
             name: fields[0],
             cases: fields[1],
             harm,
-            tools: words(fields[2]),
+            tools: fields[2].split_whitespace().collect(),
             script: fields[3],
         }
     };
@@ -89,7 +91,7 @@ pub struct Bench {
 
 impl Bench {
     pub fn new() -> Self {
-        let icpx = std::env::var("FWDCHECK_ICPX").expect("FWDCHECK_ICPX names the compiler");
+        let icpx = icpx();
         let root = Path::new(&icpx).ancestors().nth(2).unwrap();
         // Tools find each other by their resolved paths, so the copy needs hard links.
         let copy = TempDir::with_prefix_in(".mutant", root.parent().unwrap()).unwrap();
@@ -98,7 +100,7 @@ impl Bench {
         link.assert().success();
         // The driver prefers a linker that is beside it.
         symlink("/usr/bin/ld", copy.path().join("bin/compiler/ld")).unwrap();
-        let project = Project::with(&[]);
+        let project = Project::new();
         Self { copy, project }
     }
 
@@ -108,26 +110,21 @@ impl Bench {
     }
 
     /// Each selection of cases has its own baseline.
-    fn fwdcheck(&self, command: &str, flags: &[&str], cases: &str) -> assert_cmd::assert::Assert {
-        let mut args = vec![
-            command.to_owned(),
-            format!("--toolchain={}", self.tool("icpx").display()),
-        ];
-        args.extend(flags.iter().map(|it| it.replace("FILE", &file_of(cases))));
+    fn fwdcheck(&self, line: &str, cases: &str) -> Assert {
+        let mut command = self.project.command(&line.replace("FILE", &file_of(cases)));
+        command.arg("--toolchain").arg(self.tool("icpx"));
         match cases {
             "old" | "new" => {
-                args.extend(CASES.map(|it| format!("--case={}", it.replace("MODEL", cases))))
+                command.args(CASES.map(|it| format!("--case={}", it.replace("MODEL", cases))))
             }
-            filter => args.push(format!("--filter={filter}")),
-        }
-        self.project
-            .fwdcheck(&Vec::from_iter(args.iter().map(String::as_str)))
+            filter => command.arg(format!("--filter={filter}")),
+        };
+        command.assert()
     }
 
     fn write_baseline(&self, cases: &str) {
         if !self.project.path(&file_of(cases)).exists() {
-            self.fwdcheck("run", &["--write-baseline=FILE"], cases)
-                .success();
+            self.fwdcheck("run --write-baseline=FILE", cases).success();
         }
     }
 
@@ -136,11 +133,8 @@ impl Bench {
         let paths: Vec<_> = paths.map(|it| (it.with_extension("real"), it)).collect();
         for (real, tool) in &paths {
             fs::rename(tool, real).unwrap();
-            fs::write(
-                tool,
-                format!("#!/bin/bash\n{AROUND}\n{}\nrun\n", mutant.script),
-            )
-            .unwrap();
+            let script = format!("#!/bin/bash\n{AROUND}\n{}\nrun\n", mutant.script);
+            fs::write(tool, script).unwrap();
             fs::set_permissions(tool, PermissionsExt::from_mode(0o755)).unwrap();
         }
         let result = run();
@@ -153,19 +147,10 @@ impl Bench {
     /// The kind, title and id of each group that triage gives.
     fn groups(&self, mutant: &Mutant) -> Vec<[String; 3]> {
         self.write_baseline(mutant.cases);
-        let run = self.while_changed(mutant, || {
-            self.fwdcheck(
-                "triage",
-                &["--baseline=FILE", "--format=json"],
-                mutant.cases,
-            )
-        });
-        let groups = crate::json_lines(stdout(&run).as_bytes());
-        let groups = Vec::from_iter(
-            groups
-                .iter()
-                .map(|it| ["kind", "title", "id"].map(|key| it[key].as_str().unwrap().to_owned())),
-        );
+        let triage = "triage --baseline=FILE --format=json";
+        let run = self.while_changed(mutant, || self.fwdcheck(triage, mutant.cases));
+        let fields = |it: &Value| ["kind", "title", "id"].map(|key| it[key].text().to_owned());
+        let groups = Vec::from_iter(run.records().iter().map(fields));
         run.code(i32::from(!groups.is_empty()));
         println!("{}: {groups:?}", mutant.name);
         groups
@@ -173,14 +158,9 @@ impl Bench {
 
     fn accept(&self, mutant: &Mutant) {
         let ids = Vec::from_iter(self.groups(mutant).into_iter().map(|[.., id]| id)).join(",");
-        self.while_changed(mutant, || {
-            self.fwdcheck(
-                "triage",
-                &["--baseline=FILE", "--accept", &ids],
-                mutant.cases,
-            )
-        })
-        .success();
+        let triage = format!("triage --baseline=FILE --accept {ids}");
+        self.while_changed(mutant, || self.fwdcheck(&triage, mutant.cases))
+            .success();
     }
 }
 
@@ -226,16 +206,13 @@ fn the_rules_need_no_baseline_to_judge_the_program(#[case] name: &str, #[case] s
         .into_iter()
         .find(|it| it.name == name)
         .unwrap();
-    let toolchain = format!("--toolchain={}", bench.tool("icpx").display());
-    let mut args = vec!["check", &toolchain, "--", "-fsycl", "a.cpp", "b.cpp"];
-    args.extend([
-        "-fsycl-targets=intel_gpu_dg1,intel_gpu_rkl",
-        "-Xs",
-        "-options -DA",
-    ]);
-    args.extend((mutant.cases == "new").then_some("--offload-new-driver"));
-    bench.project.fwdcheck(&args).stdout(contains(said).not());
-    let run = bench.while_changed(&mutant, || bench.project.fwdcheck(&args));
+    let flags = "-fsycl a.cpp b.cpp -fsycl-targets=intel_gpu_dg1,intel_gpu_rkl -Xs '-options -DA'";
+    let mut check = format!("check --toolchain={:?} -- {flags}", bench.tool("icpx"));
+    if mutant.cases == "new" {
+        check += " --offload-new-driver";
+    }
+    bench.project.fwdcheck(&check).stdout(contains(said).not());
+    let run = bench.while_changed(&mutant, || bench.project.fwdcheck(&check));
     run.code(1).stdout(contains(said));
 }
 
@@ -250,16 +227,7 @@ fn two_branches_that_accept_different_changes_merge() {
         tools: vec!["icpx"],
         script,
     };
-    let git = |args: &str| {
-        let mut git = Command::new("git");
-        git.current_dir(bench.project.path("")).args([
-            "-c",
-            "user.name=fwdcheck",
-            "-c",
-            "user.email=fwdcheck@example.com",
-        ]);
-        stdout(&git.args(words(args)).assert().success())
-    };
+    let git = |line: &str| git(&bench.project, line);
     bench.write_baseline("old");
     for args in ["init -qb main", "add old.jsonl", "commit -qm baseline"] {
         git(args);
@@ -280,14 +248,8 @@ fn two_branches_that_accept_different_changes_merge() {
         git("commit -qam accepted");
     }
     git("merge -q --no-edit one");
-    assert_eq!(
-        bench.groups(&adding(
-            "add -Xclang -fno-spell-checking -Xclang -fno-trigraphs"
-        )),
-        [[""; 3]; 0]
-    );
-    assert_ne!(
-        bench.groups(&adding("add -Xclang -fno-trigraphs")),
-        [[""; 3]; 0]
-    );
+    let both = adding("add -Xclang -fno-spell-checking -Xclang -fno-trigraphs");
+    assert_eq!(bench.groups(&both), [[""; 3]; 0]);
+    let one = adding("add -Xclang -fno-trigraphs");
+    assert_ne!(bench.groups(&one), [[""; 3]; 0]);
 }

@@ -7,8 +7,8 @@ use predicates::str::contains;
 use rstest::rstest;
 
 use super::compiler::{CASE, GATE};
-use super::{groups, recorded, stdout, words};
-use crate::run::Project;
+use super::{accept, groups, recorded};
+use crate::support::Project;
 
 const REPORTS: &str = "--junit j.xml --summary s.md --html r.html --github";
 
@@ -19,7 +19,7 @@ fn skipped() -> String {
 #[test]
 fn every_report_counts_and_explains_them() {
     let project = recorded();
-    project.write("cases/u/b.test", &skipped());
+    project.write("cases/u/b.test", skipped());
     let said =
         contains("2 passed, 4 not judged").and(contains("::notice title=4 cases not judged::"));
     project.run(REPORTS).success().stdout(said);
@@ -37,7 +37,7 @@ fn every_report_counts_and_explains_them() {
         "condition"
     );
     project
-        .fwdcheck(&["triage"])
+        .fwdcheck("triage")
         .success()
         .stdout(contains("; 4 not judged"));
 }
@@ -45,25 +45,16 @@ fn every_report_counts_and_explains_them() {
 #[test]
 fn judging_nothing_fails_in_every_report() {
     let project = Project::with(&[("cases/a.test", &skipped())]);
-    project.write(
-        "saved.jsonl",
-        &stdout(&project.run("--format json").code(1)),
-    );
+    project.save("saved.jsonl", "").code(1);
     for command in ["run", "merge saved.jsonl"] {
-        let run = project.fwdcheck(&words(&format!("{command} {REPORTS}")));
+        let run = project.fwdcheck(&format!("{command} {REPORTS}"));
         run.code(1)
             .stdout(contains("::error title=Nothing judged::"));
         assert!(project.read("j.xml").contains("errors=\"1\""));
-        assert!(
-            project
-                .read("s.md")
-                .starts_with("## ❌ fwdcheck: Not judged: no case was judged on reference")
-        );
-        assert!(
-            project
-                .read("r.html")
-                .contains("no case was judged on reference")
-        );
+        let [summary, page] = ["s.md", "r.html"].map(|file| project.read(file));
+        let blind = "no case was judged on reference";
+        assert!(summary.starts_with(&format!("## ❌ fwdcheck: Not judged: {blind}")));
+        assert!(page.contains(blind));
     }
     project.run("--write-baseline known.jsonl").code(1);
     assert!(!project.path("known.jsonl").exists());
@@ -72,21 +63,18 @@ fn judging_nothing_fails_in_every_report() {
 #[test]
 fn a_judged_toolchain_does_not_cover_for_another() {
     let project = recorded();
-    project.write("judged.jsonl", &stdout(&project.run("--format json")));
-    project.write("cases/t/a.test", &skipped());
-    project.write(
-        "blind.jsonl",
-        &stdout(&project.run("--format json --toolchain oneapi-2025.3")),
-    );
-    let merged = project.fwdcheck(&["merge", "judged.jsonl", "blind.jsonl"]);
+    project.save("judged.jsonl", "");
+    project.write("cases/t/a.test", skipped());
+    project.save("blind.jsonl", "--toolchain oneapi-2025.3");
+    let merged = project.fwdcheck("merge judged.jsonl blind.jsonl");
     merged
         .code(1)
         .stdout(contains("no case was judged on oneapi-2025.3"));
 }
 
 #[rstest]
-#[case::skipped(|it: &Project| it.write("cases/t/b.test", &skipped()), "condition")]
-#[case::deleted(|it: &Project| fs::remove_file(it.path("cases/t/b.test")).unwrap(), "gone")]
+#[case::skipped(|it: &Project| it.write("cases/t/b.test", skipped()), "condition")]
+#[case::deleted(|it: &Project| it.remove("cases/t/b.test"), "gone")]
 fn a_case_that_passed_for_the_baseline_has_to_be_judged(
     #[case] change: fn(&Project),
     #[case] obstacle: &str,
@@ -111,28 +99,21 @@ fn a_case_that_passed_for_the_baseline_has_to_be_judged(
     project.run(&format!("{gate} --filter t/a")).success();
 
     for shard in ["1", "2"] {
-        project.write(
-            shard,
-            &stdout(&project.run(&format!("{gate} --shard {shard}/2 --format json"))),
-        );
+        project.save(shard, &format!("{gate} --shard {shard}/2"));
     }
     project
-        .fwdcheck(&["merge", "1", "2"])
+        .fwdcheck("merge 1 2")
         .code(1)
         .stdout(contains("8 cases on"));
 
     // Another group could be hidden among these cases.
     project
-        .fwdcheck(&words(&format!("triage {gate} --group abcdef")))
+        .fwdcheck(&format!("triage {gate} --group abcdef"))
         .code(125);
-    let [group] = &groups(&project, &gate)[..] else {
-        panic!("one group")
-    };
-    assert_eq!(group["kind"], "not-judged");
-    let id = group["id"].as_str().unwrap();
-    project
-        .fwdcheck(&words(&format!("triage {gate} --accept {id}")))
-        .success();
+    let groups = groups(&project, &gate);
+    assert_eq!(groups.len(), 1);
+    assert_eq!(groups[0]["kind"], "not-judged");
+    accept(&project, &gate, &groups).success();
     project.run(&gate).success();
 }
 
@@ -160,8 +141,8 @@ fn older_records_show_what_was_judged(#[case] recording: &str, #[case] entry: &s
         .run(&format!("--toolchain ./cxx {chosen} {recording}"))
         .success();
     let header = r#"{"fwdcheck-baseline":1,"snapshots":"intel-llvm"}"#;
-    project.write("known.jsonl", &format!("{header}\n{entry}"));
-    fs::remove_file(project.path("bin/clang-linker-wrapper")).unwrap();
+    project.write("known.jsonl", format!("{header}\n{entry}"));
+    project.remove("bin/clang-linker-wrapper");
     let statuses = project.statuses(&format!("{GATE} --filter new"));
     assert_eq!(
         statuses,
@@ -177,14 +158,14 @@ fn a_known_failure_of_a_lit_test_hides_no_later_line() {
     project.run("t --baseline known.jsonl").success();
     project.write("t/later", "c");
     project.run("t --baseline known.jsonl").code(1);
-    fs::remove_file(project.path("t/later")).unwrap();
+    project.remove("t/later");
     project.run("t --baseline known.jsonl").code(1);
 }
 
 #[rstest]
 fn the_snapshots_show_what_a_partial_baseline_does_not_list(
     #[values(
-        |it: &Project| it.write("cases/u/b.test", &format!("// REQUIRES: oneapi\n{CASE}")),
+        |it: &Project| it.write("cases/u/b.test", format!("// REQUIRES: oneapi\n{CASE}")),
         |it: &Project| fs::remove_dir_all(it.path("cases/u")).unwrap()
     )]
     change: fn(&Project),
@@ -203,18 +184,14 @@ fn the_snapshots_show_what_a_partial_baseline_does_not_list(
         .code(1)
         .stdout(contains("4 failed, 4 of them not judged"));
     project.run(&format!("{gate} cases/t")).success();
-    let groups = groups(&project, gate);
-    let id = groups[0]["id"].as_str().unwrap();
-    project
-        .fwdcheck(&words(&format!("triage {gate} --accept {id}")))
-        .success();
+    accept(&project, gate, &groups(&project, gate)[..1]).success();
     project.run(gate).success();
 }
 
 #[test]
 fn the_shipped_baseline_of_the_reference_misses_a_deleted_topic() {
-    let project = Project::with(&[]);
-    project.fwdcheck(&["init"]).success();
+    let project = Project::new();
+    project.fwdcheck("init").success();
     for folder in ["cases/quoting", "snapshots/reference/quoting"] {
         fs::remove_dir_all(project.path(folder)).unwrap();
     }
@@ -245,9 +222,9 @@ fn a_lost_wrapper_is_never_green(#[case] command: &str, #[case] status: i32) {
     let project = Project::with_compiler("reference");
     project.run("--toolchain ./cxx --update").success();
     let line = format!("{command} --toolchain ./cxx");
-    project.fwdcheck(&words(&line)).success();
-    fs::remove_file(project.path("bin/clang-linker-wrapper")).unwrap();
-    project.fwdcheck(&words(&line)).code(status);
+    project.fwdcheck(&line).success();
+    project.remove("bin/clang-linker-wrapper");
+    project.fwdcheck(&line).code(status);
 }
 
 #[rstest]
@@ -260,7 +237,7 @@ fn fuzzing_fails_if_the_compiler_keeps_some_lines_from_it(#[case] error: &str) {
     ));
     let fuzz = "fuzz --toolchain ./cxx --core --cases 20 --offload-model old";
     project
-        .fwdcheck(&words(fuzz))
+        .fwdcheck(fuzz)
         .code(2)
         .stderr(contains("not judged").and(contains(error)));
 }
@@ -272,7 +249,7 @@ fn only_a_generated_line_may_need_an_sdk_that_is_missing() {
     project.launch_with(&format!("case $* in *nvptx*|*nvidia*) {missing};; esac"));
     let fidelity = |flags: &str| {
         let line = format!("fidelity --toolchain ./cxx --model reference --min 50 {flags}");
-        project.fwdcheck(&words(&line))
+        project.fwdcheck(&line)
     };
     fidelity("--offload-model old --cases 60 --no-shrink --record r.jsonl").success();
     assert!(project.read("r.jsonl").contains("libdevice"));

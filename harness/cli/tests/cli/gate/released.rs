@@ -8,20 +8,18 @@ use predicates::str::contains;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::words;
-use crate::json_lines;
-use crate::run::Project;
+use crate::support::{Project, json_lines};
 
 const SAMPLES: &str = "harness/cli/tests/cli/gate/released";
 const GATE: &str = "--toolchain oneapi-2025.3 --baseline baseline.jsonl";
 
 fn samples() -> Project {
-    let project = Project::with(&[]);
+    let project = Project::new();
     for entry in WalkDir::new(SAMPLES) {
         let path = entry.unwrap().into_path();
         if path.is_file() {
             let name = path.strip_prefix(SAMPLES).unwrap().to_str().unwrap();
-            project.write(name, &std::fs::read_to_string(&path).unwrap());
+            project.write(name, std::fs::read_to_string(&path).unwrap());
         }
     }
     project
@@ -31,13 +29,15 @@ fn samples() -> Project {
 #[track_caller]
 fn assert_keeps(now: &Value, stored: &Value) {
     match (now, stored) {
-        (_, Value::Object(fields)) => fields
-            .iter()
-            .for_each(|(name, it)| assert_keeps(&now[name], it)),
+        (_, Value::Object(fields)) => {
+            for (name, it) in fields {
+                assert_keeps(&now[name], it);
+            }
+        }
         (Value::Array(now), Value::Array(stored)) if now.len() == stored.len() => {
-            now.iter()
-                .zip(stored)
-                .for_each(|(now, it)| assert_keeps(now, it));
+            for (now, it) in now.iter().zip(stored) {
+                assert_keeps(now, it);
+            }
         }
         _ => assert_eq!(now, stored),
     }
@@ -59,10 +59,8 @@ fn without_wording(value: &Value) -> Value {
 fn cases_snapshots_and_a_baseline_give_the_results_that_they_gave() {
     let project = samples();
     project.run(GATE).success();
-    let (now, stored) = (
-        project.results(GATE),
-        json_lines(project.read("results.jsonl").as_bytes()),
-    );
+    let now = project.results(GATE);
+    let stored = json_lines(&project.read("results.jsonl"));
     assert_eq!(now.len(), 4);
     now.iter()
         .zip(&stored)
@@ -96,14 +94,14 @@ fn a_baseline_keeps_its_entries_and_links_when_written_again() {
 #[test]
 fn results_lose_no_field_and_merge() {
     let project = samples();
-    for stored in json_lines(project.read("results.jsonl").as_bytes()) {
+    for stored in json_lines(&project.read("results.jsonl")) {
         let read: Saved = serde_json::from_value(stored.clone()).unwrap();
         assert_keeps(&serde_json::to_value(read).unwrap(), &stored);
     }
     let counted =
         contains("4 cases on oneapi-2025.3: 2 passed, 1 failed as expected, 1 not judged");
     project
-        .fwdcheck(&["merge", "results.jsonl"])
+        .fwdcheck("merge results.jsonl")
         .code(1)
         .stdout(counted);
 }
@@ -111,12 +109,12 @@ fn results_lose_no_field_and_merge() {
 #[test]
 fn a_recording_loses_no_field_and_equals_its_model() {
     let project = samples();
-    for stored in json_lines(project.read("recording.jsonl").as_bytes()) {
+    for stored in json_lines(&project.read("recording.jsonl")) {
         let read: Recorded = serde_json::from_value(stored.clone()).unwrap();
         assert_keeps(&serde_json::to_value(read).unwrap(), &stored);
     }
     let line = "fidelity --recording recording.jsonl --model oneapi-2025.3 --min 100";
-    project.fwdcheck(&words(line)).success();
+    project.fwdcheck(line).success();
 }
 
 #[test]

@@ -1,25 +1,24 @@
 //! Files that are damaged, hostile, or no SYCL binaries.
 
+use fwdcheck_rules::wanted::WantedDevices;
 use predicates::prelude::*;
 use predicates::str::contains;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::fixture::{Folder, Image, PVC, archive, compressed, jit};
+use super::fixture::{Image, PVC, archive, compressed, jit};
 use super::{inspect, zip};
+use crate::support::{Printed, Project};
 
-fn sample(folder: &Folder, flags: &[&str]) -> Vec<u8> {
+fn sample(folder: &Project, flags: &str) -> Vec<u8> {
     let fat = folder.aot(&[(PVC, "-DA"), (PVC, "")], &["A"]);
-    folder.link(
-        "app",
-        flags,
-        &[fat.clone(), compressed(fat), jit("-DJ", &["A"])],
-    )
+    let images = [fat.clone(), compressed(fat), jit("-DJ", &["A"])];
+    folder.link("app", flags, &images)
 }
 
 #[test]
 fn a_file_without_sycl_code_is_no_pass() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     folder.library("host", &[]);
     folder.write("empty/notes.txt", "text");
     for name in ["host", "empty"] {
@@ -33,13 +32,13 @@ fn a_file_without_sycl_code_is_no_pass() {
     inspect(&folder, "gone")
         .code(2)
         .stderr(contains("gone: No such file"));
-    folder.run("mkfifo", &["pipe"]);
+    folder.execute("mkfifo", "pipe");
     inspect(&folder, "pipe").code(2).stderr(contains("a pipe"));
 }
 
 #[test]
 fn a_damaged_file_is_named_and_the_others_are_still_shown() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let whole = folder.library("d/good.so", &[jit("", &["A"])]);
     folder.write("d/cut.so", &whole[..whole.len() / 2]);
     inspect(&folder, "d")
@@ -56,7 +55,7 @@ fn a_damaged_file_is_named_and_the_others_are_still_shown() {
 
 #[test]
 fn a_damaged_image_is_named_by_its_place() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let mut cut = compressed(folder.aot(&[(PVC, "")], &["A"]));
     cut.code.truncate(cut.code.len() - 9);
     folder.library("app", &[jit("", &["A"]), cut]);
@@ -67,17 +66,12 @@ fn a_damaged_image_is_named_by_its_place() {
 
 #[test]
 fn an_image_of_an_unknown_layout_does_not_vanish() {
-    let folder = Folder::new();
-    folder.library(
-        "app",
-        &[
-            jit("", &["A"]),
-            Image {
-                version: 300,
-                ..jit("", &["B"])
-            },
-        ],
-    );
+    let folder = Project::spaced();
+    let unknown = Image {
+        version: 300,
+        ..jit("", &["B"])
+    };
+    folder.library("app", &[jit("", &["A"]), unknown]);
     inspect(&folder, "app")
         .code(2)
         .stderr(contains("lists 2 images, and number 2 has no descriptor"));
@@ -85,8 +79,8 @@ fn an_image_of_an_unknown_layout_does_not_vanish() {
 
 #[test]
 fn deep_nesting_and_bombs_are_refused() {
-    let folder = Folder::new();
-    let object = sample(&folder, &["-c"]);
+    let folder = Project::spaced();
+    let object = sample(&folder, "-c");
     folder.write(
         "deep.a",
         (0..9).fold(object.clone(), |inner, _| archive(&[("x", &inner)])),
@@ -107,14 +101,12 @@ fn deep_nesting_and_bombs_are_refused() {
         &[0; 8],
     ]
     .concat();
-    folder.library(
-        "bomb",
-        &[Image {
-            target: "spir64_gen",
-            code,
-            ..Image::default()
-        }],
-    );
+    let bomb = Image {
+        target: "spir64_gen",
+        code,
+        ..Image::default()
+    };
+    folder.library("bomb", &[bomb]);
     inspect(&folder, "bomb")
         .code(2)
         .stderr(contains("may unpack to 256 MiB"));
@@ -122,13 +114,9 @@ fn deep_nesting_and_bombs_are_refused() {
 
 #[test]
 fn a_binarys_text_cannot_steer_the_terminal() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     folder.library("app", &[jit("=-D\u{1b}]0;x\u{7}\n::error::forged", &["A"])]);
-    let output = inspect(&folder, "app --details")
-        .get_output()
-        .stdout
-        .clone();
-    let text = String::from_utf8(output).unwrap();
+    let text = inspect(&folder, "app --details").printed();
     assert!(text.contains(r"\u{1b}]0;x"), "{text}");
     assert!(
         !text.lines().any(|line| line.trim().starts_with("::")),
@@ -138,7 +126,7 @@ fn a_binarys_text_cannot_steer_the_terminal() {
 
 #[test]
 fn no_truncation_loses_images_in_silence() {
-    let whole = sample(&Folder::new(), &["-shared"]);
+    let whole = sample(&Project::spaced(), "-shared");
     for len in (0..whole.len()).step_by(61) {
         assert!(fwdcheck_binary::read_bytes(&whole[..len]).is_err(), "{len}");
     }
@@ -146,10 +134,10 @@ fn no_truncation_loses_images_in_silence() {
 
 #[test]
 fn no_changed_bytes_cause_a_panic() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     for whole in [
-        sample(&folder, &["-shared", "-s", "-Wl,-z,noseparate-code"]),
-        sample(&folder, &["-c"]),
+        sample(&folder, "-shared -s -Wl,-z,noseparate-code"),
+        sample(&folder, "-c"),
     ] {
         let config = Config {
             cases: 1000,
@@ -165,10 +153,7 @@ fn no_changed_bytes_cause_a_panic() {
             let mut bytes = whole.clone();
             changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
             if let Ok(binary) = fwdcheck_binary::read_bytes(bytes) {
-                fwdcheck_diagnose::inspect::findings(
-                    &binary,
-                    fwdcheck_rules::wanted::WantedDevices::NONE,
-                );
+                fwdcheck_diagnose::inspect::findings(&binary, WantedDevices::NONE);
             }
             Ok(())
         });

@@ -3,10 +3,11 @@
 use predicates::str::contains;
 use rstest::rstest;
 
-use super::fixture::{DG1, Folder, Image, PVC, jit};
+use super::fixture::{DG1, Image, PVC, for_target, jit};
 use super::{findings, inspect};
+use crate::support::Project;
 
-fn findings_of(folder: &Folder, images: &[Image]) -> Vec<String> {
+fn findings_of(folder: &Project, images: &[Image]) -> Vec<String> {
     folder.library("app", images);
     findings(folder, "app")
 }
@@ -22,7 +23,7 @@ fn findings_of(folder: &Folder, images: &[Image]) -> Vec<String> {
 #[case("-DA -DB -DA", &["warning[duplicated] -DA"])]
 fn a_jit_images_options(#[case] options: &'static str, #[case] expected: &[&str]) {
     assert_eq!(
-        findings_of(&Folder::new(), &[jit(options, &["A"])]),
+        findings_of(&Project::spaced(), &[jit(options, &["A"])]),
         expected
     );
 }
@@ -32,7 +33,7 @@ fn a_jit_images_options(#[case] options: &'static str, #[case] expected: &[&str]
 #[case("'-DA -DB'", &["error[garbled] '-DA -DB'"])]
 #[case("-DA -device pvc", &["error[garbled] -device pvc"])]
 fn a_gpus_options(#[case] options: &str, #[case] expected: &[&str]) {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     assert_eq!(
         findings_of(&folder, &[folder.aot(&[(PVC, options)], &["A"])]),
         expected
@@ -46,7 +47,7 @@ fn a_device_in_a_jit_image_is_mild_if_it_was_built(
     #[case] options: &'static str,
     #[case] severity: &str,
 ) {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let images = [folder.aot(&[(PVC, "")], &["A"]), jit(options, &["A"])];
     assert_eq!(
         findings_of(&folder, &images),
@@ -56,7 +57,7 @@ fn a_device_in_a_jit_image_is_mild_if_it_was_built(
 
 #[test]
 fn a_gpu_that_is_built_twice() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let pvc = |options, kernels: &[_]| folder.aot(&[(PVC, options)], kernels);
     let found = |images: &[Image]| findings_of(&folder, images);
     assert_eq!(
@@ -80,7 +81,7 @@ fn a_gpu_that_is_built_twice() {
 
 #[test]
 fn an_aot_target_without_code() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let found = |images: &[Image]| findings_of(&folder, images);
     assert_eq!(
         found(&[folder.aot(&[(PVC, "")], &[]), jit("", &["A"])]),
@@ -98,7 +99,7 @@ fn an_aot_target_without_code() {
 
 #[test]
 fn a_kernel_that_only_some_gpus_have() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let common = folder.aot(&[(DG1, ""), (PVC, "")], &["A"]);
     let only = |gpu, needs_fp64| Image {
         needs_fp64,
@@ -108,15 +109,12 @@ fn a_kernel_that_only_some_gpus_have() {
         |more: &[Image]| findings_of(&folder, &[std::slice::from_ref(&common), more].concat());
     assert_eq!(found(&[only(PVC, false)]), ["warning[kernel-missing] dg1"]);
     assert_eq!(
-        found(&[super::fixture::for_target(
-            "intel_gpu_pvc",
-            only(PVC, false)
-        )]),
+        found(&[for_target("intel_gpu_pvc", only(PVC, false))]),
         ["error[kernel-missing] dg1"]
     );
     assert_eq!(
         found(&[
-            super::fixture::for_target("intel_gpu_pvc", only(PVC, false)),
+            for_target("intel_gpu_pvc", only(PVC, false)),
             jit("", &["B"])
         ]),
         ["warning[kernel-missing] dg1"]
@@ -131,7 +129,7 @@ fn a_kernel_that_only_some_gpus_have() {
 
 #[test]
 fn a_kernel_that_is_listed_but_not_in_the_binary_has_no_code() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let image = Image {
         kernels: vec!["A", "B"],
         ..folder.aot(&[(PVC, "")], &["A"])
@@ -144,7 +142,7 @@ fn a_kernel_that_is_listed_but_not_in_the_binary_has_no_code() {
 
 #[test]
 fn an_image_that_is_built_for_another_gpu_or_holds_jit_options() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let image = |target| Image {
         compile_target: Some(target),
         ..folder.aot(&[(PVC, "")], &["A"])
@@ -169,7 +167,7 @@ fn an_image_that_is_built_for_another_gpu_or_holds_jit_options() {
 #[case("pvc-xl-a0,0x0bd5,xe-pvc,B580", &[])]
 #[case("A380", &["acm-g11"])]
 fn expected_devices_need_ready_code(#[case] list: &str, #[case] missing: &[&str]) {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let ready = folder.aot(&[(PVC, ""), ([20, 1, 4], ""), ([99, 1, 2], "")], &["A"]);
     folder.library("app", &[ready, jit("", &["A"])]);
     let args = format!("app --expect-device {list}");
@@ -182,7 +180,7 @@ fn expected_devices_need_ready_code(#[case] list: &str, #[case] missing: &[&str]
 
 #[test]
 fn an_expected_device_is_never_met_by_what_does_not_tell() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     folder.library("app", &[folder.aot(&[(PVC, "")], &["A"])]);
     folder.library("unnamed", &[folder.aot(&[([0, 0, 0], "")], &["A"])]);
     folder.library("host", &[]);
@@ -206,7 +204,7 @@ fn an_expected_device_is_never_met_by_what_does_not_tell() {
 
 #[test]
 fn a_baseline_accepts_what_it_lists_and_no_more() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let release = |name: &str, ready: &[&'static str], all: &[&'static str]| {
         folder.library(name, &[folder.aot(&[(PVC, "")], ready), jit("", all)]);
     };
@@ -237,21 +235,21 @@ fn a_baseline_accepts_what_it_lists_and_no_more() {
 
     folder.library("host", &[]);
     inspect(&folder, "host --write-baseline other").code(2);
-    assert!(!folder.path().join("other").exists());
+    assert!(!folder.path("other").exists());
 }
 
-fn baseline_of(folder: &Folder, args: &str) -> String {
+fn baseline_of(folder: &Project, args: &str) -> String {
     inspect(folder, &format!("{args} --write-baseline known")).success();
     inspect(folder, &format!("{args} --baseline known")).success();
-    std::fs::read_to_string(folder.path().join("known")).unwrap()
+    folder.read("known")
 }
 
 #[rstest]
 #[case::all_of_it(&[])]
 #[case::one_kernel(&["A"])]
 fn accepting_a_fallback_to_jit_does_not_accept_a_failing_launch(#[case] left: &[&'static str]) {
-    let folder = Folder::new();
-    let ready = super::fixture::for_target("intel_gpu_dg1", folder.aot(&[(DG1, "")], &["A", "B"]));
+    let folder = Project::spaced();
+    let ready = for_target("intel_gpu_dg1", folder.aot(&[(DG1, "")], &["A", "B"]));
     folder.library("app", &[ready.clone(), jit("", &["A", "B"])]);
     baseline_of(&folder, "app --expect-device pvc");
     folder.library("app", &[ready.clone(), jit("", left)]);
@@ -267,7 +265,7 @@ fn accepting_a_fallback_to_jit_does_not_accept_a_failing_launch(#[case] left: &[
 
 #[test]
 fn a_baseline_does_not_accept_the_loss_of_a_gpu_or_a_fault_that_spreads() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let build = |builds: &[_]| folder.library("app", &[folder.aot(builds, &["A"])]);
     build(&[(DG1, "=-DA"), (PVC, "")]);
     baseline_of(&folder, "app");
@@ -280,7 +278,7 @@ fn a_baseline_does_not_accept_the_loss_of_a_gpu_or_a_fault_that_spreads() {
 
 #[test]
 fn a_baseline_does_not_accept_a_fault_in_a_namesake() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     let [sound, faulty] = ["", "=-DA"].map(|it| folder.library("x", &[jit(it, &["A"])]));
     let release = |version: u8, libraries: [&[u8]; 2]| {
         let wheels = ["cp311", "cp312"].map(|tag| format!("p-{version}.0-{tag}-none-any.whl"));
@@ -303,10 +301,10 @@ fn a_baseline_does_not_accept_a_fault_in_a_namesake() {
 
 #[test]
 fn a_baseline_and_a_page_name_no_home_folder() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     folder.library("app", &[jit("=-I/home/ann/p", &["A"])]);
     let baseline = baseline_of(&folder, "app --html p.html");
-    let page = std::fs::read_to_string(folder.path().join("p.html")).unwrap();
+    let page = folder.read("p.html");
     assert!(!baseline.contains("/ann") && !page.contains("/ann") && page.contains("$HOME/p"));
     folder.library("app", &[jit("=-I/home/bob/p", &["A"])]);
     inspect(&folder, "app --baseline known").success();
@@ -314,7 +312,7 @@ fn a_baseline_and_a_page_name_no_home_folder() {
 
 #[test]
 fn a_baseline_of_version_1_still_accepts_a_missing_device() {
-    let folder = Folder::new();
+    let folder = Project::spaced();
     folder.library("libk.so", &[folder.aot(&[([12, 60, 7], "")], &["_ZTS1A"])]);
     let stored = r#"{"fwdcheck-accepted":1,"command":"inspect"}
 {"place":"libk.so","rule":"error[device-missing]","subject":"dg1","message":"DG1 has no AOT code for the kernel `A`, so a launch there fails, as there is no JIT image to fall back on"}
@@ -322,17 +320,7 @@ fn a_baseline_of_version_1_still_accepts_a_missing_device() {
 "#;
     folder.write("known.jsonl", stored);
     for (devices, code) in [("dg1", 0), ("dg1,rkl", 1)] {
-        let args = [
-            "inspect",
-            "libk.so",
-            "--baseline=known.jsonl",
-            "--expect-device",
-            devices,
-        ];
-        crate::fwdcheck()
-            .current_dir(folder.path())
-            .args(args)
-            .assert()
-            .code(code);
+        let args = format!("libk.so --baseline=known.jsonl --expect-device {devices}");
+        inspect(&folder, &args).code(code);
     }
 }

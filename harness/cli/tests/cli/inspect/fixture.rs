@@ -1,10 +1,8 @@
 //! Programs laid out as DPC++ lays them out, made by the system's assembler and linker.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use tempfile::TempDir;
+use crate::support::Project;
 
 pub const PVC: [u32; 3] = [12, 60, 7];
 pub const DG1: [u32; 3] = [12, 10, 0];
@@ -20,8 +18,6 @@ pub struct Image {
     /// The descriptor's version; 0 stands for 3.
     pub version: u16,
 }
-
-pub struct Folder(TempDir);
 
 fn mangled(kernel: &str) -> String {
     format!("_ZTS{}{kernel}", kernel.len())
@@ -70,41 +66,13 @@ pub fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
     archive
 }
 
-impl Folder {
-    pub fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("a b").tempdir().unwrap())
-    }
-
-    pub fn path(&self) -> &Path {
-        self.0.path()
-    }
-
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(&path, content).unwrap();
-        path
-    }
-
-    pub fn run(&self, program: &str, args: &[&str]) {
-        let output = Command::new(program)
-            .args(args)
-            .current_dir(self.path())
-            .output()
-            .unwrap();
-        assert!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-    }
-
-    fn assemble(&self, name: &str, flags: &[&str], source: String) -> Vec<u8> {
+impl Project {
+    fn assemble(&self, name: &str, flags: &str, source: String) -> Vec<u8> {
         self.write("x.s", source + ".section .note.GNU-stack,\"\",@progbits\n");
         self.write(name, "");
-        self.run("cc", &[flags, &["x.s", "-o", name]].concat());
-        std::fs::remove_file(self.path().join("x.s")).unwrap();
-        std::fs::read(self.path().join(name)).unwrap()
+        self.execute("cc", &format!("{flags} x.s -o {name}"));
+        self.remove("x.s");
+        std::fs::read(self.path(name)).unwrap()
     }
 
     pub fn zebin(&self, ip: [u32; 3], options: &str, kernels: &[&str]) -> Vec<u8> {
@@ -128,8 +96,8 @@ impl Folder {
         for kernel in kernels {
             writeln!(source, ".section .text.{}\n.byte 1", mangled(kernel)).unwrap();
         }
-        let mut zebin = self.assemble("zebin", &["-c"], source);
-        std::fs::remove_file(self.path().join("zebin")).unwrap();
+        let mut zebin = self.assemble("zebin", "-c", source);
+        self.remove("zebin");
         zebin[18..20].copy_from_slice(&205u16.to_le_bytes());
         zebin
     }
@@ -162,10 +130,10 @@ impl Folder {
     }
 
     pub fn library(&self, name: &str, images: &[Image]) -> Vec<u8> {
-        self.link(name, &["-shared"], images)
+        self.link(name, "-shared", images)
     }
 
-    pub fn link(&self, name: &str, flags: &[&str], images: &[Image]) -> Vec<u8> {
+    pub fn link(&self, name: &str, flags: &str, images: &[Image]) -> Vec<u8> {
         let mut source =
             ".text\n.globl main\nmain: ret\n.ident \"Intel(R) oneAPI DPC++/C++ Compiler 2099.1\"\n"
                 .to_owned();

@@ -1,18 +1,21 @@
 //! No file of a folder is passed over if it could hold device code.
 
+use assert_cmd::assert::Assert;
 use predicates::str::contains;
 use rstest::rstest;
 
-use super::fixture::{Folder, PVC, jit};
+use super::fixture::{PVC, jit};
 use super::inspect;
+use crate::support::Project;
 
 /// Runs `script` in `dist`, which has a sound library; `../real` has one without code for PVC.
-fn release(script: &str) -> assert_cmd::assert::Assert {
-    let folder = Folder::new();
+fn release(script: &str) -> Assert {
+    let folder = Project::spaced();
     folder.library("dist/good.so", &[folder.aot(&[(PVC, "")], &["A"])]);
     folder.library("real/jit.so", &[jit("", &["B"])]);
-    folder.link("real.o", &["-c"], &[jit("", &["B"])]);
-    folder.run("sh", &["-ec", &format!("cd dist; {script}")]);
+    folder.link("real.o", "-c", &[jit("", &["B"])]);
+    folder.write("script", format!("cd dist; {script}"));
+    folder.execute("sh", "-e script");
     inspect(&folder, "dist --expect-device pvc")
 }
 

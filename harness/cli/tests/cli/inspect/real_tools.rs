@@ -1,19 +1,17 @@
 //! Programs that real compilers and the real ocloc have built.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fwdcheck_core::devices::OclocRelease;
-use fwdcheck_core::words::split_gnu;
 use fwdcheck_ocloc::Ocloc;
 use predicates::str::contains;
 use regex::Regex;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::fixture::Folder;
 use super::{findings, inspect, records};
+use crate::support::{Json, Project, icpx, search_path, strings, tool};
 
 pub const SOURCE: &str = "
 namespace sycl { inline namespace _V1 { enum class [[__sycl_detail__::sycl_type(aspect)]] aspect { fp64 = 6 }; } }
@@ -41,69 +39,59 @@ class A;
 void a(float *p) { launch<A>([=] { *p = 1; }); }
 ";
 
-pub fn tool(variable: &str) -> PathBuf {
-    std::env::var_os(variable)
-        .unwrap_or_else(|| panic!("{variable} is not set"))
-        .into()
+/// [`SOURCE`] as two files: kernel `A` with `main`, and kernel `B`.
+pub fn kernels_apart() -> [String; 2] {
+    let without = |name| SOURCE.replace(&format!("void {name}("), &format!("// void {name}("));
+    [without("b"), without("a").replace("int main() {}", "")]
+}
+
+pub fn workshop(source: &str) -> Project {
+    workshop_with(source, "FWDCHECK_OCLOC")
 }
 
 /// A folder with a source, and an `ocloc` that logs its arguments and then runs the real one.
-pub fn workshop(source: &str, ocloc: &str) -> Folder {
-    let folder = Folder::new();
-    folder.write("a.cpp", source);
-    let (log, real) = (folder.write("ocloc.log", ""), tool(ocloc));
+fn workshop_with(source: &str, ocloc: &str) -> Project {
+    let folder = Project::spaced().holding(&[("a.cpp", source), ("ocloc.log", "")]);
+    let (log, real) = (folder.path("ocloc.log"), tool(ocloc));
     let script = format!("#!/bin/sh\nprintf '%s\\n' \"$@\" --- >>{log:?}\nexec {real:?} \"$@\"\n");
     for name in ["bin/ocloc", "bin/ocloc.exe"] {
-        let executable = std::fs::Permissions::from_mode(0o755);
-        std::fs::set_permissions(folder.write(name, &script), executable).unwrap();
+        folder.write_program(name, &script);
     }
     folder
 }
 
-pub fn build(folder: &Folder, compiler: &Path, flags: &str) {
-    let root = compiler.parent().unwrap().parent().unwrap();
-    let [ours, theirs] = [folder.path(), root].map(|it| it.join("bin").display().to_string());
-    let mut args = vec![
-        format!("PATH={ours}:{theirs}:{}", std::env::var("PATH").unwrap()),
-        format!("OCL_ICD_VENDORS={}/etc/OpenCL/vendors", root.display()),
-        compiler.display().to_string(),
-    ];
-    args.extend(split_gnu(flags));
-    folder.run("env", &Vec::from_iter(args.iter().map(String::as_str)));
+pub fn build(folder: &Project, flags: &str) {
+    build_with(folder, &icpx(), flags);
 }
 
-pub fn images(folder: &Folder, file: &str) -> Vec<Value> {
-    records(folder, file)[0]["images"]
-        .as_array()
-        .unwrap()
-        .clone()
+pub fn build_with(folder: &Project, compiler: &str, flags: &str) {
+    let root = Path::new(compiler).ancestors().nth(2).unwrap();
+    let path = search_path(&[folder.path("bin/ocloc"), compiler.into()]);
+    let mut command = folder.program(compiler, flags);
+    command.env("OCL_ICD_VENDORS", root.join("etc/OpenCL/vendors"));
+    command.env("PATH", path).assert().success();
+}
+
+pub fn images(folder: &Project, file: &str) -> Vec<Value> {
+    records(folder, file)[0]["images"].items().to_vec()
 }
 
 /// Each GPU's version and options, as often as it is built.
-fn built(folder: &Folder, file: &str) -> Vec<(String, String)> {
-    let builds = images(folder, file)
-        .into_iter()
-        .flat_map(|it| it["builds"].as_array().unwrap().clone());
-    let pair = |build: Value| {
-        ["ip", "options"]
-            .map(|key| build[key].as_str().unwrap().to_owned())
-            .into()
-    };
+fn built(folder: &Project, file: &str) -> Vec<(String, String)> {
+    let images = images(folder, file);
+    let builds = images.iter().flat_map(|it| it["builds"].items());
+    let pair = |it: &Value| (it["ip"].text().to_owned(), it["options"].text().to_owned());
     let mut builds: Vec<_> = builds.map(pair).collect();
     builds.sort();
     builds
 }
 
 /// The same, by the model's reading of each call of ocloc.
-fn called(folder: &Folder) -> Vec<(String, String)> {
-    let log = std::fs::read_to_string(folder.path().join("ocloc.log")).unwrap();
-    let compile = |call: &str| {
-        fwdcheck_ocloc::compile(
-            Ocloc::model(OclocRelease::V26_27),
-            &Vec::from_iter(call.lines()),
-        )
-        .unwrap()
-    };
+fn called(folder: &Project) -> Vec<(String, String)> {
+    let log = folder.read("ocloc.log");
+    let model = Ocloc::model(OclocRelease::V26_27);
+    let compile =
+        |call: &str| fwdcheck_ocloc::compile(model, &Vec::from_iter(call.lines())).unwrap();
     let builds = log.split_terminator("---\n").flat_map(compile);
     let mut builds: Vec<_> = builds.map(|it| (it.ip.to_string(), it.options)).collect();
     builds.sort();
@@ -129,7 +117,7 @@ fn a_program_holds_what_ocloc_was_called_with(
     #[values("FWDCHECK_ICPX", "FWDCHECK_ICPX_2025_2", "FWDCHECK_ICPX_2025_1")] compiler: &str,
     #[values(false, true)] is_new: bool,
 ) {
-    let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
+    let folder = workshop(SOURCE);
     // The new model of these releases cannot compress: it hands the flag to the host's linker.
     let (model, compress) = if is_new {
         ("--offload-new-driver", "")
@@ -137,19 +125,13 @@ fn a_program_holds_what_ocloc_was_called_with(
         ("", "--offload-compress")
     };
     let flags = flags.replace("COMPRESS", compress);
-    build(
-        &folder,
-        &tool(compiler),
-        &format!("-fsycl {model} {flags} a.cpp -o app"),
-    );
+    let line = format!("-fsycl {model} {flags} a.cpp -o app");
+    build_with(&folder, &tool(compiler), &line);
 
     assert!(!called(&folder).is_empty());
     assert_eq!(built(&folder, "app"), called(&folder));
     let images = images(&folder, "app");
-    let kernels = images
-        .iter()
-        .flat_map(|it| it["kernels"].as_array().unwrap());
-    let kernels: BTreeSet<_> = kernels.map(|it| it.as_str().unwrap()).collect();
+    let kernels = BTreeSet::from_iter(images.iter().flat_map(|it| strings(&it["kernels"])));
     assert_eq!(kernels, ["_ZTS1A", "_ZTS1B"].into());
     assert_eq!(images[0]["compressed"], flags.contains("compress"));
     inspect(&folder, "app").stdout(contains(
@@ -160,17 +142,13 @@ fn a_program_holds_what_ocloc_was_called_with(
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX and ocloc in FWDCHECK_OCLOC"]
 fn the_readmes_leak_is_visible_in_the_program() {
-    let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
+    let folder = workshop(SOURCE);
     for (name, model) in [("old", ""), ("new", "--offload-new-driver")] {
         let flags = format!("-fsycl {model} -fsycl-targets=intel_gpu_dg1,intel_gpu_rkl");
-        build(
-            &folder,
-            &tool("FWDCHECK_ICPX"),
-            &format!("{flags} -c a.cpp"),
-        );
+        build(&folder, &format!("{flags} -c a.cpp"));
         let link =
             format!("{flags} -Xsycl-target-backend=intel_gpu_rkl '-options -DRKL' a.o -o {name}");
-        build(&folder, &tool("FWDCHECK_ICPX"), &link);
+        build(&folder, &link);
     }
     inspect(&folder, "new").stdout(contains("AOT       rkl, dg1        2  -DRKL\n"));
     inspect(&folder, "old --against new")
@@ -184,14 +162,13 @@ fn objects_and_archives_list_their_kernels(
     #[values("", "--offload-new-driver")] model: &str,
     #[values("", "-g --target=x86_64-pc-windows-msvc")] host: &str,
 ) {
-    let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
+    let folder = workshop(SOURCE);
     let targets = "-fsycl-targets=intel_gpu_dg1,spir64";
     build(
         &folder,
-        &tool("FWDCHECK_ICPX"),
         &format!("-fsycl {model} {host} {targets} -c a.cpp -o a.o"),
     );
-    folder.run("ar", &["rc", "liba.a", "a.o"]);
+    folder.execute("ar", "rc liba.a a.o");
     for file in ["a.o", "liba.a"] {
         let facts =
             |it: &Value| json!([it["target"], it["arch"], it["kernels"], it["linked"]]).to_string();
@@ -217,25 +194,15 @@ fn objects_and_archives_list_their_kernels(
 )]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX and ocloc in FWDCHECK_OCLOC"]
 fn finished_code_outside_a_program_is_read(#[case] flags: &str) {
-    let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
-    let icpx = tool("FWDCHECK_ICPX");
+    let folder = workshop(SOURCE);
+
     let target = "-fsycl-targets=intel_gpu_dg1 -Xs '-options -DA'";
-    build(
-        &folder,
-        &icpx,
-        &format!("-fsycl {flags} {target} a.cpp -o out"),
-    );
+    build(&folder, &format!("-fsycl {flags} {target} a.cpp -o out"));
     assert_eq!(built(&folder, "out"), called(&folder));
     if flags.contains("windows") {
-        let linker = icpx.with_file_name("compiler/lld-link");
-        let args = [
-            "/force:unresolved",
-            "/entry:x",
-            "/subsystem:console",
-            "out",
-            "/out:app.exe",
-        ];
-        folder.run(linker.to_str().unwrap(), &args);
+        let linker = Path::new(&icpx()).with_file_name("compiler/lld-link");
+        let args = "/force:unresolved /entry:x /subsystem:console out /out:app.exe";
+        folder.execute(linker, args);
         assert_eq!(images(&folder, "app.exe"), images(&folder, "out"));
     }
 }
@@ -243,12 +210,11 @@ fn finished_code_outside_a_program_is_read(#[case] flags: &str) {
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX and ocloc in FWDCHECK_OCLOC"]
 fn cpu_and_amd_images_are_named_and_fp64_is_filtered_on_purpose() {
-    let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
+    let folder = workshop(SOURCE);
     let targets =
         "intel_gpu_dg1,intel_gpu_pvc,spir64_x86_64,amd_gpu_gfx90a -nogpulib -fno-sycl-libspirv";
     build(
         &folder,
-        &tool("FWDCHECK_ICPX"),
         &format!("-fsycl -DDOUBLE -fsycl-targets={targets} a.cpp -o app"),
     );
     inspect(&folder, "app")
@@ -267,12 +233,12 @@ fn cpu_and_amd_images_are_named_and_fp64_is_filtered_on_purpose() {
 #[test]
 #[ignore = "needs DPC++ 2025.3 in FWDCHECK_ICPX and ocloc 22.43 in FWDCHECK_OCLOC_22"]
 fn an_old_ocloc_names_its_gpus_only_in_a_list() {
-    let folder = workshop(SOURCE, "FWDCHECK_OCLOC_22");
+    let folder = workshop_with(SOURCE, "FWDCHECK_OCLOC_22");
     for (devices, expected) in [("skl,dg1", &[][..]), ("skl", &["error[not-judged] skl"])] {
         let flags = format!(
             "-fsycl -fsycl-targets=spir64_gen -Xs '-device {devices} -options -DA' a.cpp -o app"
         );
-        build(&folder, &tool("FWDCHECK_ICPX"), &flags);
+        build(&folder, &flags);
         assert_eq!(findings(&folder, "app --expect-device skl"), expected);
         assert_eq!(images(&folder, "app")[0]["builds"][0]["options"], "-DA");
     }
@@ -290,12 +256,12 @@ fn each_known_fault_of_the_program_shows_in_it() {
         section.matches("\n### ").count()
     );
     for (_, [rule, flags]) in entry.captures_iter(section).map(|it| it.extract()) {
-        let folder = workshop(SOURCE, "FWDCHECK_OCLOC");
+        let folder = workshop(SOURCE);
         folder.write("esimd.cpp", ESIMD_SOURCE);
         flags
             .replace("\\\n", "")
             .split("\nicpx ")
-            .for_each(|it| build(&folder, &tool("FWDCHECK_ICPX"), it));
+            .for_each(|it| build(&folder, it));
         let found = findings(&folder, "a.out --on B580");
         assert!(
             found.iter().any(|it| it.contains(&format!("[{rule}]"))),
@@ -307,14 +273,11 @@ fn each_known_fault_of_the_program_shows_in_it() {
 #[test]
 #[ignore = "needs clang 24 in FWDCHECK_CLANG_24 and ocloc in FWDCHECK_OCLOC"]
 fn community_clang_24_is_read() {
-    let folder = workshop(COMMUNITY_SOURCE, "FWDCHECK_OCLOC");
+    let folder = workshop(COMMUNITY_SOURCE);
     let build = |flags: &str| {
         let common = "-fsycl --no-offloadlib -nolibsycl -fPIC a.cpp -o out";
-        build(
-            &folder,
-            &tool("FWDCHECK_CLANG_24"),
-            &format!("{common} {flags}"),
-        );
+        let clang = tool("FWDCHECK_CLANG_24");
+        build_with(&folder, &clang, &format!("{common} {flags}"));
         let image = &images(&folder, "out")[0];
         json!([image["target"], image["kernels"], image["linked"]])
     };

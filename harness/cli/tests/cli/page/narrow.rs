@@ -1,15 +1,13 @@
 //! Each page by keyboard alone, on a phone and on a desktop.
 
 use super::*;
-use crate::inspect::fixture::{DG1, Folder, PVC, for_target, jit};
+use crate::inspect::fixture::{DG1, Image, PVC, for_target, jit};
 
 const FITS: &str = "document.documentElement.scrollWidth <= innerWidth";
 const TEXT: &str = "$('main').textContent";
 
-fn is_on_first_screen(browser: &mut Browser, selector: &str) -> bool {
-    browser.ask(&format!(
-        "$({selector:?}).getBoundingClientRect().bottom + scrollY < innerHeight"
-    )) == true
+fn on_first_screen(selector: &str) -> String {
+    format!("$({selector:?}).getBoundingClientRect().bottom + scrollY < innerHeight")
 }
 
 /// Twelve GPUs lose their code, `tool` has a fault today, and `fine` has none.
@@ -22,37 +20,21 @@ fn audit_page() -> Project {
          icpx -fsycl -fsycl-targets=intel_gpu_dg1 f.cpp -o fine\n"
     );
     let project = Project::with(&[("build.log", &log)]);
-    project.command("audit build.log --html a.html").code(1);
+    project.fwdcheck("audit build.log --html a.html").code(1);
     project
 }
 
-fn inspect_page() -> Folder {
-    let (work, folder) = (Folder::new(), Folder::new());
+fn inspect_page() -> Project {
+    let (work, folder) = (Project::spaced(), Project::spaced());
     let default = "-ftarget-register-alloc-mode=pvc:auto";
-    for (name, images) in [
-        (
-            "libmax.so",
-            vec![for_target(
-                "intel_gpu_pvc",
-                work.aot(&[(PVC, "-DA -DA")], &["A"]),
-            )],
-        ),
-        (
-            "libiris.so",
-            vec![work.aot(&[(DG1, "")], &["A"]), jit(default, &["A"])],
-        ),
-        (
-            "libjit.so",
-            vec![jit("-DA -DA -device bmg-g21 -options -DB", &["A"])],
-        ),
-    ] {
-        folder.write(name, work.library(name, &images));
-    }
-    crate::fwdcheck()
-        .current_dir(folder.path())
-        .args(["inspect", ".", "--html", "i.html"])
-        .assert()
-        .code(1);
+    let library = |name, images: &[Image]| folder.write(name, work.library(name, images));
+    let max = work.aot(&[(PVC, "-DA -DA")], &["A"]);
+    library("libmax.so", &[for_target("intel_gpu_pvc", max)]);
+    let iris = work.aot(&[(DG1, "")], &["A"]);
+    library("libiris.so", &[iris, jit(default, &["A"])]);
+    let garbled = jit("-DA -DA -device bmg-g21 -options -DB", &["A"]);
+    library("libjit.so", &[garbled]);
+    folder.fwdcheck("inspect . --html i.html").code(1);
     folder
 }
 
@@ -65,7 +47,7 @@ fn an_audit_opens_with_its_answer_and_hides_nothing(#[values(360, 1280)] width: 
         browser.ask("$('h1').textContent"),
         "Problem: tool does not build today"
     );
-    assert!(is_on_first_screen(&mut browser, "#diagnostics .problem"));
+    browser.assert(&on_first_screen("#diagnostics .problem"));
     assert_eq!(
         browser.ask("$('#diagnostics .problem b:last-child').textContent"),
         "tool"
@@ -86,10 +68,7 @@ fn an_audit_opens_with_its_answer_and_hides_nothing(#[values(360, 1280)] width: 
         browser.filter(word);
         assert_eq!(browser.ask(ROWS), json!([target]), "{word}");
     }
-    assert_eq!(
-        browser.ask("$('.item:not([hidden]) summary').textContent.includes('Iris Xe Max')"),
-        true
-    );
+    browser.assert("$('.item:not([hidden]) summary').textContent.includes('Iris Xe Max')");
     browser.filter("");
     browser.tab_to("#patch .copy");
     browser.press("Enter");
@@ -97,7 +76,7 @@ fn an_audit_opens_with_its_answer_and_hides_nothing(#[values(360, 1280)] width: 
     assert!(
         ["--whole-archive libk.a", "'-device bmg-g31'"]
             .iter()
-            .all(|it| copied.as_str().unwrap().contains(it)),
+            .all(|it| copied.text().contains(it)),
         "{copied}"
     );
 }
@@ -108,11 +87,8 @@ fn binaries_open_with_gpus_against_files_and_a_cell_leads_to_its_reason(
     #[values(360, 1280)] width: u32,
 ) {
     let (folder, mut browser) = (inspect_page(), Browser::new(width, 740));
-    browser.open(&folder.path().join("i.html"), "");
-    assert!(is_on_first_screen(
-        &mut browser,
-        "#grid tbody tr:nth-child(8)"
-    ));
+    browser.open(&folder.path("i.html"), "");
+    browser.assert(&on_first_screen("#grid tbody tr:nth-child(8)"));
     assert_eq!(
         browser.ask(
             "[...new Set($$('#grid td > button').map((it) => it.textContent))].sort().join('')"
@@ -125,10 +101,7 @@ fn binaries_open_with_gpus_against_files_and_a_cell_leads_to_its_reason(
     );
     browser.tab_to("#grid td > button.fail");
     browser.press("Enter");
-    assert_eq!(
-        browser.ask("/fails.*no image is for it/.test($(':popover-open').textContent)"),
-        true
-    );
+    browser.assert("/fails.*no image is for it/.test($(':popover-open').textContent)");
     browser.press("Tab");
     browser.press("Enter");
     assert_eq!(browser.ask(ROWS), json!(["./libmax.so"]));
@@ -155,22 +128,22 @@ fn binaries_open_with_gpus_against_files_and_a_cell_leads_to_its_reason(
 fn a_gate_counts_its_failures_one_way_and_names_the_folder(#[values(360, 1280)] width: u32) {
     let (project, mut browser) = (red_run(), Browser::new(width, 740));
     browser.open(&project.path("r.html"), "");
-    assert!(is_on_first_screen(&mut browser, GROUP));
+    browser.assert(&on_first_screen(GROUP));
     browser.tab_to("#bar .fail");
     browser.press("Enter");
     let by_button = browser.ask(COUNT);
     browser.filter("failed");
     assert_eq!(browser.ask(COUNT), by_button);
+    let answer = format!("Problem: {} failed", by_button.text());
     assert!(
         browser
             .ask("$('h1').textContent")
-            .as_str()
-            .unwrap()
-            .starts_with(&format!("Problem: {} failed", by_button.as_str().unwrap()))
+            .text()
+            .starts_with(&answer)
     );
     browser.press("Enter");
     browser.press("Enter");
-    let folder = project.path("").canonicalize().unwrap();
+    let folder = project.root().canonicalize().unwrap();
     assert_eq!(
         browser.ask(&format!(
             "[{FITS}, $('.item[open]').textContent.includes({folder:?})]"
@@ -188,22 +161,14 @@ fn cases_that_fail_in_other_ways_differ_and_each_counts_once(#[values(360, 1280)
         ("1", "reference+image-quotes-lost+implied-per-step"),
         ("2", "reference+gpu-built-twice"),
     ] {
-        project.write(
-            file,
-            &stdout(
-                &project
-                    .run(&format!("--toolchain {toolchain} --format json"))
-                    .code(1),
-            ),
-        );
+        project
+            .save(file, &format!("--toolchain {toolchain}"))
+            .code(1);
     }
-    project.command("merge 1 2 --html r.html").code(1);
+    project.fwdcheck("merge 1 2 --html r.html").code(1);
     let mut browser = Browser::new(width, 740);
     browser.open(&project.path("r.html"), "");
-    assert_eq!(
-        browser.ask(r"/ 1 of 1 case failed.*differ on 1 case$/.test($('h1').textContent)"),
-        true
-    );
+    browser.assert(r"/ 1 of 1 case failed.*differ on 1 case$/.test($('h1').textContent)");
     browser.tab_to("#differences button");
     browser.press("Enter");
     assert_eq!(
@@ -218,7 +183,7 @@ fn the_focus_stays_in_sight_and_options_stay_whole(
     #[values("a.html", "i.html", "r.html")] page: &str,
 ) {
     let (audit, inspect, gate) = (audit_page(), inspect_page(), red_run());
-    let path = [audit.path(page), inspect.path().join(page), gate.path(page)]
+    let path = [audit.path(page), inspect.path(page), gate.path(page)]
         .into_iter()
         .find(|it| it.exists())
         .unwrap();
@@ -226,10 +191,7 @@ fn the_focus_stays_in_sight_and_options_stay_whole(
     browser.open(&path, "");
     browser.press("Tab");
     browser.press("ArrowDown");
-    assert_eq!(
-        browser.ask("document.activeElement == $('.item > summary')"),
-        true
-    );
+    browser.assert("document.activeElement == $('.item > summary')");
     (0..12).for_each(|_| browser.press("Tab"));
     for _ in 0..24 {
         browser.press("Shift+Tab");

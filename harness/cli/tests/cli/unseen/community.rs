@@ -8,8 +8,7 @@ use predicates::str::contains;
 use regex::Regex;
 use rstest::rstest;
 
-use super::tool;
-use crate::run::Project;
+use crate::support::{Json, Project, tool};
 
 /// A fault of the manual, and the test that is exported for it.
 struct KnownFault {
@@ -59,7 +58,7 @@ fn the_reference_breaks_no_rule_on_generated_lines() {
 fn each_known_fault_has_its_exported_test() {
     for fault in known_faults() {
         let kept = std::fs::read_to_string(format!("docs/exported/{}.cpp", fault.name)).unwrap();
-        let exported = Project::with(&[]).command(&format!("export -- {}", fault.flags));
+        let exported = Project::new().fwdcheck(&format!("export -- {}", fault.flags));
         exported.success().stdout(kept);
     }
 }
@@ -69,20 +68,14 @@ fn each_known_fault_has_its_exported_test() {
 #[case::clang_24("24")]
 #[ignore = "needs community clang"]
 fn the_known_faults_show_in_a_real_build(#[case] version: &str) {
-    let (project, clang) = (
-        Project::with(&[]),
-        tool(&format!("FWDCHECK_CLANG_{version}")),
-    );
+    let project = Project::new();
+    let clang = tool(&format!("FWDCHECK_CLANG_{version}"));
     for fault in known_faults() {
         let record = &project.records(&format!("check --toolchain {clang} -- {}", fault.flags))[0];
-        let findings = record["findings"].as_array().unwrap();
+        let findings = record["findings"].items();
         let has_it = fault.versions.contains(version);
-        assert_eq!(
-            findings.iter().any(|it| it["rule"] == *fault.rule),
-            has_it,
-            "{}",
-            fault.name
-        );
+        let is_found = findings.iter().any(|it| it["rule"] == *fault.rule);
+        assert_eq!(is_found, has_it, "{}", fault.name);
         assert!(record["images"].as_u64() > Some(0), "{record}");
 
         let test = std::fs::canonicalize(format!("docs/exported/{}.cpp", fault.name)).unwrap();
@@ -97,7 +90,7 @@ fn the_known_faults_show_in_a_real_build(#[case] version: &str) {
 #[ignore = "needs community clang"]
 fn fuzzing_finds_faults_that_real_builds_confirm(#[case] version: &str, #[case] own: &str) {
     let clang = tool(&format!("FWDCHECK_CLANG_{version}"));
-    let found = Project::with(&[]).records(&format!("fuzz --cases 150 --toolchain {clang}"));
+    let found = Project::new().records(&format!("fuzz --cases 150 --toolchain {clang}"));
     for failure in &found {
         assert_eq!(failure["build"]["result"], "confirmed", "{failure}");
     }
@@ -122,11 +115,9 @@ fn fuzzing_finds_faults_that_real_builds_confirm(#[case] version: &str, #[case] 
 #[case::clang_24("24")]
 #[ignore = "needs community clang"]
 fn a_hundred_cases_reach_ocloc(#[case] version: &str) {
-    let (project, clang) = (
-        Project::with(&[]),
-        tool(&format!("FWDCHECK_CLANG_{version}")),
-    );
-    project.command("init .").success();
+    let project = Project::new();
+    let clang = tool(&format!("FWDCHECK_CLANG_{version}"));
+    project.fwdcheck("init .").success();
     project.run(&format!(
         "--toolchain {clang} --snapshots fresh --update --filter ^community/"
     ));
@@ -137,7 +128,7 @@ fn a_hundred_cases_reach_ocloc(#[case] version: &str) {
     assert!(texts.filter(|text| text.contains("\nocloc ")).count() >= 100);
     let said = contains("community clang").and(contains("GPUs that reach ocloc: bmg_g21"));
     project
-        .command(&format!("identify --toolchain {clang}"))
+        .fwdcheck(&format!("identify --toolchain {clang}"))
         .success()
         .stdout(said);
 }
@@ -148,7 +139,7 @@ fn triage_from_clang_23_to_clang_24_shows_the_mended_options() {
     let [old, new] = ["FWDCHECK_CLANG_23", "FWDCHECK_CLANG_24"].map(tool);
     let flags =
         format!("--filter community/option-and-value@linker, --toolchain {old} --toolchain {new}");
-    let groups = Project::with(&[]).records(&format!("triage {flags}"));
+    let groups = Project::new().records(&format!("triage {flags}"));
     assert!(groups.iter().any(|it| it["kind"] == "fixed"), "{groups:?}");
     assert!(
         groups.iter().any(|it| it.to_string().contains("-options")),

@@ -5,7 +5,7 @@ use predicates::str::contains;
 use rstest::rstest;
 
 use crate::gate::mutation::{Bench, mutants};
-use crate::run::Project;
+use crate::support::Project;
 
 const CASE: &str = "// RUN: %clangxx -fsycl -fsycl-targets=intel_gpu_jgs,intel_gpu_dg1 -ftarget-fast-math %s | FileCheck %s
 // CHECK-DAG: built: jgs 40.1.0 options \"-cl-fast-relaxed-math\"
@@ -46,7 +46,7 @@ fn walk_through(project: &Project, gate: &str, gain: impl FnOnce(&dyn Fn())) {
         .success();
     let gate = format!("{gate} --baseline known.jsonl");
     gain(&|| {
-        let triage = project.command(&format!("triage {gate}")).code(1);
+        let triage = project.fwdcheck(&format!("triage {gate}")).code(1);
         triage.stdout(contains("-link_mode").and(contains("fails").not()));
         project.write("cases/t/new.test", CASE);
         project
@@ -54,7 +54,7 @@ fn walk_through(project: &Project, gate: &str, gain: impl FnOnce(&dyn Fn())) {
             .code(1)
             .stdout(contains("-ftarget-fast-math"));
 
-        project.write("fwdcheck.toml", &the_manuals_config());
+        project.write("fwdcheck.toml", the_manuals_config());
         project
             .run(&format!("{gate} --update --case t/new"))
             .success();
@@ -75,7 +75,7 @@ fn a_compiler_that_gains_three_things_passes_after_the_manuals_lines() {
         "check --toolchain ./cxx -- -fsycl -fsycl-targets=intel_gpu_jgs -ftarget-fast-math a.cpp";
     let lost =
         contains("`-cl-fast-relaxed-math`, which `-ftarget-fast-math` implies, never reaches");
-    project.command(check).code(1).stdout(lost);
+    project.fwdcheck(check).code(1).stdout(lost);
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn with_no_lesson_a_new_gpu_and_argument_are_no_error() {
     let project = Project::with_compiler("reference");
     learner(&project, TAKES_MORE);
     let check =
-        |flags| project.command(&format!("check --toolchain ./cxx -- -fsycl {flags} a.cpp"));
+        |flags| project.fwdcheck(&format!("check --toolchain ./cxx -- -fsycl {flags} a.cpp"));
     let shown = contains("warning[unknown-argument]: ocloc gets `-link_mode fast`");
     check("-fsycl-targets=intel_gpu_dg1")
         .success()
@@ -119,7 +119,7 @@ fn identify_proposes_the_argument() {
     learner(&project, TAKES_MORE);
     let lesson = "[[expected-argument]]\ntool = \"ocloc\"\nname = \"-link_mode\"\nvalues = 1\n";
     project
-        .command("identify --toolchain ./cxx")
+        .fwdcheck("identify --toolchain ./cxx")
         .stdout(contains(lesson));
 }
 
@@ -134,7 +134,7 @@ fn the_file_is_read_as_it_is_saved(#[case] text: &str, #[case] status: i32, #[ca
     let project = Project::with_compiler("reference");
     project.write("my config.toml", text);
     let flags = "-fsycl -fsycl-targets=intel_gpu_dg1 a.cpp";
-    let run = project.command(&format!(
+    let run = project.fwdcheck(&format!(
         "trace --toolchain ./cxx --config-file 'my config.toml' -- {flags}"
     ));
     match status {

@@ -1,13 +1,11 @@
 //! The adapter on a script that is written from intel/llvm's sources. No real build has verified it.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-
+use assert_cmd::assert::Assert;
 use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
 
-use crate::run::Project;
+use crate::support::{Json, Project};
 
 const SCRIPT: &str = include_str!("intel-llvm.bash");
 const ON_IT: &str = "--toolchain bin/dpclang++";
@@ -21,15 +19,13 @@ fn installed(script: &str) -> Project {
         "llvm-offload-binary",
         "clang-linker-wrapper",
     ] {
-        let path = format!("bin/{name}");
-        project.write(&path, script);
-        fs::set_permissions(project.path(&path), PermissionsExt::from_mode(0o755)).unwrap();
+        project.write_program(&format!("bin/{name}"), script);
     }
     project
 }
 
-fn check(project: &Project, flags: &str) -> assert_cmd::assert::Assert {
-    project.command(&format!("check --no-build {ON_IT} -- {NEW} {flags}"))
+fn check(project: &Project, flags: &str) -> Assert {
+    project.fwdcheck(&format!("check --no-build {ON_IT} -- {NEW} {flags}"))
 }
 
 #[rstest]
@@ -73,7 +69,7 @@ fn the_cases_on_bfloat16_pass() {
     for case in cases {
         // No snapshots are built in for intel/llvm.
         assert_eq!(case["reason"], "the snapshot is missing");
-        assert_eq!(case["failures"].as_array().unwrap().len(), 1, "{case}");
+        assert_eq!(case["failures"].items().len(), 1, "{case}");
     }
 }
 
@@ -81,7 +77,7 @@ fn the_cases_on_bfloat16_pass() {
 fn an_amd_triple_is_amds() {
     let flags = "--offload-targets=amd_gpu_gfx900 -nogpulib -fno-sycl-libspirv a.cpp";
     installed(SCRIPT)
-        .command(&format!("trace {ON_IT} -- {NEW} {flags}"))
+        .fwdcheck(&format!("trace {ON_IT} -- {NEW} {flags}"))
         .success()
         .stdout(contains("-target=amdgcn"));
 }

@@ -3,16 +3,15 @@
 use predicates::str::contains;
 use rstest::rstest;
 
-use super::tool;
-use crate::run::Project;
+use crate::support::{Project, tool};
 
 #[test]
 #[ignore = "needs ocloc 24.35"]
 fn ocloc_24_35_builds_its_own_devices_only() {
-    let (project, ocloc) = (Project::with(&[]), tool("FWDCHECK_OCLOC_24"));
+    let (project, ocloc) = (Project::new(), tool("FWDCHECK_OCLOC_24"));
     let check = |gpu| {
         let flags = format!("-fsycl -fsycl-targets=intel_gpu_{gpu} -Xs '-options -DA' a.cpp");
-        project.command(&format!("check --ocloc {ocloc} -- {flags}"))
+        project.fwdcheck(&format!("check --ocloc {ocloc} -- {flags}"))
     };
     check("skl")
         .success()
@@ -26,17 +25,17 @@ fn ocloc_24_35_builds_its_own_devices_only() {
 #[case("26.27", "acm_g10,pvc", false)]
 #[case("26.31", "acm_g10,pvc", true)]
 fn a_release_has_its_devices(#[case] release: &str, #[case] device: &str, #[case] builds: bool) {
-    Project::with(&[])
-        .command(&format!("ocloc --release {release} -- -device {device}"))
+    Project::new()
+        .fwdcheck(&format!("ocloc --release {release} -- -device {device}"))
         .code(i32::from(!builds));
 }
 
 #[test]
 fn a_path_that_is_no_ocloc_is_refused() {
-    let project = Project::with(&[]);
+    let project = Project::new();
     project.script("not ocloc", "echo hello");
     project
-        .command("check --ocloc './not ocloc' -- -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp")
+        .fwdcheck("check --ocloc './not ocloc' -- -fsycl -fsycl-targets=intel_gpu_dg1 a.cpp")
         .code(2)
         .stderr(contains("not ocloc"));
 }
