@@ -38,15 +38,19 @@ pub struct Batch {
     pub args: BatchArgs,
     pub scenarios: Vec<Pasted>,
     pub toolchain: Toolchain,
+    /// For each line of JSON.
+    pub config: Option<String>,
     ocloc: Ocloc,
     wanted: WantedDevices,
 }
 
 impl Batch {
     pub fn start(args: BatchArgs) -> anyhow::Result<Self> {
-        let scenarios = args.input.load_whole()?;
+        let mut scenarios = args.input.pasted()?;
+        scenarios.iter_mut().for_each(Pasted::read_libraries);
         Ok(Self {
             toolchain: args.toolchain.start_for(&scenarios)?,
+            config: args.toolchain.execution.config_name(),
             ocloc: args.ocloc.resolve(&args.toolchain.execution)?,
             wanted: args.gpus.wanted(&[])?,
             scenarios,
@@ -62,24 +66,10 @@ impl Batch {
         }
     }
 
-    /// For each line of JSON.
-    pub fn config(&self) -> Option<String> {
-        Some(
-            self.args
-                .toolchain
-                .execution
-                .config_in_use()?
-                .display()
-                .to_string(),
-        )
-    }
-
     /// The line before a scenario's text, if there may be several.
     pub fn heading(&self, scenario: &Scenario) -> Option<String> {
-        self.args
-            .input
-            .is_batch()
-            .then(|| format!("\n# {}", scenario.id))
+        let is_batch = self.args.input.is_batch();
+        is_batch.then(|| format!("\n# {}", scenario.id))
     }
 
     /// `text` is that of all scenarios, and `counts` sums them up.
@@ -91,24 +81,17 @@ impl Batch {
         counts: &str,
         unjudged: &Unjudged,
     ) -> anyhow::Result<()> {
-        let BatchArgs {
-            toolchain,
-            format,
-            input,
-            ..
-        } = &self.args;
-        if *format == Format::Text {
-            answer.write(
-                out,
-                &toolchain.execution.heading(&self.toolchain, &self.ocloc),
-            )?;
+        let (format, is_batch) = (self.args.format, self.args.input.is_batch());
+        if format == Format::Text {
+            let execution = &self.args.toolchain.execution;
+            answer.write(out, &execution.heading(&self.toolchain, &self.ocloc))?;
             out.write_all(text)?;
-            if input.is_batch() && !counts.is_empty() {
+            if is_batch && !counts.is_empty() {
                 writeln!(out, "\n# {counts}")?;
             }
         }
-        if input.is_batch() {
-            unjudged.write(out, *format, self.scenarios.len())?;
+        if is_batch {
+            unjudged.write(out, format, self.scenarios.len())?;
         }
         out.flush()?;
         OclocArgs::ensure_all_answered(&self.ocloc)

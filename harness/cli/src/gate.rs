@@ -34,17 +34,12 @@ impl GateArgs {
     }
 
     pub fn gpu_driver(&self) -> anyhow::Result<Option<GpuDriver>> {
-        Ok(self
-            .gpu_driver
-            .as_ref()
-            .map(|it| GpuDriver::open(it, None))
-            .transpose()?)
+        let driver = self.gpu_driver.as_ref().map(|it| GpuDriver::open(it, None));
+        Ok(driver.transpose()?)
     }
 
     pub fn repeat_flags(&self) -> Option<String> {
-        Some(format!(
-            "--gpu-driver={}",
-            self.gpu_driver.as_ref()?.display()
-        ))
+        let folder = self.gpu_driver.as_ref()?;
+        Some(format!("--gpu-driver={}", folder.display()))
     }
 }

@@ -60,7 +60,7 @@ fn main() -> ExitCode {
         let _ = writeln!(io::stderr(), "fwdcheck: error: {error:#}");
         Outcome::BAD_INPUT
     });
-    outcome.into()
+    ExitCode::from(outcome.0)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

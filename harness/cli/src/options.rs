@@ -14,7 +14,7 @@ use fwdcheck_ocloc::Ocloc;
 use fwdcheck_rules::wanted::{Wanted, WantedDevices};
 use fwdcheck_system::input;
 use fwdcheck_toolchain::real_ocloc::RealOcloc;
-use fwdcheck_toolchain::{OclocJudge, Settings, Toolchain};
+use fwdcheck_toolchain::{OclocJudge, Release, Settings, Toolchain};
 use rayon::prelude::*;
 
 #[derive(clap::Args)]
@@ -50,10 +50,7 @@ impl UsersToolchainArgs {
     /// Starts the workers, and finds the toolchain if one is given.
     pub fn start(&self) -> anyhow::Result<Option<Toolchain>> {
         self.execution.start()?;
-        self.toolchain
-            .as_ref()
-            .map(|it| self.execution.resolve(it))
-            .transpose()
+        self.execution.resolve_if_given(self.toolchain.as_deref())
     }
 
     pub fn start_for(&self, all: &[Pasted]) -> anyhow::Result<Toolchain> {
@@ -70,9 +67,7 @@ impl UsersToolchainArgs {
         if let Some(note) = first.and_then(Version::caveat) {
             writeln!(io::stderr(), "fwdcheck: note: {note}")?;
         }
-        Ok(first
-            .map_or(fwdcheck_toolchain::Release::NEWEST, Version::model)
-            .into())
+        Ok(first.map_or(Release::NEWEST, Version::model).into())
     }
 }
 
@@ -141,11 +136,8 @@ impl OclocArgs {
                 let settings = execution.settings();
                 let real = RealOcloc::open(&self.ocloc, settings.timeout)?;
                 let release = real.release().unwrap_or_default();
-                Ok(Ocloc::new(
-                    release,
-                    &gpus,
-                    Some(Box::new(OclocJudge::new(real, settings.cache)?)),
-                ))
+                let judge = OclocJudge::new(real, settings.cache)?;
+                Ok(Ocloc::new(release, &gpus, Some(Box::new(judge))))
             }
         }
     }
@@ -154,10 +146,8 @@ impl OclocArgs {
     pub fn repeat_flags(&self, execution: &ExecutionArgs) -> Vec<String> {
         let ocloc = (self.ocloc != OclocRelease::default().name())
             .then(|| format!("--ocloc={}", self.ocloc));
-        let file = execution
-            .config_file
-            .iter()
-            .map(|it| format!("--config-file={}", it.display()));
+        let file = execution.config_file.iter();
+        let file = file.map(|it| format!("--config-file={}", it.display()));
         file.chain(ocloc).collect()
     }
 
@@ -187,16 +177,21 @@ impl ExecutionArgs {
     }
 
     pub fn resolve(&self, toolchain: &str) -> anyhow::Result<Toolchain> {
-        Ok(Toolchain::resolve(
-            toolchain,
-            &self.settings(),
-            &self.config()?,
-        )?)
+        let config = self.config()?;
+        Ok(Toolchain::resolve(toolchain, &self.settings(), &config)?)
+    }
+
+    pub fn resolve_if_given(&self, toolchain: Option<&str>) -> anyhow::Result<Option<Toolchain>> {
+        toolchain.map(|it| self.resolve(it)).transpose()
     }
 
     /// The `fwdcheck.toml` that takes part, which every result has to name.
     pub fn config_in_use(&self) -> Option<&Path> {
         config_in_use(self.config_file.as_deref())
+    }
+
+    pub fn config_name(&self) -> Option<String> {
+        Some(self.config_in_use()?.display().to_string())
     }
 
     /// What a heading ends in: `, with fwdcheck.toml`, or nothing.
@@ -235,39 +230,31 @@ impl ScenarioArgs {
         self.scenarios.is_some()
     }
 
-    /// The scenarios, with their response files read.
     pub fn load(&self) -> anyhow::Result<Vec<Scenario>> {
         Ok(self.pasted()?.into_iter().map(|it| it.scenario).collect())
     }
 
-    /// [`Self::load`], with the libraries that they take from the disk.
-    pub fn load_whole(&self) -> anyhow::Result<Vec<Pasted>> {
-        let mut all = self.pasted()?;
-        all.iter_mut().for_each(Pasted::read_libraries);
-        Ok(all)
-    }
-
-    fn pasted(&self) -> anyhow::Result<Vec<Pasted>> {
+    /// The scenarios, with their response files read.
+    pub fn pasted(&self) -> anyhow::Result<Vec<Pasted>> {
         let scenarios = match &self.scenarios {
             Some(path) => input::read_json_lines(path)?,
             None if self.command_line.is_empty() => {
                 bail!("give compiler flags after `--`, or a file with `--scenarios`")
             }
-            None => vec![Scenario::new(
-                "command-line",
-                vec![self.command_line.clone()],
-            )],
+            None => vec![Scenario::new("command-line", [self.command_line.clone()])],
         };
-        scenarios
-            .iter()
-            .map(|scenario| {
-                let pasted = Pasted::of(scenario);
-                let expanded = response_files::expand_scenario(&pasted.scenario, Path::new(""));
-                let scenario = expanded.with_context(|| format!("scenario `{}`", scenario.id))?;
-                Ok(Pasted { scenario, ..pasted })
-            })
-            .collect()
+        let read = |scenario: &Scenario| {
+            let pasted = Pasted::of(scenario);
+            let scenario = with_response_files(&pasted.scenario)?;
+            Ok(Pasted { scenario, ..pasted })
+        };
+        scenarios.iter().map(read).collect()
     }
+}
+
+pub fn with_response_files(scenario: &Scenario) -> anyhow::Result<Scenario> {
+    response_files::expand_scenario(scenario, Path::new(""))
+        .with_context(|| format!("scenario `{}`", scenario.id))
 }
 
 /// Works on `items` in parallel and hands over the results in input order, a batch at a time, so
@@ -291,8 +278,6 @@ fn config_in_use(given: Option<&Path>) -> Option<&Path> {
 }
 
 pub fn config_in(given: Option<&Path>) -> anyhow::Result<Config> {
-    Ok(config_in_use(given)
-        .map(Config::read)
-        .transpose()?
-        .unwrap_or_default())
+    let config = config_in_use(given).map(Config::read).transpose()?;
+    Ok(config.unwrap_or_default())
 }

@@ -4,7 +4,6 @@ mod inert;
 mod unjudged;
 
 use std::io::{self, BufWriter, Write};
-use std::process::ExitCode;
 
 use serde::Serialize;
 
@@ -25,12 +24,6 @@ impl Outcome {
 
     pub fn holds_if(holds: bool) -> Self {
         if holds { Self::HOLDS } else { Self::FAILS }
-    }
-}
-
-impl From<Outcome> for ExitCode {
-    fn from(outcome: Outcome) -> Self {
-        Self::from(outcome.0)
     }
 }
 

@@ -57,10 +57,10 @@ impl ReportArgs {
 
 /// Says of each toolchain without a judged case that it fails the run.
 pub fn write_blind_spots(out: &mut impl Write, overview: &Overview<'_>) -> io::Result<()> {
-    let sentences = overview.blind_spots();
-    sentences
-        .iter()
-        .try_for_each(|it| writeln!(out, "FAIL: {it}"))
+    for sentence in overview.blind_spots() {
+        writeln!(out, "FAIL: {sentence}")?;
+    }
+    Ok(())
 }
 
 /// Opens the report of a run: the answer, and if it is red, the groups.

@@ -1,10 +1,11 @@
 //! `fwdcheck audit`.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::ensure;
-use fwdcheck_diagnose::audit::{Cause, Diagnosis, Input};
+use fwdcheck_core::config::Config;
+use fwdcheck_diagnose::audit::{Cause, Diagnosed, Diagnosis, Input};
 use fwdcheck_report::{Verbosity, write_diagnosis};
 use fwdcheck_rules::accepted::{Baseline, Command};
 use fwdcheck_toolchain::{Evaluator, Question, Toolchain};
@@ -67,26 +68,20 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let (given, execution) = (args.toolchain.start()?, &args.toolchain.execution);
-    let mut input = Input::read(
-        &args.paths,
-        given
-            .as_ref()
-            .map_or(&Default::default(), Toolchain::config),
-    )?;
+    let config = given.as_ref().map_or(Config::NONE, Toolchain::config);
+    let mut input = Input::read(&args.paths, config)?;
     let toolchain = match given {
         Some(given) => given,
         None => input.release()?.into(),
     };
     let ocloc = &args.ocloc.resolve(execution)?;
-    let against = args.against.as_deref().map(|name| execution.resolve(name));
-    let against = against.transpose()?;
+    let against = execution.resolve_if_given(args.against.as_deref())?;
     let evaluator = Evaluator {
-        toolchain: &toolchain,
-        ocloc,
         wanted: &args.gpus.wanted(&args.expect_device)?,
         explains: true,
         warns_of_idle_flags: true,
         builds: true,
+        ..Evaluator::new(&toolchain, ocloc)
     };
     let question = Question {
         evaluator,
@@ -118,7 +113,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     match args.format {
         Format::Text if args.details => write_diagnosis(&mut out, &audit, Verbosity::All)?,
         Format::Text => write_diagnosis(&mut out, &audit, Verbosity::Screen)?,
-        Format::Json => write_json(&mut out, &audit, execution.config_in_use())?,
+        Format::Json => write_json(&mut out, &audit, execution.config_name().as_deref())?,
     }
     out.flush()?;
     OclocArgs::ensure_all_answered(ocloc)?;
@@ -128,35 +123,22 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
 #[derive(serde::Serialize)]
 struct Record<'a> {
     #[serde(flatten)]
-    target: &'a fwdcheck_diagnose::audit::Diagnosed,
+    target: &'a Diagnosed,
     #[serde(skip_serializing_if = "Option::is_none")]
-    config: Option<String>,
+    config: Option<&'a str>,
 }
 
-fn write_json(out: &mut impl Write, audit: &Diagnosis, config: Option<&Path>) -> io::Result<()> {
+fn write_json(out: &mut impl Write, audit: &Diagnosis, config: Option<&str>) -> io::Result<()> {
+    let mut err = io::stderr();
     for note in &audit.notes {
-        writeln!(io::stderr(), "fwdcheck: note: {note}")?;
+        writeln!(err, "fwdcheck: note: {note}")?;
     }
-    let doubts = audit
-        .targets
-        .iter()
-        .flat_map(|target| &target.target.unresolved);
+    let doubts = audit.targets.iter().flat_map(|it| &it.target.unresolved);
     for doubt in doubts.filter(|doubt| doubt.cause == Cause::CutOff) {
-        writeln!(
-            io::stderr(),
-            "fwdcheck: warning: {}: {}",
-            doubt.place,
-            doubt.message
-        )?;
+        writeln!(err, "fwdcheck: warning: {}: {}", doubt.place, doubt.message)?;
     }
-    let mut targets = audit.targets.iter();
-    targets.try_for_each(|target| {
-        output::write_json_line(
-            out,
-            &Record {
-                target,
-                config: config.map(|it| it.display().to_string()),
-            },
-        )
-    })
+    for target in &audit.targets {
+        output::write_json_line(out, &Record { target, config })?;
+    }
+    Ok(())
 }

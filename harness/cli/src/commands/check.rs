@@ -35,7 +35,7 @@ struct Record<'a> {
     id: &'a str,
     toolchain: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    config: Option<String>,
+    config: Option<&'a str>,
     findings: Vec<Explained<'a>>,
     table: &'a [Row],
     /// On the GPUs of `--on`, or else on those that are built.
@@ -81,7 +81,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         faulty += usize::from(checked.is_faulty());
         unjudged.note(&pasted.scenario, checked.not_judged.as_ref());
         if format == Format::Json {
-            let record = record(&checked, &title, batch.config());
+            let record = record(&checked, &title, batch.config.as_deref());
             return Ok(output::write_json_line(&mut out, &record)?);
         }
         // Those of the evaluation have a hop, and are shown with their ways.
@@ -136,7 +136,7 @@ fn not_judged(it: &Evaluation, toolchain: &Toolchain) -> Result<Option<NotJudged
     Ok(it.unmodelled.clone().or(why))
 }
 
-fn record<'a>(checked: &'a Checked, toolchain: &'a str, config: Option<String>) -> Record<'a> {
+fn record<'a>(checked: &'a Checked, toolchain: &'a str, config: Option<&'a str>) -> Record<'a> {
     let it = &checked.evaluation;
     let (failure, build) = (it.trace.failure.as_ref(), it.build.as_ref());
     let findings = it.report.findings.iter().zip(&checked.causes);

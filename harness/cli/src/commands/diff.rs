@@ -43,13 +43,13 @@ struct Record<'a> {
     old: &'a str,
     new: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    config: Option<String>,
+    config: Option<&'a str>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let batch = Batch::start(args.batch)?;
     let execution = &batch.args.toolchain.execution;
-    let against = args.against.map(|it| execution.resolve(&it)).transpose()?;
+    let against = execution.resolve_if_given(args.against.as_deref())?;
     let (title, format) = (batch.toolchain.title(), batch.args.format);
     let [old, new] = match &against {
         Some(other) => [title, other.title()],
@@ -75,7 +75,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
                 not_judged: outcome.as_ref().err(),
                 old: &old,
                 new: &new,
-                config: batch.config(),
+                config: batch.config.as_deref(),
             };
             return Ok(output::write_json_line(&mut out, &record)?);
         }

@@ -10,8 +10,7 @@ use fwdcheck_system::input;
 use fwdcheck_system::output::write_atomically;
 use fwdcheck_toolchain::Release;
 
-use crate::options;
-use crate::options::ScenarioArgs;
+use crate::options::{self, ScenarioArgs};
 use crate::output::{self, Outcome};
 use crate::suite::SuiteArgs;
 
@@ -67,45 +66,35 @@ impl Args {
             }
         };
         // A case has its snapshot and the rules too.
-        let unchecked = if self.case {
-            Vec::new()
-        } else {
-            export::unchecked_flags(&taught.scenario, write)?
-        };
-        ensure!(
-            unchecked.is_empty(),
-            "cannot export `{id}`: a plain lit test would check nothing of `{}`; `--case` writes a case, whose snapshot does",
-            unchecked.join(" ")
-        );
+        if !self.case {
+            let unchecked = export::unchecked_flags(&taught.scenario, write)?;
+            ensure!(
+                unchecked.is_empty(),
+                "cannot export `{id}`: a plain lit test would check nothing of `{}`; `--case` writes a case, whose snapshot does",
+                unchecked.join(" ")
+            );
+        }
         Ok(taught.restored(write(&taught.scenario)?))
     }
 
     /// Each with its id.
     fn tests(&self) -> anyhow::Result<Vec<(String, String)>> {
         let Some(id) = &self.from_case else {
-            return self
-                .input
-                .load()?
-                .iter()
-                .map(|it| Ok((it.id.clone(), self.test_of(it)?)))
-                .collect();
+            let test = |it: &Scenario| Ok((it.id.clone(), self.test_of(it)?));
+            return self.input.load()?.iter().map(test).collect();
         };
-        let (chosen, reference) = (
-            SuiteArgs {
-                ids: vec![id.clone()],
-                ..SuiteArgs::default()
-            },
-            Release::Reference.into(),
-        );
+        let chosen = SuiteArgs {
+            ids: vec![id.clone()],
+            ..SuiteArgs::default()
+        };
+        let reference = Release::Reference.into();
         let suite = chosen.open(None)?;
         let exported = Runner::new(&suite, &reference, RunOptions::default())?
             .export(&chosen.select(&suite)?[0]);
         let (scenario, test) =
             exported.with_context(|| format!("`{id}` is a lit test already, or no valid case"))?;
-        Ok(vec![(
-            id.clone(),
-            test.map_or_else(|| self.test_of(&scenario), |it| Ok(it?))?,
-        )])
+        let test = test.map_or_else(|| self.test_of(&scenario), |it| Ok(it?))?;
+        Ok(vec![(id.clone(), test)])
     }
 }
 
@@ -117,12 +106,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         (Some(folder), _) => {
             for (id, text) in &tests {
                 let stem = id.replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
-                let path = free_path(
-                    folder,
-                    &stem,
-                    if args.case { "test" } else { "cpp" },
-                    |old| old == text,
-                );
+                let extension = if args.case { "test" } else { "cpp" };
+                let path = free_path(folder, &stem, extension, |old| old == text);
                 write_atomically(&path, text)?;
                 writeln!(out, "{}", path.display())?;
             }

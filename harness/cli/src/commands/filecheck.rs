@@ -89,10 +89,8 @@ fn check(invocation: &Invocation, out: &mut impl Write) -> anyhow::Result<Outcom
         ..
     } = invocation;
     let check = input::read_bytes(Path::new(check_file), input::MAX_FILE_BYTES)?;
-    let text = input::read_bytes(
-        Path::new(input_file.as_deref().unwrap_or("-")),
-        MAX_INPUT_BYTES,
-    )?;
+    let input_path = Path::new(input_file.as_deref().unwrap_or("-"));
+    let text = input::read_bytes(input_path, MAX_INPUT_BYTES)?;
     if options.extensions {
         // The file's other prefixes may belong to other runs, so only slips in ours are certain.
         let lints = fwdcheck_filecheck::lint(&String::from_utf8_lossy(&check), [options]);

@@ -155,11 +155,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         args.gpu_driver.is_none() || toolchain.is_real(),
         "`--gpu-driver` needs a real compiler, as a simulated one builds nothing"
     );
-    let driver = args
-        .gpu_driver
-        .as_ref()
-        .map(|it| GpuDriver::open(it, None))
-        .transpose()?;
+    let driver = args.gpu_driver.as_ref().map(|it| GpuDriver::open(it, None));
+    let driver = driver.transpose()?;
     let (title, program) = (toolchain.title(), program_of(&toolchain));
     let mut out = output::report_stdout(args.format, false);
     if args.format == Format::Text {
@@ -170,10 +167,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if let Some(path) = &args.write_baseline {
         return write_baseline(path, campaign, &toolchain, ocloc, cases);
     }
-    let baseline = args
-        .baseline
-        .as_ref()
-        .map(|path| Baseline::read(path, Command::Fuzz));
+    let baseline = args.baseline.map(|it| Baseline::read(&it, Command::Fuzz));
     let known = baseline.transpose()?.map(Known::of_baseline).transpose()?;
     if let Some(known) = &known {
         campaign = campaign.beyond(known);
@@ -185,10 +179,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     while let Some(failures) = campaign.next_batch(|judged| bar.inc(judged))? {
         for mut failure in failures {
             let rule = failure.violation.finding.rule;
-            let count = *counts
-                .entry(rule)
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
+            let count = counts.entry(rule).or_default();
+            *count += 1;
             // One case can fail in several ways, so its own name would not be unique.
             failure.scenario.id = format!("{rule}-{count}");
             let files = match &args.out {
@@ -240,11 +232,10 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     out.flush()?;
     OclocArgs::ensure_all_answered(ocloc)?;
-    if let Some(model) = coverage.unseen_model().filter(|_| counts.is_empty()) {
-        let model = model.name();
-        bail!("no forwarding was judged in the {model} offload model on {title}");
-    }
     if counts.is_empty() {
+        if let Some(model) = coverage.unseen_model() {
+            bail!("no forwarding was judged in the {model} offload model on {title}");
+        }
         coverage.gaps.ensure_none()?;
     }
     Ok(Outcome::holds_if(counts.is_empty()))
@@ -268,10 +259,7 @@ fn write_baseline(
         .to_baseline(|judged| bar.inc(judged))?;
     bar.finish_and_clear();
     if let Some(model) = coverage.unseen_model() {
-        bail!(
-            "no baseline written: nothing was judged in the {} offload model",
-            model.name()
-        );
+        bail!("no baseline written: nothing was judged in the {model} offload model");
     }
     OclocArgs::ensure_all_answered(ocloc)?;
     baseline.write(path, Command::Fuzz)?;
@@ -285,14 +273,14 @@ fn write_not_judged(out: &mut impl Write, coverage: &Coverage, cases: u64) -> io
     if let count @ 1.. = cases - coverage.judged() {
         writeln!(out, "{count} of {cases} cases are not judged:")?;
     }
-    coverage.not_judged().try_for_each(|(model, count, first)| {
+    for (model, count, first) in coverage.not_judged() {
+        let reason = &first.reason;
         writeln!(
             out,
-            "  {count} in the {} offload model, such as: {}",
-            model.name(),
-            first.reason
-        )
-    })
+            "  {count} in the {model} offload model, such as: {reason}"
+        )?;
+    }
+    Ok(())
 }
 
 /// Each passes once the fault is fixed.
@@ -313,19 +301,11 @@ fn write_files(folder: &Path, failure: &Failure) -> anyhow::Result<Vec<String>> 
 }
 
 fn write_text(out: &mut impl Write, record: &Record, program: &str) -> io::Result<()> {
-    let Failure {
-        violation,
-        against,
-        causes,
-        ..
-    } = record.failure;
-    writeln!(out, "\n{}", violation.finding)?;
-    if let Some(steps) = against {
-        writeln!(
-            out,
-            "  from $ {}",
-            Scenario::new("", steps.clone()).shell_line(program)
-        )?;
+    let failure = record.failure;
+    writeln!(out, "\n{}", failure.violation.finding)?;
+    if let Some(steps) = &failure.against {
+        let before = Scenario::new("", steps.clone()).shell_line(program);
+        writeln!(out, "  from $ {before}")?;
         writeln!(out, "  to   $ {}", record.shell)?;
     } else {
         writeln!(out, "  $ {}", record.shell)?;
@@ -333,7 +313,7 @@ fn write_text(out: &mut impl Write, record: &Record, program: &str) -> io::Resul
     if let Some(build) = &record.build {
         writeln!(out, "  {build}")?;
     }
-    for quirk in causes {
+    for quirk in &failure.causes {
         writeln!(out, "  {quirk}: {}", quirk.summary())?;
     }
     for file in &record.files {

@@ -45,13 +45,13 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     match args.format {
         Format::Text => {
             writeln!(out, "# {}", toolchain.title())?;
-            survey
-                .iter()
-                .try_for_each(|it| write_support(&mut out, &toolchain, it))?;
+            if let Some(survey) = &survey {
+                write_support(&mut out, &toolchain, survey)?;
+            }
             writeln!(out, "Cases that can judge it: {judging} of {}", cases.len())?;
-            identity
-                .iter()
-                .try_for_each(|it| write_identity(&mut out, &toolchain, it))?;
+            if let Some(identity) = &identity {
+                write_identity(&mut out, &toolchain, identity)?;
+            }
             match survey.as_ref().map(|it| it.lessons.as_str()) {
                 Some("") => writeln!(out, "\nThere is nothing to add to fwdcheck.toml.")?,
                 Some(lessons) => write!(
@@ -62,20 +62,18 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             }
         }
         Format::Json => {
-            let mut record = identity.as_ref().map_or_else(
-                || json!({}),
-                |identity| {
-                    json!({
-                        "release": identity.model.release.name(),
-                        "model": identity.model.name(),
-                        "beyond": identity.beyond(),
-                        "lacks": identity.lacks(),
-                        "undetermined": identity.undetermined,
-                        "score": identity.score,
-                        "unexplained": identity.unexplained,
-                    })
-                },
-            );
+            let mut record = match &identity {
+                Some(identity) => json!({
+                    "release": identity.model.release.name(),
+                    "model": identity.model.name(),
+                    "beyond": identity.beyond(),
+                    "lacks": identity.lacks(),
+                    "undetermined": identity.undetermined,
+                    "score": identity.score,
+                    "unexplained": identity.unexplained,
+                }),
+                None => json!({}),
+            };
             record["toolchain"] = json!(toolchain.title());
             record["kind"] = json!(if toolchain.is_dpcpp() {
                 "dpcpp"
@@ -110,21 +108,12 @@ fn write_support(out: &mut impl Write, toolchain: &Toolchain, survey: &Survey) -
         "community clang"
     };
     writeln!(out, "Kind: {kind}")?;
-    writeln!(
-        out,
-        "Offload models: {}",
-        listed(survey.models.iter().map(|it| it.name()).collect())
-    )?;
-    writeln!(
-        out,
-        "GPUs that reach ocloc: {}",
-        listed(survey.gpus.iter().map(String::as_str).collect())
-    )?;
-    writeln!(
-        out,
-        "A CPU reaches opencl-aot: {}",
-        if survey.cpu { "yes" } else { "no" }
-    )?;
+    let models = listed(survey.models.iter().map(|it| it.name()).collect());
+    writeln!(out, "Offload models: {models}")?;
+    let gpus = listed(survey.gpus.iter().map(String::as_str).collect());
+    writeln!(out, "GPUs that reach ocloc: {gpus}")?;
+    let reaches = if survey.cpu { "yes" } else { "no" };
+    writeln!(out, "A CPU reaches opencl-aot: {reaches}")?;
     if let Some(flags @ [_, ..]) = toolchain.real().map(|real| real.needed_flags()) {
         writeln!(out, "fwdcheck adds to every command: {}", flags.join(" "))?;
     }
@@ -140,24 +129,13 @@ fn write_identity(
     if score.equal == 0 {
         return writeln!(out, "It answers no probe as any built-in toolchain does.");
     }
-    writeln!(
-        out,
-        "Nearest release: {}",
-        Toolchain::from(model.release).title()
-    )?;
+    let nearest = Toolchain::from(model.release).title();
+    writeln!(out, "Nearest release: {nearest}")?;
     write_quirks(out, "Quirks that it has beyond those", &identity.beyond())?;
     write_quirks(out, "Quirks that it lacks", &identity.lacks())?;
     if !identity.undetermined.is_empty() {
-        let names: Vec<_> = identity
-            .undetermined
-            .iter()
-            .map(|quirk| quirk.name())
-            .collect();
-        writeln!(
-            out,
-            "\nNo probe shows these on such a compiler: {}",
-            names.join(", ")
-        )?;
+        let names = Vec::from_iter(identity.undetermined.iter().map(|it| it.name())).join(", ");
+        writeln!(out, "\nNo probe shows these on such a compiler: {names}")?;
     }
     if !identity.unexplained.is_empty() {
         writeln!(out, "\nNo quirk explains these:")?;

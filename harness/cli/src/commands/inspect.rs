@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use fwdcheck_core::program::Image;
 use fwdcheck_diagnose::inspect::{Compared, Inspected, Inspection};
-use fwdcheck_report::{Verbosity, write_binary_diff, write_inspection};
+use fwdcheck_report::{Verbosity, printable, write_binary_diff, write_inspection};
 use fwdcheck_rules::accepted::{Baseline, Command};
 use fwdcheck_rules::runs::Run;
 use fwdcheck_rules::wanted::WantedDevices;
@@ -161,11 +161,7 @@ fn runs(inspection: &Inspection, file: &Inspected) -> Vec<Run> {
 fn report_unreadable(inspection: &Inspection) -> io::Result<bool> {
     for file in &inspection.unreadable {
         let message = format!("{}: {}", file.id, file.error);
-        writeln!(
-            io::stderr(),
-            "fwdcheck: error: {}",
-            fwdcheck_report::printable(&message)
-        )?;
+        writeln!(io::stderr(), "fwdcheck: error: {}", printable(&message))?;
     }
     Ok(inspection.unreadable.is_empty())
 }
@@ -193,7 +189,7 @@ fn compare(args: &Args, new: &Path, wanted: &WantedDevices) -> anyhow::Result<Ou
             .as_ref()
             .is_ok_and(|it| it.comparison.verdict == Verdict::Same);
         same += usize::from(is_same);
-        let title = fwdcheck_report::printable(id);
+        let title = printable(id);
         match (comparison, args.format) {
             (Ok(comparison), Format::Json) => {
                 output::write_json_line(&mut out, &ComparisonRecord { id, comparison })?;
@@ -204,12 +200,11 @@ fn compare(args: &Args, new: &Path, wanted: &WantedDevices) -> anyhow::Result<Ou
                 });
                 output::write_json_line(&mut out, &record)?;
             }
-            (Ok(comparison), Format::Text) if pairs.len() == 1 => {
-                write_binary_diff(&mut out, comparison, args.verbosity())?;
-            }
-            (Ok(_), Format::Text) if is_same && !args.details => {}
+            (Ok(_), Format::Text) if is_same && pairs.len() > 1 && !args.details => {}
             (Ok(comparison), Format::Text) => {
-                writeln!(out, "\n# {title}")?;
+                if pairs.len() > 1 {
+                    writeln!(out, "\n# {title}")?;
+                }
                 write_binary_diff(&mut out, comparison, args.verbosity())?;
             }
             (Err(why), Format::Text) => writeln!(out, "not judged: {title}: {why}")?,

@@ -54,11 +54,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             for results in &toolchains {
                 write_json(&mut out, results, merged.gaps.is_empty())?;
             }
-            write_counts(
-                &mut output::report_stderr(args.reports.github),
-                &overview,
-                &toolchains,
-            )?;
+            let mut err = output::report_stderr(args.reports.github);
+            write_counts(&mut err, &overview, &toolchains)?;
         }
     }
     out.flush()?;

@@ -1,4 +1,4 @@
-//! One module per subcommand.
+//! One module for each subcommand that has logic of its own.
 
 mod audit;
 mod check;
@@ -16,15 +16,17 @@ mod inspect;
 mod man;
 mod merge;
 mod ocloc;
-mod post_link;
+
 mod requirements;
 mod run;
 mod toolchains;
 mod trace;
 mod triage;
-mod wrapper;
+
+use fwdcheck_toolchain::Executable;
 
 use crate::output::Outcome;
+use crate::program::ProgramArgs;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -47,8 +49,22 @@ pub enum Command {
     Ocloc(ocloc::Args),
     Filecheck(filecheck::Args),
     Driver(driver::Args),
-    Wrapper(wrapper::Args),
-    PostLink(post_link::Args),
+    /// The Rust linker wrapper, with the flags of clang-linker-wrapper
+    ///
+    /// Its inputs are objects that `fwdcheck driver -c` wrote, or the packager's --image= in their place.
+    #[command(after_help = "\
+Examples:
+  fwdcheck wrapper --dry-run --device-compiler=sycl:spir64_gen=-q a.o
+  fwdcheck wrapper --toolchain oneapi-2025.3 --dry-run '--gpu-tool-arg=-options -DA' \\
+      --image=triple=spir64_gen-unknown-unknown,arch=pvc")]
+    Wrapper(ProgramArgs),
+    /// The Rust post-link tool, with the flags of sycl-post-link
+    ///
+    /// It splits LLVM IR, given as text, and leaves out of a table what its targets cannot run.
+    #[command(after_help = "\
+Example:
+  fwdcheck post-link -split=kernel -symbols -o intel_gpu_tgllp,intel_gpu_dg1,out.table kernels.ll")]
+    PostLink(ProgramArgs),
     Completions(completions::Args),
     Man(man::Args),
 }
@@ -76,8 +92,8 @@ impl Command {
             Self::Ocloc(args) => ocloc::run(args),
             Self::Filecheck(args) => filecheck::run(args),
             Self::Driver(args) => driver::run(args),
-            Self::Wrapper(args) => wrapper::run(args),
-            Self::PostLink(args) => post_link::run(args),
+            Self::Wrapper(args) => args.run(Executable::Wrapper),
+            Self::PostLink(args) => args.run(Executable::PostLink),
             Self::Completions(args) => completions::run(args, whole()),
             Self::Man(args) => man::run(args, whole()),
         }

@@ -96,7 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let timeout = args.execution.settings().timeout;
     let real = args
         .real
-        .map(|program| RealOcloc::open(program, timeout))
+        .map(|it| RealOcloc::open(it, timeout))
         .transpose()?;
     let release = real
         .as_ref()
@@ -162,12 +162,8 @@ fn observed(answer: Answer) -> CallResult {
 
 fn write_text(out: &mut impl Write, record: &Record, is_batch: bool) -> io::Result<()> {
     if is_batch {
-        writeln!(
-            out,
-            "\n# {}\n$ ocloc {}",
-            record.id,
-            words::join_shell(record.args)
-        )?;
+        let line = words::join_shell(record.args);
+        writeln!(out, "\n# {}\n$ ocloc {line}", record.id)?;
     }
     if let Some(error) = &record.result.error {
         return writeln!(out, "refused: {error}");

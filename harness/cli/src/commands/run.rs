@@ -133,9 +133,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let suite = args.suite.open(args.baseline_file())?;
     let mut cases = args.suite.select(&suite)?;
     let mut selected = cases.len();
-    let is_in_shard = |id: &str| args.gate.has(id);
     if args.list {
-        cases.retain(|case| is_in_shard(&case.id));
+        cases.retain(|case| args.gate.has(&case.id));
         return list(&cases, args.format);
     }
     let has_no_store = args.suite.snapshots.is_none() && args.baseline.is_none();
@@ -143,10 +142,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if (args.update || prunes_snapshots) && suite.is_embedded() && has_no_store {
         bail!(fwdcheck_runner::Error::BuiltInSuite);
     }
-    let (ocloc, in_all_shards) = (
-        args.ocloc.resolve(&args.toolchain.execution)?,
-        cases.clone(),
-    );
+    let ocloc = args.ocloc.resolve(&args.toolchain.execution)?;
+    let in_all_shards = cases.clone();
     let gpu_driver = args.gate.gpu_driver()?;
     let mut options = RunOptions {
         gpu_driver: gpu_driver.as_ref(),
@@ -158,16 +155,12 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     let runner = Runner::new(&suite, &toolchain, options)?;
     // One shard may well be empty, as long as the selection is not.
-    cases.retain(|case| is_in_shard(&case.id));
+    cases.retain(|case| args.gate.has(&case.id));
     let mut results = run_cases(&runner, &cases);
     OclocArgs::ensure_all_answered(&ocloc)?;
     let mut notes = update_stored_files(&args, &runner, &mut results)?;
-    let is_uncompared = args.baseline.is_some() && !runner.compares_builds();
-    if is_uncompared
-        && results
-            .iter()
-            .any(|it| it.build.as_ref().is_some_and(|it| it.images > 0))
-    {
+    let has_images = |it: &CaseResult| it.build.as_ref().is_some_and(|it| it.images > 0);
+    if args.baseline.is_some() && !runner.compares_builds() && results.iter().any(has_images) {
         notes.push(
             "NOT JUDGED: changes in the tools' arguments, as the baseline has no real builds; write it again"
                 .to_owned(),
@@ -175,7 +168,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     let gone = args.suite.gone(&runner);
     selected += gone.len();
-    results.extend(gone.into_iter().filter(|it| is_in_shard(&it.id)));
+    results.extend(gone.into_iter().filter(|it| args.gate.has(&it.id)));
 
     let folder = std::env::current_dir()
         .ok()

@@ -46,24 +46,22 @@ struct Record {
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     let explains = !args.releases.is_empty();
     let mut out = output::stdout();
-    for release in if explains {
+    let releases = if explains {
         &args.releases[..]
     } else {
         &Release::ALL
-    } {
+    };
+    for release in releases {
         let (faults, conventions): (Vec<_>, Vec<_>) =
             release.quirks().iter().partition(|quirk| quirk.is_fault());
         if args.format == Format::Json {
-            let modelled_from_source = release.is_modelled_from_source();
-            output::write_json_line(
-                &mut out,
-                &Record {
-                    id: release.name(),
-                    modelled_from_source,
-                    faults,
-                    conventions,
-                },
-            )?;
+            let record = Record {
+                id: release.name(),
+                modelled_from_source: release.is_modelled_from_source(),
+                faults,
+                conventions,
+            };
+            output::write_json_line(&mut out, &record)?;
             continue;
         }
         let title = Toolchain::from(*release).title();
@@ -73,11 +71,13 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
             faults.len(),
             conventions.len()
         )?;
-        for (kind, quirks) in [("fault", faults), ("convention", conventions)]
-            .into_iter()
-            .filter(|_| explains)
-        {
-            for quirk in quirks {
+        if explains {
+            for quirk in faults.iter().chain(&conventions) {
+                let kind = if quirk.is_fault() {
+                    "fault"
+                } else {
+                    "convention"
+                };
                 writeln!(out, "  {kind} {quirk}\n      {}", quirk.summary())?;
             }
         }

@@ -131,11 +131,7 @@ fn write_text(out: &mut impl Write, scenario: &Scenario, trace: &Trace) -> io::R
         while let Some(job) = jobs.next_if(|job| job.step == index) {
             writeln!(out, "{job}")?;
         }
-        if let Some(failure) = trace
-            .failure
-            .as_ref()
-            .filter(|failure| failure.step == index)
-        {
+        if let Some(failure) = trace.failure.as_ref().filter(|it| it.step == index) {
             return match not_traced(trace) {
                 Some(why) => writeln!(out, "{why}"),
                 None => writeln!(out, "{}", failure.message),

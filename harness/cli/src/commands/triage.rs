@@ -90,10 +90,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         bail!("`--accept` takes the change of one toolchain: give just one");
     }
     args.execution.start()?;
-    let (config, ocloc) = (
-        args.execution.config()?,
-        &args.ocloc.resolve(&args.execution)?,
-    );
+    let config = args.execution.config()?;
+    let ocloc = &args.ocloc.resolve(&args.execution)?;
     let resolve = |name: &String| Toolchain::resolve(name, &args.execution.settings(), &config);
     let toolchains: Vec<_> = match args.toolchains.iter().map(resolve).collect() {
         Ok(toolchains) => toolchains,
@@ -155,29 +153,19 @@ fn first_changes(
         let runner = runner(toolchain, baseline.clone())?;
         let mut results = run_cases(&runner, &cases);
         if index == 0 {
-            results.extend(
-                args.suite
-                    .gone(&runner)
-                    .into_iter()
-                    .filter(|it| args.gate.has(&it.id)),
-            );
+            let gone = args.suite.gone(&runner);
+            results.extend(gone.into_iter().filter(|it| args.gate.has(&it.id)));
         }
-        unchanged.clear();
+
         let mut is_changed = results.iter().map(|result| result.status.fails_the_run());
         cases.retain(|_| is_changed.next() == Some(false));
-        for result in results {
-            match result.status.fails_the_run() {
-                true => changed.push(result),
-                false => unchanged.push(result),
-            }
-        }
+        changed.extend(results.extract_if(.., |it| it.status.fails_the_run()));
+        unchanged = results;
     }
     if args.baseline.is_none() && args.toolchains.len() > 1 {
         // Their baseline is gone with this process, so only a triage can show them again.
-        let triage = format!(
-            "fwdcheck triage --toolchain {}",
-            portable_word(&args.toolchains[0])
-        );
+        let first = portable_word(&args.toolchains[0]);
+        let triage = format!("fwdcheck triage --toolchain {first}");
         for result in &mut changed {
             result.repeat = result.repeat.replacen("fwdcheck run", &triage, 1);
         }
@@ -243,7 +231,7 @@ fn write_text(
     let mut seen = HashSet::new();
     let mut changed: Vec<_> = groups.iter().flat_map(|group| &group.cases).collect();
     changed.retain(|case| seen.insert((&case.toolchain, &case.id)));
-    let is_history = args.toolchains.len() > 1;
+
     // Of two, it is always the second.
     if args.toolchains.len() > 2 && !changed.is_empty() {
         changed.sort_by_key(|case| &case.id);
@@ -252,17 +240,11 @@ fn write_text(
         }
         writeln!(out)?;
     }
-    let has_several = results
-        .iter()
-        .any(|it| it.toolchain != results[0].toolchain);
-    report::write_groups(
-        out,
-        groups,
-        is_history || has_several,
-        args.verbose || is_chosen,
-    )?;
+    let is_other = |it: &CaseResult| it.toolchain != results[0].toolchain;
+    let has_several = args.toolchains.len() > 1 || results.iter().any(is_other);
+    report::write_groups(out, groups, has_several, args.verbose || is_chosen)?;
     write!(out, "{} of {} cases changed", changed.len(), results.len())?;
-    if let Some(only) = results.first().filter(|_| !is_history && !has_several) {
+    if let Some(only) = results.first().filter(|_| !has_several) {
         write!(out, " on {}", only.toolchain_title)?;
     }
     match results.iter().filter(|it| !it.is_judged()).count() {
@@ -272,16 +254,9 @@ fn write_text(
 }
 
 fn write_accepted(out: &mut impl Write, accepted: &Accepted) -> io::Result<()> {
-    writeln!(
-        out,
-        "cases with new command lines: {}",
-        accepted.command_lines
-    )?;
-    writeln!(
-        out,
-        "cases with other expected failures: {}",
-        accepted.baseline_entries
-    )?;
+    let (lines, entries) = (accepted.command_lines, accepted.baseline_entries);
+    writeln!(out, "cases with new command lines: {lines}")?;
+    writeln!(out, "cases with other expected failures: {entries}")?;
     for (groups, cases) in &accepted.held_back {
         let groups: Vec<_> = groups.iter().map(ToString::to_string).collect();
         let (groups, cases) = (groups.join(","), cases.join(" "));

@@ -1,16 +1,16 @@
 //! `fwdcheck fidelity --builds`: the verdicts and fixes of `audit` on a model, against real builds.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use anyhow::{Context, ensure};
 use fwdcheck_core::config::Config;
 use fwdcheck_core::program::Program;
-use fwdcheck_core::{NotJudged, Obstacle, OffloadModel, Scenario, Step};
+use fwdcheck_core::{NotJudged, Obstacle, OffloadModel, RealBuild, Scenario, Step};
 use fwdcheck_diagnose::audit::Input;
 use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::generate::WholeBuild;
 use fwdcheck_ocloc::Ocloc;
-use fwdcheck_rules::{ChangeKind, Comparison, Received, Verdict};
+use fwdcheck_rules::{Change, ChangeKind, Received, Verdict};
 use fwdcheck_toolchain::{Evaluator, Question, Toolchain};
 use serde::Serialize;
 
@@ -30,6 +30,20 @@ struct Compared {
     /// Why the fix does not give the old program.
     #[serde(skip_serializing_if = "Option::is_none")]
     broken_fix: Option<String>,
+}
+
+impl Compared {
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let (id, said, real) = (&self.id, self.verdict, self.real_verdict);
+        writeln!(out, "\n{id}: `{said}`, and really `{real}`")?;
+        for line in self.log.lines() {
+            writeln!(out, "  $ {line}")?;
+        }
+        for line in self.changes.iter().chain(&self.broken_fix) {
+            writeln!(out, "  {line}")?;
+        }
+        Ok(())
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -52,20 +66,12 @@ pub fn run(
         real.is_real(),
         "`--builds` needs a real compiler, as a simulated one builds nothing"
     );
-    let (mut out, mut score, bar) = (
-        output::stdout(),
-        Score::default(),
-        progress(builds.len() as u64),
-    );
+    let (mut out, bar) = (output::stdout(), progress(builds.len() as u64));
     if format == Format::Text {
-        writeln!(
-            out,
-            "# audit on {} against the builds of {}",
-            model.title(),
-            real.title()
-        )?;
+        let (model, real) = (model.title(), real.title());
+        writeln!(out, "# audit on {model} against the builds of {real}")?;
     }
-    let mut gaps = Gaps::default();
+    let (mut score, mut gaps) = (Score::default(), Gaps::default());
     let compare = |build: &WholeBuild| compare(build, real, model).inspect(|_| bar.inc(1));
     for_each_in_order(builds, compare, |_, compared| {
         let it = match compared {
@@ -85,20 +91,7 @@ pub fn run(
         match format {
             _ if is_right && it.broken_fix.is_none() => {}
             Format::Json => output::write_json_line(&mut out, &it)?,
-            Format::Text => {
-                writeln!(
-                    out,
-                    "\n{}: `{}`, and really `{}`",
-                    it.id, it.verdict, it.real_verdict
-                )?;
-                it.log
-                    .lines()
-                    .try_for_each(|line| writeln!(out, "  $ {line}"))?;
-                it.changes
-                    .iter()
-                    .chain(&it.broken_fix)
-                    .try_for_each(|line| writeln!(out, "  {line}"))?;
-            }
+            Format::Text => it.write(&mut out)?,
         }
         Ok(())
     })?;
@@ -137,20 +130,17 @@ fn built(
     scenario: &Scenario,
     model: OffloadModel,
 ) -> anyhow::Result<Result<Program, NotJudged>> {
-    let evaluation = Evaluator {
+    let evaluator = Evaluator {
         builds: true,
         ..Evaluator::new(real, Ocloc::usual())
-    }
-    .evaluate_in(scenario, model)?;
-    let not_built = evaluation
-        .build
-        .as_ref()
-        .and_then(|it| it.not_built())
-        .filter(|_| evaluation.trace.is_ok());
-    let why = evaluation
-        .trace
-        .inconclusive()
-        .or(not_built.map(|it| NotJudged::new(Obstacle::Unsupported, it)));
+    };
+    let evaluation = evaluator.evaluate_in(scenario, model)?;
+    let (trace, build) = (&evaluation.trace, evaluation.build.as_ref());
+    let not_built = build
+        .and_then(RealBuild::not_built)
+        .filter(|_| trace.is_ok());
+    let not_built = not_built.map(|it| NotJudged::new(Obstacle::Unsupported, it));
+    let why = trace.inconclusive().or(not_built);
     Ok(why.map_or_else(|| Ok(evaluation.program().clone()), Err))
 }
 
@@ -163,37 +153,28 @@ fn compare(
     let log = tempfile::NamedTempFile::new()?;
     fs_err::write(log.path(), build.log())?;
     let question = Question::from(Evaluator::new(model, Ocloc::usual()));
-    let target = Input::read(&[log.path().to_owned()], Config::NONE)?
-        .diagnose(&question)?
-        .targets
-        .pop()
-        .map(|it| it.target);
-    let target = target.context("a generated build has a target")?;
+    let mut audit = Input::read(&[log.path().to_owned()], Config::NONE)?.diagnose(&question)?;
+    let last = audit.targets.pop();
+    let target = last.context("a generated build has a target")?.target;
     let side = |model| built(real, &build.scenario, model);
     let (old, new) = match (side(OffloadModel::Old)?, side(OffloadModel::New)?) {
         (Ok(old), Ok(new)) => (old, new),
         (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
     };
-    let Comparison {
-        verdict: real_verdict,
-        changes,
-    } = fwdcheck_rules::compare(&old, &new, &[]);
-    let judgement = &target.judgement;
-    let fix = target.fix();
-    let check = |steps: &[_]| {
-        fault_of_fix(
-            real,
-            &old,
-            [&judgement.steps, steps],
-            target.rewrite.is_none(),
-        )
-    };
+    let comparison = fwdcheck_rules::compare(&old, &new, &[]);
+    let (fix, is_partial) = (target.fix(), target.rewrite.is_none());
+    let check =
+        |steps: &[_]| fault_of_fix(real, &old, [&target.judgement.steps, steps], is_partial);
     Ok(Ok(Compared {
         id: build.scenario.id.clone(),
         log: build.log(),
         verdict: target.verdict,
-        real_verdict,
-        changes: changes.into_iter().map(|it| it.message).collect(),
+        real_verdict: comparison.verdict,
+        changes: comparison
+            .changes
+            .into_iter()
+            .map(|it| it.message)
+            .collect(),
         has_fix: fix.is_some(),
         broken_fix: fix.map(|it| check(&it.steps)).transpose()?.flatten(),
     }))
@@ -228,25 +209,20 @@ fn fault_of_fix(
             "the audit's own steps do not give the old program".to_owned(),
         ));
     }
-    for model in [OffloadModel::Old, OffloadModel::New] {
+    for model in OffloadModel::ALL {
         let product = built(real, &fix, model)?.unwrap_or_default();
-        let mut changes = fwdcheck_rules::compare(&goal, &product, &[])
-            .changes
-            .into_iter()
-            .filter(|it| it.kind != ChangeKind::GpuMended);
-        let is_admitted = |it: &fwdcheck_rules::Change| {
+        let mut changes = fwdcheck_rules::compare(&goal, &product, &[]).changes;
+        changes.retain(|it| it.kind != ChangeKind::GpuMended);
+        let is_admitted = |it: &Change| {
             let is_of_jit = it.device.as_ref().is_some_and(|it| it.triple().is_jit());
             is_partial
                 && model == OffloadModel::New
                 && is_of_jit
                 && it.kind > ChangeKind::DeviceGained
         };
-        if let Some(change) = changes.find(|it| !is_admitted(it)) {
-            return Ok(Some(format!(
-                "in the {} offload model, after the fix `{shown}`, {}",
-                model.name(),
-                change.message
-            )));
+        if let Some(Change { message, .. }) = changes.iter().find(|it| !is_admitted(it)) {
+            let fault = format!("in the {model} offload model, after the fix `{shown}`, {message}");
+            return Ok(Some(fault));
         }
     }
     Ok(None)

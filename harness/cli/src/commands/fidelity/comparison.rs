@@ -6,8 +6,7 @@ use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::fidelity::{Disagreement, Score, Sweep};
 use serde_json::json;
 
-use crate::Outcome;
-use crate::output::{self};
+use crate::output::{self, Outcome};
 
 pub struct Comparison {
     pub real: String,
@@ -27,22 +26,15 @@ pub fn percent(part: usize, whole: usize) -> f64 {
 }
 
 pub fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
-    let Comparison {
-        real, model, score, ..
-    } = comparison;
-    writeln!(out, "# {model} against {real}")?;
+    let (score, compared) = (&comparison.score, comparison.score.compared);
+    writeln!(out, "# {} against {}", comparison.model, comparison.real)?;
     write_disagreements(out, &comparison.disagreements, &comparison.program)?;
     writeln!(out)?;
-    if let Some(Sweep {
-        flags,
-        scenarios,
-        missing,
-    }) = &comparison.sweep
-    {
-        for flag in missing {
+    if let Some(sweep) = &comparison.sweep {
+        for flag in &sweep.missing {
             writeln!(out, "not in the table of flags: {flag}")?;
         }
-        let (lines, missing) = (scenarios.len(), missing.len());
+        let (flags, lines, missing) = (sweep.flags, sweep.scenarios.len(), sweep.missing.len());
         writeln!(
             out,
             "{flags} flags tried; {lines} lines change the forwarding, and the table lacks {missing} of their flags"
@@ -60,12 +52,8 @@ pub fn write_text(out: &mut impl Write, comparison: &Comparison) -> io::Result<(
     };
     for &(equal, view) in figures {
         // Rounded down, so that 100% means all.
-        let share = (percent(equal, score.compared) * 10.0).floor() / 10.0;
-        writeln!(
-            out,
-            "{equal} of {} equal ({share:.1}%) in {view}",
-            score.compared
-        )?;
+        let share = (percent(equal, compared) * 10.0).floor() / 10.0;
+        writeln!(out, "{equal} of {compared} equal ({share:.1}%) in {view}")?;
     }
     if score.unsupported > 0 {
         writeln!(
@@ -87,11 +75,8 @@ pub fn write_disagreements(
         writeln!(out, "# [-only the real tool-] {{+only the simulated one+}}")?;
     }
     for found in disagreements {
-        writeln!(
-            out,
-            "\n{} ({} of this kind)",
-            found.scenario.id, found.count
-        )?;
+        let (id, count) = (&found.scenario.id, found.count);
+        writeln!(out, "\n{id} ({count} of this kind)")?;
         writeln!(out, "  $ {}", found.scenario.shell_line(program))?;
         for difference in &found.differences {
             writeln!(out, "  {difference}")?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::{Context, ensure};
+use fwdcheck_core::Scenario;
 use fwdcheck_fuzz::fidelity::{Evidence, LaunchCompared, compare_launches};
 use fwdcheck_fuzz::generate::ProgramBuild;
 use fwdcheck_runtime::{DRIVER_VERSION, Gpu};
@@ -63,54 +64,40 @@ pub fn run(
     let compare = |build: &ProgramBuild| {
         Ok(compare_launches(build, compiler, model, driver, &gpus).inspect(|_| bar.inc(1))?)
     };
-    for_each_in_order(
-        builds,
-        compare,
-        |ProgramBuild { scenario, .. }, compared| {
-            if let Err(failure) = &compared {
-                not_built += 1;
-                if format == Format::Text {
-                    writeln!(
-                        out,
-                        "\n{} does not build: {}\n  $ {}",
-                        scenario.id,
-                        failure.reason(),
-                        scenario.shell_line("icpx")
-                    )?;
+    for_each_in_order(builds, compare, |build, compared| {
+        let Scenario { id, steps, .. } = &build.scenario;
+        let line = build.scenario.shell_line("icpx");
+        if let Err(failure) = &compared {
+            not_built += 1;
+            if format == Format::Text {
+                let reason = failure.reason();
+                writeln!(out, "\n{id} does not build: {reason}\n  $ {line}")?;
+            }
+        }
+        let mut wrong = compared.unwrap_or_default();
+        for it in &wrong {
+            let score = scores.entry((it.evidence, it.model)).or_default();
+            score.add(it.is_right());
+            if let Some(is_equal) = it.has_real_options() {
+                options.add(is_equal);
+            }
+        }
+        wrong.retain(|it| !it.is_right() || it.has_real_options() == Some(false));
+        match format {
+            _ if wrong.is_empty() => {}
+            Format::Json => {
+                let record = json!({"id": id, "steps": steps, "launches": wrong});
+                output::write_json_line(&mut out, &record)?;
+            }
+            Format::Text => {
+                writeln!(out, "\n{id}\n  $ {line}")?;
+                for it in &wrong {
+                    writeln!(out, "  {}", in_words(it))?;
                 }
             }
-            let mut wrong = compared.unwrap_or_default();
-            for it in &wrong {
-                scores
-                    .entry((it.evidence, it.model))
-                    .or_default()
-                    .add(it.is_right());
-                it.has_real_options()
-                    .into_iter()
-                    .for_each(|is_equal| options.add(is_equal));
-            }
-            wrong.retain(|it| !it.is_right() || it.has_real_options() == Some(false));
-            match format {
-                _ if wrong.is_empty() => {}
-                Format::Json => output::write_json_line(
-                    &mut out,
-                    &json!({"id": scenario.id, "steps": scenario.steps, "launches": wrong}),
-                )?,
-                Format::Text => {
-                    writeln!(
-                        out,
-                        "\n{}\n  $ {}",
-                        scenario.id,
-                        scenario.shell_line("icpx")
-                    )?;
-                    wrong
-                        .iter()
-                        .try_for_each(|it| writeln!(out, "  {}", in_words(it)))?;
-                }
-            }
-            Ok(())
-        },
-    )?;
+        }
+        Ok(())
+    })?;
     let built = builds.len() - not_built;
     match format {
         Format::Json => {
@@ -127,15 +114,14 @@ pub fn run(
             for ((evidence, model), Score { compared, equal }) in &scores {
                 writeln!(
                     out,
-                    "{equal} of {compared} outcomes equal, from {} in the {} offload model",
-                    source(*evidence),
-                    model.name()
+                    "{equal} of {compared} outcomes equal, from {} in the {model} offload model",
+                    source(*evidence)
                 )?;
             }
+            let Score { compared, equal } = options;
             writeln!(
                 out,
-                "{} of {} compile with the options foretold",
-                options.equal, options.compared
+                "{equal} of {compared} compile with the options foretold"
             )?;
         }
     }

@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use fwdcheck_core::{NotJudged, Scenario, Trace, response_files};
+use fwdcheck_core::{NotJudged, Scenario, Trace};
 use fwdcheck_fuzz::Gaps;
 use fwdcheck_fuzz::fidelity::{
     Agreement, Disagreement, OclocCall, Recorded, Score, Sweep, Tally, sweep,
@@ -26,7 +26,7 @@ use serde_json::json;
 
 use self::comparison::{Comparison, percent, write_json, write_text};
 use super::fuzz::{SampleArgs, program_of, progress};
-use crate::options::{ExecutionArgs, for_each_in_order, parse_gpus};
+use crate::options::{ExecutionArgs, for_each_in_order, parse_gpus, with_response_files};
 use crate::output::{self, Format, Outcome};
 
 /// Hold a simulated tool against the real one, and shrink each disagreement
@@ -143,7 +143,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     if let Some(name) = args.toolchain.as_ref().filter(|_| args.builds) {
         let real = args.execution.resolve(name)?;
         let model = args.model_of(&real.title(), real.release())?;
-        let builds: Vec<_> = args.sample.sample().whole_builds(args.cases).collect();
+        let builds: Vec<_> = sample.whole_builds(args.cases).collect();
         return builds::run(&builds, [&real, &model], args.min, args.format);
     }
     let comparison = match (&args.toolchain, &args.recording, &args.ocloc) {
@@ -152,9 +152,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
         (.., Some(ocloc)) => args.against_ocloc(ocloc)?,
         _ => unreachable!("clap requires one of the group"),
     };
-    let Score {
-        equal, compared, ..
-    } = comparison.score;
+    let (equal, compared) = (comparison.score.equal, comparison.score.compared);
     if compared == 0 {
         bail!("{} supports none of the command lines", comparison.real);
     }
@@ -165,10 +163,8 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     }
     out.flush()?;
     let lacks_flags = comparison.sweep.is_some_and(|it| !it.missing.is_empty());
-    comparison::outcome(
-        percent(equal, compared) >= args.min && !lacks_flags,
-        &comparison.gaps,
-    )
+    let holds = percent(equal, compared) >= args.min && !lacks_flags;
+    comparison::outcome(holds, &comparison.gaps)
 }
 
 impl Args {
@@ -200,11 +196,8 @@ impl Args {
             None => self.load_scenarios()?,
         };
         let (score, mut disagreements, gaps) = self.tally(&scenarios, |scenario| {
-            let recorded = Recorded::new(
-                scenario.clone(),
-                version_of(&real),
-                real.trace(scenario)?.forwarding(),
-            );
+            let trace = real.trace(scenario)?.forwarding();
+            let recorded = Recorded::new(scenario.clone(), version_of(&real), trace);
             let (seen, modelled) = (recorded.trace(), model.trace(scenario)?.forwarding());
             let gap = match self.scenarios {
                 // The user has asked for this very line.
@@ -233,20 +226,14 @@ impl Args {
     fn against_recording(&self, path: &Path) -> anyhow::Result<Comparison> {
         let recording: Vec<Recorded> = input::read_json_lines(path)?;
         let real = format!("the recording {}", path.display());
-        let release = recording[0]
-            .toolchain
-            .split(' ')
-            .next()
-            .and_then(Release::named);
-        let model = self.model_of(&real, release)?;
+        let release = recording[0].toolchain.split(' ').next();
+        let model = self.model_of(&real, release.and_then(Release::named))?;
         let (mut tally, mut gaps) = (Tally::default(), Gaps::default());
         let compare = |recorded: &Recorded| {
             let modelled = model.trace(&recorded.scenario)?.forwarding();
             let seen = recorded.trace();
-            Ok((
-                Agreement::of(&seen, &modelled),
-                gap_in(&recorded.scenario, &seen, &modelled),
-            ))
+            let gap = gap_in(&recorded.scenario, &seen, &modelled);
+            Ok((Agreement::of(&seen, &modelled), gap))
         };
         for_each_in_order(&recording, compare, |recorded, (agreement, gap)| {
             gaps.note(gap);
@@ -315,18 +302,15 @@ impl Args {
         let (mut tally, mut gaps, mut lines) = (Tally::default(), Gaps::default(), Vec::new());
         let bar = progress(scenarios.len() as u64);
         let compare = |scenario: &Scenario| compare(scenario).inspect(|_| bar.inc(1));
-        for_each_in_order(
-            scenarios,
-            compare,
-            |scenario, (recorded, agreement, gap)| {
-                gaps.note(gap);
-                tally.add(scenario, agreement);
-                if self.record.is_some() {
-                    output::write_json_line(&mut lines, &recorded)?;
-                }
-                Ok(())
-            },
-        )?;
+        for_each_in_order(scenarios, compare, |scenario, compared| {
+            let (recorded, agreement, gap) = compared;
+            gaps.note(gap);
+            tally.add(scenario, agreement);
+            if self.record.is_some() {
+                output::write_json_line(&mut lines, &recorded)?;
+            }
+            Ok(())
+        })?;
         if let Some(path) = &self.record {
             recording::write(path, &lines)?;
         }
@@ -349,11 +333,8 @@ impl Args {
         let Some(path) = &self.scenarios else {
             return Ok(self.sample.sample().scenarios(self.cases).collect());
         };
-        let expand = |scenario: &Scenario| {
-            response_files::expand_scenario(scenario, Path::new(""))
-                .with_context(|| format!("scenario `{}`", scenario.id))
-        };
-        input::read_json_lines(path)?.iter().map(expand).collect()
+        let scenarios = input::read_json_lines(path)?;
+        scenarios.iter().map(with_response_files).collect()
     }
 
     fn shrink(
