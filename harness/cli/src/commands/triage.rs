@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
 use fwdcheck_core::{Obstacle, portable_word};
@@ -131,6 +131,7 @@ fn first_changes(
             gpu_driver: gpu_driver.as_ref(),
             baseline,
             timeout: args.execution.settings().timeout,
+            config: args.execution.config_in_use().map(Path::to_owned),
             repeat_flags: repeat_flags.clone(),
             ..RunOptions::default()
         };

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use regex::Regex;
 use rstest::rstest;
@@ -131,6 +132,7 @@ fn the_models_are_pure() {
         "compiler::backend",
         "compiler::post_link",
         "ocloc",
+        "runtime",
     ];
     assert_none_has(
         &models,
@@ -155,9 +157,9 @@ fn no_library_prints_or_exits() {
 
 /// The paths in `a::{b, c::{d, e}}`.
 fn paths(tree: &str) -> Vec<Module> {
-    let token = Regex::new(r"as \w+|\w+|[{},]").unwrap();
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"as \w+|\w+|[{},]").unwrap());
     let (mut all, mut path, mut starts) = (Vec::new(), Module::new(), vec![0]);
-    for token in token.find_iter(tree).map(|it| it.as_str()).chain([","]) {
+    for token in TOKEN.find_iter(tree).map(|it| it.as_str()).chain([","]) {
         match token {
             "{" => starts.push(path.len()),
             "," | "}" => {

@@ -174,7 +174,7 @@ impl<'a> BackendCall<'a> {
 
     /// The device that a finding on it names.
     pub fn receiver(&self, ocloc: &Ocloc) -> Device {
-        Device::of(self.triple(), self.device(), ocloc)
+        gpu::receiver(self.triple(), self.device(), ocloc)
     }
 
     /// The targets for which `sycl-post-link` filters the kernels.

@@ -1,6 +1,5 @@
 //! The receiver of an option.
 
-use fwdcheck_ocloc::Ocloc;
 use std::borrow::Cow;
 use std::fmt;
 
@@ -8,8 +7,6 @@ use fwdcheck_core::Triple;
 use fwdcheck_core::devices::IpVersion;
 use fwdcheck_runtime::Gpu;
 use serde::{Deserialize, Serialize};
-
-use crate::gpu;
 
 /// An Intel GPU, in whatever spelling it was named, or the one receiver of any other triple.
 ///
@@ -55,17 +52,6 @@ impl Device {
     pub(crate) fn as_typed(value: &str) -> Self {
         let (name, triple) = (value.to_owned().into(), Triple::Gpu);
         Self { name, triple }
-    }
-
-    /// The one GPU of a `-device` value, or for a list that value. Without one, the receiver of `triple`.
-    pub(crate) fn of(triple: Triple, value: Option<&str>, ocloc: &Ocloc) -> Self {
-        let Some(value) = value else {
-            return triple.into();
-        };
-        match gpu::named(value, ocloc)[..] {
-            [ip] if ip.name().is_some() || value.contains('.') => ip.into(),
-            _ => Self::as_typed(value),
-        }
     }
 
     pub fn triple(&self) -> Triple {

@@ -1,5 +1,6 @@
 //! The ocloc model, in the terms of the rules.
 
+use fwdcheck_core::Triple;
 use fwdcheck_core::devices::{IpVersion, OclocQuirk, Product};
 pub use fwdcheck_ocloc::{Build, compile};
 use fwdcheck_ocloc::{Ocloc, select_devices};
@@ -64,6 +65,17 @@ pub fn devices(value: &str, ocloc: &Ocloc) -> Vec<Device> {
     match &named(value, ocloc)[..] {
         [] => vec![Device::as_typed(value)],
         gpus => gpus.iter().copied().map(Device::from).collect(),
+    }
+}
+
+/// The one GPU of a `-device` value, or for a list that value. Without one, the receiver of `triple`.
+pub fn receiver(triple: Triple, value: Option<&str>, ocloc: &Ocloc) -> Device {
+    let Some(value) = value else {
+        return triple.into();
+    };
+    match named(value, ocloc)[..] {
+        [ip] if ip.name().is_some() || value.contains('.') => ip.into(),
+        _ => Device::as_typed(value),
     }
 }
 

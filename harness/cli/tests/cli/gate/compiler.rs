@@ -167,6 +167,16 @@ fn a_line_that_runs_no_backend_is_not_judged(#[case] command: &str, #[case] stat
         .stdout(contains("not judged: no step runs a backend"));
 }
 
+#[rstest]
+fn the_configuration_in_use_is_named(#[values("run", "triage")] command: &str) {
+    let project = Project::with_compiler("reference");
+    project.write("c.toml", "flags = [\"-fPIC\"]");
+    let run = project.fwdcheck(&format!(
+        "{command} cases --toolchain ./cxx --config-file c.toml"
+    ));
+    run.stdout(contains("with c.toml"));
+}
+
 #[test]
 fn fuzzing_fails_if_it_cannot_see_an_offload_model() {
     let project = Project::with_compiler("reference");

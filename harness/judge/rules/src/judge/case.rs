@@ -66,7 +66,7 @@ impl<'c> Case<'c> {
 
     /// The device that findings name: a list of several stays as the user wrote it.
     pub fn device(&self) -> Device {
-        let named = || Device::of(self.request.triple(), self.request.device(), self.ocloc());
+        let named = || gpu::receiver(self.request.triple(), self.request.device(), self.ocloc());
         self.device.get_or_init(named).clone()
     }
 

@@ -1,5 +1,6 @@
 //! Options for the tools before the backend: the device compile, and sycl-post-link.
 
+use crate::gpu;
 use fwdcheck_core::{DEFAULT_CONSTANTS_IMAGE, Job, Tool, Triple, words};
 use fwdcheck_ocloc::Ocloc;
 
@@ -124,7 +125,7 @@ fn is_for_a_named_gpu(flags: &Flags<'_>, call: &BackendCall<'_>) -> bool {
 
 /// The first `-device` is the target's own.
 fn builds(call: &BackendCall<'_>, arch: &str) -> bool {
-    let is_same = |device| crate::gpu::are_same(arch, device, Ocloc::usual());
+    let is_same = |device| gpu::are_same(arch, device, Ocloc::usual());
     call.triple() != Triple::Gpu || call.devices.first().copied().is_some_and(is_same)
 }
 
@@ -164,7 +165,7 @@ impl Run<'_> {
 
     fn device(&self) -> Option<Device> {
         let target = self.target?.target;
-        Some(Device::of(
+        Some(gpu::receiver(
             target.triple(),
             target.intel_gpu(),
             Ocloc::usual(),
