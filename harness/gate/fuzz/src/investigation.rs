@@ -159,7 +159,7 @@ impl<'a> Investigation<'a> {
         !self.unexplained.contains(signature)
             && self
                 .guide_for(signature, trial)
-                .is_none_or(|guide| self.shows(guide.rest, signature, trial))
+                .is_none_or(|it| it.rest == it.whole || self.shows(it.rest, signature, trial))
     }
 
     /// Shrinks a case, and gives its failure unless that turns out to be a known one.

@@ -1,6 +1,7 @@
 //! Shortens a list of arguments to the part that matters.
 
 use crate::{Hop, Waypoint};
+use fwdcheck_core::words::Word;
 use std::ops::Range;
 
 use fwdcheck_core::words;
@@ -22,16 +23,16 @@ pub fn excerpt(
     hop: Hop,
     label: &str,
     lead: &str,
-    tokens: &[String],
+    tokens: &[Word],
     option: Option<Range<usize>>,
 ) -> Waypoint {
     let focus = option.clone().unwrap_or(0..0);
-    let shown = |token: &String| quoted(token);
+    let shown = |token: &Word| quoted(token);
     let middle: Vec<_> = tokens[focus.clone()].iter().map(shown).collect();
     let middle = middle.join(" ");
     let mut room = WIDTH.saturating_sub(lead.len() + middle.len() + 4);
     let (mut start, mut end) = (focus.start, focus.end);
-    let mut fits = |token: Option<&String>| {
+    let mut fits = |token: Option<&Word>| {
         let left = token.and_then(|token| room.checked_sub(shown(token).len() + 1));
         room = left.unwrap_or(room);
         left.is_some()
@@ -66,7 +67,7 @@ pub fn excerpt(
     }
 }
 
-fn is_value(tokens: &[String], at: usize) -> bool {
+fn is_value(tokens: &[Word], at: usize) -> bool {
     (1..=at.min(2)).any(|back| crate::gpu::arity(&tokens[at - back]) >= back)
 }
 
@@ -76,7 +77,7 @@ mod tests {
 
     #[test]
     fn a_long_list_is_shown_around_its_focus() {
-        let tokens: Vec<_> = (100..200).map(|n| format!("-DOPTION_{n}")).collect();
+        let tokens: Vec<_> = (100..200).map(|n| format!("-DOPTION_{n}").into()).collect();
         let Waypoint { text, focus, .. } = excerpt(Hop::Flag, "", "", &tokens, Some(50..51));
         assert_eq!(
             text,

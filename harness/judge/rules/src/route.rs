@@ -1,40 +1,28 @@
 //! Reads the images and wrapper arguments through which options travel to one backend call.
 
-use std::collections::BTreeMap;
-
 use fwdcheck_core::address::Addressed;
 use fwdcheck_core::devices::targets::Arch;
 use fwdcheck_core::dialect::{Dialect, IMPLIED_OPTION, Slot};
 use fwdcheck_core::flags::{AotBackend, Switch};
+use fwdcheck_core::words::Word;
 use fwdcheck_core::{Job, Triple, words};
 
 use crate::intent::request::{Channel, Request};
 
-/// The keys of one `--image=`, as the packager reads them.
-#[derive(Debug)]
-pub struct Image<'a>(BTreeMap<&'a str, String>);
+/// The value of one `--image=`.
+#[derive(Clone, Copy, Debug)]
+pub struct Image<'a>(&'a str);
 
 impl<'a> Image<'a> {
-    /// The packager splits at commas, and rejoins the values of a repeated key.
-    fn parse(text: &'a str) -> Self {
-        let mut keys = BTreeMap::<&str, String>::new();
-        for (key, value) in text.split(',').filter_map(|field| field.split_once('=')) {
-            (keys.entry(key))
-                .and_modify(|stored| stored.extend([",", value]))
-                .or_insert_with(|| value.to_owned());
-        }
-        Self(keys)
-    }
-
     /// The image in `packager` that holds the code of `request`.
     ///
     /// A release may name the image of plain `spir64_gen` after a `-device`, which then is `hint`.
     pub fn find(packager: &'a Job, request: &Request, hint: Option<&str>) -> Option<Self> {
-        let images = packager.values("--image=").map(Self::parse);
+        let images = packager.values("--image=").map(Self);
         let of_triple =
-            images.filter(|it| Triple::parse(it.get("triple")) == Some(request.triple()));
+            images.filter(|it| Triple::parse(&it.get("triple")) == Some(request.triple()));
         let ranked = of_triple.filter_map(|image| {
-            let arch = image.arch();
+            let arch = &*image.arch();
             let rank = match request.listed.target.arch() {
                 Some(own)
                     if arch == own || Arch::named(arch).is_some_and(|it| it.name() == own) =>
@@ -52,15 +40,21 @@ impl<'a> Image<'a> {
         ranked.min_by_key(|(rank, _)| *rank).map(|(_, image)| image)
     }
 
-    fn get(&self, key: &str) -> &str {
-        self.0.get(key).map_or("", String::as_str)
+    /// The packager splits at commas, and rejoins the values of a repeated key.
+    fn get(self, key: &str) -> Word<'a> {
+        let value = |field: &'a str| field.strip_prefix(key)?.strip_prefix('=');
+        let mut values = words::pieces(self.0, b',').filter_map(value);
+        let first = Word::from(values.next().unwrap_or_default());
+        values.fold(first, |joined, value| {
+            Word::Owned(joined.into_owned() + "," + value)
+        })
     }
 
-    pub fn arch(&self) -> &str {
+    pub fn arch(self) -> Word<'a> {
         self.get("arch")
     }
 
-    pub fn tokens(&self, triple: Triple, channel: Channel) -> Vec<String> {
+    pub fn tokens(self, triple: Triple, channel: Channel) -> Vec<Word<'a>> {
         let keys: &[&str] = match channel {
             Channel::Backend if triple.is_spir_aot() => {
                 &["implied-opts", "compile-opts", "link-opts"]
@@ -69,18 +63,27 @@ impl<'a> Image<'a> {
             Channel::ImageLink => &["link-opts"],
             Channel::Translator => &[],
         };
-        (keys.iter().flat_map(|key| words::split_gnu(self.get(key)))).collect()
+        let mut tokens = Vec::new();
+        for key in keys {
+            match self.get(key) {
+                Word::Borrowed(text) => tokens.append(&mut words::split_gnu_borrowed(text)),
+                Word::Owned(text) => {
+                    tokens.extend(words::split_gnu(&text).into_iter().map(Word::from))
+                }
+            }
+        }
+        tokens
     }
 }
 
 /// The tokens that the wrapper's command line holds for one target, in any dialect, and the
 /// first wrapper option that holds any.
-pub fn wrapper_tokens(
-    wrapper: &Job,
+pub fn wrapper_tokens<'a>(
+    wrapper: &'a Job,
     triple: Triple,
     arch: &str,
     channel: Channel,
-) -> (Option<&'static str>, Vec<String>) {
+) -> (Option<&'static str>, Vec<Word<'a>>) {
     const COMPILER: &str = "--device-compiler=";
     const LINKER: &str = "--device-linker=";
     let kinds = match channel {
@@ -112,15 +115,15 @@ pub fn wrapper_tokens(
         }
         // A dialect has either one joined string or one argument per token.
         match values[..] {
-            [joined] => tokens.extend(words::split_spaces(joined).map(str::to_owned)),
-            _ => tokens.extend(values.into_iter().map(str::to_owned)),
+            [joined] => tokens.extend(words::split_spaces(joined).map(Word::from)),
+            _ => tokens.extend(values.into_iter().map(Word::from)),
         }
     }
     (name, tokens)
 }
 
 /// A wrapper option that no dialect has, told by its value: all of that `arrived` at the backend.
-pub fn renamed_carrier<'a>(wrapper: &'a Job, arrived: &[&str]) -> Option<(&'a str, Vec<String>)> {
+pub fn renamed_carrier<'a>(wrapper: &'a Job, arrived: &[&str]) -> Option<(&'a str, Vec<Word<'a>>)> {
     let is_known = |arg: &str| {
         let triples = [Triple::Gpu, Triple::Cpu, Triple::Jit].into_iter();
         let mut all = triples.flat_map(|it| slots(it, 0).chain(slots(it, 1)));
@@ -135,7 +138,7 @@ pub fn renamed_carrier<'a>(wrapper: &'a Job, arrived: &[&str]) -> Option<(&'a st
         .find_map(|(name, value)| {
             let tokens: Vec<_> = words::split_spaces(value).collect();
             let is_carried = value.starts_with('-') && tokens.iter().all(|it| arrived.contains(it));
-            is_carried.then(|| (name, tokens.into_iter().map(str::to_owned).collect()))
+            is_carried.then(|| (name, tokens.into_iter().map(Word::from).collect()))
         })
 }
 
@@ -158,7 +161,7 @@ fn for_target<'v>(keyed: &'v str, triple: Triple, arch: &str) -> Option<&'v str>
 }
 
 /// What a job on community clang's way holds for the backend of `triple`, and the flags that imply options.
-pub fn community_tokens(job: &Job, triple: Triple) -> Vec<String> {
+pub fn community_tokens(job: &Job, triple: Triple) -> Vec<Word<'_>> {
     let mut tokens = Vec::new();
     for arg in &job.args {
         let carried = ["--device-linker=", "--device-compiler="]
@@ -178,5 +181,5 @@ pub fn community_tokens(job: &Job, triple: Triple) -> Vec<String> {
                 }),
         );
     }
-    tokens.into_iter().map(str::to_owned).collect()
+    tokens.into_iter().map(Word::from).collect()
 }

@@ -31,7 +31,7 @@ pub struct Case<'c> {
     /// Of the backend's own arguments.
     pub tally: Tally,
     /// By channel. Only a finding needs them.
-    pub stops: [OnceCell<Vec<Stop>>; 3],
+    pub stops: [OnceCell<Vec<Stop<'c>>>; 3],
     device: OnceCell<Device>,
 }
 

@@ -32,8 +32,8 @@ struct Asked<'w> {
 }
 
 /// One channel of one call.
-struct Arrivals<'a> {
-    case: &'a Case<'a>,
+struct Arrivals<'a, 'c> {
+    case: &'a Case<'c>,
     call: &'a BackendCall<'a>,
     channel: Channel,
     tally: &'a Tally,
@@ -88,7 +88,7 @@ impl<'c> Case<'c> {
     }
 }
 
-impl<'a> Arrivals<'a> {
+impl<'a> Arrivals<'a, '_> {
     fn judge(&self, id: OptionId, is_unrequested_call: bool, found: &mut Findings) {
         let (given, seen) = (self.asked[id], self.tally.sightings[id]);
         let (option, _) = self.case.link.glossary.entries[id];

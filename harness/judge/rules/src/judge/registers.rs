@@ -124,7 +124,7 @@ impl<'c> Case<'c> {
             return Some(self.finding_at(draft, Hop::Ocloc));
         }
         let carries_it =
-            |token: &String| token == mode.flag || missing.is_some_and(|it| token.ends_with(it));
+            |token: &Cow<str>| token == mode.flag || missing.is_some_and(|it| token.ends_with(it));
         let is_carrier = |stop: &Stop| stop.step == mode.place.step;
         Some(self.dropped(draft, is_carrier, |stop| stop.tokens.iter().any(carries_it)))
     }

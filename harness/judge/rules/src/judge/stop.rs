@@ -1,10 +1,12 @@
 //! One list of arguments on an option's way.
 
+use fwdcheck_core::words::Word;
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::excerpt::excerpt;
+use crate::excerpt::{excerpt, shortened};
 use crate::intent::implied::REGISTER_MODE_FLAG;
 use crate::intent::options::{OptionId, UserOption};
 use crate::tally::{Kind, Sightings, Tally};
@@ -12,18 +14,18 @@ use crate::{Hop, Waypoint};
 
 /// A list of arguments on the way: an image, the wrapper's command line or the backend's.
 #[derive(Debug)]
-pub struct Stop {
+pub struct Stop<'a> {
     pub hop: Hop,
     pub step: usize,
-    pub label: String,
+    pub label: &'static str,
     /// The argument that the tokens are taken from: `--gpu-tool-arg`.
-    pub argument: Option<String>,
+    pub argument: Option<&'a str>,
     /// An image's `arch=`. An image that is missing has none.
-    pub arch: Option<String>,
-    pub tokens: Vec<String>,
+    pub arch: Option<Word<'a>>,
+    pub tokens: Vec<Word<'a>>,
     pub tally: Tally,
     /// The token that holds each word which belongs to no known option.
-    pub unknown_words: HashMap<String, usize>,
+    pub unknown_words: OnceCell<HashMap<String, usize>>,
 }
 
 /// What a finding is about.
@@ -39,14 +41,22 @@ pub enum Subject<'s> {
     Device,
 }
 
-impl Stop {
+impl Stop<'_> {
     pub fn sightings(&self, id: OptionId) -> Sightings {
         self.tally.sightings[id]
     }
 
     /// The token in which `option` has ended up, merged with others or behind a stray `=`.
     pub fn swallowing(&self, option: &UserOption) -> Option<usize> {
-        let at = *self.unknown_words.get(option.first_word_of_value())?;
+        let words = self.unknown_words.get_or_init(|| {
+            let unknown = self.tally.ranges(|kind| kind == Kind::Unknown).flatten();
+            let words =
+                unknown.flat_map(|at| self.tokens[at].split(' ').map(move |word| (word, at)));
+            words
+                .map(|(word, at)| (word.trim_start_matches('=').to_owned(), at))
+                .collect()
+        });
+        let at = *words.get(option.first_word_of_value())?;
         let has_stray_sign = |at: &usize| self.tokens[*at].strip_prefix('=') == Some(option.name());
         let name = at
             .checked_sub(option.tokens().len() - 1)
@@ -85,9 +95,13 @@ impl Stop {
     }
 
     pub fn waypoint(&self, focus: Option<Range<usize>>) -> Waypoint {
-        let lead = self.argument.as_ref().map(|name| format!("{name}: "));
+        let label = match &self.arch {
+            Some(arch) => shortened(format!("{} {arch}", self.label).trim_end(), 16),
+            None => self.label.to_owned(),
+        };
+        let lead = self.argument.map(|name| format!("{name}: "));
         let lead = lead.unwrap_or_default();
-        let mut waypoint = excerpt(self.hop, &self.label, &lead, &self.tokens, focus);
+        let mut waypoint = excerpt(self.hop, &label, &lead, &self.tokens, focus);
         if self.hop == Hop::Image && self.arch.is_none() {
             waypoint.text = "(none is made for this target)".to_owned();
         } else if waypoint.text.is_empty() {

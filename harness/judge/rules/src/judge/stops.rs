@@ -1,45 +1,44 @@
 //! The lists of arguments that an option passes through on its way to one backend call.
 
+use fwdcheck_core::words::Word;
 use fwdcheck_core::{Tool, Triple};
 
 use super::Case;
 use super::stop::Stop;
 use crate::Hop;
-use crate::excerpt::shortened;
+
 use crate::intent::request::Channel;
 use crate::route::{Image, community_tokens, renamed_carrier, wrapper_tokens};
-use crate::tally::Kind;
 
-impl Case<'_> {
-    pub(super) fn stops(&self, channel: Channel) -> &[Stop] {
+impl<'c> Case<'c> {
+    pub(super) fn stops(&self, channel: Channel) -> &[Stop<'c>] {
         self.stops[channel as usize].get_or_init(|| self.read_stops(channel))
     }
 
-    fn read_stops(&self, channel: Channel) -> Vec<Stop> {
+    fn read_stops(&self, channel: Channel) -> Vec<Stop<'c>> {
         let (triple, trace) = (self.request.triple(), self.context.trace);
-        let stop = |hop, label: &str, tokens: Vec<String>| {
-            let borrowed: Vec<_> = tokens.iter().map(String::as_str).collect();
+        let stop = |hop, label, tokens: Vec<Word<'c>>| {
             let tally = match (hop, channel) {
                 (Hop::Backend, Channel::Backend) => self.tally.clone(),
-                _ => self.reader.tally(&borrowed, channel, None),
+                _ => self.reader.tally(
+                    &Vec::from_iter(tokens.iter().map(Word::as_ref)),
+                    channel,
+                    None,
+                ),
             };
-            let unknown_words = (tally.ranges(|kind| kind == Kind::Unknown).flatten())
-                .flat_map(|at| tokens[at].split(' ').map(move |word| (word, at)))
-                .map(|(word, at)| (word.trim_start_matches('=').to_owned(), at))
-                .collect();
             Stop {
                 hop,
                 step: self.step(),
-                label: label.to_owned(),
+                label,
                 argument: None,
                 arch: None,
                 tokens,
                 tally,
-                unknown_words,
+                unknown_words: Default::default(),
             }
         };
 
-        let mut stops = Vec::new();
+        let mut stops = Vec::with_capacity(3);
         let hint = match self.call {
             Some(call) => call.devices.first().copied(),
             None => self.request.device(),
@@ -50,14 +49,12 @@ impl Case<'_> {
         let compiles = self.request.compiled_at.iter().filter(|_| has_images);
         for packager in compiles.filter_map(|&step| job_at(step, Tool::Packager)) {
             let image = Image::find(packager, self.request, hint);
-            let arch = image.as_ref().map(|image| image.arch().to_owned());
-            let label = format!("image {}", arch.as_deref().unwrap_or_default());
-            let tokens = image.map(|image| image.tokens(triple, channel));
-            let (label, tokens) = (shortened(label.trim_end(), 16), tokens.unwrap_or_default());
+            let tokens = image.map_or(Vec::new(), |it| it.tokens(triple, channel));
+            let arch = image.map(Image::arch);
             stops.push(Stop {
                 step: packager.step,
                 arch,
-                ..stop(Hop::Image, &label, tokens)
+                ..stop(Hop::Image, "image", tokens)
             });
         }
         let wrapper = job_at(self.step(), Tool::LinkerWrapper);
@@ -81,7 +78,7 @@ impl Case<'_> {
             let arrived = self.call.filter(|_| argument.is_none());
             let renamed = arrived.and_then(|call| renamed_carrier(wrapper, call.tokens(channel)));
             let (argument, tokens) = renamed.map_or((argument, tokens), |(a, b)| (Some(a), b));
-            let argument = argument.map(str::to_owned);
+
             let stop = stop(Hop::Wrapper, "wrapper", tokens);
             stops.push(Stop { argument, ..stop });
         }
@@ -93,7 +90,7 @@ impl Case<'_> {
                 (_, Triple::Cpu) => (Hop::Backend, "opencl-aot argv"),
                 _ => (Hop::Backend, "embedded options"),
             };
-            let tokens = call.tokens(channel).iter().map(|it| (*it).to_owned());
+            let tokens = call.tokens(channel).iter().copied().map(Word::from);
             stops.push(stop(hop, label, tokens.collect()));
         }
         stops

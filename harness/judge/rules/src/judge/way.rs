@@ -1,5 +1,6 @@
 //! Finishes a finding: its first bad hop, and the option's way from its flag to the backend.
 
+use fwdcheck_core::words::Word;
 use fwdcheck_ocloc::Refusal;
 
 use super::Case;
@@ -176,7 +177,7 @@ fn ocloc_waypoint(outcome: &Result<Vec<gpu::Build>, Refusal>, word: &str) -> Way
             .options
             .split_whitespace()
             .take(SEARCHED + 1)
-            .map(str::to_owned)
+            .map(Word::from)
             .collect(),
         _ => Vec::new(),
     };
