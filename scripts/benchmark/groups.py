@@ -59,17 +59,18 @@ class Bench:
         statuses = [json.loads(line)["status"] for line in results.read_text().splitlines()]
         return len(statuses) - statuses.count("unsupported"), usage
 
-    def lit_seconds(self) -> float:
+    def lit_seconds(self, runs: int = 3) -> float:
         """Writes tests of one `icpx -### | FileCheck` each into `tests`, and times lit on them."""
         scenarios = inputs.write_scenarios(self.folder / "lit.jsonl", lit_steps())
         self.ours("export", "--scenarios", scenarios, "--output", "tests", runs=1)
         inputs.write_lit_config(self.folder / "tests", self.icpx, self.llvm_bin)
-        return self.best([self.llvm_bin / "lit", "-j1", "-q", "tests"])
+        return self.best([self.llvm_bin / "lit", "-j1", "-q", "tests"], runs)
 
 
 def suite(bench: Bench) -> Iterator[Figure]:
-    peer = bench.lit_seconds() / LIT_TESTS
-    seconds = bench.ours("run", "-j1", "--format", "json", runs=30)
+    # In turns, as a shared machine's speed drifts by more than the margin.
+    turns = [(bench.lit_seconds(runs=1), bench.ours("run", "-j1", "--format", "json", runs=10)) for _ in range(5)]
+    peer, seconds = min(lit for lit, _ in turns) / LIT_TESTS, min(ours for _, ours in turns)
     name = "Built-in suite as JSON on one worker, a case; against lit, FileCheck and `icpx -###`"
     yield faster(name, seconds / bench.judged_run()[0], peer, 800)
     yield memory("Built-in suite, all workers", bench.megabytes("run"), 200)
