@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FailureKind, Trace};
+use crate::{Failure, FailureKind, Trace};
 
 /// Why nothing can be said of a case or a command line.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,12 +52,11 @@ impl fmt::Display for NotJudged {
     }
 }
 
-impl Trace {
-    /// Why this trace says nothing of the flags, not even that they are refused.
+impl Failure {
+    /// Why it says nothing of the flags, not even that they are refused.
     pub fn inconclusive(&self) -> Option<NotJudged> {
-        let failure = self.failure.as_ref()?;
-        let reason = failure.reason().trim();
-        match failure.kind {
+        let reason = self.reason().trim();
+        match self.kind {
             FailureKind::Unsupported => Some(NotJudged::new(Obstacle::Unsupported, reason)),
             FailureKind::TimedOut => Some(NotJudged::new(
                 Obstacle::Aborted,
@@ -65,6 +64,12 @@ impl Trace {
             )),
             FailureKind::Refused | FailureKind::ToolFailed | FailureKind::Crashed => None,
         }
+    }
+}
+
+impl Trace {
+    pub fn inconclusive(&self) -> Option<NotJudged> {
+        self.failure.as_ref()?.inconclusive()
     }
 
     /// Why this trace does not show the options on their whole way, so that rules without a

@@ -60,10 +60,7 @@ pub struct LinkedImage {
 impl LinkedImage {
     /// A trace of its backend alone.
     pub fn trace(&self) -> Trace {
-        Trace {
-            jobs: Vec::from_iter(self.backend.clone()),
-            ..Trace::default()
-        }
+        Trace::of(Vec::from_iter(self.backend.clone()))
     }
 }
 

@@ -55,6 +55,13 @@ impl<'a> Chain<'a> {
 }
 
 impl Trace {
+    pub fn of(jobs: Vec<Job>) -> Self {
+        Self {
+            jobs,
+            ..Self::default()
+        }
+    }
+
     pub fn is_ok(&self) -> bool {
         self.failure.is_none()
     }

@@ -155,10 +155,7 @@ fn as_one<'a>(files: &[&'a Inspected]) -> Cow<'a, Program> {
     let images = files.iter().flat_map(|it| &it.binary.images);
     match files {
         [only] => Cow::Borrowed(&only.binary),
-        _ => Cow::Owned(Program {
-            images: images.cloned().collect(),
-            ..Program::default()
-        }),
+        _ => Cow::Owned(Program::of(images.cloned().collect())),
     }
 }
 

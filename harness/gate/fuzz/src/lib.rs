@@ -19,7 +19,7 @@ mod violation;
 pub use campaign::Campaign;
 pub use confirmation::Confirmation;
 pub use coverage::Coverage;
-use fwdcheck_core::{FailureKind, Job, Scenario, Trace};
+use fwdcheck_core::{FailureKind, Scenario, Trace};
 pub use gaps::Gaps;
 pub use identify::{Identity, Survey, identify, survey, written_probes};
 pub use investigation::Failure;
@@ -37,11 +37,4 @@ fn length_of(scenario: &Scenario) -> usize {
 fn is_unsupported(trace: &Trace) -> bool {
     let kind = trace.failure.as_ref().map(|failure| failure.kind);
     kind == Some(FailureKind::Unsupported)
-}
-
-fn trace_of(jobs: Vec<Job>) -> Trace {
-    Trace {
-        jobs,
-        ..Trace::default()
-    }
 }

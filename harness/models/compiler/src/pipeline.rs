@@ -97,10 +97,7 @@ impl Pipeline {
     }
 
     pub fn trace(&self, scenario: &Scenario) -> Result<Trace, ResponseFileError> {
-        let mut trace = Trace {
-            jobs: Vec::with_capacity(24),
-            ..Trace::default()
-        };
+        let mut trace = Trace::of(Vec::with_capacity(24));
         let mut files = Files::default();
         let is_community = self.vocabulary(scenario) == Vocabulary::Community;
         for (step, args) in scenario.steps.iter().enumerate() {

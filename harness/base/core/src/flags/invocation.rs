@@ -121,6 +121,11 @@ impl<'a> Invocation<'a> {
         self.flags.iter().filter(move |it| it.meaning() == meaning)
     }
 
+    /// The items of every list of targets, also of one that a later list replaces.
+    pub fn named_targets(&self) -> impl Iterator<Item = &'a str> {
+        self.with_meaning(Meaning::Targets).flat_map(Flag::items)
+    }
+
     /// The last flag that turns `setting` on or off, and whether on.
     pub fn set_by(&self, setting: Setting) -> Option<(&Flag<'a>, bool)> {
         let on = self.enables(setting);

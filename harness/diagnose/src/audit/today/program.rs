@@ -54,11 +54,7 @@ pub fn differences(path: &Path, meant: &[&Program]) -> Vec<Finding> {
             ..it.clone()
         }));
         images.dedup();
-        Program {
-            images,
-            ..Program::default()
-        }
-        .as_in_file()
+        Program::of(images).as_in_file()
     };
     let meant = as_one_kernel(&mut meant.iter().flat_map(|it| &it.images));
     let held = as_one_kernel(&mut binary.images.iter());

@@ -2,6 +2,7 @@
 //!
 //! Thousands do not, so flags are tried in batches, and a batch that changes anything is halved.
 
+use fwdcheck_core::Trace;
 use std::collections::BTreeSet;
 
 use fwdcheck_core::flags::{Flag, Meaning, Syntax, TABLE, words};
@@ -164,7 +165,7 @@ impl Probe<'_> {
         Ok(match self.compiler.driver_jobs(&line)? {
             Err(errors) => Outcome::Refused(errors),
             Ok(jobs) if !jobs.iter().any(|it| linkers.contains(&it.tool)) => Outcome::NoLink,
-            Ok(jobs) => Outcome::Forwards(crate::trace_of(jobs).forwarding().jobs),
+            Ok(jobs) => Outcome::Forwards(Trace::of(jobs).forwarding().jobs),
         })
     }
 

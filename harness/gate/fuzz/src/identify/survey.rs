@@ -82,7 +82,7 @@ impl Surveyor<'_> {
         if let Some(gpu) = survey.gpus.last().filter(|_| self.real.is_dpcpp()) {
             survey.lessons += &self.flag_entries(gpu)?;
         }
-        survey.lessons += &argument_entries(&line, &crate::trace_of(jobs));
+        survey.lessons += &argument_entries(&line, &Trace::of(jobs));
         Ok(survey)
     }
 

@@ -48,14 +48,8 @@ impl<'a> Running<'a> {
             source: &source,
         };
         let program = OwnProgram::build(compiler, &recipe).map_err(aborted)?;
-        for failure in &program.failures {
-            let trace = Trace {
-                failure: Some(failure.clone()),
-                ..Trace::default()
-            };
-            if let Some(why) = trace.inconclusive() {
-                return Err(why);
-            }
+        if let Some(why) = program.failures.iter().find_map(|it| it.inconclusive()) {
+            return Err(why);
         }
         let traces = traces.iter().filter(|_| driver.is_some());
         let images = traces.flat_map(|it| program::of_calls(it, setting.ocloc).images);

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, INTEL_GPUS, IntelGpu, Wave};
 use fwdcheck_core::flags::{
-    Arity, Flag, Invocation, Meaning, Row as FlagRow, Setting, Syntax, TABLE, Token, lex,
+    Arity, Invocation, Meaning, Row as FlagRow, Setting, Syntax, TABLE, Token, lex,
 };
 use fwdcheck_core::{OffloadModel, Scenario, words};
 
@@ -180,8 +180,7 @@ fn lines(is_cl: bool) -> Vec<Line> {
 }
 
 fn named_gpus(line: &Invocation) -> impl Iterator<Item = &'static IntelGpu> {
-    let lists = line.with_meaning(Meaning::Targets);
-    lists.flat_map(Flag::items).filter_map(IntelGpu::of_target)
+    line.named_targets().filter_map(IntelGpu::of_target)
 }
 
 /// Whether it has a target that some releases lack.

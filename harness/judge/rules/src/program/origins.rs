@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 use fwdcheck_core::address::GENERIC_ARCH;
 use fwdcheck_core::devices::targets::{INTEL_GPU_PREFIX, IntelGpu};
-use fwdcheck_core::flags::{InputKind, Invocation, Meaning};
+use fwdcheck_core::flags::{InputKind, Invocation};
 use fwdcheck_core::program::Kernel;
 use fwdcheck_core::words::pieces;
 use fwdcheck_core::{Command, Job, OffloadModel, Scenario, Tool, Trace, Triple, file_name};
@@ -243,13 +243,8 @@ impl<'a> Origins<'a> {
 
 impl Supply<'_> {
     fn listed_gpus(&self) -> impl Iterator<Item = &'static IntelGpu> {
-        let lists = self
-            .line
-            .into_iter()
-            .flat_map(|it| it.with_meaning(Meaning::Targets));
-        lists
-            .flat_map(|it| it.items())
-            .filter_map(IntelGpu::of_target)
+        let targets = self.line.into_iter().flat_map(Invocation::named_targets);
+        targets.filter_map(IntelGpu::of_target)
     }
 }
 

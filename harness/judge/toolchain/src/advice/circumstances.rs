@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use fwdcheck_core::flags::{Flag, Invocation, Meaning, Setting, Switch};
+use fwdcheck_core::flags::{Invocation, Meaning, Setting, Switch};
 use fwdcheck_core::program::{Aspect, Image, Program};
 use fwdcheck_core::{Step, Triple};
 use fwdcheck_rules::{Device, Received, kernels_in_words, runs};
@@ -82,8 +82,8 @@ impl Circumstances<'_> {
         let link = compiles
             .next_back()
             .filter(|it| it.files.sources().next().is_none())?;
-        let compiled = Vec::from_iter(compiles.flat_map(named_targets));
-        Some(named_targets(link).any(|it| !compiled.contains(&it)))
+        let compiled = Vec::from_iter(compiles.flat_map(Invocation::named_targets));
+        Some(link.named_targets().any(|it| !compiled.contains(&it)))
     }
 
     /// "AOT code for the CPU, and a JIT image".
@@ -203,8 +203,4 @@ impl Circumstances<'_> {
             .filter(|_| is_sound)
             .map(|it| format!("the build is sound, and makes {it}"))
     }
-}
-
-fn named_targets<'a>(line: &Invocation<'a>) -> impl Iterator<Item = &'a str> {
-    line.with_meaning(Meaning::Targets).flat_map(Flag::items)
 }

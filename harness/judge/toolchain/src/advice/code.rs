@@ -133,7 +133,7 @@ fn not_compiled(evaluation: &Evaluation) -> Vec<Finding> {
         steps.extend(line.files.sources().map(|source| (source, step)));
     }
     // Each object of `-fno-sycl-rdc` has devices of its own choice.
-    let is_finished = |step| trace.jobs_at(step).iter().any(|it| it.tool.is_backend());
+
     let devices = BTreeSet::from_iter(Received::all(program).into_iter().map(|it| it.device));
     let mut all = Vec::new();
     for group in program.kernel_groups() {
@@ -144,7 +144,7 @@ fn not_compiled(evaluation: &Evaluation) -> Vec<Finding> {
         let lacking = Vec::from_iter(devices.iter().filter(is_lacking).cloned());
         let sources = group.kernels.iter().map(|it| it.mangled());
         for source in sources.filter(|it| !lacking.is_empty() && !told.contains(it)) {
-            if let Some(&step) = steps.get(source).filter(|it| !is_finished(**it)) {
+            if let Some(&step) = steps.get(source).filter(|it| !trace.has_backend_job(**it)) {
                 let loss = Loss::NotCompiled {
                     devices: lacking.clone(),
                     has_jit: received.iter().any(|it| it.device.triple().is_jit()),

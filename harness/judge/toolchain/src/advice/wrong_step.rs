@@ -30,7 +30,7 @@ impl Evaluator<'_> {
         for &(step, compile) in &compiles {
             for flag in compile.flags.iter().filter(|it| is_for_link(it)) {
                 if !compile.disables(Setting::RelocatableDeviceCode)
-                    && line.with_meaning(flag.meaning()).next().is_none()
+                    && !line.has(flag.meaning())
                     && idle.iter().all(|(known, _)| *known != flag.typed)
                     && self.counts_only_at(*link, flag.typed, scenario)?
                 {
